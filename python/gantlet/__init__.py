@@ -1,0 +1,57 @@
+"""A test harness and grader for compilers, interpreters and any program judged by its output."""
+
+# Names load on first use, so that pytest pays nothing for the plugin in a project that has no use for it.
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ._core import Bundle, Case, Fatal, Problem, Result, Stats, Step, Suite
+    from ._errors import ConfigError, Interrupted, NothingSelected
+    from ._execution import Execution
+    from ._project import Project, load, run
+    from ._run import Run
+    from .reporters._base import ReporterBase
+
+    __version__: str
+else:
+    _HOMES = {
+        "_core": "Bundle Case Fatal Problem Result Stats Step Suite",
+        "_errors": "ConfigError Interrupted NothingSelected",
+        "_execution": "Execution",
+        "_project": "Project load run",
+        "_run": "Run",
+        "reporters._base": "ReporterBase",
+    }
+
+    def __getattr__(name):
+        from importlib import import_module
+
+        if name == "__version__":
+            return import_module("._core", __name__).VERSION
+        for home, names in _HOMES.items():
+            if name in names.split():
+                globals()[name] = getattr(import_module(f".{home}", __name__), name)
+                return globals()[name]
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+    def __dir__():
+        return [*__all__, "__version__"]
+
+
+__all__ = [
+    "Bundle",
+    "Case",
+    "ConfigError",
+    "Execution",
+    "Fatal",
+    "Interrupted",
+    "NothingSelected",
+    "Problem",
+    "Project",
+    "ReporterBase",
+    "Result",
+    "Run",
+    "Stats",
+    "Step",
+    "Suite",
+    "load",
+    "run",
+]

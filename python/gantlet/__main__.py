@@ -1,0 +1,4 @@
+from .cli import gantlet
+
+if __name__ == "__main__":
+    gantlet()

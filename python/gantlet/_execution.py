@@ -1,0 +1,101 @@
+"""The one loop that takes events from the core to reporters and callers."""
+
+from __future__ import annotations
+
+from collections import deque
+
+from . import _core
+from ._errors import Interrupted
+from ._progress import Progress
+from ._run import Run
+from ._workers import new_pool
+from .reporters._audience import Audience
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing_extensions import Self
+
+    from .reporters._registry import Reporters
+
+POLL_SECONDS = 0.02
+
+
+class Execution:
+    """A run in progress. Jobs go on in the background; reporters are called as you iterate or wait.
+
+    Leaving its `with` block, or dropping it, cancels what has not finished.
+    """
+
+    def __init__(self, plan: _core.Plan, reporters: Reporters, progress: bool | None) -> None:
+        self._audience = Audience(reporters)
+        self._progress = Progress(len(plan), progress)
+        self._core = new_pool().start(plan, 0, len(plan), reuse_workers=False)
+        self._unseen: deque[_core.Result] = deque()
+        self._ended = False
+        self.run = Run(self._core.record)
+        """The results so far."""
+
+    def cancel(self) -> None:
+        """Ends the running tests and cancels the rest. It is safe from any thread, a reporter or a signal handler."""
+        self._core.cancel()
+
+    def wait(self) -> Run:
+        """Returns once the run has ended, and nothing of it is left running."""
+        while not self._ended:
+            self._advance()
+        return self.run
+
+    def __iter__(self) -> Self:
+        return self
+
+    def __next__(self) -> _core.Result:
+        while not self._unseen and not self._ended:
+            self._unseen += self._advance()
+        if not self._unseen:
+            raise StopIteration
+        return self._unseen.popleft()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.cancel()
+        self.wait()
+
+    def __repr__(self) -> str:
+        return f"<Execution {self._core.finished} of {self.run.planned} jobs finished>"
+
+    def _advance(self) -> list[_core.Result]:
+        try:
+            try:
+                return self._report()
+            except KeyboardInterrupt:
+                self.cancel()
+                while not self._ended:
+                    self._report()
+                raise Interrupted(self.run) from None
+        except BaseException:
+            self._abandon()
+            raise
+
+    def _report(self) -> list[_core.Result]:
+        ended = self._core.poll(POLL_SECONDS)
+        if ended:
+            self._progress.close()
+        elif self._audience.has_news_for_terminal(self.run):
+            self._progress.hide()
+        results = self._audience.catch_up(self.run)
+        if ended:
+            self._ended = True
+            self._audience.close()
+        else:
+            self._progress.show(self._core.finished)
+        return results
+
+    def _abandon(self) -> None:
+        self.cancel()
+        self._ended = True
+        self._progress.close()
+        self._audience.discard()
+        while not self._core.poll(POLL_SECONDS):
+            pass

@@ -1,0 +1,86 @@
+"""Writing users' files so that each is whole, or else untouched."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+
+from ._errors import ConfigError, refusal
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+    from typing import TextIO
+
+    from ._options import StrPath
+
+OWN_STREAMS = ("/dev/stdout", "/dev/stderr")
+
+
+def unwritable(path: StrPath, error: OSError) -> ConfigError:
+    mend = "free some space, or name a file in a folder that you can write to"
+    return refusal("unwritable", f"cannot write {os.fspath(path)}: {error.strerror}", mend)
+
+
+class PendingFile:
+    """Text that takes the place of `path` at `commit`. Until then it has no name, so no crash can leave it behind."""
+
+    def __init__(self, path: StrPath) -> None:
+        import tempfile
+
+        self.path = path
+        self._target = os.path.realpath(path)
+        # A device or a pipe cannot be replaced. A folder is refused by `open`.
+        self._is_direct = (os.path.exists(path) and not os.path.isfile(path)) or os.fspath(path) in OWN_STREAMS
+        try:
+            if self._is_direct:
+                self.stream: TextIO = open(path, "a", encoding="utf-8", newline="")  # noqa: SIM115
+            else:
+                folder = os.path.dirname(self._target)
+                os.makedirs(folder, exist_ok=True)
+                self.stream = tempfile.TemporaryFile("w+", encoding="utf-8", newline="", dir=folder)  # type: ignore[assignment]  # noqa: SIM115
+        except OSError as error:
+            raise unwritable(path, error) from None
+
+    def commit(self) -> None:
+        try:
+            self.stream.flush()
+            if not self._is_direct:
+                self._replace()
+        except OSError as error:
+            raise unwritable(self.path, error) from None
+        finally:
+            self.discard()
+
+    def discard(self) -> None:
+        with contextlib.suppress(OSError):
+            self.stream.close()
+
+    def _replace(self) -> None:
+        import shutil
+
+        folder = os.path.dirname(self._target)
+        draft = os.path.join(folder, f".gantlet-{os.urandom(8).hex()}")
+        try:
+            with open(draft, "xb") as copy:
+                self.stream.buffer.seek(0)
+                shutil.copyfileobj(self.stream.buffer, copy)
+            with contextlib.suppress(FileNotFoundError):
+                shutil.copymode(self._target, draft)
+            os.replace(draft, self._target)
+        finally:
+            with contextlib.suppress(FileNotFoundError):
+                os.remove(draft)
+
+
+@contextlib.contextmanager
+def writing(path: StrPath) -> Iterator[TextIO]:
+    """A UTF-8 stream that becomes `path` if the block ends well. Its `buffer` takes bytes."""
+    pending = PendingFile(path)
+    try:
+        yield pending.stream
+        pending.commit()
+    except OSError as error:
+        raise unwritable(path, error) from None
+    finally:
+        pending.discard()

@@ -1,0 +1,64 @@
+"""The options of a run, from the forms that callers write to the one that the core takes."""
+
+from __future__ import annotations
+
+import os
+
+from . import _core
+from ._errors import printable
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Mapping
+    from typing import Any, TypeAlias, TypedDict
+
+    StrPath: TypeAlias = str | os.PathLike[str]
+    Selectors: TypeAlias = StrPath | _core.Case | _core.Result | Iterable[StrPath | _core.Case | _core.Result]
+
+    class Options(TypedDict, total=False):
+        package: str | None
+        debug_package: StrPath | None
+        executables: str | Iterable[str] | Mapping[str, StrPath | None]
+        toolchains: str | Iterable[str]
+        timeout: float | None
+        output_limit: int | str | None
+        error_match: str | None
+        jobs: int | None
+        fail_fast: bool
+        keep: bool
+
+
+DEFAULTS: dict[str, object] = {
+    "package": None,
+    "debug_package": None,
+    "executables": (),
+    "toolchains": (),
+    "timeout": None,
+    "output_limit": None,
+    "error_match": None,
+    "jobs": None,
+    "fail_fast": False,
+    "keep": False,
+}
+
+
+def for_core(select: Selectors | None, options: Options) -> dict[str, object]:
+    for name in options.keys() - DEFAULTS.keys():
+        raise TypeError(f"unknown option `{name}`; {_core.suggest(name, [*DEFAULTS, 'reporters', 'progress'])}")
+    given: dict[str, Any] = DEFAULTS | {name: value for name, value in options.items() if value is not None}
+    executables, limit = given["executables"], given["output_limit"]
+    paths = executables if hasattr(executables, "items") else dict.fromkeys(listed(executables))
+    return given | {
+        "select": None if select is None else [selector(one) for one in listed(select)],
+        "executables": list(paths.items()),
+        "toolchains": listed(given["toolchains"]),
+        "output_limit": None if limit is None else str(limit),
+    }
+
+
+def listed(one_or_more: Any) -> list[Any]:
+    return list(one_or_more) if hasattr(one_or_more, "__iter__") and not isinstance(one_or_more, str) else [one_or_more]
+
+
+def selector(given: StrPath | _core.Case | _core.Result) -> str:
+    return given.id if isinstance(given, _core.Case | _core.Result) else printable(os.fspath(given))

@@ -1,0 +1,56 @@
+"""A progress bar with the time left. A short run never loads it."""
+
+from __future__ import annotations
+
+import time
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import NoReturn
+
+    from tqdm import tqdm
+
+DELAY_SECONDS = 0.5
+REDRAW_SECONDS = 0.1
+
+
+class Progress:
+    def __init__(self, total: int, wanted: bool | None) -> None:
+        self._total = total
+        self._wanted = bool(wanted)
+        self._started = time.monotonic()
+        self._due = self._started + DELAY_SECONDS
+        self._bar: tqdm[NoReturn] | None = None
+
+    def show(self, finished: int) -> None:
+        now = time.monotonic()
+        if not self._wanted or now < self._due:
+            return
+        if self._bar is None:
+            self._bar = self._open(now - self._started)
+        self._bar.n = finished
+        self._bar.refresh()
+        self._due = now + REDRAW_SECONDS
+
+    def hide(self) -> None:
+        """Makes way for other output, until the next `show`."""
+        if self._bar is not None:
+            self._bar.clear()
+            self._due = 0
+
+    def close(self) -> None:
+        self._wanted = False
+        if self._bar is not None:
+            self._bar.close()
+
+    def _open(self, seconds_late: float) -> tqdm[NoReturn]:
+        from threading import RLock
+
+        from tqdm.auto import tqdm
+
+        # tqdm's own class would leave a monitor thread and a multiprocessing lock in the host.
+        quiet = type("Bar", (tqdm,), {"monitor_interval": 0, "_lock": RLock()})
+        layout = "{percentage:3.0f}% {bar} {n_fmt}/{total_fmt} tests, {remaining} left"
+        bar: tqdm[NoReturn] = quiet(total=self._total, leave=False, dynamic_ncols=True, bar_format=layout)
+        bar.start_t -= seconds_late
+        return bar

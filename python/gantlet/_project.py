@@ -1,0 +1,143 @@
+"""A loaded config, and the ways to run it."""
+
+from __future__ import annotations
+
+import os
+
+from . import _core
+from ._errors import NothingSelected
+from ._execution import Execution
+from ._options import for_core
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+
+    from typing_extensions import Unpack
+
+    from ._options import Options, Selectors, StrPath
+    from ._run import Run
+    from .reporters._registry import Reporters
+
+
+class Project:
+    """A config that has been read and checked. Get one from `gantlet.load`.
+
+    Tests are found afresh for each call, so a project that is kept in a notebook sees later edits to them.
+    """
+
+    def __init__(self, core: _core.Project) -> None:
+        self._core = core
+        self._found_warnings: list[_core.Problem] = []
+        self.last_run: Run | None = None
+        """The run that was started last, even if it was interrupted."""
+
+    @property
+    def file(self) -> str | None:
+        """The config's absolute path, or None if it was given as data."""
+        return self._core.file
+
+    @property
+    def root(self) -> str:
+        """The folder that the config's relative paths start from."""
+        return self._core.root
+
+    @property
+    def executables(self) -> dict[str, str]:
+        """Each executable's name and path."""
+        return dict(self._core.executables)
+
+    @property
+    def toolchains(self) -> list[str]:
+        return self._core.toolchains
+
+    @property
+    def solution(self) -> str | None:
+        """The name of the reference executable."""
+        return self._core.solution
+
+    @property
+    def error_match(self) -> str | None:
+        """The rule for error tests, if the config fixes one."""
+        return self._core.error_match
+
+    @property
+    def warnings(self) -> list[_core.Problem]:
+        """What is doubtful in the config, and in the tests as they were last found."""
+        return self._core.warnings + self._found_warnings
+
+    @property
+    def cases(self) -> list[_core.Case]:
+        """Every test, in the order of a run."""
+        try:
+            return self.select()
+        except NothingSelected:
+            return []
+
+    def select(self, select: Selectors | None = None, **options: Unpack[Options]) -> list[_core.Case]:
+        """The tests that `run` would run, given the same arguments."""
+        cases, self._found_warnings = self._core.cases(for_core(select, options))
+        return cases
+
+    def start(
+        self,
+        select: Selectors | None = None,
+        *,
+        reporters: Reporters = (),
+        progress: bool | None = None,
+        **options: Unpack[Options],
+    ) -> Execution:
+        """As `run`, but returns at once. Iterate over the execution for its results as they arrive."""
+        plan = self._core.plan(for_core(select, options))
+        self._found_warnings = plan.warnings
+        execution = Execution(plan, reporters, progress)
+        self.last_run = execution.run
+        return execution
+
+    def run(
+        self,
+        select: Selectors | None = None,
+        *,
+        reporters: Reporters = (),
+        progress: bool | None = None,
+        **options: Unpack[Options],
+    ) -> Run:
+        """Runs the tests, and prints nothing unless asked.
+
+        select: ids, folders of ids, paths, globs, cases or results. The default is every test.
+        reporters: instances, classes or names, such as "detailed" or "json=report.json".
+        progress: whether to show a progress bar.
+        package, debug_package, toolchains, timeout, output_limit, error_match, jobs, fail_fast, keep:
+            as the command-line options of the same names.
+        executables: the names to run, or a dict of names to the paths to use for them.
+
+        Raises `ConfigError` if the run cannot be made, and `Interrupted` on an interrupt.
+        """
+        return self.start(select, reporters=reporters, progress=progress, **options).wait()
+
+    def __repr__(self) -> str:
+        return f"<Project {self.file or self.root}>"
+
+
+def load(config: StrPath | Mapping[str, object] = ".", *, root: StrPath | None = None) -> Project:
+    """Reads a config: a file, a folder that holds one, or a dict whose paths start from `root`."""
+    if isinstance(config, str | os.PathLike):
+        if root is not None:
+            raise TypeError("`root` is for a config given as a dict; a file's paths start from its own folder")
+        return Project(_core.Project.from_file(config))
+    import json
+
+    return Project(_core.Project.from_data(json.dumps(dict(config), indent=2, default=os.fspath), root or "."))
+
+
+def run(
+    config: StrPath | Mapping[str, object] = ".",
+    select: Selectors | None = None,
+    *,
+    root: StrPath | None = None,
+    reporters: Reporters = (),
+    progress: bool | None = None,
+    **options: Unpack[Options],
+) -> Run:
+    """`load(config).run(select, ...)`."""
+    return load(config, root=root).run(select, reporters=reporters, progress=progress, **options)

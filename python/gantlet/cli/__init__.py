@@ -1,0 +1,50 @@
+"""The `gantlet` and `dragon-runner` commands: one program, with two sets of defaults."""
+
+from __future__ import annotations
+
+import os
+import sys
+from importlib import import_module
+
+from .._errors import ConfigError, NothingSelected
+from ._exit import Exit
+from ._modes import MODES, split_mode
+
+
+def gantlet() -> None:
+    sys.exit(main("gantlet", sys.argv[1:]))
+
+
+def dragon_runner() -> None:
+    sys.exit(main("dragon-runner", sys.argv[1:]))
+
+
+def main(program: str, words: list[str]) -> int:
+    if hasattr(sys.stdout, "reconfigure"):
+        sys.stdout.reconfigure(errors="backslashreplace", line_buffering=False)
+    try:
+        mode, words = split_mode(words)
+        status: int = import_module(f"._{MODES[mode][0]}", __name__).main(program, mode, words)
+        sys.stdout.flush()
+    except ConfigError as error:
+        print(error, file=sys.stderr)
+        return Exit.NOTHING_SELECTED if isinstance(error, NothingSelected) else Exit.USAGE
+    except KeyboardInterrupt:
+        return Exit.INTERRUPTED
+    except BrokenPipeError:
+        silence_stdout()
+        return Exit.CLOSED_PIPE
+    except OSError as error:
+        import errno
+
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EIO):
+            raise
+        silence_stdout()
+        print(f"error: cannot write the report: {error.strerror}", file=sys.stderr)
+        return Exit.USAGE
+    return status
+
+
+def silence_stdout() -> None:
+    """Or Python would fail again as it flushes on exit."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

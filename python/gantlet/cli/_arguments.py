@@ -1,0 +1,98 @@
+"""The options that modes share, and their meaning in the Python API."""
+
+from __future__ import annotations
+
+import sys
+from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
+
+from .. import _core
+from .._errors import printable
+from .._project import Project, load
+from ._exit import Exit
+from ._modes import MODES
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import NoReturn
+
+    from .._options import Options
+
+
+class Parser(ArgumentParser):
+    def __init__(self, program: str, mode: str, operands: str, example: str) -> None:
+        command = program if mode == "regular" else f"{program} {mode}"
+        modes = "".join(f"\n  {name:<12}{purpose}" for name, (_, purpose) in MODES.items())
+        is_main = mode == "regular"
+        super().__init__(
+            prog=command,
+            usage=f"{command} {'[MODE] ' * is_main}{operands} [options]",
+            description=f"modes:{modes}" if is_main else f"{MODES[mode][1].capitalize()}.",
+            epilog=f"example:\n  {command} {example}",
+            # A fixed width spares every start the import of shutil.
+            formatter_class=lambda prog: RawDescriptionHelpFormatter(prog, max_help_position=32, width=100),
+            allow_abbrev=False,
+        )
+        self.set_defaults(program=program)
+        if is_main:
+            self.add_argument("--version", action="version", version=f"gantlet {_core.VERSION}")
+
+    def read(self, words: list[str]) -> Namespace:
+        arguments, unknown = self.parse_known_intermixed_args(words)
+        for word in unknown:
+            flags = [flag for flag in self._option_string_actions if flag.startswith("--")]
+            if word.startswith("-"):
+                self.error(f"unknown option `{word}`; {_core.suggest(printable(word.partition('=')[0]), flags)}")
+            self.error(f"did not expect `{word}`")
+        return arguments
+
+    def error(self, message: str) -> NoReturn:
+        self.exit(Exit.USAGE, f"error: {printable(message)}\nusage: {self.usage}\nSee `{self.prog} --help`.\n")
+
+
+def add_selection(parser: Parser) -> None:
+    add = parser.add_argument_group("choosing tests").add_argument
+    add("operands", nargs="*", metavar="CONFIG SELECTOR", help="a config or its folder; then ids, paths or globs")
+    add("-p", "--package", metavar="GLOB", help="only the packages that match")
+    add("--debug-package", metavar="PATH", help="only this folder or test file")
+
+
+def add_running(parser: Parser) -> None:
+    add = parser.add_argument_group("running them").add_argument
+    add("-j", "--jobs", type=int, metavar="N", help="jobs at once (default: the CPUs that it may use)")
+    add("--timeout", type=float, metavar="SECONDS", help="the limit for each step (default: 2)")
+    add("--output-limit", metavar="SIZE", help="the limit for each output of a step (default: 32M)")
+    add("--error-match", metavar="RULE", help="for error tests: name, name-and-line, course or exact")
+    add("--executable", action="append", default=[], metavar="NAME[=PATH]", help="only this one, or from this path")
+    add("--toolchain", action="append", default=[], metavar="NAME", help="only this toolchain")
+    add("-f", "--fast-fail", "--fail-fast", action="store_true", help="stop at the first failure")
+    add("--keep", action="store_true", help="keep the scratch folder of each failure")
+
+
+def project_and_selectors(arguments: Namespace) -> tuple[Project, list[str] | None]:
+    config, *selectors = arguments.operands or ["."]
+    return load(config), selectors or None
+
+
+def selection_options(arguments: Namespace) -> Options:
+    return {"package": arguments.package, "debug_package": arguments.debug_package}
+
+
+def run_options(arguments: Namespace, project: Project) -> Options:
+    usual_rule = "course" if arguments.program == "dragon-runner" and not project.error_match else None
+    executables = (given.partition("=") for given in arguments.executable)
+    return {
+        **selection_options(arguments),
+        "executables": {name: path or None for name, _, path in executables},
+        "toolchains": arguments.toolchain,
+        "timeout": arguments.timeout,
+        "output_limit": arguments.output_limit,
+        "error_match": arguments.error_match or usual_rule,
+        "jobs": arguments.jobs,
+        "fail_fast": arguments.fast_fail,
+        "keep": arguments.keep,
+    }
+
+
+def print_warnings(project: Project) -> None:
+    for warning in project.warnings:
+        print(warning, end="\n\n", file=sys.stderr)

@@ -1,0 +1,63 @@
+"""`gantlet CONFIG`: run the tests."""
+
+from __future__ import annotations
+
+import sys
+
+from .._core import suggest
+from .._errors import printable, refusal
+from ..reporters._base import ReporterBase
+from ..reporters._text import safe
+from ._arguments import Parser, add_running, add_selection, print_warnings, project_and_selectors, run_options
+from ._exit import Exit
+from ._reporting import add_reporting, reporters
+from ._signals import on_stop
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from .._core import Result
+    from .._project import Project
+    from .._run import Run
+
+
+def main(program: str, mode: str, words: list[str]) -> int:
+    parser = Parser(program, mode, "[CONFIG] [SELECTOR...]", "tests/config.json -p arrays --timeout 10")
+    add_selection(parser)
+    add_running(parser)
+    add_reporting(parser)
+    parser.add_argument("--fail-log", metavar="FILE", help="list the failures: the solution's, if there is one")
+    parser.add_argument("--verify", action="store_true", help="first ask for your package's name, and check it")
+    arguments = parser.read(words)
+    project, selectors = project_and_selectors(arguments)
+    if arguments.verify:
+        verify_package(project)
+    audience = reporters(arguments)
+    if arguments.fail_log:
+        audience.append(FailLog(arguments.fail_log, project.solution))
+    options = run_options(arguments, project)
+    execution = project.start(selectors, reporters=audience, progress=sys.stderr.isatty(), **options)
+    with on_stop(execution.cancel):
+        print_warnings(project)
+        return exit_status(execution.wait())
+
+
+def exit_status(run: Run) -> int:
+    return Exit.INTERRUPTED if run.interrupted else Exit.OK if run.ok else Exit.NOT_PASSED
+
+
+def verify_package(project: Project) -> None:
+    print("Enter your CCID or team name: ", end="", file=sys.stderr, flush=True)
+    name = sys.stdin.readline().strip()
+    packages = sorted({case.package for case in project.cases})
+    if name not in packages:
+        raise refusal("no-package", f"there is no package named `{name}`", suggest(printable(name), packages))
+
+
+class FailLog(ReporterBase):
+    def __init__(self, path: str, solution: str | None) -> None:
+        super().__init__(path)
+        self._solution = solution
+
+    def render_test_result(self, result: Result) -> None:
+        if result.is_failure and self._solution in (None, result.executable):
+            self.write(safe(f"{result.toolchain or result.bundle} {result.package} {result.path}") + "\n")

@@ -1,0 +1,46 @@
+"""The options that choose and tune reporters."""
+
+from __future__ import annotations
+
+from .._errors import refusal
+from ..reporters._registry import BUILT_IN, resolve
+from ..reporters._tree import Tree
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from argparse import Namespace
+
+    from ..reporters._base import ReporterBase
+    from ._arguments import Parser
+
+COLOR_CHOICES = {"auto": None, "always": True, "never": False}
+
+
+def add_reporting(parser: Parser) -> None:
+    add = parser.add_argument_group("reporting").add_argument
+    names = f"{', '.join(BUILT_IN)} or module:Class; repeatable"
+    add("--reporter", action="append", default=[], metavar="NAME[=FILE]", help=names)
+    add("-v", "--verbose", action="count", default=0, help="show more; up to -vvv")
+    add("--verbosity", dest="verbose", type=int, nargs="?", const=1, metavar="N", help="as -v, N times")
+    add("-t", "--time", action="store_true", help="show the time of each test's last step")
+    add("-s", "--show-testcase", action="store_true", help="show each test's source")
+    add("-o", "--output", metavar="FILE", help="also write the report to FILE, without colour")
+    add("--color", choices=COLOR_CHOICES, default="auto", metavar="WHEN", help="auto, always or never")
+
+
+def reporters(arguments: Namespace) -> list[ReporterBase]:
+    """Unless a reporter is named for stdout, the usual one goes there."""
+    on_stdout = [given for given in arguments.reporter if not given.partition("=")[2]]
+    if len(on_stdout) > 1:
+        message = f"`{on_stdout[0]}` and `{on_stdout[1]}` would both write to stdout"
+        raise refusal("usage", message, f"give one a file, as in `--reporter {on_stdout[1]}=FILE`")
+    main = on_stdout[0] if on_stdout else "classic" if arguments.program == "dragon-runner" else "detailed"
+    copies = [f"{main.partition('=')[0]}={arguments.output}"] if arguments.output else []
+    chosen = [resolve(given) for given in dict.fromkeys([main, *arguments.reporter, *copies])]
+    for reporter in chosen:
+        reporter.verbosity = arguments.verbose
+        reporter._owns_stdout = True
+        if isinstance(reporter, Tree):
+            reporter.show_time, reporter.show_source = arguments.time, arguments.show_testcase
+    chosen[0].color = COLOR_CHOICES[arguments.color]
+    return chosen

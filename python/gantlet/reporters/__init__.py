@@ -1,0 +1,1 @@
+"""The built-in reporters. Their names are public; these modules are not."""

@@ -1,0 +1,92 @@
+"""The reporters of one run, and their files."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+
+from .._core import Result
+from .._errors import refusal
+from .._files import PendingFile, unwritable
+from .._options import listed
+from ._base import HOOKS, ReporterBase
+from ._registry import resolve
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from .._run import Run
+    from ._registry import Reporters
+
+
+class Audience:
+    def __init__(self, reporters: Reporters) -> None:
+        self._reporters = [resolve(reporter) for reporter in listed(reporters or ())]
+        self._files: list[PendingFile] = []
+        self._hooks: dict[str, list[Callable[[object], None]]] = {name: [] for name in HOOKS}
+        self._told = 0
+        try:
+            for reporter in self._reporters:
+                self._register(reporter)
+        except BaseException:
+            self.discard()
+            raise
+
+    def _register(self, reporter: ReporterBase) -> None:
+        destination, file = reporter._destination, None
+        if isinstance(destination, str | os.PathLike):
+            if any(os.path.realpath(other.path) == os.path.realpath(destination) for other in self._files):
+                raise refusal("bad-reporter", f"two reporters write to {destination}", "give each a file of its own")
+            file = PendingFile(destination)
+            self._files.append(file)
+            destination = file.stream
+        reporter._stream = destination
+        for name, hooks in self._hooks.items():
+            hook = getattr(reporter, name)
+            if getattr(hook, "__func__", None) is not getattr(ReporterBase, name):
+                hooks.append(into_file(hook, file, reporter._owns_stdout) if file else hook)
+
+    def has_news_for_terminal(self, run: Run) -> bool:
+        return len(self._reporters) > len(self._files) and run._record.has_event(self._told)
+
+    def catch_up(self, run: Run) -> list[Result]:
+        """Passes on the events that are new, and returns the results among them."""
+        results = []
+        while events := run._record.events(self._told):
+            for name, value in events:
+                self._told += 1
+                for hook in self._hooks[name]:
+                    hook(run if value is None else value)
+                if type(value) is Result:
+                    results.append(value)
+        for reporter in self._reporters:
+            if not isinstance(reporter._destination, str | os.PathLike):
+                reporter.out.flush()
+        return results
+
+    def close(self) -> None:
+        with contextlib.ExitStack() as commits:
+            for file in self._files:
+                commits.callback(file.commit)
+
+    def discard(self) -> None:
+        for file in self._files:
+            file.discard()
+
+
+def into_file(hook: Callable[[object], None], file: PendingFile, owns_stdout: bool) -> Callable[[object], None]:
+    """Only the command line, which has the process to itself, may send a reporter's `print` to its file."""
+
+    def call(value: object) -> None:
+        try:
+            with contextlib.redirect_stdout(file.stream) if owns_stdout else contextlib.nullcontext():
+                hook(value)
+        except OSError as error:
+            import errno
+
+            if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG) and error.filename is None:
+                raise unwritable(file.path, error) from None
+            raise
+
+    return call

@@ -1,0 +1,51 @@
+"""dragon-runner's own lines, which scripts read."""
+
+from __future__ import annotations
+
+from ._text import command_line, count, safe
+from ._tree import TEST, Tree
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from .._core import Result, Step, Suite
+    from .._run import Run
+
+# Where the bytes alone do not say what went wrong.
+ALWAYS_EXPLAINED = ("invalid", "error")
+
+
+class Classic(Tree):
+    _package_kind = "Packaged"
+
+    def render_summary(self, ctx: Run) -> None:
+        super().render_summary(ctx)
+        if ctx.stats.cancelled:
+            self._line(0, f"{'Interrupted' if ctx.interrupted else 'Stopped'}: {ctx.stats}")
+
+    def _suite_name(self, suite: Suite) -> str:
+        return suite.name.rpartition("/")[2]
+
+    def _under_result(self, result: Result) -> None:
+        level = self.verbosity if result.is_failure else self.verbosity - 1
+        if result.status in ALWAYS_EXPLAINED or (level >= 1 and result.reason and result.cause != "mismatch"):
+            self._line(TEST + 2, f"==> {result.reason}")
+        if result.kept:
+            self._line(TEST + 2, f"==> Kept in {safe(result.kept)}")
+        if level >= 2 and result.steps:
+            self._line(TEST + 2, "==> Command History")
+            for step in result.steps:
+                self._step(step)
+        if level >= 1 and result.steps:
+            self._bytes("==> Expected Out", result.expected, result.expected_size, result.output_offset)
+            self._bytes("==> Generated Out", result.actual, result.actual_size, result.output_offset)
+
+    def _step(self, step: Step) -> None:
+        ending = f"exit {step.exit_status}" if step.exit_status is not None else step.signal or "did not finish"
+        self._line(TEST + 3, f"==> {command_line(step.command)} ({ending})")
+        self._bytes("stdout", step.stdout, step.stdout_size, 0, indent=TEST + 5)
+        self._bytes("stderr", step.stderr, step.stderr_size, 0, indent=TEST + 5)
+
+    def _bytes(self, title: str, data: bytes, size: int, offset: int, indent: int = TEST + 2) -> None:
+        note = f" [{count(len(data), 'byte')} shown, from byte {offset}]" if len(data) < size else ""
+        self._line(indent, f"{title} ({size} bytes):")
+        self._line(indent + 1, f"{data!r}{note}")

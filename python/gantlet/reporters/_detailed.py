@@ -1,0 +1,27 @@
+"""The default report: the tree, then each failure with its diff and a command that reruns it."""
+
+from __future__ import annotations
+
+from ._failure import step_lines
+from ._summary import summary
+from ._tree import TEST, Tree
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from .._core import Result
+    from .._run import Run
+
+
+class Detailed(Tree):
+    def render_summary(self, ctx: Run) -> None:
+        super().render_summary(ctx)
+        for line in summary(ctx, self._color, self.verbosity):
+            self._line(0, line)
+
+    def _under_result(self, result: Result) -> None:
+        if self.verbosity >= 1 and result.status == "skip":
+            self._line(TEST + 2, f"because {result.reason}")
+        if self.verbosity >= 2 and result.status == "pass":
+            for step in result.steps if self.verbosity >= 3 else result.steps[-1:]:
+                for line in step_lines(step, self._color, with_stdout=True):
+                    self._line(TEST + 2, line)

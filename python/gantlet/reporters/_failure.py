@@ -1,0 +1,67 @@
+"""A failure in words, for every reporter that shows text."""
+
+from __future__ import annotations
+
+import os
+
+from ._text import BOLD, DIM, command_line, paint, safe, shown_lines
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from .._core import Result, Step
+    from .._run import Run
+
+MOST_LINES = 20
+
+
+def from_here(path: str) -> str:
+    """Relative, where that is shorter."""
+    try:
+        return min(os.path.relpath(path), path, key=len)
+    except (OSError, ValueError):
+        return path
+
+
+def location(result: Result) -> str:
+    return f"{safe(from_here(result.path))}:{result.line}"
+
+
+def rerun_command(result: Result, run: Run) -> str | None:
+    """None for a config that is in no file."""
+    if run.config is None:
+        return None
+    selector = result.path if result.id.startswith("-") else result.id
+    return command_line(["gantlet", from_here(run.config), selector, *result._bundle_options, *run._record.options])
+
+
+def explanation(result: Result, run: Run | None = None, *, color: bool = False, every_step: bool = False) -> list[str]:
+    """The lines that follow a failure's reason: its diff, its step, and what to do next."""
+    diff = result._diff(color)
+    lines = diff.split("\n") if diff else []
+    if result.cause in ("exit-status", "signal") and result.expected_size and not diff:
+        lines += stream("expected", result.expected, result.expected_size, color, most=5)
+    steps = result.steps
+    for index, step in enumerate(steps, 1):
+        if every_step or index == len(steps):
+            lines += step_lines(step, color, with_stdout=not diff or index < len(steps))
+    notes = {"help": result.help, "kept": result.kept and safe(result.kept), "rerun": run and rerun_command(result, run)}
+    return lines + [f"{paint(name + ':', BOLD, color)} {text}" for name, text in notes.items() if text]
+
+
+def step_lines(step: Step, color: bool, *, with_stdout: bool) -> list[str]:
+    lines = [f"{paint(f'step {safe(step.name)}:', BOLD, color)} {command_line(step.command)}"]
+    if with_stdout:
+        lines += stream("stdout", step.stdout, step.stdout_size, color, most=MOST_LINES // 2)
+    return lines + stream("stderr", step.stderr, step.stderr_size, color, most=MOST_LINES)
+
+
+def stream(name: str, data: bytes, size: int, color: bool, *, most: int) -> list[str]:
+    """The bar keeps a program's line from passing for one of ours, or for a CI command."""
+    if not size:
+        return []
+    bar = paint("|", DIM, color)
+    return [paint(f"{name}:", BOLD, color), *(f"  {bar} {line}" for line in shown_lines(data, size, most))]
+
+
+def failure_text(result: Result, run: Run | None = None, *, color: bool = False) -> str:
+    return "\n".join([f"{location(result)}: {result.reason}", *explanation(result, run, color=color)])

@@ -1,0 +1,30 @@
+"""Reports for programs. The core writes the JSON, so that there is one definition of it."""
+
+from __future__ import annotations
+
+from ._base import ReporterBase
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from .._run import Run
+
+
+class Json(ReporterBase):
+    def render_summary(self, ctx: Run) -> None:
+        self.write(ctx._record.report())
+        self.write("\n")
+
+
+class JsonLines(ReporterBase):
+    """Each event as it happens. The whole is a run file."""
+
+    def render_run_start(self, ctx: Run) -> None:
+        self._record, self._written = ctx._record, 0
+        self._next_line()
+
+    def _next_line(self, *_: object, **__: object) -> None:
+        self.write(f"{self._record.line(self._written)}\n")
+        self._written += 1
+
+    render_bundle_start = render_suite_start = render_test_result = render_fatal = _next_line
+    render_suite_end = render_bundle_end = render_summary = _next_line

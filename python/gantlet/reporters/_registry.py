@@ -1,0 +1,87 @@
+"""From a reporter's name, class or instance to one that is ready for a run."""
+
+from __future__ import annotations
+
+import os
+import sys
+from importlib import import_module
+
+from .._core import suggest
+from .._errors import printable, refusal
+from ._base import HOOKS, ReporterBase
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+    from types import ModuleType
+    from typing import TypeAlias
+
+    Reporter: TypeAlias = ReporterBase | type[ReporterBase] | str
+    Reporters: TypeAlias = Reporter | Iterable[Reporter]
+
+BUILT_IN = {
+    "detailed": "_detailed:Detailed",
+    "classic": "_classic:Classic",
+    "json": "_json:Json",
+    "jsonl": "_json:JsonLines",
+}
+ENTRY_POINTS = "gantlet.reporters"
+
+
+def resolve(given: Reporter) -> ReporterBase:
+    """`NAME` or `module:Class` may be followed by `=FILE`."""
+    name, _, file = given.partition("=") if isinstance(given, str) else ("", "", "")
+    found: object = find(name) if isinstance(given, str) else given
+    if isinstance(found, type) and issubclass(found, ReporterBase):
+        found = found()
+    if not isinstance(found, ReporterBase):
+        raise refusal("bad-reporter", f"{name or repr(found)} is not a reporter", "subclass `gantlet.ReporterBase`")
+    if file:
+        found._destination = file
+    check_hooks(found)
+    return found
+
+
+def check_hooks(reporter: ReporterBase) -> None:
+    """A misspelt hook would never be called, and nothing would say so."""
+    for name in dir(reporter):
+        if name.lower().startswith("rend") and name not in HOOKS and callable(getattr(reporter, name)):
+            mend = f"{suggest(name, HOOKS)} A helper's name can start with `_`"
+            raise refusal("unknown-hook", f"the reporter {type(reporter).__name__} has `{name}`, which is no hook", mend)
+
+
+def find(name: str) -> object:
+    if name.lower() in BUILT_IN:
+        module, attribute = BUILT_IN[name.lower()].split(":")
+        return getattr(import_module(f".{module}", __package__), attribute)
+    if ":" in name:
+        module, _, attribute = name.partition(":")
+        members = vars(import_users(module))
+        if attribute not in members:
+            classes = [key for key, value in members.items() if isinstance(value, type)]
+            raise refusal("bad-reporter", f"`{module}` has no `{attribute}`", suggest(printable(attribute), classes))
+        return members[attribute]
+    from importlib.metadata import entry_points
+
+    installed = entry_points(group=ENTRY_POINTS)
+    if name not in installed.names:
+        known = [*BUILT_IN, *sorted(installed.names)]
+        raise refusal("bad-reporter", f"there is no reporter `{name}`", suggest(printable(name), known))
+    return installed[name].load()
+
+
+def import_users(module: str) -> ModuleType:
+    """The working directory is searched too, as by `python -m`, but last and only for now."""
+    missing = refusal("bad-reporter", f"cannot find the module `{module}`", "give `module:Class`, without `.py`")
+    if not all(part.isidentifier() for part in module.split(".")):
+        raise missing
+    here = os.getcwd()
+    sys.path.append(here)
+    try:
+        return import_module(module)
+    except ModuleNotFoundError as error:
+        if not f"{module}.".startswith(f"{error.name}."):
+            raise
+        raise missing from None
+    finally:
+        del sys.path[len(sys.path) - 1 - sys.path[::-1].index(here)]

@@ -1,0 +1,41 @@
+"""The end of a report for people: each failure explained, then the counts."""
+
+from __future__ import annotations
+
+from ._failure import explanation, location
+from ._text import BOLD, GREEN, RED, STATUS_COLORS, count, paint, safe
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from .._core import Result
+    from .._run import Run
+
+MOST_EXPLAINED = 50
+
+
+def summary(run: Run, color: bool, verbosity: int) -> Iterator[str]:
+    failures = run.failures
+    explained = failures if verbosity else failures[:MOST_EXPLAINED]
+    for result in explained:
+        yield ""
+        yield title(result, color)
+        yield f"  {location(result)}: {result.reason}"
+        yield from (f"  {line}" for line in explanation(result, run, color=color, every_step=verbosity >= 2))
+    if unexplained := len(failures) - len(explained):
+        yield from ("", f"{count(unexplained, 'more failure')} not shown; add -v to see them all")
+    for fatal in run.fatals:
+        yield from ("", f"{paint('FATAL', f'{BOLD};{RED}', color)} {safe(fatal.suite)}", f"  {fatal.error}")
+    yield from ("", paint(closing_line(run), f"{BOLD};{GREEN if run.ok else RED}", color))
+
+
+def title(result: Result, color: bool) -> str:
+    marker = paint(result.marker, f"{BOLD};{STATUS_COLORS[result.status]}", color)
+    bundle = f" ({safe(result.bundle)})" if result._bundle_options else ""
+    return f"{marker} {paint(safe(result.id), BOLD, color)}{bundle}"
+
+
+def closing_line(run: Run) -> str:
+    line = f"{'Interrupted: ' if run.interrupted else ''}{run.stats} in {(run.duration_ms or 0) / 1000:.2f} s"
+    return line if run.seed is None else f"{line}, with --seed {run.seed}"

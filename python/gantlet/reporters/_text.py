@@ -1,0 +1,45 @@
+"""Pieces of text for a terminal. Whatever a user or a program wrote goes through `safe` or `shown_lines`."""
+
+from __future__ import annotations
+
+from .._core import visible
+
+RED, GREEN, YELLOW, BOLD, DIM = "31", "32", "33", "1", "2"
+STATUS_COLORS = {"pass": GREEN, "fail": RED, "invalid": YELLOW, "error": RED, "skip": YELLOW, "cancelled": DIM}
+LINE_WIDTH = 300
+
+
+def paint(text: str, code: str, color: bool) -> str:
+    return f"\x1b[{code}m{text}\x1b[0m" if color else text
+
+
+def safe(text: str) -> str:
+    return text if text.isascii() and text.isprintable() else visible(text.encode(errors="backslashreplace"))
+
+
+def count(amount: int, noun: str) -> str:
+    return f"{amount} {noun}{'' if amount == 1 else 's'}"
+
+
+def shown_lines(data: bytes, size: int, most: int) -> list[str]:
+    """The first lines of an output of `size` bytes, and a note of what is left out."""
+    lines = data.removesuffix(b"\n").split(b"\n", most)
+    shown = [shown_line(line) for line in lines[:most]]
+    left_out = size - min(len(data), sum(len(line) + 1 for line in lines[:most]))
+    return [*shown, f"[… {count(left_out, 'more byte')}]"] if left_out else shown
+
+
+def shown_line(line: bytes) -> str:
+    note = f"[… {count(len(line) - LINE_WIDTH, 'byte')}]" if len(line) > LINE_WIDTH else ""
+    return visible(line[:LINE_WIDTH].expandtabs(4)) + note
+
+
+def command_line(words: list[str]) -> str:
+    """A command that a shell will take as these words."""
+    from shlex import quote
+
+    def escaped(word: str) -> str:
+        plain = "".join(chr(byte) if 32 <= byte < 127 and byte not in b"\\'" else f"\\x{byte:02x}" for byte in word.encode())
+        return f"$'{plain}'"
+
+    return " ".join(quote(word) if safe(word) == word else escaped(word) for word in words)

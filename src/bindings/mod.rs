@@ -1,0 +1,44 @@
+//! The extension module `gantlet._core`. It converts values and releases the interpreter; it decides nothing.
+
+mod problems;
+mod project;
+mod results;
+mod run;
+mod values;
+
+#[pyo3::pymodule]
+mod _core {
+    use std::path::PathBuf;
+
+    use pyo3::prelude::*;
+
+    #[pymodule_export]
+    use super::problems::Problem;
+    #[pymodule_export]
+    use super::project::{Plan, Project};
+    #[pymodule_export]
+    use super::results::{Step, TestResult};
+    #[pymodule_export]
+    use super::run::{Execution, Pool, Record};
+    #[pymodule_export]
+    use super::values::{Bundle, Case, Fatal, Stats, Suite};
+
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+    /// Becomes a worker, and never returns.
+    #[pyfunction]
+    fn serve(home: PathBuf) {
+        crate::worker::serve(&home)
+    }
+
+    #[pyfunction]
+    fn visible(data: &[u8]) -> String {
+        crate::text::visible(data)
+    }
+
+    #[pyfunction]
+    fn suggest(word: &str, valid: Vec<String>) -> String {
+        crate::text::suggest(word, valid.iter().map(String::as_str))
+    }
+}

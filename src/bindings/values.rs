@@ -1,0 +1,172 @@
+//! The small immutable values that reporters and callers receive.
+
+use std::sync::Arc;
+
+use pyo3::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use crate::model;
+
+/// A class's methods, with pickling by way of JSON added.
+macro_rules! picklable_methods {
+    (impl $class:ident { $($methods:tt)* }) => {
+        #[pymethods]
+        impl $class {
+            $($methods)*
+
+            #[staticmethod]
+            fn _restore(state: &str) -> PyResult<Self> {
+                serde_json::from_str(state).map_err(|error| pyo3::exceptions::PyValueError::new_err(error.to_string()))
+            }
+
+            fn __reduce__<'py>(this: &Bound<'py, Self>) -> PyResult<(Bound<'py, PyAny>, (String,))> {
+                Ok((this.get_type().getattr("_restore")?, (crate::text::json(this.get()),)))
+            }
+        }
+    };
+}
+pub(super) use picklable_methods;
+
+/// One test.
+#[pyclass(frozen, eq, hash, get_all, module = "gantlet")]
+#[derive(PartialEq, Hash, Serialize, Deserialize)]
+pub struct Case {
+    id: String,
+    name: String,
+    suite: String,
+    package: String,
+    path: String,
+    line: usize,
+    labels: Vec<String>,
+}
+
+impl From<&Arc<model::Case>> for Case {
+    fn from(case: &Arc<model::Case>) -> Self {
+        let model::Identity { id, name, suite, package, path, labels } = (*case.identity).clone();
+        Self { id, name, suite, package, path, line: case.line, labels }
+    }
+}
+
+picklable_methods! {
+    impl Case {
+        fn __repr__(&self) -> String {
+            format!("<Case {}>", crate::text::visible(self.id.as_bytes()))
+        }
+    }
+}
+
+/// Counts of results. The six from `passed` to `cancelled` add up to `total`.
+#[pyclass(frozen, eq, get_all, skip_from_py_object, module = "gantlet")]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct Stats {
+    total: usize,
+    passed: usize,
+    failed: usize,
+    invalid: usize,
+    errors: usize,
+    skipped: usize,
+    cancelled: usize,
+    fatals: usize,
+    suites: usize,
+}
+
+impl From<model::Stats> for Stats {
+    fn from(stats: model::Stats) -> Self {
+        let model::Stats { total, passed, failed, invalid, errors, skipped, cancelled, fatals, suites } = stats;
+        Self { total, passed, failed, invalid, errors, skipped, cancelled, fatals, suites }
+    }
+}
+
+picklable_methods! {
+    impl Stats {
+        fn __str__(&self) -> String {
+            let counts = [
+                (self.failed, "failed"),
+                (self.invalid, "invalid"),
+                (self.errors, if self.errors == 1 { "error" } else { "errors" }),
+                (self.skipped, "skipped"),
+                (self.cancelled, "cancelled"),
+                (self.fatals, "fatal"),
+            ];
+            let others = counts.iter().filter(|(count, _)| *count > 0).map(|(count, word)| format!(", {count} {word}"));
+            format!("{} passed{}", self.passed, others.collect::<String>())
+        }
+
+        fn __repr__(&self) -> String {
+            format!("<Stats {}>", self.__str__())
+        }
+    }
+}
+
+/// A subpackage, a listed binary or a worker's file. `stats` is None until it ends.
+#[pyclass(frozen, eq, get_all, module = "gantlet")]
+#[derive(PartialEq, Serialize, Deserialize)]
+pub struct Suite {
+    name: String,
+    package: String,
+    count: usize,
+    stats: Option<Stats>,
+}
+
+impl Suite {
+    pub fn new(suite: &model::Suite, stats: Option<model::Stats>) -> Self {
+        let model::Suite { suite: name, package, count } = suite.clone();
+        Self { name, package, count, stats: stats.map(Stats::from) }
+    }
+}
+
+picklable_methods! {
+    impl Suite {
+        fn __repr__(&self) -> String {
+            format!("<Suite {:?}>", self.name)
+        }
+    }
+}
+
+/// One executable with one toolchain, or one target. `stats` is None until it ends.
+#[pyclass(frozen, eq, get_all, module = "gantlet")]
+#[derive(PartialEq, Serialize, Deserialize)]
+pub struct Bundle {
+    name: String,
+    executable: Option<String>,
+    toolchain: Option<String>,
+    stats: Option<Stats>,
+}
+
+impl Bundle {
+    pub fn new(bundle: &model::Bundle, stats: Option<model::Stats>) -> Self {
+        let model::Bundle { bundle: name, executable, toolchain, .. } = bundle.clone();
+        Self { name, executable, toolchain, stats: stats.map(Stats::from) }
+    }
+}
+
+picklable_methods! {
+    impl Bundle {
+        fn __repr__(&self) -> String {
+            format!("<Bundle {:?}>", self.name)
+        }
+    }
+}
+
+/// Trouble with a whole suite, which no one result stands for.
+#[pyclass(frozen, eq, module = "gantlet")]
+#[derive(PartialEq, Serialize, Deserialize)]
+pub struct Fatal(pub Arc<model::Fatal>);
+
+picklable_methods! {
+    impl Fatal {
+        #[getter]
+        fn suite(&self) -> &str {
+            &self.0.suite
+        }
+
+        #[getter]
+        fn error(&self) -> &str {
+            &self.0.error
+        }
+
+        fn __repr__(&self) -> String {
+            format!("<Fatal {:?}: {}>", self.0.suite, self.0.error)
+        }
+    }
+}

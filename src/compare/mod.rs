@@ -1,0 +1,8 @@
+//! Whether an output is the expected one, and how it differs. Bytes decide; the rest only explains.
+
+pub mod diff;
+pub mod errors;
+pub mod exact;
+pub mod explain;
+mod layout;
+mod words;

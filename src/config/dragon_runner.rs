@@ -1,0 +1,93 @@
+//! dragon-runner's JSON config.
+
+use super::paths;
+use super::reader::{Field, Reader, Table};
+use super::toolchain::{self, TypedStep};
+use super::tree::Node;
+use crate::diagnostic::Diagnostic;
+use crate::model::{Executable, Project, Target, Toolchain};
+use crate::text::suggest;
+
+const SETTINGS: [&str; 3] = ["timeout", "outputLimit", "errorMatch"];
+const ERROR_NAMES: [&str; 2] = ["runtimeErrors", "linelessErrors"];
+const KEYS: [&str; 5] = ["testDir", "testedExecutablePaths", "toolchains", "runtimes", "solutionExecutable"];
+const STEP_KEYS: [&str; 9] =
+    ["stepName", "executablePath", "exe", "arguments", "args", "output", "allowError", "usesInStr", "usesRuntime"];
+
+pub fn lower(reader: &Reader, tree: &Node) -> Project {
+    let top = reader.top(tree);
+    if let Some(old) = top.find("inDir").or_else(|| top.find("outDir")) {
+        let message = "this is the older tester's format, with `inDir` and `outDir`";
+        let help = "name one folder of tests as `testDir`, and move each expected output into its test, \
+                    as `//CHECK:` lines or a `//CHECK_FILE:`";
+        old.report_key(Diagnostic::error("old-format", message, help));
+        return Project::default();
+    }
+    let Some(table) = top.table(&[&KEYS[..], &SETTINGS, &ERROR_NAMES].concat()) else { return Project::default() };
+
+    let folder = table.require("testDir", r#""testDir": "testfiles""#).and_then(|field| paths::folder(field, "test folder"));
+    let toolchains = table.require("toolchains", r#""toolchains": {"run": [{"executablePath": "$EXE", "arguments": ["$INPUT"]}]}"#);
+    let toolchains: Vec<_> = toolchains.iter().flat_map(|field| field.some_entries("toolchain")).map(lower_toolchain).collect();
+    let executables = executables(&table, toolchains.iter().any(Toolchain::runs_executable));
+    let solution = table.get("solutionExecutable").and_then(|field| {
+        let name = field.text()?;
+        is_executable(name, &executables).map_err(|problem| field.report(problem)).ok().map(|()| name.to_owned())
+    });
+    Project {
+        executables,
+        solution,
+        toolchains,
+        targets: folder.into_iter().map(|folder| Target { folder, comment: "//".into() }).collect(),
+        settings: table.settings(SETTINGS),
+        error_names: table.error_names(ERROR_NAMES),
+        ..Project::default()
+    }
+}
+
+/// Only a warning, since real configs hold such names and dragon-runner runs them.
+fn is_executable(name: &str, executables: &[Executable]) -> Result<(), Diagnostic> {
+    let names = executables.iter().map(|executable| executable.name.as_str());
+    if names.clone().any(|known| known == name) {
+        return Ok(());
+    }
+    let message = format!("`{name}` is not in `testedExecutablePaths`, so this has no effect");
+    Err(Diagnostic::error("unknown-executable", message, suggest(name, names)).into_warning())
+}
+
+fn executables(table: &Table, is_run: bool) -> Vec<Executable> {
+    let paths = table.require("testedExecutablePaths", r#""testedExecutablePaths": {"mine": "../bin/compiler"}"#);
+    let runtimes = table.get("runtimes").and_then(Field::entries).unwrap_or_default();
+    let executables: Vec<_> = (paths.iter().flat_map(|field| field.some_entries("executable")))
+        .map(|path| paths::executable(path.key, path, runtimes.iter().copied().find(|runtime| runtime.key == path.key), is_run))
+        .collect();
+    for runtime in runtimes {
+        is_executable(runtime.key, &executables).unwrap_or_else(|problem| runtime.report_key(problem));
+    }
+    executables
+}
+
+fn lower_toolchain(field: Field) -> Toolchain {
+    let steps: Vec<_> = field.some_items("step").into_iter().filter_map(step).collect();
+    toolchain::lower(&field.reader.root, field.key, &steps)
+}
+
+fn step(field: Field) -> Option<TypedStep> {
+    let table = field.table(&STEP_KEYS)?;
+    let either = |long, short| {
+        if let (Some(_), Some(second)) = (table.get(long), table.get(short)) {
+            let message = format!("`{long}` and `{short}` are two spellings of one key");
+            second.report_key(Diagnostic::error("conflicting-declaration", message, "keep one of them"));
+        }
+        table.get(long).or(table.get(short))
+    };
+    // A runtime applies to every step of its executable, so this is only checked.
+    table.is_set("usesRuntime");
+    Some(TypedStep {
+        name: table.get("stepName").and_then(Field::text),
+        arguments: either("arguments", "args").and_then(Field::list).unwrap_or_default(),
+        output: table.get("output"),
+        allow_error: table.is_set("allowError"),
+        reads_input: table.is_set("usesInStr"),
+        program: either("executablePath", "exe").or_else(|| table.require("executablePath", r#""executablePath": "$EXE""#))?,
+    })
+}

@@ -1,0 +1,61 @@
+//! JSON text to a tree.
+
+use std::sync::Arc;
+
+use jsonc_parser::common::Ranged;
+use jsonc_parser::{CollectOptions, ParseOptions, ast, parse_to_ast};
+
+use super::tree::{Entry, Node, Value};
+use crate::diagnostic::{Diagnostic, Place, Source};
+
+/// Plain JSON only, so that a config that works here also works in dragon-runner.
+const STRICT: ParseOptions = ParseOptions {
+    allow_comments: false,
+    allow_loose_object_property_names: false,
+    allow_trailing_commas: false,
+    allow_missing_commas: false,
+    allow_single_quoted_strings: false,
+    allow_hexadecimal_numbers: false,
+    allow_unary_plus_numbers: false,
+    allow_bare_decimal_point_numbers: false,
+    allow_non_finite_numbers: false,
+    allow_extended_string_escapes: false,
+};
+
+pub fn parse(source: &Arc<Source>) -> Result<Node, Diagnostic> {
+    let problem = |message: &str, help, span| {
+        Diagnostic::error("syntax", message, help).at(Place { source: source.clone(), span })
+    };
+    match parse_to_ast(&source.text, &CollectOptions::default(), &STRICT) {
+        Ok(parsed) => parsed.value.map(convert).ok_or_else(|| {
+            problem("the config is empty", "it needs `testDir`, `testedExecutablePaths` and `toolchains`", 0..0)
+        }),
+        Err(error) => {
+            let help = "JSON needs straight double quotes, commas between items but not after the last, and no comments";
+            let start = error.range().start.min(source.text.len());
+            let start = (0..=start).rfind(|at| source.text.is_char_boundary(*at)).unwrap_or(0);
+            Err(problem(&format!("this is not valid JSON: {}", error.kind()), help, start..start))
+        }
+    }
+}
+
+fn convert(value: ast::Value) -> Node {
+    let span = value.start()..value.end();
+    let value = match value {
+        ast::Value::NullKeyword(_) => Value::Null,
+        ast::Value::BooleanLit(flag) => Value::Flag(flag.value),
+        ast::Value::NumberLit(number) => Value::Number(number.value.parse().unwrap_or(f64::NAN)),
+        ast::Value::StringLit(text) => Value::Text(text.value.into_owned()),
+        ast::Value::Array(list) => Value::List(list.elements.into_iter().map(convert).collect()),
+        ast::Value::Object(table) => Value::Table(
+            (table.properties.into_iter())
+                .map(|property| Entry {
+                    span: property.name.start()..property.name.end(),
+                    key: property.name.into_string(),
+                    node: convert(property.value),
+                })
+                .collect(),
+        ),
+    };
+    Node { span, value }
+}

@@ -1,0 +1,91 @@
+//! From a config's text to a `Project`, with every problem found in one pass.
+
+mod dragon_runner;
+mod json;
+mod paths;
+mod reader;
+mod template;
+mod toolchain;
+mod tree;
+
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+pub use paths::{check_runnable, locate_executable};
+
+use crate::diagnostic::{Diagnostic, Refusal, Source};
+use crate::model::{Project, Size};
+use crate::text::{cause, suggest};
+use reader::Reader;
+
+const LARGEST: Size = Size(8 << 20);
+
+/// `path` is a config, or a folder that holds one.
+pub fn load(path: &Path) -> Result<Project, Refusal> {
+    let path = if path.is_dir() { config_in(path)? } else { path.into() };
+    let name = path.display().to_string();
+    let unreadable = |error: std::io::Error| {
+        let help = match configs_beside(&path) {
+            others if others.is_empty() || path.exists() => "give the path of a config that you can read".into(),
+            others => suggest(&name, others.iter().filter_map(|other| other.to_str())),
+        };
+        Diagnostic::error("no-config", format!("cannot read the config {name}: {}", cause(&error)), help)
+    };
+    let mut bytes = Vec::new();
+    std::fs::File::open(&path).and_then(|file| file.take(LARGEST.0 + 1).read_to_end(&mut bytes)).map_err(unreadable)?;
+    if bytes.len() as u64 > LARGEST.0 {
+        let message = format!("{name} is over {LARGEST}, the limit for a config");
+        return Err(Diagnostic::error("too-large", message, "check that this is the file you meant").into());
+    }
+    let root = folder_of(&path).canonicalize().map_err(unreadable)?;
+    let file = root.join(path.file_name().unwrap_or_default());
+    let text = encoding_rs::UTF_8.decode(&bytes).0.into_owned();
+    lower(Source { name, text }, root, Some(file))
+}
+
+/// A config given as JSON text, with paths that start from `root`.
+pub fn load_data(text: String, root: &Path) -> Result<Project, Refusal> {
+    let root = root.canonicalize().map_err(|error| {
+        let message = format!("cannot use {} as the project's root: {}", root.display(), cause(&error));
+        Diagnostic::error("missing-path", message, "give a folder that exists")
+    })?;
+    lower(Source { name: "<config>".into(), text }, root, None)
+}
+
+fn lower(source: Source, root: PathBuf, file: Option<PathBuf>) -> Result<Project, Refusal> {
+    if root.to_str().is_none() {
+        let message = format!("the path {} is not UTF-8", root.display());
+        return Err(Diagnostic::error("bad-value", message, "rename or move the folder").into());
+    }
+    let source = Arc::new(source);
+    let tree = json::parse(&source)?;
+    let reader = Reader::new(source, root);
+    let project = Project { file, root: reader.root.clone(), ..dragon_runner::lower(&reader, &tree) };
+    reader.finish(project)
+}
+
+fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+fn configs_beside(path: &Path) -> Vec<PathBuf> {
+    let names = std::fs::read_dir(folder_of(path)).into_iter().flatten().flatten().map(|entry| entry.file_name());
+    let mut found: Vec<_> = names.map(|name| path.with_file_name(name)).collect();
+    found.retain(|path| path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json")));
+    found.sort();
+    found
+}
+
+fn config_in(folder: &Path) -> Result<PathBuf, Diagnostic> {
+    let mut found = configs_beside(&folder.join("config"));
+    if found.len() == 1 {
+        return Ok(found.remove(0));
+    }
+    let names: Vec<_> = found.iter().map(|path| path.display().to_string()).collect();
+    let (amount, help) = match names.as_slice() {
+        [] => ("no config", "give the path of a config".into()),
+        _ => ("several configs", format!("name one of them: {}", names.join(", "))),
+    };
+    Err(Diagnostic::error("no-config", format!("the folder {} holds {amount}", folder.display()), help))
+}

@@ -1,0 +1,230 @@
+//! Reading typed values from a tree. A bad value is noted and read as absent, so that one problem hides no other.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::ops::Range;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use super::tree::{Entry, Node, Value};
+use crate::diagnostic::{Diagnostic, Place, Refusal, Source};
+use crate::model::{ErrorNames, Project, Seconds, Settings};
+use crate::text::suggest;
+
+/// Past this many, more problems help nobody, and each costs a pass over the text to show.
+const MOST_PROBLEMS: usize = 100;
+
+pub struct Reader {
+    pub root: PathBuf,
+    source: Arc<Source>,
+    problems: RefCell<Vec<Diagnostic>>,
+}
+
+/// A node, and the key that messages call it by.
+#[derive(Clone, Copy)]
+pub struct Field<'a> {
+    pub reader: &'a Reader,
+    pub key: &'a str,
+    pub node: &'a Node,
+    key_span: &'a Range<usize>,
+}
+
+pub struct Table<'a> {
+    pub field: Field<'a>,
+    entries: Vec<Field<'a>>,
+}
+
+impl Reader {
+    pub fn new(source: Arc<Source>, root: PathBuf) -> Self {
+        Self { root, source, problems: RefCell::default() }
+    }
+
+    pub fn top<'a>(&'a self, node: &'a Node) -> Field<'a> {
+        Field { reader: self, key: "the config", node, key_span: &node.span }
+    }
+
+    pub fn report(&self, problem: Diagnostic) {
+        let mut problems = self.problems.borrow_mut();
+        if problems.iter().filter(|known| known.is_warning == problem.is_warning).count() < MOST_PROBLEMS {
+            problems.push(problem);
+        }
+    }
+
+    /// A config that is refused anyway also lists the programs that it lacks.
+    pub fn finish(self, project: Project) -> Result<Project, Refusal> {
+        let mut problems = self.problems.into_inner();
+        let usable = problems.iter().all(|problem| problem.is_warning);
+        if !usable {
+            let executables = project.executables.iter().flat_map(|exe| [&exe.path_problem, &exe.runtime_problem]);
+            let steps = project.toolchains.iter().flat_map(|toolchain| &toolchain.problems);
+            problems.extend(executables.flatten().chain(steps).take(MOST_PROBLEMS).cloned());
+        }
+        problems.sort_by_key(|problem| problem.place.as_ref().map(|place| place.span.start));
+        if usable { Ok(Project { warnings: problems, ..project }) } else { Err(Refusal::Config(problems)) }
+    }
+}
+
+impl<'a> Field<'a> {
+    /// `problem`, placed at this value.
+    pub fn place(self, problem: Diagnostic) -> Diagnostic {
+        let Range { start, end } = self.node.span;
+        // For a value of many lines, its first character is enough.
+        let end = if self.reader.source.text[start..end].contains('\n') { start } else { end };
+        problem.at(Place { source: self.reader.source.clone(), span: start..end })
+    }
+
+    pub fn report(self, problem: Diagnostic) {
+        self.reader.report(self.place(problem));
+    }
+
+    pub fn report_key(self, problem: Diagnostic) {
+        self.reader.report(problem.at(Place { source: self.reader.source.clone(), span: self.key_span.clone() }));
+    }
+
+    pub fn checked<T>(self, value: Result<T, Diagnostic>) -> Option<T> {
+        value.map_err(|problem| self.report(problem)).ok()
+    }
+
+    fn mistyped<T>(self, wanted: &str, help: &str) -> Option<T> {
+        let key = if self.key.contains(' ') { self.key.into() } else { format!("`{}`", self.key) };
+        self.report(Diagnostic::error("bad-type", format!("{key} needs {wanted} here, not {}", self.node.value.kind()), help));
+        None
+    }
+
+    pub fn text(self) -> Option<&'a str> {
+        match &self.node.value {
+            Value::Text(text) if text.contains('\0') => self.mistyped("text without NUL", "remove the NUL"),
+            Value::Text(text) => Some(text),
+            _ => self.mistyped("text", "write one value, in double quotes"),
+        }
+    }
+
+    pub fn flag(self) -> Option<bool> {
+        match self.node.value {
+            Value::Flag(flag) => Some(flag),
+            _ => self.mistyped("true or false", "write true or false, without quotes"),
+        }
+    }
+
+    pub fn number(self) -> Option<f64> {
+        match self.node.value {
+            Value::Number(number) => Some(number),
+            _ => self.mistyped("a number", "write a number, without quotes or a unit"),
+        }
+    }
+
+    pub fn seconds(self) -> Option<Seconds> {
+        self.checked(Seconds::new(self.number()?))
+    }
+
+    /// A value with a spelling of its own, such as a size.
+    pub fn parsed<T: std::str::FromStr<Err = Diagnostic>>(self) -> Option<T> {
+        match self.node.value {
+            Value::Number(number) => self.checked(number.to_string().parse()),
+            _ => self.checked(self.text()?.parse()),
+        }
+    }
+
+    pub fn list(self) -> Option<Vec<Field<'a>>> {
+        match &self.node.value {
+            Value::List(nodes) => Some(nodes.iter().map(|node| Field { node, ..self }).collect()),
+            _ => self.mistyped("a list", "put the items in square brackets, with commas between them"),
+        }
+    }
+
+    pub fn texts(self) -> Option<Vec<String>> {
+        Some(self.list()?.into_iter().filter_map(Field::text).map(String::from).collect())
+    }
+
+    /// The value under `key`, if this is a table that has one. Nothing is checked.
+    pub fn find(self, key: &str) -> Option<Field<'a>> {
+        let Value::Table(entries) = &self.node.value else { return None };
+        entries.iter().find(|entry| entry.key == key).map(|entry| self.child(entry))
+    }
+
+    fn child(self, Entry { key, span, node }: &'a Entry) -> Field<'a> {
+        Field { reader: self.reader, key, node, key_span: span }
+    }
+
+    /// A table whose keys are the user's own names. Of two with one name, the later stands, as in dragon-runner.
+    pub fn entries(self) -> Option<Vec<Field<'a>>> {
+        let Value::Table(entries) = &self.node.value else {
+            return self.mistyped("a table", "put names and their values in braces");
+        };
+        let (mut fields, mut seen) = (Vec::new(), HashMap::new());
+        for entry in entries {
+            let (field, key) = (self.child(entry), &entry.key);
+            let index = *seen.entry(key).or_insert(fields.len());
+            if index == fields.len() {
+                fields.push(field);
+            } else {
+                let message = format!("`{key}` is given twice, and only this one counts");
+                field.report_key(Diagnostic::error("duplicate-key", message, "remove or rename one").into_warning());
+                fields[index] = field;
+            }
+        }
+        Some(fields)
+    }
+
+    /// As `entries`, where there must be at least one `thing`.
+    pub fn some_entries(self, thing: &str) -> Vec<Field<'a>> {
+        self.not_empty(self.entries(), thing)
+    }
+
+    pub fn some_items(self, thing: &str) -> Vec<Field<'a>> {
+        self.not_empty(self.list(), thing)
+    }
+
+    fn not_empty(self, fields: Option<Vec<Field<'a>>>, thing: &str) -> Vec<Field<'a>> {
+        if fields.as_ref().is_some_and(Vec::is_empty) {
+            self.report(Diagnostic::error("empty", format!("`{}` is empty", self.key), format!("add at least one {thing}")));
+        }
+        fields.unwrap_or_default()
+    }
+
+    /// A table whose keys are ours.
+    pub fn table(self, keys: &[&str]) -> Option<Table<'a>> {
+        let entries = self.entries()?;
+        for entry in entries.iter().filter(|entry| !keys.contains(&entry.key)) {
+            let (message, help) = (format!("unknown key `{}`", entry.key), suggest(entry.key, keys.iter().copied()));
+            entry.report_key(Diagnostic::error("unknown-key", message, help).into_warning());
+        }
+        Some(Table { field: self, entries })
+    }
+}
+
+impl<'a> Table<'a> {
+    /// A null counts as absent.
+    pub fn get(&self, key: &str) -> Option<Field<'a>> {
+        self.entries.iter().copied().find(|entry| entry.key == key && !matches!(entry.node.value, Value::Null))
+    }
+
+    pub fn require(&self, key: &str, example: &str) -> Option<Field<'a>> {
+        let found = self.get(key);
+        if found.is_none() {
+            let help = format!("add it, such as {example}");
+            self.field.report(Diagnostic::error("missing-key", format!("`{key}` is missing"), help));
+        }
+        found
+    }
+
+    pub fn is_set(&self, key: &str) -> bool {
+        self.get(key).and_then(Field::flag).unwrap_or(false)
+    }
+
+    pub fn settings(&self, [timeout, output_limit, error_match]: [&str; 3]) -> Settings {
+        Settings {
+            timeout: self.get(timeout).and_then(Field::seconds),
+            output_limit: self.get(output_limit).and_then(Field::parsed),
+            error_match: self.get(error_match).and_then(Field::parsed),
+        }
+    }
+
+    pub fn error_names(&self, [runtime, lineless]: [&str; 2]) -> ErrorNames {
+        let usual = ErrorNames::default();
+        ErrorNames {
+            runtime: self.get(runtime).and_then(Field::texts).unwrap_or(usual.runtime),
+            lineless: self.get(lineless).and_then(Field::texts).unwrap_or(usual.lineless),
+        }
+    }
+}

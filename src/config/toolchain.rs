@@ -1,0 +1,163 @@
+//! A toolchain as typed, made fit to run in a scratch folder beside other jobs.
+//!
+//! Configs assume one test at a time in the config's folder. So each output moves into the job's own folder, every
+//! other mention of it follows, and a relative path to something beside the config is made absolute.
+
+use std::path::{Path, PathBuf};
+
+use super::paths::{check_runnable, locate_executable, settled, under};
+use super::reader::Field;
+use super::template::{self, Expansion};
+use crate::diagnostic::Diagnostic;
+use crate::model::{Piece, Step, Template, Toolchain, Variable};
+
+/// A step in any spelling.
+pub struct TypedStep<'a> {
+    pub name: Option<&'a str>,
+    pub program: Field<'a>,
+    pub arguments: Vec<Field<'a>>,
+    pub output: Option<Field<'a>>,
+    pub allow_error: bool,
+    pub reads_input: bool,
+}
+
+struct Output {
+    /// The ways in which the toolchain may spell its path.
+    spellings: Vec<String>,
+    path: PathBuf,
+    /// Its place in the scratch folder.
+    name: String,
+}
+
+struct Lowering<'a> {
+    root: &'a Path,
+    outputs: Vec<Output>,
+    toolchain: Toolchain,
+}
+
+pub fn lower(root: &Path, name: &str, steps: &[TypedStep]) -> Toolchain {
+    let toolchain = Toolchain { name: name.into(), ..Toolchain::default() };
+    let mut lowering = Lowering { root, outputs: Vec::new(), toolchain };
+    let outputs: Vec<_> = steps.iter().map(|step| lowering.declare_output(step.output?)).collect();
+    for (index, (step, output)) in steps.iter().zip(outputs).enumerate() {
+        let Some(typed) = step.program.text() else { continue };
+        let program = lowering.program(step.program, typed);
+        let arguments: Vec<_> = step.arguments.iter().filter_map(|field| field.text()).map(|text| lowering.argument(text)).collect();
+        let automatic = arguments.iter().any(|argument| argument.uses(Variable::Output));
+        lowering.toolchain.steps.push(Step {
+            name: step.name.unwrap_or_else(|| typed.rsplit('/').next().unwrap_or(typed)).into(),
+            program,
+            arguments,
+            output: output.or_else(|| automatic.then(|| format!("step{}-output", index + 1))),
+            allow_error: step.allow_error,
+            reads_input: step.reads_input,
+        });
+    }
+    lowering.toolchain
+}
+
+impl Lowering<'_> {
+    fn declare_output(&mut self, field: Field) -> Option<String> {
+        let expansion = template::parse_plain(field.text().filter(|text| !text.is_empty())?);
+        let typed = expansion.template.as_text()?;
+        let path = under(self.root, typed);
+        if let Some(known) = self.outputs.iter().find(|output| output.path == path) {
+            return Some(known.name.clone());
+        }
+        let Some(mut name) = Path::new(typed).file_name().map(|name| name.to_string_lossy().into_owned()) else {
+            field.report(Diagnostic::error("bad-value", format!("`{typed}` names no file"), "give the output file's name"));
+            return None;
+        };
+        if self.outputs.iter().any(|output| output.name == name) {
+            name = format!("output{}/{name}", self.outputs.len() + 1);
+        }
+        let plain = typed.trim_start_matches("./");
+        let mut spellings = vec![path.to_string_lossy().into_owned(), format!("./{plain}"), plain.to_owned()];
+        // A bare name already means the scratch folder's file, and may be an ordinary word as well.
+        spellings.retain(|spelling| *spelling != name);
+        self.outputs.push(Output { spellings, path, name: name.clone() });
+        Some(name)
+    }
+
+    fn output_at(&self, path: &str) -> Option<&Output> {
+        self.outputs.iter().find(|output| output.path == under(self.root, path))
+    }
+
+    fn program(&mut self, field: Field, typed: &str) -> Template {
+        let expansion = template::parse(typed);
+        let checked = settled(typed, &expansion).and_then(|()| self.locate(&expansion));
+        checked.unwrap_or_else(|problem| {
+            self.toolchain.problems.push(field.place(problem));
+            expansion.template
+        })
+    }
+
+    fn locate(&self, Expansion { template, .. }: &Expansion) -> Result<Template, Diagnostic> {
+        let Some(path) = template.as_text() else { return Ok(template.clone()) };
+        let made_earlier = |output: &&Output| self.toolchain.steps.iter().any(|step| step.output.as_ref() == Some(&output.name));
+        if let Some(output) = self.output_at(path).filter(made_earlier) {
+            return Ok(Template(vec![Piece::Scratch(output.name.clone())]));
+        }
+        let found = locate_executable(self.root, path);
+        // An earlier step may leave a program in the scratch folder without declaring it.
+        if found.is_err() && !self.toolchain.steps.is_empty() && path.strip_prefix("./").is_some_and(|name| !name.contains('/')) {
+            return Ok(Template(vec![Piece::Scratch(path[2..].into())]));
+        }
+        let found = found?;
+        check_runnable(&found)?;
+        Ok(Template::text(found.to_string_lossy()))
+    }
+
+    fn argument(&mut self, typed: &str) -> Template {
+        let template = template::parse(typed).template;
+        if let Some(anchored) = template.as_text().and_then(|text| self.anchor(text)) {
+            return Template::text(anchored);
+        }
+        let follow = |piece| if let Piece::Text(text) = piece { self.follow_outputs(&text) } else { vec![piece] };
+        Template(template.0.into_iter().flat_map(follow).collect())
+    }
+
+    /// The argument with its path made absolute, if it is, or ends in, a relative path to something beside the config.
+    fn anchor(&mut self, argument: &str) -> Option<String> {
+        let start = match argument.as_bytes() {
+            [b'-', b'I' | b'L', ..] => 2,
+            [b'-', ..] => argument.find('=')? + 1,
+            [b'@', ..] => 1,
+            _ => 0,
+        };
+        let (option, path) = argument.split_at(start);
+        let is_output = self.output_at(path).is_some() || self.outputs.iter().any(|output| output.name == path);
+        let absolute = under(self.root, path);
+        if matches!(path, "" | "." | "./") || path.starts_with('/') || is_output || !absolute.exists() {
+            return None;
+        }
+        if path.contains(['/', '.']) {
+            return Some(format!("{option}{}", absolute.display()));
+        }
+        // `build` may be a folder here or a subcommand. With a link, the word serves as either.
+        if !self.toolchain.links.contains(&absolute) {
+            self.toolchain.links.push(absolute);
+        }
+        None
+    }
+
+    fn follow_outputs(&self, text: &str) -> Vec<Piece> {
+        let in_path = |character: char| character.is_alphanumeric() || "._-/".contains(character);
+        let (mut pieces, mut done) = (Vec::new(), 0);
+        for (at, _) in text.char_indices() {
+            let before = &text[..at];
+            let starts_word = !before.ends_with(in_path) || (at == 2 && before.starts_with('-'));
+            if at < done || !starts_word {
+                continue;
+            }
+            let mut spellings = self.outputs.iter().flat_map(|output| output.spellings.iter().map(move |spelling| (spelling, output)));
+            let mention = spellings.find(|(spelling, _)| text[at..].strip_prefix(*spelling).is_some_and(|rest| !rest.starts_with(in_path)));
+            if let Some((spelling, output)) = mention {
+                pieces.extend([Piece::Text(text[done..at].into()), Piece::Scratch(output.name.clone())]);
+                done = at + spelling.len();
+            }
+        }
+        pieces.push(Piece::Text(text[done..].into()));
+        pieces
+    }
+}

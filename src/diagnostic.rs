@@ -1,0 +1,77 @@
+//! Problems in what a user gave us: what is wrong, where, and how to mend it.
+
+use std::fmt;
+use std::ops::Range;
+use std::sync::Arc;
+
+use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
+
+use crate::text::visible;
+
+/// A file's text, under the name that the user knows it by.
+#[derive(Debug)]
+pub struct Source {
+    pub name: String,
+    pub text: String,
+}
+
+#[derive(Debug, Clone)]
+pub struct Place {
+    pub source: Arc<Source>,
+    pub span: Range<usize>,
+}
+
+impl Place {
+    pub fn line(&self) -> usize {
+        memchr::memchr_iter(b'\n', &self.source.text.as_bytes()[..self.span.start]).count() + 1
+    }
+}
+
+#[derive(Debug, Clone)]
+pub struct Diagnostic {
+    pub is_warning: bool,
+    pub code: String,
+    pub message: String,
+    pub help: String,
+    pub place: Option<Place>,
+}
+
+impl Diagnostic {
+    pub fn error(code: &str, message: impl AsRef<str>, help: impl AsRef<str>) -> Self {
+        let safe = |text: &str| visible(text.as_bytes());
+        Self { is_warning: false, code: code.into(), message: safe(message.as_ref()), help: safe(help.as_ref()), place: None }
+    }
+
+    pub fn into_warning(self) -> Self {
+        Self { is_warning: true, ..self }
+    }
+
+    pub fn at(self, place: Place) -> Self {
+        Self { place: Some(place), ..self }
+    }
+}
+
+impl fmt::Display for Diagnostic {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let level = if self.is_warning { Level::WARNING } else { Level::ERROR };
+        let snippet = self.place.as_ref().map(|Place { source, span }| {
+            Snippet::source(&source.text).path(&source.name).annotation(AnnotationKind::Primary.span(span.clone()))
+        });
+        let title = level.primary_title(&self.message).id(&self.code);
+        let report = [title.elements(snippet).element(Level::HELP.message(&self.help))];
+        out.write_str(&Renderer::plain().render(&report))
+    }
+}
+
+/// Why a run could not be made. A failing test is never one of these.
+#[derive(Debug)]
+pub enum Refusal {
+    Config(Vec<Diagnostic>),
+    NothingSelected(Vec<Diagnostic>),
+}
+
+impl From<Diagnostic> for Refusal {
+    fn from(problem: Diagnostic) -> Self {
+        Self::Config(vec![problem])
+    }
+}

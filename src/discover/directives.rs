@@ -1,0 +1,98 @@
+//! The directives in a test's comments. A test is read as bytes, so its encoding need only extend ASCII.
+
+use memchr::memmem;
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Kind {
+    Check,
+    CheckFile,
+    Input,
+    InputFile,
+    Skip,
+}
+
+/// These count anywhere in a comment, as in dragon-runner.
+const ANYWHERE: [(&str, Kind); 4] =
+    [("CHECK:", Kind::Check), ("CHECK_FILE:", Kind::CheckFile), ("INPUT:", Kind::Input), ("INPUT_FILE:", Kind::InputFile)];
+/// These are also ordinary words, so they count only as the first word of a comment.
+const LEADING: [(&str, Kind); 1] = [("SKIP", Kind::Skip)];
+
+impl Kind {
+    pub fn spelling(self) -> &'static str {
+        ANYWHERE.iter().chain(&LEADING).find(|(_, kind)| *kind == self).map_or("", |(spelling, _)| spelling)
+    }
+}
+
+#[derive(Debug, PartialEq)]
+pub struct Directive<'a> {
+    pub kind: Kind,
+    /// The rest of the line.
+    pub text: &'a [u8],
+    pub line: usize,
+}
+
+/// Lines without their endings, which may be LF, CRLF or CR.
+pub fn lines(source: &[u8]) -> impl Iterator<Item = &[u8]> {
+    let mut rest = source.strip_prefix(b"\xef\xbb\xbf").unwrap_or(source);
+    std::iter::from_fn(move || {
+        let end = memchr::memchr2(b'\n', b'\r', rest).unwrap_or(rest.len());
+        let (line, ending) = (!rest.is_empty()).then(|| rest.split_at(end))?;
+        rest = ending.strip_prefix(b"\r\n").or(ending.get(1..)).unwrap_or_default();
+        Some(line)
+    })
+}
+
+pub fn scan<'a>(source: &'a [u8], comment: &str) -> Vec<Directive<'a>> {
+    let marker = memmem::Finder::new(comment);
+    let on_line = |(index, line): (usize, &'a [u8])| {
+        let (kind, text) = first_in(&line[marker.find(line)? + comment.len()..], comment.as_bytes())?;
+        Some(Directive { kind, text, line: index + 1 })
+    };
+    lines(source).enumerate().filter_map(on_line).collect()
+}
+
+fn first_in<'a>(comment: &'a [u8], marker: &[u8]) -> Option<(Kind, &'a [u8])> {
+    let in_word = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'_';
+    let mut word_starts = (0..comment.len()).filter(|&at| comment[at].is_ascii_uppercase() && !comment[..at].last().is_some_and(in_word));
+    word_starts.find_map(|at| {
+        let (before, rest) = comment.split_at(at);
+        let spelt = |&(spelling, kind): &(&str, Kind)| Some((kind, rest.strip_prefix(spelling.as_bytes())?));
+        ANYWHERE.iter().find_map(spelt).or_else(|| {
+            let (kind, text) = LEADING.iter().find_map(spelt)?;
+            let whole_word = kind.spelling().ends_with(':') || text.first().is_none_or(|byte| b": \t".contains(byte));
+            let before = before.trim_ascii_end();
+            (whole_word && (before.iter().all(|byte| marker.contains(byte)) || before.ends_with(marker))).then_some((kind, text))
+        })
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn found(source: &str) -> Vec<(Kind, &str, usize)> {
+        let directives = scan(source.as_bytes(), "//");
+        directives.iter().map(|found| (found.kind, std::str::from_utf8(found.text).unwrap(), found.line)).collect()
+    }
+
+    #[test]
+    fn the_first_whole_word_after_the_marker_takes_the_line() {
+        assert_eq!(found("CHECK:a // RECHECK:b INPUT: CHECK:c "), [(Kind::Input, " CHECK:c ", 1)]);
+        assert_eq!(found("// CHECK a\n// check:b\n//CHECK_FILES:c"), []);
+    }
+
+    #[test]
+    fn every_line_ending_gives_the_same_directives() {
+        for ending in ["\n", "\r\n", "\r"] {
+            let source = ["\u{feff}//CHECK:1", "", "//CHECK:", ""].join(ending);
+            assert_eq!(found(&source), [(Kind::Check, "1", 1), (Kind::Check, "", 3)]);
+        }
+    }
+
+    #[test]
+    fn skip_must_open_its_comment() {
+        assert_eq!(found("x // SKIP\n///SKIP: slow"), [(Kind::Skip, "", 1), (Kind::Skip, ": slow", 2)]);
+        assert_eq!(found("// we SKIP blanks\n// SKIPPED\n// SKIP-list\nSKIP //"), []);
+        assert_eq!(found("//CHECK:// SKIP"), [(Kind::Check, "// SKIP", 1)]);
+    }
+}

@@ -1,0 +1,21 @@
+//! A test harness and grader for any program judged by its output.
+//!
+//! The modules are the stages of a run: `config`, `discover`, `plan`, `run`, `worker`, `process` and `compare`.
+//! They are private, and reached through the Python package.
+
+// Without the bindings, nothing calls the engine.
+#![cfg_attr(not(feature = "python"), allow(dead_code, unused_imports))]
+
+#[cfg(feature = "python")]
+mod bindings;
+mod blob;
+mod compare;
+mod config;
+mod diagnostic;
+mod discover;
+mod model;
+mod plan;
+mod process;
+mod run;
+mod text;
+mod worker;

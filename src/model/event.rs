@@ -1,0 +1,118 @@
+//! What a run tells its reporters. Written a line each, these events are also the run file.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Identity, Outcome, Status};
+
+/// The version of the run file and of the JSON reports.
+pub const FORMAT: u32 = 1;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "event", rename_all = "SCREAMING_SNAKE_CASE")]
+pub enum Event {
+    RunStart(Arc<Header>),
+    BundleStart(Arc<Bundle>),
+    SuiteStart(Arc<Suite>),
+    TestResult(Arc<TestResult>),
+    Fatal(Arc<Fatal>),
+    SuiteEnd(Arc<End<Suite>>),
+    BundleEnd(Arc<End<Bundle>>),
+    RunEnd(Arc<End<Closing>>),
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Header {
+    pub format: u32,
+    pub version: String,
+    pub config: Option<String>,
+    pub planned: usize,
+    pub seed: Option<u64>,
+    /// The command-line options that bear on verdicts, for a rerun.
+    pub options: Vec<String>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Bundle {
+    pub bundle: String,
+    pub executable: Option<String>,
+    pub toolchain: Option<String>,
+    /// The command-line options that pick this bundle out, for a rerun.
+    pub bundle_options: Vec<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Suite {
+    pub suite: String,
+    pub package: String,
+    pub count: usize,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct TestResult {
+    #[serde(flatten)]
+    pub identity: Arc<Identity>,
+    pub line: usize,
+    #[serde(flatten)]
+    pub bundle: Arc<Bundle>,
+    pub status: Status,
+    pub reused: bool,
+    #[serde(flatten)]
+    pub outcome: Outcome,
+}
+
+/// Trouble with a whole suite, which no one result stands for.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Fatal {
+    pub suite: String,
+    pub error: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Closing {
+    pub duration_ms: f64,
+    pub interrupted: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct End<T> {
+    #[serde(flatten)]
+    pub of: T,
+    pub stats: Stats,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub struct Stats {
+    pub total: usize,
+    pub passed: usize,
+    pub failed: usize,
+    pub invalid: usize,
+    pub errors: usize,
+    pub skipped: usize,
+    pub cancelled: usize,
+    pub fatals: usize,
+    pub suites: usize,
+}
+
+impl Stats {
+    /// The only place where anything is counted.
+    pub fn count(&mut self, event: &Event) {
+        match event {
+            Event::SuiteStart(_) => self.suites += 1,
+            Event::Fatal(_) => self.fatals += 1,
+            Event::TestResult(result) => {
+                self.total += 1;
+                *match result.status {
+                    Status::Pass => &mut self.passed,
+                    Status::Fail => &mut self.failed,
+                    Status::Invalid => &mut self.invalid,
+                    Status::Error => &mut self.errors,
+                    Status::Skip => &mut self.skipped,
+                    Status::Cancelled => &mut self.cancelled,
+                } += 1;
+            }
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,129 @@
+//! What happened to one job.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Excerpt, Position, Reason};
+use crate::text::visible;
+
+/// Who is responsible for a result.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Status {
+    Pass,
+    Fail,
+    Invalid,
+    Error,
+    Skip,
+    Cancelled,
+}
+
+impl Status {
+    pub fn name(self) -> &'static str {
+        ["pass", "fail", "invalid", "error", "skip", "cancelled"][self as usize]
+    }
+
+    pub fn is_failure(self) -> bool {
+        matches!(self, Self::Fail | Self::Invalid | Self::Error)
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "UPPERCASE")]
+pub enum Marker {
+    Pass,
+    #[serde(rename = "E-PASS")]
+    ErrorPass,
+    Fail,
+    #[serde(rename = "E-FAIL")]
+    ErrorFail,
+    Timeout,
+    Leak,
+    Invalid,
+    Error,
+    Skip,
+    Cancelled,
+}
+
+impl Marker {
+    pub fn name(self) -> &'static str {
+        ["PASS", "E-PASS", "FAIL", "E-FAIL", "TIMEOUT", "LEAK", "INVALID", "ERROR", "SKIP", "CANCELLED"][self as usize]
+    }
+
+    pub fn status(self) -> Status {
+        match self {
+            Self::Pass | Self::ErrorPass => Status::Pass,
+            Self::Fail | Self::ErrorFail | Self::Timeout | Self::Leak => Status::Fail,
+            Self::Invalid => Status::Invalid,
+            Self::Error => Status::Error,
+            Self::Skip => Status::Skip,
+            Self::Cancelled => Status::Cancelled,
+        }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Outcome {
+    pub marker: Marker,
+    pub cause: Option<String>,
+    /// One line that is safe to print; empty for a pass.
+    pub reason: String,
+    pub help: Option<String>,
+    pub duration_ms: f64,
+    pub steps: Vec<StepRecord>,
+    pub expected: Excerpt,
+    pub actual: Excerpt,
+    /// Set when the two were compared and differ.
+    pub first_difference: Option<Position>,
+    /// Where its scratch folder was kept.
+    pub kept: Option<String>,
+}
+
+impl Outcome {
+    pub fn new(marker: Marker) -> Self {
+        Self {
+            marker,
+            cause: None,
+            reason: String::new(),
+            help: None,
+            duration_ms: 0.0,
+            steps: Vec::new(),
+            expected: Excerpt::default(),
+            actual: Excerpt::default(),
+            first_difference: None,
+            kept: None,
+        }
+    }
+
+    pub fn is_failure(&self) -> bool {
+        self.marker.status().is_failure()
+    }
+}
+
+impl From<&Reason> for Outcome {
+    fn from(reason: &Reason) -> Self {
+        Self {
+            cause: Some(reason.code().into()),
+            reason: visible(reason.to_string().as_bytes()),
+            help: reason.help().map(|help| visible(help.as_bytes())),
+            ..Self::new(reason.marker())
+        }
+    }
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct StepRecord {
+    pub name: String,
+    pub command: Vec<String>,
+    /// This and `signal` are both None if the step never started, or was ended by us.
+    pub exit_status: Option<i32>,
+    pub signal: Option<String>,
+    pub duration_ms: f64,
+    pub stdout: Excerpt,
+    pub stderr: Excerpt,
+}
+
+pub fn milliseconds(duration: Duration) -> f64 {
+    duration.as_micros() as f64 / 1000.0
+}

@@ -1,0 +1,201 @@
+//! A loaded config.
+
+use std::path::PathBuf;
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Template, Variable};
+use crate::diagnostic::Diagnostic;
+use crate::text::suggest;
+
+#[derive(Debug, Default)]
+pub struct Project {
+    /// None for a config that was given as data.
+    pub file: Option<PathBuf>,
+    /// The folder that relative paths start from.
+    pub root: PathBuf,
+    pub executables: Vec<Executable>,
+    pub solution: Option<String>,
+    pub toolchains: Vec<Toolchain>,
+    pub targets: Vec<Target>,
+    pub settings: Settings,
+    pub error_names: ErrorNames,
+    pub warnings: Vec<Diagnostic>,
+}
+
+/// What both a config and its caller may set.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Settings {
+    pub timeout: Option<Seconds>,
+    pub output_limit: Option<Size>,
+    pub error_match: Option<ErrorMatch>,
+}
+
+impl Settings {
+    pub fn or(self, fallback: Self) -> Self {
+        Self {
+            timeout: self.timeout.or(fallback.timeout),
+            output_limit: self.output_limit.or(fallback.output_limit),
+            error_match: self.error_match.or(fallback.error_match),
+        }
+    }
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Executable {
+    pub name: String,
+    pub path: PathBuf,
+    pub runtime: Option<PathBuf>,
+    /// Why the path or the runtime cannot be used. These stop only a run that needs them.
+    pub path_problem: Option<Diagnostic>,
+    pub runtime_problem: Option<Diagnostic>,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Toolchain {
+    pub name: String,
+    pub steps: Vec<Step>,
+    /// Files and folders beside the config that an argument may mean; each job's folder links to them.
+    pub links: Vec<PathBuf>,
+    /// Programs that are missing here. These stop only a run that needs them.
+    pub problems: Vec<Diagnostic>,
+}
+
+impl Toolchain {
+    /// Whether a step starts the executable under test, rather than passing it to another program.
+    pub fn runs_executable(&self) -> bool {
+        self.steps.iter().any(|step| step.program.uses(Variable::Exe))
+    }
+}
+
+#[derive(Debug, Clone)]
+pub struct Step {
+    pub name: String,
+    pub program: Template,
+    pub arguments: Vec<Template>,
+    /// The file that it writes in the scratch folder. Without one, its output is its stdout.
+    pub output: Option<String>,
+    pub allow_error: bool,
+    pub reads_input: bool,
+}
+
+/// A folder of test files, each top-level folder in it a package.
+#[derive(Debug)]
+pub struct Target {
+    pub folder: PathBuf,
+    pub comment: String,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum ErrorMatch {
+    Name,
+    #[default]
+    NameAndLine,
+    Course,
+    Exact,
+}
+
+impl ErrorMatch {
+    pub const NAMES: [&str; 4] = ["name", "name-and-line", "course", "exact"];
+
+    pub fn name(self) -> &'static str {
+        Self::NAMES[self as usize]
+    }
+}
+
+impl FromStr for ErrorMatch {
+    type Err = Diagnostic;
+
+    fn from_str(name: &str) -> Result<Self, Diagnostic> {
+        [Self::Name, Self::NameAndLine, Self::Course, Self::Exact]
+            .into_iter()
+            .find(|rule| rule.name().eq_ignore_ascii_case(name))
+            .ok_or_else(|| {
+                Diagnostic::error("bad-value", format!("`{name}` is no error rule"), suggest(name, Self::NAMES))
+            })
+    }
+}
+
+/// Error names that need no line number.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct ErrorNames {
+    pub runtime: Vec<String>,
+    pub lineless: Vec<String>,
+}
+
+impl Default for ErrorNames {
+    fn default() -> Self {
+        let runtime = ["SizeError", "IndexError", "MathError", "StrideError"];
+        Self { runtime: runtime.map(String::from).into(), lineless: vec!["MainError".into()] }
+    }
+}
+
+/// A time limit.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Seconds(f64);
+
+impl Seconds {
+    const MOST: f64 = 1e6;
+
+    pub fn new(seconds: f64) -> Result<Self, Diagnostic> {
+        if seconds > 0.0 && seconds <= Self::MOST {
+            return Ok(Self(seconds));
+        }
+        let help = format!("give a number of seconds above 0 and at most {}", Self::MOST);
+        Err(Diagnostic::error("bad-value", format!("a timeout cannot be {seconds}"), help))
+    }
+
+    pub fn get(self) -> f64 {
+        self.0
+    }
+}
+
+impl Default for Seconds {
+    fn default() -> Self {
+        Self(2.0)
+    }
+}
+
+/// A limit in bytes.
+#[derive(Debug, Clone, Copy, PartialEq, PartialOrd, Serialize, Deserialize)]
+pub struct Size(pub u64);
+
+impl Default for Size {
+    fn default() -> Self {
+        Self(32 << 20)
+    }
+}
+
+impl FromStr for Size {
+    type Err = Diagnostic;
+
+    fn from_str(text: &str) -> Result<Self, Diagnostic> {
+        let number = text.trim_end_matches(char::is_alphabetic);
+        let unit = match text[number.len()..].to_lowercase().as_str() {
+            "" | "b" => 1,
+            "k" | "kb" | "kib" => 1 << 10,
+            "m" | "mb" | "mib" => 1 << 20,
+            "g" | "gb" | "gib" => 1 << 30,
+            _ => 0,
+        };
+        match number.trim().parse::<f64>().map(|number| number * f64::from(unit)) {
+            Ok(bytes) if (1.0..1e15).contains(&bytes) => Ok(Self(bytes as u64)),
+            _ => Err(Diagnostic::error(
+                "bad-value",
+                format!("`{text}` is no size"),
+                "give a number of bytes above 0, or a size such as 500K, 64M or 1G",
+            )),
+        }
+    }
+}
+
+impl std::fmt::Display for Size {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match [(30, "GiB"), (20, "MiB"), (10, "KiB")].into_iter().find(|(bits, _)| self.0.trailing_zeros() >= *bits) {
+            Some((bits, unit)) => write!(out, "{} {unit}", self.0 >> bits),
+            None => write!(out, "{} bytes", self.0),
+        }
+    }
+}

@@ -1,0 +1,107 @@
+//! Every way in which a job can end other than in a plain pass, and the words for each.
+
+use super::{Marker, Seconds, Size};
+
+#[derive(Debug, Clone, PartialEq, thiserror::Error)]
+pub enum Reason {
+    #[error("{what}")]
+    Mismatch { what: String, help: Option<String> },
+    #[error("step `{step}` {ending}{detail}")]
+    WrongError { step: String, ending: Ending, detail: String, help: Option<String> },
+    #[error("step `{step}` ran past the limit of {} s{}", limit.get(), if *overloaded { ", on an overloaded machine" } else { "" })]
+    Timeout { step: String, limit: Seconds, overloaded: bool },
+    #[error("step `{step}` wrote more than the output limit of {limit} to {place}")]
+    OutputLimit { step: String, place: String, limit: Size },
+    #[error("step `{step}` did not write its output file `{name}`{detail}")]
+    NoOutputFile { step: String, name: String, detail: String },
+    #[error("step `{step}` could not start `{program}`: {cause}")]
+    NotStarted { step: String, program: String, cause: String, help: Option<String>, under_test: bool },
+    #[error("valgrind found a leak or an invalid access in step `{step}`")]
+    Leak { step: String },
+    #[error("{problem}")]
+    Invalid { problem: String, help: String },
+    #[error("{0}")]
+    Skipped(String),
+    #[error("the run was stopped before this test finished")]
+    Cancelled,
+    #[error("the worker process died while it ran this test{0}")]
+    WorkerDied(String),
+    #[error("gantlet could not run this test: {0}")]
+    Harness(String),
+}
+
+impl Reason {
+    pub fn marker(&self) -> Marker {
+        match self {
+            Self::Mismatch { .. } | Self::OutputLimit { .. } | Self::NoOutputFile { .. } => Marker::Fail,
+            Self::NotStarted { under_test: true, .. } => Marker::Fail,
+            Self::WrongError { .. } => Marker::ErrorFail,
+            Self::Timeout { .. } => Marker::Timeout,
+            Self::Leak { .. } => Marker::Leak,
+            Self::Invalid { .. } => Marker::Invalid,
+            Self::Skipped(_) => Marker::Skip,
+            Self::Cancelled => Marker::Cancelled,
+            Self::NotStarted { .. } | Self::WorkerDied(_) | Self::Harness(_) => Marker::Error,
+        }
+    }
+
+    /// A name for programs to match on. The sentences may be reworded; these may not.
+    pub fn code(&self) -> &'static str {
+        match self {
+            Self::Mismatch { .. } => "mismatch",
+            Self::WrongError { ending: Ending::Signal(_), .. } => "signal",
+            Self::WrongError { .. } => "exit-status",
+            Self::Timeout { .. } => "timeout",
+            Self::OutputLimit { .. } => "output-limit",
+            Self::NoOutputFile { .. } => "no-output-file",
+            Self::NotStarted { .. } => "not-started",
+            Self::Leak { .. } => "leak",
+            Self::Invalid { .. } => "invalid-test",
+            Self::Skipped(_) => "skipped",
+            Self::Cancelled => "cancelled",
+            Self::WorkerDied(_) => "worker-died",
+            Self::Harness(_) => "harness",
+        }
+    }
+
+    pub fn help(&self) -> Option<String> {
+        match self {
+            Self::Mismatch { help, .. } | Self::WrongError { help, .. } | Self::NotStarted { help, .. } => help.clone(),
+            Self::Invalid { help, .. } => Some(help.clone()),
+            Self::Timeout { .. } => Some("look for an endless loop; if it is only slow, raise --timeout".into()),
+            Self::OutputLimit { .. } => {
+                Some("look for an endless loop; if that much is right, raise --output-limit".into())
+            }
+            _ => None,
+        }
+    }
+}
+
+/// How a process ended by itself.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Ending {
+    Status(i32),
+    Signal(i32),
+}
+
+pub fn signal_name(signal: i32) -> String {
+    signal_hook::low_level::signal_name(signal).map_or_else(|| format!("signal {signal}"), String::from)
+}
+
+impl std::fmt::Display for Ending {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match *self {
+            Self::Status(status) => write!(out, "exited with status {status}"),
+            Self::Signal(signal) => {
+                let meaning = match signal {
+                    libc::SIGSEGV | libc::SIGBUS => " (a bad memory access or a stack overflow)",
+                    libc::SIGABRT => " (an abort, a failed assertion or an uncaught exception)",
+                    libc::SIGFPE => " (an arithmetic fault, such as a division by zero)",
+                    libc::SIGILL => " (an illegal instruction)",
+                    _ => "",
+                };
+                write!(out, "was killed by {}{meaning}", signal_name(signal))
+            }
+        }
+    }
+}

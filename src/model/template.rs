@@ -1,0 +1,89 @@
+//! Words of a command, with holes for what is known only later.
+
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+/// A word of a config's command. Environment variables are already filled in.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Template(pub Vec<Piece>);
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Piece {
+    Text(String),
+    /// A file in the job's scratch folder.
+    Scratch(String),
+    /// `otherwise` stands where the job has no value for the variable.
+    Variable {
+        variable: Variable,
+        otherwise: String,
+    },
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Variable {
+    Exe,
+    Input,
+    Output,
+    RuntimeFolder,
+    RuntimeName,
+}
+
+impl Template {
+    pub fn text(text: impl Into<String>) -> Self {
+        Self(vec![Piece::Text(text.into())])
+    }
+
+    /// The whole word, if it has no holes.
+    pub fn as_text(&self) -> Option<&str> {
+        match self.0.as_slice() {
+            [] => Some(""),
+            [Piece::Text(text)] => Some(text),
+            _ => None,
+        }
+    }
+
+    pub fn uses(&self, wanted: Variable) -> bool {
+        self.0.iter().any(|piece| matches!(piece, Piece::Variable { variable, .. } if *variable == wanted))
+    }
+
+    /// Fills every hole in one pass, so that a value is never read as a template.
+    pub fn fill<'a>(&self, value_of: impl Fn(Variable) -> Option<&'a Word>) -> Word {
+        let mut word = String::new();
+        for piece in &self.0 {
+            match piece {
+                Piece::Text(text) => word.push_str(text),
+                Piece::Scratch(name) => word.push_str(&Word::in_scratch(name).0),
+                Piece::Variable { variable, otherwise } => {
+                    word.push_str(value_of(*variable).map_or(otherwise, |value| &value.0));
+                }
+            }
+        }
+        Word(word)
+    }
+}
+
+/// A word of a job's command: complete but for the scratch folder, which the worker chooses.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Word(String);
+
+impl Word {
+    /// No argument can hold NUL, so it is free to stand for the folder.
+    const SCRATCH: &str = "\0";
+
+    pub fn new(text: impl Into<String>) -> Self {
+        Self(text.into())
+    }
+
+    pub fn path(path: &Path) -> Self {
+        Self(path.to_string_lossy().into_owned())
+    }
+
+    pub fn in_scratch(name: &str) -> Self {
+        Self(format!("{}/{name}", Self::SCRATCH))
+    }
+
+    pub fn resolve(&self, scratch: &Path) -> String {
+        self.0.replace(Self::SCRATCH, &scratch.to_string_lossy())
+    }
+}

@@ -1,0 +1,42 @@
+//! What a caller may ask of a run.
+
+use std::num::NonZero;
+use std::path::PathBuf;
+
+use crate::model::Settings;
+
+#[derive(Debug, Clone, Default)]
+pub struct Options {
+    /// Ids, folders of ids, paths and globs. None selects everything, and an empty list nothing.
+    pub selectors: Option<Vec<String>>,
+    /// A glob over subpackages.
+    pub package: Option<String>,
+    pub debug_package: Option<PathBuf>,
+    /// Names to run, each with the path to use in place of the config's, if any.
+    pub executables: Vec<(String, Option<PathBuf>)>,
+    pub toolchains: Vec<String>,
+    /// These outrank the config's.
+    pub settings: Settings,
+    pub jobs: Option<NonZero<usize>>,
+    pub fail_fast: bool,
+    pub keep: bool,
+}
+
+impl Options {
+    /// The standard library heeds both CPU affinity and cgroup quotas.
+    pub fn slots(&self) -> usize {
+        self.jobs.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZero::get)
+    }
+
+    /// The options that `gantlet` needs to give one test the verdict that it got here.
+    pub fn for_rerun(&self) -> Vec<String> {
+        let package = self.debug_package.as_ref().and_then(|path| std::path::absolute(path).ok());
+        let options = [
+            ("--timeout", self.settings.timeout.map(|limit| limit.get().to_string())),
+            ("--output-limit", self.settings.output_limit.map(|limit| limit.0.to_string())),
+            ("--error-match", self.settings.error_match.map(|rule| rule.name().into())),
+            ("--debug-package", package.map(|path| path.display().to_string())),
+        ];
+        options.into_iter().filter_map(|(name, value)| Some([name.into(), value?])).flatten().collect()
+    }
+}

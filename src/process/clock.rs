@@ -1,0 +1,129 @@
+//! Whether a step that has reached its limit by the wall clock has really had that much time.
+//!
+//! A step that was kept waiting for a CPU gets that time back as overtime. If it uses that up as well, it would have
+//! timed out on an idle machine, and need not run again.
+
+use std::time::Duration;
+
+use super::procfs::{self, ThreadTimes};
+
+/// Overtime ends at this multiple of the limit, however busy the machine is.
+pub const LONGEST_STRETCH: f64 = 10.0;
+/// Every process waits a little. Less than this share of the limit earns no overtime.
+const NEGLIGIBLE: f64 = 0.01;
+
+#[derive(Debug, PartialEq)]
+pub enum Ruling {
+    TimedOut,
+    Overtime(Duration),
+    /// It is still owed time at the end of the longest stretch.
+    Starved,
+    /// This system does not say how long a thread has waited.
+    Unknown,
+}
+
+struct Usage {
+    threads: Vec<ThreadTimes>,
+    /// CPU seconds of the whole step, with its ended threads and processes.
+    cpu: f64,
+    cpus: f64,
+    runnable: f64,
+}
+
+/// Call only once `elapsed` has reached `limit`.
+pub fn rule(elapsed: f64, limit: f64, alone: bool) -> Ruling {
+    let processes = procfs::own_descendants();
+    let usage = Usage {
+        threads: processes.iter().flat_map(|process| procfs::threads(process.pid)).collect(),
+        cpu: processes.iter().map(|process| process.cpu).sum(),
+        cpus: std::thread::available_parallelism().map_or(1.0, |cpus| cpus.get() as f64),
+        runnable: procfs::runnable_threads().unwrap_or(0.0),
+    };
+    usage.rule(elapsed, limit, alone)
+}
+
+impl Usage {
+    fn rule(&self, elapsed: f64, limit: f64, alone: bool) -> Ruling {
+        if self.threads.iter().all(|thread| thread.ran == 0.0 && thread.waited == 0.0) {
+            return Ruling::Unknown;
+        }
+        let longest_thread = self.threads.iter().map(|thread| thread.ran).fold(0.0, f64::max);
+        // The last term denies overtime to a step whose own threads crowd each other out.
+        let had = (elapsed - self.waited(alone)).max(longest_thread).max(self.cpu / self.cpus);
+        if had >= limit * (1.0 - NEGLIGIBLE) {
+            Ruling::TimedOut
+        } else if elapsed >= limit * LONGEST_STRETCH {
+            Ruling::Starved
+        } else {
+            Ruling::Overtime(Duration::from_secs_f64(limit - had))
+        }
+    }
+
+    /// Alone, a step that ends in overtime is judged on its output, so only what was measured counts. Among other
+    /// jobs it is run again, so too high a figure costs only time.
+    fn waited(&self, alone: bool) -> f64 {
+        let waits = self.threads.iter().map(|thread| thread.waited);
+        if alone {
+            return waits.fold(0.0, f64::max);
+        }
+        let (waited, ran): (f64, f64) = (waits.sum(), self.threads.iter().map(|thread| thread.ran).sum());
+        // The kernel forgets how long an ended process waited. Take twice the rate that holds for the living.
+        let rate = (waited / ran.max(1e-6)).max(self.runnable / self.cpus - 1.0);
+        waited + 2.0 * rate * (self.cpu - ran).max(0.0)
+    }
+}
+
+/// CPU seconds of all the children that we have reaped.
+pub fn reaped_cpu() -> f64 {
+    // SAFETY: `rusage` is plain integers, for which zero is valid, and the call only writes to it.
+    let usage = unsafe {
+        let mut usage: libc::rusage = std::mem::zeroed();
+        libc::getrusage(libc::RUSAGE_CHILDREN, &mut usage);
+        usage
+    };
+    [usage.ru_utime, usage.ru_stime].iter().map(|time| time.tv_sec as f64 + time.tv_usec as f64 / 1e6).sum()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn usage(threads: &[(f64, f64)], ended_cpu: f64, runnable: f64) -> Usage {
+        Usage {
+            threads: threads.iter().map(|&(ran, waited)| ThreadTimes { ran, waited }).collect(),
+            cpu: ended_cpu + threads.iter().map(|thread| thread.0).sum::<f64>(),
+            cpus: 2.0,
+            runnable,
+        }
+    }
+
+    #[test]
+    fn a_loop_or_a_sleep_that_had_its_time_is_a_timeout() {
+        assert_eq!(usage(&[(2.0, 0.0)], 0.0, 2.0).rule(2.0, 2.0, false), Ruling::TimedOut);
+        assert_eq!(usage(&[(0.001, 0.003)], 0.0, 9.0).rule(2.0, 2.0, false), Ruling::TimedOut);
+        assert_eq!(usage(&[(2.0, 6.0)], 0.0, 9.0).rule(8.0, 2.0, false), Ruling::TimedOut);
+    }
+
+    #[test]
+    fn time_spent_waiting_is_given_back_up_to_a_point() {
+        let starved = usage(&[(0.5, 1.5)], 0.0, 9.0);
+        assert_eq!(starved.rule(2.0, 2.0, false), Ruling::Overtime(Duration::from_millis(1500)));
+        assert_eq!(usage(&[(0.5, 19.5)], 0.0, 80.0).rule(20.0, 2.0, false), Ruling::Starved);
+    }
+
+    #[test]
+    fn a_step_that_crowds_itself_gets_no_overtime() {
+        assert_eq!(usage(&[(0.5, 1.5); 8], 0.0, 9.0).rule(2.0, 2.0, true), Ruling::TimedOut);
+    }
+
+    #[test]
+    fn ended_children_are_taken_to_have_waited_on_a_busy_machine() {
+        assert!(matches!(usage(&[(0.01, 0.0)], 0.5, 9.0).rule(2.0, 2.0, false), Ruling::Overtime(_)));
+        assert_eq!(usage(&[(0.01, 0.0)], 1.9, 2.0).rule(2.0, 2.0, false), Ruling::TimedOut);
+    }
+
+    #[test]
+    fn a_kernel_without_the_figures_gives_no_ruling() {
+        assert_eq!(usage(&[(0.0, 0.0)], 0.0, 0.0).rule(2.0, 2.0, false), Ruling::Unknown);
+    }
+}

@@ -1,0 +1,88 @@
+//! A worker's start: it sheds what it inherited, then splits in two so that one half can clean up after the other.
+//!
+//! The worker runs the jobs, and is the parent that a test can kill. The keeper only waits for it. Each adopts
+//! orphans and removes the scratch folder, so either may die alone.
+
+use std::io;
+use std::path::Path;
+
+use rustix::io::{FdFlags, fcntl_setfd, retry_on_intr};
+use rustix::process::{Pid, Resource, Rlimit, WaitOptions, getrlimit, setrlimit, setsid, waitpid};
+
+use super::lifeline::Lifeline;
+use super::scratch::{self, Scratch};
+use super::descendants;
+
+/// Runs `work` in a kept worker, and ends the process. The process must have a single thread.
+pub fn run_kept(home: &Path, work: impl FnOnce(&Lifeline, &Scratch) -> io::Result<()>) -> ! {
+    let served = start(home).and_then(|worker| match worker {
+        Some((lifeline, scratch)) => work(&lifeline, &scratch),
+        None => Ok(()),
+    });
+    let _ = descendants::sweep();
+    let _ = scratch::remove(home);
+    if let Err(error) = &served {
+        // Stderr is the socket, so this becomes the reason that the coordinator gives.
+        let _ = io::Write::write_all(&mut io::stderr(), format!("{error}\n").as_bytes());
+    }
+    // SAFETY: `_exit` has no preconditions. It skips the host interpreter's shutdown, which a fork must not run.
+    unsafe { libc::_exit(served.is_err().into()) }
+}
+
+/// Returns None in the keeper, once the worker has ended.
+fn start(home: &Path) -> io::Result<Option<(Lifeline, Scratch)>> {
+    shed_inheritance();
+    let lifeline = Lifeline::inherit()?;
+    descendants::adopt_orphans();
+    // SAFETY: the process has a single thread, so the child holds no lock that it cannot release.
+    match unsafe { libc::fork() } {
+        -1 => Err(io::Error::last_os_error()),
+        0 => {
+            // Without a terminal, a test can neither read the user's keys nor write past us to the screen.
+            setsid()?;
+            descendants::adopt_orphans();
+            let scratch = Scratch::create(home)?;
+            for variable in ["TMPDIR", "PWD"] {
+                // SAFETY: the process has a single thread.
+                unsafe { std::env::set_var(variable, scratch.path()) };
+            }
+            Ok(Some((lifeline, scratch)))
+        }
+        worker => {
+            for signal in [libc::SIGINT, libc::SIGTERM, libc::SIGHUP, libc::SIGQUIT] {
+                set_disposition(signal, libc::SIG_IGN);
+            }
+            // A stopped worker would stall the run, so it counts as dead, and the sweep makes it so.
+            retry_on_intr(|| waitpid(Pid::from_raw(worker), WaitOptions::UNTRACED))?;
+            Ok(None)
+        }
+    }
+}
+
+/// Tests must not depend on the host's signal settings or open files, and must leave no core dumps.
+fn shed_inheritance() {
+    const LAST_SIGNAL: i32 = 64;
+    for signal in 1..=LAST_SIGNAL {
+        set_disposition(signal, libc::SIG_DFL);
+    }
+    // A step may close its stdin while we write to it. `Command` restores this one in each child.
+    set_disposition(libc::SIGPIPE, libc::SIG_IGN);
+    // SAFETY: the set is initialised by `sigemptyset` before it is read.
+    unsafe {
+        let mut none: libc::sigset_t = std::mem::zeroed();
+        libc::sigemptyset(&mut none);
+        libc::sigprocmask(libc::SIG_SETMASK, &none, std::ptr::null_mut());
+    }
+    let _ = setrlimit(Resource::Core, Rlimit { current: Some(0), ..getrlimit(Resource::Core) });
+    for entry in std::fs::read_dir("/dev/fd").into_iter().flatten().flatten() {
+        if let Some(fd) = entry.file_name().to_str().and_then(|name| name.parse().ok()).filter(|fd| *fd > 2) {
+            // SAFETY: the listing shows that it is open, and no other thread can close it.
+            let _ = fcntl_setfd(unsafe { std::os::fd::BorrowedFd::borrow_raw(fd) }, FdFlags::CLOEXEC);
+        }
+    }
+}
+
+fn set_disposition(signal: i32, disposition: libc::sighandler_t) {
+    // SAFETY: callers pass only SIG_DFL and SIG_IGN, which run no code. A number that is no signal is refused.
+    unsafe { libc::signal(signal, disposition) };
+}

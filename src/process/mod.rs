@@ -1,0 +1,12 @@
+//! Starting, watching and ending processes. All but `descendants::kill_session` and `scratch` runs in a worker only.
+
+#![allow(unsafe_code)]
+
+pub mod clock;
+pub mod descendants;
+pub mod keeper;
+pub mod lifeline;
+mod pipes;
+mod procfs;
+pub mod scratch;
+pub mod step;

@@ -1,0 +1,77 @@
+//! A step's three streams. Nothing here blocks.
+
+use std::io::{self, ErrorKind, PipeReader, PipeWriter, Read, Write};
+use std::process::Stdio;
+
+use rustix::event::{PollFd, PollFlags};
+use rustix::io::ioctl_fionbio;
+
+use crate::blob::{Blob, CHUNK};
+
+/// Writes a step's input as fast as the step reads it.
+pub struct Feed<'a> {
+    pipe: Option<PipeWriter>,
+    input: &'a Blob,
+    sent: u64,
+}
+
+impl<'a> Feed<'a> {
+    pub fn new(input: &'a Blob) -> io::Result<(Self, Stdio)> {
+        let (theirs, ours) = io::pipe()?;
+        let pipe = (input.size() > 0).then_some(ours);
+        if let Some(pipe) = &pipe {
+            ioctl_fionbio(pipe, true)?;
+        }
+        Ok((Self { pipe, input, sent: 0 }, theirs.into()))
+    }
+
+    pub fn watched(&self) -> Option<PollFd<'_>> {
+        self.pipe.as_ref().map(|pipe| PollFd::new(pipe, PollFlags::OUT))
+    }
+
+    pub fn advance(&mut self) -> io::Result<()> {
+        let Some(pipe) = &mut self.pipe else { return Ok(()) };
+        match pipe.write(&self.input.read(self.sent, CHUNK)?) {
+            Ok(count) => self.sent += count as u64,
+            // A program need not read its input.
+            Err(error) if error.kind() == ErrorKind::BrokenPipe => self.sent = self.input.size(),
+            Err(error) if matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::Interrupted) => {}
+            Err(error) => return Err(error),
+        }
+        if self.sent == self.input.size() {
+            self.pipe = None;
+        }
+        Ok(())
+    }
+}
+
+/// Collects one output stream.
+pub struct Capture {
+    pipe: Option<PipeReader>,
+    pub bytes: Blob,
+}
+
+impl Capture {
+    pub fn new() -> io::Result<(Self, Stdio)> {
+        let (ours, theirs) = io::pipe()?;
+        ioctl_fionbio(&ours, true)?;
+        Ok((Self { pipe: Some(ours), bytes: Blob::default() }, theirs.into()))
+    }
+
+    pub fn watched(&self) -> Option<PollFd<'_>> {
+        self.pipe.as_ref().map(|pipe| PollFd::new(pipe, PollFlags::IN))
+    }
+
+    /// Reads once, and says whether there may be more to read now.
+    pub fn advance(&mut self, buffer: &mut [u8]) -> io::Result<bool> {
+        let Some(pipe) = &mut self.pipe else { return Ok(false) };
+        match pipe.read(buffer) {
+            Ok(0) => self.pipe = None,
+            Ok(count) => self.bytes.append(&buffer[..count])?,
+            Err(error) if error.kind() == ErrorKind::WouldBlock => return Ok(false),
+            Err(error) if error.kind() == ErrorKind::Interrupted => {}
+            Err(error) => return Err(error),
+        }
+        Ok(self.pipe.is_some())
+    }
+}

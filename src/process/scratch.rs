@@ -1,0 +1,119 @@
+//! The folder that a job runs in. A worker has one, and empties it between jobs.
+
+use std::fs::{self, DirBuilder, Permissions};
+use std::io;
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
+use std::path::{Path, PathBuf};
+
+use rustix::fs::{Access, StatVfsMountFlags, access, statvfs};
+use walkdir::os::unix::MetadataExt as _;
+
+const PRIVATE: u32 = 0o700;
+
+/// Where scratch folders go: `TMPDIR` if it is set, or else memory if that is roomy and can run programs.
+pub fn base() -> PathBuf {
+    const MEMORY: &str = "/dev/shm";
+    const ROOM: u64 = 2 << 30;
+    // Linux's ST_NOEXEC, which other systems do not name.
+    const NO_EXEC: StatVfsMountFlags = StatVfsMountFlags::from_bits_retain(8);
+    let chosen = std::env::var_os("TMPDIR").filter(|folder| !folder.is_empty());
+    let memory_suits = || {
+        access(MEMORY, Access::WRITE_OK).is_ok()
+            && statvfs(MEMORY).is_ok_and(|disk| disk.f_bavail * disk.f_frsize >= ROOM && !disk.f_flag.contains(NO_EXEC))
+    };
+    let base = chosen.map_or_else(|| PathBuf::from(if memory_suits() { MEMORY } else { "/tmp" }), PathBuf::from);
+    std::path::absolute(&base).unwrap_or(base)
+}
+
+/// A name that nobody else has, for a folder under `base`.
+pub fn fresh_name(base: &Path, prefix: &str) -> PathBuf {
+    use std::hash::BuildHasher;
+    let random = std::hash::RandomState::new().hash_one(std::process::id());
+    base.join(format!("{prefix}-{random:016x}"))
+}
+
+pub struct Scratch {
+    home: PathBuf,
+    folder: PathBuf,
+}
+
+impl Scratch {
+    pub fn create(home: &Path) -> io::Result<Self> {
+        let scratch = Self { home: home.into(), folder: home.join("job") };
+        scratch.renew().map_err(|error| {
+            let (home, cause) = (home.display(), crate::text::cause(&error));
+            io::Error::other(format!("cannot make the scratch folder {home}: {cause}; set TMPDIR to a writable folder"))
+        })?;
+        Ok(scratch)
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.folder
+    }
+
+    fn renew(&self) -> io::Result<()> {
+        [&self.home, &self.folder].into_iter().try_for_each(|folder| DirBuilder::new().mode(PRIVATE).create(folder))
+    }
+
+    /// Leaves the folder as new, whatever the last job did to it.
+    pub fn reset(&self) -> io::Result<()> {
+        let intact = fs::symlink_metadata(&self.folder).is_ok_and(|facts| facts.is_dir() && facts.mode() & 0o7777 == PRIVATE);
+        if intact && empty(&self.folder).is_ok() {
+            return Ok(());
+        }
+        remove(&self.home)?;
+        self.renew()
+    }
+
+    /// Moves the folder out of the worker's care.
+    pub fn keep(&self) -> io::Result<PathBuf> {
+        let kept = fresh_name(self.home.parent().unwrap_or(&self.home), "gantlet-kept");
+        fs::rename(&self.folder, &kept)?;
+        Ok(kept)
+    }
+
+    /// Whether its files take more than `most` bytes of disk. A vast tree is measured only in part.
+    pub fn holds_more_than(&self, most: u64) -> bool {
+        const MEASURED: usize = 2000;
+        let entries = walkdir::WalkDir::new(&self.folder).into_iter().take(MEASURED).flatten();
+        entries.filter_map(|entry| entry.metadata().ok()).map(|facts| facts.blocks() * 512).sum::<u64>() > most
+    }
+}
+
+/// Removes a tree, following no link. What is already gone is no error.
+pub fn remove(path: &Path) -> io::Result<()> {
+    match fs::symlink_metadata(path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
+        Ok(facts) if facts.is_dir() => {
+            unlock(path)?;
+            empty(path)?;
+            fs::remove_dir(path)
+        }
+        _ => fs::remove_file(path),
+    }
+}
+
+fn unlock(folder: &Path) -> io::Result<()> {
+    fs::set_permissions(folder, Permissions::from_mode(PRIVATE))
+}
+
+/// Unlike `remove_dir_all`, this copes with locked folders and with any depth: it lifts each folder to the top first.
+fn empty(top: &Path) -> io::Result<()> {
+    let mut pending = vec![top.to_path_buf()];
+    while let Some(folder) = pending.pop() {
+        for entry in fs::read_dir(&folder)?.collect::<io::Result<Vec<_>>>()? {
+            if entry.file_type()?.is_dir() {
+                let lifted = fresh_name(top, "old");
+                unlock(&entry.path())?;
+                fs::rename(entry.path(), &lifted)?;
+                pending.push(lifted);
+            } else {
+                fs::remove_file(entry.path())?;
+            }
+        }
+        if folder != top {
+            fs::remove_dir(folder)?;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,218 @@
+//! One process, from its start until nothing of it is left.
+//!
+//! A step ends when its process exits, not when its pipes close, which a grandchild can put off for ever.
+
+use std::io;
+use std::os::fd::OwnedFd;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::path::Path;
+use std::process::{Child, Command};
+use std::time::{Duration, Instant};
+
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::io::retry_on_intr;
+use wait_timeout::ChildExt;
+
+use super::clock::{self, Ruling};
+use super::descendants;
+use super::lifeline::{Lifeline, exit_notice};
+use super::pipes::{Capture, Feed};
+use super::scratch::Scratch;
+use crate::blob::{Blob, CHUNK};
+use crate::model::{Ending, Seconds, Size};
+
+/// How often the files of a running step are measured.
+const TICK: Duration = Duration::from_millis(50);
+/// What a scratch folder may hold beyond the output limit.
+const SCRATCH_ALLOWANCE: u64 = 1 << 30;
+
+pub struct Launch<'a> {
+    pub words: &'a [String],
+    pub env: &'a [(String, String)],
+    pub stdin: &'a Blob,
+    pub output_file: Option<&'a Path>,
+    pub timeout: Seconds,
+    pub output_limit: Size,
+    pub alone: bool,
+    pub scratch: &'a Scratch,
+    pub lifeline: &'a Lifeline,
+}
+
+#[derive(Debug)]
+pub enum End {
+    Exited(Ending),
+    NotStarted(io::Error),
+    TimedOut { overloaded: bool },
+    Flooded { place: &'static str, limit: Size },
+    /// It was short of CPU and passed its limit among other jobs, so nothing about it can be trusted.
+    Starved,
+    /// The coordinator has hung up.
+    Abandoned,
+}
+
+pub struct Finished {
+    pub end: End,
+    pub stdout: Blob,
+    pub stderr: Blob,
+    pub duration: Duration,
+}
+
+struct Running<'a> {
+    launch: &'a Launch<'a>,
+    child: Child,
+    exit_notice: Option<OwnedFd>,
+    stdin: Feed<'a>,
+    stdout: Capture,
+    stderr: Capture,
+    buffer: [u8; CHUNK],
+    started: Instant,
+}
+
+/// Why we stopped watching.
+enum Stop {
+    Exited { in_overtime: bool },
+    OutOfTime(Ruling),
+    Cut(End),
+}
+
+/// An error is the machine's fault, never the program's.
+pub fn run(launch: &Launch) -> io::Result<Finished> {
+    let (stdin, their_stdin) = Feed::new(launch.stdin)?;
+    let (stdout, their_stdout) = Capture::new()?;
+    let (stderr, their_stderr) = Capture::new()?;
+    let started = Instant::now();
+    let spawned = Command::new(&launch.words[0])
+        .args(&launch.words[1..])
+        .envs(launch.env.iter().map(|(name, value)| (name, value)))
+        .current_dir(launch.scratch.path())
+        .stdin(their_stdin)
+        .stdout(their_stdout)
+        .stderr(their_stderr)
+        .process_group(0)
+        .spawn();
+    match spawned {
+        Ok(child) => {
+            let exit_notice = exit_notice(child.id());
+            Running { launch, child, exit_notice, stdin, stdout, stderr, buffer: [0; CHUNK], started }.finish()
+        }
+        Err(error) => Ok(Finished {
+            end: End::NotStarted(error),
+            stdout: stdout.bytes,
+            stderr: stderr.bytes,
+            duration: started.elapsed(),
+        }),
+    }
+}
+
+impl Running<'_> {
+    fn finish(&mut self) -> io::Result<Finished> {
+        let stop = self.watch();
+        let duration = self.started.elapsed();
+        let cpu_before = matches!(stop, Ok(Stop::OutOfTime(Ruling::Unknown))).then(clock::reaped_cpu);
+        descendants::kill_group(self.child.id() as i32);
+        if !matches!(stop, Ok(Stop::Exited { .. })) {
+            // It may have moved to another group.
+            self.child.kill()?;
+        }
+        let status = self.child.wait()?;
+        descendants::sweep()?;
+        while self.flooded_stream().is_none() && self.read_outputs()? {}
+
+        let Launch { alone, timeout, .. } = *self.launch;
+        let was_busy = || cpu_before.is_some_and(|before| clock::reaped_cpu() - before >= 0.95 * timeout.get());
+        let end = match stop? {
+            Stop::Cut(end) => end,
+            Stop::Exited { in_overtime: true } if !alone => End::Starved,
+            Stop::Exited { .. } => self.flooded_stream().or_else(|| self.flooded_output_file()).unwrap_or_else(|| {
+                End::Exited(status.code().map_or(Ending::Signal(status.signal().unwrap_or(0)), Ending::Status))
+            }),
+            Stop::OutOfTime(ruling) if alone || ruling == Ruling::TimedOut || was_busy() => {
+                End::TimedOut { overloaded: ruling == Ruling::Starved }
+            }
+            Stop::OutOfTime(_) => End::Starved,
+        };
+        let (stdout, stderr) = (std::mem::take(&mut self.stdout.bytes), std::mem::take(&mut self.stderr.bytes));
+        Ok(Finished { end, stdout, stderr, duration })
+    }
+
+    fn watch(&mut self) -> io::Result<Stop> {
+        let limit = Duration::from_secs_f64(self.launch.timeout.get());
+        let (mut deadline, mut next_tick) = (limit, TICK);
+        loop {
+            let wait = deadline.min(next_tick).saturating_sub(self.started.elapsed());
+            let (exited, abandoned) = self.wait(wait)?;
+            let elapsed = self.started.elapsed();
+            if exited {
+                return Ok(Stop::Exited { in_overtime: elapsed > limit });
+            }
+            if abandoned {
+                return Ok(Stop::Cut(End::Abandoned));
+            }
+            self.stdin.advance()?;
+            self.read_outputs()?;
+            let mut flood = self.flooded_stream();
+            if elapsed >= next_tick {
+                flood = flood.or_else(|| self.flooded_output_file()).or_else(|| self.flooded_scratch());
+                next_tick = self.started.elapsed() + TICK;
+            }
+            if let Some(flood) = flood {
+                return Ok(Stop::Cut(flood));
+            }
+            if elapsed >= deadline {
+                match clock::rule(elapsed.as_secs_f64(), limit.as_secs_f64(), self.launch.alone) {
+                    Ruling::Overtime(owed) => deadline = elapsed + owed,
+                    ruling => return Ok(Stop::OutOfTime(ruling)),
+                }
+            }
+        }
+    }
+
+    /// Waits for anything to do. Says whether the process has exited, and whether the coordinator has gone.
+    fn wait(&mut self, longest: Duration) -> io::Result<(bool, bool)> {
+        const PORTABLE_SLICE: Duration = Duration::from_millis(5);
+        let mut watched: Vec<PollFd> = self.launch.lifeline.watched().collect();
+        let lifelines = watched.len();
+        watched.extend([self.stdin.watched(), self.stdout.watched(), self.stderr.watched()].into_iter().flatten());
+        let has_pipes = watched.len() > lifelines;
+        watched.extend(self.exit_notice.as_ref().map(|notice| PollFd::new(notice, PollFlags::IN)));
+
+        // With no descriptor for the exit, watch the pipes in slices while they are open, and then the process.
+        let (on_pipes, on_process) = match (&self.exit_notice, has_pipes) {
+            (Some(_), _) => (longest, None),
+            (None, true) => (longest.min(PORTABLE_SLICE), Some(Duration::ZERO)),
+            (None, false) => (Duration::ZERO, Some(longest)),
+        };
+        let on_pipes = Timespec::try_from(on_pipes).map_err(io::Error::other)?;
+        retry_on_intr(|| poll(&mut watched, Some(&on_pipes)))?;
+        let is_ready = |fd: &PollFd| !fd.revents().is_empty();
+        let abandoned = watched[..lifelines].iter().any(is_ready);
+        let exited = match on_process {
+            None => watched.last().is_some_and(is_ready),
+            Some(longest) => self.child.wait_timeout(longest)?.is_some(),
+        };
+        Ok((exited, abandoned))
+    }
+
+    fn read_outputs(&mut self) -> io::Result<bool> {
+        Ok(self.stdout.advance(&mut self.buffer)? | self.stderr.advance(&mut self.buffer)?)
+    }
+
+    fn flooded_stream(&self) -> Option<End> {
+        let limit = self.launch.output_limit;
+        [("stdout", &self.stdout), ("stderr", &self.stderr)]
+            .into_iter()
+            .find(|(_, stream)| stream.bytes.size() > limit.0)
+            .map(|(place, _)| End::Flooded { place, limit })
+    }
+
+    fn flooded_output_file(&self) -> Option<End> {
+        let limit = self.launch.output_limit;
+        let size = self.launch.output_file?.symlink_metadata().ok()?.len();
+        (size > limit.0).then_some(End::Flooded { place: "its output file", limit })
+    }
+
+    fn flooded_scratch(&self) -> Option<End> {
+        let limit = Size(self.launch.output_limit.0 + SCRATCH_ALLOWANCE);
+        self.launch.scratch.holds_more_than(limit.0).then_some(End::Flooded { place: "its scratch folder", limit })
+    }
+}

@@ -1,0 +1,56 @@
+//! The coordinator: it hands jobs to workers, puts their outcomes in plan order, and counts them once.
+
+mod dispatch;
+mod order;
+pub mod stored;
+
+use std::ops::Range;
+use std::sync::{Arc, Mutex, RwLock};
+use std::time::Duration;
+
+use crate::model::{Event, Run};
+use crate::plan::Plan;
+use crate::worker::Pool;
+use dispatch::Dispatch;
+use order::Sequencer;
+
+/// A run in progress. Jobs go on whether or not anyone polls, so a slow reader delays none of them.
+pub struct Execution {
+    dispatch: Arc<Dispatch>,
+    sequencer: Mutex<Sequencer>,
+    pub run: Arc<RwLock<Run>>,
+}
+
+impl Execution {
+    /// Starts the plan's jobs in `range`. With `reuse_workers`, they go back to the pool afterwards.
+    pub fn start(plan: Arc<Plan>, range: Range<usize>, pool: Arc<Pool>, reuse_workers: bool) -> Self {
+        let run = Arc::new(RwLock::new(Run::new(Arc::new(plan.header(range.len())))));
+        let sequencer = Mutex::new(Sequencer::new(plan.clone(), range.clone()));
+        Self { dispatch: Dispatch::start(plan, range, pool, reuse_workers), sequencer, run }
+    }
+
+    /// Waits for `longest`, or until the run ends, and adds what is ready to `run`. Says whether it has ended.
+    pub fn poll(&self, longest: Duration) -> bool {
+        let mut sequencer = self.sequencer.lock().unwrap();
+        let progress = self.dispatch.collect(longest);
+        let mut run = self.run.write().unwrap();
+        sequencer.advance(progress, &mut run);
+        matches!(run.events().last(), Some(Event::RunEnd(_)))
+    }
+
+    /// How many jobs have finished, in any order.
+    pub fn finished(&self) -> usize {
+        self.dispatch.finished()
+    }
+
+    /// Ends the running jobs and cancels the rest. Poll on to learn when they are gone.
+    pub fn cancel(&self) {
+        self.dispatch.interrupt();
+    }
+}
+
+impl Drop for Execution {
+    fn drop(&mut self) {
+        self.cancel();
+    }
+}

@@ -1,0 +1,151 @@
+//! The coordinator's end of one worker.
+
+use std::ffi::OsString;
+use std::io::{self, BufRead, BufReader, ErrorKind};
+use std::net::Shutdown;
+use std::os::fd::OwnedFd;
+use std::os::unix::net::UnixStream;
+use std::os::unix::process::CommandExt;
+use std::path::PathBuf;
+use std::process::{Child, Command};
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::send;
+use crate::model::{Job, Message, Outcome, Reason};
+use crate::process::{clock, descendants, scratch};
+
+/// How long a worker may take beyond its steps' limits, to start, or to clean up.
+const PATIENCE: Duration = Duration::from_secs(60);
+
+/// How to start a worker. The environment is read once, so that the host may change its own meanwhile.
+#[derive(Debug)]
+pub struct Launcher {
+    command: Vec<OsString>,
+    env: Vec<(OsString, OsString)>,
+    scratch_base: PathBuf,
+}
+
+impl Launcher {
+    /// `command`, given one more argument, must call `worker::serve` with it.
+    pub fn new(command: Vec<OsString>) -> Self {
+        Self { command, env: std::env::vars_os().collect(), scratch_base: scratch::base() }
+    }
+}
+
+pub enum Answer {
+    Outcome(Box<Outcome>),
+    Starved,
+}
+
+/// Tells a worker, from any thread, to end its job and exit.
+#[derive(Clone)]
+pub struct Hangup(Arc<UnixStream>);
+
+impl Hangup {
+    pub fn hang_up(&self) {
+        // Unlike closing, this works while a fork of the host holds the descriptor too.
+        let _ = self.0.shutdown(Shutdown::Write);
+    }
+}
+
+pub struct Worker {
+    keeper: Child,
+    socket: Hangup,
+    replies: BufReader<UnixStream>,
+    home: PathBuf,
+    /// The worker leads a session of its own, which every step starts in.
+    session: Option<i32>,
+    is_lost: bool,
+    owner: u32,
+}
+
+impl Worker {
+    /// Returns at once; the first job waits for the process to be ready.
+    pub fn start(launcher: &Launcher) -> io::Result<Self> {
+        let (ours, theirs) = UnixStream::pair()?;
+        let theirs = OwnedFd::from(theirs);
+        let home = scratch::fresh_name(&launcher.scratch_base, "gantlet");
+        let replies = BufReader::new(ours.try_clone()?);
+        let keeper = Command::new(&launcher.command[0])
+            .args(&launcher.command[1..])
+            .arg(&home)
+            .env_clear()
+            .envs(launcher.env.iter().map(|(name, value)| (name, value)))
+            .stdin(theirs.try_clone()?)
+            .stdout(theirs.try_clone()?)
+            .stderr(theirs)
+            // Signals meant for the host's group must not reach what cleans up after it.
+            .process_group(0)
+            .spawn()?;
+        let (socket, owner) = (Hangup(Arc::new(ours)), std::process::id());
+        Ok(Self { keeper, socket, replies, home, session: None, is_lost: false, owner })
+    }
+
+    pub fn hangup(&self) -> Hangup {
+        self.socket.clone()
+    }
+
+    /// After an error this worker is of no more use.
+    pub fn run(&mut self, job: &Job) -> Result<Answer, Reason> {
+        let longest = job.timeout.get() * clock::LONGEST_STRETCH * job.commands.len() as f64;
+        let patience = PATIENCE + Duration::from_secs_f64(longest);
+        let _ = self.socket.0.set_read_timeout(Some(patience));
+        let _ = self.socket.0.set_write_timeout(Some(patience));
+        // If this fails the worker is gone, and what it last wrote says why.
+        let _ = send(&self.socket.0, job);
+        let mut last_words = String::new();
+        let mut line = Vec::new();
+        loop {
+            line.clear();
+            match self.replies.read_until(b'\n', &mut line) {
+                Ok(1..) => {}
+                Err(error) if matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::TimedOut) => {
+                    last_words = "it stopped answering".into();
+                    break;
+                }
+                _ => break,
+            }
+            match serde_json::from_slice(&line) {
+                Ok(Message::Ready { pid }) => self.session = Some(pid),
+                Ok(Message::TestResult(outcome)) => return Ok(Answer::Outcome(outcome)),
+                Ok(Message::Starved) => return Ok(Answer::Starved),
+                Err(_) => last_words = String::from_utf8_lossy(line.trim_ascii()).into_owned(),
+            }
+        }
+        self.is_lost = true;
+        Err(match (self.session, last_words.is_empty()) {
+            (None, false) => Reason::Harness(format!("a worker could not start: {last_words}")),
+            (_, false) => Reason::WorkerDied(format!(": {last_words}")),
+            (_, true) => Reason::WorkerDied(String::new()),
+        })
+    }
+
+    /// Whether an idle worker is still there.
+    pub fn is_alive(&self) -> bool {
+        use rustix::event::{PollFd, PollFlags, Timespec, poll};
+        let mut socket = [PollFd::new(&self.socket.0, PollFlags::empty())];
+        self.owner == std::process::id() && poll(&mut socket, Some(&Timespec::default())) == Ok(0)
+    }
+}
+
+impl Drop for Worker {
+    /// Returns once the worker's processes and files are gone.
+    fn drop(&mut self) {
+        if self.owner != std::process::id() {
+            return;
+        }
+        self.socket.hang_up();
+        let _ = self.socket.0.set_read_timeout(Some(if self.is_lost { Duration::from_secs(1) } else { PATIENCE }));
+        let drained = io::copy(&mut self.replies, &mut io::sink());
+        if drained.is_err_and(|error| error.kind() != ErrorKind::ConnectionReset) {
+            let _ = self.keeper.kill();
+        }
+        if self.home.exists() {
+            self.session.into_iter().for_each(descendants::kill_session);
+            let _ = scratch::remove(&self.home);
+        }
+        // This fails, harmlessly, in a host that ignores SIGCHLD or reaps children itself.
+        let _ = self.keeper.wait();
+    }
+}

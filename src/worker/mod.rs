@@ -1,0 +1,42 @@
+//! A worker is a small process that takes jobs and answers with JSON lines.
+//!
+//! Steps start from here rather than from the host, which may be large, have threads or own SIGCHLD.
+
+mod handle;
+mod judge;
+mod pool;
+mod steps;
+
+use std::io::{self, BufRead, BufReader, Write};
+use std::os::unix::net::UnixStream;
+use std::path::Path;
+
+pub use handle::{Answer, Hangup, Launcher, Worker};
+pub use pool::Pool;
+
+use crate::model::{Job, Message};
+use crate::process::keeper;
+
+/// The whole life of a worker process, whose files go under `home`.
+pub fn serve(home: &Path) -> ! {
+    keeper::run_kept(home, |lifeline, scratch| {
+        send(&lifeline.socket, &Message::Ready { pid: std::process::id() as i32 })?;
+        let mut requests = BufReader::new(&lifeline.socket);
+        let mut line = String::new();
+        while lifeline.await_message()? && requests.read_line(&mut line)? > 0 {
+            let job: Job = serde_json::from_str(&line)?;
+            let Some(message) = steps::run(&job, scratch, lifeline) else { break };
+            // Before the answer, so that the next job never pays for a folder that cannot be emptied.
+            scratch.reset()?;
+            send(&lifeline.socket, &message)?;
+            line.clear();
+        }
+        Ok(())
+    })
+}
+
+fn send(mut socket: &UnixStream, message: &impl serde::Serialize) -> io::Result<()> {
+    let mut line = serde_json::to_vec(message)?;
+    line.push(b'\n');
+    socket.write_all(&line)
+}

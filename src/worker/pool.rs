@@ -1,0 +1,34 @@
+//! Idle workers, kept for the next job.
+
+use std::sync::Mutex;
+
+use super::{Launcher, Worker};
+use crate::model::Reason;
+use crate::text::cause;
+
+pub struct Pool {
+    launcher: Launcher,
+    idle: Mutex<Vec<Worker>>,
+}
+
+impl Pool {
+    pub fn new(launcher: Launcher) -> Self {
+        Self { launcher, idle: Mutex::default() }
+    }
+
+    pub fn take(&self) -> Result<Worker, Reason> {
+        let idle = std::iter::from_fn(|| self.idle.lock().unwrap().pop()).find(Worker::is_alive);
+        idle.map_or_else(|| Worker::start(&self.launcher), Ok)
+            .map_err(|error| Reason::Harness(format!("a worker could not start: {}", cause(&error))))
+    }
+
+    pub fn give_back(&self, worker: Worker) {
+        self.idle.lock().unwrap().push(worker);
+    }
+
+    /// Ends the idle workers, all at once.
+    pub fn close(&self) {
+        let idle = std::mem::take(&mut *self.idle.lock().unwrap());
+        idle.iter().filter(|worker| worker.is_alive()).for_each(|worker| worker.hangup().hang_up());
+    }
+}
