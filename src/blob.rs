@@ -36,14 +36,19 @@ impl Blob {
     fn open_with(path: &Path, flags: i32) -> io::Result<Self> {
         let file = OpenOptions::new().read(true).custom_flags(flags).open(path)?;
         let facts = file.metadata()?;
-        if facts.is_file() { Ok(Self::Stored { file, size: facts.len() }) } else { Err(io::Error::other("not a regular file")) }
+        if facts.is_file() {
+            Ok(Self::Stored { file, size: facts.len() })
+        } else {
+            Err(io::Error::other("not a regular file"))
+        }
     }
 
     pub fn of(payload: &Payload) -> io::Result<Self> {
         match payload {
             Payload::Inline(bytes) => Ok(Self::Held(bytes.0.clone())),
-            Payload::File(path) => Self::open(path)
-                .map_err(|error| io::Error::new(error.kind(), format!("{}: {error}", path.display()))),
+            Payload::File(path) => {
+                Self::open(path).map_err(|error| io::Error::new(error.kind(), format!("{}: {error}", path.display())))
+            }
         }
     }
 

@@ -39,7 +39,13 @@ pub struct Diagnostic {
 impl Diagnostic {
     pub fn error(code: &str, message: impl AsRef<str>, help: impl AsRef<str>) -> Self {
         let safe = |text: &str| visible(text.as_bytes());
-        Self { is_warning: false, code: code.into(), message: safe(message.as_ref()), help: safe(help.as_ref()), place: None }
+        Self {
+            is_warning: false,
+            code: code.into(),
+            message: safe(message.as_ref()),
+            help: safe(help.as_ref()),
+            place: None,
+        }
     }
 
     pub fn into_warning(self) -> Self {

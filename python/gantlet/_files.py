@@ -38,7 +38,7 @@ class PendingFile:
             else:
                 folder = os.path.dirname(self._target)
                 os.makedirs(folder, exist_ok=True)
-                self.stream = tempfile.TemporaryFile("w+", encoding="utf-8", newline="", dir=folder)  # type: ignore[assignment]  # noqa: SIM115
+                self.stream = tempfile.TemporaryFile("w+", encoding="utf-8", newline="", dir=folder)  # noqa: SIM115
         except OSError as error:
             raise unwritable(path, error) from None
 

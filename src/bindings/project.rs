@@ -32,7 +32,11 @@ struct Options {
 fn job_count(jobs: i64) -> Result<NonZero<usize>, Diagnostic> {
     const MOST: usize = 4096;
     usize::try_from(jobs).ok().filter(|jobs| *jobs <= MOST).and_then(NonZero::new).ok_or_else(|| {
-        Diagnostic::error("bad-value", format!("cannot run {jobs} jobs at once"), format!("give a number from 1 to {MOST}"))
+        Diagnostic::error(
+            "bad-value",
+            format!("cannot run {jobs} jobs at once"),
+            format!("give a number from 1 to {MOST}"),
+        )
     })
 }
 

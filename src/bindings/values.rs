@@ -56,7 +56,7 @@ picklable_methods! {
 }
 
 /// Counts of results. The six from `passed` to `cancelled` add up to `total`.
-#[pyclass(frozen, eq, get_all, skip_from_py_object, module = "gantlet")]
+#[pyclass(frozen, eq, get_all, module = "gantlet")]
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Stats {
     total: usize,

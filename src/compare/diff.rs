@@ -127,7 +127,8 @@ impl Table<'_> {
         for (kind, own, other) in [(Kind::Expected, &old, &new), (Kind::Actual, &new, &old)] {
             let is_expected = kind == Kind::Expected;
             for (index, at) in own.clone().enumerate().take(PER_CHANGE) {
-                let (mine, theirs) = if is_expected { (&self.expected, &self.actual) } else { (&self.actual, &self.expected) };
+                let (mine, theirs) =
+                    if is_expected { (&self.expected, &self.actual) } else { (&self.actual, &self.expected) };
                 let parts = words::changed(&mine.lines[at], other.clone().nth(index).map(|at| &theirs.lines[at]));
                 self.push(kind, is_expected.then_some(at), (!is_expected).then_some(at), parts);
             }

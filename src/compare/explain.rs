@@ -19,15 +19,17 @@ pub fn mismatch(expected: &Excerpt, actual: &Excerpt, at: Position, origin: &Ori
     let line = at.line;
 
     let mut help = last_newline.as_ref().map(|surplus| mend_last_newline(surplus, origin));
-    let only_last_newline = last_newline.is_some()
-        && (wanted.strip_suffix(b"\n") == Some(got) || got.strip_suffix(b"\n") == Some(wanted));
+    let only_last_newline =
+        last_newline.is_some() && (wanted.strip_suffix(b"\n") == Some(got) || got.strip_suffix(b"\n") == Some(wanted));
     let mut findings = Vec::new();
     if only_last_newline {
     } else if actual.size == 0 {
         return Reason::Mismatch { what: "the program printed nothing".into(), help: None };
     } else if expected.size == 0 {
         let help = match origin {
-            Origin::Unstated { comment } => Some(format!("the test has no `{comment}CHECK:` line; add one for each line")),
+            Origin::Unstated { comment } => {
+                Some(format!("the test has no `{comment}CHECK:` line; add one for each line"))
+            }
             _ => None,
         };
         return Reason::Mismatch { what: "the test expects no output, but there was some".into(), help };
@@ -157,7 +159,11 @@ mod tests {
         let cases: &[(&[u8], &[u8], &str)] = &[
             (b"1", b"1\n", "the output has a last newline that the test does not expect"),
             (b"1\n\n", b"1\n", "the test expects a last newline that the output lacks"),
-            (b"1", b"2\n", "the output differs from line 1; the output has a last newline that the test does not expect"),
+            (
+                b"1",
+                b"2\n",
+                "the output differs from line 1; the output has a last newline that the test does not expect",
+            ),
             (b"1\n2\n", b"1", "the output differs from line 1"),
             (b"1\n2\n", b"1\n", "the output stops before line 2"),
             (b"1\n2\n", b"1\n2 \n", "on line 2, the output has a trailing space that the test does not expect"),
@@ -165,7 +171,11 @@ mod tests {
             (b"a b", b"a\tb", "line 1 differs only in spaces or tabs"),
             (b"True", b"true", "line 1 differs only in letter case"),
             ("é".as_bytes(), "è".as_bytes(), "the output differs from line 1"),
-            ("©".as_bytes(), "\u{a0}".as_bytes(), "on line 1, the output has a no-break space that the test does not expect"),
+            (
+                "©".as_bytes(),
+                "\u{a0}".as_bytes(),
+                "on line 1, the output has a no-break space that the test does not expect",
+            ),
             (b"1", b"", "the program printed nothing"),
         ];
         for (expected, actual, words) in cases {
@@ -176,7 +186,8 @@ mod tests {
     #[test]
     fn every_mismatch_gets_some_words() {
         let mut random = fastrand::Rng::with_seed(2);
-        let mut text = || -> Vec<u8> { (0..random.usize(..6)).map(|_| b"a \n\r\0\xc2\xa0"[random.usize(..7)]).collect() };
+        let mut text =
+            || -> Vec<u8> { (0..random.usize(..6)).map(|_| b"a \n\r\0\xc2\xa0"[random.usize(..7)]).collect() };
         for _ in 0..20_000 {
             let (expected, actual) = (text(), text());
             assert_eq!(explain(&expected, &actual).is_some_and(|words| !words.is_empty()), expected != actual);

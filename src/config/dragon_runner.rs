@@ -25,9 +25,12 @@ pub fn lower(reader: &Reader, tree: &Node) -> Project {
     }
     let Some(table) = top.table(&[&KEYS[..], &SETTINGS, &ERROR_NAMES].concat()) else { return Project::default() };
 
-    let folder = table.require("testDir", r#""testDir": "testfiles""#).and_then(|field| paths::folder(field, "test folder"));
-    let toolchains = table.require("toolchains", r#""toolchains": {"run": [{"executablePath": "$EXE", "arguments": ["$INPUT"]}]}"#);
-    let toolchains: Vec<_> = toolchains.iter().flat_map(|field| field.some_entries("toolchain")).map(lower_toolchain).collect();
+    let folder =
+        table.require("testDir", r#""testDir": "testfiles""#).and_then(|field| paths::folder(field, "test folder"));
+    let toolchains =
+        table.require("toolchains", r#""toolchains": {"run": [{"executablePath": "$EXE", "arguments": ["$INPUT"]}]}"#);
+    let toolchains: Vec<_> =
+        toolchains.iter().flat_map(|field| field.some_entries("toolchain")).map(lower_toolchain).collect();
     let executables = executables(&table, toolchains.iter().any(Toolchain::runs_executable));
     let solution = table.get("solutionExecutable").and_then(|field| {
         let name = field.text()?;
@@ -58,7 +61,9 @@ fn executables(table: &Table, is_run: bool) -> Vec<Executable> {
     let paths = table.require("testedExecutablePaths", r#""testedExecutablePaths": {"mine": "../bin/compiler"}"#);
     let runtimes = table.get("runtimes").and_then(Field::entries).unwrap_or_default();
     let executables: Vec<_> = (paths.iter().flat_map(|field| field.some_entries("executable")))
-        .map(|path| paths::executable(path.key, path, runtimes.iter().copied().find(|runtime| runtime.key == path.key), is_run))
+        .map(|path| {
+            paths::executable(path.key, path, runtimes.iter().copied().find(|runtime| runtime.key == path.key), is_run)
+        })
         .collect();
     for runtime in runtimes {
         is_executable(runtime.key, &executables).unwrap_or_else(|problem| runtime.report_key(problem));
@@ -88,6 +93,7 @@ fn step(field: Field) -> Option<TypedStep> {
         output: table.get("output"),
         allow_error: table.is_set("allowError"),
         reads_input: table.is_set("usesInStr"),
-        program: either("executablePath", "exe").or_else(|| table.require("executablePath", r#""executablePath": "$EXE""#))?,
+        program: either("executablePath", "exe")
+            .or_else(|| table.require("executablePath", r#""executablePath": "$EXE""#))?,
     })
 }

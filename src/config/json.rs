@@ -31,7 +31,8 @@ pub fn parse(source: &Arc<Source>) -> Result<Node, Diagnostic> {
             problem("the config is empty", "it needs `testDir`, `testedExecutablePaths` and `toolchains`", 0..0)
         }),
         Err(error) => {
-            let help = "JSON needs straight double quotes, commas between items but not after the last, and no comments";
+            let help =
+                "JSON needs straight double quotes, commas between items but not after the last, and no comments";
             let start = error.range().start.min(source.text.len());
             let start = (0..=start).rfind(|at| source.text.is_char_boundary(*at)).unwrap_or(0);
             Err(problem(&format!("this is not valid JSON: {}", error.kind()), help, start..start))

@@ -24,7 +24,11 @@ pub fn under(root: &Path, path: impl AsRef<Path>) -> PathBuf {
 pub fn settled(typed: &str, expansion: &Expansion) -> Result<(), Diagnostic> {
     if let Some(name) = expansion.unset.first() {
         let message = format!("the environment variable `{name}` is not set");
-        return Err(Diagnostic::error("unset-variable", message, format!("set it with `export {name}=...`, or write the path out")));
+        return Err(Diagnostic::error(
+            "unset-variable",
+            message,
+            format!("set it with `export {name}=...`, or write the path out"),
+        ));
     }
     if typed.find('<').is_some_and(|open| typed[open..].contains('>')) {
         let message = format!("`{typed}` is still a placeholder");
@@ -60,7 +64,8 @@ pub fn folder(field: Field, what: &str) -> Option<PathBuf> {
 
 fn on_path(name: &str) -> Option<PathBuf> {
     let folders = std::env::var_os("PATH")?;
-    let found = std::env::split_paths(&folders).map(|folder| folder.join(name)).find(|path| check_runnable(path).is_ok());
+    let found =
+        std::env::split_paths(&folders).map(|folder| folder.join(name)).find(|path| check_runnable(path).is_ok());
     std::path::absolute(found?).ok()
 }
 
@@ -72,7 +77,8 @@ pub fn locate_executable(root: &Path, typed: &str) -> Result<PathBuf, Diagnostic
     }
     if !typed.contains(['/', '\\']) {
         let message = format!("cannot find the program `{typed}` in {} or on PATH", root.display());
-        return on_path(typed).ok_or_else(|| Diagnostic::error("missing-path", message, "build or install it, or give its path"));
+        return on_path(typed)
+            .ok_or_else(|| Diagnostic::error("missing-path", message, "build or install it, or give its path"));
     }
     if path.is_dir() {
         let message = format!("{} is a folder, not a program", path.display());
@@ -104,7 +110,9 @@ pub fn executable(name: &str, path: Field, runtime: Option<Field>, is_run: bool)
         let checked = found.and_then(|found| if is_run { check_runnable(&found) } else { Ok(()) });
         executable.path_problem = checked.err().map(|problem| path.place(problem));
     }
-    if let Some((field, typed)) = runtime.and_then(|field| Some((field, field.text().filter(|typed| !typed.is_empty())?))) {
+    if let Some((field, typed)) =
+        runtime.and_then(|field| Some((field, field.text().filter(|typed| !typed.is_empty())?)))
+    {
         let found = expanded(typed).and_then(|typed| match under(root, &typed) {
             library if library.is_file() => Ok(library),
             library => Err(missing("runtime library", &typed, &library, "build it, or correct the path")),

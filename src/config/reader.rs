@@ -87,7 +87,11 @@ impl<'a> Field<'a> {
 
     fn mistyped<T>(self, wanted: &str, help: &str) -> Option<T> {
         let key = if self.key.contains(' ') { self.key.into() } else { format!("`{}`", self.key) };
-        self.report(Diagnostic::error("bad-type", format!("{key} needs {wanted} here, not {}", self.node.value.kind()), help));
+        self.report(Diagnostic::error(
+            "bad-type",
+            format!("{key} needs {wanted} here, not {}", self.node.value.kind()),
+            help,
+        ));
         None
     }
 
@@ -177,7 +181,11 @@ impl<'a> Field<'a> {
 
     fn not_empty(self, fields: Option<Vec<Field<'a>>>, thing: &str) -> Vec<Field<'a>> {
         if fields.as_ref().is_some_and(Vec::is_empty) {
-            self.report(Diagnostic::error("empty", format!("`{}` is empty", self.key), format!("add at least one {thing}")));
+            self.report(Diagnostic::error(
+                "empty",
+                format!("`{}` is empty", self.key),
+                format!("add at least one {thing}"),
+            ));
         }
         fields.unwrap_or_default()
     }

@@ -85,7 +85,8 @@ mod tests {
     fn what_names_no_set_variable_stays_as_typed() {
         let mut random = fastrand::Rng::with_seed(4);
         for _ in 0..5000 {
-            let text: String = (0..random.usize(..10)).map(|_| random.choice(['$', '{', '}', 'b', 'é', '1']).unwrap()).collect();
+            let text: String =
+                (0..random.usize(..10)).map(|_| random.choice(['$', '{', '}', 'b', 'é', '1']).unwrap()).collect();
             assert_eq!(filled(&text), text);
         }
     }

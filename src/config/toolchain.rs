@@ -42,7 +42,8 @@ pub fn lower(root: &Path, name: &str, steps: &[TypedStep]) -> Toolchain {
     for (index, (step, output)) in steps.iter().zip(outputs).enumerate() {
         let Some(typed) = step.program.text() else { continue };
         let program = lowering.program(step.program, typed);
-        let arguments: Vec<_> = step.arguments.iter().filter_map(|field| field.text()).map(|text| lowering.argument(text)).collect();
+        let arguments: Vec<_> =
+            step.arguments.iter().filter_map(|field| field.text()).map(|text| lowering.argument(text)).collect();
         let automatic = arguments.iter().any(|argument| argument.uses(Variable::Output));
         lowering.toolchain.steps.push(Step {
             name: step.name.unwrap_or_else(|| typed.rsplit('/').next().unwrap_or(typed)).into(),
@@ -65,7 +66,11 @@ impl Lowering<'_> {
             return Some(known.name.clone());
         }
         let Some(mut name) = Path::new(typed).file_name().map(|name| name.to_string_lossy().into_owned()) else {
-            field.report(Diagnostic::error("bad-value", format!("`{typed}` names no file"), "give the output file's name"));
+            field.report(Diagnostic::error(
+                "bad-value",
+                format!("`{typed}` names no file"),
+                "give the output file's name",
+            ));
             return None;
         };
         if self.outputs.iter().any(|output| output.name == name) {
@@ -94,13 +99,17 @@ impl Lowering<'_> {
 
     fn locate(&self, Expansion { template, .. }: &Expansion) -> Result<Template, Diagnostic> {
         let Some(path) = template.as_text() else { return Ok(template.clone()) };
-        let made_earlier = |output: &&Output| self.toolchain.steps.iter().any(|step| step.output.as_ref() == Some(&output.name));
+        let made_earlier =
+            |output: &&Output| self.toolchain.steps.iter().any(|step| step.output.as_ref() == Some(&output.name));
         if let Some(output) = self.output_at(path).filter(made_earlier) {
             return Ok(Template(vec![Piece::Scratch(output.name.clone())]));
         }
         let found = locate_executable(self.root, path);
         // An earlier step may leave a program in the scratch folder without declaring it.
-        if found.is_err() && !self.toolchain.steps.is_empty() && path.strip_prefix("./").is_some_and(|name| !name.contains('/')) {
+        if found.is_err()
+            && !self.toolchain.steps.is_empty()
+            && path.strip_prefix("./").is_some_and(|name| !name.contains('/'))
+        {
             return Ok(Template(vec![Piece::Scratch(path[2..].into())]));
         }
         let found = found?;
@@ -150,8 +159,11 @@ impl Lowering<'_> {
             if at < done || !starts_word {
                 continue;
             }
-            let mut spellings = self.outputs.iter().flat_map(|output| output.spellings.iter().map(move |spelling| (spelling, output)));
-            let mention = spellings.find(|(spelling, _)| text[at..].strip_prefix(*spelling).is_some_and(|rest| !rest.starts_with(in_path)));
+            let mut spellings =
+                self.outputs.iter().flat_map(|output| output.spellings.iter().map(move |spelling| (spelling, output)));
+            let mention = spellings.find(|(spelling, _)| {
+                text[at..].strip_prefix(*spelling).is_some_and(|rest| !rest.starts_with(in_path))
+            });
             if let Some((spelling, output)) = mention {
                 pieces.extend([Piece::Text(text[done..at].into()), Piece::Scratch(output.name.clone())]);
                 done = at + spelling.len();

@@ -12,8 +12,12 @@ pub enum Kind {
 }
 
 /// These count anywhere in a comment, as in dragon-runner.
-const ANYWHERE: [(&str, Kind); 4] =
-    [("CHECK:", Kind::Check), ("CHECK_FILE:", Kind::CheckFile), ("INPUT:", Kind::Input), ("INPUT_FILE:", Kind::InputFile)];
+const ANYWHERE: [(&str, Kind); 4] = [
+    ("CHECK:", Kind::Check),
+    ("CHECK_FILE:", Kind::CheckFile),
+    ("INPUT:", Kind::Input),
+    ("INPUT_FILE:", Kind::InputFile),
+];
 /// These are also ordinary words, so they count only as the first word of a comment.
 const LEADING: [(&str, Kind); 1] = [("SKIP", Kind::Skip)];
 
@@ -53,7 +57,8 @@ pub fn scan<'a>(source: &'a [u8], comment: &str) -> Vec<Directive<'a>> {
 
 fn first_in<'a>(comment: &'a [u8], marker: &[u8]) -> Option<(Kind, &'a [u8])> {
     let in_word = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'_';
-    let mut word_starts = (0..comment.len()).filter(|&at| comment[at].is_ascii_uppercase() && !comment[..at].last().is_some_and(in_word));
+    let mut word_starts =
+        (0..comment.len()).filter(|&at| comment[at].is_ascii_uppercase() && !comment[..at].last().is_some_and(in_word));
     word_starts.find_map(|at| {
         let (before, rest) = comment.split_at(at);
         let spelt = |&(spelling, kind): &(&str, Kind)| Some((kind, rest.strip_prefix(spelling.as_bytes())?));
@@ -61,7 +66,8 @@ fn first_in<'a>(comment: &'a [u8], marker: &[u8]) -> Option<(Kind, &'a [u8])> {
             let (kind, text) = LEADING.iter().find_map(spelt)?;
             let whole_word = kind.spelling().ends_with(':') || text.first().is_none_or(|byte| b": \t".contains(byte));
             let before = before.trim_ascii_end();
-            (whole_word && (before.iter().all(|byte| marker.contains(byte)) || before.ends_with(marker))).then_some((kind, text))
+            (whole_word && (before.iter().all(|byte| marker.contains(byte)) || before.ends_with(marker)))
+                .then_some((kind, text))
         })
     })
 }

@@ -36,9 +36,11 @@ pub fn find(target: &Target, only: Option<&Path>, warnings: &mut Vec<Diagnostic>
         }
     }
     // By folder first, so that the tests of a suite stay together.
-    found.sort_by(|Found { identity: a, .. }, Found { identity: b, .. }| {
-        if a.suite == b.suite { a.name.cmp(&b.name) } else { a.suite.split('/').cmp(b.suite.split('/')) }
-    });
+    found.sort_by(
+        |Found { identity: a, .. }, Found { identity: b, .. }| {
+            if a.suite == b.suite { a.name.cmp(&b.name) } else { a.suite.split('/').cmp(b.suite.split('/')) }
+        },
+    );
     Ok(found)
 }
 
@@ -64,7 +66,9 @@ fn walk(start: &Path) -> impl Iterator<Item = PathBuf> {
         .filter_map(move |entry| match entry {
             Ok(entry) => entry.file_type().is_file().then(|| entry.into_path()),
             // A link back up the tree holds no test that is not found anyway.
-            Err(error) => error.path().filter(|path| error.loop_ancestor().is_none() && !is_hidden(path)).map(Path::to_path_buf),
+            Err(error) => {
+                error.path().filter(|path| error.loop_ancestor().is_none() && !is_hidden(path)).map(Path::to_path_buf)
+            }
         })
         .filter(|path| !path.extension().is_some_and(|extension| extension == "out" || extension == "ins"))
 }

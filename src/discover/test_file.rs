@@ -34,10 +34,15 @@ fn source(path: &Path) -> Result<Vec<u8>, Flaw> {
     if path.to_str().is_none() {
         return Err(Flaw::new(1, "its path is not UTF-8", "rename the file"));
     }
-    let unreadable = |error| Flaw::new(1, format!("cannot read it: {}", cause(&error)), "make it a readable file, or remove it");
+    let unreadable =
+        |error| Flaw::new(1, format!("cannot read it: {}", cause(&error)), "make it a readable file, or remove it");
     let file = Blob::open(path).map_err(unreadable)?;
     if file.size() > LARGEST.0 {
-        return Err(Flaw::new(1, format!("it is over {LARGEST}, the limit for a test"), "move its data to a payload file"));
+        return Err(Flaw::new(
+            1,
+            format!("it is over {LARGEST}, the limit for a test"),
+            "move its data to a payload file",
+        ));
     }
     let bytes = file.read_all().map_err(unreadable)?.into_owned();
     if encoding_rs::Encoding::for_bom(&bytes).is_some_and(|(encoding, _)| encoding != encoding_rs::UTF_8) {
@@ -83,8 +88,17 @@ fn payload(test: &Path, inline: &[&Directive], files: &[&Directive]) -> Result<P
     let spelling = file.kind.spelling();
     if let Some(other) = inline.first().or(files.get(1)) {
         let (first, second) = if other.line < file.line { (other, file) } else { (file, other) };
-        let problem = format!("`{}` conflicts with the `{}` on line {}", second.kind.spelling(), first.kind.spelling(), first.line);
-        return Err(Flaw::new(second.line, problem, "a test gives its lines inline or names one file; remove the other"));
+        let problem = format!(
+            "`{}` conflicts with the `{}` on line {}",
+            second.kind.spelling(),
+            first.kind.spelling(),
+            first.line
+        );
+        return Err(Flaw::new(
+            second.line,
+            problem,
+            "a test gives its lines inline or names one file; remove the other",
+        ));
     }
     let name = payload_name(file);
     if name.is_empty() {
@@ -99,7 +113,11 @@ fn payload(test: &Path, inline: &[&Directive], files: &[&Directive]) -> Result<P
             } else {
                 "the path starts from the test's folder; check its spelling, and that .gitignore does not hide the file"
             };
-            Err(Flaw::new(file.line, format!("cannot read `{name}`, which `{spelling}` names: {}", cause(&error)), help))
+            Err(Flaw::new(
+                file.line,
+                format!("cannot read `{name}`, which `{spelling}` names: {}", cause(&error)),
+                help,
+            ))
         }
     }
 }

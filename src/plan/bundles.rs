@@ -28,7 +28,8 @@ pub fn setups(project: &Project, options: &Options) -> Result<Vec<Arc<Setup>>, R
     for wanted in options.toolchains.iter().filter(|wanted| !names.clone().any(|name| name == *wanted)) {
         problems.push(unknown("toolchain", wanted, names.clone()));
     }
-    let is_wanted = |toolchain: &&Toolchain| options.toolchains.is_empty() || options.toolchains.contains(&toolchain.name);
+    let is_wanted =
+        |toolchain: &&Toolchain| options.toolchains.is_empty() || options.toolchains.contains(&toolchain.name);
     let toolchains: Vec<_> = project.toolchains.iter().filter(is_wanted).collect();
     let is_run = toolchains.iter().any(|toolchain| toolchain.runs_executable());
     let executables = executables(project, options, is_run, &mut problems);
@@ -38,7 +39,8 @@ pub fn setups(project: &Project, options: &Options) -> Result<Vec<Arc<Setup>>, R
     if !problems.is_empty() {
         return Err(Refusal::Config(problems));
     }
-    let pairs = executables.iter().flat_map(|executable| toolchains.iter().map(move |toolchain| (executable, *toolchain)));
+    let pairs =
+        executables.iter().flat_map(|executable| toolchains.iter().map(move |toolchain| (executable, *toolchain)));
     Ok(pairs.map(|(executable, toolchain)| Arc::new(setup(project, executable, toolchain))).collect())
 }
 
@@ -62,7 +64,12 @@ fn executables(project: &Project, options: &Options, is_run: bool, problems: &mu
         };
         let found = locate_executable(&std::env::current_dir().unwrap_or_default(), &path.to_string_lossy());
         let path_problem = found.clone().and_then(|path| if is_run { check_runnable(&path) } else { Ok(()) }).err();
-        chosen.push(Executable { name: name.clone(), path: found.unwrap_or_default(), path_problem, ..known.unwrap_or_default() });
+        chosen.push(Executable {
+            name: name.clone(),
+            path: found.unwrap_or_default(),
+            path_problem,
+            ..known.unwrap_or_default()
+        });
     }
     chosen
 }
@@ -115,7 +122,8 @@ impl Runtime {
     fn env(&self) -> Vec<(String, String)> {
         let inherited = std::env::var(LIBRARY_PATH).ok().filter(|folders| !folders.is_empty());
         let folders = inherited.map_or(self.folder.clone(), |inherited| format!("{}:{inherited}", self.folder));
-        let env = [(PRELOAD, &self.preload), (LIBRARY_PATH, &folders), ("RT_PATH", &self.folder), ("RT_LIB", &self.name)];
+        let env =
+            [(PRELOAD, &self.preload), (LIBRARY_PATH, &folders), ("RT_PATH", &self.folder), ("RT_LIB", &self.name)];
         env.map(|(name, value)| (name.into(), value.clone())).into()
     }
 }

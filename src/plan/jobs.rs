@@ -63,7 +63,9 @@ fn commands(setup: &Setup, mut input: Word) -> Vec<Command> {
 impl Planned {
     pub fn result(&self, outcome: Outcome) -> TestResult {
         let differing_line = match (&self.case.body, outcome.first_difference) {
-            (Body::File(test), Some(at)) => test.expected_lines.get(at.line as usize - 1).or(test.expected_lines.last()),
+            (Body::File(test), Some(at)) => {
+                test.expected_lines.get(at.line as usize - 1).or(test.expected_lines.last())
+            }
             _ => None,
         };
         TestResult {

@@ -31,14 +31,20 @@ impl<'a> Selection<'a> {
     pub fn new(options: &'a Options) -> Result<Self, Diagnostic> {
         let package = options.package.as_deref().filter(|pattern| !pattern.is_empty()).map(|pattern| {
             glob(pattern.trim_end_matches('/'), true).map_err(|error| {
-                Diagnostic::error("bad-value", format!("`{pattern}` is no glob: {}", error.kind()), "close or escape it")
+                Diagnostic::error(
+                    "bad-value",
+                    format!("`{pattern}` is no glob: {}", error.kind()),
+                    "close or escape it",
+                )
             })
         });
         let mut selection = Self { options, places: HashMap::new(), globs: Vec::new(), package: package.transpose()? };
         for (index, selector) in options.selectors.iter().flatten().enumerate() {
             let path = Path::new(selector);
             // A test that is itself a link is known by the link's name.
-            let beside = std::path::absolute(path).ok().and_then(|path| Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?)));
+            let beside = std::path::absolute(path)
+                .ok()
+                .and_then(|path| Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?)));
             let paths = [path.canonicalize().ok(), beside, std::path::absolute(path).ok()].into_iter().flatten();
             for place in paths.map(|path| path.to_string_lossy().into_owned()).chain([selector.clone()]) {
                 selection.places.entry(place.trim_end_matches('/').into()).or_default().push(index);
@@ -69,7 +75,8 @@ impl<'a> Selection<'a> {
         self.package.as_ref().is_none_or(|glob| {
             let starts = std::iter::once(0).chain(case.suite.match_indices('/').map(|(at, _)| at + 1));
             let mut runs = starts.flat_map(|start| with_ancestors(&case.suite[start..]));
-            runs.any(|run| glob.is_match(run)) || Path::new(&case.path).parent().is_some_and(|folder| glob.is_match(folder))
+            runs.any(|run| glob.is_match(run))
+                || Path::new(&case.path).parent().is_some_and(|folder| glob.is_match(folder))
         })
     }
 
@@ -105,9 +112,14 @@ impl<'a> Selection<'a> {
             let folders: Vec<_> = self.options.debug_package.as_deref().map_or(folders.collect(), |only| vec![only]);
             let folders: Vec<_> = folders.iter().map(|folder| folder.display().to_string()).collect();
             let help = "a test is any file in a package's folder, other than dot-files, `*.out` and `*.ins`";
-            problems = vec![Diagnostic::error("no-tests", format!("there are no tests in {}", folders.join(", ")), help)];
+            problems =
+                vec![Diagnostic::error("no-tests", format!("there are no tests in {}", folders.join(", ")), help)];
         } else if self.options.selectors.as_ref().is_some_and(Vec::is_empty) {
-            problems.push(Diagnostic::error("no-match", "the list of tests to run is empty", "name a test, or give no list"));
+            problems.push(Diagnostic::error(
+                "no-match",
+                "the list of tests to run is empty",
+                "name a test, or give no list",
+            ));
         } else if let Some(pattern) = self.options.package.as_ref().filter(|_| problems.is_empty()) {
             let near = nearest(pattern, cases.flat_map(|case| case.suite.split('/'))).filter(|near| near != pattern);
             problems.push(no_match(format!("no selected test is in a package that matches `{pattern}`"), near));

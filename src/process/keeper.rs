@@ -9,9 +9,9 @@ use std::path::Path;
 use rustix::io::{FdFlags, fcntl_setfd, retry_on_intr};
 use rustix::process::{Pid, Resource, Rlimit, WaitOptions, getrlimit, setrlimit, setsid, waitpid};
 
+use super::descendants;
 use super::lifeline::Lifeline;
 use super::scratch::{self, Scratch};
-use super::descendants;
 
 /// Runs `work` in a kept worker, and ends the process. The process must have a single thread.
 pub fn run_kept(home: &Path, work: impl FnOnce(&Lifeline, &Scratch) -> io::Result<()>) -> ! {

@@ -57,7 +57,8 @@ impl Scratch {
 
     /// Leaves the folder as new, whatever the last job did to it.
     pub fn reset(&self) -> io::Result<()> {
-        let intact = fs::symlink_metadata(&self.folder).is_ok_and(|facts| facts.is_dir() && facts.mode() & 0o7777 == PRIVATE);
+        let intact =
+            fs::symlink_metadata(&self.folder).is_ok_and(|facts| facts.is_dir() && facts.mode() & 0o7777 == PRIVATE);
         if intact && empty(&self.folder).is_ok() {
             return Ok(());
         }

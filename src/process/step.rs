@@ -42,8 +42,13 @@ pub struct Launch<'a> {
 pub enum End {
     Exited(Ending),
     NotStarted(io::Error),
-    TimedOut { overloaded: bool },
-    Flooded { place: &'static str, limit: Size },
+    TimedOut {
+        overloaded: bool,
+    },
+    Flooded {
+        place: &'static str,
+        limit: Size,
+    },
     /// It was short of CPU and passed its limit among other jobs, so nothing about it can be trusted.
     Starved,
     /// The coordinator has hung up.

@@ -51,7 +51,13 @@ impl State {
 impl Dispatch {
     pub fn start(plan: Arc<Plan>, waiting: Range<usize>, pool: Arc<Pool>, reuse_workers: bool) -> Arc<Self> {
         let slots = if waiting.len() > 1 { plan.options.slots().min(waiting.len()) } else { 1 };
-        let state = State { waiting, running: vec![None; slots], live_slots: slots, finished: 0, progress: Progress::default() };
+        let state = State {
+            waiting,
+            running: vec![None; slots],
+            live_slots: slots,
+            finished: 0,
+            progress: Progress::default(),
+        };
         let dispatch = Arc::new(Self {
             plan,
             pool,
@@ -66,7 +72,8 @@ impl Dispatch {
         for number in 0..slots {
             let slot = Slot { dispatch: dispatch.clone(), number, worker: None };
             // A slot that gets no thread is dropped, and the others take its share.
-            if let (Err(error), 0) = (std::thread::Builder::new().name("gantlet".into()).spawn(|| slot.work()), number) {
+            if let (Err(error), 0) = (std::thread::Builder::new().name("gantlet".into()).spawn(|| slot.work()), number)
+            {
                 dispatch.fail_all(&Reason::Harness(format!("cannot start a thread: {}", cause(&error))));
             }
         }
@@ -83,7 +90,8 @@ impl Dispatch {
     }
 
     pub fn collect(&self, longest: Duration) -> Progress {
-        let (mut state, _) = self.all_done.wait_timeout_while(self.state(), longest, |state| state.live_slots > 0).unwrap();
+        let (mut state, _) =
+            self.all_done.wait_timeout_while(self.state(), longest, |state| state.live_slots > 0).unwrap();
         Progress { outcomes: std::mem::take(&mut state.progress.outcomes), ..state.progress }
     }
 

@@ -58,7 +58,10 @@ impl Sequencer {
             self.emit(Event::BundleStart(job.setup.bundle.clone()), run);
         }
         if self.suite.is_none() {
-            let count = jobs.iter().take_while(|next| same_bundle(job, next) && next.case.identity.suite == identity.suite).count();
+            let count = jobs
+                .iter()
+                .take_while(|next| same_bundle(job, next) && next.case.identity.suite == identity.suite)
+                .count();
             let suite = Suite { suite: identity.suite.clone(), package: identity.package.clone(), count };
             self.suite = Some((End { of: suite.clone(), stats: Stats::default() }, count));
             self.emit(Event::SuiteStart(Arc::new(suite)), run);
@@ -77,7 +80,11 @@ impl Sequencer {
     }
 
     fn emit(&mut self, event: Event, run: &mut Run) {
-        self.suite.iter_mut().map(|(end, _)| &mut end.stats).chain(&mut self.bundle).for_each(|stats| stats.count(&event));
+        self.suite
+            .iter_mut()
+            .map(|(end, _)| &mut end.stats)
+            .chain(&mut self.bundle)
+            .for_each(|stats| stats.count(&event));
         run.push(event);
     }
 }

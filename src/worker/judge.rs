@@ -31,7 +31,11 @@ impl<'a> Judge<'a> {
     }
 
     fn showing(&self, outcome: Outcome, actual: &Blob) -> io::Result<Outcome> {
-        Ok(Outcome { expected: self.expected.head(Excerpt::OF_RESULT)?, actual: actual.head(Excerpt::OF_RESULT)?, ..outcome })
+        Ok(Outcome {
+            expected: self.expected.head(Excerpt::OF_RESULT)?,
+            actual: actual.head(Excerpt::OF_RESULT)?,
+            ..outcome
+        })
     }
 
     /// Every step exited with 0.
@@ -63,9 +67,8 @@ impl<'a> Judge<'a> {
                 // A test that expects nothing names no error, and must not pass for any silent failure.
                 self.expected.size() > 0 && compared.as_ref().is_some_and(|outcome| outcome.marker == Marker::Pass)
             }
-            (ErrorMatch::Course, _, Some((produced, expected))) | (_, Ending::Status(_), Some((produced, expected))) => {
-                produced.satisfies(expected, rule, names)
-            }
+            (ErrorMatch::Course, _, Some((produced, expected)))
+            | (_, Ending::Status(_), Some((produced, expected))) => produced.satisfies(expected, rule, names),
             _ => false,
         };
         let matches = passes_under(*rule);
@@ -75,7 +78,9 @@ impl<'a> Judge<'a> {
 
         let mut detail = match (&expected, &produced) {
             _ if matches => ", which the config does not allow for this step".into(),
-            _ if compared.as_ref().is_some_and(|outcome| outcome.first_difference.is_some()) && self.expected.size() > 0 => {
+            _ if compared.as_ref().is_some_and(|outcome| outcome.first_difference.is_some())
+                && self.expected.size() > 0 =>
+            {
                 ", and its stderr is not exactly the expected text".into()
             }
             (Some(expected), Some(produced)) if expected == produced => format!(" after it reported {produced}"),
@@ -88,7 +93,9 @@ impl<'a> Judge<'a> {
             detail += "; it would pass under `--error-match course`";
         }
         let help = match ending {
-            _ if matches => Some("for error tests, set `allowError` (in TOML, `allow_error`) to true on the step".into()),
+            _ if matches => {
+                Some("for error tests, set `allowError` (in TOML, `allow_error`) to true on the step".into())
+            }
             Ending::Signal(_) if expected.is_some() && produced.is_some() => {
                 Some("report the error, then exit non-zero rather than crash".into())
             }

@@ -111,7 +111,13 @@ impl Runner<'_> {
         Some(file.resolve(self.scratch.path()).into())
     }
 
-    fn run_step(&mut self, command: &Command, words: &[String], stdin: &Blob, output_limit: Size) -> io::Result<Finished> {
+    fn run_step(
+        &mut self,
+        command: &Command,
+        words: &[String],
+        stdin: &Blob,
+        output_limit: Size,
+    ) -> io::Result<Finished> {
         let output_file = self.output_file(command);
         if let Some(folder) = output_file.as_deref().and_then(Path::parent).filter(|at| *at != self.scratch.path()) {
             std::fs::create_dir_all(folder)?;
@@ -171,7 +177,9 @@ fn not_started(command: &Command, program: &str, error: &io::Error) -> Reason {
             Some("the file is there, but the interpreter on its `#!` line is not; Windows line endings cause this too")
         }
         Some(libc::ENOENT) => Some("build or install it, or correct its path in the config"),
-        Some(libc::EACCES) => Some("make it executable with `chmod +x`; a scratch folder needs a TMPDIR that allows exec"),
+        Some(libc::EACCES) => {
+            Some("make it executable with `chmod +x`; a scratch folder needs a TMPDIR that allows exec")
+        }
         Some(libc::ENOEXEC) => Some("a script needs a `#!` line, and a binary must be built for this machine"),
         _ => None,
     };

@@ -44,7 +44,11 @@ def explanation(result: Result, run: Run | None = None, *, color: bool = False, 
     for index, step in enumerate(steps, 1):
         if every_step or index == len(steps):
             lines += step_lines(step, color, with_stdout=not diff or index < len(steps))
-    notes = {"help": result.help, "kept": result.kept and safe(result.kept), "rerun": run and rerun_command(result, run)}
+    notes = {
+        "help": result.help,
+        "kept": result.kept and safe(result.kept),
+        "rerun": run and rerun_command(result, run),
+    }
     return lines + [f"{paint(name + ':', BOLD, color)} {text}" for name, text in notes.items() if text]
 
 

@@ -47,7 +47,9 @@ def check_hooks(reporter: ReporterBase) -> None:
     for name in dir(reporter):
         if name.lower().startswith("rend") and name not in HOOKS and callable(getattr(reporter, name)):
             mend = f"{suggest(name, HOOKS)} A helper's name can start with `_`"
-            raise refusal("unknown-hook", f"the reporter {type(reporter).__name__} has `{name}`, which is no hook", mend)
+            raise refusal(
+                "unknown-hook", f"the reporter {type(reporter).__name__} has `{name}`, which is no hook", mend
+            )
 
 
 def find(name: str) -> object:

@@ -39,7 +39,9 @@ def command_line(words: list[str]) -> str:
     from shlex import quote
 
     def escaped(word: str) -> str:
-        plain = "".join(chr(byte) if 32 <= byte < 127 and byte not in b"\\'" else f"\\x{byte:02x}" for byte in word.encode())
+        plain = "".join(
+            chr(byte) if 32 <= byte < 127 and byte not in b"\\'" else f"\\x{byte:02x}" for byte in word.encode()
+        )
         return f"$'{plain}'"
 
     return " ".join(quote(word) if safe(word) == word else escaped(word) for word in words)

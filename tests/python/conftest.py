@@ -1,0 +1,30 @@
+import os
+
+import pytest
+from kit import BIN, Folder
+
+
+@pytest.fixture
+def folder(tmp_path):
+    root = tmp_path / "project"
+    root.mkdir()
+    return Folder(root)
+
+
+@pytest.fixture(autouse=True)
+def scratch(tmp_path, monkeypatch):
+    """Each test has its own place for scratch folders, and none of the caller's settings."""
+    place = tmp_path / "scratch"
+    place.mkdir()
+    monkeypatch.setenv("TMPDIR", str(place))
+    monkeypatch.setenv("PATH", f"{BIN}{os.pathsep}{os.environ['PATH']}")
+    monkeypatch.setenv("TERM", "xterm")
+    for name in "NO_COLOR", "GITHUB_STEP_SUMMARY", "GITHUB_WORKSPACE", "CI":
+        monkeypatch.delenv(name, raising=False)
+    return place
+
+
+@pytest.fixture(params=["pidfd", "portable"])
+def each_waiter(request, monkeypatch):
+    if request.param == "portable":
+        monkeypatch.setenv("GANTLET_PORTABLE_WAIT", "1")

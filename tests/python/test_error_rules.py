@@ -1,0 +1,68 @@
+import pytest
+from kit import SHELL, script, tree_markers
+
+RULES = ["name", "name-and-line", "course", "exact"]
+
+
+def failing_with(stderr, expected, end="exit 1"):
+    return script(f"printf '{stderr}' >&2; {end}", expected)
+
+
+@pytest.mark.parametrize(
+    ("test", "passes_under"),
+    [
+        (failing_with("TypeError on line 2", "TypeError on line 2"), RULES),
+        (failing_with("TypeError on LINE 2: why", "TypeError on line 2"), RULES[:3]),
+        (failing_with("TypeError on line 20", "TypeError on line 2"), ["name"]),
+        (failing_with("TypeError: why", "TypeError on line 2"), ["name"]),
+        (failing_with("TypeError on line 2", "TypeError"), RULES[:3]),
+        (failing_with("AssignError on line 2", "TypeError on line 2"), ["course"]),
+        (failing_with("MathError on line 2", "TypeError on line 2"), []),
+        (failing_with("IndexError: why", "IndexError on line 2"), RULES[:3]),
+        (failing_with("MainError on line 7", "MainError on line 1"), RULES[:3]),
+        (failing_with("MathError or IndexError", "IndexError"), []),
+        (failing_with("IndexError", "IndexError", "kill -ABRT $$"), ["course"]),
+        (failing_with("no such file", "no such file"), ["exact"]),
+        (failing_with("", ""), []),
+        (script("printf 5; exit 111", "5"), []),
+    ],
+)
+def test_each_rule(folder, test, passes_under):
+    markers = {rule: folder.result(test, error_match=rule).marker for rule in RULES}
+    assert markers == {rule: "E-PASS" if rule in passes_under else "E-FAIL" for rule in RULES}
+
+
+def test_an_error_needs_a_step_that_allows_it(folder):
+    result = folder.result(failing_with("SizeError", "SizeError"), [SHELL | {"allowError": False}])
+    assert result.marker == "E-FAIL" and "allowError" in result.help
+
+
+def test_an_error_needs_a_failing_exit(folder):
+    result = folder.result(failing_with("SizeError", "SizeError", "exit 0"))
+    assert result.marker == "FAIL" and "exited with status 0" in result.reason
+
+
+def test_the_commands_differ_in_their_rule_unless_the_config_fixes_it(folder):
+    tests = {"p/t": failing_with("AssignError on line 2", "TypeError on line 2")}
+
+    def markers():
+        return [tree_markers(folder.cli("config.json", program=name).stdout)["t"] for name in programs]
+
+    programs = ["gantlet", "dragon-runner"]
+    assert "would pass under `--error-match course`" in folder.suite(tests).run().results[0].reason
+    assert markers() == ["E-FAIL", "E-PASS"]
+    folder.suite(tests, errorMatch="course")
+    assert markers() == ["E-PASS", "E-PASS"]
+    folder.suite(tests, errorMatch="name")
+    assert markers() == ["E-FAIL", "E-FAIL"]
+
+
+def test_the_names_that_need_no_line_can_be_set(folder):
+    tests = {f"p/{name}": failing_with(name, f"{name} on line 3") for name in ["OwnError", "SizeError", "TopError"]}
+    folder.suite(tests, runtimeErrors=["OwnError"], linelessErrors=["TopError"])
+    assert list(folder.markers().values()) == ["E-PASS", "E-FAIL", "E-PASS"]
+
+
+def test_status_111_is_a_finding_only_where_the_step_asks_for_it(folder):
+    step = SHELL | {"arguments": ["$INPUT", "--error-exitcode=111"]}
+    assert folder.result(script("printf 5; exit 111", "5"), [step]).marker == "LEAK"

@@ -1,0 +1,38 @@
+import os
+import sys
+
+from kit import PASSING, pids_in, script
+
+ON_ONE_CPU = "import gantlet, os; os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])"
+
+
+def test_jobs_overlap_and_are_reported_in_plan_order(folder):
+    flag = folder.root / "flag"
+    folder.suite({"p/a": f"until test -e {flag}; do sleep 0.01; done", "p/b": f"touch {flag}"})
+    assert list(folder.markers(jobs=2).items()) == [("p/a", "PASS"), ("p/b", "PASS")]
+
+
+def test_the_default_job_count_follows_affinity(folder):
+    pids = folder.root / "pids"
+    folder.suite({f"p/{n}": f"echo $PPID >>{pids}; sleep 0.05" for n in range(6)})
+    folder.python(f"{ON_ONE_CPU}; gantlet.run('config.json')")
+    assert len(set(pids_in(pids, 6))) == 1
+
+
+def test_starvation_causes_no_timeout(folder):
+    burn = f"exec {sys.executable} -ISc 'import time\nwhile time.process_time() < 0.25: pass'"
+    folder.suite({f"p/{n}": burn for n in range(6)})
+    assert folder.python(f"{ON_ONE_CPU}; print(gantlet.run('config.json', jobs=6, timeout=0.7).stats)") == "6 passed\n"
+
+
+def test_an_endless_loop_runs_once(folder):
+    pids = folder.root / "pids"
+    folder.suite({f"p/{n}": f"echo $$ >>{pids}; while :; do :; done" for n in range(2)} | {"p/z": PASSING})
+    assert list(folder.markers(jobs=3, timeout=0.3).values()) == ["TIMEOUT", "TIMEOUT", "PASS"]
+    assert len(pids_in(pids)) == 2
+
+
+def test_a_run_changes_nothing_in_its_host(folder):
+    before = os.getcwd(), dict(os.environ), os.listdir("/proc/self/fd")
+    assert folder.result(script("cd /; printf ok", "ok")).marker == "PASS"
+    assert (os.getcwd(), dict(os.environ), os.listdir("/proc/self/fd")) == before

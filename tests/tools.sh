@@ -1,0 +1,32 @@
+# The outside programs that the tests run: from Debian's packages as root, or else from conda-forge into .venv.
+
+# A file or command that shows it is there, its Debian package, and its conda-forge package.
+PROGRAMS=(
+  "gcc gcc gcc"
+  "lli llvm llvm-tools"
+)
+
+TOOLS="$PWD/.venv/tools"
+export PATH="$PATH:$TOOLS/bin"
+
+install_programs() {
+  local debian=() conda=() sign from_debian from_conda
+  for program in "${PROGRAMS[@]}"; do
+    read -r sign from_debian from_conda <<<"$program"
+    if ! command -v "$sign" >/dev/null && [ ! -e "/usr/$sign" ] && [ ! -e "$TOOLS/$sign" ]; then
+      debian+=("$from_debian")
+      conda+=("$from_conda")
+    fi
+  done
+  if [ ${#debian[@]} = 0 ]; then
+    return
+  elif [ "$(id -u)" = 0 ] && command -v apt-get >/dev/null; then
+    apt-get update -qq
+    DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "${debian[@]}" >/dev/null
+  elif command -v micromamba >/dev/null; then
+    micromamba "$([ -d "$TOOLS" ] && echo install || echo create)" --quiet --yes --root-prefix .venv/mamba \
+      --prefix "$TOOLS" --channel conda-forge "${conda[@]}"
+  else
+    echo "The tests that need these packages will be skipped: ${debian[*]}" >&2
+  fi
+}
