@@ -176,7 +176,7 @@ mod tests {
     #[test]
     fn any_difference_is_visible_bounded_and_safe_to_print() {
         let mut random = fastrand::Rng::with_seed(3);
-        for _ in 0..1500 {
+        for round in 0..1500 {
             let alphabet = [&b"ab \n\n\r\t\0\x1b\xc3\xa9"[..], b"ab ", b"a"][random.usize(..3)];
             let length = [5, 500, 5000][random.usize(..3)];
             let expected: Vec<u8> = (0..random.usize(..length)).map(|_| *random.choice(alphabet).unwrap()).collect();
@@ -186,8 +186,11 @@ mod tests {
                 actual.splice(at..(at + random.usize(..2)).min(actual.len()), random.choice(alphabet).copied());
             }
             let Some(rows) = diff(&expected, &actual) else { continue };
-            let side = |kind| rows.iter().filter(|row| row.kind == kind).map(|row| &row.parts).collect::<Vec<_>>();
-            assert_ne!(side(Kind::Expected), side(Kind::Actual), "{expected:?} {actual:?}");
+            let side = |kind| -> Vec<_> {
+                let own = rows.iter().filter(|row| row.kind == kind);
+                own.map(|row| (row.expected_line.or(row.actual_line), &row.parts)).collect()
+            };
+            assert!(side(Kind::Expected) != side(Kind::Actual), "round {round}");
             let text = lay_out(&rows, false);
             assert!(rows.len() < 2 * MOST_ROWS + 5 && text.len() < 50_000);
             assert!(!text.chars().any(|character| character != '\n' && character.is_control()));

@@ -91,7 +91,7 @@ def test_fail_fast_ends_later_jobs_and_reports_the_same_for_any_job_count(folder
     [
         "signal.signal(signal.SIGCHLD, signal.SIG_IGN)",
         "signal.signal(signal.SIGCHLD, lambda *_: None)",
-        "signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals()); signal.signal(signal.SIGTERM, signal.SIG_IGN)",
+        "signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals()); signal.signal(15, signal.SIG_IGN)",
         "threading.Thread(target=lambda: [os.system('true') for _ in range(99)], daemon=True).start()",
         "os.close(0); os.set_inheritable(os.open('/dev/null', 0), True); os.dup2(0, 9)",
     ],
