@@ -70,7 +70,7 @@ impl Blob {
                 self.append(more)?;
             }
             Self::Stored { file, size } => {
-                file.write_all(more)?;
+                file.write_all_at(more, *size)?;
                 *size += more.len() as u64;
             }
         }

@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     from ._errors import ConfigError, Interrupted, NothingSelected
     from ._execution import Execution
     from ._project import Project, load, run
-    from ._run import Run
+    from ._run import Run, open_run
     from .reporters._base import ReporterBase
 
     __version__: str
@@ -17,7 +17,7 @@ else:
         "_errors": "ConfigError Interrupted NothingSelected",
         "_execution": "Execution",
         "_project": "Project load run",
-        "_run": "Run",
+        "_run": "Run open_run",
         "reporters._base": "ReporterBase",
     }
 
@@ -53,5 +53,6 @@ __all__ = [
     "Step",
     "Suite",
     "load",
+    "open_run",
     "run",
 ]

@@ -31,6 +31,7 @@ class Execution:
         self._progress = Progress(len(plan), progress)
         self._core = new_pool().start(plan, 0, len(plan), reuse_workers=False)
         self._unseen: deque[_core.Result] = deque()
+        self._seen = 0
         self._ended = False
         self.run = Run(self._core.record)
         """The results so far."""
@@ -49,10 +50,13 @@ class Execution:
         return self
 
     def __next__(self) -> _core.Result:
-        while not self._unseen and not self._ended:
-            self._unseen += self._advance()
-        if not self._unseen:
-            raise StopIteration
+        while not self._unseen:
+            batch, self._seen = self.run._record.results(self._seen, only_failures=False)
+            self._unseen += batch
+            if not batch and self._ended:
+                raise StopIteration
+            if not batch:
+                self._advance()
         return self._unseen.popleft()
 
     def __enter__(self) -> Self:
@@ -65,10 +69,10 @@ class Execution:
     def __repr__(self) -> str:
         return f"<Execution {self._core.finished} of {self.run.planned} jobs finished>"
 
-    def _advance(self) -> list[_core.Result]:
+    def _advance(self) -> None:
         try:
             try:
-                return self._report()
+                self._report()
             except KeyboardInterrupt:
                 self.cancel()
                 while not self._ended:
@@ -78,19 +82,18 @@ class Execution:
             self._abandon()
             raise
 
-    def _report(self) -> list[_core.Result]:
+    def _report(self) -> None:
         ended = self._core.poll(POLL_SECONDS)
         if ended:
             self._progress.close()
         elif self._audience.has_news_for_terminal(self.run):
             self._progress.hide()
-        results = self._audience.catch_up(self.run)
+        self._audience.catch_up(self.run)
         if ended:
             self._ended = True
             self._audience.close()
         else:
             self._progress.show(self._core.finished)
-        return results
 
     def _abandon(self) -> None:
         self.cancel()

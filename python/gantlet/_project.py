@@ -88,9 +88,7 @@ class Project:
         **options: Unpack[Options],
     ) -> Execution:
         """As `run`, but returns at once. Iterate over the execution for its results as they arrive."""
-        plan = self._core.plan(for_core(select, options))
-        self._found_warnings = plan.warnings
-        execution = Execution(plan, reporters, progress)
+        execution = Execution(self._plan(select, options), reporters, progress)
         self.last_run = execution.run
         return execution
 
@@ -114,6 +112,11 @@ class Project:
         Raises `ConfigError` if the run cannot be made, and `Interrupted` on an interrupt.
         """
         return self.start(select, reporters=reporters, progress=progress, **options).wait()
+
+    def _plan(self, select: Selectors | None, options: Options) -> _core.Plan:
+        plan = self._core.plan(for_core(select, options))
+        self._found_warnings = plan.warnings
+        return plan
 
     def __repr__(self) -> str:
         return f"<Project {self.file or self.root}>"

@@ -3,6 +3,17 @@
 from __future__ import annotations
 
 from . import _core
+from ._files import writing
+from .reporters._audience import Audience
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterator
+
+    from ._options import StrPath
+    from .reporters._registry import Reporters
+
+LINES_AT_ONCE = 200
 
 
 class Run:
@@ -24,13 +35,13 @@ class Run:
     @property
     def results(self) -> tuple[_core.Result, ...]:
         if len(self._results) != self.stats.total:
-            self._results = tuple(self._record.results(only_failures=False))
+            self._results = tuple(self._each_result())
         return self._results
 
     @property
     def failures(self) -> tuple[_core.Result, ...]:
         """The results whose status is `fail`, `invalid` or `error`."""
-        return tuple(self._record.results(only_failures=True))
+        return tuple(self._each_result(only_failures=True))
 
     @property
     def fatals(self) -> tuple[_core.Fatal, ...]:
@@ -62,5 +73,39 @@ class Run:
         """The config's absolute path, or None if it was given as data."""
         return self._record.config
 
+    def save(self, path: StrPath) -> None:
+        """Writes the run file, which `gantlet.open_run` and `gantlet report` read."""
+        with writing(path) as file:
+            for first in range(0, self._record.event_count, LINES_AT_ONCE):
+                file.write(self._record.lines(first, first + LINES_AT_ONCE))
+
+    def report(self, reporters: Reporters = "detailed") -> None:
+        """Replays the run through reporters, given as to `Project.run`."""
+        audience = Audience(reporters)
+        try:
+            audience.catch_up(self)
+            audience.close()
+        finally:
+            audience.discard()
+
+    def _each_result(self, *, only_failures: bool = False) -> Iterator[_core.Result]:
+        """Unlike `results`, this never holds a vast run in memory."""
+        batch, first = self._record.results(0, only_failures)
+        while batch:
+            yield from batch
+            batch, first = self._record.results(first, only_failures)
+
+    def __reduce__(self) -> tuple[Callable[[str], Run], tuple[str]]:
+        return restore, (self._record.lines(0, self._record.event_count),)
+
     def __repr__(self) -> str:
         return f"<Run {self.stats}>"
+
+
+def restore(text: str) -> Run:
+    return Run(_core.Record.from_text(text))
+
+
+def open_run(path: StrPath) -> Run:
+    """Reads a run file. One that breaks off opens as an interrupted run."""
+    return Run(_core.Record.open(path))

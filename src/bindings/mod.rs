@@ -2,6 +2,7 @@
 
 mod problems;
 mod project;
+mod record;
 mod results;
 mod run;
 mod values;
@@ -17,9 +18,11 @@ mod _core {
     #[pymodule_export]
     use super::project::{Plan, Project};
     #[pymodule_export]
+    use super::record::Record;
+    #[pymodule_export]
     use super::results::{Step, TestResult};
     #[pymodule_export]
-    use super::run::{Execution, Pool, Record};
+    use super::run::{Execution, Pool};
     #[pymodule_export]
     use super::values::{Bundle, Case, Fatal, Stats, Suite};
 

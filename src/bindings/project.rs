@@ -7,7 +7,7 @@ use std::sync::Arc;
 use pyo3::prelude::*;
 
 use super::problems::{Problem, problems};
-use super::values::Case;
+use super::values::{Bundle, Case};
 use crate::diagnostic::Diagnostic;
 use crate::model::{self, Seconds, Settings};
 use crate::{config, plan};
@@ -132,6 +132,11 @@ impl Plan {
     #[getter]
     fn warnings(&self) -> Vec<Problem> {
         problems(&self.0.warnings)
+    }
+
+    /// Each job's case and bundle.
+    fn jobs(&self) -> Vec<(Case, Bundle)> {
+        self.0.jobs.iter().map(|job| (Case::from(&job.case), Bundle::new(&job.setup.bundle, None))).collect()
     }
 
     fn __len__(&self) -> usize {

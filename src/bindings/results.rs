@@ -175,6 +175,10 @@ picklable_methods! {
             self.rows().into_iter().flatten().map(convert).collect()
         }
 
+        fn _repr_html_<'py>(this: &Bound<'py, Self>) -> PyResult<Bound<'py, PyAny>> {
+            this.py().import("gantlet.notebook._display")?.call_method1("result_html", (this,))
+        }
+
         fn __hash__(&self) -> u64 {
             use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
             BuildHasherDefault::<DefaultHasher>::new().hash_one((self.id(), self.bundle()))

@@ -96,23 +96,15 @@ pub struct Stats {
 }
 
 impl Stats {
-    /// The only place where anything is counted.
-    pub fn count(&mut self, event: &Event) {
-        match event {
-            Event::SuiteStart(_) => self.suites += 1,
-            Event::Fatal(_) => self.fatals += 1,
-            Event::TestResult(result) => {
-                self.total += 1;
-                *match result.status {
-                    Status::Pass => &mut self.passed,
-                    Status::Fail => &mut self.failed,
-                    Status::Invalid => &mut self.invalid,
-                    Status::Error => &mut self.errors,
-                    Status::Skip => &mut self.skipped,
-                    Status::Cancelled => &mut self.cancelled,
-                } += 1;
-            }
-            _ => {}
-        }
+    pub fn add(&mut self, status: Status) {
+        self.total += 1;
+        *match status {
+            Status::Pass => &mut self.passed,
+            Status::Fail => &mut self.failed,
+            Status::Invalid => &mut self.invalid,
+            Status::Error => &mut self.errors,
+            Status::Skip => &mut self.skipped,
+            Status::Cancelled => &mut self.cancelled,
+        } += 1;
     }
 }

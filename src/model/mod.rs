@@ -7,7 +7,6 @@ mod outcome;
 mod output;
 mod project;
 mod reason;
-mod run;
 mod template;
 
 pub use case::*;
@@ -17,5 +16,4 @@ pub use outcome::*;
 pub use output::*;
 pub use project::*;
 pub use reason::*;
-pub use run::*;
 pub use template::*;

@@ -1,18 +1,20 @@
 //! The coordinator: it hands jobs to workers, puts their outcomes in plan order, and counts them once.
 
 mod dispatch;
+mod log;
 mod order;
+mod record;
 pub mod stored;
 
 use std::ops::Range;
 use std::sync::{Arc, Mutex, RwLock};
 use std::time::Duration;
 
-use crate::model::{Event, Run};
 use crate::plan::Plan;
 use crate::worker::Pool;
 use dispatch::Dispatch;
 use order::Sequencer;
+pub use record::Run;
 
 /// A run in progress. Jobs go on whether or not anyone polls, so a slow reader delays none of them.
 pub struct Execution {
@@ -35,7 +37,7 @@ impl Execution {
         let progress = self.dispatch.collect(longest);
         let mut run = self.run.write().unwrap();
         sequencer.advance(progress, &mut run);
-        matches!(run.events().last(), Some(Event::RunEnd(_)))
+        run.closing.is_some()
     }
 
     /// How many jobs have finished, in any order.

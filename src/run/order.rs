@@ -4,8 +4,9 @@ use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::Run;
 use super::dispatch::Progress;
-use crate::model::{Closing, End, Event, Outcome, Reason, Run, Stats, Suite, milliseconds};
+use crate::model::{Closing, Outcome, Reason, Suite, milliseconds};
 use crate::plan::{Plan, Planned};
 
 pub struct Sequencer {
@@ -13,9 +14,6 @@ pub struct Sequencer {
     /// The jobs that have no result yet.
     unreported: Range<usize>,
     early: HashMap<usize, Outcome>,
-    /// The open suite, and how many of its jobs are still to come.
-    suite: Option<(End<Suite>, usize)>,
-    bundle: Option<Stats>,
     failed_fast: bool,
 }
 
@@ -23,9 +21,13 @@ fn same_bundle(a: &Planned, b: &Planned) -> bool {
     Arc::ptr_eq(&a.setup, &b.setup)
 }
 
+fn same_suite(a: &Planned, b: &Planned) -> bool {
+    same_bundle(a, b) && a.case.identity.suite == b.case.identity.suite
+}
+
 impl Sequencer {
     pub fn new(plan: Arc<Plan>, unreported: Range<usize>) -> Self {
-        Self { plan, unreported, early: HashMap::new(), suite: None, bundle: None, failed_fast: false }
+        Self { plan, unreported, early: HashMap::new(), failed_fast: false }
     }
 
     pub fn advance(&mut self, progress: Progress, run: &mut Run) {
@@ -38,53 +40,30 @@ impl Sequencer {
                 None => return,
             };
             self.failed_fast |= self.plan.options.fail_fast && outcome.is_failure();
-            self.report(outcome, run);
+            report(&self.plan.jobs[self.unreported.clone()], outcome, run);
+            self.unreported.start += 1;
         }
-        if let Some(duration) = progress.ended_after.filter(|_| run.closing().is_none()) {
-            let interrupted = progress.interrupted && run.stats().cancelled > 0;
-            let closing = Closing { duration_ms: milliseconds(duration), interrupted };
-            run.push(Event::RunEnd(Arc::new(End { of: closing, stats: run.stats() })));
-        }
-    }
-
-    /// Reports the next job, with the events that open and close its suite and bundle.
-    fn report(&mut self, outcome: Outcome, run: &mut Run) {
-        let plan = self.plan.clone();
-        let jobs = &plan.jobs[self.unreported.clone()];
-        let (job, identity) = (&jobs[0], &jobs[0].case.identity);
-        self.unreported.start += 1;
-        if self.bundle.is_none() {
-            self.bundle = Some(Stats::default());
-            self.emit(Event::BundleStart(job.setup.bundle.clone()), run);
-        }
-        if self.suite.is_none() {
-            let count = jobs
-                .iter()
-                .take_while(|next| same_bundle(job, next) && next.case.identity.suite == identity.suite)
-                .count();
-            let suite = Suite { suite: identity.suite.clone(), package: identity.package.clone(), count };
-            self.suite = Some((End { of: suite.clone(), stats: Stats::default() }, count));
-            self.emit(Event::SuiteStart(Arc::new(suite)), run);
-        }
-        self.emit(Event::TestResult(Arc::new(job.result(outcome))), run);
-        let is_last = |(_, to_come): &mut (End<Suite>, usize)| {
-            *to_come -= 1;
-            *to_come == 0
-        };
-        if let Some((end, _)) = self.suite.take_if(is_last) {
-            self.emit(Event::SuiteEnd(Arc::new(end)), run);
-        }
-        if let Some(stats) = self.bundle.take_if(|_| !jobs.get(1).is_some_and(|next| same_bundle(job, next))) {
-            self.emit(Event::BundleEnd(Arc::new(End { of: (*job.setup.bundle).clone(), stats })), run);
+        if let Some(duration) = progress.ended_after.filter(|_| run.closing.is_none()) {
+            let interrupted = progress.interrupted && run.stats.cancelled > 0;
+            run.end(Closing { duration_ms: milliseconds(duration), interrupted });
         }
     }
+}
 
-    fn emit(&mut self, event: Event, run: &mut Run) {
-        self.suite
-            .iter_mut()
-            .map(|(end, _)| &mut end.stats)
-            .chain(&mut self.bundle)
-            .for_each(|stats| stats.count(&event));
-        run.push(event);
+/// Reports the first of `jobs`, with the events that open and close its suite and bundle.
+fn report(jobs: &[Planned], outcome: Outcome, run: &mut Run) {
+    let (job, identity) = (&jobs[0], &jobs[0].case.identity);
+    if run.open_bundle().is_none() {
+        run.start_bundle(job.setup.bundle.clone());
+    }
+    if run.open_suite().is_none() {
+        let count = jobs.iter().take_while(|next| same_suite(job, next)).count();
+        run.start_suite(Suite { suite: identity.suite.clone(), package: identity.package.clone(), count });
+    }
+    run.add_result(job.result(outcome));
+    match jobs.get(1) {
+        Some(next) if same_suite(job, next) => {}
+        Some(next) if same_bundle(job, next) => run.end_suite(),
+        _ => run.end_bundle(),
     }
 }

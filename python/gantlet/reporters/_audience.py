@@ -5,7 +5,6 @@ from __future__ import annotations
 import contextlib
 import os
 
-from .._core import Result
 from .._errors import refusal
 from .._files import PendingFile, unwritable
 from .._options import listed
@@ -48,22 +47,18 @@ class Audience:
                 hooks.append(into_file(hook, file, reporter._owns_stdout) if file else hook)
 
     def has_news_for_terminal(self, run: Run) -> bool:
-        return len(self._reporters) > len(self._files) and run._record.has_event(self._told)
+        return len(self._reporters) > len(self._files) and run._record.event_count > self._told
 
-    def catch_up(self, run: Run) -> list[Result]:
-        """Passes on the events that are new, and returns the results among them."""
-        results = []
-        while events := run._record.events(self._told):
+    def catch_up(self, run: Run) -> None:
+        """Passes on the events that are new."""
+        while self._reporters and (events := run._record.events(self._told)):
             for name, value in events:
                 self._told += 1
                 for hook in self._hooks[name]:
                     hook(run if value is None else value)
-                if type(value) is Result:
-                    results.append(value)
         for reporter in self._reporters:
             if not isinstance(reporter._destination, str | os.PathLike):
                 reporter.out.flush()
-        return results
 
     def close(self) -> None:
         with contextlib.ExitStack() as commits:

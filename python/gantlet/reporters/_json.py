@@ -23,7 +23,7 @@ class JsonLines(ReporterBase):
         self._next_line()
 
     def _next_line(self, *_: object, **__: object) -> None:
-        self.write(f"{self._record.line(self._written)}\n")
+        self.write(self._record.lines(self._written, self._written + 1))
         self._written += 1
 
     render_bundle_start = render_suite_start = render_test_result = render_fatal = _next_line

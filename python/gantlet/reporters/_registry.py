@@ -21,9 +21,14 @@ if TYPE_CHECKING:
 
 BUILT_IN = {
     "detailed": "_detailed:Detailed",
+    "compact": "_compact:Compact",
     "classic": "_classic:Classic",
     "json": "_json:Json",
     "jsonl": "_json:JsonLines",
+    "junit": "_junit:JUnit",
+    "tap": "_tap:Tap",
+    "github": "_github:GitHub",
+    "html": "_html:Html",
 }
 ENTRY_POINTS = "gantlet.reporters"
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from itertools import islice
+
 from ._failure import explanation, location
 from ._text import BOLD, GREEN, RED, STATUS_COLORS, count, paint, safe
 
@@ -16,14 +18,14 @@ MOST_EXPLAINED = 50
 
 
 def summary(run: Run, color: bool, verbosity: int) -> Iterator[str]:
-    failures = run.failures
-    explained = failures if verbosity else failures[:MOST_EXPLAINED]
-    for result in explained:
+    unexplained = run.stats.failed + run.stats.invalid + run.stats.errors
+    for result in islice(run._each_result(only_failures=True), None if verbosity else MOST_EXPLAINED):
+        unexplained -= 1
         yield ""
         yield title(result, color)
         yield f"  {location(result)}: {result.reason}"
         yield from (f"  {line}" for line in explanation(result, run, color=color, every_step=verbosity >= 2))
-    if unexplained := len(failures) - len(explained):
+    if unexplained:
         yield from ("", f"{count(unexplained, 'more failure')} not shown; add -v to see them all")
     for fatal in run.fatals:
         yield from ("", f"{paint('FATAL', f'{BOLD};{RED}', color)} {safe(fatal.suite)}", f"  {fatal.error}")
