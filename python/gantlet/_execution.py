@@ -92,7 +92,7 @@ class Execution:
         if ended:
             self._ended = True
             self._audience.close()
-        else:
+        elif not self._audience.is_mid_line():
             self._progress.show(self._core.finished)
 
     def _abandon(self) -> None:

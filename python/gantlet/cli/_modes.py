@@ -9,6 +9,7 @@ from .._errors import printable, refusal
 MODES = {
     "regular": ("regular", "run the tests (the default)"),
     "list": ("list", "print the tests' ids"),
+    "report": ("report", "replay a saved run through reporters"),
 }
 # The options that may come before a mode and take the next word.
 TAKE_A_VALUE = (

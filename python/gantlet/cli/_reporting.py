@@ -42,5 +42,7 @@ def reporters(arguments: Namespace) -> list[ReporterBase]:
         reporter._owns_stdout = True
         if isinstance(reporter, Tree):
             reporter.show_time, reporter.show_source = arguments.time, arguments.show_testcase
+    if copies and copies[0] not in arguments.reporter:
+        chosen[-1]._is_copy = True
     chosen[0].color = COLOR_CHOICES[arguments.color]
     return chosen

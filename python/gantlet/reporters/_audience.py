@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import os
+from collections import deque
 
 from .._errors import refusal
 from .._files import PendingFile, unwritable
@@ -25,6 +26,7 @@ class Audience:
         self._files: list[PendingFile] = []
         self._hooks: dict[str, list[Callable[[object], None]]] = {name: [] for name in HOOKS}
         self._told = 0
+        self._owed: deque[tuple[Callable[[object], None], object]] = deque()
         try:
             for reporter in self._reporters:
                 self._register(reporter)
@@ -44,21 +46,46 @@ class Audience:
         for name, hooks in self._hooks.items():
             hook = getattr(reporter, name)
             if getattr(hook, "__func__", None) is not getattr(ReporterBase, name):
-                hooks.append(into_file(hook, file, reporter._owns_stdout) if file else hook)
+                hook = into_file(hook, file, reporter._owns_stdout) if file else hook
+                hooks.append(self._finishing(hook, file) if file and name == "render_summary" else hook)
+
+    def _finishing(self, hook: Callable[[object], None], file: PendingFile) -> Callable[[object], None]:
+        """A report whose last hook is interrupted is not whole, so it must not replace the old one."""
+
+        def call(value: object) -> None:
+            try:
+                hook(value)
+            except KeyboardInterrupt:
+                self._files.remove(file)
+                file.discard()
+                raise
+
+        return call
 
     def has_news_for_terminal(self, run: Run) -> bool:
         return len(self._reporters) > len(self._files) and run._record.event_count > self._told
 
+    def is_mid_line(self) -> bool:
+        """Whether a progress bar would now erase what a reporter wrote."""
+        return any(reporter._is_mid_line and reporter.out.isatty() for reporter in self._reporters)
+
     def catch_up(self, run: Run) -> None:
         """Passes on the events that are new."""
+        self._call_owed()
         while self._reporters and (events := run._record.events(self._told)):
             for name, value in events:
+                self._owed += [(hook, run if value is None else value) for hook in self._hooks[name]]
                 self._told += 1
-                for hook in self._hooks[name]:
-                    hook(run if value is None else value)
+                self._call_owed()
         for reporter in self._reporters:
             if not isinstance(reporter._destination, str | os.PathLike):
                 reporter.out.flush()
+
+    def _call_owed(self) -> None:
+        """An interrupt in one reporter's hook must not cost the others that event."""
+        while self._owed:
+            hook, value = self._owed.popleft()
+            hook(value)
 
     def close(self) -> None:
         with contextlib.ExitStack() as commits:

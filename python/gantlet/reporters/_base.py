@@ -24,6 +24,9 @@ class ReporterBase:
     _destination: StrPath | TextIO | None = None
     _stream: TextIO | None = None
     _owns_stdout = False
+    # The second instance that `-o` makes, which must do nothing but write.
+    _is_copy = False
+    _is_mid_line = False
 
     verbosity = 0
     """How many times `-v` was given."""
@@ -40,6 +43,8 @@ class ReporterBase:
 
     def write(self, text: str) -> None:
         self.out.write(text)
+        if text:
+            self._is_mid_line = not text.endswith("\n")
 
     def _uses_color(self) -> bool:
         if self.color is not None:

@@ -26,6 +26,15 @@ def location(result: Result) -> str:
     return f"{safe(from_here(result.path))}:{result.line}"
 
 
+def bundle_note(result: Result) -> str:
+    """Names the bundle, where the id alone would not tell results apart."""
+    return f" ({safe(result.bundle)})" if result._bundle_options else ""
+
+
+def full_name(result: Result) -> str:
+    return safe(result.id) + bundle_note(result)
+
+
 def rerun_command(result: Result, run: Run) -> str | None:
     """None for a config that is in no file."""
     if run.config is None:
@@ -67,5 +76,6 @@ def stream(name: str, data: bytes, size: int, color: bool, *, most: int) -> list
     return [paint(f"{name}:", BOLD, color), *(f"  {bar} {line}" for line in shown_lines(data, size, most))]
 
 
-def failure_text(result: Result, run: Run | None = None, *, color: bool = False) -> str:
-    return "\n".join([f"{location(result)}: {result.reason}", *explanation(result, run, color=color)])
+def failure_text(result: Result, run: Run | None = None, *, color: bool = False, every_step: bool = False) -> str:
+    lines = explanation(result, run, color=color, every_step=every_step)
+    return "\n".join([f"{location(result)}: {result.reason}", *lines])

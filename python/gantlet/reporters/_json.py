@@ -27,4 +27,9 @@ class JsonLines(ReporterBase):
         self._written += 1
 
     render_bundle_start = render_suite_start = render_test_result = render_fatal = _next_line
-    render_suite_end = render_bundle_end = render_summary = _next_line
+    render_suite_end = render_bundle_end = _next_line
+
+    def render_summary(self, ctx: Run) -> None:
+        # More than one is left if an interrupt landed in one of these hooks.
+        while self._written < self._record.event_count:
+            self._next_line()

@@ -12,7 +12,7 @@ from ._base import HOOKS, ReporterBase
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable
+    from collections.abc import Callable, Iterable
     from types import ModuleType
     from typing import TypeAlias
 
@@ -31,6 +31,8 @@ BUILT_IN = {
     "html": "_html:Html",
 }
 ENTRY_POINTS = "gantlet.reporters"
+# How like a hook's name another must be, to be taken for a slip.
+MISSPELT = 0.85
 
 
 def resolve(given: Reporter) -> ReporterBase:
@@ -43,18 +45,39 @@ def resolve(given: Reporter) -> ReporterBase:
         raise refusal("bad-reporter", f"{name or repr(found)} is not a reporter", "subclass `gantlet.ReporterBase`")
     if file:
         found._destination = file
-    check_hooks(found)
+    # Ours need no check, whose imports would slow every start.
+    if not type(found).__module__.startswith("gantlet."):
+        check_hooks(found)
     return found
 
 
 def check_hooks(reporter: ReporterBase) -> None:
     """A misspelt hook would never be called, and nothing would say so."""
+    from difflib import get_close_matches
+
+    title = f"the reporter {type(reporter).__name__}"
     for name in dir(reporter):
-        if name.lower().startswith("rend") and name not in HOOKS and callable(getattr(reporter, name)):
-            mend = f"{suggest(name, HOOKS)} A helper's name can start with `_`"
-            raise refusal(
-                "unknown-hook", f"the reporter {type(reporter).__name__} has `{name}`, which is no hook", mend
-            )
+        if name in HOOKS:
+            if not takes_one_argument(getattr(reporter, name)):
+                message = f"{title} has a `{name}` that cannot be called with one argument"
+                raise refusal("bad-hook", message, f"write it as `def {name}(self, value)`")
+        elif not name.startswith("_"):
+            looks_like_hook = name.lower().startswith("rend") or get_close_matches(name, HOOKS, cutoff=MISSPELT)
+            if looks_like_hook and callable(getattr(reporter, name)):
+                mend = f"{suggest(name, HOOKS)} A helper's name can start with `_`"
+                raise refusal("unknown-hook", f"{title} has `{name}`, which is no hook", mend)
+
+
+def takes_one_argument(hook: Callable[..., object]) -> bool:
+    from inspect import iscoroutinefunction, signature
+
+    try:
+        signature(hook).bind(None)
+    except TypeError:
+        return False
+    except ValueError:
+        pass  # Some built-in functions have no signature to check.
+    return not iscoroutinefunction(hook)
 
 
 def find(name: str) -> object:

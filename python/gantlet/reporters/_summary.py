@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from itertools import islice
 
-from ._failure import explanation, location
+from ._failure import bundle_note, explanation, location
 from ._text import BOLD, GREEN, RED, STATUS_COLORS, count, paint, safe
 
 TYPE_CHECKING = False
@@ -15,10 +15,15 @@ if TYPE_CHECKING:
     from .._run import Run
 
 MOST_EXPLAINED = 50
+INTERRUPTED = "the run was interrupted"
+
+
+def failure_count(run: Run) -> int:
+    return run.stats.failed + run.stats.invalid + run.stats.errors
 
 
 def summary(run: Run, color: bool, verbosity: int) -> Iterator[str]:
-    unexplained = run.stats.failed + run.stats.invalid + run.stats.errors
+    unexplained = failure_count(run)
     for result in islice(run._each_result(only_failures=True), None if verbosity else MOST_EXPLAINED):
         unexplained -= 1
         yield ""
@@ -28,14 +33,14 @@ def summary(run: Run, color: bool, verbosity: int) -> Iterator[str]:
     if unexplained:
         yield from ("", f"{count(unexplained, 'more failure')} not shown; add -v to see them all")
     for fatal in run.fatals:
-        yield from ("", f"{paint('FATAL', f'{BOLD};{RED}', color)} {safe(fatal.suite)}", f"  {fatal.error}")
+        yield from ("", f"{paint('FATAL', f'{BOLD};{RED}', color)} {safe(fatal.suite)}")
+        yield from (f"  {safe(line)}" for line in fatal.error.split("\n"))
     yield from ("", paint(closing_line(run), f"{BOLD};{GREEN if run.ok else RED}", color))
 
 
 def title(result: Result, color: bool) -> str:
     marker = paint(result.marker, f"{BOLD};{STATUS_COLORS[result.status]}", color)
-    bundle = f" ({safe(result.bundle)})" if result._bundle_options else ""
-    return f"{marker} {paint(safe(result.id), BOLD, color)}{bundle}"
+    return f"{marker} {paint(safe(result.id), BOLD, color)}{bundle_note(result)}"
 
 
 def closing_line(run: Run) -> str:

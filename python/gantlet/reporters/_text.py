@@ -17,6 +17,10 @@ def safe(text: str) -> str:
     return text if text.isascii() and text.isprintable() else visible(text.encode(errors="backslashreplace"))
 
 
+def safe_lines(text: str) -> str:
+    return "\n".join(map(safe, text.split("\n")))
+
+
 def count(amount: int, noun: str) -> str:
     return f"{amount} {noun}{'' if amount == 1 else 's'}"
 

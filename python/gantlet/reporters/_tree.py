@@ -58,7 +58,10 @@ class Tree(ReporterBase):
         self._under_result(result)
 
     def render_fatal(self, fatal: Fatal) -> None:
-        self._line(TEST, f"{paint('[FATAL]', RED, self._color)} {fatal.error}")
+        first, *others = fatal.error.split("\n")
+        self._line(TEST, f"{paint('[FATAL]', RED, self._color)} {safe(first)}")
+        for line in others:
+            self._line(TEST + 2, safe(line))
 
     def render_suite_end(self, suite: Suite) -> None:
         if stats := suite.stats:

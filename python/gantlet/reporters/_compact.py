@@ -1,0 +1,38 @@
+"""A symbol a test, then each failure with its diff."""
+
+from __future__ import annotations
+
+from ._base import ReporterBase
+from ._summary import summary
+from ._text import RED, STATUS_COLORS, paint
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from .._core import Fatal, Result
+    from .._run import Run
+
+SYMBOLS = {"pass": ".", "fail": "F", "invalid": "I", "error": "E", "skip": "s"}
+SYMBOLS_A_LINE = 80
+
+
+class Compact(ReporterBase):
+    def render_run_start(self, ctx: Run) -> None:
+        self._color = self._uses_color()
+        self._column = 0
+
+    def render_test_result(self, result: Result) -> None:
+        if result.status != "cancelled":
+            self._symbol("T" if result.marker == "TIMEOUT" else SYMBOLS[result.status], STATUS_COLORS[result.status])
+
+    def render_fatal(self, fatal: Fatal) -> None:
+        self._symbol("!", RED)
+
+    def render_summary(self, ctx: Run) -> None:
+        if self._column:
+            self.write("\n")
+        for line in summary(ctx, self._color, self.verbosity):
+            self.write(f"{line}\n")
+
+    def _symbol(self, symbol: str, code: str) -> None:
+        self._column = (self._column + 1) % SYMBOLS_A_LINE
+        self.write(paint(symbol, code, self._color) + ("" if self._column else "\n"))

@@ -1,0 +1,99 @@
+"""JUnit XML, which CI servers read."""
+
+from __future__ import annotations
+
+from collections import Counter
+from itertools import groupby
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
+from ._base import ReporterBase
+from ._failure import failure_text, from_here, location
+from ._summary import INTERRUPTED
+from ._text import safe, safe_lines
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from .._core import Result
+    from .._run import Run
+
+TAGS = {"fail": "failure", "invalid": "error", "error": "error", "skip": "skipped", "cancelled": "skipped"}
+# GitLab refuses a file of 30 MB.
+MOST_EXPLANATION = 16 << 20
+
+
+class JUnit(ReporterBase):
+    def render_summary(self, ctx: Run) -> None:
+        self._room = MOST_EXPLANATION
+        self._names: Counter[tuple[str, str]] = Counter()
+        stats, troubles = ctx.stats, ctx.stats.fatals + ctx.interrupted
+        self.write(
+            '<?xml version="1.0" encoding="UTF-8"?>\n'
+            f'<testsuites name="gantlet" tests="{stats.total + troubles}" failures="{stats.failed}" '
+            f'errors="{stats.invalid + stats.errors + troubles}" time="{seconds(ctx.duration_ms or 0)}">\n'
+        )
+        for suite in self._suites(ctx):
+            indent(suite, level=1)
+            self.write(f"  {as_xml(suite)}\n")
+        self.write("</testsuites>\n")
+
+    def _suites(self, run: Run) -> Iterator[Element]:
+        for (bundle, name), results in groupby(run._each_result(), lambda result: (result.bundle, result.suite)):
+            yield suite_of(f"{name} ({bundle})", [self._result(result, run) for result in results])
+        # JUnit has only test cases. Without one, a run that crashed or was cut short would look as if it had passed.
+        troubles = [self._trouble(fatal.suite, "FATAL", fatal.error) for fatal in run.fatals]
+        if run.interrupted:
+            troubles.append(self._trouble("run", "INTERRUPTED", INTERRUPTED))
+        if troubles:
+            yield suite_of("gantlet", troubles)
+
+    def _result(self, result: Result, run: Run) -> Element:
+        case = self._case(result.bundle, result.id, result.duration_ms)
+        case.attrib |= {"file": safe(from_here(result.path)), "line": str(result.line)}
+        if result.status != "pass":
+            verdict = SubElement(case, TAGS[result.status], message=safe(result.reason))
+            if result.is_failure:
+                verdict.set("type", result.marker)
+                self._explain(verdict, result, run)
+        return case
+
+    def _explain(self, verdict: Element, result: Result, run: Run) -> None:
+        if self._room > 0:
+            verdict.text = safe_lines(failure_text(result, run, every_step=self.verbosity >= 2))
+            self._room -= len(as_xml(verdict))
+        else:
+            verdict.text = f"{location(result)}: {safe(result.reason)}\n[… the report has no room for more]"
+
+    def _trouble(self, name: str, kind: str, error: str) -> Element:
+        case = self._case("gantlet", name, 0)
+        SubElement(case, "error", message=safe(error.partition("\n")[0]), type=kind).text = safe_lines(error)
+        return case
+
+    def _case(self, group: str, name: str, duration_ms: float) -> Element:
+        """Of cases with one name, GitLab keeps the first, so a repeat is numbered."""
+        group, name = safe(group), safe(name)
+        unique = name
+        while self._names[group, unique]:
+            self._names[group, name] += 1
+            unique = f"{name} ({self._names[group, name]})"
+        self._names[group, unique] = 1
+        return Element("testcase", classname=group, name=unique, time=seconds(duration_ms))
+
+
+def suite_of(name: str, cases: list[Element]) -> Element:
+    tags = Counter(verdict.tag for case in cases for verdict in case)
+    counts = {"tests": len(cases), "failures": tags["failure"], "errors": tags["error"], "skipped": tags["skipped"]}
+    suite = Element("testsuite", {"name": safe(name)} | {key: str(amount) for key, amount in counts.items()})
+    suite.set("time", f"{sum(float(case.attrib['time']) for case in cases):.3f}")
+    suite.extend(cases)
+    return suite
+
+
+def seconds(milliseconds: float) -> str:
+    return f"{milliseconds / 1000:.3f}"
+
+
+def as_xml(element: Element) -> str:
+    """In ASCII, so that the declaration is true whatever the stream's encoding."""
+    return tostring(element, encoding="us-ascii").decode()

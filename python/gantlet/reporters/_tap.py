@@ -1,0 +1,74 @@
+"""The Test Anything Protocol, version 14."""
+
+from __future__ import annotations
+
+import json
+
+from ._base import ReporterBase
+from ._failure import explanation, from_here, full_name
+from ._summary import INTERRUPTED, closing_line
+from ._text import safe
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Iterator
+
+    from .._core import Fatal, Result
+    from .._run import Run
+
+
+class Tap(ReporterBase):
+    def render_run_start(self, ctx: Run) -> None:
+        self._run, self._points = ctx, 0
+        self.write("TAP version 14\n")
+
+    def render_test_result(self, result: Result) -> None:
+        name = escaped(full_name(result))
+        if result.status == "pass":
+            self._point("ok", name)
+        elif not result.is_failure:
+            self._point("ok", f"{name} # SKIP {escaped(result.reason)}".rstrip())
+        else:
+            fields = {
+                "message": result.reason,
+                "status": result.status,
+                "marker": result.marker,
+                "cause": result.cause,
+                "file": from_here(result.path),
+                "line": result.line,
+            }
+            details = explanation(result, self._run, every_step=self.verbosity >= 2)
+            self._point("not ok", name, yaml_block(fields, details))
+
+    def render_fatal(self, fatal: Fatal) -> None:
+        message, *details = fatal.error.split("\n")
+        self._point("not ok", escaped(fatal.suite), yaml_block({"message": message, "marker": "FATAL"}, details))
+
+    def render_summary(self, ctx: Run) -> None:
+        if ctx.interrupted:
+            self.write(f"Bail out! {INTERRUPTED}\n")
+        # The plan comes last, since one job may give several results.
+        self.write(f"# {closing_line(ctx)}\n1..{self._points}\n")
+
+    def _point(self, verdict: str, description: str, block: Iterable[str] = ()) -> None:
+        under = "".join(f"  {line}\n" for line in block)
+        self._points += 1
+        self.write(f"{verdict} {self._points} - {description}\n{under}")
+
+
+def escaped(text: str) -> str:
+    return safe(text).replace("\\", "\\\\").replace("#", "\\#")
+
+
+def yaml_block(fields: dict[str, str | int | None], details: list[str]) -> Iterator[str]:
+    """Each line is quoted: parsers take a bare `...` for the block's end, however far it is indented."""
+    yield "---"
+    yield from (f"{key}: {scalar(value)}" for key, value in fields.items() if value is not None)
+    if details:
+        yield "details:"
+        yield from (f"  - {scalar(line)}" for line in details)
+    yield "..."
+
+
+def scalar(value: str | int) -> str:
+    return json.dumps(safe(value) if isinstance(value, str) else value, ensure_ascii=False)
