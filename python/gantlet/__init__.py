@@ -1,4 +1,7 @@
-"""A test harness and grader for compilers, interpreters and any program judged by its output."""
+"""A test harness and grader for compilers, interpreters and any program judged by its output.
+
+PYTEST_DONT_REWRITE: without this word, pytest warns when it starts in a Python that has imported gantlet.
+"""
 
 # Names load on first use, so that pytest pays nothing for the plugin in a project that has no use for it.
 TYPE_CHECKING = False

@@ -26,10 +26,20 @@ class Execution:
     Leaving its `with` block, or dropping it, cancels what has not finished.
     """
 
-    def __init__(self, plan: _core.Plan, reporters: Reporters, progress: bool | None) -> None:
+    def __init__(
+        self,
+        plan: _core.Plan,
+        reporters: Reporters,
+        progress: bool | None,
+        *,
+        part: range | None = None,
+        pool: _core.Pool | None = None,
+    ) -> None:
+        # The workers of a caller's pool outlive the run, to serve its next part.
+        part = range(len(plan)) if part is None else part
         self._audience = Audience(reporters)
-        self._progress = Progress(len(plan), progress)
-        self._core = new_pool().start(plan, 0, len(plan), reuse_workers=False)
+        self._progress = Progress(len(part), progress)
+        self._core = (pool or new_pool()).start(plan, part.start, part.stop, reuse_workers=pool is not None)
         self._unseen: deque[_core.Result] = deque()
         self._seen = 0
         self._ended = False

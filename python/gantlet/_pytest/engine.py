@@ -1,0 +1,137 @@
+"""What one pytest session shares: each config's plan, and the workers."""
+
+from __future__ import annotations
+
+import functools
+import os
+from collections.abc import Generator
+from pathlib import Path
+from typing import NamedTuple
+
+import pytest
+
+from .. import _core
+from .._errors import ConfigError, Interrupted
+from .._execution import Execution
+from .._project import load
+from .._run import Run
+from .._workers import new_pool
+from ..reporters._failure import from_here
+from ..reporters._text import safe
+from .options import run_options
+from .verdict import amend
+
+ENGINE = pytest.StashKey["Engine"]()
+CURRENT_TEST = "PYTEST_CURRENT_TEST"
+
+
+class Job(NamedTuple):
+    plan: _core.Plan
+    number: int
+    case: _core.Case
+    bundle: _core.Bundle
+
+    @property
+    def name(self) -> str:
+        """It names the bundle even when there is only one, so that no option or new toolchain changes it."""
+        has_choice = self.bundle.executable is not None or self.bundle.toolchain is not None
+        return safe(f"{self.case.id}[{self.bundle.name}]" if has_choice else self.case.id)
+
+
+class Planned:
+    """A config's jobs, or why it has none."""
+
+    def __init__(self, path: Path, config: pytest.Config) -> None:
+        self.jobs: list[Job] = []
+        self.warnings: list[_core.Problem] = []
+        self.refusal: str | None = None
+        try:
+            project = load(from_here(str(path)))
+            plan = project._plan(None, run_options(config))
+        except (ConfigError, pytest.UsageError) as error:
+            self.refusal = str(error)
+        else:
+            self.jobs = [Job(plan, number, *job) for number, job in enumerate(plan.jobs())]
+            self.warnings = project.warnings
+
+    @functools.cached_property
+    def by_id(self) -> dict[str, list[Job]]:
+        jobs: dict[str, list[Job]] = {}
+        for job in self.jobs:
+            jobs.setdefault(job.case.id, []).append(job)
+        return jobs
+
+
+class Engine:
+    def __init__(self, config: pytest.Config) -> None:
+        self._config = config
+        self._plans: dict[Path, Planned] = {}
+        self._pool: _core.Pool | None = None
+        self._environment: dict[bytes, bytes] = {}
+
+    @staticmethod
+    def of(config: pytest.Config) -> Engine:
+        if ENGINE not in config.stash:
+            config.stash[ENGINE] = engine = Engine(config)
+            config.pluginmanager.register(engine)
+            config.add_cleanup(engine._end_workers)
+        return config.stash[ENGINE]
+
+    def planned(self, path: Path) -> Planned:
+        key = path.parent.resolve() / path.name
+        if key not in self._plans:
+            self._plans[key] = Planned(path, self._config)
+        return self._plans[key]
+
+    def jobs_at(self, path: Path, places: list[Path]) -> tuple[list[Job], set[Path]]:
+        """A config's jobs in these files and folders, and the places that have any. A broken config may have any."""
+        planned = self.planned(path)
+        if planned.refusal:
+            return [], set(places)
+        real = functools.cache(Path.resolve)
+
+        def spellings(file: Path) -> list[Path]:
+            # A test that is itself a link is known by the link's name.
+            return [file, real(file.parent) / file.name]
+
+        wanted = {form: place for place in places for form in [*spellings(place), *[real(place)] * place.is_dir()]}
+
+        @functools.cache
+        def around(file: str) -> set[Path]:
+            return {wanted[at] for form in spellings(Path(file)) for at in [form, *form.parents] if at in wanted}
+
+        jobs = [job for job in planned.jobs if around(job.case.path)]
+        return jobs, {place for job in jobs for place in around(job.case.path)}
+
+    def run(self, job: Job) -> Run:
+        try:
+            return Execution(job.plan, (), False, part=range(job.number, job.number + 1), pool=self._workers()).wait()
+        except Interrupted:
+            # Its message is for callers of the Python API.
+            raise KeyboardInterrupt from None
+
+    def _workers(self) -> _core.Pool:
+        """A pool keeps the environment that it began with, so one test's `monkeypatch` must not begin the next one's."""
+        current_test = os.environ.pop(CURRENT_TEST, None)
+        try:
+            environment = dict(os.environb)
+            if self._pool is None or environment != self._environment:
+                self._end_workers()
+                self._pool, self._environment = new_pool(), environment
+            return self._pool
+        finally:
+            if current_test is not None:
+                os.environ[CURRENT_TEST] = current_test
+
+    def _end_workers(self) -> None:
+        if self._pool is not None:
+            self._pool.close()
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_runtest_makereport(
+        self, item: pytest.Item, call: pytest.CallInfo[None]
+    ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+        report = yield
+        if call.excinfo:
+            amend(report, item, call.excinfo.value)
+        return report

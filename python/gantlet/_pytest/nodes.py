@@ -1,0 +1,89 @@
+"""A config and its jobs in pytest's collection tree."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import pytest
+
+from ..reporters._text import safe
+from .engine import Engine, Job
+from .markers import Markers
+from .verdict import NotPassed, judge
+
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from _pytest._code.code import TerminalRepr
+
+    Named = list[tuple[list[str], Job]]
+
+
+class GantletConfig(pytest.File):
+    def __init__(self, *, chosen: list[Job] | None, **node: Any) -> None:
+        super().__init__(**node)
+        self._chosen = chosen
+
+    def collect(self) -> Iterator[pytest.Item | pytest.Collector]:
+        planned = Engine.of(self.config).planned(self.path)
+        if planned.refusal:
+            raise self.CollectError(planned.refusal)
+        for warning in planned.warnings:
+            self.warn(pytest.PytestCollectionWarning(str(warning)))
+        jobs = planned.jobs if self._chosen is None else self._chosen
+        return children(self, [(levels(job.name), job) for job in jobs], Markers(self.config))
+
+
+class GantletGroup(pytest.Collector):
+    """The tests whose names start alike up to a `::`, as Rust's and C++'s do. pytest reads that as nesting."""
+
+    def __init__(self, *, jobs: Named, markers: Markers, **node: Any) -> None:
+        super().__init__(**node)
+        self._jobs, self._markers = jobs, markers
+
+    def collect(self) -> Iterator[pytest.Item | pytest.Collector]:
+        return children(self, self._jobs, self._markers)
+
+
+def levels(name: str) -> list[str]:
+    """A name, split as pytest splits an argument."""
+    start, bracket, rest = name.partition("[")
+    *groups, last = start.split("::")
+    return [*groups, last + bracket + rest]
+
+
+def children(parent: pytest.Collector, jobs: Named, markers: Markers) -> Iterator[pytest.Item | pytest.Collector]:
+    groups: dict[str, Named] = {}
+    for (name, *below), job in jobs:
+        if below:
+            groups.setdefault(name, []).append((below, job))
+            continue
+        item = GantletTest.from_parent(parent, name=name, job=job)
+        for label in job.case.labels:
+            item.add_marker(markers.for_label(label))
+        yield item
+    for name, members in groups.items():
+        yield GantletGroup.from_parent(parent, name=name, jobs=members, markers=markers)
+
+
+class GantletTest(pytest.Item):
+    def __init__(self, *, job: Job, **node: Any) -> None:
+        super().__init__(**node)
+        self._job = job
+
+    def runtest(self) -> None:
+        judge(Engine.of(self.config).run(self._job), self._job.case)
+
+    def reportinfo(self) -> tuple[str, int, str]:
+        # With -v, pytest would turn the dots of a title that ends the node id into `::`.
+        return safe(self._job.case.path), max(self._job.case.line - 1, 0), f"[gantlet] {self._job.name}"
+
+    def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException], style: Any = None) -> str | TerminalRepr:
+        failure = excinfo.value
+        if not isinstance(failure, NotPassed):
+            return super().repr_failure(excinfo, style)
+        # Unlike a string, this has a place and a headline for summaries and JUnit, and keeps them under xdist.
+        shown = excinfo.getrepr(style="value", chain=False)
+        if crash := shown.reprcrash:
+            crash.path, crash.lineno, crash.message = safe(failure.place.path), failure.place.line, failure.headline
+        return shown

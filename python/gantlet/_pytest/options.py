@@ -1,0 +1,73 @@
+"""The plugin's flags and ini options, and their meaning in the Python API."""
+
+from __future__ import annotations
+
+import os
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import pytest
+
+if TYPE_CHECKING:
+    from .._options import Options
+
+# Each is a flag, and an ini option that the flag overrides.
+SETTINGS = {
+    "timeout": ("SECONDS", "the limit for each step"),
+    "output_limit": ("SIZE", "the limit for each output of a step"),
+    "error_match": ("RULE", "for error tests: name, name-and-line, course or exact"),
+}
+
+
+def declare(parser: pytest.Parser) -> None:
+    add = parser.getgroup("gantlet").addoption
+    add("--gantlet-executable", action="append", metavar="NAME[=PATH]", help="only this executable, or from this path")
+    add("--gantlet-toolchain", action="append", metavar="NAME", help="only this toolchain")
+    add("--gantlet-keep", action="store_true", help="keep the scratch folder of each failure")
+    for name, (metavar, purpose) in SETTINGS.items():
+        add(f"--gantlet-{name.replace('_', '-')}", metavar=metavar, help=purpose)
+        parser.addini(f"gantlet_{name}", purpose, type="float" if name == "timeout" else "string", default=None)
+    parser.addini("gantlet_configs", "gantlet configs to collect, besides each gantlet.toml", type="paths")
+
+
+def listed_configs(config: pytest.Config) -> list[Path]:
+    paths = [Path(os.path.abspath(path)) for path in config.getini("gantlet_configs")]
+    for path in paths:
+        if not path.is_file():
+            raise pytest.UsageError(f"gantlet_configs names {path}, which is not a file; give the path of a config")
+    return paths
+
+
+def run_options(config: pytest.Config) -> Options:
+    def setting(name: str) -> str | None:
+        given: str | None = config.getoption(f"gantlet_{name}") or config.getini(f"gantlet_{name}")
+        return given
+
+    try:
+        seconds = setting("timeout")
+        timeout = None if seconds is None else float(seconds)
+    except (TypeError, ValueError) as error:
+        raise pytest.UsageError(f"gantlet's timeout must be a number of seconds, such as 2.5: {error}") from None
+    executables = (given.partition("=") for given in config.getoption("gantlet_executable") or ())
+    return {
+        "executables": {name: from_start(path, config) if path else None for name, _, path in executables},
+        "toolchains": config.getoption("gantlet_toolchain") or (),
+        "keep": config.getoption("gantlet_keep"),
+        "timeout": timeout,
+        "output_limit": setting("output_limit"),
+        "error_match": setting("error_match"),
+    }
+
+
+def from_start(program: str, config: pytest.Config) -> Path | str:
+    """A test may have changed the working directory by the time that its fixture needs the program."""
+    path = config.invocation_params.dir / program
+    return path if path.exists() else program
+
+
+def with_our_flags(advice: str) -> str:
+    """The core's advice names the command line's flags. Under pytest, `--timeout` is another plugin's."""
+    return re.sub(
+        r"(?<![\w-])--(timeout|output-limit|error-match|executable|toolchain|keep)\b", r"--gantlet-\1", advice
+    )

@@ -1,0 +1,69 @@
+"""From the results of one job to one pytest outcome."""
+
+from __future__ import annotations
+
+import os
+from typing import TYPE_CHECKING
+
+import pytest
+
+from ..reporters._failure import failure_text
+from ..reporters._text import safe
+from .options import with_our_flags
+
+if TYPE_CHECKING:
+    from .._core import Case, Result
+    from .._run import Run
+
+ERROR_STATUSES = ("invalid", "error", "cancelled")
+ERROR_CAUSES = ("listing", "build")
+
+
+class NotPassed(Exception):
+    def __init__(self, text: str, headline: str, place: Case | Result, *, is_error: bool) -> None:
+        super().__init__(text)
+        self.headline, self.place, self.is_error = headline, place, is_error
+
+
+class Skipped(pytest.skip.Exception):
+    """A skip that the test itself asks for."""
+
+
+def judge(run: Run, case: Case) -> None:
+    """Returns if the job passed, and otherwise raises what pytest should report."""
+    results = run.results
+    bad = [result for result in results if result.status not in ("pass", "skip")]
+    fatals = [
+        f"fatal in {safe(fatal.suite)}: " + "\n  | ".join(map(safe, fatal.error.split("\n"))) for fatal in run.fatals
+    ]
+    if bad or fatals:
+        text = "\n\n".join([*(described(result, run, case) for result in bad), *fatals])
+        headline = bad[0].reason if bad else fatals[0]
+        raise NotPassed(text, headline, bad[0] if bad else case, is_error=any(map(is_error, bad)))
+    if not results:
+        raise NotPassed(f"{safe(case.id)} gave no result", "it gave no result", case, is_error=True)
+    passes = [result for result in results if result.status == "pass"]
+    if not passes:
+        raise Skipped(safe(results[0].reason))
+    if all(result.cause == "expected-failure" for result in passes):
+        pytest.xfail(safe(passes[0].reason))
+
+
+def is_error(result: Result) -> bool:
+    return result.status in ERROR_STATUSES or result.cause in ERROR_CAUSES
+
+
+def described(result: Result, run: Run, case: Case) -> str:
+    text = failure_text(result, run)
+    if result.help:
+        text = text.replace(f"\nhelp: {result.help}", f"\nhelp: {with_our_flags(result.help)}")
+    return text if result.id == case.id else f"[{result.marker}] {safe(result.id)}\n{text}"
+
+
+def amend(report: pytest.TestReport, item: pytest.Item, raised: BaseException) -> None:
+    if isinstance(raised, Skipped):
+        path, line, _ = item.reportinfo()
+        report.longrepr = (os.fspath(path), (line or 0) + 1, f"Skipped: {raised.msg}")
+    elif isinstance(raised, NotPassed) and raised.is_error and report.failed:
+        # pytest and its JUnit file know an error only by its phase, yet only running a job shows that it is one.
+        report.when = "setup"

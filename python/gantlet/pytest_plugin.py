@@ -1,0 +1,36 @@
+"""The pytest plugin. Every pytest run imports this, so nothing here loads the extension until a config is needed."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import pytest
+
+from ._pytest import options
+from ._pytest.search import Search
+
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from ._core import Result
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    options.declare(parser)
+
+
+def pytest_collection(session: pytest.Session) -> None:
+    search = Search(session)
+    session.config.args = search.arguments()
+    session.config.pluginmanager.register(search)
+
+
+@pytest.fixture
+def gantlet_result(request: pytest.FixtureRequest) -> Callable[..., Result]:
+    """Runs one gantlet test and returns its `gantlet.Result`, whether or not it passed.
+
+    gantlet_result(id, *, config=None, executable=None, toolchain=None)
+    """
+    from ._pytest.fixture import ResultOf
+
+    return ResultOf(request)
