@@ -99,6 +99,13 @@ impl Blob {
         (0..self.size()).step_by(CHUNK).try_for_each(|offset| out.write_all(&self.read(offset, CHUNK)?))
     }
 
+    /// The end of what a `head` of this length leaves out, if anything.
+    pub fn tail_after(&self, head: usize) -> io::Result<Option<Excerpt>> {
+        let (size, offset) = (self.size(), self.size().saturating_sub(head as u64 / 4).max(head as u64));
+        let content = self.read(offset, head)?.into_owned().into();
+        Ok((offset < size).then_some(Excerpt { size, offset, content }))
+    }
+
     pub fn head(&self, most: usize) -> io::Result<Excerpt> {
         Ok(Excerpt { size: self.size(), offset: 0, content: self.read(0, most)?.into_owned().into() })
     }

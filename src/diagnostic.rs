@@ -22,6 +22,12 @@ pub struct Place {
 }
 
 impl Place {
+    /// The place of a parser's offset, which may lie inside a character or past the end.
+    pub fn at_byte(source: &Arc<Source>, offset: usize) -> Self {
+        let start = (0..=offset.min(source.text.len())).rfind(|at| source.text.is_char_boundary(*at)).unwrap_or(0);
+        Self { source: source.clone(), span: start..start }
+    }
+
     pub fn line(&self) -> usize {
         memchr::memchr_iter(b'\n', &self.source.text.as_bytes()[..self.span.start]).count() + 1
     }
@@ -74,6 +80,8 @@ impl fmt::Display for Diagnostic {
 pub enum Refusal {
     Config(Vec<Diagnostic>),
     NothingSelected(Vec<Diagnostic>),
+    /// The caller asked to stop, during a build or a listing.
+    Interrupted,
 }
 
 impl From<Diagnostic> for Refusal {

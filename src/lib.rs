@@ -13,6 +13,7 @@ mod compare;
 mod config;
 mod diagnostic;
 mod discover;
+mod files;
 mod model;
 mod plan;
 mod process;

@@ -22,6 +22,16 @@ pub fn visible(bytes: &[u8]) -> String {
     shown
 }
 
+/// The start of some text, short enough to quote in a sentence.
+pub fn shortened(bytes: &[u8]) -> String {
+    const LONGEST: usize = 200;
+    let mut text = String::from_utf8_lossy(&bytes[..bytes.len().min(4 * LONGEST + 4)]).into_owned();
+    if let Some((cut, _)) = text.char_indices().nth(LONGEST) {
+        text.replace_range(cut.., "[…]");
+    }
+    text
+}
+
 /// Characters beyond ASCII that look like a space or like nothing, or that reorder the text around them.
 pub fn is_unseen(character: char) -> bool {
     !character.is_ascii()
@@ -53,6 +63,17 @@ pub fn suggest<'a>(word: &str, valid: impl IntoIterator<Item = &'a str> + Clone)
     }
     let names: Vec<_> = valid.into_iter().take(LISTED).map(|name| format!("`{name}`")).collect();
     if names.is_empty() { "there are none to choose from".into() } else { format!("use one of {}", names.join(", ")) }
+}
+
+/// Lines without their endings, which may be LF, CRLF or CR.
+pub fn lines(source: &[u8]) -> impl Iterator<Item = &[u8]> {
+    let mut rest = source.strip_prefix(b"\xef\xbb\xbf").unwrap_or(source);
+    std::iter::from_fn(move || {
+        let end = memchr::memchr2(b'\n', b'\r', rest).unwrap_or(rest.len());
+        let (line, ending) = (!rest.is_empty()).then(|| rest.split_at(end))?;
+        rest = ending.strip_prefix(b"\r\n").or(ending.get(1..)).unwrap_or_default();
+        Some(line)
+    })
 }
 
 pub fn count(amount: u64, noun: &str) -> String {

@@ -32,14 +32,13 @@ class Execution:
         reporters: Reporters,
         progress: bool | None,
         *,
-        part: range | None = None,
+        only: int | None = None,
         pool: _core.Pool | None = None,
     ) -> None:
-        # The workers of a caller's pool outlive the run, to serve its next part.
-        part = range(len(plan)) if part is None else part
+        # The workers of a caller's pool outlive the run, to serve its next job.
         self._audience = Audience(reporters)
-        self._progress = Progress(len(part), progress)
-        self._core = (pool or new_pool()).start(plan, part.start, part.stop, reuse_workers=pool is not None)
+        self._progress = Progress(len(plan) if only is None else 1, progress)
+        self._core = (pool or new_pool()).start(plan, only)
         self._unseen: deque[_core.Result] = deque()
         self._seen = 0
         self._ended = False

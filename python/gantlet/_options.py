@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from . import _core
-from ._errors import printable
+from ._errors import printable, refusal
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -20,6 +20,11 @@ if TYPE_CHECKING:
         debug_package: StrPath | None
         executables: str | Iterable[str] | Mapping[str, StrPath | None]
         toolchains: str | Iterable[str]
+        labels: str | Iterable[str]
+        failed: bool
+        shard: str | None
+        shuffle: bool
+        seed: int | None
         timeout: float | None
         output_limit: int | str | None
         error_match: str | None
@@ -33,6 +38,11 @@ DEFAULTS: dict[str, object] = {
     "debug_package": None,
     "executables": (),
     "toolchains": (),
+    "labels": (),
+    "failed": False,
+    "shard": None,
+    "shuffle": False,
+    "seed": None,
     "timeout": None,
     "output_limit": None,
     "error_match": None,
@@ -52,8 +62,19 @@ def for_core(select: Selectors | None, options: Options) -> dict[str, object]:
         "select": None if select is None else [selector(one) for one in listed(select)],
         "executables": list(paths.items()),
         "toolchains": listed(given["toolchains"]),
+        "labels": [printable(label) for label in listed(given["labels"])],
+        "seed": seed(given["seed"], given["shuffle"]),
         "output_limit": None if limit is None else str(limit),
     }
+
+
+def seed(given: int | None, shuffle: bool) -> int | None:
+    if given is None:
+        return int.from_bytes(os.urandom(4), "big") if shuffle else None
+    # Past this, a reader of JSON may round it.
+    if not 0 <= given < 2**53:
+        raise refusal("bad-value", f"the seed cannot be {given}", "give a whole number from 0 to 2**53 - 1")
+    return given
 
 
 def listed(one_or_more: Any) -> list[Any]:

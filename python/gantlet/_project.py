@@ -8,6 +8,8 @@ from . import _core
 from ._errors import NothingSelected
 from ._execution import Execution
 from ._options import for_core
+from ._search import usual_config
+from ._workers import new_pool
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -75,9 +77,11 @@ class Project:
             return []
 
     def select(self, select: Selectors | None = None, **options: Unpack[Options]) -> list[_core.Case]:
-        """The tests that `run` would run, given the same arguments."""
-        cases, self._found_warnings = self._core.cases(for_core(select, options))
-        return cases
+        """The tests that `run` would run, given the same arguments.
+
+        Test programs are built and asked for their cases. A target for which that fails is one case, which fails.
+        """
+        return self._select(select, options).cases()
 
     def start(
         self,
@@ -105,25 +109,39 @@ class Project:
         select: ids, folders of ids, paths, globs, cases or results. The default is every test.
         reporters: instances, classes or names, such as "detailed" or "json=report.json".
         progress: whether to show a progress bar.
-        package, debug_package, toolchains, timeout, output_limit, error_match, jobs, fail_fast, keep:
-            as the command-line options of the same names.
+        package, debug_package, toolchains, labels, failed, shard, shuffle, seed, timeout, output_limit, error_match,
+        jobs, fail_fast, keep: as the command-line options of the same names.
         executables: the names to run, or a dict of names to the paths to use for them.
 
         Raises `ConfigError` if the run cannot be made, and `Interrupted` on an interrupt.
         """
         return self.start(select, reporters=reporters, progress=progress, **options).wait()
 
-    def _plan(self, select: Selectors | None, options: Options) -> _core.Plan:
-        plan = self._core.plan(for_core(select, options))
+    def _select(self, select: Selectors | None, options: Options) -> _core.Plan:
+        pool = new_pool()
+        try:
+            plan = self._core.plan(for_core(select, options), pool)
+        finally:
+            pool.close()
         self._found_warnings = plan.warnings
+        return plan
+
+    def _plan(self, select: Selectors | None, options: Options) -> _core.Plan:
+        plan = self._select(select, options)
+        plan.check_ready()
         return plan
 
     def __repr__(self) -> str:
         return f"<Project {self.file or self.root}>"
 
 
-def load(config: StrPath | Mapping[str, object] = ".", *, root: StrPath | None = None) -> Project:
-    """Reads a config: a file, a folder that holds one, or a dict whose paths start from `root`."""
+def load(config: StrPath | Mapping[str, object] | None = None, *, root: StrPath | None = None) -> Project:
+    """Reads a config: a file, a folder that holds one, or a dict whose paths start from `root`.
+
+    The default is the config in the working directory, or else the nearest gantlet.toml above it.
+    """
+    if config is None:
+        config = usual_config()
     if isinstance(config, str | os.PathLike):
         if root is not None:
             raise TypeError("`root` is for a config given as a dict; a file's paths start from its own folder")
@@ -134,7 +152,7 @@ def load(config: StrPath | Mapping[str, object] = ".", *, root: StrPath | None =
 
 
 def run(
-    config: StrPath | Mapping[str, object] = ".",
+    config: StrPath | Mapping[str, object] | None = None,
     select: Selectors | None = None,
     *,
     root: StrPath | None = None,

@@ -73,6 +73,7 @@ impl From<Refusal> for PyErr {
         match refusal {
             Refusal::Config(found) => ConfigError::new_err((problems(&found),)),
             Refusal::NothingSelected(found) => NothingSelected::new_err((problems(&found),)),
+            Refusal::Interrupted => pyo3::exceptions::PyKeyboardInterrupt::new_err(()),
         }
     }
 }

@@ -2,14 +2,17 @@
 
 use std::num::NonZero;
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use pyo3::prelude::*;
 
 use super::problems::{Problem, problems};
+use super::results::TestResult;
+use super::run::Pool;
 use super::values::{Bundle, Case};
 use crate::diagnostic::Diagnostic;
 use crate::model::{self, Seconds, Settings};
+use crate::worker::Errands;
 use crate::{config, plan};
 
 /// `gantlet._options` fills in every key.
@@ -21,6 +24,10 @@ struct Options {
     debug_package: Option<PathBuf>,
     executables: Vec<(String, Option<PathBuf>)>,
     toolchains: Vec<String>,
+    labels: Vec<String>,
+    failed: bool,
+    shard: Option<String>,
+    seed: Option<u64>,
     timeout: Option<f64>,
     output_limit: Option<String>,
     error_match: Option<String>,
@@ -50,6 +57,10 @@ impl TryFrom<Options> for plan::Options {
             debug_package: given.debug_package,
             executables: given.executables,
             toolchains: given.toolchains,
+            labels: given.labels,
+            failed: given.failed,
+            shard: given.shard.map(|shard| shard.parse()).transpose()?,
+            seed: given.seed,
             settings: Settings {
                 timeout: given.timeout.map(Seconds::new).transpose()?,
                 output_limit: given.output_limit.map(|size| size.parse()).transpose()?,
@@ -112,15 +123,15 @@ impl Project {
         problems(&self.0.warnings)
     }
 
-    fn cases(&self, py: Python, options: Options) -> PyResult<(Vec<Case>, Vec<Problem>)> {
-        let (options, mut warnings) = (options.try_into()?, Vec::new());
-        let cases = py.detach(|| plan::cases(&self.0, &options, &mut warnings))?;
-        Ok((cases.iter().map(Case::from).collect(), problems(&warnings)))
-    }
-
-    fn plan(&self, py: Python, options: Options) -> PyResult<Plan> {
-        let options = options.try_into()?;
-        Ok(Plan(Arc::new(py.detach(|| plan::Plan::new(self.0.clone(), options))?)))
+    /// Builds and listings run on the pool's workers.
+    fn plan(&self, py: Python, options: Options, pool: &Pool) -> PyResult<Plan> {
+        let (options, raised): (plan::Options, _) = (options.try_into()?, OnceLock::new());
+        let planned = py.detach(|| {
+            let is_interrupted = || Python::attach(|py| py.check_signals()).map_err(|error| raised.set(error)).is_err();
+            let errands = Errands { pool: pool.0.clone(), slots: options.slots(), is_interrupted: &is_interrupted };
+            plan::Plan::new(self.0.clone(), options, &errands)
+        });
+        raised.into_inner().map_or_else(|| Ok(Plan(Arc::new(planned?))), Err)
     }
 }
 
@@ -132,6 +143,23 @@ impl Plan {
     #[getter]
     fn warnings(&self) -> Vec<Problem> {
         problems(&self.0.warnings)
+    }
+
+    fn check_ready(&self) -> PyResult<()> {
+        Ok(self.0.check_ready()?)
+    }
+
+    fn cases(&self) -> Vec<Case> {
+        self.0.distinct().map(|job| Case::from(&job.case)).collect()
+    }
+
+    /// The results of the targets that could not be built or listed.
+    fn broken(&self) -> Vec<TestResult> {
+        let result = |job: &plan::Planned| match &job.case.body {
+            model::Body::Broken(outcome) => Some(TestResult(Arc::new(job.result((**outcome).clone())))),
+            _ => None,
+        };
+        self.0.jobs.iter().filter_map(result).collect()
     }
 
     /// Each job's case and bundle.

@@ -63,6 +63,11 @@ picklable_methods! {
         }
 
         #[getter]
+        fn points(&self) -> Option<f64> {
+            self.0.identity.points
+        }
+
+        #[getter]
         fn bundle(&self) -> &str {
             &self.0.bundle.bundle
         }
@@ -194,7 +199,7 @@ picklable_methods! {
 /// One process of a job.
 #[pyclass(frozen, eq, module = "gantlet")]
 #[derive(PartialEq, Serialize, Deserialize)]
-pub struct Step(model::StepRecord);
+pub struct Step(pub model::StepRecord);
 
 picklable_methods! {
     impl Step {
@@ -231,6 +236,11 @@ picklable_methods! {
         #[getter]
         fn stderr(&self) -> &[u8] {
             self.0.stderr.bytes()
+        }
+
+        #[getter]
+        fn _stderr_tail(&self) -> &[u8] {
+            self.0.stderr_tail.as_ref().map_or(b"", model::Excerpt::bytes)
         }
 
         #[getter]

@@ -12,7 +12,7 @@ use crate::worker::{self, Launcher};
 
 /// Workers, which may serve several runs.
 #[pyclass(frozen, module = "gantlet._core")]
-pub struct Pool(Arc<worker::Pool>);
+pub struct Pool(pub Arc<worker::Pool>);
 
 #[pymethods]
 impl Pool {
@@ -21,10 +21,10 @@ impl Pool {
         Self(Arc::new(worker::Pool::new(Launcher::new(command))))
     }
 
-    /// Starts the plan's jobs from `first` up to `end`.
-    fn start(&self, plan: &Plan, first: usize, end: usize, reuse_workers: bool) -> Execution {
-        let range = first..end.min(plan.0.jobs.len());
-        Execution(crate::run::Execution::start(plan.0.clone(), range, self.0.clone(), reuse_workers))
+    /// Starts the plan's jobs, or only the one at `only`.
+    fn start(&self, plan: &Plan, only: Option<usize>) -> Execution {
+        let part = only.map(|index| index..plan.0.jobs.len().min(index + 1));
+        Execution(crate::run::Execution::start(plan.0.clone(), part, self.0.clone()))
     }
 
     fn close(&self, py: Python) {

@@ -29,7 +29,7 @@ pub(super) use picklable_methods;
 
 /// One test.
 #[pyclass(frozen, eq, hash, get_all, module = "gantlet")]
-#[derive(PartialEq, Hash, Serialize, Deserialize)]
+#[derive(PartialEq, Serialize, Deserialize)]
 pub struct Case {
     id: String,
     name: String,
@@ -38,12 +38,19 @@ pub struct Case {
     path: String,
     line: usize,
     labels: Vec<String>,
+    points: Option<f64>,
+}
+
+impl std::hash::Hash for Case {
+    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+        self.id.hash(state);
+    }
 }
 
 impl From<&Arc<model::Case>> for Case {
     fn from(case: &Arc<model::Case>) -> Self {
-        let model::Identity { id, name, suite, package, path, labels } = (*case.identity).clone();
-        Self { id, name, suite, package, path, line: case.line, labels }
+        let model::Identity { id, name, suite, package, path, labels, points } = (*case.identity).clone();
+        Self { id, name, suite, package, path, line: case.line, labels, points }
     }
 }
 
@@ -163,6 +170,11 @@ picklable_methods! {
         #[getter]
         fn error(&self) -> &str {
             &self.0.error
+        }
+
+        #[getter]
+        fn step(&self) -> super::results::Step {
+            super::results::Step(self.0.step.clone())
         }
 
         fn __repr__(&self) -> String {

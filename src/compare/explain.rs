@@ -33,6 +33,13 @@ pub fn mismatch(expected: &Excerpt, actual: &Excerpt, at: Position, origin: &Ori
             _ => None,
         };
         return Reason::Mismatch { what: "the test expects no output, but there was some".into(), help };
+    } else if let Some(surplus) = blank_end(expected, actual, shared) {
+        if let Origin::CheckLines { comment } = origin {
+            help = Some(format!(
+                "each empty `{comment}CHECK:` line adds one newline, and a space after its colon is text"
+            ));
+        }
+        return Reason::Mismatch { what: surplus.describe(), help };
     } else if got.is_empty() {
         findings.push(format!("the output stops before line {line}"));
     } else if wanted.is_empty() {
@@ -89,10 +96,29 @@ fn last_newline(expected: &Excerpt, actual: &Excerpt) -> Option<Surplus> {
     (expected.reaches_end() && actual.reaches_end()).then(|| Surplus { thing: "a last newline".into(), in_actual })
 }
 
+/// The blanks that one output has after the whole of the other.
+fn blank_end(expected: &Excerpt, actual: &Excerpt, shared: usize) -> Option<Surplus> {
+    let (rest, in_actual) = match (&expected.bytes()[shared..], &actual.bytes()[shared..]) {
+        ([], rest) => (rest, true),
+        (rest, []) => (rest, false),
+        _ => return None,
+    };
+    let thing = match rest {
+        _ if !expected.reaches_end() || !actual.reaches_end() => return None,
+        [b'\n', ..] if rest.iter().all(|byte| *byte == b'\n') => format!("{} more newlines at the end", rest.len()),
+        [b' ', ..] if rest.iter().all(|byte| *byte == b' ') => "a trailing space at the end".into(),
+        _ => return None,
+    };
+    Some(Surplus { thing, in_actual })
+}
+
 fn mend_last_newline(surplus: &Surplus, origin: &Origin) -> String {
     match (origin, surplus.in_actual) {
         (Origin::File { name }, true) => format!("if the newline is right, add one at the end of {name}"),
         (Origin::File { name }, false) => format!("print the newline, or remove it from the end of {name}"),
+        (Origin::PatternLines, _) => {
+            "each expected line ends in a newline, so print one after the last line too".into()
+        }
         (Origin::CheckLines { comment }, true) => {
             format!("if the newline is right, end the test with an empty `{comment}CHECK:` line")
         }
@@ -176,6 +202,8 @@ mod tests {
                 "\u{a0}".as_bytes(),
                 "on line 1, the output has a no-break space that the test does not expect",
             ),
+            (b"1", b"1\n\n", "the output has 2 more newlines at the end that the test does not expect"),
+            (b"1\n ", b"1\n", "the test expects a trailing space at the end that the output lacks"),
             (b"1", b"", "the program printed nothing"),
         ];
         for (expected, actual, words) in cases {

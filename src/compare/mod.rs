@@ -5,4 +5,6 @@ pub mod errors;
 pub mod exact;
 pub mod explain;
 mod layout;
+pub mod redact;
+pub mod tokens;
 mod words;

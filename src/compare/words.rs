@@ -7,8 +7,8 @@ use super::exact::common_prefix;
 use crate::text::visible;
 
 /// The most bytes of a line that are shown.
-pub const WIDTH: usize = 120;
-const LEAD: usize = 30;
+pub const WIDTH: usize = 80;
+const LEAD: usize = 20;
 
 pub struct Line<'a> {
     /// With its newline, if it has one.
@@ -73,8 +73,15 @@ pub fn changed(line: &Line, other: Option<&Line>) -> Vec<(Style, String)> {
     let words = split(line.window(start));
     let mut marked = vec![other.is_some(); words.len()];
     if let Some(other) = other {
-        for op in capture_diff_slices(Algorithm::Myers, &words, &split(other.window(start))) {
-            marked[op.old_range()].fill(op.tag() != DiffTag::Equal);
+        // Both reach past the window, or the words that it cuts off one side would seem new on the other.
+        let [mine, theirs] =
+            [line, other].map(|side| split(&side.text()[start..side.text().len().min(start + 3 * WIDTH)]));
+        for op in capture_diff_slices(Algorithm::Myers, &mine, &theirs) {
+            marked
+                .iter_mut()
+                .take(op.old_range().end)
+                .skip(op.old_range().start)
+                .for_each(|mark| *mark = op.tag() != DiffTag::Equal);
         }
     }
     let reaches_end = start + line.window(start).len() == line.text().len();

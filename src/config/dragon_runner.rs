@@ -1,11 +1,11 @@
 //! dragon-runner's JSON config.
 
-use super::paths;
 use super::reader::{Field, Reader, Table};
 use super::toolchain::{self, TypedStep};
 use super::tree::Node;
+use super::{paths, template};
 use crate::diagnostic::Diagnostic;
-use crate::model::{Executable, Project, Target, Toolchain};
+use crate::model::{Convention, Executable, Files, Project, Shared, Source, Target, Toolchain};
 use crate::text::suggest;
 
 const SETTINGS: [&str; 3] = ["timeout", "outputLimit", "errorMatch"];
@@ -40,11 +40,17 @@ pub fn lower(reader: &Reader, tree: &Node) -> Project {
         executables,
         solution,
         toolchains,
-        targets: folder.into_iter().map(|folder| Target { folder, comment: "//".into() }).collect(),
+        targets: folder.into_iter().map(target).collect(),
         settings: table.settings(SETTINGS),
         error_names: table.error_names(ERROR_NAMES),
         ..Project::default()
     }
+}
+
+fn target(folder: std::path::PathBuf) -> Target {
+    let convention = Convention { comment: "//".into(), ..Convention::default() };
+    let files = Files { folder, needs_packages: true, convention, ..Files::default() };
+    Target { name: String::new(), line: 1, shared: Shared::default(), source: Source::Files(Box::new(files)) }
 }
 
 /// Only a warning, since real configs hold such names and dragon-runner runs them.
@@ -73,18 +79,12 @@ fn executables(table: &Table, is_run: bool) -> Vec<Executable> {
 
 fn lower_toolchain(field: Field) -> Toolchain {
     let steps: Vec<_> = field.some_items("step").into_iter().filter_map(step).collect();
-    toolchain::lower(&field.reader.root, field.key, &steps)
+    toolchain::lower(&field.reader.root, field.key, &steps, &template::OF_JSON_STEP)
 }
 
 fn step(field: Field) -> Option<TypedStep> {
     let table = field.table(&STEP_KEYS)?;
-    let either = |long, short| {
-        if let (Some(_), Some(second)) = (table.get(long), table.get(short)) {
-            let message = format!("`{long}` and `{short}` are two spellings of one key");
-            second.report_key(Diagnostic::error("conflicting-declaration", message, "keep one of them"));
-        }
-        table.get(long).or(table.get(short))
-    };
+    let either = |long, short| table.one_of(&[long, short], "they are two spellings of one key");
     // A runtime applies to every step of its executable, so this is only checked.
     table.is_set("usesRuntime");
     Some(TypedStep {

@@ -23,19 +23,15 @@ const STRICT: ParseOptions = ParseOptions {
 };
 
 pub fn parse(source: &Arc<Source>) -> Result<Node, Diagnostic> {
-    let problem = |message: &str, help, span| {
-        Diagnostic::error("syntax", message, help).at(Place { source: source.clone(), span })
-    };
+    let problem = |message: &str, help, at| Diagnostic::error("syntax", message, help).at(Place::at_byte(source, at));
     match parse_to_ast(&source.text, &CollectOptions::default(), &STRICT) {
         Ok(parsed) => parsed.value.map(convert).ok_or_else(|| {
-            problem("the config is empty", "it needs `testDir`, `testedExecutablePaths` and `toolchains`", 0..0)
+            problem("the config is empty", "it needs `testDir`, `testedExecutablePaths` and `toolchains`", 0)
         }),
         Err(error) => {
             let help =
                 "JSON needs straight double quotes, commas between items but not after the last, and no comments";
-            let start = error.range().start.min(source.text.len());
-            let start = (0..=start).rfind(|at| source.text.is_char_boundary(*at)).unwrap_or(0);
-            Err(problem(&format!("this is not valid JSON: {}", error.kind()), help, start..start))
+            Err(problem(&format!("this is not valid JSON: {}", error.kind()), help, error.range().start))
         }
     }
 }

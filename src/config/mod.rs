@@ -1,10 +1,18 @@
 //! From a config's text to a `Project`, with every problem found in one pass.
 
+mod convention;
 mod dragon_runner;
+mod globs;
 mod json;
+mod keys;
+mod native;
 mod paths;
 mod reader;
+#[cfg(test)]
+mod reference;
+mod targets;
 mod template;
+mod toml;
 mod toolchain;
 mod tree;
 
@@ -19,6 +27,7 @@ use crate::model::{Project, Size};
 use crate::text::{cause, suggest};
 use reader::Reader;
 
+const NAME: &str = "gantlet.toml";
 const LARGEST: Size = Size(8 << 20);
 
 /// `path` is a config, or a folder that holds one.
@@ -59,10 +68,24 @@ fn lower(source: Source, root: PathBuf, file: Option<PathBuf>) -> Result<Project
         return Err(Diagnostic::error("bad-value", message, "rename or move the folder").into());
     }
     let source = Arc::new(source);
-    let tree = json::parse(&source)?;
+    let is_toml = file.as_deref().is_some_and(|file| has_extension(file, "toml"));
+    if file.as_deref().is_some_and(|file| !is_toml && !has_extension(file, "json"))
+        && !source.text.contains("\"testDir\"")
+    {
+        let help = "name a .toml or .json config first, and then the tests to run";
+        return Err(Diagnostic::error("no-config", format!("{} is not a config", source.name), help).into());
+    }
+    let tree = if is_toml { toml::parse(&source)? } else { json::parse(&source)? };
     let reader = Reader::new(source, root);
-    let project = Project { file, root: reader.root.clone(), ..dragon_runner::lower(&reader, &tree) };
+    let is_native =
+        is_toml || (file.is_none() && ["test", "executables"].iter().any(|key| reader.top(&tree).find(key).is_some()));
+    let project = if is_native { native::lower(&reader, &tree) } else { dragon_runner::lower(&reader, &tree) };
+    let project = Project { file, root: reader.root.clone(), ..project };
     reader.finish(project)
+}
+
+fn has_extension(path: &Path, wanted: &str) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(wanted))
 }
 
 fn folder_of(path: &Path) -> &Path {
@@ -72,19 +95,22 @@ fn folder_of(path: &Path) -> &Path {
 fn configs_beside(path: &Path) -> Vec<PathBuf> {
     let names = std::fs::read_dir(folder_of(path)).into_iter().flatten().flatten().map(|entry| entry.file_name());
     let mut found: Vec<_> = names.map(|name| path.with_file_name(name)).collect();
-    found.retain(|path| path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json")));
+    found.retain(|path| has_extension(path, "json") || path.ends_with(NAME));
     found.sort();
     found
 }
 
 fn config_in(folder: &Path) -> Result<PathBuf, Diagnostic> {
-    let mut found = configs_beside(&folder.join("config"));
+    if folder.join(NAME).is_file() {
+        return Ok(folder.join(NAME));
+    }
+    let mut found = configs_beside(&folder.join(NAME));
     if found.len() == 1 {
         return Ok(found.remove(0));
     }
     let names: Vec<_> = found.iter().map(|path| path.display().to_string()).collect();
     let (amount, help) = match names.as_slice() {
-        [] => ("no config", "give the path of a config".into()),
+        [] => ("no config", "give the path of a gantlet.toml or of a JSON config".into()),
         _ => ("several configs", format!("name one of them: {}", names.join(", "))),
     };
     Err(Diagnostic::error("no-config", format!("the folder {} holds {amount}", folder.display()), help))

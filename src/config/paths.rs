@@ -7,7 +7,7 @@ use rustix::fs::{Access, access};
 use super::reader::Field;
 use super::template::{self, Expansion};
 use crate::diagnostic::Diagnostic;
-use crate::model::Executable;
+use crate::model::{Executable, Template, Variable};
 
 /// `path` from a canonical `root`. Only leading `..`s are folded, since a later one may follow a link.
 pub fn under(root: &Path, path: impl AsRef<Path>) -> PathBuf {
@@ -40,8 +40,8 @@ pub fn settled(typed: &str, expansion: &Expansion) -> Result<(), Diagnostic> {
     Ok(())
 }
 
-fn expanded(typed: &str) -> Result<String, Diagnostic> {
-    let expansion = template::parse_plain(typed);
+pub fn expanded(typed: &str) -> Result<String, Diagnostic> {
+    let expansion = template::parse(typed, &[]);
     settled(typed, &expansion)?;
     Ok(expansion.template.as_text().unwrap_or_default().into())
 }
@@ -121,4 +121,26 @@ pub fn executable(name: &str, path: Field, runtime: Option<Field>, is_run: bool)
         executable.runtime = found.ok();
     }
     executable
+}
+
+/// A command that is no toolchain's step, with `variables` as its holes.
+pub fn command(field: Field, variables: &[Variable]) -> Vec<Template> {
+    words(&field.some_items("word"), variables)
+}
+
+/// Paths become absolute, so that they hold in any working directory. A missing program fails only its own tests.
+pub fn words(fields: &[Field], variables: &[Variable]) -> Vec<Template> {
+    let word = |(index, field): (usize, &Field)| {
+        let (root, typed) = (&field.reader.root, field.text()?);
+        let expansion = template::parse_word(*field, typed, variables);
+        if index == 0 {
+            field.checked(settled(typed, &expansion))?;
+        }
+        let path = expansion.template.as_text().and_then(|text| match under(root, text) {
+            path if index == 0 => locate_executable(root, text).ok().or(text.contains('/').then_some(path)),
+            path => (text.contains(['/', '.']) && path.is_file()).then_some(path),
+        });
+        Some(path.map_or(expansion.template, |path| Template::text(path.to_string_lossy())))
+    };
+    fields.iter().enumerate().filter_map(word).collect()
 }

@@ -6,6 +6,7 @@ use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use super::keys::Section;
 use super::tree::{Entry, Node, Value};
 use crate::diagnostic::{Diagnostic, Place, Refusal, Source};
 use crate::model::{ErrorNames, Project, Seconds, Settings};
@@ -18,6 +19,7 @@ pub struct Reader {
     pub root: PathBuf,
     source: Arc<Source>,
     problems: RefCell<Vec<Diagnostic>>,
+    newlines: Vec<usize>,
 }
 
 /// A node, and the key that messages call it by.
@@ -31,12 +33,13 @@ pub struct Field<'a> {
 
 pub struct Table<'a> {
     pub field: Field<'a>,
-    entries: Vec<Field<'a>>,
+    pub entries: Vec<Field<'a>>,
 }
 
 impl Reader {
     pub fn new(source: Arc<Source>, root: PathBuf) -> Self {
-        Self { root, source, problems: RefCell::default() }
+        let newlines = memchr::memchr_iter(b'\n', source.text.as_bytes()).collect();
+        Self { root, source, problems: RefCell::default(), newlines }
     }
 
     pub fn top<'a>(&'a self, node: &'a Node) -> Field<'a> {
@@ -71,6 +74,15 @@ impl<'a> Field<'a> {
         // For a value of many lines, its first character is enough.
         let end = if self.reader.source.text[start..end].contains('\n') { start } else { end };
         problem.at(Place { source: self.reader.source.clone(), span: start..end })
+    }
+
+    /// The line of its key.
+    pub fn line(self) -> usize {
+        self.reader.newlines.partition_point(|at| *at < self.key_span.start) + 1
+    }
+
+    pub fn is_table(self) -> bool {
+        matches!(self.node.value, Value::Table(_))
     }
 
     pub fn report(self, problem: Diagnostic) {
@@ -179,6 +191,11 @@ impl<'a> Field<'a> {
         self.not_empty(self.list(), thing)
     }
 
+    /// As `some_items`, where one alone needs no brackets.
+    pub fn one_or_more(self, thing: &str) -> Vec<Field<'a>> {
+        if matches!(self.node.value, Value::List(_)) { self.some_items(thing) } else { vec![self] }
+    }
+
     fn not_empty(self, fields: Option<Vec<Field<'a>>>, thing: &str) -> Vec<Field<'a>> {
         if fields.as_ref().is_some_and(Vec::is_empty) {
             self.report(Diagnostic::error(
@@ -190,12 +207,21 @@ impl<'a> Field<'a> {
         fields.unwrap_or_default()
     }
 
-    /// A table whose keys are ours.
+    /// A table whose keys are ours, where any other is an error.
+    pub fn section(self, section: &Section) -> Option<Table<'a>> {
+        self.with_keys(&section.names(), |problem| problem)
+    }
+
+    /// As `section`, for a format whose real files hold other keys too.
     pub fn table(self, keys: &[&str]) -> Option<Table<'a>> {
-        let entries = self.entries()?;
-        for entry in entries.iter().filter(|entry| !keys.contains(&entry.key)) {
+        self.with_keys(keys, Diagnostic::into_warning)
+    }
+
+    fn with_keys(self, keys: &[&str], weigh: fn(Diagnostic) -> Diagnostic) -> Option<Table<'a>> {
+        let mut entries = self.entries()?;
+        for entry in entries.extract_if(.., |entry| !keys.contains(&entry.key)) {
             let (message, help) = (format!("unknown key `{}`", entry.key), suggest(entry.key, keys.iter().copied()));
-            entry.report_key(Diagnostic::error("unknown-key", message, help).into_warning());
+            entry.report_key(weigh(Diagnostic::error("unknown-key", message, help)));
         }
         Some(Table { field: self, entries })
     }
@@ -214,6 +240,18 @@ impl<'a> Table<'a> {
             self.field.report(Diagnostic::error("missing-key", format!("`{key}` is missing"), help));
         }
         found
+    }
+
+    /// The first of `keys` that is given. Any other conflicts with it, because of `why`.
+    pub fn one_of(&self, keys: &[&str], why: &str) -> Option<Field<'a>> {
+        let mut given =
+            self.entries.iter().filter_map(|entry| self.get(entry.key).filter(|_| keys.contains(&entry.key)));
+        let first = given.next()?;
+        for other in given {
+            let message = format!("`{}` conflicts with `{}` on line {}: {why}", other.key, first.key, first.line());
+            other.report_key(Diagnostic::error("conflicting-declaration", message, "keep one of them"));
+        }
+        Some(first)
     }
 
     pub fn is_set(&self, key: &str) -> bool {

@@ -1,14 +1,28 @@
 //! `$NAME` and `${NAME}` in a config's text.
 
+use super::reader::Field;
+use crate::diagnostic::Diagnostic;
+use crate::model::Variable::*;
 use crate::model::{Piece, Template, Variable};
 
-const VARIABLES: [(&str, Variable); 5] = [
-    ("EXE", Variable::Exe),
-    ("INPUT", Variable::Input),
-    ("OUTPUT", Variable::Output),
-    ("RT_PATH", Variable::RuntimeFolder),
-    ("RT_LIB", Variable::RuntimeName),
-];
+pub const OF_JSON_STEP: [Variable; 5] = [Exe, Input, Output, RuntimeFolder, RuntimeName];
+pub const OF_NATIVE_STEP: [Variable; 6] = [Exe, Input, Output, RuntimeFolder, RuntimeName, Arguments];
+
+fn spelling(variable: Variable) -> &'static str {
+    match variable {
+        Exe => "EXE",
+        Input => "INPUT",
+        Output => "OUTPUT",
+        RuntimeFolder => "RT_PATH",
+        RuntimeName => "RT_LIB",
+        Name => "NAME",
+        Stdin => "STDIN",
+        Expected => "EXPECTED",
+        Feedback => "FEEDBACK",
+        Arguments => "ARGS",
+        Sources => "SOURCES",
+    }
+}
 
 pub struct Expansion {
     pub template: Template,
@@ -16,17 +30,29 @@ pub struct Expansion {
     pub unset: Vec<String>,
 }
 
-/// Fills in the environment's variables, and leaves holes for ours.
-pub fn parse(text: &str) -> Expansion {
-    expand(text, &VARIABLES, |name| std::env::var(name).ok())
+/// Fills in the environment's variables, and leaves holes for `ours`.
+pub fn parse(text: &str, ours: &[Variable]) -> Expansion {
+    expand(text, ours, |name| std::env::var(name).ok())
 }
 
-/// For a path that belongs to no job, where only the environment's variables have a meaning.
-pub fn parse_plain(text: &str) -> Expansion {
-    expand(text, &[], |name| std::env::var(name).ok())
+/// As `parse`, for a word of a command.
+pub fn parse_word(field: Field, text: &str, ours: &[Variable]) -> Expansion {
+    let expansion = parse(text, ours);
+    for list in [Arguments, Sources].into_iter().filter(|list| expansion.template.uses(*list)) {
+        if expansion.template.0.len() > 1 {
+            let message = format!("`${}` stands for several words, so it cannot be part of one", spelling(list));
+            field.report(Diagnostic::error("bad-value", message, "make it an item of its own"));
+        }
+    }
+    expansion
 }
 
-fn expand(mut text: &str, ours: &[(&str, Variable)], environment: impl Fn(&str) -> Option<String>) -> Expansion {
+/// Only `ours` have a meaning here.
+pub fn parse_literal(text: &str, ours: &[Variable]) -> Template {
+    expand(text, ours, |_| None).template
+}
+
+fn expand(mut text: &str, ours: &[Variable], environment: impl Fn(&str) -> Option<String>) -> Expansion {
     let (mut pieces, mut unset, mut plain) = (Vec::new(), Vec::new(), String::new());
     while let Some(dollar) = text.find('$') {
         plain.push_str(&text[..dollar]);
@@ -38,7 +64,7 @@ fn expand(mut text: &str, ours: &[(&str, Variable)], environment: impl Fn(&str) 
             continue;
         };
         let value = environment(name);
-        if let Some(&(_, variable)) = ours.iter().find(|(known, _)| *known == name) {
+        if let Some(&variable) = ours.iter().find(|variable| spelling(**variable) == name) {
             pieces.extend((!plain.is_empty()).then(|| Piece::Text(std::mem::take(&mut plain))));
             pieces.push(Piece::Variable { variable, otherwise: value.unwrap_or_else(|| typed.into()) });
         } else {
@@ -72,7 +98,7 @@ mod tests {
     fn filled(text: &str) -> String {
         let environment = |name: &str| (name == "A").then(|| "$INPUT".to_owned());
         let input = Word::new("$A");
-        let template = expand(text, &VARIABLES, environment).template;
+        let template = expand(text, &OF_JSON_STEP, environment).template;
         template.fill(|variable| (variable == Variable::Input).then_some(&input)).resolve("/".as_ref())
     }
 

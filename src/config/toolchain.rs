@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use super::paths::{check_runnable, locate_executable, settled, under};
 use super::reader::Field;
 use super::template::{self, Expansion};
+use super::tree::Value;
 use crate::diagnostic::Diagnostic;
 use crate::model::{Piece, Step, Template, Toolchain, Variable};
 
@@ -27,23 +28,29 @@ struct Output {
     path: PathBuf,
     /// Its place in the scratch folder.
     name: String,
+    /// The first step that writes it.
+    step: usize,
 }
 
 struct Lowering<'a> {
     root: &'a Path,
+    variables: &'a [Variable],
     outputs: Vec<Output>,
     toolchain: Toolchain,
 }
 
-pub fn lower(root: &Path, name: &str, steps: &[TypedStep]) -> Toolchain {
+pub fn lower(root: &Path, name: &str, steps: &[TypedStep], variables: &[Variable]) -> Toolchain {
     let toolchain = Toolchain { name: name.into(), ..Toolchain::default() };
-    let mut lowering = Lowering { root, outputs: Vec::new(), toolchain };
-    let outputs: Vec<_> = steps.iter().map(|step| lowering.declare_output(step.output?)).collect();
+    let mut lowering = Lowering { root, variables, outputs: Vec::new(), toolchain };
+    let outputs: Vec<_> =
+        steps.iter().enumerate().map(|(index, step)| lowering.declare_output(step.output?, index)).collect();
+    for (index, field) in undeclared_outputs(root, steps) {
+        lowering.declare_output(field, index);
+    }
     for (index, (step, output)) in steps.iter().zip(outputs).enumerate() {
         let Some(typed) = step.program.text() else { continue };
         let program = lowering.program(step.program, typed);
-        let arguments: Vec<_> =
-            step.arguments.iter().filter_map(|field| field.text()).map(|text| lowering.argument(text)).collect();
+        let arguments: Vec<_> = step.arguments.iter().flat_map(|field| lowering.arguments(*field)).collect();
         let automatic = arguments.iter().any(|argument| argument.uses(Variable::Output));
         lowering.toolchain.steps.push(Step {
             name: step.name.unwrap_or_else(|| typed.rsplit('/').next().unwrap_or(typed)).into(),
@@ -57,9 +64,30 @@ pub fn lower(root: &Path, name: &str, steps: &[TypedStep]) -> Toolchain {
     lowering.toolchain
 }
 
+/// Files that a later step names, and that follow `-o` or do not exist yet. Jobs would otherwise share them, or find
+/// a stale one beside the config.
+fn undeclared_outputs<'a>(root: &Path, steps: &[TypedStep<'a>]) -> Vec<(usize, Field<'a>)> {
+    let text = |field: &Field<'a>| if let Value::Text(text) = &field.node.value { text.as_str() } else { "" };
+    let mut found = Vec::new();
+    for (index, step) in steps.iter().enumerate() {
+        let later = steps[index + 1..].iter().flat_map(|step| step.arguments.iter().chain([&step.program])).map(text);
+        for (at, field) in step.arguments.iter().enumerate() {
+            let (typed, path) = (text(field), under(root, text(field)));
+            let follows_option = at > 0 && matches!(text(&step.arguments[at - 1]), "-o" | "--output");
+            let is_new = typed.contains('/') && !path.exists() && path.parent().is_some_and(Path::is_dir);
+            let is_file =
+                !typed.contains('$') && !typed.starts_with('-') && !typed.starts_with("/dev/") && !path.is_dir();
+            if (follows_option || is_new) && is_file && later.clone().any(|word| under(root, word) == path) {
+                found.push((index, *field));
+            }
+        }
+    }
+    found
+}
+
 impl Lowering<'_> {
-    fn declare_output(&mut self, field: Field) -> Option<String> {
-        let expansion = template::parse_plain(field.text().filter(|text| !text.is_empty())?);
+    fn declare_output(&mut self, field: Field, step: usize) -> Option<String> {
+        let expansion = template::parse(field.text().filter(|text| !text.is_empty())?, &[]);
         let typed = expansion.template.as_text()?;
         let path = under(self.root, typed);
         if let Some(known) = self.outputs.iter().find(|output| output.path == path) {
@@ -80,7 +108,7 @@ impl Lowering<'_> {
         let mut spellings = vec![path.to_string_lossy().into_owned(), format!("./{plain}"), plain.to_owned()];
         // A bare name already means the scratch folder's file, and may be an ordinary word as well.
         spellings.retain(|spelling| *spelling != name);
-        self.outputs.push(Output { spellings, path, name: name.clone() });
+        self.outputs.push(Output { spellings, path, name: name.clone(), step });
         Some(name)
     }
 
@@ -89,7 +117,9 @@ impl Lowering<'_> {
     }
 
     fn program(&mut self, field: Field, typed: &str) -> Template {
-        let expansion = template::parse(typed);
+        let variables: Vec<_> =
+            self.variables.iter().copied().filter(|variable| *variable != Variable::Arguments).collect();
+        let expansion = template::parse(typed, &variables);
         let checked = settled(typed, &expansion).and_then(|()| self.locate(&expansion));
         checked.unwrap_or_else(|problem| {
             self.toolchain.problems.push(field.place(problem));
@@ -99,9 +129,7 @@ impl Lowering<'_> {
 
     fn locate(&self, Expansion { template, .. }: &Expansion) -> Result<Template, Diagnostic> {
         let Some(path) = template.as_text() else { return Ok(template.clone()) };
-        let made_earlier =
-            |output: &&Output| self.toolchain.steps.iter().any(|step| step.output.as_ref() == Some(&output.name));
-        if let Some(output) = self.output_at(path).filter(made_earlier) {
+        if let Some(output) = self.output_at(path).filter(|output| output.step < self.toolchain.steps.len()) {
             return Ok(Template(vec![Piece::Scratch(output.name.clone())]));
         }
         let found = locate_executable(self.root, path);
@@ -117,8 +145,18 @@ impl Lowering<'_> {
         Ok(Template::text(found.to_string_lossy()))
     }
 
-    fn argument(&mut self, typed: &str) -> Template {
-        let template = template::parse(typed).template;
+    fn arguments(&mut self, field: Field) -> Vec<Template> {
+        match field.text() {
+            // This folder may mean the config's, or the one that earlier steps wrote to.
+            Some(typed @ ("-I." | "-I./" | "-L." | "-L./")) => {
+                vec![Template::text(typed), Template::text(format!("{}{}", &typed[..2], self.root.display()))]
+            }
+            Some(typed) => vec![self.argument(template::parse_word(field, typed, self.variables).template)],
+            None => Vec::new(),
+        }
+    }
+
+    fn argument(&mut self, template: Template) -> Template {
         if let Some(anchored) = template.as_text().and_then(|text| self.anchor(text)) {
             return Template::text(anchored);
         }

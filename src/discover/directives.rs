@@ -2,6 +2,8 @@
 
 use memchr::memmem;
 
+use crate::text::lines;
+
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Kind {
     Check,
@@ -9,6 +11,11 @@ pub enum Kind {
     Input,
     InputFile,
     Skip,
+    KnownFailure,
+    Timeout,
+    Labels,
+    Points,
+    Arguments,
 }
 
 /// These count anywhere in a comment, as in dragon-runner.
@@ -19,7 +26,14 @@ const ANYWHERE: [(&str, Kind); 4] = [
     ("INPUT_FILE:", Kind::InputFile),
 ];
 /// These are also ordinary words, so they count only as the first word of a comment.
-const LEADING: [(&str, Kind); 1] = [("SKIP", Kind::Skip)];
+const LEADING: [(&str, Kind); 6] = [
+    ("SKIP", Kind::Skip),
+    ("XFAIL", Kind::KnownFailure),
+    ("TIMEOUT:", Kind::Timeout),
+    ("LABELS:", Kind::Labels),
+    ("POINTS:", Kind::Points),
+    ("ARGS:", Kind::Arguments),
+];
 
 impl Kind {
     pub fn spelling(self) -> &'static str {
@@ -33,17 +47,6 @@ pub struct Directive<'a> {
     /// The rest of the line.
     pub text: &'a [u8],
     pub line: usize,
-}
-
-/// Lines without their endings, which may be LF, CRLF or CR.
-pub fn lines(source: &[u8]) -> impl Iterator<Item = &[u8]> {
-    let mut rest = source.strip_prefix(b"\xef\xbb\xbf").unwrap_or(source);
-    std::iter::from_fn(move || {
-        let end = memchr::memchr2(b'\n', b'\r', rest).unwrap_or(rest.len());
-        let (line, ending) = (!rest.is_empty()).then(|| rest.split_at(end))?;
-        rest = ending.strip_prefix(b"\r\n").or(ending.get(1..)).unwrap_or_default();
-        Some(line)
-    })
 }
 
 pub fn scan<'a>(source: &'a [u8], comment: &str) -> Vec<Directive<'a>> {
@@ -64,7 +67,10 @@ fn first_in<'a>(comment: &'a [u8], marker: &[u8]) -> Option<(Kind, &'a [u8])> {
         let spelt = |&(spelling, kind): &(&str, Kind)| Some((kind, rest.strip_prefix(spelling.as_bytes())?));
         ANYWHERE.iter().find_map(spelt).or_else(|| {
             let (kind, text) = LEADING.iter().find_map(spelt)?;
-            let whole_word = kind.spelling().ends_with(':') || text.first().is_none_or(|byte| b": \t".contains(byte));
+            // `SKIP the first item` is a sentence.
+            let goes_on = text.trim_ascii_start().first().is_some_and(in_word);
+            let whole_word =
+                kind.spelling().ends_with(':') || (text.first().is_none_or(|byte| b": \t".contains(byte)) && !goes_on);
             let before = before.trim_ascii_end();
             (whole_word && (before.iter().all(|byte| marker.contains(byte)) || before.ends_with(marker)))
                 .then_some((kind, text))
@@ -98,7 +104,7 @@ mod tests {
     #[test]
     fn skip_must_open_its_comment() {
         assert_eq!(found("x // SKIP\n///SKIP: slow"), [(Kind::Skip, "", 1), (Kind::Skip, ": slow", 2)]);
-        assert_eq!(found("// we SKIP blanks\n// SKIPPED\n// SKIP-list\nSKIP //"), []);
+        assert_eq!(found("// we SKIP blanks\n// SKIPPED\n// SKIP-list\n// SKIP the first\nSKIP //"), []);
         assert_eq!(found("//CHECK:// SKIP"), [(Kind::Check, "// SKIP", 1)]);
     }
 }

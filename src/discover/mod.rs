@@ -1,5 +1,34 @@
 //! Finding a project's cases.
 
+pub mod binaries;
 pub mod directives;
 pub mod files;
+mod flaw;
+mod stated;
 pub mod test_file;
+mod walk;
+pub mod workers;
+
+use std::sync::Arc;
+
+use crate::model::{Body, Case, Identity, Outcome, Project, Shared};
+
+/// A case that the config declares, or that a program lists. Without a name, it stands for the whole target.
+pub fn named_case(project: &Project, target: usize, name: Option<&str>, shared: &Shared, body: Body) -> Case {
+    let (label, own) = (project.label(&project.targets[target]), &project.targets[target]);
+    let identity = Identity {
+        id: name.map_or(label.clone(), |name| format!("{label}/{name}")),
+        name: name.unwrap_or(&own.name).into(),
+        suite: label,
+        package: project.package.clone(),
+        path: project.file.as_ref().unwrap_or(&project.root).to_string_lossy().into_owned(),
+        labels: shared.labels.clone(),
+        points: None,
+    };
+    Case { identity: Arc::new(identity), line: own.line, target, timeout: shared.timeout, body }
+}
+
+/// The one failure that stands for a target whose cases could not be had.
+pub fn broken(project: &Project, target: usize, outcome: Outcome) -> Case {
+    named_case(project, target, None, &project.targets[target].shared, Body::Broken(Box::new(outcome)))
+}

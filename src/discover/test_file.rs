@@ -1,33 +1,46 @@
 //! What one test file says.
 
 use std::path::Path;
+use std::sync::Arc;
+
+use rayon::prelude::*;
 
 use super::directives::{self, Directive, Kind};
+use super::flaw::Flaw;
+use super::stated;
 use crate::blob::Blob;
-use crate::model::{Body, FileTest, Origin, Payload, Reason, Size};
-use crate::text::cause;
+use crate::model::{
+    Body, Case, Convention, Expectation, FileTest, Origin, Outcome, Payload, Project, Reason, Seconds, Size, Source,
+    Stated,
+};
+use crate::text::{cause, shortened};
 
 const LARGEST: Size = Size(64 << 20);
+/// Below this many files, starting threads costs more than it saves.
+const WORTH_THREADS: usize = 200;
 
-/// What is wrong with a test, and on which line.
-struct Flaw {
-    line: usize,
-    problem: String,
-    help: String,
-}
-
-impl Flaw {
-    fn new(line: usize, problem: impl Into<String>, help: impl Into<String>) -> Self {
-        Self { line, problem: problem.into(), help: help.into() }
+/// Reads each case that is an unread file.
+pub fn read_all(cases: &mut [Case], project: &Project) {
+    // A private pool, whose threads end with it: rayon's global one would outlive the call and break a forked host.
+    match (cases.len() >= WORTH_THREADS).then(|| rayon::ThreadPoolBuilder::new().build()) {
+        Some(Ok(pool)) => pool.install(|| cases.par_iter_mut().for_each(|case| read(case, project))),
+        _ => cases.iter_mut().for_each(|case| read(case, project)),
     }
 }
 
-/// The case's body, and the line that stands for it.
-pub fn read(path: &Path, comment: &str) -> (Body, usize) {
-    parse(path, comment).unwrap_or_else(|Flaw { line, problem, help }| {
+fn read(case: &mut Case, project: &Project) {
+    let (Body::Unread(path), Source::Files(files)) = (&mut case.body, &project.targets[case.target].source) else {
+        return;
+    };
+    let path = std::mem::take(path);
+    if let Err(Flaw { line, problem, help }) = parse(case, &path, &files.convention) {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
-        (Body::Settled(Reason::Invalid { problem: format!("{name}:{line}: {problem}"), help }), line)
-    })
+        settle(case, line, &Reason::Invalid { problem: format!("{name}:{line}: {problem}"), help });
+    }
+}
+
+fn settle(case: &mut Case, line: usize, reason: &Reason) {
+    (case.line, case.body) = (line, Body::Settled(Box::new(Outcome::from(reason))));
 }
 
 fn source(path: &Path) -> Result<Vec<u8>, Flaw> {
@@ -51,29 +64,130 @@ fn source(path: &Path) -> Result<Vec<u8>, Flaw> {
     Ok(bytes)
 }
 
-fn parse(path: &Path, comment: &str) -> Result<(Body, usize), Flaw> {
+fn parse(case: &mut Case, path: &Path, convention: &Convention) -> Result<(), Flaw> {
     let source = source(path)?;
-    let directives = directives::scan(&source, comment);
+    let directives = directives::scan(&source, &convention.comment);
     let all = |kind| directives.iter().filter(|directive| directive.kind == kind).collect::<Vec<_>>();
+    describe(case, &directives)?;
     if let Some(skip) = all(Kind::Skip).first() {
-        let why = String::from_utf8_lossy(skip.text.strip_prefix(b":").unwrap_or(skip.text).trim_ascii());
-        let why = if why.is_empty() { "the test says SKIP".into() } else { why.into_owned() };
-        return Ok((Body::Settled(Reason::Skipped(why)), skip.line));
+        let why = Some(remark(skip)).filter(|why| !why.is_empty()).unwrap_or("the test says SKIP".into());
+        settle(case, skip.line, &Reason::Skipped(why));
+        return Ok(());
     }
-    let (checks, check_files) = (all(Kind::Check), all(Kind::CheckFile));
-    let origin = match check_files.first() {
+    let stdin = match (&convention.stdin, &convention.stdout) {
+        (Some(stdin), _) => stated::stream(path, &source, stdin)?.unwrap_or_default(),
+        (None, Some(_)) => Payload::default(),
+        (None, None) => payload(path, &all(Kind::Input), &all(Kind::InputFile))?,
+    };
+    let (output, origin, expected_lines) = match &convention.stdout {
+        Some(stdout) => stated_output(path, &source, stdout)?,
+        None => checked_output(path, &all(Kind::Check), &all(Kind::CheckFile), &convention.comment)?,
+    };
+    let argument_lines: Vec<_> = match &convention.arguments {
+        Some(pattern) => stated::matches(&source, pattern).collect(),
+        None if convention.takes_arguments => {
+            all(Kind::Arguments).iter().map(|found| (found.line, found.text)).collect()
+        }
+        None => Vec::new(),
+    };
+    let arguments = argument_lines.into_iter().map(words).collect::<Result<Vec<_>, _>>()?.concat();
+    let expectation = Expectation {
+        output,
+        origin,
+        end: stated::end(path, &source, convention)?,
+        comparison: convention.comparison.clone(),
+        known_failure: all(Kind::KnownFailure).first().map(|found| remark(found)),
+    };
+    case.line = expected_lines.first().copied().unwrap_or(1);
+    case.body = Body::File(Box::new(FileTest { stdin, arguments, expectation, expected_lines }));
+    Ok(())
+}
+
+/// Takes the test's labels, points and timeout.
+fn describe(case: &mut Case, directives: &[Directive]) -> Result<(), Flaw> {
+    let mut given = Vec::new();
+    for Directive { kind, text, line } in directives {
+        let text = || String::from_utf8_lossy(text.trim_ascii());
+        let flaw = |problem: String, help: &str| Flaw::new(*line, problem, help);
+        if matches!(kind, Kind::Timeout | Kind::Points) {
+            if given.contains(kind) {
+                return Err(flaw(format!("`{}` is given twice", kind.spelling()), "keep one"));
+            }
+            given.push(*kind);
+        }
+        let bad = |help| flaw(format!("`{}` cannot be `{}`", kind.spelling(), shortened(text().as_bytes())), help);
+        match kind {
+            Kind::Labels => {
+                let labels = &mut Arc::make_mut(&mut case.identity).labels;
+                let mut seen: std::collections::HashSet<_> = labels.iter().cloned().collect();
+                let text = text();
+                let typed = text.split([',', ';', ' ', '\t']).filter(|label| !label.is_empty());
+                labels.extend(typed.map(String::from).filter(|label| seen.insert(label.clone())));
+            }
+            Kind::Timeout => {
+                let seconds =
+                    text().trim_end_matches('s').trim().parse().ok().and_then(|seconds| Seconds::new(seconds).ok());
+                case.timeout = Some(seconds.ok_or_else(|| bad("give a number of seconds above 0, such as 2.5"))?);
+            }
+            Kind::Points => {
+                let points = text().parse().ok().filter(|points| (0.0..=1e9).contains(points));
+                Arc::make_mut(&mut case.identity).points =
+                    Some(points.ok_or_else(|| bad("give a number from 0 up, such as 2.5"))?);
+            }
+            _ => {}
+        }
+    }
+    Ok(())
+}
+
+/// The words after `SKIP` or `XFAIL`.
+fn remark(directive: &Directive) -> String {
+    shortened(directive.text).trim_start_matches([':', '-', ' ', '\t']).trim_end().into()
+}
+
+fn words((line, text): (usize, &[u8])) -> Result<Vec<String>, Flaw> {
+    let words = std::str::from_utf8(text).ok().filter(|text| !text.contains('\0')).and_then(shlex::split);
+    words.ok_or_else(|| {
+        Flaw::new(line, "its arguments cannot be split into words", "close each quote, and save the test as UTF-8")
+    })
+}
+
+/// The expected output, where it is stated, and the lines of the test that give it.
+type Expected = (Payload, Origin, Vec<usize>);
+
+fn checked_output(test: &Path, checks: &[&Directive], files: &[&Directive], comment: &str) -> Result<Expected, Flaw> {
+    let origin = match files.first() {
         Some(file) => Origin::File { name: payload_name(file) },
         None if checks.is_empty() => Origin::Unstated { comment: comment.into() },
         None => Origin::CheckLines { comment: comment.into() },
     };
-    let test = FileTest {
-        stdin: payload(path, &all(Kind::Input), &all(Kind::InputFile))?,
-        expected: payload(path, &checks, &check_files)?,
-        origin,
-        expected_lines: checks.iter().chain(&check_files).map(|directive| directive.line).collect(),
-    };
-    let line = test.expected_lines.first().copied().unwrap_or(1);
-    Ok((Body::File(test), line))
+    Ok((payload(test, checks, files)?, origin, checks.iter().chain(files).map(|directive| directive.line).collect()))
+}
+
+fn stated_output(test: &Path, source: &[u8], stdout: &Stated) -> Result<Expected, Flaw> {
+    let output = stated::stream(test, source, stdout)?;
+    match stdout {
+        Stated::Lines(pattern) => Ok((
+            output.unwrap_or_default(),
+            Origin::PatternLines,
+            stated::matches(source, pattern).map(|(line, _)| line).collect(),
+        )),
+        Stated::Sibling(template) => {
+            let path = stated::sibling(test, template);
+            let name = path.strip_prefix(test.parent().unwrap_or(test)).unwrap_or(&path).to_string_lossy().into_owned();
+            match output {
+                _ if path == test => {
+                    Err(Flaw::new(1, "it is an expected output whose test is missing", "add the test, or remove this"))
+                }
+                Some(output) => Ok((output, Origin::File { name }, Vec::new())),
+                None => Err(Flaw::new(
+                    1,
+                    format!("its expected output, `{name}`, is missing"),
+                    "add it, or `exclude` this file",
+                )),
+            }
+        }
+    }
 }
 
 fn payload_name(directive: &Directive) -> String {

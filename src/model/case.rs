@@ -1,10 +1,11 @@
 //! One test, as discovery found it.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Origin, Payload, Reason};
+use super::{Env, Expectation, Judging, Outcome, Payload, Project, Seconds, Shared, Word};
 
 /// What names a case wherever it is shown.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -16,27 +17,76 @@ pub struct Identity {
     /// The file that declares it.
     pub path: String,
     pub labels: Vec<String>,
+    /// Its weight in a grade, if the test gives one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub points: Option<f64>,
 }
 
 #[derive(Debug)]
 pub struct Case {
     pub identity: Arc<Identity>,
     pub line: usize,
+    /// Its place in the project's targets.
+    pub target: usize,
+    /// Its own limit, or its target's.
+    pub timeout: Option<Seconds>,
     pub body: Body,
 }
 
 #[derive(Debug)]
 pub enum Body {
-    File(FileTest),
-    /// There is nothing to run: the case is skipped or invalid.
-    Settled(Reason),
+    /// A test file that is not read unless it is selected.
+    Unread(PathBuf),
+    File(Box<FileTest>),
+    Call(Box<Call>),
+    /// A test file that is skipped or invalid.
+    Settled(Box<Outcome>),
+    /// It stands for a target whose cases could not be had, and no filter hides it.
+    Broken(Box<Outcome>),
 }
 
 #[derive(Debug)]
 pub struct FileTest {
     pub stdin: Payload,
-    pub expected: Payload,
-    pub origin: Origin,
+    pub arguments: Vec<String>,
+    pub expectation: Expectation,
     /// For each line of the expected output, the line of the test that gives it.
     pub expected_lines: Vec<usize>,
+}
+
+/// One process, which needs no toolchain.
+#[derive(Debug, Clone)]
+pub struct Call {
+    pub step: String,
+    pub words: Vec<Word>,
+    pub env: Env,
+    pub cwd: PathBuf,
+    pub judging: Judging,
+}
+
+impl Call {
+    pub fn new(step: &str, words: Vec<Word>, shared: &Shared, project: &Project, judging: Judging) -> Self {
+        let cwd = shared.cwd.as_ref().unwrap_or(&project.root).clone();
+        Self { step: step.into(), words, env: shared.env.clone(), cwd, judging }
+    }
+}
+
+impl Case {
+    pub fn is_file(&self) -> bool {
+        matches!(self.body, Body::Unread(_) | Body::File(_) | Body::Settled(_))
+    }
+
+    pub fn is_broken(&self) -> bool {
+        matches!(self.body, Body::Broken(_))
+    }
+
+    /// Whether only some of its process's own tests are wanted.
+    pub fn is_partial(&self) -> bool {
+        matches!(&self.body, Body::Call(call) if matches!(&call.judging, Judging::Events { only } if !only.is_empty()))
+    }
+
+    /// Whether its process reports tests of its own.
+    pub fn has_parts(&self) -> bool {
+        matches!(&self.body, Body::Call(call) if matches!(call.judging, Judging::Events { .. }))
+    }
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Identity, Outcome, Status};
+use super::{Identity, Outcome, Status, StepRecord};
 
 /// The version of the run file and of the JSON reports.
 pub const FORMAT: u32 = 1;
@@ -67,6 +67,9 @@ pub struct TestResult {
 pub struct Fatal {
     pub suite: String,
     pub error: String,
+    /// The process, with its stderr and what it printed after its last result.
+    #[serde(default)]
+    pub step: StepRecord,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

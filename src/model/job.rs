@@ -4,22 +4,54 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::{ErrorMatch, ErrorNames, Outcome, Payload, Seconds, Size, Word};
+use super::{
+    Call, Env, ErrorMatch, ErrorNames, Exit, Expectation, Outcome, Pattern, Payload, Reason, Seconds, Settings, Size,
+    StepRecord, Word,
+};
 
 /// All that a worker needs to run one case in one bundle.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Job {
     pub commands: Vec<Command>,
-    pub env: Vec<(String, String)>,
+    pub env: Env,
+    /// None for the scratch folder.
+    pub cwd: Option<PathBuf>,
     pub links: Vec<PathBuf>,
     pub stdin: Payload,
-    pub expectation: Expectation,
+    pub judging: Judging,
     pub timeout: Seconds,
+    /// The limit is the test's or its target's, which `--timeout` does not move.
+    pub has_own_timeout: bool,
     pub output_limit: Size,
     /// No other job of this run is running, so a timeout stands.
     pub alone: bool,
     /// Keep the scratch folder if the job fails.
     pub keep: bool,
+}
+
+impl Job {
+    pub fn new(commands: Vec<Command>, judging: Judging, own_timeout: Option<Seconds>, settings: Settings) -> Self {
+        Self {
+            commands,
+            env: Env::new(),
+            cwd: None,
+            links: Vec::new(),
+            stdin: Payload::default(),
+            judging,
+            timeout: own_timeout.or(settings.timeout).unwrap_or_default(),
+            has_own_timeout: own_timeout.is_some(),
+            output_limit: settings.output_limit.unwrap_or_default(),
+            alone: false,
+            keep: false,
+        }
+    }
+
+    pub fn of_call(call: Call, own_timeout: Option<Seconds>, settings: Settings) -> Self {
+        let Call { step: name, words, env, cwd, judging } = call;
+        let command =
+            Command { name, words, product: Product::Stdout, reads_input: false, allow_error: true, under_test: true };
+        Self { env, cwd: Some(cwd), ..Self::new(vec![command], judging, own_timeout, settings) }
+    }
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -42,20 +74,77 @@ pub enum Product {
     File(Word),
 }
 
+/// How a job's end is read.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Expectation {
-    pub output: Payload,
-    pub origin: Origin,
-    pub error_match: ErrorMatch,
-    pub error_names: ErrorNames,
+pub enum Judging {
+    Output {
+        expectation: Expectation,
+        error_match: ErrorMatch,
+        error_names: ErrorNames,
+        test: Word,
+    },
+    Status {
+        exit: Exit,
+        proof: Proof,
+    },
+    Listing(Listing),
+    /// Its stdout holds events. If `only` names any tests, the others are left out.
+    Events {
+        only: Vec<String>,
+    },
 }
 
-/// Where a test states its expected output, so that advice can name the thing to edit.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub enum Origin {
-    Unstated { comment: String },
-    CheckLines { comment: String },
-    File { name: String },
+/// What a case's output must show, since a framework exits with 0 when it runs nothing.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Proof {
+    pub ran: Option<Pattern>,
+    pub skipped: Option<Pattern>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Listing {
+    pub exit: Exit,
+    pub names: Option<Pattern>,
+}
+
+/// All that a job gives.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub enum Report {
+    One(Box<Outcome>),
+    Names(Vec<String>),
+    /// An event worker's tests by name, and any trouble with the whole.
+    Parts {
+        parts: Vec<(String, Outcome)>,
+        fatal: Option<(String, StepRecord)>,
+    },
+}
+
+impl Report {
+    pub fn is_failure(&self) -> bool {
+        match self {
+            Self::One(outcome) => outcome.is_failure(),
+            Self::Names(_) => false,
+            Self::Parts { parts, fatal } => fatal.is_some() || parts.iter().any(|(_, outcome)| outcome.is_failure()),
+        }
+    }
+}
+
+impl Judging {
+    pub fn by_status(exit: Exit) -> Self {
+        Self::Status { exit, proof: Proof::default() }
+    }
+}
+
+impl From<Outcome> for Report {
+    fn from(outcome: Outcome) -> Self {
+        Self::One(Box::new(outcome))
+    }
+}
+
+impl From<&Reason> for Report {
+    fn from(reason: &Reason) -> Self {
+        Outcome::from(reason).into()
+    }
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -64,7 +153,7 @@ pub enum Message {
     Ready {
         pid: i32,
     },
-    TestResult(Box<Outcome>),
+    TestResult(Report),
     /// The job ran past its limit while it was kept waiting for a CPU. Only a run alone can judge it.
     Starved,
 }

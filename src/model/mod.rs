@@ -2,18 +2,24 @@
 
 mod case;
 mod event;
+mod expectation;
 mod job;
 mod outcome;
 mod output;
+mod pattern;
 mod project;
 mod reason;
+mod target;
 mod template;
 
 pub use case::*;
 pub use event::*;
+pub use expectation::*;
 pub use job::*;
 pub use outcome::*;
 pub use output::*;
+pub use pattern::*;
 pub use project::*;
 pub use reason::*;
+pub use target::*;
 pub use template::*;

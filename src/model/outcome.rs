@@ -96,6 +96,12 @@ impl Outcome {
         }
     }
 
+    /// The same steps and outputs, under another verdict.
+    pub fn overruled(self, reason: &Reason) -> Self {
+        let Self { marker, cause, reason, help, .. } = reason.into();
+        Self { marker, cause, reason, help, ..self }
+    }
+
     pub fn is_failure(&self) -> bool {
         self.marker.status().is_failure()
     }
@@ -122,6 +128,9 @@ pub struct StepRecord {
     pub duration_ms: f64,
     pub stdout: Excerpt,
     pub stderr: Excerpt,
+    /// The end of a stderr that is longer than what is kept, since a crash's message comes last.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub stderr_tail: Option<Excerpt>,
 }
 
 pub fn milliseconds(duration: Duration) -> f64 {

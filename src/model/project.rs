@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Template, Variable};
+use super::{Target, Template, Variable};
 use crate::diagnostic::Diagnostic;
 use crate::text::suggest;
 
@@ -15,6 +15,8 @@ pub struct Project {
     pub file: Option<PathBuf>,
     /// The folder that relative paths start from.
     pub root: PathBuf,
+    /// What the ids of its targets start with.
+    pub package: String,
     pub executables: Vec<Executable>,
     pub solution: Option<String>,
     pub toolchains: Vec<Toolchain>,
@@ -22,6 +24,13 @@ pub struct Project {
     pub settings: Settings,
     pub error_names: ErrorNames,
     pub warnings: Vec<Diagnostic>,
+}
+
+impl Project {
+    /// `package:target`, or nothing for a target without a name.
+    pub fn label(&self, target: &Target) -> String {
+        if target.name.is_empty() { String::new() } else { format!("{}:{}", self.package, target.name) }
+    }
 }
 
 /// What both a config and its caller may set.
@@ -67,6 +76,10 @@ impl Toolchain {
     pub fn runs_executable(&self) -> bool {
         self.steps.iter().any(|step| step.program.uses(Variable::Exe))
     }
+
+    pub fn uses(&self, variable: Variable) -> bool {
+        self.steps.iter().flat_map(|step| step.arguments.iter().chain([&step.program])).any(|word| word.uses(variable))
+    }
 }
 
 #[derive(Debug, Clone)]
@@ -78,13 +91,6 @@ pub struct Step {
     pub output: Option<String>,
     pub allow_error: bool,
     pub reads_input: bool,
-}
-
-/// A folder of test files, each top-level folder in it a package.
-#[derive(Debug)]
-pub struct Target {
-    pub folder: PathBuf,
-    pub comment: String,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
@@ -137,6 +143,7 @@ impl Default for ErrorNames {
 pub struct Seconds(f64);
 
 impl Seconds {
+    pub const FOR_A_BUILD: Self = Self(600.0);
     const MOST: f64 = 1e6;
 
     pub fn new(seconds: f64) -> Result<Self, Diagnostic> {

@@ -9,7 +9,7 @@ pub enum Reason {
     #[error("step `{step}` {ending}{detail}")]
     WrongError { step: String, ending: Ending, detail: String, help: Option<String> },
     #[error("step `{step}` ran past the limit of {} s{}", limit.get(), if *overloaded { ", on an overloaded machine" } else { "" })]
-    Timeout { step: String, limit: Seconds, overloaded: bool },
+    Timeout { step: String, limit: Seconds, overloaded: bool, is_own: bool },
     #[error("step `{step}` wrote more than the output limit of {limit} to {place}")]
     OutputLimit { step: String, place: String, limit: Size },
     #[error("step `{step}` did not write its output file `{name}`{detail}")]
@@ -18,6 +18,27 @@ pub enum Reason {
     NotStarted { step: String, program: String, cause: String, help: Option<String>, under_test: bool },
     #[error("valgrind found a leak or an invalid access in step `{step}`")]
     Leak { step: String },
+    #[error("step `{step}` {ending}{detail}")]
+    WrongExit { step: String, ending: Ending, detail: String },
+    #[error("{0}")]
+    WrongStderr(String),
+    #[error("the checker rejected the output{0}")]
+    Rejected(String),
+    #[error("the checker gave no verdict: {0}")]
+    CheckerBroke(String),
+    #[error("nothing in the output matches `ran_pattern`, so the case may not have run")]
+    NotRun,
+    #[error("it failed, as the test says it does{0}")]
+    ExpectedFailure(String),
+    #[error("it passed, but the test says that it fails")]
+    UnexpectedPass,
+    #[error("cannot list the cases: {0}")]
+    Listing(String),
+    #[error("cannot build the target: {0}")]
+    Build(String),
+    /// An event worker's own words for one of its tests.
+    #[error("{message}")]
+    Reported { message: String, is_error: bool },
     #[error("{problem}")]
     Invalid { problem: String, help: String },
     #[error("{0}")]
@@ -35,6 +56,11 @@ impl Reason {
         match self {
             Self::Mismatch { .. } | Self::OutputLimit { .. } | Self::NoOutputFile { .. } => Marker::Fail,
             Self::NotStarted { under_test: true, .. } => Marker::Fail,
+            Self::WrongExit { .. } | Self::WrongStderr(_) | Self::Rejected(_) | Self::NotRun => Marker::Fail,
+            Self::UnexpectedPass | Self::Listing(_) | Self::Build(_) => Marker::Fail,
+            Self::Reported { is_error: false, .. } => Marker::Fail,
+            Self::Reported { .. } | Self::CheckerBroke(_) => Marker::Error,
+            Self::ExpectedFailure(_) => Marker::ErrorPass,
             Self::WrongError { .. } => Marker::ErrorFail,
             Self::Timeout { .. } => Marker::Timeout,
             Self::Leak { .. } => Marker::Leak,
@@ -49,8 +75,19 @@ impl Reason {
     pub fn code(&self) -> &'static str {
         match self {
             Self::Mismatch { .. } => "mismatch",
-            Self::WrongError { ending: Ending::Signal(_), .. } => "signal",
-            Self::WrongError { .. } => "exit-status",
+            Self::WrongError { ending: Ending::Signal(_), .. } | Self::WrongExit { ending: Ending::Signal(_), .. } => {
+                "signal"
+            }
+            Self::WrongError { .. } | Self::WrongExit { .. } => "exit-status",
+            Self::WrongStderr(_) => "stderr",
+            Self::Rejected(_) => "rejected",
+            Self::CheckerBroke(_) => "checker",
+            Self::NotRun => "not-run",
+            Self::ExpectedFailure(_) => "expected-failure",
+            Self::UnexpectedPass => "unexpected-pass",
+            Self::Listing(_) => "listing",
+            Self::Build(_) => "build",
+            Self::Reported { .. } => "reported",
             Self::Timeout { .. } => "timeout",
             Self::OutputLimit { .. } => "output-limit",
             Self::NoOutputFile { .. } => "no-output-file",
@@ -68,6 +105,11 @@ impl Reason {
         match self {
             Self::Mismatch { help, .. } | Self::WrongError { help, .. } | Self::NotStarted { help, .. } => help.clone(),
             Self::Invalid { help, .. } => Some(help.clone()),
+            Self::Timeout { is_own: true, .. } => Some(
+                "look for an endless loop; if it is only slow, raise the test's or the target's own timeout".into(),
+            ),
+            Self::NotRun => Some("check that `run` selects this name, and whether it needs `escape`".into()),
+            Self::UnexpectedPass => Some("if the fault is mended, remove the test's `XFAIL`".into()),
             Self::Timeout { .. } => Some("look for an endless loop; if it is only slow, raise --timeout".into()),
             Self::OutputLimit { .. } => {
                 Some("look for an endless loop; if that much is right, raise --output-limit".into())

@@ -5,10 +5,10 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 /// A word of a config's command. Environment variables are already filled in.
-#[derive(Debug, Clone, Default, PartialEq)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Template(pub Vec<Piece>);
 
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub enum Piece {
     Text(String),
     /// A file in the job's scratch folder.
@@ -20,18 +20,42 @@ pub enum Piece {
     },
 }
 
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub enum Variable {
     Exe,
     Input,
     Output,
     RuntimeFolder,
     RuntimeName,
+    Name,
+    Stdin,
+    Expected,
+    Feedback,
+    /// This and the next stand alone, for any number of words.
+    Arguments,
+    Sources,
+}
+
+/// A command's words, with `list` in the place of the variable that stands for many.
+pub fn fill_all<'a, 't>(
+    words: impl IntoIterator<Item = &'t Template>,
+    list: &[String],
+    value_of: impl Fn(Variable) -> Option<&'a Word>,
+) -> Vec<Word> {
+    let fill = |word: &Template| match word.uses(Variable::Arguments) || word.uses(Variable::Sources) {
+        true => list.iter().map(Word::new).collect(),
+        false => vec![word.fill(&value_of)],
+    };
+    words.into_iter().flat_map(fill).collect()
 }
 
 impl Template {
     pub fn text(text: impl Into<String>) -> Self {
         Self(vec![Piece::Text(text.into())])
+    }
+
+    pub fn variable(variable: Variable) -> Self {
+        Self(vec![Piece::Variable { variable, otherwise: String::new() }])
     }
 
     /// The whole word, if it has no holes.

@@ -1,28 +1,31 @@
-//! Each executable with each toolchain.
+//! Each executable with each toolchain, and each target that needs neither.
 
 use std::path::Path;
 use std::sync::Arc;
 
-use super::Options;
+use super::{Options, Planned};
 use crate::config::{check_runnable, locate_executable};
 use crate::diagnostic::{Diagnostic, Refusal};
-use crate::model::{Bundle, Executable, Project, Toolchain, Word};
+use crate::model::{Bundle, Case, Env, Executable, Project, Toolchain, Word};
 use crate::text::suggest;
 
 const PRELOAD: &str = if cfg!(target_os = "macos") { "DYLD_INSERT_LIBRARIES" } else { "LD_PRELOAD" };
 const LIBRARY_PATH: &str = if cfg!(target_os = "macos") { "DYLD_LIBRARY_PATH" } else { "LD_LIBRARY_PATH" };
 
 /// What the jobs of one bundle share.
+#[derive(Default)]
 pub struct Setup {
     pub bundle: Arc<Bundle>,
     pub toolchain: Toolchain,
-    pub executable: Word,
+    pub executable: Option<Word>,
     /// The runtime library's folder, and its name as a linker takes it.
     pub runtime: Option<(Word, Word)>,
-    pub env: Vec<(String, String)>,
+    pub env: Env,
+    /// The programs that it lacks.
+    pub problems: Vec<Diagnostic>,
 }
 
-pub fn setups(project: &Project, options: &Options) -> Result<Vec<Arc<Setup>>, Refusal> {
+pub fn of_toolchains(project: &Project, options: &Options) -> Result<Vec<Arc<Setup>>, Refusal> {
     let mut problems = Vec::new();
     let names = project.toolchains.iter().map(|toolchain| toolchain.name.as_str());
     for wanted in options.toolchains.iter().filter(|wanted| !names.clone().any(|name| name == *wanted)) {
@@ -33,15 +36,35 @@ pub fn setups(project: &Project, options: &Options) -> Result<Vec<Arc<Setup>>, R
     let toolchains: Vec<_> = project.toolchains.iter().filter(is_wanted).collect();
     let is_run = toolchains.iter().any(|toolchain| toolchain.runs_executable());
     let executables = executables(project, options, is_run, &mut problems);
-
-    let unready = executables.iter().flat_map(|executable| [&executable.path_problem, &executable.runtime_problem]);
-    problems.extend(unready.flatten().chain(toolchains.iter().flat_map(|toolchain| &toolchain.problems)).cloned());
     if !problems.is_empty() {
         return Err(Refusal::Config(problems));
     }
-    let pairs =
-        executables.iter().flat_map(|executable| toolchains.iter().map(move |toolchain| (executable, *toolchain)));
+    let executables = executables.iter().map(Some).chain(executables.is_empty().then_some(None));
+    let pairs = executables.flat_map(|executable| toolchains.iter().map(move |toolchain| (executable, *toolchain)));
     Ok(pairs.map(|(executable, toolchain)| Arc::new(setup(project, executable, toolchain))).collect())
+}
+
+/// The files under each of `setups`, and then each other target.
+pub fn jobs(project: &Project, setups: &[Arc<Setup>], cases: Vec<Case>) -> Vec<Planned> {
+    let (files, others): (Vec<_>, Vec<_>) = cases.into_iter().map(Arc::new).partition(|case| case.is_file());
+    let mut jobs = Vec::new();
+    let mut add = |setup: &Arc<Setup>, cases: &[Arc<Case>]| {
+        jobs.extend(cases.iter().map(|case| Planned { setup: setup.clone(), case: case.clone() }));
+    };
+    let same_target = |a: &Arc<Case>, b: &Arc<Case>| a.target == b.target;
+    for setup in setups {
+        for cases in files.chunk_by(same_target) {
+            let wanted = project.targets[cases[0].target].files().map_or(&[][..], |files| &files.toolchains);
+            if wanted.is_empty() || wanted.contains(&setup.toolchain.name) {
+                add(setup, cases);
+            }
+        }
+    }
+    for cases in others.chunk_by(same_target) {
+        let bundle = Bundle { bundle: project.label(&project.targets[cases[0].target]), ..Bundle::default() };
+        add(&Arc::new(Setup { bundle: Arc::new(bundle), ..Setup::default() }), cases);
+    }
+    jobs
 }
 
 fn unknown<'a>(what: &str, name: &str, names: impl Iterator<Item = &'a str> + Clone) -> Diagnostic {
@@ -74,29 +97,34 @@ fn executables(project: &Project, options: &Options, is_run: bool, problems: &mu
     chosen
 }
 
-fn setup(project: &Project, executable: &Executable, toolchain: &Toolchain) -> Setup {
+fn setup(project: &Project, executable: Option<&Executable>, toolchain: &Toolchain) -> Setup {
     let mut bundle_options = Vec::new();
-    if !project.executables.iter().any(|known| known.name == executable.name && known.path == executable.path) {
-        bundle_options.push(format!("--executable={}={}", executable.name, executable.path.display()));
-    } else if project.executables.len() > 1 {
-        bundle_options.push(format!("--executable={}", executable.name));
+    if let Some(Executable { name, path, .. }) = executable {
+        if !project.executables.iter().any(|known| known.name == *name && known.path == *path) {
+            bundle_options.push(format!("--executable={name}={}", path.display()));
+        } else if project.executables.len() > 1 {
+            bundle_options.push(format!("--executable={name}"));
+        }
     }
     if project.toolchains.len() > 1 {
         bundle_options.push(format!("--toolchain={}", toolchain.name));
     }
     let bundle = Bundle {
-        bundle: format!("{}/{}", executable.name, toolchain.name),
-        executable: Some(executable.name.clone()),
+        bundle: executable
+            .map_or(toolchain.name.clone(), |executable| format!("{}/{}", executable.name, toolchain.name)),
+        executable: executable.map(|executable| executable.name.clone()),
         toolchain: Some(toolchain.name.clone()),
         bundle_options,
     };
-    let runtime = executable.runtime.as_deref().map(Runtime::new);
+    let runtime = executable.and_then(|executable| executable.runtime.as_deref()).map(Runtime::new);
+    let unready = executable.into_iter().flat_map(|executable| [&executable.path_problem, &executable.runtime_problem]);
     Setup {
         bundle: Arc::new(bundle),
         toolchain: toolchain.clone(),
-        executable: Word::path(&executable.path),
+        executable: executable.map(|executable| Word::path(&executable.path)),
         env: runtime.as_ref().map(Runtime::env).unwrap_or_default(),
         runtime: runtime.map(|runtime| (Word::new(runtime.folder), Word::new(runtime.name))),
+        problems: unready.flatten().chain(&toolchain.problems).cloned().collect(),
     }
 }
 

@@ -1,48 +1,69 @@
 //! A planned job made concrete for a worker, and its outcome made a result.
 
+use std::sync::Arc;
+
 use super::bundles::Setup;
 use super::{Plan, Planned};
-use crate::model::{Body, Command, Expectation, Job, Outcome, Piece, Product, Reason, TestResult, Variable, Word};
+use crate::model::{
+    Body, Command, FileTest, Identity, Job, Judging, Outcome, Piece, Product, Reason, Report, TestResult, Variable,
+    Word, fill_all,
+};
+use crate::worker::Work;
 
-impl Plan {
-    /// The job to send, or why there is nothing to run.
-    pub fn job<'a>(&self, Planned { setup, case }: &'a Planned) -> Result<Job, &'a Reason> {
-        let test = match &case.body {
-            Body::File(test) => test,
-            Body::Settled(reason) => return Err(reason),
+impl Work for Plan {
+    fn job(&self, index: usize) -> Result<Job, Report> {
+        let planned = &self.jobs[index];
+        let job = match &planned.case.body {
+            Body::File(test) => self.file_job(planned, test),
+            Body::Call(call) => Job::of_call((**call).clone(), planned.case.timeout, self.settings),
+            Body::Settled(outcome) | Body::Broken(outcome) => return Err(Report::One(outcome.clone())),
+            Body::Unread(_) => return Err(Report::from(&Reason::Harness("the test was not read".into()))),
         };
-        Ok(Job {
-            commands: commands(setup, Word::new(&case.identity.path)),
-            env: setup.env.clone(),
-            links: setup.toolchain.links.clone(),
-            stdin: test.stdin.clone(),
-            expectation: Expectation {
-                output: test.expected.clone(),
-                origin: test.origin.clone(),
-                error_match: self.settings.error_match.unwrap_or_default(),
-                error_names: self.project.error_names.clone(),
-            },
-            timeout: self.settings.timeout.unwrap_or_default(),
-            output_limit: self.settings.output_limit.unwrap_or_default(),
-            alone: false,
-            keep: self.options.keep,
-        })
+        Ok(Job { keep: self.options.keep, ..job })
+    }
+
+    fn slots(&self) -> usize {
+        self.options.slots()
+    }
+
+    fn stops_at(&self, report: &Report) -> bool {
+        self.options.fail_fast && report.is_failure()
     }
 }
 
-fn commands(setup: &Setup, mut input: Word) -> Vec<Command> {
+impl Plan {
+    fn file_job(&self, Planned { setup, case }: &Planned, test: &FileTest) -> Job {
+        let file = Word::new(&case.identity.path);
+        let commands = commands(setup, file.clone(), &test.arguments);
+        let judging = Judging::Output {
+            expectation: test.expectation.clone(),
+            error_match: self.settings.error_match.unwrap_or_default(),
+            error_names: self.project.error_names.clone(),
+            test: file,
+        };
+        Job {
+            env: [&setup.env[..], &self.project.targets[case.target].shared.env].concat(),
+            links: setup.toolchain.links.clone(),
+            stdin: test.stdin.clone(),
+            ..Job::new(commands, judging, case.timeout, self.settings)
+        }
+    }
+}
+
+fn commands(setup: &Setup, mut input: Word, arguments: &[String]) -> Vec<Command> {
     let steps = &setup.toolchain.steps;
     let mut commands = Vec::new();
     for (index, step) in steps.iter().enumerate() {
         let output = step.output.as_deref().map(Word::in_scratch);
         let value_of = |variable| match variable {
-            Variable::Exe => Some(&setup.executable),
+            Variable::Exe => setup.executable.as_ref(),
             Variable::Input => Some(&input),
             Variable::Output => output.as_ref(),
             Variable::RuntimeFolder => setup.runtime.as_ref().map(|(folder, _)| folder),
             Variable::RuntimeName => setup.runtime.as_ref().map(|(_, name)| name),
+            _ => None,
         };
-        let words = std::iter::once(&step.program).chain(&step.arguments).map(|word| word.fill(value_of)).collect();
+        let words = fill_all(std::iter::once(&step.program).chain(&step.arguments), arguments, value_of);
         input = output.unwrap_or_else(|| Word::in_scratch(&format!("step{}-stdout", index + 1)));
         commands.push(Command {
             name: step.name.clone(),
@@ -61,6 +82,13 @@ fn commands(setup: &Setup, mut input: Word) -> Vec<Command> {
 }
 
 impl Planned {
+    /// The result of one of the tests that an event worker reported.
+    pub fn part(&self, name: String, outcome: Outcome) -> TestResult {
+        let whole = &*self.case.identity;
+        let identity = Identity { id: format!("{}/{name}", whole.id), name, ..whole.clone() };
+        TestResult { identity: Arc::new(identity), ..self.result(outcome) }
+    }
+
     pub fn result(&self, outcome: Outcome) -> TestResult {
         let differing_line = match (&self.case.body, outcome.first_difference) {
             (Body::File(test), Some(at)) => {

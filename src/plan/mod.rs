@@ -1,19 +1,22 @@
 //! Which jobs a run holds, and in what order.
 
+mod arrange;
 mod bundles;
+pub mod failed;
+mod gather;
 mod jobs;
 mod options;
 mod select;
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 pub use options::Options;
 
 use crate::diagnostic::{Diagnostic, Refusal};
-use crate::discover::files;
 use crate::model::{Case, FORMAT, Header, Project, Settings};
+use crate::worker::{Errands, Worker};
 use bundles::Setup;
-use select::Selection;
 
 pub struct Plan {
     pub project: Arc<Project>,
@@ -21,6 +24,8 @@ pub struct Plan {
     settings: Settings,
     pub jobs: Vec<Planned>,
     pub warnings: Vec<Diagnostic>,
+    /// Its folder holds the programs that were built for these jobs.
+    _store: Option<Worker>,
 }
 
 /// A case in a bundle.
@@ -30,32 +35,33 @@ pub struct Planned {
     pub case: Arc<Case>,
 }
 
-/// The selected cases, in plan order.
-pub fn cases(project: &Project, options: &Options, warnings: &mut Vec<Diagnostic>) -> Result<Vec<Arc<Case>>, Refusal> {
-    let selection = Selection::new(options)?;
-    let mut found = Vec::new();
-    for target in &project.targets {
-        found.push((target, files::find(target, options.debug_package.as_deref(), warnings)?));
-    }
-    selection.check(found.iter().flat_map(|(_, files)| files).map(|file| &file.identity), project, warnings)?;
-    let mut cases = Vec::new();
-    for (target, mut files) in found {
-        files.retain(|file| selection.admits(&file.identity));
-        cases.extend(files::read(files, target));
-    }
-    Ok(cases)
-}
-
 impl Plan {
-    pub fn new(project: Arc<Project>, options: Options) -> Result<Self, Refusal> {
-        let setups = bundles::setups(&project, &options)?;
-        let mut warnings = Vec::new();
-        let cases = cases(&project, &options, &mut warnings)?;
-        let jobs = (setups.iter())
-            .flat_map(|setup| cases.iter().map(|case| Planned { setup: setup.clone(), case: case.clone() }))
-            .collect();
-        let settings = options.settings.or(project.settings);
-        Ok(Self { project, options, settings, jobs, warnings })
+    pub fn new(project: Arc<Project>, options: Options, errands: &Errands) -> Result<Self, Refusal> {
+        let (settings, mut warnings) = (options.settings.or(project.settings), Vec::new());
+        let setups = bundles::of_toolchains(&project, &options)?;
+        let (cases, _store) = gather::selected(&project, &options, settings, errands, &mut warnings)?;
+        let mut jobs = bundles::jobs(&project, &setups, cases);
+        arrange::narrow(&mut jobs, &project, &options)?;
+        options.seed.into_iter().for_each(|seed| arrange::shuffle(&mut jobs, seed));
+        Ok(Self { project, options, settings, jobs, warnings, _store })
+    }
+
+    /// Refuses to run without a program that some job needs. A list of the jobs needs none.
+    pub fn check_ready(&self) -> Result<(), Refusal> {
+        let setups = self.jobs.chunk_by(|a, b| Arc::ptr_eq(&a.setup, &b.setup)).map(|jobs| &jobs[0].setup);
+        let (mut problems, mut seen) = (Vec::new(), HashSet::new());
+        for problem in setups.flat_map(|setup| &setup.problems) {
+            if seen.insert((&problem.message, problem.place.as_ref().map(|place| place.span.start))) {
+                problems.push(problem.clone());
+            }
+        }
+        if problems.is_empty() { Ok(()) } else { Err(Refusal::Config(problems)) }
+    }
+
+    /// The first job of each case.
+    pub fn distinct(&self) -> impl Iterator<Item = &Planned> {
+        let mut seen = HashSet::new();
+        self.jobs.iter().filter(move |job| seen.insert(Arc::as_ptr(&job.case)))
     }
 
     pub fn header(&self, planned: usize) -> Header {
@@ -64,7 +70,7 @@ impl Plan {
             version: env!("CARGO_PKG_VERSION").into(),
             config: self.project.file.as_ref().map(|file| file.to_string_lossy().into_owned()),
             planned,
-            seed: None,
+            seed: self.options.seed,
             options: self.options.for_rerun(),
         }
     }

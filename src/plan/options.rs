@@ -3,6 +3,7 @@
 use std::num::NonZero;
 use std::path::PathBuf;
 
+use super::arrange::Shard;
 use crate::model::Settings;
 
 #[derive(Debug, Clone, Default)]
@@ -15,6 +16,12 @@ pub struct Options {
     /// Names to run, each with the path to use in place of the config's, if any.
     pub executables: Vec<(String, Option<PathBuf>)>,
     pub toolchains: Vec<String>,
+    /// A case needs any one of these.
+    pub labels: Vec<String>,
+    pub failed: bool,
+    pub shard: Option<Shard>,
+    /// With this, the jobs are shuffled.
+    pub seed: Option<u64>,
     /// These outrank the config's.
     pub settings: Settings,
     pub jobs: Option<NonZero<usize>>,

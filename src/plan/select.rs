@@ -1,21 +1,28 @@
 //! Which cases were asked for.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::Path;
 
 use globset::{GlobBuilder, GlobMatcher};
 
 use super::Options;
 use crate::diagnostic::{Diagnostic, Refusal};
-use crate::model::{Identity, Project};
-use crate::text::nearest;
+use crate::discover::named_case;
+use crate::model::{Body, Case, Identity, Judging, Project, Shared};
+use crate::text::{nearest, suggest};
 
 pub struct Selection<'a> {
+    project: &'a Project,
     options: &'a Options,
+    selectors: &'a [String],
     /// Ids and absolute paths, each with the selectors that mean it. A lookup keeps thousands of selectors cheap.
     places: HashMap<String, Vec<usize>>,
+    /// Each start of a selector, which may be an event worker's id, with the selectors that go on from it.
+    starts: HashMap<&'a str, Vec<usize>>,
     globs: Vec<(usize, GlobMatcher)>,
     package: Option<GlobMatcher>,
+    /// The selectors that are known to mean files.
+    placed: HashSet<usize>,
 }
 
 fn glob(pattern: &str, ignore_case: bool) -> Result<GlobMatcher, globset::Error> {
@@ -28,7 +35,7 @@ fn with_ancestors(text: &str) -> impl Iterator<Item = &str> {
 }
 
 impl<'a> Selection<'a> {
-    pub fn new(options: &'a Options) -> Result<Self, Diagnostic> {
+    pub fn new(project: &'a Project, options: &'a Options) -> Result<Self, Diagnostic> {
         let package = options.package.as_deref().filter(|pattern| !pattern.is_empty()).map(|pattern| {
             glob(pattern.trim_end_matches('/'), true).map_err(|error| {
                 Diagnostic::error(
@@ -38,93 +45,191 @@ impl<'a> Selection<'a> {
                 )
             })
         });
-        let mut selection = Self { options, places: HashMap::new(), globs: Vec::new(), package: package.transpose()? };
-        for (index, selector) in options.selectors.iter().flatten().enumerate() {
-            let path = Path::new(selector);
-            // A test that is itself a link is known by the link's name.
-            let beside = std::path::absolute(path)
-                .ok()
-                .and_then(|path| Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?)));
-            let paths = [path.canonicalize().ok(), beside, std::path::absolute(path).ok()].into_iter().flatten();
-            for place in paths.map(|path| path.to_string_lossy().into_owned()).chain([selector.clone()]) {
-                selection.places.entry(place.trim_end_matches('/').into()).or_default().push(index);
-            }
-            if selector.contains(['*', '?', '[', '{']) {
-                let from_here = std::path::absolute(path).unwrap_or_default();
-                let patterns = [selector.as_str(), &from_here.to_string_lossy()].map(|pattern| glob(pattern, false));
-                selection.globs.extend(patterns.into_iter().flatten().map(|matcher| (index, matcher)));
-            }
-        }
+        let (selectors, package) = (options.selectors.as_deref().unwrap_or_default(), package.transpose()?);
+        let (places, starts, globs, placed) = Default::default();
+        let mut selection = Self { project, options, selectors, places, starts, globs, package, placed };
+        selectors.iter().enumerate().for_each(|(index, selector)| selection.add(index, selector));
         selection.places.remove("");
         Ok(selection)
     }
 
-    /// The selectors that match a case.
-    fn matching(&self, case: &Identity) -> impl Iterator<Item = usize> {
-        let places = with_ancestors(&case.id).chain(with_ancestors(&case.path)).chain([case.name.as_str()]);
+    fn add(&mut self, index: usize, selector: &'a str) {
+        let path = Path::new(selector);
+        let absolute = std::path::absolute(path).unwrap_or_default();
+        // A test that is itself a link is known by the link's name.
+        let beside = || Some(absolute.parent()?.canonicalize().ok()?.join(absolute.file_name()?));
+        let paths = [path.canonicalize().ok(), beside(), Some(absolute.clone())].into_iter().flatten();
+        let ids = [selector.to_owned(), format!("{}:{selector}", self.project.package)];
+        for place in paths.map(|path| path.to_string_lossy().into_owned()).chain(ids) {
+            self.places.entry(place.trim_end_matches('/').into()).or_default().push(index);
+            self.places.entry(place).or_default().push(index);
+        }
+        for (at, _) in selector.trim_end_matches('/').match_indices('/') {
+            self.starts.entry(&selector[..at]).or_default().push(index);
+        }
+        if selector.contains(['*', '?', '[', '{']) {
+            let patterns = [selector, &absolute.to_string_lossy()].map(|pattern| glob(pattern, false));
+            self.globs.extend(patterns.into_iter().flatten().map(|matcher| (index, matcher)));
+        }
+    }
+
+    /// The selectors that name a case, or a folder or target that holds it.
+    fn naming(&self, case: &Case) -> Vec<usize> {
+        let (identity, label) = (&case.identity, self.project.label(&self.project.targets[case.target]));
+        let in_full =
+            if label.is_empty() || !case.is_file() { String::new() } else { format!("{label}/{}", identity.id) };
+        let places = [&identity.id, &identity.path, &in_full].into_iter().flat_map(|place| with_ancestors(place));
+        places.chain([identity.name.as_str()]).filter_map(|place| self.places.get(place)).flatten().copied().collect()
+    }
+
+    /// The selectors that match the whole of a case.
+    fn matching(&self, case: &Case) -> Vec<usize> {
+        let Identity { id, name, path, .. } = &*case.identity;
         let by_glob = self.globs.iter().filter(|(_, glob)| {
             // An id is tried whole, and a path only by a pattern that is one too.
-            let whole = if glob.glob().glob().starts_with('/') { &case.path } else { &case.id };
-            glob.is_match(whole) || glob.is_match(&case.name)
+            glob.is_match(if glob.glob().glob().starts_with('/') { path } else { id }) || glob.is_match(name)
         });
-        places.filter_map(|place| self.places.get(place)).flatten().copied().chain(by_glob.map(|(index, _)| *index))
+        self.naming(case).into_iter().chain(by_glob.map(|(index, _)| *index)).collect()
+    }
+
+    /// The selectors that name tests inside an event worker's file.
+    fn reaching_into(&self, case: &Case) -> &[usize] {
+        self.starts.get(case.identity.id.as_str()).filter(|_| case.has_parts()).map_or(&[], Vec::as_slice)
+    }
+
+    /// Notes which selectors mean these cases, which were found without running anything.
+    pub fn place(&mut self, cases: &[Case]) {
+        if !self.selectors.is_empty() {
+            self.placed = cases.iter().flat_map(|case| self.naming(case)).collect();
+        }
+    }
+
+    /// The targets that a selector starts with.
+    fn addressed(&self, selector: &str) -> impl Iterator<Item = usize> {
+        let first = selector.split('/').next().unwrap_or_default();
+        let is_meant = move |target| first == self.project.label(target) || first == target.name;
+        self.project
+            .targets
+            .iter()
+            .enumerate()
+            .filter(move |(_, target)| !target.name.is_empty() && is_meant(target))
+            .map(|(index, _)| index)
+    }
+
+    fn may_mean(&self, index: usize, target: usize) -> bool {
+        let addressed: Vec<_> = self.addressed(&self.selectors[index]).collect();
+        addressed.contains(&target) || (addressed.is_empty() && !self.placed.contains(&index))
+    }
+
+    /// Whether a target may have a selected case. One that cannot is neither built nor listed.
+    pub fn may_reach(&self, target: usize) -> bool {
+        let whole = named_case(self.project, target, None, &Shared::default(), Body::Unread(Default::default()));
+        let is_meant =
+            || !self.naming(&whole).is_empty() || (0..self.selectors.len()).any(|index| self.may_mean(index, target));
+        (self.options.selectors.is_none() || is_meant()) && self.in_package(&whole.identity)
     }
 
     /// The pattern may match the subpackage's whole path, as in dragon-runner, or any run of folders in its name.
     fn in_package(&self, case: &Identity) -> bool {
         self.package.as_ref().is_none_or(|glob| {
-            let starts = std::iter::once(0).chain(case.suite.match_indices('/').map(|(at, _)| at + 1));
-            let mut runs = starts.flat_map(|start| with_ancestors(&case.suite[start..]));
+            let starts = std::iter::once(0).chain(case.suite.match_indices(['/', ':']).map(|(at, _)| at + 1));
+            let mut runs = starts.flat_map(|start| with_ancestors(&case.suite[start..])).chain([case.package.as_str()]);
             runs.any(|run| glob.is_match(run))
                 || Path::new(&case.path).parent().is_some_and(|folder| glob.is_match(folder))
         })
     }
 
-    pub fn admits(&self, case: &Identity) -> bool {
-        (self.options.selectors.is_none() || self.matching(case).next().is_some()) && self.in_package(case)
+    fn admits(&self, case: &Case) -> bool {
+        let is_selected = || !self.matching(case).is_empty() || !self.reaching_into(case).is_empty();
+        case.is_broken() || ((self.options.selectors.is_none() || is_selected()) && self.in_package(&case.identity))
     }
 
-    /// Refuses an empty selection, and any selector that matches nothing, even beside one that does.
-    pub fn check<'c>(
-        &self,
-        cases: impl Iterator<Item = &'c Identity> + Clone,
-        project: &Project,
-        warnings: &[Diagnostic],
-    ) -> Result<(), Refusal> {
+    /// Keeps the selected cases. Refuses an empty selection, and any selector that matches nothing.
+    pub fn apply(&mut self, cases: &mut Vec<Case>, warnings: &[Diagnostic]) -> Result<(), Refusal> {
+        if !self.globs.is_empty() {
+            // A printed id means that one test, whatever characters it holds.
+            let ids: HashSet<_> = cases.iter().map(|case| &case.identity.id).collect();
+            self.globs.retain(|(index, _)| !ids.contains(&self.selectors[*index]));
+        }
+        let problems = self.unmatched(cases);
+        if !cases.iter().any(|case| self.admits(case)) {
+            return Err(Refusal::NothingSelected([warnings, &self.why_empty(cases, problems)].concat()));
+        }
+        if !problems.is_empty() {
+            return Err(Refusal::Config(problems));
+        }
+        cases.retain(|case| self.admits(case));
+        for case in cases.iter_mut().filter(|case| case.has_parts() && self.matching(case).is_empty()) {
+            let inside = |index: &usize| self.selectors[*index][case.identity.id.len() + 1..].to_owned();
+            let only = self.reaching_into(case).iter().map(inside).collect();
+            if let Body::Call(call) = &mut case.body {
+                call.judging = Judging::Events { only };
+            }
+        }
+        Ok(())
+    }
+
+    fn unmatched(&self, cases: &[Case]) -> Vec<Diagnostic> {
         const EXPLAINED: usize = 10;
-        let selectors = self.options.selectors.as_deref().unwrap_or_default();
-        let mut matched = vec![false; selectors.len()];
-        if !matched.is_empty() {
-            cases.clone().flat_map(|case| self.matching(case)).for_each(|index| matched[index] = true);
+        let mut unmatched: BTreeSet<_> = (0..self.selectors.len()).collect();
+        for case in cases.iter().take_while(|_| !self.selectors.is_empty()) {
+            for index in self.matching(case).iter().chain(self.reaching_into(case)) {
+                unmatched.remove(index);
+            }
+            if case.is_broken() {
+                unmatched.retain(|index| !self.may_mean(*index, case.target));
+            }
         }
-        let unmatched = selectors.iter().zip(matched).filter(|(_, matched)| !matched);
-        let mut problems: Vec<_> = (unmatched.take(EXPLAINED))
-            .map(|(selector, _)| {
-                let names = cases.clone().flat_map(|case| [case.id.as_str(), &case.suite, &case.name]);
-                no_match(format!("no test matches `{selector}`"), nearest(selector, names))
-            })
-            .collect();
-        if cases.clone().any(|case| self.admits(case)) {
-            return if problems.is_empty() { Ok(()) } else { Err(Refusal::Config(problems)) };
-        }
-        if cases.clone().next().is_none() {
-            let folders = project.targets.iter().map(|target| target.folder.as_path());
-            let folders: Vec<_> = self.options.debug_package.as_deref().map_or(folders.collect(), |only| vec![only]);
-            let folders: Vec<_> = folders.iter().map(|folder| folder.display().to_string()).collect();
-            let help = "a test is any file in a package's folder, other than dot-files, `*.out` and `*.ins`";
-            problems =
-                vec![Diagnostic::error("no-tests", format!("there are no tests in {}", folders.join(", ")), help)];
-        } else if self.options.selectors.as_ref().is_some_and(Vec::is_empty) {
-            problems.push(Diagnostic::error(
-                "no-match",
-                "the list of tests to run is empty",
-                "name a test, or give no list",
-            ));
-        } else if let Some(pattern) = self.options.package.as_ref().filter(|_| problems.is_empty()) {
-            let near = nearest(pattern, cases.flat_map(|case| case.suite.split('/'))).filter(|near| near != pattern);
-            problems.push(no_match(format!("no selected test is in a package that matches `{pattern}`"), near));
-        }
-        Err(Refusal::NothingSelected([warnings, &problems].concat()))
+        let labels: Vec<_> = self.project.targets.iter().map(|target| self.project.label(target)).collect();
+        let problem = |index: usize| {
+            let names = cases.iter().flat_map(|Case { identity: case, .. }| [&case.id, &case.suite, &case.name]);
+            let names = names.chain(&labels).chain(self.project.targets.iter().map(|target| &target.name));
+            let selector = &self.selectors[index];
+            no_match(format!("no test matches `{selector}`"), nearest(selector, names.map(String::as_str)))
+        };
+        unmatched.into_iter().take(EXPLAINED).map(problem).collect()
+    }
+
+    fn why_empty(&self, cases: &[Case], unmatched: Vec<Diagnostic>) -> Vec<Diagnostic> {
+        let folders = self.project.targets.iter().filter_map(|target| Some(target.files()?.folder.as_path()));
+        let problem = if let (true, Some(folder)) =
+            (cases.is_empty(), self.options.debug_package.as_deref().or(folders.last()))
+        {
+            let help = "a test is any file in a package's folder, other than dot-files, `*.out`, `*.ins` and what the config leaves out";
+            Diagnostic::error("no-tests", format!("there are no tests in {}", folder.display()), help)
+        } else if !unmatched.is_empty() {
+            return unmatched;
+        } else if let Some(pattern) = &self.options.package {
+            let near = nearest(pattern, cases.iter().flat_map(|case| case.identity.suite.split('/')))
+                .filter(|near| near != pattern);
+            no_match(format!("no selected test is in a package that matches `{pattern}`"), near)
+        } else {
+            Diagnostic::error("no-match", "the list of tests to run is empty", "name a test, or give no list")
+        };
+        vec![problem]
+    }
+}
+
+/// Keeps the cases that have any of `wanted`. Refuses a label that none has, unless a broken target may have it.
+pub fn by_labels(cases: &mut Vec<Case>, wanted: &[String]) -> Result<(), Refusal> {
+    if wanted.is_empty() {
+        return Ok(());
+    }
+    let known: BTreeSet<_> = cases.iter().flat_map(|case| &case.identity.labels).map(String::as_str).collect();
+    let unknown = wanted.iter().filter(|label| !known.contains(label.as_str()) && !cases.iter().any(Case::is_broken));
+    let problem = |label: &String| {
+        Diagnostic::error(
+            "no-match",
+            format!("no selected test has the label `{label}`"),
+            suggest(label, known.iter().copied()),
+        )
+    };
+    let problems: Vec<_> = unknown.map(problem).collect();
+    cases.retain(|case| case.is_broken() || case.identity.labels.iter().any(|label| wanted.contains(label)));
+    match (cases.is_empty(), problems.is_empty()) {
+        (true, _) => Err(Refusal::NothingSelected(problems)),
+        (false, false) => Err(Refusal::Config(problems)),
+        (false, true) => Ok(()),
     }
 }
 

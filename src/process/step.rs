@@ -29,6 +29,7 @@ const SCRATCH_ALLOWANCE: u64 = 1 << 30;
 pub struct Launch<'a> {
     pub words: &'a [String],
     pub env: &'a [(String, String)],
+    pub cwd: Option<&'a Path>,
     pub stdin: &'a Blob,
     pub output_file: Option<&'a Path>,
     pub timeout: Seconds,
@@ -89,7 +90,8 @@ pub fn run(launch: &Launch) -> io::Result<Finished> {
     let spawned = Command::new(&launch.words[0])
         .args(&launch.words[1..])
         .envs(launch.env.iter().map(|(name, value)| (name, value)))
-        .current_dir(launch.scratch.path())
+        .envs(launch.cwd.map(|folder| ("PWD", folder)))
+        .current_dir(launch.cwd.unwrap_or(launch.scratch.path()))
         .stdin(their_stdin)
         .stdout(their_stdout)
         .stderr(their_stderr)

@@ -1,6 +1,5 @@
 //! The coordinator: it hands jobs to workers, puts their outcomes in plan order, and counts them once.
 
-mod dispatch;
 mod log;
 mod order;
 mod record;
@@ -11,8 +10,7 @@ use std::sync::{Arc, Mutex, RwLock};
 use std::time::Duration;
 
 use crate::plan::Plan;
-use crate::worker::Pool;
-use dispatch::Dispatch;
+use crate::worker::{Dispatch, Pool};
 use order::Sequencer;
 pub use record::Run;
 
@@ -24,10 +22,11 @@ pub struct Execution {
 }
 
 impl Execution {
-    /// Starts the plan's jobs in `range`. With `reuse_workers`, they go back to the pool afterwards.
-    pub fn start(plan: Arc<Plan>, range: Range<usize>, pool: Arc<Pool>, reuse_workers: bool) -> Self {
+    /// Starts the plan's jobs. After only a `part` of them, the workers go back to the pool for the next.
+    pub fn start(plan: Arc<Plan>, part: Option<Range<usize>>, pool: Arc<Pool>) -> Self {
+        let (range, reuse_workers) = (part.clone().unwrap_or(0..plan.jobs.len()), part.is_some());
         let run = Arc::new(RwLock::new(Run::new(Arc::new(plan.header(range.len())))));
-        let sequencer = Mutex::new(Sequencer::new(plan.clone(), range.clone()));
+        let sequencer = Mutex::new(Sequencer::new(plan.clone(), part));
         Self { dispatch: Dispatch::start(plan, range, pool, reuse_workers), sequencer, run }
     }
 

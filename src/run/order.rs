@@ -1,19 +1,22 @@
-//! Outcomes that arrive in any order, made into events in plan order.
+//! Reports that arrive in any order, made into events in plan order.
 
 use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Arc;
 
 use super::Run;
-use super::dispatch::Progress;
-use crate::model::{Closing, Outcome, Reason, Suite, milliseconds};
+use crate::model::{Closing, Fatal, Marker, Reason, Report, Suite, milliseconds};
+use crate::plan::failed::Failures;
 use crate::plan::{Plan, Planned};
+use crate::worker::{Progress, Work};
 
 pub struct Sequencer {
     plan: Arc<Plan>,
     /// The jobs that have no result yet.
     unreported: Range<usize>,
-    early: HashMap<usize, Outcome>,
+    early: HashMap<usize, Report>,
+    /// For each job reported, whether it passed or was skipped. None if that is not to be recorded.
+    passed: Option<Vec<bool>>,
     failed_fast: bool,
 }
 
@@ -26,41 +29,61 @@ fn same_suite(a: &Planned, b: &Planned) -> bool {
 }
 
 impl Sequencer {
-    pub fn new(plan: Arc<Plan>, unreported: Range<usize>) -> Self {
-        Self { plan, unreported, early: HashMap::new(), failed_fast: false }
+    /// A `part` of a plan belongs to a host that keeps its own record of failures.
+    pub fn new(plan: Arc<Plan>, part: Option<Range<usize>>) -> Self {
+        let passed = part.is_none().then(Vec::new);
+        Self { unreported: part.unwrap_or(0..plan.jobs.len()), plan, early: HashMap::new(), passed, failed_fast: false }
     }
 
     pub fn advance(&mut self, progress: Progress, run: &mut Run) {
-        self.early.extend(progress.outcomes);
+        self.early.extend(progress.reports);
         while let Some(index) = self.unreported.clone().next() {
             // After a fast failure even finished jobs count as cancelled, so that the report never depends on -j.
-            let outcome = match self.early.remove(&index).filter(|_| !self.failed_fast) {
-                Some(outcome) => outcome,
-                None if progress.ended_after.is_some() => Outcome::from(&Reason::Cancelled),
+            let report = match self.early.remove(&index).filter(|_| !self.failed_fast) {
+                Some(report) => report,
+                None if progress.ended_after.is_some() => Report::from(&Reason::Cancelled),
                 None => return,
             };
-            self.failed_fast |= self.plan.options.fail_fast && outcome.is_failure();
-            report(&self.plan.jobs[self.unreported.clone()], outcome, run);
+            self.failed_fast |= self.plan.stops_at(&report);
+            if let Some(passed) = &mut self.passed {
+                let is_cancelled = matches!(&report, Report::One(outcome) if outcome.marker == Marker::Cancelled);
+                passed.push(!is_cancelled && !report.is_failure());
+            }
+            add(&self.plan.jobs[self.unreported.clone()], report, run);
             self.unreported.start += 1;
         }
         if let Some(duration) = progress.ended_after.filter(|_| run.closing.is_none()) {
+            // A project that cannot be written to still runs.
+            let _ = self.passed.take().map(|passed| Failures::record(&self.plan.project, &self.plan.jobs, &passed));
             let interrupted = progress.interrupted && run.stats.cancelled > 0;
             run.end(Closing { duration_ms: milliseconds(duration), interrupted });
         }
     }
 }
 
-/// Reports the first of `jobs`, with the events that open and close its suite and bundle.
-fn report(jobs: &[Planned], outcome: Outcome, run: &mut Run) {
+/// Adds the report of the first of `jobs`, with the events that open and close its suite and bundle.
+fn add(jobs: &[Planned], report: Report, run: &mut Run) {
     let (job, identity) = (&jobs[0], &jobs[0].case.identity);
     if run.open_bundle().is_none() {
         run.start_bundle(job.setup.bundle.clone());
     }
     if run.open_suite().is_none() {
-        let count = jobs.iter().take_while(|next| same_suite(job, next)).count();
+        let count = match &report {
+            Report::Parts { parts, .. } => parts.len(),
+            _ => jobs.iter().take_while(|next| same_suite(job, next)).count(),
+        };
         run.start_suite(Suite { suite: identity.suite.clone(), package: identity.package.clone(), count });
     }
-    run.add_result(job.result(outcome));
+    match report {
+        Report::One(outcome) => run.add_result(job.result(*outcome)),
+        Report::Names(_) => unreachable!("no planned job is a listing"),
+        Report::Parts { parts, fatal } => {
+            parts.into_iter().for_each(|(name, outcome)| run.add_result(job.part(name, outcome)));
+            if let Some((error, step)) = fatal {
+                run.add_fatal(Arc::new(Fatal { suite: identity.suite.clone(), error, step }));
+            }
+        }
+    }
     match jobs.get(1) {
         Some(next) if same_suite(job, next) => {}
         Some(next) if same_bundle(job, next) => run.end_suite(),

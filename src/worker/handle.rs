@@ -12,7 +12,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::send;
-use crate::model::{Job, Message, Outcome, Reason};
+use crate::model::{Job, Message, Reason, Report};
 use crate::process::{clock, descendants, scratch};
 
 /// How long a worker may take beyond its steps' limits, to start, or to clean up.
@@ -34,7 +34,7 @@ impl Launcher {
 }
 
 pub enum Answer {
-    Outcome(Box<Outcome>),
+    Report(Report),
     Starved,
 }
 
@@ -82,13 +82,24 @@ impl Worker {
         Ok(Self { keeper, socket, replies, home, session: None, is_lost: false, owner })
     }
 
+    /// A folder that lasts as long as this worker does, however that ends. The worker must be given no job.
+    pub fn storeroom(&mut self) -> io::Result<PathBuf> {
+        self.socket.0.set_read_timeout(Some(PATIENCE))?;
+        let mut line = String::new();
+        self.replies.read_line(&mut line)?;
+        match serde_json::from_str(&line) {
+            Ok(Message::Ready { .. }) => Ok(self.home.clone()),
+            _ => Err(io::Error::other(line.trim().to_owned())),
+        }
+    }
+
     pub fn hangup(&self) -> Hangup {
         self.socket.clone()
     }
 
     /// After an error this worker is of no more use.
     pub fn run(&mut self, job: &Job) -> Result<Answer, Reason> {
-        let longest = job.timeout.get() * clock::LONGEST_STRETCH * job.commands.len() as f64;
+        let longest = job.timeout.get() * clock::LONGEST_STRETCH * (job.commands.len() + 1) as f64;
         let patience = PATIENCE + Duration::from_secs_f64(longest);
         let _ = self.socket.0.set_read_timeout(Some(patience));
         let _ = self.socket.0.set_write_timeout(Some(patience));
@@ -108,7 +119,7 @@ impl Worker {
             }
             match serde_json::from_slice(&line) {
                 Ok(Message::Ready { pid }) => self.session = Some(pid),
-                Ok(Message::TestResult(outcome)) => return Ok(Answer::Outcome(outcome)),
+                Ok(Message::TestResult(report)) => return Ok(Answer::Report(report)),
                 Ok(Message::Starved) => return Ok(Answer::Starved),
                 Err(_) => last_words = String::from_utf8_lossy(line.trim_ascii()).into_owned(),
             }

@@ -2,22 +2,31 @@
 
 use std::io;
 
+use memchr::memmem;
+
 use crate::blob::Blob;
 use crate::compare::errors::NamedError;
-use crate::compare::{exact, explain};
-use crate::model::{Command, Ending, ErrorMatch, Excerpt, Expectation, Marker, Outcome, Reason};
+use crate::compare::{exact, explain, redact};
+use crate::model::{
+    Command, Ending, ErrorMatch, ErrorNames, Excerpt, Expectation, Marker, Method, Origin, Outcome, Reason, StatedEnd,
+};
+use crate::text::shortened;
 
 /// How much of the expected output is searched for an error's name.
 const SEARCHED: usize = 1 << 20;
 
+const REPORT_ERROR: &str = "print the error to stderr and exit non-zero";
+
 pub struct Judge<'a> {
-    expectation: &'a Expectation,
-    expected: Blob,
+    pub expectation: &'a Expectation,
+    pub expected: Blob,
+    rule: ErrorMatch,
+    names: &'a ErrorNames,
 }
 
 impl<'a> Judge<'a> {
-    pub fn new(expectation: &'a Expectation) -> io::Result<Self> {
-        Ok(Self { expectation, expected: Blob::of(&expectation.output)? })
+    pub fn new(expectation: &'a Expectation, rule: ErrorMatch, names: &'a ErrorNames) -> io::Result<Self> {
+        Ok(Self { expectation, expected: Blob::of(&expectation.output)?, rule, names })
     }
 
     /// The least output limit that lets a right answer pass, and a nearly right one get a diff.
@@ -30,7 +39,7 @@ impl<'a> Judge<'a> {
         self.showing(reason.into(), so_far)
     }
 
-    fn showing(&self, outcome: Outcome, actual: &Blob) -> io::Result<Outcome> {
+    pub fn showing(&self, outcome: Outcome, actual: &Blob) -> io::Result<Outcome> {
         Ok(Outcome {
             expected: self.expected.head(Excerpt::OF_RESULT)?,
             actual: actual.head(Excerpt::OF_RESULT)?,
@@ -38,30 +47,66 @@ impl<'a> Judge<'a> {
         })
     }
 
-    /// Every step exited with 0.
+    /// None if nothing is to be redacted.
+    pub fn redacted(&self, output: &Blob) -> io::Result<Option<Blob>> {
+        let redactions = &self.expectation.comparison.redactions;
+        (!redactions.is_empty()).then(|| redact::redacted(output, redactions)).transpose()
+    }
+
+    /// The expected side may be written with its redactions made, or not.
+    fn compare(&self, expected: &Blob, actual: &Blob, origin: &Origin) -> io::Result<Outcome> {
+        let method = &self.expectation.comparison.method;
+        let Some(actual) = self.redacted(actual)? else { return compare(method, expected, actual, origin) };
+        match (compare(method, expected, &actual, origin)?, self.redacted(expected)?) {
+            (outcome, Some(expected)) if outcome.is_failure() => compare(method, &expected, &actual, origin),
+            (outcome, _) => Ok(outcome),
+        }
+    }
+
+    /// The steps ended as they should.
     pub fn output(&self, actual: &Blob) -> io::Result<Outcome> {
-        let first_difference = exact::first_difference(&self.expected, actual)?;
-        let (expected, actual) = exact::excerpts(&self.expected, actual, first_difference)?;
-        let verdict = first_difference.map_or(Outcome::new(Marker::Pass), |at| {
-            let mut reason = explain::mismatch(&expected, &actual, at, &self.expectation.origin);
-            // One short line that names an error is an error test, whatever was printed.
-            let is_error_test = expected.size < 200 && !expected.bytes().trim_ascii().contains(&b'\n');
-            let error = is_error_test.then(|| NamedError::find(expected.bytes())).flatten();
-            if let Some(error) = error.filter(|_| NamedError::find(actual.bytes()).is_none()) {
-                let what = format!("the test expects {error}, but every step exited with status 0");
-                reason = Reason::Mismatch { what, help: Some("print the error to stderr and exit non-zero".into()) };
-            }
-            Outcome::from(&reason)
-        });
-        Ok(Outcome { expected, actual, first_difference, ..verdict })
+        let outcome = self.compare(&self.expected, actual, &self.expectation.origin)?;
+        // One short line that names an error is an error test, whatever was printed.
+        let Outcome { expected, actual, .. } = &outcome;
+        let is_error_test = outcome.is_failure()
+            && self.expectation.end.is_none()
+            && expected.size < 200
+            && !expected.bytes().trim_ascii().contains(&b'\n');
+        let error = is_error_test.then(|| NamedError::find(expected.bytes())).flatten();
+        let Some(error) = error else { return Ok(outcome) };
+        let printed =
+            if NamedError::find(actual.bytes()).is_some() { ", and the error went to the output" } else { "" };
+        Ok(outcome.overruled(&Reason::Mismatch {
+            what: format!("the test expects {error}, but every step exited with status 0{printed}"),
+            help: Some(REPORT_ERROR.into()),
+        }))
+    }
+
+    /// The failure, if stderr is not as the test states.
+    pub fn stderr(&self, stated: &StatedEnd, stderr: &Blob) -> io::Result<Option<Outcome>> {
+        if let Some(expected) = &stated.stderr_is {
+            let outcome =
+                self.compare(&Blob::of(expected)?, stderr, &Origin::File { name: "its stderr file".into() })?;
+            let reason = Reason::WrongStderr(format!("in stderr, {}", outcome.reason));
+            return Ok(outcome.is_failure().then(|| outcome.overruled(&reason)));
+        }
+        let redacted = self.redacted(stderr)?.unwrap_or_default();
+        let forms = [stderr.read_all()?, redacted.read_all()?];
+        let lacking =
+            stated.stderr_holds.iter().find(|text| forms.iter().all(|form| memmem::find(form, &text.0).is_none()));
+        lacking
+            .map(|text| self.cut_short(&Reason::WrongStderr(format!("stderr lacks `{}`", shortened(&text.0))), stderr))
+            .transpose()
     }
 
     /// A step exited non-zero or was killed by a signal.
-    pub fn error(&self, command: &Command, ending: Ending, stderr: &Blob) -> io::Result<Outcome> {
-        let Expectation { error_match: rule, error_names: names, .. } = self.expectation;
+    pub fn error(&self, command: &Command, ending: Ending, stdout: &Blob, stderr: &Blob) -> io::Result<Outcome> {
+        let (rule, names) = (&self.rule, self.names);
         let expected = NamedError::find(&self.expected.read(0, SEARCHED)?);
         let produced = NamedError::find(&stderr.read_all()?);
-        let compared = (*rule == ErrorMatch::Exact).then(|| self.output(stderr)).transpose()?;
+        let compared = (*rule == ErrorMatch::Exact)
+            .then(|| compare(&Method::Exact, &self.expected, stderr, &self.expectation.origin))
+            .transpose()?;
         let passes_under = |rule| match (rule, ending, produced.as_ref().zip(expected.as_ref())) {
             (ErrorMatch::Exact, Ending::Status(_), _) => {
                 // A test that expects nothing names no error, and must not pass for any silent failure.
@@ -99,6 +144,13 @@ impl<'a> Judge<'a> {
             Ending::Signal(_) if expected.is_some() && produced.is_some() => {
                 Some("report the error, then exit non-zero rather than crash".into())
             }
+            _ if expected.is_some() && produced.is_none() && NamedError::find(&stdout.read(0, SEARCHED)?).is_some() => {
+                Some(format!("the error went to stdout; {REPORT_ERROR}"))
+            }
+            _ if expected.is_none() && compared.is_none() && self.is_expected(stderr)? => Some(
+                "stderr is the expected text, but that has no word that ends in `Error`; use `--error-match exact`"
+                    .into(),
+            ),
             _ => None,
         };
         let verdict = Outcome::from(&Reason::WrongError { step: command.name.clone(), ending, detail, help });
@@ -110,6 +162,11 @@ impl<'a> Judge<'a> {
         }
     }
 
+    fn is_expected(&self, stderr: &Blob) -> io::Result<bool> {
+        let wanted = self.expected.read(0, SEARCHED)?;
+        Ok(!wanted.trim_ascii().is_empty() && wanted.trim_ascii() == stderr.read(0, SEARCHED)?.trim_ascii())
+    }
+
     /// Valgrind reported a finding, which hides the program's own exit status: either kind of pass may lie beneath.
     pub fn finding(&self, command: &Command, product: &Blob, stderr: &Blob) -> io::Result<Outcome> {
         let leak = Reason::Leak { step: command.name.clone() };
@@ -117,10 +174,27 @@ impl<'a> Judge<'a> {
         if !as_output.is_failure() {
             return self.cut_short(&leak, product);
         }
-        if !self.error(command, Ending::Status(1), stderr)?.is_failure() {
+        if !self.error(command, Ending::Status(1), product, stderr)?.is_failure() {
             return self.cut_short(&leak, stderr);
         }
         as_output.reason += &format!("; also, {}", Outcome::from(&leak).reason);
         Ok(as_output)
     }
+}
+
+fn compare(method: &Method, expected: &Blob, actual: &Blob, origin: &Origin) -> io::Result<Outcome> {
+    let mut first_difference = exact::first_difference(expected, actual)?;
+    let excerpts = exact::excerpts(expected, actual, first_difference)?;
+    let reason = match (first_difference, method) {
+        (None, _) => None,
+        (Some(at), Method::Tokens(tokens)) => {
+            let difference = tokens.first_difference(&expected.read_all()?, &actual.read_all()?);
+            // A diff that starts at a tolerated difference would point at the wrong thing.
+            first_difference = difference.as_ref().filter(|difference| difference.line == at.line).map(|_| at);
+            difference.map(|difference| Reason::Mismatch { what: difference.what, help: None })
+        }
+        (Some(at), _) => Some(explain::mismatch(&excerpts.0, &excerpts.1, at, origin)),
+    };
+    let verdict = reason.as_ref().map_or(Outcome::new(Marker::Pass), Outcome::from);
+    Ok(Outcome { expected: excerpts.0, actual: excerpts.1, first_difference, ..verdict })
 }

@@ -2,16 +2,24 @@
 //!
 //! Steps start from here rather than from the host, which may be large, have threads or own SIGCHLD.
 
+mod checker;
+mod dispatch;
+mod errands;
+mod events;
 mod handle;
 mod judge;
 mod pool;
+mod status;
 mod steps;
+mod verdict;
 
 use std::io::{self, BufRead, BufReader, Write};
 use std::os::unix::net::UnixStream;
 use std::path::Path;
 
-pub use handle::{Answer, Hangup, Launcher, Worker};
+pub use dispatch::{Dispatch, Progress, Work};
+pub use errands::Errands;
+pub use handle::{Launcher, Worker};
 pub use pool::Pool;
 
 use crate::model::{Job, Message};
@@ -25,7 +33,7 @@ pub fn serve(home: &Path) -> ! {
         let mut line = String::new();
         while lifeline.await_message()? && requests.read_line(&mut line)? > 0 {
             let job: Job = serde_json::from_str(&line)?;
-            let Some(message) = steps::run(&job, scratch, lifeline) else { break };
+            let Some(message) = verdict::answer(&job, scratch, lifeline) else { break };
             // Before the answer, so that the next job never pays for a folder that cannot be emptied.
             scratch.reset()?;
             send(&lifeline.socket, &message)?;

@@ -18,8 +18,13 @@ impl Pool {
 
     pub fn take(&self) -> Result<Worker, Reason> {
         let idle = std::iter::from_fn(|| self.idle.lock().unwrap().pop()).find(Worker::is_alive);
-        idle.map_or_else(|| Worker::start(&self.launcher), Ok)
+        idle.map_or_else(|| self.fresh(), Ok)
             .map_err(|error| Reason::Harness(format!("a worker could not start: {}", cause(&error))))
+    }
+
+    /// A worker that has run nothing.
+    pub fn fresh(&self) -> std::io::Result<Worker> {
+        Worker::start(&self.launcher)
     }
 
     pub fn give_back(&self, worker: Worker) {

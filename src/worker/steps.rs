@@ -4,23 +4,16 @@ use std::fs::OpenOptions;
 use std::io::{self, ErrorKind};
 use std::os::unix::fs::{OpenOptionsExt, symlink};
 use std::path::{Path, PathBuf};
-use std::time::Instant;
 
-use super::judge::Judge;
 use crate::blob::Blob;
-use crate::model::{
-    Command, Ending, Excerpt, Job, Message, Outcome, Product, Reason, Size, StepRecord, milliseconds, signal_name,
-};
+use crate::model::{Command, Ending, Excerpt, Job, Product, Reason, Size, StepRecord, milliseconds, signal_name};
 use crate::process::lifeline::Lifeline;
 use crate::process::scratch::{self, Scratch};
 use crate::process::step::{self, End, Finished, Launch};
 use crate::text::cause;
 
-/// The status that a step may ask valgrind to exit with on a finding, and the option that asks.
-const FINDING: (Ending, &str) = (Ending::Status(111), "--error-exitcode=111");
-
 /// Why a job has no outcome.
-enum Halt {
+pub enum Halt {
     Starved,
     Abandoned,
     Broken(io::Error),
@@ -32,78 +25,48 @@ impl From<io::Error> for Halt {
     }
 }
 
-struct Runner<'a> {
-    job: &'a Job,
-    scratch: &'a Scratch,
-    lifeline: &'a Lifeline,
-    records: Vec<StepRecord>,
+pub struct Runner<'a> {
+    pub job: &'a Job,
+    pub scratch: &'a Scratch,
+    pub lifeline: &'a Lifeline,
+    pub output_limit: Size,
+    pub records: Vec<StepRecord>,
 }
 
-/// None if the coordinator has hung up.
-pub fn run(job: &Job, scratch: &Scratch, lifeline: &Lifeline) -> Option<Message> {
-    let started = Instant::now();
-    let mut runner = Runner { job, scratch, lifeline, records: Vec::new() };
-    let mut outcome = match runner.run() {
-        Ok(outcome) => outcome,
-        Err(Halt::Broken(error)) => Outcome::from(&Reason::Harness(cause(&error))),
-        Err(Halt::Starved) => return Some(Message::Starved),
-        Err(Halt::Abandoned) => return None,
-    };
-    outcome.duration_ms = milliseconds(started.elapsed());
-    outcome.steps = runner.records;
-    if job.keep && outcome.is_failure() {
-        keep(scratch, &mut outcome);
-    }
-    Some(Message::TestResult(Box::new(outcome)))
+/// The last step that ran.
+pub struct Last<'a> {
+    pub command: &'a Command,
+    /// An error if it did not end by itself, or ended with 0 but without its product.
+    pub ending: Result<Ending, Reason>,
+    pub product: Blob,
+    pub stderr: Blob,
+    /// No step comes after it.
+    pub is_final: bool,
 }
 
-/// The recorded commands follow the folder, so that they can be run again by hand.
-fn keep(scratch: &Scratch, outcome: &mut Outcome) {
-    let Ok(kept) = scratch.keep() else { return };
-    let (from, to) = (scratch.path().to_string_lossy(), kept.to_string_lossy());
-    for word in outcome.steps.iter_mut().flat_map(|step| &mut step.command) {
-        *word = word.replace(&*from, &to);
-    }
-    outcome.kept = Some(to.into_owned());
-}
-
-impl Runner<'_> {
-    fn run(&mut self) -> Result<Outcome, Halt> {
+impl<'a> Runner<'a> {
+    /// Runs the steps until one does not exit with 0.
+    pub fn run(&mut self) -> Result<Last<'a>, Halt> {
         let job = self.job;
-        let judge = Judge::new(&job.expectation)?;
         let (input, no_input) = (Blob::of(&job.stdin)?, Blob::default());
-        let output_limit = Size(job.output_limit.0.max(judge.room_needed()));
         for link in &job.links {
             symlink(link, self.scratch.path().join(link.file_name().unwrap_or_default()))?;
         }
-        let mut output = Blob::default();
-        for command in &job.commands {
+        for (index, command) in job.commands.iter().enumerate() {
             let stdin = if command.reads_input { &input } else { &no_input };
-            let words: Vec<_> = command.words.iter().map(|word| word.resolve(self.scratch.path())).collect();
-            let Finished { end, stdout, stderr, .. } = self.run_step(command, &words, stdin, output_limit)?;
-            let step = command.name.clone();
-            let reason = match end {
-                End::Starved => return Err(Halt::Starved),
-                End::Abandoned => return Err(Halt::Abandoned),
-                End::TimedOut { overloaded } => Reason::Timeout { step, limit: job.timeout, overloaded },
-                End::Flooded { place, limit } => Reason::OutputLimit { step, place: place.into(), limit },
-                End::NotStarted(error) => not_started(command, &words[0], &error),
-                End::Exited(Ending::Status(0)) => match self.hand_on(command, stdout)? {
-                    Ok(product) => {
-                        output = product;
-                        continue;
-                    }
-                    Err(reason) => return Ok(judge.cut_short(&reason, &Blob::default())?),
-                },
-                End::Exited(ending) if ending == FINDING.0 && words.iter().any(|word| word == FINDING.1) => {
-                    let product = self.hand_on(command, stdout)?.unwrap_or_default();
-                    return Ok(judge.finding(command, &product, &stderr)?);
-                }
-                End::Exited(ending) => return Ok(judge.error(command, ending, &stderr)?),
-            };
-            return Ok(judge.cut_short(&reason, &stdout)?);
+            let (mut ending, mut product, stderr) = self.run_step(command, stdin, &job.env, job.cwd.as_deref())?;
+            if let Ok(exit) = ending {
+                product = self.hand_on(command, product)?.unwrap_or_else(|reason| {
+                    ending = if exit == Ending::Status(0) { Err(reason) } else { Ok(exit) };
+                    Blob::default()
+                });
+            }
+            let is_final = index + 1 == job.commands.len();
+            if is_final || ending != Ok(Ending::Status(0)) {
+                return Ok(Last { command, ending, product, stderr, is_final });
+            }
         }
-        Ok(judge.output(&output)?)
+        Err(io::Error::other("the job has no steps").into())
     }
 
     fn output_file(&self, command: &Command) -> Option<PathBuf> {
@@ -111,43 +74,58 @@ impl Runner<'_> {
         Some(file.resolve(self.scratch.path()).into())
     }
 
-    fn run_step(
+    /// How it ended, its stdout and its stderr.
+    pub fn run_step(
         &mut self,
         command: &Command,
-        words: &[String],
         stdin: &Blob,
-        output_limit: Size,
-    ) -> io::Result<Finished> {
+        env: &[(String, String)],
+        cwd: Option<&Path>,
+    ) -> Result<(Result<Ending, Reason>, Blob, Blob), Halt> {
+        let words: Vec<_> = command.words.iter().map(|word| word.resolve(self.scratch.path())).collect();
         let output_file = self.output_file(command);
         if let Some(folder) = output_file.as_deref().and_then(Path::parent).filter(|at| *at != self.scratch.path()) {
             std::fs::create_dir_all(folder)?;
         }
-        let finished = step::run(&Launch {
-            words,
-            env: &self.job.env,
+        let Finished { end, stdout, stderr, duration } = step::run(&Launch {
+            words: &words,
+            env,
+            cwd,
             stdin,
             output_file: output_file.as_deref(),
             timeout: self.job.timeout,
-            output_limit,
+            output_limit: self.output_limit,
             alone: self.job.alone,
             scratch: self.scratch,
             lifeline: self.lifeline,
         })?;
-        let (exit_status, signal) = match finished.end {
-            End::Exited(Ending::Status(status)) => (Some(status), None),
-            End::Exited(Ending::Signal(signal)) => (None, Some(signal_name(signal))),
-            _ => (None, None),
+        let step = command.name.clone();
+        let ending = match end {
+            End::Starved => return Err(Halt::Starved),
+            End::Abandoned => return Err(Halt::Abandoned),
+            End::TimedOut { overloaded } => {
+                Err(Reason::Timeout { step, limit: self.job.timeout, overloaded, is_own: self.job.has_own_timeout })
+            }
+            End::Flooded { place, limit } => Err(Reason::OutputLimit { step, place: place.into(), limit }),
+            End::NotStarted(error) => Err(not_started(command, &words[0], &error)),
+            End::Exited(ending) => Ok(ending),
+        };
+        let (exit_status, signal) = match ending {
+            Ok(Ending::Status(status)) => (Some(status), None),
+            Ok(Ending::Signal(signal)) => (None, Some(signal_name(signal))),
+            Err(_) => (None, None),
         };
         self.records.push(StepRecord {
             name: command.name.clone(),
-            command: words.to_vec(),
+            command: words,
             exit_status,
             signal,
-            duration_ms: milliseconds(finished.duration),
-            stdout: finished.stdout.head(Excerpt::OF_STEP)?,
-            stderr: finished.stderr.head(Excerpt::OF_STEP)?,
+            duration_ms: milliseconds(duration),
+            stdout: stdout.head(Excerpt::OF_STEP)?,
+            stderr: stderr.head(Excerpt::OF_STEP)?,
+            stderr_tail: stderr.tail_after(Excerpt::OF_STEP)?,
         });
-        Ok(finished)
+        Ok((ending, stdout, stderr))
     }
 
     /// The step's product, or why it has none.

@@ -105,7 +105,7 @@ class Engine:
 
     def run(self, job: Job) -> Run:
         try:
-            return Execution(job.plan, (), False, part=range(job.number, job.number + 1), pool=self._workers()).wait()
+            return Execution(job.plan, (), False, only=job.number, pool=self._workers()).wait()
         except Interrupted:
             # Its message is for callers of the Python API.
             raise KeyboardInterrupt from None

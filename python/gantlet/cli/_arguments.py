@@ -8,6 +8,7 @@ from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
 from .. import _core
 from .._errors import printable
 from .._project import Project, load
+from .._search import split_operands
 from ._exit import Exit
 from ._modes import MODES
 
@@ -54,6 +55,11 @@ def add_selection(parser: Parser) -> None:
     add("operands", nargs="*", metavar="CONFIG SELECTOR", help="a config or its folder; then ids, paths or globs")
     add("-p", "--package", metavar="GLOB", help="only the packages that match")
     add("--debug-package", metavar="PATH", help="only this folder or test file")
+    add("--label", action="append", default=[], metavar="NAME", help="only the tests with any of these labels")
+    add("--failed", action="store_true", help="only those that failed, or were left unrun, last time")
+    add("--shard", metavar="I/N", help="only part I of N")
+    add("--shuffle", action="store_true", help="in a random order")
+    add("--seed", type=int, metavar="N", help="in the order that this seed gives")
 
 
 def add_running(parser: Parser) -> None:
@@ -69,12 +75,20 @@ def add_running(parser: Parser) -> None:
 
 
 def project_and_selectors(arguments: Namespace) -> tuple[Project, list[str] | None]:
-    config, *selectors = arguments.operands or ["."]
+    config, selectors = split_operands(arguments.operands)
     return load(config), selectors or None
 
 
 def selection_options(arguments: Namespace) -> Options:
-    return {"package": arguments.package, "debug_package": arguments.debug_package}
+    return {
+        "package": arguments.package,
+        "debug_package": arguments.debug_package,
+        "labels": arguments.label,
+        "failed": arguments.failed,
+        "shard": arguments.shard,
+        "shuffle": arguments.shuffle,
+        "seed": arguments.seed,
+    }
 
 
 def run_options(arguments: Namespace, project: Project) -> Options:

@@ -4,13 +4,22 @@ use std::ops::Range;
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, RwLock};
 use std::time::{Duration, Instant};
 
-use crate::model::{Job, Outcome, Reason};
-use crate::plan::Plan;
+use super::handle::{Answer, Hangup};
+use super::{Pool, Worker};
+use crate::model::{Job, Reason, Report};
 use crate::text::cause;
-use crate::worker::{Answer, Hangup, Pool, Worker};
+
+/// Numbered jobs: those of a plan, or the builds and listings that come before one.
+pub trait Work: Send + Sync {
+    /// The job to send, or its report if there is nothing to run.
+    fn job(&self, index: usize) -> Result<Job, Report>;
+    fn slots(&self) -> usize;
+    /// Whether the jobs after one that ended so are no longer wanted.
+    fn stops_at(&self, report: &Report) -> bool;
+}
 
 pub struct Dispatch {
-    plan: Arc<Plan>,
+    work: Arc<dyn Work>,
     pool: Arc<Pool>,
     slots: usize,
     reuse_workers: bool,
@@ -35,7 +44,7 @@ struct State {
 #[derive(Default)]
 pub struct Progress {
     /// What has finished since the last call, by index in the plan.
-    pub outcomes: Vec<(usize, Outcome)>,
+    pub reports: Vec<(usize, Report)>,
     pub interrupted: bool,
     /// How long the run took, once every job and worker has ended.
     pub ended_after: Option<Duration>,
@@ -49,8 +58,8 @@ impl State {
 }
 
 impl Dispatch {
-    pub fn start(plan: Arc<Plan>, waiting: Range<usize>, pool: Arc<Pool>, reuse_workers: bool) -> Arc<Self> {
-        let slots = if waiting.len() > 1 { plan.options.slots().min(waiting.len()) } else { 1 };
+    pub fn start(work: Arc<dyn Work>, waiting: Range<usize>, pool: Arc<Pool>, reuse_workers: bool) -> Arc<Self> {
+        let slots = if waiting.len() > 1 { work.slots().min(waiting.len()) } else { 1 };
         let state = State {
             waiting,
             running: vec![None; slots],
@@ -59,7 +68,7 @@ impl Dispatch {
             progress: Progress::default(),
         };
         let dispatch = Arc::new(Self {
-            plan,
+            work,
             pool,
             slots,
             reuse_workers,
@@ -86,13 +95,13 @@ impl Dispatch {
 
     fn fail_all(&self, reason: &Reason) {
         let State { waiting, progress, .. } = &mut *self.state();
-        progress.outcomes.extend(waiting.map(|index| (index, reason.into())));
+        progress.reports.extend(waiting.map(|index| (index, reason.into())));
     }
 
     pub fn collect(&self, longest: Duration) -> Progress {
         let (mut state, _) =
             self.all_done.wait_timeout_while(self.state(), longest, |state| state.live_slots > 0).unwrap();
-        Progress { outcomes: std::mem::take(&mut state.progress.outcomes), ..state.progress }
+        Progress { reports: std::mem::take(&mut state.progress.reports), ..state.progress }
     }
 
     pub fn finished(&self) -> usize {
@@ -119,20 +128,17 @@ impl Slot {
     fn work(mut self) {
         let dispatch = self.dispatch.clone();
         for index in std::iter::from_fn(|| dispatch.state().waiting.next()) {
-            let outcome = match dispatch.plan.job(&dispatch.plan.jobs[index]) {
-                Ok(job) => self.judge(index, job),
-                Err(reason) => reason.into(),
-            };
+            let report = dispatch.work.job(index).map_or_else(|settled| settled, |job| self.judge(index, job));
             let mut state = dispatch.state();
-            if dispatch.plan.options.fail_fast && outcome.is_failure() {
+            if dispatch.work.stops_at(&report) {
                 state.abandon_from(index + 1);
             }
             state.finished += 1;
-            state.progress.outcomes.push((index, outcome));
+            state.progress.reports.push((index, report));
         }
     }
 
-    fn judge(&mut self, index: usize, mut job: Job) -> Outcome {
+    fn judge(&mut self, index: usize, mut job: Job) -> Report {
         let dispatch = self.dispatch.clone();
         job.alone = dispatch.slots == 1;
         loop {
@@ -144,9 +150,9 @@ impl Slot {
                 self.attempt(index, &job)
             };
             match answer {
-                Ok(Answer::Outcome(outcome)) => return *outcome,
+                Ok(Answer::Report(report)) => return report,
                 Ok(Answer::Starved) => job.alone = true,
-                Err(reason) => return Outcome::from(&reason),
+                Err(reason) => return Report::from(&reason),
             }
         }
     }

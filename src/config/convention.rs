@@ -1,0 +1,165 @@
+//! A target's `comment` and `expect`: how its files state what they expect, and how output is compared with that.
+
+use std::sync::Arc;
+
+use super::reader::{Field, Table};
+use super::tree::Value;
+use super::{keys, paths};
+use crate::diagnostic::Diagnostic;
+use crate::model::{
+    Checker, Comparison, Convention, Exit, ExitRule, Method, Pattern, Redaction, Stated, Template, Tokens, Toolchain,
+    Variable,
+};
+use crate::text::suggest;
+
+pub fn lower(target: &Table, toolchains: &[&Toolchain]) -> Convention {
+    let comment = target.get("comment").and_then(|field| {
+        let problem = Diagnostic::error("bad-value", "the comment marker is empty", "give one, such as `#`");
+        field.checked(Some(field.text()?.trim()).filter(|marker| !marker.is_empty()).ok_or(problem))
+    });
+    let takes_arguments = toolchains.iter().any(|toolchain| toolchain.uses(Variable::Arguments));
+    let plain = Convention { comment: comment.unwrap_or("//").into(), takes_arguments, ..Convention::default() };
+    let Some(table) = target.get("expect").and_then(|field| field.section(&keys::EXPECT)) else { return plain };
+
+    let reads_input = toolchains.iter().flat_map(|toolchain| &toolchain.steps).any(|step| step.reads_input);
+    let unused = [
+        ("args_line", takes_arguments, r#"add "$ARGS" to a step's command"#),
+        ("stdin_line", reads_input, "set `stdin = true` on a step"),
+        ("stdin_file", reads_input, "set `stdin = true` on a step"),
+    ];
+    for (key, _, help) in unused.into_iter().filter(|(_, is_used, _)| !is_used && !toolchains.is_empty()) {
+        let problem = Diagnostic::error("bad-value", format!("no step would get what `{key}` gives"), help);
+        table.get(key).into_iter().for_each(|field| field.report_key(problem.clone()));
+    }
+    let redactions = table.get("redact").and_then(Field::list).into_iter().flatten().filter_map(redaction).collect();
+    Convention {
+        stdout: stated(&table, ["stdout_line", "stdout_file"]),
+        stdin: stated(&table, ["stdin_line", "stdin_file"]),
+        stderr: stated(&table, ["stderr_line", "stderr_file"]),
+        arguments: table.get("args_line").and_then(capturing),
+        exit: table.get("exit").map(exit_rules),
+        comparison: Arc::new(Comparison { method: method(&table), redactions }),
+        ..plain
+    }
+}
+
+/// A pattern that must take something from what it matches.
+pub fn capturing(field: Field) -> Option<Pattern> {
+    let pattern: Pattern = field.parsed()?;
+    let problem =
+        Diagnostic::error("bad-pattern", "this pattern has no group", "put the part to take in round brackets");
+    field.checked(if pattern.captures_len() > 1 { Ok(pattern) } else { Err(problem) })
+}
+
+fn stated(table: &Table, keys: [&str; 2]) -> Option<Stated> {
+    let field = table.one_of(&keys, "both say where the same stream is stated")?;
+    if field.key == keys[0] {
+        return capturing(field).map(Stated::Lines);
+    }
+    let name = field.text()?;
+    if name.is_empty() || name.replace("{name}", "").replace("{stem}", "").contains('{') {
+        let help = "use `{name}` for the test's file name, and `{stem}` for that without its extension";
+        field.report(Diagnostic::error("bad-value", format!("`{name}` does not name a file beside the test"), help));
+    }
+    Some(Stated::Sibling(name.into()))
+}
+
+pub fn statuses(field: Field) -> Option<Exit> {
+    let bad = || {
+        let help = r#"give a number from 0 to 255, a list of them, "nonzero" or "any""#;
+        Diagnostic::error("bad-value", "this is no exit status", help)
+    };
+    let status = |item: Field| match item.node.value {
+        Value::Number(number) if f64::from(number as u8) == number => Some(number as i32),
+        _ => item.checked(Err(bad())),
+    };
+    match &field.node.value {
+        Value::Text(word) if word.eq_ignore_ascii_case("nonzero") => Some(Exit::NonZero),
+        Value::Text(word) if word.eq_ignore_ascii_case("any") => Some(Exit::Any),
+        _ => Some(Exit::OneOf(field.one_or_more("status").into_iter().filter_map(status).collect())),
+    }
+}
+
+fn exit_rules(field: Field) -> Vec<ExitRule> {
+    let rule = |item: Field| {
+        let table = item.section(&keys::EXIT_RULE)?;
+        Some(match table.get("code") {
+            Some(code) => ExitRule { when: table.get("when").and_then(Field::parsed), exit: statuses(code) },
+            None => ExitRule { when: table.require("when", r"when = 'exit: (\d+)'").and_then(capturing), exit: None },
+        })
+    };
+    match &field.node.value {
+        Value::List(items) if items.iter().any(|item| matches!(item.value, Value::Table(_))) => {
+            field.one_or_more("rule").into_iter().filter_map(rule).collect()
+        }
+        _ => vec![ExitRule { when: None, exit: statuses(field) }],
+    }
+}
+
+fn redaction(field: Field) -> Option<Redaction> {
+    const USUAL: &str = "[redacted]";
+    if !field.is_table() {
+        return Some(Redaction { pattern: field.parsed()?, with: USUAL.into() });
+    }
+    let table = field.section(&keys::REDACTION)?;
+    let with = table.get("with").and_then(Field::text).unwrap_or(USUAL).into();
+    Some(Redaction { pattern: table.require("pattern", "pattern = '0x[0-9a-f]+'")?.parsed()?, with })
+}
+
+fn method(table: &Table) -> Method {
+    let method = match table.get("compare").map(|field| (field, &field.node.value)) {
+        None => Method::Exact,
+        Some((_, Value::Text(word))) if word.eq_ignore_ascii_case("exact") => Method::Exact,
+        Some((_, Value::Text(word))) if word.eq_ignore_ascii_case("tokens") => Method::Tokens(tokens(table)),
+        Some((field, Value::Text(word))) => {
+            let help = format!("{} A checker's command is a list", suggest(word, ["exact", "tokens"]));
+            field.report(Diagnostic::error("bad-value", format!("`{word}` is no way to compare"), help));
+            return Method::Exact;
+        }
+        Some((field, _)) => Method::Checker(checker(field, table)),
+    };
+    let needs = [
+        (["float_tolerance", "ignore_case"], matches!(method, Method::Tokens(_)), r#"add compare = "tokens""#),
+        (["accept", "reject"], matches!(method, Method::Checker(_)), "give a checker's command as `compare`"),
+    ];
+    for (keys, _, help) in needs.into_iter().filter(|(_, is_met, _)| !is_met) {
+        for field in keys.into_iter().filter_map(|key| table.get(key)) {
+            let message = format!("`{}` has no meaning for this comparison", field.key);
+            field.report_key(Diagnostic::error("conflicting-declaration", message, help));
+        }
+    }
+    method
+}
+
+fn tokens(table: &Table) -> Tokens {
+    let amount = |field: Field| {
+        let problem = Diagnostic::error("bad-value", "this is no tolerance", "give a number from 0 up, such as 1e-6");
+        field.checked(Some(field.number()?).filter(|amount| amount.is_finite() && *amount >= 0.0).ok_or(problem))
+    };
+    let given = table.get("float_tolerance");
+    let [absolute, relative] =
+        match given.filter(|field| field.is_table()).and_then(|field| field.section(&keys::TOLERANCE)) {
+            Some(table) => ["absolute", "relative"].map(|key| table.get(key).and_then(amount)),
+            None => [given.and_then(amount); 2],
+        };
+    Tokens { ignore_case: table.is_set("ignore_case"), absolute, relative }
+}
+
+fn checker(field: Field, table: &Table) -> Checker {
+    const KATTIS: [Variable; 3] = [Variable::Stdin, Variable::Expected, Variable::Feedback];
+    let mut words = paths::command(field, &[&KATTIS[..], &[Variable::Input, Variable::Output]].concat());
+    if words.iter().all(|word| word.as_text().is_some()) {
+        words.extend(KATTIS.map(Template::variable));
+    }
+    let status = |key, usual| table.get(key).and_then(statuses).unwrap_or(Exit::OneOf(vec![usual]));
+    let (accept, reject) = (status("accept", 42), status("reject", 43));
+    if (0..=255).map(crate::model::Ending::Status).any(|ending| accept.admits(ending) && reject.admits(ending)) {
+        let message = "one status of the checker would both accept and reject";
+        field.report(Diagnostic::error(
+            "conflicting-declaration",
+            message,
+            "give `accept` and `reject` different statuses",
+        ));
+    }
+    Checker { words, accept, reject }
+}

@@ -1,0 +1,38 @@
+//! A config's patterns for files. `*` stays within one folder, and `**` crosses any number.
+
+use globset::{Glob, GlobBuilder, GlobSet};
+
+use super::paths;
+use super::reader::Field;
+use crate::diagnostic::Diagnostic;
+use crate::model::FileGlob;
+
+fn glob(field: Field, pattern: &str) -> Option<Glob> {
+    field.checked(GlobBuilder::new(pattern).literal_separator(true).build().map_err(|error| {
+        Diagnostic::error("bad-pattern", format!("this is no glob: {}", error.kind()), "close or escape it")
+    }))
+}
+
+/// As in `.gitignore`, a pattern without `/` matches at any depth, and one that matches a folder takes all in it.
+pub fn set(field: Field) -> GlobSet {
+    let forms = |item: Field| {
+        let typed = item.text()?.trim_end_matches('/');
+        let depth = if typed.contains('/') { "" } else { "**/" };
+        let pattern = format!("{depth}{}", typed.trim_start_matches("./").trim_start_matches('/'));
+        Some([glob(item, &pattern)?, glob(item, &format!("{pattern}/**"))?])
+    };
+    let globs = field.one_or_more("pattern").into_iter().filter_map(forms).flatten();
+    let too_large = |_| Diagnostic::error("too-large", "these patterns are too complex", "give fewer, or shorter ones");
+    field.checked(GlobSet::new(globs).map_err(too_large)).unwrap_or_default()
+}
+
+pub fn files(field: Field) -> Vec<FileGlob> {
+    let file_glob = |item: Field| {
+        let typed = item.checked(paths::expanded(item.text()?))?;
+        let wild = typed.find(['*', '?', '[', '{']).map(|at| typed[..at].rfind('/').map_or(0, |slash| slash + 1));
+        let (fixed, rest) = typed.split_at(wild.unwrap_or(typed.len()));
+        let rest = if rest.is_empty() { None } else { Some(glob(item, rest)?.compile_matcher()) };
+        Some(FileGlob { folder: paths::under(&item.reader.root, fixed), rest, typed })
+    };
+    field.one_or_more("pattern").into_iter().filter_map(file_glob).collect()
+}

@@ -1,0 +1,201 @@
+//! Every key of `gantlet.toml`. The reader takes no others, and the schema and the reference page are made from these.
+
+// Only the generator reads more than the names.
+#![cfg_attr(not(test), allow(dead_code))]
+
+use Kind::*;
+
+use crate::model::ErrorMatch;
+
+pub enum Kind {
+    Text,
+    Flag,
+    Number,
+    Choice(&'static [&'static str]),
+    List(&'static Kind),
+    /// A table whose keys are the user's own names.
+    Named(&'static Kind),
+    Table(&'static Section),
+    Either(&'static [Kind]),
+}
+
+pub struct Section {
+    pub title: &'static str,
+    pub required: &'static [&'static str],
+    /// Each key's name, kind and meaning.
+    pub keys: &'static [(&'static str, Kind, &'static str)],
+}
+
+impl Section {
+    pub fn names(&self) -> Vec<&'static str> {
+        self.keys.iter().map(|(name, ..)| *name).collect()
+    }
+}
+
+const TEXTS: Kind = List(&Text);
+const GLOBS: Kind = Either(&[Text, TEXTS]);
+const STATUSES: Kind = Either(&[Number, List(&Number), Choice(&["nonzero", "any"])]);
+const RUNNER_FORMS: Kind = Either(&[TEXTS, Table(&RUNNER)]);
+
+pub const TOP: Section = Section {
+    title: "The top level",
+    required: &["test"],
+    keys: &[
+        ("package", Text, "What the ids of its targets start with. The default is the folder's name"),
+        ("timeout", Number, "Seconds for each step. The default is 2"),
+        ("output_limit", Either(&[Text, Number]), "The limit for each output of a step, such as `64M`"),
+        ("error_match", Choice(&ErrorMatch::NAMES), "The rule for error tests"),
+        ("runtime_errors", TEXTS, "The names of run-time errors, which need no line"),
+        ("lineless_errors", TEXTS, "Other error names that need no line"),
+        ("solution", Text, "The name of the reference executable"),
+        ("executables", Named(&Either(&[Text, Table(&EXECUTABLE)])), "The programs under test, each a `$EXE`"),
+        ("toolchains", Named(&List(&Table(&STEP))), "The steps that each test file goes through"),
+        ("runner", RUNNER_FORMS, "A command to put before every target's binary, such as an emulator"),
+        ("test", Named(&Table(&TARGET)), "The targets: where tests come from"),
+    ],
+};
+
+pub const EXECUTABLE: Section = Section {
+    title: "An executable",
+    required: &["path"],
+    keys: &[("path", Text, "The program"), ("runtime", Text, "A shared library to preload in each of its steps")],
+};
+
+pub const STEP: Section = Section {
+    title: "A step",
+    required: &["command"],
+    keys: &[
+        ("command", TEXTS, "The program and its arguments. No shell reads them"),
+        ("name", Text, "Its name in reports. The default is the program's"),
+        (
+            "output",
+            Text,
+            "The file that it writes. Without one, its output is its stdout, or `$OUTPUT` if it uses that",
+        ),
+        ("stdin", Flag, "It gets the test's input. Other steps get an empty stdin"),
+        ("allow_error", Flag, "A test may expect this step to fail"),
+    ],
+};
+
+pub const RUNNER: Section = Section {
+    title: "A runner",
+    required: &["command"],
+    keys: &[("command", Text, "The program"), ("args", TEXTS, "Its arguments, which come before the binary")],
+};
+
+pub const TARGET: Section = Section {
+    title: "A target",
+    required: &[],
+    keys: &[
+        ("dir", Text, "A source: a folder of test files"),
+        ("include", GLOBS, "With `dir`: only the files that match"),
+        ("exclude", GLOBS, "With `dir`: not the files that match"),
+        ("comment", Text, "With `dir`: the comment marker. The default is `//`"),
+        ("toolchains", TEXTS, "With `dir`: the toolchains to run under. The default is all"),
+        ("expect", Table(&EXPECT), "With `dir`: another convention for tests, or another comparison"),
+        ("binary", Text, "A source: a test program that is ready"),
+        ("sources", GLOBS, "A source: files to build a test program from"),
+        ("build", TEXTS, "With `sources`: the command. The default is `cc $SOURCES -o $OUTPUT`"),
+        ("build_timeout", Number, "With `sources`: seconds for the build. The default is 600"),
+        ("runner", RUNNER_FORMS, "With a program: in place of the top level's. `[]` means none"),
+        ("harness", Table(&HARNESS), "With a program: how to ask it for its cases"),
+        ("cases", Named(&Table(&CASE)), "With a program: its cases, by name"),
+        ("worker", Table(&WORKER), "A source: files that each report their own tests"),
+        ("cwd", Text, "With a program or a worker: the working directory. The default is the config's folder"),
+        ("timeout", Number, "Seconds for each step of its tests"),
+        ("env", Named(&Text), "Environment variables for its tests"),
+        ("labels", TEXTS, "Labels for its tests"),
+    ],
+};
+
+pub const EXPECT: Section = Section {
+    title: "What test files expect",
+    required: &[],
+    keys: &[
+        ("stdout_line", Text, "A pattern. Each match is one line of the expected output, with its newline"),
+        ("stdout_file", Text, "The expected output is this file beside the test. It may hold `{name}` and `{stem}`"),
+        ("stdin_line", Text, "A pattern. Each match is one line of stdin, with its newline"),
+        ("stdin_file", Text, "Stdin is this file beside the test, if there is one. `{name}` is the test itself"),
+        ("stderr_line", Text, "A pattern. Each match must occur in stderr"),
+        ("stderr_file", Text, "Stderr must equal this file beside the test, or be empty if there is none"),
+        ("args_line", Text, "A pattern. Each match adds to `$ARGS`, and is split as a shell would"),
+        ("exit", Either(&[STATUSES, List(&Table(&EXIT_RULE))]), "The exit status. The default is 0"),
+        ("compare", Either(&[Choice(&["exact", "tokens"]), TEXTS]), "How output is compared, or a checker's command"),
+        ("float_tolerance", Either(&[Number, Table(&TOLERANCE)]), "With `tokens`. One number is absolute or relative"),
+        ("ignore_case", Flag, "With `tokens`: ASCII letter case is free"),
+        ("accept", STATUSES, "With a checker: its status for a right output. The default is 42"),
+        ("reject", STATUSES, "With a checker: its status for a wrong output. The default is 43"),
+        ("redact", List(&Either(&[Text, Table(&REDACTION)])), "Patterns to replace before outputs are compared"),
+    ],
+};
+
+pub const EXIT_RULE: Section = Section {
+    title: "An exit rule",
+    required: &[],
+    keys: &[
+        (
+            "when",
+            Text,
+            "A pattern. The first rule that matches a line of the test counts. Without one, any test matches",
+        ),
+        ("code", STATUSES, "The status. Without one, it is the number that `when` captures"),
+    ],
+};
+
+pub const TOLERANCE: Section = Section {
+    title: "A tolerance",
+    required: &[],
+    keys: &[
+        ("absolute", Number, "A number may differ by this much"),
+        ("relative", Number, "A number may differ by this share of the expected one"),
+    ],
+};
+
+pub const REDACTION: Section = Section {
+    title: "A redaction",
+    required: &["pattern"],
+    keys: &[("pattern", Text, "What to replace"), ("with", Text, "The text in its place. The default is `[redacted]`")],
+};
+
+pub const HARNESS: Section = Section {
+    title: "A harness",
+    required: &["list"],
+    keys: &[
+        ("list", TEXTS, "The arguments that make the program print its cases' names"),
+        ("run", TEXTS, "The arguments that run one case. Its name comes last, unless one holds `$NAME`"),
+        (
+            "name_pattern",
+            Text,
+            "A pattern that takes a name from a line. A group called `prefix` starts the later names",
+        ),
+        ("list_exit", STATUSES, "The listing's exit status. The default is 0"),
+        ("escape", Text, "The characters that get a backslash when a name is passed"),
+        ("ran_pattern", Text, "A pattern that a case's stdout or stderr must match, to show that it ran"),
+        ("skip_pattern", Text, "A pattern that a case's stdout or stderr matches if it was skipped"),
+        ("timeout", Number, "Seconds for the listing, and for each case"),
+        ("env", Named(&Text), "Environment variables for the listing, and for each case"),
+        ("labels", TEXTS, "Labels for each case"),
+    ],
+};
+
+pub const CASE: Section = Section {
+    title: "A declared case",
+    required: &[],
+    keys: &[
+        ("args", TEXTS, "The program's arguments, as typed"),
+        ("should_fail", Flag, "It must exit non-zero. A signal or a timeout still fails"),
+        ("cwd", Text, "The working directory"),
+        ("timeout", Number, "Its limit in seconds"),
+        ("env", Named(&Text), "More environment variables"),
+        ("labels", TEXTS, "More labels"),
+    ],
+};
+
+pub const WORKER: Section = Section {
+    title: "A worker",
+    required: &["files"],
+    keys: &[
+        ("files", GLOBS, "The files. Each gets one process"),
+        ("command", TEXTS, "The command, with the file as `$INPUT` or else last. Without one, the file itself is run"),
+    ],
+};

@@ -1,0 +1,81 @@
+//! The top level of `gantlet.toml`.
+
+use super::reader::{Field, Reader};
+use super::toolchain::{self, TypedStep};
+use super::tree::Node;
+use super::{keys, paths, targets, template};
+use crate::diagnostic::Diagnostic;
+use crate::model::{Executable, Project, Toolchain, Variable};
+use crate::text::suggest;
+
+pub fn lower(reader: &Reader, tree: &Node) -> Project {
+    let Some(top) = reader.top(tree).section(&keys::TOP) else { return Project::default() };
+    let named = |key, thing| top.get(key).map(|field| field.some_entries(thing)).unwrap_or_default();
+    let has_executables = top.get("executables").is_some();
+    let toolchains: Vec<_> =
+        named("toolchains", "toolchain").into_iter().map(|field| lower_toolchain(field, has_executables)).collect();
+    let is_run = toolchains.iter().any(Toolchain::runs_executable);
+    let executables: Vec<_> =
+        named("executables", "executable").into_iter().filter_map(|field| executable(field, is_run)).collect();
+    let folder_name = reader.root.file_name().unwrap_or("root".as_ref()).to_string_lossy();
+    let runner = top.get("runner").map(targets::runner).unwrap_or_default();
+    let targets =
+        top.require("test", r#"[test.programs] with dir = "tests""#).map(|field| field.some_entries("target"));
+    Project {
+        package: top.get("package").and_then(|field| targets::name(field, field.text()?)).unwrap_or(folder_name.into()),
+        solution: top.get("solution").and_then(|field| solution(field, &executables)),
+        targets: targets
+            .into_iter()
+            .flatten()
+            .filter_map(|field| targets::lower(field, &toolchains, &runner))
+            .collect(),
+        executables,
+        toolchains,
+        settings: top.settings(["timeout", "output_limit", "error_match"]),
+        error_names: top.error_names(["runtime_errors", "lineless_errors"]),
+        ..Project::default()
+    }
+}
+
+fn solution(field: Field, executables: &[Executable]) -> Option<String> {
+    let (name, names) = (field.text()?, executables.iter().map(|executable| executable.name.as_str()));
+    if !names.clone().any(|known| known == name) {
+        field.report(Diagnostic::error(
+            "unknown-executable",
+            format!("there is no executable `{name}`"),
+            suggest(name, names),
+        ));
+    }
+    Some(name.into())
+}
+
+fn executable(field: Field, is_run: bool) -> Option<Executable> {
+    if !field.is_table() {
+        return Some(paths::executable(field.key, field, None, is_run));
+    }
+    let table = field.section(&keys::EXECUTABLE)?;
+    Some(paths::executable(field.key, table.require("path", r#"path = "bin/compiler""#)?, table.get("runtime"), is_run))
+}
+
+fn lower_toolchain(field: Field, has_executables: bool) -> Toolchain {
+    let steps: Vec<_> = field.some_items("step").into_iter().filter_map(step).collect();
+    let toolchain = toolchain::lower(&field.reader.root, field.key, &steps, &template::OF_NATIVE_STEP);
+    if toolchain.uses(Variable::Exe) && !has_executables {
+        let help = r#"add [executables], with a line such as mine = "bin/compiler""#;
+        field.report_key(Diagnostic::error(
+            "missing-key",
+            "this toolchain uses `$EXE`, but there is no executable",
+            help,
+        ));
+    }
+    toolchain
+}
+
+fn step(field: Field) -> Option<TypedStep> {
+    let table = field.section(&keys::STEP)?;
+    let (name, output) = (table.get("name").and_then(Field::text), table.get("output"));
+    let (allow_error, reads_input) = (table.is_set("allow_error"), table.is_set("stdin"));
+    let words = table.require("command", r#"command = ["$EXE", "$INPUT"]"#)?.some_items("word");
+    let (program, arguments) = words.split_first()?;
+    Some(TypedStep { name, program: *program, arguments: arguments.into(), output, allow_error, reads_input })
+}

@@ -1,0 +1,193 @@
+//! A `[test.NAME]` table, which has exactly one source of tests.
+
+use super::reader::{Field, Table};
+use super::{convention, globs, keys, paths, template};
+use crate::diagnostic::Diagnostic;
+use crate::model::{
+    Binary, Cases, DeclaredCase, Env, Files, Harness, Listing, Program, Proof, Seconds, Shared, Source, Target,
+    Template, Toolchain, Variable,
+};
+use crate::text::suggest;
+
+/// Each source's key, and the other keys that go with it.
+const SOURCES: [(&str, &[&str]); 4] = [
+    ("dir", &["include", "exclude", "comment", "toolchains", "expect"]),
+    ("binary", &["runner", "harness", "cases", "cwd"]),
+    ("sources", &["build", "build_timeout", "runner", "harness", "cases", "cwd"]),
+    ("worker", &["cwd"]),
+];
+
+pub fn lower(field: Field, toolchains: &[Toolchain], runner: &[String]) -> Option<Target> {
+    let (name, table) = (name(field, field.key), field.section(&keys::TARGET)?);
+    let shared = shared(&table);
+    let Some(given) = table.one_of(&SOURCES.map(|(key, _)| key), "a target has one source of tests") else {
+        let help = "give it one of `dir`, `binary`, `sources` or `worker`";
+        field.report_key(Diagnostic::error(
+            "missing-key",
+            format!("the target `{}` has no source of tests", field.key),
+            help,
+        ));
+        return None;
+    };
+    let owners = |key| SOURCES.iter().filter(move |(_, keys)| keys.contains(&key)).map(|(source, _)| *source);
+    for stray in table.entries.iter().filter(|entry| owners(entry.key).next().is_some()) {
+        if !owners(stray.key).any(|owner| table.get(owner).is_some()) {
+            let message = format!("`{}` has no meaning beside `{}`", stray.key, given.key);
+            let help = format!(
+                "remove it, or move it to a target with `{}`",
+                owners(stray.key).collect::<Vec<_>>().join("` or `")
+            );
+            stray.report_key(Diagnostic::error("conflicting-declaration", message, help));
+        }
+    }
+    let source = match given.key {
+        "dir" => Source::Files(Box::new(files(given, &table, toolchains)?)),
+        "worker" => workers(given)?,
+        _ => {
+            let (program, cases) = (program(given, &table), cases(&table));
+            let runner = table.get("runner").map_or(runner.into(), self::runner);
+            Source::Binary(Box::new(Binary { program: program?, runner, cases: cases? }))
+        }
+    };
+    Some(Target { name: name?, line: field.line(), shared, source })
+}
+
+/// A package's or a target's name, which must leave ids readable in one way only.
+pub fn name(field: Field, name: &str) -> Option<String> {
+    let problem =
+        || Diagnostic::error("bad-value", format!("`{name}` cannot be a name"), "give some text without `/` or `:`");
+    field.checked(if name.is_empty() || name.contains(['/', ':']) { Err(problem()) } else { Ok(name.into()) })
+}
+
+fn shared(table: &Table) -> Shared {
+    Shared {
+        timeout: table.get("timeout").and_then(Field::seconds),
+        env: table.get("env").and_then(env).unwrap_or_default(),
+        labels: table.get("labels").and_then(Field::texts).unwrap_or_default(),
+        cwd: table.get("cwd").and_then(|field| paths::folder(field, "working directory")),
+    }
+}
+
+fn env(field: Field) -> Option<Env> {
+    let variable = |entry: Field| {
+        if entry.key.is_empty() || entry.key.contains(['=', '\0']) {
+            let message = format!("`{}` cannot name an environment variable", entry.key);
+            entry.report_key(Diagnostic::error("bad-value", message, "give a name without `=`"));
+        }
+        Some((entry.key.into(), template::parse(entry.text()?, &[]).template.as_text()?.into()))
+    };
+    Some(field.entries()?.into_iter().filter_map(variable).collect())
+}
+
+fn files(dir: Field, table: &Table, toolchains: &[Toolchain]) -> Option<Files> {
+    let names = toolchains.iter().map(|toolchain| toolchain.name.as_str());
+    let mut chosen = Vec::new();
+    for field in table.get("toolchains").iter().flat_map(|field| field.some_items("toolchain")) {
+        let Some(name) = field.text() else { continue };
+        if !names.clone().any(|known| known == name) {
+            field.report(Diagnostic::error(
+                "no-match",
+                format!("there is no toolchain `{name}`"),
+                suggest(name, names.clone()),
+            ));
+        }
+        chosen.push(name.to_owned());
+    }
+    if toolchains.is_empty() {
+        let help = r#"add [toolchains], with a line such as run = [{ command = ["$EXE", "$INPUT"] }]"#;
+        dir.report_key(Diagnostic::error("missing-key", "test files need a toolchain to run under", help));
+    }
+    let used: Vec<_> =
+        toolchains.iter().filter(|toolchain| chosen.is_empty() || chosen.contains(&toolchain.name)).collect();
+    Some(Files {
+        needs_packages: false,
+        include: table.get("include").map(globs::set),
+        exclude: table.get("exclude").map(globs::set).unwrap_or_default(),
+        toolchains: chosen,
+        convention: convention::lower(table, &used),
+        folder: paths::folder(dir, "test folder")?,
+    })
+}
+
+fn workers(field: Field) -> Option<Source> {
+    let table = field.section(&keys::WORKER)?;
+    let mut command = table.get("command").map(|field| paths::command(field, &[Variable::Input])).unwrap_or_default();
+    if !command.iter().any(|word| word.uses(Variable::Input)) {
+        command.push(Template::variable(Variable::Input));
+    }
+    Some(Source::Workers { files: globs::files(table.require("files", r#"files = ["spec/*.sh"]"#)?), command })
+}
+
+pub fn runner(field: Field) -> Vec<String> {
+    let words = match field.is_table().then(|| field.section(&keys::RUNNER)).flatten() {
+        Some(table) => {
+            let arguments = table.get("args").and_then(Field::list).unwrap_or_default();
+            table.require("command", r#"command = "qemu-aarch64""#).into_iter().chain(arguments).collect()
+        }
+        None => field.list().unwrap_or_default(),
+    };
+    paths::words(&words, &[]).iter().filter_map(|word| word.as_text().map(String::from)).collect()
+}
+
+fn program(given: Field, table: &Table) -> Option<Program> {
+    if given.key == "binary" {
+        return Some(Program::Ready(paths::words(&[given], &[]).first()?.as_text()?.into()));
+    }
+    let [sources, output] = [Variable::Sources, Variable::Output].map(Template::variable);
+    let command =
+        table.get("build").map_or(vec![Template::text("cc"), sources, Template::text("-o"), output], |field| {
+            let command = paths::command(field, &[Variable::Sources, Variable::Output]);
+            if !command.is_empty() && !command.iter().any(|word| word.uses(Variable::Output)) {
+                let help = r#"say where the program goes, as in ["cc", "$SOURCES", "-o", "$OUTPUT"]"#;
+                field.report(Diagnostic::error("bad-value", "`build` does not use `$OUTPUT`", help));
+            }
+            command
+        });
+    let timeout = table.get("build_timeout").and_then(Field::seconds).unwrap_or(Seconds::FOR_A_BUILD);
+    Some(Program::Built { sources: globs::files(given), command, timeout })
+}
+
+fn cases(table: &Table) -> Option<Cases> {
+    match table.one_of(&["harness", "cases"], "both say what the target's cases are") {
+        None => Some(Cases::Bare),
+        Some(field) if field.key == "cases" => {
+            Some(Cases::Declared(field.some_entries("case").into_iter().filter_map(declared_case).collect()))
+        }
+        Some(field) => Some(Cases::Listed(Box::new(harness(field)?))),
+    }
+}
+
+fn declared_case(field: Field) -> Option<DeclaredCase> {
+    let table = field.section(&keys::CASE)?;
+    if field.key.trim().is_empty() {
+        field.report_key(Diagnostic::error("bad-value", "this case has no name", "give it one"));
+    }
+    Some(DeclaredCase {
+        name: field.key.into(),
+        line: field.line(),
+        arguments: table.get("args").and_then(Field::texts).unwrap_or_default(),
+        should_fail: table.is_set("should_fail"),
+        shared: shared(&table),
+    })
+}
+
+fn harness(field: Field) -> Option<Harness> {
+    let table = field.section(&keys::HARNESS)?;
+    let pattern = |key| table.get(key).and_then(Field::parsed);
+    let typed = table.get("run").and_then(Field::texts).unwrap_or_default();
+    let mut run: Vec<_> = typed.iter().map(|word| template::parse_literal(word, &[Variable::Name])).collect();
+    if !run.iter().any(|word| word.uses(Variable::Name)) {
+        run.push(Template::variable(Variable::Name));
+    }
+    Some(Harness {
+        run,
+        listing: Listing {
+            exit: table.get("list_exit").and_then(convention::statuses).unwrap_or_default(),
+            names: table.get("name_pattern").and_then(convention::capturing),
+        },
+        escape: table.get("escape").and_then(Field::text).unwrap_or_default().into(),
+        proof: Proof { ran: pattern("ran_pattern"), skipped: pattern("skip_pattern") },
+        shared: shared(&table),
+        list: table.require("list", r#"list = ["--list"]"#)?.texts()?,
+    })
+}

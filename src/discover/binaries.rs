@@ -1,0 +1,158 @@
+//! The cases of test programs. Those with sources are built, and those with a harness are asked.
+
+use std::path::{Path, PathBuf};
+
+use super::{broken, named_case, walk};
+use crate::diagnostic::{Diagnostic, Refusal};
+use crate::model::{
+    Binary, Body, Call, Case, Cases, Exit, Harness, Job, Judging, Outcome, Program, Project, Reason, Report, Settings,
+    Shared, Status, Word, fill_all,
+};
+use crate::text::cause;
+use crate::worker::{Errands, Worker};
+
+/// A target on its way to its cases.
+struct Subject<'a> {
+    project: &'a Project,
+    target: usize,
+    binary: &'a Binary,
+    program: PathBuf,
+    /// What the last build or listing gave.
+    report: Option<Report>,
+}
+
+/// The cases of `targets`, and the worker whose folder holds what was built for them.
+pub fn find<'a>(
+    project: &'a Project,
+    targets: Vec<(usize, &'a Binary)>,
+    settings: Settings,
+    errands: &Errands,
+) -> Result<(Vec<Case>, Option<Worker>), Refusal> {
+    let needs_store = targets.iter().any(|(_, binary)| matches!(binary.program, Program::Built { .. }));
+    let store = needs_store.then(|| open_store(errands)).transpose()?;
+    let subject = |(target, binary): (usize, &'a Binary)| {
+        let program = match (&binary.program, &store) {
+            (Program::Ready(path), _) => path.into(),
+            (_, store) => store
+                .iter()
+                .flat_map(|(_, folder)| folder)
+                .collect::<PathBuf>()
+                .join(format!("test-{}", project.targets[target].name)),
+        };
+        Subject { project, target, binary, program, report: None }
+    };
+    let mut subjects: Vec<_> = targets.into_iter().map(subject).collect();
+    run_stage(&mut subjects, errands, |subject| subject.build(settings))?;
+    subjects.iter_mut().for_each(Subject::check_build);
+    run_stage(&mut subjects, errands, |subject| subject.listing(settings))?;
+    Ok((subjects.into_iter().flat_map(Subject::cases).collect(), store.map(|(worker, _)| worker)))
+}
+
+fn open_store(errands: &Errands) -> Result<(Worker, PathBuf), Diagnostic> {
+    let opened = errands.pool.fresh().and_then(|mut worker| worker.storeroom().map(|folder| (worker, folder)));
+    opened.map_err(|error| {
+        Diagnostic::error(
+            "unwritable",
+            format!("there is nowhere to build: {}", cause(&error)),
+            "set TMPDIR to a writable folder",
+        )
+    })
+}
+
+fn run_stage(
+    subjects: &mut [Subject],
+    errands: &Errands,
+    job: impl Fn(&mut Subject) -> Option<Job>,
+) -> Result<(), Refusal> {
+    let sound = subjects.iter_mut().filter(|subject| subject.report.is_none());
+    let (jobs, waiting): (Vec<_>, Vec<_>) = sound.filter_map(|subject| Some((job(subject)?, subject))).unzip();
+    for (subject, report) in waiting.into_iter().zip(errands.run(jobs)?) {
+        subject.report = Some(report);
+    }
+    Ok(())
+}
+
+/// Trouble of ours stays ours.
+fn blamed(outcome: Outcome, stage: fn(String) -> Reason) -> Outcome {
+    if outcome.marker.status() != Status::Fail || matches!(outcome.cause.as_deref(), Some("listing" | "build")) {
+        return outcome;
+    }
+    let (reason, help) = (stage(outcome.reason.clone()), outcome.help.clone());
+    Outcome { help, ..outcome.overruled(&reason) }
+}
+
+fn escaped(name: &str, special: &str) -> String {
+    name.chars()
+        .flat_map(|character| special.contains(character).then_some('\\').into_iter().chain([character]))
+        .collect()
+}
+
+impl Subject<'_> {
+    fn shared(&self) -> &Shared {
+        &self.project.targets[self.target].shared
+    }
+
+    fn build(&mut self, settings: Settings) -> Option<Job> {
+        let Program::Built { sources, command, timeout } = &self.binary.program else { return None };
+        let files =
+            walk::matching(sources).map_err(|why| self.report = Some(Report::from(&Reason::Build(why)))).ok()?;
+        let files: Vec<_> = files.iter().map(|file| file.to_string_lossy().into_owned()).collect();
+        let output = Word::path(&self.program);
+        let words = fill_all(command, &files, |_| Some(&output));
+        let call = Call::new("build", words, &Shared::default(), self.project, Judging::by_status(Exit::default()));
+        Some(Job::of_call(call, Some(*timeout), settings))
+    }
+
+    fn check_build(&mut self) {
+        let Some(Report::One(outcome)) = self.report.take() else { return };
+        if outcome.is_failure() {
+            self.report = Some(blamed(*outcome, Reason::Build).into());
+        } else if !Path::is_file(&self.program) {
+            self.report = Some(outcome.overruled(&Reason::Build("the command did not write `$OUTPUT`".into())).into());
+        }
+    }
+
+    fn call(&self, step: &str, arguments: impl IntoIterator<Item = Word>, shared: &Shared, judging: Judging) -> Call {
+        let words = self.binary.runner.iter().map(Word::new).chain([Word::path(&self.program)]).chain(arguments);
+        Call::new(step, words.collect(), shared, self.project, judging)
+    }
+
+    fn listing(&self, settings: Settings) -> Option<Job> {
+        let Cases::Listed(harness) = &self.binary.cases else { return None };
+        let shared = self.shared().with(&harness.shared);
+        let call =
+            self.call("list", harness.list.iter().map(Word::new), &shared, Judging::Listing(harness.listing.clone()));
+        Some(Job::of_call(call, shared.timeout, settings))
+    }
+
+    fn case(&self, name: Option<&str>, arguments: Vec<Word>, own: &Shared, judging: Judging) -> Case {
+        let shared = self.shared().with(own);
+        let call = self.call("run", arguments, &shared, judging);
+        named_case(self.project, self.target, name, &shared, Body::Call(Box::new(call)))
+    }
+
+    fn listed_case(&self, harness: &Harness, name: &str) -> Case {
+        let argument = Word::new(escaped(name, &harness.escape));
+        let judging = Judging::Status { exit: Exit::default(), proof: harness.proof.clone() };
+        self.case(Some(name), fill_all(&harness.run, &[], |_| Some(&argument)), &harness.shared, judging)
+    }
+
+    fn cases(mut self) -> Vec<Case> {
+        match (self.report.take(), &self.binary.cases) {
+            (Some(Report::One(outcome)), _) => {
+                vec![broken(self.project, self.target, blamed(*outcome, Reason::Listing))]
+            }
+            (Some(Report::Names(names)), Cases::Listed(harness)) => {
+                names.iter().map(|name| self.listed_case(harness, name)).collect()
+            }
+            (_, Cases::Declared(cases)) => (cases.iter())
+                .map(|case| {
+                    let judging = Judging::by_status(if case.should_fail { Exit::NonZero } else { Exit::default() });
+                    let arguments = case.arguments.iter().map(Word::new).collect();
+                    Case { line: case.line, ..self.case(Some(&case.name), arguments, &case.shared, judging) }
+                })
+                .collect(),
+            _ => vec![self.case(None, Vec::new(), &Shared::default(), Judging::by_status(Exit::default()))],
+        }
+    }
+}

@@ -1,0 +1,70 @@
+//! What a test states in another suite's convention: on lines that match a pattern, or in files beside it.
+
+use std::path::{Path, PathBuf};
+
+use super::flaw::Flaw;
+use crate::blob::Blob;
+use crate::model::{Convention, Exit, ExitRule, Pattern, Payload, Stated, StatedEnd};
+use crate::text::{cause, lines, shortened};
+
+pub fn sibling(test: &Path, template: &str) -> PathBuf {
+    let [name, stem] = [test.file_name(), test.file_stem()].map(|part| part.unwrap_or_default().to_string_lossy());
+    let pieces: Vec<_> = template.split("{name}").map(|piece| piece.replace("{stem}", &stem)).collect();
+    test.with_file_name(pieces.join(&name))
+}
+
+/// The files that belong to a test, and so are no tests themselves.
+pub fn siblings<'a>(test: &'a Path, convention: &'a Convention) -> impl Iterator<Item = PathBuf> + 'a {
+    [&convention.stdout, &convention.stdin, &convention.stderr].into_iter().filter_map(move |stated| match stated {
+        Some(Stated::Sibling(template)) => Some(sibling(test, template)).filter(|path| path != test),
+        _ => None,
+    })
+}
+
+/// What the pattern takes from each line that it matches, with the line's number.
+pub fn matches<'a>(source: &'a [u8], pattern: &'a Pattern) -> impl Iterator<Item = (usize, &'a [u8])> {
+    lines(source).enumerate().filter_map(|(index, line)| Some((index + 1, pattern.extract(line)?)))
+}
+
+/// A stream's bytes. None if its file is not there.
+pub fn stream(test: &Path, source: &[u8], stated: &Stated) -> Result<Option<Payload>, Flaw> {
+    let path = match stated {
+        Stated::Lines(pattern) => {
+            let text: Vec<u8> = matches(source, pattern).flat_map(|(_, line)| [line, b"\n"].concat()).collect();
+            return Ok(Some(Payload::Inline(text.into())));
+        }
+        Stated::Sibling(template) => sibling(test, template),
+    };
+    match Blob::open(&path) {
+        Ok(_) => Ok(Some(Payload::File(path))),
+        Err(error) if error.kind() == std::io::ErrorKind::NotFound && !path.is_symlink() => Ok(None),
+        Err(error) => {
+            Err(Flaw::new(1, format!("cannot read {}: {}", path.display(), cause(&error)), "make it a readable file"))
+        }
+    }
+}
+
+/// How the test must end. None if the convention leaves that to error names.
+pub fn end(test: &Path, source: &[u8], convention: &Convention) -> Result<Option<StatedEnd>, Flaw> {
+    if convention.stdout.is_none() && convention.stderr.is_none() && convention.exit.is_none() {
+        return Ok(None);
+    }
+    let exit = convention.exit.iter().flatten().find_map(|rule| exit(source, rule)).transpose()?.unwrap_or_default();
+    let mut end = StatedEnd { exit, stderr_holds: Vec::new(), stderr_is: None };
+    match &convention.stderr {
+        Some(Stated::Lines(pattern)) => {
+            end.stderr_holds = matches(source, pattern).map(|(_, text)| text.to_vec().into()).collect()
+        }
+        Some(file) => end.stderr_is = Some(stream(test, source, file)?.unwrap_or_default()),
+        None => {}
+    }
+    Ok(Some(end))
+}
+
+/// None if the rule is not for this test.
+fn exit(source: &[u8], rule: &ExitRule) -> Option<Result<Exit, Flaw>> {
+    let (line, taken) = rule.when.as_ref().map_or(Some((1, &b""[..])), |when| matches(source, when).next())?;
+    let typed = || shortened(taken).trim().parse::<u8>().ok().map(|status| Exit::OneOf(vec![status.into()]));
+    let flaw = || Flaw::new(line, format!("`{}` is no exit status", shortened(taken)), "give a number from 0 to 255");
+    Some(rule.exit.clone().or_else(typed).ok_or_else(flaw))
+}

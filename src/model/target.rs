@@ -1,0 +1,148 @@
+//! A source of tests, as a config declares it.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use globset::GlobSet;
+
+use super::{Comparison, Exit, Listing, Pattern, Proof, Seconds, Template};
+
+pub type Env = Vec<(String, String)>;
+
+#[derive(Debug)]
+pub struct Target {
+    /// Empty for the one target of a JSON config.
+    pub name: String,
+    pub line: usize,
+    pub shared: Shared,
+    pub source: Source,
+}
+
+impl Target {
+    pub fn files(&self) -> Option<&Files> {
+        if let Source::Files(files) = &self.source { Some(files) } else { None }
+    }
+}
+
+/// What a target passes on to its cases, and each may add to.
+#[derive(Debug, Clone, Default)]
+pub struct Shared {
+    pub timeout: Option<Seconds>,
+    pub env: Env,
+    pub labels: Vec<String>,
+    pub cwd: Option<PathBuf>,
+}
+
+impl Shared {
+    pub fn with(&self, inner: &Self) -> Self {
+        let new_labels = inner.labels.iter().filter(|label| !self.labels.contains(label));
+        Self {
+            timeout: inner.timeout.or(self.timeout),
+            env: [&self.env[..], &inner.env].concat(),
+            labels: self.labels.iter().chain(new_labels).cloned().collect(),
+            cwd: inner.cwd.clone().or_else(|| self.cwd.clone()),
+        }
+    }
+}
+
+#[derive(Debug)]
+pub enum Source {
+    Files(Box<Files>),
+    Binary(Box<Binary>),
+    /// One process a file, which reports its own tests.
+    Workers {
+        files: Vec<FileGlob>,
+        command: Vec<Template>,
+    },
+}
+
+#[derive(Debug, Default)]
+pub struct Files {
+    pub folder: PathBuf,
+    /// As in dragon-runner, files directly in the folder do not run.
+    pub needs_packages: bool,
+    pub include: Option<GlobSet>,
+    pub exclude: GlobSet,
+    /// Empty for all of them.
+    pub toolchains: Vec<String>,
+    pub convention: Convention,
+}
+
+/// How a test file says what it is given and what it expects.
+#[derive(Debug, Default)]
+pub struct Convention {
+    pub comment: String,
+    /// Some step has `$ARGS`.
+    pub takes_arguments: bool,
+    pub stdout: Option<Stated>,
+    pub stdin: Option<Stated>,
+    pub stderr: Option<Stated>,
+    pub arguments: Option<Pattern>,
+    pub exit: Option<Vec<ExitRule>>,
+    pub comparison: Arc<Comparison>,
+}
+
+#[derive(Debug)]
+pub enum Stated {
+    Lines(Pattern),
+    /// A file beside the test, whose name may hold `{name}` and `{stem}`.
+    Sibling(String),
+}
+
+#[derive(Debug)]
+pub struct ExitRule {
+    /// None for every test.
+    pub when: Option<Pattern>,
+    /// None for the number that `when` captures.
+    pub exit: Option<Exit>,
+}
+
+/// Files named as a shell would: `folder` is the part before any wildcard.
+#[derive(Debug)]
+pub struct FileGlob {
+    pub typed: String,
+    pub folder: PathBuf,
+    pub rest: Option<globset::GlobMatcher>,
+}
+
+#[derive(Debug)]
+pub struct Binary {
+    pub program: Program,
+    /// Put before the program, for the listing and for each case.
+    pub runner: Vec<String>,
+    pub cases: Cases,
+}
+
+#[derive(Debug)]
+pub enum Program {
+    Ready(String),
+    Built { sources: Vec<FileGlob>, command: Vec<Template>, timeout: Seconds },
+}
+
+#[derive(Debug)]
+pub enum Cases {
+    /// The program alone is the one test.
+    Bare,
+    Declared(Vec<DeclaredCase>),
+    Listed(Box<Harness>),
+}
+
+#[derive(Debug)]
+pub struct DeclaredCase {
+    pub name: String,
+    pub line: usize,
+    pub arguments: Vec<String>,
+    pub should_fail: bool,
+    pub shared: Shared,
+}
+
+#[derive(Debug)]
+pub struct Harness {
+    pub list: Vec<String>,
+    pub listing: Listing,
+    pub run: Vec<Template>,
+    /// Characters of a name that get a backslash.
+    pub escape: String,
+    pub proof: Proof,
+    pub shared: Shared,
+}

@@ -1,0 +1,65 @@
+//! Narrowing the jobs to earlier failures or to a shard, and shuffling them.
+
+use std::str::FromStr;
+use std::sync::Arc;
+
+use super::failed::Failures;
+use super::{Options, Planned};
+use crate::diagnostic::{Diagnostic, Refusal};
+use crate::model::Project;
+
+/// One of several parts of a run, numbered from 1.
+#[derive(Debug, Clone, Copy)]
+pub struct Shard {
+    number: usize,
+    of: usize,
+}
+
+impl FromStr for Shard {
+    type Err = Diagnostic;
+
+    fn from_str(text: &str) -> Result<Self, Diagnostic> {
+        let parsed =
+            text.split_once('/').and_then(|(number, of)| Some((number.trim().parse().ok()?, of.trim().parse().ok()?)));
+        let valid = parsed.filter(|(number, of)| (1..=*of).contains(number)).map(|(number, of)| Self { number, of });
+        valid.ok_or_else(|| {
+            Diagnostic::error("bad-value", format!("`{text}` is no shard"), "give I/N, with I from 1 to N, such as 2/4")
+        })
+    }
+}
+
+pub fn narrow(jobs: &mut Vec<Planned>, project: &Project, options: &Options) -> Result<(), Refusal> {
+    let require = |jobs: &[Planned], message: &str, help: &str| match jobs {
+        [] => Err(Refusal::NothingSelected(vec![Diagnostic::error("no-match", message, help)])),
+        _ => Ok(()),
+    };
+    require(jobs, "no selected test runs under the selected toolchains", "check the target's `toolchains`")?;
+    // Before `failed`, so that a job keeps its shard on machines that saw different failures.
+    if let Some(Shard { number, of }) = options.shard {
+        let mut turns = (1..=of).cycle();
+        jobs.retain(|job| job.case.is_broken() || turns.next() == Some(number));
+        require(jobs, &format!("shard {number}/{of} has no test"), "use fewer shards")?;
+    }
+    if options.failed {
+        let failures = Failures::load(project)?;
+        jobs.retain(|job| job.case.is_broken() || failures.holds(job, project));
+        require(jobs, "no selected test is on record as failed", "run them without --failed")?;
+    }
+    Ok(())
+}
+
+/// Suites and packages stay whole. The order of two tests depends on the seed alone, not on what else is selected.
+pub fn shuffle(jobs: &mut [Planned], seed: u64) {
+    let hash = |text: &str| {
+        let hash = blake3::Hasher::new().update(&seed.to_le_bytes()).update(text.as_bytes()).finalize();
+        hash.as_bytes().first_chunk::<8>().copied()
+    };
+    let of_targets = jobs.partition_point(|job| job.case.is_file());
+    jobs[of_targets..].sort_by_cached_key(|job| hash(&job.setup.bundle.bundle));
+    for bundle in jobs.chunk_by_mut(|a, b| Arc::ptr_eq(&a.setup, &b.setup)) {
+        bundle.sort_by_cached_key(|job| {
+            let case = &job.case.identity;
+            [&case.package, &case.suite, &case.id].map(|name| hash(name))
+        });
+    }
+}

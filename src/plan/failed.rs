@@ -1,0 +1,104 @@
+//! The jobs that did not pass when they were last planned, kept in `.gantlet/` beside the config.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs::{self, File};
+use std::io::{self, ErrorKind};
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use super::Planned;
+use crate::diagnostic::Diagnostic;
+use crate::files::write_atomically;
+use crate::model::Project;
+use crate::text::cause;
+
+const FORMAT: u32 = 1;
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct Failures {
+    format: u32,
+    /// The ids in each bundle.
+    failed: BTreeMap<String, BTreeSet<String>>,
+}
+
+fn path(project: &Project) -> Option<PathBuf> {
+    Some(project.root.join(".gantlet").join(format!("{}.failed.json", project.file.as_ref()?.file_name()?.display())))
+}
+
+impl Failures {
+    fn none() -> Self {
+        Self { format: FORMAT, failed: BTreeMap::new() }
+    }
+
+    pub fn load(project: &Project) -> Result<Self, Diagnostic> {
+        let path = path(project).ok_or_else(|| {
+            Diagnostic::error(
+                "bad-value",
+                "a config given as data keeps no record of failures",
+                "select `run.failures` instead",
+            )
+        })?;
+        let problem =
+            |why: &str, help| Diagnostic::error("bad-state", format!("cannot read {}: {why}", path.display()), help);
+        let mend = "run the tests without --failed, which writes it afresh";
+        let text = match fs::read(&path) {
+            Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
+                return Ok(Self::none());
+            }
+            read => read.map_err(|error| problem(&cause(&error), mend))?,
+        };
+        let value: serde_json::Value = serde_json::from_str(&encoding_rs::UTF_8.decode(&text).0)
+            .map_err(|error| problem(&error.to_string(), mend))?;
+        if value["format"].as_u64() > Some(FORMAT.into()) {
+            return Err(problem("a later gantlet wrote it", "upgrade gantlet, or run the tests without --failed"));
+        }
+        serde_json::from_value(value).map_err(|error| problem(&error.to_string(), mend))
+    }
+
+    fn has(&self, bundle: &str, id: &str) -> bool {
+        self.failed.get(bundle).is_some_and(|ids| ids.contains(id))
+    }
+
+    /// After a failed build or listing, every case of that target is still to run.
+    pub fn holds(&self, job: &Planned, project: &Project) -> bool {
+        let label = project.label(&project.targets[job.case.target]);
+        self.has(&job.setup.bundle.bundle, &job.case.identity.id) || self.has(&label, &label)
+    }
+
+    fn merge(&mut self, project: &Project, jobs: &[Planned], passed: &[bool]) {
+        for jobs in jobs.chunk_by(|a, b| a.case.target == b.case.target) {
+            let label = project.label(&project.targets[jobs[0].case.target]);
+            self.failed.get_mut(&label).map(|ids| ids.remove(&label));
+        }
+        for (job, passed) in jobs.iter().zip(passed) {
+            let (bundle, id) = (&job.setup.bundle.bundle, &job.case.identity.id);
+            if !passed {
+                self.failed.entry(bundle.clone()).or_default().insert(id.clone());
+            } else if let Some(ids) = self.failed.get_mut(bundle).filter(|_| !job.case.is_partial()) {
+                ids.remove(id);
+            }
+        }
+        self.failed.retain(|_, ids| !ids.is_empty());
+    }
+
+    /// Jobs that are not among these keep their record. A project that has never failed gets no file.
+    pub fn record(project: &Project, jobs: &[Planned], passed: &[bool]) -> io::Result<()> {
+        let Some(path) = path(project).filter(|path| passed.contains(&false) || path.exists()) else { return Ok(()) };
+        let ignore = path.with_file_name(".gitignore");
+        if !ignore.exists() {
+            write_atomically(&ignore, b"*\n")?;
+        }
+        // Shards may end at the same moment. Some network file systems have no locks.
+        let turn = File::open(path.parent().unwrap_or(&path))?;
+        let _ = turn.lock();
+        let before = Self::load(project).ok();
+        let mut after = before.clone().unwrap_or_else(Self::none);
+        after.merge(project, jobs, passed);
+        if before.as_ref() == Some(&after) {
+            Ok(())
+        } else {
+            write_atomically(&path, &serde_json::to_vec_pretty(&after)?)
+        }
+    }
+}

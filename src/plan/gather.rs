@@ -1,0 +1,76 @@
+//! The selected cases of every target.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use super::Options;
+use super::select::{self, Selection};
+use crate::diagnostic::{Diagnostic, Refusal};
+use crate::discover::{binaries, broken, files, test_file, workers};
+use crate::model::{Case, Outcome, Project, Reason, Settings, Source};
+use crate::worker::{Errands, Worker};
+
+/// The cases in the order of their targets, and the worker that keeps what was built for them.
+pub fn selected(
+    project: &Project,
+    options: &Options,
+    settings: Settings,
+    errands: &Errands,
+    warnings: &mut Vec<Diagnostic>,
+) -> Result<(Vec<Case>, Option<Worker>), Refusal> {
+    let mut selection = Selection::new(project, options)?;
+    let (mut cases, mut programs, mut empty) = (Vec::new(), Vec::new(), Vec::new());
+    for target in in_scope(project, options) {
+        match &project.targets[target].source {
+            Source::Files(source) => {
+                let found = files::find(project, target, source, options.debug_package.as_deref(), warnings)?;
+                if found.is_empty() && project.targets.len() > 1 && options.debug_package.is_none() {
+                    let why = format!("there are no tests in {}", source.folder.display());
+                    empty.push(broken(project, target, Outcome::from(&Reason::Listing(why))));
+                }
+                cases.extend(found);
+            }
+            Source::Workers { files, command } => cases.extend(workers::find(project, target, files, command)),
+            Source::Binary(binary) => programs.push((target, &**binary)),
+        }
+    }
+    cases.append(&mut empty);
+    tell_apart(&mut cases, project);
+    selection.place(&cases);
+    cases.retain(|case| !case.is_broken() || selection.may_reach(case.target));
+    programs.retain(|(target, _)| selection.may_reach(*target));
+    let (listed, store) = binaries::find(project, programs, settings, errands)?;
+    cases.extend(listed);
+    if project.targets.len() > 1 {
+        cases.sort_by_key(|case| case.target);
+    }
+    selection.apply(&mut cases, warnings)?;
+    test_file::read_all(&mut cases, project);
+    select::by_labels(&mut cases, &options.labels)?;
+    Ok((cases, store))
+}
+
+/// A debug package belongs to the targets of files that hold it, or else to the first.
+fn in_scope(project: &Project, options: &Options) -> Vec<usize> {
+    let Some(only) = &options.debug_package else { return (0..project.targets.len()).collect() };
+    let only = only.canonicalize().unwrap_or_default();
+    let folders =
+        project.targets.iter().enumerate().filter_map(|(index, target)| Some((index, &target.files()?.folder)));
+    let holding =
+        folders.clone().filter(|(_, folder)| folder.canonicalize().is_ok_and(|folder| only.starts_with(folder)));
+    let holding: Vec<_> = holding.map(|(index, _)| index).collect();
+    if holding.is_empty() { folders.map(|(index, _)| index).take(1).collect() } else { holding }
+}
+
+/// Files of two targets that would share an id get their targets' labels before it.
+fn tell_apart(cases: &mut [Case], project: &Project) {
+    if project.targets.iter().filter_map(|target| target.files()).count() < 2 {
+        return;
+    }
+    let mut times: HashMap<String, usize> = HashMap::new();
+    cases.iter().for_each(|case| *times.entry(case.identity.id.clone()).or_default() += 1);
+    for case in cases.iter_mut().filter(|case| times[&case.identity.id] > 1) {
+        let label = project.label(&project.targets[case.target]);
+        Arc::make_mut(&mut case.identity).id.insert_str(0, &format!("{label}/"));
+    }
+}

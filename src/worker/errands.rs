@@ -1,0 +1,60 @@
+//! Jobs whose reports are needed before anything else can go on, such as builds and listings.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::{Dispatch, Pool, Work};
+use crate::diagnostic::Refusal;
+use crate::model::{Job, Reason, Report};
+
+pub struct Errands<'a> {
+    pub pool: Arc<Pool>,
+    pub slots: usize,
+    /// Asked now and then, on the calling thread.
+    pub is_interrupted: &'a dyn Fn() -> bool,
+}
+
+struct Batch {
+    jobs: Vec<Job>,
+    slots: usize,
+}
+
+impl Work for Batch {
+    fn job(&self, index: usize) -> Result<Job, Report> {
+        Ok(self.jobs[index].clone())
+    }
+
+    fn slots(&self) -> usize {
+        self.slots
+    }
+
+    fn stops_at(&self, _: &Report) -> bool {
+        false
+    }
+}
+
+impl Errands<'_> {
+    /// Runs the jobs in parallel, and returns their reports in order.
+    pub fn run(&self, jobs: Vec<Job>) -> Result<Vec<Report>, Refusal> {
+        if jobs.is_empty() {
+            return Ok(Vec::new());
+        }
+        let mut reports = vec![Report::from(&Reason::Cancelled); jobs.len()];
+        let dispatch =
+            Dispatch::start(Arc::new(Batch { jobs, slots: self.slots }), 0..reports.len(), self.pool.clone(), true);
+        let mut interrupted = false;
+        loop {
+            let progress = dispatch.collect(Duration::from_millis(20));
+            for (index, report) in progress.reports {
+                reports[index] = report;
+            }
+            if progress.ended_after.is_some() {
+                return if interrupted { Err(Refusal::Interrupted) } else { Ok(reports) };
+            }
+            if !interrupted && (self.is_interrupted)() {
+                interrupted = true;
+                dispatch.interrupt();
+            }
+        }
+    }
+}

@@ -1,0 +1,99 @@
+//! A job from its start to its report, by whichever way it is judged.
+
+use std::time::Instant;
+
+use super::judge::Judge;
+use super::steps::{Halt, Last, Runner};
+use super::{checker, events, status};
+use crate::model::{
+    Ending, Job, Judging, Marker, Message, Method, Outcome, Reason, Report, Size, Status, Word, milliseconds,
+};
+use crate::process::lifeline::Lifeline;
+use crate::process::scratch::Scratch;
+use crate::text::cause;
+
+/// The status that a step may ask valgrind to exit with on a finding, and the option that asks.
+const FINDING: (Ending, &str) = (Ending::Status(111), "--error-exitcode=111");
+
+/// None if the coordinator has hung up.
+pub fn answer(job: &Job, scratch: &Scratch, lifeline: &Lifeline) -> Option<Message> {
+    let started = Instant::now();
+    let mut runner = Runner { job, scratch, lifeline, output_limit: job.output_limit, records: Vec::new() };
+    let mut report = match judge(&mut runner) {
+        Ok(report) => report,
+        Err(Halt::Broken(error)) => Report::from(&Reason::Harness(cause(&error))),
+        Err(Halt::Starved) => return Some(Message::Starved),
+        Err(Halt::Abandoned) => return None,
+    };
+    if let Report::One(outcome) = &mut report {
+        outcome.duration_ms = milliseconds(started.elapsed());
+        outcome.steps = runner.records;
+        if job.keep && outcome.is_failure() {
+            keep(scratch, outcome);
+        }
+    }
+    Some(Message::TestResult(report))
+}
+
+fn judge(runner: &mut Runner) -> Result<Report, Halt> {
+    Ok(match &runner.job.judging {
+        Judging::Output { expectation, error_match, error_names, test } => {
+            let judge = Judge::new(expectation, *error_match, error_names)?;
+            runner.output_limit = Size(runner.output_limit.0.max(judge.room_needed()));
+            let last = runner.run()?;
+            let outcome = by_output(runner, &judge, test, &last)?;
+            expectation.known_failure.iter().fold(outcome, |outcome, why| as_known_failure(outcome, why)).into()
+        }
+        Judging::Status { exit, proof } => status::of_case(&runner.run()?, exit, proof)?.into(),
+        Judging::Listing(listing) => status::of_listing(&runner.run()?, listing)?,
+        Judging::Events { only } => events::report(&runner.run()?, &runner.records[0], only)?,
+    })
+}
+
+fn by_output(runner: &mut Runner, judge: &Judge, test: &Word, last: &Last) -> Result<Outcome, Halt> {
+    let Last { command, product, stderr, .. } = last;
+    let ending = match &last.ending {
+        Ok(ending) => *ending,
+        Err(reason) => return Ok(judge.cut_short(reason, product)?),
+    };
+    let stated = judge.expectation.end.as_ref();
+    if ending == FINDING.0 && command.words.contains(&Word::new(FINDING.1)) {
+        return Ok(judge.finding(command, product, stderr)?);
+    }
+    if let Some(reason) = stated.and_then(|stated| status::wrong_exit(last, ending, &stated.exit)) {
+        return Ok(judge.cut_short(&reason, product)?);
+    }
+    if stated.is_none() && ending != Ending::Status(0) {
+        return Ok(judge.error(command, ending, product, stderr)?);
+    }
+    let outcome = match &judge.expectation.comparison.method {
+        Method::Checker(checker) => checker::ask(runner, checker, judge, test, product)?,
+        _ => judge.output(product)?,
+    };
+    match stated {
+        Some(stated) if !outcome.is_failure() => Ok(judge.stderr(stated, stderr)?.unwrap_or(outcome)),
+        _ => Ok(outcome),
+    }
+}
+
+/// Only a wrong answer or a crash is the known fault: a hang, or trouble of ours, is still reported.
+fn as_known_failure(outcome: Outcome, why: &str) -> Outcome {
+    match (outcome.marker, outcome.cause.as_deref()) {
+        (marker, _) if marker.status() == Status::Pass => outcome.overruled(&Reason::UnexpectedPass),
+        (_, Some("not-started" | "output-limit")) => outcome,
+        (Marker::Fail | Marker::ErrorFail, _) => {
+            outcome.overruled(&Reason::ExpectedFailure(if why.is_empty() { String::new() } else { format!(": {why}") }))
+        }
+        _ => outcome,
+    }
+}
+
+/// The recorded commands follow the folder, so that they can be run again by hand.
+fn keep(scratch: &Scratch, outcome: &mut Outcome) {
+    let Ok(kept) = scratch.keep() else { return };
+    let (from, to) = (scratch.path().to_string_lossy(), kept.to_string_lossy());
+    for word in outcome.steps.iter_mut().flat_map(|step| &mut step.command) {
+        *word = word.replace(&*from, &to);
+    }
+    outcome.kept = Some(to.into_owned());
+}
