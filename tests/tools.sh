@@ -4,6 +4,8 @@
 PROGRAMS=(
   "gcc gcc gcc"
   "lli llvm llvm-tools"
+  "prove perl perl"
+  "tmux tmux tmux"
 )
 
 TOOLS="$PWD/.venv/tools"

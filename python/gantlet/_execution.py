@@ -15,6 +15,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing_extensions import Self
 
+    from ._files import Inputs
     from .reporters._registry import Reporters
 
 POLL_SECONDS = 0.02
@@ -32,11 +33,12 @@ class Execution:
         reporters: Reporters,
         progress: bool | None,
         *,
+        inputs: Inputs = tuple,
         only: int | None = None,
         pool: _core.Pool | None = None,
     ) -> None:
         # The workers of a caller's pool outlive the run, to serve its next job.
-        self._audience = Audience(reporters)
+        self._audience = Audience(reporters, inputs)
         self._progress = Progress(len(plan) if only is None else 1, progress)
         self._core = (pool or new_pool()).start(plan, only)
         self._unseen: deque[_core.Result] = deque()

@@ -9,17 +9,41 @@ from ._errors import ConfigError, refusal
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
-    from typing import TextIO
+    from collections.abc import Callable, Iterable, Iterator
+    from typing import TextIO, TypeAlias
 
     from ._options import StrPath
 
+    # Lists the files that a run reads, each with what it is.
+    Inputs: TypeAlias = Callable[[], Iterable[tuple[str, StrPath | None]]]
+
 OWN_STREAMS = ("/dev/stdout", "/dev/stderr")
+TEST = "the test"
 
 
 def unwritable(path: StrPath, error: OSError) -> ConfigError:
     mend = "free some space, or name a file in a folder that you can write to"
     return refusal("unwritable", f"cannot write {os.fspath(path)}: {error.strerror}", mend)
+
+
+def spare_inputs(path: StrPath, inputs: Inputs) -> None:
+    """Refuses to write over an input, by any of its names, or over a test's companion, such as `a.out` beside `a.c`."""
+    if not os.path.isfile(path):
+        return
+    target = os.stat(path)
+    stem, suffix = os.path.splitext(os.path.basename(os.path.realpath(path)))
+
+    def check(what: str, file: StrPath) -> None:
+        with contextlib.suppress(OSError):
+            if os.path.samestat(target, os.stat(file)):
+                message = f"writing {os.fspath(path)} would overwrite {what} {os.fspath(file)}"
+                raise refusal("overwrite", message, "name another file")
+
+    for what, file in dict.fromkeys(inputs()):
+        if file is not None:
+            check(what, file)
+            if what == TEST and os.path.splitext(os.path.basename(file))[0] == stem:
+                check("a test's input or expected output,", os.path.splitext(file)[0] + suffix)
 
 
 class PendingFile:

@@ -6,7 +6,7 @@ import time
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import NoReturn
+    from typing import Any, NoReturn
 
     from tqdm import tqdm
 
@@ -45,11 +45,18 @@ class Progress:
 
     def _open(self, seconds_late: float) -> tqdm[NoReturn]:
         from threading import RLock
+        from typing import cast
 
         from tqdm.auto import tqdm
 
+        def format_dict(bar: Any) -> Any:
+            """Leaves room for a terminal's echo of Ctrl-C, which would wrap and leave the bar on the line above."""
+            fields = cast("Any", tqdm).format_dict.fget(bar)
+            width = fields["ncols"]
+            return fields | {"ncols": max(width - len("^C"), 1)} if isinstance(width, int) and width else fields
+
         # tqdm's own class would leave a monitor thread and a multiprocessing lock in the host.
-        quiet = type("Bar", (tqdm,), {"monitor_interval": 0, "_lock": RLock()})
+        quiet = type("Bar", (tqdm,), {"monitor_interval": 0, "_lock": RLock(), "format_dict": property(format_dict)})
         layout = "{percentage:3.0f}% {bar} {n_fmt}/{total_fmt} tests, {remaining} left"
         bar: tqdm[NoReturn] = quiet(total=self._total, leave=False, dynamic_ncols=True, bar_format=layout)
         bar.start_t -= seconds_late

@@ -7,13 +7,14 @@ import os
 from . import _core
 from ._errors import NothingSelected
 from ._execution import Execution
+from ._files import TEST
 from ._options import for_core
 from ._search import usual_config
 from ._workers import new_pool
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Mapping
+    from collections.abc import Iterator, Mapping
 
     from typing_extensions import Unpack
 
@@ -92,7 +93,8 @@ class Project:
         **options: Unpack[Options],
     ) -> Execution:
         """As `run`, but returns at once. Iterate over the execution for its results as they arrive."""
-        execution = Execution(self._plan(select, options), reporters, progress)
+        plan = self._plan(select, options)
+        execution = Execution(plan, reporters, progress, inputs=lambda: self._inputs(plan))
         self.last_run = execution.run
         return execution
 
@@ -130,6 +132,11 @@ class Project:
         plan = self._select(select, options)
         plan.check_ready()
         return plan
+
+    def _inputs(self, plan: _core.Plan) -> Iterator[tuple[str, str | None]]:
+        yield "the config", self.file
+        yield from (("the executable", path) for path in self.executables.values())
+        yield from ((TEST, case.path) for case, _ in plan.jobs())
 
     def __repr__(self) -> str:
         return f"<Project {self.file or self.root}>"

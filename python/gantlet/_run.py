@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from . import _core
-from ._files import writing
+from ._files import TEST, spare_inputs, writing
 from .reporters._audience import Audience
 
 TYPE_CHECKING = False
@@ -19,8 +19,9 @@ LINES_AT_ONCE = 200
 class Run:
     """The results of a run, in plan order. While it goes on, it holds those reported so far."""
 
-    def __init__(self, record: _core.Record) -> None:
+    def __init__(self, record: _core.Record, file: StrPath | None = None) -> None:
         self._record = record
+        self._file = file
         self._results: tuple[_core.Result, ...] = ()
 
     @property
@@ -75,18 +76,23 @@ class Run:
 
     def save(self, path: StrPath) -> None:
         """Writes the run file, which `gantlet.open_run` and `gantlet report` read."""
+        spare_inputs(path, self._inputs)
         with writing(path) as file:
             for first in range(0, self._record.event_count, LINES_AT_ONCE):
                 file.write(self._record.lines(first, first + LINES_AT_ONCE))
 
     def report(self, reporters: Reporters = "detailed") -> None:
         """Replays the run through reporters, given as to `Project.run`."""
-        audience = Audience(reporters)
+        audience = Audience(reporters, lambda: [("the run file", self._file), *self._inputs()])
         try:
             audience.catch_up(self)
             audience.close()
         finally:
             audience.discard()
+
+    def _inputs(self) -> Iterator[tuple[str, str | None]]:
+        yield "the config", self.config
+        yield from ((TEST, result.path) for result in self._each_result())
 
     def _each_result(self, *, only_failures: bool = False) -> Iterator[_core.Result]:
         """Unlike `results`, this never holds a vast run in memory."""
@@ -108,4 +114,4 @@ def restore(text: str) -> Run:
 
 def open_run(path: StrPath) -> Run:
     """Reads a run file. One that breaks off opens as an interrupted run."""
-    return Run(_core.Record.open(path))
+    return Run(_core.Record.open(path), path)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import pytest
 
 from ._pytest import options
-from ._pytest.search import Search
+from ._pytest.search import CONFIG_NAME, Search
 
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -15,11 +15,20 @@ if TYPE_CHECKING:
     from ._core import Result
 
 
+# A project that has no use for gantlet may have any pytest, and must not be troubled.
+IS_SUPPORTED = getattr(pytest, "version_tuple", ())[:2] >= (8, 4)
+
+
 def pytest_addoption(parser: pytest.Parser) -> None:
-    options.declare(parser)
+    if IS_SUPPORTED:
+        options.declare(parser)
 
 
 def pytest_collection(session: pytest.Session) -> None:
+    if not IS_SUPPORTED:
+        if (session.config.rootpath / CONFIG_NAME).exists():
+            raise pytest.UsageError(f"{CONFIG_NAME} needs pytest 8.4 or later; upgrade it, or pass `-p no:gantlet`")
+        return
     search = Search(session)
     session.config.args = search.arguments()
     session.config.pluginmanager.register(search)

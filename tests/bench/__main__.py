@@ -4,9 +4,10 @@ import os
 import sys
 import tempfile
 
+import hosts
 import running
 
-BENCHMARKS = {benchmark.__name__: benchmark for module in [running] for benchmark in module.BENCHMARKS}
+BENCHMARKS = {benchmark.__name__: benchmark for module in [running, hosts] for benchmark in module.BENCHMARKS}
 
 for name in sys.argv[1:] or BENCHMARKS:
     if name not in BENCHMARKS:

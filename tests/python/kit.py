@@ -4,6 +4,7 @@ import json
 import os
 import re
 import shutil
+import signal
 import subprocess
 import sys
 import time
@@ -28,6 +29,14 @@ def script(code, *lines):
 
 PASSING = script("printf ok", "ok")
 FAILING = script("printf no", "ok")
+SKIPPED = "#//SKIP: later\n"
+INVALID = "\n#//CHECK_FILE:gone\n"
+# One test of each status that a test can bring about.
+MIXED = {"p/a/pass": PASSING, "p/a/fail": FAILING, "p/b/skip": SKIPPED, "q/invalid": INVALID}
+
+
+def hanging(pid_file):
+    return f"echo $$ >>{pid_file}; exec sleep 600"
 
 
 class Folder:
@@ -120,3 +129,12 @@ def needs(*programs):
     """CI must have every program; elsewhere a missing one skips its tests."""
     missing = [program for program in programs if not shutil.which(program)]
     return pytest.mark.skipif(bool(missing) and not os.environ.get("CI"), reason=f"needs {', '.join(missing)}")
+
+
+def interrupt(process, pid_file):
+    """Sends SIGINT once a test has written its pid. Checks that the test ended, and returns the process's stdout."""
+    [pid] = pids_in(pid_file)
+    process.send_signal(signal.SIGINT)
+    stdout, stderr = process.communicate(timeout=AMPLE)
+    assert not is_running(pid) and "Traceback" not in stderr, stderr
+    return stdout

@@ -2,9 +2,10 @@ import json
 import os
 import pty
 import shutil
+import subprocess
 
 import pytest
-from kit import EXAMPLES, FAILING, PASSING, SHELL, script, tree_markers
+from kit import EXAMPLES, FAILING, PASSING, SHELL, eventually, needs, script, tree_markers
 
 TESTS = {"me/arrays/a": PASSING, "me/arrays/b": FAILING, "me/loops/deep/c": PASSING, "you/d": PASSING}
 
@@ -166,3 +167,54 @@ def test_a_closed_pipe_ends_the_run_quietly(folder, scratch):
         process.stdout.close()
         assert (process.stderr.read(), process.wait()) == ("", 141)
     assert not list(scratch.iterdir())
+
+
+@pytest.mark.parametrize("closed", [">&-", "2>&-", "<&-", "<&- >&- 2>&-"])
+def test_a_closed_stream_changes_no_verdict(suite, closed):
+    done = suite.cli("-c", f"gantlet config.json -o report.txt {closed}", program="/bin/sh")
+    assert (done.returncode, done.stderr) == (1, "")
+    assert "3 passed, 1 failed" in (suite.root / "report.txt").read_text()
+
+
+@pytest.mark.parametrize(
+    ("words", "what"),
+    [
+        (["-o", "config.json"], "the config"),
+        (["--fail-log", "tests/../config.json"], "the config"),
+        (["--reporter", "json=link"], "the config"),
+        (["-o", "tests/p/a.sh"], "the test"),
+        (["--reporter", "junit=tests/p/a.out"], "a test's input or expected output"),
+        (["-o", "mine"], "the executable"),
+    ],
+)
+def test_no_report_overwrites_what_the_run_reads(folder, words, what):
+    folder.suite({"p/a.sh": "#//CHECK_FILE:a.out", "p/a.out": "ok"}, testedExecutablePaths={"mine": "./mine"})
+    (folder.write({"mine": "#!/bin/sh\nprintf ok"}).root / "link").symlink_to("config.json")
+    before = {path: path.read_bytes() for path in folder.root.rglob("*") if path.is_file()}
+    assert f"would overwrite {what}" in folder.refused("config.json", *words)
+    assert {path: path.read_bytes() for path in folder.root.rglob("*") if path.is_file()} == before
+
+
+def test_an_old_report_is_replaced(suite):
+    suite.write({"a.txt": "old"}).cli("config.json", "-o", "a.txt")
+    assert "3 passed" in (suite.root / "a.txt").read_text()
+
+
+@needs("tmux")
+@pytest.mark.parametrize("width", [20, 80])
+def test_ctrl_c_leaves_no_progress_bar_behind(folder, width):
+    def tmux(*words):
+        return subprocess.check_output(["tmux", "-S", "socket", *words], cwd=folder.root, text=True)
+
+    def screen():
+        return tmux("capture-pane", "-p", "-J", "-S", "-50")
+
+    folder.suite({"p/a": PASSING, "p/b": "sleep 600"})
+    tmux("-f", os.devnull, "new-session", "-d", "-x", str(width), "trap : INT; gantlet config.json; sleep 600")
+    try:
+        eventually(lambda: "50%" in screen())
+        tmux("send-keys", "C-c")
+        eventually(lambda: "Interrupted" in screen())
+        assert "%" not in screen()
+    finally:
+        tmux("kill-server")

@@ -3,7 +3,7 @@
 import subprocess
 
 import pytest
-from kit import FAILING, PASSING, SHELL, script, tree_markers
+from kit import FAILING, INVALID, PASSING, SHELL, script, tree_markers
 
 
 def test_a_failure_shows_its_place_diff_step_and_rerun_command(folder):
@@ -66,3 +66,15 @@ def test_the_rerun_command_runs_that_one_job(folder):
     rerun = subprocess.run(["bash", "-c", command], cwd=folder.root, capture_output=True, text=True)
     assert "--timeout 20" in command and "(b/y z)" in rerun.stdout and "0 passed, 1 failed" in rerun.stdout
     assert tree_markers(rerun.stdout) == {"it's": "FAIL"}
+
+
+def test_an_invalid_test_has_its_place_once(folder):
+    out = folder.suite({"p/t": INVALID}).cli("config.json").stdout
+    assert "\n  tests/p/t:2: cannot read `gone`" in out and out.count(":2:") == 1
+
+
+def test_a_long_stderr_shows_its_first_and_last_lines(folder):
+    folder.suite({"p/t": "seq 100 >&2; printf '%0900d crashed' 0 >&2; exit 1"})
+    shown = [line[6:] for line in folder.cli("config.json").stdout.splitlines() if line.startswith("    | ")]
+    assert shown[:-1] == [*map(str, range(1, 11)), f"[… {3 * 81} more bytes]", *map(str, range(92, 101))]
+    assert shown[-1] == f"{'0' * 150}[… 608 bytes]{'0' * 142} crashed"

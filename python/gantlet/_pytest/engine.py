@@ -22,6 +22,7 @@ from .options import run_options
 from .verdict import amend
 
 ENGINE = pytest.StashKey["Engine"]()
+IS_OURS = pytest.StashKey[bool]()
 CURRENT_TEST = "PYTEST_CURRENT_TEST"
 
 
@@ -111,7 +112,7 @@ class Engine:
             raise KeyboardInterrupt from None
 
     def _workers(self) -> _core.Pool:
-        """A pool keeps the environment that it began with, so one test's `monkeypatch` must not begin the next one's."""
+        """A pool keeps the environment that it began with, so a test's `monkeypatch` needs a new one."""
         current_test = os.environ.pop(CURRENT_TEST, None)
         try:
             environment = dict(os.environb)
@@ -132,6 +133,6 @@ class Engine:
         self, item: pytest.Item, call: pytest.CallInfo[None]
     ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
         report = yield
-        if call.excinfo:
+        if call.excinfo and call.when == "call" and IS_OURS in item.stash:
             amend(report, item, call.excinfo.value)
         return report

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import pytest
 
 from ..reporters._text import safe
-from .engine import Engine, Job
+from .engine import IS_OURS, Engine, Job
 from .markers import Markers
 from .verdict import NotPassed, judge
 
@@ -58,7 +58,8 @@ def children(parent: pytest.Collector, jobs: Named, markers: Markers) -> Iterato
         if below:
             groups.setdefault(name, []).append((below, job))
             continue
-        item = GantletTest.from_parent(parent, name=name, job=job)
+        # The id that pytest 9.2 makes from a name with brackets is unequal to the one that `--lf` reads back.
+        item = GantletTest.from_parent(parent, name=name, nodeid=f"{parent.nodeid}::{name}", job=job)
         for label in job.case.labels:
             item.add_marker(markers.for_label(label))
         yield item
@@ -70,6 +71,7 @@ class GantletTest(pytest.Item):
     def __init__(self, *, job: Job, **node: Any) -> None:
         super().__init__(**node)
         self._job = job
+        self.stash[IS_OURS] = True
 
     def runtest(self) -> None:
         judge(Engine.of(self.config).run(self._job), self._job.case)

@@ -27,7 +27,9 @@ def declare(parser: pytest.Parser) -> None:
     add("--gantlet-keep", action="store_true", help="keep the scratch folder of each failure")
     for name, (metavar, purpose) in SETTINGS.items():
         add(f"--gantlet-{name.replace('_', '-')}", metavar=metavar, help=purpose)
-        parser.addini(f"gantlet_{name}", purpose, type="float" if name == "timeout" else "string", default=None)
+    parser.addini("gantlet_timeout", SETTINGS["timeout"][1], type="float", default=None)
+    for name in "output_limit", "error_match":
+        parser.addini(f"gantlet_{name}", SETTINGS[name][1], default=None)
     parser.addini("gantlet_configs", "gantlet configs to collect, besides each gantlet.toml", type="paths")
 
 

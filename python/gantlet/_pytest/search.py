@@ -94,9 +94,9 @@ class Search:
             if folder in starts:
                 return
             way.append(folder)
-            if any(fnmatch(folder.name, pattern) for pattern in self._config.getini("norecursedirs")):
-                if not starts.isdisjoint(folder.parents) and not self._ignores(config):
-                    self._ways_in.update(way)
+            is_passed_over = any(fnmatch(folder.name, pattern) for pattern in self._config.getini("norecursedirs"))
+            if is_passed_over and not starts.isdisjoint(folder.parents) and not self._ignores(config):
+                self._ways_in.update(way)
 
     def pytest_ignore_collect(self, collection_path: Path) -> bool | None:
         if not self._ways_in:

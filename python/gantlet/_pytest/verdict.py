@@ -25,10 +25,6 @@ class NotPassed(Exception):
         self.headline, self.place, self.is_error = headline, place, is_error
 
 
-class Skipped(pytest.skip.Exception):
-    """A skip that the test itself asks for."""
-
-
 def judge(run: Run, case: Case) -> None:
     """Returns if the job passed, and otherwise raises what pytest should report."""
     results = run.results
@@ -44,7 +40,7 @@ def judge(run: Run, case: Case) -> None:
         raise NotPassed(f"{safe(case.id)} gave no result", "it gave no result", case, is_error=True)
     passes = [result for result in results if result.status == "pass"]
     if not passes:
-        raise Skipped(safe(results[0].reason))
+        pytest.skip(safe(results[0].reason))
     if all(result.cause == "expected-failure" for result in passes):
         pytest.xfail(safe(passes[0].reason))
 
@@ -61,7 +57,7 @@ def described(result: Result, run: Run, case: Case) -> str:
 
 
 def amend(report: pytest.TestReport, item: pytest.Item, raised: BaseException) -> None:
-    if isinstance(raised, Skipped):
+    if isinstance(raised, pytest.skip.Exception):
         path, line, _ = item.reportinfo()
         report.longrepr = (os.fspath(path), (line or 0) + 1, f"Skipped: {raised.msg}")
     elif isinstance(raised, NotPassed) and raised.is_error and report.failed:

@@ -20,6 +20,7 @@ def dragon_runner() -> None:
 
 
 def main(program: str, words: list[str]) -> int:
+    open_closed_streams()
     if hasattr(sys.stdout, "reconfigure"):
         sys.stdout.reconfigure(errors="backslashreplace", line_buffering=False)
     try:
@@ -43,6 +44,15 @@ def main(program: str, words: list[str]) -> int:
         print(f"error: cannot write the report: {error.strerror}", file=sys.stderr)
         return Exit.USAGE
     return status
+
+
+def open_closed_streams() -> None:
+    """After `>&-` and the like. Left closed, the stream's number would go to the next file that is opened."""
+    for name, mode in ("stdin", "r"), ("stdout", "w"), ("stderr", "w"):
+        if getattr(sys, name) is None:
+            stream = open(os.devnull, mode, errors="backslashreplace")  # noqa: SIM115
+            os.set_inheritable(stream.fileno(), True)
+            setattr(sys, name, stream)
 
 
 def silence_stdout() -> None:

@@ -1,8 +1,5 @@
 """`gantlet report RUN`: replay a run file through reporters."""
 
-import os
-
-from .._errors import refusal
 from .._run import open_run
 from ._arguments import Parser
 from ._exit import Exit
@@ -14,9 +11,6 @@ def main(program: str, mode: str, words: list[str]) -> int:
     parser.add_argument("run", metavar="RUN", help="a run file, as `--reporter jsonl=FILE` writes it")
     add_reporting(parser)
     arguments = parser.read(words)
-    run, audience = open_run(arguments.run), reporters(arguments)
-    for file in (reporter._destination for reporter in audience):
-        if isinstance(file, str) and os.path.realpath(file) == os.path.realpath(arguments.run):
-            raise refusal("usage", f"the report would overwrite the run file {file}", "name another file for it")
-    run.report(audience)
+    run = open_run(arguments.run)
+    run.report(reporters(arguments))
     return Exit.OK if run.ok else Exit.NOT_PASSED

@@ -7,7 +7,7 @@ import os
 from collections import deque
 
 from .._errors import refusal
-from .._files import PendingFile, unwritable
+from .._files import PendingFile, spare_inputs, unwritable
 from .._options import listed
 from ._base import HOOKS, ReporterBase
 from ._registry import resolve
@@ -16,12 +16,13 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
+    from .._files import Inputs
     from .._run import Run
     from ._registry import Reporters
 
 
 class Audience:
-    def __init__(self, reporters: Reporters) -> None:
+    def __init__(self, reporters: Reporters, inputs: Inputs) -> None:
         self._reporters = [resolve(reporter) for reporter in listed(reporters or ())]
         self._files: list[PendingFile] = []
         self._hooks: dict[str, list[Callable[[object], None]]] = {name: [] for name in HOOKS}
@@ -29,16 +30,17 @@ class Audience:
         self._owed: deque[tuple[Callable[[object], None], object]] = deque()
         try:
             for reporter in self._reporters:
-                self._register(reporter)
+                self._register(reporter, inputs)
         except BaseException:
             self.discard()
             raise
 
-    def _register(self, reporter: ReporterBase) -> None:
+    def _register(self, reporter: ReporterBase, inputs: Inputs) -> None:
         destination, file = reporter._destination, None
         if isinstance(destination, str | os.PathLike):
             if any(os.path.realpath(other.path) == os.path.realpath(destination) for other in self._files):
                 raise refusal("bad-reporter", f"two reporters write to {destination}", "give each a file of its own")
+            spare_inputs(destination, inputs)
             file = PendingFile(destination)
             self._files.append(file)
             destination = file.stream

@@ -26,6 +26,12 @@ def location(result: Result) -> str:
     return f"{safe(from_here(result.path))}:{result.line}"
 
 
+def headline(result: Result) -> str:
+    """Where and why. An invalid test's reason starts with its file's name and line, which need not be said twice."""
+    own_place = f"{safe(os.path.basename(result.path))}:{result.line}: "
+    return f"{location(result)}: {result.reason.removeprefix(own_place)}"
+
+
 def bundle_note(result: Result) -> str:
     """Names the bundle, where the id alone would not tell results apart."""
     return f" ({safe(result.bundle)})" if result._bundle_options else ""
@@ -48,7 +54,7 @@ def explanation(result: Result, run: Run | None = None, *, color: bool = False, 
     diff = result._diff(color)
     lines = diff.split("\n") if diff else []
     if result.cause in ("exit-status", "signal") and result.expected_size and not diff:
-        lines += stream("expected", result.expected, result.expected_size, color, most=5)
+        lines += stream("expected", result.expected, result.expected_size, color, most=5, with_end=False)
     steps = result.steps
     for index, step in enumerate(steps, 1):
         if every_step or index == len(steps):
@@ -68,14 +74,15 @@ def step_lines(step: Step, color: bool, *, with_stdout: bool) -> list[str]:
     return lines + stream("stderr", step.stderr, step.stderr_size, color, most=MOST_LINES)
 
 
-def stream(name: str, data: bytes, size: int, color: bool, *, most: int) -> list[str]:
+def stream(name: str, data: bytes, size: int, color: bool, *, most: int, with_end: bool = True) -> list[str]:
     """The bar keeps a program's line from passing for one of ours, or for a CI command."""
     if not size:
         return []
     bar = paint("|", DIM, color)
-    return [paint(f"{name}:", BOLD, color), *(f"  {bar} {line}" for line in shown_lines(data, size, most))]
+    lines = shown_lines(data, size, most, with_end=with_end)
+    return [paint(f"{name}:", BOLD, color), *(f"  {bar} {line}" for line in lines)]
 
 
 def failure_text(result: Result, run: Run | None = None, *, color: bool = False, every_step: bool = False) -> str:
     lines = explanation(result, run, color=color, every_step=every_step)
-    return "\n".join([f"{location(result)}: {result.reason}", *lines])
+    return "\n".join([headline(result), *lines])

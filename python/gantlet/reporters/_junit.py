@@ -7,7 +7,7 @@ from itertools import groupby
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from ._base import ReporterBase
-from ._failure import failure_text, from_here, location
+from ._failure import failure_text, from_here, headline
 from ._summary import INTERRUPTED
 from ._text import safe, safe_lines
 
@@ -63,7 +63,7 @@ class JUnit(ReporterBase):
             verdict.text = safe_lines(failure_text(result, run, every_step=self.verbosity >= 2))
             self._room -= len(as_xml(verdict))
         else:
-            verdict.text = f"{location(result)}: {safe(result.reason)}\n[… the report has no room for more]"
+            verdict.text = f"{safe(headline(result))}\n[… the report has no room for more]"
 
     def _trouble(self, name: str, kind: str, error: str) -> Element:
         case = self._case("gantlet", name, 0)
@@ -96,4 +96,4 @@ def seconds(milliseconds: float) -> str:
 
 def as_xml(element: Element) -> str:
     """In ASCII, so that the declaration is true whatever the stream's encoding."""
-    return tostring(element, encoding="us-ascii").decode()
+    return tostring(element, encoding="unicode").encode("ascii", "xmlcharrefreplace").decode()

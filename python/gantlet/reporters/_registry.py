@@ -40,15 +40,26 @@ def resolve(given: Reporter) -> ReporterBase:
     name, _, file = given.partition("=") if isinstance(given, str) else ("", "", "")
     found: object = find(name) if isinstance(given, str) else given
     if isinstance(found, type) and issubclass(found, ReporterBase):
-        found = found()
+        found = instance_of(found)
     if not isinstance(found, ReporterBase):
         raise refusal("bad-reporter", f"{name or repr(found)} is not a reporter", "subclass `gantlet.ReporterBase`")
     if file:
-        found._destination = file
+        found._destination = os.path.expanduser(file)
     # Ours need no check, whose imports would slow every start.
     if not type(found).__module__.startswith("gantlet."):
         check_hooks(found)
     return found
+
+
+def instance_of(kind: type[ReporterBase]) -> ReporterBase:
+    try:
+        return kind()
+    except TypeError as error:
+        # Only the call itself is ours to explain. From inside `__init__`, the traceback is of more use.
+        if error.__traceback__ and error.__traceback__.tb_next:
+            raise
+        mend = "give its arguments defaults, or pass an instance to `gantlet.run`"
+        raise refusal("bad-reporter", f"cannot make the reporter {kind.__name__}: {error}", mend) from None
 
 
 def check_hooks(reporter: ReporterBase) -> None:
@@ -64,7 +75,7 @@ def check_hooks(reporter: ReporterBase) -> None:
         elif not name.startswith("_"):
             looks_like_hook = name.lower().startswith("rend") or get_close_matches(name, HOOKS, cutoff=MISSPELT)
             if looks_like_hook and callable(getattr(reporter, name)):
-                mend = f"{suggest(name, HOOKS)} A helper's name can start with `_`"
+                mend = f"{suggest(name, HOOKS)} (a helper's name can start with `_`)"
                 raise refusal("unknown-hook", f"{title} has `{name}`, which is no hook", mend)
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from itertools import islice
 
-from ._failure import bundle_note, explanation, location
+from ._failure import bundle_note, explanation, headline
 from ._text import BOLD, GREEN, RED, STATUS_COLORS, count, paint, safe
 
 TYPE_CHECKING = False
@@ -28,7 +28,7 @@ def summary(run: Run, color: bool, verbosity: int) -> Iterator[str]:
         unexplained -= 1
         yield ""
         yield title(result, color)
-        yield f"  {location(result)}: {result.reason}"
+        yield f"  {headline(result)}"
         yield from (f"  {line}" for line in explanation(result, run, color=color, every_step=verbosity >= 2))
     if unexplained:
         yield from ("", f"{count(unexplained, 'more failure')} not shown; add -v to see them all")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 
 from ._base import ReporterBase
 from ._failure import explanation, from_here, full_name
@@ -42,7 +43,8 @@ class Tap(ReporterBase):
 
     def render_fatal(self, fatal: Fatal) -> None:
         message, *details = fatal.error.split("\n")
-        self._point("not ok", escaped(fatal.suite), yaml_block({"message": message, "marker": "FATAL"}, details))
+        block = yaml_block({"message": message, "marker": "FATAL"}, [f"| {line}" for line in details])
+        self._point("not ok", escaped(fatal.suite), block)
 
     def render_summary(self, ctx: Run) -> None:
         if ctx.interrupted:
@@ -57,16 +59,19 @@ class Tap(ReporterBase):
 
 
 def escaped(text: str) -> str:
-    return safe(text).replace("\\", "\\\\").replace("#", "\\#")
+    """Parsers from before version 14 know no escapes, and would excuse the failure of a test named `a # TODO`."""
+    text = safe(text).replace("\\", "\\\\").replace("#", "\\#")
+    return re.sub(r"(?i)#(?=\s*(skip|todo))", "#_", text)
 
 
 def yaml_block(fields: dict[str, str | int | None], details: list[str]) -> Iterator[str]:
-    """Each line is quoted: parsers take a bare `...` for the block's end, however far it is indented."""
+    """A program's lines need their bar: parsers take a bare `...` for the block's end, however far it is indented."""
     yield "---"
     yield from (f"{key}: {scalar(value)}" for key, value in fields.items() if value is not None)
     if details:
-        yield "details:"
-        yield from (f"  - {scalar(line)}" for line in details)
+        # Perl's parser, which `prove` uses, misreads a list of strings that hold colons.
+        yield "details: |"
+        yield from (f"  {safe(line)}" for line in [details[0].lstrip(), *details[1:]])
     yield "..."
 
 

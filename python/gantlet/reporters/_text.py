@@ -25,17 +25,26 @@ def count(amount: int, noun: str) -> str:
     return f"{amount} {noun}{'' if amount == 1 else 's'}"
 
 
-def shown_lines(data: bytes, size: int, most: int) -> list[str]:
-    """The first lines of an output of `size` bytes, and a note of what is left out."""
-    lines = data.removesuffix(b"\n").split(b"\n", most)
-    shown = [shown_line(line) for line in lines[:most]]
-    left_out = size - min(len(data), sum(len(line) + 1 for line in lines[:most]))
-    return [*shown, f"[… {count(left_out, 'more byte')}]"] if left_out else shown
+def shown_lines(data: bytes, size: int, most: int, *, with_end: bool = True) -> list[str]:
+    """At most `most` lines of what was kept of an output of `size` bytes, and a note of what is left out.
+
+    Half are its last lines, where a crash's message is, unless `with_end` is false.
+    """
+    lines = data.removesuffix(b"\n").split(b"\n")
+    from_end = most // 2 if with_end and len(lines) > most else 0
+    first, last = lines[: most - from_end], lines[len(lines) - from_end :]
+    left_out = size - len(data) + sum(len(line) + 1 for line in lines[len(first) : len(lines) - from_end])
+    if len(lines) > most and not last and not data.endswith(b"\n"):
+        left_out -= 1
+    note = [f"[… {count(left_out, 'more byte')}]"] if left_out > 0 else []
+    return [*map(shown_line, first), *note, *map(shown_line, last)]
 
 
 def shown_line(line: bytes) -> str:
-    note = f"[… {count(len(line) - LINE_WIDTH, 'byte')}]" if len(line) > LINE_WIDTH else ""
-    return visible(line[:LINE_WIDTH].expandtabs(4)) + note
+    if len(line) <= LINE_WIDTH:
+        return visible(line.expandtabs(4))
+    half = LINE_WIDTH // 2
+    return f"{shown_line(line[:half])}[… {count(len(line) - LINE_WIDTH, 'byte')}]{shown_line(line[-half:])}"
 
 
 def command_line(words: list[str]) -> str:

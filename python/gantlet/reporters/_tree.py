@@ -110,7 +110,7 @@ class Tree(ReporterBase):
         except OSError as error:
             self._line(TEST + 1, f"(cannot show the test: {error.strerror})")
             return
-        lines = shown_lines(head, size if size > SOURCE_BYTES else len(head), SOURCE_LINES)
+        lines = shown_lines(head, size if size > SOURCE_BYTES else len(head), SOURCE_LINES, with_end=False)
         width = max(map(len, lines))
         for line in [f"┌{'─' * (width + 2)}┐", *(f"│ {line:<{width}} │" for line in lines), f"└{'─' * (width + 2)}┘"]:
             self._line(TEST + 1, line)

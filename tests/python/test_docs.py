@@ -1,0 +1,89 @@
+"""Runs the manual's examples. A page's fenced blocks run in order, in one copy of docs/examples.
+
+| Fence                   | What happens                                                               |
+| any, with `file=PATH`   | It is written to that file                                                 |
+| python                  | It runs, in a namespace that the page's blocks share                       |
+| pycon                   | The same, as a doctest                                                     |
+| sh                      | It runs in bash, and must succeed                                          |
+| console                 | Each `$ ` line runs, and must print what follows and exit with `status=` 0 |
+| others, or with `norun` | Nothing                                                                    |
+
+In expected output, `...` stands for any text.
+"""
+
+import doctest
+import re
+import shutil
+import subprocess
+
+import pytest
+from kit import EXAMPLES, ROOT, Folder
+
+PAGES = [
+    "command-line.md",
+    "pytest.md",
+    "python.md",
+    "reporters.md",
+]
+FENCE = re.compile(r"^```(\w*)(.*)\n((?s:.*?))^```$", re.M)
+
+
+class Page:
+    def __init__(self, folder):
+        self.folder, self.names = folder, {"__name__": "__main__"}
+
+    def run(self, text):
+        """Returns how many blocks ran."""
+        ran = 0
+        for language, words, code in FENCE.findall(text):
+            options = {key: value for key, _, value in (word.partition("=") for word in words.split())}
+            if "file" in options:
+                self.folder.write({options["file"]: code})
+            elif "norun" not in options and hasattr(self, f"run_{language}"):
+                getattr(self, f"run_{language}")(code, **options)
+                ran += 1
+        return ran
+
+    def run_python(self, code):
+        exec(code, self.names)
+
+    def run_pycon(self, code):
+        test, said = doctest.DocTestParser().get_doctest(code, self.names, "example", None, 0), []
+        runner = doctest.DocTestRunner(verbose=False, optionflags=doctest.ELLIPSIS)
+        failed, tried = runner.run(test, out=said.append, clear_globs=False)
+        assert tried and not failed, "".join(said)
+        self.names = test.globs
+
+    def run_sh(self, code, status=0):
+        done = self.folder.cli("-eo", "pipefail", "-c", code, program=shutil.which("bash"), stderr=subprocess.STDOUT)
+        assert done.returncode == int(status), f"{code}\n{done.stdout}"
+        return done.stdout
+
+    def run_console(self, code, status=0):
+        before, *commands = re.split(r"^\$ ", code, flags=re.M)
+        assert not before, "a console block starts with a command"
+        for command, _, expected in (command.partition("\n") for command in commands):
+            shown = self.run_sh(command, status)
+            assert doctest.OutputChecker().check_output(expected, shown, doctest.ELLIPSIS), f"$ {command}\n{shown}"
+
+
+@pytest.fixture
+def page(tmp_path, monkeypatch):
+    examples = shutil.copytree(EXAMPLES, tmp_path / "examples")
+    monkeypatch.chdir(examples)
+    monkeypatch.syspath_prepend(examples)
+    return Page(Folder(examples))
+
+
+@pytest.mark.parametrize("name", PAGES)
+def test_the_examples_run_as_shown(page, name):
+    assert page.run((ROOT / "docs" / name).read_text("utf-8"))
+
+
+@pytest.mark.parametrize(
+    "block",
+    ["python\nassert False", "pycon\n>>> 1\n2", "sh\nfalse\ntrue", "console\n$ echo 1\n2", "console status=1\n$ true"],
+)
+def test_a_wrong_example_is_caught(page, block):
+    with pytest.raises(AssertionError):
+        page.run(f"```{block}\n```\n")
