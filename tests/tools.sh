@@ -2,6 +2,8 @@
 
 # A file or command that shows it is there, its Debian package, and its conda-forge package.
 PROGRAMS=(
+  "chromedriver chromium-driver geckodriver"
+  "chromium chromium firefox"
   "gcc gcc gcc"
   "lli llvm llvm-tools"
   "prove perl perl"

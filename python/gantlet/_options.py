@@ -52,13 +52,14 @@ DEFAULTS: dict[str, object] = {
 }
 
 
-def for_core(select: Selectors | None, options: Options) -> dict[str, object]:
+def for_core(select: Selectors | None, options: Options, mode: str) -> dict[str, object]:
     for name in options.keys() - DEFAULTS.keys():
         raise TypeError(f"unknown option `{name}`; {_core.suggest(name, [*DEFAULTS, 'reporters', 'progress'])}")
     given: dict[str, Any] = DEFAULTS | {name: value for name, value in options.items() if value is not None}
     executables, limit = given["executables"], given["output_limit"]
     paths = executables if hasattr(executables, "items") else dict.fromkeys(listed(executables))
     return given | {
+        "mode": mode,
         "select": None if select is None else [selector(one) for one in listed(select)],
         "executables": list(paths.items()),
         "toolchains": listed(given["toolchains"]),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 import time
 
 TYPE_CHECKING = False
@@ -14,10 +15,15 @@ DELAY_SECONDS = 0.5
 REDRAW_SECONDS = 0.1
 
 
+def in_kernel() -> bool:
+    """Whether this is a Jupyter kernel. IPython in a terminal has no `kernel`."""
+    return "IPython" in sys.modules and hasattr(sys.modules["IPython"].get_ipython(), "kernel")
+
+
 class Progress:
     def __init__(self, total: int, wanted: bool | None) -> None:
         self._total = total
-        self._wanted = bool(wanted)
+        self._wanted = in_kernel() if wanted is None else wanted
         self._started = time.monotonic()
         self._due = self._started + DELAY_SECONDS
         self._bar: tqdm[NoReturn] | None = None
@@ -47,7 +53,7 @@ class Progress:
         from threading import RLock
         from typing import cast
 
-        from tqdm.auto import tqdm
+        from tqdm import tqdm
 
         def format_dict(bar: Any) -> Any:
             """Leaves room for a terminal's echo of Ctrl-C, which would wrap and leave the bar on the line above."""
@@ -55,8 +61,13 @@ class Progress:
             width = fields["ncols"]
             return fields | {"ncols": max(width - len("^C"), 1)} if isinstance(width, int) and width else fields
 
+        kind: type = tqdm
+        if in_kernel():
+            from .notebook._bar import kind_of_bar
+
+            kind = kind_of_bar()
         # tqdm's own class would leave a monitor thread and a multiprocessing lock in the host.
-        quiet = type("Bar", (tqdm,), {"monitor_interval": 0, "_lock": RLock(), "format_dict": property(format_dict)})
+        quiet = type("Bar", (kind,), {"monitor_interval": 0, "_lock": RLock(), "format_dict": property(format_dict)})
         layout = "{percentage:3.0f}% {bar} {n_fmt}/{total_fmt} tests, {remaining} left"
         bar: tqdm[NoReturn] = quiet(total=self._total, leave=False, dynamic_ncols=True, bar_format=layout)
         bar.start_t -= seconds_late

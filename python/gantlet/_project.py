@@ -7,7 +7,6 @@ import os
 from . import _core
 from ._errors import NothingSelected
 from ._execution import Execution
-from ._files import TEST
 from ._options import for_core
 from ._search import usual_config
 from ._workers import new_pool
@@ -93,10 +92,7 @@ class Project:
         **options: Unpack[Options],
     ) -> Execution:
         """As `run`, but returns at once. Iterate over the execution for its results as they arrive."""
-        plan = self._plan(select, options)
-        execution = Execution(plan, reporters, progress, inputs=lambda: self._inputs(plan))
-        self.last_run = execution.run
-        return execution
+        return self._start(self._plan(select, options), reporters, progress)
 
     def run(
         self,
@@ -110,7 +106,7 @@ class Project:
 
         select: ids, folders of ids, paths, globs, cases or results. The default is every test.
         reporters: instances, classes or names, such as "detailed" or "json=report.json".
-        progress: whether to show a progress bar.
+        progress: whether to show a progress bar. The default is to show one only in a notebook.
         package, debug_package, toolchains, labels, failed, shard, shuffle, seed, timeout, output_limit, error_match,
         jobs, fail_fast, keep: as the command-line options of the same names.
         executables: the names to run, or a dict of names to the paths to use for them.
@@ -119,27 +115,37 @@ class Project:
         """
         return self.start(select, reporters=reporters, progress=progress, **options).wait()
 
-    def _select(self, select: Selectors | None, options: Options) -> _core.Plan:
+    def _select(self, select: Selectors | None, options: Options, mode: str = "regular") -> _core.Plan:
         pool = new_pool()
         try:
-            plan = self._core.plan(for_core(select, options), pool)
+            plan = self._core.plan(for_core(select, options, mode), pool)
         finally:
             pool.close()
         self._found_warnings = plan.warnings
         return plan
 
-    def _plan(self, select: Selectors | None, options: Options) -> _core.Plan:
-        plan = self._select(select, options)
+    def _plan(self, select: Selectors | None, options: Options, mode: str = "regular") -> _core.Plan:
+        plan = self._select(select, options, mode)
         plan.check_ready()
         return plan
+
+    def _start(self, plan: _core.Plan, reporters: Reporters, progress: bool | None) -> Execution:
+        execution = Execution(plan, reporters, progress, inputs=lambda: self._inputs(plan))
+        self.last_run = execution.run
+        return execution
 
     def _inputs(self, plan: _core.Plan) -> Iterator[tuple[str, str | None]]:
         yield "the config", self.file
         yield from (("the executable", path) for path in self.executables.values())
-        yield from ((TEST, case.path) for case, _ in plan.jobs())
+        yield from (("a test or its data,", path) for path in plan.inputs())
 
     def __repr__(self) -> str:
         return f"<Project {self.file or self.root}>"
+
+    def _repr_html_(self) -> str:
+        from .notebook._display import project_html
+
+        return project_html(self)
 
 
 def load(config: StrPath | Mapping[str, object] | None = None, *, root: StrPath | None = None) -> Project:

@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 from . import _core
+from ._extras import needing
 from ._files import TEST, spare_inputs, writing
 from .reporters._audience import Audience
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterator
+
+    from matplotlib.axes import Axes
+    from pandas import DataFrame
 
     from ._options import StrPath
     from .reporters._registry import Reporters
@@ -94,6 +98,23 @@ class Run:
         yield "the config", self.config
         yield from ((TEST, result.path) for result in self._each_result())
 
+    def to_pandas(self) -> DataFrame:
+        """A row for each result. It needs `gantlet[notebook]`."""
+        with needing("notebook", "`to_pandas`"):
+            from .notebook._frame import results_frame
+        return results_frame(self)
+
+    def plot(self, by: str | None = None, *, ax: Axes | None = None) -> Axes:
+        """Draws a bar of statuses for each group of results. It needs `gantlet[notebook]`.
+
+        by: "suite", "package", "bundle", "executable" or "toolchain". The default is the bundle if there are several,
+            or else the suite.
+        ax: the axes to draw on. The default is those of a new figure.
+        """
+        with needing("notebook", "`plot`"):
+            from .notebook._plot import plot_statuses
+        return plot_statuses(self, by, ax)
+
     def _each_result(self, *, only_failures: bool = False) -> Iterator[_core.Result]:
         """Unlike `results`, this never holds a vast run in memory."""
         batch, first = self._record.results(0, only_failures)
@@ -106,6 +127,11 @@ class Run:
 
     def __repr__(self) -> str:
         return f"<Run {self.stats}>"
+
+    def _repr_html_(self) -> str:
+        from .notebook._display import run_html
+
+        return run_html(self)
 
 
 def restore(text: str) -> Run:

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 import pytest
 
 from ._pytest import options
-from ._pytest.search import CONFIG_NAME, Search
+from ._pytest.search import Search
+from ._search import CONFIG_NAME
 
 if TYPE_CHECKING:
     from collections.abc import Callable

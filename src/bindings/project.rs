@@ -19,6 +19,7 @@ use crate::{config, plan};
 #[derive(FromPyObject)]
 #[pyo3(from_item_all)]
 struct Options {
+    mode: String,
     select: Option<Vec<String>>,
     package: Option<String>,
     debug_package: Option<PathBuf>,
@@ -52,6 +53,7 @@ impl TryFrom<Options> for plan::Options {
 
     fn try_from(given: Options) -> Result<Self, Diagnostic> {
         Ok(Self {
+            mode: serde_json::from_value(given.mode.into()).expect("only our own code names a mode"),
             selectors: given.select,
             package: given.package,
             debug_package: given.debug_package,
@@ -160,6 +162,10 @@ impl Plan {
             _ => None,
         };
         self.0.jobs.iter().filter_map(result).collect()
+    }
+
+    fn inputs(&self) -> Vec<&std::ffi::OsStr> {
+        self.0.inputs().map(|path| path.as_os_str()).collect()
     }
 
     /// Each job's case and bundle.

@@ -76,6 +76,15 @@ impl Case {
         matches!(self.body, Body::Unread(_) | Body::File(_) | Body::Settled(_))
     }
 
+    /// A test file's input, and the outputs that it expects.
+    pub fn payloads(&self) -> impl Iterator<Item = &Payload> {
+        let test = if let Body::File(test) = &self.body { Some(test) } else { None };
+        test.into_iter().flat_map(|test| {
+            let stderr = test.expectation.end.as_ref().and_then(|end| end.stderr_is.as_ref());
+            [&test.stdin, &test.expectation.output].into_iter().chain(stderr)
+        })
+    }
+
     pub fn is_broken(&self) -> bool {
         matches!(self.body, Body::Broken(_))
     }

@@ -22,11 +22,27 @@ pub enum Event {
     RunEnd(Arc<End<Closing>>),
 }
 
+/// What a run is for.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Mode {
+    #[default]
+    Regular,
+    Tournament,
+    Perf,
+    Memcheck,
+}
+
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Header {
     pub format: u32,
     pub version: String,
+    #[serde(default)]
+    pub mode: Mode,
     pub config: Option<String>,
+    /// The name of the reference executable.
+    #[serde(default)]
+    pub solution: Option<String>,
     pub planned: usize,
     pub seed: Option<u64>,
     /// The command-line options that bear on verdicts, for a rerun.

@@ -78,7 +78,7 @@ pub enum Product {
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub enum Judging {
     Output {
-        expectation: Expectation,
+        expectation: Box<Expectation>,
         error_match: ErrorMatch,
         error_names: ErrorNames,
         test: Word,
@@ -115,7 +115,7 @@ pub enum Report {
     /// An event worker's tests by name, and any trouble with the whole.
     Parts {
         parts: Vec<(String, Outcome)>,
-        fatal: Option<(String, StepRecord)>,
+        fatal: Option<(String, Box<StepRecord>)>,
     },
 }
 

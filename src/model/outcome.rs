@@ -126,6 +126,11 @@ pub struct StepRecord {
     pub exit_status: Option<i32>,
     pub signal: Option<String>,
     pub duration_ms: f64,
+    /// Of the process and its descendants. This and `peak_memory`, in bytes, are None where they were not measured.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cpu_ms: Option<f64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub peak_memory: Option<u64>,
     pub stdout: Excerpt,
     pub stderr: Excerpt,
     /// The end of a stderr that is longer than what is kept, since a crash's message comes last.

@@ -1,7 +1,7 @@
 //! Bytes that programs read and write, in a form that survives JSON.
 
 use std::borrow::Cow;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
@@ -48,6 +48,12 @@ impl From<Vec<u8>> for Bytes {
 pub enum Payload {
     Inline(Bytes),
     File(PathBuf),
+}
+
+impl Payload {
+    pub fn file(&self) -> Option<&Path> {
+        if let Self::File(path) = self { Some(path) } else { None }
+    }
 }
 
 impl Default for Payload {

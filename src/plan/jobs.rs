@@ -36,7 +36,7 @@ impl Plan {
         let file = Word::new(&case.identity.path);
         let commands = commands(setup, file.clone(), &test.arguments);
         let judging = Judging::Output {
-            expectation: test.expectation.clone(),
+            expectation: Box::new(test.expectation.clone()),
             error_match: self.settings.error_match.unwrap_or_default(),
             error_names: self.project.error_names.clone(),
             test: file,

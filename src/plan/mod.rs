@@ -9,12 +9,13 @@ mod options;
 mod select;
 
 use std::collections::HashSet;
+use std::path::Path;
 use std::sync::Arc;
 
 pub use options::Options;
 
 use crate::diagnostic::{Diagnostic, Refusal};
-use crate::model::{Case, FORMAT, Header, Project, Settings};
+use crate::model::{Case, FORMAT, Header, Payload, Project, Settings};
 use crate::worker::{Errands, Worker};
 use bundles::Setup;
 
@@ -64,11 +65,20 @@ impl Plan {
         self.jobs.iter().filter(move |job| seen.insert(Arc::as_ptr(&job.case)))
     }
 
+    /// The files that the jobs are known to read.
+    pub fn inputs(&self) -> impl Iterator<Item = &Path> {
+        let programs = self.options.executables.iter().filter_map(|(_, path)| path.as_deref());
+        let payloads = self.distinct().flat_map(|job| job.case.payloads()).filter_map(Payload::file);
+        self.distinct().map(|job| Path::new(&job.case.identity.path)).chain(payloads).chain(programs)
+    }
+
     pub fn header(&self, planned: usize) -> Header {
         Header {
             format: FORMAT,
             version: env!("CARGO_PKG_VERSION").into(),
             config: self.project.file.as_ref().map(|file| file.to_string_lossy().into_owned()),
+            mode: self.options.mode,
+            solution: self.project.solution.clone(),
             planned,
             seed: self.options.seed,
             options: self.options.for_rerun(),

@@ -4,10 +4,11 @@ use std::num::NonZero;
 use std::path::PathBuf;
 
 use super::arrange::Shard;
-use crate::model::Settings;
+use crate::model::{Mode, Settings};
 
 #[derive(Debug, Clone, Default)]
 pub struct Options {
+    pub mode: Mode,
     /// Ids, folders of ids, paths and globs. None selects everything, and an empty list nothing.
     pub selectors: Option<Vec<String>>,
     /// A glob over subpackages.

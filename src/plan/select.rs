@@ -191,9 +191,8 @@ impl<'a> Selection<'a> {
     }
 
     fn why_empty(&self, cases: &[Case], unmatched: Vec<Diagnostic>) -> Vec<Diagnostic> {
-        let folders = self.project.targets.iter().filter_map(|target| Some(target.files()?.folder.as_path()));
-        let problem = if let (true, Some(folder)) =
-            (cases.is_empty(), self.options.debug_package.as_deref().or(folders.last()))
+        let folder = self.project.targets.iter().find_map(|target| Some(target.files()?.folder.as_path()));
+        let problem = if let (true, Some(folder)) = (cases.is_empty(), self.options.debug_package.as_deref().or(folder))
         {
             let help = "a test is any file in a package's folder, other than dot-files, `*.out`, `*.ins` and what the config leaves out";
             Diagnostic::error("no-tests", format!("there are no tests in {}", folder.display()), help)

@@ -80,7 +80,7 @@ fn add(jobs: &[Planned], report: Report, run: &mut Run) {
         Report::Parts { parts, fatal } => {
             parts.into_iter().for_each(|(name, outcome)| run.add_result(job.part(name, outcome)));
             if let Some((error, step)) = fatal {
-                run.add_fatal(Arc::new(Fatal { suite: identity.suite.clone(), error, step }));
+                run.add_fatal(Arc::new(Fatal { suite: identity.suite.clone(), error, step: *step }));
             }
         }
     }

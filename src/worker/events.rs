@@ -197,7 +197,7 @@ pub fn report(last: &Last, process: &StepRecord, only: &[String]) -> io::Result<
     let step = StepRecord { stdout: excerpt(&stream.stray), ..process.clone() };
     Ok(Report::Parts {
         parts,
-        fatal: fatal.map(|error| (visible(shortened(error.trim().as_bytes()).as_bytes()), step)),
+        fatal: fatal.map(|error| (visible(shortened(error.trim().as_bytes()).as_bytes()), Box::new(step))),
     })
 }
 

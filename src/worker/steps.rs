@@ -121,6 +121,8 @@ impl<'a> Runner<'a> {
             exit_status,
             signal,
             duration_ms: milliseconds(duration),
+            cpu_ms: None,
+            peak_memory: None,
             stdout: stdout.head(Excerpt::OF_STEP)?,
             stderr: stderr.head(Excerpt::OF_STEP)?,
             stderr_tail: stderr.tail_after(Excerpt::OF_STEP)?,

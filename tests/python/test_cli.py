@@ -182,8 +182,8 @@ def test_a_closed_stream_changes_no_verdict(suite, closed):
         (["-o", "config.json"], "the config"),
         (["--fail-log", "tests/../config.json"], "the config"),
         (["--reporter", "json=link"], "the config"),
-        (["-o", "tests/p/a.sh"], "the test"),
-        (["--reporter", "junit=tests/p/a.out"], "a test's input or expected output"),
+        (["-o", "tests/p/a.sh"], "a test or its data"),
+        (["--reporter", "junit=tests/p/a.out"], "a test or its data"),
         (["-o", "mine"], "the executable"),
     ],
 )

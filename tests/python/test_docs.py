@@ -19,13 +19,9 @@ import subprocess
 import pytest
 from kit import EXAMPLES, ROOT, Folder
 
-PAGES = [
-    "command-line.md",
-    "pytest.md",
-    "python.md",
-    "reporters.md",
-]
 FENCE = re.compile(r"^```(\w*)(.*)\n((?s:.*?))^```$", re.M)
+RUNNABLE = re.compile(r"^```(python|pycon|sh|console)\b(?!.*(norun|file=))", re.M)
+PAGES = sorted(path.name for path in (ROOT / "docs").glob("*.md") if RUNNABLE.search(path.read_text("utf-8")))
 
 
 class Page:

@@ -12,7 +12,7 @@ from .._core import Result, suggest
 from .._errors import printable
 from .engine import Engine
 from .options import listed_configs
-from .search import nearest_config
+from .search import config_around
 
 
 class ResultOf:
@@ -47,7 +47,7 @@ class ResultOf:
         return run.results[0]
 
     def _usual_config(self) -> Path:
-        configs = nearest_config(self._module.parent, self._config) or listed_configs(self._config)
+        configs = config_around(self._module.parent, self._config) or listed_configs(self._config)
         if len(configs) != 1:
             found = "gantlet_configs names several" if configs else "there is no gantlet.toml or gantlet_configs"
             refuse(f"{found}; give the config's path as `config=`")

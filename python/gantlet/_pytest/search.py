@@ -12,14 +12,12 @@ from typing import TYPE_CHECKING
 
 import pytest
 
+from .._search import CONFIG_NAME, is_config, nearest_config
 from .options import listed_configs
 
 if TYPE_CHECKING:
     from .engine import Job
 
-CONFIG_NAME = "gantlet.toml"
-JSON_KEYS = (b'"testDir"', b'"testedExecutablePaths"')
-LARGEST_CONFIG = 8 << 20
 PYTHON_SUPPORT = ("conftest.py", "__init__.py", "*.pyc", ".*")
 
 
@@ -73,7 +71,7 @@ class Search:
         """The configs that may have tests at each place. Planning may run programs, so these are as few as can be."""
         candidates: dict[Path, list[Path]] = {}
         for place in places:
-            configs = dict.fromkeys([*named, *self._listed, *nearest_config(place, self._config)])
+            configs = dict.fromkeys([*named, *self._listed, *config_around(place, self._config)])
             if configs and self._may_hold_tests(place):
                 for config in configs:
                     candidates.setdefault(config, []).append(place)
@@ -117,22 +115,7 @@ def path_of(argument: str, start: Path) -> Path:
     return Path(os.path.abspath(start / argument.partition("::")[0]))
 
 
-def is_config(path: Path) -> bool:
-    """Other plugins collect JSON too, so its name is not enough. It is not parsed: a broken config must be reported."""
-    if not os.path.isfile(path) or not os.access(path, os.R_OK):
-        return False
-    if path.suffix.lower() != ".json":
-        return path.name == CONFIG_NAME
-    with path.open("rb") as file:
-        text = file.read(LARGEST_CONFIG)
-    return any(key in text for key in JSON_KEYS)
-
-
-def nearest_config(place: Path, config: pytest.Config) -> list[Path]:
+def config_around(place: Path, config: pytest.Config) -> list[Path]:
     """The first gantlet.toml at or above `place`, if any. A project with pytest settings ends at its rootdir."""
-    for folder in [place, *place.parents]:
-        if os.path.isfile(folder / CONFIG_NAME):
-            return [folder / CONFIG_NAME]
-        if config.inipath and folder == config.rootpath:
-            break
-    return []
+    found = nearest_config(place, config.rootpath if config.inipath else None)
+    return [Path(found)] if found else []

@@ -8,7 +8,7 @@ from ._text import BOLD, DIM, command_line, paint, safe, shown_lines
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from .._core import Result, Step
+    from .._core import Fatal, Result, Step
     from .._run import Run
 
 MOST_LINES = 20
@@ -71,7 +71,14 @@ def step_lines(step: Step, color: bool, *, with_stdout: bool) -> list[str]:
     lines = [f"{paint(f'step {safe(step.name)}:', BOLD, color)} {command_line(step.command)}"]
     if with_stdout:
         lines += stream("stdout", step.stdout, step.stdout_size, color, most=MOST_LINES // 2)
-    return lines + stream("stderr", step.stderr, step.stderr_size, color, most=MOST_LINES)
+    # The middle that was not kept is counted among the lines left out.
+    return lines + stream("stderr", step.stderr + step._stderr_tail, step.stderr_size, color, most=MOST_LINES)
+
+
+def fatal_lines(fatal: Fatal, color: bool = False) -> list[str]:
+    """Its error, and then what the process printed that belongs to no result."""
+    step = step_lines(fatal.step, color, with_stdout=True) if fatal.step.command else []
+    return [*map(safe, fatal.error.split("\n")), *step]
 
 
 def stream(name: str, data: bytes, size: int, color: bool, *, most: int, with_end: bool = True) -> list[str]:

@@ -9,7 +9,7 @@ from itertools import islice
 
 from .._errors import printable
 from ._detailed import Detailed
-from ._failure import failure_text, full_name
+from ._failure import failure_text, fatal_lines, full_name
 from ._summary import closing_line, failure_count
 from ._text import count, safe, safe_lines
 
@@ -57,7 +57,7 @@ def trouble_count(run: Run) -> int:
 
 def troubles(run: Run) -> Iterator[Trouble]:
     for fatal in run.fatals:
-        yield Trouble(f"FATAL {fatal.suite}", fatal.error)
+        yield Trouble(f"FATAL {fatal.suite}", "\n".join(fatal_lines(fatal)))
     for result in run._each_result(only_failures=True):
         yield Trouble(f"{result.marker} {full_name(result)}", failure_text(result, run), result.path, result.line)
 

@@ -7,7 +7,7 @@ from itertools import groupby
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from ._base import ReporterBase
-from ._failure import failure_text, from_here, headline
+from ._failure import failure_text, fatal_lines, from_here, headline
 from ._summary import INTERRUPTED
 from ._text import safe, safe_lines
 
@@ -42,7 +42,7 @@ class JUnit(ReporterBase):
         for (bundle, name), results in groupby(run._each_result(), lambda result: (result.bundle, result.suite)):
             yield suite_of(f"{name} ({bundle})", [self._result(result, run) for result in results])
         # JUnit has only test cases. Without one, a run that crashed or was cut short would look as if it had passed.
-        troubles = [self._trouble(fatal.suite, "FATAL", fatal.error) for fatal in run.fatals]
+        troubles = [self._trouble(fatal.suite, "FATAL", "\n".join(fatal_lines(fatal))) for fatal in run.fatals]
         if run.interrupted:
             troubles.append(self._trouble("run", "INTERRUPTED", INTERRUPTED))
         if troubles:

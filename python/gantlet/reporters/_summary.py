@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from itertools import islice
 
-from ._failure import bundle_note, explanation, headline
+from ._failure import bundle_note, explanation, fatal_lines, headline
 from ._text import BOLD, GREEN, RED, STATUS_COLORS, count, paint, safe
 
 TYPE_CHECKING = False
@@ -34,7 +34,7 @@ def summary(run: Run, color: bool, verbosity: int) -> Iterator[str]:
         yield from ("", f"{count(unexplained, 'more failure')} not shown; add -v to see them all")
     for fatal in run.fatals:
         yield from ("", f"{paint('FATAL', f'{BOLD};{RED}', color)} {safe(fatal.suite)}")
-        yield from (f"  {safe(line)}" for line in fatal.error.split("\n"))
+        yield from (f"  {line}" for line in fatal_lines(fatal, color))
     yield from ("", paint(closing_line(run), f"{BOLD};{GREEN if run.ok else RED}", color))
 
 

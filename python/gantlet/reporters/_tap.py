@@ -6,7 +6,7 @@ import json
 import re
 
 from ._base import ReporterBase
-from ._failure import explanation, from_here, full_name
+from ._failure import explanation, fatal_lines, from_here, full_name
 from ._summary import INTERRUPTED, closing_line
 from ._text import safe
 
@@ -42,7 +42,7 @@ class Tap(ReporterBase):
             self._point("not ok", name, yaml_block(fields, details))
 
     def render_fatal(self, fatal: Fatal) -> None:
-        message, *details = fatal.error.split("\n")
+        message, *details = fatal_lines(fatal)
         block = yaml_block({"message": message, "marker": "FATAL"}, [f"| {line}" for line in details])
         self._point("not ok", escaped(fatal.suite), block)
 

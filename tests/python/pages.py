@@ -1,0 +1,45 @@
+"""What the tests of HTML share: a real browser, awkward text, and runs too large to make by running."""
+
+import json
+import shutil
+
+from kit import ROOT, needs, script
+from selenium import webdriver
+
+import gantlet
+
+# Debian has Chromium, and conda-forge has Firefox.
+HAS_CHROMIUM = bool(shutil.which("chromium") and shutil.which("chromedriver"))
+needs_browser = needs() if HAS_CHROMIUM else needs("firefox", "geckodriver")
+
+MARKUP = "</script><!--<script><img src=x>&amp;{{7*7}}$x^$"
+AWKWARD_NAME = "p/<img src=x> &amp; $x^$ \x1b.sh"
+AWKWARD = script(f"say() {{ printf '{MARKUP}\\033\\0\\377é'; }}; say; say >&2", "<b>ok</b>")
+
+
+def open_browser():
+    if HAS_CHROMIUM:
+        options = webdriver.ChromeOptions()
+        options.binary_location = shutil.which("chromium")
+        # Chromium's sandbox does not start as root, or in most containers.
+        for flag in "--headless", "--no-sandbox", "--disable-dev-shm-usage":
+            options.add_argument(flag)
+        return webdriver.Chrome(options, webdriver.ChromeService(shutil.which("chromedriver")))
+    options = webdriver.FirefoxOptions()
+    options.add_argument("--headless")
+    return webdriver.Firefox(options, webdriver.FirefoxService(shutil.which("geckodriver")))
+
+
+def made_up_run(path, changes, fatals=()):
+    """A run file with a result for each of `changes`: the sample's result of that `marker`, with those fields."""
+    sample = [json.loads(line) for line in (ROOT / "tests/samples/run-format-1.jsonl").read_text().splitlines()]
+    by_marker = {event["marker"]: event for event in sample if "marker" in event}
+    results = [by_marker[change["marker"]] | {"id": f"p/a/{n}.sh"} | change for n, change in enumerate(changes)]
+    events = [sample[0] | {"planned": len(results)}, *sample[1:3], *results]
+    events += [{"event": "FATAL", "suite": suite, "error": error} for suite, error in fatals]
+    path.write_text("".join(json.dumps(event) + "\n" for event in events))
+    return gantlet.open_run(path)
+
+
+def output(text):
+    return {"size": len(text.encode()), "offset": 0, "text": text}
