@@ -10,6 +10,7 @@ MODES = {
     "regular": ("regular", "run the tests (the default)"),
     "list": ("list", "print the tests' ids"),
     "report": ("report", "replay a saved run through reporters"),
+    "script": ("script", "run one of dragon-runner's grading scripts"),
 }
 # The options that may come before a mode and take the next word.
 TAKE_A_VALUE = (
