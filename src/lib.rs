@@ -14,6 +14,8 @@ mod config;
 mod diagnostic;
 mod discover;
 mod files;
+#[allow(dead_code)]
+mod grade;
 mod model;
 mod plan;
 mod process;

@@ -1,0 +1,56 @@
+//! Exact fractions, so that no mark depends on rounding or on the order of a sum.
+
+use num::{BigInt, BigRational, Integer, One, Zero};
+
+pub type Fraction = BigRational;
+
+pub fn whole(number: impl Into<BigInt>) -> Fraction {
+    Fraction::from_integer(number.into())
+}
+
+/// The number as it was typed: 0.1 is a tenth. None unless it is finite.
+pub fn decimal(number: f64) -> Option<Fraction> {
+    let text = number.to_string();
+    let (units, places) = text.split_once('.').unwrap_or((&text, ""));
+    Some(Fraction::new(format!("{units}{places}").parse().ok()?, BigInt::from(10).pow(places.len() as u32)))
+}
+
+/// Reducing only once makes a sum over hundreds of teams many times quicker.
+pub fn sum<'a>(terms: impl IntoIterator<Item = &'a Fraction>) -> Fraction {
+    let (mut above, mut below) = (BigInt::zero(), BigInt::one());
+    for term in terms {
+        let missing = term.denom() / (&below % term.denom()).gcd(term.denom());
+        below *= &missing;
+        above = above * missing + term.numer() * (&below / term.denom());
+    }
+    Fraction::new(above, below)
+}
+
+pub fn mean(terms: &[Fraction]) -> Option<Fraction> {
+    match terms {
+        [] => None,
+        [only] => Some(only.clone()),
+        _ => Some(sum(terms) / whole(terms.len())),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_decimal_is_what_was_typed() {
+        let read = [0.1, -2.5, 30.0, 1e-7, f64::NAN, f64::INFINITY].map(|number| Some(decimal(number)?.to_string()));
+        let wanted = [Some("1/10"), Some("-5/2"), Some("30"), Some("1/10000000"), None, None];
+        assert_eq!(read.each_ref().map(Option::as_deref), wanted);
+    }
+
+    #[test]
+    fn the_quick_sum_is_the_plain_one() {
+        let mut random = fastrand::Rng::with_seed(2);
+        for length in 0..40 {
+            let terms: Vec<_> = (0..length).map(|_| whole(random.i32(-50..50)) / whole(random.u32(1..300))).collect();
+            assert_eq!(sum(&terms), terms.iter().sum());
+        }
+    }
+}

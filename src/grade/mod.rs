@@ -1,0 +1,3 @@
+//! From a run to marks. It reads a `Run`, and launches nothing.
+
+pub mod exact;
