@@ -12,6 +12,7 @@ mod blob;
 mod compare;
 mod config;
 mod diagnostic;
+mod digest;
 mod discover;
 mod files;
 #[allow(dead_code)]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections import deque
 
 from . import _core
@@ -41,6 +42,7 @@ class Execution:
         self._audience = Audience(reporters, inputs)
         self._progress = Progress(len(plan) if only is None else 1, progress)
         self._core = (pool or new_pool()).start(plan, only)
+        self._out = plan.out
         self._unseen: deque[_core.Result] = deque()
         self._seen = 0
         self._ended = False
@@ -103,6 +105,9 @@ class Execution:
         if ended:
             self._ended = True
             self._audience.close()
+            self._core.check()
+            if self._out is not None:
+                self.run._write(os.path.join(self._out, _core.RUN_FILE))
         elif not self._audience.is_mid_line():
             self._progress.show(self._core.finished)
 

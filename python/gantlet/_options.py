@@ -31,6 +31,8 @@ if TYPE_CHECKING:
         jobs: int | None
         fail_fast: bool
         keep: bool
+        out: StrPath | None
+        resume: bool
 
 
 DEFAULTS: dict[str, object] = {
@@ -49,6 +51,8 @@ DEFAULTS: dict[str, object] = {
     "jobs": None,
     "fail_fast": False,
     "keep": False,
+    "out": None,
+    "resume": False,
 }
 
 
@@ -60,6 +64,7 @@ def for_core(select: Selectors | None, options: Options, mode: str) -> dict[str,
     paths = executables if hasattr(executables, "items") else dict.fromkeys(listed(executables))
     return given | {
         "mode": mode,
+        "engine": _core.__file__,
         "select": None if select is None else [selector(one) for one in listed(select)],
         "executables": list(paths.items()),
         "toolchains": listed(given["toolchains"]),

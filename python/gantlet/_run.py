@@ -81,6 +81,9 @@ class Run:
     def save(self, path: StrPath) -> None:
         """Writes the run file, which `gantlet.open_run` and `gantlet report` read."""
         spare_inputs(path, self._inputs)
+        self._write(path)
+
+    def _write(self, path: StrPath) -> None:
         with writing(path) as file:
             for first in range(0, self._record.event_count, LINES_AT_ONCE):
                 file.write(self._record.lines(first, first + LINES_AT_ONCE))

@@ -29,6 +29,9 @@ mod _core {
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
 
+    #[pymodule_export]
+    const RUN_FILE: &str = crate::run::stored::NAME;
+
     /// Becomes a worker, and never returns.
     #[pyfunction]
     fn serve(home: PathBuf) {

@@ -35,6 +35,9 @@ struct Options {
     jobs: Option<i64>,
     fail_fast: bool,
     keep: bool,
+    out: Option<PathBuf>,
+    resume: bool,
+    engine: PathBuf,
 }
 
 fn job_count(jobs: i64) -> Result<NonZero<usize>, Diagnostic> {
@@ -71,6 +74,9 @@ impl TryFrom<Options> for plan::Options {
             jobs: given.jobs.map(job_count).transpose()?,
             fail_fast: given.fail_fast,
             keep: given.keep,
+            out: given.out.map(|out| std::path::absolute(&out).unwrap_or(out)),
+            resume: given.resume,
+            engine: given.engine,
         })
     }
 }
@@ -145,6 +151,11 @@ impl Plan {
     #[getter]
     fn warnings(&self) -> Vec<Problem> {
         problems(&self.0.warnings)
+    }
+
+    #[getter]
+    fn out(&self) -> Option<&std::ffi::OsStr> {
+        self.0.options.out.as_deref().map(|out| out.as_os_str())
     }
 
     fn check_ready(&self) -> PyResult<()> {

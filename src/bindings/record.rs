@@ -10,7 +10,7 @@ use pyo3::prelude::*;
 use super::results::TestResult;
 use super::values::{Bundle, Fatal, Stats, Suite};
 use crate::model::Event;
-use crate::run::{Run, stored};
+use crate::run::{Run, merge, stored};
 
 /// How many events or results cross to Python in one call.
 const BATCH: usize = 200;
@@ -55,6 +55,11 @@ impl Record {
     #[staticmethod]
     fn open(py: Python, path: PathBuf) -> PyResult<Self> {
         Ok(py.detach(|| stored::open(&path))?.into())
+    }
+
+    #[staticmethod]
+    fn merge(py: Python, folders: Vec<PathBuf>, out: PathBuf) -> PyResult<Self> {
+        Ok(py.detach(|| merge::merge(&folders, &out))?.into())
     }
 
     #[staticmethod]

@@ -114,7 +114,7 @@ picklable_methods! {
 
         #[getter]
         fn reused(&self) -> bool {
-            self.0.reused
+            self.0.outcome.reused
         }
 
         #[getter]

@@ -22,9 +22,9 @@ impl Pool {
     }
 
     /// Starts the plan's jobs, or only the one at `only`.
-    fn start(&self, plan: &Plan, only: Option<usize>) -> Execution {
+    fn start(&self, py: Python, plan: &Plan, only: Option<usize>) -> PyResult<Execution> {
         let part = only.map(|index| index..plan.0.jobs.len().min(index + 1));
-        Execution(crate::run::Execution::start(plan.0.clone(), part, self.0.clone()))
+        Ok(Execution(py.detach(|| crate::run::Execution::start(plan.0.clone(), part, self.0.clone()))?))
     }
 
     fn close(&self, py: Python) {
@@ -39,6 +39,11 @@ pub struct Execution(crate::run::Execution);
 impl Execution {
     fn poll(&self, py: Python, seconds: f64) -> bool {
         py.detach(|| self.0.poll(Duration::from_secs_f64(seconds)))
+    }
+
+    /// Raises what stopped the run, if anything did.
+    fn check(&self) -> PyResult<()> {
+        self.0.trouble().map_or(Ok(()), |problem| Err(problem.clone().into()))
     }
 
     fn cancel(&self) {

@@ -49,7 +49,7 @@ impl std::hash::Hash for Case {
 
 impl From<&Arc<model::Case>> for Case {
     fn from(case: &Arc<model::Case>) -> Self {
-        let model::Identity { id, name, suite, package, path, labels, points } = (*case.identity).clone();
+        let model::Identity { id, name, suite, package, path, labels, points, .. } = (*case.identity).clone();
         Self { id, name, suite, package, path, line: case.line, labels, points }
     }
 }
@@ -75,12 +75,13 @@ pub struct Stats {
     cancelled: usize,
     fatals: usize,
     suites: usize,
+    reused: usize,
 }
 
 impl From<model::Stats> for Stats {
     fn from(stats: model::Stats) -> Self {
-        let model::Stats { total, passed, failed, invalid, errors, skipped, cancelled, fatals, suites } = stats;
-        Self { total, passed, failed, invalid, errors, skipped, cancelled, fatals, suites }
+        let model::Stats { total, passed, failed, invalid, errors, skipped, cancelled, fatals, suites, reused } = stats;
+        Self { total, passed, failed, invalid, errors, skipped, cancelled, fatals, suites, reused }
     }
 }
 
@@ -96,7 +97,8 @@ picklable_methods! {
                 (self.fatals, "fatal"),
             ];
             let others = counts.iter().filter(|(count, _)| *count > 0).map(|(count, word)| format!(", {count} {word}"));
-            format!("{} passed{}", self.passed, others.collect::<String>())
+            let reused = if self.reused > 0 { format!(" ({} reused)", self.reused) } else { String::new() };
+            format!("{} passed{}{reused}", self.passed, others.collect::<String>())
         }
 
         fn __repr__(&self) -> String {

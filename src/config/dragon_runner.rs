@@ -10,7 +10,7 @@ use crate::text::suggest;
 
 const SETTINGS: [&str; 3] = ["timeout", "outputLimit", "errorMatch"];
 const ERROR_NAMES: [&str; 2] = ["runtimeErrors", "linelessErrors"];
-const KEYS: [&str; 5] = ["testDir", "testedExecutablePaths", "toolchains", "runtimes", "solutionExecutable"];
+const KEYS: [&str; 6] = ["inputs", "testDir", "testedExecutablePaths", "toolchains", "runtimes", "solutionExecutable"];
 const STEP_KEYS: [&str; 9] =
     ["stepName", "executablePath", "exe", "arguments", "args", "output", "allowError", "usesInStr", "usesRuntime"];
 
@@ -41,6 +41,7 @@ pub fn lower(reader: &Reader, tree: &Node) -> Project {
         solution,
         toolchains,
         targets: folder.into_iter().map(target).collect(),
+        inputs: paths::inputs(table.get("inputs")),
         settings: table.settings(SETTINGS),
         error_names: table.error_names(ERROR_NAMES),
         ..Project::default()

@@ -31,6 +31,7 @@ pub fn lower(reader: &Reader, tree: &Node) -> Project {
             .collect(),
         executables,
         toolchains,
+        inputs: paths::inputs(top.get("inputs")),
         settings: top.settings(["timeout", "output_limit", "error_match"]),
         error_names: top.error_names(["runtime_errors", "lineless_errors"]),
         ..Project::default()
@@ -54,7 +55,9 @@ fn executable(field: Field, is_run: bool) -> Option<Executable> {
         return Some(paths::executable(field.key, field, None, is_run));
     }
     let table = field.section(&keys::EXECUTABLE)?;
-    Some(paths::executable(field.key, table.require("path", r#"path = "bin/compiler""#)?, table.get("runtime"), is_run))
+    let path = table.require("path", r#"path = "bin/compiler""#)?;
+    let inputs = paths::inputs(table.get("inputs"));
+    Some(Executable { inputs, ..paths::executable(field.key, path, table.get("runtime"), is_run) })
 }
 
 fn lower_toolchain(field: Field, has_executables: bool) -> Toolchain {

@@ -62,6 +62,17 @@ pub fn folder(field: Field, what: &str) -> Option<PathBuf> {
     field.checked(if path.is_dir() { Ok(path) } else { Err(missing(what, &typed, &path, help)) })
 }
 
+/// Files and folders whose content bears on results. A slip would let a stale result be reused, so each must exist.
+pub fn inputs(field: Option<Field>) -> Vec<PathBuf> {
+    let input = |item: Field| {
+        let typed = item.checked(expanded(item.text()?))?;
+        let path = under(&item.reader.root, &typed);
+        let help = "name a file or a whole folder, without wildcards";
+        item.checked(if path.exists() { Ok(path) } else { Err(missing("input", &typed, &path, help)) })
+    };
+    field.into_iter().flat_map(|field| field.one_or_more("path")).filter_map(input).collect()
+}
+
 fn on_path(name: &str) -> Option<PathBuf> {
     let folders = std::env::var_os("PATH")?;
     let found =

@@ -11,6 +11,8 @@ pub mod workers;
 
 use std::sync::Arc;
 
+use rayon::prelude::*;
+
 use crate::model::{Body, Case, Identity, Outcome, Project, Shared};
 
 /// A case that the config declares, or that a program lists. Without a name, it stands for the whole target.
@@ -23,7 +25,7 @@ pub fn named_case(project: &Project, target: usize, name: Option<&str>, shared: 
         package: project.package.clone(),
         path: project.file.as_ref().unwrap_or(&project.root).to_string_lossy().into_owned(),
         labels: shared.labels.clone(),
-        points: None,
+        ..Identity::default()
     };
     Case { identity: Arc::new(identity), line: own.line, target, timeout: shared.timeout, body }
 }
@@ -31,4 +33,14 @@ pub fn named_case(project: &Project, target: usize, name: Option<&str>, shared: 
 /// The one failure that stands for a target whose cases could not be had.
 pub fn broken(project: &Project, target: usize, outcome: Outcome) -> Case {
     named_case(project, target, None, &project.targets[target].shared, Body::Broken(Box::new(outcome)))
+}
+
+pub fn in_parallel(cases: &mut [Case], work: impl Fn(&mut Case) + Sync) {
+    /// Below this many files, starting threads costs more than it saves.
+    const WORTH_THREADS: usize = 200;
+    // A private pool, whose threads end with it: rayon's global one would outlive the call and break a forked host.
+    match (cases.len() >= WORTH_THREADS).then(|| rayon::ThreadPoolBuilder::new().build()) {
+        Some(Ok(pool)) => pool.install(|| cases.par_iter_mut().for_each(&work)),
+        _ => cases.iter_mut().for_each(work),
+    }
 }

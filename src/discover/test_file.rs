@@ -3,8 +3,6 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use rayon::prelude::*;
-
 use super::directives::{self, Directive, Kind};
 use super::flaw::Flaw;
 use super::stated;
@@ -16,16 +14,10 @@ use crate::model::{
 use crate::text::{cause, shortened};
 
 const LARGEST: Size = Size(64 << 20);
-/// Below this many files, starting threads costs more than it saves.
-const WORTH_THREADS: usize = 200;
 
 /// Reads each case that is an unread file.
 pub fn read_all(cases: &mut [Case], project: &Project) {
-    // A private pool, whose threads end with it: rayon's global one would outlive the call and break a forked host.
-    match (cases.len() >= WORTH_THREADS).then(|| rayon::ThreadPoolBuilder::new().build()) {
-        Some(Ok(pool)) => pool.install(|| cases.par_iter_mut().for_each(|case| read(case, project))),
-        _ => cases.iter_mut().for_each(|case| read(case, project)),
-    }
+    super::in_parallel(cases, |case| read(case, project));
 }
 
 fn read(case: &mut Case, project: &Project) {

@@ -1,6 +1,6 @@
 //! One test, as discovery found it.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -20,6 +20,9 @@ pub struct Identity {
     /// Its weight in a grade, if the test gives one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub points: Option<f64>,
+    /// Of the test and its payloads, in a run that has a `Provenance`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub hash: Option<String>,
 }
 
 #[derive(Debug)]
@@ -77,12 +80,23 @@ impl Case {
     }
 
     /// A test file's input, and the outputs that it expects.
-    pub fn payloads(&self) -> impl Iterator<Item = &Payload> {
+    fn payloads(&self) -> impl Iterator<Item = &Payload> {
         let test = if let Body::File(test) = &self.body { Some(test) } else { None };
         test.into_iter().flat_map(|test| {
             let stderr = test.expectation.end.as_ref().and_then(|end| end.stderr_is.as_ref());
             [&test.stdin, &test.expectation.output].into_iter().chain(stderr)
         })
+    }
+
+    /// The files and folders that make it up. A case that the config declares has none.
+    pub fn inputs(&self) -> impl Iterator<Item = &Path> {
+        let has_own_file = match &self.body {
+            Body::Unread(_) | Body::File(_) | Body::Settled(_) => true,
+            Body::Call(_) => self.has_parts(),
+            Body::Broken(_) => false,
+        };
+        let own = has_own_file.then(|| Path::new(&self.identity.path));
+        own.into_iter().chain(self.payloads().filter_map(Payload::file))
     }
 
     pub fn is_broken(&self) -> bool {

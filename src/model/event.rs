@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Identity, Outcome, Status, StepRecord};
+use super::{Identity, Outcome, Provenance, Status, StepRecord};
 
 /// The version of the run file and of the JSON reports.
 pub const FORMAT: u32 = 1;
@@ -47,6 +47,9 @@ pub struct Header {
     pub seed: Option<u64>,
     /// The command-line options that bear on verdicts, for a rerun.
     pub options: Vec<String>,
+    /// Hashing takes time, so only a run that is graded, journalled or sharded has this.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub provenance: Option<Provenance>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -73,7 +76,9 @@ pub struct TestResult {
     #[serde(flatten)]
     pub bundle: Arc<Bundle>,
     pub status: Status,
-    pub reused: bool,
+    /// In a shard, its job's place among those of all the shards.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub position: Option<u32>,
     #[serde(flatten)]
     pub outcome: Outcome,
 }
@@ -86,6 +91,8 @@ pub struct Fatal {
     /// The process, with its stderr and what it printed after its last result.
     #[serde(default)]
     pub step: StepRecord,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub position: Option<u32>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -112,6 +119,9 @@ pub struct Stats {
     pub cancelled: usize,
     pub fatals: usize,
     pub suites: usize,
+    /// How many of the results came from the journal.
+    #[serde(default)]
+    pub reused: usize,
 }
 
 impl Stats {

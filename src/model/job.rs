@@ -120,6 +120,14 @@ pub enum Report {
 }
 
 impl Report {
+    pub fn outcomes(&mut self) -> Vec<&mut Outcome> {
+        match self {
+            Self::One(outcome) => vec![outcome],
+            Self::Names(_) => Vec::new(),
+            Self::Parts { parts, .. } => parts.iter_mut().map(|(_, outcome)| outcome).collect(),
+        }
+    }
+
     pub fn is_failure(&self) -> bool {
         match self {
             Self::One(outcome) => outcome.is_failure(),

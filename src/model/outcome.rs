@@ -78,6 +78,9 @@ pub struct Outcome {
     pub first_difference: Option<Position>,
     /// Where its scratch folder was kept.
     pub kept: Option<String>,
+    /// It comes from the journal of an earlier run.
+    #[serde(default)]
+    pub reused: bool,
 }
 
 impl Outcome {
@@ -93,6 +96,7 @@ impl Outcome {
             actual: Excerpt::default(),
             first_difference: None,
             kept: None,
+            reused: false,
         }
     }
 

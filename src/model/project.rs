@@ -21,6 +21,8 @@ pub struct Project {
     pub solution: Option<String>,
     pub toolchains: Vec<Toolchain>,
     pub targets: Vec<Target>,
+    /// Files and folders that every job depends on, though no command names them.
+    pub inputs: Vec<PathBuf>,
     pub settings: Settings,
     pub error_names: ErrorNames,
     pub warnings: Vec<Diagnostic>,
@@ -56,6 +58,7 @@ pub struct Executable {
     pub name: String,
     pub path: PathBuf,
     pub runtime: Option<PathBuf>,
+    pub inputs: Vec<PathBuf>,
     /// Why the path or the runtime cannot be used. These stop only a run that needs them.
     pub path_problem: Option<Diagnostic>,
     pub runtime_problem: Option<Diagnostic>,
@@ -125,7 +128,7 @@ impl FromStr for ErrorMatch {
 }
 
 /// Error names that need no line number.
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct ErrorNames {
     pub runtime: Vec<String>,
     pub lineless: Vec<String>,

@@ -8,7 +8,7 @@ pub enum Reason {
     Mismatch { what: String, help: Option<String> },
     #[error("step `{step}` {ending}{detail}")]
     WrongError { step: String, ending: Ending, detail: String, help: Option<String> },
-    #[error("step `{step}` ran past the limit of {} s{}", limit.get(), if *overloaded { ", on an overloaded machine" } else { "" })]
+    #[error("step `{step}` ran past the limit of {} s{}", limit.get(), if *overloaded { Reason::OVERLOADED } else { "" })]
     Timeout { step: String, limit: Seconds, overloaded: bool, is_own: bool },
     #[error("step `{step}` wrote more than the output limit of {limit} to {place}")]
     OutputLimit { step: String, place: String, limit: Size },
@@ -52,6 +52,8 @@ pub enum Reason {
 }
 
 impl Reason {
+    pub const OVERLOADED: &str = ", on an overloaded machine";
+
     pub fn marker(&self) -> Marker {
         match self {
             Self::Mismatch { .. } | Self::OutputLimit { .. } | Self::NoOutputFile { .. } => Marker::Fail,

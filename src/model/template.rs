@@ -107,6 +107,12 @@ impl Word {
         Self(format!("{}/{name}", Self::SCRATCH))
     }
 
+    /// The absolute path that it is, or that follows its `=` or `@`.
+    pub fn as_path(&self) -> Option<&Path> {
+        let text = if self.0.starts_with('/') { &self.0 } else { self.0.split_once(['=', '@'])?.1 };
+        text.starts_with('/').then(|| Path::new(text))
+    }
+
     pub fn resolve(&self, scratch: &Path) -> String {
         self.0.replace(Self::SCRATCH, &scratch.to_string_lossy())
     }

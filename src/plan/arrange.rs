@@ -6,14 +6,7 @@ use std::sync::Arc;
 use super::failed::Failures;
 use super::{Options, Planned};
 use crate::diagnostic::{Diagnostic, Refusal};
-use crate::model::Project;
-
-/// One of several parts of a run, numbered from 1.
-#[derive(Debug, Clone, Copy)]
-pub struct Shard {
-    number: usize,
-    of: usize,
-}
+use crate::model::{Project, Shard};
 
 impl FromStr for Shard {
     type Err = Diagnostic;
@@ -21,7 +14,8 @@ impl FromStr for Shard {
     fn from_str(text: &str) -> Result<Self, Diagnostic> {
         let parsed =
             text.split_once('/').and_then(|(number, of)| Some((number.trim().parse().ok()?, of.trim().parse().ok()?)));
-        let valid = parsed.filter(|(number, of)| (1..=*of).contains(number)).map(|(number, of)| Self { number, of });
+        let valid =
+            parsed.filter(|(number, of)| (1..=*of).contains(number)).map(|(number, of)| Self { number, of, jobs: 0 });
         valid.ok_or_else(|| {
             Diagnostic::error("bad-value", format!("`{text}` is no shard"), "give I/N, with I from 1 to N, such as 2/4")
         })
@@ -35,7 +29,7 @@ pub fn narrow(jobs: &mut Vec<Planned>, project: &Project, options: &Options) -> 
     };
     require(jobs, "no selected test runs under the selected toolchains", "check the target's `toolchains`")?;
     // Before `failed`, so that a job keeps its shard on machines that saw different failures.
-    if let Some(Shard { number, of }) = options.shard {
+    if let Some(Shard { number, of, .. }) = options.shard {
         let mut turns = (1..=of).cycle();
         jobs.retain(|job| job.case.is_broken() || turns.next() == Some(number));
         require(jobs, &format!("shard {number}/{of} has no test"), "use fewer shards")?;

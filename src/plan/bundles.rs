@@ -21,6 +21,8 @@ pub struct Setup {
     /// The runtime library's folder, and its name as a linker takes it.
     pub runtime: Option<(Word, Word)>,
     pub env: Env,
+    /// Its executable as the config has it.
+    pub source: Option<Executable>,
     /// The programs that it lacks.
     pub problems: Vec<Diagnostic>,
 }
@@ -49,7 +51,7 @@ pub fn jobs(project: &Project, setups: &[Arc<Setup>], cases: Vec<Case>) -> Vec<P
     let (files, others): (Vec<_>, Vec<_>) = cases.into_iter().map(Arc::new).partition(|case| case.is_file());
     let mut jobs = Vec::new();
     let mut add = |setup: &Arc<Setup>, cases: &[Arc<Case>]| {
-        jobs.extend(cases.iter().map(|case| Planned { setup: setup.clone(), case: case.clone() }));
+        jobs.extend(cases.iter().map(|case| Planned { setup: setup.clone(), case: case.clone(), position: 0 }));
     };
     let same_target = |a: &Arc<Case>, b: &Arc<Case>| a.target == b.target;
     for setup in setups {
@@ -64,6 +66,7 @@ pub fn jobs(project: &Project, setups: &[Arc<Setup>], cases: Vec<Case>) -> Vec<P
         let bundle = Bundle { bundle: project.label(&project.targets[cases[0].target]), ..Bundle::default() };
         add(&Arc::new(Setup { bundle: Arc::new(bundle), ..Setup::default() }), cases);
     }
+    jobs.iter_mut().zip(0..).for_each(|(job, position)| job.position = position);
     jobs
 }
 
@@ -122,6 +125,7 @@ fn setup(project: &Project, executable: Option<&Executable>, toolchain: &Toolcha
         bundle: Arc::new(bundle),
         toolchain: toolchain.clone(),
         executable: executable.map(|executable| Word::path(&executable.path)),
+        source: executable.cloned(),
         env: runtime.as_ref().map(Runtime::env).unwrap_or_default(),
         runtime: runtime.map(|runtime| (Word::new(runtime.folder), Word::new(runtime.name))),
         problems: unready.flatten().chain(&toolchain.problems).cloned().collect(),

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::Planned;
+use super::{Planned, state};
 use crate::diagnostic::Diagnostic;
 use crate::files::write_atomically;
 use crate::model::Project;
@@ -23,7 +23,7 @@ pub struct Failures {
 }
 
 fn path(project: &Project) -> Option<PathBuf> {
-    Some(project.root.join(".gantlet").join(format!("{}.failed.json", project.file.as_ref()?.file_name()?.display())))
+    state::file(project, "failed.json")
 }
 
 impl Failures {
@@ -85,10 +85,7 @@ impl Failures {
     /// Jobs that are not among these keep their record. A project that has never failed gets no file.
     pub fn record(project: &Project, jobs: &[Planned], passed: &[bool]) -> io::Result<()> {
         let Some(path) = path(project).filter(|path| passed.contains(&false) || path.exists()) else { return Ok(()) };
-        let ignore = path.with_file_name(".gitignore");
-        if !ignore.exists() {
-            write_atomically(&ignore, b"*\n")?;
-        }
+        state::make_folder_for(&path)?;
         // Shards may end at the same moment. Some network file systems have no locks.
         let turn = File::open(path.parent().unwrap_or(&path))?;
         let _ = turn.lock();

@@ -32,7 +32,7 @@ impl Work for Plan {
 }
 
 impl Plan {
-    fn file_job(&self, Planned { setup, case }: &Planned, test: &FileTest) -> Job {
+    fn file_job(&self, Planned { setup, case, .. }: &Planned, test: &FileTest) -> Job {
         let file = Word::new(&case.identity.path);
         let commands = commands(setup, file.clone(), &test.arguments);
         let judging = Judging::Output {
@@ -101,7 +101,7 @@ impl Planned {
             line: differing_line.copied().unwrap_or(self.case.line),
             bundle: self.setup.bundle.clone(),
             status: outcome.marker.status(),
-            reused: false,
+            position: None,
             outcome,
         }
     }

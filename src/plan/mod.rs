@@ -6,7 +6,9 @@ pub mod failed;
 mod gather;
 mod jobs;
 mod options;
+mod provenance;
 mod select;
+pub mod state;
 
 use std::collections::HashSet;
 use std::path::Path;
@@ -15,7 +17,8 @@ use std::sync::Arc;
 pub use options::Options;
 
 use crate::diagnostic::{Diagnostic, Refusal};
-use crate::model::{Case, FORMAT, Header, Payload, Project, Settings};
+use crate::digest::Digests;
+use crate::model::{Case, FORMAT, Header, Project, Provenance, Settings};
 use crate::worker::{Errands, Worker};
 use bundles::Setup;
 
@@ -26,7 +29,9 @@ pub struct Plan {
     pub jobs: Vec<Planned>,
     pub warnings: Vec<Diagnostic>,
     /// Its folder holds the programs that were built for these jobs.
-    _store: Option<Worker>,
+    store: Option<Worker>,
+    digests: Digests,
+    provenance: Option<Provenance>,
 }
 
 /// A case in a bundle.
@@ -34,17 +39,25 @@ pub struct Plan {
 pub struct Planned {
     pub setup: Arc<Setup>,
     pub case: Arc<Case>,
+    /// Its place before the jobs were narrowed or shuffled.
+    pub position: u32,
 }
 
 impl Plan {
     pub fn new(project: Arc<Project>, options: Options, errands: &Errands) -> Result<Self, Refusal> {
         let (settings, mut warnings) = (options.settings.or(project.settings), Vec::new());
         let setups = bundles::of_toolchains(&project, &options)?;
-        let (cases, _store) = gather::selected(&project, &options, settings, errands, &mut warnings)?;
-        let mut jobs = bundles::jobs(&project, &setups, cases);
-        arrange::narrow(&mut jobs, &project, &options)?;
-        options.seed.into_iter().for_each(|seed| arrange::shuffle(&mut jobs, seed));
-        Ok(Self { project, options, settings, jobs, warnings, _store })
+        let (mut cases, store) = gather::selected(&project, &options, settings, errands, &mut warnings)?;
+        let digests = Digests::default();
+        if options.needs_provenance() {
+            provenance::hash_tests(&mut cases, &digests);
+        }
+        let jobs = bundles::jobs(&project, &setups, cases);
+        let mut plan = Self { project, options, settings, jobs, warnings, store, digests, provenance: None };
+        plan.provenance = plan.options.needs_provenance().then(|| plan.take_provenance());
+        arrange::narrow(&mut plan.jobs, &plan.project, &plan.options)?;
+        plan.options.seed.into_iter().for_each(|seed| arrange::shuffle(&mut plan.jobs, seed));
+        Ok(plan)
     }
 
     /// Refuses to run without a program that some job needs. A list of the jobs needs none.
@@ -68,8 +81,7 @@ impl Plan {
     /// The files that the jobs are known to read.
     pub fn inputs(&self) -> impl Iterator<Item = &Path> {
         let programs = self.options.executables.iter().filter_map(|(_, path)| path.as_deref());
-        let payloads = self.distinct().flat_map(|job| job.case.payloads()).filter_map(Payload::file);
-        self.distinct().map(|job| Path::new(&job.case.identity.path)).chain(payloads).chain(programs)
+        self.distinct().flat_map(|job| job.case.inputs()).chain(programs)
     }
 
     pub fn header(&self, planned: usize) -> Header {
@@ -82,6 +94,7 @@ impl Plan {
             planned,
             seed: self.options.seed,
             options: self.options.for_rerun(),
+            provenance: self.provenance.clone(),
         }
     }
 }

@@ -3,8 +3,7 @@
 use std::num::NonZero;
 use std::path::PathBuf;
 
-use super::arrange::Shard;
-use crate::model::{Mode, Settings};
+use crate::model::{Mode, Settings, Shard};
 
 #[derive(Debug, Clone, Default)]
 pub struct Options {
@@ -28,9 +27,18 @@ pub struct Options {
     pub jobs: Option<NonZero<usize>>,
     pub fail_fast: bool,
     pub keep: bool,
+    /// The folder for the journal.
+    pub out: Option<PathBuf>,
+    pub resume: bool,
+    /// The file that holds our own code. Two builds may differ and yet have one version number.
+    pub engine: PathBuf,
 }
 
 impl Options {
+    pub fn needs_provenance(&self) -> bool {
+        self.mode != Mode::Regular || self.out.is_some() || self.resume || self.shard.is_some()
+    }
+
     /// The standard library heeds both CPU affinity and cgroup quotas.
     pub fn slots(&self) -> usize {
         self.jobs.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZero::get)

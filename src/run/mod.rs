@@ -1,21 +1,27 @@
 //! The coordinator: it hands jobs to workers, puts their outcomes in plan order, and counts them once.
 
+mod journal;
 mod log;
+pub mod merge;
 mod order;
 mod record;
+mod reuse;
 pub mod stored;
 
 use std::ops::Range;
 use std::sync::{Arc, Mutex, RwLock};
 use std::time::Duration;
 
+use crate::diagnostic::Diagnostic;
 use crate::plan::Plan;
 use crate::worker::{Dispatch, Pool};
 use order::Sequencer;
 pub use record::Run;
+use reuse::Journalled;
 
 /// A run in progress. Jobs go on whether or not anyone polls, so a slow reader delays none of them.
 pub struct Execution {
+    work: Arc<Journalled>,
     dispatch: Arc<Dispatch>,
     sequencer: Mutex<Sequencer>,
     pub run: Arc<RwLock<Run>>,
@@ -23,11 +29,12 @@ pub struct Execution {
 
 impl Execution {
     /// Starts the plan's jobs. After only a `part` of them, the workers go back to the pool for the next.
-    pub fn start(plan: Arc<Plan>, part: Option<Range<usize>>, pool: Arc<Pool>) -> Self {
+    pub fn start(plan: Arc<Plan>, part: Option<Range<usize>>, pool: Arc<Pool>) -> Result<Self, Diagnostic> {
+        let work = Arc::new(Journalled::new(plan.clone())?);
         let (range, reuse_workers) = (part.clone().unwrap_or(0..plan.jobs.len()), part.is_some());
         let run = Arc::new(RwLock::new(Run::new(Arc::new(plan.header(range.len())))));
         let sequencer = Mutex::new(Sequencer::new(plan.clone(), part));
-        Self { dispatch: Dispatch::start(plan, range, pool, reuse_workers), sequencer, run }
+        Ok(Self { dispatch: Dispatch::start(work.clone(), range, pool, reuse_workers), work, sequencer, run })
     }
 
     /// Waits for `longest`, or until the run ends, and adds what is ready to `run`. Says whether it has ended.
@@ -36,7 +43,13 @@ impl Execution {
         let progress = self.dispatch.collect(longest);
         let mut run = self.run.write().unwrap();
         sequencer.advance(progress, &mut run);
-        run.closing.is_some()
+        self.dispatch.note_held(sequencer.held());
+        run.closing.as_ref().inspect(|_| self.work.close()).is_some()
+    }
+
+    /// Why it had to stop, if it did.
+    pub fn trouble(&self) -> Option<&Diagnostic> {
+        self.work.trouble.get()
     }
 
     /// How many jobs have finished, in any order.

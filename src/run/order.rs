@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::Run;
-use crate::model::{Closing, Fatal, Marker, Reason, Report, Suite, milliseconds};
+use crate::model::{Closing, Fatal, Marker, Reason, Report, Suite, TestResult, milliseconds};
 use crate::plan::failed::Failures;
 use crate::plan::{Plan, Planned};
 use crate::worker::{Progress, Work};
@@ -35,6 +35,10 @@ impl Sequencer {
         Self { unreported: part.unwrap_or(0..plan.jobs.len()), plan, early: HashMap::new(), passed, failed_fast: false }
     }
 
+    pub fn held(&self) -> usize {
+        self.early.len()
+    }
+
     pub fn advance(&mut self, progress: Progress, run: &mut Run) {
         self.early.extend(progress.reports);
         while let Some(index) = self.unreported.clone().next() {
@@ -49,7 +53,8 @@ impl Sequencer {
                 let is_cancelled = matches!(&report, Report::One(outcome) if outcome.marker == Marker::Cancelled);
                 passed.push(!is_cancelled && !report.is_failure());
             }
-            add(&self.plan.jobs[self.unreported.clone()], report, run);
+            let position = self.plan.options.shard.map(|_| self.plan.jobs[index].position);
+            add(&self.plan.jobs[self.unreported.clone()], position, report, run);
             self.unreported.start += 1;
         }
         if let Some(duration) = progress.ended_after.filter(|_| run.closing.is_none()) {
@@ -62,7 +67,7 @@ impl Sequencer {
 }
 
 /// Adds the report of the first of `jobs`, with the events that open and close its suite and bundle.
-fn add(jobs: &[Planned], report: Report, run: &mut Run) {
+fn add(jobs: &[Planned], position: Option<u32>, report: Report, run: &mut Run) {
     let (job, identity) = (&jobs[0], &jobs[0].case.identity);
     if run.open_bundle().is_none() {
         run.start_bundle(job.setup.bundle.clone());
@@ -75,12 +80,14 @@ fn add(jobs: &[Planned], report: Report, run: &mut Run) {
         run.start_suite(Suite { suite: identity.suite.clone(), package: identity.package.clone(), count });
     }
     match report {
-        Report::One(outcome) => run.add_result(job.result(*outcome)),
+        Report::One(outcome) => run.add_result(TestResult { position, ..job.result(*outcome) }),
         Report::Names(_) => unreachable!("no planned job is a listing"),
         Report::Parts { parts, fatal } => {
-            parts.into_iter().for_each(|(name, outcome)| run.add_result(job.part(name, outcome)));
+            parts
+                .into_iter()
+                .for_each(|(name, outcome)| run.add_result(TestResult { position, ..job.part(name, outcome) }));
             if let Some((error, step)) = fatal {
-                run.add_fatal(Arc::new(Fatal { suite: identity.suite.clone(), error, step: *step }));
+                run.add_fatal(Arc::new(Fatal { suite: identity.suite.clone(), error, step: *step, position }));
             }
         }
     }

@@ -67,8 +67,15 @@ impl Run {
         self.verdicts.push(Verdict { case, bundle, marker, event: self.log.len() as u32 });
     }
 
+    pub fn count_reused(&mut self) {
+        self.count(|stats| stats.reused += 1);
+    }
+
     pub fn add_result(&mut self, result: TestResult) {
         self.add_verdict(result.identity.clone(), result.bundle.clone(), result.outcome.marker);
+        if result.outcome.reused {
+            self.count_reused();
+        }
         self.log.push(Event::TestResult(Arc::new(result)));
     }
 

@@ -15,6 +15,8 @@ use crate::diagnostic::Diagnostic;
 use crate::model::{Closing, Event, FORMAT, Fatal, Identity, Marker, Size, Stats, TestResult};
 use crate::text::{cause, json};
 
+/// The run file in a run's `out` folder.
+pub const NAME: &str = "run.jsonl";
 const LONGEST_LINE: Size = Size(256 << 20);
 
 #[derive(Serialize)]
@@ -46,6 +48,8 @@ struct Glance<'a> {
     #[serde(borrow, default)]
     id: Cow<'a, str>,
     marker: Option<Marker>,
+    #[serde(default)]
+    reused: bool,
     format: Option<u64>,
 }
 
@@ -129,6 +133,9 @@ impl Reading {
                     cases.entry(glance.id.into()).or_insert(case).clone()
                 }
             };
+            if glance.reused {
+                run.count_reused();
+            }
             return run.add_line(case, bundle.clone(), marker, line);
         }
         match serde_json::from_str(line)? {

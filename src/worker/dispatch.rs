@@ -13,6 +13,8 @@ use crate::text::cause;
 pub trait Work: Send + Sync {
     /// The job to send, or its report if there is nothing to run.
     fn job(&self, index: usize) -> Result<Job, Report>;
+    /// Called at once with the report of each job that was sent.
+    fn ended(&self, _index: usize, _report: &mut Report) {}
     fn slots(&self) -> usize;
     /// Whether the jobs after one that ended so are no longer wanted.
     fn stops_at(&self, report: &Report) -> bool;
@@ -25,6 +27,7 @@ pub struct Dispatch {
     reuse_workers: bool,
     state: Mutex<State>,
     all_done: Condvar,
+    collected: Condvar,
     /// Jobs share this. One that must run alone holds it exclusively, and a waiting writer keeps new readers out.
     machine: RwLock<()>,
     started: Instant,
@@ -38,6 +41,8 @@ struct State {
     running: Vec<Option<(usize, Hangup)>>,
     live_slots: usize,
     finished: usize,
+    /// Reports that the collector has taken, but must hold until earlier ones arrive.
+    held: usize,
     progress: Progress,
 }
 
@@ -51,6 +56,11 @@ pub struct Progress {
 }
 
 impl State {
+    fn is_far_ahead(&mut self) -> bool {
+        const MOST_UNTOLD: usize = 10_000;
+        self.held + self.progress.reports.len() > MOST_UNTOLD && !self.waiting.is_empty()
+    }
+
     fn abandon_from(&mut self, index: usize) {
         self.waiting.end = self.waiting.end.min(index);
         self.running.iter().flatten().filter(|(job, _)| *job >= index).for_each(|(_, worker)| worker.hang_up());
@@ -65,6 +75,7 @@ impl Dispatch {
             running: vec![None; slots],
             live_slots: slots,
             finished: 0,
+            held: 0,
             progress: Progress::default(),
         };
         let dispatch = Arc::new(Self {
@@ -74,6 +85,7 @@ impl Dispatch {
             reuse_workers,
             state: Mutex::new(state),
             all_done: Condvar::new(),
+            collected: Condvar::new(),
             machine: RwLock::new(()),
             started: Instant::now(),
             owner: std::process::id(),
@@ -104,6 +116,27 @@ impl Dispatch {
         Progress { reports: std::mem::take(&mut state.progress.reports), ..state.progress }
     }
 
+    pub fn note_held(&self, held: usize) {
+        self.state().held = held;
+        self.collected.notify_all();
+    }
+
+    /// Adds the report of a job that was sent.
+    fn deliver(&self, index: usize, mut report: Report) {
+        self.work.ended(index, &mut report);
+        drop(self.add(index, report));
+    }
+
+    fn add(&self, index: usize, report: Report) -> MutexGuard<'_, State> {
+        let mut state = self.state();
+        if self.work.stops_at(&report) {
+            state.abandon_from(index + 1);
+        }
+        state.finished += 1;
+        state.progress.reports.push((index, report));
+        state
+    }
+
     pub fn finished(&self) -> usize {
         self.state().finished
     }
@@ -114,6 +147,7 @@ impl Dispatch {
             let mut state = self.state();
             state.progress.interrupted |= state.live_slots > 0;
             state.abandon_from(0);
+            self.collected.notify_all();
         }
     }
 }
@@ -128,13 +162,11 @@ impl Slot {
     fn work(mut self) {
         let dispatch = self.dispatch.clone();
         for index in std::iter::from_fn(|| dispatch.state().waiting.next()) {
-            let report = dispatch.work.job(index).map_or_else(|settled| settled, |job| self.judge(index, job));
-            let mut state = dispatch.state();
-            if dispatch.work.stops_at(&report) {
-                state.abandon_from(index + 1);
+            match dispatch.work.job(index) {
+                Ok(job) => dispatch.deliver(index, self.judge(index, job)),
+                // Reused reports come faster than they can be told, and would all be in memory at once.
+                Err(settled) => drop(dispatch.collected.wait_while(dispatch.add(index, settled), State::is_far_ahead)),
             }
-            state.finished += 1;
-            state.progress.reports.push((index, report));
         }
     }
 

@@ -93,6 +93,10 @@ impl Worker {
         }
     }
 
+    pub fn home(&self) -> &std::path::Path {
+        &self.home
+    }
+
     pub fn hangup(&self) -> Hangup {
         self.socket.clone()
     }

@@ -72,6 +72,8 @@ def add_running(parser: Parser) -> None:
     add("--toolchain", action="append", default=[], metavar="NAME", help="only this toolchain")
     add("-f", "--fast-fail", "--fail-fast", action="store_true", help="stop at the first failure")
     add("--keep", action="store_true", help="keep the scratch folder of each failure")
+    add("--out", metavar="DIR", help="the folder for the journal, the run file and any grading files")
+    add("--resume", action="store_true", help="reuse each result for which nothing has changed")
 
 
 def project_and_selectors(arguments: Namespace) -> tuple[Project, list[str] | None]:
@@ -104,6 +106,8 @@ def run_options(arguments: Namespace, project: Project) -> Options:
         "jobs": arguments.jobs,
         "fail_fast": arguments.fast_fail,
         "keep": arguments.keep,
+        "out": arguments.out,
+        "resume": arguments.resume,
     }
 
 

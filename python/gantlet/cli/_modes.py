@@ -15,7 +15,7 @@ MODES = {
 # The options that may come before a mode and take the next word.
 TAKE_A_VALUE = (
     "-j --jobs --timeout -p --package --debug-package --fail-log -o --output --reporter --error-match --color "
-    "--output-limit --executable --toolchain --verbosity --label --shard --seed"
+    "--output-limit --executable --toolchain --verbosity --label --shard --seed --out"
 ).split()
 
 

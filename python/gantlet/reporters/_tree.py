@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ._base import ReporterBase
-from ._text import RED, STATUS_COLORS, paint, safe, shown_lines
+from ._text import DIM, RED, STATUS_COLORS, paint, safe, shown_lines
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -52,7 +52,7 @@ class Tree(ReporterBase):
         name, steps = safe(result.name), self.show_time and result.steps
         if steps:
             name = f"{name:<{58 - len(result.marker)}}{steps[-1].duration_ms / 1000:>10.4f} (s)"
-        self._line(TEST, f"{marker} {name}")
+        self._line(TEST, f"{marker} {name}{paint(' (reused)', DIM, self._color) if result.reused else ''}")
         if self.show_source:
             self._source(result.path)
         self._under_result(result)

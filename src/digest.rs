@@ -1,0 +1,72 @@
+//! Hashes of files' content. Each file is read once, and again only if it has been touched.
+
+use std::collections::HashMap;
+use std::fs::{self, File, Metadata};
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+
+pub use blake3::{Hash, Hasher};
+
+/// What a folder may hold that running its programs, or committing, changes.
+const INCIDENTAL: [&str; 3] = [".git", ".gantlet", "__pycache__"];
+
+/// A write of any kind moves the change time, which no program can set.
+type Stamp = (u64, u64, i64, i64);
+
+fn stamp(facts: &Metadata) -> Stamp {
+    (facts.ino(), facts.len(), facts.ctime(), facts.ctime_nsec())
+}
+
+#[derive(Default)]
+pub struct Digests {
+    files: Mutex<HashMap<PathBuf, (Stamp, Hash)>>,
+    folders: Mutex<HashMap<PathBuf, Hash>>,
+}
+
+/// 128 bits, which is enough to tell content apart and short enough to show.
+pub fn short(hash: Hash) -> String {
+    hash.to_hex()[..32].into()
+}
+
+/// Adds one of several parts, so that no two lists of parts give the same bytes.
+pub fn add(hasher: &mut Hasher, part: &[u8]) {
+    hasher.update(&(part.len() as u64).to_le_bytes()).update(part);
+}
+
+fn read(path: &Path) -> Option<Hash> {
+    Some(Hasher::new().update_reader(File::open(path).ok()?).ok()?.finalize())
+}
+
+impl Digests {
+    /// None for what is no regular file, or cannot be read.
+    pub fn of_file(&self, path: &Path) -> Option<Hash> {
+        let now = stamp(&fs::metadata(path).ok().filter(Metadata::is_file)?);
+        if let Some((_, hash)) = self.files.lock().unwrap().get(path).filter(|(then, _)| *then == now) {
+            return Some(*hash);
+        }
+        let hash = read(path)?;
+        self.files.lock().unwrap().insert(path.into(), (now, hash));
+        Some(hash)
+    }
+
+    /// As `of_file`, and of a folder, the names and content of all in it as they first were in this run.
+    pub fn of_tree(&self, path: &Path) -> Option<Hash> {
+        if !path.is_dir() {
+            return self.of_file(path);
+        }
+        Some(*self.folders.lock().unwrap().entry(path.into()).or_insert_with(|| read_folder(path)))
+    }
+}
+
+fn read_folder(folder: &Path) -> Hash {
+    let mut hasher = Hasher::new();
+    let entries = walkdir::WalkDir::new(folder).sort_by_file_name().min_depth(1).into_iter();
+    for entry in entries.filter_entry(|entry| !INCIDENTAL.iter().any(|name| entry.file_name() == *name)).flatten() {
+        let path = entry.path();
+        add(&mut hasher, path.strip_prefix(folder).unwrap_or(path).as_os_str().as_encoded_bytes());
+        add(&mut hasher, fs::read_link(path).unwrap_or_default().as_os_str().as_encoded_bytes());
+        add(&mut hasher, path.is_file().then(|| read(path)).flatten().as_ref().map_or(&[], |hash| hash.as_bytes()));
+    }
+    hasher.finalize()
+}

@@ -1,0 +1,90 @@
+//! Hashing what a run is made from, and all that decides each job.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::sync::Arc;
+
+use super::{Plan, Planned};
+use crate::digest::{Digests, Hash, Hasher, add, short};
+use crate::discover::in_parallel;
+use crate::model::{Case, ExecutableHashes, Job, Judging, Method, Provenance, Rules, Shard, Word};
+use crate::text::json;
+
+/// Names and places are left out, so that a copy of a test has its hash.
+pub fn hash_tests(cases: &mut [Case], digests: &Digests) {
+    in_parallel(cases, |case| {
+        let hashes: Vec<_> = case.inputs().filter_map(|path| digests.of_tree(path)).collect();
+        let whole = hashes.into_iter().reduce(|a, b| blake3::hash(&[*a.as_bytes(), *b.as_bytes()].concat()));
+        Arc::make_mut(&mut case.identity).hash = whole.map(short);
+    });
+}
+
+impl Plan {
+    /// Call it before the jobs are narrowed to a shard.
+    pub(super) fn take_provenance(&self) -> Provenance {
+        let hash = |path: &Path| self.digests.of_tree(path).map(short);
+        let (mut jobs, mut executables) = (Hasher::new(), BTreeMap::new());
+        for bundle in self.jobs.chunk_by(|a, b| Arc::ptr_eq(&a.setup, &b.setup)) {
+            add(&mut jobs, bundle[0].setup.bundle.bundle.as_bytes());
+            for test in bundle.iter().map(|job| &job.case.identity) {
+                add(&mut jobs, test.id.as_bytes());
+                add(&mut jobs, test.hash.as_deref().unwrap_or_default().as_bytes());
+            }
+            if let Some(executable) = &bundle[0].setup.source {
+                executables.entry(executable.name.clone()).or_insert_with(|| ExecutableHashes {
+                    program: self.digests.of_file(&executable.path).map(short),
+                    runtime: executable.runtime.as_deref().and_then(hash),
+                    inputs: executable.inputs.iter().map(|path| hash(path)).collect(),
+                });
+            }
+        }
+        Provenance {
+            config: self.project.file.as_deref().and_then(hash),
+            rules: Rules {
+                timeout: self.settings.timeout.unwrap_or_default(),
+                output_limit: self.settings.output_limit.unwrap_or_default(),
+                error_match: self.settings.error_match.unwrap_or_default(),
+                error_names: self.project.error_names.clone(),
+            },
+            executables,
+            jobs: short(jobs.finalize()),
+            shard: self.options.shard.map(|shard| Shard { jobs: self.jobs.len(), ..shard }),
+        }
+    }
+
+    /// Each file and folder that a job is known to read, with its hash. A folder in a command is not looked into.
+    pub fn ingredients(&self, Planned { setup, case, .. }: &Planned, job: &Job) -> Vec<(String, Option<Hash>)> {
+        let mut words: Vec<_> = job.commands.iter().flat_map(|command| &command.words).collect();
+        let checker = checker_words(job);
+        words.extend(&checker);
+        let named = words.into_iter().filter_map(Word::as_path).filter(|path| **path != *case.identity.path);
+        let of_executable = setup.source.iter().flat_map(|source| source.runtime.iter().chain(&source.inputs));
+        let declared = of_executable.chain(&self.project.inputs).chain(&job.links).map(|path| path.as_path());
+        let files = named.map(|path| (path, self.digests.of_file(path)));
+        let trees = case.inputs().chain(declared).map(|path| (path, self.digests.of_tree(path)));
+        files.chain(trees).map(|(path, hash)| (path.to_string_lossy().into_owned(), hash)).collect()
+    }
+
+    /// The same for two jobs only if all that we can see of them is.
+    pub fn key(&self, planned: &Planned, job: &Job) -> Hash {
+        let mut hasher = Hasher::new();
+        add(&mut hasher, env!("CARGO_PKG_VERSION").as_bytes());
+        let mut text = json(&Job { keep: false, ..job.clone() });
+        if let Some(store) = &self.store {
+            // What was built has a new folder in each run.
+            text = text.replace(&*store.home().to_string_lossy(), "");
+        }
+        add(&mut hasher, text.as_bytes());
+        let hashes = self.ingredients(planned, job).into_iter().map(|(_, hash)| hash);
+        for hash in hashes.chain([self.digests.of_file(&self.options.engine)]) {
+            add(&mut hasher, hash.as_ref().map_or(&[], |hash| hash.as_bytes()));
+        }
+        hasher.finalize()
+    }
+}
+
+fn checker_words(job: &Job) -> Vec<Word> {
+    let Judging::Output { expectation, .. } = &job.judging else { return Vec::new() };
+    let Method::Checker(checker) = &expectation.comparison.method else { return Vec::new() };
+    checker.words.iter().filter_map(|word| word.as_text().map(Word::new)).collect()
+}

@@ -1,0 +1,140 @@
+//! Reports, written down as they arrive, each under a key of all that decided it.
+//!
+//! It is only a store of work done: a line that is torn, damaged or stale costs the time to run its job again.
+
+use std::collections::HashMap;
+use std::fs::{self, File, TryLockError};
+use std::io::{self, BufRead, BufReader, BufWriter, Seek, Write};
+use std::os::unix::fs::FileExt;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use crate::diagnostic::Diagnostic;
+use crate::digest::{Hash, short};
+use crate::model::Report;
+use crate::text::{cause, json};
+
+pub const NAME: &str = "journal.jsonl";
+/// The first line. Reports under another were made by another version, and so could not be reused anyway.
+const HEADER: &str = "{\"journal\":1}\n";
+
+#[derive(Serialize, Deserialize)]
+struct Line<R> {
+    /// Which test in which bundle, in hex. It comes first, so that the index need parse nothing.
+    job: String,
+    key: String,
+    report: R,
+}
+
+fn job_of(line: &[u8]) -> Option<u64> {
+    u64::from_str_radix(std::str::from_utf8(line.strip_prefix(b"{\"job\":\"")?.get(..16)?).ok()?, 16).ok()
+}
+
+pub struct Journal {
+    path: PathBuf,
+    file: File,
+    /// Where each job's last line was when the journal was opened, and its length.
+    index: HashMap<u64, (u64, u32)>,
+}
+
+pub fn unwritable(path: &Path, error: &io::Error) -> Diagnostic {
+    let help = "free some space, or name a folder that you can write to with --out; --resume keeps what has finished";
+    Diagnostic::error("unwritable", format!("cannot write {}: {}", path.display(), cause(error)), help)
+}
+
+fn open_locked(path: &Path) -> Result<File, Diagnostic> {
+    let opened = fs::create_dir_all(path.parent().unwrap_or(path))
+        .and_then(|()| File::options().read(true).append(true).create(true).open(path));
+    let file = opened.map_err(|error| unwritable(path, &error))?;
+    // Some network file systems have no locks.
+    if let Err(TryLockError::WouldBlock) = file.try_lock() {
+        let message = format!("another run is writing {}", path.display());
+        return Err(Diagnostic::error("busy", message, "wait for it, or give each run an --out of its own"));
+    }
+    let mut start = [0; HEADER.len()];
+    let length = file.read_at(&mut start, 0).map_err(|error| unwritable(path, &error))?;
+    if !start[..length].iter().zip(b"{\"journal\":").all(|(byte, ours)| byte == ours || *byte == 0) {
+        let message = format!("{} is not a journal of gantlet's, and would be overwritten", path.display());
+        return Err(Diagnostic::error("overwrite", message, "move it, or name another folder with --out"));
+    }
+    Ok(file)
+}
+
+impl Journal {
+    /// Without `resume`, what it held is dropped.
+    pub fn open(path: &Path, resume: bool) -> Result<Self, Diagnostic> {
+        let mut journal = Self { path: path.into(), file: open_locked(path)?, index: HashMap::new() };
+        journal.prepare(resume).map_err(|error| unwritable(path, &error))?;
+        Ok(journal)
+    }
+
+    fn prepare(&mut self, resume: bool) -> io::Result<()> {
+        let whole = if resume { self.read_index()? } else { 0 };
+        self.file.set_len(whole)?;
+        if whole == 0 {
+            return self.file.write_all(HEADER.as_bytes());
+        }
+        let live: u64 = self.index.values().map(|(_, length)| u64::from(*length)).sum();
+        // Without room for the copy, it goes on as it is.
+        if whole > 2 * live + HEADER.len() as u64 && self.drop_stale_lines().is_ok() {
+            self.read_index()?;
+        }
+        Ok(())
+    }
+
+    /// Returns where the last whole line ends.
+    fn read_index(&mut self) -> io::Result<u64> {
+        self.file.rewind()?;
+        let (mut lines, mut line, mut end) = (BufReader::with_capacity(1 << 16, &self.file), Vec::new(), 0);
+        while lines.read_until(b'\n', &mut line)? > 0 && line.ends_with(b"\n") && (end > 0 || line == HEADER.as_bytes())
+        {
+            self.index.extend(job_of(&line).map(|job| (job, (end, line.len() as u32))));
+            end += line.len() as u64;
+            line.clear();
+        }
+        Ok(end)
+    }
+
+    fn line(&self, (start, length): (u64, u32)) -> io::Result<Vec<u8>> {
+        let mut line = vec![0; length as usize];
+        self.file.read_exact_at(&mut line, start).map(|()| line)
+    }
+
+    fn drop_stale_lines(&mut self) -> io::Result<()> {
+        let draft = tempfile::Builder::new().append(true).tempfile_in(self.path.parent().unwrap_or(&self.path))?;
+        let _ = draft.as_file().try_lock();
+        let mut out = BufWriter::new(draft);
+        out.write_all(HEADER.as_bytes())?;
+        self.index.values().try_for_each(|place| out.write_all(&self.line(*place)?))?;
+        self.file = out.into_inner()?.persist(&self.path)?;
+        Ok(())
+    }
+
+    pub fn recall(&self, job: u64, key: Hash) -> Option<Report> {
+        let line: Line<Report> = serde_json::from_slice(&self.line(*self.index.get(&job)?).ok()?).ok()?;
+        (line.key == short(key)).then_some(line.report)
+    }
+
+    /// One write, so that lines from several threads never mix, and a SIGKILL loses none that has returned.
+    pub fn record(&self, job: u64, key: Hash, report: &Report) -> Result<(), Diagnostic> {
+        let line = json(&Line { job: format!("{job:016x}"), key: short(key), report }) + "\n";
+        (&self.file).write_all(line.as_bytes()).map_err(|error| unwritable(&self.path, &error))
+    }
+
+    /// Adds the whole lines of another journal, if it is there.
+    pub fn absorb(&self, other: &Path) -> Result<(), Diagnostic> {
+        let lines = File::open(other).into_iter().flat_map(|file| BufReader::new(file).split(b'\n'));
+        let mut out = BufWriter::new(&self.file);
+        let mut lines = lines.map_while(Result::ok).filter(|line| job_of(line).is_some());
+        let copied = lines.try_for_each(|line| out.write_all(&line).and_then(|()| out.write_all(b"\n")));
+        copied.and_then(|()| out.flush()).map_err(|error| unwritable(&self.path, &error))
+    }
+}
+
+impl Drop for Journal {
+    /// A fork of the host may hold the descriptor, and so the lock, for much longer.
+    fn drop(&mut self) {
+        let _ = self.file.unlock();
+    }
+}

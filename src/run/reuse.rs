@@ -1,0 +1,98 @@
+//! A plan's jobs, less those that the journal can answer, and with the others written to it.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, OnceLock, RwLock};
+
+use super::journal::{self, Journal};
+use crate::diagnostic::Diagnostic;
+use crate::digest::Hash;
+use crate::model::{Job, Mode, Outcome, Reason, Report, Status};
+use crate::plan::{Plan, state};
+use crate::worker::Work;
+
+pub struct Journalled {
+    pub plan: Arc<Plan>,
+    journal: RwLock<Option<Journal>>,
+    /// The running jobs, each with its key from before it started.
+    running: Mutex<HashMap<usize, (Job, Hash)>>,
+    /// Why the journal could not be written. That stops the run, whose further work would be lost.
+    pub trouble: OnceLock<Diagnostic>,
+}
+
+fn open(Plan { options, project, .. }: &Plan) -> Result<Option<Journal>, Diagnostic> {
+    let path = match &options.out {
+        // A time is a sample of this machine now.
+        _ if options.mode == Mode::Perf => return Ok(None),
+        Some(folder) => folder.join(journal::NAME),
+        None if !options.resume => return Ok(None),
+        None => {
+            let message = "a config given as data has no place for a journal";
+            let path = state::file(project, journal::NAME);
+            let path = path.ok_or_else(|| Diagnostic::error("bad-value", message, "give a folder as `out`"))?;
+            state::make_folder_for(&path).map_err(|error| journal::unwritable(&path, &error))?;
+            path
+        }
+    };
+    Journal::open(&path, options.resume).map(Some)
+}
+
+/// Whether it says something of the program, and not only of the machine.
+fn is_lasting(outcome: &Outcome) -> bool {
+    !matches!(outcome.marker.status(), Status::Error | Status::Cancelled)
+        && outcome.cause.as_deref() != Some("not-started")
+        && !outcome.reason.ends_with(Reason::OVERLOADED)
+}
+
+impl Journalled {
+    pub fn new(plan: Arc<Plan>) -> Result<Self, Diagnostic> {
+        Ok(Self { journal: RwLock::new(open(&plan)?), plan, running: Mutex::default(), trouble: OnceLock::new() })
+    }
+
+    /// Lets another run have the journal.
+    pub fn close(&self) {
+        *self.journal.write().unwrap() = None;
+    }
+
+    fn name(&self, index: usize) -> u64 {
+        let planned = &self.plan.jobs[index];
+        let hash = blake3::hash(format!("{}\0{}", planned.setup.bundle.bundle, planned.case.identity.id).as_bytes());
+        hash.as_bytes().first_chunk().map_or(0, |start| u64::from_le_bytes(*start))
+    }
+}
+
+impl Work for Journalled {
+    fn job(&self, index: usize) -> Result<Job, Report> {
+        let job = self.plan.job(index)?;
+        let Some(journal) = &*self.journal.read().unwrap() else { return Ok(job) };
+        let key = self.plan.key(&self.plan.jobs[index], &job);
+        // Only a run leaves a folder to keep.
+        if let Some(mut report) = journal.recall(self.name(index), key).filter(|old| !(job.keep && old.is_failure())) {
+            report.outcomes().into_iter().for_each(|outcome| (outcome.reused, outcome.kept) = (true, None));
+            return Err(report);
+        }
+        self.running.lock().unwrap().insert(index, (job.clone(), key));
+        Ok(job)
+    }
+
+    fn ended(&self, index: usize, report: &mut Report) {
+        let Some((job, key)) = self.running.lock().unwrap().remove(&index) else { return };
+        let is_lasting = !matches!(report, Report::Parts { fatal: Some(_), .. })
+            && report.outcomes().iter().all(|outcome| is_lasting(outcome));
+        // If a file changed while the job ran, nobody knows which content it saw.
+        if is_lasting
+            && self.plan.key(&self.plan.jobs[index], &job) == key
+            && let Some(journal) = &*self.journal.read().unwrap()
+            && let Err(problem) = journal.record(self.name(index), key, report)
+        {
+            let _ = self.trouble.set(problem);
+        }
+    }
+
+    fn slots(&self) -> usize {
+        self.plan.slots()
+    }
+
+    fn stops_at(&self, report: &Report) -> bool {
+        self.plan.stops_at(report) || self.trouble.get().is_some()
+    }
+}
