@@ -118,7 +118,7 @@ def test_json_is_one_object_that_keeps_every_byte(folder):
     report = json.loads(folder.cli("config.json", "--reporter", "json").stdout)
     assert set(report) == {"format", "stats", "results", "fatals", "duration_ms", "seed"}
     counts = {"total": 4, "passed": 1, "failed": 1, "invalid": 1, "skipped": 1, "suites": 2}
-    assert report["stats"] == counts | {"errors": 0, "cancelled": 0, "fatals": 0}
+    assert report["stats"] == counts | {"errors": 0, "cancelled": 0, "fatals": 0, "reused": 0}
     first = report["results"][0]
     assert (first["id"], first["status"], first["expected"]["text"], first["actual"]["base64"]) == (
         "p/a",
