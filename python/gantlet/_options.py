@@ -54,15 +54,19 @@ DEFAULTS: dict[str, object] = {
     "out": None,
     "resume": False,
 }
+# Each belongs to one mode, whose function gives it as a named argument.
+OF_MODES: dict[str, object] = {"warmups": None, "repeats": None, "slowdown": None, "valgrind": []}
 
 
-def for_core(select: Selectors | None, options: Options, mode: str) -> dict[str, object]:
+def for_core(select: Selectors | None, options: Options, mode: str, **of_mode: object) -> dict[str, object]:
     for name in options.keys() - DEFAULTS.keys():
         raise TypeError(f"unknown option `{name}`; {_core.suggest(name, [*DEFAULTS, 'reporters', 'progress'])}")
     given: dict[str, Any] = DEFAULTS | {name: value for name, value in options.items() if value is not None}
     executables, limit = given["executables"], given["output_limit"]
     paths = executables if hasattr(executables, "items") else dict.fromkeys(listed(executables))
     return given | {
+        **OF_MODES,
+        **of_mode,
         "mode": mode,
         "engine": _core.__file__,
         "select": None if select is None else [selector(one) for one in listed(select)],

@@ -115,17 +115,19 @@ class Project:
         """
         return self.start(select, reporters=reporters, progress=progress, **options).wait()
 
-    def _select(self, select: Selectors | None, options: Options, mode: str = "regular") -> _core.Plan:
+    def _select(
+        self, select: Selectors | None, options: Options, mode: str = "regular", **of_mode: object
+    ) -> _core.Plan:
         pool = new_pool()
         try:
-            plan = self._core.plan(for_core(select, options, mode), pool)
+            plan = self._core.plan(for_core(select, options, mode, **of_mode), pool)
         finally:
             pool.close()
         self._found_warnings = plan.warnings
         return plan
 
-    def _plan(self, select: Selectors | None, options: Options, mode: str = "regular") -> _core.Plan:
-        plan = self._select(select, options, mode)
+    def _plan(self, select: Selectors | None, options: Options, mode: str = "regular", **of_mode: object) -> _core.Plan:
+        plan = self._select(select, options, mode, **of_mode)
         plan.check_ready()
         return plan
 

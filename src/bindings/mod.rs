@@ -1,10 +1,12 @@
 //! The extension module `gantlet._core`. It converts values and releases the interpreter; it decides nothing.
 
+mod findings;
 mod problems;
 mod project;
 mod record;
 mod results;
 mod run;
+mod timings;
 mod values;
 
 #[pyo3::pymodule]
@@ -13,6 +15,8 @@ mod _core {
 
     use pyo3::prelude::*;
 
+    #[pymodule_export]
+    use super::findings::Finding;
     #[pymodule_export]
     use super::problems::Problem;
     #[pymodule_export]
@@ -23,6 +27,8 @@ mod _core {
     use super::results::{Step, TestResult};
     #[pymodule_export]
     use super::run::{Execution, Pool};
+    #[pymodule_export]
+    use super::timings::{TimedJob, Timings};
     #[pymodule_export]
     use super::values::{Bundle, Case, Fatal, Stats, Suite};
 

@@ -11,7 +11,7 @@ use super::results::TestResult;
 use super::run::Pool;
 use super::values::{Bundle, Case};
 use crate::diagnostic::Diagnostic;
-use crate::model::{self, Seconds, Settings};
+use crate::model::{self, Mode, Seconds, Settings};
 use crate::worker::Errands;
 use crate::{config, plan};
 
@@ -38,6 +38,10 @@ struct Options {
     out: Option<PathBuf>,
     resume: bool,
     engine: PathBuf,
+    warmups: Option<i64>,
+    repeats: Option<i64>,
+    slowdown: Option<f64>,
+    valgrind: Vec<String>,
 }
 
 fn job_count(jobs: i64) -> Result<NonZero<usize>, Diagnostic> {
@@ -55,8 +59,13 @@ impl TryFrom<Options> for plan::Options {
     type Error = Diagnostic;
 
     fn try_from(given: Options) -> Result<Self, Diagnostic> {
+        let mode = serde_json::from_value(given.mode.into()).expect("only our own code names a mode");
         Ok(Self {
-            mode: serde_json::from_value(given.mode.into()).expect("only our own code names a mode"),
+            mode,
+            repeats: (mode == Mode::Perf).then(|| plan::Repeats::new(given.warmups, given.repeats)).transpose()?,
+            memcheck: (mode == Mode::Memcheck)
+                .then(|| plan::Memchecking::new(given.slowdown, given.valgrind))
+                .transpose()?,
             selectors: given.select,
             package: given.package,
             debug_package: given.debug_package,

@@ -129,6 +129,11 @@ impl Record {
     }
 
     #[getter]
+    fn mode(&self) -> &'static str {
+        self.run().header.mode.name()
+    }
+
+    #[getter]
     fn planned(&self) -> usize {
         self.run().header.planned
     }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use pyo3::prelude::*;
 use serde::{Deserialize, Serialize};
 
+use super::findings::Finding;
 use super::values::picklable_methods;
 use crate::compare::diff::{self, Row};
 use crate::model::{self, Outcome};
@@ -155,6 +156,18 @@ picklable_methods! {
         #[getter]
         fn kept(&self) -> Option<&str> {
             self.0.outcome.kept.as_deref()
+        }
+
+        #[getter]
+        fn findings(&self) -> Vec<Finding> {
+            self.0.outcome.memcheck.iter().flat_map(|found| &found.findings).cloned().map(Finding).collect()
+        }
+
+        /// The programs that valgrind watched, how many findings it made, and how many bytes leaked.
+        #[getter]
+        fn _memcheck(&self) -> (&[String], usize, u64) {
+            let found = self.0.outcome.memcheck.as_deref();
+            found.map_or((&[], 0, 0), |found| (&found.programs, found.count, found.leaked_bytes))
         }
 
         #[getter]

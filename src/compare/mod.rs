@@ -7,4 +7,5 @@ pub mod explain;
 mod layout;
 pub mod redact;
 pub mod tokens;
+pub mod valgrind;
 mod words;

@@ -20,7 +20,7 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-pub use paths::{check_runnable, locate_executable};
+pub use paths::{check_runnable, locate_executable, on_path};
 
 use crate::diagnostic::{Diagnostic, Refusal, Source};
 use crate::model::{Project, Size};

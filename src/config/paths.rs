@@ -73,7 +73,7 @@ pub fn inputs(field: Option<Field>) -> Vec<PathBuf> {
     field.into_iter().flat_map(|field| field.one_or_more("path")).filter_map(input).collect()
 }
 
-fn on_path(name: &str) -> Option<PathBuf> {
+pub fn on_path(name: &str) -> Option<PathBuf> {
     let folders = std::env::var_os("PATH")?;
     let found =
         std::env::split_paths(&folders).map(|folder| folder.join(name)).find(|path| check_runnable(path).is_ok());

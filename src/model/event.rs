@@ -33,6 +33,12 @@ pub enum Mode {
     Memcheck,
 }
 
+impl Mode {
+    pub fn name(self) -> &'static str {
+        ["regular", "tournament", "perf", "memcheck"][self as usize]
+    }
+}
+
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Header {
     pub format: u32,

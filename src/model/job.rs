@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     Call, Env, ErrorMatch, ErrorNames, Exit, Expectation, Outcome, Pattern, Payload, Reason, Seconds, Settings, Size,
-    StepRecord, Word,
+    StepRecord, Watch, Word,
 };
 
 /// All that a worker needs to run one case in one bundle.
@@ -27,6 +27,7 @@ pub struct Job {
     pub alone: bool,
     /// Keep the scratch folder if the job fails.
     pub keep: bool,
+    pub watch: Option<Watch>,
 }
 
 impl Job {
@@ -43,7 +44,17 @@ impl Job {
             output_limit: settings.output_limit.unwrap_or_default(),
             alone: false,
             keep: false,
+            watch: None,
         }
+    }
+
+    pub fn timeout_of(&self, command: &Command) -> Seconds {
+        let is_watched = |watch: &&Watch| watch.steps.iter().any(|(at, _)| std::ptr::eq(&self.commands[*at], command));
+        self.watch.as_ref().filter(is_watched).map_or(self.timeout, |watch| watch.timeout)
+    }
+
+    pub fn longest_timeout(&self) -> Seconds {
+        self.watch.as_ref().map_or(self.timeout, |watch| watch.timeout)
     }
 
     pub fn of_call(call: Call, own_timeout: Option<Seconds>, settings: Settings) -> Self {

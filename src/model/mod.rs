@@ -3,6 +3,7 @@
 mod case;
 mod event;
 mod expectation;
+mod finding;
 mod job;
 mod outcome;
 mod output;
@@ -12,10 +13,12 @@ mod provenance;
 mod reason;
 mod target;
 mod template;
+mod timing;
 
 pub use case::*;
 pub use event::*;
 pub use expectation::*;
+pub use finding::*;
 pub use job::*;
 pub use outcome::*;
 pub use output::*;
@@ -25,3 +28,4 @@ pub use provenance::*;
 pub use reason::*;
 pub use target::*;
 pub use template::*;
+pub use timing::*;

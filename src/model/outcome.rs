@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Excerpt, Position, Reason};
+use super::{Excerpt, Memcheck, Position, Reason, Timing};
 use crate::text::visible;
 
 /// Who is responsible for a result.
@@ -81,6 +81,10 @@ pub struct Outcome {
     /// It comes from the journal of an earlier run.
     #[serde(default)]
     pub reused: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub timing: Option<Box<Timing>>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub memcheck: Option<Box<Memcheck>>,
 }
 
 impl Outcome {
@@ -97,6 +101,8 @@ impl Outcome {
             first_difference: None,
             kept: None,
             reused: false,
+            timing: None,
+            memcheck: None,
         }
     }
 

@@ -147,7 +147,7 @@ pub struct Seconds(f64);
 
 impl Seconds {
     pub const FOR_A_BUILD: Self = Self(600.0);
-    const MOST: f64 = 1e6;
+    pub const MOST: f64 = 1e6;
 
     pub fn new(seconds: f64) -> Result<Self, Diagnostic> {
         if seconds > 0.0 && seconds <= Self::MOST {

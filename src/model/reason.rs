@@ -18,6 +18,10 @@ pub enum Reason {
     NotStarted { step: String, program: String, cause: String, help: Option<String>, under_test: bool },
     #[error("valgrind found a leak or an invalid access in step `{step}`")]
     Leak { step: String },
+    #[error("in step `{step}`, valgrind found: {gist}")]
+    Finding { step: String, gist: String },
+    #[error("{what}{}", said.as_ref().map(|said| format!(": {said}")).unwrap_or_default())]
+    Unchecked { what: String, said: Option<String>, help: &'static str },
     #[error("step `{step}` {ending}{detail}")]
     WrongExit { step: String, ending: Ending, detail: String },
     #[error("{0}")]
@@ -65,7 +69,8 @@ impl Reason {
             Self::ExpectedFailure(_) => Marker::ErrorPass,
             Self::WrongError { .. } => Marker::ErrorFail,
             Self::Timeout { .. } => Marker::Timeout,
-            Self::Leak { .. } => Marker::Leak,
+            Self::Leak { .. } | Self::Finding { .. } => Marker::Leak,
+            Self::Unchecked { .. } => Marker::Error,
             Self::Invalid { .. } => Marker::Invalid,
             Self::Skipped(_) => Marker::Skip,
             Self::Cancelled => Marker::Cancelled,
@@ -94,7 +99,8 @@ impl Reason {
             Self::OutputLimit { .. } => "output-limit",
             Self::NoOutputFile { .. } => "no-output-file",
             Self::NotStarted { .. } => "not-started",
-            Self::Leak { .. } => "leak",
+            Self::Leak { .. } | Self::Finding { .. } => "leak",
+            Self::Unchecked { .. } => "valgrind",
             Self::Invalid { .. } => "invalid-test",
             Self::Skipped(_) => "skipped",
             Self::Cancelled => "cancelled",
@@ -110,6 +116,7 @@ impl Reason {
             Self::Timeout { is_own: true, .. } => Some(
                 "look for an endless loop; if it is only slow, raise the test's or the target's own timeout".into(),
             ),
+            Self::Unchecked { help, .. } => Some((*help).into()),
             Self::NotRun => Some("check that `run` selects this name, and whether it needs `escape`".into()),
             Self::UnexpectedPass => Some("if the fault is mended, remove the test's `XFAIL`".into()),
             Self::Timeout { .. } => Some("look for an endless loop; if it is only slow, raise --timeout".into()),

@@ -107,6 +107,11 @@ impl Word {
         Self(format!("{}/{name}", Self::SCRATCH))
     }
 
+    /// With NUL in the place of the scratch folder.
+    pub fn text(&self) -> &str {
+        &self.0
+    }
+
     /// The absolute path that it is, or that follows its `=` or `@`.
     pub fn as_path(&self) -> Option<&Path> {
         let text = if self.0.starts_with('/') { &self.0 } else { self.0.split_once(['=', '@'])?.1 };

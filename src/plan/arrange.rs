@@ -4,6 +4,7 @@ use std::str::FromStr;
 use std::sync::Arc;
 
 use super::failed::Failures;
+use super::rounds::heats;
 use super::{Options, Planned};
 use crate::diagnostic::{Diagnostic, Refusal};
 use crate::model::{Project, Shard};
@@ -30,8 +31,12 @@ pub fn narrow(jobs: &mut Vec<Planned>, project: &Project, options: &Options) -> 
     require(jobs, "no selected test runs under the selected toolchains", "check the target's `toolchains`")?;
     // Before `failed`, so that a job keeps its shard on machines that saw different failures.
     if let Some(Shard { number, of, .. }) = options.shard {
-        let mut turns = (1..=of).cycle();
-        jobs.retain(|job| job.case.is_broken() || turns.next() == Some(number));
+        // Times from different machines cannot be compared, so a test's executables stay together.
+        let (mut heats, mut turns) = (options.repeats.map(|_| heats(jobs).into_iter()), 0..);
+        jobs.retain(|job| {
+            let heat = heats.as_mut().and_then(Iterator::next);
+            job.case.is_broken() || heat.or_else(|| turns.next()).is_some_and(|turn| turn % of + 1 == number)
+        });
         require(jobs, &format!("shard {number}/{of} has no test"), "use fewer shards")?;
     }
     if options.failed {

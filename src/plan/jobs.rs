@@ -13,13 +13,9 @@ use crate::worker::Work;
 impl Work for Plan {
     fn job(&self, index: usize) -> Result<Job, Report> {
         let planned = &self.jobs[index];
-        let job = match &planned.case.body {
-            Body::File(test) => self.file_job(planned, test),
-            Body::Call(call) => Job::of_call((**call).clone(), planned.case.timeout, self.settings),
-            Body::Settled(outcome) | Body::Broken(outcome) => return Err(Report::One(outcome.clone())),
-            Body::Unread(_) => return Err(Report::from(&Reason::Harness("the test was not read".into()))),
-        };
-        Ok(Job { keep: self.options.keep, ..job })
+        let job = self.plain_job(planned)?;
+        let Some(memcheck) = &self.options.memcheck else { return Ok(job) };
+        memcheck.watch(job, planned).map_err(|problem| Report::from(&Reason::Harness(problem.message)))
     }
 
     fn slots(&self) -> usize {
@@ -32,6 +28,16 @@ impl Work for Plan {
 }
 
 impl Plan {
+    pub(super) fn plain_job(&self, planned: &Planned) -> Result<Job, Report> {
+        let job = match &planned.case.body {
+            Body::File(test) => self.file_job(planned, test),
+            Body::Call(call) => Job::of_call((**call).clone(), planned.case.timeout, self.settings),
+            Body::Settled(outcome) | Body::Broken(outcome) => return Err(Report::One(outcome.clone())),
+            Body::Unread(_) => return Err(Report::from(&Reason::Harness("the test was not read".into()))),
+        };
+        Ok(Job { keep: self.options.keep, ..job })
+    }
+
     fn file_job(&self, Planned { setup, case, .. }: &Planned, test: &FileTest) -> Job {
         let file = Word::new(&case.identity.path);
         let commands = commands(setup, file.clone(), &test.arguments);

@@ -5,8 +5,10 @@ mod bundles;
 pub mod failed;
 mod gather;
 mod jobs;
+mod memcheck;
 mod options;
 mod provenance;
+mod rounds;
 mod select;
 pub mod state;
 
@@ -14,7 +16,9 @@ use std::collections::HashSet;
 use std::path::Path;
 use std::sync::Arc;
 
+pub use memcheck::Memchecking;
 pub use options::Options;
+pub use rounds::{Repeats, Rounds};
 
 use crate::diagnostic::{Diagnostic, Refusal};
 use crate::digest::Digests;
@@ -48,6 +52,7 @@ impl Plan {
         let (settings, mut warnings) = (options.settings.or(project.settings), Vec::new());
         let setups = bundles::of_toolchains(&project, &options)?;
         let (mut cases, store) = gather::selected(&project, &options, settings, errands, &mut warnings)?;
+        warnings.extend(rounds::unheeded(&options));
         let digests = Digests::default();
         if options.needs_provenance() {
             provenance::hash_tests(&mut cases, &digests);
@@ -69,6 +74,7 @@ impl Plan {
                 problems.push(problem.clone());
             }
         }
+        problems.extend(self.options.memcheck.as_ref().and_then(|memcheck| memcheck.check_ready(self).err()));
         if problems.is_empty() { Ok(()) } else { Err(Refusal::Config(problems)) }
     }
 

@@ -3,6 +3,7 @@
 use std::num::NonZero;
 use std::path::PathBuf;
 
+use super::{Memchecking, Repeats};
 use crate::model::{Mode, Settings, Shard};
 
 #[derive(Debug, Clone, Default)]
@@ -32,6 +33,9 @@ pub struct Options {
     pub resume: bool,
     /// The file that holds our own code. Two builds may differ and yet have one version number.
     pub engine: PathBuf,
+    /// Each of these two is set in its own mode.
+    pub repeats: Option<Repeats>,
+    pub memcheck: Option<Memchecking>,
 }
 
 impl Options {
@@ -53,6 +57,7 @@ impl Options {
             ("--error-match", self.settings.error_match.map(|rule| rule.name().into())),
             ("--debug-package", package.map(|path| path.display().to_string())),
         ];
-        options.into_iter().filter_map(|(name, value)| Some([name.into(), value?])).flatten().collect()
+        let options = options.into_iter().filter_map(|(name, value)| Some([name.into(), value?])).flatten();
+        options.chain(self.memcheck.iter().flat_map(Memchecking::for_rerun)).collect()
     }
 }

@@ -22,7 +22,9 @@ pub struct Log {
 fn rough_size(event: &Event) -> usize {
     let Event::TestResult(result) = event else { return 200 };
     let steps = result.outcome.steps.iter().flat_map(|step| [&step.stdout, &step.stderr]);
-    steps.chain([&result.outcome.expected, &result.outcome.actual]).map(|output| output.bytes().len() + 250).sum()
+    let findings = result.outcome.memcheck.as_ref().map_or(0, |memcheck| memcheck.findings.len() * 4000);
+    let outputs = steps.chain([&result.outcome.expected, &result.outcome.actual]);
+    findings + outputs.map(|output| output.bytes().len() + 250).sum::<usize>()
 }
 
 impl Log {

@@ -13,7 +13,7 @@ use std::sync::{Arc, Mutex, RwLock};
 use std::time::Duration;
 
 use crate::diagnostic::Diagnostic;
-use crate::plan::Plan;
+use crate::plan::{Plan, Rounds};
 use crate::worker::{Dispatch, Pool};
 use order::Sequencer;
 pub use record::Run;
@@ -34,7 +34,14 @@ impl Execution {
         let (range, reuse_workers) = (part.clone().unwrap_or(0..plan.jobs.len()), part.is_some());
         let run = Arc::new(RwLock::new(Run::new(Arc::new(plan.header(range.len())))));
         let sequencer = Mutex::new(Sequencer::new(plan.clone(), part));
-        Ok(Self { dispatch: Dispatch::start(work.clone(), range, pool, reuse_workers), work, sequencer, run })
+        let dispatch = match plan.options.repeats.map(|repeats| Rounds::new(plan.clone(), repeats, range.clone())) {
+            Some(rounds) => {
+                let turns = rounds.turns();
+                Dispatch::start(Arc::new(rounds), turns, pool, reuse_workers)
+            }
+            None => Dispatch::start(work.clone(), range, pool, reuse_workers),
+        };
+        Ok(Self { dispatch, work, sequencer, run })
     }
 
     /// Waits for `longest`, or until the run ends, and adds what is ready to `run`. Says whether it has ended.

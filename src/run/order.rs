@@ -35,8 +35,9 @@ impl Sequencer {
         Self { unreported: part.unwrap_or(0..plan.jobs.len()), plan, early: HashMap::new(), passed, failed_fast: false }
     }
 
+    /// Those of `perf` do not count: they wait for jobs that are yet to start, so no pause would release them.
     pub fn held(&self) -> usize {
-        self.early.len()
+        if self.plan.options.repeats.is_some() { 0 } else { self.early.len() }
     }
 
     pub fn advance(&mut self, progress: Progress, run: &mut Run) {

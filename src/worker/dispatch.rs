@@ -15,6 +15,10 @@ pub trait Work: Send + Sync {
     fn job(&self, index: usize) -> Result<Job, Report>;
     /// Called at once with the report of each job that was sent.
     fn ended(&self, _index: usize, _report: &mut Report) {}
+    /// The job that this one is the last run of, and its report. Only `perf` runs a job more than once.
+    fn finish(&self, index: usize, report: Report) -> Option<(usize, Report)> {
+        Some((index, report))
+    }
     fn slots(&self) -> usize;
     /// Whether the jobs after one that ended so are no longer wanted.
     fn stops_at(&self, report: &Report) -> bool;
@@ -107,7 +111,7 @@ impl Dispatch {
 
     fn fail_all(&self, reason: &Reason) {
         let State { waiting, progress, .. } = &mut *self.state();
-        progress.reports.extend(waiting.map(|index| (index, reason.into())));
+        progress.reports.extend(waiting.filter_map(|index| self.work.finish(index, reason.into())));
     }
 
     pub fn collect(&self, longest: Duration) -> Progress {
@@ -128,12 +132,13 @@ impl Dispatch {
     }
 
     fn add(&self, index: usize, report: Report) -> MutexGuard<'_, State> {
-        let mut state = self.state();
+        let (finished, mut state) = (self.work.finish(index, report), self.state());
+        let Some((job, report)) = finished else { return state };
         if self.work.stops_at(&report) {
             state.abandon_from(index + 1);
         }
         state.finished += 1;
-        state.progress.reports.push((index, report));
+        state.progress.reports.push((job, report));
         state
     }
 

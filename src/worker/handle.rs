@@ -103,7 +103,7 @@ impl Worker {
 
     /// After an error this worker is of no more use.
     pub fn run(&mut self, job: &Job) -> Result<Answer, Reason> {
-        let longest = job.timeout.get() * clock::LONGEST_STRETCH * (job.commands.len() + 1) as f64;
+        let longest = job.longest_timeout().get() * clock::LONGEST_STRETCH * (job.commands.len() + 1) as f64;
         let patience = PATIENCE + Duration::from_secs_f64(longest);
         let _ = self.socket.0.set_read_timeout(Some(patience));
         let _ = self.socket.0.set_write_timeout(Some(patience));

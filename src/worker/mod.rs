@@ -8,6 +8,7 @@ mod errands;
 mod events;
 mod handle;
 mod judge;
+mod memcheck;
 mod pool;
 mod status;
 mod steps;

@@ -87,13 +87,14 @@ impl<'a> Runner<'a> {
         if let Some(folder) = output_file.as_deref().and_then(Path::parent).filter(|at| *at != self.scratch.path()) {
             std::fs::create_dir_all(folder)?;
         }
+        let timeout = self.job.timeout_of(command);
         let Finished { end, stdout, stderr, duration } = step::run(&Launch {
             words: &words,
             env,
             cwd,
             stdin,
             output_file: output_file.as_deref(),
-            timeout: self.job.timeout,
+            timeout,
             output_limit: self.output_limit,
             alone: self.job.alone,
             scratch: self.scratch,
@@ -104,7 +105,7 @@ impl<'a> Runner<'a> {
             End::Starved => return Err(Halt::Starved),
             End::Abandoned => return Err(Halt::Abandoned),
             End::TimedOut { overloaded } => {
-                Err(Reason::Timeout { step, limit: self.job.timeout, overloaded, is_own: self.job.has_own_timeout })
+                Err(Reason::Timeout { step, limit: timeout, overloaded, is_own: self.job.has_own_timeout })
             }
             End::Flooded { place, limit } => Err(Reason::OutputLimit { step, place: place.into(), limit }),
             End::NotStarted(error) => Err(not_started(command, &words[0], &error)),

@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use super::judge::Judge;
 use super::steps::{Halt, Last, Runner};
-use super::{checker, events, status};
+use super::{checker, events, memcheck, status};
 use crate::model::{
     Ending, Job, Judging, Marker, Message, Method, Outcome, Reason, Report, Size, Status, Word, milliseconds,
 };
@@ -18,13 +18,26 @@ const FINDING: (Ending, &str) = (Ending::Status(111), "--error-exitcode=111");
 /// None if the coordinator has hung up.
 pub fn answer(job: &Job, scratch: &Scratch, lifeline: &Lifeline) -> Option<Message> {
     let started = Instant::now();
-    let mut runner = Runner { job, scratch, lifeline, output_limit: job.output_limit, records: Vec::new() };
+    let watched = match job.watch.as_ref().map(|watch| memcheck::prepare(job, watch, scratch.path())).transpose() {
+        Ok(watched) => watched,
+        Err(error) => return Some(Message::TestResult(Report::from(&Reason::Harness(cause(&error))))),
+    };
+    let mut runner = Runner {
+        job: watched.as_ref().unwrap_or(job),
+        scratch,
+        lifeline,
+        output_limit: job.output_limit,
+        records: Vec::new(),
+    };
     let mut report = match judge(&mut runner) {
         Ok(report) => report,
         Err(Halt::Broken(error)) => Report::from(&Reason::Harness(cause(&error))),
         Err(Halt::Starved) => return Some(Message::Starved),
         Err(Halt::Abandoned) => return None,
     };
+    if let Some(watch) = &job.watch {
+        report = memcheck::review(job, watch, scratch.path(), &mut runner.records, report);
+    }
     if let Report::One(outcome) = &mut report {
         outcome.duration_ms = milliseconds(started.elapsed());
         outcome.steps = runner.records;

@@ -1,0 +1,122 @@
+//! What `memcheck` asks of a job, and what valgrind found in it.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Seconds, Word};
+use crate::text::{count, visible};
+
+/// The steps of a job that run under valgrind.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Watch {
+    /// Each one's place among the steps, and the place among its words where valgrind's options end.
+    pub steps: Vec<(usize, usize)>,
+    /// Their limit, in place of the job's.
+    pub timeout: Seconds,
+    /// The executable under test, whose faults count wherever it is installed.
+    pub tested: Option<Word>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Memcheck {
+    /// The names of the programs that valgrind watched to their end.
+    pub programs: Vec<String>,
+    /// The first few. The two figures that follow are of them all.
+    pub findings: Vec<Finding>,
+    pub count: usize,
+    pub leaked_bytes: u64,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Finding {
+    /// Valgrind's own name for it, such as `InvalidWrite` or `Leak_DefinitelyLost`.
+    pub kind: String,
+    pub what: String,
+    /// How many were lost, or read or written.
+    pub bytes: Option<u64>,
+    pub step: String,
+    pub program: String,
+    pub stack: Vec<Frame>,
+    /// More about it, such as where the block was freed.
+    pub notes: Vec<Note>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Note {
+    pub what: String,
+    pub stack: Vec<Frame>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Frame {
+    pub function: Option<String>,
+    pub file: Option<String>,
+    pub line: Option<u64>,
+    /// The program or library. Code that was compiled as the program ran has none.
+    pub object: Option<String>,
+}
+
+pub fn base_name(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
+}
+
+/// Whether a program or a library came with the system.
+pub fn is_systems(path: &str) -> bool {
+    let within = path.strip_prefix("/usr").unwrap_or(path);
+    ["/bin/", "/sbin/", "/lib/", "/lib32/", "/lib64/", "/libexec/"].iter().any(|folder| within.starts_with(folder))
+}
+
+impl Frame {
+    /// Whether it is neither the system's code nor valgrind's.
+    pub fn is_users(&self) -> bool {
+        !self.object.as_deref().is_some_and(|object| is_systems(object) || base_name(object).starts_with("vgpreload_"))
+    }
+}
+
+impl fmt::Display for Frame {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let function = self.function.as_deref().unwrap_or("???");
+        let text = match (&self.file, self.line, self.object.as_deref().map(base_name)) {
+            (.., Some(object)) if object.starts_with("vgpreload_") => function.into(),
+            (Some(file), Some(line), _) => format!("{function} ({file}:{line})"),
+            (.., Some(object)) => format!("{function} (in {object})"),
+            _ => format!("{function} (in no file: generated code, or a wild jump)"),
+        };
+        out.write_str(&visible(text.as_bytes()))
+    }
+}
+
+impl Finding {
+    pub fn is_leak(&self) -> bool {
+        self.kind.starts_with("Leak_")
+    }
+
+    /// The innermost frame that the user can do something about.
+    pub fn place(&self) -> Option<&Frame> {
+        self.stack.iter().find(|frame| frame.is_users()).or(self.stack.last())
+    }
+}
+
+impl fmt::Display for Finding {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let notes = self.notes.iter().map(|note| ("\n  ", &note.what, &note.stack));
+        for (start, what, stack) in [("", &self.what, &self.stack)].into_iter().chain(notes) {
+            write!(out, "{start}{}", visible(what.as_bytes()))?;
+            for (depth, frame) in stack.iter().enumerate() {
+                write!(out, "\n    {} {frame}", if depth == 0 { "at" } else { "by" })?;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Memcheck {
+    /// All that was found, in a few words. None if nothing was.
+    pub fn gist(&self) -> Option<String> {
+        let first = self.findings.first()?;
+        let place = first.place().filter(|frame| frame.function.is_some()).map(|frame| format!(", in {frame}"));
+        let more = (self.count > 1).then(|| format!(", and {}", count(self.count as u64 - 1, "more finding")));
+        Some(format!("{}{}{}", first.what, place.unwrap_or_default(), more.unwrap_or_default()))
+    }
+}

@@ -1,0 +1,182 @@
+//! Valgrind's reports on a job: where they go, and what they make of its verdict.
+//!
+//! They are files of their own, so the program's stderr and exit status are judged as in any run.
+
+use std::fs;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use crate::blob::Blob;
+use crate::compare::valgrind;
+use crate::model::{
+    Finding, Frame, Job, Memcheck, Outcome, Reason, Report, StepRecord, Watch, Word, base_name, is_systems,
+};
+use crate::text::{lines, shortened};
+
+const LONGEST_REPORT: usize = 64 << 20;
+const MOST_FINDINGS: usize = 20;
+const MOST_PROGRAMS: usize = 20;
+const LOG: &str = "log";
+
+fn folder(scratch: &Path, step: usize) -> PathBuf {
+    scratch.join(format!(".valgrind-{}", step + 1))
+}
+
+/// The job, with valgrind told how to report.
+pub fn prepare(job: &Job, watch: &Watch, scratch: &Path) -> io::Result<Job> {
+    let mut job = job.clone();
+    for &(step, at) in &watch.steps {
+        fs::create_dir(folder(scratch, step))?;
+        let folder = folder(scratch, step).to_string_lossy().replace('%', "%%");
+        let words = &mut job.commands[step].words;
+        // The XML holds the leaks that are shown, and does not say which of them count as errors.
+        let kinds = words[..at].iter().rev().find_map(|word| word.text().strip_prefix("--errors-for-leak-kinds="));
+        let options = [
+            // Or a `.valgrindrc` that the program under test wrote could switch the checks off.
+            "--command-line-only=yes".into(),
+            "--vgdb=no".into(),
+            "--quiet".into(),
+            format!("--show-leak-kinds={}", kinds.unwrap_or("definite,possible")),
+            "--xml=yes".into(),
+            format!("--xml-file={folder}/%p.xml"),
+            // With `%p` here too, a forked child would write into its parent's XML.
+            format!("--log-file={folder}/{LOG}"),
+        ];
+        words.splice(at..at, options.map(Word::new));
+    }
+    Ok(job)
+}
+
+/// Gives the report of `job`, as it was before `prepare`, the verdict that valgrind's reports call for.
+pub fn review(job: &Job, watch: &Watch, scratch: &Path, records: &mut [StepRecord], report: Report) -> Report {
+    let mut review = Review { tested: watch.tested.as_ref().map(|word| word.resolve(scratch)), ..Review::default() };
+    for &(step, at) in &watch.steps {
+        let Some(record) = records.get_mut(step) else { break };
+        // As it would be typed, with valgrind's report on the terminal.
+        record.command = job.commands[step].words.iter().map(|word| word.resolve(scratch)).collect();
+        review.take_step(&folder(scratch, step), record, at);
+    }
+    let Review { found, trouble, .. } = review;
+    let finding = found.gist().map(|gist| Reason::Finding { step: found.findings[0].step.clone(), gist });
+    match report {
+        Report::One(outcome) => {
+            Outcome { memcheck: Some(Box::new(found)), ..ruling(*outcome, finding, trouble) }.into()
+        }
+        // No one of an event worker's tests is to blame.
+        Report::Parts { parts, fatal } if finding.is_some() || trouble.is_some() => {
+            let reason = finding.or(trouble).map(|reason| Outcome::from(&reason).reason);
+            let stacks = found.findings.iter().map(Finding::to_string);
+            let error: Vec<_> = fatal.iter().map(|(error, _)| error.clone()).chain(reason).chain(stacks).collect();
+            let step = fatal.map_or_else(|| Box::new(records[0].clone()), |(_, step)| step);
+            let step = Box::new(StepRecord { command: records[0].command.clone(), ..*step });
+            Report::Parts { parts, fatal: Some((error.join("\n"), step)) }
+        }
+        other => other,
+    }
+}
+
+/// A finding stands even where valgrind broke down later, as a ruined heap can make it do.
+fn ruling(mut outcome: Outcome, finding: Option<Reason>, trouble: Option<Reason>) -> Outcome {
+    match (finding, trouble) {
+        (Some(finding), _) if outcome.is_failure() => {
+            outcome.reason += &format!("; also, {}", Outcome::from(&finding).reason);
+            outcome
+        }
+        (Some(reason), _) | (_, Some(reason)) => Outcome { first_difference: None, ..outcome.overruled(&reason) },
+        (None, None) => outcome,
+    }
+}
+
+#[derive(Default)]
+struct Review {
+    tested: Option<String>,
+    found: Memcheck,
+    /// Why the reports cannot show that the job is clean.
+    trouble: Option<Reason>,
+}
+
+impl Review {
+    fn take_step(&mut self, folder: &Path, record: &StepRecord, program_at: usize) {
+        let files = report_files(folder);
+        let mut trouble = files.is_empty().then(|| no_report(folder, record, &record.command[program_at]));
+        for file in files {
+            let xml = Blob::open_untrusted(&file).unwrap_or_default();
+            let report = valgrind::read(&String::from_utf8_lossy(&xml.read(0, LONGEST_REPORT).unwrap_or_default()));
+            let (name, programs) = (base_name(&report.program), &mut self.found.programs);
+            if !report.is_whole {
+                trouble.get_or_insert_with(|| cut_off(folder, record, name));
+            } else if programs.len() < MOST_PROGRAMS && !programs.iter().any(|known| known == name) {
+                programs.push(name.into());
+            }
+            report.findings.into_iter().for_each(|finding| self.add(Finding { step: record.name.clone(), ..finding }));
+        }
+        // A step that we ended, or could not start, has its verdict already.
+        if record.exit_status.is_some() || record.signal.is_some() {
+            self.trouble = self.trouble.take().or(trouble);
+        }
+    }
+
+    fn add(&mut self, finding: Finding) {
+        // A script's `sort` leaks, through no fault of the script. `lli` is the system's too, but what it runs is not.
+        let is_of_a_tool = is_systems(&finding.program) && self.tested.as_ref() != Some(&finding.program);
+        // A forked child reports again what its parent had lost.
+        if (is_of_a_tool && !finding.stack.iter().any(Frame::is_users)) || self.found.findings.contains(&finding) {
+            return;
+        }
+        self.found.count += 1;
+        // What is lost indirectly is counted with the block that led to it.
+        if finding.is_leak() && finding.kind != "Leak_IndirectlyLost" {
+            self.found.leaked_bytes = self.found.leaked_bytes.saturating_add(finding.bytes.unwrap_or(0));
+        }
+        if self.found.findings.len() < MOST_FINDINGS {
+            self.found.findings.push(finding);
+        }
+    }
+}
+
+/// In the order of their process ids.
+fn report_files(folder: &Path) -> Vec<PathBuf> {
+    let entries = fs::read_dir(folder).ok().filter(|_| !folder.is_symlink()).into_iter().flatten().flatten();
+    let mut files: Vec<_> = entries.map(|entry| entry.path()).filter(|file| !file.ends_with(LOG)).collect();
+    files.sort_by_cached_key(|file| (file.as_os_str().len(), file.clone()));
+    files
+}
+
+/// The first thing that valgrind had to say, in its log or else on stderr.
+fn last_words(folder: &Path, record: &StepRecord) -> Option<String> {
+    let log = Blob::open_untrusted(&folder.join(LOG)).unwrap_or_default();
+    [&log.read(0, 1 << 16).unwrap_or_default(), record.stderr.bytes()].into_iter().find_map(|text| {
+        let mut said = lines(text).filter_map(|line| line.strip_prefix(b"valgrind:")).map(<[u8]>::trim_ascii);
+        said.find(|line| !line.is_empty()).map(shortened)
+    })
+}
+
+fn no_report(folder: &Path, record: &StepRecord, program: &str) -> Reason {
+    let (step, said) = (record.name.clone(), last_words(folder, record));
+    // Valgrind exits as a shell does, when it is the program that cannot start.
+    let cause = said.as_ref().and_then(|said| said.rsplit_once(": ")).map(|(_, cause)| cause.into());
+    match (record.exit_status, cause) {
+        (Some(126 | 127), Some(cause)) => {
+            let help = Some("it must be an executable built for this machine, or a script with a `#!` line".into());
+            Reason::NotStarted { step, program: program.into(), cause, help, under_test: true }
+        }
+        _ => Reason::Unchecked {
+            what: format!("valgrind left no report of step `{step}`"),
+            said,
+            help: "run the step's command by hand, to see why valgrind fails",
+        },
+    }
+}
+
+fn cut_off(folder: &Path, record: &StepRecord, program: &str) -> Reason {
+    let of = if program.is_empty() { "a process".into() } else { format!("`{program}`") };
+    Reason::Unchecked {
+        what: format!("valgrind's report of {of} in step `{}` breaks off", record.name),
+        said: last_words(folder, record),
+        help: if program.starts_with("valgrind") {
+            "valgrind cannot run under itself: take it out of the script, as memcheck adds it"
+        } else {
+            "valgrind must see each process end: wait for every child, and kill none with SIGKILL"
+        },
+    }
+}
