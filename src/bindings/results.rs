@@ -242,6 +242,16 @@ picklable_methods! {
         }
 
         #[getter]
+        fn cpu_ms(&self) -> Option<f64> {
+            self.0.cpu_ms
+        }
+
+        #[getter]
+        fn peak_memory(&self) -> Option<u64> {
+            self.0.peak_memory
+        }
+
+        #[getter]
         fn stdout(&self) -> &[u8] {
             self.0.stdout.bytes()
         }

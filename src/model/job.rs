@@ -28,6 +28,8 @@ pub struct Job {
     /// Keep the scratch folder if the job fails.
     pub keep: bool,
     pub watch: Option<Watch>,
+    /// Find each step's peak memory, which takes a slower start.
+    pub measures_memory: bool,
 }
 
 impl Job {
@@ -45,6 +47,7 @@ impl Job {
             alone: false,
             keep: false,
             watch: None,
+            measures_memory: false,
         }
     }
 

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use super::bundles::Setup;
 use super::{Plan, Planned};
 use crate::model::{
-    Body, Command, FileTest, Identity, Job, Judging, Outcome, Piece, Product, Reason, Report, TestResult, Variable,
-    Word, fill_all,
+    Body, Command, FileTest, Identity, Job, Judging, Mode, Outcome, Piece, Product, Reason, Report, TestResult,
+    Variable, Word, fill_all,
 };
 use crate::worker::Work;
 
@@ -35,7 +35,7 @@ impl Plan {
             Body::Settled(outcome) | Body::Broken(outcome) => return Err(Report::One(outcome.clone())),
             Body::Unread(_) => return Err(Report::from(&Reason::Harness("the test was not read".into()))),
         };
-        Ok(Job { keep: self.options.keep, ..job })
+        Ok(Job { keep: self.options.keep, measures_memory: self.options.mode == Mode::Perf, ..job })
     }
 
     fn file_job(&self, Planned { setup, case, .. }: &Planned, test: &FileTest) -> Job {

@@ -31,8 +31,8 @@ struct Usage {
 }
 
 /// Call only once `elapsed` has reached `limit`.
-pub fn rule(elapsed: f64, limit: f64, alone: bool) -> Ruling {
-    let processes = procfs::own_descendants();
+pub fn rule(elapsed: f64, limit: f64, alone: bool, ancestor: i32) -> Ruling {
+    let processes = procfs::descendants(ancestor);
     let usage = Usage {
         threads: processes.iter().flat_map(|process| procfs::threads(process.pid)).collect(),
         cpu: processes.iter().map(|process| process.cpu).sum(),
@@ -73,15 +73,22 @@ impl Usage {
     }
 }
 
-/// CPU seconds of all the children that we have reaped.
-pub fn reaped_cpu() -> f64 {
+/// The CPU time of all the children that we have reaped.
+pub fn reaped_cpu() -> Duration {
     // SAFETY: `rusage` is plain integers, for which zero is valid, and the call only writes to it.
     let usage = unsafe {
         let mut usage: libc::rusage = std::mem::zeroed();
         libc::getrusage(libc::RUSAGE_CHILDREN, &mut usage);
         usage
     };
-    [usage.ru_utime, usage.ru_stime].iter().map(|time| time.tv_sec as f64 + time.tv_usec as f64 / 1e6).sum()
+    cpu_of(&usage)
+}
+
+pub fn cpu_of(usage: &libc::rusage) -> Duration {
+    [usage.ru_utime, usage.ru_stime]
+        .iter()
+        .map(|time| Duration::new(time.tv_sec as u64, time.tv_usec as u32 * 1000))
+        .sum()
 }
 
 #[cfg(test)]

@@ -3,10 +3,34 @@
 use std::io;
 use std::time::{Duration, Instant};
 
-use rustix::io::Errno;
-use rustix::process::{Pid, Signal, WaitOptions, getpgrp, kill_process, kill_process_group, wait};
+use rustix::process::{Pid, Signal, getpgrp, kill_process, kill_process_group};
 
-use super::procfs;
+use super::{clock, procfs};
+
+/// What the processes that we have reaped used, with those that they had reaped.
+#[derive(Default)]
+pub struct Usage {
+    pub cpu: Duration,
+    /// The largest resident size of any one, in bytes on Linux.
+    pub peak_memory: u64,
+}
+
+impl Usage {
+    /// Reaps a child that has ended, if there is one, and returns its id and status.
+    pub fn reap(&mut self) -> io::Result<Option<(i32, i32)>> {
+        // SAFETY: `rusage` is plain integers, for which zero is valid, and the call only writes to it and the status.
+        let (child, status, usage) = unsafe {
+            let (mut status, mut usage) = (0, std::mem::zeroed());
+            (libc::wait4(-1, &mut status, libc::WNOHANG, &mut usage), status, usage)
+        };
+        if child < 0 {
+            return Err(io::Error::last_os_error());
+        }
+        self.cpu += clock::cpu_of(&usage);
+        self.peak_memory = self.peak_memory.max(usage.ru_maxrss as u64 * 1024);
+        Ok((child > 0).then_some((child, status)))
+    }
+}
 
 /// Makes orphans among our descendants our children, so that a double fork or `setsid` cannot hide them.
 pub fn adopt_orphans() {
@@ -28,14 +52,18 @@ pub fn kill_group(group: i32) {
 
 /// Kills and reaps every descendant. With none, which is usual, this is one system call.
 pub fn sweep() -> io::Result<()> {
+    sweep_into(&mut Usage::default())
+}
+
+pub fn sweep_into(usage: &mut Usage) -> io::Result<()> {
     const PATIENCE: Duration = Duration::from_secs(10);
     let started = Instant::now();
     let own_pid = std::process::id() as i32;
     while started.elapsed() < PATIENCE {
-        match wait(WaitOptions::NOHANG) {
-            Err(Errno::CHILD) => return Ok(()),
-            Ok(Some(_)) | Err(Errno::INTR) => {}
-            Err(error) => return Err(error.into()),
+        match usage.reap() {
+            Err(error) if error.raw_os_error() == Some(libc::ECHILD) => return Ok(()),
+            Ok(Some(_)) => {}
+            Err(error) => return Err(error),
             Ok(None) => {
                 // Only children, whose ids cannot be reused until we reap them. Theirs are ours in the next round.
                 for child in procfs::processes().filter(|process| process.parent == own_pid) {

@@ -6,12 +6,12 @@
 use std::io;
 use std::path::Path;
 
-use rustix::io::{FdFlags, fcntl_setfd, retry_on_intr};
-use rustix::process::{Pid, Resource, Rlimit, WaitOptions, getrlimit, setrlimit, setsid, waitpid};
+use rustix::io::retry_on_intr;
+use rustix::process::{Resource, Rlimit, WaitOptions, getrlimit, setrlimit, setsid, wait};
 
-use super::descendants;
 use super::lifeline::Lifeline;
 use super::scratch::{self, Scratch};
+use super::{descendants, procfs};
 
 /// Runs `work` in a kept worker, and ends the process. The process must have a single thread.
 pub fn run_kept(home: &Path, work: impl FnOnce(&Lifeline, &Scratch) -> io::Result<()>) -> ! {
@@ -52,8 +52,11 @@ fn start(home: &Path) -> io::Result<Option<(Lifeline, Scratch)>> {
             for signal in [libc::SIGINT, libc::SIGTERM, libc::SIGHUP, libc::SIGQUIT] {
                 set_disposition(signal, libc::SIG_IGN);
             }
-            // A stopped worker would stall the run, so it counts as dead, and the sweep makes it so.
-            retry_on_intr(|| waitpid(Pid::from_raw(worker), WaitOptions::UNTRACED))?;
+            // A stopped worker would stall the run, so it counts as dead, and the sweep makes it so. The same goes for
+            // its wardens, which are our children too, unless they leave by themselves.
+            while retry_on_intr(|| wait(WaitOptions::UNTRACED))?
+                .is_some_and(|(child, status)| child.as_raw_pid() != worker && status.exited())
+            {}
             Ok(None)
         }
     }
@@ -74,11 +77,9 @@ fn shed_inheritance() {
         libc::sigprocmask(libc::SIG_SETMASK, &none, std::ptr::null_mut());
     }
     let _ = setrlimit(Resource::Core, Rlimit { current: Some(0), ..getrlimit(Resource::Core) });
-    for entry in std::fs::read_dir("/dev/fd").into_iter().flatten().flatten() {
-        if let Some(fd) = entry.file_name().to_str().and_then(|name| name.parse().ok()).filter(|fd| *fd > 2) {
-            // SAFETY: the listing shows that it is open, and no other thread can close it.
-            let _ = fcntl_setfd(unsafe { std::os::fd::BorrowedFd::borrow_raw(fd) }, FdFlags::CLOEXEC);
-        }
+    for fd in procfs::own_descriptors().into_iter().filter(|fd| *fd > 2) {
+        // SAFETY: this only sets a flag, and a number that is no longer open is refused.
+        unsafe { libc::fcntl(fd, libc::F_SETFD, libc::FD_CLOEXEC) };
     }
 }
 

@@ -2,6 +2,8 @@
 
 #![allow(unsafe_code)]
 
+pub mod cell;
+mod child;
 pub mod clock;
 pub mod descendants;
 pub mod keeper;
@@ -10,3 +12,4 @@ mod pipes;
 mod procfs;
 pub mod scratch;
 pub mod step;
+mod warden;

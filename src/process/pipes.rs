@@ -1,7 +1,7 @@
 //! A step's three streams. Nothing here blocks.
 
 use std::io::{self, ErrorKind, PipeReader, PipeWriter, Read, Write};
-use std::process::Stdio;
+use std::os::fd::OwnedFd;
 
 use rustix::event::{PollFd, PollFlags};
 use rustix::io::ioctl_fionbio;
@@ -16,7 +16,7 @@ pub struct Feed<'a> {
 }
 
 impl<'a> Feed<'a> {
-    pub fn new(input: &'a Blob) -> io::Result<(Self, Stdio)> {
+    pub fn new(input: &'a Blob) -> io::Result<(Self, OwnedFd)> {
         let (theirs, ours) = io::pipe()?;
         let pipe = (input.size() > 0).then_some(ours);
         if let Some(pipe) = &pipe {
@@ -52,7 +52,7 @@ pub struct Capture {
 }
 
 impl Capture {
-    pub fn new() -> io::Result<(Self, Stdio)> {
+    pub fn new() -> io::Result<(Self, OwnedFd)> {
         let (ours, theirs) = io::pipe()?;
         ioctl_fionbio(&ours, true)?;
         Ok((Self { pipe: Some(ours), bytes: Blob::default() }, theirs.into()))

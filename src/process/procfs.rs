@@ -44,12 +44,12 @@ pub fn processes() -> impl Iterator<Item = Process> {
     numbered_entries("/proc").collect::<Vec<_>>().into_iter().rev().filter_map(process)
 }
 
-pub fn own_descendants() -> Vec<Process> {
+pub fn descendants(ancestor: i32) -> Vec<Process> {
     let mut children: HashMap<i32, Vec<Process>> = HashMap::new();
     for process in processes() {
         children.entry(process.parent).or_default().push(process);
     }
-    let mut found = children.remove(&(std::process::id() as i32)).unwrap_or_default();
+    let mut found = children.remove(&ancestor).unwrap_or_default();
     let mut visited = 0;
     while let Some(process) = found.get(visited) {
         found.extend(children.remove(&process.pid).unwrap_or_default());
@@ -69,4 +69,20 @@ pub fn threads(pid: i32) -> impl Iterator<Item = ThreadTimes> {
 /// How many threads on the whole machine are running or ready to, the caller among them.
 pub fn runnable_threads() -> Option<f64> {
     fs::read_to_string("/proc/loadavg").ok()?.split_ascii_whitespace().nth(3)?.split('/').next()?.parse().ok()
+}
+
+pub fn own_descriptors() -> Vec<i32> {
+    numbered_entries("/dev/fd").collect()
+}
+
+/// The addresses of each of this process's mappings, and the inode behind it, or 0.
+#[cfg(target_os = "linux")]
+pub fn own_mappings() -> Vec<(std::ops::Range<usize>, u64)> {
+    let mapping = |line: &str| {
+        let mut fields = line.split_ascii_whitespace();
+        let (start, end) = fields.next()?.split_once('-')?;
+        let address = |text| usize::from_str_radix(text, 16).ok();
+        Some((address(start)?..address(end)?, fields.nth(3)?.parse().ok()?))
+    };
+    String::from_utf8_lossy(&fs::read("/proc/self/maps").unwrap_or_default()).lines().filter_map(mapping).collect()
 }

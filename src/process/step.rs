@@ -3,21 +3,20 @@
 //! A step ends when its process exits, not when its pipes close, which a grandchild can put off for ever.
 
 use std::io;
-use std::os::fd::OwnedFd;
-use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
-use std::process::{Child, Command};
+use std::process::ExitStatus;
 use std::time::{Duration, Instant};
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::retry_on_intr;
-use wait_timeout::ChildExt;
 
+use super::child::Child;
 use super::clock::{self, Ruling};
-use super::descendants;
-use super::lifeline::{Lifeline, exit_notice};
+use super::lifeline::Lifeline;
 use super::pipes::{Capture, Feed};
 use super::scratch::Scratch;
+use super::warden::{Order, Warden};
 use crate::blob::{Blob, CHUNK};
 use crate::model::{Ending, Seconds, Size};
 
@@ -35,6 +34,8 @@ pub struct Launch<'a> {
     pub timeout: Seconds,
     pub output_limit: Size,
     pub alone: bool,
+    pub measures_memory: bool,
+    pub warden: Option<&'a Warden>,
     pub scratch: &'a Scratch,
     pub lifeline: &'a Lifeline,
 }
@@ -61,12 +62,13 @@ pub struct Finished {
     pub stdout: Blob,
     pub stderr: Blob,
     pub duration: Duration,
+    pub cpu: Option<Duration>,
+    pub peak_memory: Option<u64>,
 }
 
 struct Running<'a> {
     launch: &'a Launch<'a>,
-    child: Child,
-    exit_notice: Option<OwnedFd>,
+    child: Child<'a>,
     stdin: Feed<'a>,
     stdout: Capture,
     stderr: Capture,
@@ -86,60 +88,59 @@ pub fn run(launch: &Launch) -> io::Result<Finished> {
     let (stdin, their_stdin) = Feed::new(launch.stdin)?;
     let (stdout, their_stdout) = Capture::new()?;
     let (stderr, their_stderr) = Capture::new()?;
+    let cwd = launch.cwd.unwrap_or(launch.scratch.path());
+    let pwd = launch.cwd.map(|folder| ("PWD".into(), folder.to_string_lossy().into_owned()));
+    let env = launch.env.iter().cloned().chain(pwd).collect();
+    let order = Order { words: launch.words.into(), env, cwd: cwd.into(), measures_memory: launch.measures_memory };
     let started = Instant::now();
-    let spawned = Command::new(&launch.words[0])
-        .args(&launch.words[1..])
-        .envs(launch.env.iter().map(|(name, value)| (name, value)))
-        .envs(launch.cwd.map(|folder| ("PWD", folder)))
-        .current_dir(launch.cwd.unwrap_or(launch.scratch.path()))
-        .stdin(their_stdin)
-        .stdout(their_stdout)
-        .stderr(their_stderr)
-        .process_group(0)
-        .spawn();
-    match spawned {
-        Ok(child) => {
-            let exit_notice = exit_notice(child.id());
-            Running { launch, child, exit_notice, stdin, stdout, stderr, buffer: [0; CHUNK], started }.finish()
-        }
-        Err(error) => Ok(Finished {
-            end: End::NotStarted(error),
-            stdout: stdout.bytes,
-            stderr: stderr.bytes,
-            duration: started.elapsed(),
-        }),
+    match Child::start(&order, [their_stdin, their_stdout, their_stderr], launch.warden) {
+        Ok(child) => Running { launch, child, stdin, stdout, stderr, buffer: [0; CHUNK], started }.finish(),
+        Err(error) if launch.warden.is_some() => Err(error),
+        Err(error) => Ok(Finished::not_started(error, started)),
+    }
+}
+
+impl Finished {
+    fn not_started(error: io::Error, started: Instant) -> Self {
+        let (stdout, stderr, cpu, peak_memory) = Default::default();
+        Self { end: End::NotStarted(error), stdout, stderr, duration: started.elapsed(), cpu, peak_memory }
     }
 }
 
 impl Running<'_> {
     fn finish(&mut self) -> io::Result<Finished> {
         let stop = self.watch();
-        let duration = self.started.elapsed();
-        let cpu_before = matches!(stop, Ok(Stop::OutOfTime(Ruling::Unknown))).then(clock::reaped_cpu);
-        descendants::kill_group(self.child.id() as i32);
-        if !matches!(stop, Ok(Stop::Exited { .. })) {
-            // It may have moved to another group.
-            self.child.kill()?;
+        let remains = self.child.end(matches!(stop, Ok(Stop::Exited { .. })))?;
+        if let Some(number) = remains.refusal {
+            return Ok(Finished::not_started(io::Error::from_raw_os_error(number), self.started));
         }
-        let status = self.child.wait()?;
-        descendants::sweep()?;
         while self.flooded_stream().is_none() && self.read_outputs()? {}
 
         let Launch { alone, timeout, .. } = *self.launch;
-        let was_busy = || cpu_before.is_some_and(|before| clock::reaped_cpu() - before >= 0.95 * timeout.get());
+        let status = ExitStatus::from_raw(remains.status);
+        let was_busy = remains.cpu.as_secs_f64() >= 0.95 * timeout.get();
         let end = match stop? {
             Stop::Cut(end) => end,
             Stop::Exited { in_overtime: true } if !alone => End::Starved,
             Stop::Exited { .. } => self.flooded_stream().or_else(|| self.flooded_output_file()).unwrap_or_else(|| {
                 End::Exited(status.code().map_or(Ending::Signal(status.signal().unwrap_or(0)), Ending::Status))
             }),
-            Stop::OutOfTime(ruling) if alone || ruling == Ruling::TimedOut || was_busy() => {
+            Stop::OutOfTime(ruling)
+                if alone || ruling == Ruling::TimedOut || (ruling == Ruling::Unknown && was_busy) =>
+            {
                 End::TimedOut { overloaded: ruling == Ruling::Starved }
             }
             Stop::OutOfTime(_) => End::Starved,
         };
         let (stdout, stderr) = (std::mem::take(&mut self.stdout.bytes), std::mem::take(&mut self.stderr.bytes));
-        Ok(Finished { end, stdout, stderr, duration })
+        Ok(Finished {
+            end,
+            stdout,
+            stderr,
+            duration: remains.duration,
+            cpu: Some(remains.cpu),
+            peak_memory: remains.peak_memory,
+        })
     }
 
     fn watch(&mut self) -> io::Result<Stop> {
@@ -166,7 +167,8 @@ impl Running<'_> {
                 return Ok(Stop::Cut(flood));
             }
             if elapsed >= deadline {
-                match clock::rule(elapsed.as_secs_f64(), limit.as_secs_f64(), self.launch.alone) {
+                match clock::rule(elapsed.as_secs_f64(), limit.as_secs_f64(), self.launch.alone, self.child.ancestor())
+                {
                     Ruling::Overtime(owed) => deadline = elapsed + owed,
                     ruling => return Ok(Stop::OutOfTime(ruling)),
                 }
@@ -181,10 +183,10 @@ impl Running<'_> {
         let lifelines = watched.len();
         watched.extend([self.stdin.watched(), self.stdout.watched(), self.stderr.watched()].into_iter().flatten());
         let has_pipes = watched.len() > lifelines;
-        watched.extend(self.exit_notice.as_ref().map(|notice| PollFd::new(notice, PollFlags::IN)));
+        watched.extend(self.child.exit_notice().map(|notice| PollFd::from_borrowed_fd(notice, PollFlags::IN)));
 
         // With no descriptor for the exit, watch the pipes in slices while they are open, and then the process.
-        let (on_pipes, on_process) = match (&self.exit_notice, has_pipes) {
+        let (on_pipes, on_process) = match (self.child.exit_notice(), has_pipes) {
             (Some(_), _) => (longest, None),
             (None, true) => (longest.min(PORTABLE_SLICE), Some(Duration::ZERO)),
             (None, false) => (Duration::ZERO, Some(longest)),
@@ -195,7 +197,7 @@ impl Running<'_> {
         let abandoned = watched[..lifelines].iter().any(is_ready);
         let exited = match on_process {
             None => watched.last().is_some_and(is_ready),
-            Some(longest) => self.child.wait_timeout(longest)?.is_some(),
+            Some(longest) => self.child.exits_within(longest)?,
         };
         Ok((exited, abandoned))
     }

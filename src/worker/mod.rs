@@ -24,6 +24,7 @@ pub use handle::{Launcher, Worker};
 pub use pool::Pool;
 
 use crate::model::{Job, Message};
+use crate::process::cell::Cell;
 use crate::process::keeper;
 
 /// The whole life of a worker process, whose files go under `home`.
@@ -31,11 +32,12 @@ pub fn serve(home: &Path) -> ! {
     keeper::run_kept(home, |lifeline, scratch| {
         send(&lifeline.socket, &Message::Ready { pid: std::process::id() as i32 })?;
         let mut requests = BufReader::new(&lifeline.socket);
-        let mut line = String::new();
+        let (mut line, mut cell) = (String::new(), Cell::default());
         while lifeline.await_message()? && requests.read_line(&mut line)? > 0 {
             let job: Job = serde_json::from_str(&line)?;
-            let Some(message) = verdict::answer(&job, scratch, lifeline) else { break };
+            let Some(message) = verdict::answer(&job, scratch, &mut cell, lifeline) else { break };
             // Before the answer, so that the next job never pays for a folder that cannot be emptied.
+            cell.clear()?;
             scratch.reset()?;
             send(&lifeline.socket, &message)?;
             line.clear();

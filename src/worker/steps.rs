@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 
 use crate::blob::Blob;
 use crate::model::{Command, Ending, Excerpt, Job, Product, Reason, Size, StepRecord, milliseconds, signal_name};
+use crate::process::cell::Cell;
 use crate::process::lifeline::Lifeline;
 use crate::process::scratch::{self, Scratch};
 use crate::process::step::{self, End, Finished, Launch};
@@ -28,6 +29,7 @@ impl From<io::Error> for Halt {
 pub struct Runner<'a> {
     pub job: &'a Job,
     pub scratch: &'a Scratch,
+    pub cell: &'a mut Cell,
     pub lifeline: &'a Lifeline,
     pub output_limit: Size,
     pub records: Vec<StepRecord>,
@@ -88,7 +90,7 @@ impl<'a> Runner<'a> {
             std::fs::create_dir_all(folder)?;
         }
         let timeout = self.job.timeout_of(command);
-        let Finished { end, stdout, stderr, duration } = step::run(&Launch {
+        let Finished { end, stdout, stderr, duration, cpu, peak_memory } = step::run(&Launch {
             words: &words,
             env,
             cwd,
@@ -97,6 +99,8 @@ impl<'a> Runner<'a> {
             timeout,
             output_limit: self.output_limit,
             alone: self.job.alone,
+            measures_memory: self.job.measures_memory,
+            warden: self.cell.warden(),
             scratch: self.scratch,
             lifeline: self.lifeline,
         })?;
@@ -122,8 +126,8 @@ impl<'a> Runner<'a> {
             exit_status,
             signal,
             duration_ms: milliseconds(duration),
-            cpu_ms: None,
-            peak_memory: None,
+            cpu_ms: cpu.map(milliseconds),
+            peak_memory,
             stdout: stdout.head(Excerpt::OF_STEP)?,
             stderr: stderr.head(Excerpt::OF_STEP)?,
             stderr_tail: stderr.tail_after(Excerpt::OF_STEP)?,

@@ -8,6 +8,7 @@ use super::{checker, events, memcheck, status};
 use crate::model::{
     Ending, Job, Judging, Marker, Message, Method, Outcome, Reason, Report, Size, Status, Word, milliseconds,
 };
+use crate::process::cell::Cell;
 use crate::process::lifeline::Lifeline;
 use crate::process::scratch::Scratch;
 use crate::text::cause;
@@ -16,7 +17,7 @@ use crate::text::cause;
 const FINDING: (Ending, &str) = (Ending::Status(111), "--error-exitcode=111");
 
 /// None if the coordinator has hung up.
-pub fn answer(job: &Job, scratch: &Scratch, lifeline: &Lifeline) -> Option<Message> {
+pub fn answer(job: &Job, scratch: &Scratch, cell: &mut Cell, lifeline: &Lifeline) -> Option<Message> {
     let started = Instant::now();
     let watched = match job.watch.as_ref().map(|watch| memcheck::prepare(job, watch, scratch.path())).transpose() {
         Ok(watched) => watched,
@@ -25,6 +26,7 @@ pub fn answer(job: &Job, scratch: &Scratch, lifeline: &Lifeline) -> Option<Messa
     let mut runner = Runner {
         job: watched.as_ref().unwrap_or(job),
         scratch,
+        cell,
         lifeline,
         output_limit: job.output_limit,
         records: Vec::new(),
@@ -49,6 +51,7 @@ pub fn answer(job: &Job, scratch: &Scratch, lifeline: &Lifeline) -> Option<Messa
 }
 
 fn judge(runner: &mut Runner) -> Result<Report, Halt> {
+    runner.cell.admit(runner.job)?;
     Ok(match &runner.job.judging {
         Judging::Output { expectation, error_match, error_names, test } => {
             let judge = Judge::new(expectation, *error_match, error_names)?;

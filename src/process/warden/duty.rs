@@ -1,0 +1,137 @@
+//! The life of a warden process.
+
+use std::io::{self, IoSliceMut, Read, Write};
+use std::mem::MaybeUninit;
+use std::os::fd::{AsRawFd, FromRawFd, OwnedFd};
+use std::os::unix::net::UnixStream;
+use std::time::Instant;
+
+use rustix::event::{PollFd, PollFlags, poll};
+use rustix::io::retry_on_intr;
+use rustix::net::{RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags, recvmsg};
+use serde::Serialize;
+
+use super::{Order, Remains, Warden, spawn};
+use crate::process::descendants::{self, Usage};
+use crate::process::procfs;
+
+impl Warden {
+    /// The caller must have a single thread.
+    pub fn start() -> io::Result<Self> {
+        let (socket, theirs) = UnixStream::pair()?;
+        // As the keeper's child, it is spared when the worker sweeps up after a step of its own.
+        let flags = libc::CLONE_PARENT | libc::SIGCHLD;
+        // SAFETY: with no stack given this is a fork, and the only thread holds no lock.
+        match unsafe { libc::syscall(libc::SYS_clone, flags, 0, 0, 0, 0) } {
+            -1 => Err(io::Error::last_os_error()),
+            0 => {
+                let served = Duty::new(&theirs).and_then(|duty| duty.serve());
+                let _ = descendants::sweep();
+                if let Err(error) = served {
+                    let _ = answer(&theirs, &Err::<(), _>(error.to_string()));
+                }
+                // SAFETY: `_exit` has no preconditions. What the worker owns must not be dropped here.
+                unsafe { libc::_exit(0) }
+            }
+            pid => {
+                drop(theirs);
+                let warden = Self { pid: pid as i32, socket };
+                warden.answer().map(|()| warden)
+            }
+        }
+    }
+}
+
+fn answer<T: Serialize>(mut socket: &UnixStream, message: &Result<T, String>) -> io::Result<()> {
+    socket.write_all(&[serde_json::to_vec(message)?, vec![b'\n']].concat())
+}
+
+struct Duty<'a> {
+    socket: &'a UnixStream,
+    /// Becomes readable when a child ends.
+    child_signals: OwnedFd,
+}
+
+impl<'a> Duty<'a> {
+    fn new(socket: &'a UnixStream) -> io::Result<Self> {
+        let null = std::fs::File::open("/dev/null")?;
+        for fd in
+            procfs::own_descriptors().into_iter().filter(|fd| ![socket.as_raw_fd(), null.as_raw_fd()].contains(fd))
+        {
+            // SAFETY: their owners are the worker's values, which this process never uses or drops.
+            unsafe { if fd > 2 { libc::close(fd) } else { libc::dup2(null.as_raw_fd(), fd) } };
+        }
+        // SAFETY: the set is initialised by `sigemptyset` before it is read, and the new descriptor has no other owner.
+        let child_signals = unsafe {
+            let mut signals: libc::sigset_t = std::mem::zeroed();
+            libc::sigemptyset(&mut signals);
+            libc::sigaddset(&mut signals, libc::SIGCHLD);
+            libc::sigprocmask(libc::SIG_BLOCK, &signals, std::ptr::null_mut());
+            match libc::signalfd(-1, &signals, libc::SFD_CLOEXEC | libc::SFD_NONBLOCK) {
+                -1 => return Err(io::Error::last_os_error()),
+                fd => OwnedFd::from_raw_fd(fd),
+            }
+        };
+        descendants::adopt_orphans();
+        Ok(Self { socket, child_signals })
+    }
+
+    fn serve(&self) -> io::Result<()> {
+        answer(self.socket, &Ok(()))?;
+        while let Some((order, streams)) = self.next_order()? {
+            answer(self.socket, &Ok(self.carry_out(&order, streams)?))?;
+        }
+        Ok(())
+    }
+
+    /// None once the worker has hung up.
+    fn next_order(&self) -> io::Result<Option<(Order, Vec<OwnedFd>)>> {
+        loop {
+            let (mut length, mut space) = ([0; 4], [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(3))]);
+            let mut attached = RecvAncillaryBuffer::new(&mut space);
+            let flags = RecvFlags::CMSG_CLOEXEC | RecvFlags::WAITALL;
+            if recvmsg(self.socket, &mut [IoSliceMut::new(&mut length)], &mut attached, flags)?.bytes == 0 {
+                return Ok(None);
+            }
+            // Without streams it was the word to stop a step, which has ended by now.
+            if let Some(RecvAncillaryMessage::ScmRights(streams)) = attached.drain().next() {
+                let mut body = vec![0; u32::from_ne_bytes(length) as usize];
+                (&mut &*self.socket).read_exact(&mut body)?;
+                return Ok(Some((serde_json::from_slice(&body)?, streams.collect())));
+            }
+        }
+    }
+
+    fn carry_out(&self, order: &Order, streams: Vec<OwnedFd>) -> io::Result<Remains> {
+        let (mut remains, mut usage) = (Remains::default(), Usage::default());
+        let spawned = spawn::spawn(order, &streams);
+        drop(streams);
+        match spawned {
+            Ok((step, started)) => self.watch(step, started, &mut remains, &mut usage)?,
+            Err(error) => remains.refusal = Some(error.raw_os_error().unwrap_or(libc::EINVAL)),
+        }
+        descendants::sweep_into(&mut usage)?;
+        let peak_memory = (order.measures_memory && remains.refusal.is_none()).then_some(usage.peak_memory);
+        Ok(Remains { cpu: usage.cpu, peak_memory, ..remains })
+    }
+
+    /// Returns when the step's own process has ended, or is no longer wanted.
+    fn watch(&self, step: i32, started: Instant, remains: &mut Remains, usage: &mut Usage) -> io::Result<()> {
+        loop {
+            let mut watched =
+                [PollFd::new(self.socket, PollFlags::IN), PollFd::new(&self.child_signals, PollFlags::IN)];
+            retry_on_intr(|| poll(&mut watched, None))?;
+            remains.duration = started.elapsed();
+            let _ = rustix::io::read(&self.child_signals, &mut [0; size_of::<libc::signalfd_siginfo>()]);
+            while let Ok(Some((child, status))) = usage.reap() {
+                if child == step {
+                    remains.status = status;
+                    return Ok(());
+                }
+            }
+            if !watched[0].revents().is_empty() {
+                return Ok(());
+            }
+        }
+    }
+}

@@ -1,0 +1,133 @@
+//! Starting a step's process from a warden.
+//!
+//! `Command` would need a full fork to set limits in the child. It also cannot give a true peak of memory: Linux starts
+//! a program's `ru_maxrss` at the size of the process that it replaced, which is a whole Python here. So the child gets
+//! a parcel with all that it needs, and when it is measured, almost no other memory.
+
+use std::collections::BTreeMap;
+use std::ffi::{OsString, c_char, c_int, c_void};
+use std::io;
+use std::ops::Range;
+use std::os::fd::{AsRawFd, OwnedFd, RawFd};
+use std::os::unix::ffi::OsStrExt;
+use std::path::PathBuf;
+use std::ptr::null_mut;
+use std::time::Instant;
+
+use rustix::fs::{Access, access};
+use rustix::mm::{MapFlags, ProtFlags, mmap_anonymous, munmap};
+
+use super::Order;
+use crate::process::procfs;
+
+const STACK: usize = 64 << 10;
+
+/// What the child reads. It lies in a shared mapping, after the child's stack and before the text that it points to.
+struct Parcel {
+    program: *const c_char,
+    cwd: *const c_char,
+    arguments: *const *const c_char,
+    environment: *const *const c_char,
+    streams: [RawFd; 3],
+    /// The child's error number, if it could not become the program.
+    refusal: c_int,
+}
+
+/// The process, and when it began. A child that could not become the program is left for the caller to reap.
+pub fn spawn(order: &Order, streams: &[OwnedFd]) -> io::Result<(i32, Instant)> {
+    let mut env: BTreeMap<OsString, OsString> = std::env::vars_os().collect();
+    env.extend(order.env.iter().map(|(name, value)| (name.into(), value.into())));
+    let program = locate(&order.words[0], env.get(std::ffi::OsStr::new("PATH")))?;
+    let variables: Vec<_> = env.iter().map(|(name, value)| [name.as_bytes(), value.as_bytes()].join(&b'=')).collect();
+    // None ends a list.
+    let mut texts = vec![Some(program.as_os_str().as_bytes()), Some(order.cwd.as_os_str().as_bytes())];
+    texts.extend(order.words.iter().map(|word| Some(word.as_bytes())).chain([None]));
+    texts.extend(variables.iter().map(|variable| Some(&variable[..])).chain([None]));
+    let streams = <&[OwnedFd; 3]>::try_from(streams).map_err(|_| rustix::io::Errno::MFILE)?;
+
+    let text_size: usize = texts.iter().flatten().map(|text| text.len() + 1).sum();
+    let size = STACK + size_of::<Parcel>() + texts.len() * size_of::<usize>() + text_size;
+    // SAFETY: the mapping is new, zeroed and `size` long, which is the sum of all that is written to it. With
+    // CLONE_VFORK we sleep until the child has stopped using it.
+    unsafe {
+        let area = mmap_anonymous(null_mut(), size, ProtFlags::READ | ProtFlags::WRITE, MapFlags::SHARED)?;
+        let parcel: *mut Parcel = area.byte_add(STACK).cast();
+        let pointers: *mut *const c_char = parcel.add(1).cast();
+        let mut free: *mut u8 = pointers.add(texts.len()).cast();
+        for (index, text) in texts.iter().enumerate().filter_map(|(index, text)| Some((index, (*text)?))) {
+            free.copy_from(text.as_ptr(), text.len());
+            pointers.add(index).write(free.cast());
+            free = free.add(text.len() + 1);
+        }
+        parcel.write(Parcel {
+            program: *pointers,
+            cwd: *pointers.add(1),
+            arguments: pointers.add(2),
+            environment: pointers.add(3 + order.words.len()),
+            streams: streams.each_ref().map(AsRawFd::as_raw_fd),
+            refusal: 0,
+        });
+        let withheld = if order.measures_memory { withhold_memory(area as usize) } else { Vec::new() };
+        let sharing = if order.measures_memory { 0 } else { libc::CLONE_VM };
+        let started = Instant::now();
+        let child = libc::clone(child, parcel.cast(), sharing | libc::CLONE_VFORK | libc::SIGCHLD, parcel.cast());
+        let spawned = match (child, parcel.read_volatile().refusal) {
+            (-1, _) => Err(io::Error::last_os_error()),
+            (_, 0) => Ok((child, started)),
+            (_, refusal) => Err(io::Error::from_raw_os_error(refusal)),
+        };
+        withheld.iter().for_each(|range| advise(range, libc::MADV_DOFORK));
+        munmap(area, size)?;
+        spawned
+    }
+}
+
+fn locate(program: &str, folders: Option<&OsString>) -> io::Result<PathBuf> {
+    if program.contains('/') {
+        return Ok(program.into());
+    }
+    let mut paths = folders.into_iter().flat_map(std::env::split_paths).map(|folder| folder.join(program));
+    Ok(paths.find(|path| path.is_file() && access(path, Access::EXEC_OK).is_ok()).ok_or(rustix::io::Errno::NOENT)?)
+}
+
+/// Keeps from the next fork all but the parcel, the code that the child runs, and the thread's own variables.
+fn withhold_memory(parcel: usize) -> Vec<Range<usize>> {
+    let mappings = procfs::own_mappings();
+    let code = [child as *const (), libc::syscall as *const (), libc::memcpy as *const ()];
+    let is_needed = |range: &Range<usize>| range.contains(&parcel) || code.iter().any(|at| range.contains(&at.addr()));
+    let needed: Vec<_> = mappings.iter().filter(|(range, _)| is_needed(range)).map(|(_, file)| *file).collect();
+    let withheld: Vec<_> =
+        mappings.into_iter().filter(|(_, file)| !needed.contains(file)).map(|(range, _)| range).collect();
+    withheld.iter().for_each(|range| advise(range, libc::MADV_DONTFORK));
+    let page = rustix::param::page_size();
+    // SAFETY: these only return addresses.
+    for at in unsafe { [libc::__errno_location().addr(), libc::pthread_self() as usize] } {
+        advise(&(at / page * page..at / page * page + 2 * page), libc::MADV_DOFORK);
+    }
+    withheld
+}
+
+fn advise(range: &Range<usize>, advice: c_int) {
+    // SAFETY: callers pass only advice on forks, which changes nothing in this process.
+    unsafe { libc::madvise(range.start as *mut c_void, range.len(), advice) };
+}
+
+/// It may have no heap and no library but libc, so it only makes system calls.
+extern "C" fn child(parcel: *mut c_void) -> c_int {
+    // SAFETY: `spawn` passes its parcel, whose pointers are to text and lists that end as C's do.
+    unsafe {
+        let parcel = &mut *parcel.cast::<Parcel>();
+        // For the kernel, zeroes are both the default action and the empty set of signals.
+        let (zeroes, set_size) = ([0u64; 4], size_of::<u64>());
+        let is_ready = (0..3).all(|fd| libc::syscall(libc::SYS_dup3, parcel.streams[fd], fd, 0) >= 0)
+            && libc::syscall(libc::SYS_setpgid, 0, 0) == 0
+            && libc::syscall(libc::SYS_rt_sigaction, libc::SIGPIPE, &zeroes, 0usize, set_size) == 0
+            && libc::syscall(libc::SYS_rt_sigprocmask, libc::SIG_SETMASK, &zeroes, 0usize, set_size) == 0
+            && libc::syscall(libc::SYS_chdir, parcel.cwd) == 0;
+        if is_ready {
+            libc::syscall(libc::SYS_execve, parcel.program, parcel.arguments, parcel.environment);
+        }
+        parcel.refusal = *libc::__errno_location();
+    }
+    127
+}
