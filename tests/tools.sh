@@ -4,8 +4,11 @@
 PROGRAMS=(
   "chromedriver chromium-driver geckodriver"
   "chromium chromium firefox"
+  "cmake cmake cmake"
   "gcc gcc gcc"
+  "git git git"
   "lli llvm llvm-tools"
+  "make make make"
   "prove perl perl"
   "tmux tmux tmux"
 )

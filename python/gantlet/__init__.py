@@ -11,6 +11,8 @@ if TYPE_CHECKING:
     from ._execution import Execution
     from ._project import Project, load, run
     from ._run import Run, open_run
+    from .course._prepare import prepare_class
+    from .course._submissions import Class, Submission
     from .reporters._base import ReporterBase
 
     __version__: str
@@ -21,6 +23,8 @@ else:
         "_execution": "Execution",
         "_project": "Project load run",
         "_run": "Run open_run",
+        "course._prepare": "prepare_class",
+        "course._submissions": "Class Submission",
         "reporters._base": "ReporterBase",
     }
 
@@ -42,6 +46,7 @@ else:
 __all__ = [
     "Bundle",
     "Case",
+    "Class",
     "ConfigError",
     "Execution",
     "Fatal",
@@ -54,8 +59,10 @@ __all__ = [
     "Run",
     "Stats",
     "Step",
+    "Submission",
     "Suite",
     "load",
     "open_run",
+    "prepare_class",
     "run",
 ]

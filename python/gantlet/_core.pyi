@@ -1,4 +1,4 @@
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from os import PathLike
 from typing import Literal, NoReturn, TypeAlias, final
 
@@ -21,6 +21,7 @@ __all__ = [
     "Suite",
     "TimedJob",
     "Timings",
+    "run_builds",
     "serve",
     "suggest",
     "visible",
@@ -35,6 +36,9 @@ VERSION: str
 RUN_FILE: str
 
 def serve(home: _Path) -> NoReturn: ...
+def run_builds(
+    pool: Pool, builds: Sequence[object], timeout: float, jobs: int | None, watch: Callable[[int], object]
+) -> list[tuple[str, str]]: ...
 def visible(data: bytes) -> str: ...
 def suggest(word: str, valid: Sequence[str]) -> str: ...
 
@@ -295,6 +299,8 @@ class Project:
     def executables(self) -> list[tuple[str, str]]: ...
     @property
     def toolchains(self) -> list[str]: ...
+    @property
+    def test_folders(self) -> list[str]: ...
     @property
     def solution(self) -> str | None: ...
     @property

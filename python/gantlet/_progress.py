@@ -21,8 +21,8 @@ def in_kernel() -> bool:
 
 
 class Progress:
-    def __init__(self, total: int, wanted: bool | None) -> None:
-        self._total = total
+    def __init__(self, total: int, wanted: bool | None, noun: str = "tests") -> None:
+        self._total, self._noun = total, noun
         self._wanted = in_kernel() if wanted is None else wanted
         self._started = time.monotonic()
         self._due = self._started + DELAY_SECONDS
@@ -68,7 +68,7 @@ class Progress:
             kind = kind_of_bar()
         # tqdm's own class would leave a monitor thread and a multiprocessing lock in the host.
         quiet = type("Bar", (kind,), {"monitor_interval": 0, "_lock": RLock(), "format_dict": property(format_dict)})
-        layout = "{percentage:3.0f}% {bar} {n_fmt}/{total_fmt} tests, {remaining} left"
+        layout = "{percentage:3.0f}% {bar} {n_fmt}/{total_fmt} " + self._noun + ", {remaining} left"
         bar: tqdm[NoReturn] = quiet(total=self._total, leave=False, dynamic_ncols=True, bar_format=layout)
         bar.start_t -= seconds_late
         return bar

@@ -1,5 +1,6 @@
 //! The extension module `gantlet._core`. It converts values and releases the interpreter; it decides nothing.
 
+mod builds;
 mod findings;
 mod problems;
 mod project;
@@ -15,6 +16,8 @@ mod _core {
 
     use pyo3::prelude::*;
 
+    #[pymodule_export]
+    use super::builds::run_builds;
     #[pymodule_export]
     use super::findings::Finding;
     #[pymodule_export]

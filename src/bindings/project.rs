@@ -44,7 +44,7 @@ struct Options {
     valgrind: Vec<String>,
 }
 
-fn job_count(jobs: i64) -> Result<NonZero<usize>, Diagnostic> {
+pub fn job_count(jobs: i64) -> Result<NonZero<usize>, Diagnostic> {
     const MOST: usize = 4096;
     usize::try_from(jobs).ok().filter(|jobs| *jobs <= MOST).and_then(NonZero::new).ok_or_else(|| {
         Diagnostic::error(
@@ -123,6 +123,11 @@ impl Project {
     #[getter]
     fn toolchains(&self) -> Vec<&str> {
         self.0.toolchains.iter().map(|toolchain| toolchain.name.as_str()).collect()
+    }
+
+    #[getter]
+    fn test_folders(&self) -> Vec<&std::ffi::OsStr> {
+        self.0.targets.iter().filter_map(|target| Some(target.files()?.folder.as_os_str())).collect()
     }
 
     #[getter]

@@ -64,7 +64,7 @@ fn is_executable(name: &str, executables: &[Executable]) -> Result<(), Diagnosti
     Err(Diagnostic::error("unknown-executable", message, suggest(name, names)).into_warning())
 }
 
-fn executables(table: &Table, is_run: bool) -> Vec<Executable> {
+pub fn executables(table: &Table, is_run: bool) -> Vec<Executable> {
     let paths = table.require("testedExecutablePaths", r#""testedExecutablePaths": {"mine": "../bin/compiler"}"#);
     let runtimes = table.get("runtimes").and_then(Field::entries).unwrap_or_default();
     let executables: Vec<_> = (paths.iter().flat_map(|field| field.some_entries("executable")))

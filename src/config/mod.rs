@@ -2,6 +2,7 @@
 
 mod convention;
 mod dragon_runner;
+mod extension;
 mod globs;
 mod json;
 mod keys;
@@ -32,6 +33,10 @@ const LARGEST: Size = Size(8 << 20);
 
 /// `path` is a config, or a folder that holds one.
 pub fn load(path: &Path) -> Result<Project, Refusal> {
+    read(path, true)
+}
+
+fn read(path: &Path, may_extend: bool) -> Result<Project, Refusal> {
     let path = if path.is_dir() { config_in(path)? } else { path.into() };
     let name = path.display().to_string();
     let unreadable = |error: std::io::Error| {
@@ -50,7 +55,7 @@ pub fn load(path: &Path) -> Result<Project, Refusal> {
     let root = folder_of(&path).canonicalize().map_err(unreadable)?;
     let file = root.join(path.file_name().unwrap_or_default());
     let text = encoding_rs::UTF_8.decode(&bytes).0.into_owned();
-    lower(Source { name, text }, root, Some(file))
+    lower(Source { name, text }, root, Some(file), may_extend)
 }
 
 /// A config given as JSON text, with paths that start from `root`.
@@ -59,10 +64,10 @@ pub fn load_data(text: String, root: &Path) -> Result<Project, Refusal> {
         let message = format!("cannot use {} as the project's root: {}", root.display(), cause(&error));
         Diagnostic::error("missing-path", message, "give a folder that exists")
     })?;
-    lower(Source { name: "<config>".into(), text }, root, None)
+    lower(Source { name: "<config>".into(), text }, root, None, true)
 }
 
-fn lower(source: Source, root: PathBuf, file: Option<PathBuf>) -> Result<Project, Refusal> {
+fn lower(source: Source, root: PathBuf, file: Option<PathBuf>, may_extend: bool) -> Result<Project, Refusal> {
     if root.to_str().is_none() {
         let message = format!("the path {} is not UTF-8", root.display());
         return Err(Diagnostic::error("bad-value", message, "rename or move the folder").into());
@@ -79,7 +84,11 @@ fn lower(source: Source, root: PathBuf, file: Option<PathBuf>) -> Result<Project
     let reader = Reader::new(source, root);
     let is_native =
         is_toml || (file.is_none() && ["test", "executables"].iter().any(|key| reader.top(&tree).find(key).is_some()));
-    let project = if is_native { native::lower(&reader, &tree) } else { dragon_runner::lower(&reader, &tree) };
+    let project = match reader.top(&tree).find("extends") {
+        _ if is_native => native::lower(&reader, &tree),
+        Some(extends) => extension::lower(&reader, &tree, extends, may_extend)?,
+        None => dragon_runner::lower(&reader, &tree),
+    };
     let project = Project { file, root: reader.root.clone(), ..project };
     reader.finish(project)
 }

@@ -30,6 +30,8 @@ pub struct Job {
     pub watch: Option<Watch>,
     /// Find each step's peak memory, which takes a slower start.
     pub measures_memory: bool,
+    /// A file to add each step's command and whole output to. The worker writes it, so no step needs to be able to.
+    pub log: Option<PathBuf>,
 }
 
 impl Job {
@@ -48,6 +50,7 @@ impl Job {
             keep: false,
             watch: None,
             measures_memory: false,
+            log: None,
         }
     }
 

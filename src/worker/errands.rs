@@ -1,5 +1,6 @@
 //! Jobs whose reports are needed before anything else can go on, such as builds and listings.
 
+use std::cell::Cell;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -36,6 +37,11 @@ impl Work for Batch {
 impl Errands<'_> {
     /// Runs the jobs in parallel, and returns their reports in order.
     pub fn run(&self, jobs: Vec<Job>) -> Result<Vec<Report>, Refusal> {
+        self.run_counting(jobs, &Cell::new(0))
+    }
+
+    /// As `run`, adding to `ended` as jobs end.
+    pub fn run_counting(&self, jobs: Vec<Job>, ended: &Cell<usize>) -> Result<Vec<Report>, Refusal> {
         if jobs.is_empty() {
             return Ok(Vec::new());
         }
@@ -47,6 +53,7 @@ impl Errands<'_> {
             let progress = dispatch.collect(Duration::from_millis(20));
             for (index, report) in progress.reports {
                 reports[index] = report;
+                ended.set(ended.get() + 1);
             }
             if progress.ended_after.is_some() {
                 return if interrupted { Err(Refusal::Interrupted) } else { Ok(reports) };

@@ -1,7 +1,7 @@
 //! One job through its steps.
 
 use std::fs::OpenOptions;
-use std::io::{self, ErrorKind};
+use std::io::{self, ErrorKind, Write};
 use std::os::unix::fs::{OpenOptionsExt, symlink};
 use std::path::{Path, PathBuf};
 
@@ -104,6 +104,12 @@ impl<'a> Runner<'a> {
             scratch: self.scratch,
             lifeline: self.lifeline,
         })?;
+        if let Some(path) = &self.job.log {
+            let mut log = OpenOptions::new().create(true).append(true).open(path)?;
+            writeln!(log, "$ {}", words.join(" "))?;
+            stdout.copy_to(&mut log)?;
+            stderr.copy_to(&mut log)?;
+        }
         let step = command.name.clone();
         let ending = match end {
             End::Starved => return Err(Halt::Starved),

@@ -28,3 +28,10 @@ def scratch(tmp_path, monkeypatch):
 def each_waiter(request, monkeypatch):
     if request.param == "portable":
         monkeypatch.setenv("GANTLET_PORTABLE_WAIT", "1")
+
+
+@pytest.fixture
+def room(folder):
+    from classroom import Room
+
+    return Room(folder.root)

@@ -9,6 +9,7 @@ from .._errors import printable, refusal
 MODES = {
     "regular": ("regular", "run the tests (the default)"),
     "list": ("list", "print the tests' ids"),
+    "class": ("class", "prepare a class's submissions for a tournament"),
     "report": ("report", "replay a saved run through reporters"),
     "script": ("script", "run one of dragon-runner's grading scripts"),
 }

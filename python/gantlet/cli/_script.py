@@ -11,7 +11,14 @@ from ._exit import Exit
 
 # Each script's module in this package, its function, and what it does. The function takes the program's name and
 # the words after the script's, and returns the exit status.
-SCRIPTS: dict[str, tuple[str, str, str]] = {}
+SCRIPTS: dict[str, tuple[str, str, str]] = {
+    "checkout": ("_repositories", "checkout", "put each repository at its last commit by a time"),
+    "build": ("_repositories", "build", "run cmake and make in each repository"),
+    "clean-build": ("_repositories", "clean_build", "remove each repository's build/"),
+    "gather": ("_repositories", "gather", "copy each repository's tests to submitted-testfiles/"),
+    "add_empty": ("_repositories", "add_empty", "pad each package to five tests"),
+    "gen-config": ("_repositories", "gen_config", "write config.json, with each student's executable"),
+}
 
 
 def main(program: str, mode: str, words: list[str]) -> int:

@@ -1,0 +1,2 @@
+calc: calc.c
+	cc -o calc calc.c

@@ -1,0 +1,2 @@
+calc: calc.sh
+	cp calc.sh calc

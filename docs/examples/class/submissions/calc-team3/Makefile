@@ -1,0 +1,2 @@
+calc: calc.awk
+	{ echo "#!$$(command -v awk) -f"; cat calc.awk; } >calc

@@ -1,0 +1,2 @@
+calc: main.c
+	cc -o calc main.c

@@ -1,0 +1,4 @@
+/* It does not compile. */
+int main(void) {
+  return result;
+}

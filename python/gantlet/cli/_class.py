@@ -1,0 +1,70 @@
+"""`gantlet class`: from a roster and submissions to a config for a tournament."""
+
+from __future__ import annotations
+
+import os
+import sys
+
+from ..course._builds import BUILD_SECONDS
+from ..course._prepare import prepare_class
+from ..reporters._failure import from_here
+from ..reporters._text import command_line, count, safe
+from ._arguments import Parser
+from ._exit import Exit
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ..course._submissions import Class
+
+EXAMPLE = """course --roster roster.csv --submissions repos --build make --executable bin/calc \\
+      --tests 'tests/{team}' --deadline '2025-10-03 23:59 America/Edmonton'"""
+
+
+def main(program: str, mode: str, words: list[str]) -> int:
+    parser = Parser(program, mode, "[CONFIG] --roster FILE --submissions PATH --executable PATH", EXAMPLE)
+    parser.add_argument("config", nargs="?", metavar="CONFIG", help="yours: the solution, its tests and the toolchains")
+    add = parser.add_argument_group("whose work").add_argument
+    add("--roster", metavar="FILE", help="a table with a row for each student or team")
+    add("--submissions", metavar="PATH", help="a folder of repositories, or a download from Canvas or Moodle")
+    add("--prefix", default="", metavar="TEXT", help="what comes before the team in each repository's name")
+    add("--only", action="append", default=[], metavar="TEAM", help="redo this team and keep the rest; repeatable")
+    add = parser.add_argument_group("which version").add_argument
+    add("--deadline", metavar="TIME", help="with its zone, as in '2025-10-03 23:59 America/Edmonton'")
+    add("--late", metavar="SPAN", help="also take work this late, as in 72h or 3d, and record its hours")
+    add("--branch", metavar="NAME", help="(default: the one that is checked out)")
+    add = parser.add_argument_group("in each submission").add_argument
+    add("--build", action="append", default=[], metavar="COMMAND", help="no shell reads it; repeatable")
+    add("--build-timeout", type=float, default=BUILD_SECONDS, metavar="SECONDS", help="for each (default: 600)")
+    add("--executable", required=True, metavar="PATH", help="the program, once it is built")
+    add("--runtime", metavar="PATH", help="its shared library")
+    add("--tests", metavar="PATH", help="the folder of the team's tests, which may hold {team}")
+    add = parser.add_argument_group("running it").add_argument
+    add("--out", default="gantlet-class", metavar="DIR", help="where it all goes (default: gantlet-class)")
+    add("-j", "--jobs", type=int, metavar="N", help="builds at once (default: the CPUs that it may use)")
+    options = vars(parser.read(words))
+    del options["program"]
+    for name in "roster", "submissions":
+        if options[name] is None:
+            parser.error(f"--{name} is required")
+    prepared = prepare_class(**options, progress=sys.stderr.isatty())
+    print("\n".join(summary(prepared, program)))
+    return Exit.OK if prepared.ok else Exit.NOT_PASSED
+
+
+def summary(prepared: Class, program: str) -> list[str]:
+    rows = [["team", "status", "commit", "late", "tests", ""]]
+    for one in prepared.submissions:
+        log = os.path.join(prepared.folder, "logs", f"{one.team}.log")
+        see = f"see {from_here(log)}" if one.status != "ready" and os.path.exists(log) else ""
+        late = f"{one.late_hours:g} h" if one.late_hours else ""
+        remarks = "; ".join(filter(None, [one.reason, see, one.notes]))
+        rows.append([safe(one.team), one.status, one.commit[:8], late, str(one.tests or ""), safe(remarks)])
+    used = [column for column in zip(*rows, strict=True) if any(column[1:])]
+    padded = [[cell.ljust(max(map(len, column))) for cell in column] for column in used]
+    lines = ["  ".join(row).rstrip() for row in zip(*padded, strict=True)]
+    lines += [f"\nNobody on the roster matches: {safe(', '.join(prepared.unclaimed))}"] if prepared.unclaimed else []
+    ready = sum(one.status == "ready" for one in prepared.submissions)
+    total = len(prepared.submissions)
+    others = "; the others will fail every test" if ready < total else ""
+    following = command_line([program, "tournament", from_here(prepared.folder)])
+    return [*lines, f"\n{ready} of {count(total, 'team')} ready{others}. Next: {following}"]

@@ -1,0 +1,146 @@
+"""Building submissions, on the workers that run tests."""
+
+from __future__ import annotations
+
+import os
+import shlex
+import shutil
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+
+from .. import _core
+from .._errors import refusal
+from .._progress import Progress
+from .._workers import new_pool
+from ._folders import entries, is_inside, remove
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Sequence
+    from typing import TypeAlias
+
+    from .._options import StrPath
+
+    Commands: TypeAlias = str | Iterable[str | Sequence[StrPath]]
+
+BUILD_SECONDS = 600.0
+SHELL_WORDS = {"&&", "||", ";", "|", ">", ">>", "<", "2>&1"}
+OBJECT_SUFFIXES = (".o", ".a", ".so", ".dylib", ".class", ".jar")
+
+
+@dataclass(frozen=True)
+class Build:
+    commands: list[list[str]]
+    cwd: Path
+    checkout: Path
+    """The one folder that it may change."""
+    log: Path
+
+
+def run_builds(builds: list[Build], timeout: float, jobs: int | None, progress: bool | None) -> list[tuple[str, str]]:
+    """The status and the reason of each, as of a test. Each log ends with the reason."""
+    for build in builds:
+        build.log.write_bytes(b"")
+    pool, bar = new_pool(), Progress(len(builds), progress, "builds")
+    try:
+        verdicts = _core.run_builds(pool, builds, timeout, jobs, bar.show)
+    finally:
+        bar.close()
+        pool.close()
+    for build, (_, reason) in zip(builds, verdicts, strict=True):
+        with open(build.log, "a", encoding="utf-8") as log:
+            log.write(f"\n[{reason}]\n" if reason else "")
+    return verdicts
+
+
+def located(words: list[str]) -> list[str]:
+    """A tool that this machine lacks is the marker's to mend, and must not fail every team."""
+    if "/" in words[0] and not os.path.isabs(words[0]):
+        return words
+    found = shutil.which(words[0])
+    if not found:
+        mend = "install it; for a program in each submission, write `./` before its name"
+        raise refusal("missing-path", f"cannot find the program `{words[0]}`, which the build needs", mend)
+    return [os.path.abspath(found), *words[1:]]
+
+
+def commands_of(given: Commands) -> list[list[str]]:
+    commands = []
+    for command in [given] if isinstance(given, str) else given:
+        try:
+            words = shlex.split(command) if isinstance(command, str) else [os.fspath(word) for word in command]
+        except ValueError as error:
+            raise refusal("bad-value", f"cannot read the command `{command}`: {error}", "close its quote") from None
+        if not words:
+            raise refusal("bad-value", "a build command is empty", "give one, such as `make`, or leave it out")
+        if isinstance(command, str) and (SHELL_WORDS & set(words) or words[0] == "cd"):
+            mend = f"give each command its own `--build`, or write: sh -c {shlex.quote(command)}"
+            raise refusal("bad-value", f"no shell reads the command `{command}`", mend)
+        commands.append(words)
+    return commands
+
+
+def within(path: StrPath, what: str) -> str:
+    parts = PurePosixPath(path)
+    if parts.is_absolute() or ".." in parts.parts:
+        message = f"{what} `{os.fspath(path)}` is not inside a submission"
+        raise refusal("bad-value", message, "give its path from the top of each submission")
+    return str(parts)
+
+
+def is_script(path: Path) -> bool:
+    with open(path, "rb") as file:
+        return file.read(2) == b"#!"
+
+
+def is_own_file(path: Path, checkout: Path) -> bool:
+    return os.path.isfile(path) and is_inside(path, checkout)
+
+
+class Recipe:
+    """How each submission is built, and what that must leave."""
+
+    def __init__(self, executable: StrPath, runtime: StrPath | None, build: Commands) -> None:
+        self.executable = within(executable, "the executable")
+        self.runtime = None if runtime is None else within(runtime, "the runtime")
+        self.commands = commands_of(build)
+        self._products = [path for path in (self.executable, self.runtime) if path]
+
+    def top_names(self) -> set[str]:
+        """What it expects at the top of a submission, and which is therefore not a wrapper around one."""
+        words = [os.path.normpath(word) for command in self.commands for word in command[1:]]
+        return {word.partition("/")[0] for word in [*words, *self._products] if "/" in word or word != self.executable}
+
+    def start(self, checkout: Path, log: Path) -> Build:
+        """Clears away what was compiled elsewhere. A script is source, so it stays, but it looks out of date."""
+        for name, entry in entries(checkout):
+            if name.endswith(OBJECT_SUFFIXES) and entry.is_file(follow_symlinks=False):
+                os.utime(entry.path, (1, 1))
+        for path in (checkout / product for product in self._products):
+            if is_own_file(path, checkout) and is_script(path):
+                os.utime(path, (1, 1))
+            elif is_own_file(path, checkout):
+                remove(path)
+        commands = []
+        for program, *arguments in map(located, self.commands):
+            allow_to_run(checkout / program, checkout)
+            commands.append([str(checkout / program), *arguments])
+        return Build(commands, checkout, checkout, log)
+
+    def judge(self, checkout: Path, verdict: tuple[str, str] = ("pass", "")) -> tuple[str, str]:
+        """The submission's status and its reason, given its build's."""
+        if verdict[0] != "pass":
+            return "build-failed" if verdict[0] == "fail" else "error", verdict[1]
+        for product in self._products:
+            if not os.path.isfile(checkout / product):
+                return "no-executable", f"the build did not make {product}" if self.commands else f"it has no {product}"
+            if not is_inside(checkout / product, checkout):
+                return "no-executable", f"its {product} is a link to a file outside the submission"
+        allow_to_run(checkout / self.executable, checkout)
+        return "ready", ""
+
+
+def allow_to_run(path: Path, checkout: Path) -> None:
+    """Uploads and commits from Windows have no modes."""
+    if is_own_file(path, checkout):
+        path.chmod(0o755)

@@ -1,0 +1,64 @@
+//! Building submissions, as errands of the same workers that run tests.
+
+use std::path::PathBuf;
+use std::sync::OnceLock;
+
+use pyo3::prelude::*;
+
+use super::project::job_count;
+use super::run::Pool;
+use crate::model::{Command, Exit, Job, Judging, Product, Report, Seconds, Settings, Word};
+use crate::plan;
+use crate::worker::Errands;
+
+#[derive(FromPyObject)]
+pub struct Build {
+    /// They run in turn, until one fails.
+    commands: Vec<Vec<String>>,
+    cwd: PathBuf,
+    log: PathBuf,
+}
+
+impl Build {
+    fn job(self, timeout: Seconds) -> Job {
+        let command = |words: Vec<String>| Command {
+            name: words.first().and_then(|program| program.rsplit('/').next()).unwrap_or_default().into(),
+            words: words.into_iter().map(Word::new).collect(),
+            product: Product::Stdout,
+            reads_input: false,
+            allow_error: false,
+            under_test: true,
+        };
+        let commands = self.commands.into_iter().map(command).collect();
+        let job = Job::new(commands, Judging::by_status(Exit::default()), Some(timeout), Settings::default());
+        Job { cwd: Some(self.cwd), log: Some(self.log), ..job }
+    }
+}
+
+/// Each build's status and reason. `watch` is told now and then how many have ended; what it raises ends the rest.
+#[pyfunction]
+pub fn run_builds(
+    py: Python,
+    pool: &Pool,
+    builds: Vec<Build>,
+    timeout: f64,
+    jobs: Option<i64>,
+    watch: Py<PyAny>,
+) -> PyResult<Vec<(&'static str, String)>> {
+    let (timeout, raised) = (Seconds::new(timeout)?, OnceLock::new());
+    let slots = plan::Options { jobs: jobs.map(job_count).transpose()?, ..plan::Options::default() }.slots();
+    let reports = py.detach(|| {
+        let ended = std::cell::Cell::new(0);
+        let is_interrupted = || {
+            let watched = Python::attach(|py| py.check_signals().and_then(|()| watch.call1(py, (ended.get(),))));
+            watched.map_err(|error| raised.set(error)).is_err()
+        };
+        let errands = Errands { pool: pool.0.clone(), slots, is_interrupted: &is_interrupted };
+        errands.run_counting(builds.into_iter().map(|build| build.job(timeout)).collect(), &ended)
+    });
+    let verdict = |report| match report {
+        Report::One(outcome) => (outcome.marker.status().name(), outcome.reason),
+        _ => unreachable!("a job that is judged by its status has one outcome"),
+    };
+    raised.into_inner().map_or_else(|| Ok(reports?.into_iter().map(verdict).collect()), Err)
+}

@@ -1,0 +1,229 @@
+"""`class`: the roster, matching, builds and the folder that it leaves."""
+
+import json
+import os
+import random
+import shutil
+
+import pytest
+from classroom import contents, program, zipped
+from kit import ROOT, hanging, interrupt
+
+import gantlet
+from gantlet import ConfigError
+
+WORDS = ["class", "course", "--roster", "roster.csv", "--submissions", "repos", "--executable", "prog", "--out", "out"]
+TWO = "team\nteam1\nteam2\n"
+
+
+def statuses(submissions):
+    return {team: one.status for team, one in submissions.items()}
+
+
+def test_no_team_gets_the_work_of_one_whose_name_holds_its_own(room):
+    room.hand_in({f"calc-{team}/prog": program(team) for team in ("team100", "team10", "my-team1")})
+    found = room.prepare("team\nteam1\nteam10\nteam100\n", prefix="calc-")
+    assert room.said() == {"team1": None, "team10": "team10", "team100": "team100"}
+    assert found["team1"].status == "missing" and "did you mean `calc-my-team1`" in found["team1"].reason
+    assert room.prepared.unclaimed == ("calc-my-team1",) and not room.prepared.ok
+
+
+def test_each_team_gets_its_own_work_whatever_the_names_and_their_order(room):
+    chance = random.Random(2)
+    names = list({"a" + "".join(chance.choices("a1-_ ", k=chance.randrange(3))).strip() for _ in range(60)})
+    chance.shuffle(names)
+    room.hand_in({f"{name}/prog": program(name) for name in names[3:]})
+    room.prepare("team\n" + "\n".join(names))
+    assert room.said() == {name: name if name in names[3:] else None for name in names}
+
+
+def test_a_submission_that_two_teams_claim_goes_to_neither(room):
+    room.hand_in({"shared/prog": program("x"), "team3/prog": program("x"), "team3.zip": zipped({"prog": program("y")})})
+    found = room.prepare("team,repository\nteam1,git@example.org:org/shared.git\nteam2,shared\nteam3,\n")
+    assert set(statuses(found).values()) == {"ambiguous"} and "team2" in found["team1"].reason
+
+
+@pytest.mark.parametrize(
+    "roster",
+    [
+        "team,id\nteam1,007\nteam1,s2\n",
+        "Team;Members\nteam1;007, s2\n",
+        "identifier,github_username,github_id,name,group_name\n007,a,1,A,team1\ns2,b,2,B,team1\n",
+        "Student,ID,Group\n  Points Possible,,\nA B,007,team1\nC D,s2,team1\n",
+        "Compilers\t\n\t\nGROUP\tStudent ID\r\nteam1\t007\r\nteam1\ts2\r\n".encode("utf-16"),
+    ],
+)
+def test_rosters_in_many_shapes_give_the_same_team(room, roster):
+    room.hand_in({"team1/prog": program("x")})
+    assert {team: one.members for team, one in room.prepare(roster).items()} == {"team1": ("007", "s2")}
+
+
+@pytest.mark.parametrize(
+    ("roster", "said"),
+    [
+        ("name,mark\na,1\n", "no column `team` or `id`"),
+        ("team,id\n", "lists nobody"),
+        ("team,id\nteam1,s1\n,s2\n", "line 3: this row has no team"),
+        ("team,id\nteam1,s1\nteam2,S1\n", "`S1` is in both `team1` and `team2`"),
+        ("team\nteam1\nTeam1\n", "differ only in case"),
+        ("team\n../x\n", "cannot name a team"),
+        ("team\n$HOME\n", "cannot name a team"),
+        ("team\nREF\n", "has the name of the solution"),
+        ("team,repo\nteam1,a\nteam1,b\n", "has the submission `b`, and also `a`"),
+        ("team,extension\nteam1,2d\n", "there is an extension, but no deadline"),
+        ("team\nother\n", "it holds `team1`, and the roster `other`"),
+    ],
+)
+def test_a_bad_roster_is_refused_and_the_last_class_stays(room, roster, said):
+    room.hand_in({"team1/prog": program("x")})
+    room.prepare()
+    before = contents(room.out)
+    with pytest.raises(ConfigError, match=said):
+        room.prepare(roster)
+    assert contents(room.out) == before
+
+
+@pytest.mark.parametrize(
+    ("options", "said"),
+    [
+        ({"build": "no-such-tool"}, "cannot find the program `no-such-tool`"),
+        ({"build": "cmake . && make"}, "no shell reads"),
+        ({"build": "make 'all"}, "close its quote"),
+        ({"executable": "../prog"}, "not inside a submission"),
+        ({"tests": "/etc"}, "not inside a submission"),
+        ({"build_timeout": 0}, "0"),
+        ({"jobs": 0}, "cannot run 0 jobs"),
+        ({"late": "3d"}, "give a deadline"),
+        ({"only": "team2"}, "did you mean `team1`"),
+        ({"only": "team1"}, "holds no finished class"),
+        ({"submissions": "gone"}, "cannot find the submissions"),
+    ],
+)
+def test_the_instructors_slip_is_not_counted_against_the_teams(room, options, said):
+    room.hand_in({"team1/prog": program("x")})
+    with pytest.raises(ConfigError, match=said):
+        room.prepare(**options)
+    assert not room.out.exists()
+
+
+@pytest.mark.parametrize("out", [".", "course", "repos/out", "course/tests/out", "roster.csv"])
+def test_it_never_prepares_over_or_inside_the_instructors_files(room, out):
+    room.hand_in({"team1/prog": program("x")})
+    room.write({"tests/mine": "precious", "roster.csv": "team\nteam1\n"})
+    before = contents(room.root)
+    with pytest.raises(ConfigError, match="overwrite"):
+        room.prepare(out=room.root / out)
+    assert contents(room.root) == before
+
+
+def test_a_failed_build_keeps_its_whole_log_exits_1_and_leaves_no_stale_binary(room):
+    room.hand_in({f"{team}/build.sh": "#!/bin/sh\ncp source prog\n" for team in ("team1", "team2")})
+    room.hand_in({"team1/source": program("one"), "team2/source": program("two")})
+    room.prepare(TWO, build="./build.sh")
+    assert room.said() == {"team1": "one", "team2": "two"}
+
+    failing = "#!/bin/sh\ncp source prog; seq 20000; echo 'error: no' >&2; exit 3\n"
+    room.hand_in({"team2/build.sh": failing, "team2/prog": program("committed")})
+    done = room.cli(*WORDS, "--build", "./build.sh", "--build", "true")
+    assert done.returncode == 1 and "build-failed" in done.stdout and "see out/logs/team2.log" in done.stdout
+    assert room.said() == {"team1": "one", "team2": None}
+    log = (room.out / "logs/team2.log").read_text()
+    assert "\n10000\n" in log and "\n20000\nerror: no\n" in log and "status 3" in log
+
+
+def test_a_committed_binary_is_not_taken_for_what_the_build_made(room):
+    room.hand_in({"team1/prog": b"\x7fELF old", "team2/prog": program("a wrapper is source")})
+    assert room.prepare(TWO, build="true")["team1"].reason == "the build did not make prog"
+    assert room.said() == {"team1": None, "team2": "a wrapper is source"}
+
+
+def test_committed_products_look_older_than_their_sources(room):
+    build = "#!/bin/sh\n[ a.c -nt a.o ] && [ a.c -nt prog ]\n"
+    room.hand_in({"team1/a.c": "", "team1/a.o": "", "team1/prog": program("x"), "team1/build.sh": build})
+    assert room.prepare(build="./build.sh")["team1"].status == "ready"
+
+
+def test_a_build_that_hangs_costs_only_its_team(room):
+    room.hand_in({"team1/go": "#!/bin/sh\necho started; sleep 600\n", "team2/go": "#!/bin/sh\n"})
+    room.hand_in({"team1/prog": program("x"), "team2/prog": program("x")})
+    assert statuses(room.prepare(TWO, build="./go", build_timeout=1)) == {"team1": "build-failed", "team2": "ready"}
+    assert "started" in (room.out / "logs/team1.log").read_text()
+
+
+def test_an_interrupt_ends_the_builds_and_leaves_no_config(room):
+    room.hand_in({"team1/prog": program("x"), "team1/go": f"#!/bin/sh\n{hanging('pid')}\n"})
+    room.prepare()
+    with room.start(*WORDS, "--build", "./go") as process:
+        interrupt(process, room.out / "teams/team1/pid")
+    assert process.returncode == 130 and not (room.out / "config.json").exists()
+
+
+def test_a_link_to_the_solution_is_no_executable(room):
+    room.hand_in({"team1/go": f"#!/bin/sh\nln -s {room.root}/course/ref prog\n"})
+    assert "outside the submission" in room.prepare(build="./go")["team1"].reason
+    assert room.said() == {"team1": None}
+
+
+def test_tests_are_gathered_even_if_the_build_fails_and_links_bring_nothing_in(room):
+    room.hand_in({"team1/t/team1/a/x": "//CHECK:ok", "team1/t/team1/a/x.out": "", "team1/data": "own", "team2/x": ""})
+    tests = room.repos / "team1/t/team1"
+    (tests / "own.ins").symlink_to("../../data")
+    (tests / "absolute").symlink_to(room.root / "course/tests/ref/one")
+    (tests / "relative").symlink_to("../../../../tests/ref/one")
+    (tests / "loop").symlink_to("loop")
+    os.mkfifo(tests / "pipe")
+    (room.repos / "team2/t").symlink_to("../team1/t")
+    found = room.prepare(TWO, tests="t/{team}", build="false")
+    assert contents(room.out / "tests/team1") == {"a/x": b"//CHECK:ok", "a/x.out": b"", "own.ins": b"own"}
+    assert (found["team1"].status, found["team1"].tests) == ("build-failed", 1)
+    assert "absolute (a link to the outside)" in found["team1"].notes and "no tests in t/team2" in found["team2"].notes
+
+
+def test_the_config_runs_with_the_courses_rules_and_each_teams_runtime(room):
+    room.hand_in({"team1/prog": '#!/bin/sh\n[ "$RT_LIB" = rt ] && printf ok\n', "team1/librt.so": "", "team2/prog": ""})
+    room.hand_in({"team1/tests/own": "//CHECK:ok"})
+    assert room.prepare(TWO, tests="tests", runtime="librt.so")["team2"].reason == "it has no librt.so"
+    moved = shutil.copytree(room.root, room.root.with_name("moved"))
+    shutil.rmtree(room.root)
+    run = gantlet.run(moved / "out", executables="team1")
+    assert {result.id: result.status for result in run.results} == {"ref/one": "pass", "team1/own": "pass"}
+    assert gantlet.load(moved / "out").solution == "ref"
+
+
+def test_tests_that_are_not_in_a_package_of_that_name_become_the_solutions(room):
+    (room.root / "course/tests/ref").rename(room.root / "course/tests/basics")
+    room.hand_in({"team1/prog": program("x")})
+    room.prepare()
+    assert [case.id for case in gantlet.load(room.out).cases] == ["ref/basics/one"]
+
+
+def test_only_redoes_one_team_and_forgets_those_who_left(room):
+    room.hand_in({f"team{n}/prog": program("old") for n in (1, 2, 3)})
+    before = room.prepare(f"{TWO}team3\n")
+    room.hand_in({f"team{n}/prog": program("new") for n in (1, 2, 4)})
+    assert room.prepare(f"{TWO}team4\n", only="team2")["team1"] == before["team1"]
+    assert room.said() == {"team1": "old", "team2": "new", "team4": "new"}
+    assert not (room.out / "teams/team3").exists()
+
+
+def test_a_class_of_format_1_can_be_added_to(room):
+    shutil.copytree(ROOT / "tests/samples/class-format-1", room.out)
+    room.hand_in({"team1/prog": program("x")})
+    kept = room.prepare("team,id\nteam1,s1\nteam2,007\n", only="team1")["team2"]
+    assert (kept.status, kept.late_hours, kept.tests, kept.commit[:4]) == ("build-failed", 20.01, 3, "9f2c")
+
+
+def test_students_text_stays_text_in_the_table_the_terminal_and_the_notebook(room):
+    room.hand_in({"+1+1/prog": program("x"), "<b>\x1b[2J/prog": ""})
+    room.prepare("team\n+1+1\n")
+    assert "\n'+1+1,ready," in (room.out / "submissions.csv").read_text()
+    html, shown = room.prepared._repr_html_(), room.cli(*WORDS).stdout
+    assert "&lt;b&gt;␛" in html and "<b>␛[2J" in shown
+    assert room.prepared.to_pandas().loc["+1+1", "status"] == "ready"
+
+
+def test_a_config_cannot_extend_itself_and_its_bases_problems_are_shown(room):
+    room.write({"a.json": json.dumps({"extends": "a.json", "testedExecutablePaths": {"x": "/bin/sh"}})})
+    assert "cannot extend another" in room.refused("a.json")
+    room.write({"a.json": json.dumps({"extends": "course"}), "course/gantlet.toml": "tset = 1"})
+    assert "gantlet.toml:1" in room.refused("a.json")

@@ -1,0 +1,116 @@
+"""`class` on downloads from Canvas and Moodle, and on the archives in them."""
+
+import random
+import tarfile
+
+import pytest
+from classroom import DEADLINE, contents, program, tarred, zipped
+
+from gantlet import ConfigError
+from gantlet.course import _folders
+
+
+def test_a_canvas_download_is_matched_by_id(room):
+    download = {
+        "student1_71_900_work-1.zip": zipped({"work/prog": program("one"), "__MACOSX/work/._prog": ""}),
+        "student1_71_901_notes_1_2_.txt": "beside the zip",
+        "student2_LATE_711_902_prog": program("two"),
+        "student3_7_903_work.tar.gz": tarred([("./prog", program("three"))], "w"),
+        "student4_74_904_prog": program("four"),
+    }
+    room.write({"all.zip": zipped(download)})
+    roster = "id,canvas id,submitted\ns1,71,\ns2,711,{}\ns3,7,\n"
+    options = {"submissions": room.root / "all.zip", "deadline": DEADLINE, "late": "2d"}
+    assert room.prepare(roster.format(""), **options)["s2"].status == "undated"
+    assert room.prepare(roster.format("2025-10-04 11:59"), **options)["s2"].late_hours == 11.99
+    assert room.said() == {"s1": "one", "s2": "two", "s3": "three"}
+    assert set(contents(room.out / "teams/s1")) == {"prog", "notes_1_2_.txt"}
+    assert room.prepared.unclaimed == ("student4_74",) and not (room.out / "download").exists()
+    assert room.prepare(roster.format("2025-10-09 12:00"), **options)["s2"].status == "too-late"
+
+
+def test_a_moodle_download_is_matched_by_whole_name_and_namesakes_are_not_guessed(room):
+    room.hand_in(
+        {
+            "Zoe\u0308 A_11_assignsubmission_file_/w.zip": zipped({"w\\prog": program("one")}),
+            "Zoe\u0308 A_11_assignsubmission_onlinetext_/text.html": "",
+            "Student B_12_assignsubmission_file/prog": program("two"),
+            "Student B_13_assignsubmission_file/prog": program("three"),
+            "Student Bb_14_assignsubmission_file_prog": program("four"),
+        }
+    )
+    roster = "First name,Last name,ID number,submission\nZoë,A,s1,\nStudent,B,s2,{}\nStudent,B,s3,{}\nStudent,Bb,s4,\n"
+    assert room.prepare(roster.format("", ""))["s2"].status == "ambiguous"
+    assert room.said() == {"s1": "one", "s2": None, "s3": None, "s4": "four"}
+    room.prepare(roster.format(12, 13))
+    assert room.said() == {"s1": "one", "s2": "two", "s3": "three", "s4": "four"}
+
+
+def test_moodles_groups_are_matched_in_both_of_its_forms(room):
+    folders = {"team 1_5": "one", "team2-A_6": "two", "team2-B_7": "two", "team3-C_8": "x", "team3-D_9": "y"}
+    room.hand_in({f"{name}_assignsubmission_file/prog": program(says) for name, says in folders.items()})
+    room.prepare("team,name\nteam_1,\nteam2,A\nteam2,B\nteam3,C\nteam3,D\n")
+    assert room.said() == {"team_1": "one", "team2": "two", "team3": None}
+
+
+def test_a_top_folder_that_the_paths_expect_is_not_taken_for_a_wrapper(room):
+    room.hand_in({"team1.zip": zipped({"bin/x": program("one")}), "team2.zip": zipped({"a/x/bin/x": program("two")})})
+    room.prepare("team\nteam1\nteam2\n", executable="bin/x")
+    assert room.said() == {"team1": "one", "team2": "two"}
+
+
+def test_an_archive_writes_nothing_outside_its_folder_and_links_nothing_in(room):
+    entries = [
+        ("prog", program("x")),
+        ("../../../escaped", "x"),
+        (str(room.root / "escaped"), "x"),
+        ("up", (tarfile.SYMTYPE, "../../..")),
+        ("up/escaped", "x"),
+        ("here", (tarfile.SYMTYPE, ".")),
+        ("by-way-of", (tarfile.SYMTYPE, "here/../../tests/ref/one")),
+        ("hard", (tarfile.LNKTYPE, "../../tests/ref/one")),
+        ("device", (tarfile.CHRTYPE, "")),
+        ("same", (tarfile.LNKTYPE, "prog")),
+    ]
+    room.hand_in({"team1.tgz": tarred(entries), "team2.zip": zipped({"..\\..\\..\\escaped": "", "prog": program("x")})})
+    found = room.prepare("team\nteam1\nteam2\n")
+    assert {path.name for path in (room.out / "teams/team1").iterdir()} == {"prog", "up", "here", "same"}
+    assert not (room.root / "escaped").exists() and "a path to the outside" in found["team2"].notes
+
+
+@pytest.mark.parametrize(
+    ("name", "data", "said"),
+    [
+        ("team1.zip", zipped({"big": bytes(3 << 20)}), "over 1 MiB"),
+        ("team1.zip", zipped({f"{n}/a/b/c": "" for n in range(30)}), "over 100 files"),
+        ("team1.tar.xz", tarred([("big", "0" * (3 << 20))], "w:xz"), "over 1 MiB"),
+        ("team1.tgz", tarred([("../skipped", "0" * (3 << 20)), ("next", "")]), "too large"),
+        ("team1.tgz", tarred([("n" * (3 << 20), "")]), "header that is too large"),
+        ("team1.zip", b"Rar!", "cannot unpack team1.zip"),
+    ],
+    ids=range(6),
+)
+def test_an_archive_that_is_vast_or_damaged_costs_only_its_team(room, monkeypatch, name, data, said):
+    monkeypatch.setattr(_folders, "MOST_BYTES", 1 << 20)
+    monkeypatch.setattr(_folders, "MOST_FILES", 100)
+    room.hand_in({name: data, "team2/prog": program("x")})
+    found = room.prepare("team\nteam1\nteam2\n")
+    assert (found["team1"].status, found["team2"].status) == ("unreadable", "ready") and said in found["team1"].reason
+
+
+def test_no_damage_to_an_archive_ends_the_class(room):
+    chance, files = random.Random(3), {"a/prog": program("x"), "a/é": "text " * 50}
+    wholes = [("zip", zipped(files)), *(("tar", tarred(files.items(), f"w:{way}")) for way in ("", "gz", "bz2", "xz"))]
+    for number in range(300):
+        suffix, data = chance.choice(wholes)
+        data = bytearray(data[: chance.choice([None, None, chance.randrange(1, 600)])])
+        data[chance.randrange(min(len(data), 600))] = chance.randrange(256)
+        room.hand_in({f"t{number}.{suffix}": bytes(data)})
+    found = room.prepare("team\n" + "".join(f"t{number}\n" for number in range(300)))
+    assert {"ready", "unreadable"} <= {one.status for one in found.values()} <= {"ready", "unreadable", "no-executable"}
+
+
+def test_a_download_that_is_not_an_archive_is_refused(room):
+    room.write({"all.zip": "<html>Log in</html>"})
+    with pytest.raises(ConfigError, match="download it again"):
+        room.prepare(submissions=room.root / "all.zip")
