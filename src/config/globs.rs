@@ -17,6 +17,10 @@ fn glob(field: Field, pattern: &str) -> Option<Glob> {
 pub fn set(field: Field) -> GlobSet {
     let forms = |item: Field| {
         let typed = item.text()?.trim_end_matches('/');
+        if typed.starts_with('!') {
+            let help = r"list what to leave out under `exclude`; for a name that starts with `!`, write `\!`";
+            item.report(Diagnostic::error("bad-pattern", "a pattern cannot be negated", help));
+        }
         let depth = if typed.contains('/') { "" } else { "**/" };
         let pattern = format!("{depth}{}", typed.trim_start_matches("./").trim_start_matches('/'));
         Some([glob(item, &pattern)?, glob(item, &format!("{pattern}/**"))?])

@@ -137,7 +137,22 @@ impl Subject<'_> {
         self.case(Some(name), fill_all(&harness.run, &[], |_| Some(&argument)), &harness.shared, judging)
     }
 
+    /// A runner would start, and its complaint would pass for the failure that a case expects.
+    fn missing_behind_runner(&self) -> Option<Reason> {
+        let is_missing = !self.binary.runner.is_empty() && !self.project.root.join(&self.program).is_file();
+        (is_missing && self.report.is_none()).then(|| Reason::NotStarted {
+            step: "run".into(),
+            program: self.program.to_string_lossy().into_owned(),
+            cause: "there is no such file".into(),
+            help: Some("build it, or correct its path in the config".into()),
+            under_test: true,
+        })
+    }
+
     fn cases(mut self) -> Vec<Case> {
+        if let Some(reason) = self.missing_behind_runner() {
+            return vec![broken(self.project, self.target, Outcome::from(&reason))];
+        }
         match (self.report.take(), &self.binary.cases) {
             (Some(Report::One(outcome)), _) => {
                 vec![broken(self.project, self.target, blamed(*outcome, Reason::Listing))]

@@ -26,13 +26,13 @@ pub fn find(
         let is_payload = path.extension().is_some_and(|extension| extension == "out" || extension == "ins");
         // A folder here is one that cannot be read, and may hold any test.
         let is_included = files.include.as_ref().is_none_or(|include| include.is_match(under) || path.is_dir());
-        !is_payload && is_included && !files.exclude.is_match(under) && project.file.as_ref() != Some(path)
+        !is_payload && is_included && project.file.as_ref() != Some(path)
     };
+    let is_excluded = |path: &Path| files.exclude.is_match(path.strip_prefix(&base).unwrap_or(path));
     let mut paths: Vec<_> = walk::visible_files(&start, usize::MAX).filter(is_wanted).collect();
-    let siblings: HashSet<_> = paths.iter().flat_map(|path| stated::siblings(path, &files.convention)).collect();
-    if !siblings.is_empty() {
-        paths.retain(|path| !siblings.contains(path));
-    }
+    let siblings: HashSet<_> =
+        paths.iter().flat_map(|path| stated::siblings(path, &files.convention, is_excluded(path))).collect();
+    paths.retain(|path| !is_excluded(path) && !siblings.contains(path));
     let own = &project.targets[target];
     let case = |path: PathBuf| {
         let mut identity = Identity { labels: own.shared.labels.clone(), ..identify(&path, &base) };

@@ -13,12 +13,19 @@ pub fn sibling(test: &Path, template: &str) -> PathBuf {
     test.with_file_name(pieces.join(&name))
 }
 
-/// The files that belong to a test, and so are no tests themselves.
-pub fn siblings<'a>(test: &'a Path, convention: &'a Convention) -> impl Iterator<Item = PathBuf> + 'a {
-    [&convention.stdout, &convention.stdin, &convention.stderr].into_iter().filter_map(move |stated| match stated {
-        Some(Stated::Sibling(template)) => Some(sibling(test, template)).filter(|path| path != test),
+/// The files that belong to `file`, and so are no tests themselves.
+pub fn siblings(file: &Path, convention: &Convention, is_excluded: bool) -> Vec<PathBuf> {
+    let beside = |stated: &Option<Stated>| match stated {
+        Some(Stated::Sibling(template)) => Some(sibling(file, template)),
         _ => None,
-    })
+    };
+    let mut found: Vec<_> = [&convention.stdout, &convention.stderr].into_iter().filter_map(beside).collect();
+    // An input may be the test itself, so neither its answer nor a note that is excluded may claim it.
+    if !is_excluded && !found.iter().any(|path| path == file) {
+        found.extend(beside(&convention.stdin));
+    }
+    found.retain(|path| path != file);
+    found
 }
 
 /// What the pattern takes from each line that it matches, with the line's number.

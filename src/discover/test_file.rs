@@ -1,5 +1,6 @@
 //! What one test file says.
 
+use std::collections::HashSet;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -60,6 +61,8 @@ fn parse(case: &mut Case, path: &Path, convention: &Convention) -> Result<(), Fl
     let source = source(path)?;
     let directives = directives::scan(&source, &convention.comment);
     let all = |kind| directives.iter().filter(|directive| directive.kind == kind).collect::<Vec<_>>();
+    // First, so that `--label` hides no invalid test.
+    add_labels(case, &all(Kind::Labels));
     describe(case, &directives)?;
     if let Some(skip) = all(Kind::Skip).first() {
         let why = Some(remark(skip)).filter(|why| !why.is_empty()).unwrap_or("the test says SKIP".into());
@@ -95,7 +98,17 @@ fn parse(case: &mut Case, path: &Path, convention: &Convention) -> Result<(), Fl
     Ok(())
 }
 
-/// Takes the test's labels, points and timeout.
+fn add_labels(case: &mut Case, directives: &[&Directive]) {
+    let mut seen: HashSet<_> = case.identity.labels.iter().cloned().collect();
+    let typed = directives.iter().flat_map(|directive| directive.text.split(|byte| b",; \t".contains(byte)));
+    for label in typed.filter(|label| !label.is_empty()).map(|label| String::from_utf8_lossy(label).into_owned()) {
+        if seen.insert(label.clone()) {
+            Arc::make_mut(&mut case.identity).labels.push(label);
+        }
+    }
+}
+
+/// Takes the test's points and timeout.
 fn describe(case: &mut Case, directives: &[Directive]) -> Result<(), Flaw> {
     let mut given = Vec::new();
     for Directive { kind, text, line } in directives {
@@ -109,13 +122,6 @@ fn describe(case: &mut Case, directives: &[Directive]) -> Result<(), Flaw> {
         }
         let bad = |help| flaw(format!("`{}` cannot be `{}`", kind.spelling(), shortened(text().as_bytes())), help);
         match kind {
-            Kind::Labels => {
-                let labels = &mut Arc::make_mut(&mut case.identity).labels;
-                let mut seen: std::collections::HashSet<_> = labels.iter().cloned().collect();
-                let text = text();
-                let typed = text.split([',', ';', ' ', '\t']).filter(|label| !label.is_empty());
-                labels.extend(typed.map(String::from).filter(|label| seen.insert(label.clone())));
-            }
             Kind::Timeout => {
                 let seconds =
                     text().trim_end_matches('s').trim().parse().ok().and_then(|seconds| Seconds::new(seconds).ok());

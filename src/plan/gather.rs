@@ -1,13 +1,13 @@
 //! The selected cases of every target.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use super::Options;
 use super::select::{self, Selection};
 use crate::diagnostic::{Diagnostic, Refusal};
 use crate::discover::{binaries, broken, files, test_file, workers};
-use crate::model::{Case, Outcome, Project, Reason, Settings, Source};
+use crate::model::{Case, Identity, Outcome, Project, Reason, Settings, Source};
 use crate::worker::{Errands, Worker};
 
 /// The cases in the order of their targets, and the worker that keeps what was built for them.
@@ -62,15 +62,22 @@ fn in_scope(project: &Project, options: &Options) -> Vec<usize> {
     if holding.is_empty() { folders.map(|(index, _)| index).take(1).collect() } else { holding }
 }
 
-/// Files of two targets that would share an id get their targets' labels before it.
+/// Files of two targets that would share an id, or a suite, get their targets' labels before it.
 fn tell_apart(cases: &mut [Case], project: &Project) {
     if project.targets.iter().filter_map(|target| target.files()).count() < 2 {
         return;
     }
-    let mut times: HashMap<String, usize> = HashMap::new();
-    cases.iter().for_each(|case| *times.entry(case.identity.id.clone()).or_default() += 1);
-    for case in cases.iter_mut().filter(|case| times[&case.identity.id] > 1) {
-        let label = project.label(&project.targets[case.target]);
-        Arc::make_mut(&mut case.identity).id.insert_str(0, &format!("{label}/"));
+    let parts: [fn(&mut Identity) -> &mut String; 2] = [|case| &mut case.id, |case| &mut case.suite];
+    for part in parts {
+        let mut owners: HashMap<String, HashSet<usize>> = HashMap::new();
+        for case in cases.iter_mut() {
+            owners.entry(part(Arc::make_mut(&mut case.identity)).clone()).or_default().insert(case.target);
+        }
+        for case in cases.iter_mut() {
+            let name = part(Arc::make_mut(&mut case.identity));
+            if owners[name].len() > 1 {
+                name.insert_str(0, &format!("{}/", project.label(&project.targets[case.target])));
+            }
+        }
     }
 }

@@ -8,7 +8,7 @@ use globset::{GlobBuilder, GlobMatcher};
 use super::Options;
 use crate::diagnostic::{Diagnostic, Refusal};
 use crate::discover::named_case;
-use crate::model::{Body, Case, Identity, Judging, Project, Shared};
+use crate::model::{Body, Case, Identity, Judging, Project, Shared, Source};
 use crate::text::{nearest, suggest};
 
 pub struct Selection<'a> {
@@ -17,8 +17,8 @@ pub struct Selection<'a> {
     selectors: &'a [String],
     /// Ids and absolute paths, each with the selectors that mean it. A lookup keeps thousands of selectors cheap.
     places: HashMap<String, Vec<usize>>,
-    /// Each start of a selector, which may be an event worker's id, with the selectors that go on from it.
-    starts: HashMap<&'a str, Vec<usize>>,
+    /// Each start of a place, which may be an event worker's file, with the selectors that go on from it, and how.
+    starts: HashMap<String, Vec<(usize, &'a str)>>,
     globs: Vec<(usize, GlobMatcher)>,
     package: Option<GlobMatcher>,
     /// The selectors that are known to mean files.
@@ -53,54 +53,82 @@ impl<'a> Selection<'a> {
         Ok(selection)
     }
 
-    fn add(&mut self, index: usize, selector: &'a str) {
+    /// The absolute paths and the ids that `selector` may spell.
+    fn meanings(&self, selector: &str) -> Vec<String> {
         let path = Path::new(selector);
         let absolute = std::path::absolute(path).unwrap_or_default();
         // A test that is itself a link is known by the link's name.
         let beside = || Some(absolute.parent()?.canonicalize().ok()?.join(absolute.file_name()?));
         let paths = [path.canonicalize().ok(), beside(), Some(absolute.clone())].into_iter().flatten();
         let ids = [selector.to_owned(), format!("{}:{selector}", self.project.package)];
-        for place in paths.map(|path| path.to_string_lossy().into_owned()).chain(ids) {
+        paths.map(|path| path.to_string_lossy().into_owned()).chain(ids).collect()
+    }
+
+    fn add(&mut self, index: usize, selector: &'a str) {
+        for place in self.meanings(selector) {
             self.places.entry(place.trim_end_matches('/').into()).or_default().push(index);
             self.places.entry(place).or_default().push(index);
         }
-        for (at, _) in selector.trim_end_matches('/').match_indices('/') {
-            self.starts.entry(&selector[..at]).or_default().push(index);
+        let has_workers = self.project.targets.iter().any(|target| matches!(target.source, Source::Workers { .. }));
+        for (at, _) in selector.trim_end_matches('/').match_indices('/').filter(|_| has_workers) {
+            for start in self.meanings(&selector[..at]) {
+                self.starts.entry(start).or_default().push((index, &selector[at + 1..]));
+            }
         }
         if selector.contains(['*', '?', '[', '{']) {
+            let absolute = std::path::absolute(selector).unwrap_or_default();
             let patterns = [selector, &absolute.to_string_lossy()].map(|pattern| glob(pattern, false));
             self.globs.extend(patterns.into_iter().flatten().map(|matcher| (index, matcher)));
         }
     }
 
+    /// A case's id with its target's label before it, and then as it would be if no other file had the same.
+    fn spellings<'c>(&self, case: &'c Case) -> (String, &'c str) {
+        let (id, label) = (&case.identity.id, self.project.label(&self.project.targets[case.target]));
+        if label.is_empty() || !case.is_file() {
+            return (id.clone(), id);
+        }
+        let plain = id.strip_prefix(&label).and_then(|rest| rest.strip_prefix('/')).unwrap_or(id);
+        (format!("{label}/{plain}"), plain)
+    }
+
     /// The selectors that name a case, or a folder or target that holds it.
     fn naming(&self, case: &Case) -> Vec<usize> {
-        let (identity, label) = (&case.identity, self.project.label(&self.project.targets[case.target]));
-        let in_full =
-            if label.is_empty() || !case.is_file() { String::new() } else { format!("{label}/{}", identity.id) };
-        let places = [&identity.id, &identity.path, &in_full].into_iter().flat_map(|place| with_ancestors(place));
+        let (identity, (in_full, plain)) = (&case.identity, self.spellings(case));
+        let places = [&in_full, plain, &identity.path].into_iter().flat_map(with_ancestors);
         places.chain([identity.name.as_str()]).filter_map(|place| self.places.get(place)).flatten().copied().collect()
     }
 
     /// The selectors that match the whole of a case.
     fn matching(&self, case: &Case) -> Vec<usize> {
-        let Identity { id, name, path, .. } = &*case.identity;
-        let by_glob = self.globs.iter().filter(|(_, glob)| {
-            // An id is tried whole, and a path only by a pattern that is one too.
-            glob.is_match(if glob.glob().glob().starts_with('/') { path } else { id }) || glob.is_match(name)
+        let (Identity { name, path, .. }, (in_full, plain)) = (&*case.identity, self.spellings(case));
+        let short = in_full.strip_prefix(&self.project.package).and_then(|rest| rest.strip_prefix(':'));
+        let by_glob = self.globs.iter().filter(|(index, glob)| {
+            // A path is tried only by a pattern that is one too, and a target's name only by one that starts with it.
+            let names_target = || self.addressed(&self.selectors[*index]).any(|target| target == case.target);
+            glob.is_match(if glob.glob().glob().starts_with('/') { path } else { plain })
+                || glob.is_match(name)
+                || ([&in_full, short.unwrap_or(plain)].iter().any(|id| glob.is_match(id)) && names_target())
         });
         self.naming(case).into_iter().chain(by_glob.map(|(index, _)| *index)).collect()
     }
 
-    /// The selectors that name tests inside an event worker's file.
-    fn reaching_into(&self, case: &Case) -> &[usize] {
-        self.starts.get(case.identity.id.as_str()).filter(|_| case.has_parts()).map_or(&[], Vec::as_slice)
+    /// The selectors that name tests inside an event worker's file, each with the name that it gives.
+    fn reaching_into(&self, case: &Case) -> impl Iterator<Item = (usize, &'a str)> {
+        let places = [&case.identity.id, &case.identity.path].into_iter().filter(|_| case.has_parts());
+        places.filter_map(|place| self.starts.get(place)).flatten().copied()
+    }
+
+    /// The selectors that mean a case, or a part of it.
+    fn meaning(&self, case: &Case) -> Vec<usize> {
+        self.matching(case).into_iter().chain(self.reaching_into(case).map(|(index, _)| index)).collect()
     }
 
     /// Notes which selectors mean these cases, which were found without running anything.
     pub fn place(&mut self, cases: &[Case]) {
         if !self.selectors.is_empty() {
-            self.placed = cases.iter().flat_map(|case| self.naming(case)).collect();
+            let inside = cases.iter().flat_map(|case| self.reaching_into(case)).map(|(index, _)| index);
+            self.placed = cases.iter().flat_map(|case| self.naming(case)).chain(inside).collect();
         }
     }
 
@@ -140,8 +168,8 @@ impl<'a> Selection<'a> {
     }
 
     fn admits(&self, case: &Case) -> bool {
-        let is_selected = || !self.matching(case).is_empty() || !self.reaching_into(case).is_empty();
-        case.is_broken() || ((self.options.selectors.is_none() || is_selected()) && self.in_package(&case.identity))
+        let is_selected = self.options.selectors.is_none() || !self.meaning(case).is_empty();
+        case.is_broken() || (is_selected && self.in_package(&case.identity))
     }
 
     /// Keeps the selected cases. Refuses an empty selection, and any selector that matches nothing.
@@ -149,7 +177,10 @@ impl<'a> Selection<'a> {
         if !self.globs.is_empty() {
             // A printed id means that one test, whatever characters it holds.
             let ids: HashSet<_> = cases.iter().map(|case| &case.identity.id).collect();
-            self.globs.retain(|(index, _)| !ids.contains(&self.selectors[*index]));
+            let is_id = |selector: &String| {
+                ids.contains(selector) || ids.contains(&format!("{}:{selector}", self.project.package))
+            };
+            self.globs.retain(|(index, _)| !is_id(&self.selectors[*index]));
         }
         let problems = self.unmatched(cases);
         if !cases.iter().any(|case| self.admits(case)) {
@@ -160,10 +191,9 @@ impl<'a> Selection<'a> {
         }
         cases.retain(|case| self.admits(case));
         for case in cases.iter_mut().filter(|case| case.has_parts() && self.matching(case).is_empty()) {
-            let inside = |index: &usize| self.selectors[*index][case.identity.id.len() + 1..].to_owned();
-            let only = self.reaching_into(case).iter().map(inside).collect();
+            let only: BTreeSet<_> = self.reaching_into(case).map(|(_, name)| name.to_owned()).collect();
             if let Body::Call(call) = &mut case.body {
-                call.judging = Judging::Events { only };
+                call.judging = Judging::Events { only: only.into_iter().collect() };
             }
         }
         Ok(())
@@ -173,8 +203,8 @@ impl<'a> Selection<'a> {
         const EXPLAINED: usize = 10;
         let mut unmatched: BTreeSet<_> = (0..self.selectors.len()).collect();
         for case in cases.iter().take_while(|_| !self.selectors.is_empty()) {
-            for index in self.matching(case).iter().chain(self.reaching_into(case)) {
-                unmatched.remove(index);
+            for index in self.meaning(case) {
+                unmatched.remove(&index);
             }
             if case.is_broken() {
                 unmatched.retain(|index| !self.may_mean(*index, case.target));
@@ -183,9 +213,10 @@ impl<'a> Selection<'a> {
         let labels: Vec<_> = self.project.targets.iter().map(|target| self.project.label(target)).collect();
         let problem = |index: usize| {
             let names = cases.iter().flat_map(|Case { identity: case, .. }| [&case.id, &case.suite, &case.name]);
-            let names = names.chain(&labels).chain(self.project.targets.iter().map(|target| &target.name));
+            let names = names.chain(&labels).map(String::as_str);
+            let short = names.clone().filter_map(|name| name.strip_prefix(&self.project.package)?.strip_prefix(':'));
             let selector = &self.selectors[index];
-            no_match(format!("no test matches `{selector}`"), nearest(selector, names.map(String::as_str)))
+            no_match(format!("no test matches `{selector}`"), nearest(selector, names.chain(short)))
         };
         unmatched.into_iter().take(EXPLAINED).map(problem).collect()
     }

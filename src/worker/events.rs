@@ -3,12 +3,14 @@
 use std::collections::HashMap;
 use std::io;
 
+use globset::Glob;
+use memchr::memmem;
 use serde::Deserialize;
 use serde_json::Value;
 
 use super::steps::Last;
 use crate::model::{Ending, Excerpt, Marker, Outcome, Reason, Report, StepRecord};
-use crate::text::{count, shortened, visible};
+use crate::text::{count, lines, shortened, suggest, visible};
 
 #[derive(Deserialize)]
 #[serde(tag = "event", rename_all = "SCREAMING_SNAKE_CASE")]
@@ -64,14 +66,18 @@ fn excerpt(bytes: &[u8]) -> Excerpt {
     Excerpt { size: bytes.len() as u64, offset: 0, content: bytes[..bytes.len().min(Excerpt::OF_STEP)].to_vec().into() }
 }
 
+/// Its name, its outcome, and what was printed since the one before.
+type Test = (String, Outcome, Vec<u8>);
+
 #[derive(Default)]
 struct Stream {
-    /// Each test's name, its outcome, and what was printed since the one before.
-    tests: Vec<(String, Outcome, Vec<u8>)>,
+    tests: Vec<Test>,
     times_named: HashMap<String, usize>,
     stray: Vec<u8>,
     announced: HashMap<String, u32>,
     has_ended: bool,
+    /// Some stray line looks as if it holds a result, as when a test's own output lacks its last newline.
+    has_buried_event: bool,
     fault: Option<String>,
 }
 
@@ -92,7 +98,10 @@ impl Stream {
                         .fault
                         .get_or_insert(format!("the event on line {} of its output is malformed: {error}", index + 1));
                 }
-                None => stream.stray.extend(line),
+                None => {
+                    stream.has_buried_event |= memmem::find(line, b"\"TEST_RESULT\"").is_some();
+                    stream.stray.extend(line);
+                }
             }
         }
         stream
@@ -111,7 +120,7 @@ impl Stream {
             Event::SuiteEnd {} => self.has_ended = true,
             Event::Fatal { error } => {
                 self.fault.get_or_insert(
-                    Some(words(error)).filter(|text| !text.is_empty()).unwrap_or("it reported FATAL".into()),
+                    Some(words(error)).filter(|text| !text.trim().is_empty()).unwrap_or("it reported FATAL".into()),
                 );
             }
         }
@@ -146,7 +155,8 @@ impl Stream {
             }
             _ if self.announced.is_empty() => "the worker sent no SUITE_START".into(),
             _ if reported != announced => {
-                format!("the worker announced {} but reported {reported}", count(announced, "test"))
+                let hint = if self.has_buried_event { "; an event must be JSON on a line of its own" } else { "" };
+                format!("the worker announced {} but reported {reported}{hint}", count(announced, "test"))
             }
             _ if !self.has_ended => format!("the worker ended without SUITE_END, {so_far}"),
             _ if reported == 0 => "the worker has no tests".into(),
@@ -168,19 +178,47 @@ fn outcome(status: Status, error: &str) -> Outcome {
     Outcome { actual: excerpt(error.as_bytes()), ..Outcome::from(&reason) }
 }
 
+/// Keeps the tests that `only` names, as themselves, by their group or by a glob. Says which name meant none.
+fn select(tests: &mut Vec<Test>, only: &[String]) -> Option<String> {
+    let names = || tests.iter().map(|(name, ..)| name.as_str());
+    let mut groups: HashMap<&str, Vec<usize>> = HashMap::new();
+    for (index, name) in names().enumerate() {
+        let starts = name.match_indices('/').map(|(at, _)| &name[..at]).chain([name]);
+        starts.for_each(|start| groups.entry(start).or_default().push(index));
+    }
+    let (mut is_wanted, mut problem) = (vec![false; tests.len()], None);
+    for wanted in only {
+        let named = groups.get(wanted.as_str()).or_else(|| groups.get(wanted.trim_end_matches('/'))).cloned();
+        let matched = || {
+            let glob = Glob::new(wanted).ok()?.compile_matcher();
+            Some(names().enumerate().filter(|(_, name)| glob.is_match(name)).map(|(index, _)| index).collect())
+        };
+        let found = named.or_else(matched).unwrap_or_default();
+        if found.is_empty() {
+            problem.get_or_insert_with(|| format!("the worker has no test `{wanted}`; {}", suggest(wanted, names())));
+        }
+        found.into_iter().for_each(|index| is_wanted[index] = true);
+    }
+    let mut is_wanted = is_wanted.into_iter();
+    tests.retain(|_| is_wanted.next() == Some(true));
+    problem
+}
+
+/// A message that is safe to print, with its lines apart, since it may be a stack trace.
+fn shown(message: &str) -> String {
+    let kept = excerpt(message.trim().as_bytes());
+    let text = lines(kept.bytes()).map(visible).collect::<Vec<_>>().join("\n");
+    if kept.reaches_end() { text } else { text + "[…]" }
+}
+
 pub fn report(last: &Last, process: &StepRecord, only: &[String]) -> io::Result<Report> {
     let mut stream = Stream::read(&last.product.read_all()?);
     let mut fatal = stream.fatal(&last.ending);
-    let covers = |wanted: &String, name: &str| {
-        name.strip_prefix(wanted).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
-    };
-    if let Some(missing) = only.iter().find(|wanted| !stream.tests.iter().any(|(name, ..)| covers(wanted, name))) {
-        let near = crate::text::suggest(missing, stream.tests.iter().map(|(name, ..)| name.as_str()));
-        fatal.get_or_insert(format!("the worker has no test `{missing}`; {near}"));
-    }
-    stream.tests.retain(|(name, ..)| only.is_empty() || only.iter().any(|wanted| covers(wanted, name)));
     if let Some((.., printed)) = stream.tests.last_mut().filter(|_| fatal.is_none()) {
         printed.append(&mut stream.stray);
+    }
+    if !only.is_empty() {
+        fatal = fatal.or(select(&mut stream.tests, only));
     }
     let bare =
         StepRecord { stdout: Excerpt::default(), stderr: Excerpt::default(), stderr_tail: None, ..process.clone() };
@@ -195,10 +233,7 @@ pub fn report(last: &Last, process: &StepRecord, only: &[String]) -> io::Result<
         parts.push((name, Outcome { steps: vec![step], duration_ms: process.duration_ms / amount as f64, ..outcome }));
     }
     let step = StepRecord { stdout: excerpt(&stream.stray), ..process.clone() };
-    Ok(Report::Parts {
-        parts,
-        fatal: fatal.map(|error| (visible(shortened(error.trim().as_bytes()).as_bytes()), Box::new(step))),
-    })
+    Ok(Report::Parts { parts, fatal: fatal.map(|error| (shown(&error), Box::new(step))) })
 }
 
 #[cfg(test)]

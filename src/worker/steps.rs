@@ -57,13 +57,14 @@ impl<'a> Runner<'a> {
         for (index, command) in job.commands.iter().enumerate() {
             let stdin = if command.reads_input { &input } else { &no_input };
             let (mut ending, mut product, stderr) = self.run_step(command, stdin, &job.env, job.cwd.as_deref())?;
-            if let Ok(exit) = ending {
+            let is_final = index + 1 == job.commands.len();
+            // What an early step leaves of its output file when it fails is not the test's output.
+            if let Some(exit) = ending.clone().ok().filter(|exit| is_final || *exit == Ending::Status(0)) {
                 product = self.hand_on(command, product)?.unwrap_or_else(|reason| {
                     ending = if exit == Ending::Status(0) { Err(reason) } else { Ok(exit) };
                     Blob::default()
                 });
             }
-            let is_final = index + 1 == job.commands.len();
             if is_final || ending != Ok(Ending::Status(0)) {
                 return Ok(Last { command, ending, product, stderr, is_final });
             }

@@ -276,7 +276,7 @@ def test_a_fatal_in_a_target_shows_in_every_report(folder):
     done = {name: folder.cli("report", "run", "--reporter", name) for name in names}
     assert all(one.returncode == 1 and "it died" in one.stdout and "\x1b" not in one.stdout for one in done.values())
     assert "Running target: unit" in done["detailed"].stdout and done["compact"].stdout.startswith(".!\n")
-    assert junit_cases(done["junit"].stdout)[-1][2].text == "it died␛\n...\nok 3␀"
+    assert junit_cases(done["junit"].stdout)[-1][2].text == "it died␛\n  | ...\n  | ok 3␀"
     _, passed, fatal, _, plan = tap.parser.Parser().parse_text(done["tap"].stdout)
     assert (passed.ok, fatal.ok, plan.expected_tests) == (True, False, 2) and "ok 3" in fatal.yaml_block["details"]
     assert [note["title"] for note in annotations(done["github"].stdout)] == ["FATAL p"]

@@ -10,7 +10,7 @@ from importlib.resources import files
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
-from ..reporters._failure import from_here, location, rerun_command
+from ..reporters._failure import actual_title, bare_reason, from_here, location, rerun_command
 from ..reporters._text import command_line, safe
 from . import shapes
 
@@ -61,6 +61,8 @@ TEMPLATES.filters |= {
     "excerpt": shapes.excerpt,
     "from_here": from_here,
     "location": location,
+    "bare_reason": bare_reason,
+    "actual_title": actual_title,
     "number": "{:,}".format,
     "side_by_side": shapes.side_by_side,
     "tallies": shapes.tallies,

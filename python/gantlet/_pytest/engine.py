@@ -23,6 +23,7 @@ from .verdict import amend
 
 ENGINE = pytest.StashKey["Engine"]()
 IS_OURS = pytest.StashKey[bool]()
+IS_BROKEN = pytest.StashKey[bool]()
 CURRENT_TEST = "PYTEST_CURRENT_TEST"
 
 
@@ -31,6 +32,7 @@ class Job(NamedTuple):
     number: int
     case: _core.Case
     bundle: _core.Bundle
+    is_broken: bool
 
     @property
     def name(self) -> str:
@@ -52,7 +54,8 @@ class Planned:
         except (ConfigError, pytest.UsageError) as error:
             self.refusal = str(error)
         else:
-            self.jobs = [Job(plan, number, *job) for number, job in enumerate(plan.jobs())]
+            broken = {result.id for result in plan.broken()}
+            self.jobs = [Job(plan, number, *job, job[0].id in broken) for number, job in enumerate(plan.jobs())]
             self.warnings = project.warnings
 
     @functools.cached_property
@@ -127,6 +130,17 @@ class Engine:
     def _end_workers(self) -> None:
         if self._pool is not None:
             self._pool.close()
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> Generator[None, None, None]:
+        """A target that cannot be built or listed may hold the very tests that `-k` or `-m` asks for."""
+        unwanted = tuple(self._config.getoption("deselect") or ())
+        broken = [item for item in items if item.stash.get(IS_BROKEN, False) and not item.nodeid.startswith(unwanted)]
+        items[:] = [item for item in items if item not in broken]
+        try:
+            return (yield)
+        finally:
+            items[:0] = broken
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_makereport(

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import pytest
 
 from ..reporters._text import safe
-from .engine import IS_OURS, Engine, Job
+from .engine import IS_BROKEN, IS_OURS, Engine, Job
 from .markers import Markers
 from .verdict import NotPassed, judge
 
@@ -72,6 +72,7 @@ class GantletTest(pytest.Item):
         super().__init__(**node)
         self._job = job
         self.stash[IS_OURS] = True
+        self.stash[IS_BROKEN] = job.is_broken
 
     def runtest(self) -> None:
         judge(Engine.of(self.config).run(self._job), self._job.case)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import pytest
 
-from ..reporters._failure import failure_text, fatal_lines
+from ..reporters._failure import bare_reason, failure_text, fatal_lines
 from ..reporters._text import safe
 from .options import with_our_flags
 
@@ -29,10 +29,10 @@ def judge(run: Run, case: Case) -> None:
     """Returns if the job passed, and otherwise raises what pytest should report."""
     results = run.results
     bad = [result for result in results if result.status not in ("pass", "skip")]
-    fatals = [f"fatal in {safe(fatal.suite)}: " + "\n  | ".join(fatal_lines(fatal)) for fatal in run.fatals]
+    fatals = [f"fatal in {safe(fatal.suite)}: " + "\n  ".join(fatal_lines(fatal)) for fatal in run.fatals]
     if bad or fatals:
         text = "\n\n".join([*(described(result, run, case) for result in bad), *fatals])
-        headline = bad[0].reason if bad else fatals[0].partition("\n")[0]
+        headline = bare_reason(bad[0]) if bad else fatals[0].partition("\n")[0]
         raise NotPassed(text, headline, bad[0] if bad else case, is_error=any(map(is_error, bad)))
     if not results:
         raise NotPassed(f"{safe(case.id)} gave no result", "it gave no result", case, is_error=True)

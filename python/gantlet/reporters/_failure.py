@@ -26,10 +26,21 @@ def location(result: Result) -> str:
     return f"{safe(from_here(result.path))}:{result.line}"
 
 
+def bare_reason(result: Result) -> str:
+    """An invalid test's reason starts with its file's name and line, which need not be said twice."""
+    return result.reason.removeprefix(f"{safe(os.path.basename(result.path))}:{result.line}: ")
+
+
 def headline(result: Result) -> str:
-    """Where and why. An invalid test's reason starts with its file's name and line, which need not be said twice."""
-    own_place = f"{safe(os.path.basename(result.path))}:{result.line}: "
-    return f"{location(result)}: {result.reason.removeprefix(own_place)}"
+    """Where and why."""
+    return f"{location(result)}: {bare_reason(result)}"
+
+
+def actual_title(result: Result) -> str | None:
+    """What to call `actual`, if it says more than the reason does and neither a diff nor the last step shows it."""
+    if result.cause == "reported" and result.actual.strip() != result.reason.encode():
+        return "message"
+    return "actual" if result.cause in ("rejected", "checker") else None
 
 
 def bundle_note(result: Result) -> str:
@@ -53,8 +64,10 @@ def explanation(result: Result, run: Run | None = None, *, color: bool = False, 
     """The lines that follow a failure's reason: its diff, its step, and what to do next."""
     diff = result._diff(color)
     lines = diff.split("\n") if diff else []
-    if result.cause in ("exit-status", "signal") and result.expected_size and not diff:
+    if result.cause in ("exit-status", "signal", "rejected", "checker") and result.expected_size and not diff:
         lines += stream("expected", result.expected, result.expected_size, color, most=5, with_end=False)
+    if title := actual_title(result):
+        lines += stream(title, result.actual, result.actual_size, color, most=MOST_LINES)
     steps = result.steps
     for index, step in enumerate(steps, 1):
         if every_step or index == len(steps):
@@ -78,7 +91,8 @@ def step_lines(step: Step, color: bool, *, with_stdout: bool) -> list[str]:
 def fatal_lines(fatal: Fatal, color: bool = False) -> list[str]:
     """Its error, and then what the process printed that belongs to no result."""
     step = step_lines(fatal.step, color, with_stdout=True) if fatal.step.command else []
-    return [*map(safe, fatal.error.split("\n")), *step]
+    first, *others = map(safe, fatal.error.split("\n"))
+    return [first, *(f"  {paint('|', DIM, color)} {line}" for line in others), *step]
 
 
 def stream(name: str, data: bytes, size: int, color: bool, *, most: int, with_end: bool = True) -> list[str]:

@@ -29,10 +29,12 @@ class Tree(ReporterBase):
 
     def render_run_start(self, ctx: Run) -> None:
         self._color = self._uses_color()
+        self._target: str | None = None
         self._open: list[Branch] = []
         self._unprinted: list[str] = []
 
     def render_bundle_start(self, bundle: Bundle) -> None:
+        self._target = bundle.name if bundle.toolchain is None else None
         if bundle.executable is not None:
             self._enter(Branch(EXECUTABLE, bundle.executable, "Executable"), "Running executable:")
         if bundle.toolchain is not None:
@@ -42,8 +44,11 @@ class Tree(ReporterBase):
             self._enter(Branch(TOOLCHAIN, bundle.name, "Target"), "Running target:")
 
     def render_suite_start(self, suite: Suite) -> None:
-        self._enter(Branch(PACKAGE, suite.package, self._package_kind), "Entering package")
-        self._enter(Branch(SUBPACKAGE, self._suite_name(suite), "Subpackage"), "Entering subpackage")
+        if self._target is None:
+            self._enter(Branch(PACKAGE, suite.package, self._package_kind), "Entering package")
+            self._enter(Branch(SUBPACKAGE, self._suite_name(suite), "Subpackage"), "Entering subpackage")
+        elif suite.name != self._target:
+            self._enter(Branch(SUBPACKAGE, suite.name.removeprefix(f"{self._target}/"), "Suite"), "Entering suite")
 
     def render_test_result(self, result: Result) -> None:
         if result.status == "cancelled":
@@ -61,7 +66,7 @@ class Tree(ReporterBase):
         first, *others = fatal.error.split("\n")
         self._line(TEST, f"{paint('[FATAL]', RED, self._color)} {safe(first)}")
         for line in others:
-            self._line(TEST + 2, safe(line))
+            self._line(TEST + 2, f"| {safe(line)}")
 
     def render_suite_end(self, suite: Suite) -> None:
         if stats := suite.stats:
