@@ -5,11 +5,16 @@ PROGRAMS=(
   "chromedriver chromium-driver geckodriver"
   "chromium chromium firefox"
   "cmake cmake cmake"
+  "g++ g++ gxx"
   "gcc gcc gcc"
   "git git git"
+  "include/catch2/catch.hpp catch2 catch2=2"
+  "include/doctest/doctest.h doctest-dev doctest"
+  "include/gtest/gtest.h libgtest-dev gtest"
   "lli llvm llvm-tools"
   "make make make"
   "prove perl perl"
+  "setpriv util-linux util-linux"
   "tmux tmux tmux"
 )
 

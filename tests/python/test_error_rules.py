@@ -66,3 +66,16 @@ def test_the_names_that_need_no_line_can_be_set(folder):
 def test_status_111_is_a_finding_only_where_the_step_asks_for_it(folder):
     step = SHELL | {"arguments": ["$INPUT", "--error-exitcode=111"]}
     assert folder.result(script("printf 5; exit 111", "5"), [step]).marker == "LEAK"
+
+
+@pytest.mark.parametrize("status", [0, 1])
+def test_an_error_on_stdout_gets_advice(folder, status):
+    result = folder.result(script(f"echo TypeError on line 1; echo; exit {status}", "TypeError on line 1"))
+    assert result.is_failure and "print the error to stderr and exit non-zero" in result.help
+    assert "went to" in result.reason + result.help
+
+
+def test_an_error_without_a_name_points_to_the_exact_rule(folder):
+    test = script("printf 'no such thing' >&2; exit 1", "no such thing")
+    assert "use `--error-match exact`" in folder.result(test).help
+    assert folder.result(test, error_match="exact").marker == "E-PASS"

@@ -125,3 +125,24 @@ def test_only_a_failures_folder_is_kept_and_only_on_request(folder, scratch):
     assert folder.run().failures[0].kept is None and not list(scratch.iterdir())
     kept = Path(folder.run(keep=True).failures[0].kept)
     assert list(scratch.iterdir()) == [kept] and (kept / "made").exists()
+
+
+def test_an_undeclared_file_between_steps_is_never_a_stale_one(folder):
+    steps = [{"exe": "$EXE", "args": ["$INPUT", "-o", "bin/made"]}, {"exe": "bin/made"}]
+    stale = "#!/bin/sh\nprintf stale\n"
+    folder.write({"bin/made": stale})
+    assert folder.result(script('cp /bin/true "$2"'), steps).marker == "PASS"
+    assert folder.result(script("", "stale"), steps).cause == "not-started"
+    assert (folder.root / "bin/made").read_text() == stale
+
+
+@needs("gcc")
+def test_a_dot_for_headers_or_libraries_means_both_folders(folder):
+    steps = [
+        {"exe": "sh", "args": ["-c", "echo '#define MADE 1' >made.h; cp $INPUT main.c; ar rc libmade.a"]},
+        {"exe": "gcc", "args": ["-I.", "main.c", "-L.", "-lmade", "-lbeside", "-o", "$OUTPUT"]},
+        RUN_INPUT,
+    ]
+    folder.write({"beside.h": "#define BESIDE 1\n", "libbeside.a": "!<arch>\n"})
+    test = "#include <made.h>\n#include <beside.h>\nint main(void) { return MADE - BESIDE; }\n"
+    assert folder.result(test, steps).marker == "PASS"
