@@ -16,6 +16,7 @@ PROGRAMS=(
   "prove perl perl"
   "setpriv util-linux util-linux"
   "tmux tmux tmux"
+  "valgrind valgrind valgrind"
 )
 
 TOOLS="$PWD/.venv/tools"

@@ -6,9 +6,11 @@ PYTEST_DONT_REWRITE: without this word, pytest warns when it starts in a Python 
 # Names load on first use, so that pytest pays nothing for the plugin in a project that has no use for it.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ._core import Bundle, Case, Fatal, Problem, Result, Stats, Step, Suite
+    from ._core import Bundle, Case, Fatal, Finding, Problem, Result, Stats, Step, Suite
     from ._errors import ConfigError, Interrupted, NothingSelected
     from ._execution import Execution
+    from ._memcheck import Memcheck, memcheck
+    from ._perf import Perf, perf
     from ._project import Project, load, run
     from ._run import Run, open_run
     from .course._prepare import prepare_class
@@ -18,9 +20,11 @@ if TYPE_CHECKING:
     __version__: str
 else:
     _HOMES = {
-        "_core": "Bundle Case Fatal Problem Result Stats Step Suite",
+        "_core": "Bundle Case Fatal Finding Problem Result Stats Step Suite",
         "_errors": "ConfigError Interrupted NothingSelected",
         "_execution": "Execution",
+        "_memcheck": "Memcheck memcheck",
+        "_perf": "Perf perf",
         "_project": "Project load run",
         "_run": "Run open_run",
         "course._prepare": "prepare_class",
@@ -50,8 +54,11 @@ __all__ = [
     "ConfigError",
     "Execution",
     "Fatal",
+    "Finding",
     "Interrupted",
+    "Memcheck",
     "NothingSelected",
+    "Perf",
     "Problem",
     "Project",
     "ReporterBase",
@@ -62,7 +69,9 @@ __all__ = [
     "Submission",
     "Suite",
     "load",
+    "memcheck",
     "open_run",
+    "perf",
     "prepare_class",
     "run",
 ]

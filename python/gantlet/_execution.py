@@ -14,6 +14,8 @@ from .reporters._audience import Audience
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
     from typing_extensions import Self
 
     from ._files import Inputs
@@ -58,6 +60,14 @@ class Execution:
         while not self._ended:
             self._advance()
         return self.run
+
+    def _wait_and_write(self, write: Callable[[Run, str], None]) -> Run:
+        """After an interrupt too, or an earlier run's files would be left beside this one's run file."""
+        try:
+            return self.wait()
+        finally:
+            if self._out is not None and self.run.duration_ms is not None:
+                write(self.run, self._out)
 
     def __iter__(self) -> Self:
         return self

@@ -74,6 +74,7 @@ impl Memchecking {
                 Some(theirs) => theirs,
                 None if index == last => {
                     words.insert(0, self.valgrind.clone()?);
+                    command.under_test = false;
                     1..1
                 }
                 None => continue,

@@ -30,6 +30,7 @@ pub struct Execution {
 impl Execution {
     /// Starts the plan's jobs. After only a `part` of them, the workers go back to the pool for the next.
     pub fn start(plan: Arc<Plan>, part: Option<Range<usize>>, pool: Arc<Pool>) -> Result<Self, Diagnostic> {
+        plan.options.out.iter().try_for_each(|out| stored::spare_other_mode(out, plan.options.mode))?;
         let work = Arc::new(Journalled::new(plan.clone())?);
         let (range, reuse_workers) = (part.clone().unwrap_or(0..plan.jobs.len()), part.is_some());
         let run = Arc::new(RwLock::new(Run::new(Arc::new(plan.header(range.len())))));

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Run;
 use crate::diagnostic::Diagnostic;
-use crate::model::{Closing, Event, FORMAT, Fatal, Identity, Marker, Size, Stats, TestResult};
+use crate::model::{Closing, Event, FORMAT, Fatal, Identity, Marker, Mode, Size, Stats, TestResult};
 use crate::text::{cause, json};
 
 /// The run file in a run's `out` folder.
@@ -56,6 +56,21 @@ struct Glance<'a> {
 pub fn open(path: &Path) -> Result<Run, Diagnostic> {
     let name = path.display().to_string();
     read(File::open(path).map_err(|error| unreadable(&name, &error))?, &name)
+}
+
+/// Graded modes share a default folder, and the run file of one must not take the place of another's.
+pub fn spare_other_mode(folder: &Path, mode: Mode) -> Result<(), Diagnostic> {
+    let (path, mut header) = (folder.join(NAME), String::new());
+    let file = path.is_file().then(|| File::open(&path).ok()).flatten();
+    let _ = file.map(|file| BufReader::new(file.take(LONGEST_LINE.0)).read_line(&mut header));
+    match read(header.as_bytes(), NAME).map(|run| run.header.mode) {
+        Ok(other @ (Mode::Tournament | Mode::Perf)) if other != mode => Err(Diagnostic::error(
+            "overwrite",
+            format!("this run would overwrite the {} run in {}", other.name(), path.display()),
+            format!("give it a folder of its own, as in `--out {}`", mode.name()),
+        )),
+        _ => Ok(()),
+    }
 }
 
 pub fn unreadable(name: &str, error: &io::Error) -> Diagnostic {

@@ -11,12 +11,13 @@ use crate::compare::valgrind;
 use crate::model::{
     Finding, Frame, Job, Memcheck, Outcome, Reason, Report, StepRecord, Watch, Word, base_name, is_systems,
 };
-use crate::text::{lines, shortened};
+use crate::text::shortened;
 
 const LONGEST_REPORT: usize = 64 << 20;
 const MOST_FINDINGS: usize = 20;
 const MOST_PROGRAMS: usize = 20;
 const LOG: &str = "log";
+const BY_HAND: &str = "run the step's command by hand, to see why valgrind fails";
 
 fn folder(scratch: &Path, step: usize) -> PathBuf {
     scratch.join(format!(".valgrind-{}", step + 1))
@@ -54,7 +55,9 @@ pub fn review(job: &Job, watch: &Watch, scratch: &Path, records: &mut [StepRecor
         let Some(record) = records.get_mut(step) else { break };
         // As it would be typed, with valgrind's report on the terminal.
         record.command = job.commands[step].words.iter().map(|word| word.resolve(scratch)).collect();
-        review.take_step(&folder(scratch, step), record, at);
+        let program = &record.command[at];
+        let under_test = Path::new(program).starts_with(scratch) || review.tested.as_ref() == Some(program);
+        review.take_step(&folder(scratch, step), record, (program, under_test));
     }
     let Review { found, trouble, .. } = review;
     let finding = found.gist().map(|gist| Reason::Finding { step: found.findings[0].step.clone(), gist });
@@ -96,9 +99,9 @@ struct Review {
 }
 
 impl Review {
-    fn take_step(&mut self, folder: &Path, record: &StepRecord, program_at: usize) {
+    fn take_step(&mut self, folder: &Path, record: &StepRecord, program: (&str, bool)) {
         let files = report_files(folder);
-        let mut trouble = files.is_empty().then(|| no_report(folder, record, &record.command[program_at]));
+        let mut trouble = files.is_empty().then(|| no_report(folder, record, program));
         for file in files {
             let xml = Blob::open_untrusted(&file).unwrap_or_default();
             let report = valgrind::read(&String::from_utf8_lossy(&xml.read(0, LONGEST_REPORT).unwrap_or_default()));
@@ -108,7 +111,14 @@ impl Review {
             } else if programs.len() < MOST_PROGRAMS && !programs.iter().any(|known| known == name) {
                 programs.push(name.into());
             }
-            report.findings.into_iter().for_each(|finding| self.add(Finding { step: record.name.clone(), ..finding }));
+            let earlier = self.found.findings.len();
+            for finding in report.findings {
+                let finding = Finding { step: record.name.clone(), ..finding };
+                // A forked child reports again what its parent had lost.
+                if !self.found.findings[..earlier].contains(&finding) {
+                    self.add(finding);
+                }
+            }
         }
         // A step that we ended, or could not start, has its verdict already.
         if record.exit_status.is_some() || record.signal.is_some() {
@@ -119,8 +129,7 @@ impl Review {
     fn add(&mut self, finding: Finding) {
         // A script's `sort` leaks, through no fault of the script. `lli` is the system's too, but what it runs is not.
         let is_of_a_tool = is_systems(&finding.program) && self.tested.as_ref() != Some(&finding.program);
-        // A forked child reports again what its parent had lost.
-        if (is_of_a_tool && !finding.stack.iter().any(Frame::is_users)) || self.found.findings.contains(&finding) {
+        if is_of_a_tool && !finding.stack.iter().any(Frame::is_users) {
             return;
         }
         self.found.count += 1;
@@ -145,38 +154,35 @@ fn report_files(folder: &Path) -> Vec<PathBuf> {
 /// The first thing that valgrind had to say, in its log or else on stderr.
 fn last_words(folder: &Path, record: &StepRecord) -> Option<String> {
     let log = Blob::open_untrusted(&folder.join(LOG)).unwrap_or_default();
-    [&log.read(0, 1 << 16).unwrap_or_default(), record.stderr.bytes()].into_iter().find_map(|text| {
-        let mut said = lines(text).filter_map(|line| line.strip_prefix(b"valgrind:")).map(<[u8]>::trim_ascii);
-        said.find(|line| !line.is_empty()).map(shortened)
-    })
+    let log = String::from_utf8_lossy(&log.read(0, 1 << 16).unwrap_or_default()).into_owned();
+    let stderr = String::from_utf8_lossy(record.stderr.bytes());
+    // Each line of its log starts with `==PID==`.
+    let logged = log.lines().map(|line| line.trim_start_matches(|c: char| c == '=' || c.is_ascii_digit()).trim());
+    let fatal = logged.skip_while(|line| !line.starts_with("FATAL:")).take(2).collect::<Vec<_>>().join(" ");
+    let signed = log.lines().chain(stderr.lines()).filter_map(|line| line.strip_prefix("valgrind:"));
+    signed.map(str::trim).chain([&*fatal]).find(|said| !said.is_empty()).map(|said| shortened(said.as_bytes()))
 }
 
-fn no_report(folder: &Path, record: &StepRecord, program: &str) -> Reason {
+fn no_report(folder: &Path, record: &StepRecord, (program, under_test): (&str, bool)) -> Reason {
     let (step, said) = (record.name.clone(), last_words(folder, record));
     // Valgrind exits as a shell does, when it is the program that cannot start.
     let cause = said.as_ref().and_then(|said| said.rsplit_once(": ")).map(|(_, cause)| cause.into());
     match (record.exit_status, cause) {
         (Some(126 | 127), Some(cause)) => {
             let help = Some("it must be an executable built for this machine, or a script with a `#!` line".into());
-            Reason::NotStarted { step, program: program.into(), cause, help, under_test: true }
+            Reason::NotStarted { step, program: program.into(), cause, help, under_test }
         }
-        _ => Reason::Unchecked {
-            what: format!("valgrind left no report of step `{step}`"),
-            said,
-            help: "run the step's command by hand, to see why valgrind fails",
-        },
+        _ => Reason::Unchecked { what: format!("valgrind left no report of step `{step}`"), said, help: BY_HAND },
     }
 }
 
 fn cut_off(folder: &Path, record: &StepRecord, program: &str) -> Reason {
     let of = if program.is_empty() { "a process".into() } else { format!("`{program}`") };
-    Reason::Unchecked {
-        what: format!("valgrind's report of {of} in step `{}` breaks off", record.name),
-        said: last_words(folder, record),
-        help: if program.starts_with("valgrind") {
-            "valgrind cannot run under itself: take it out of the script, as memcheck adds it"
-        } else {
-            "valgrind must see each process end: wait for every child, and kill none with SIGKILL"
-        },
-    }
+    let said = last_words(folder, record);
+    let help = match said {
+        _ if program.starts_with("valgrind") => "valgrind cannot run under itself: take it out of the script",
+        Some(_) => BY_HAND,
+        None => "valgrind must see each process end: wait for every child, and kill none with SIGKILL",
+    };
+    Reason::Unchecked { what: format!("valgrind's report of {of} in step `{}` breaks off", record.name), said, help }
 }

@@ -11,7 +11,9 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from ..reporters._failure import actual_title, bare_reason, from_here, location, rerun_command
+from ..reporters._findings import coverage, finding_lines
 from ..reporters._text import command_line, safe
+from ..reporters._timings import TimeTable
 from . import shapes
 
 LONGEST_TEXT = 4000
@@ -57,8 +59,10 @@ TEMPLATES.globals |= {"asset": asset, "script_hash": script_hash, "rerun_command
 TEMPLATES.filters |= {
     "command_line": command_line,
     "counted": shapes.counted,
+    "coverage": coverage,
     "duration": shapes.duration,
     "excerpt": shapes.excerpt,
+    "finding_lines": finding_lines,
     "from_here": from_here,
     "location": location,
     "bare_reason": bare_reason,
@@ -66,6 +70,7 @@ TEMPLATES.filters |= {
     "number": "{:,}".format,
     "side_by_side": shapes.side_by_side,
     "tallies": shapes.tallies,
+    "time_table": TimeTable,
     "verdict": shapes.verdict,
     "with_controls_named": with_controls_named,
 }

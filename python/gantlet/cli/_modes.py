@@ -10,13 +10,16 @@ MODES = {
     "regular": ("regular", "run the tests (the default)"),
     "list": ("list", "print the tests' ids"),
     "class": ("class", "prepare a class's submissions for a tournament"),
+    "perf": ("perf", "time the executables against one another"),
+    "memcheck": ("memcheck", "run the tests under valgrind"),
     "report": ("report", "replay a saved run through reporters"),
     "script": ("script", "run one of dragon-runner's grading scripts"),
 }
 # The options that may come before a mode and take the next word.
 TAKE_A_VALUE = (
     "-j --jobs --timeout -p --package --debug-package --fail-log -o --output --reporter --error-match --color "
-    "--output-limit --executable --toolchain --verbosity --label --shard --seed --out"
+    "--output-limit --executable --toolchain --verbosity --label --shard --seed --out "
+    "--repeats --warmups --slowdown"
 ).split()
 
 

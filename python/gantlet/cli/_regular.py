@@ -6,6 +6,7 @@ import sys
 
 from .._core import suggest
 from .._errors import printable, refusal
+from .._project import Project
 from ..reporters._base import ReporterBase
 from ..reporters._text import safe
 from ._arguments import Parser, add_running, add_selection, print_warnings, project_and_selectors, run_options
@@ -15,19 +16,31 @@ from ._signals import on_stop
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from argparse import Namespace
+    from collections.abc import Callable
+
     from .._core import Result
-    from .._project import Project
+    from .._execution import Execution
     from .._run import Run
 
 
 def main(program: str, mode: str, words: list[str]) -> int:
-    parser = Parser(program, mode, "[CONFIG] [SELECTOR...]", "tests/config.json -p arrays --timeout 10")
+    parser = running_parser(program, mode, "tests/config.json -p arrays --timeout 10")
+    return exit_status(execute(parser.read(words), Project.start))
+
+
+def running_parser(program: str, mode: str, example: str) -> Parser:
+    parser = Parser(program, mode, "[CONFIG] [SELECTOR...]", example)
     add_selection(parser)
     add_running(parser)
     add_reporting(parser)
     parser.add_argument("--fail-log", metavar="FILE", help="list the failures: the solution's, if there is one")
     parser.add_argument("--verify", action="store_true", help="first ask for your package's name, and check it")
-    arguments = parser.read(words)
+    return parser
+
+
+def execute(arguments: Namespace, start: Callable[..., Execution]) -> Run:
+    """`start` takes a project, and then the arguments of `Project.start`."""
     project, selectors = project_and_selectors(arguments)
     if arguments.verify:
         verify_package(project)
@@ -35,10 +48,10 @@ def main(program: str, mode: str, words: list[str]) -> int:
     if arguments.fail_log:
         audience.append(FailLog(arguments.fail_log, project.solution))
     options = run_options(arguments, project)
-    execution = project.start(selectors, reporters=audience, progress=sys.stderr.isatty(), **options)
+    execution = start(project, selectors, reporters=audience, progress=sys.stderr.isatty(), **options)
     with on_stop(execution.cancel):
         print_warnings(project)
-        return exit_status(execution.wait())
+        return execution.wait()
 
 
 def exit_status(run: Run) -> int:

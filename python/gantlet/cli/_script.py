@@ -18,6 +18,7 @@ SCRIPTS: dict[str, tuple[str, str, str]] = {
     "gather": ("_repositories", "gather", "copy each repository's tests to submitted-testfiles/"),
     "add_empty": ("_repositories", "add_empty", "pad each package to five tests"),
     "gen-config": ("_repositories", "gen_config", "write config.json, with each student's executable"),
+    "grade-perf": ("_grade_perf", "main", "score a perf.csv: the mean of the fastest time over each team's own"),
 }
 
 

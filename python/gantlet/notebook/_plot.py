@@ -39,10 +39,7 @@ def plot_statuses(run: Run, by: str | None, ax: Axes | None) -> Axes:
     if len(groups) > MOST_BARS:
         title += f"\nthe {MOST_BARS} of {len(groups):,} {by}s with the most failures"
         groups = dict(sorted(groups.items(), key=lambda group: -failures(group[1]))[:MOST_BARS])
-    if ax is None:
-        from matplotlib import pyplot
-
-        _, ax = pyplot.subplots(figsize=(8, 1.3 + 0.3 * max(len(groups), 2)), layout="constrained")
+    ax = ax or new_axes(len(groups))
     draw_bars(ax, groups)
     ax.set_title(title, loc="left", fontsize="medium")
     ax.set(xlabel="tests", ylabel=by)
@@ -50,6 +47,12 @@ def plot_statuses(run: Run, by: str | None, ax: Axes | None) -> Axes:
     ax.tick_params(axis="y", length=0)
     ax.spines[["top", "right"]].set_visible(False)
     return ax
+
+
+def new_axes(rows: float) -> Axes:
+    from matplotlib import pyplot
+
+    return pyplot.subplots(figsize=(8, 1.3 + 0.3 * max(rows, 2)), layout="constrained")[1]
 
 
 def grouped(run: Run, by: str | None) -> tuple[str, Groups]:

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from ._text import command_line, count, safe
-from ._tree import TEST, Tree
+from ._findings import finding_lines
+from ._text import YELLOW, command_line, count, paint, safe
+from ._tree import EXECUTABLE, TEST, Tree
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from .._core import Result, Step, Suite
     from .._run import Run
+    from ._tree import Branch
 
 # Where the bytes alone do not say what went wrong.
 ALWAYS_EXPLAINED = ("invalid", "error")
@@ -16,6 +18,11 @@ ALWAYS_EXPLAINED = ("invalid", "error")
 
 class Classic(Tree):
     _package_kind = "Packaged"
+
+    def render_run_start(self, ctx: Run) -> None:
+        super().render_run_start(ctx)
+        self._sums_up_leaks = ctx._record.mode == "memcheck"
+        self._leaks: list[str] = []
 
     def render_summary(self, ctx: Run) -> None:
         super().render_summary(ctx)
@@ -25,10 +32,21 @@ class Classic(Tree):
     def _suite_name(self, suite: Suite) -> str:
         return suite.name.rpartition("/")[2]
 
+    def _after_branch(self, branch: Branch) -> None:
+        if self._sums_up_leaks and not self._open:
+            self._line(EXECUTABLE, f"Leak Summary: ({len(self._leaks)} tests)")
+            for name in self._leaks:
+                self._line(TEST, f"{paint('[LEAK]', YELLOW, self._color)} {safe(name)}")
+            self._leaks.clear()
+
     def _under_result(self, result: Result) -> None:
+        if result.findings or result.marker == "LEAK":
+            self._leaks.append(result.name)
         level = self.verbosity if result.is_failure else self.verbosity - 1
         if result.status in ALWAYS_EXPLAINED or (level >= 1 and result.reason and result.cause != "mismatch"):
             self._line(TEST + 2, f"==> {result.reason}")
+        for line in finding_lines(result) if level >= 1 else ():
+            self._line(TEST + 3, line)
         if result.kept:
             self._line(TEST + 2, f"==> Kept in {safe(result.kept)}")
         if level >= 2 and result.steps:

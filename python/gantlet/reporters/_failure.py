@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from ._findings import finding_lines
 from ._text import BOLD, DIM, command_line, paint, safe, shown_lines
 
 TYPE_CHECKING = False
@@ -57,7 +58,8 @@ def rerun_command(result: Result, run: Run) -> str | None:
     if run.config is None:
         return None
     selector = result.path if result.id.startswith("-") else result.id
-    return command_line(["gantlet", from_here(run.config), selector, *result._bundle_options, *run._record.options])
+    command = ["gantlet", "memcheck"] if run._record.mode == "memcheck" else ["gantlet"]
+    return command_line([*command, from_here(run.config), selector, *result._bundle_options, *run._record.options])
 
 
 def explanation(result: Result, run: Run | None = None, *, color: bool = False, every_step: bool = False) -> list[str]:
@@ -68,6 +70,8 @@ def explanation(result: Result, run: Run | None = None, *, color: bool = False, 
         lines += stream("expected", result.expected, result.expected_size, color, most=5, with_end=False)
     if title := actual_title(result):
         lines += stream(title, result.actual, result.actual_size, color, most=MOST_LINES)
+    if findings := finding_lines(result, None) if every_step else finding_lines(result):
+        lines += [paint("valgrind:", BOLD, color), *(f"  {paint('|', DIM, color)} {line}" for line in findings)]
     steps = result.steps
     for index, step in enumerate(steps, 1):
         if every_step or index == len(steps):

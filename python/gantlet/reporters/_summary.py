@@ -5,6 +5,7 @@ from __future__ import annotations
 from itertools import islice
 
 from ._failure import bundle_note, explanation, fatal_lines, headline
+from ._findings import coverage
 from ._text import BOLD, GREEN, RED, STATUS_COLORS, count, paint, safe
 
 TYPE_CHECKING = False
@@ -35,6 +36,12 @@ def summary(run: Run, color: bool, verbosity: int) -> Iterator[str]:
     for fatal in run.fatals:
         yield from ("", f"{paint('FATAL', f'{BOLD};{RED}', color)} {safe(fatal.suite)}")
         yield from (f"  {line}" for line in fatal_lines(fatal, color))
+    if run._record.mode == "perf":
+        from ._timings import timing_lines
+
+        yield from timing_lines(run, color, verbosity)
+    elif run._record.mode == "memcheck":
+        yield from ("", coverage(run))
     yield from ("", paint(closing_line(run), f"{BOLD};{GREEN if run.ok else RED}", color))
 
 

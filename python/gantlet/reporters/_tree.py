@@ -107,6 +107,10 @@ class Tree(ReporterBase):
                 self._unprinted.pop()
             else:
                 self._line(branch.depth, f"{branch.kind} Passed:  {branch.passed} / {branch.total}")
+                self._after_branch(branch)
+
+    def _after_branch(self, branch: Branch) -> None:
+        """What follows a branch's count."""
 
     def _source(self, path: str) -> None:
         try:

@@ -1,0 +1,91 @@
+"""The times of `perf` and the findings of `memcheck` as charts."""
+
+from __future__ import annotations
+
+from collections import Counter
+
+from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
+
+from ..reporters._text import count
+from ..reporters._timings import time
+from ._plot import COLORS, MOST_BARS, label, new_axes
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+    from .._core import Finding
+    from .._run import Run
+    from ..reporters._timings import TimeTable
+
+# Ten colours and these shapes tell fifty executables apart.
+SHAPES = "osD^v"
+MOST_NAMED = 30
+
+
+def plot_times(table: TimeTable, ax: Axes | None) -> Axes:
+    tests = [jobs for jobs in table.tests if any(job.steps for job in jobs)]
+    title = f"The last step's median and range, over {count(table.runs, 'run')}"
+    if len(tests) > MOST_BARS:
+        title += f"\nthe {MOST_BARS} slowest of {len(tests):,} tests"
+        tests = sorted(tests, key=lambda jobs: -max(job.steps[-1][2][0] for job in jobs if job.steps))[:MOST_BARS]
+    names = [name for name in [*table.executables, None] if any(job.executable == name for job in table.jobs())]
+    rows_for_legend = min(len(names), MOST_NAMED) * 0.75
+    ax = ax or new_axes(max(len(tests) * min(1 + len(names) / 4, 3), rows_for_legend))
+    drawn = []
+    for number, name in enumerate(names):
+        offset = 0.7 * ((number + 0.5) / len(names) - 0.5)
+        points = [
+            (row + offset, *job.steps[-1][2])
+            for row, jobs in enumerate(tests)
+            for job in jobs
+            if job.executable == name and job.steps
+        ]
+        places, medians = [point[0] for point in points], [point[1] for point in points]
+        ranges = [[median - least for _, median, least, _ in points], [most - median for _, median, _, most in points]]
+        style = f"{SHAPES[number // 10 % len(SHAPES)]}C{number % 10}"
+        drawn.append(ax.errorbar(medians, places, xerr=ranges, fmt=style, markersize=4, linewidth=1))
+    if tests:
+        ax.set_xscale("log")
+        least, most = ax.get_xlim()
+        ax.set_xlim(least / 1.3, most * 1.3)
+        ax.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if most / least < 300 else (1,)))
+        ax.xaxis.set(major_formatter=FuncFormatter(lambda value, _: time(value)), minor_formatter=NullFormatter())
+        ax.hlines([row + 0.5 for row in range(len(tests) - 1)], 0, 1, "#8884", transform=ax.get_yaxis_transform())
+    if tests and 1 < len(names) <= MOST_NAMED:
+        texts = [label(name or "(no executable)") for name in names]
+        for text in ax.legend(drawn, texts, loc="upper left", bbox_to_anchor=(1, 1), frameon=False).get_texts():
+            text.set_parse_math(False)
+    return finished(ax, title, [table.title(jobs[0]) for jobs in tests], "wall time; a wrong answer has none")
+
+
+def plot_places(run: Run, ax: Axes | None) -> Axes:
+    places: Counter[tuple[str, bool]] = Counter()
+    for result in run._each_result(only_failures=True):
+        places.update(
+            list(dict.fromkeys((place(finding), finding.kind.startswith("Leak_")) for finding in result.findings))
+        )
+    shown = places.most_common(MOST_BARS)
+    ax = ax or new_axes(len(shown))
+    for is_leak, word, color in (True, "leak", COLORS["invalid"]), (False, "other fault", COLORS["fail"]):
+        if bars := [(row, tests) for row, ((_, leaks), tests) in enumerate(shown) if leaks == is_leak]:
+            ax.barh([row for row, _ in bars], [tests for _, tests in bars], height=0.7, color=color, label=word)
+    if shown:
+        ax.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
+    ax.xaxis.set_major_locator(MaxNLocator(integer=True))
+    some = f", the commonest {MOST_BARS} shown" * (len(places) > MOST_BARS)
+    title = f"Findings at {count(len(places), 'place')}{some}" if places else "No findings"
+    return finished(ax, title, [name for (name, _), _ in shown], "tests")
+
+
+def place(finding: Finding) -> str:
+    return (finding.function or "???").partition("(")[0] + (f" ({finding.file}:{finding.line})" if finding.file else "")
+
+
+def finished(ax: Axes, title: str, rows: list[str], measure: str) -> Axes:
+    ax.set_yticks(range(len(rows)), [label(row) for row in rows], parse_math=False, usetex=False)
+    ax.set(ylim=(max(len(rows), 1) - 0.5, -0.5), xlabel=measure)
+    ax.set_title(title, loc="left", fontsize="medium")
+    ax.tick_params(axis="y", length=0)
+    ax.spines[["top", "right"]].set_visible(False)
+    return ax
