@@ -15,7 +15,6 @@ mod diagnostic;
 mod digest;
 mod discover;
 mod files;
-#[allow(dead_code)]
 mod grade;
 mod model;
 mod plan;

@@ -9,6 +9,8 @@ if TYPE_CHECKING:
     from ._core import Bundle, Case, Fatal, Finding, Problem, Result, Stats, Step, Suite
     from ._errors import ConfigError, Interrupted, NothingSelected
     from ._execution import Execution
+    from ._grading.grades import Grade, Grades
+    from ._grading.tournament import Tournament, tournament
     from ._memcheck import Memcheck, memcheck
     from ._perf import Perf, perf
     from ._project import Project, load, run
@@ -25,6 +27,8 @@ else:
         "_execution": "Execution",
         "_memcheck": "Memcheck memcheck",
         "_perf": "Perf perf",
+        "_grading.grades": "Grade Grades",
+        "_grading.tournament": "Tournament tournament",
         "_project": "Project load run",
         "_run": "Run open_run",
         "course._prepare": "prepare_class",
@@ -55,6 +59,8 @@ __all__ = [
     "Execution",
     "Fatal",
     "Finding",
+    "Grade",
+    "Grades",
     "Interrupted",
     "Memcheck",
     "NothingSelected",
@@ -68,10 +74,12 @@ __all__ = [
     "Step",
     "Submission",
     "Suite",
+    "Tournament",
     "load",
     "memcheck",
     "open_run",
     "perf",
     "prepare_class",
     "run",
+    "tournament",
 ]

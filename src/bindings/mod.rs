@@ -2,6 +2,7 @@
 
 mod builds;
 mod findings;
+mod grade;
 mod problems;
 mod project;
 mod record;
@@ -20,6 +21,8 @@ mod _core {
     use super::builds::run_builds;
     #[pymodule_export]
     use super::findings::Finding;
+    #[pymodule_export]
+    use super::grade::{Policy, Scores};
     #[pymodule_export]
     use super::problems::Problem;
     #[pymodule_export]

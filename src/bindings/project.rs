@@ -198,6 +198,10 @@ impl Plan {
         self.0.jobs.iter().map(|job| (Case::from(&job.case), Bundle::new(&job.setup.bundle, None))).collect()
     }
 
+    fn jobs_of(&self, executable: &str) -> usize {
+        self.0.jobs.iter().filter(|job| job.setup.bundle.executable.as_deref() == Some(executable)).count()
+    }
+
     fn __len__(&self) -> usize {
         self.0.jobs.len()
     }

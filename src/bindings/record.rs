@@ -128,6 +128,12 @@ impl Record {
         self.run().header.config.clone()
     }
 
+    /// The run file's first line.
+    #[getter]
+    fn header(&self) -> String {
+        crate::text::json(&self.run().header)
+    }
+
     #[getter]
     fn mode(&self) -> &'static str {
         self.run().header.mode.name()

@@ -1,6 +1,7 @@
 //! From a config's text to a `Project`, with every problem found in one pass.
 
 mod convention;
+pub mod document;
 mod dragon_runner;
 mod extension;
 mod globs;
@@ -38,24 +39,32 @@ pub fn load(path: &Path) -> Result<Project, Refusal> {
 
 fn read(path: &Path, may_extend: bool) -> Result<Project, Refusal> {
     let path = if path.is_dir() { config_in(path)? } else { path.into() };
-    let name = path.display().to_string();
-    let unreadable = |error: std::io::Error| {
-        let help = match configs_beside(&path) {
-            others if others.is_empty() || path.exists() => "give the path of a config that you can read".into(),
-            others => suggest(&name, others.iter().filter_map(|other| other.to_str())),
-        };
-        Diagnostic::error("no-config", format!("cannot read the config {name}: {}", cause(&error)), help)
-    };
-    let mut bytes = Vec::new();
-    std::fs::File::open(&path).and_then(|file| file.take(LARGEST.0 + 1).read_to_end(&mut bytes)).map_err(unreadable)?;
-    if bytes.len() as u64 > LARGEST.0 {
-        let message = format!("{name} is over {LARGEST}, the limit for a config");
-        return Err(Diagnostic::error("too-large", message, "check that this is the file you meant").into());
-    }
-    let root = folder_of(&path).canonicalize().map_err(unreadable)?;
+    let source = source(&path, "config")?;
+    let root = folder_of(&path).canonicalize().map_err(|error| unreadable(&path, "config", &error))?;
     let file = root.join(path.file_name().unwrap_or_default());
-    let text = encoding_rs::UTF_8.decode(&bytes).0.into_owned();
-    lower(Source { name, text }, root, Some(file), may_extend)
+    lower(source, root, Some(file), may_extend)
+}
+
+/// The text of a config, or of `what` else is read as one.
+pub fn source(path: &Path, what: &str) -> Result<Source, Diagnostic> {
+    let (name, mut bytes) = (path.display().to_string(), Vec::new());
+    let read = std::fs::File::open(path).and_then(|file| file.take(LARGEST.0 + 1).read_to_end(&mut bytes));
+    if read.map_err(|error| unreadable(path, what, &error))? as u64 > LARGEST.0 {
+        let message = format!("{name} is over {LARGEST}, the limit for a {what}");
+        return Err(Diagnostic::error("too-large", message, "check that this is the file you meant"));
+    }
+    Ok(Source { name, text: encoding_rs::UTF_8.decode(&bytes).0.into_owned() })
+}
+
+fn unreadable(path: &Path, what: &str, error: &std::io::Error) -> Diagnostic {
+    let name = path.display().to_string();
+    let help = match configs_beside(path) {
+        others if what != "config" || others.is_empty() || path.exists() => {
+            format!("give the path of a {what} that you can read")
+        }
+        others => suggest(&name, others.iter().filter_map(|other| other.to_str())),
+    };
+    Diagnostic::error(&format!("no-{what}"), format!("cannot read the {what} {name}: {}", cause(error)), help)
 }
 
 /// A config given as JSON text, with paths that start from `root`.

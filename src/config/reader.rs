@@ -70,10 +70,14 @@ impl Reader {
 impl<'a> Field<'a> {
     /// `problem`, placed at this value.
     pub fn place(self, problem: Diagnostic) -> Diagnostic {
+        problem.at(self.location())
+    }
+
+    pub fn location(self) -> Place {
         let Range { start, end } = self.node.span;
         // For a value of many lines, its first character is enough.
         let end = if self.reader.source.text[start..end].contains('\n') { start } else { end };
-        problem.at(Place { source: self.reader.source.clone(), span: start..end })
+        Place { source: self.reader.source.clone(), span: start..end }
     }
 
     /// The line of its key.
@@ -83,6 +87,10 @@ impl<'a> Field<'a> {
 
     pub fn is_table(self) -> bool {
         matches!(self.node.value, Value::Table(_))
+    }
+
+    pub fn is_flag(self) -> bool {
+        matches!(self.node.value, Value::Flag(_))
     }
 
     pub fn report(self, problem: Diagnostic) {
@@ -209,7 +217,11 @@ impl<'a> Field<'a> {
 
     /// A table whose keys are ours, where any other is an error.
     pub fn section(self, section: &Section) -> Option<Table<'a>> {
-        self.with_keys(&section.names(), |problem| problem)
+        self.closed(&section.names())
+    }
+
+    pub fn closed(self, keys: &[&str]) -> Option<Table<'a>> {
+        self.with_keys(keys, |problem| problem)
     }
 
     /// As `section`, for a format whose real files hold other keys too.

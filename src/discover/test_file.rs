@@ -9,24 +9,25 @@ use super::flaw::Flaw;
 use super::stated;
 use crate::blob::Blob;
 use crate::model::{
-    Body, Case, Convention, Expectation, FileTest, Origin, Outcome, Payload, Project, Reason, Seconds, Size, Source,
-    Stated,
+    Body, Case, Convention, Expectation, FileTest, Mode, Origin, Outcome, Payload, Project, Reason, Seconds, Size,
+    Source, Stated,
 };
 use crate::text::{cause, shortened};
 
 const LARGEST: Size = Size(64 << 20);
 
 /// Reads each case that is an unread file.
-pub fn read_all(cases: &mut [Case], project: &Project) {
-    super::in_parallel(cases, |case| read(case, project));
+pub fn read_all(cases: &mut [Case], project: &Project, mode: Mode) {
+    super::in_parallel(cases, |case| read(case, project, mode));
 }
 
-fn read(case: &mut Case, project: &Project) {
+fn read(case: &mut Case, project: &Project, mode: Mode) {
     let (Body::Unread(path), Source::Files(files)) = (&mut case.body, &project.targets[case.target].source) else {
         return;
     };
     let path = std::mem::take(path);
-    if let Err(Flaw { line, problem, help }) = parse(case, &path, &files.convention) {
+    let is_trusted = mode != Mode::Tournament || project.solution.as_ref() == Some(&case.identity.package);
+    if let Err(Flaw { line, problem, help }) = parse(case, &path, &files.convention, is_trusted) {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         settle(case, line, &Reason::Invalid { problem: format!("{name}:{line}: {problem}"), help });
     }
@@ -57,9 +58,11 @@ fn source(path: &Path) -> Result<Vec<u8>, Flaw> {
     Ok(bytes)
 }
 
-fn parse(case: &mut Case, path: &Path, convention: &Convention) -> Result<(), Flaw> {
+fn parse(case: &mut Case, path: &Path, convention: &Convention, is_trusted: bool) -> Result<(), Flaw> {
     let source = source(path)?;
-    let directives = directives::scan(&source, &convention.comment);
+    let mut directives = directives::scan(&source, &convention.comment);
+    // With these a team could stall the run or steer marks. Its SKIP does no more than deleting the test would.
+    directives.retain(|found| is_trusted || !matches!(found.kind, Kind::Timeout | Kind::KnownFailure | Kind::Points));
     let all = |kind| directives.iter().filter(|directive| directive.kind == kind).collect::<Vec<_>>();
     // First, so that `--label` hides no invalid test.
     add_labels(case, &all(Kind::Labels));

@@ -1,8 +1,33 @@
 //! Exact fractions, so that no mark depends on rounding or on the order of a sum.
 
 use num::{BigInt, BigRational, Integer, One, Zero};
+use serde::{Deserialize, Serialize};
 
 pub type Fraction = BigRational;
+
+/// A fraction that JSON holds as text, such as "299/300".
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(into = "String", try_from = "String")]
+pub struct Text(pub Fraction);
+
+impl From<Text> for String {
+    fn from(text: Text) -> Self {
+        text.0.to_string()
+    }
+}
+
+impl TryFrom<String> for Text {
+    type Error = num::rational::ParseRatioError;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        text.parse().map(Self)
+    }
+}
+
+/// As `Text`, for a field.
+pub fn as_text<S: serde::Serializer>(number: &Fraction, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_str(number)
+}
 
 pub fn whole(number: impl Into<BigInt>) -> Fraction {
     Fraction::from_integer(number.into())

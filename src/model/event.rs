@@ -53,6 +53,9 @@ pub struct Header {
     pub seed: Option<u64>,
     /// The command-line options that bear on verdicts, for a rerun.
     pub options: Vec<String>,
+    /// The command-line words that left tests, executables or toolchains out of a tournament.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub selection: Vec<String>,
     /// Hashing takes time, so only a run that is graded, journalled or sharded has this.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub provenance: Option<Provenance>,

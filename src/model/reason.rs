@@ -16,6 +16,9 @@ pub enum Reason {
     NoOutputFile { step: String, name: String, detail: String },
     #[error("step `{step}` could not start `{program}`: {cause}")]
     NotStarted { step: String, program: String, cause: String, help: Option<String>, under_test: bool },
+    /// In a tournament, where it must not stop the other teams.
+    #[error("there is nothing to run: {0}")]
+    NoProgram(String),
     #[error("valgrind found a leak or an invalid access in step `{step}`")]
     Leak { step: String },
     #[error("in step `{step}`, valgrind found: {gist}")]
@@ -61,7 +64,7 @@ impl Reason {
     pub fn marker(&self) -> Marker {
         match self {
             Self::Mismatch { .. } | Self::OutputLimit { .. } | Self::NoOutputFile { .. } => Marker::Fail,
-            Self::NotStarted { under_test: true, .. } => Marker::Fail,
+            Self::NotStarted { under_test: true, .. } | Self::NoProgram(_) => Marker::Fail,
             Self::WrongExit { .. } | Self::WrongStderr(_) | Self::Rejected(_) | Self::NotRun => Marker::Fail,
             Self::UnexpectedPass | Self::Listing(_) | Self::Build(_) => Marker::Fail,
             Self::Reported { is_error: false, .. } => Marker::Fail,
@@ -98,7 +101,7 @@ impl Reason {
             Self::Timeout { .. } => "timeout",
             Self::OutputLimit { .. } => "output-limit",
             Self::NoOutputFile { .. } => "no-output-file",
-            Self::NotStarted { .. } => "not-started",
+            Self::NotStarted { .. } | Self::NoProgram(_) => "not-started",
             Self::Leak { .. } | Self::Finding { .. } => "leak",
             Self::Unchecked { .. } => "valgrind",
             Self::Invalid { .. } => "invalid-test",

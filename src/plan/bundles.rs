@@ -3,10 +3,10 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use super::{Options, Planned};
+use super::{Options, Planned, tournament};
 use crate::config::{check_runnable, locate_executable};
 use crate::diagnostic::{Diagnostic, Refusal};
-use crate::model::{Bundle, Case, Env, Executable, Project, Toolchain, Word};
+use crate::model::{Bundle, Case, Env, Executable, Mode, Project, Reason, Toolchain, Word};
 use crate::text::suggest;
 
 const PRELOAD: &str = if cfg!(target_os = "macos") { "DYLD_INSERT_LIBRARIES" } else { "LD_PRELOAD" };
@@ -25,6 +25,8 @@ pub struct Setup {
     pub source: Option<Executable>,
     /// The programs that it lacks.
     pub problems: Vec<Diagnostic>,
+    /// Why its jobs fail without being run.
+    pub absence: Option<Reason>,
 }
 
 pub fn of_toolchains(project: &Project, options: &Options) -> Result<Vec<Arc<Setup>>, Refusal> {
@@ -37,13 +39,16 @@ pub fn of_toolchains(project: &Project, options: &Options) -> Result<Vec<Arc<Set
         |toolchain: &&Toolchain| options.toolchains.is_empty() || options.toolchains.contains(&toolchain.name);
     let toolchains: Vec<_> = project.toolchains.iter().filter(is_wanted).collect();
     let is_run = toolchains.iter().any(|toolchain| toolchain.runs_executable());
-    let executables = executables(project, options, is_run, &mut problems);
+    let mut executables = executables(project, options, is_run, &mut problems);
+    if options.mode == Mode::Tournament && problems.is_empty() {
+        tournament::order(&mut executables, project, &mut problems);
+    }
     if !problems.is_empty() {
         return Err(Refusal::Config(problems));
     }
     let executables = executables.iter().map(Some).chain(executables.is_empty().then_some(None));
     let pairs = executables.flat_map(|executable| toolchains.iter().map(move |toolchain| (executable, *toolchain)));
-    Ok(pairs.map(|(executable, toolchain)| Arc::new(setup(project, executable, toolchain))).collect())
+    Ok(pairs.map(|(executable, toolchain)| Arc::new(setup(project, options, executable, toolchain))).collect())
 }
 
 /// The files under each of `setups`, and then each other target.
@@ -100,7 +105,7 @@ fn executables(project: &Project, options: &Options, is_run: bool, problems: &mu
     chosen
 }
 
-fn setup(project: &Project, executable: Option<&Executable>, toolchain: &Toolchain) -> Setup {
+fn setup(project: &Project, options: &Options, executable: Option<&Executable>, toolchain: &Toolchain) -> Setup {
     let mut bundle_options = Vec::new();
     if let Some(Executable { name, path, .. }) = executable {
         if !project.executables.iter().any(|known| known.name == *name && known.path == *path) {
@@ -120,7 +125,9 @@ fn setup(project: &Project, executable: Option<&Executable>, toolchain: &Toolcha
         bundle_options,
     };
     let runtime = executable.and_then(|executable| executable.runtime.as_deref()).map(Runtime::new);
-    let unready = executable.into_iter().flat_map(|executable| [&executable.path_problem, &executable.runtime_problem]);
+    let absence = executable.and_then(|executable| tournament::absence(executable, project, options));
+    let needed = executable.filter(|_| absence.is_none());
+    let unready = needed.into_iter().flat_map(|executable| [&executable.path_problem, &executable.runtime_problem]);
     Setup {
         bundle: Arc::new(bundle),
         toolchain: toolchain.clone(),
@@ -129,6 +136,7 @@ fn setup(project: &Project, executable: Option<&Executable>, toolchain: &Toolcha
         env: runtime.as_ref().map(Runtime::env).unwrap_or_default(),
         runtime: runtime.map(|runtime| (Word::new(runtime.folder), Word::new(runtime.name))),
         problems: unready.flatten().chain(&toolchain.problems).cloned().collect(),
+        absence,
     }
 }
 

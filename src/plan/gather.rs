@@ -7,7 +7,7 @@ use super::Options;
 use super::select::{self, Selection};
 use crate::diagnostic::{Diagnostic, Refusal};
 use crate::discover::{binaries, broken, files, test_file, workers};
-use crate::model::{Case, Identity, Outcome, Project, Reason, Settings, Source};
+use crate::model::{Case, Identity, Mode, Outcome, Project, Reason, Settings, Source};
 use crate::worker::{Errands, Worker};
 
 /// The cases in the order of their targets, and the worker that keeps what was built for them.
@@ -30,6 +30,8 @@ pub fn selected(
                 }
                 cases.extend(found);
             }
+            // They use no team's executable.
+            _ if options.mode == Mode::Tournament => {}
             Source::Workers { files, command } => cases.extend(workers::find(project, target, files, command)),
             Source::Binary(binary) => programs.push((target, &**binary)),
         }
@@ -45,7 +47,7 @@ pub fn selected(
         cases.sort_by_key(|case| case.target);
     }
     selection.apply(&mut cases, warnings)?;
-    test_file::read_all(&mut cases, project);
+    test_file::read_all(&mut cases, project, options.mode);
     select::by_labels(&mut cases, &options.labels)?;
     Ok((cases, store))
 }

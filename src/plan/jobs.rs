@@ -23,14 +23,18 @@ impl Work for Plan {
     }
 
     fn stops_at(&self, report: &Report) -> bool {
-        self.options.fail_fast && report.is_failure()
+        // Failures are what a tournament is for.
+        self.options.fail_fast && self.options.mode != Mode::Tournament && report.is_failure()
     }
 }
 
 impl Plan {
     pub(super) fn plain_job(&self, planned: &Planned) -> Result<Job, Report> {
         let job = match &planned.case.body {
-            Body::File(test) => self.file_job(planned, test),
+            Body::File(test) => match &planned.setup.absence {
+                Some(reason) => return Err(reason.into()),
+                None => self.file_job(planned, test),
+            },
             Body::Call(call) => Job::of_call((**call).clone(), planned.case.timeout, self.settings),
             Body::Settled(outcome) | Body::Broken(outcome) => return Err(Report::One(outcome.clone())),
             Body::Unread(_) => return Err(Report::from(&Reason::Harness("the test was not read".into()))),

@@ -11,6 +11,7 @@ mod provenance;
 mod rounds;
 mod select;
 pub mod state;
+mod tournament;
 
 use std::collections::HashSet;
 use std::path::Path;
@@ -100,6 +101,7 @@ impl Plan {
             planned,
             seed: self.options.seed,
             options: self.options.for_rerun(),
+            selection: tournament::selection(&self.project, &self.options),
             provenance: self.provenance.clone(),
         }
     }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::Run;
-use crate::model::{Closing, Fatal, Marker, Reason, Report, Suite, TestResult, milliseconds};
+use crate::model::{Closing, Fatal, Marker, Mode, Reason, Report, Suite, TestResult, milliseconds};
 use crate::plan::failed::Failures;
 use crate::plan::{Plan, Planned};
 use crate::worker::{Progress, Work};
@@ -29,9 +29,10 @@ fn same_suite(a: &Planned, b: &Planned) -> bool {
 }
 
 impl Sequencer {
-    /// A `part` of a plan belongs to a host that keeps its own record of failures.
+    /// A `part` of a plan belongs to a host that keeps its own record of failures. A tournament's are not
+    /// the user's to mend.
     pub fn new(plan: Arc<Plan>, part: Option<Range<usize>>) -> Self {
-        let passed = part.is_none().then(Vec::new);
+        let passed = (part.is_none() && plan.options.mode != Mode::Tournament).then(Vec::new);
         Self { unreported: part.unwrap_or(0..plan.jobs.len()), plan, early: HashMap::new(), passed, failed_fast: false }
     }
 

@@ -13,6 +13,8 @@ from .templates import TEMPLATES, call_macro
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable, Iterable
+
     from .._core import Result
     from .._run import Run
 
@@ -26,14 +28,21 @@ LONGEST_CELL = 500
 class Listing:
     """`rows` are JSON arrays, as `report.js` reads them. The first rows also have `details`, which are HTML."""
 
-    def __init__(self, run: Run) -> None:
+    def __init__(
+        self,
+        run: Run,
+        results: Iterable[Result] | None = None,
+        remark: Callable[[Result], str] = lambda _: "",
+        for_details: int | None = None,
+    ) -> None:
+        """`results` are those to list, from the first claim on. A `remark` goes before a result's reason."""
         self.rows: list[Markup] = []
         self.details: list[Markup] = []
         self.failures = failure_count(run)
-        for_rows, for_details = ROOM_FOR_ROWS, ROOM_FOR_DETAILS
+        for_rows, for_details = ROOM_FOR_ROWS, for_details or ROOM_FOR_DETAILS
         others = (result for result in run._each_result() if not result.is_failure)
-        for result in chain(run._each_result(only_failures=True), others):
-            self.rows.append(row(result))
+        for result in chain(run._each_result(only_failures=True), others) if results is None else results:
+            self.rows.append(row(result, remark(result)))
             for_rows -= len(self.rows[-1])
             if for_details > 0:
                 detail = call_macro(
@@ -45,8 +54,9 @@ class Listing:
                 break
 
 
-def row(result: Result) -> Markup:
-    texts = result.status, result.marker, result.id, result.bundle, result.package, result.reason
+def row(result: Result, remark: str) -> Markup:
+    reason = ": ".join(filter(None, [remark, result.reason]))
+    texts = result.status, result.marker, result.id, result.bundle, result.package, reason
     cells = [clipped(safe(text), LONGEST_CELL) for text in (*texts, " ".join(result.labels))]
     time = duration(result.duration_ms) if result.steps else ""
     return Markup(TEMPLATES.call_filter("tojson", [*cells, round(result.duration_ms, 1), time]))

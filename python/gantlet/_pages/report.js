@@ -9,12 +9,12 @@
   const [form, list, more] = ["filter", "list", "more"].map(byId);
   const fields = form.elements;
 
-  const rows = JSON.parse(byId("rows").textContent).map(
-    ([status, marker, id, bundle, pack, reason, labels, milliseconds, time], index) => {
-      const words = [marker, id, bundle, reason, labels].join("\n").toLowerCase();
-      return { index, status, marker, id, bundle, package: pack, reason, milliseconds, time, words };
-    },
-  );
+  function rowOf([status, marker, id, bundle, pack, reason, labels, milliseconds, time], index) {
+    const words = [marker, id, bundle, reason, labels].join("\n").toLowerCase();
+    return { index, status, marker, id, bundle, package: pack, reason, milliseconds, time, words };
+  }
+
+  const rows = JSON.parse(byId("rows").textContent).map(rowOf);
   let matching = [];
   let opensAll = false;
 
@@ -56,7 +56,9 @@
   function filter(wanted) {
     const words = (wanted.get("search") ?? "").toLowerCase().split(/\s+/);
     const exact = ["status", "bundle", "package"].map((name) => [name, wanted.get(name)]).filter(([, value]) => value);
-    matching = rows.filter(
+    // Another script may know of results that the list has no room for.
+    const unlisted = (globalThis.unlistedRows?.(wanted, rows) ?? []).map((cells) => rowOf(cells));
+    matching = rows.concat(unlisted).filter(
       (row) => exact.every(([name, value]) => row[name] === value) && words.every((word) => row.words.includes(word)),
     );
     if (wanted.get("order") === "slowest") matching.sort((a, b) => b.milliseconds - a.milliseconds);

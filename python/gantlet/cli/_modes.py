@@ -12,6 +12,9 @@ MODES = {
     "class": ("class", "prepare a class's submissions for a tournament"),
     "perf": ("perf", "time the executables against one another"),
     "memcheck": ("memcheck", "run the tests under valgrind"),
+    "tournament": ("tournament", "run every executable against every package, and grade the teams"),
+    "grade": ("grade", "grade a saved tournament, under any policy"),
+    "explain": ("explain", "trace a team's mark to its tests and its arithmetic"),
     "report": ("report", "replay a saved run through reporters"),
     "script": ("script", "run one of dragon-runner's grading scripts"),
 }
@@ -19,7 +22,7 @@ MODES = {
 TAKE_A_VALUE = (
     "-j --jobs --timeout -p --package --debug-package --fail-log -o --output --reporter --error-match --color "
     "--output-limit --executable --toolchain --verbosity --label --shard --seed --out "
-    "--repeats --warmups --slowdown"
+    "--repeats --warmups --slowdown --policy"
 ).split()
 
 

@@ -19,6 +19,7 @@ SCRIPTS: dict[str, tuple[str, str, str]] = {
     "add_empty": ("_repositories", "add_empty", "pad each package to five tests"),
     "gen-config": ("_repositories", "gen_config", "write config.json, with each student's executable"),
     "grade-perf": ("_grade_perf", "main", "score a perf.csv: the mean of the fastest time over each team's own"),
+    "grade": ("_script_grade", "grade", "turn a tournament's tables into points"),
 }
 
 

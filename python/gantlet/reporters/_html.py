@@ -29,6 +29,9 @@ class Html(ReporterBase):
             self.write(in_ascii(piece))
         self.write("\n")
 
+    def _listing(self, run: Run) -> Listing:
+        return Listing(run)
+
     def _context(self, run: Run) -> dict[str, object]:
-        listing = Listing(run)
+        listing = self._listing(run)
         return {"run": run, "bundles": self._bundles, "listing": listing, "scripts": ["report.js"], "version": VERSION}

@@ -1,0 +1,86 @@
+"""dragon-runner's tables, feedback files and logs, laid out as it writes them."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+
+from .._core import visible
+from .._tables import Dialect
+from ..reporters._text import count, safe
+from .scoring import MARKERS
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from .feedback import Feedback
+    from .scoring import Scoring
+
+CRLF = Dialect(line_ending="\r\n")
+RULE = "=" * 80
+BOX_WIDTH, BOX_LINES = 66, 60
+OF_AN_OUTPUT = 10_000
+# Failures in all of a class's files, of which each file may have an equal part, and characters in one file.
+MOST_IN_ALL, LEAST_IN_ONE, ROOM = 20_000, 20, 1 << 20
+
+
+def table(scoring: Scoring, toolchain: int) -> list[list[str]]:
+    rows = [[scoring.toolchains[toolchain], *(package.name for package in scoring.packages)]]
+    for team, name in enumerate(scoring.teams):
+        rows.append([name, *(f"{passed}/{total}" for passed, total, _ in scoring.core.counts(team, toolchain, True))])
+    return rows
+
+
+def log(scoring: Scoring, *, passes: bool) -> Iterator[str]:
+    """A line for each of the solution's passes, or else for each of its failures."""
+    markers = ["PASS", "E-PASS"] if passes else ["FAIL", "E-FAIL", "TIMEOUT", "LEAK", "INVALID", "ERROR"]
+    digits = [str(MARKERS.index(marker)) for marker in markers]
+    for toolchain, name in enumerate(scoring.toolchains if scoring.solution is not None else ()):
+        for test, digit in zip(scoring.tests, scoring.core.markers(scoring.solution or 0, toolchain), strict=True):
+            if digit in digits:
+                yield safe(f"{name} {test.package} {test.path}") + "\n"
+
+
+def old_feedback(feedback: Feedback, team: int, toolchain: int) -> str:
+    """Empty for a team that has no failure to be told of."""
+    scoring, reader = feedback.scoring, feedback.scoring.teams[team]
+    most = max(MOST_IN_ALL // (len(scoring.teams) * len(scoring.toolchains)), LEAST_IN_ONE)
+    jobs, total = scoring.failures(team, most, toolchain)
+    # An excluded test may be one that quotes a withheld one.
+    if not scoring.withholds:
+        more, excluded = scoring.failures(team, most - len(jobs), toolchain, excluded=True)
+        jobs, total = jobs + more, total + excluded
+    entries, room = {}, ROOM
+    for job in jobs:
+        result = scoring.result(job)
+        # Veiled before it is cut or quoted, which could hide a name from the search but not from the reader.
+        name, source, expected, actual = (
+            feedback.veiled(data.decode(errors="surrogateescape"), result.package, reader).encode(
+                errors="surrogateescape"
+            )
+            if feedback.aliases
+            else data
+            for data in (result.name.encode(), feedback.source(result.path)[0], result.expected, result.actual)
+        )
+        entries[job] = (
+            f"{RULE}\nTest: {visible(name)}\nTest Contents:\n{boxed(source)}\n\n"
+            f"Expected Output: {trimmed(expected)!r}\nGenerated Output: {trimmed(actual)!r}\n"
+        )
+        if (room := room - len(entries[job])) < 0:
+            break
+    rest = f"{RULE}\n{count(total - len(entries), 'more failure')} not shown\n" * (total > len(entries))
+    return "".join(entries[job] for job in feedback.in_order([*entries], reader)) + rest
+
+
+@lru_cache(1024)
+def boxed(source: bytes) -> str:
+    lines = [visible(line.expandtabs(4)) for line in source.splitlines()]
+    lines[BOX_LINES:] = ["..."] * (len(lines) > BOX_LINES)
+    cut = (line if len(line) <= BOX_WIDTH else f"{line[: BOX_WIDTH - 3]}..." for line in lines)
+    edge = "─" * (BOX_WIDTH + 2)
+    return "\n".join([f"┌{edge}┐", *(f"│ {line:<{BOX_WIDTH}} │" for line in cut), f"└{edge}┘"])
+
+
+def trimmed(output: bytes) -> bytes:
+    note = b"\n... (output trimmed to %d bytes)" % OF_AN_OUTPUT
+    return output if len(output) <= OF_AN_OUTPUT else output[:OF_AN_OUTPUT] + note

@@ -1,0 +1,111 @@
+"""A tournament as a page, and in a notebook."""
+
+from __future__ import annotations
+
+from itertools import chain, islice
+from urllib.parse import quote
+
+from markupsafe import Markup, escape
+
+from .._files import writing
+from .._pages.listing import Listing
+from .._pages.templates import TEMPLATES, as_text, call_macro
+from ..reporters._html import Html
+from ..reporters._text import safe
+from .grades import filled_table
+from .scoring import MARKERS
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from .._core import Result
+    from .._options import StrPath
+    from .._run import Run
+    from .scoring import Scoring
+
+# The page can name every failure of a cell. These have their reasons too, and the first of them their diffs.
+MOST_ROWS, ROOM_FOR_DETAILS = 12_000, 4 << 20
+MOST_IN_A_NOTEBOOK = 30
+# With more packages than this, a cell has room only for its colour.
+MOST_LABELLED = 16
+
+
+class TournamentPage(Html):
+    _template = "tournament.html"
+
+    def __init__(self, scoring: Scoring) -> None:
+        self._scoring, self._bundles = scoring, []
+
+    def _listing(self, run: Run) -> Listing:
+        scoring = self._scoring
+        everyone = range(len(scoring.teams)), range(len(scoring.toolchains))
+        jobs, _ = scoring.core.failures(*everyone, MOST_ROWS, excluded=False, withheld=True)
+        jobs += scoring.core.failures(*everyone, MOST_ROWS - len(jobs), excluded=True, withheld=True)[0]
+        others = (result for result in run._each_result() if not result.is_failure) if len(jobs) < MOST_ROWS else ()
+        excluded = {test.id for test in scoring.excluded}
+
+        def remark(result: Result) -> str:
+            return "not counted" if result.id in excluded else ""
+
+        results = chain(map(scoring.result, jobs), islice(others, MOST_ROWS - len(jobs)))
+        return Listing(run, results, remark, ROOM_FOR_DETAILS)
+
+    def _context(self, run: Run) -> dict[str, object]:
+        scoring = self._scoring
+        own = {"scripts": ["tournament.js", "report.js"], "grid": lambda: grid(scoring)}
+        return super()._context(run) | shared(scoring, links=True) | own
+
+
+def write_page(scoring: Scoring, path: StrPath) -> None:
+    """The page needs no event but the last, and a replay would read every result."""
+    page = TournamentPage(scoring)
+    with writing(path) as page._stream:
+        page.render_summary(scoring.run)
+
+
+def notebook_html(scoring: Scoring, *, with_heat_map: bool) -> str:
+    context = shared(scoring, links=False)
+    return str(call_macro("class.html", "notebook", context, with_heat_map, MOST_IN_A_NOTEBOOK))
+
+
+def shared(scoring: Scoring, *, links: bool) -> dict[str, object]:
+    return {
+        "scoring": scoring,
+        "grades": [] if scoring.obstacles else filled_table(scoring),
+        "heat_rows": lambda toolchain: heat_rows(scoring, toolchain, links),
+        "is_dense": len(scoring.packages) > MOST_LABELLED,
+    }
+
+
+def heat_rows(scoring: Scoring, toolchain: int, links: bool) -> Iterator[Markup]:
+    """Built by hand, since a template takes ten times as long over a large class. A cell holds only numbers."""
+    packages = [quote(safe(package.name), safe="") for package in scoring.packages]
+    for team, name in enumerate(scoring.teams):
+        bundle = quote(safe(f"{name}/{scoring.toolchains[toolchain]}"), safe="")
+        cells = [f"<tr><th>{escape(as_text(name))}</th>"]
+        for at, (passed, total, unjudged) in enumerate(scoring.core.counts(team, toolchain, False)):
+            shade = "-" if not total else "x" if unjudged else 10 * passed // total
+            text = f"{passed}/{total}" if total else "-"
+            if links and passed < total:
+                status = "" if unjudged else "&amp;status=fail"
+                text = f'<a href="#bundle={bundle}&amp;package={packages[at]}{status}">{text}</a>'
+            cells.append(f'<td class="g-h{shade}{" g-own" * (scoring.packages[at].owner == team)}">{text}</td>')
+        yield Markup("".join(cells) + "</tr>")
+
+
+def grid(scoring: Scoring) -> Markup:
+    """Every verdict as a digit, for `tournament.js`."""
+    bundles = {
+        safe(f"{name}/{toolchain}"): scoring.core.markers(team, at)
+        for team, name in enumerate(scoring.teams)
+        for at, toolchain in enumerate(scoring.toolchains)
+    }
+    data = {
+        "markers": MARKERS,
+        "bundles": bundles,
+        "packages": {safe(package.name): [package.first, package.end] for package in scoring.packages},
+        "tests": [safe(test.id) for test in scoring.tests],
+        "excluded": [at for at, test in enumerate(scoring.tests) if test.excluded is not None],
+    }
+    return Markup(TEMPLATES.call_filter("tojson", data))

@@ -1,0 +1,179 @@
+"""A run, scored by the core under one policy. Teams, toolchains and tests are known by their places."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+from fractions import Fraction
+from functools import cached_property
+from typing import NamedTuple
+
+from .. import _core
+from .._errors import ConfigError, printable, refusal
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator, Mapping
+    from typing import Any, TypeAlias
+
+    from .._options import StrPath
+    from .._run import Run
+
+    Policy: TypeAlias = StrPath | Mapping[str, object] | _core.Policy | None
+
+# In the order of the digits of `Scores.markers`.
+MARKERS = "PASS E-PASS FAIL E-FAIL TIMEOUT LEAK INVALID ERROR SKIP CANCELLED".split()
+
+
+class Package(NamedTuple):
+    name: str
+    first: int
+    end: int
+    owner: int | None
+    is_solutions: bool
+    padding: int
+
+
+class Test(NamedTuple):
+    id: str
+    package: str
+    path: str
+    hash: str | None
+    points: float
+    excluded: str | None
+    is_withheld: bool
+
+
+class Timed(NamedTuple):
+    id: str
+    toolchain: str | None
+    excluded: str | None
+    teams: dict[str, tuple[float | None, float]]
+    """Each one's milliseconds, if it was right, and its share."""
+
+
+class Change(NamedTuple):
+    what: str
+    before: Fraction
+    after: Fraction
+    why: str
+
+
+class Marks:
+    """One team's exact figures."""
+
+    def __init__(self, place: int, given: dict[str, Any]) -> None:
+        self.place = place
+        self.team: str = given["team"]
+        self.defence, self.offence = Fraction(given["defence"]), Fraction(given["offence"])
+        self.coherence, self.points = Fraction(given["coherence"]), Fraction(given["points"])
+        self.competitive, self.late_hours = Fraction(given["competitive"]), Fraction(given["late_hours"])
+        self.weighted, self.mark = Fraction(given["weighted"]), Fraction(given["mark"])
+        self.shares = fractions(given["shares"])
+        self.changes = [Change(c["what"], Fraction(c["from"]), Fraction(c["to"]), c["why"]) for c in given["changes"]]
+        self.is_coherent: bool = given["is_coherent"]
+        self.forfeit: str | None = given["forfeit"]
+        self.unjudged: int = given["unjudged"]
+
+
+def fractions(texts: dict[str, str]) -> dict[str, Fraction]:
+    return {name: Fraction(text) for name, text in texts.items()}
+
+
+class Scoring:
+    def __init__(self, run: Run, policy: Policy, force: bool) -> None:
+        self.run, self.policy, self.is_forced = run, load_policy(policy), force
+        late = self.policy.late_file
+        self.core = _core.Scores(run._record, self.policy, late_hours(late) if late else {})
+        outline = json.loads(self.core.outline)
+        self.teams: list[str] = outline["teams"]
+        self.places = {team: place for place, team in enumerate(self.teams)}
+        self.competes: list[bool] = outline["competes"]
+        self.solution: int | None = outline["solution"]
+        self.toolchains: list[str] = outline["toolchains"]
+        self.packages = [Package(*package) for package in outline["packages"]]
+        self.points, self.weights = fractions(outline["points"]), fractions(outline["weights"])
+        self.marks = {given["team"]: Marks(self.places[given["team"]], given) for given in outline["grades"]}
+        self.timed = [Timed(**program) for program in outline["speed"]["programs"]] if outline["speed"] else []
+        self.doubts, self.warnings = self.core.doubts, self.core.warnings
+        # The policy's slips may only follow from what is wrong with the run, so they wait until that is settled.
+        self.obstacles = self.doubts if self.doubts and not force else self.core.problems
+        """Why there are no grades."""
+
+    @cached_property
+    def tests(self) -> list[Test]:
+        return [Test(*test) for test in self.core.tests()]
+
+    @cached_property
+    def excluded(self) -> list[Test]:
+        return [test for test in self.tests if test.excluded is not None]
+
+    @cached_property
+    def withholds(self) -> bool:
+        return any(test.is_withheld for test in self.tests)
+
+    @cached_property
+    def unevenly_weighted(self) -> set[str]:
+        """The packages in which a share is not simply tests passed over tests."""
+        return {test.package for test in self.tests if test.points != 1 and test.excluded is None}
+
+    @cached_property
+    def best(self) -> Marks:
+        return max(self.marks.values(), key=lambda marks: marks.points)
+
+    def check(self) -> None:
+        if self.obstacles:
+            raise ConfigError(self.obstacles)
+
+    def marks_of(self, team: str) -> Marks:
+        if team not in self.marks:
+            why = "is the solution, which gets no grade" if team in self.places else "is no team in this run"
+            raise refusal("no-match", f"`{team}` {why}", _core.suggest(printable(team), list(self.marks)))
+        return self.marks[team]
+
+    def rates(self, team: int) -> list[Fraction | None]:
+        return [None if rate is None else Fraction(*map(int, rate.split("/"))) for rate in self.core.rates(team)]
+
+    def counts(self, team: int) -> list[tuple[tuple[int, int, int], ...]]:
+        """For each package and toolchain: the tests passed, those that count, and those without a verdict."""
+        return list(zip(*(self.core.counts(team, at, False) for at in range(len(self.toolchains))), strict=True))
+
+    def failures(
+        self, team: int, most: int, toolchain: int | None = None, *, excluded: bool = False, withheld: bool = False
+    ) -> tuple[list[tuple[int, int, int]], int]:
+        toolchains = range(len(self.toolchains)) if toolchain is None else [toolchain]
+        return self.core.failures([team], toolchains, most, excluded=excluded, withheld=withheld)
+
+    def result(self, job: tuple[int, int, int]) -> _core.Result:
+        """Of one of the `failures`."""
+        return self.core.result(job)
+
+    def inputs(self) -> Iterator[tuple[str, StrPath | None]]:
+        yield from (("the run file", self.run._file), ("the config", self.run.config))
+        yield from (("the policy", self.policy.name), ("the table of late hours", self.policy.late_file))
+
+
+def load_policy(policy: Policy) -> _core.Policy:
+    if isinstance(policy, _core.Policy):
+        return policy
+    if policy is None or isinstance(policy, str | os.PathLike):
+        return _core.Policy.load("default" if policy is None else policy)
+    return _core.Policy.from_data(json.dumps(dict(policy), indent=2, default=os.fspath))
+
+
+def late_hours(path: str) -> dict[str, float]:
+    from .._tables import read_table
+
+    table = read_table(path, "the table of late hours", ["team", "late_hours"])
+    team, late = table.require("team"), table.require("late_hours")
+    hours: dict[str, float] = {}
+    for row in table.rows:
+        typed = row[late] or "0"
+        # With three digits after it, a comma may as well part thousands.
+        if not re.fullmatch(r"[0-9]{1,9}(\.[0-9]*|,(?![0-9]{3}$)[0-9]+)?|\.[0-9]+", typed):
+            raise table.problem(row, f"`{typed}` is no number of hours", "write one from 0 up, such as 2.5")
+        amount = float(typed.replace(",", "."))
+        if hours.setdefault(row[team], amount) != amount:
+            raise table.problem(row, f"`{row[team]}` has other hours on an earlier line", "keep one row for the team")
+    return hours

@@ -1,0 +1,198 @@
+//! A policy, and a class that is scored under it. Teams, toolchains and tests are named by their places.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::{Arc, RwLock};
+
+use pyo3::prelude::*;
+use serde_json::json;
+
+use super::problems::{Problem, problems};
+use super::record::Record;
+use super::results::TestResult;
+use crate::grade::exact::{Text, decimal};
+use crate::grade::{self, Spot};
+use crate::model::Marker;
+use crate::run::Run;
+
+#[pyclass(frozen, module = "gantlet._core")]
+pub struct Policy(grade::Policy);
+
+#[pymethods]
+impl Policy {
+    #[staticmethod]
+    fn load(name: PathBuf) -> PyResult<Self> {
+        Ok(Self(grade::Policy::load(&name)?))
+    }
+
+    #[staticmethod]
+    fn from_data(text: String) -> PyResult<Self> {
+        Ok(Self(grade::Policy::from_data(text)?))
+    }
+
+    /// The same, but at least this private in its feedback.
+    fn hiding(&self, authors: bool, solution_tests: bool) -> Self {
+        let mut policy = self.0.clone();
+        policy.anonymise |= authors;
+        policy.withholds_solution_tests |= solution_tests;
+        Self(policy)
+    }
+
+    #[getter]
+    fn name(&self) -> &str {
+        &self.0.name
+    }
+
+    #[getter]
+    fn late_file(&self) -> Option<&std::ffi::OsStr> {
+        self.0.late_file.as_deref().map(|file| file.as_os_str())
+    }
+
+    #[getter]
+    fn anonymise(&self) -> bool {
+        self.0.anonymise
+    }
+
+    /// It needs only the solution's results, so it can be asked while the run goes on.
+    fn rejects_solution(&self, py: Python, record: &Record) -> PyResult<bool> {
+        Ok(py.detach(|| grade::rejects_solution(&record.run(), &self.0))?)
+    }
+
+    /// The standings that dragon-runner's tables give, as JSON.
+    fn score_tables(&self, tables: &str) -> String {
+        let tables = serde_json::from_str(tables).expect("only our own code describes tables");
+        crate::text::json(&grade::tables::score(tables, &self.0))
+    }
+}
+
+#[pyclass(frozen, module = "gantlet._core")]
+pub struct Scores {
+    scores: grade::Scores,
+    run: Arc<RwLock<Run>>,
+    /// JSON: the axes, the policy's figures and the grades.
+    #[pyo3(get)]
+    outline: String,
+}
+
+/// Its id, package, path, hash and points; why it is excluded; and whether it is withheld.
+type Test<'a> = (&'a str, &'a str, &'a str, Option<&'a str>, f64, Option<&'a str>, bool);
+type Job = (usize, usize, usize);
+
+#[pymethods]
+impl Scores {
+    #[new]
+    fn new(py: Python, record: &Record, policy: &Policy, late_hours: BTreeMap<String, f64>) -> PyResult<Self> {
+        let late_hours = late_hours.into_iter().filter_map(|(team, hours)| Some((team, decimal(hours)?))).collect();
+        let policy = &policy.0;
+        let scores = py.detach(|| grade::Scores::of(&record.run(), policy, &late_hours))?;
+        let grade::Scores { board, entrants, .. } = &scores;
+        let packages = board.packages.iter().zip(&scores.padding).map(|(package, padding)| {
+            let grade::Package { name, tests, owner, is_solutions } = package;
+            json!([name, tests.start, tests.end, owner, is_solutions, padding])
+        });
+        let outline = json!({
+            "teams": board.teams,
+            "competes": entrants.iter().map(|entrant| entrant.competes).collect::<Vec<_>>(),
+            "solution": board.solution,
+            "toolchains": board.toolchains,
+            "packages": packages.collect::<Vec<_>>(),
+            "points": policy.points,
+            "weights": scores.weights,
+            "speed": scores.speed,
+            "grades": scores.grades,
+        });
+        Ok(Self { outline: outline.to_string(), scores, run: record.0.clone() })
+    }
+
+    #[getter]
+    fn doubts(&self) -> Vec<Problem> {
+        problems(&self.scores.doubts)
+    }
+
+    #[getter]
+    fn problems(&self) -> Vec<Problem> {
+        problems(&self.scores.problems)
+    }
+
+    #[getter]
+    fn warnings(&self) -> Vec<Problem> {
+        problems(&self.scores.warnings)
+    }
+
+    /// Whether the policy names a test that the run does not have.
+    #[getter]
+    fn has_slips(&self) -> bool {
+        !self.scores.counted.slips.is_empty()
+    }
+
+    fn tests(&self) -> Vec<Test<'_>> {
+        let grade::Scores { board, counted, .. } = &self.scores;
+        let test = |at: usize| -> Test {
+            let (test, points) = (&board.tests[at], counted.worth[at] as f64 / grade::POINT as f64);
+            let excluded = counted.exclusions[at].as_ref().map(|(_, why)| why.as_str());
+            (&test.id, &test.package, &test.path, test.hash.as_deref(), points, excluded, counted.is_withheld[at])
+        };
+        (0..board.tests.len()).map(test).collect()
+    }
+
+    /// The team's share of each package.
+    fn rates(&self, team: usize) -> Vec<Option<String>> {
+        self.scores.entrants[team].rates.iter().map(|rate| rate.clone().map(|rate| Text(rate).into())).collect()
+    }
+
+    /// For each package: how many tests the team passed, out of how many, and how many have no verdict.
+    /// They are those that count, or else all that were submitted and not skipped.
+    fn counts(&self, team: usize, toolchain: usize, submitted: bool) -> Vec<(usize, usize, usize)> {
+        let grade::Scores { board, counted, .. } = &self.scores;
+        let is_in =
+            |spot: &Spot| if submitted { board.marker(*spot) != Marker::Skip } else { counted.counts(spot.test) };
+        let count = |package: &grade::Package| {
+            board.spots(team, toolchain, package.tests.clone()).filter(is_in).fold(
+                (0, 0, 0),
+                |(passed, all, open), spot| {
+                    (passed + usize::from(board.passes(spot)), all + 1, open + usize::from(!board.is_judged(spot)))
+                },
+            )
+        };
+        board.packages.iter().map(count).collect()
+    }
+
+    /// A digit for each test: its marker's place in `Marker`, or else `-` if it does not run under the toolchain.
+    fn markers(&self, team: usize, toolchain: usize) -> String {
+        let board = &self.scores.board;
+        let mut digits = vec![b'-'; board.tests.len()];
+        board
+            .spots(team, toolchain, 0..digits.len())
+            .for_each(|spot| digits[spot.test] = b'0' + board.marker(spot) as u8);
+        digits.into_iter().map(char::from).collect()
+    }
+
+    /// At most `most` failures, from each cell in turn, and how many there are. They are of the tests that count, or
+    /// else of the `excluded` ones. Those that are `withheld` from the team are left out unless asked for.
+    #[pyo3(signature = (teams, toolchains, most, *, excluded, withheld))]
+    fn failures(
+        &self,
+        teams: Vec<usize>,
+        toolchains: Vec<usize>,
+        most: usize,
+        excluded: bool,
+        withheld: bool,
+    ) -> (Vec<Job>, usize) {
+        let grade::Scores { board, counted, .. } = &self.scores;
+        let pairs = teams.iter().flat_map(|team| toolchains.iter().map(move |toolchain| (*team, *toolchain)));
+        let spots = pairs.flat_map(|(team, toolchain)| board.spots(team, toolchain, 0..board.tests.len()));
+        let is_wanted = |spot: &Spot| {
+            board.marker(*spot).status().is_failure()
+                && counted.counts(spot.test) != excluded
+                && (withheld || !counted.is_withheld[spot.test] || board.package_of(spot.test).owner == Some(spot.team))
+        };
+        let (spots, total) = board.fairly(spots.filter(is_wanted), most);
+        (spots.into_iter().map(|Spot { team, toolchain, test }| (team, toolchain, test)).collect(), total)
+    }
+
+    fn result(&self, job: Job) -> PyResult<TestResult> {
+        let (team, toolchain, test) = job;
+        let found = self.scores.board.result(&self.run.read().unwrap(), Spot { team, toolchain, test })?;
+        found.map(TestResult).ok_or_else(|| pyo3::exceptions::PyKeyError::new_err(job))
+    }
+}

@@ -1,0 +1,28 @@
+//! Other files of keys and values, such as a policy, read as a config is and with the same messages.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::reader::Reader;
+pub use super::reader::{Field, Table};
+pub use super::source as file;
+use super::{has_extension, json, paths, toml};
+use crate::diagnostic::{Diagnostic, Refusal, Source};
+use crate::model::Project;
+
+/// The name of a source that was given as data, which is JSON.
+pub const DATA: &str = "<data>";
+
+/// Hands `take` the top level, whose paths start from `folder`. Returns the warnings.
+pub fn read(source: Source, folder: &Path, take: impl FnOnce(Field)) -> Result<Vec<Diagnostic>, Refusal> {
+    let is_json = source.name == DATA || has_extension(source.name.as_ref(), "json");
+    let source = Arc::new(source);
+    let tree = if is_json { json::parse(&source)? } else { toml::parse(&source)? };
+    let reader = Reader::new(source, folder.into());
+    take(reader.top(&tree));
+    Ok(reader.finish(Project::default())?.warnings)
+}
+
+pub fn path(field: Field) -> Option<PathBuf> {
+    Some(field.reader.root.join(field.checked(paths::expanded(field.text()?))?))
+}

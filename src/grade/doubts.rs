@@ -1,0 +1,126 @@
+//! What makes a run unfit to grade, and what a marker should know of one that is fit.
+
+use super::board::{Board, Package, Spot};
+use super::counted::{Cause, Counted};
+use super::exact::{mean, whole};
+use super::policy::Policy;
+use crate::diagnostic::Diagnostic;
+use crate::model::{Marker, Mode};
+use crate::run::Run;
+use crate::text::{count, nearest};
+
+const FORCE: &str = "--force grades it as it is";
+
+pub fn rejects_solution(run: &Run, policy: &Policy) -> Result<bool, Diagnostic> {
+    let board = Board::of(run)?;
+    Ok(broken_solution(&board, &Counted::of(run, &board, policy, &[])?).is_some())
+}
+
+/// Each package has one say, so that no team can stop the run by submitting a great many wrong tests.
+fn broken_solution(board: &Board, counted: &Counted) -> Option<Diagnostic> {
+    let failed =
+        |package: &Package| package.tests.clone().filter(|test| counted.cause(*test) == Some(Cause::SolutionFails));
+    let share = |package: &Package| {
+        let failed = failed(package).count();
+        let tried = failed + package.tests.clone().filter(|test| counted.counts(*test)).count();
+        (tried > 0).then(|| whole(failed) / whole(tried))
+    };
+    let is_most = |packages: &[&Package]| {
+        mean(&packages.iter().copied().filter_map(share).collect::<Vec<_>>())
+            .is_some_and(|share| share * whole(2) > whole(1))
+    };
+    let all: Vec<_> = board.packages.iter().collect();
+    let own: Vec<_> = board.packages.iter().filter(|package| package.is_solutions).collect();
+    let (packages, which) =
+        [(all, "the tests"), (own, "its own tests")].into_iter().find(|(packages, _)| is_most(packages))?;
+    let test = packages.into_iter().flat_map(failed).next()?;
+    let (id, (_, why)) = (&board.tests[test].id, counted.exclusions[test].as_ref()?);
+    let message = format!("the solution fails most of {which}, such as {id} ({why})");
+    Some(Diagnostic::error("solution-fails", message, format!("check the solution and the toolchains; {FORCE}")))
+}
+
+/// The jobs that bear on a mark and have no verdict.
+pub fn unjudged<'a>(board: &'a Board, counted: &'a Counted, team: usize) -> impl Iterator<Item = Spot> + Clone {
+    let matters = |test| matches!(counted.cause(test), None | Some(Cause::SolutionUnjudged));
+    board.all_spots(team, 0..board.tests.len()).filter(move |spot| matters(spot.test) && !board.is_judged(*spot))
+}
+
+pub fn doubts(run: &Run, board: &Board, counted: &Counted) -> Result<Vec<Diagnostic>, Diagnostic> {
+    let mut doubts = Vec::from_iter(broken_solution(board, counted));
+    let mut doubt = |code, message: String, help: &str| {
+        doubts.push(Diagnostic::error(code, message, format!("{help}; {FORCE}")));
+    };
+    let header = &run.header;
+    if header.mode != Mode::Tournament {
+        let message = "this run is no tournament, so teams' tests could set their own limits and verdicts";
+        doubt("no-tournament", message.into(), "make one with `gantlet tournament`");
+    }
+    if !header.selection.is_empty() {
+        let message = format!("the run holds only what `{}` selects", header.selection.join(" "));
+        doubt("partial-selection", message, "run the whole tournament");
+    }
+    let spots = (0..board.teams.len()).flat_map(|team| unjudged(board, counted, team));
+    let errors = spots.clone().filter(|spot| board.marker(*spot) == Marker::Error);
+    let unfinished = header.planned.saturating_sub(run.stats.total) + run.stats.cancelled;
+    let shard = header.provenance.as_ref().and_then(|made| made.shard).filter(|shard| shard.of > 1);
+    let holes = if shard.is_some() { 0 } else { spots.count() - errors.clone().count() };
+    if let Some(shard) = shard {
+        let message = format!("the run is only shard {}/{}", shard.number, shard.of);
+        doubt("partial-shard", message, "join the shards with `gantlet merge`");
+    }
+    if let missing @ 1.. = unfinished.max(holes) {
+        let message = format!("the run lacks {}", count(missing as u64, "result"));
+        doubt("missing-results", message, "finish it with `gantlet tournament --resume`");
+    }
+    if let Some(first) = errors.clone().next().map(|spot| board.result(run, spot)).transpose()?.flatten() {
+        let (amount, id, bundle) =
+            (count(errors.count() as u64, "harness error"), &first.identity.id, &first.bundle.bundle);
+        let message = format!("the run has {amount}, such as {id} in {bundle} ({})", first.outcome.reason);
+        doubt("harness-errors", message, "try them again with `gantlet tournament --resume`, or exclude those tests");
+    }
+    Ok(doubts)
+}
+
+/// Slips in how a class is set up, each of which moves marks.
+pub fn warnings(run: &Run, board: &Board, counted: &Counted) -> Vec<Diagnostic> {
+    let mut warnings = Vec::new();
+    let mut warn =
+        |code, message: String, help: &str| warnings.push(Diagnostic::error(code, message, help).into_warning());
+    if board.solution.is_none() {
+        let help = "name one in the config, as `solution` or `solutionExecutable`, and run it";
+        warn("no-solution", "no solution has checked the tests, so wrong ones count too".into(), help);
+    }
+    let has_tests = |team| {
+        let own = board.packages.iter().find(|package| package.owner == Some(team));
+        own.is_some_and(|package| package.tests.clone().any(|test| counted.counts(test)))
+    };
+    for package in board.packages.iter().filter(|package| package.owner.is_none() && !package.is_solutions) {
+        let without = (0..board.teams.len()).filter(|team| !has_tests(*team)).map(|team| board.teams[team].as_str());
+        let help = match nearest(&package.name, without) {
+            Some(team) => format!("if it belongs to `{team}`, give it exactly that name"),
+            None => "give it exactly the name of a team, or of the solution".into(),
+        };
+        warn("unowned-package", format!("the package `{}` counts for nobody", package.name), &help);
+    }
+    let teams = (0..board.teams.len()).filter(|team| Some(*team) != board.solution);
+    let listed = |teams: Vec<usize>| teams.iter().map(|team| &*board.teams[*team]).collect::<Vec<_>>().join(", ");
+    let (with, without): (Vec<_>, Vec<_>) = teams.clone().partition(|team| has_tests(*team));
+    if !with.is_empty() && !without.is_empty() {
+        let help = "such a team earns no coherence or offence; check that its tests were gathered";
+        warn("no-tests", format!("no test counts from {}", listed(without)), help);
+    }
+    let passes_none = |team: &usize| {
+        let judged = board
+            .all_spots(*team, 0..board.tests.len())
+            .filter(|spot| counted.counts(spot.test) && board.is_judged(*spot));
+        judged.clone().next().is_some() && !judged.clone().any(|spot| board.passes(spot))
+    };
+    let hopeless: Vec<_> = teams.filter(passes_none).collect();
+    if let Some(first) = hopeless.first() {
+        let spot = board.all_spots(*first, 0..board.tests.len()).find(|spot| counted.counts(spot.test));
+        let why = spot.and_then(|spot| board.result(run, spot).ok()?).map(|result| result.outcome.reason.clone());
+        let help = format!("check that it was built; for {}, {}", board.teams[*first], why.unwrap_or_default());
+        warn("passes-nothing", format!("no test is passed by {}", listed(hopeless)), &help);
+    }
+    warnings
+}

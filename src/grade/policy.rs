@@ -1,0 +1,113 @@
+//! The rules by which verdicts become marks.
+
+use std::path::PathBuf;
+
+use globset::GlobMatcher;
+use serde::Serialize;
+
+use super::exact::{Fraction, as_text};
+use crate::diagnostic::{Diagnostic, Place};
+
+/// A test's points are counted in millionths, so that a million results add up as integers.
+pub const POINT: u64 = 1_000_000;
+
+pub fn in_millionths(points: f64) -> u64 {
+    (points * POINT as f64).round() as u64
+}
+
+#[derive(Clone, Default)]
+pub struct Policy {
+    /// A built-in policy's name, or a file's.
+    pub name: String,
+    pub points: Points,
+    pub solution_competes: bool,
+    pub weights: Vec<Placed<(Part, Fraction)>>,
+    /// Built-in weights give way where a class has no such part.
+    pub has_own_weights: bool,
+    pub minimum_tests: usize,
+    /// Each with its reason.
+    pub exclusions: Vec<(Tests, String)>,
+    pub test_points: Vec<(Tests, u64)>,
+    pub late_file: Option<PathBuf>,
+    pub late_hours: Vec<Placed<(String, Fraction)>>,
+    pub late_rules: Vec<LateRule>,
+    pub overrides: Vec<Override>,
+    pub perf_run: Option<Placed<PathBuf>>,
+    pub charges_timeout: bool,
+    pub anonymise: bool,
+    pub withholds_solution_tests: bool,
+    pub withheld: Vec<Tests>,
+    pub warnings: Vec<Diagnostic>,
+}
+
+/// What a whole package is worth.
+#[derive(Clone, Default, Serialize)]
+pub struct Points {
+    #[serde(serialize_with = "as_text")]
+    pub defence: Fraction,
+    #[serde(serialize_with = "as_text")]
+    pub offence: Fraction,
+    #[serde(serialize_with = "as_text")]
+    pub coherence: Fraction,
+}
+
+/// A share from 0 to 1 that a mark may weigh.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Part {
+    SolutionTests,
+    Competitive,
+    Coherence,
+    Perf,
+}
+
+impl Part {
+    pub const ALL: [Self; 4] = [Self::SolutionTests, Self::Competitive, Self::Coherence, Self::Perf];
+    pub const NAMES: [&str; 4] = ["solution_tests", "competitive", "coherence", "perf"];
+
+    pub fn name(self) -> &'static str {
+        Self::NAMES[self as usize]
+    }
+}
+
+/// A value that only a run can show to be wrong, and where the policy gives it.
+#[derive(Clone)]
+pub struct Placed<T> {
+    pub value: T,
+    pub place: Place,
+}
+
+/// An id, a folder of ids, or a glob over either.
+#[derive(Clone)]
+pub struct Tests {
+    pub typed: Placed<String>,
+    pub glob: Option<GlobMatcher>,
+}
+
+impl Tests {
+    pub fn holds(&self, id: &str) -> bool {
+        let mut folders = id.match_indices('/').map(|(end, _)| &id[..end]).chain([id]);
+        folders.any(|path| path == self.typed.value || self.glob.as_ref().is_some_and(|glob| glob.is_match(path)))
+    }
+}
+
+/// What work loses once it is more than `after` hours late.
+#[derive(Clone)]
+pub struct LateRule {
+    pub after: Fraction,
+    pub forfeit: bool,
+    pub deduct: Option<Fraction>,
+    /// The deduction is made for each period of this many hours that has begun.
+    pub every: Option<Fraction>,
+    pub cap: Option<Fraction>,
+}
+
+#[derive(Clone)]
+pub struct Override {
+    pub team: Placed<String>,
+    pub reason: String,
+    pub forfeit: Option<bool>,
+    pub shares: Vec<Placed<(Part, Fraction)>>,
+    pub adjust: Option<Fraction>,
+    pub mark: Option<Fraction>,
+}

@@ -1,0 +1,213 @@
+//! Reading a policy. Whatever it leaves out is as in the policy `default`.
+
+use std::ops::RangeInclusive;
+use std::path::Path;
+
+use globset::GlobBuilder;
+
+use super::exact::{Fraction, decimal};
+use super::policy::{LateRule, Override, Part, Placed, Policy, Tests, in_millionths};
+use crate::config::document::{self, Field, Table};
+use crate::diagnostic::{Diagnostic, Refusal, Source};
+
+const BUILT_IN: [(&str, &str); 2] = [
+    (
+        "default",
+        "points = { defence = 1, offence = 1, coherence = 1 }
+         weights = { solution_tests = 50, competitive = 20 }
+         late.rules = [{ after = 0, forfeit = true }, { after = 24, every = 24, deduct = 10 }, { after = 72, cap = 50 }]",
+    ),
+    ("dragon-runner", "points = { defence = 2, offence = 1, coherence = 10 }\nsolution_competes = true"),
+];
+const KEYS: [&str; 10] = [
+    "points",
+    "solution_competes",
+    "weights",
+    "minimum_tests",
+    "test_points",
+    "exclude",
+    "late",
+    "override",
+    "perf",
+    "feedback",
+];
+const AMOUNT: RangeInclusive<f64> = 0.0..=1e9;
+const MARK: RangeInclusive<f64> = 0.0..=100.0;
+
+impl Policy {
+    /// `name` is a built-in policy's, or a file's.
+    pub fn load(name: &Path) -> Result<Self, Refusal> {
+        match BUILT_IN.iter().position(|(known, _)| name == Path::new(known)) {
+            Some(index) => Ok(Self::built_in(index)),
+            None => Self::built_in(0).with(document::file(name, "policy")?, name.parent().unwrap_or(name)),
+        }
+    }
+
+    /// A policy given as JSON text, with paths that start from the working directory.
+    pub fn from_data(text: String) -> Result<Self, Refusal> {
+        Self::built_in(0).with(Source { name: document::DATA.into(), text }, Path::new(""))
+    }
+
+    fn built_in(index: usize) -> Self {
+        let (name, text) = BUILT_IN[index];
+        let base = if index == 0 { Self::default() } else { Self::built_in(0) };
+        let policy = base.with(Source { name: name.into(), text: text.into() }, Path::new(""));
+        Self { has_own_weights: false, ..policy.expect("the built-in policies are valid") }
+    }
+
+    fn with(mut self, source: Source, folder: &Path) -> Result<Self, Refusal> {
+        self.name = source.name.clone();
+        let warnings = document::read(source, folder, |top| top.closed(&KEYS).iter().for_each(|top| self.take(top)))?;
+        Ok(Self { warnings, ..self })
+    }
+
+    fn take(&mut self, top: &Table) {
+        if let Some(table) = top.get("points").and_then(|field| field.closed(&["defence", "offence", "coherence"])) {
+            let points = &mut self.points;
+            for (key, amount) in [
+                ("defence", &mut points.defence),
+                ("offence", &mut points.offence),
+                ("coherence", &mut points.coherence),
+            ] {
+                *amount = number(&table, key, AMOUNT).unwrap_or(amount.clone());
+            }
+        }
+        self.solution_competes = top.get("solution_competes").and_then(Field::flag).unwrap_or(self.solution_competes);
+        if let Some(table) = top.get("weights").and_then(|field| field.closed(&Part::NAMES)) {
+            (self.weights, self.has_own_weights) = (parts(&table, AMOUNT), true);
+            let is_whole = self.weights.len() == table.entries.len();
+            self.weights.retain(|weight| weight.value.1 > Fraction::default());
+            if self.weights.is_empty() && is_whole {
+                let help = "give one a weight above 0, such as solution_tests = 50";
+                table.field.report(Diagnostic::error("empty", "no part of the mark has any weight", help));
+            }
+        }
+        self.minimum_tests = top.get("minimum_tests").and_then(amount_of_tests).unwrap_or(0);
+        let worth = |field: Field| Some((tests(field, field.key), in_millionths(within(field, AMOUNT)?)));
+        self.test_points = named(top, "test_points").filter_map(worth).collect();
+        self.exclusions = listed(top, "exclude").filter_map(exclusion).flatten().collect();
+        self.overrides = listed(top, "override").filter_map(an_override).collect();
+        if let Some(late) = top.get("late").and_then(|field| field.closed(&["file", "hours", "rules"])) {
+            self.late_file = late.get("file").and_then(document::path);
+            let hours = |field: Field| Some(placed(field, (field.key.into(), decimal(within(field, AMOUNT)?)?)));
+            self.late_hours = named(&late, "hours").filter_map(hours).collect();
+            if let Some(rules) = late.get("rules").and_then(Field::list) {
+                self.late_rules = rules.into_iter().filter_map(late_rule).collect();
+            }
+        }
+        if let Some(perf) = top.get("perf").and_then(|field| field.closed(&["run", "charge_timeout"])) {
+            let run = perf.require("run", r#"run = "perf/run.jsonl""#);
+            self.perf_run = run.and_then(|field| Some(placed(field, document::path(field)?)));
+            self.charges_timeout = perf.is_set("charge_timeout");
+        }
+        if let Some(feedback) = top.get("feedback").and_then(|field| field.closed(&["anonymise", "withhold"])) {
+            self.anonymise = feedback.is_set("anonymise");
+            match feedback.get("withhold") {
+                Some(field) if field.is_flag() => self.withholds_solution_tests = feedback.is_set("withhold"),
+                field => self.withheld = field.map(all_tests).unwrap_or_default(),
+            }
+        }
+    }
+}
+
+fn placed<T>(field: Field, value: T) -> Placed<T> {
+    Placed { value, place: field.location() }
+}
+
+fn named<'a>(table: &Table<'a>, key: &str) -> impl Iterator<Item = Field<'a>> {
+    table.get(key).and_then(Field::entries).into_iter().flatten()
+}
+
+/// `[key]` does for a single `[[key]]`.
+fn listed<'a>(table: &Table<'a>, key: &str) -> impl Iterator<Item = Field<'a>> {
+    table
+        .get(key)
+        .and_then(|field| if field.is_table() { Some(vec![field]) } else { field.list() })
+        .into_iter()
+        .flatten()
+}
+
+fn within(field: Field, range: RangeInclusive<f64>) -> Option<f64> {
+    let number = field.number()?;
+    field.checked(range.contains(&number).then_some(number).ok_or_else(|| {
+        let help = format!("give a number from {} to {}", range.start(), range.end());
+        Diagnostic::error("bad-value", format!("`{}` cannot be {number}", field.key), help)
+    }))
+}
+
+fn number(table: &Table, key: &str, range: RangeInclusive<f64>) -> Option<Fraction> {
+    decimal(within(table.get(key)?, range)?)
+}
+
+fn amount_of_tests(field: Field) -> Option<usize> {
+    let amount = within(field, AMOUNT)?;
+    let fractional =
+        || Diagnostic::error("bad-value", format!("there cannot be {amount} tests"), "give a whole number");
+    field.checked((amount.fract() == 0.0).then_some(amount as usize).ok_or_else(fractional))
+}
+
+fn parts(table: &Table, range: RangeInclusive<f64>) -> Vec<Placed<(Part, Fraction)>> {
+    let given = |part: Part| Some(placed(table.get(part.name())?, (part, number(table, part.name(), range.clone())?)));
+    Part::ALL.into_iter().filter_map(given).collect()
+}
+
+/// Text that is no glob may still be an id, since a student can name a file anything.
+fn tests(field: Field, typed: &str) -> Tests {
+    let typed = typed.trim_start_matches("./").trim_end_matches('/');
+    let glob = typed.contains(['*', '?', '[', '{']).then(|| GlobBuilder::new(typed).literal_separator(true).build());
+    Tests { typed: placed(field, typed.into()), glob: glob.and_then(Result::ok).map(|glob| glob.compile_matcher()) }
+}
+
+fn all_tests(field: Field) -> Vec<Tests> {
+    field.one_or_more("test").into_iter().filter_map(|item| Some(tests(item, item.text()?))).collect()
+}
+
+fn reason(table: &Table) -> Option<String> {
+    let field = table.require("reason", r#"reason = "agreed with the team on 3 March""#)?;
+    let blank = || Diagnostic::error("empty", "`reason` is empty", "say why, so that the mark can be defended");
+    field.checked(Some(field.text()?.trim()).filter(|text| !text.is_empty()).map(String::from).ok_or_else(blank))
+}
+
+fn exclusion(field: Field) -> Option<Vec<(Tests, String)>> {
+    let table = field.closed(&["tests", "reason"])?;
+    let (tests, reason) = (table.require("tests", r#"tests = ["team1/big.test"]"#).map(all_tests), reason(&table)?);
+    Some(tests?.into_iter().map(|tests| (tests, reason.clone())).collect())
+}
+
+fn require_effect(table: &Table, effects: &[&str]) {
+    if effects.iter().all(|key| table.get(key).is_none()) {
+        let help = format!("add one of `{}`", effects.join("`, `"));
+        table.field.report(Diagnostic::error("missing-key", "this changes nothing", help));
+    }
+}
+
+fn late_rule(field: Field) -> Option<LateRule> {
+    let table = field.closed(&["after", "forfeit", "deduct", "every", "cap"])?;
+    require_effect(&table, &["forfeit", "deduct", "cap"]);
+    if table.get("every").is_some() {
+        table.require("deduct", "deduct = 10");
+    }
+    Some(LateRule {
+        forfeit: table.is_set("forfeit"),
+        deduct: number(&table, "deduct", MARK),
+        every: number(&table, "every", 0.01..=1e9),
+        cap: number(&table, "cap", MARK),
+        after: decimal(within(table.require("after", "after = 24")?, AMOUNT)?)?,
+    })
+}
+
+fn an_override(field: Field) -> Option<Override> {
+    let effects = [&["mark", "adjust", "forfeit"], &Part::NAMES[..]].concat();
+    let table = field.closed(&[&["team", "reason"], &effects[..]].concat())?;
+    require_effect(&table, &effects);
+    table.one_of(&["mark", "adjust"], "`mark` is final");
+    let (team, reason) = (table.require("team", r#"team = "team1""#), reason(&table));
+    Some(Override {
+        forfeit: table.get("forfeit").and_then(Field::flag),
+        shares: parts(&table, 0.0..=1.0),
+        adjust: number(&table, "adjust", -100.0..=100.0),
+        mark: number(&table, "mark", MARK),
+        team: placed(team?, team?.text()?.into()),
+        reason: reason?,
+    })
+}

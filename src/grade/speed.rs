@@ -1,0 +1,79 @@
+//! The `perf` part of a mark, from the perf run that a policy names.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use serde::Serialize;
+
+use super::perf::{Program, Rules, Timings};
+use super::policy::{POINT, Policy};
+use crate::diagnostic::Diagnostic;
+use crate::model::Header;
+use crate::run::stored;
+
+#[derive(Serialize)]
+pub struct Speed {
+    pub scores: BTreeMap<String, f64>,
+    pub programs: Vec<Timed>,
+    #[serde(skip)]
+    header: std::sync::Arc<Header>,
+}
+
+#[derive(Serialize)]
+pub struct Timed {
+    pub id: String,
+    toolchain: Option<String>,
+    excluded: Option<String>,
+    /// Each team's time in milliseconds, if it was right, and its share.
+    teams: BTreeMap<String, (Option<f64>, f64)>,
+}
+
+impl Speed {
+    /// `path` is the run file, or its folder.
+    pub fn of(path: &Path, policy: &Policy) -> Result<Self, Diagnostic> {
+        let run = stored::open(&if path.is_dir() { path.join(stored::NAME) } else { path.into() })?;
+        if run.header.provenance.as_ref().and_then(|made| made.shard).is_some_and(|shard| shard.of > 1) {
+            let help = "time every team in one run, on one machine";
+            return Err(Diagnostic::error("unscorable", "the perf run is only a shard", help));
+        }
+        let weigh = |program: &Program| {
+            let id = &program.case.id;
+            if let Some((_, reason)) = policy.exclusions.iter().rfind(|(tests, _)| tests.holds(id)) {
+                return Err(reason.clone());
+            }
+            let points = policy.test_points.iter().rfind(|(tests, _)| tests.holds(id));
+            Ok(points.map_or(1.0, |(_, points)| *points as f64 / POINT as f64))
+        };
+        let (charge_timeout, solution_competes) = (policy.charges_timeout, policy.solution_competes);
+        let timings = Timings::of(&run)?;
+        let scores = timings.scores(&Rules { charge_timeout, solution_competes, weigh: Some(&weigh) })?;
+        let name = |team: &usize| timings.entrants[*team].name.clone();
+        let timed = |(program, shares): (&Program, Result<BTreeMap<usize, f64>, String>)| {
+            let entry = |(team, share): (&usize, &f64)| (name(team), (program.entries[team].time_ms(), *share));
+            Timed {
+                id: program.case.id.clone(),
+                toolchain: program.toolchain.clone(),
+                teams: shares.iter().flatten().map(entry).collect(),
+                excluded: shares.err(),
+            }
+        };
+        Ok(Self {
+            scores: scores.teams.iter().map(|(team, score)| (name(team), *score)).collect(),
+            programs: timings.programs.iter().zip(scores.shares).map(timed).collect(),
+            header: run.header,
+        })
+    }
+
+    /// Of a team that was not timed, or not with the program that `tournament` ran.
+    pub fn warning(&self, team: &str, tournament: &Header) -> Option<Diagnostic> {
+        let hash = |header: &Header| header.provenance.as_ref()?.executables.get(team)?.program.clone();
+        let message = match hash(&self.header).zip(hash(tournament)) {
+            _ if !self.scores.contains_key(team) => format!("`{team}` is not in the perf run, so its `perf` is 0"),
+            Some((timed, tested)) if timed != tested => {
+                format!("`{team}` was timed with another build than was tested")
+            }
+            _ => return None,
+        };
+        Some(Diagnostic::error("other-perf-run", message, "check that it is the right perf run").into_warning())
+    }
+}
