@@ -26,7 +26,13 @@ fn read(case: &mut Case, project: &Project, mode: Mode) {
         return;
     };
     let path = std::mem::take(path);
-    let is_trusted = mode != Mode::Tournament || project.solution.as_ref() == Some(&case.identity.package);
+    let package = &case.identity.package;
+    let is_trusted = match mode {
+        _ if project.solution.as_ref() == Some(package) => true,
+        Mode::Tournament => false,
+        Mode::Perf => project.executables.len() < 2 || project.executables.iter().all(|team| team.name != *package),
+        Mode::Regular | Mode::Memcheck => true,
+    };
     if let Err(Flaw { line, problem, help }) = parse(case, &path, &files.convention, is_trusted) {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         settle(case, line, &Reason::Invalid { problem: format!("{name}:{line}: {problem}"), help });

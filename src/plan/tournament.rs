@@ -19,7 +19,9 @@ pub fn order(executables: &mut [Executable], project: &Project, problems: &mut V
 
 /// Why each of a team's jobs fails, if its program or its runtime is not there to be run.
 pub fn absence(executable: &Executable, project: &Project, options: &Options) -> Option<Reason> {
-    let is_team = options.mode == Mode::Tournament && Some(&executable.name) != project.solution.as_ref();
+    // Someone who times one program would rather be told that it is missing.
+    let is_contest = options.mode == Mode::Tournament || (options.mode == Mode::Perf && project.executables.len() > 1);
+    let is_team = is_contest && Some(&executable.name) != project.solution.as_ref();
     let problem = executable.path_problem.as_ref().or(executable.runtime_problem.as_ref()).filter(|_| is_team)?;
     Some(Reason::NoProgram(problem.message.clone()))
 }

@@ -73,6 +73,27 @@ def test_the_old_command_writes_only_the_old_table(folder):
     assert 0 < float(first[1]) < AMPLE and not (folder.root / "gantlet-out").exists()
 
 
+def test_a_missing_binary_costs_only_its_team(folder):
+    teams(folder, {"p/x": PASSING}).root.joinpath("bin/b").unlink()
+    assert folder.cli("perf", "config.json").returncode == 0
+    assert table(folder.root / "gantlet-out/perf-scores.csv") == [["team", "perf"], ["a", "1.0"], ["b", "0.0"]]
+    folder.suite({}, testedExecutablePaths={"b": "bin/b"})
+    assert "cannot find the program" in folder.refused("perf", "config.json")
+
+
+def test_a_teams_own_test_cannot_raise_its_timeout(folder):
+    stalls = hanging("/dev/null") + "\n#//TIMEOUT: 500"
+    assert "limit of 0.1 s" in gantlet.perf(teams(folder, {"a/x": stalls}).config, timeout=0.1).run.failures[0].reason
+
+
+def test_a_policy_takes_its_perf_from_the_run(folder):
+    teams(folder, {"a/x": PASSING, "b/x": PASSING, "bench/x": only("a")})
+    gantlet.perf(folder.config, "bench", repeats=1, out=folder.root / "perf")
+    policy = {"weights": {"perf": 100}, "perf": {"run": folder.root / "perf"}}
+    grades = gantlet.tournament(folder.config, policy=policy).to_pandas()
+    assert grades["perf"].to_dict() == {"a": 1, "b": 0}
+
+
 def test_tests_that_say_nothing_of_a_team_count_for_nobody(folder):
     known = script("printf no\n#//XFAIL: later", "ok")
     tests = {"p/fair": PASSING, "p/unfair": only("a"), "p/skip": SKIPPED, "p/bad": INVALID, "p/known": known}

@@ -54,7 +54,10 @@ def seconds(table: Table, row: Row, column: int) -> float:
     # Nobody groups the thousands of a time, so a comma is a decimal mark.
     text = row[column].replace(",", ".")
     if not NUMBER.fullmatch(text) or not 0 < float(text) < float("inf"):
-        what = f"`{row[column]}` is no time for" if text else "there is no time for"
-        mend = "give seconds above 0; `perf` leaves a cell empty where a job had no verdict, so run it again"
-        raise table.problem(row, f"{what} `{table.header[column]}`", mend)
+        team = table.header[column]
+        if not text:
+            mend = "`perf` leaves a cell empty where a job had no verdict, so run it again; or remove the row or column"
+            raise table.problem(row, f"there is no time for `{team}`", mend)
+        mend = "give seconds above 0, and remove any row or column that holds no times"
+        raise table.problem(row, f"`{row[column]}` is no time for `{team}`", mend)
     return float(text)

@@ -9,7 +9,7 @@ from matplotlib import colormaps
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from ..reporters._text import count
-from ._plot import label
+from ._plot import label, new_axes
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,12 +19,6 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 MOST_NAMED, MOST_NUMBERED = 60, 15
-
-
-def new_axes(width: float, height: float) -> Axes:
-    from matplotlib import pyplot
-
-    return pyplot.subplots(figsize=(width, height), layout="constrained")[1]
 
 
 def plot_matrix(matrix: DataFrame, ax: Axes | None) -> Axes:

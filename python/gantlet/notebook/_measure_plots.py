@@ -8,7 +8,7 @@ from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormat
 
 from ..reporters._text import count
 from ..reporters._timings import time
-from ._plot import COLORS, MOST_BARS, label, new_axes
+from ._plot import COLORS, MOST_BARS, axes_for, label
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -31,7 +31,7 @@ def plot_times(table: TimeTable, ax: Axes | None) -> Axes:
         tests = sorted(tests, key=lambda jobs: -max(job.steps[-1][2][0] for job in jobs if job.steps))[:MOST_BARS]
     names = [name for name in [*table.executables, None] if any(job.executable == name for job in table.jobs())]
     rows_for_legend = min(len(names), MOST_NAMED) * 0.75
-    ax = ax or new_axes(max(len(tests) * min(1 + len(names) / 4, 3), rows_for_legend))
+    ax = ax or axes_for(max(len(tests) * min(1 + len(names) / 4, 3), rows_for_legend))
     drawn = []
     for number, name in enumerate(names):
         offset = 0.7 * ((number + 0.5) / len(names) - 0.5)
@@ -66,7 +66,7 @@ def plot_places(run: Run, ax: Axes | None) -> Axes:
             list(dict.fromkeys((place(finding), finding.kind.startswith("Leak_")) for finding in result.findings))
         )
     shown = places.most_common(MOST_BARS)
-    ax = ax or new_axes(len(shown))
+    ax = ax or axes_for(len(shown))
     for is_leak, word, color in (True, "leak", COLORS["invalid"]), (False, "other fault", COLORS["fail"]):
         if bars := [(row, tests) for row, ((_, leaks), tests) in enumerate(shown) if leaks == is_leak]:
             ax.barh([row for row, _ in bars], [tests for _, tests in bars], height=0.7, color=color, label=word)

@@ -39,7 +39,7 @@ def plot_statuses(run: Run, by: str | None, ax: Axes | None) -> Axes:
     if len(groups) > MOST_BARS:
         title += f"\nthe {MOST_BARS} of {len(groups):,} {by}s with the most failures"
         groups = dict(sorted(groups.items(), key=lambda group: -failures(group[1]))[:MOST_BARS])
-    ax = ax or new_axes(len(groups))
+    ax = ax or axes_for(len(groups))
     draw_bars(ax, groups)
     ax.set_title(title, loc="left", fontsize="medium")
     ax.set(xlabel="tests", ylabel=by)
@@ -49,10 +49,14 @@ def plot_statuses(run: Run, by: str | None, ax: Axes | None) -> Axes:
     return ax
 
 
-def new_axes(rows: float) -> Axes:
+def new_axes(width: float, height: float) -> Axes:
     from matplotlib import pyplot
 
-    return pyplot.subplots(figsize=(8, 1.3 + 0.3 * max(rows, 2)), layout="constrained")[1]
+    return pyplot.subplots(figsize=(width, height), layout="constrained")[1]
+
+
+def axes_for(rows: float) -> Axes:
+    return new_axes(8, 1.3 + 0.3 * max(rows, 2))
 
 
 def grouped(run: Run, by: str | None) -> tuple[str, Groups]:

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from fractions import Fraction
 from itertools import groupby
 
 from .._core import Timings
+from .._grading.figures import columns, fixed
 from ._text import BOLD, DIM, STATUS_COLORS, count, paint, safe
 
 TYPE_CHECKING = False
@@ -70,9 +72,10 @@ class TimeTable:
             return "fastest team" if self.solution else "fastest"
         return f"{job.ratio:.2f}×{', within the noise' * job.within_noise}"
 
-    def ranking(self) -> list[tuple[str, float]]:
+    def ranking(self) -> list[tuple[str, str]]:
         """Empty where there is nobody to compare with."""
-        return sorted(self.scores.items(), key=lambda score: -score[1]) if len(self.scores) > 1 else []
+        ranked = sorted(self.scores.items(), key=lambda score: -score[1]) if len(self.scores) > 1 else []
+        return [(name, fixed(Fraction(score), 4, full=1)) for name, score in ranked]
 
 
 def time(milliseconds: float) -> str:
@@ -96,20 +99,14 @@ def timing_lines(run: Run, color: bool, verbosity: int) -> Iterator[str]:
         (jobs[0], [(job, [*map(safe, row)]) for job in jobs for row in table.rows(job, every_step=verbosity >= 1)])
         for jobs in table.shown()
     ]
-    headings = table.headings()
-    cells = [headings, *(row for _, rows in tests for _, row in rows)]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-
-    def line(row: list[str]) -> str:
-        return "".join(f"  {cell:<{width}}" for cell, width in zip(row, widths, strict=True)).rstrip()
-
+    lines = iter(columns([table.headings(), *(row for _, rows in tests for _, row in rows)]))
     if tests:
-        yield from ("", table.legend(), paint(line(headings), DIM, color))
+        yield from ("", table.legend(), paint(next(lines), DIM, color))
     for first, rows in tests:
         yield paint(safe(table.title(first)), BOLD, color) + table.exclusion(first)
-        yield from (paint(line(row), STATUS_COLORS[job.status], color and not job.steps) for job, row in rows)
+        yield from (paint(next(lines), STATUS_COLORS[job.status], color and not job.steps) for job, _ in rows)
     if table.ranking():
         yield from ("", "Scores: for each test, the fastest right time over one's own; then the mean.")
-        yield from (f"  {safe(name):<{widths[0]}}  {score:.4f}" for name, score in table.ranking())
+        yield from columns((safe(name), score) for name, score in table.ranking())
     elif table.problem and len(table.executables) > 1:
         yield from ("", table.why_no_scores())
