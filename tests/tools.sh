@@ -13,6 +13,7 @@ PROGRAMS=(
   "include/gtest/gtest.h libgtest-dev gtest"
   "lli llvm llvm-tools"
   "make make make"
+  "openssl openssl openssl"
   "prove perl perl"
   "setpriv util-linux util-linux"
   "tmux tmux tmux"

@@ -43,7 +43,13 @@ class Execution:
         # The workers of a caller's pool outlive the run, to serve its next job.
         self._audience = Audience(reporters, inputs)
         self._progress = Progress(len(plan) if only is None else 1, progress)
-        self._core = (pool or new_pool()).start(plan, only)
+        self._check: Callable[[], None] | None = None
+        if plan.cluster is None:
+            self._core = (pool or new_pool()).start(plan, only)
+        else:
+            from .cluster import start
+
+            self._core, self._check = start(plan)
         self._out = plan.out
         self._unseen: deque[_core.Result] = deque()
         self._seen = 0
@@ -118,6 +124,8 @@ class Execution:
             self._core.check()
             if self._out is not None:
                 self.run._write(os.path.join(self._out, _core.RUN_FILE))
+            if self._check is not None:
+                self._check()
         elif not self._audience.is_mid_line():
             self._progress.show(self._core.finished)
 

@@ -33,6 +33,8 @@ if TYPE_CHECKING:
         keep: bool
         out: StrPath | None
         resume: bool
+        # An address, or a `distributed.Client`.
+        cluster: object
 
 
 DEFAULTS: dict[str, object] = {
@@ -53,6 +55,7 @@ DEFAULTS: dict[str, object] = {
     "keep": False,
     "out": None,
     "resume": False,
+    "cluster": None,
 }
 # Each belongs to one mode, whose function gives it as a named argument.
 OF_MODES: dict[str, object] = {"warmups": None, "repeats": None, "slowdown": None, "valgrind": []}
@@ -62,6 +65,8 @@ def for_core(select: Selectors | None, options: Options, mode: str, **of_mode: o
     for name in options.keys() - DEFAULTS.keys():
         raise TypeError(f"unknown option `{name}`; {_core.suggest(name, [*DEFAULTS, 'reporters', 'progress'])}")
     given: dict[str, Any] = DEFAULTS | {name: value for name, value in options.items() if value is not None}
+    if mode == "perf" and given["cluster"] is not None:
+        raise refusal("usage", "perf compares times, so it runs on one machine", "leave out --cluster")
     executables, limit = given["executables"], given["output_limit"]
     paths = executables if hasattr(executables, "items") else dict.fromkeys(listed(executables))
     return given | {

@@ -6,6 +6,7 @@ mod grade;
 mod problems;
 mod project;
 mod record;
+mod remote;
 mod results;
 mod run;
 mod timings;
@@ -29,6 +30,8 @@ mod _core {
     use super::project::{Plan, Project};
     #[pymodule_export]
     use super::record::Record;
+    #[pymodule_export]
+    use super::remote::{Lender, Station, hash_file};
     #[pymodule_export]
     use super::results::{Step, TestResult};
     #[pymodule_export]

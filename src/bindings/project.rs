@@ -42,6 +42,8 @@ struct Options {
     repeats: Option<i64>,
     slowdown: Option<f64>,
     valgrind: Vec<String>,
+    /// Where to run is for Python to arrange, so this is only handed back.
+    cluster: Py<PyAny>,
 }
 
 pub fn job_count(jobs: i64) -> Result<NonZero<usize>, Diagnostic> {
@@ -147,18 +149,19 @@ impl Project {
 
     /// Builds and listings run on the pool's workers.
     fn plan(&self, py: Python, options: Options, pool: &Pool) -> PyResult<Plan> {
+        let cluster = options.cluster.clone_ref(py);
         let (options, raised): (plan::Options, _) = (options.try_into()?, OnceLock::new());
         let planned = py.detach(|| {
             let is_interrupted = || Python::attach(|py| py.check_signals()).map_err(|error| raised.set(error)).is_err();
             let errands = Errands { pool: pool.0.clone(), slots: options.slots(), is_interrupted: &is_interrupted };
             plan::Plan::new(self.0.clone(), options, &errands)
         });
-        raised.into_inner().map_or_else(|| Ok(Plan(Arc::new(planned?))), Err)
+        raised.into_inner().map_or_else(|| Ok(Plan(Arc::new(planned?), cluster)), Err)
     }
 }
 
 #[pyclass(frozen, module = "gantlet._core")]
-pub struct Plan(pub Arc<plan::Plan>);
+pub struct Plan(pub Arc<plan::Plan>, Py<PyAny>);
 
 #[pymethods]
 impl Plan {
@@ -170,6 +173,11 @@ impl Plan {
     #[getter]
     fn out(&self) -> Option<&std::ffi::OsStr> {
         self.0.options.out.as_deref().map(|out| out.as_os_str())
+    }
+
+    #[getter]
+    fn cluster(&self) -> &Py<PyAny> {
+        &self.1
     }
 
     fn check_ready(&self) -> PyResult<()> {

@@ -33,7 +33,7 @@ impl Pool {
 }
 
 #[pyclass(frozen, module = "gantlet._core")]
-pub struct Execution(crate::run::Execution);
+pub struct Execution(pub crate::run::Execution);
 
 #[pymethods]
 impl Execution {

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Call, Env, ErrorMatch, ErrorNames, Exit, Expectation, Outcome, Pattern, Payload, Reason, Seconds, Settings, Size,
-    StepRecord, Watch, Word,
+    Call, Env, ErrorMatch, ErrorNames, Exit, Expectation, Marker, Outcome, Pattern, Payload, Reason, Seconds, Settings,
+    Size, StepRecord, Watch, Word,
 };
 
 /// All that a worker needs to run one case in one bundle.
@@ -143,6 +143,10 @@ impl Report {
             Self::Names(_) => Vec::new(),
             Self::Parts { parts, .. } => parts.iter_mut().map(|(_, outcome)| outcome).collect(),
         }
+    }
+
+    pub fn is_cancelled(&self) -> bool {
+        matches!(self, Self::One(outcome) if outcome.marker == Marker::Cancelled)
     }
 
     pub fn is_failure(&self) -> bool {

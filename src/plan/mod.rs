@@ -11,6 +11,7 @@ mod provenance;
 mod rounds;
 mod select;
 pub mod state;
+pub mod timings;
 mod tournament;
 
 use std::collections::HashSet;

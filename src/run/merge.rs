@@ -42,6 +42,7 @@ pub fn merge(folders: &[PathBuf], out: &Path) -> Result<Run, Diagnostic> {
     let mut parts = folders.iter().map(|folder| Part::open(folder)).collect::<Result<Vec<_>, _>>()?;
     parts.sort_by_key(|part| part.shard.number);
     check_fit(&parts)?;
+    stored::spare_other_mode(out, parts[0].run.header.mode)?;
     let unreadable = |error| stored::unreadable("a shard", &error);
     let items = items(&parts).map_err(unreadable)?;
     let lacking = parts[0].shard.jobs.saturating_sub(items.chunk_by(|a, b| a.position == b.position).count());

@@ -5,6 +5,7 @@ mod log;
 pub mod merge;
 mod order;
 mod record;
+pub mod remote;
 mod reuse;
 pub mod stored;
 
@@ -13,10 +14,11 @@ use std::sync::{Arc, Mutex, RwLock};
 use std::time::Duration;
 
 use crate::diagnostic::Diagnostic;
-use crate::plan::{Plan, Rounds};
-use crate::worker::{Dispatch, Pool};
+use crate::plan::{Plan, Rounds, timings};
+use crate::worker::{Dispatch, Pool, Taker, slots};
 use order::Sequencer;
 pub use record::Run;
+use remote::Lender;
 use reuse::Journalled;
 
 /// A run in progress. Jobs go on whether or not anyone polls, so a slow reader delays none of them.
@@ -30,19 +32,31 @@ pub struct Execution {
 impl Execution {
     /// Starts the plan's jobs. After only a `part` of them, the workers go back to the pool for the next.
     pub fn start(plan: Arc<Plan>, part: Option<Range<usize>>, pool: Arc<Pool>) -> Result<Self, Diagnostic> {
+        let reuse_workers = part.is_some();
+        let (execution, taker) = Self::open(plan, part)?;
+        slots::start(taker, pool, reuse_workers);
+        Ok(execution)
+    }
+
+    /// As `start`, where the caller has the jobs run elsewhere.
+    pub fn lend(plan: Arc<Plan>) -> Result<(Self, Lender), Diagnostic> {
+        Self::open(plan.clone(), None).map(|(execution, taker)| (execution, Lender::new(plan, taker)))
+    }
+
+    fn open(plan: Arc<Plan>, part: Option<Range<usize>>) -> Result<(Self, Taker), Diagnostic> {
         plan.options.out.iter().try_for_each(|out| stored::spare_other_mode(out, plan.options.mode))?;
         let work = Arc::new(Journalled::new(plan.clone())?);
-        let (range, reuse_workers) = (part.clone().unwrap_or(0..plan.jobs.len()), part.is_some());
+        let range = part.clone().unwrap_or(0..plan.jobs.len());
         let run = Arc::new(RwLock::new(Run::new(Arc::new(plan.header(range.len())))));
-        let sequencer = Mutex::new(Sequencer::new(plan.clone(), part));
-        let dispatch = match plan.options.repeats.map(|repeats| Rounds::new(plan.clone(), repeats, range.clone())) {
-            Some(rounds) => {
-                let turns = rounds.turns();
-                Dispatch::start(Arc::new(rounds), turns, pool, reuse_workers)
+        let first = if part.is_none() { timings::slowest_first(&plan) } else { Vec::new() };
+        let (dispatch, taker) = match plan.options.repeats {
+            Some(repeats) => {
+                let rounds = Arc::new(Rounds::new(plan.clone(), repeats, range));
+                Dispatch::open(rounds.clone(), rounds.turns(), Vec::new())
             }
-            None => Dispatch::start(work.clone(), range, pool, reuse_workers),
+            None => Dispatch::open(work.clone(), range, first),
         };
-        Ok(Self { dispatch, work, sequencer, run })
+        Ok((Self { dispatch, work, sequencer: Mutex::new(Sequencer::new(plan, part)), run }, taker))
     }
 
     /// Waits for `longest`, or until the run ends, and adds what is ready to `run`. Says whether it has ended.

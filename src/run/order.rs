@@ -5,9 +5,9 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::Run;
-use crate::model::{Closing, Fatal, Marker, Mode, Reason, Report, Suite, TestResult, milliseconds};
+use crate::model::{Closing, Fatal, Mode, Reason, Report, Suite, TestResult, milliseconds};
 use crate::plan::failed::Failures;
-use crate::plan::{Plan, Planned};
+use crate::plan::{Plan, Planned, timings};
 use crate::worker::{Progress, Work};
 
 pub struct Sequencer {
@@ -15,9 +15,35 @@ pub struct Sequencer {
     /// The jobs that have no result yet.
     unreported: Range<usize>,
     early: HashMap<usize, Report>,
-    /// For each job reported, whether it passed or was skipped. None if that is not to be recorded.
-    passed: Option<Vec<bool>>,
+    /// None if nothing is to be kept for the next run.
+    notes: Option<Notes>,
     failed_fast: bool,
+}
+
+#[derive(Default)]
+struct Notes {
+    /// For each job reported, whether it passed or was skipped.
+    passed: Vec<bool>,
+    /// The index and the milliseconds of each job that was run.
+    ran: Vec<(u32, f32)>,
+}
+
+impl Notes {
+    fn add(&mut self, report: &mut Report) {
+        let fresh = report.outcomes().into_iter().filter(|outcome| !outcome.reused);
+        let taken: f64 = fresh.map(|outcome| outcome.duration_ms).sum();
+        self.ran.extend((taken > 0.0).then_some((self.passed.len() as u32, taken as f32)));
+        self.passed.push(!report.is_cancelled() && !report.is_failure());
+    }
+
+    /// A project that cannot be written to still runs.
+    fn save(self, plan: &Plan) {
+        // A tournament's failures are not the user's to mend.
+        if plan.options.mode != Mode::Tournament {
+            let _ = Failures::record(&plan.project, &plan.jobs, &self.passed);
+        }
+        let _ = timings::record(plan, self.ran);
+    }
 }
 
 fn same_bundle(a: &Planned, b: &Planned) -> bool {
@@ -29,11 +55,10 @@ fn same_suite(a: &Planned, b: &Planned) -> bool {
 }
 
 impl Sequencer {
-    /// A `part` of a plan belongs to a host that keeps its own record of failures. A tournament's are not
-    /// the user's to mend.
+    /// A `part` of a plan belongs to a host that keeps its own record of failures.
     pub fn new(plan: Arc<Plan>, part: Option<Range<usize>>) -> Self {
-        let passed = (part.is_none() && plan.options.mode != Mode::Tournament).then(Vec::new);
-        Self { unreported: part.unwrap_or(0..plan.jobs.len()), plan, early: HashMap::new(), passed, failed_fast: false }
+        let notes = part.is_none().then(Notes::default);
+        Self { unreported: part.unwrap_or(0..plan.jobs.len()), plan, early: HashMap::new(), notes, failed_fast: false }
     }
 
     /// Those of `perf` do not count: they wait for jobs that are yet to start, so no pause would release them.
@@ -45,23 +70,19 @@ impl Sequencer {
         self.early.extend(progress.reports);
         while let Some(index) = self.unreported.clone().next() {
             // After a fast failure even finished jobs count as cancelled, so that the report never depends on -j.
-            let report = match self.early.remove(&index).filter(|_| !self.failed_fast) {
+            let mut report = match self.early.remove(&index).filter(|_| !self.failed_fast) {
                 Some(report) => report,
                 None if progress.ended_after.is_some() => Report::from(&Reason::Cancelled),
                 None => return,
             };
             self.failed_fast |= self.plan.stops_at(&report);
-            if let Some(passed) = &mut self.passed {
-                let is_cancelled = matches!(&report, Report::One(outcome) if outcome.marker == Marker::Cancelled);
-                passed.push(!is_cancelled && !report.is_failure());
-            }
+            self.notes.iter_mut().for_each(|notes| notes.add(&mut report));
             let position = self.plan.options.shard.map(|_| self.plan.jobs[index].position);
             add(&self.plan.jobs[self.unreported.clone()], position, report, run);
             self.unreported.start += 1;
         }
         if let Some(duration) = progress.ended_after.filter(|_| run.closing.is_none()) {
-            // A project that cannot be written to still runs.
-            let _ = self.passed.take().map(|passed| Failures::record(&self.plan.project, &self.plan.jobs, &passed));
+            self.notes.take().into_iter().for_each(|notes| notes.save(&self.plan));
             let interrupted = progress.interrupted && run.stats.cancelled > 0;
             run.end(Closing { duration_ms: milliseconds(duration), interrupted });
         }

@@ -1,13 +1,12 @@
-//! Slots: one thread for each worker, taking the next job until none is left.
+//! The jobs of a run that are still to do, and their reports. Slots take jobs from here, and so does a cluster.
 
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, RwLock};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
-use super::handle::{Answer, Hangup};
-use super::{Pool, Worker};
-use crate::model::{Job, Reason, Report};
-use crate::text::cause;
+use super::handle::Hangup;
+use crate::model::{Job, Report};
 
 /// Numbered jobs: those of a plan, or the builds and listings that come before one.
 pub trait Work: Send + Sync {
@@ -26,24 +25,23 @@ pub trait Work: Send + Sync {
 
 pub struct Dispatch {
     work: Arc<dyn Work>,
-    pool: Arc<Pool>,
-    slots: usize,
-    reuse_workers: bool,
     state: Mutex<State>,
     all_done: Condvar,
     collected: Condvar,
-    /// Jobs share this. One that must run alone holds it exclusively, and a waiting writer keeps new readers out.
-    machine: RwLock<()>,
     started: Instant,
     owner: u32,
 }
 
+#[derive(Default)]
 struct State {
     /// Jobs not yet started. Those from its end on are not wanted, even if they are running.
     waiting: Range<usize>,
-    /// Each slot's job, and the way to stop it.
-    running: Vec<Option<(usize, Hangup)>>,
-    live_slots: usize,
+    /// The jobs to start before their turn, the first last.
+    promoted: Vec<usize>,
+    started_early: HashSet<usize>,
+    /// The way to stop each job that runs on this machine.
+    running: HashMap<usize, Hangup>,
+    takers: usize,
     finished: usize,
     /// Reports that the collector has taken, but must hold until earlier ones arrive.
     held: usize,
@@ -60,6 +58,14 @@ pub struct Progress {
 }
 
 impl State {
+    fn next(&mut self) -> Option<usize> {
+        let Self { waiting, promoted, started_early, .. } = self;
+        let early = promoted.pop().filter(|index| waiting.contains(index));
+        started_early.extend(early);
+        early.or_else(|| waiting.find(|index| !started_early.contains(index)))
+    }
+
+    /// Reused reports come faster than they can be told, and would all be in memory at once.
     fn is_far_ahead(&mut self) -> bool {
         const MOST_UNTOLD: usize = 10_000;
         self.held + self.progress.reports.len() > MOST_UNTOLD && !self.waiting.is_empty()
@@ -67,68 +73,33 @@ impl State {
 
     fn abandon_from(&mut self, index: usize) {
         self.waiting.end = self.waiting.end.min(index);
-        self.running.iter().flatten().filter(|(job, _)| *job >= index).for_each(|(_, worker)| worker.hang_up());
+        self.running.iter().filter(|(job, _)| **job >= index).for_each(|(_, worker)| worker.hang_up());
     }
 }
 
 impl Dispatch {
-    pub fn start(work: Arc<dyn Work>, waiting: Range<usize>, pool: Arc<Pool>, reuse_workers: bool) -> Arc<Self> {
-        let slots = if waiting.len() > 1 { work.slots().min(waiting.len()) } else { 1 };
-        let state = State {
-            waiting,
-            running: vec![None; slots],
-            live_slots: slots,
-            finished: 0,
-            held: 0,
-            progress: Progress::default(),
-        };
-        let dispatch = Arc::new(Self {
-            work,
-            pool,
-            slots,
-            reuse_workers,
-            state: Mutex::new(state),
-            all_done: Condvar::new(),
-            collected: Condvar::new(),
-            machine: RwLock::new(()),
-            started: Instant::now(),
-            owner: std::process::id(),
-        });
-        for number in 0..slots {
-            let slot = Slot { dispatch: dispatch.clone(), number, worker: None };
-            // A slot that gets no thread is dropped, and the others take its share.
-            if let (Err(error), 0) = (std::thread::Builder::new().name("gantlet".into()).spawn(|| slot.work()), number)
-            {
-                dispatch.fail_all(&Reason::Harness(format!("cannot start a thread: {}", cause(&error))));
-            }
-        }
-        dispatch
+    /// The run ends when the taker that this returns, and all its clones, are dropped. `first` start in that order.
+    pub fn open(work: Arc<dyn Work>, waiting: Range<usize>, mut first: Vec<usize>) -> (Arc<Self>, Taker) {
+        first.reverse();
+        let state = Mutex::new(State { waiting, promoted: first, takers: 1, ..State::default() });
+        let (all_done, collected) = Default::default();
+        let dispatch =
+            Arc::new(Self { work, state, all_done, collected, started: Instant::now(), owner: std::process::id() });
+        (dispatch.clone(), Taker(dispatch))
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
         self.state.lock().unwrap()
     }
 
-    fn fail_all(&self, reason: &Reason) {
-        let State { waiting, progress, .. } = &mut *self.state();
-        progress.reports.extend(waiting.filter_map(|index| self.work.finish(index, reason.into())));
-    }
-
     pub fn collect(&self, longest: Duration) -> Progress {
-        let (mut state, _) =
-            self.all_done.wait_timeout_while(self.state(), longest, |state| state.live_slots > 0).unwrap();
+        let (mut state, _) = self.all_done.wait_timeout_while(self.state(), longest, |state| state.takers > 0).unwrap();
         Progress { reports: std::mem::take(&mut state.progress.reports), ..state.progress }
     }
 
     pub fn note_held(&self, held: usize) {
         self.state().held = held;
         self.collected.notify_all();
-    }
-
-    /// Adds the report of a job that was sent.
-    fn deliver(&self, index: usize, mut report: Report) {
-        self.work.ended(index, &mut report);
-        drop(self.add(index, report));
     }
 
     fn add(&self, index: usize, report: Report) -> MutexGuard<'_, State> {
@@ -150,76 +121,74 @@ impl Dispatch {
         // A fork of the host must not end its parent's run.
         if self.owner == std::process::id() {
             let mut state = self.state();
-            state.progress.interrupted |= state.live_slots > 0;
+            state.progress.interrupted |= state.takers > 0;
             state.abandon_from(0);
             self.collected.notify_all();
         }
     }
 }
 
-struct Slot {
-    dispatch: Arc<Dispatch>,
-    number: usize,
-    worker: Option<Worker>,
-}
+/// One who takes jobs, and brings back their reports.
+pub struct Taker(Arc<Dispatch>);
 
-impl Slot {
-    fn work(mut self) {
-        let dispatch = self.dispatch.clone();
-        for index in std::iter::from_fn(|| dispatch.state().waiting.next()) {
-            match dispatch.work.job(index) {
-                Ok(job) => dispatch.deliver(index, self.judge(index, job)),
-                // Reused reports come faster than they can be told, and would all be in memory at once.
-                Err(settled) => drop(dispatch.collected.wait_while(dispatch.add(index, settled), State::is_far_ahead)),
-            }
-        }
+impl Taker {
+    pub fn left(&self) -> usize {
+        self.0.state().waiting.len()
     }
 
-    fn judge(&mut self, index: usize, mut job: Job) -> Report {
-        let dispatch = self.dispatch.clone();
-        job.alone = dispatch.slots == 1;
+    pub fn slots(&self) -> usize {
+        self.0.work.slots().min(self.left()).max(1)
+    }
+
+    /// The next job that must be run. A taker that holds an earlier one must not be `patient`, or it waits for itself.
+    pub fn take(&self, patient: bool) -> Option<(usize, Job)> {
         loop {
-            let answer = if job.alone {
-                let _alone = dispatch.machine.write();
-                self.attempt(index, &job)
-            } else {
-                let _shared = dispatch.machine.read();
-                self.attempt(index, &job)
+            let index = self.0.state().next()?;
+            let mut state = match self.0.work.job(index) {
+                Ok(job) => return Some((index, job)),
+                Err(settled) => self.0.add(index, settled),
             };
-            match answer {
-                Ok(Answer::Report(report)) => return report,
-                Ok(Answer::Starved) => job.alone = true,
-                Err(reason) => return Report::from(&reason),
+            if patient {
+                drop(self.0.collected.wait_while(state, State::is_far_ahead));
+            } else if state.is_far_ahead() {
+                return None;
             }
         }
     }
 
-    fn attempt(&mut self, index: usize, job: &Job) -> Result<Answer, Reason> {
-        let mut worker = self.worker.take().map_or_else(|| self.dispatch.pool.take(), Ok)?;
-        let wanted = |running| {
-            let mut state = self.dispatch.state();
-            state.running[self.number] = running;
-            index < state.waiting.end
-        };
-        let answer = if wanted(Some((index, worker.hangup()))) { worker.run(job) } else { Err(Reason::Cancelled) };
-        if !wanted(None) {
-            return answer.map_err(|_| Reason::Cancelled);
-        }
-        self.worker = answer.is_ok().then_some(worker);
-        answer
+    pub fn deliver(&self, index: usize, mut report: Report) {
+        self.0.work.ended(index, &mut report);
+        drop(self.0.add(index, report));
+    }
+
+    /// The jobs from this one on are no longer wanted.
+    pub fn end(&self) -> usize {
+        self.0.state().waiting.end
+    }
+
+    /// Notes how to stop a job, or that it has stopped. Says whether it is still wanted.
+    pub(super) fn track(&self, index: usize, worker: Option<Hangup>) -> bool {
+        let mut state = self.0.state();
+        state.running.remove(&index);
+        state.running.extend(worker.map(|worker| (index, worker)));
+        index < state.waiting.end
     }
 }
 
-impl Drop for Slot {
+impl Clone for Taker {
+    fn clone(&self) -> Self {
+        self.0.state().takers += 1;
+        Self(self.0.clone())
+    }
+}
+
+impl Drop for Taker {
     fn drop(&mut self) {
-        if let Some(worker) = self.worker.take().filter(|_| self.dispatch.reuse_workers) {
-            self.dispatch.pool.give_back(worker);
-        }
-        let mut state = self.dispatch.state();
-        state.live_slots -= 1;
-        if state.live_slots == 0 {
-            state.progress.ended_after = Some(self.dispatch.started.elapsed());
-            self.dispatch.all_done.notify_all();
+        let mut state = self.0.state();
+        state.takers -= 1;
+        if state.takers == 0 {
+            state.progress.ended_after = Some(self.0.started.elapsed());
+            self.0.all_done.notify_all();
         }
     }
 }

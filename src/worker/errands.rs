@@ -2,9 +2,9 @@
 
 use std::cell::Cell;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use super::{Dispatch, Pool, Work};
+use super::{Dispatch, Pool, Work, slots};
 use crate::diagnostic::Refusal;
 use crate::model::{Job, Reason, Report};
 
@@ -18,11 +18,13 @@ pub struct Errands<'a> {
 struct Batch {
     jobs: Vec<Job>,
     slots: usize,
+    last_start: Option<Instant>,
 }
 
 impl Work for Batch {
     fn job(&self, index: usize) -> Result<Job, Report> {
-        Ok(self.jobs[index].clone())
+        let is_late = index > 0 && self.last_start.is_some_and(|last| Instant::now() > last);
+        if is_late { Err(Report::from(&Reason::Cancelled)) } else { Ok(self.jobs[index].clone()) }
     }
 
     fn slots(&self) -> usize {
@@ -37,17 +39,23 @@ impl Work for Batch {
 impl Errands<'_> {
     /// Runs the jobs in parallel, and returns their reports in order.
     pub fn run(&self, jobs: Vec<Job>) -> Result<Vec<Report>, Refusal> {
-        self.run_counting(jobs, &Cell::new(0))
+        self.run_counting(jobs, None, &Cell::new(0))
     }
 
-    /// As `run`, adding to `ended` as jobs end.
-    pub fn run_counting(&self, jobs: Vec<Job>, ended: &Cell<usize>) -> Result<Vec<Report>, Refusal> {
+    /// As `run`, adding to `ended` as jobs end. After `last_start` only the first would start; the rest are cancelled.
+    pub fn run_counting(
+        &self,
+        jobs: Vec<Job>,
+        last_start: Option<Instant>,
+        ended: &Cell<usize>,
+    ) -> Result<Vec<Report>, Refusal> {
         if jobs.is_empty() {
             return Ok(Vec::new());
         }
         let mut reports = vec![Report::from(&Reason::Cancelled); jobs.len()];
-        let dispatch =
-            Dispatch::start(Arc::new(Batch { jobs, slots: self.slots }), 0..reports.len(), self.pool.clone(), true);
+        let batch = Arc::new(Batch { jobs, slots: self.slots, last_start });
+        let (dispatch, taker) = Dispatch::open(batch, 0..reports.len(), Vec::new());
+        slots::start(taker, self.pool.clone(), true);
         let mut interrupted = false;
         loop {
             let progress = dispatch.collect(Duration::from_millis(20));

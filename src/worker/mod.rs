@@ -10,6 +10,7 @@ mod handle;
 mod judge;
 mod memcheck;
 mod pool;
+pub mod slots;
 mod status;
 mod steps;
 mod verdict;
@@ -18,7 +19,7 @@ use std::io::{self, BufRead, BufReader, Write};
 use std::os::unix::net::UnixStream;
 use std::path::Path;
 
-pub use dispatch::{Dispatch, Progress, Work};
+pub use dispatch::{Dispatch, Progress, Taker, Work};
 pub use errands::Errands;
 pub use handle::{Launcher, Worker};
 pub use pool::Pool;

@@ -74,6 +74,7 @@ def add_running(parser: Parser) -> None:
     add("--keep", action="store_true", help="keep the scratch folder of each failure")
     add("--out", metavar="DIR", help="the folder for the journal, the run file and any grading files")
     add("--resume", action="store_true", help="reuse each result for which nothing has changed")
+    add("--cluster", metavar="ADDRESS", help="run the jobs on the machines of this Dask scheduler")
 
 
 def project_and_selectors(arguments: Namespace) -> tuple[Project, list[str] | None]:
@@ -95,6 +96,11 @@ def selection_options(arguments: Namespace) -> Options:
 
 def run_options(arguments: Namespace, project: Project) -> Options:
     usual_rule = "course" if arguments.program == "dragon-runner" and not project.error_match else None
+    if arguments.cluster:
+        import logging
+
+        # It logs a traceback of what the run then reports as an error.
+        logging.getLogger("distributed.client").disabled = True
     executables = (given.partition("=") for given in arguments.executable)
     return {
         **selection_options(arguments),
@@ -108,6 +114,7 @@ def run_options(arguments: Namespace, project: Project) -> Options:
         "keep": arguments.keep,
         "out": arguments.out,
         "resume": arguments.resume,
+        "cluster": arguments.cluster,
     }
 
 

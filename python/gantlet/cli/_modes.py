@@ -15,6 +15,7 @@ MODES = {
     "tournament": ("tournament", "run every executable against every package, and grade the teams"),
     "grade": ("grade", "grade a saved tournament, under any policy"),
     "explain": ("explain", "trace a team's mark to its tests and its arithmetic"),
+    "merge": ("merge", "put the shards of a run together"),
     "report": ("report", "replay a saved run through reporters"),
     "script": ("script", "run one of dragon-runner's grading scripts"),
 }
@@ -22,7 +23,7 @@ MODES = {
 TAKE_A_VALUE = (
     "-j --jobs --timeout -p --package --debug-package --fail-log -o --output --reporter --error-match --color "
     "--output-limit --executable --toolchain --verbosity --label --shard --seed --out "
-    "--repeats --warmups --slowdown --policy"
+    "--repeats --warmups --slowdown --policy --cluster"
 ).split()
 
 

@@ -1,0 +1,90 @@
+//! Jobs that run on other machines. They and their reports travel as lines of JSON, by whatever carries them.
+
+use std::cell::Cell;
+use std::collections::HashSet;
+use std::path::Path;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use serde::{Deserialize, Serialize};
+
+use crate::diagnostic::{Diagnostic, Refusal};
+use crate::digest::{Digests, short};
+use crate::model::{Job, Reason, Report};
+use crate::plan::Plan;
+use crate::text::json;
+use crate::worker::{Errands, Taker};
+
+#[derive(Serialize, Deserialize)]
+struct Loan {
+    job: Job,
+    /// What it reads, with the hashes that the coordinator found.
+    files: Vec<(String, String)>,
+}
+
+/// The coordinator's end. Dropping it ends the run, and cancels the jobs that have no report.
+pub struct Lender {
+    plan: Arc<Plan>,
+    taker: Taker,
+    lent: HashSet<usize>,
+}
+
+impl Lender {
+    pub(super) fn new(plan: Arc<Plan>, taker: Taker) -> Self {
+        Self { plan, taker, lent: HashSet::new() }
+    }
+
+    /// Up to `most` jobs. Fewer does not mean that they are the last.
+    pub fn lend(&mut self, most: usize) -> Vec<(usize, String)> {
+        let loan = |(index, job): (usize, Job)| {
+            self.lent.insert(index);
+            let files = self.plan.ingredients(&self.plan.jobs[index], &job).into_iter();
+            let files = files.filter_map(|(path, hash)| Some((path, short(hash?)))).collect();
+            (index, json(&Loan { job, files }))
+        };
+        std::iter::from_fn(|| self.taker.take(false)).take(most).map(loan).collect()
+    }
+
+    /// Takes a job's report, or why it has none. Only the first for a job counts.
+    pub fn settle(&mut self, index: usize, report: Result<&str, &str>) {
+        if self.lent.remove(&index) {
+            let read =
+                report.map_err(String::from).and_then(|line| serde_json::from_str(line).map_err(|e| e.to_string()));
+            self.taker.deliver(index, read.unwrap_or_else(|why| Report::from(&Reason::Harness(why))));
+        }
+    }
+
+    /// How many jobs are not yet lent.
+    pub fn left(&self) -> usize {
+        self.taker.left()
+    }
+
+    /// Whether every job that is still wanted has its report.
+    pub fn is_done(&self) -> bool {
+        let end = self.taker.end();
+        self.left() == 0 && self.lent.iter().all(|index| *index >= end)
+    }
+}
+
+/// The other machine's end. It runs jobs until `longest` has passed, and returns the reports of those that it ran.
+pub fn run(lines: &[String], digests: &Digests, errands: &Errands, longest: Duration) -> Result<Vec<String>, Refusal> {
+    let last_start = Instant::now() + longest;
+    let jobs = lines.iter().map(|line| checked(line, digests)).collect::<Result<_, _>>()?;
+    let reports = errands.run_counting(jobs, Some(last_start), &Cell::new(0))?;
+    Ok(reports.iter().take_while(|report| !report.is_cancelled()).map(json).collect())
+}
+
+fn checked(line: &str, digests: &Digests) -> Result<Job, Diagnostic> {
+    let mismatch = |message, help| Diagnostic::error("cluster-mismatch", message, help);
+    let Loan { job, files } = serde_json::from_str(line)
+        .map_err(|error| mismatch(format!("cannot read a job: {error}"), "install the same gantlet everywhere"))?;
+    for (path, hash) in files {
+        let help = "every machine needs the same files at the same paths, and none may change during the run";
+        match digests.of_tree(Path::new(&path)).map(short) {
+            None => return Err(mismatch(format!("cannot read {path}"), help)),
+            Some(found) if found != hash => return Err(mismatch(format!("{path} has other content"), help)),
+            Some(_) => {}
+        }
+    }
+    Ok(job)
+}

@@ -1,0 +1,131 @@
+"""Runs on a real Dask scheduler and worker processes, all on loopback."""
+
+import contextlib
+import json
+import os
+import shutil
+import signal
+import subprocess
+
+import distributed
+import pytest
+from kit import AMPLE, BIN, MIXED, PASSING, eventually, hanging, is_running, needs, pids_in, script
+
+import gantlet
+
+LOCAL = ["--host", "127.0.0.1", "--no-dashboard"]
+
+
+class Cluster(contextlib.ExitStack):
+    def __init__(self, place, protocol="tcp", **env):
+        super().__init__()
+        self.place, self.env = place, os.environ | env
+        file = place / "scheduler.json"
+        ports = ["--port", "0", "--dashboard-address", "127.0.0.1:0", "--protocol", protocol]
+        self.scheduler = self.start("scheduler", "--scheduler-file", file, *ports)
+        self.address = json.loads(eventually(lambda: file.exists() and file.read_text()))["address"]
+
+    def start(self, *words, **env):
+        log = self.enter_context((self.place / "log").open("a"))
+        process = subprocess.Popen([BIN / "dask", *words, *LOCAL], env=self.env | env, cwd=self.place, stderr=log)
+        self.callback(process.wait)
+        self.callback(process.kill)
+        return process
+
+    def add_worker(self, threads=1, **env):
+        more = ["--nthreads", str(threads), "--dashboard-address", "127.0.0.1:0", "--local-directory", self.place]
+        return self.start("worker", self.address, "--no-nanny", *more, **env)
+
+
+@pytest.fixture(scope="module")
+def shared(tmp_path_factory):
+    with Cluster(tmp_path_factory.mktemp("cluster")) as cluster:
+        cluster.add_worker(threads=2, WHERE="remote")
+        with distributed.Client(cluster.address, set_as_default=False) as client:
+            client.wait_for_workers(1, timeout=AMPLE)
+            yield client
+
+
+def verdicts(run):
+    return [(result.id, result.bundle, result.marker, result.reason, result.diff) for result in run.results]
+
+
+def test_a_cluster_gives_the_results_and_the_journal_of_a_local_run(folder, shared):
+    folder.suite(MIXED | {f"r/{n:03}": PASSING for n in range(200)})
+    remote = folder.run(cluster=shared, out=folder.root / "out")
+    assert verdicts(remote) == verdicts(folder.run())
+    assert folder.run(cluster=shared, out=folder.root / "out", resume=True).stats.reused == 202
+    assert verdicts(folder.run(cluster=shared, fail_fast=True)) == verdicts(folder.run(fail_fast=True))
+
+
+def test_a_machine_runs_as_many_jobs_as_it_has_threads(folder, shared):
+    count = f"touch {folder.root}/now/$$; sleep 0.05; ls {folder.root}/now | wc -l >&2; rm {folder.root}/now/$$"
+    folder.write({"now/.keep": ""}).suite({f"p/{n}": script(f'{count}; printf "$WHERE"', "remote") for n in range(12)})
+    run = folder.run(cluster=shared, jobs=8)
+    assert run.ok and max(int(result.steps[0].stderr) for result in run.results) == 2
+
+
+def test_an_interrupt_ends_the_remote_jobs(folder, shared):
+    pids = folder.root / "pids"
+    folder.suite({f"p/{n}": hanging(pids) for n in range(9)})
+    with folder.start("config.json", "--cluster", shared.scheduler.address) as process:
+        pids_in(pids, 2)
+        process.send_signal(signal.SIGINT)
+        stdout, stderr = process.communicate(timeout=AMPLE)
+    assert (process.returncode, stderr) == (130, "") and "9 cancelled" in stdout
+    eventually(lambda: not any(map(is_running, pids_in(pids))))
+    assert len(pids_in(pids)) == 2
+
+
+def test_a_file_that_differs_on_a_machine_is_an_error(folder, shared):
+    # Each process sees its own command line here.
+    folder.suite({"p/a": PASSING}, inputs=["/proc/self/cmdline"])
+    with pytest.raises(gantlet.ConfigError, match=r"on the machine .* /proc/self/cmdline has other content"):
+        folder.run(cluster=shared)
+
+
+def test_another_build_on_a_machine_is_an_error(folder, shared):
+    copy = shutil.copytree(gantlet.__path__[0], folder.root / "gantlet")
+    with next(copy.glob("_core*.so")).open("ab") as extension:
+        extension.write(b"\0")
+    words = ["-m", "gantlet", "config.json", "--cluster", shared.scheduler.address]
+    done = folder.suite({"p/a": PASSING}).cli(*words, program="python")
+    assert done.returncode == 2 and "install the same wheel" in done.stderr and "Traceback" not in done.stderr
+
+
+def test_a_lost_workers_jobs_run_elsewhere_and_count_once(folder, tmp_path):
+    pids = folder.root / "pids"
+    stalls = script(f'[ -z "$DOOMED" ] || {{ {hanging(pids)}; }}; printf ok', "ok")
+    folder.suite(MIXED | {f"r/{n:02}": stalls if n == 30 else PASSING for n in range(60)})
+    with Cluster(tmp_path) as cluster:
+        doomed = cluster.add_worker(DOOMED="1")
+        execution = gantlet.load(folder.config).start(cluster=cluster.address)
+        [pid] = pids_in(pids)
+        cluster.add_worker()
+        doomed.kill()
+        assert verdicts(execution.wait()) == verdicts(folder.run())
+        eventually(lambda: not is_running(pid))
+
+
+@needs("openssl")
+def test_tls_serves_only_those_with_a_certificate_and_a_lost_scheduler_is_an_error(folder, tmp_path):
+    pem, key, pids = tmp_path / "cert.pem", tmp_path / "key.pem", folder.root / "pids"
+    make = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test"
+    subprocess.run([*make.split(), "-keyout", key, "-out", pem], check=True, capture_output=True)
+    tls = {"CA_FILE": pem} | {
+        f"{role}__{part}": file
+        for role in ["SCHEDULER", "WORKER", "CLIENT"]
+        for part, file in [("CERT", pem), ("KEY", key)]
+    }
+    env = {f"DASK_DISTRIBUTED__COMM__TLS__{name}": str(file) for name, file in tls.items()}
+    folder.suite({"p/a": PASSING, "p/b": hanging(pids)})
+    with Cluster(tmp_path, "tls", **env) as cluster:
+        cluster.add_worker()
+        words = ["config.json", "--cluster", cluster.address]
+        assert "cannot reach the scheduler" in folder.refused(*words)
+        assert folder.cli(*words, "p/a", env=env).returncode == 0
+        with folder.start(*words, env=env | {"DASK_DISTRIBUTED__COMM__TIMEOUTS__CONNECT": "2s"}) as process:
+            pids_in(pids)
+            cluster.scheduler.kill()
+            _, stderr = process.communicate(timeout=AMPLE)
+        assert process.returncode == 2 and "the cluster failed" in stderr and "Traceback" not in stderr, stderr
