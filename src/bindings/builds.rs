@@ -54,7 +54,7 @@ pub fn run_builds(
             watched.map_err(|error| raised.set(error)).is_err()
         };
         let errands = Errands { pool: pool.0.clone(), slots, is_interrupted: &is_interrupted };
-        errands.run_counting(builds.into_iter().map(|build| build.job(timeout)).collect(), &ended)
+        errands.run_counting(builds.into_iter().map(|build| build.job(timeout)).collect(), None, &ended)
     });
     let verdict = |report| match report {
         Report::One(outcome) => (outcome.marker.status().name(), outcome.reason),
