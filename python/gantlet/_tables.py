@@ -141,7 +141,9 @@ def read_table(path: StrPath, what: str, keys: Iterable[str] = ()) -> Table:
 
 def split(text: str, delimiter: str) -> tuple[list[Row], Row | None]:
     """The rows that are not empty, and the one that cannot be read, if any."""
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True, strict=True)
+    # Spaces are kept, to be written back, unless they would hide the quote that opens a cell.
+    is_spaced = bool(re.search(f'{delimiter} +"', text))
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=is_spaced, strict=True)
     rows, line = [], 1
     try:
         for cells in reader:

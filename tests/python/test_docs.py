@@ -8,7 +8,7 @@
 | console                 | Each `$ ` line runs, and must print what follows and exit with `status=` 0 |
 | others, or with `norun` | Nothing                                                                    |
 
-In expected output, `...` stands for any text.
+In expected output, `...` stands for any text. With `in=FOLDER`, commands run in that folder.
 """
 
 import doctest
@@ -36,6 +36,7 @@ class Page:
             if "file" in options:
                 self.folder.write({options["file"]: code})
             elif "norun" not in options and hasattr(self, f"run_{language}"):
+                self.cwd = self.folder.root / options.pop("in", "")
                 getattr(self, f"run_{language}")(code, **options)
                 ran += 1
         return ran
@@ -51,7 +52,7 @@ class Page:
         self.names = test.globs
 
     def run_sh(self, code, status=0):
-        done = self.folder.cli("-eo", "pipefail", "-c", code, program=shutil.which("bash"), stderr=subprocess.STDOUT)
+        done = self.folder.cli("-eo", "pipefail", "-c", code, program=shutil.which("bash"), stderr=subprocess.STDOUT, cwd=self.cwd)
         assert done.returncode == int(status), f"{code}\n{done.stdout}"
         return done.stdout
 

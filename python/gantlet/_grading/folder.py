@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from .scoring import Policy
 
 GRADES, EXCLUDED, ALIASES, REPORT, FEEDBACK = "grades.csv", "excluded.csv", "aliases.csv", "report.html", "feedback"
+GRADEBOOK = "filled-gradebook.csv"
 LONGEST_NAME = 100
 
 
@@ -82,6 +83,7 @@ def write_old_files(feedback: Feedback, folder: Path) -> None:
 def remove_marks(folder: Path) -> None:
     remove(folder / GRADES)
     remove(folder / ALIASES)
+    remove(folder / GRADEBOOK)
     for path in (folder / FEEDBACK).glob("*.txt"):
         if is_our_feedback(path):
             remove(path)

@@ -7,6 +7,7 @@ import sys
 
 from ..course._builds import BUILD_SECONDS
 from ..course._prepare import prepare_class
+from ..course._submissions import TABLE
 from ..reporters._failure import from_here
 from ..reporters._text import command_line, count, safe
 from ._arguments import Parser
@@ -16,6 +17,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ..course._submissions import Class
 
+FOR_AUTOGRADER = ("out_of", "time_limit", "wheel")
+FOR_BOTH = ("config", "executable", "runtime", "build", "build_timeout")
 EXAMPLE = """course --roster roster.csv --submissions repos --build make --executable bin/calc \\
       --tests 'tests/{team}' --deadline '2025-10-03 23:59 America/Edmonton'"""
 
@@ -41,8 +44,28 @@ def main(program: str, mode: str, words: list[str]) -> int:
     add = parser.add_argument_group("running it").add_argument
     add("--out", default="gantlet-class", metavar="DIR", help="where it all goes (default: gantlet-class)")
     add("-j", "--jobs", type=int, metavar="N", help="builds at once (default: the CPUs that it may use)")
+    add = parser.add_argument_group("for Gradescope, in place of a roster and submissions").add_argument
+    add("--autograder", metavar="ZIP", help="write an autograder that builds and tests each submission there")
+    add("--out-of", type=float, metavar="POINTS", help="the full score (default: 1 for each test)")
+    add("--time-limit", type=float, metavar="SECONDS", help="for each submission (default: 540)")
+    add("--wheel", metavar="FILE", help="a gantlet for x86-64 Linux (default: this one)")
     options = vars(parser.read(words))
     del options["program"]
+    autograder = options.pop("autograder")
+    own = [name for name in options if (name in FOR_AUTOGRADER) == bool(autograder) or name in FOR_BOTH]
+    for name, value in options.items():
+        if name not in own and value != parser.get_default(name):
+            parser.error(
+                f"--{name.replace('_', '-')} has no meaning {'with' if autograder else 'without'} --autograder"
+            )
+    options = {name: options[name] for name in own}
+    if autograder:
+        from ..exports import write_autograder
+
+        given = {name: value for name, value in options.items() if value is not None or name == "config"}
+        write_autograder(out=autograder, **given)
+        print(f"Wrote {safe(autograder)}")
+        return Exit.OK
     for name in "roster", "submissions":
         if options[name] is None:
             parser.error(f"--{name} is required")
@@ -63,6 +86,9 @@ def summary(prepared: Class, program: str) -> list[str]:
     padded = [[cell.ljust(max(map(len, column))) for cell in column] for column in used]
     lines = ["  ".join(row).rstrip() for row in zip(*padded, strict=True)]
     lines += [f"\nNobody on the roster matches: {safe(', '.join(prepared.unclaimed))}"] if prepared.unclaimed else []
+    if any(one.late_hours for one in prepared.submissions if one.status != "too-late"):
+        table = safe(from_here(os.path.join(prepared.folder, TABLE)))
+        lines.append(f"\nLate hours count only under a policy whose `late.file` is {table}.")
     ready = sum(one.status == "ready" for one in prepared.submissions)
     total = len(prepared.submissions)
     others = "; the others will fail every test" if ready < total else ""

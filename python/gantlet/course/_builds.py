@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import math
 import os
 import shlex
 import shutil
+import time
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
@@ -37,13 +39,24 @@ class Build:
     log: Path
 
 
-def run_builds(builds: list[Build], timeout: float, jobs: int | None, progress: bool | None) -> list[tuple[str, str]]:
-    """The status and the reason of each, as of a test. Each log ends with the reason."""
+def run_builds(
+    builds: list[Build], timeout: float, jobs: int | None, progress: bool | None, until: float = math.inf
+) -> list[tuple[str, str]]:
+    """The status and the reason of each, as of a test. Each log ends with the reason.
+
+    Raises `TimeoutError` once `time.monotonic()` passes `until`.
+    """
+
+    def watch(ended: int) -> None:
+        bar.show(ended)
+        if time.monotonic() > until:
+            raise TimeoutError
+
     for build in builds:
         build.log.write_bytes(b"")
     pool, bar = new_pool(), Progress(len(builds), progress, "builds")
     try:
-        verdicts = _core.run_builds(pool, builds, timeout, jobs, bar.show)
+        verdicts = _core.run_builds(pool, builds, timeout, jobs, watch)
     finally:
         bar.close()
         pool.close()

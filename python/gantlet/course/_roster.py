@@ -36,6 +36,8 @@ class Team:
     commit: str = ""
     submitted: datetime | None = None
     deadline: datetime | None = None
+    status: str = ""
+    """If the roster is a submissions.csv."""
 
 
 def read_roster(path: StrPath, deadline: datetime | None = None, *, with_times: bool = True) -> list[Team]:
@@ -79,6 +81,7 @@ def not_a_student(row: Row) -> bool:
 def add_details(team: Team, table: Table, row: Row) -> None:
     parts = row[table.column("first name")], row[table.column("last name", "surname")]
     full_name = row[table.column("full name", "name")] or " ".join(parts).strip()
+    team.status = row[table.column("status")]
     team.full_names += filter(None, [full_name])
     team.canvas_ids += re.findall(r"\d+", row[table.column("canvas id", "canvas user id")])
     # A repository may be given by its address.

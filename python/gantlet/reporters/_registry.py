@@ -29,6 +29,8 @@ BUILT_IN = {
     "tap": "_tap:Tap",
     "github": "_github:GitHub",
     "html": "_html:Html",
+    "gradescope": ".exports:Gradescope",
+    "prairielearn": ".exports:PrairieLearn",
 }
 ENTRY_POINTS = "gantlet.reporters"
 # How like a hook's name another must be, to be taken for a slip.

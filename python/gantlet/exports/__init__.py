@@ -1,0 +1,7 @@
+"""Marks and results in the forms that Canvas, Moodle, Gradescope and PrairieLearn take."""
+
+from ._autograder import autograde, write_autograder
+from ._gradebook import Gradebook, fill_gradebook
+from ._results import Gradescope, PrairieLearn
+
+__all__ = ["Gradebook", "Gradescope", "PrairieLearn", "autograde", "fill_gradebook", "write_autograder"]

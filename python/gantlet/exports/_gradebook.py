@@ -1,0 +1,146 @@
+"""Putting each team's mark in its members' rows of the instructor's own gradebook."""
+
+from __future__ import annotations
+
+import math
+import os
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from decimal import ROUND_HALF_UP, Decimal
+
+from .._errors import refusal
+from .._files import spare_inputs
+from .._tables import read_table
+from ..course._roster import Team, read_roster
+from ..reporters._text import count, safe
+from ._sheet import Sheet, number
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+    from typing import TypeAlias
+
+    from .._grading.grades import Grade
+    from .._options import StrPath
+
+    Marks: TypeAlias = Iterable[Grade] | Mapping[str, float] | StrPath
+
+CENT = Decimal("0.01")
+# With these, a zero says only that the instructor has yet to act.
+UNSETTLED = ("ambiguous", "undated", "error")
+
+
+@dataclass(frozen=True, repr=False)
+class Gradebook:
+    """What `fill_gradebook` did. Print it for a summary."""
+
+    path: str
+    column: str
+    out_of: float
+    scores: dict[str, float]
+    """What was entered for each student's id."""
+    unmarked: tuple[str, ...]
+    """Those in the gradebook whose cells were left as they were, each with the reason."""
+    unlisted: tuple[str, ...]
+    """Those who have a mark, but are not in the gradebook."""
+
+    def __repr__(self) -> str:
+        lines = [f"Wrote {self.path}: {count(len(self.scores), 'mark')} in `{self.column}`, out of {self.out_of:g}"]
+        for title, people in ("Left as they were:", self.unmarked), ("Not in the gradebook:", self.unlisted):
+            lines += [title, *(f"  {person}" for person in people)] if people else []
+        return "\n".join(map(safe, lines))
+
+
+def fill_gradebook(
+    gradebook: StrPath,
+    marks: Marks,
+    out: StrPath,
+    *,
+    column: str | None = None,
+    roster: StrPath | None = None,
+    out_of: float | None = None,
+    id_column: str | None = None,
+) -> Gradebook:
+    """Writes `out`: a gradebook that Canvas or Moodle exported, with one column filled in.
+
+    marks: `Grades`, a grades.csv, or a dict of each team's mark from 0 to 100.
+    roster: a roster or a submissions.csv, for each team's members. Without one, a team's name is a student's id.
+    out_of: the full score, if the gradebook does not say.
+    id_column: the column of the roster's ids. The default is the one that holds most of them.
+    """
+    check_out_of(out_of)
+    inputs = {"the gradebook": gradebook, "the roster": roster}
+    spare_inputs(out, (inputs | {"the marks": marks} if isinstance(marks, str | os.PathLike) else inputs).items)
+    by_team, sheet = marks_by_team(marks), Sheet(gradebook)
+    teams = {name: Team(name) for name in by_team}
+    teams |= {team.name: team for team in read_roster(roster, with_times=False)} if roster else {}
+    homes: dict[str, tuple[str, Team]] = {}
+    for team in teams.values():
+        for member in team.members or [team.name]:
+            if (other := homes.setdefault(member.casefold(), (member, team))[1]) is not team:
+                message = f"`{member}` would get the marks of both `{other.name}` and `{team.name}`"
+                raise refusal("no-match", message, "give the roster that the class was prepared with")
+    target = sheet.column(column)
+    full = sheet.maximum(target, out_of)
+    id_at, rows = sheet.find([member for member, _ in homes.values()], target, id_column)
+    owners = {row.line: homes[member.casefold()] for member, row in rows.items()}
+    scores, unmarked = {}, []
+    for row in sheet.students:
+        member, owner = owners.get(row.line, ("", None))
+        if why := obstacle(owner, by_team, row[target]):
+            unmarked.append(f"{sheet.label(row, id_at)}: {why}")
+        elif owner:
+            scores[member] = scaled(by_team[owner.name], full)
+    sheet.save(out, target, [(rows[member], score) for member, score in scores.items()])
+    unlisted = [f"{one}, of {team.name}" for one, team in homes.values() if one not in rows and team.name in by_team]
+    entered = {member: float(score) for member, score in scores.items()}
+    return Gradebook(os.fspath(out), sheet.table.names[target], float(full), entered, (*unmarked,), (*unlisted,))
+
+
+def obstacle(team: Team | None, marks: dict[str, Decimal], cell: str) -> str | None:
+    if team is None:
+        return "in no team"
+    if team.name not in marks:
+        return f"{team.name} has no mark"
+    if team.status in UNSETTLED and not marks[team.name]:
+        return f"the submission of {team.name} is still `{team.status}`"
+    return f"the cell says `{cell}`" if not re.fullmatch(r"[-\d.,% ]*", cell) else None
+
+
+def scaled(mark: Decimal, full: Decimal) -> Decimal:
+    """To the hundredth, which is what Canvas shows. Only a full mark rounds to the full score."""
+    score = (mark * full / 100).quantize(CENT, ROUND_HALF_UP)
+    return score - CENT if mark < 100 and score >= full else score
+
+
+def check_out_of(out_of: float | None) -> None:
+    if out_of is not None and not 0 < out_of <= 1e9:
+        raise refusal("bad-value", f"a score cannot be out of {out_of:g}", "give a number above 0")
+
+
+def marks_by_team(marks: Marks) -> dict[str, Decimal]:
+    if isinstance(marks, str | os.PathLike):
+        return marks_in(marks)
+    pairs = marks.items() if isinstance(marks, Mapping) else ((grade.team, grade.mark) for grade in marks)
+    found = {}
+    for team, mark in pairs:
+        if math.isnan(mark) or not 0 <= mark <= 100:
+            raise refusal("bad-value", f"the mark of `{team}` is {mark}", "give marks from 0 to 100")
+        found[str(team)] = Decimal(str(mark))
+    if not found:
+        raise refusal("bad-value", "there are no marks", "give each team's")
+    return found
+
+
+def marks_in(path: StrPath) -> dict[str, Decimal]:
+    table = read_table(path, "the table of marks", ["team"])
+    team, column, found = table.require("team"), table.require("mark"), {}
+    for row in table.rows:
+        mark = Decimal(row[column]) if re.fullmatch(r"\d{1,3}\.\d+", row[column]) else number(row[column])
+        if mark is None or mark > 100 or row[team] in found:
+            raise table.problem(row, f"`{row[column]}` cannot be the mark of `{row[team]}`", "give it one, up to 100")
+        found[row[team]] = mark
+    if not found:
+        raise table.problem(table.header, "there are no marks", "add a row for each team")
+    return found

@@ -1,0 +1,142 @@
+"""Gradescope and PrairieLearn: their results.json, and grading a submission on their machines."""
+
+import json
+import os
+import subprocess
+import sys
+import zipfile
+
+import pytest
+from classroom import program, zipped
+from kit import FAILING, MIXED, PASSING, Folder, script
+
+import gantlet
+from gantlet.exports import Gradescope, _results, autograde, write_autograder
+
+TARGETS = """executables.sh = "/bin/sh"
+timeout = 30
+toolchains.run = [{ command = ["$EXE", "$INPUT"] }]
+test.open.dir = "open"
+test.secret = { dir = "secret", labels = ["after_published"] }
+"""
+
+
+def reported(folder, site, config="config.json"):
+    return json.loads(folder.cli(config, "--reporter", site).stdout)
+
+
+def test_gradescope_gets_a_point_for_each_test_that_counts_and_only_plain_text(folder):
+    results = reported(folder.suite(MIXED | {"p/a/<b>": script("printf '<i>\\033'", "ok")}), "gradescope")
+    tests = {test["name"]: (test["score"], test["max_score"], test["status"]) for test in results["tests"]}
+    assert tests == {"p/a/<b>": (0, 1, "failed"), "p/a/fail": (0, 1, "failed"), "p/a/pass": (1, 1, "passed")}
+    assert results["score"] == 1 and "invalid" in results["output"] and "<i>␛" in results["tests"][0]["output"]
+    assert {results[key] for key in ("output_format", "test_output_format", "test_name_format")} == {"text"}
+
+
+def test_a_score_is_scaled_so_that_every_test_passed_is_exactly_full(folder):
+    run, path = folder.suite({f"p/{n}": PASSING for n in range(7)}).run(), folder.root / "results.json"
+    run.report(Gradescope(path, out_of=0.3))
+    results = json.loads(path.read_text())
+    assert results["score"] == 0.3 == pytest.approx(sum(test["max_score"] for test in results["tests"]))
+
+
+def test_labels_keep_tests_from_the_student(folder):
+    folder.write({"gantlet.toml": TARGETS, "open/a": PASSING, "secret/b": script("", "answer"), "secret/c": PASSING})
+    visibilities = [test["visibility"] for test in reported(folder, "gradescope", ".")["tests"]]
+    assert visibilities == ["visible", "after_published", "after_published"]
+    results = reported(folder, "prairielearn", ".")
+    assert results["tests"][1] == {
+        "name": "hidden tests",
+        "points": 1,
+        "max_points": 2,
+        "output": "1 of 2 tests passed",
+    }
+    assert (results["score"], results["gradable"]) == (2 / 3, True) and "answer" not in str(results)
+
+
+def test_tests_that_could_not_be_listed_do_not_flatter_the_score(folder):
+    broken = 'test.unit = { binary = "/bin/false", harness = { list = [] } }\n'
+    folder.write({"gantlet.toml": TARGETS + broken, "open/a": PASSING, "secret/c": PASSING})
+    run = gantlet.run(folder.root)
+    run.report([Gradescope(folder.root / "g.json", out_of=10), f"prairielearn={folder.root}/p.json"])
+    assert json.loads((folder.root / "g.json").read_text())["score"] == 0
+    assert json.loads((folder.root / "p.json").read_text())["gradable"] is False
+
+
+@pytest.mark.parametrize("site", ["gradescope", "prairielearn"])
+def test_vast_output_and_many_tests_fit_and_keep_their_score(folder, monkeypatch, site):
+    flood = script("head -c 30000 /dev/zero | fold -w 300 >&2", "ok")
+    run = folder.suite({f"p/a/{n}": flood for n in range(170)} | {"p/b/pass": PASSING}).run()
+    path, score = folder.root / "results.json", 1 if site == "gradescope" else 1 / 171
+    run.report(f"{site}={path}")
+    results = json.loads(path.read_text())
+    assert 500_000 < path.stat().st_size <= 1_000_000 and results["score"] == score
+    monkeypatch.setattr(_results, "MOST_ROWS", 100)
+    run.report(f"{site}={path}")
+    results = json.loads(path.read_text())
+    assert [test["name"] for test in results["tests"]] == ["p/a", "p/b"] and results["score"] == score
+
+
+def test_a_run_of_several_executables_is_no_submission(folder):
+    folder.suite({"p/a": FAILING}, testedExecutablePaths={"a": "/bin/sh", "b": "/bin/sh"})
+    assert "choose one with `--executable`" in folder.refused("config.json", "--reporter", "gradescope")
+
+
+def graded(room, files, **options):
+    Folder(room.root / "submission").write(files)
+    autograde(room.root / "course", room.root / "submission", room.root / "results.json", executable="prog", **options)
+    return json.loads((room.root / "results.json").read_text())
+
+
+def test_a_failed_build_is_shown_and_nothing_stale_is_tested(room):
+    files = {"prog": program("ok"), "go": "#!/bin/sh\necho 'error: no' >&2; exit 1\n"}
+    results = graded(room, files, build="./go")
+    assert results["score"] == 0 and "error: no" in results["output"]
+    assert graded(room, files, build="./go", site="prairielearn")["gradable"] is False
+    assert graded(room, files, site="prairielearn")["score"] == 1
+
+
+def test_the_results_are_written_before_the_sites_own_limit(room):
+    room.write({f"course/tests/ref/slow{n}": "//CHECK:ok" for n in range(3)})
+    results = graded(room, {"prog": "#!/bin/sh\ncase $1 in *slow*) sleep 600;; esac; printf ok\n"}, time_limit=2)
+    assert (results["score"], len(results["tests"])) == (1, 4) and "stopped before its end" in results["output"]
+    assert "took all of the time" in graded(room, {}, build="sleep 600", time_limit=0.2)["output"]
+
+
+def test_a_grader_that_is_set_up_wrong_says_so(room):
+    with pytest.raises(gantlet.ConfigError):
+        graded(room, {"prog": ""}, build="no-such-tool")
+    assert "not set up right" in json.loads((room.root / "results.json").read_text())["output"]
+
+
+def test_the_zip_grades_a_submission_with_nothing_but_python(room):
+    room.write(
+        {"course/setup.sh": "touch ../was-set-up\n", "course/.git/secret": "", "course/tests/ref/two": "//CHECK:x"}
+    )
+    words = ["class", "course", "--autograder", "a.zip", "--build", "cp 'a b' prog", "--executable", "prog"]
+    assert room.cli(*words, "--out-of", "10").returncode == 0
+    site = Folder(room.root / "autograder").write({"submission/work/a b": program("ok")}).root
+    with zipfile.ZipFile(room.root / "a.zip") as archive:
+        assert not {"course/ref", "course/.git/secret"} & set(archive.namelist())
+        assert archive.getinfo("run_autograder").external_attr >> 16 & 0o111
+        archive.extractall(site / "source")
+        archive.extract("run_autograder", site)
+    bare = room.root / "bare"
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", bare], check=True)
+    env = {"PATH": f"{bare}/bin:{os.defpath}"}
+    subprocess.run(["bash", site / "source/setup.sh"], env=env, check=True)
+    subprocess.run(["python3", site / "run_autograder"], env=env, check=True)
+    assert json.loads((site / "results/results.json").read_text())["score"] == 5
+    assert (site / "source/was-set-up").exists()
+
+
+def test_a_wheel_takes_the_place_of_this_gantlet(room):
+    room.write({"g.whl": zipped({"gantlet/exports/__init__.py": "other"}), "bad.whl": zipped({})})
+    write_autograder(room.root / "course", room.root / "a.zip", executable="prog", wheel=room.root / "g.whl")
+    with zipfile.ZipFile(room.root / "a.zip") as archive:
+        assert [name for name in archive.namelist() if name.startswith("lib/")] == ["lib/gantlet/exports/__init__.py"]
+    words = ["class", "course", "--executable", "prog"]
+    assert "not a wheel of gantlet" in room.refused(*words, "--autograder", "b.zip", "--wheel", "bad.whl")
+    assert "--roster has no meaning with --autograder" in room.refused(*words, "--autograder", "b.zip", "--roster", "r")
+    assert "--out-of has no meaning without" in room.refused(*words, "--out-of", "1")
+    assert not (room.root / "b.zip").exists()
