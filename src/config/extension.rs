@@ -6,7 +6,7 @@ use super::{dragon_runner, paths};
 use crate::diagnostic::{Diagnostic, Refusal};
 use crate::model::{Project, Source, Toolchain};
 
-const KEYS: [&str; 4] = ["extends", "testDir", "testedExecutablePaths", "runtimes"];
+const KEYS: [&str; 5] = ["extends", "testDir", "testedExecutablePaths", "runtimes", "reasons"];
 
 pub fn lower(reader: &Reader, tree: &Node, extends: Field, may_extend: bool) -> Result<Project, Refusal> {
     if !may_extend {
@@ -22,6 +22,12 @@ pub fn lower(reader: &Reader, tree: &Node, extends: Field, may_extend: bool) -> 
     let is_kept = |name: &String| Some(name) == project.solution.as_ref() && own.iter().all(|own| own.name != *name);
     project.executables.retain(|executable| is_kept(&executable.name));
     project.executables.extend(own);
+    for reason in table.get("reasons").and_then(Field::entries).unwrap_or_default() {
+        let named = project.executables.iter_mut().find(|executable| executable.name == reason.key);
+        if let (Some(problem), Some(text)) = (named.and_then(|named| named.path_problem.as_mut()), reason.text()) {
+            problem.message = text.into();
+        }
+    }
 
     // Only test files run with an executable.
     project.targets.retain(|target| target.files().is_some());

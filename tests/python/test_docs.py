@@ -52,7 +52,9 @@ class Page:
         self.names = test.globs
 
     def run_sh(self, code, status=0):
-        done = self.folder.cli("-eo", "pipefail", "-c", code, program=shutil.which("bash"), stderr=subprocess.STDOUT, cwd=self.cwd)
+        done = self.folder.cli(
+            "-eo", "pipefail", "-c", code, program=shutil.which("bash"), stderr=subprocess.STDOUT, cwd=self.cwd
+        )
         assert done.returncode == int(status), f"{code}\n{done.stdout}"
         return done.stdout
 

@@ -7,7 +7,7 @@ import os
 import shutil
 from pathlib import Path
 
-from .._errors import refusal
+from .._errors import printable, refusal
 from .._files import writing
 from ._folders import is_inside, remove
 from ._submissions import CONFIG, TABLE, read_submissions, write_submissions
@@ -24,6 +24,21 @@ if TYPE_CHECKING:
 # It shows that the folder is ours to empty, and holds the version of its layout.
 MARKER, FORMAT = ".gantlet-class", "1\n"
 OWN = ("teams", "tests", "logs", "download", CONFIG, TABLE)
+
+# What a team is told. Some reasons are for the instructor alone, and name other teams.
+TOLD = {
+    "missing": "no submission was found",
+    "ambiguous": "it is not settled which submission is this team's",
+    "undated": "it is not settled when the submission came",
+    "too-late": "the submission is too late: {}",
+    "unreadable": "the submission cannot be read: {}",
+    "build-failed": "the build failed: {}",
+    "error": "the grader failed during the build: {}",
+}
+
+
+def for_team(one: Submission) -> str:
+    return printable(TOLD.get(one.status, "{}").format(one.reason))
 
 
 def tests_of(project: Project) -> Path:
@@ -90,13 +105,14 @@ class Layout:
 
     def finish(self, course: str, recipe: Recipe, submissions: Collection[Submission]) -> None:
         def path(one: Submission, product: str) -> str:
-            """For a team that is not ready, one where nothing is, and which says why."""
+            """For a team that is not ready, one where nothing is."""
             return f"teams/{one.team}/{product}" if one.status == "ready" else f"{one.status}/{one.team}"
 
         config: dict[str, object] = {"extends": os.path.relpath(course, self.root), "testDir": "tests"}
         config["testedExecutablePaths"] = {one.team: path(one, recipe.executable) for one in submissions}
         if recipe.runtime:
             config["runtimes"] = {one.team: path(one, recipe.runtime) for one in submissions if one.status == "ready"}
+        config["reasons"] = {one.team: for_team(one) for one in submissions if one.status != "ready"}
         write_submissions(self.root / TABLE, submissions)
         with writing(self.root / CONFIG) as file:
             file.write(json.dumps(config, indent=2, ensure_ascii=False) + "\n")
