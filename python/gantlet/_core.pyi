@@ -26,6 +26,7 @@ __all__ = [
     "TimedJob",
     "Timings",
     "hash_file",
+    "remove",
     "run_builds",
     "serve",
     "suggest",
@@ -41,6 +42,7 @@ VERSION: str
 RUN_FILE: str
 
 def serve(home: _Path) -> NoReturn: ...
+def remove(path: _Path) -> None: ...
 def run_builds(
     pool: Pool, builds: Sequence[object], timeout: float, jobs: int | None, watch: Callable[[int], object]
 ) -> list[tuple[str, str]]: ...

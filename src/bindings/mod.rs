@@ -54,6 +54,11 @@ mod _core {
     }
 
     #[pyfunction]
+    fn remove(py: Python, path: PathBuf) -> std::io::Result<()> {
+        py.detach(|| crate::process::scratch::remove(&path))
+    }
+
+    #[pyfunction]
     fn visible(data: &[u8]) -> String {
         crate::text::visible(data)
     }

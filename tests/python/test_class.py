@@ -150,6 +150,14 @@ def test_a_build_that_hangs_costs_only_its_team(room):
     assert "started" in (room.out / "logs/team1.log").read_text()
 
 
+def test_what_a_build_leaves_does_not_stop_the_next_preparing(room):
+    deep = "/".join("d" * 1200)
+    room.hand_in({"team1/prog": program("x"), "team1/go": f"#!/bin/sh\nmkdir -p {deep} locked/x; chmod 0 locked\n"})
+    assert room.prepare(build="./go")["team1"].status == "ready"
+    room.prepare()
+    assert set(os.listdir(room.out / "teams/team1")) == {"prog", "go"}
+
+
 def test_an_interrupt_ends_the_builds_and_leaves_no_config(room):
     room.hand_in({"team1/prog": program("x"), "team1/go": f"#!/bin/sh\n{hanging('pid')}\n"})
     room.prepare()

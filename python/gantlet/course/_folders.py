@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import contextlib
 import os
-import shutil
 from pathlib import Path
+
+from .. import _core
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -150,14 +151,5 @@ def copy_folder(source: Path, filling: Filling, *, links_within: Path | None = N
 
 
 def remove(path: Path) -> None:
-    """Whatever it is, even if a build has locked it. A link goes, and not what it leads to."""
-    if path.is_symlink() or not path.is_dir():
-        with contextlib.suppress(FileNotFoundError, NotADirectoryError):
-            path.unlink()
-        return
-    path.chmod(0o700)
-    for parent, folders, _ in os.walk(path):
-        for folder in (os.path.join(parent, name) for name in folders):
-            if not os.path.islink(folder):
-                os.chmod(folder, 0o700)
-    shutil.rmtree(path)
+    """Whatever it is, however locked or deep a build has left it. A link goes, and not what it leads to."""
+    _core.remove(path)
