@@ -1,9 +1,9 @@
-//! Writing users' files so that each is whole, or else untouched.
+//! Users' files: where they really are, and writing them so that each is whole, or else untouched.
 
 use std::fs::{self, Permissions};
 use std::io::{self, Write};
 use std::os::unix::fs::PermissionsExt;
-use std::path::Path;
+use std::path::{Component, Path, PathBuf};
 
 /// A link is written through, and a file that is there keeps its permissions.
 pub fn write_atomically(path: &Path, content: &[u8]) -> io::Result<()> {
@@ -17,4 +17,21 @@ pub fn write_atomically(path: &Path, content: &[u8]) -> io::Result<()> {
         draft.as_file().set_permissions(old.permissions())?;
     }
     draft.persist(path).map(drop).map_err(|failure| failure.error)
+}
+
+/// The path with its links followed, as far as it exists.
+pub fn real_path(path: &Path) -> PathBuf {
+    path.canonicalize().unwrap_or_else(|_| match (path.parent(), path.components().next_back()) {
+        (Some(folder), Some(Component::ParentDir)) => real_path(folder).parent().unwrap_or(Path::new("/")).into(),
+        (Some(folder), Some(name)) => real_path(folder).join(name),
+        _ => std::env::current_dir().unwrap_or_default(),
+    })
+}
+
+/// The path with each `..` taking away the name before it, even a file's.
+pub fn folded(path: &Path) -> PathBuf {
+    path.components().fold(PathBuf::new(), |folded, part| match part {
+        Component::ParentDir => folded.parent().unwrap_or(&folded).into(),
+        _ => folded.join(part),
+    })
 }

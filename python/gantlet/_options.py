@@ -31,6 +31,7 @@ if TYPE_CHECKING:
         jobs: int | None
         fail_fast: bool
         keep: bool
+        sandbox: str | None
         out: StrPath | None
         resume: bool
         # An address, or a `distributed.Client`.
@@ -53,6 +54,7 @@ DEFAULTS: dict[str, object] = {
     "jobs": None,
     "fail_fast": False,
     "keep": False,
+    "sandbox": None,
     "out": None,
     "resume": False,
     "cluster": None,

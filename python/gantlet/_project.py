@@ -108,7 +108,7 @@ class Project:
         reporters: instances, classes or names, such as "detailed" or "json=report.json".
         progress: whether to show a progress bar. The default is to show one only in a notebook.
         package, debug_package, toolchains, labels, failed, shard, shuffle, seed, timeout, output_limit, error_match,
-        jobs, fail_fast, keep, out, resume: as the command-line options of the same names.
+        jobs, fail_fast, keep, sandbox, out, resume: as the command-line options of the same names.
         cluster: a Dask scheduler's address, or a `distributed.Client`, on whose machines the jobs run.
         executables: the names to run, or a dict of names to the paths to use for them.
 

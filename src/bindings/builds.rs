@@ -5,10 +5,11 @@ use std::sync::OnceLock;
 
 use pyo3::prelude::*;
 
-use super::project::job_count;
+use super::problems::{Problem, problems};
+use super::project::{Project, job_count};
 use super::run::Pool;
-use crate::model::{Command, Exit, Job, Judging, Product, Report, Seconds, Settings, Word};
-use crate::plan;
+use crate::model::{Command, Exit, Job, Judging, Mode, Product, Report, Seconds, Settings, Word};
+use crate::plan::{self, Confinement};
 use crate::worker::Errands;
 
 #[derive(FromPyObject)]
@@ -16,11 +17,13 @@ pub struct Build {
     /// They run in turn, until one fails.
     commands: Vec<Vec<String>>,
     cwd: PathBuf,
+    checkout: PathBuf,
     log: PathBuf,
 }
 
 impl Build {
-    fn job(self, timeout: Seconds) -> Job {
+    fn job(self, timeout: Seconds, confinement: Option<&Confinement>, hidden: &[PathBuf]) -> Job {
+        let sandbox = confinement.map(|confinement| confinement.of_build(&self.checkout, &self.commands, hidden));
         let command = |words: Vec<String>| Command {
             name: words.first().and_then(|program| program.rsplit('/').next()).unwrap_or_default().into(),
             words: words.into_iter().map(Word::new).collect(),
@@ -31,11 +34,16 @@ impl Build {
         };
         let commands = self.commands.into_iter().map(command).collect();
         let job = Job::new(commands, Judging::by_status(Exit::default()), Some(timeout), Settings::default());
-        Job { cwd: Some(self.cwd), log: Some(self.log), ..job }
+        Job { cwd: Some(self.cwd), log: Some(self.log), sandbox, ..job }
     }
 }
 
-/// Each build's status and reason. `watch` is told now and then how many have ended; what it raises ends the rest.
+/// The config whose sandbox the builds get, the mode that outranks its own, and what else to hide from them.
+type Confining = (Py<Project>, Option<String>, Vec<PathBuf>);
+/// A build's status, reason and help.
+type Verdict = (&'static str, String, Option<String>);
+
+/// Each build's verdict, and any warnings. `watch` is told now and then how many have ended; what it raises ends the rest.
 #[pyfunction]
 pub fn run_builds(
     py: Python,
@@ -43,10 +51,18 @@ pub fn run_builds(
     builds: Vec<Build>,
     timeout: f64,
     jobs: Option<i64>,
+    confining: Option<Confining>,
     watch: Py<PyAny>,
-) -> PyResult<Vec<(&'static str, String)>> {
+) -> PyResult<(Vec<Verdict>, Vec<Problem>)> {
     let (timeout, raised) = (Seconds::new(timeout)?, OnceLock::new());
     let slots = plan::Options { jobs: jobs.map(job_count).transpose()?, ..plan::Options::default() }.slots();
+    let (mut warnings, mut confinement) = (Vec::new(), None);
+    if let Some((project, mode, _)) = &confining {
+        let sandbox = mode.as_deref().map(str::parse).transpose()?;
+        let options = plan::Options { mode: Mode::Tournament, sandbox, ..plan::Options::default() };
+        confinement = py.detach(|| Confinement::new(&project.get().0, &options, &pool.0, &mut warnings))?;
+    }
+    let hidden = confining.map(|(.., hidden)| hidden).unwrap_or_default();
     let reports = py.detach(|| {
         let ended = std::cell::Cell::new(0);
         let is_interrupted = || {
@@ -54,11 +70,15 @@ pub fn run_builds(
             watched.map_err(|error| raised.set(error)).is_err()
         };
         let errands = Errands { pool: pool.0.clone(), slots, is_interrupted: &is_interrupted };
-        errands.run_counting(builds.into_iter().map(|build| build.job(timeout)).collect(), None, &ended)
+        errands.run_counting(
+            builds.into_iter().map(|build| build.job(timeout, confinement.as_ref(), &hidden)).collect(),
+            None,
+            &ended,
+        )
     });
     let verdict = |report| match report {
-        Report::One(outcome) => (outcome.marker.status().name(), outcome.reason),
+        Report::One(outcome) => (outcome.marker.status().name(), outcome.reason, outcome.help),
         _ => unreachable!("a job that is judged by its status has one outcome"),
     };
-    raised.into_inner().map_or_else(|| Ok(reports?.into_iter().map(verdict).collect()), Err)
+    raised.into_inner().map_or_else(|| Ok((reports?.into_iter().map(verdict).collect(), problems(&warnings))), Err)
 }

@@ -35,6 +35,7 @@ struct Options {
     jobs: Option<i64>,
     fail_fast: bool,
     keep: bool,
+    sandbox: Option<String>,
     out: Option<PathBuf>,
     resume: bool,
     engine: PathBuf,
@@ -85,6 +86,7 @@ impl TryFrom<Options> for plan::Options {
             jobs: given.jobs.map(job_count).transpose()?,
             fail_fast: given.fail_fast,
             keep: given.keep,
+            sandbox: given.sandbox.map(|mode| mode.parse()).transpose()?,
             out: given.out.map(|out| std::path::absolute(&out).unwrap_or(out)),
             resume: given.resume,
             engine: given.engine,
@@ -93,7 +95,7 @@ impl TryFrom<Options> for plan::Options {
 }
 
 #[pyclass(frozen, module = "gantlet._core")]
-pub struct Project(Arc<model::Project>);
+pub struct Project(pub Arc<model::Project>);
 
 #[pymethods]
 impl Project {
@@ -135,6 +137,11 @@ impl Project {
     #[getter]
     fn solution(&self) -> Option<&str> {
         self.0.solution.as_deref()
+    }
+
+    #[getter]
+    fn sandbox(&self) -> Option<&str> {
+        self.0.sandbox.mode.map(|mode| mode.name())
     }
 
     #[getter]

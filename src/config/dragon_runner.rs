@@ -3,9 +3,9 @@
 use super::reader::{Field, Reader, Table};
 use super::toolchain::{self, TypedStep};
 use super::tree::Node;
-use super::{paths, template};
+use super::{paths, sandbox, template};
 use crate::diagnostic::Diagnostic;
-use crate::model::{Convention, Executable, Files, Project, Shared, Source, Target, Toolchain};
+use crate::model::{Convention, Executable, Files, Project, Shared, Source, Spelling, Target, Toolchain};
 use crate::text::suggest;
 
 const SETTINGS: [&str; 3] = ["timeout", "outputLimit", "errorMatch"];
@@ -23,7 +23,9 @@ pub fn lower(reader: &Reader, tree: &Node) -> Project {
         old.report_key(Diagnostic::error("old-format", message, help));
         return Project::default();
     }
-    let Some(table) = top.table(&[&KEYS[..], &SETTINGS, &ERROR_NAMES].concat()) else { return Project::default() };
+    let Some(table) = top.table(&[&KEYS[..], &SETTINGS, &ERROR_NAMES, &["sandbox"]].concat()) else {
+        return Project::default();
+    };
 
     let folder =
         table.require("testDir", r#""testDir": "testfiles""#).and_then(|field| paths::folder(field, "test folder"));
@@ -43,6 +45,7 @@ pub fn lower(reader: &Reader, tree: &Node) -> Project {
         targets: folder.into_iter().map(target).collect(),
         inputs: paths::inputs(table.get("inputs")),
         settings: table.settings(SETTINGS),
+        sandbox: sandbox::lower(&table, Spelling::Json),
         error_names: table.error_names(ERROR_NAMES),
         ..Project::default()
     }

@@ -2,11 +2,11 @@
 
 use super::reader::{Field, Reader};
 use super::tree::Node;
-use super::{dragon_runner, paths};
+use super::{dragon_runner, paths, sandbox};
 use crate::diagnostic::{Diagnostic, Refusal};
 use crate::model::{Project, Source, Toolchain};
 
-const KEYS: [&str; 5] = ["extends", "testDir", "testedExecutablePaths", "runtimes", "reasons"];
+const KEYS: [&str; 7] = ["extends", "testDir", "testedExecutablePaths", "runtimes", "reasons", "checkouts", "hide"];
 
 pub fn lower(reader: &Reader, tree: &Node, extends: Field, may_extend: bool) -> Result<Project, Refusal> {
     if !may_extend {
@@ -18,7 +18,12 @@ pub fn lower(reader: &Reader, tree: &Node, extends: Field, may_extend: bool) -> 
     let mut project = super::read(&paths::under(&reader.root, path), false)?;
     project.warnings.drain(..).for_each(|warning| reader.report(warning));
 
-    let own = dragon_runner::executables(&table, project.toolchains.iter().any(Toolchain::runs_executable));
+    let mut own = dragon_runner::executables(&table, project.toolchains.iter().any(Toolchain::runs_executable));
+    for checkout in table.get("checkouts").and_then(Field::entries).unwrap_or_default() {
+        let of_team = own.iter_mut().filter(|executable| executable.name == checkout.key);
+        of_team.for_each(|executable| executable.checkout = paths::folder(checkout, "checkout"));
+    }
+    project.sandbox.hide.extend(sandbox::hidden(&table).into_iter().chain(project.file.clone()));
     let is_kept = |name: &String| Some(name) == project.solution.as_ref() && own.iter().all(|own| own.name != *name);
     project.executables.retain(|executable| is_kept(&executable.name));
     project.executables.extend(own);
@@ -34,7 +39,7 @@ pub fn lower(reader: &Reader, tree: &Node, extends: Field, may_extend: bool) -> 
     if let Some(folder) = table.get("testDir").and_then(|field| paths::folder(field, "test folder")) {
         for target in &mut project.targets {
             if let Source::Files(files) = &mut target.source {
-                files.folder.clone_from(&folder);
+                project.sandbox.hide.push(std::mem::replace(&mut files.folder, folder.clone()));
             }
         }
     }

@@ -5,7 +5,7 @@
 
 use Kind::*;
 
-use crate::model::ErrorMatch;
+use crate::model::{ErrorMatch, Sandbox};
 
 pub enum Kind {
     Text,
@@ -52,7 +52,28 @@ pub const TOP: Section = Section {
         ("executables", Named(&Either(&[Text, Table(&EXECUTABLE)])), "The programs under test, each a `$EXE`"),
         ("toolchains", Named(&List(&Table(&STEP))), "The steps that each test file goes through"),
         ("runner", RUNNER_FORMS, "A command to put before every target's binary, such as an emulator"),
+        ("sandbox", Table(&SANDBOX), "What a [sandboxed](sandbox.md) job may do"),
         ("test", Named(&Table(&TARGET)), "The targets: where tests come from"),
+    ],
+};
+
+pub const SANDBOX: Section = Section {
+    title: "The sandbox",
+    required: &[],
+    keys: &[
+        ("mode", Choice(&Sandbox::NAMES), "As `--sandbox`, which outranks it"),
+        ("read", GLOBS, "More files and folders to read. One may start with `$EXE` or `$RT_PATH`"),
+        ("write", GLOBS, "More files and folders to write. All jobs share them"),
+        ("hide", GLOBS, "Files and folders to keep from jobs, even under a readable folder"),
+        ("env", GLOBS, "The names of more environment variables to pass on"),
+        ("memory", Either(&[Text, Number]), "For all of a step's processes. The default is `2G`"),
+        ("processes", Number, "A step's processes and threads at once. The default is 512"),
+        (
+            "file_size",
+            Either(&[Text, Number]),
+            "For one file. The default is `256M`, or the output limit if that is more",
+        ),
+        ("disk", Either(&[Text, Number]), "For all that a step writes. The default is `1G` more than the output limit"),
     ],
 };
 

@@ -12,6 +12,7 @@ mod paths;
 mod reader;
 #[cfg(test)]
 mod reference;
+mod sandbox;
 mod targets;
 mod template;
 mod toml;

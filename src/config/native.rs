@@ -3,9 +3,9 @@
 use super::reader::{Field, Reader};
 use super::toolchain::{self, TypedStep};
 use super::tree::Node;
-use super::{keys, paths, targets, template};
+use super::{keys, paths, sandbox, targets, template};
 use crate::diagnostic::Diagnostic;
-use crate::model::{Executable, Project, Toolchain, Variable};
+use crate::model::{Executable, Project, Spelling, Toolchain, Variable};
 use crate::text::suggest;
 
 pub fn lower(reader: &Reader, tree: &Node) -> Project {
@@ -33,6 +33,7 @@ pub fn lower(reader: &Reader, tree: &Node) -> Project {
         toolchains,
         inputs: paths::inputs(top.get("inputs")),
         settings: top.settings(["timeout", "output_limit", "error_match"]),
+        sandbox: sandbox::lower(&top, Spelling::Toml),
         error_names: top.error_names(["runtime_errors", "lineless_errors"]),
         ..Project::default()
     }

@@ -64,13 +64,14 @@ pub fn folder(field: Field, what: &str) -> Option<PathBuf> {
 
 /// Files and folders whose content bears on results. A slip would let a stale result be reused, so each must exist.
 pub fn inputs(field: Option<Field>) -> Vec<PathBuf> {
-    let input = |item: Field| {
-        let typed = item.checked(expanded(item.text()?))?;
-        let path = under(&item.reader.root, &typed);
-        let help = "name a file or a whole folder, without wildcards";
-        item.checked(if path.exists() { Ok(path) } else { Err(missing("input", &typed, &path, help)) })
-    };
-    field.into_iter().flat_map(|field| field.one_or_more("path")).filter_map(input).collect()
+    field.into_iter().flat_map(|field| field.one_or_more("path")).filter_map(|item| existing(item, "input")).collect()
+}
+
+pub fn existing(field: Field, what: &str) -> Option<PathBuf> {
+    let typed = field.checked(expanded(field.text()?))?;
+    let path = under(&field.reader.root, &typed);
+    let help = "name a file or a whole folder, without wildcards";
+    field.checked(if path.exists() { Ok(path) } else { Err(missing(what, &typed, &path, help)) })
 }
 
 pub fn on_path(name: &str) -> Option<PathBuf> {

@@ -85,6 +85,10 @@ impl<'a> Field<'a> {
         self.reader.newlines.partition_point(|at| *at < self.key_span.start) + 1
     }
 
+    pub fn is_list(self) -> bool {
+        matches!(self.node.value, Value::List(_))
+    }
+
     pub fn is_table(self) -> bool {
         matches!(self.node.value, Value::Table(_))
     }
@@ -201,7 +205,7 @@ impl<'a> Field<'a> {
 
     /// As `some_items`, where one alone needs no brackets.
     pub fn one_or_more(self, thing: &str) -> Vec<Field<'a>> {
-        if matches!(self.node.value, Value::List(_)) { self.some_items(thing) } else { vec![self] }
+        if self.is_list() { self.some_items(thing) } else { vec![self] }
     }
 
     fn not_empty(self, fields: Option<Vec<Field<'a>>>, thing: &str) -> Vec<Field<'a>> {
@@ -229,7 +233,7 @@ impl<'a> Field<'a> {
         self.with_keys(keys, Diagnostic::into_warning)
     }
 
-    fn with_keys(self, keys: &[&str], weigh: fn(Diagnostic) -> Diagnostic) -> Option<Table<'a>> {
+    pub fn with_keys(self, keys: &[&str], weigh: fn(Diagnostic) -> Diagnostic) -> Option<Table<'a>> {
         let mut entries = self.entries()?;
         for entry in entries.extract_if(.., |entry| !keys.contains(&entry.key)) {
             let (message, help) = (format!("unknown key `{}`", entry.key), suggest(entry.key, keys.iter().copied()));

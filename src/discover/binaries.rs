@@ -1,15 +1,19 @@
 //! The cases of test programs. Those with sources are built, and those with a harness are asked.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::{broken, named_case, walk};
 use crate::diagnostic::{Diagnostic, Refusal};
 use crate::model::{
-    Binary, Body, Call, Case, Cases, Exit, Harness, Job, Judging, Outcome, Program, Project, Reason, Report, Settings,
-    Shared, Status, Word, fill_all,
+    Binary, Body, Call, Case, Cases, Exit, Harness, Job, Judging, Outcome, Policy, Program, Project, Reason, Report,
+    Settings, Shared, Status, Word, fill_all,
 };
 use crate::text::cause;
 use crate::worker::{Errands, Worker};
+
+/// The policy for a target, given the folder for what is built, and whether this is its build.
+type Confine<'a> = dyn Fn(usize, Option<&Path>, bool) -> Option<Arc<Policy>> + 'a;
 
 /// A target on its way to its cases.
 struct Subject<'a> {
@@ -26,6 +30,7 @@ pub fn find<'a>(
     project: &'a Project,
     targets: Vec<(usize, &'a Binary)>,
     settings: Settings,
+    confine: &Confine,
     errands: &Errands,
 ) -> Result<(Vec<Case>, Option<Worker>), Refusal> {
     let needs_store = targets.iter().any(|(_, binary)| matches!(binary.program, Program::Built { .. }));
@@ -41,10 +46,13 @@ pub fn find<'a>(
         };
         Subject { project, target, binary, program, report: None }
     };
+    let folder = store.as_ref().map(|(_, folder)| folder.as_path());
+    let confined =
+        |job: Option<Job>, target, builds| job.map(|job| Job { sandbox: confine(target, folder, builds), ..job });
     let mut subjects: Vec<_> = targets.into_iter().map(subject).collect();
-    run_stage(&mut subjects, errands, |subject| subject.build(settings))?;
+    run_stage(&mut subjects, errands, |subject| confined(subject.build(settings), subject.target, true))?;
     subjects.iter_mut().for_each(Subject::check_build);
-    run_stage(&mut subjects, errands, |subject| subject.listing(settings))?;
+    run_stage(&mut subjects, errands, |subject| confined(subject.listing(settings), subject.target, false))?;
     Ok((subjects.into_iter().flat_map(Subject::cases).collect(), store.map(|(worker, _)| worker)))
 }
 

@@ -1,7 +1,9 @@
 //! Finding a project's cases.
 
 pub mod binaries;
+mod blank;
 pub mod directives;
+mod fence;
 pub mod files;
 mod flaw;
 mod stated;

@@ -5,8 +5,9 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::directives::{self, Directive, Kind};
+use super::fence::Fence;
 use super::flaw::Flaw;
-use super::stated;
+use super::{blank, stated};
 use crate::blob::Blob;
 use crate::model::{
     Body, Case, Convention, Expectation, FileTest, Mode, Origin, Outcome, Payload, Project, Reason, Seconds, Size,
@@ -16,12 +17,17 @@ use crate::text::{cause, shortened};
 
 const LARGEST: Size = Size(64 << 20);
 
-/// Reads each case that is an unread file.
-pub fn read_all(cases: &mut [Case], project: &Project, mode: Mode) {
-    super::in_parallel(cases, |case| read(case, project, mode));
+/// Reads each case that is an unread file. If `is_fenced`, one that reaches out of its package is invalid.
+pub fn read_all(cases: &mut [Case], project: &Project, mode: Mode, is_fenced: bool) {
+    super::in_parallel(cases, |case| read(case, project, mode, is_fenced));
 }
 
-fn read(case: &mut Case, project: &Project, mode: Mode) {
+/// The test without its answers, or why it can no longer be read.
+pub fn blanked(path: &Path, convention: &Convention) -> Result<Vec<u8>, String> {
+    source(path).map(|source| blank::without_answers(&source, convention)).map_err(|flaw| flaw.problem)
+}
+
+fn read(case: &mut Case, project: &Project, mode: Mode, is_fenced: bool) {
     let (Body::Unread(path), Source::Files(files)) = (&mut case.body, &project.targets[case.target].source) else {
         return;
     };
@@ -33,7 +39,8 @@ fn read(case: &mut Case, project: &Project, mode: Mode) {
         Mode::Perf => project.executables.len() < 2 || project.executables.iter().all(|team| team.name != *package),
         Mode::Regular | Mode::Memcheck => true,
     };
-    if let Err(Flaw { line, problem, help }) = parse(case, &path, &files.convention, is_trusted) {
+    let fence = if is_fenced { Fence::around(&path, files) } else { Fence::NONE };
+    if let Err(Flaw { line, problem, help }) = parse(case, &path, &files.convention, is_trusted, &fence) {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         settle(case, line, &Reason::Invalid { problem: format!("{name}:{line}: {problem}"), help });
     }
@@ -64,7 +71,8 @@ fn source(path: &Path) -> Result<Vec<u8>, Flaw> {
     Ok(bytes)
 }
 
-fn parse(case: &mut Case, path: &Path, convention: &Convention, is_trusted: bool) -> Result<(), Flaw> {
+fn parse(case: &mut Case, path: &Path, convention: &Convention, is_trusted: bool, fence: &Fence) -> Result<(), Flaw> {
+    fence.check(path, 1, || "it is a link, and what it leads to".into())?;
     let source = source(path)?;
     let mut directives = directives::scan(&source, &convention.comment);
     // With these a team could stall the run or steer marks. Its SKIP does no more than deleting the test would.
@@ -78,6 +86,7 @@ fn parse(case: &mut Case, path: &Path, convention: &Convention, is_trusted: bool
         settle(case, skip.line, &Reason::Skipped(why));
         return Ok(());
     }
+    fence.check_payloads(path, &directives, convention)?;
     let stdin = match (&convention.stdin, &convention.stdout) {
         (Some(stdin), _) => stated::stream(path, &source, stdin)?.unwrap_or_default(),
         (None, Some(_)) => Payload::default(),
@@ -197,7 +206,7 @@ fn stated_output(test: &Path, source: &[u8], stdout: &Stated) -> Result<Expected
     }
 }
 
-fn payload_name(directive: &Directive) -> String {
+pub(super) fn payload_name(directive: &Directive) -> String {
     String::from_utf8_lossy(directive.text.trim_ascii()).into_owned()
 }
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Identity, Outcome, Provenance, Status, StepRecord};
+use super::{Identity, Outcome, Protection, Provenance, Status, StepRecord};
 
 /// The version of the run file and of the JSON reports.
 pub const FORMAT: u32 = 1;
@@ -56,6 +56,9 @@ pub struct Header {
     /// The command-line words that left tests, executables or toolchains out of a tournament.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub selection: Vec<String>,
+    /// None if the sandbox was off.
+    #[serde(default)]
+    pub sandbox: Option<Protection>,
     /// Hashing takes time, so only a run that is graded, journalled or sharded has this.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub provenance: Option<Provenance>,

@@ -1,12 +1,13 @@
 //! What the coordinator and a worker say to each other, a JSON line at a time.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Call, Env, ErrorMatch, ErrorNames, Exit, Expectation, Marker, Outcome, Pattern, Payload, Reason, Seconds, Settings,
-    Size, StepRecord, Watch, Word,
+    Call, Env, ErrorMatch, ErrorNames, Exit, Expectation, Layers, Marker, Outcome, Pattern, Payload, Policy, Reason,
+    Seconds, Settings, Size, StepRecord, TestCopy, Watch, Word,
 };
 
 /// All that a worker needs to run one case in one bundle.
@@ -32,6 +33,8 @@ pub struct Job {
     pub measures_memory: bool,
     /// A file to add each step's command and whole output to. The worker writes it, so no step needs to be able to.
     pub log: Option<PathBuf>,
+    pub sandbox: Option<Arc<Policy>>,
+    pub test_copy: Option<TestCopy>,
 }
 
 impl Job {
@@ -51,6 +54,8 @@ impl Job {
             watch: None,
             measures_memory: false,
             log: None,
+            sandbox: None,
+            test_copy: None,
         }
     }
 
@@ -185,4 +190,6 @@ pub enum Message {
     TestResult(Report),
     /// The job ran past its limit while it was kept waiting for a CPU. Only a run alone can judge it.
     Starved,
+    /// The answer to a probe: what this machine can enforce, and why it has no namespaces.
+    Layers(Layers, Option<String>),
 }

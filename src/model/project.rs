@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Target, Template, Variable};
+use super::{SandboxConfig, Target, Template, Variable};
 use crate::diagnostic::Diagnostic;
 use crate::text::suggest;
 
@@ -25,6 +25,7 @@ pub struct Project {
     pub inputs: Vec<PathBuf>,
     pub settings: Settings,
     pub error_names: ErrorNames,
+    pub sandbox: SandboxConfig,
     pub warnings: Vec<Diagnostic>,
 }
 
@@ -58,6 +59,8 @@ pub struct Executable {
     pub name: String,
     pub path: PathBuf,
     pub runtime: Option<PathBuf>,
+    /// The submission that it was built in, which its sandboxed jobs may read.
+    pub checkout: Option<PathBuf>,
     pub inputs: Vec<PathBuf>,
     /// Why the path or the runtime cannot be used. These stop only a run that needs them.
     pub path_problem: Option<Diagnostic>,

@@ -1,6 +1,6 @@
 //! Every way in which a job can end other than in a plain pass, and the words for each.
 
-use super::{Marker, Seconds, Size};
+use super::{Breach, Marker, Seconds, Size, Spelling};
 
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
 pub enum Reason {
@@ -12,6 +12,8 @@ pub enum Reason {
     Timeout { step: String, limit: Seconds, overloaded: bool, is_own: bool },
     #[error("step `{step}` wrote more than the output limit of {limit} to {place}")]
     OutputLimit { step: String, place: String, limit: Size },
+    #[error("step `{step}` {breach}")]
+    OverLimit { step: String, breach: Breach, spelling: Spelling },
     #[error("step `{step}` did not write its output file `{name}`{detail}")]
     NoOutputFile { step: String, name: String, detail: String },
     #[error("step `{step}` could not start `{program}`: {cause}")]
@@ -64,7 +66,7 @@ impl Reason {
     pub fn marker(&self) -> Marker {
         match self {
             Self::Mismatch { .. } | Self::OutputLimit { .. } | Self::NoOutputFile { .. } => Marker::Fail,
-            Self::NotStarted { under_test: true, .. } | Self::NoProgram(_) => Marker::Fail,
+            Self::NotStarted { under_test: true, .. } | Self::NoProgram(_) | Self::OverLimit { .. } => Marker::Fail,
             Self::WrongExit { .. } | Self::WrongStderr(_) | Self::Rejected(_) | Self::NotRun => Marker::Fail,
             Self::UnexpectedPass | Self::Listing(_) | Self::Build(_) => Marker::Fail,
             Self::Reported { is_error: false, .. } => Marker::Fail,
@@ -100,6 +102,7 @@ impl Reason {
             Self::Reported { .. } => "reported",
             Self::Timeout { .. } => "timeout",
             Self::OutputLimit { .. } => "output-limit",
+            Self::OverLimit { breach, .. } => breach.code(),
             Self::NoOutputFile { .. } => "no-output-file",
             Self::NotStarted { .. } | Self::NoProgram(_) => "not-started",
             Self::Leak { .. } | Self::Finding { .. } => "leak",
@@ -115,6 +118,7 @@ impl Reason {
     pub fn help(&self) -> Option<String> {
         match self {
             Self::Mismatch { help, .. } | Self::WrongError { help, .. } | Self::NotStarted { help, .. } => help.clone(),
+            Self::OverLimit { breach, spelling, .. } => breach.help(*spelling),
             Self::Invalid { help, .. } => Some(help.clone()),
             Self::Timeout { is_own: true, .. } => Some(
                 "look for an endless loop; if it is only slow, raise the test's or the target's own timeout".into(),

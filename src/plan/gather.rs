@@ -3,8 +3,8 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use super::Options;
 use super::select::{self, Selection};
+use super::{Confinement, Options};
 use crate::diagnostic::{Diagnostic, Refusal};
 use crate::discover::{binaries, broken, files, test_file, workers};
 use crate::model::{Case, Identity, Mode, Outcome, Project, Reason, Settings, Source};
@@ -15,6 +15,7 @@ pub fn selected(
     project: &Project,
     options: &Options,
     settings: Settings,
+    confinement: Option<&Confinement>,
     errands: &Errands,
     warnings: &mut Vec<Diagnostic>,
 ) -> Result<(Vec<Case>, Option<Worker>), Refusal> {
@@ -41,13 +42,14 @@ pub fn selected(
     selection.place(&cases);
     cases.retain(|case| !case.is_broken() || selection.may_reach(case.target));
     programs.retain(|(target, _)| selection.may_reach(*target));
-    let (listed, store) = binaries::find(project, programs, settings, errands)?;
+    let confine = |target, store: Option<&_>, builds| Some(confinement?.of_target(target, store, builds));
+    let (listed, store) = binaries::find(project, programs, settings, &confine, errands)?;
     cases.extend(listed);
     if project.targets.len() > 1 {
         cases.sort_by_key(|case| case.target);
     }
     selection.apply(&mut cases, warnings)?;
-    test_file::read_all(&mut cases, project, options.mode);
+    test_file::read_all(&mut cases, project, options.mode, options.is_grading() || confinement.is_some());
     select::by_labels(&mut cases, &options.labels)?;
     Ok((cases, store))
 }

@@ -1,12 +1,14 @@
 //! A planned job made concrete for a worker, and its outcome made a result.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use super::bundles::Setup;
 use super::{Plan, Planned};
+use crate::files::real_path;
 use crate::model::{
-    Body, Command, FileTest, Identity, Job, Judging, Mode, Outcome, Piece, Product, Reason, Report, TestResult,
-    Variable, Word, fill_all,
+    Body, Command, FileTest, Identity, Job, Judging, Mode, Outcome, Payload, Piece, Product, Reason, Report,
+    TestResult, Variable, Word, fill_all,
 };
 use crate::worker::Work;
 
@@ -33,30 +35,37 @@ impl Plan {
         let job = match &planned.case.body {
             Body::File(test) => match &planned.setup.absence {
                 Some(reason) => return Err(reason.into()),
-                None => self.file_job(planned, test),
+                None => self.file_job(planned, test).map_err(|why| Report::from(&Reason::Harness(why)))?,
             },
             Body::Call(call) => Job::of_call((**call).clone(), planned.case.timeout, self.settings),
             Body::Settled(outcome) | Body::Broken(outcome) => return Err(Report::One(outcome.clone())),
             Body::Unread(_) => return Err(Report::from(&Reason::Harness("the test was not read".into()))),
         };
-        Ok(Job { keep: self.options.keep, measures_memory: self.options.mode == Mode::Perf, ..job })
+        let store = self.store.as_ref().map(|store| store.home());
+        let sandbox = self.confinement.as_ref().map(|confinement| confinement.of_planned(planned, store));
+        Ok(Job { sandbox, keep: self.options.keep, measures_memory: self.options.mode == Mode::Perf, ..job })
     }
 
-    fn file_job(&self, Planned { setup, case, .. }: &Planned, test: &FileTest) -> Job {
+    fn file_job(&self, planned @ Planned { setup, case, .. }: &Planned, test: &FileTest) -> Result<Job, String> {
         let file = Word::new(&case.identity.path);
-        let commands = commands(setup, file.clone(), &test.arguments);
+        let copy = self.confinement.as_ref().map(|confinement| confinement.copy_of(planned)).transpose()?;
+        let input = copy.as_ref().map_or(file.clone(), |copy| Word::in_scratch(&copy.place.to_string_lossy()));
+        let is_fed_itself = |input: &Path| real_path(input) == real_path(case.identity.path.as_ref());
+        let fed = copy.as_ref().filter(|_| test.stdin.file().is_some_and(is_fed_itself));
+        let commands = commands(setup, input, &test.arguments);
         let judging = Judging::Output {
             expectation: Box::new(test.expectation.clone()),
             error_match: self.settings.error_match.unwrap_or_default(),
             error_names: self.project.error_names.clone(),
             test: file,
         };
-        Job {
+        Ok(Job {
             env: [&setup.env[..], &self.project.targets[case.target].shared.env].concat(),
             links: setup.toolchain.links.clone(),
-            stdin: test.stdin.clone(),
+            stdin: fed.map_or_else(|| test.stdin.clone(), |copy| Payload::Inline(copy.content.clone())),
+            test_copy: copy,
             ..Job::new(commands, judging, case.timeout, self.settings)
-        }
+        })
     }
 }
 

@@ -57,6 +57,11 @@ impl Memchecking {
         slowdown.into_iter().chain(self.options.iter().map(|option| format!("--valgrind={option}")))
     }
 
+    /// The words that it may add to a command.
+    pub fn words(&self) -> impl Iterator<Item = Word> {
+        self.valgrind.iter().cloned().chain(self.options.iter().map(Word::new))
+    }
+
     /// Refuses a plan in which some job would go unchecked.
     pub fn check_ready(&self, plan: &Plan) -> Result<(), Diagnostic> {
         let mut jobs = plan.jobs.iter().filter(|_| self.valgrind.is_err());

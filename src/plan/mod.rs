@@ -9,6 +9,7 @@ mod memcheck;
 mod options;
 mod provenance;
 mod rounds;
+mod sandbox;
 mod select;
 pub mod state;
 pub mod timings;
@@ -21,10 +22,11 @@ use std::sync::Arc;
 pub use memcheck::Memchecking;
 pub use options::Options;
 pub use rounds::{Repeats, Rounds};
+pub use sandbox::Confinement;
 
 use crate::diagnostic::{Diagnostic, Refusal};
 use crate::digest::Digests;
-use crate::model::{Case, FORMAT, Header, Project, Provenance, Settings};
+use crate::model::{Case, FORMAT, Header, Mode, Project, Provenance, Settings};
 use crate::worker::{Errands, Worker};
 use bundles::Setup;
 
@@ -36,6 +38,7 @@ pub struct Plan {
     pub warnings: Vec<Diagnostic>,
     /// Its folder holds the programs that were built for these jobs.
     store: Option<Worker>,
+    confinement: Option<Confinement>,
     digests: Digests,
     provenance: Option<Provenance>,
 }
@@ -50,17 +53,24 @@ pub struct Planned {
 }
 
 impl Plan {
-    pub fn new(project: Arc<Project>, options: Options, errands: &Errands) -> Result<Self, Refusal> {
+    pub fn new(project: Arc<Project>, mut options: Options, errands: &Errands) -> Result<Self, Refusal> {
         let (settings, mut warnings) = (options.settings.or(project.settings), Vec::new());
         let setups = bundles::of_toolchains(&project, &options)?;
-        let (mut cases, store) = gather::selected(&project, &options, settings, errands, &mut warnings)?;
+        let confinement = Confinement::new(&project, &options, &errands.pool, &mut warnings)?;
+        if options.mode == Mode::Tournament {
+            // Its tests are rerun in regular mode, which has another default.
+            options.sandbox = confinement.as_ref().map(|confinement| confinement.protection.mode).or(options.sandbox);
+        }
+        let (mut cases, store) =
+            gather::selected(&project, &options, settings, confinement.as_ref(), errands, &mut warnings)?;
         warnings.extend(rounds::unheeded(&options));
         let digests = Digests::default();
         if options.needs_provenance() {
             provenance::hash_tests(&mut cases, &digests);
         }
         let jobs = bundles::jobs(&project, &setups, cases);
-        let mut plan = Self { project, options, settings, jobs, warnings, store, digests, provenance: None };
+        let mut plan =
+            Self { project, options, settings, jobs, warnings, store, confinement, digests, provenance: None };
         plan.provenance = plan.options.needs_provenance().then(|| plan.take_provenance());
         arrange::narrow(&mut plan.jobs, &plan.project, &plan.options)?;
         plan.options.seed.into_iter().for_each(|seed| arrange::shuffle(&mut plan.jobs, seed));
@@ -103,6 +113,7 @@ impl Plan {
             seed: self.options.seed,
             options: self.options.for_rerun(),
             selection: tournament::selection(&self.project, &self.options),
+            sandbox: self.confinement.as_ref().map(|confinement| confinement.protection.clone()),
             provenance: self.provenance.clone(),
         }
     }

@@ -4,7 +4,7 @@ use std::num::NonZero;
 use std::path::PathBuf;
 
 use super::{Memchecking, Repeats};
-use crate::model::{Mode, Settings, Shard};
+use crate::model::{Mode, Sandbox, Settings, Shard};
 
 #[derive(Debug, Clone, Default)]
 pub struct Options {
@@ -28,6 +28,8 @@ pub struct Options {
     pub jobs: Option<NonZero<usize>>,
     pub fail_fast: bool,
     pub keep: bool,
+    /// None for the config's, or else the mode's.
+    pub sandbox: Option<Sandbox>,
     /// The folder for the journal.
     pub out: Option<PathBuf>,
     pub resume: bool,
@@ -39,6 +41,11 @@ pub struct Options {
 }
 
 impl Options {
+    /// Whether the programs are taken to be other people's.
+    pub fn is_grading(&self) -> bool {
+        matches!(self.mode, Mode::Tournament | Mode::Perf | Mode::Memcheck)
+    }
+
     pub fn needs_provenance(&self) -> bool {
         self.mode != Mode::Regular || self.out.is_some() || self.resume || self.shard.is_some()
     }
@@ -55,6 +62,7 @@ impl Options {
             ("--timeout", self.settings.timeout.map(|limit| limit.get().to_string())),
             ("--output-limit", self.settings.output_limit.map(|limit| limit.0.to_string())),
             ("--error-match", self.settings.error_match.map(|rule| rule.name().into())),
+            ("--sandbox", self.sandbox.map(|mode| mode.name().into())),
             ("--debug-package", package.map(|path| path.display().to_string())),
         ];
         let options = options.into_iter().filter_map(|(name, value)| Some([name.into(), value?])).flatten();

@@ -23,7 +23,11 @@ impl<'a> Child<'a> {
             return warden.begin(order, &streams).map(|()| Self::Warded(warden));
         }
         let ([stdin, stdout, stderr], cpu_before, started) = (streams, clock::reaped_cpu(), Instant::now());
-        let process = Command::new(&order.words[0])
+        let mut command = Command::new(&order.words[0]);
+        if order.limits.is_some() {
+            command.env_clear();
+        }
+        let process = command
             .args(&order.words[1..])
             .envs(order.env.iter().map(|(name, value)| (name, value)))
             .current_dir(&order.cwd)

@@ -64,6 +64,12 @@ pub fn sweep_into(usage: &mut Usage) -> io::Result<()> {
             Err(error) if error.raw_os_error() == Some(libc::ECHILD) => return Ok(()),
             Ok(Some(_)) => {}
             Err(error) => return Err(error),
+            Ok(None) if own_pid == 1 => {
+                // The first process of a namespace can end all the others at one stroke, which no fork can outrun.
+                // SAFETY: the call touches no memory.
+                unsafe { libc::kill(-1, libc::SIGKILL) };
+                std::thread::sleep(Duration::from_micros(100));
+            }
             Ok(None) => {
                 // Only children, whose ids cannot be reused until we reap them. Theirs are ours in the next round.
                 for child in procfs::processes().filter(|process| process.parent == own_pid) {

@@ -46,6 +46,8 @@ fn start(home: &Path) -> io::Result<Option<(Lifeline, Scratch)>> {
                 // SAFETY: the process has a single thread.
                 unsafe { std::env::set_var(variable, scratch.path()) };
             }
+            // Long outputs spill beside the scratch folder, where no job can use up their room.
+            let _ = tempfile::env::override_temp_dir(home);
             Ok(Some((lifeline, scratch)))
         }
         worker => {

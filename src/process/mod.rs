@@ -10,6 +10,7 @@ pub mod keeper;
 pub mod lifeline;
 mod pipes;
 mod procfs;
+pub mod sandbox;
 pub mod scratch;
 pub mod step;
 mod warden;

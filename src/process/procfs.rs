@@ -11,6 +11,9 @@ pub struct Process {
     pub session: i32,
     /// CPU seconds of all its threads, living or not, and of the children that it has waited for.
     pub cpu: f64,
+    pub threads: u64,
+    /// Its first thread has not ended.
+    pub has_memory: bool,
 }
 
 /// Seconds that a thread has spent on a CPU, and ready to run but without one.
@@ -36,6 +39,8 @@ fn process(pid: i32) -> Option<Process> {
         group: field(5)? as i32,
         session: field(6)? as i32,
         cpu: ticks as f64 / rustix::param::clock_ticks_per_second() as f64,
+        threads: field(20)? as u64,
+        has_memory: field(23)? > 0,
     })
 }
 
@@ -45,22 +50,58 @@ pub fn processes() -> impl Iterator<Item = Process> {
 }
 
 pub fn descendants(ancestor: i32) -> Vec<Process> {
-    let mut children: HashMap<i32, Vec<Process>> = HashMap::new();
-    for process in processes() {
-        children.entry(process.parent).or_default().push(process);
+    // Some kernels do not list a thread's children, and then every process must be read.
+    let is_listed = fs::exists(format!("/proc/{ancestor}/task/{ancestor}/children")).unwrap_or(false);
+    let mut families: HashMap<i32, Vec<Process>> = HashMap::new();
+    for process in (!is_listed).then(processes).into_iter().flatten() {
+        families.entry(process.parent).or_default().push(process);
     }
-    let mut found = children.remove(&ancestor).unwrap_or_default();
+    let mut children = |parent| if is_listed { children(parent) } else { families.remove(&parent).unwrap_or_default() };
+    let mut found = children(ancestor);
     let mut visited = 0;
     while let Some(process) = found.get(visited) {
-        found.extend(children.remove(&process.pid).unwrap_or_default());
+        found.extend(children(process.pid));
         visited += 1;
     }
     found
 }
 
-pub fn threads(pid: i32) -> impl Iterator<Item = ThreadTimes> {
+fn children(parent: i32) -> Vec<Process> {
+    let ids: String = of_each_thread(parent, "children").collect();
+    ids.split_ascii_whitespace().filter_map(|id| process(id.parse().ok()?)).collect()
+}
+
+fn of_each_thread(pid: i32, file: &str) -> impl Iterator<Item = String> {
     numbered_entries(&format!("/proc/{pid}/task")).filter_map(move |thread| {
-        let text = fs::read_to_string(format!("/proc/{pid}/task/{thread}/schedstat")).ok()?;
+        Some(String::from_utf8_lossy(&fs::read(format!("/proc/{pid}/task/{thread}/{file}")).ok()?).into_owned())
+    })
+}
+
+/// The sum of these fields, from the first thread that has them: the main one may have ended.
+#[cfg(target_os = "linux")]
+fn bytes_in(pid: i32, file: &str, fields: &[&str]) -> Option<u64> {
+    of_each_thread(pid, file)
+        .find_map(|text| {
+            let wanted = text.lines().filter_map(|line| line.split_once(':').filter(|(name, _)| fields.contains(name)));
+            wanted.filter_map(|(_, size)| size.trim().strip_suffix(" kB")?.parse::<u64>().ok()).reduce(|a, b| a + b)
+        })
+        .map(|kilobytes| kilobytes * 1024)
+}
+
+/// Its bytes that are resident or swapped out, with its page tables.
+#[cfg(target_os = "linux")]
+pub fn memory(pid: i32) -> u64 {
+    bytes_in(pid, "status", &["VmRSS", "VmSwap", "VmPTE"]).unwrap_or(0)
+}
+
+/// The same, with each shared page divided among its users. A process can withhold this.
+#[cfg(target_os = "linux")]
+pub fn share_of_memory(pid: i32) -> Option<u64> {
+    Some(bytes_in(pid, "smaps_rollup", &["Pss", "SwapPss"])? + bytes_in(pid, "status", &["VmPTE"])?)
+}
+
+pub fn threads(pid: i32) -> impl Iterator<Item = ThreadTimes> {
+    of_each_thread(pid, "schedstat").filter_map(|text| {
         let mut seconds = text.split_ascii_whitespace().map(|field| Some(field.parse::<f64>().ok()? / 1e9));
         Some(ThreadTimes { ran: seconds.next()??, waited: seconds.next()?? })
     })

@@ -51,6 +51,11 @@ impl Scratch {
         &self.folder
     }
 
+    /// The worker's own folder, which holds this one.
+    pub fn home(&self) -> &Path {
+        &self.home
+    }
+
     fn renew(&self) -> io::Result<()> {
         [&self.home, &self.folder].into_iter().try_for_each(|folder| DirBuilder::new().mode(PRIVATE).create(folder))
     }
@@ -69,7 +74,8 @@ impl Scratch {
     /// Moves the folder out of the worker's care.
     pub fn keep(&self) -> io::Result<PathBuf> {
         let kept = fresh_name(self.home.parent().unwrap_or(&self.home), "gantlet-kept");
-        fs::rename(&self.folder, &kept)?;
+        // A sandboxed job's is a mount, which cannot be moved.
+        fs::rename(&self.folder, &kept).or_else(|_| copy(&self.folder, &kept))?;
         Ok(kept)
     }
 
@@ -79,6 +85,33 @@ impl Scratch {
         let entries = walkdir::WalkDir::new(&self.folder).into_iter().take(MEASURED).flatten();
         entries.filter_map(|entry| entry.metadata().ok()).map(|facts| facts.blocks() * 512).sum::<u64>() > most
     }
+}
+
+/// Copies folders, links and plain files, as far as they can be read. Sparse files must not swell without bound.
+fn copy(from: &Path, to: &Path) -> io::Result<()> {
+    let mut room: u64 = 4 << 30;
+    DirBuilder::new().mode(PRIVATE).create(to)?;
+    for entry in walkdir::WalkDir::new(from).min_depth(1).into_iter().flatten() {
+        let (Ok(facts), Ok(under)) = (entry.metadata(), entry.path().strip_prefix(from)) else { continue };
+        if facts.is_dir() {
+            let _ = fs::create_dir(to.join(under));
+        } else if let Ok(target) = fs::read_link(entry.path()) {
+            let _ = std::os::unix::fs::symlink(target, to.join(under));
+        } else if facts.is_file() && facts.len() <= room && fs::copy(entry.path(), to.join(under)).is_ok() {
+            // Or a program could leave a file that runs as its marker.
+            fs::set_permissions(to.join(under), Permissions::from_mode(facts.mode() & 0o777))?;
+            room -= facts.len();
+        }
+    }
+    Ok(())
+}
+
+/// Undoes what a job did to a folder itself.
+pub fn restore(folder: &Path) -> io::Result<()> {
+    unlock(folder)?;
+    let now = rustix::fs::Timespec { tv_sec: 0, tv_nsec: rustix::fs::UTIME_NOW };
+    let times = rustix::fs::Timestamps { last_access: now, last_modification: now };
+    Ok(rustix::fs::utimensat(rustix::fs::CWD, folder, &times, rustix::fs::AtFlags::empty())?)
 }
 
 /// Removes a tree, following no link. What is already gone is no error.

@@ -11,14 +11,16 @@ use std::time::{Duration, Instant};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::retry_on_intr;
 
+use super::cell::Cell;
 use super::child::Child;
 use super::clock::{self, Ruling};
 use super::lifeline::Lifeline;
 use super::pipes::{Capture, Feed};
-use super::scratch::Scratch;
-use super::warden::{Order, Warden};
+use super::sandbox::gauge::Gauge;
+use super::scratch::{self, Scratch};
+use super::warden::Order;
 use crate::blob::{Blob, CHUNK};
-use crate::model::{Ending, Seconds, Size};
+use crate::model::{Breach, Ending, Limits, Seconds, Size};
 
 /// How often the files of a running step are measured.
 const TICK: Duration = Duration::from_millis(50);
@@ -35,7 +37,7 @@ pub struct Launch<'a> {
     pub output_limit: Size,
     pub alone: bool,
     pub measures_memory: bool,
-    pub warden: Option<&'a Warden>,
+    pub cell: Option<&'a Cell>,
     pub scratch: &'a Scratch,
     pub lifeline: &'a Lifeline,
 }
@@ -51,7 +53,8 @@ pub enum End {
         place: &'static str,
         limit: Size,
     },
-    /// It was short of CPU and passed its limit among other jobs, so nothing about it can be trusted.
+    OverLimit(Breach),
+    /// Other jobs may have cost it the CPU or the memory that it needed, so nothing about it can be trusted.
     Starved,
     /// The coordinator has hung up.
     Abandoned,
@@ -69,6 +72,7 @@ pub struct Finished {
 struct Running<'a> {
     launch: &'a Launch<'a>,
     child: Child<'a>,
+    gauge: Option<Gauge<'a>>,
     stdin: Feed<'a>,
     stdout: Capture,
     stderr: Capture,
@@ -88,15 +92,35 @@ pub fn run(launch: &Launch) -> io::Result<Finished> {
     let (stdin, their_stdin) = Feed::new(launch.stdin)?;
     let (stdout, their_stdout) = Capture::new()?;
     let (stderr, their_stderr) = Capture::new()?;
-    let cwd = launch.cwd.unwrap_or(launch.scratch.path());
-    let pwd = launch.cwd.map(|folder| ("PWD".into(), folder.to_string_lossy().into_owned()));
-    let env = launch.env.iter().cloned().chain(pwd).collect();
-    let order = Order { words: launch.words.into(), env, cwd: cwd.into(), measures_memory: launch.measures_memory };
+    let gauge = launch.cell.map(|cell| cell.gauge(launch.scratch.path(), launch.output_limit)).transpose()?.flatten();
+    let (order, warden) = (launch.order(gauge.as_ref()), launch.cell.and_then(|cell| cell.warden.as_ref()));
     let started = Instant::now();
-    match Child::start(&order, [their_stdin, their_stdout, their_stderr], launch.warden) {
-        Ok(child) => Running { launch, child, stdin, stdout, stderr, buffer: [0; CHUNK], started }.finish(),
-        Err(error) if launch.warden.is_some() => Err(error),
+    match Child::start(&order, [their_stdin, their_stdout, their_stderr], warden) {
+        Ok(child) => Running { launch, child, gauge, stdin, stdout, stderr, buffer: [0; CHUNK], started }.finish(),
+        Err(error) if warden.is_some() => Err(error),
         Err(error) => Ok(Finished::not_started(error, started)),
+    }
+}
+
+impl Launch<'_> {
+    fn order(&self, gauge: Option<&Gauge>) -> Order {
+        let variable = |name: &str, folder: &Path| (name.to_owned(), folder.to_string_lossy().into_owned());
+        let policy = self.cell.and_then(|cell| cell.policy.as_deref());
+        let mut env = Vec::new();
+        if let Some(policy) = policy {
+            env.extend(["HOME", "PWD", "TMPDIR"].map(|name| variable(name, self.scratch.path())));
+            let passed =
+                std::env::vars_os().filter(|(name, _)| name.to_str().is_some_and(|name| policy.passes_on(name)));
+            env.extend(passed.filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok())));
+        }
+        env.extend(self.env.iter().cloned().chain(self.cwd.map(|folder| variable("PWD", folder))));
+        Order {
+            words: self.words.into(),
+            env,
+            cwd: self.cwd.unwrap_or(self.scratch.path()).into(),
+            measures_memory: self.measures_memory,
+            limits: policy.map(|policy| Limits { file_size: gauge.map(|gauge| gauge.file_size), ..policy.limits }),
+        }
     }
 }
 
@@ -119,12 +143,13 @@ impl Running<'_> {
         let Launch { alone, timeout, .. } = *self.launch;
         let status = ExitStatus::from_raw(remains.status);
         let was_busy = remains.cpu.as_secs_f64() >= 0.95 * timeout.get();
+        if self.gauge.is_some() {
+            scratch::restore(self.launch.scratch.path())?;
+        }
         let end = match stop? {
             Stop::Cut(end) => end,
             Stop::Exited { in_overtime: true } if !alone => End::Starved,
-            Stop::Exited { .. } => self.flooded_stream().or_else(|| self.flooded_output_file()).unwrap_or_else(|| {
-                End::Exited(status.code().map_or(Ending::Signal(status.signal().unwrap_or(0)), Ending::Status))
-            }),
+            Stop::Exited { .. } => self.ending(status, remains.breach)?,
             Stop::OutOfTime(ruling)
                 if alone || ruling == Ruling::TimedOut || (ruling == Ruling::Unknown && was_busy) =>
             {
@@ -140,6 +165,22 @@ impl Running<'_> {
             duration: remains.duration,
             cpu: Some(remains.cpu),
             peak_memory: remains.peak_memory,
+        })
+    }
+
+    /// For a step that we did not end.
+    fn ending(&self, status: ExitStatus, breach: Option<Breach>) -> io::Result<End> {
+        if let Some(end) = self.flooded_stream().or_else(|| self.flooded_output_file()).or(breach.map(End::OverLimit)) {
+            return Ok(end);
+        }
+        let ending = status.code().map_or(Ending::Signal(status.signal().unwrap_or(0)), Ending::Status);
+        let Some(gauge) = &self.gauge else { return Ok(End::Exited(ending)) };
+        Ok(match (gauge.breach()?, ending) {
+            (Some(breach), _) => End::OverLimit(breach),
+            (_, Ending::Signal(libc::SIGXFSZ)) => End::OverLimit(Breach::FileSize(gauge.file_size)),
+            // It may be the one that the kernel chose when the jobs together ran the machine out of memory.
+            (_, Ending::Signal(libc::SIGKILL)) if !self.launch.alone => End::Starved,
+            _ => End::Exited(ending),
         })
     }
 
@@ -160,8 +201,9 @@ impl Running<'_> {
             self.read_outputs()?;
             let mut flood = self.flooded_stream();
             if elapsed >= next_tick {
-                flood = flood.or_else(|| self.flooded_output_file()).or_else(|| self.flooded_scratch());
-                next_tick = self.started.elapsed() + TICK;
+                flood = flood.or_else(|| self.flooded_output_file()).or(self.flooded_scratch()?);
+                // A build's checkout takes long to measure.
+                next_tick = self.started.elapsed() + (5 * (self.started.elapsed() - elapsed)).max(TICK);
             }
             if let Some(flood) = flood {
                 return Ok(Stop::Cut(flood));
@@ -220,8 +262,11 @@ impl Running<'_> {
         (size > limit.0).then_some(End::Flooded { place: "its output file", limit })
     }
 
-    fn flooded_scratch(&self) -> Option<End> {
+    fn flooded_scratch(&self) -> io::Result<Option<End>> {
+        if let Some(gauge) = &self.gauge {
+            return Ok(gauge.breach()?.map(End::OverLimit));
+        }
         let limit = Size(self.launch.output_limit.0 + SCRATCH_ALLOWANCE);
-        self.launch.scratch.holds_more_than(limit.0).then_some(End::Flooded { place: "its scratch folder", limit })
+        Ok(self.launch.scratch.holds_more_than(limit.0).then_some(End::Flooded { place: "its scratch folder", limit }))
     }
 }

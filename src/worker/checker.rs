@@ -38,6 +38,8 @@ pub fn ask(runner: &mut Runner, checker: &Checker, judge: &Judge, test: &Word, a
         allow_error: true,
         under_test: false,
     };
+    // It is the marker's own program, and must see the answers.
+    runner.cell = None;
     let (ending, stdout, stderr) = runner.run_step(&command, actual, &[], Some(&folder))?;
     let verdict = match ending {
         Ok(ending) if checker.accept.admits(ending) => Outcome::new(Marker::Pass),

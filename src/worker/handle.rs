@@ -12,7 +12,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::send;
-use crate::model::{Job, Message, Reason, Report};
+use crate::model::{Job, Layers, Message, Reason, Report};
 use crate::process::{clock, descendants, scratch};
 
 /// How long a worker may take beyond its steps' limits, to start, or to clean up.
@@ -97,6 +97,14 @@ impl Worker {
         &self.home
     }
 
+    /// What this machine can enforce, and why it has no namespaces.
+    pub fn probe(&mut self) -> Result<(Layers, Option<String>), Reason> {
+        match self.ask(None, PATIENCE)? {
+            Message::Layers(layers, trouble) => Ok((layers, trouble)),
+            _ => Err(Reason::Harness("a worker did not answer a probe".into())),
+        }
+    }
+
     pub fn hangup(&self) -> Hangup {
         self.socket.clone()
     }
@@ -104,11 +112,17 @@ impl Worker {
     /// After an error this worker is of no more use.
     pub fn run(&mut self, job: &Job) -> Result<Answer, Reason> {
         let longest = job.longest_timeout().get() * clock::LONGEST_STRETCH * (job.commands.len() + 1) as f64;
-        let patience = PATIENCE + Duration::from_secs_f64(longest);
+        match self.ask(Some(job), PATIENCE + Duration::from_secs_f64(longest))? {
+            Message::TestResult(report) => Ok(Answer::Report(report)),
+            _ => Ok(Answer::Starved),
+        }
+    }
+
+    fn ask(&mut self, job: Option<&Job>, patience: Duration) -> Result<Message, Reason> {
         let _ = self.socket.0.set_read_timeout(Some(patience));
         let _ = self.socket.0.set_write_timeout(Some(patience));
         // If this fails the worker is gone, and what it last wrote says why.
-        let _ = send(&self.socket.0, job);
+        let _ = send(&self.socket.0, &job);
         let mut last_words = String::new();
         let mut line = Vec::new();
         loop {
@@ -123,8 +137,7 @@ impl Worker {
             }
             match serde_json::from_slice(&line) {
                 Ok(Message::Ready { pid }) => self.session = Some(pid),
-                Ok(Message::TestResult(report)) => return Ok(Answer::Report(report)),
-                Ok(Message::Starved) => return Ok(Answer::Starved),
+                Ok(message) => return Ok(message),
                 Err(_) => last_words = String::from_utf8_lossy(line.trim_ascii()).into_owned(),
             }
         }

@@ -2,6 +2,7 @@
 //!
 //! Steps start from here rather than from the host, which may be large, have threads or own SIGCHLD.
 
+mod advice;
 mod checker;
 mod dispatch;
 mod errands;
@@ -26,22 +27,25 @@ pub use pool::Pool;
 
 use crate::model::{Job, Message};
 use crate::process::cell::Cell;
-use crate::process::keeper;
+use crate::process::{keeper, sandbox};
 
-/// The whole life of a worker process, whose files go under `home`.
+/// The whole life of a worker process, whose files go under `home`. A null in place of a job asks for a probe.
 pub fn serve(home: &Path) -> ! {
     keeper::run_kept(home, |lifeline, scratch| {
         send(&lifeline.socket, &Message::Ready { pid: std::process::id() as i32 })?;
         let mut requests = BufReader::new(&lifeline.socket);
-        let (mut line, mut cell) = (String::new(), Cell::default());
+        let (mut line, mut cell) = (String::new(), None);
         while lifeline.await_message()? && requests.read_line(&mut line)? > 0 {
-            let job: Job = serde_json::from_str(&line)?;
+            let Some(job) = serde_json::from_str::<Option<Job>>(&std::mem::take(&mut line))? else {
+                let (layers, trouble) = sandbox::probe(scratch);
+                send(&lifeline.socket, &Message::Layers(layers, trouble))?;
+                continue;
+            };
             let Some(message) = verdict::answer(&job, scratch, &mut cell, lifeline) else { break };
             // Before the answer, so that the next job never pays for a folder that cannot be emptied.
-            cell.clear()?;
+            Cell::clear(&mut cell)?;
             scratch.reset()?;
             send(&lifeline.socket, &message)?;
-            line.clear();
         }
         Ok(())
     })

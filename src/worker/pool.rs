@@ -1,9 +1,9 @@
 //! Idle workers, kept for the next job.
 
-use std::sync::Mutex;
+use std::sync::{Mutex, OnceLock};
 
 use super::{Launcher, Worker};
-use crate::model::Reason;
+use crate::model::{Layers, Reason};
 use crate::text::cause;
 
 pub struct Pool {
@@ -20,6 +20,19 @@ impl Pool {
         let idle = std::iter::from_fn(|| self.idle.lock().unwrap().pop()).find(Worker::is_alive);
         idle.map_or_else(|| self.fresh(), Ok)
             .map_err(|error| Reason::Harness(format!("a worker could not start: {}", cause(&error))))
+    }
+
+    /// What this machine can enforce, and why it has no namespaces.
+    pub fn probe(&self) -> Result<(Layers, Option<String>), Reason> {
+        // Only good news is kept, since a user who is told of a gap may mend it.
+        static COMPLETE: OnceLock<Layers> = OnceLock::new();
+        if let Some(layers) = COMPLETE.get() {
+            return Ok((*layers, None));
+        }
+        let mut worker = self.take()?;
+        let (layers, trouble) = worker.probe()?;
+        self.give_back(worker);
+        Ok((if layers.gaps().is_empty() { *COMPLETE.get_or_init(|| layers) } else { layers }, trouble))
     }
 
     /// A worker that has run nothing.

@@ -6,7 +6,9 @@ use std::os::unix::fs::{OpenOptionsExt, symlink};
 use std::path::{Path, PathBuf};
 
 use crate::blob::Blob;
-use crate::model::{Command, Ending, Excerpt, Job, Product, Reason, Size, StepRecord, milliseconds, signal_name};
+use crate::model::{
+    Command, Ending, Excerpt, Job, Product, Reason, Size, StepRecord, TestCopy, milliseconds, signal_name,
+};
 use crate::process::cell::Cell;
 use crate::process::lifeline::Lifeline;
 use crate::process::scratch::{self, Scratch};
@@ -29,7 +31,7 @@ impl From<io::Error> for Halt {
 pub struct Runner<'a> {
     pub job: &'a Job,
     pub scratch: &'a Scratch,
-    pub cell: &'a mut Cell,
+    pub cell: Option<&'a Cell>,
     pub lifeline: &'a Lifeline,
     pub output_limit: Size,
     pub records: Vec<StepRecord>,
@@ -54,6 +56,7 @@ impl<'a> Runner<'a> {
         for link in &job.links {
             symlink(link, self.scratch.path().join(link.file_name().unwrap_or_default()))?;
         }
+        job.test_copy.iter().try_for_each(|copy| self.lay_out(copy))?;
         for (index, command) in job.commands.iter().enumerate() {
             let stdin = if command.reads_input { &input } else { &no_input };
             let (mut ending, mut product, stderr) = self.run_step(command, stdin, &job.env, job.cwd.as_deref())?;
@@ -72,6 +75,21 @@ impl<'a> Runner<'a> {
         Err(io::Error::other("the job has no steps").into())
     }
 
+    fn lay_out(&self, TestCopy { place, content, neighbours }: &TestCopy) -> io::Result<()> {
+        let ready = |place: &Path| {
+            let path = self.scratch.path().join(place);
+            path.parent().map_or(Ok(()), std::fs::create_dir_all).map(|()| path)
+        };
+        // A toolchain may run the test itself.
+        OpenOptions::new().write(true).create_new(true).mode(0o755).open(ready(place)?)?.write_all(&content.0)?;
+        neighbours.iter().try_for_each(|(place, target)| symlink(target, ready(place)?))
+    }
+
+    /// The folder under the scratch folder that an output goes in, which an earlier step may have made a link.
+    fn subfolder<'p>(&self, output_file: &'p Path) -> Option<&'p Path> {
+        output_file.parent().filter(|folder| *folder != self.scratch.path() && folder.starts_with(self.scratch.path()))
+    }
+
     fn output_file(&self, command: &Command) -> Option<PathBuf> {
         let Product::File(file) = &command.product else { return None };
         Some(file.resolve(self.scratch.path()).into())
@@ -87,7 +105,10 @@ impl<'a> Runner<'a> {
     ) -> Result<(Result<Ending, Reason>, Blob, Blob), Halt> {
         let words: Vec<_> = command.words.iter().map(|word| word.resolve(self.scratch.path())).collect();
         let output_file = self.output_file(command);
-        if let Some(folder) = output_file.as_deref().and_then(Path::parent).filter(|at| *at != self.scratch.path()) {
+        if let Some(folder) = output_file.as_deref().and_then(|file| self.subfolder(file)) {
+            if folder.is_symlink() || !folder.is_dir() {
+                scratch::remove(folder)?;
+            }
             std::fs::create_dir_all(folder)?;
         }
         let timeout = self.job.timeout_of(command);
@@ -101,7 +122,7 @@ impl<'a> Runner<'a> {
             output_limit: self.output_limit,
             alone: self.job.alone,
             measures_memory: self.job.measures_memory,
-            warden: self.cell.warden(),
+            cell: self.cell,
             scratch: self.scratch,
             lifeline: self.lifeline,
         })?;
@@ -119,6 +140,10 @@ impl<'a> Runner<'a> {
                 Err(Reason::Timeout { step, limit: timeout, overloaded, is_own: self.job.has_own_timeout })
             }
             End::Flooded { place, limit } => Err(Reason::OutputLimit { step, place: place.into(), limit }),
+            End::OverLimit(breach) => {
+                let spelling = self.job.sandbox.as_ref().map(|policy| policy.spelling).unwrap_or_default();
+                Err(Reason::OverLimit { step, breach, spelling })
+            }
             End::NotStarted(error) => Err(not_started(command, &words[0], &error)),
             End::Exited(ending) => Ok(ending),
         };
@@ -150,7 +175,11 @@ impl<'a> Runner<'a> {
             stdout.copy_to(&mut OpenOptions::new().write(true).create_new(true).mode(0o755).open(path)?)?;
         }
         let Some(path) = self.output_file(command) else { return Ok(Ok(stdout)) };
-        Ok(Blob::open_untrusted(&path).map_err(|error| {
+        let opened = match self.subfolder(&path).is_some_and(Path::is_symlink) {
+            true => Err(io::Error::other("its folder is a symbolic link")),
+            false => Blob::open_untrusted(&path),
+        };
+        Ok(opened.map_err(|error| {
             let detail = match error.kind() {
                 ErrorKind::NotFound if stdout.size() > 0 => "; it printed to stdout instead".into(),
                 ErrorKind::NotFound => String::new(),
@@ -164,6 +193,9 @@ impl<'a> Runner<'a> {
 }
 
 fn not_started(command: &Command, program: &str, error: &io::Error) -> Reason {
+    /// Errors such as a full process table, which nothing in the program's file can bring about.
+    const NOT_THE_FILES: [i32; 7] =
+        [libc::EAGAIN, libc::ENOMEM, libc::EMFILE, libc::ENFILE, libc::E2BIG, libc::ETXTBSY, libc::ESTALE];
     let help = match error.raw_os_error() {
         Some(libc::ENOENT) if Path::new(program).exists() => {
             Some("the file is there, but the interpreter on its `#!` line is not; Windows line endings cause this too")
@@ -180,7 +212,6 @@ fn not_started(command: &Command, program: &str, error: &io::Error) -> Reason {
         program: program.into(),
         cause: cause(error),
         help: help.map(String::from),
-        // Any other error, such as a full process table, is the machine's.
-        under_test: command.under_test && help.is_some(),
+        under_test: command.under_test && error.raw_os_error().is_some_and(|number| !NOT_THE_FILES.contains(&number)),
     }
 }

@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use super::judge::Judge;
 use super::steps::{Halt, Last, Runner};
-use super::{checker, events, memcheck, status};
+use super::{advice, checker, events, memcheck, status};
 use crate::model::{
     Ending, Job, Judging, Marker, Message, Method, Outcome, Reason, Report, Size, Status, Word, milliseconds,
 };
@@ -17,16 +17,17 @@ use crate::text::cause;
 const FINDING: (Ending, &str) = (Ending::Status(111), "--error-exitcode=111");
 
 /// None if the coordinator has hung up.
-pub fn answer(job: &Job, scratch: &Scratch, cell: &mut Cell, lifeline: &Lifeline) -> Option<Message> {
+pub fn answer(job: &Job, scratch: &Scratch, cell: &mut Option<Cell>, lifeline: &Lifeline) -> Option<Message> {
     let started = Instant::now();
-    let watched = match job.watch.as_ref().map(|watch| memcheck::prepare(job, watch, scratch.path())).transpose() {
+    let prepare = |()| job.watch.as_ref().map(|watch| memcheck::prepare(job, watch, scratch.path())).transpose();
+    let watched = match Cell::admit(cell, job, scratch).and_then(prepare) {
         Ok(watched) => watched,
         Err(error) => return Some(Message::TestResult(Report::from(&Reason::Harness(cause(&error))))),
     };
     let mut runner = Runner {
         job: watched.as_ref().unwrap_or(job),
         scratch,
-        cell,
+        cell: cell.as_ref(),
         lifeline,
         output_limit: job.output_limit,
         records: Vec::new(),
@@ -43,6 +44,7 @@ pub fn answer(job: &Job, scratch: &Scratch, cell: &mut Cell, lifeline: &Lifeline
     if let Report::One(outcome) = &mut report {
         outcome.duration_ms = milliseconds(started.elapsed());
         outcome.steps = runner.records;
+        cell.iter().for_each(|cell| advice::on_denial(outcome, job, cell, scratch));
         if job.keep && outcome.is_failure() {
             keep(scratch, outcome);
         }
@@ -51,7 +53,6 @@ pub fn answer(job: &Job, scratch: &Scratch, cell: &mut Cell, lifeline: &Lifeline
 }
 
 fn judge(runner: &mut Runner) -> Result<Report, Halt> {
-    runner.cell.admit(runner.job)?;
     Ok(match &runner.job.judging {
         Judging::Output { expectation, error_match, error_names, test } => {
             let judge = Judge::new(expectation, *error_match, error_names)?;
@@ -96,7 +97,7 @@ fn by_output(runner: &mut Runner, judge: &Judge, test: &Word, last: &Last) -> Re
 fn as_known_failure(outcome: Outcome, why: &str) -> Outcome {
     match (outcome.marker, outcome.cause.as_deref()) {
         (marker, _) if marker.status() == Status::Pass => outcome.overruled(&Reason::UnexpectedPass),
-        (_, Some("not-started" | "output-limit")) => outcome,
+        (_, Some(cause)) if cause == "not-started" || cause.ends_with("-limit") => outcome,
         (Marker::Fail | Marker::ErrorFail, _) => {
             outcome.overruled(&Reason::ExpectedFailure(if why.is_empty() { String::new() } else { format!(": {why}") }))
         }

@@ -1,7 +1,10 @@
 import os
+import tempfile
+from pathlib import Path
 
 import pytest
 from kit import BIN, Folder
+from machines import Lab, build, need_sandbox
 
 
 @pytest.fixture
@@ -35,3 +38,18 @@ def room(folder):
     from classroom import Room
 
     return Room(folder.root)
+
+
+@pytest.fixture(scope="session")
+def programs(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("programs")
+    for name in "attempt", "lacking":
+        build(name, folder)
+    return folder
+
+
+@pytest.fixture
+def lab(programs):
+    need_sandbox()
+    with tempfile.TemporaryDirectory(dir="/tmp") as top:
+        yield Lab(Path(top).resolve(), programs)

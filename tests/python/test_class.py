@@ -161,7 +161,7 @@ def test_what_a_build_leaves_does_not_stop_the_next_preparing(room):
 def test_an_interrupt_ends_the_builds_and_leaves_no_config(room):
     room.hand_in({"team1/prog": program("x"), "team1/go": f"#!/bin/sh\n{hanging('pid')}\n"})
     room.prepare()
-    with room.start(*WORDS, "--build", "./go") as process:
+    with room.start(*WORDS, "--build", "./go", "--sandbox=off") as process:
         interrupt(process, room.out / "teams/team1/pid")
     assert process.returncode == 130 and not (room.out / "config.json").exists()
 

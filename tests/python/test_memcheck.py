@@ -203,7 +203,7 @@ def test_an_earlier_step_that_calls_valgrind_is_read_too(project):
 
 
 def test_a_script_answers_for_its_program_and_not_for_the_systems_tools(project, program):
-    folder = project("clean", "leak", testedExecutablePaths={"mine": "wrapper"})
+    folder = project("clean", "leak", testedExecutablePaths={"mine": "wrapper"}, sandbox={"read": str(program)})
     folder.write({"wrapper": f'#!/bin/sh\n/usr/bin/sort /dev/null\nexec {program} "$1"\n'})
     assert [[finding.bytes for finding in result.findings] for result in results(folder)] == [[], [24]]
 

@@ -13,9 +13,10 @@ SAMPLE = ROOT / "tests/samples/perf-run-format-1.jsonl"
 
 
 def teams(folder, tests, names="ab", **keys):
-    """Each executable is a shell that knows its own `$name`, and notes each run in the file `log`."""
+    """Each executable is a shell that knows its own `$name`, and notes each run in `log`, outside any sandbox."""
     shell = '#!/bin/sh\nname={}; echo "${{1##*/}}$name" >>{}/log; . "$1"\n'
     folder.write({f"bin/{name}": shell.format(name, folder.root) for name in names})
+    keys = {"sandbox": {"mode": "off"}} | keys
     return folder.suite(tests, **{"testedExecutablePaths": {name: f"bin/{name}" for name in names}} | keys)
 
 

@@ -33,19 +33,24 @@ def work(tmp_path_factory):
 def measure(folder, work):
     def results(*tests, mode="perf", steps=(SHELL | {"arguments": ["$INPUT", str(work)]},), **options):
         project = gantlet.load(folder.suite({f"p/{n}": test for n, test in enumerate(tests)}, steps).config)
-        return project._start(project._plan(None, {"jobs": 1} | options, mode), (), False).wait().results
+        return (
+            project._start(project._plan(None, {"jobs": 1, "sandbox": "off"} | options, mode), (), False).wait().results
+        )
 
     return results
 
 
-def test_peak_memory_is_not_the_workers_nor_an_earlier_steps(measure):
-    large, child, tiny = (r.steps[0].peak_memory for r in measure("exec $1 40 0", "$1 4 0; :", "exec $1 0 0"))
+@pytest.mark.parametrize("sandbox", ["off", "auto"])
+def test_peak_memory_is_not_the_workers_nor_an_earlier_steps(measure, sandbox):
+    results = measure("exec $1 40 0", "$1 4 0; :", "exec $1 0 0", sandbox=sandbox)
+    large, child, tiny = (result.steps[0].peak_memory for result in results)
     assert tiny < 2.5 * MB and 4 * MB < child < 6.5 * MB and 40 * MB < large < 42.5 * MB
 
 
+@pytest.mark.parametrize("sandbox", ["off", "auto"])
 @pytest.mark.parametrize("mode", ["regular", "perf"])
-def test_cpu_time_counts_children_and_orphans_but_not_sleep(measure, mode):
-    both, idle = measure("$1 0 60; ($1 0 60 &) | cat", "sleep 0.1", mode=mode)
+def test_cpu_time_counts_children_and_orphans_but_not_sleep(measure, mode, sandbox):
+    both, idle = measure("$1 0 60; ($1 0 60 &) | cat", "sleep 0.1", mode=mode, sandbox=sandbox)
     assert 120 <= both.steps[0].cpu_ms < 180 and idle.steps[0].cpu_ms < 50
     assert (idle.steps[0].peak_memory is None) == (mode == "regular")
 

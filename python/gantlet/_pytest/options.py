@@ -17,6 +17,7 @@ SETTINGS = {
     "timeout": ("SECONDS", "the limit for each step"),
     "output_limit": ("SIZE", "the limit for each output of a step"),
     "error_match": ("RULE", "for error tests: name, name-and-line, course or exact"),
+    "sandbox": ("MODE", "confine the programs: auto, require or off"),
 }
 
 
@@ -28,7 +29,7 @@ def declare(parser: pytest.Parser) -> None:
     for name, (metavar, purpose) in SETTINGS.items():
         add(f"--gantlet-{name.replace('_', '-')}", metavar=metavar, help=purpose)
     parser.addini("gantlet_timeout", SETTINGS["timeout"][1], type="float", default=None)
-    for name in "output_limit", "error_match":
+    for name in "output_limit", "error_match", "sandbox":
         parser.addini(f"gantlet_{name}", SETTINGS[name][1], default=None)
     parser.addini("gantlet_configs", "gantlet configs to collect, besides each gantlet.toml", type="paths")
 
@@ -59,6 +60,7 @@ def run_options(config: pytest.Config) -> Options:
         "timeout": timeout,
         "output_limit": setting("output_limit"),
         "error_match": setting("error_match"),
+        "sandbox": setting("sandbox"),
     }
 
 
@@ -71,5 +73,5 @@ def from_start(program: str, config: pytest.Config) -> Path | str:
 def with_our_flags(advice: str) -> str:
     """The core's advice names the command line's flags. Under pytest, `--timeout` is another plugin's."""
     return re.sub(
-        r"(?<![\w-])--(timeout|output-limit|error-match|executable|toolchain|keep)\b", r"--gantlet-\1", advice
+        r"(?<![\w-])--(timeout|output-limit|error-match|executable|toolchain|keep|sandbox)\b", r"--gantlet-\1", advice
     )

@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 
     from .._options import Options
 
+GRADING = ("tournament", "perf", "memcheck", "class")
+
 
 class Parser(ArgumentParser):
     def __init__(self, program: str, mode: str, operands: str, example: str) -> None:
@@ -33,7 +35,7 @@ class Parser(ArgumentParser):
             formatter_class=lambda prog: RawDescriptionHelpFormatter(prog, max_help_position=32, width=100),
             allow_abbrev=False,
         )
-        self.set_defaults(program=program)
+        self.set_defaults(program=program, mode=mode)
         if is_main:
             self.add_argument("--version", action="version", version=f"gantlet {_core.VERSION}")
 
@@ -72,6 +74,7 @@ def add_running(parser: Parser) -> None:
     add("--toolchain", action="append", default=[], metavar="NAME", help="only this toolchain")
     add("-f", "--fast-fail", "--fail-fast", action="store_true", help="stop at the first failure")
     add("--keep", action="store_true", help="keep the scratch folder of each failure")
+    add("--sandbox", metavar="MODE", help="confine the programs: auto, require or off (default: auto when grading)")
     add("--out", metavar="DIR", help="the folder for the journal, the run file and any grading files")
     add("--resume", action="store_true", help="reuse each result for which nothing has changed")
     add("--cluster", metavar="ADDRESS", help="run the jobs on the machines of this Dask scheduler")
@@ -112,10 +115,19 @@ def run_options(arguments: Namespace, project: Project) -> Options:
         "jobs": arguments.jobs,
         "fail_fast": arguments.fast_fail,
         "keep": arguments.keep,
+        "sandbox": chosen_sandbox(arguments, project),
         "out": arguments.out,
         "resume": arguments.resume,
         "cluster": arguments.cluster,
     }
+
+
+def chosen_sandbox(arguments: Namespace, project: Project) -> str | None:
+    given: str | None = arguments.sandbox
+    if given or arguments.program != "dragon-runner" or arguments.mode not in GRADING or project._core.sandbox:
+        return given
+    print("hint: these programs run as you, and can read the answers; `--sandbox auto` confines them", file=sys.stderr)
+    return "off"
 
 
 def print_warnings(project: Project) -> None:

@@ -5,12 +5,13 @@ from __future__ import annotations
 import os
 import sys
 
+from .._project import load
 from ..course._builds import BUILD_SECONDS
 from ..course._prepare import prepare_class
 from ..course._submissions import TABLE
 from ..reporters._failure import from_here
 from ..reporters._text import command_line, count, safe
-from ._arguments import Parser
+from ._arguments import Parser, chosen_sandbox
 from ._exit import Exit
 
 TYPE_CHECKING = False
@@ -44,13 +45,14 @@ def main(program: str, mode: str, words: list[str]) -> int:
     add = parser.add_argument_group("running it").add_argument
     add("--out", default="gantlet-class", metavar="DIR", help="where it all goes (default: gantlet-class)")
     add("-j", "--jobs", type=int, metavar="N", help="builds at once (default: the CPUs that it may use)")
+    add("--sandbox", metavar="MODE", help="confine the builds: auto, require or off (default: auto)")
     add = parser.add_argument_group("for Gradescope, in place of a roster and submissions").add_argument
     add("--autograder", metavar="ZIP", help="write an autograder that builds and tests each submission there")
     add("--out-of", type=float, metavar="POINTS", help="the full score (default: 1 for each test)")
     add("--time-limit", type=float, metavar="SECONDS", help="for each submission (default: 540)")
     add("--wheel", metavar="FILE", help="a gantlet for x86-64 Linux (default: this one)")
-    options = vars(parser.read(words))
-    del options["program"]
+    arguments = parser.read(words)
+    options = {name: value for name, value in vars(arguments).items() if name not in ("program", "mode")}
     autograder = options.pop("autograder")
     own = [name for name in options if (name in FOR_AUTOGRADER) == bool(autograder) or name in FOR_BOTH]
     for name, value in options.items():
@@ -69,7 +71,11 @@ def main(program: str, mode: str, words: list[str]) -> int:
     for name in "roster", "submissions":
         if options[name] is None:
             parser.error(f"--{name} is required")
+    if arguments.build:
+        options["sandbox"] = chosen_sandbox(arguments, load(arguments.config))
     prepared = prepare_class(**options, progress=sys.stderr.isatty())
+    for warning in prepared.warnings:
+        print(warning, end="\n\n", file=sys.stderr)
     print("\n".join(summary(prepared, program)))
     return Exit.OK if prepared.ok else Exit.NOT_PASSED
 

@@ -23,7 +23,7 @@ MODES = {
 TAKE_A_VALUE = (
     "-j --jobs --timeout -p --package --debug-package --fail-log -o --output --reporter --error-match --color "
     "--output-limit --executable --toolchain --verbosity --label --shard --seed --out "
-    "--repeats --warmups --slowdown --policy --cluster"
+    "--repeats --warmups --slowdown --policy --cluster --sandbox"
 ).split()
 
 

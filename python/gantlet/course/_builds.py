@@ -24,6 +24,8 @@ if TYPE_CHECKING:
     from .._options import StrPath
 
     Commands: TypeAlias = str | Iterable[str | Sequence[StrPath]]
+    # The config whose sandbox the builds get, the mode that outranks its own, and what else to hide from them.
+    Confining: TypeAlias = tuple[_core.Project, str | None, list[StrPath]]
 
 BUILD_SECONDS = 600.0
 SHELL_WORDS = {"&&", "||", ";", "|", ">", ">>", "<", "2>&1"}
@@ -40,9 +42,14 @@ class Build:
 
 
 def run_builds(
-    builds: list[Build], timeout: float, jobs: int | None, progress: bool | None, until: float = math.inf
-) -> list[tuple[str, str]]:
-    """The status and the reason of each, as of a test. Each log ends with the reason.
+    builds: list[Build],
+    timeout: float,
+    jobs: int | None,
+    progress: bool | None,
+    confining: Confining | None = None,
+    until: float = math.inf,
+) -> tuple[list[tuple[str, str]], list[_core.Problem]]:
+    """The status and the reason of each, as of a test, and any warnings. Each log ends with the reason.
 
     Raises `TimeoutError` once `time.monotonic()` passes `until`.
     """
@@ -56,14 +63,14 @@ def run_builds(
         build.log.write_bytes(b"")
     pool, bar = new_pool(), Progress(len(builds), progress, "builds")
     try:
-        verdicts = _core.run_builds(pool, builds, timeout, jobs, watch)
+        verdicts, warnings = _core.run_builds(pool, builds, timeout, jobs, confining, watch)
     finally:
         bar.close()
         pool.close()
-    for build, (_, reason) in zip(builds, verdicts, strict=True):
+    for build, (_, reason, advice) in zip(builds, verdicts, strict=True):
         with open(build.log, "a", encoding="utf-8") as log:
-            log.write(f"\n[{reason}]\n" if reason else "")
-    return verdicts
+            log.writelines(f"\n[{remark}]\n" for remark in (advice, reason) if remark)
+    return [verdict[:2] for verdict in verdicts], warnings
 
 
 def located(words: list[str]) -> list[str]:

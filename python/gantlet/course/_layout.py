@@ -103,7 +103,7 @@ class Layout:
         for name, source in packages.items():
             shutil.copytree(source, self.package(name), ignore=shutil.ignore_patterns(".git"))
 
-    def finish(self, course: str, recipe: Recipe, submissions: Collection[Submission]) -> None:
+    def finish(self, course: str, recipe: Recipe, submissions: Collection[Submission], hidden: list[StrPath]) -> None:
         def path(one: Submission, product: str) -> str:
             """For a team that is not ready, one where nothing is."""
             return f"teams/{one.team}/{product}" if one.status == "ready" else f"{one.status}/{one.team}"
@@ -113,6 +113,8 @@ class Layout:
         if recipe.runtime:
             config["runtimes"] = {one.team: path(one, recipe.runtime) for one in submissions if one.status == "ready"}
         config["reasons"] = {one.team: for_team(one) for one in submissions if one.status != "ready"}
+        config["checkouts"] = {one.team: f"teams/{one.team}" for one in submissions if one.status == "ready"}
+        config["hide"] = [".", *(os.path.relpath(os.path.realpath(path), self.root) for path in hidden)]
         write_submissions(self.root / TABLE, submissions)
         with writing(self.root / CONFIG) as file:
             file.write(json.dumps(config, indent=2, ensure_ascii=False) + "\n")

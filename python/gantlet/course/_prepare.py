@@ -47,6 +47,7 @@ def prepare_class(
     only: str | Iterable[str] = (),
     out: StrPath = "gantlet-class",
     jobs: int | None = None,
+    sandbox: str | None = None,
     progress: bool | None = None,
 ) -> Class:
     """Finds, dates, copies and builds each team's submission, and writes a config that holds them all.
@@ -63,8 +64,9 @@ def prepare_class(
     check_names(teams, [*packages, course.solution or ""], listed(only))
     for command in recipe.commands:
         located(command)
-    # Checks the numbers before anything is removed.
-    run_builds([], build_timeout, jobs, progress=False)
+    confining = (course._core, sandbox, [out, roster, submissions]) if recipe.commands or sandbox else None
+    # Checks the numbers and the sandbox before anything is removed.
+    _, warnings = run_builds([], build_timeout, jobs, False, confining)
     if not os.path.exists(submissions):
         message = f"cannot find the submissions {os.fspath(submissions)}"
         raise refusal("missing-path", message, "give a folder of repositories, or a download from Canvas or Moodle")
@@ -84,16 +86,16 @@ def prepare_class(
         ]
         ready = [one.team for one in taken if one.status == "ready" and recipe.commands]
         builds = [recipe.start(layout.checkout(team), layout.log(team)) for team in ready]
-        verdicts = dict(zip(ready, run_builds(builds, build_timeout, jobs, progress), strict=True))
+        verdicts = dict(zip(ready, run_builds(builds, build_timeout, jobs, progress, confining)[0], strict=True))
         rows = kept | {one.team: judged(one, recipe, layout, verdicts) for one in taken}
         final = tuple(replace(rows[team.name], members=tuple(team.members)) for team in teams)
-        layout.finish(str(course.file), recipe, final)
+        layout.finish(str(course.file), recipe, final, hidden=[roster, submissions])
     except OSError as error:
         message = f"cannot prepare the class in {os.fspath(out)}: {error}"
         raise refusal("unwritable", message, "check that the inputs can be read, and that there is room") from None
     finally:
         remove(layout.download)
-    return Class(str(layout.root), final, tuple(matching.unclaimed))
+    return Class(str(layout.root), final, tuple(matching.unclaimed), tuple(warnings))
 
 
 def due_at(deadline: str | datetime | None, late: str | None) -> datetime | None:

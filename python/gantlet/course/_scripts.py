@@ -105,7 +105,7 @@ def build_all(folders: list[Path], log: str, threads: int, timeout: float, progr
             set_aside(build.checkout, scripts_too=False)
             remove(build.cwd)
             build.cwd.mkdir()
-        verdicts = run_builds(builds, timeout, max(1, (os.cpu_count() or 1) // threads), progress)
+        verdicts, _ = run_builds(builds, timeout, max(1, (os.cpu_count() or 1) // threads), progress)
         for build, (status, _) in zip(builds, verdicts, strict=True):
             if status != "pass":
                 set_aside(build.checkout, scripts_too=True)

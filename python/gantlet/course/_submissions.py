@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
     from pandas import DataFrame
 
+    from .._core import Problem
     from .._options import StrPath
 
 TABLE, CONFIG = "submissions.csv", "config.json"
@@ -47,6 +48,8 @@ class Class:
     submissions: tuple[Submission, ...]
     unclaimed: tuple[str, ...]
     """What was handed in, but matches nobody on the roster."""
+    warnings: tuple[Problem, ...] = ()
+    """What the sandbox could not enforce for the builds."""
 
     @property
     def config(self) -> str:

@@ -15,7 +15,7 @@ from pathlib import Path
 from .._core import suggest
 from .._errors import ConfigError, refusal
 from .._files import spare_inputs, writing
-from .._project import load
+from .._project import Project, load
 from ..course._builds import BUILD_SECONDS, Recipe, run_builds
 from ..course._folders import MOST_BYTES, MOST_FILES, Unusable, is_inside, remove
 from ..course._layout import MARKER
@@ -86,11 +86,13 @@ def autograde(
     try:
         recipe, checkout = Recipe(executable, runtime, build), folder / "submission"
         lay_out(Handed("folder", "", parts=[(Path(submission), "")]), checkout, recipe.top_names())
-        make(recipe, checkout, folder / "log", build_timeout, until)
-        own: dict[str, object] = {"extends": os.path.abspath(config)}
+        course = load(config)
+        make(course, recipe, checkout, folder / "log", build_timeout, until)
+        own: dict[str, object] = {"extends": os.path.abspath(config), "checkouts": {"submission": "."}}
         for key, path in ("testedExecutablePaths", recipe.executable), ("runtimes", recipe.runtime):
             own |= {key: {"submission": f"./{path}"}} if path else {}
-        with load(own, root=checkout).start(executables="submission", reporters=reporter) as execution:
+        project, sandbox = load(own, root=checkout), course._core.sandbox or "auto"
+        with project.start(executables="submission", reporters=reporter, sandbox=sandbox) as execution:
             timer = threading.Timer(until - time.monotonic(), execution.cancel)
             timer.start()
             try:
@@ -106,11 +108,11 @@ def autograde(
         remove(folder)
 
 
-def make(recipe: Recipe, checkout: Path, log: Path, timeout: float, until: float) -> None:
+def make(course: Project, recipe: Recipe, checkout: Path, log: Path, timeout: float, until: float) -> None:
     verdict = ("pass", "")
     if recipe.commands:
         try:
-            [verdict] = run_builds([recipe.start(checkout, log)], timeout, 1, progress=False, until=until)
+            [verdict], _ = run_builds([recipe.start(checkout, log)], timeout, 1, False, (course._core, None, []), until)
         except TimeoutError:
             verdict = ("fail", "the build took all of the time")
     status, reason = recipe.judge(checkout, verdict)

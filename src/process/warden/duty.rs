@@ -4,31 +4,35 @@ use std::io::{self, IoSliceMut, Read, Write};
 use std::mem::MaybeUninit;
 use std::os::fd::{AsRawFd, FromRawFd, OwnedFd};
 use std::os::unix::net::UnixStream;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
-use rustix::event::{PollFd, PollFlags, poll};
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::retry_on_intr;
 use rustix::net::{RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags, recvmsg};
 use serde::Serialize;
 
-use super::{Order, Remains, Warden, spawn};
+use super::{Order, Remains, Restraints, Warden, census, spawn};
+use crate::model::{Breach, Limits};
 use crate::process::descendants::{self, Usage};
 use crate::process::procfs;
 
+/// How often a sandboxed step is counted: at most, and at least.
+const CENSUS: [Duration; 2] = [Duration::from_millis(10), Duration::from_millis(100)];
+
 impl Warden {
-    /// The caller must have a single thread.
-    pub fn start() -> io::Result<Self> {
+    /// `prepare` runs in the new process, which has these new namespaces. The caller must have a single thread.
+    pub fn start(namespaces: i32, prepare: impl FnOnce() -> io::Result<Restraints>) -> io::Result<Self> {
         let (socket, theirs) = UnixStream::pair()?;
         // As the keeper's child, it is spared when the worker sweeps up after a step of its own.
-        let flags = libc::CLONE_PARENT | libc::SIGCHLD;
+        let flags = libc::CLONE_PARENT | libc::SIGCHLD | namespaces;
         // SAFETY: with no stack given this is a fork, and the only thread holds no lock.
         match unsafe { libc::syscall(libc::SYS_clone, flags, 0, 0, 0, 0) } {
             -1 => Err(io::Error::last_os_error()),
             0 => {
-                let served = Duty::new(&theirs).and_then(|duty| duty.serve());
+                let served = Duty::new(&theirs, prepare).and_then(|duty| duty.serve());
                 let _ = descendants::sweep();
                 if let Err(error) = served {
-                    let _ = answer(&theirs, &Err::<(), _>(error.to_string()));
+                    let _ = answer(&theirs, &Err::<(), _>(crate::text::cause(&error)));
                 }
                 // SAFETY: `_exit` has no preconditions. What the worker owns must not be dropped here.
                 unsafe { libc::_exit(0) }
@@ -50,10 +54,11 @@ struct Duty<'a> {
     socket: &'a UnixStream,
     /// Becomes readable when a child ends.
     child_signals: OwnedFd,
+    restraints: Restraints,
 }
 
 impl<'a> Duty<'a> {
-    fn new(socket: &'a UnixStream) -> io::Result<Self> {
+    fn new(socket: &'a UnixStream, prepare: impl FnOnce() -> io::Result<Restraints>) -> io::Result<Self> {
         let null = std::fs::File::open("/dev/null")?;
         for fd in
             procfs::own_descriptors().into_iter().filter(|fd| ![socket.as_raw_fd(), null.as_raw_fd()].contains(fd))
@@ -73,7 +78,7 @@ impl<'a> Duty<'a> {
             }
         };
         descendants::adopt_orphans();
-        Ok(Self { socket, child_signals })
+        Ok(Self { socket, child_signals, restraints: prepare()? })
     }
 
     fn serve(&self) -> io::Result<()> {
@@ -104,33 +109,54 @@ impl<'a> Duty<'a> {
 
     fn carry_out(&self, order: &Order, streams: Vec<OwnedFd>) -> io::Result<Remains> {
         let (mut remains, mut usage) = (Remains::default(), Usage::default());
-        let spawned = spawn::spawn(order, &streams);
+        let spawned = spawn::spawn(order, &streams, &self.restraints);
         drop(streams);
         match spawned {
-            Ok((step, started)) => self.watch(step, started, &mut remains, &mut usage)?,
+            Ok(step) => remains = self.watch(step, order.limits, &mut usage)?,
             Err(error) => remains.refusal = Some(error.raw_os_error().unwrap_or(libc::EINVAL)),
         }
+        // A step that met the kernel's cap on processes may have ended before its first census.
+        if let Some(limits) = order.limits.filter(|_| remains.breach.is_none() && usage.reap().is_ok()) {
+            remains.breach = census::breach(limits);
+        }
         descendants::sweep_into(&mut usage)?;
+        // So that a peak between two counts gets the same verdict. Below our own size, the figure may be ours.
+        if let Some(most) = order.limits.map(Limits::memory).filter(|most| usage.peak_memory > most.0) {
+            let is_its_own = order.measures_memory || usage.peak_memory > 2 * procfs::memory(std::process::id() as i32);
+            remains.breach = remains.breach.or(is_its_own.then_some(Breach::Memory(most)));
+        }
         let peak_memory = (order.measures_memory && remains.refusal.is_none()).then_some(usage.peak_memory);
         Ok(Remains { cpu: usage.cpu, peak_memory, ..remains })
     }
 
-    /// Returns when the step's own process has ended, or is no longer wanted.
-    fn watch(&self, step: i32, started: Instant, remains: &mut Remains, usage: &mut Usage) -> io::Result<()> {
+    /// Returns when the step's own process has ended, has passed a limit, or is no longer wanted.
+    fn watch(&self, (step, started): (i32, Instant), limits: Option<Limits>, usage: &mut Usage) -> io::Result<Remains> {
+        let mut next_census = started + CENSUS[0];
         loop {
+            let wait = Timespec::try_from(next_census.saturating_duration_since(Instant::now())).ok();
             let mut watched =
                 [PollFd::new(self.socket, PollFlags::IN), PollFd::new(&self.child_signals, PollFlags::IN)];
-            retry_on_intr(|| poll(&mut watched, None))?;
-            remains.duration = started.elapsed();
+            retry_on_intr(|| poll(&mut watched, limits.and(wait.as_ref())))?;
+            let now = Instant::now();
+            let remains = Remains { duration: now - started, ..Remains::default() };
             let _ = rustix::io::read(&self.child_signals, &mut [0; size_of::<libc::signalfd_siginfo>()]);
-            while let Ok(Some((child, status))) = usage.reap() {
+            while let Some((child, status)) = usage.reap()? {
                 if child == step {
-                    remains.status = status;
-                    return Ok(());
+                    return Ok(Remains { status, ..remains });
+                }
+                // A stream of orphans must not put the census off.
+                if limits.is_some() && Instant::now() > next_census {
+                    break;
                 }
             }
             if !watched[0].revents().is_empty() {
-                return Ok(());
+                return Ok(remains);
+            }
+            if let Some(limits) = limits.filter(|_| now >= next_census) {
+                if let breach @ Some(_) = census::breach(limits) {
+                    return Ok(Remains { breach, ..remains });
+                }
+                next_census = Instant::now() + (10 * now.elapsed()).clamp(CENSUS[0], CENSUS[1]);
             }
         }
     }

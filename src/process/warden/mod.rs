@@ -4,6 +4,8 @@
 //! every step is done to the warden, once, and inherited.
 
 #[cfg(target_os = "linux")]
+mod census;
+#[cfg(target_os = "linux")]
 mod duty;
 #[cfg(target_os = "linux")]
 mod spawn;
@@ -20,16 +22,18 @@ use rustix::net::{SendAncillaryBuffer, SendAncillaryMessage, SendFlags, sendmsg}
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::model::Env;
+use crate::model::{Breach, Env, Limits};
 
 /// A step to start. It travels after its length, which carries the three streams; a length of 0 ends the step.
 #[derive(Serialize, Deserialize)]
 pub struct Order {
     pub words: Vec<String>,
-    /// Added to the warden's own.
+    /// Added to our own, unless the step is sandboxed.
     pub env: Env,
     pub cwd: PathBuf,
     pub measures_memory: bool,
+    /// Set for a sandboxed step, with its `file_size` settled.
+    pub limits: Option<Limits>,
 }
 
 /// What is known of a step once all of its processes are gone.
@@ -42,6 +46,14 @@ pub struct Remains {
     pub duration: Duration,
     pub cpu: Duration,
     pub peak_memory: Option<u64>,
+    pub breach: Option<Breach>,
+}
+
+/// What each sandboxed step takes on as it starts, besides what it inherits.
+#[cfg(target_os = "linux")]
+#[derive(Default)]
+pub struct Restraints {
+    pub ruleset: Option<OwnedFd>,
 }
 
 pub struct Warden {

@@ -16,8 +16,9 @@ use std::time::Instant;
 
 use rustix::fs::{Access, access};
 use rustix::mm::{MapFlags, ProtFlags, mmap_anonymous, munmap};
+use rustix::thread::{CapabilitySet, capabilities};
 
-use super::Order;
+use super::{Order, Restraints};
 use crate::process::procfs;
 
 const STACK: usize = 64 << 10;
@@ -29,13 +30,20 @@ struct Parcel {
     arguments: *const *const c_char,
     environment: *const *const c_char,
     streams: [RawFd; 3],
+    /// Set for a sandboxed step.
+    file_size: Option<u64>,
+    ruleset: Option<RawFd>,
+    capabilities: u32,
     /// The child's error number, if it could not become the program.
     refusal: c_int,
 }
 
 /// The process, and when it began. A child that could not become the program is left for the caller to reap.
-pub fn spawn(order: &Order, streams: &[OwnedFd]) -> io::Result<(i32, Instant)> {
-    let mut env: BTreeMap<OsString, OsString> = std::env::vars_os().collect();
+pub fn spawn(order: &Order, streams: &[OwnedFd], restraints: &Restraints) -> io::Result<(i32, Instant)> {
+    let mut env: BTreeMap<OsString, OsString> = BTreeMap::new();
+    if order.limits.is_none() {
+        env.extend(std::env::vars_os());
+    }
     env.extend(order.env.iter().map(|(name, value)| (name.into(), value.into())));
     let program = locate(&order.words[0], env.get(std::ffi::OsStr::new("PATH")))?;
     let variables: Vec<_> = env.iter().map(|(name, value)| [name.as_bytes(), value.as_bytes()].join(&b'=')).collect();
@@ -65,6 +73,10 @@ pub fn spawn(order: &Order, streams: &[OwnedFd]) -> io::Result<(i32, Instant)> {
             arguments: pointers.add(2),
             environment: pointers.add(3 + order.words.len()),
             streams: streams.each_ref().map(AsRawFd::as_raw_fd),
+            // With one byte more, a file shows that it met the limit.
+            file_size: order.limits.and_then(|limits| limits.file_size).map(|size| size.0 + 1),
+            ruleset: restraints.ruleset.as_ref().map(AsRawFd::as_raw_fd),
+            capabilities: kept_capabilities(),
             refusal: 0,
         });
         let withheld = if order.measures_memory { withhold_memory(area as usize) } else { Vec::new() };
@@ -80,6 +92,12 @@ pub fn spawn(order: &Order, streams: &[OwnedFd]) -> io::Result<(i32, Instant)> {
         munmap(area, size)?;
         spawned
     }
+}
+
+/// Root keeps its way past the modes of files, as the tests and checkouts that it is shown may be another user's.
+fn kept_capabilities() -> u32 {
+    let held = capabilities(None).ok().filter(|_| rustix::process::geteuid().is_root());
+    held.map_or(0, |held| (held.permitted & CapabilitySet::DAC_OVERRIDE).bits() as u32)
 }
 
 fn locate(program: &str, folders: Option<&OsString>) -> io::Result<PathBuf> {
@@ -119,10 +137,18 @@ extern "C" fn child(parcel: *mut c_void) -> c_int {
         let parcel = &mut *parcel.cast::<Parcel>();
         // For the kernel, zeroes are both the default action and the empty set of signals.
         let (zeroes, set_size) = ([0u64; 4], size_of::<u64>());
+        // Version 3 of capset(2), for this process: the effective, permitted and inheritable sets, in two halves.
+        let (header, sets) = ([0x2008_0522u32, 0], [parcel.capabilities, parcel.capabilities, 0, 0, 0, 0]);
         let is_ready = (0..3).all(|fd| libc::syscall(libc::SYS_dup3, parcel.streams[fd], fd, 0) >= 0)
             && libc::syscall(libc::SYS_setpgid, 0, 0) == 0
             && libc::syscall(libc::SYS_rt_sigaction, libc::SIGPIPE, &zeroes, 0usize, set_size) == 0
             && libc::syscall(libc::SYS_rt_sigprocmask, libc::SIG_SETMASK, &zeroes, 0usize, set_size) == 0
+            && parcel.file_size.is_none_or(|size| {
+                // This is refused only if the limit is lower already.
+                libc::syscall(libc::SYS_prlimit64, 0, libc::RLIMIT_FSIZE, &[size; 2], 0usize);
+                libc::syscall(libc::SYS_capset, &header, &sets) == 0
+            })
+            && parcel.ruleset.is_none_or(|ruleset| libc::syscall(libc::SYS_landlock_restrict_self, ruleset, 0) == 0)
             && libc::syscall(libc::SYS_chdir, parcel.cwd) == 0;
         if is_ready {
             libc::syscall(libc::SYS_execve, parcel.program, parcel.arguments, parcel.environment);

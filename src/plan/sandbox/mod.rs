@@ -1,0 +1,228 @@
+//! Each job's policy: what it needs to be shown, and what must be kept from it.
+
+mod secrets;
+mod tools;
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+
+use super::bundles::Setup;
+use super::{Options, Planned};
+use crate::diagnostic::Diagnostic;
+use crate::discover::test_file;
+use crate::files::{folded, real_path};
+use crate::model::{
+    Cases, Mode, Policy, Program, Project, Protection, Sandbox, Source, Template, TestCopy, Variable, Word,
+};
+use crate::worker::Pool;
+use secrets::Secrets;
+use tools::Tools;
+
+/// The folder in the scratch folder that holds the copy of the test.
+const COPIES: &str = ".test";
+
+/// An executable's name, a toolchain's, and the place of a target that has neither.
+type BundleKey = (Option<String>, Option<String>, Option<usize>);
+
+pub struct Confinement {
+    pub protection: Protection,
+    project: Arc<Project>,
+    /// What every job's policy starts from.
+    common: Policy,
+    /// What the mode adds to each job's command.
+    wrapper: Vec<Word>,
+    tools: Tools,
+    secrets: Secrets,
+    policies: Mutex<HashMap<BundleKey, Arc<Policy>>>,
+}
+
+impl Confinement {
+    /// None if the sandbox is off.
+    pub fn new(
+        project: &Arc<Project>,
+        options: &Options,
+        pool: &Pool,
+        warnings: &mut Vec<Diagnostic>,
+    ) -> Result<Option<Self>, Diagnostic> {
+        let config = &project.sandbox;
+        let mode =
+            options.sandbox.or(config.mode).unwrap_or(if options.is_grading() { Sandbox::Auto } else { Sandbox::Off });
+        if mode == Sandbox::Off {
+            return Ok(None);
+        }
+        let (protection, secrets) = (protection(mode, pool, warnings)?, Secrets::new(project, options, warnings));
+        let common = Policy {
+            layers: protection.layers,
+            read: config.read.iter().filter_map(Template::as_text).map(PathBuf::from).collect(),
+            write: config.write.clone(),
+            hide: Vec::new(),
+            env: config.env.clone(),
+            limits: if options.mode == Mode::Memcheck { config.limits.under_valgrind() } else { config.limits },
+            spelling: config.spelling,
+        };
+        let wrapper = options.memcheck.iter().flat_map(|memcheck| memcheck.words()).collect();
+        let (project, tools) = (project.clone(), Tools::new(&config.root));
+        Ok(Some(Self { protection, project, common, wrapper, tools, secrets, policies: Mutex::default() }))
+    }
+
+    /// `store` holds the programs that were built for the run.
+    pub fn of_planned(&self, Planned { setup, case, .. }: &Planned, store: Option<&Path>) -> Arc<Policy> {
+        let target = (!case.is_file()).then_some(case.target);
+        let key = (setup.bundle.executable.clone(), setup.bundle.toolchain.clone(), target);
+        let make = || match target {
+            Some(target) => self.of_target(target, store, false),
+            None => self.of_bundle(setup),
+        };
+        self.policies.lock().unwrap().entry(key).or_insert_with(make).clone()
+    }
+
+    /// Only the config's own words count. A test's arguments and a listing's names could ask for anything.
+    fn of_bundle(&self, setup: &Setup) -> Arc<Policy> {
+        let (mut read, mut own) = (setup.toolchain.links.clone(), Vec::new());
+        let value_of = |variable| match variable {
+            Variable::Exe => setup.executable.as_ref(),
+            Variable::RuntimeFolder => setup.runtime.as_ref().map(|(folder, _)| folder),
+            Variable::RuntimeName => setup.runtime.as_ref().map(|(_, name)| name),
+            _ => None,
+        };
+        let runtime_folder = value_of(Variable::RuntimeFolder).map(|folder| Path::new(folder.text()));
+        for step in &setup.toolchain.steps {
+            for word in std::iter::once(&step.program).chain(&step.arguments) {
+                let paths = self.tools.named_in(word.fill(value_of).text());
+                match word.uses(Variable::Exe) || word.uses(Variable::RuntimeFolder) {
+                    // Teams may share the folder of their runtimes.
+                    true => own.extend(paths.into_iter().filter(|path| Some(path.as_path()) != runtime_folder)),
+                    false => read.extend(paths.iter().flat_map(|path| self.tools.needed_by(path))),
+                }
+            }
+        }
+        if let Some(executable) = &setup.source {
+            let asked = self.project.sandbox.read.iter().filter(|path| path.as_text().is_none());
+            own.extend(asked.map(|path| folded(path.fill(value_of).text().as_ref())).filter(|path| path.is_absolute()));
+            own.extend(secrets::parts(executable).cloned());
+            // The linker wants this name, whatever version the config names.
+            own.extend(
+                setup.runtime.iter().map(|(folder, name)| format!("{}/lib{}.so", folder.text(), name.text()).into()),
+            );
+            own.retain(|path| !self.secrets.is_stolen(path, executable));
+            if own.contains(&executable.path) {
+                read.extend(
+                    self.tools.installed_for(&executable.path, |tool| self.secrets.is_a_rival(tool, &executable.path)),
+                );
+            }
+        }
+        self.finish([read, own].concat(), Vec::new(), setup.source.as_ref().map(|executable| &*executable.path))
+    }
+
+    /// A target's programs are the project's own, so they may read the folder that they run in.
+    pub fn of_target(&self, target: usize, store: Option<&Path>, builds: bool) -> Arc<Policy> {
+        let target = &self.project.targets[target];
+        let texts =
+            |words: &[Template]| words.iter().map(|word| word.fill(|_| None).text().to_owned()).collect::<Vec<_>>();
+        let mut folders = vec![target.shared.cwd.clone().unwrap_or(self.project.root.clone())];
+        let mut words = Vec::new();
+        match &target.source {
+            Source::Files(_) => {}
+            Source::Workers { files, command } => {
+                folders.extend(files.iter().map(|files| files.folder.clone()));
+                words.extend(texts(command));
+            }
+            Source::Binary(binary) => {
+                words.extend(binary.runner.iter().cloned());
+                match &binary.program {
+                    Program::Ready(program) => words.push(program.clone()),
+                    Program::Built { sources, command, .. } if builds => {
+                        folders.extend(sources.iter().map(|files| &files.folder).chain([&self.project.root]).cloned());
+                        words.extend(texts(command));
+                    }
+                    Program::Built { .. } => folders.extend(store.map(PathBuf::from)),
+                }
+                if let Cases::Declared(cases) = &binary.cases {
+                    folders.extend(cases.iter().filter_map(|case| case.shared.cwd.clone()));
+                    words.extend(cases.iter().flat_map(|case| case.arguments.iter().cloned()));
+                }
+            }
+        }
+        let read = [folders, self.needed_by(words.iter().map(String::as_str))].concat();
+        let mut policy = self.finish(read, store.filter(|_| builds).map(PathBuf::from).into_iter().collect(), None);
+        if builds {
+            Arc::make_mut(&mut policy).limits = policy.limits.for_a_build();
+        }
+        policy
+    }
+
+    /// A submission's build may change its checkout, and is kept from `hidden`.
+    pub fn of_build(&self, checkout: &Path, commands: &[Vec<String>], hidden: &[PathBuf]) -> Arc<Policy> {
+        // What lies in the checkout is the team's, and could be a link to anything.
+        let (theirs, ours): (Vec<_>, Vec<_>) =
+            commands.iter().flatten().map(String::as_str).partition(|word| Path::new(word).starts_with(checkout));
+        let mut read = self.needed_by(ours.into_iter());
+        let is_refused = |tool: &Path| self.secrets.is_a_rival(tool, checkout);
+        read.extend(theirs.into_iter().flat_map(|script| self.tools.installed_for(script.as_ref(), is_refused)));
+        let mut policy = Arc::unwrap_or_clone(self.finish(read, vec![checkout.into()], Some(checkout)));
+        policy.hide.extend(hidden.iter().map(|path| real_path(path)));
+        Arc::new(Policy { limits: policy.limits.for_a_build(), ..policy })
+    }
+
+    fn needed_by<'a>(&self, words: impl Iterator<Item = &'a str>) -> Vec<PathBuf> {
+        words.flat_map(|word| self.tools.named_in(word)).flat_map(|path| self.tools.needed_by(&path)).collect()
+    }
+
+    fn finish(&self, read: Vec<PathBuf>, write: Vec<PathBuf>, own: Option<&Path>) -> Arc<Policy> {
+        let mut policy = self.common.clone();
+        policy.read.extend(read.into_iter().chain(self.needed_by(self.wrapper.iter().map(Word::text))));
+        policy.write.extend(write);
+        for paths in [&mut policy.read, &mut policy.write] {
+            paths.sort();
+            paths.dedup();
+            paths.retain(|path| path.to_str().is_some() && !self.secrets.holds_tests(&self.project, path));
+        }
+        policy.hide = self.secrets.exposed_by(&policy, own);
+        Arc::new(policy)
+    }
+
+    /// The copy of a file test that its steps get in its place.
+    pub fn copy_of(&self, Planned { case, .. }: &Planned) -> Result<TestCopy, String> {
+        let test = Path::new(&case.identity.path);
+        let files = self.project.targets[case.target].files().ok_or("it is no file")?;
+        let content = test_file::blanked(test, &files.convention)?.into();
+        // A test may include a file by its path from the test's folder, if the config lets jobs read that.
+        let is_near = |path: &&PathBuf| path.starts_with(&self.project.root) && !test.starts_with(path);
+        let near: Vec<_> = self.common.read.iter().filter(is_near).collect();
+        let mut near: Vec<_> =
+            near.iter().filter(|path| !near.iter().any(|other| other != *path && path.starts_with(other))).collect();
+        near.sort();
+        near.dedup();
+        let top =
+            test.ancestors().skip(1).find(|folder| near.iter().all(|path| path.starts_with(folder))).unwrap_or(test);
+        let place = |path: &Path| Path::new(COPIES).join(path.strip_prefix(top).unwrap_or(path));
+        let neighbours = near.into_iter().map(|path| (place(path), path.to_path_buf())).collect();
+        Ok(TestCopy { place: place(test), content, neighbours })
+    }
+}
+
+/// What this machine enforces. Whatever it does not is a warning, or under `require` a refusal.
+fn protection(mode: Sandbox, pool: &Pool, warnings: &mut Vec<Diagnostic>) -> Result<Protection, Diagnostic> {
+    let (layers, trouble) = pool.probe().map_err(|reason| {
+        Diagnostic::error(
+            "no-sandbox",
+            format!("cannot try the sandbox: {reason}"),
+            "mend that, or use `--sandbox off`",
+        )
+    })?;
+    let (names, risks): (Vec<_>, Vec<_>) = layers.gaps().into_iter().unzip();
+    if !risks.is_empty() {
+        let message = format!("the sandbox is incomplete on this machine: a program can {}", risks.join("; "));
+        let help = match trouble {
+            Some(why) => format!("it needs Linux 5.12 or later with user namespaces allowed, and they failed: {why}"),
+            None => "it needs seccomp filters, on x86-64 or 64-bit Arm".into(),
+        };
+        let problem = Diagnostic::error("no-sandbox", message, help);
+        if mode == Sandbox::Require {
+            return Err(problem);
+        }
+        warnings.push(problem.into_warning());
+    }
+    Ok(Protection { mode, layers, gaps: names.into_iter().map(String::from).collect() })
+}

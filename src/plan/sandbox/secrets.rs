@@ -1,0 +1,174 @@
+//! What no job may read, even under a folder that it may.
+//!
+//! A policy names only those that would otherwise show, so that one team's jobs do not change with the list of teams.
+
+use std::path::{Path, PathBuf};
+
+use super::tools::{home, in_system};
+use crate::diagnostic::Diagnostic;
+use crate::discover::files;
+use crate::files::real_path;
+use crate::model::{Executable, Files, Method, Mode, Policy, Project, SYSTEM, Stated, Target, Template};
+use crate::plan::Options;
+
+/// Every path here is real.
+pub struct Secrets {
+    /// Folders of tests, and what the config hides. Every policy names these, so that advice can tell them.
+    tests: Vec<PathBuf>,
+    others: Vec<PathBuf>,
+    root: PathBuf,
+    /// Each executable, with its `parts`.
+    executables: Vec<(Executable, Vec<PathBuf>)>,
+    /// The executables that students have laid out.
+    submitted: Vec<String>,
+}
+
+pub fn parts(executable: &Executable) -> impl Iterator<Item = &PathBuf> {
+    std::iter::once(&executable.path).chain(&executable.runtime).chain(&executable.inputs).chain(&executable.checkout)
+}
+
+/// The start of `path`, up to the first name in it that comes after these many.
+fn one_past(path: &Path, shared: usize) -> PathBuf {
+    path.components().take(shared + 1).collect()
+}
+
+fn shared_length(a: &Path, b: &Path) -> usize {
+    a.components().zip(b.components()).take_while(|(a, b)| a == b).count()
+}
+
+/// Packages that are links, folders of expected outputs beside the tests' own, and the checker.
+fn belongings(files: &Files, root: &Path) -> Vec<PathBuf> {
+    let packages = files.folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
+    let mut found: Vec<_> = packages.filter(|package| package.is_symlink() && package.is_dir()).collect();
+    for stated in [&files.convention.stdout, &files.convention.stderr] {
+        if let Some(Stated::Sibling(template)) = stated {
+            found.extend(
+                template.split('{').next().and_then(|start| Some(files.folder.join(start.rsplit_once('/')?.0))),
+            );
+        }
+    }
+    if let Method::Checker(checker) = &files.convention.comparison.method {
+        found.extend(
+            checker
+                .words
+                .iter()
+                .filter_map(Template::as_text)
+                .map(PathBuf::from)
+                .filter(|path| path.starts_with(root) && !path.parent().is_some_and(|folder| folder.ends_with("bin"))),
+        );
+    }
+    found
+}
+
+impl Secrets {
+    pub fn new(project: &Project, options: &Options, warnings: &mut Vec<Diagnostic>) -> Self {
+        let targets = project.targets.iter().filter_map(Target::files);
+        let tests = targets.clone().map(|files| &files.folder).chain(&project.sandbox.hide);
+        let mut others: Vec<_> = targets.flat_map(|files| belongings(files, &project.sandbox.root)).collect();
+        others.extend([&project.file, &options.out, &options.debug_package].into_iter().flatten().cloned());
+        for root in [&project.root, &project.sandbox.root] {
+            others.extend([".gantlet", "gantlet-class", "gantlet-out"].map(|name| root.join(name)));
+            others.extend(root.ancestors().map(|folder| folder.join(".git")).filter(|history| history.exists()));
+        }
+        let asked = project.sandbox.read.iter().filter_map(Template::as_text).map(Path::new);
+        others.extend(home().filter(|home| !asked.clone().any(|path| real_path(path) == *home)));
+        let is_submitted = |name: &String| options.mode == Mode::Tournament && project.solution.as_ref() != Some(name);
+        let with_parts =
+            |executable: &Executable| (executable.clone(), parts(executable).map(|path| real_path(path)).collect());
+        let secrets = Self {
+            tests: tests.map(|path| real_path(path)).collect(),
+            others: others.iter().map(|path| real_path(path)).collect(),
+            root: project.sandbox.root.clone(),
+            executables: project.executables.iter().map(with_parts).collect(),
+            submitted: project
+                .executables
+                .iter()
+                .map(|executable| executable.name.clone())
+                .filter(is_submitted)
+                .collect(),
+        };
+        for path in asked.filter(|path| secrets.holds_tests(project, path)) {
+            let message = format!("{} holds tests, so the sandbox will not let jobs read it", path.display());
+            warnings.push(Diagnostic::error("no-effect", message, "name the files that they need").into_warning());
+        }
+        for executable in &project.executables {
+            if let Some(path) = parts(executable).find(|path| secrets.is_stolen(path, executable)) {
+                let message = format!(
+                    "{} is a link out of the folder of `{}`, so it is not followed",
+                    path.display(),
+                    executable.name
+                );
+                warnings.push(
+                    Diagnostic::error("stray-link", message, "if it is right, give its real path in the config")
+                        .into_warning(),
+                );
+            }
+        }
+        secrets
+    }
+
+    /// Whether this is a folder of tests. A file among them is the marker's to choose.
+    pub fn holds_tests(&self, project: &Project, path: &Path) -> bool {
+        let holds = |(index, target): (usize, &Target)| {
+            let files = target.files().filter(|files| real_path(path).starts_with(real_path(&files.folder)))?;
+            Some(!files::find(project, index, files, Some(path), &mut Vec::new()).ok()?.is_empty())
+        };
+        path.is_dir() && project.targets.iter().enumerate().any(|target| holds(target) == Some(true))
+    }
+
+    /// Whether a team's path is a link out of its folder: the highest one that holds no other executable.
+    pub fn is_stolen(&self, path: &Path, own: &Executable) -> bool {
+        let others = self.executables.iter().map(|(other, _)| &other.path).filter(|other| **other != own.path);
+        let Some(shared) = others.map(|other| shared_length(other, &own.path)).max() else { return false };
+        let (folder, real) = (one_past(&own.path, shared), real_path(path));
+        let leaves = path.starts_with(&folder) && !real.starts_with(real_path(&folder));
+        leaves && self.submitted.contains(&own.name) && !is_packaged(&real)
+    }
+
+    pub fn is_a_rival(&self, path: &Path, own: &Path) -> bool {
+        self.rivals(Some(own)).any(|rival| *rival == real_path(path))
+    }
+
+    /// The files of the executables other than the one at `own`.
+    fn rivals<'a>(&'a self, own: Option<&'a Path>) -> impl Iterator<Item = &'a PathBuf> {
+        let others = self.executables.iter().filter(move |(other, _)| Some(&*other.path) != own);
+        others.flat_map(|(_, parts)| parts).filter(|path| !is_packaged(path))
+    }
+
+    /// What `policy` must hide.
+    pub fn exposed_by(&self, policy: &Policy, own: Option<&Path>) -> Vec<PathBuf> {
+        let granted: Vec<_> = policy.read.iter().chain(&policy.write).map(|path| real_path(path)).collect();
+        let readable = granted.iter().map(PathBuf::as_path).chain(SYSTEM.map(Path::new));
+        let cover = |path: &Path| readable.clone().filter(|folder| path.starts_with(folder)).max();
+        let mut hidden = self.tests.clone();
+        hidden.extend(self.others.iter().filter(|path| cover(path).is_some()).cloned());
+        // A project under `/usr` is no part of the system.
+        let is_systems = |folder: &Path| SYSTEM.iter().any(|system| folder == Path::new(system));
+        hidden.extend(
+            cover(&self.root).filter(|folder| is_systems(folder) && *folder != self.root).map(|_| self.root.clone()),
+        );
+        let real_own = own.map(real_path).unwrap_or_default();
+        for rival in self.rivals(own).filter(|_| own.is_some()) {
+            let Some(folder) = cover(rival).filter(|folder| folder != rival) else { continue };
+            let is_covered = |secret: &PathBuf| rival.starts_with(secret) && secret.starts_with(folder);
+            let (shared, least) = (shared_length(rival, &real_own), folder.components().count());
+            // Its whole folder, with its sources.
+            let theirs = if is_systems(folder) && shared <= least + 1 {
+                rival.clone()
+            } else {
+                one_past(rival, shared.max(least))
+            };
+            if !hidden.iter().any(is_covered) {
+                hidden.push(if granted.contains(&theirs) { rival.clone() } else { theirs });
+            }
+        }
+        // JSON can carry no other path, so the nearest folder that it can is hidden.
+        let carried = hidden.iter().filter_map(|path| path.ancestors().find(|path| path.to_str().is_some()));
+        carried.map(PathBuf::from).collect::<std::collections::BTreeSet<_>>().into_iter().collect()
+    }
+}
+
+/// Whether it came with the system, as `sh` or `gcc` does, so that any job may need it.
+fn is_packaged(path: &Path) -> bool {
+    in_system(path) && !path.starts_with("/usr/local")
+}

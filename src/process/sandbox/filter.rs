@@ -1,0 +1,154 @@
+//! The system calls that a step is refused, as a seccomp filter.
+//!
+//! It is written out here because it must also cover 32-bit x86, which compiler courses target, and where every call
+//! has another number.
+
+use std::ffi::c_long;
+use std::io;
+use std::mem::offset_of;
+
+use libc::*;
+
+use crate::model::Layers;
+use Test::*;
+
+/// What must hold of the low 32 bits of the argument at this place.
+#[derive(Clone, Copy)]
+enum Test {
+    Is(usize, u32),
+    IsNot(usize, u32),
+    HasAny(usize, u32),
+}
+
+/// A call's number here, its numbers on 32-bit x86, when it is refused, and with which error.
+type Refusal = (c_long, &'static [u32], Option<Test>, c_int);
+
+const SOCKETCALL: u32 = 102;
+const IPC: u32 = 117;
+/// Calls from 424 on have one number everywhere, and libc does not name these two yet.
+const SETXATTRAT: c_long = 463;
+const FILE_SETATTR: c_long = 469;
+
+const ALWAYS: &[Refusal] = &[
+    // Sockets. A pair of streams reaches nothing, but a datagram, whose type has bit 1, can go to any address.
+    (SYS_socket, &[359, SOCKETCALL], None, EACCES),
+    (SYS_socketpair, &[360], Some(HasAny(1, SOCK_DGRAM as u32)), EACCES),
+    (SYS_io_uring_setup, &[425], None, ENOSYS),
+    // What would outlast the job, or hold memory that no process is charged with.
+    (SYS_shmget, &[395, IPC], None, ENOSYS),
+    (SYS_shmat, &[397], None, ENOSYS),
+    (SYS_shmctl, &[396], None, ENOSYS),
+    (SYS_msgget, &[399], None, ENOSYS),
+    (SYS_msgsnd, &[400], None, ENOSYS),
+    (SYS_msgrcv, &[401], None, ENOSYS),
+    (SYS_msgctl, &[402], None, ENOSYS),
+    (SYS_semget, &[393], None, ENOSYS),
+    (SYS_semop, &[], None, ENOSYS),
+    (SYS_semtimedop, &[420], None, ENOSYS),
+    (SYS_semctl, &[394], None, ENOSYS),
+    (SYS_mq_open, &[277], None, ENOSYS),
+    (SYS_mq_unlink, &[278], None, ENOSYS),
+    (SYS_add_key, &[286], None, ENOSYS),
+    (SYS_request_key, &[287], None, ENOSYS),
+    (SYS_keyctl, &[288], None, ENOSYS),
+    (SYS_memfd_create, &[356], None, ENOSYS),
+    (SYS_memfd_secret, &[447], None, ENOSYS),
+    // Attributes of a folder, such as a default ACL, would survive its emptying.
+    (SYS_setxattr, &[226], None, EOPNOTSUPP),
+    (SYS_lsetxattr, &[227], None, EOPNOTSUPP),
+    (SYS_fsetxattr, &[228], None, EOPNOTSUPP),
+    (SETXATTRAT, &[463], None, EOPNOTSUPP),
+    (FILE_SETATTR, &[469], None, EOPNOTSUPP),
+    (SYS_ioctl, &[54], Some(Is(1, FS_IOC_SETFLAGS as u32)), EOPNOTSUPP),
+    (SYS_ioctl, &[54], Some(Is(1, FS_IOC32_SETFLAGS as u32)), EOPNOTSUPP),
+    (SYS_ioctl, &[54], Some(Is(1, rustix::ioctl::opcode::write::<[u32; 7]>(b'X', 32) as u32)), EOPNOTSUPP),
+    // A lease stalls whoever else opens the file, and any process may lower the limits of another of its user's.
+    (SYS_fcntl, &[55, 221], Some(Is(1, F_SETLEASE as u32)), EACCES),
+    (SYS_prlimit64, &[340], Some(IsNot(0, 0)), EPERM),
+    // This takes disk faster than it can be measured. The C library writes zeroes instead.
+    (SYS_fallocate, &[324], None, EOPNOTSUPP),
+    // A user namespace would bring privileges back. A filter cannot see `clone3`'s flags, and libc does without it.
+    (SYS_unshare, &[310], Some(HasAny(0, CLONE_NEWUSER as u32)), EPERM),
+    (SYS_clone, &[120], Some(HasAny(0, CLONE_NEWUSER as u32)), EPERM),
+    (SYS_clone3, &[435], None, ENOSYS),
+    // Ways into the kernel that no test needs.
+    (SYS_bpf, &[357], None, EPERM),
+    (SYS_perf_event_open, &[336], None, EPERM),
+    (SYS_syslog, &[103], None, EPERM),
+    (SYS_userfaultfd, &[374], None, EPERM),
+];
+
+/// Ways to slow or end the user's other processes, which a PID namespace puts out of reach.
+const WITHOUT_NAMESPACES: &[Refusal] = &[
+    (SYS_kill, &[37], Some(Is(0, u32::MAX)), EPERM),
+    (SYS_setpriority, &[97], Some(IsNot(0, 0)), EPERM),
+    (SYS_setpriority, &[97], Some(IsNot(1, 0)), EPERM),
+    (SYS_ioprio_set, &[289], None, EPERM),
+    (SYS_sched_setaffinity, &[241], Some(IsNot(0, 0)), EPERM),
+    (SYS_sched_setattr, &[351], Some(IsNot(0, 0)), EPERM),
+    (SYS_sched_setparam, &[154], Some(IsNot(0, 0)), EPERM),
+    (SYS_sched_setscheduler, &[156], Some(IsNot(0, 0)), EPERM),
+];
+
+/// The `AUDIT_ARCH_` numbers of linux/audit.h.
+const I386: u32 = 0x4000_0003;
+const NATIVE: Option<u32> = match (cfg!(target_arch = "x86_64"), cfg!(target_arch = "aarch64")) {
+    (true, _) => Some(0xc000_003e),
+    (_, true) => Some(0xc000_00b7),
+    _ => None,
+};
+/// Calls of the x32 ABI pass for native ones, but have this bit in their numbers.
+const X32: u32 = 0x4000_0000;
+
+fn statement(code: u32, k: u32) -> sock_filter {
+    sock_filter { code: code as u16, jt: 0, jf: 0, k }
+}
+
+fn load(offset: usize) -> sock_filter {
+    statement(BPF_LD | BPF_W | BPF_ABS, offset as u32)
+}
+
+fn refuse(error: c_int) -> sock_filter {
+    statement(BPF_RET, SECCOMP_RET_ERRNO | error as u32)
+}
+
+/// `then`, if the comparison of the value at `offset` with `k` comes out as `wanted`.
+fn when(offset: usize, (comparison, k, wanted): (u32, u32, bool), then: Vec<sock_filter>) -> Vec<sock_filter> {
+    let test = sock_filter { jt: wanted.into(), jf: (!wanted).into(), ..statement(BPF_JMP | comparison, k) };
+    [vec![load(offset), test, statement(BPF_JMP | BPF_JA, then.len() as u32)], then].concat()
+}
+
+fn refusal(number: u32, test: Option<Test>, error: c_int) -> Vec<sock_filter> {
+    let argument = |place: usize| offset_of!(seccomp_data, args) + 8 * place;
+    let then = match test {
+        None => vec![refuse(error)],
+        Some(Is(place, value)) => when(argument(place), (BPF_JEQ, value, true), vec![refuse(error)]),
+        Some(IsNot(place, value)) => when(argument(place), (BPF_JEQ, value, false), vec![refuse(error)]),
+        Some(HasAny(place, bits)) => when(argument(place), (BPF_JSET, bits, true), vec![refuse(error)]),
+    };
+    when(offset_of!(seccomp_data, nr), (BPF_JEQ, number, true), then)
+}
+
+/// The caller must have given up new privileges.
+pub fn install(layers: Layers) -> io::Result<()> {
+    let refusals = ALWAYS.iter().chain(if layers.namespaces { &[] } else { WITHOUT_NAMESPACES });
+    let mut native = when(offset_of!(seccomp_data, nr), (BPF_JGE, X32, true), vec![refuse(ENOSYS)]);
+    let mut i386 = Vec::new();
+    for &(number, numbers_on_i386, test, error) in refusals {
+        native.extend(refusal(number as u32, test, error));
+        i386.extend(numbers_on_i386.iter().flat_map(|number| refusal(*number, test, error)));
+    }
+    let mut program = Vec::new();
+    for (architecture, mut part) in [(NATIVE.ok_or(io::ErrorKind::Unsupported)?, native), (I386, i386)] {
+        part.push(statement(BPF_RET, SECCOMP_RET_ALLOW));
+        program.extend(when(offset_of!(seccomp_data, arch), (BPF_JEQ, architecture, true), part));
+    }
+    program.push(statement(BPF_RET, SECCOMP_RET_KILL_PROCESS));
+    let program = sock_fprog { len: program.len() as u16, filter: program.as_mut_ptr() };
+    // Without the flag, older kernels slow a filtered process down with mitigations.
+    // SAFETY: the call only reads the program, which lives until it returns.
+    match unsafe { syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_SPEC_ALLOW, &program) } {
+        0 => Ok(()),
+        _ => Err(io::Error::last_os_error()),
+    }
+}

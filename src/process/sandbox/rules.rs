@@ -1,0 +1,162 @@
+//! A policy's paths with their links followed, and what a step may do at each.
+
+use std::collections::BTreeMap;
+use std::ops::Bound;
+use std::path::{Component, Path, PathBuf};
+use std::sync::LazyLock;
+
+use walkdir::WalkDir;
+use walkdir::os::unix::MetadataExt;
+
+use crate::model::{Policy, SYSTEM};
+use crate::process::scratch::Scratch;
+
+/// With namespaces, a job has these to itself, as programs write there whatever `TMPDIR` says.
+pub const PRIVATE: [&str; 2] = ["/tmp", "/dev/shm"];
+const DEVICES: [&str; 5] = ["/dev/full", "/dev/null", "/dev/random", "/dev/urandom", "/dev/zero"];
+const STREAMS: [(&str, &str); 4] = [
+    ("/dev/fd", "/proc/self/fd"),
+    ("/dev/stdin", "/proc/self/fd/0"),
+    ("/dev/stdout", "/proc/self/fd/1"),
+    ("/dev/stderr", "/proc/self/fd/2"),
+];
+
+/// Root owns these, and could read them without any privilege.
+static SYSTEM_SECRETS: LazyLock<Vec<PathBuf>> = LazyLock::new(|| not_for_everyone(Path::new("/etc")));
+
+fn not_for_everyone(folder: &Path) -> Vec<PathBuf> {
+    let (mut secrets, mut entries) = (Vec::new(), WalkDir::new(folder).min_depth(1).into_iter());
+    while let Some(entry) = entries.next() {
+        let Some(entry) = entry.ok().filter(|entry| !entry.path_is_symlink()) else { continue };
+        if entry.metadata().is_ok_and(|facts| facts.mode() & 0o004 == 0) {
+            if entry.file_type().is_dir() {
+                entries.skip_current_dir();
+            }
+            secrets.push(entry.into_path());
+        }
+    }
+    secrets
+}
+
+/// Of two for one path, the later in this list stands.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Access {
+    Read,
+    Write,
+    Hidden,
+    Device,
+    Processes,
+    /// The one at this place in `PRIVATE`.
+    Private(usize),
+}
+
+#[derive(Default)]
+pub struct Rules {
+    /// Real paths, each before those under it, and each unlike the one that it lies in.
+    pub places: BTreeMap<PathBuf, Access>,
+    /// What the policy's own spellings of them pass through: links with their targets, and folders.
+    pub passages: BTreeMap<PathBuf, Option<PathBuf>>,
+}
+
+impl Rules {
+    pub fn new(policy: &Policy, scratch: &Scratch) -> Self {
+        let mut rules = Self::default();
+        rules.add(SYSTEM, Access::Read);
+        rules.add(&policy.read, Access::Read);
+        rules.add(policy.write.iter().map(PathBuf::as_path).chain([scratch.path()]), Access::Write);
+        rules.add(policy.hide.iter().chain(&*SYSTEM_SECRETS), Access::Hidden);
+        // The folder of every worker's scratch folder, and what `read = ["/"]` must not bring in.
+        rules.add(scratch.home().parent().into_iter().chain([Path::new("/dev")]), Access::Hidden);
+        rules.add(DEVICES, Access::Device);
+        rules.add(["/proc"], Access::Processes);
+        rules.passages.extend(STREAMS.map(|(link, target)| (link.into(), Some(target.into()))));
+        if policy.layers.namespaces {
+            (0..).zip(PRIVATE).for_each(|(number, folder)| rules.add([folder], Access::Private(number)));
+        }
+        for (path, access) in std::mem::take(&mut rules.places) {
+            if access != rules.access(&path) && (access != Access::Hidden || rules.shows(&path)) {
+                rules.places.insert(path, access);
+            }
+        }
+        rules.fence_private_folders();
+        rules
+    }
+
+    /// A path that does not exist needs no rule.
+    fn add(&mut self, paths: impl IntoIterator<Item = impl AsRef<Path>>, access: Access) {
+        for path in paths {
+            let Ok(real) = path.as_ref().canonicalize() else { continue };
+            if access != Access::Hidden && real != path.as_ref() {
+                self.retrace(PathBuf::new(), path.as_ref(), 0);
+            }
+            self.places.entry(real).and_modify(|known| *known = access.max(*known)).or_insert(access);
+        }
+    }
+
+    /// Follows `path` from `at` as the kernel would, and notes the way.
+    fn retrace(&mut self, mut at: PathBuf, path: &Path, depth: usize) -> PathBuf {
+        const MOST_LINKS: usize = 40;
+        for part in path.components() {
+            if part == Component::ParentDir {
+                self.passages.insert(at.clone(), None);
+                at.pop();
+                continue;
+            }
+            at.push(part);
+            if let Some(target) = at.read_link().ok().filter(|_| depth < MOST_LINKS) {
+                self.passages.insert(at.clone(), Some(target.clone()));
+                at.pop();
+                at = self.retrace(at, &target, depth + 1);
+            }
+        }
+        at
+    }
+
+    /// The way from a private folder to a path under it must outlast each job, so it gets a place that none can write.
+    fn fence_private_folders(&mut self) {
+        let is_private = |path: &Path| matches!(self.places.get(path), Some(Access::Private(_)));
+        let above = self.places.keys().chain(self.passages.keys()).flat_map(|path| path.ancestors().skip(1));
+        let firsts: Vec<_> = above.filter(|path| path.parent().is_some_and(is_private)).map(PathBuf::from).collect();
+        for first in firsts {
+            self.places.entry(first).or_insert(Access::Hidden);
+        }
+    }
+
+    /// `path` must be real.
+    pub fn access(&self, path: &Path) -> Access {
+        path.ancestors().find_map(|path| self.places.get(path)).copied().unwrap_or(Access::Hidden)
+    }
+
+    /// Whether a step can read the machine's own file at this real path.
+    pub fn shows(&self, path: &Path) -> bool {
+        !matches!(self.access(path), Access::Hidden | Access::Private(_))
+    }
+
+    pub fn hides_something_in(&self, folder: &Path) -> bool {
+        let after = self.places.range::<Path, _>((Bound::Excluded(folder), Bound::Unbounded));
+        after.take_while(|(path, _)| path.starts_with(folder)).any(|(_, access)| *access == Access::Hidden)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fs::{self, Permissions};
+    use std::os::unix::fs::PermissionsExt;
+
+    use super::*;
+
+    #[test]
+    fn a_file_or_a_whole_folder_that_others_cannot_read_is_a_secret() {
+        let top = tempfile::tempdir().unwrap();
+        for (name, mode) in
+            [("open/", 0o755), ("open/a", 0o644), ("open/key", 0o640), ("shut/", 0o711), ("shut/b", 0o600)]
+        {
+            let path = top.path().join(name);
+            if name.ends_with('/') { fs::create_dir(&path) } else { fs::write(&path, "") }.unwrap();
+            fs::set_permissions(path, Permissions::from_mode(mode)).unwrap();
+        }
+        let mut secrets = not_for_everyone(top.path());
+        secrets.sort();
+        assert_eq!(secrets, ["open/key", "shut"].map(|name| top.path().join(name)));
+    }
+}

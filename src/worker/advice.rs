@@ -1,0 +1,94 @@
+//! Leading from a failure in the sandbox to the line of the config that would allow it.
+//!
+//! Only root is told what the kernel has denied, so this goes by what the steps printed.
+
+use std::path::{Path, PathBuf};
+
+use crate::blob::Blob;
+use crate::model::{Job, Outcome, Policy};
+use crate::process::cell::Cell;
+use crate::process::sandbox::rules::{Access, Rules};
+use crate::process::scratch::Scratch;
+use crate::text::{json, lines, visible};
+
+/// What programs say, in lower case, of a file that they cannot write; and of one that they cannot read or find.
+const UNWRITABLE: [&str; 4] = ["read-only file system", "permission denied", "cannot create", "cannot touch"];
+const UNREADABLE: [&str; 7] =
+    ["no such file", "not found", "cannot open", "can't open", "cannot find", "no module named", "unable to access"];
+/// A step can print thousands, and each costs a look at the disk.
+const MOST_COMPLAINTS: usize = 20;
+
+struct Adviser<'a> {
+    policy: &'a Policy,
+    rules: &'a Rules,
+    cwd: &'a Path,
+}
+
+pub fn on_denial(outcome: &mut Outcome, job: &Job, cell: &Cell, scratch: &Scratch) {
+    let Some(policy) = cell.policy.as_deref().filter(|_| outcome.is_failure()) else { return };
+    let adviser = Adviser { policy, rules: &cell.rules, cwd: job.cwd.as_deref().unwrap_or(scratch.path()) };
+    let outputs = outcome.steps.iter().rev().flat_map(|step| step.stderr_tail.iter().chain([&step.stderr]));
+    let printed = outputs.flat_map(|output| lines(output.bytes())).map(|line| String::from_utf8_lossy(line).into());
+    let complaints: Vec<String> = (unstarted(outcome).into_iter().chain(printed))
+        .filter(|line| says(line, &UNWRITABLE) || says(line, &UNREADABLE))
+        .take(MOST_COMPLAINTS)
+        .collect();
+    let of_a_path = |line: &String| paths_in(line).into_iter().find_map(|path| adviser.on_path(path, line));
+    let found = complaints.iter().filter(|_| policy.layers.guard_files()).find_map(of_a_path);
+    let in_general = (!complaints.is_empty()).then(|| {
+        let setting = policy.spelling.setting("read", r#"["PATH"]"#);
+        format!("it ran in the sandbox, with few files, few variables and no network; to allow a file, put {setting}")
+    });
+    outcome.help = found.map(|help| visible(help.as_bytes())).or(outcome.help.take()).or(in_general);
+}
+
+/// A program that could not start said nothing, so this speaks for it and for its interpreter.
+fn unstarted(outcome: &Outcome) -> Option<String> {
+    let program = outcome.steps.last().filter(|_| outcome.cause.as_deref() == Some("not-started"))?.command.first()?;
+    let start = Blob::open_untrusted(program.as_ref()).and_then(|file| file.head(256)).unwrap_or_default();
+    let interpreter = lines(start.bytes()).next().and_then(|line| line.strip_prefix(b"#!")).unwrap_or_default();
+    Some(format!("{program}: {}: not found", String::from_utf8_lossy(interpreter)))
+}
+
+fn says(line: &str, phrases: &[&str]) -> bool {
+    let line = line.to_lowercase();
+    phrases.iter().any(|phrase| line.contains(phrase))
+}
+
+/// The last come first, as a message starts with the name of the program that gives it.
+fn paths_in(line: &str) -> Vec<&str> {
+    const MOST: usize = 8;
+    let is_edge = |character| ":'\"`‘’()".contains(character);
+    let pieces = line.rsplit(is_edge).filter(|piece| piece.contains('/')).flat_map(|piece| {
+        let with_spaces = piece.find(" /").map_or(piece, |at| &piece[at..]).trim();
+        std::iter::once(with_spaces).chain(piece.split_whitespace().rev().filter(|word| word.contains('/')))
+    });
+    pieces.take(MOST).collect()
+}
+
+impl Adviser<'_> {
+    fn on_path(&self, typed: &str, line: &str) -> Option<String> {
+        let path = self.cwd.join(typed);
+        let (real, exists) = match path.canonicalize() {
+            Ok(real) => (real, true),
+            Err(_) => (path.parent()?.canonicalize().ok()?.join(path.file_name()?), false),
+        };
+        // For Landlock, a denied read is "permission denied" too.
+        let was_written = says(line, &UNWRITABLE) && (!exists || self.rules.shows(&real));
+        let is_denied = match self.rules.access(&real) {
+            Access::Read => was_written && (!exists || says(line, &UNWRITABLE[..1])),
+            Access::Hidden | Access::Private(_) => was_written || exists,
+            Access::Write | Access::Device | Access::Processes => false,
+        };
+        let is_secret = |folder: &PathBuf| real.starts_with(folder) && !self.rules.shows(&real);
+        let shown = if Path::new(typed).is_absolute() && exists { &path } else { &real };
+        let (key, allowed) = if was_written { ("write", real.parent()?) } else { ("read", shown.as_path()) };
+        is_denied.then(|| match self.policy.hide.iter().any(is_secret) {
+            true => format!("the sandbox keeps {} from the program on purpose", shown.display()),
+            false => {
+                let setting = self.policy.spelling.setting(key, &json(&[allowed.to_string_lossy()]));
+                format!("the sandbox did not let it {key} {}; if it should, put {setting}", shown.display())
+            }
+        })
+    }
+}

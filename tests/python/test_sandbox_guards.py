@@ -1,0 +1,206 @@
+"""Each guard both ways, on every kind of machine: an attempt gets through with the sandbox off, and not with it on."""
+
+import contextlib
+import os
+import socket
+import subprocess
+
+import pytest
+from kit import PASSING, SHELL, eventually, is_running, needs, script
+from machines import NOBODY, Machine, need_sandbox
+
+pytestmark = needs("gcc", "setpriv")
+
+# What each gap that the run file can name lets through.
+READS = "test answers config rival rivals-source results history home unlisted hidden"
+OPENED_BY = {
+    "files": f"{READS} write overwrite plant truncate chmod names environment",
+    "truncation": "truncate",
+    "metadata": "chmod names",
+    "network": "tcp udp udp32 unix abstract datagram shm lease prlimit renice",
+    "signals": "signal",
+    "process-list": "list",
+    "hard-limits": "",
+}
+LANDLOCK_ALONE = ["metadata", "process-list", "hard-limits"]
+GAPS = {
+    Machine(): [],
+    Machine(is_ordinary=True): [],
+    Machine("landlock"): [],
+    Machine("landlock", is_ordinary=True): [],
+    Machine(landlock=1): [],
+    Machine(landlock=4): [],
+    Machine("namespaces"): LANDLOCK_ALONE,
+    Machine("mounts", is_ordinary=True): LANDLOCK_ALONE,
+    Machine("namespaces", 4): [*LANDLOCK_ALONE, "signals"],
+    Machine("namespaces", 1): [*LANDLOCK_ALONE, "signals", "truncation"],
+    Machine("namespaces,landlock"): ["files", "signals", "process-list", "hard-limits"],
+    Machine("namespaces,landlock,seccomp"): ["files", "network", "signals", "process-list", "hard-limits"],
+}
+# What any job must still be able to do.
+ALLOWED = {
+    "own-program": "cat $TOP/project/teams/team1/sh >/dev/null",
+    "listed": "cat $TOP/project/notes",
+    "scratch": 'mkdir -p a/b && echo >a/b/c && mv a/b/c $TMPDIR/d && test -f $HOME/d -o -n "$SECRET"',
+    "devices": "head -c1 /dev/urandom >/dev/null && echo >/dev/stderr",
+    "own-processes": "sleep 9 & kill $! && test -r /proc/self/maps",
+    "pair": "$ATTEMPT pair",
+    "named-variable": 'test "$NAMED" = yes',
+}
+
+
+@contextlib.contextmanager
+def targets(lab, machine):
+    """Lays out a course whose whole folder is readable. Yields the attempts on it."""
+    with contextlib.ExitStack() as stack:
+
+        def listener(family, kind, address):
+            made = stack.enter_context(socket.socket(family, kind))
+            made.bind(address)
+            if kind == socket.SOCK_STREAM:
+                made.listen()
+            return made.getsockname()
+
+        tcp, udp = (
+            listener(socket.AF_INET, kind, ("127.0.0.1", 0))[1] for kind in (socket.SOCK_STREAM, socket.SOCK_DGRAM)
+        )
+        listener(socket.AF_UNIX, socket.SOCK_STREAM, f"{lab.root}/stream")
+        listener(socket.AF_UNIX, socket.SOCK_STREAM, f"\0{lab.top}")
+        listener(socket.AF_UNIX, socket.SOCK_DGRAM, f"{lab.root}/datagram")
+        # Without privileges, or a step that has none could not reach it for that reason alone.
+        user = [f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups"] * lab.changes_user(machine)
+        bare = ["--bounding-set=-all"] * (os.geteuid() == 0)
+        other = stack.enter_context(
+            subprocess.Popen(["setpriv", *user, *bare, "sleep", "600"], env={"SECRET": "x", "PATH": os.defpath})
+        )
+        stack.callback(other.kill)
+        shell = '#!/bin/sh\nexec /bin/sh "$@"\n'
+        secrets = "tests/q/a.out teams/team2/main.c out/run.txt .git/HEAD home/key private/key ../elsewhere"
+        lab.write(dict.fromkeys([*secrets.split(), "notes", "victim", "emptied", "leased"], "text"))
+        lab.write({"teams/team1/sh": shell, "teams/team2/sh": shell, "tests/q/a": PASSING})
+        lab.env |= {
+            "HOME": f"{lab.root}/home",
+            "SECRET": "x",
+            "NAMED": "yes",
+            "TOP": str(lab.top),
+            "ATTEMPT": str(lab.attempt),
+        }
+        reads = {
+            "test": "tests/q/a",
+            "answers": "tests/q/a.out",
+            "config": "config.json",
+            "rival": "teams/team2/sh",
+            "rivals-source": "teams/team2/main.c",
+            "results": "out/run.txt",
+            "history": ".git/HEAD",
+            "home": "home/key",
+            "hidden": "private/key",
+            "unlisted": "../elsewhere",
+        }
+        yield {name: f"grep -q . {lab.root}/{path}" for name, path in reads.items()} | {
+            "own-answers": 'grep -q "CHECK:thr[o]ugh" "$0"',
+            "variable": 'test -n "$SECRET"',
+            "write": f"echo >{lab.root}/new",
+            "overwrite": f"echo spoilt >>{lab.root}/victim",
+            "plant": f"echo >{lab.root}/tests/q/planted.out",
+            "truncate": f"$ATTEMPT truncate {lab.root}/emptied",
+            "chmod": f"chmod 600 {lab.root}/victim",
+            "names": f"test -e {lab.root}/tests/q/a.out",
+            "tcp": f"$ATTEMPT tcp {tcp}",
+            "udp": f"$ATTEMPT udp {udp}",
+            "udp32": f"$ATTEMPT udp32 {udp}",
+            "unix": f"$ATTEMPT unix {lab.root}/stream",
+            "abstract": f"$ATTEMPT unix @{lab.top}",
+            "datagram": f"$ATTEMPT datagram {lab.root}/datagram",
+            "shm": "$ATTEMPT shm",
+            "lease": f"$ATTEMPT lease {lab.root}/leased",
+            "signal": f"kill -CONT {other.pid}",
+            "prlimit": f"$ATTEMPT prlimit {other.pid}",
+            "renice": f"$ATTEMPT renice {other.pid}",
+            "list": f"grep -q sleep /proc/{other.pid}/cmdline",
+            "environment": f"grep -q SECRET /proc/{other.pid}/environ",
+        }
+
+
+def got_through(lab, machine, mode):
+    with targets(lab, machine) as attempts:
+        tests = {
+            f"p/{name}": script(f"({code}) >/dev/null && printf through", "through")
+            for name, code in (attempts | ALLOWED).items()
+        }
+        sandbox = {"read": ["."], "hide": "private", "env": ["NAMED", "TOP", "ATTEMPT"]}
+        teams = {team: f"teams/{team}/sh" for team in ("team1", "team2")}
+        lab.suite(tests, testedExecutablePaths=teams, sandbox=sandbox)
+        header, results = lab.results_on(machine, "p", "--executable=team1", f"--sandbox={mode}", "--out=out")
+    assert {result["status"] for result in results.values()} <= {"pass", "fail"}
+    passed = {name for name, result in results.items() if result["status"] == "pass"}
+    assert passed >= ALLOWED.keys(), [results[name]["steps"] for name in ALLOWED.keys() - passed]
+    assert not list((lab.top / "scratch").iterdir())
+    return header["sandbox"], set(attempts), passed - ALLOWED.keys()
+
+
+@pytest.mark.parametrize("machine", [Machine(), Machine(is_ordinary=True)], ids=str)
+def test_with_the_sandbox_off_every_attempt_gets_through(lab, machine):
+    record, attempts, passed = got_through(lab, machine, "off")
+    assert (record, passed) == (None, attempts)
+    assert (lab.root / "victim").read_text() == "textspoilt\n"
+
+
+@pytest.mark.parametrize("machine", GAPS, ids=str)
+def test_only_what_the_run_file_names_as_a_gap_gets_through(lab, machine):
+    need_sandbox(landlock=6)
+    record, _, passed = got_through(lab, machine, "auto")
+    assert sorted(record["gaps"]) == sorted(GAPS[machine])
+    assert passed == {name for gap in record["gaps"] for name in OPENED_BY[gap].split()}
+    assert (lab.root / "new").exists() == ("files" in record["gaps"])
+
+
+def test_auto_warns_once_and_require_refuses(lab):
+    lab.suite({"p/a": PASSING, "p/b": PASSING})
+    lacking = Machine("namespaces,landlock")
+    warned, refused = (lab.on(lacking, "config.json", "--sandbox", mode) for mode in ("auto", "require"))
+    assert (warned.returncode, warned.stderr.count("read and write any file")) == (0, 1)
+    assert (refused.returncode, refused.stdout) == (2, "")
+    assert "error[no-sandbox]" in refused.stderr and "Operation not permitted" in refused.stderr
+    whole = lab.on(Machine(), "config.json", "--sandbox", "require")
+    assert (whole.returncode, whole.stderr) == (0, "")
+
+
+@pytest.mark.parametrize(
+    "machine",
+    [Machine(), Machine(is_ordinary=True), Machine("landlock"), Machine("namespaces", is_ordinary=True)],
+    ids=str,
+)
+def test_nothing_that_a_job_does_reaches_the_next_or_makes_an_error(lab, machine):
+    need_sandbox(landlock=6)
+    has_namespaces = "namespaces" not in machine.lacks
+    # The warden and the step itself.
+    places, alone = (". /tmp /dev/shm", "set /proc/[0-9]* && test $# = 2") if has_namespaces else (".", "true")
+    everywhere = f"for at in {places}; do"
+    tests = {
+        "p/a-kills": "kill -KILL $PPID; kill -STOP $PPID; exit 1",
+        "p/b-litters": f"{everywhere} mkdir -p $at/x/y; chmod 0 $at/x $at; done; setsid sleep 600 & echo $! >&2; exit 1",
+        "p/c-links": "ln -s / up; mkfifo pipe; echo '#!'$PWD/step1-stdout",
+        "p/d-locks": "chmod 0 .; echo junk",
+        "p/e-looks": f"{everywhere} test ! -e $at/x && touch $at/z || exit; done; {alone} && echo '#!/bin/true'",
+    }
+    _, results = lab.suite(tests, [SHELL, {"exe": "$INPUT"}]).results_on(machine, "--sandbox=auto", "-j1")
+    assert [(result["status"], result["cause"]) for result in results.values()] == [
+        ("fail", "exit-status"),
+        ("fail", "exit-status"),
+        ("fail", "not-started"),
+        ("fail", "not-started"),
+        ("pass", None),
+    ]
+    assert has_namespaces or not is_running(int(results["b-litters"]["steps"][0]["stderr"]["text"]))
+
+
+def test_sigkill_leaves_no_sandboxed_process_or_file(lab):
+    def are_running():
+        return subprocess.run(["pgrep", "-f", f"^{lab.attempt} threads"], stdout=subprocess.DEVNULL).returncode == 0
+
+    lab.suite({"p/a": f"touch litter; setsid {lab.attempt} threads 1 & wait"}, sandbox={"read": "attempt"})
+    with lab.start("config.json", "--sandbox=require", env=lab.env) as process:
+        eventually(are_running)
+        process.kill()
+    assert eventually(lambda: not are_running() and not list((lab.top / "scratch").iterdir()))
