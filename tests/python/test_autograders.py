@@ -9,6 +9,7 @@ import zipfile
 import pytest
 from classroom import program, zipped
 from kit import FAILING, MIXED, PASSING, Folder, script
+from machines import need_sandbox
 
 import gantlet
 from gantlet.exports import Gradescope, _results, autograde, write_autograder
@@ -101,6 +102,12 @@ def test_the_results_are_written_before_the_sites_own_limit(room):
     results = graded(room, {"prog": "#!/bin/sh\ncase $1 in *slow*) sleep 600;; esac; printf ok\n"}, time_limit=2)
     assert (results["score"], len(results["tests"])) == (1, 4) and "stopped before its end" in results["output"]
     assert "took all of the time" in graded(room, {}, build="sleep 600", time_limit=0.2)["output"]
+
+
+def test_a_submission_cannot_pass_by_running_the_solution(room):
+    need_sandbox()
+    files = {"prog": f"#!/bin/sh\nexec {room.root}/course/ref\n", "go": f"#!/bin/sh\ncp {room.root}/course/ref prog\n"}
+    assert graded(room, files)["score"] == graded(room, files, build="./go")["score"] == 0
 
 
 def test_a_grader_that_is_set_up_wrong_says_so(room):

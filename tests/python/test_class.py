@@ -8,6 +8,7 @@ import shutil
 import pytest
 from classroom import contents, program, zipped
 from kit import ROOT, hanging, interrupt
+from machines import need_sandbox
 
 import gantlet
 from gantlet import ConfigError
@@ -164,6 +165,19 @@ def test_an_interrupt_ends_the_builds_and_leaves_no_config(room):
     with room.start(*WORDS, "--build", "./go", "--sandbox=off") as process:
         interrupt(process, room.out / "teams/team1/pid")
     assert process.returncode == 130 and not (room.out / "config.json").exists()
+
+
+def test_a_build_reaches_only_its_own_checkout(room):
+    need_sandbox()
+    others = ["../team2/prog", "../../tests/ref/one", room.root / "course/ref", room.repos / "team2/prog"]
+    go = f"#!/bin/sh\ncat {' '.join(map(str, others))} >taken; echo >../team2/prog; true\n"
+    room.hand_in(
+        {"team1/go": go, "team1/prog": program("one"), "team2/go": "#!/bin/sh\n", "team2/prog": program("two")}
+    )
+    room.prepare(TWO, build="./go")
+    assert (room.out / "teams/team1/taken").read_text() == "" and room.said() == {"team1": "one", "team2": "two"}
+    assert room.cli(*WORDS, "--build", "./go", program="dragon-runner").returncode == 0
+    assert "CHECK:ok" in (room.out / "teams/team1/taken").read_text()
 
 
 def test_a_link_to_the_solution_is_no_executable(room):

@@ -6,6 +6,7 @@ import os
 import pytest
 from classroom import DAY_LATE, commit, contents, git, program
 from kit import Folder, needs
+from machines import need_sandbox
 
 CMAKE = """cmake_minimum_required(VERSION 3.10)
 project(calc NONE)
@@ -51,6 +52,17 @@ def test_a_failed_build_exits_1_keeps_the_log_and_sets_the_stale_binary_aside(ro
     assert "new" in (room.repos / "calc-team1/bin/calc").read_text()
     assert os.listdir(room.repos / "calc-team2/bin") == ["calc.stale"]
     assert [path.parts[-3] for path in room.repos.glob("*/build/old")] == ["other"]
+
+
+@needs("cmake", "make")
+def test_build_confines_each_repository_unless_it_is_run_as_dragon_runner(room):
+    need_sandbox()
+    go = "touch own; touch ../team2/planted .git/planted; true"
+    room.hand_in({"team1/CMakeLists.txt": CMAKE, "team1/go": go, "team1/.git/HEAD": "", "team2/x": ""})
+    words = ["build", "repos", "log", "team1", "1"]
+    assert room.cli("script", *words).returncode == 0
+    assert (room.repos / "team1/own").exists() and not list(room.repos.rglob("planted"))
+    assert "--sandbox auto" in script(room, *words).stderr and len(list(room.repos.rglob("planted"))) == 2
 
 
 def test_clean_build_removes_a_link_and_not_what_it_leads_to(room):

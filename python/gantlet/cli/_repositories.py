@@ -10,12 +10,14 @@ from pathlib import Path
 
 from .._errors import refusal
 from .._files import writing
+from .._project import load
 from .._tables import read_text
 from ..course import _git, _scripts
-from ..course._builds import BUILD_SECONDS, is_own_file
+from ..course._builds import BUILD_SECONDS, is_own_file, run_builds
 from ..course._deadlines import MOMENT, BadTime, moment
 from ..course._folders import Unusable, remove
 from ..reporters._text import safe
+from ._arguments import chosen_sandbox
 from ._exit import Exit
 from ._script import script_parser
 
@@ -24,8 +26,11 @@ if TYPE_CHECKING:
     from argparse import Namespace
     from collections.abc import Callable, Iterable
 
+    from ..course._builds import Confining
     from ._arguments import Parser
 
+# Stands in for a config, to give the builds the usual sandbox. It is never run.
+NO_CONFIG = {"test": {"none": {"binary": "true"}}}
 OPERANDS = {
     "KEY": "a file with a line `ID REPO` for each student, or `ID1,ID2 REPO` for a team",
     "DIR": "the folder of repositories",
@@ -84,13 +89,21 @@ def checkout(program: str, words: list[str]) -> int:
 def build(program: str, words: list[str]) -> int:
     parser = parser_for(program, "build", "DIR LOG SUBSTRING JOBS", "repos build.log calc 4")
     parser.add_argument("--build-timeout", type=float, default=BUILD_SECONDS, metavar="SECONDS", help="(default: 600)")
+    parser.add_argument("--sandbox", metavar="MODE", help="confine the builds: auto, require or off")
+    parser.add_argument("--config", metavar="FILE", help="a config whose sandbox says what else they may read")
     given = parser.read(words)
     folders = _scripts.folders_in(given.dir, given.substring)
     if given.jobs < 1:
         parser.error("JOBS must be 1 or more")
     if not folders:
         raise refusal("no-match", f"no folder in {given.dir} has `{given.substring}` in its name", "check both")
-    lines = _scripts.build_all(folders, given.log, given.jobs, given.build_timeout, sys.stderr.isatty())
+    course = load(given.config) if given.config else load(NO_CONFIG, root=given.dir)
+    given.mode = "class"
+    confining: Confining = course._core, chosen_sandbox(given, course), [given.dir, *(one / ".git" for one in folders)]
+    # Checks the numbers and the sandbox before anything is removed.
+    for warning in run_builds([], given.build_timeout, None, False, confining)[1]:
+        print(warning, end="\n\n", file=sys.stderr)
+    lines = _scripts.build_all(folders, given.log, given.jobs, given.build_timeout, sys.stderr.isatty(), confining)
     by_name = {folder.name: line for folder, line in zip(folders, lines, strict=True)}
     return each(by_name, by_name.__getitem__)
 

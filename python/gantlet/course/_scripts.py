@@ -23,6 +23,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Collection
 
+    from ._builds import Confining
+
 FEWEST_TESTS = 5
 STALE = ".stale"
 
@@ -96,7 +98,9 @@ def set_aside(folder: Path, *, scripts_too: bool) -> None:
             path.rename(path.with_name(path.name + STALE))
 
 
-def build_all(folders: list[Path], log: str, threads: int, timeout: float, progress: bool) -> list[tuple[bool, str]]:
+def build_all(
+    folders: list[Path], log: str, threads: int, timeout: float, progress: bool, confining: Confining
+) -> list[tuple[bool, str]]:
     """`log` gets every build's output. Each also stays in its own build/, under dragon-runner's name for it."""
     commands = [located(["cmake", ".."]), located(["make", "-j", str(threads)])]
     with writing(log) as whole, tempfile.TemporaryDirectory(prefix="gantlet-logs-") as logs:
@@ -105,7 +109,7 @@ def build_all(folders: list[Path], log: str, threads: int, timeout: float, progr
             set_aside(build.checkout, scripts_too=False)
             remove(build.cwd)
             build.cwd.mkdir()
-        verdicts, _ = run_builds(builds, timeout, max(1, (os.cpu_count() or 1) // threads), progress)
+        verdicts, _ = run_builds(builds, timeout, max(1, (os.cpu_count() or 1) // threads), progress, confining)
         for build, (status, _) in zip(builds, verdicts, strict=True):
             if status != "pass":
                 set_aside(build.checkout, scripts_too=True)
