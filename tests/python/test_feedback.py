@@ -1,0 +1,106 @@
+"""What a marker and a team are told of a mark."""
+
+import json
+import re
+
+import pytest
+from teams import KNOWS, SUBMITS, case, made_up_class, make, play, rows_of
+
+import gantlet
+
+
+def sent_to(team, out):
+    return "".join(path.read_text() for path in [out / f"feedback/{team}.txt", *out.glob(f"{team}-*feedback.txt")])
+
+
+def squeezed(text):
+    return re.sub(" +", " ", text)
+
+
+def test_an_explanation_traces_the_mark_to_its_tests_and_the_run(folder):
+    policy = '[[override]]\nteam = "team2"\nadjust = -2\nreason = "no README"\n'
+    make(folder).write({"policy.toml": policy})
+    run = play(folder, out=folder.root / "out", policy=folder.root / "policy.toml", timeout=25).run
+    made = json.loads(run._record.header)["provenance"]
+    done = folder.cli("explain", "out", "team2", "--policy", "policy.toml")
+    assert (done.returncode, done.stderr) == (0, "")
+    for line in [
+        "team2: 68.38 out of 100, under the policy policy.toml",
+        "competitive 0.5882 (10/17)",
+        "weighted 100 x (50 x solution_tests + 20 x competitive) / 70 = 70.3782 (8375/119)",
+        "changed to 68.3782 (8137/119): no README",
+        "points over 4.25, the best team's (team1)",
+        "team1 2/4 0.5 defence",
+        "team3 1/2 0.5\n",
+        "FAIL solution/b2.test (hash ",
+        "team3/z2.test: the solution fails it",
+        "timeout 25",
+        f"made by gantlet {gantlet.__version__}",
+        f"executable team2, hash {made['executables']['team2']['program']}",
+    ]:
+        assert line in squeezed(done.stdout)
+    assert "gives this team 68.38, not 70.38" in folder.cli("explain", "out/run.jsonl", "team2").stderr
+    assert "did you mean `team2`?" in folder.refused("explain", "out", "Team2")
+    assert "is the solution" in folder.refused("explain", "out", "solution")
+
+
+def test_feedback_explains_a_teams_failures_and_says_nothing_of_others(folder):
+    grades = play(make(folder)).grades()
+    text = grades.feedback("team3")
+    assert text.startswith("Feedback for team3: 44.12 out of 100\n")
+    assert "Failed: team1/b1.test\n  FAIL: the program printed nothing\n  test:\n    | b team1 1\n" in text
+    assert "team3/z2.test: the solution fails it" in text
+    assert "z2.test" not in grades.feedback("team2") and "share failed" not in text and "(team1)" not in text
+
+
+def test_anonymised_feedback_names_no_other_team(folder):
+    names = {"solution": "solution", "team1": "red-fox", "team2": "owl", "team3": "Red"}
+    knows, submits = ({names[team]: text for team, text in one.items()} for one in (KNOWS, SUBMITS))
+    signed = case(f"b by RED-FOX\n{'x' * 58} red-fox").replace("ok", "ok\n//INPUT:red-fox")
+    out = make(folder, knows, submits).write({"t/red-fox/red-fox_1/red-fox.test": signed}).root / "out"
+    assert folder.cli("tournament", "--out", out, "--anonymise").returncode == 0
+    aliases = {package: alias for alias, package in rows_of(out / "aliases.csv")[1:]}
+    assert sorted(aliases.values()) == ["anon1", "anon2", "anon3"]
+    text, fox = sent_to("owl", out), aliases["red-fox"]
+    assert not re.search(r"\bred|fox", text, re.I)
+    assert f"Failed: {fox}/{fox}_1/{fox}.test" in text and f"b by {fox}" in text and "Failed: solution/b2.test" in text
+    shown = re.findall(r"^Failed: (\w+)", text, re.M)
+    assert shown == sorted(shown)
+    assert folder.cli("grade", out, "--anonymise").returncode == 0 and sent_to("owl", out) == text
+
+
+@pytest.mark.parametrize("words", [["--withhold"], ["--policy", "policy.toml"]])
+def test_withheld_tests_are_only_counted(folder, words):
+    secret = {"t/solution/hidden/secret.test": case("b secret"), "t/solution/hidden/secret2.test": case("z secret")}
+    quoting = {"t/team1/quote.test": "a\n//CHECK_FILE:x.out\n", "t/team1/x.out": "secret"}
+    make(folder).write(secret | quoting | {"policy.toml": 'feedback.withhold = "solution/hidden"'})
+    assert folder.cli("tournament", *words).returncode == 0
+    text, is_all = sent_to("team2", folder.root / "gantlet-out"), words == ["--withhold"]
+    assert "secret" not in text and "team1/b1.test" in text
+    assert ("solution 2" not in text) == is_all
+    assert f"Withheld\n  {'2 failures' if is_all else '1 failure'} of tests" in text
+
+
+def test_a_misspelt_pattern_sends_out_nothing(folder):
+    make(folder).write({"policy.toml": 'feedback.withhold = "solutoin"'})
+    done = folder.cli("tournament", "--policy", "policy.toml")
+    assert done.returncode == 2 and "no test matches `solutoin`" in done.stderr
+    assert not list(folder.root.rglob("*.txt")) and (folder.root / "gantlet-out/run.jsonl").exists()
+
+
+def test_feedback_is_bounded_and_shares_its_room_among_packages(tmp_path):
+    tests = [f"solution/{n}" for n in range(700)] + ["team2/last"]
+    run = made_up_class(tmp_path / "run", ["solution", "team1", "team2"], tests, lambda team, _: team != "team1")
+    grades = gantlet.Tournament(run).grades()
+    text = grades.feedback("team1")
+    assert text.count("\nFailed: ") == 50 and "Failed: team2/last" in text and text.endswith("  and 151 more\n")
+    assert "cannot be read here" in text
+    assert grades.explain("team1").count("  FAIL ") == 100 and "  and 601 more\n" in grades.explain("team1")
+
+
+def test_what_a_program_prints_cannot_flood_feedback_or_steer_a_terminal(folder):
+    make(folder, {"solution": "a", "team1": ""}, {"solution": "a " * 30})
+    folder.write({"bin/1": "#!/bin/sh\nprintf '\\033[2J'; head -c 60000 /dev/zero; yes | head -c 60000 >&2"})
+    play(folder, out=folder.root / "out")
+    text = sent_to("team1", folder.root / "out")
+    assert not re.search("[\0\033]", text) and len(text) < 1_700_000 and "more failures not shown" in text

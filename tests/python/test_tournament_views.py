@@ -1,0 +1,111 @@
+"""A tournament's page in a real browser, and its tables and charts."""
+
+import io
+import math
+
+import pytest
+from kit import Folder, eventually
+from matplotlib.figure import Figure
+from pages import needs_browser, open_browser
+from teams import KNOWS, SUBMITS, case, made_up_class, make, play
+from test_html_report import Page
+from test_notebook import Shown
+
+import gantlet
+from gantlet._grading import page as tournament_page
+
+AWKWARD = "<img src=x>&amp; $x^$ #%+"
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with open_browser() as browser:
+        yield browser
+
+
+@pytest.fixture(scope="module")
+def played(tmp_path_factory):
+    folder = Folder(tmp_path_factory.mktemp("class"))
+    knows = KNOWS | {"solution": "a b c d", AWKWARD: "b"}
+    make(folder, knows, SUBMITS | {AWKWARD: "d a"}).write({"t/team2/copy.test": case("b team1 1")})
+    return play(folder)
+
+
+def opened(browser, grades, folder):
+    grades.save(folder)
+    browser.get((folder / "report.html").as_uri())
+    return Page(browser, None)
+
+
+def click(page, row, column):
+    before = page.ids()
+    page.one(f".g-heat tbody tr:nth-child({row}) td:nth-of-type({column}) a").click()
+    eventually(lambda: page.ids() != before)
+
+
+@needs_browser
+def test_a_cell_of_the_heat_map_opens_into_its_failures(browser, played, tmp_path):
+    page = opened(browser, played.grades(), tmp_path)
+    assert page.each(".g-heat tbody th") == [AWKWARD, "solution", "team1", "team2", "team3"] and not page.each("img")
+    assert page.each(".g-heat tbody tr:nth-child(4) td") == ["1/2", "3/4", "2/4", "2/3", "1/2"]
+    assert page.each("td.g-mark") == [f"{grade.mark:g}" for grade in played.grades()]
+    click(page, 4, 5)
+    assert page.ids() == ["team3/b1.test", "team3/z2.test"] and page.each(".row[open] td.g-del") == ["ok"]
+    assert [reason.startswith("not counted") for reason in page.each(".row .reason")] == [False, True]
+    click(page, 1, 1)
+    assert page.ids() == [f"{AWKWARD}/a1.test", f"{AWKWARD}/d0.test"]
+
+
+@needs_browser
+def test_every_cell_lists_all_its_failures_however_little_room_there_is(browser, tmp_path, monkeypatch):
+    monkeypatch.setattr(tournament_page, "MOST_ROWS", 4)
+    tests = [f"{package}/{n}" for package in ("solution", "team1") for n in range(9)]
+    teams = ["solution", "team1", "team2"]
+    run = made_up_class(tmp_path / "run", teams, tests, lambda team, n: team == "solution" or n % 2)
+    page = opened(browser, gantlet.Tournament(run).grades(), tmp_path)
+    assert page.ids() == ["solution/0", "team1/1"] * 2
+    click(page, 3, 2)
+    assert page.ids() == ["team1/1", "team1/3", "team1/5", "team1/7"]
+    assert page.each(".row .reason") == ["the program printed nothing", "", "", ""]
+
+
+def test_the_matrix_and_the_grades_are_frames(played):
+    assert played.matrix.loc["team2"].tolist() == [0.5, 0.75, 0.5, 2 / 3, 0.5]
+    grades = played.grades({"exclude": {"tests": "team1", "reason": "copied"}})
+    assert grades.matrix["team1"].isna().all()
+    frame = played.to_pandas()
+    assert frame["mark"].to_dict() == {grade.team: grade.mark for grade in played.grades()}
+    assert frame["perf"].dtype == "float64" and math.isnan(frame.loc["team1", "perf"])
+
+
+def test_the_views_of_the_tests(played):
+    tests = played.tests
+    assert tests.loc["team1/b1.test", ["passed", "failed", "failed_by"]].tolist() == [2, 2, ("team2", "team3")]
+    assert played.unpassed().index.tolist() == [f"{AWKWARD}/d0.test"]
+    assert played.duplicates()["group"].to_dict() == {"team1/b1.test": 1, "team2/copy.test": 1}
+    groups = played.alike().groupby("group").apply(lambda group: {id.split("/")[1][0] for id in group.index})
+    assert groups.tolist() == [{"a"}, {"b", "c"}, {"c"}]
+    separating = played.separating()
+    # Of the 14 other tests, team1 passes 13 and team2 8, against 6 for team3 and 5 for the last.
+    assert separating.index[0] == "solution/c3.test" and separating["separation"].iloc[0] == pytest.approx(5 / 14)
+    assert not {f"{AWKWARD}/d0.test", "team3/z2.test"} & {*separating.index}
+
+
+def test_the_charts_draw_the_matrix_and_the_marks(played):
+    heat, spread = Figure().subplots(2)
+    assert played.plot(ax=heat).images[0].get_array().tolist() == played.matrix.to_numpy().tolist()
+    assert sum(bar.get_height() for bar in played.grades().plot(ax=spread).patches) == 4
+    heat.figure.savefig(io.BytesIO(), format="png")
+
+
+def test_the_displays_keep_names_as_text(played):
+    for shown in Shown(played), Shown(played.grades()):
+        assert AWKWARD in shown.text and not {"img", "script", "a"} & shown.tags
+    assert "2/3" in Shown(played).text
+
+
+def test_a_partial_run_can_be_looked_at_and_says_that_it_is_not_graded(folder):
+    played = play(make(folder), shard="1/2")
+    assert "only shard 1/2" in Shown(played).text and played.matrix.isna().any(axis=None)
+    with pytest.raises(gantlet.ConfigError):
+        played.to_pandas()
