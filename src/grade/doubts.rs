@@ -5,7 +5,7 @@ use super::counted::{Cause, Counted};
 use super::exact::{mean, whole};
 use super::policy::Policy;
 use crate::diagnostic::Diagnostic;
-use crate::model::{Marker, Mode};
+use crate::model::{Marker, Mode, Reason};
 use crate::run::Run;
 use crate::text::{count, nearest};
 
@@ -121,6 +121,14 @@ pub fn warnings(run: &Run, board: &Board, counted: &Counted) -> Vec<Diagnostic> 
         let why = spot.and_then(|spot| board.result(run, spot).ok()?).map(|result| result.outcome.reason.clone());
         let help = format!("check that it was built; for {}, {}", board.teams[*first], why.unwrap_or_default());
         warn("passes-nothing", format!("no test is passed by {}", listed(hopeless)), &help);
+    }
+    let timeouts = (0..board.teams.len()).flat_map(|team| board.all_spots(team, 0..board.tests.len()));
+    let timeouts = timeouts.filter(|spot| board.marker(*spot) == Marker::Timeout).filter_map(|spot| board.result(run, spot).ok()?);
+    let mut doubtful = timeouts.filter(|result| result.outcome.reason.ends_with(Reason::OVERLOADED));
+    if let Some(first) = doubtful.next() {
+        let (amount, id) = (count(doubtful.count() as u64 + 1, "timeout"), &first.identity.id);
+        let message = format!("the machine was overloaded for {amount}, such as {id} in {}", first.bundle.bundle);
+        warn("overloaded", message, "when it is quiet, try them again with `gantlet tournament --resume`");
     }
     warnings
 }

@@ -153,10 +153,10 @@ def test_a_rerun_leaves_nothing_of_the_last(folder):
     tournament(folder, "--anonymise")
     assert (out / "team2-tcfeedback.txt").read_text() == first
     (out / "feedback/notes.txt").write_text("the marker's own")
-    make(folder, {"solution": "a b c z", "team2": "a b c z"})
+    make(folder, {"solution": "a b c z", "team2": "a b c z"}, toolchains=["new"])
     tournament(folder)
     assert names(out / "feedback") == {"team2.txt", "notes.txt"} and marks_in(out) == {"team2": "100"}
-    assert not {"team2-tcfeedback.txt", "aliases.csv"} & names(out)
+    assert not {"team1-tcfeedback.txt", "team2-tcfeedback.txt", "toolchain_tc.csv", "aliases.csv"} & names(out)
 
 
 def test_it_stops_once_the_solution_has_failed_most_tests(folder, tmp_path):
@@ -265,3 +265,12 @@ def test_a_toml_config_needs_executables_and_leaves_out_other_targets(folder):
     folder.write({"gantlet.toml": f'solution = "solution"\ntimeout = {AMPLE}\n{config % "$EXE"}[executables]\n{listed}'})
     played = gantlet.tournament(folder.root / "gantlet.toml")
     assert played.run.stats.total == 52 and figures(played.grades()) == WORKED
+
+
+def test_timeouts_on_an_overloaded_machine_are_warned_of(folder):
+    file = folder.root / "run.jsonl"
+    play(make(folder)).run.save(file)
+    text = file.read_text().replace('"marker":"FAIL"', '"marker":"TIMEOUT"')
+    file.write_text(text.replace("printed nothing", "ran long, on an overloaded machine", 2))
+    [warning] = gantlet.Tournament(gantlet.open_run(file)).grades().warnings
+    assert warning.message == "the machine was overloaded for 2 timeouts, such as team3/z2.test in solution/tc"

@@ -13,7 +13,7 @@ from .._files import spare_inputs, unwritable, writing
 from .._tables import write_table
 from .feedback import TITLE, Feedback
 from .grades import COLUMNS, cells
-from .old_files import CRLF, old_feedback, table
+from .old_files import CRLF, RULE, old_feedback, table
 from .page import write_page
 from .scoring import Scoring
 
@@ -67,6 +67,10 @@ def write_old_files(feedback: Feedback, folder: Path) -> None:
     """A table cannot say that a result is missing, and `script grade` would take it for a failure."""
     scoring = feedback.scoring
     is_fit = scoring.is_forced or all(doubt.code == "partial-selection" for doubt in scoring.doubts)
+    # dragon-runner's users keep the files of several configs in the working directory.
+    if folder.resolve() != Path.cwd():
+        remove_matching(folder, "toolchain_*.csv", r"toolchain_(.*)\.csv\n\1,.*\r\n")
+        remove_matching(folder, "*feedback.txt", rf".*\n{RULE}\n")
     for toolchain, name in enumerate(map(file_name, scoring.toolchains)):
         path = folder / f"toolchain_{name}.csv"
         write_table(path, table(scoring, toolchain), CRLF) if is_fit else remove(path)
@@ -84,15 +88,15 @@ def remove_marks(folder: Path) -> None:
     remove(folder / GRADES)
     remove(folder / ALIASES)
     remove(folder / GRADEBOOK)
-    for path in (folder / FEEDBACK).glob("*.txt"):
-        if is_our_feedback(path):
-            remove(path)
+    remove_matching(folder / FEEDBACK, "*.txt", rf".*\n{TITLE}.*: [\d.]+ out of 100\n")
 
 
-def is_our_feedback(path: Path) -> bool:
-    with contextlib.suppress(OSError), open(path, encoding="utf-8", errors="replace") as file:
-        return bool(re.fullmatch(rf"{TITLE}.*: [\d.]+ out of 100\n", file.readline(1 << 16)))
-    return False
+def remove_matching(folder: Path, glob: str, pattern: str) -> None:
+    """`pattern` is over a file's name and its first line, which tell ours from any that the marker keeps there."""
+    for path in list(folder.glob(glob)):
+        with contextlib.suppress(OSError), open(path, encoding="utf-8", errors="replace", newline="") as file:
+            if re.fullmatch(pattern, f"{path.name}\n{file.readline(1 << 20)}"):
+                remove(path)
 
 
 def remove(path: Path) -> None:

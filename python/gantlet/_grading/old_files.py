@@ -53,6 +53,8 @@ def old_feedback(feedback: Feedback, team: int, toolchain: int) -> str:
     entries, room = {}, ROOM
     for job in jobs:
         result = scoring.result(job)
+        # An invalid test may be a link to any file of the marker's.
+        text = b"" if result.status == "invalid" else feedback.source(result.path)[0]
         # Veiled before it is cut or quoted, which could hide a name from the search but not from the reader.
         name, source, expected, actual = (
             feedback.veiled(data.decode(errors="surrogateescape"), result.package, reader).encode(
@@ -60,7 +62,7 @@ def old_feedback(feedback: Feedback, team: int, toolchain: int) -> str:
             )
             if feedback.aliases
             else data
-            for data in (result.name.encode(), feedback.source(result.path)[0], result.expected, result.actual)
+            for data in (result.name.encode(), text, result.expected, result.actual)
         )
         entries[job] = (
             f"{RULE}\nTest: {visible(name)}\nTest Contents:\n{boxed(source)}\n\n"

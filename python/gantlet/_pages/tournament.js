@@ -20,6 +20,7 @@
   };
 
   for (const table of document.querySelectorAll(".g-heat")) {
+    table.addEventListener("click", ({ target }) => target.closest("a") && document.getElementById("results").scrollIntoView());
     table.addEventListener("pointerover", ({ target }) => {
       const cell = target.closest("tbody td");
       if (!cell) return;
