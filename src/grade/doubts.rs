@@ -123,7 +123,9 @@ pub fn warnings(run: &Run, board: &Board, counted: &Counted) -> Vec<Diagnostic> 
         warn("passes-nothing", format!("no test is passed by {}", listed(hopeless)), &help);
     }
     let timeouts = (0..board.teams.len()).flat_map(|team| board.all_spots(team, 0..board.tests.len()));
-    let timeouts = timeouts.filter(|spot| board.marker(*spot) == Marker::Timeout).filter_map(|spot| board.result(run, spot).ok()?);
+    let timeouts = timeouts
+        .filter(|spot| board.marker(*spot) == Marker::Timeout)
+        .filter_map(|spot| board.result(run, spot).ok()?);
     let mut doubtful = timeouts.filter(|result| result.outcome.reason.ends_with(Reason::OVERLOADED));
     if let Some(first) = doubtful.next() {
         let (amount, id) = (count(doubtful.count() as u64 + 1, "timeout"), &first.identity.id);

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::io;
 
-use crate::blob::Blob;
+use crate::blob::{Blob, CHUNK};
 use crate::model::Event;
 use crate::text::json;
 
@@ -13,6 +13,8 @@ const MOST_HELD: usize = 16 << 20;
 #[derive(Default)]
 pub struct Log {
     stored: Blob,
+    /// The lines that follow those of `stored`. A write for each would take most of the time to open a run.
+    unwritten: Vec<u8>,
     /// Where each stored line ends.
     ends: Vec<u64>,
     held: VecDeque<Event>,
@@ -53,8 +55,12 @@ impl Log {
     }
 
     fn store(&mut self, line: &str) -> io::Result<()> {
-        self.stored.append(line.as_bytes())?;
-        self.ends.push(self.stored.size());
+        if self.unwritten.len() >= CHUNK {
+            self.stored.append(&self.unwritten)?;
+            self.unwritten.clear();
+        }
+        self.unwritten.extend_from_slice(line.as_bytes());
+        self.ends.push(self.stored.size() + self.unwritten.len() as u64);
         Ok(())
     }
 
@@ -62,7 +68,11 @@ impl Log {
     pub fn line(&self, index: usize) -> io::Result<String> {
         let Some(end) = self.ends.get(index) else { return Ok(json(&self.held[index - self.ends.len()])) };
         let start = index.checked_sub(1).map_or(0, |before| self.ends[before]);
-        String::from_utf8(self.stored.read(start, (end - start) as usize)?.into_owned()).map_err(io::Error::other)
+        let bytes = match start.checked_sub(self.stored.size()) {
+            Some(within) => self.unwritten[within as usize..][..(end - start) as usize].to_vec(),
+            None => self.stored.read(start, (end - start) as usize)?.into_owned(),
+        };
+        String::from_utf8(bytes).map_err(io::Error::other)
     }
 
     pub fn event(&self, index: usize) -> io::Result<Event> {

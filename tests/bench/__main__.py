@@ -4,10 +4,11 @@ import os
 import sys
 import tempfile
 
+import grading
 import hosts
 import running
 
-BENCHMARKS = {benchmark.__name__: benchmark for module in [running, hosts] for benchmark in module.BENCHMARKS}
+BENCHMARKS = {benchmark.__name__: benchmark for module in [running, hosts, grading] for benchmark in module.BENCHMARKS}
 
 for name in sys.argv[1:] or BENCHMARKS:
     if name not in BENCHMARKS:

@@ -11,7 +11,10 @@ from measure import GANTLET, cost, write
 def vast_class(teams, tests):
     """Writes the run file of a class in which each team fails its own share of the tests, from none to a half."""
     program = '#!/bin/sh\nread -r line <"$1"; [ "$line" = easy ] || [ "${0##*/}" = solution ] && echo ok; exit 0\n'
-    sources = {f"t/{owner}/{kind}": f"{kind}\n" + "x = x + 1;\n" * 12 + "//CHECK:ok\n//CHECK:\n" for owner, kind in [("solution", "easy"), ("team", "hard")]}
+    sources = {
+        f"t/{owner}/{kind}": f"{kind}\n" + "x = x + 1;\n" * 12 + "//CHECK:ok\n//CHECK:\n"
+        for owner, kind in [("solution", "easy"), ("team", "hard")]
+    }
     config = {"testDir": "t", "testedExecutablePaths": {"solution": "solution", "team": "team"}}
     config |= {"solutionExecutable": "solution", "toolchains": {"tc": [{"exe": "$EXE", "args": ["$INPUT"]}]}}
     write(sources | {"solution": program, "team": program, "small.json": json.dumps(config)})
@@ -29,7 +32,9 @@ def vast_class(teams, tests):
             print(json.dumps(events[2]), file=file)
             for test in range(tests):
                 package, fails = names[test * teams // tests], chance.random() < place / teams / 2
-                file.write((wrong if fails else right) % {"id": f"{package}/{test}.test", "package": package, "team": team})
+                file.write(
+                    (wrong if fails else right) % {"id": f"{package}/{test}.test", "package": package, "team": team}
+                )
                 failed += fails
         stats = {"total": teams * tests, "passed": teams * tests - failed, "failed": failed, "suites": teams}
         print(json.dumps(events[-1] | {"stats": events[-1]["stats"] | stats}), file=file)

@@ -1,4 +1,4 @@
-"""Classes for the tests of grading. A test names a feature, and a team's program passes those of the features it knows."""
+"""Classes to grade. A test names a feature, and a team's program passes the tests of the features that it knows."""
 
 import csv
 import json

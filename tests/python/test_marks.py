@@ -66,7 +66,11 @@ def test_shares_are_averaged_over_toolchains_and_a_doubtful_test_is_out_of_all(f
 
 def test_a_class_may_lack_a_part_unless_its_policy_weighs_it(folder):
     played = play(make(folder, submits={"solution": "a b"}))
-    assert figures(played.grades(), "competitive", "mark") == {"team1": [None, 100], "team2": [None, 50], "team3": [None, 50]}
+    assert figures(played.grades(), "competitive", "mark") == {
+        "team1": [None, 100],
+        "team2": [None, 50],
+        "team3": [None, 50],
+    }
     assert "the marks leave out `competitive`" in played.grades().warnings[0].message
     with pytest.raises(gantlet.ConfigError, match="`competitive` has a weight, but no team has a test that counts"):
         played.grades({"weights": {"solution_tests": 1, "competitive": 1}})
@@ -114,7 +118,8 @@ def test_padding_is_passed_by_every_working_program(folder):
 
 
 @pytest.mark.parametrize(
-    ("hours", "mark"), [(0, 100), (0.01, 71.43), (24, 71.43), (24.01, 61.43), (48, 61.43), (72, 51.43), (72.5, 41.43), (999, 0)]
+    ("hours", "mark"),
+    [(0, 100), (0.01, 71.43), (24, 71.43), (24.01, 61.43), (48, 61.43), (72, 51.43), (72.5, 41.43), (999, 0)],
 )
 def test_late_work_follows_the_courses_rules(worked, hours, mark):
     assert worked.grades({"late": {"hours": {"team1": hours}}})["team1"].mark == mark
@@ -122,7 +127,11 @@ def test_late_work_follows_the_courses_rules(worked, hours, mark):
 
 def test_a_team_that_forfeits_neither_earns_nor_gives(worked):
     late = worked.grades({"late": {"hours": {"team1": 1}}})
-    assert figures(late, "defence", "offence", "competitive") == {"team1": [0, 0, 0], "team2": [0.5, 0.5, 1], "team3": [0.5, 0.5, 0.5]}
+    assert figures(late, "defence", "offence", "competitive") == {
+        "team1": [0, 0, 0],
+        "team2": [0.5, 0.5, 1],
+        "team3": [0.5, 0.5, 0.5],
+    }
     assert figures(worked.grades({"override": {"team": "team1", "forfeit": True, "reason": "r"}})) == figures(late)
     excused = {"late": {"hours": {"team1": 1}}, "override": {"team": "team1", "forfeit": False, "reason": "ill"}}
     assert figures(worked.grades(excused)) == WORKED
@@ -140,7 +149,9 @@ def test_overrides_come_last_and_give_their_reasons(worked):
         {"team": "team2", "adjust": -3.5, "reason": "no README"},
         {"team": "team3", "mark": 80, "reason": "appeal"},
     ]
-    grades = worked.grades({"override": overrides, "late": {"hours": {"team3": 100}, "rules": [{"after": 0, "cap": 1}]}})
+    grades = worked.grades(
+        {"override": overrides, "late": {"hours": {"team3": 100}, "rules": [{"after": 0, "cap": 1}]}}
+    )
     assert figures(grades, "mark", "notes") == {
         "team1": [100, "bonus"],
         "team2": [50.07, "abuse; no README"],

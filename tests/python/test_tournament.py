@@ -31,7 +31,9 @@ def test_the_folder_gets_every_file(folder):
     done, out = tournament(make(folder)), folder.root / "gantlet-out"
     assert marks_in(out) == MARKS and "70.38" in done.stdout and done.stderr == ""
     assert (out / "toolchain_tc.csv").read_bytes() == OLD_TABLE
-    assert rows_of(out / "excluded.csv")[1:] == [["team3/z2.test", "the solution fails it: the program printed nothing"]]
+    assert rows_of(out / "excluded.csv")[1:] == [
+        ["team3/z2.test", "the solution fails it: the program printed nothing"]
+    ]
     assert names(out) == {
         *"run.jsonl journal.jsonl grades.csv excluded.csv report.html toolchain_tc.csv".split(),
         *(f"feedback/{team}.txt" for team in MARKS),
@@ -42,7 +44,9 @@ def test_the_folder_gets_every_file(folder):
 def test_the_old_command_writes_the_old_files_in_the_working_directory(folder):
     make(folder).write({"grades.csv": "the marker's own"})
     done = tournament(folder, "--fail-log", "failed.txt", "-f", program="dragon-runner")
-    assert "\nToolchain: tc\n\n  solution     --> solution    ....\n  team1        --> solution    ....\n" in done.stdout
+    assert (
+        "\nToolchain: tc\n\n  solution     --> solution    ....\n  team1        --> solution    ....\n" in done.stdout
+    )
     assert (folder.root / "toolchain_tc.csv").read_bytes() == OLD_TABLE
     assert (folder.root / "failed.txt").read_text() == f"tc team3 {folder.root}/t/team3/z2.test\n"
     assert len((folder.root / "pass_log.txt").read_text().splitlines()) == 12
@@ -111,8 +115,8 @@ def test_a_missing_solution_refuses_the_run(folder):
 
 def test_a_broken_test_costs_only_itself(folder):
     make(folder).write({"t/team2/lost.test": "a\n//CHECK_FILE:gone.out\n", "t/team2/wide.test": "a".encode("utf-16")})
-    grades = play(folder).grades()
-    assert figures(grades) == WORKED
+    grades = play(folder, out=folder.root / "out").grades()
+    assert figures(grades) == WORKED and "gone.out" not in (folder.root / "out/team1-tcfeedback.txt").read_text()
     assert "it is invalid: lost.test:2: cannot read `gone.out`" in grades.excluded["team2/lost.test"]
 
 
@@ -207,7 +211,9 @@ def test_a_part_of_a_tournament_is_graded_only_by_force(folder, words):
 
 def test_a_harness_error_is_never_scored_silently(folder):
     make(folder).write({"bin/2": program("a c") + 'case "$1" in *team1/b1*) kill -9 $PPID;; esac'})
-    played = play(folder, out=folder.root / "out", **({"sandbox": "off"} if "sandbox" in gantlet._options.DEFAULTS else {}))
+    played = play(
+        folder, out=folder.root / "out", **({"sandbox": "off"} if "sandbox" in gantlet._options.DEFAULTS else {})
+    )
     with pytest.raises(gantlet.ConfigError, match=r"1 harness error, such as team1/b1\.test in team2/tc"):
         played.grades()
     assert not {"grades.csv", "toolchain_tc.csv"} & names(folder.root / "out")
@@ -258,11 +264,14 @@ def test_names_become_neither_paths_nor_formulas(folder):
 
 
 def test_a_toml_config_needs_executables_and_leaves_out_other_targets(folder):
-    config = '[toolchains]\ntc = [{ command = ["%s", "$INPUT"] }]\n[test.files]\ndir = "t"\n[test.unit]\nbinary = "/bin/false"\n'
+    config = '[toolchains]\ntc = [{ command = ["%s", "$INPUT"] }]\n'
+    config += '[test.files]\ndir = "t"\n[test.unit]\nbinary = "/bin/false"\n'
     make(folder).write({"gantlet.toml": config % "cat"})
     assert "a tournament needs executables" in folder.refused("tournament")
     listed = "".join(f'{team} = "bin/{at}"\n' for at, team in enumerate(KNOWS))
-    folder.write({"gantlet.toml": f'solution = "solution"\ntimeout = {AMPLE}\n{config % "$EXE"}[executables]\n{listed}'})
+    folder.write(
+        {"gantlet.toml": f'solution = "solution"\ntimeout = {AMPLE}\n{config % "$EXE"}[executables]\n{listed}'}
+    )
     played = gantlet.tournament(folder.root / "gantlet.toml")
     assert played.run.stats.total == 52 and figures(played.grades()) == WORKED
 
