@@ -162,7 +162,7 @@ def test_overrides_come_last_and_give_their_reasons(worked):
 @pytest.mark.parametrize(
     "table",
     [
-        "team,status,late_hours\nteam1,ok,0\nteam2,ok,30.5\nteam3,ok,\ndropped,none,0\n",
+        "team,status,late_hours\nteam1,ok,0\nteam2,ok,3.05E+01\nteam3,ok,\ndropped,none,0\n",
         "\ufeffSubmissions\r\n\r\nLate Hours;Team\r\n30,5; team2\r\n",
     ],
 )

@@ -91,6 +91,11 @@ def test_the_views_of_the_tests(played):
     assert not {f"{AWKWARD}/d0.test", "team3/z2.test"} & {*separating.index}
 
 
+def test_a_team_that_passes_nothing_does_not_blur_the_views(folder):
+    tests = play(make(folder, KNOWS | {"team4": None})).tests
+    assert tests.loc["solution/a0.test", "failed_by"] == () and math.isnan(tests.loc["solution/a0.test", "separation"])
+
+
 def test_the_charts_draw_the_matrix_and_the_marks(played):
     heat, spread = Figure().subplots(2)
     assert played.plot(ax=heat).images[0].get_array().tolist() == played.matrix.to_numpy().tolist()

@@ -21,7 +21,7 @@ RULE = "=" * 80
 BOX_WIDTH, BOX_LINES = 66, 60
 OF_AN_OUTPUT = 10_000
 # Failures in all of a class's files, of which each file may have an equal part, and characters in one file.
-MOST_IN_ALL, LEAST_IN_ONE, ROOM = 20_000, 20, 1 << 20
+MOST_IN_ALL, MOST_IF_VAST, LEAST_IN_ONE, ROOM = 50_000, 5_000, 20, 1 << 20
 
 
 def table(scoring: Scoring, toolchain: int) -> list[list[str]]:
@@ -44,7 +44,8 @@ def log(scoring: Scoring, *, passes: bool) -> Iterator[str]:
 def old_feedback(feedback: Feedback, team: int, toolchain: int) -> str:
     """Empty for a team that has no failure to be told of."""
     scoring, reader = feedback.scoring, feedback.scoring.teams[team]
-    most = max(MOST_IN_ALL // (len(scoring.teams) * len(scoring.toolchains)), LEAST_IN_ONE)
+    in_all = MOST_IF_VAST if scoring.is_vast else MOST_IN_ALL
+    most = max(in_all // (len(scoring.teams) * len(scoring.toolchains)), LEAST_IN_ONE)
     jobs, total = scoring.failures(team, most, toolchain)
     # An excluded test may be one that quotes a withheld one.
     if not scoring.withholds:

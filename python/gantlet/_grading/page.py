@@ -26,8 +26,7 @@ if TYPE_CHECKING:
 
 # The page can name every failure of a cell. These have their reasons too, and the first of them their diffs.
 MOST_ROWS = 12_000
-# A vast run's page is slow enough to make, and to open, with few diffs.
-VAST, ROOM_FOR_ITS_DETAILS = 200_000, 1 << 20
+DETAILS_IF_VAST = 1 << 20
 MOST_IN_A_NOTEBOOK = 30
 # With more packages than this, a cell has room only for its colour.
 MOST_LABELLED = 16
@@ -51,7 +50,7 @@ class TournamentPage(Html):
             return "not counted" if result.id in excluded else ""
 
         results = chain(map(scoring.result, jobs), islice(others, MOST_ROWS - len(jobs)))
-        return Listing(run, results, remark, ROOM_FOR_ITS_DETAILS if run.stats.total > VAST else None)
+        return Listing(run, results, remark, DETAILS_IF_VAST if scoring.is_vast else None)
 
     def _context(self, run: Run) -> dict[str, object]:
         scoring = self._scoring

@@ -122,6 +122,11 @@ class Scoring:
     def best(self) -> Marks:
         return max(self.marks.values(), key=lambda marks: marks.points)
 
+    @property
+    def is_vast(self) -> bool:
+        """Whether merely opening the run takes so long that its files get less detail."""
+        return self.run.stats.total > 200_000
+
     def check(self) -> None:
         if self.obstacles:
             raise ConfigError(self.obstacles)
@@ -171,7 +176,7 @@ def late_hours(path: str) -> dict[str, float]:
     for row in table.rows:
         typed = row[late] or "0"
         # With three digits after it, a comma may as well part thousands.
-        if not re.fullmatch(r"[0-9]{1,9}(\.[0-9]*|,(?![0-9]{3}$)[0-9]+)?|\.[0-9]+", typed):
+        if not re.fullmatch(r"([0-9]{1,9}(\.[0-9]*|,(?![0-9]{3}$)[0-9]+)?|\.[0-9]+)([eE][-+]?0*[0-9])?", typed):
             raise table.problem(row, f"`{typed}` is no number of hours", "write one from 0 up, such as 2.5")
         amount = float(typed.replace(",", "."))
         if hours.setdefault(row[team], amount) != amount:

@@ -39,7 +39,8 @@ def matrix_frame(scoring: Scoring) -> pd.DataFrame:
 
 def tests_frame(scoring: Scoring) -> pd.DataFrame:
     """A team passes a test if it does so under every toolchain, and fails it if it does so under any."""
-    teams = [team for team in range(len(scoring.teams)) if team != scoring.solution]
+    # One that did not build would fail every test alike, and make each seem to separate teams.
+    teams = [team for team in range(len(scoring.teams)) if team != scoring.solution and any(scoring.rates(team))]
     shape = len(teams), len(scoring.toolchains), len(scoring.tests)
     text = "".join(scoring.core.markers(team, toolchain) for team in teams for toolchain in range(shape[1]))
     digits = np.frombuffer(text.encode(), np.uint8).reshape(shape)
