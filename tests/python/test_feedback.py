@@ -35,6 +35,7 @@ def test_an_explanation_traces_the_mark_to_its_tests_and_the_run(folder):
         "FAIL solution/b2.test (hash ",
         "team3/z2.test: the solution fails it",
         "timeout 25",
+        "sandbox auto",
         f"made by gantlet {gantlet.__version__}",
         f"executable team2, hash {made['executables']['team2']['program']}",
     ]:
@@ -74,6 +75,7 @@ def test_withheld_tests_are_only_counted(folder, words):
     secret = {"t/solution/hidden/secret.test": case("b secret"), "t/solution/hidden/secret2.test": case("z secret")}
     quoting = {"t/team1/quote.test": "a\n//CHECK_FILE:x.out\n", "t/team1/x.out": "secret"}
     make(folder).write(secret | quoting | {"policy.toml": 'feedback.withhold = "solution/hidden"'})
+    (folder.root / "t/team3/link.test").symlink_to("../solution/hidden/secret.test")
     assert folder.cli("tournament", *words).returncode == 0
     text, is_all = sent_to("team2", folder.root / "gantlet-out"), words == ["--withhold"]
     assert "secret" not in text and "team1/b1.test" in text

@@ -72,7 +72,7 @@ def test_the_api_writes_files_only_when_asked(folder, monkeypatch):
     monkeypatch.chdir(make(folder).root)
     before = names(folder.root)
     grades = play(folder).grades()
-    assert names(folder.root) == before
+    assert all(name.startswith(".gantlet/") for name in names(folder.root) - before)
     grades.save("saved")
     play(folder, out="out")
     assert marks_in(folder.root / "saved") == marks_in(folder.root / "out") == MARKS
@@ -211,9 +211,7 @@ def test_a_part_of_a_tournament_is_graded_only_by_force(folder, words):
 
 def test_a_harness_error_is_never_scored_silently(folder):
     make(folder).write({"bin/2": program("a c") + 'case "$1" in *team1/b1*) kill -9 $PPID;; esac'})
-    played = play(
-        folder, out=folder.root / "out", **({"sandbox": "off"} if "sandbox" in gantlet._options.DEFAULTS else {})
-    )
+    played = play(folder, out=folder.root / "out", sandbox="off")
     with pytest.raises(gantlet.ConfigError, match=r"1 harness error, such as team1/b1\.test in team2/tc"):
         played.grades()
     assert not {"grades.csv", "toolchain_tc.csv"} & names(folder.root / "out")
@@ -240,7 +238,7 @@ def test_other_runs_are_not_graded_silently(folder):
 def test_a_resumed_run_gives_the_grades_of_an_unbroken_one(folder, tmp_path, stop):
     pids, out = tmp_path / "pids", folder.root / "gantlet-out"
     make(folder).write({"bin/3": program("a z") + f'[ -z "$HANG" ] || {{ {hanging(pids)}; }}'})
-    words = ["-j1", *(["--sandbox=off"] if "sandbox" in gantlet._options.DEFAULTS else [])]
+    words = ["-j1", "--sandbox=off"]
     with folder.start("tournament", "config.json", "--force", *words, env={"HANG": "1"}) as process:
         [pid] = pids_in(pids)
         process.send_signal(stop)

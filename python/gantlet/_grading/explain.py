@@ -170,6 +170,8 @@ def provenance(scoring: Scoring, team: str) -> list[str]:
         rows.append(("config", f"{header['config']}, hash {made.get('config') or 'unknown'}"))
     for name, rule in made.get("rules", {}).items():
         rows.append((name, rule if isinstance(rule, str) else json.dumps(rule)))
+    sandbox = header.get("sandbox") or {"mode": "off", "gaps": []}
+    rows.append(("sandbox", sandbox["mode"] + f", without {', '.join(sandbox['gaps'])}" * bool(sandbox["gaps"])))
     for role, name in ("executable", team), ("solution", header.get("solution")):
         if hashes := made.get("executables", {}).get(name):
             rows.append((role, f"{name}, hash {hashes['program']}" if hashes["program"] else f"{name}, missing"))
