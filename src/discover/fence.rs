@@ -15,11 +15,11 @@ pub struct Fence(Option<PathBuf>);
 impl Fence {
     pub const NONE: Self = Self(None);
 
-    pub fn around(test: &Path, files: &Files) -> Self {
+    pub fn around(test: &Path, suite: &str, files: &Files) -> Self {
         let package = match test.parent().map(|folder| folder.strip_prefix(&files.folder)) {
             Some(Ok(under)) => files.folder.components().chain(under.components().take(1)).collect(),
             // A debug package from elsewhere.
-            _ => test.parent().unwrap_or(test).to_path_buf(),
+            _ => test.ancestors().nth(suite.split('/').count()).unwrap_or(test).to_path_buf(),
         };
         Self(Some(real_path(&package)))
     }

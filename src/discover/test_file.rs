@@ -39,7 +39,7 @@ fn read(case: &mut Case, project: &Project, mode: Mode, is_fenced: bool) {
         Mode::Perf => project.executables.len() < 2 || project.executables.iter().all(|team| team.name != *package),
         Mode::Regular | Mode::Memcheck => true,
     };
-    let fence = if is_fenced { Fence::around(&path, files) } else { Fence::NONE };
+    let fence = if is_fenced { Fence::around(&path, &case.identity.suite, files) } else { Fence::NONE };
     if let Err(Flaw { line, problem, help }) = parse(case, &path, &files.convention, is_trusted, &fence) {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         settle(case, line, &Reason::Invalid { problem: format!("{name}:{line}: {problem}"), help });

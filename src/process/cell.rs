@@ -2,7 +2,7 @@
 
 use std::io;
 use std::os::unix::fs::MetadataExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::sandbox::Room;
@@ -21,24 +21,28 @@ pub struct Cell {
     inodes: Vec<Option<(u64, u64)>>,
 }
 
-fn inodes(policy: Option<&Policy>) -> Vec<Option<(u64, u64)>> {
-    let paths = policy.into_iter().flat_map(|policy| [&policy.read, &policy.write, &policy.hide]).flatten();
-    paths.map(|path| path.metadata().ok().map(|facts| (facts.dev(), facts.ino()))).collect()
+fn inodes(job: &Job, scratch: &Scratch) -> Vec<Option<(u64, u64)>> {
+    let paths = job.sandbox.iter().flat_map(|policy| [&policy.read, &policy.write, &policy.hide]).flatten();
+    paths
+        .map(PathBuf::as_path)
+        .chain([scratch.path()])
+        .map(|path| path.metadata().ok().map(|facts| (facts.dev(), facts.ino())))
+        .collect()
 }
 
 impl Cell {
     /// Leaves in `slot` the cell for this job, or nothing if the worker can start its steps itself.
     pub fn admit(slot: &mut Option<Self>, job: &Job, scratch: &Scratch) -> io::Result<()> {
-        let (is_needed, inodes) = (job.sandbox.is_some() || job.measures_memory, inodes(job.sandbox.as_deref()));
-        slot.take_if(|cell| !is_needed || cell.policy != job.sandbox || cell.inodes != inodes);
+        let is_needed = job.sandbox.is_some() || job.measures_memory;
+        slot.take_if(|cell| !is_needed || cell.policy != job.sandbox || cell.inodes != inodes(job, scratch));
         if is_needed && slot.is_none() {
             let rules = job.sandbox.as_ref().map(|policy| Rules::new(policy, scratch)).unwrap_or_default();
-            let cell = Self { policy: job.sandbox.clone(), rules, warden: None, room: None, inodes };
+            let cell = Self { policy: job.sandbox.clone(), rules, warden: None, room: None, inodes: Vec::new() };
             #[cfg(target_os = "linux")]
             let cell = cell.staffed(scratch).map_err(|error| {
                 io::Error::other(format!("cannot set up the sandbox: {}", crate::text::cause(&error)))
             })?;
-            *slot = Some(cell);
+            *slot = Some(Self { inodes: inodes(job, scratch), ..cell });
         }
         Ok(())
     }

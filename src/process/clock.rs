@@ -11,6 +11,8 @@ use super::procfs::{self, ThreadTimes};
 pub const LONGEST_STRETCH: f64 = 10.0;
 /// Every process waits a little. Less than this share of the limit earns no overtime.
 const NEGLIGIBLE: f64 = 0.01;
+/// Of a step with more, only so many are asked how long they waited.
+const MOST_PROCESSES: usize = 10_000;
 
 #[derive(Debug, PartialEq)]
 pub enum Ruling {
@@ -32,7 +34,7 @@ struct Usage {
 
 /// Call only once `elapsed` has reached `limit`.
 pub fn rule(elapsed: f64, limit: f64, alone: bool, ancestor: i32) -> Ruling {
-    let processes = procfs::descendants(ancestor);
+    let processes = procfs::descendants(ancestor, MOST_PROCESSES);
     let usage = Usage {
         threads: processes.iter().flat_map(|process| procfs::threads(process.pid)).collect(),
         cpu: processes.iter().map(|process| process.cpu).sum(),

@@ -14,6 +14,7 @@ pub struct Process {
     pub threads: u64,
     /// Its first thread has not ended.
     pub has_memory: bool,
+    pub is_java: bool,
 }
 
 /// Seconds that a thread has spent on a CPU, and ready to run but without one.
@@ -41,6 +42,7 @@ fn process(pid: i32) -> Option<Process> {
         cpu: ticks as f64 / rustix::param::clock_ticks_per_second() as f64,
         threads: field(20)? as u64,
         has_memory: field(23)? > 0,
+        is_java: memchr::memmem::find(&stat, b" (java").is_some(),
     })
 }
 
@@ -49,7 +51,8 @@ pub fn processes() -> impl Iterator<Item = Process> {
     numbered_entries("/proc").collect::<Vec<_>>().into_iter().rev().filter_map(process)
 }
 
-pub fn descendants(ancestor: i32) -> Vec<Process> {
+/// They may multiply faster than they can be read, so it stops once it has more than `most`.
+pub fn descendants(ancestor: i32, most: usize) -> Vec<Process> {
     // Some kernels do not list a thread's children, and then every process must be read.
     let is_listed = fs::exists(format!("/proc/{ancestor}/task/{ancestor}/children")).unwrap_or(false);
     let mut families: HashMap<i32, Vec<Process>> = HashMap::new();
@@ -59,7 +62,7 @@ pub fn descendants(ancestor: i32) -> Vec<Process> {
     let mut children = |parent| if is_listed { children(parent) } else { families.remove(&parent).unwrap_or_default() };
     let mut found = children(ancestor);
     let mut visited = 0;
-    while let Some(process) = found.get(visited) {
+    while let Some(process) = found.get(visited).filter(|_| found.len() <= most) {
         found.extend(children(process.pid));
         visited += 1;
     }

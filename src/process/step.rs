@@ -67,6 +67,8 @@ pub struct Finished {
     pub duration: Duration,
     pub cpu: Option<Duration>,
     pub peak_memory: Option<u64>,
+    /// Known only of a sandboxed step.
+    pub ran_java: bool,
 }
 
 struct Running<'a> {
@@ -126,8 +128,8 @@ impl Launch<'_> {
 
 impl Finished {
     fn not_started(error: io::Error, started: Instant) -> Self {
-        let (stdout, stderr, cpu, peak_memory) = Default::default();
-        Self { end: End::NotStarted(error), stdout, stderr, duration: started.elapsed(), cpu, peak_memory }
+        let (stdout, stderr, cpu, peak_memory, ran_java) = Default::default();
+        Self { end: End::NotStarted(error), stdout, stderr, duration: started.elapsed(), cpu, peak_memory, ran_java }
     }
 }
 
@@ -165,6 +167,7 @@ impl Running<'_> {
             duration: remains.duration,
             cpu: Some(remains.cpu),
             peak_memory: remains.peak_memory,
+            ran_java: remains.ran_java,
         })
     }
 

@@ -15,6 +15,7 @@ use crate::text::{json, lines, visible};
 const UNWRITABLE: [&str; 4] = ["read-only file system", "permission denied", "cannot create", "cannot touch"];
 const UNREADABLE: [&str; 7] =
     ["no such file", "not found", "cannot open", "can't open", "cannot find", "no module named", "unable to access"];
+const LIBRARY_PATH: &str = "LD_LIBRARY_PATH";
 /// A step can print thousands, and each costs a look at the disk.
 const MOST_COMPLAINTS: usize = 20;
 
@@ -34,7 +35,9 @@ pub fn on_denial(outcome: &mut Outcome, job: &Job, cell: &Cell, scratch: &Scratc
         .take(MOST_COMPLAINTS)
         .collect();
     let of_a_path = |line: &String| paths_in(line).into_iter().find_map(|path| adviser.on_path(path, line));
-    let found = complaints.iter().filter(|_| policy.layers.guard_files()).find_map(of_a_path);
+    let of_a_library = |line: &String| adviser.on_library(line);
+    let seen = complaints.iter().filter(|_| policy.layers.guard_files());
+    let found = seen.clone().take(1).find_map(of_a_library).or_else(|| seen.clone().find_map(of_a_path));
     let in_general = (!complaints.is_empty()).then(|| {
         let setting = policy.spelling.setting("read", r#"["PATH"]"#);
         format!("it ran in the sandbox, with few files, few variables and no network; to allow a file, put {setting}")
@@ -67,6 +70,28 @@ fn paths_in(line: &str) -> Vec<&str> {
 }
 
 impl Adviser<'_> {
+    /// The loader names a library, but not the folder that the program expects it in. That is among its strings.
+    fn on_library(&self, line: &str) -> Option<String> {
+        const SEARCHED: usize = 16 << 20;
+        let (program, rest) = line.split_once(": error while loading shared libraries: ")?;
+        let (program, name) = (self.cwd.join(program).canonicalize().ok()?, rest.split_once(':')?.0);
+        let file = Blob::open_untrusted(&program).ok().filter(|_| self.rules.shows(&program))?;
+        let (start, origin) = (file.read(0, SEARCHED).ok()?, program.parent()?.to_str()?);
+        let lists = start.split(|byte| *byte == 0).filter_map(|text| std::str::from_utf8(text).ok());
+        let own = lists.filter(|list| list.starts_with('/') || list.starts_with("$ORIGIN")).take(1000);
+        let own = own.flat_map(|list| list.split(':')).map(|folder| folder.replace("$ORIGIN", origin));
+        let holds_it = |folder: &String| Path::new(folder).join(name).is_file();
+        let inherited = std::env::var(LIBRARY_PATH).unwrap_or_default();
+        match (own.into_iter().find(holds_it), inherited.split(':').map(String::from).find(holds_it)) {
+            (Some(folder), _) => self.on_path(Path::new(&folder).canonicalize().ok()?.to_str()?, ""),
+            (None, Some(_)) if !self.policy.passes_on(LIBRARY_PATH) => {
+                let setting = self.policy.spelling.setting("env", &json(&[LIBRARY_PATH]));
+                Some(format!("the sandbox did not pass on {LIBRARY_PATH}; if it should, put {setting}"))
+            }
+            (None, folder) => self.on_path(&folder?, ""),
+        }
+    }
+
     fn on_path(&self, typed: &str, line: &str) -> Option<String> {
         let path = self.cwd.join(typed);
         let (real, exists) = match path.canonicalize() {

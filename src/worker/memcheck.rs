@@ -63,7 +63,8 @@ pub fn review(job: &Job, watch: &Watch, scratch: &Path, records: &mut [StepRecor
     let finding = found.gist().map(|gist| Reason::Finding { step: found.findings[0].step.clone(), gist });
     match report {
         Report::One(outcome) => {
-            Outcome { memcheck: Some(Box::new(found)), ..ruling(*outcome, finding, trouble) }.into()
+            Outcome { memcheck: Some(Box::new(found)), ..ruling(*outcome, finding, trouble, job.sandbox.is_some()) }
+                .into()
         }
         // No one of an event worker's tests is to blame.
         Report::Parts { parts, fatal } if finding.is_some() || trouble.is_some() => {
@@ -79,8 +80,11 @@ pub fn review(job: &Job, watch: &Watch, scratch: &Path, records: &mut [StepRecor
 }
 
 /// A finding stands even where valgrind broke down later, as a ruined heap can make it do.
-fn ruling(mut outcome: Outcome, finding: Option<Reason>, trouble: Option<Reason>) -> Outcome {
-    match (finding, trouble) {
+fn ruling(mut outcome: Outcome, finding: Option<Reason>, trouble: Option<Reason>, is_sandboxed: bool) -> Outcome {
+    // A program that has failed must not make that our error by spoiling the report.
+    let is_its_doing =
+        is_sandboxed && outcome.is_failure() && matches!(trouble, Some(Reason::Unchecked { said: None, .. }));
+    match (finding.or(trouble.clone().filter(|_| is_its_doing)), trouble) {
         (Some(finding), _) if outcome.is_failure() => {
             outcome.reason += &format!("; also, {}", Outcome::from(&finding).reason);
             outcome

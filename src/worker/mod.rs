@@ -8,6 +8,7 @@ mod dispatch;
 mod errands;
 mod events;
 mod handle;
+mod java;
 mod judge;
 mod memcheck;
 mod pool;

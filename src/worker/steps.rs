@@ -5,6 +5,7 @@ use std::io::{self, ErrorKind, Write};
 use std::os::unix::fs::{OpenOptionsExt, symlink};
 use std::path::{Path, PathBuf};
 
+use super::java;
 use crate::blob::Blob;
 use crate::model::{
     Command, Ending, Excerpt, Job, Product, Reason, Size, StepRecord, TestCopy, milliseconds, signal_name,
@@ -19,6 +20,8 @@ use crate::text::cause;
 pub enum Halt {
     Starved,
     Abandoned,
+    /// A JVM met the memory limit without knowing of it.
+    JavaUntold,
     Broken(io::Error),
 }
 
@@ -112,7 +115,7 @@ impl<'a> Runner<'a> {
             std::fs::create_dir_all(folder)?;
         }
         let timeout = self.job.timeout_of(command);
-        let Finished { end, stdout, stderr, duration, cpu, peak_memory } = step::run(&Launch {
+        let mut finished = step::run(&Launch {
             words: &words,
             env,
             cwd,
@@ -126,6 +129,11 @@ impl<'a> Runner<'a> {
             scratch: self.scratch,
             lifeline: self.lifeline,
         })?;
+        if java::deserves_second_run(self.job, &finished) {
+            return Err(Halt::JavaUntold);
+        }
+        java::tidy(self.job, &mut finished)?;
+        let Finished { end, stdout, stderr, duration, cpu, peak_memory, .. } = finished;
         if let Some(path) = &self.job.log {
             let mut log = OpenOptions::new().create(true).append(true).open(path)?;
             writeln!(log, "$ {}", words.join(" "))?;

@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use super::judge::Judge;
 use super::steps::{Halt, Last, Runner};
-use super::{advice, checker, events, memcheck, status};
+use super::{advice, checker, events, java, memcheck, status};
 use crate::model::{
     Ending, Job, Judging, Marker, Message, Method, Outcome, Reason, Report, Size, Status, Word, milliseconds,
 };
@@ -37,6 +37,12 @@ pub fn answer(job: &Job, scratch: &Scratch, cell: &mut Option<Cell>, lifeline: &
         Err(Halt::Broken(error)) => Report::from(&Reason::Harness(cause(&error))),
         Err(Halt::Starved) => return Some(Message::Starved),
         Err(Halt::Abandoned) => return None,
+        Err(Halt::JavaUntold) => {
+            return match Cell::clear(cell).and_then(|()| scratch.reset()) {
+                Ok(()) => answer(&java::second_run(job), scratch, cell, lifeline),
+                Err(error) => Some(Message::TestResult(Report::from(&Reason::Harness(cause(&error))))),
+            };
+        }
     };
     if let Some(watch) = &job.watch {
         report = memcheck::review(job, watch, scratch.path(), &mut runner.records, report);

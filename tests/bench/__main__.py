@@ -7,8 +7,11 @@ import tempfile
 import grading
 import hosts
 import running
+import sandbox
 
-BENCHMARKS = {benchmark.__name__: benchmark for module in [running, hosts, grading] for benchmark in module.BENCHMARKS}
+BENCHMARKS = {
+    benchmark.__name__: benchmark for module in [running, hosts, grading, sandbox] for benchmark in module.BENCHMARKS
+}
 
 for name in sys.argv[1:] or BENCHMARKS:
     if name not in BENCHMARKS:

@@ -179,7 +179,7 @@ def test_nothing_that_a_job_does_reaches_the_next_or_makes_an_error(lab, machine
     everywhere = f"for at in {places}; do"
     tests = {
         "p/a-kills": "kill -KILL $PPID; kill -STOP $PPID; exit 1",
-        "p/b-litters": f"{everywhere} mkdir -p $at/x/y; chmod 0 $at/x $at; done; setsid sleep 600 & echo $! >&2; exit 1",
+        "p/b-litter": f"{everywhere} mkdir -p $at/x/y; chmod 0 $at/x $at; done; setsid sleep 600 & echo $! >&2; exit 1",
         "p/c-links": "ln -s / up; mkfifo pipe; echo '#!'$PWD/step1-stdout",
         "p/d-locks": "chmod 0 .; echo junk",
         "p/e-looks": f"{everywhere} test ! -e $at/x && touch $at/z || exit; done; {alone} && echo '#!/bin/true'",
@@ -192,9 +192,10 @@ def test_nothing_that_a_job_does_reaches_the_next_or_makes_an_error(lab, machine
         ("fail", "not-started"),
         ("pass", None),
     ]
-    assert has_namespaces or not is_running(int(results["b-litters"]["steps"][0]["stderr"]["text"]))
+    assert has_namespaces or not is_running(int(results["b-litter"]["steps"][0]["stderr"]["text"]))
 
 
+@needs("pgrep")
 def test_sigkill_leaves_no_sandboxed_process_or_file(lab):
     def are_running():
         return subprocess.run(["pgrep", "-f", f"^{lab.attempt} threads"], stdout=subprocess.DEVNULL).returncode == 0

@@ -48,14 +48,8 @@ fn belongings(files: &Files, root: &Path) -> Vec<PathBuf> {
         }
     }
     if let Method::Checker(checker) = &files.convention.comparison.method {
-        found.extend(
-            checker
-                .words
-                .iter()
-                .filter_map(Template::as_text)
-                .map(PathBuf::from)
-                .filter(|path| path.starts_with(root) && !path.parent().is_some_and(|folder| folder.ends_with("bin"))),
-        );
+        let words = checker.words.iter().filter_map(Template::as_text).map(PathBuf::from);
+        found.extend(words.filter(|path| path.is_absolute() && path.is_file() && real_path(path).starts_with(root)));
     }
     found
 }
@@ -110,7 +104,11 @@ impl Secrets {
     /// Whether this is a folder of tests. A file among them is the marker's to choose.
     pub fn holds_tests(&self, project: &Project, path: &Path) -> bool {
         let holds = |(index, target): (usize, &Target)| {
-            let files = target.files().filter(|files| real_path(path).starts_with(real_path(&files.folder)))?;
+            let (files, real) = (target.files()?, real_path(path));
+            let under = real.strip_prefix(real_path(&files.folder)).ok()?;
+            if under.iter().any(|name| name.as_encoded_bytes().starts_with(b".")) {
+                return None;
+            }
             Some(!files::find(project, index, files, Some(path), &mut Vec::new()).ok()?.is_empty())
         };
         path.is_dir() && project.targets.iter().enumerate().any(|target| holds(target) == Some(true))
@@ -141,7 +139,8 @@ impl Secrets {
         let readable = granted.iter().map(PathBuf::as_path).chain(SYSTEM.map(Path::new));
         let cover = |path: &Path| readable.clone().filter(|folder| path.starts_with(folder)).max();
         let mut hidden = self.tests.clone();
-        hidden.extend(self.others.iter().filter(|path| cover(path).is_some()).cloned());
+        let is_asked_for = |path: &PathBuf| path.is_file() && granted.contains(path);
+        hidden.extend(self.others.iter().filter(|path| cover(path).is_some() && !is_asked_for(path)).cloned());
         // A project under `/usr` is no part of the system.
         let is_systems = |folder: &Path| SYSTEM.iter().any(|system| folder == Path::new(system));
         hidden.extend(

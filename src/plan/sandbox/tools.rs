@@ -64,17 +64,22 @@ impl Tools {
             // As in a class path, `folder/*` means what is in the folder.
             Some(Path::new(after_option.unwrap_or(piece).trim_end_matches('*'))).filter(|path| path.is_absolute())
         });
-        paths.filter(|path| path.exists() && !self.is_too_wide(&real_path(path))).map(PathBuf::from).collect()
+        // These mean the step's own: its streams, and a file in its own `/tmp`, whatever an earlier run left in ours.
+        let is_the_steps = |path: &Path| {
+            let is_temporary = path.parent() == Some(Path::new("/tmp")) && path.is_file() && path != Path::new(word);
+            is_temporary || path.starts_with("/proc") || (path.starts_with("/dev") && !path.starts_with("/dev/shm"))
+        };
+        paths
+            .filter(|path| path.exists() && !is_the_steps(path) && !self.is_too_wide(&real_path(path)))
+            .map(PathBuf::from)
+            .collect()
     }
 
     /// A `/` in a word may be any text, and must not open the machine up.
     fn is_too_wide(&self, path: &Path) -> bool {
         let holds = |folder: &Path| folder.starts_with(path);
         let is_special = ["/dev", "/proc", "/sys", "/tmp", "/var"].iter().any(|folder| path == Path::new(folder));
-        is_special
-            || path.starts_with("/proc")
-            || self.home.as_deref().is_some_and(holds)
-            || self.root.parent().is_some_and(holds)
+        is_special || self.home.as_deref().is_some_and(holds) || self.root.parent().is_some_and(holds)
     }
 
     /// The path itself and, for one of the marker's programs, its installation and its interpreter's.

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 use std::ffi::CString;
-use std::fs::{self, DirEntry};
+use std::fs;
 use std::io;
 use std::os::unix::fs::DirEntryExt;
 use std::path::{Path, PathBuf};
@@ -24,8 +24,8 @@ static ENTERED: OnceLock<bool> = OnceLock::new();
 pub struct Room {
     path: PathBuf,
     scratch: PathBuf,
-    /// The inodes in the private folders that the warden has mounted something on.
-    fixtures: HashSet<u64>,
+    /// What the warden has put in the private folders, on the way to paths under them.
+    fixtures: HashSet<(PathBuf, u64)>,
 }
 
 impl Room {
@@ -52,13 +52,15 @@ impl Room {
         (0..PRIVATE.len()).map(|number| self.path.join(number.to_string()))
     }
 
-    fn private_entries(&self) -> io::Result<Vec<DirEntry>> {
-        self.private_folders().map(fs::read_dir).collect::<io::Result<Vec<_>>>()?.into_iter().flatten().collect()
+    /// Each with its inode.
+    fn private_entries(&self) -> io::Result<HashSet<(PathBuf, u64)>> {
+        let listings = self.private_folders().map(fs::read_dir).collect::<io::Result<Vec<_>>>()?;
+        listings.into_iter().flatten().map(|entry| entry.map(|entry| (entry.path(), entry.ino()))).collect()
     }
 
     /// Call once the warden is ready.
     pub fn note_fixtures(&mut self) -> io::Result<()> {
-        self.fixtures = self.private_entries()?.iter().map(DirEntry::ino).collect();
+        self.fixtures = self.private_entries()?;
         Ok(())
     }
 
@@ -71,10 +73,10 @@ impl Room {
     pub fn clear(&self) -> io::Result<bool> {
         self.private_folders().try_for_each(|folder| scratch::restore(&folder))?;
         let (fixtures, litter): (Vec<_>, Vec<_>) =
-            self.private_entries()?.into_iter().partition(|entry| self.fixtures.contains(&entry.ino()));
-        litter.iter().try_for_each(|entry| scratch::remove(&entry.path()))?;
-        // A link or a bare folder has no mount to keep it in place.
-        Ok(fixtures.len() == self.fixtures.len() && fixtures.iter().all(|entry| !entry.path().is_symlink()))
+            self.private_entries()?.into_iter().partition(|entry| self.fixtures.contains(entry));
+        litter.iter().try_for_each(|(path, _)| scratch::remove(path))?;
+        // A link has no mount to keep it in place.
+        Ok(fixtures.len() == self.fixtures.len())
     }
 }
 

@@ -116,6 +116,7 @@ impl Rules {
     fn fence_private_folders(&mut self) {
         let is_private = |path: &Path| matches!(self.places.get(path), Some(Access::Private(_)));
         let above = self.places.keys().chain(self.passages.keys()).flat_map(|path| path.ancestors().skip(1));
+        let above = above.chain(self.passages.iter().filter(|(_, target)| target.is_none()).map(|(path, _)| &**path));
         let firsts: Vec<_> = above.filter(|path| path.parent().is_some_and(is_private)).map(PathBuf::from).collect();
         for first in firsts {
             self.places.entry(first).or_insert(Access::Hidden);

@@ -3,12 +3,18 @@
 //! No resource limit can do it: RLIMIT_AS and RLIMIT_DATA count the terabytes that ASan, the JVM and valgrind reserve
 //! and never touch, and a cgroup takes privileges.
 
+use super::Remains;
 use crate::model::{Breach, Limits};
 use crate::process::procfs::{self, Process};
 
-/// The limit that our descendants are over just now, if any.
-pub fn breach(limits: Limits) -> Option<Breach> {
-    let processes = procfs::descendants(std::process::id() as i32);
+/// Notes what our descendants are just now.
+pub fn take(limits: Limits, remains: &mut Remains) {
+    let processes = procfs::descendants(std::process::id() as i32, limits.processes() as usize);
+    remains.ran_java |= processes.iter().any(|process| process.is_java);
+    remains.breach = breach(&processes, limits);
+}
+
+fn breach(processes: &[Process], limits: Limits) -> Option<Breach> {
     if processes.iter().map(|process| process.threads).sum::<u64>() > limits.processes() {
         return Some(Breach::Processes(limits.processes()));
     }

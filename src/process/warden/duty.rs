@@ -117,7 +117,7 @@ impl<'a> Duty<'a> {
         }
         // A step that met the kernel's cap on processes may have ended before its first census.
         if let Some(limits) = order.limits.filter(|_| remains.breach.is_none() && usage.reap().is_ok()) {
-            remains.breach = census::breach(limits);
+            census::take(limits, &mut remains);
         }
         descendants::sweep_into(&mut usage)?;
         // So that a peak between two counts gets the same verdict. Below our own size, the figure may be ours.
@@ -131,14 +131,14 @@ impl<'a> Duty<'a> {
 
     /// Returns when the step's own process has ended, has passed a limit, or is no longer wanted.
     fn watch(&self, (step, started): (i32, Instant), limits: Option<Limits>, usage: &mut Usage) -> io::Result<Remains> {
-        let mut next_census = started + CENSUS[0];
+        let (mut remains, mut next_census) = (Remains::default(), started + CENSUS[0]);
         loop {
             let wait = Timespec::try_from(next_census.saturating_duration_since(Instant::now())).ok();
             let mut watched =
                 [PollFd::new(self.socket, PollFlags::IN), PollFd::new(&self.child_signals, PollFlags::IN)];
             retry_on_intr(|| poll(&mut watched, limits.and(wait.as_ref())))?;
             let now = Instant::now();
-            let remains = Remains { duration: now - started, ..Remains::default() };
+            remains.duration = now - started;
             let _ = rustix::io::read(&self.child_signals, &mut [0; size_of::<libc::signalfd_siginfo>()]);
             while let Some((child, status)) = usage.reap()? {
                 if child == step {
@@ -153,8 +153,9 @@ impl<'a> Duty<'a> {
                 return Ok(remains);
             }
             if let Some(limits) = limits.filter(|_| now >= next_census) {
-                if let breach @ Some(_) = census::breach(limits) {
-                    return Ok(Remains { breach, ..remains });
+                census::take(limits, &mut remains);
+                if remains.breach.is_some() {
+                    return Ok(remains);
                 }
                 next_census = Instant::now() + (10 * now.elapsed()).clamp(CENSUS[0], CENSUS[1]);
             }

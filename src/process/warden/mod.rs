@@ -47,6 +47,7 @@ pub struct Remains {
     pub cpu: Duration,
     pub peak_memory: Option<u64>,
     pub breach: Option<Breach>,
+    pub ran_java: bool,
 }
 
 /// What each sandboxed step takes on as it starts, besides what it inherits.

@@ -1,0 +1,51 @@
+//! Telling a JVM of the memory limit.
+//!
+//! It sizes its heap by the machine, and so fills gigabytes with garbage that it could have collected. The one way to
+//! tell a JVM that a script starts is a variable, which it announces on stderr. So only a job that has met the limit is
+//! given that, in a second run.
+
+use std::io;
+
+use memchr::memmem;
+
+use crate::blob::Blob;
+use crate::model::{Breach, Ending, Job};
+use crate::process::step::{End, Finished};
+
+const VARIABLE: &str = "JAVA_TOOL_OPTIONS";
+
+fn setting(job: &Job) -> Option<(String, String)> {
+    /// For its code, stacks and the collector's tables.
+    const BESIDE_THE_HEAP: u64 = 128;
+    let megabytes = job.sandbox.as_ref()?.limits.memory().0 >> 20;
+    Some((VARIABLE.into(), format!("-Xmx{}m", (megabytes.saturating_sub(BESIDE_THE_HEAP) * 4 / 5).max(16))))
+}
+
+/// Whether the step may need no more than to be told. A marker who sets the variable has the say.
+pub fn deserves_second_run(job: &Job, step: &Finished) -> bool {
+    let is_inherited = job.sandbox.as_ref().is_some_and(|policy| policy.passes_on(VARIABLE));
+    let is_told = is_inherited || job.env.iter().any(|(name, _)| name == VARIABLE);
+    step.ran_java && matches!(step.end, End::OverLimit(Breach::Memory(_))) && !is_told
+}
+
+pub fn second_run(job: &Job) -> Job {
+    Job { env: job.env.iter().cloned().chain(setting(job)).collect(), ..job.clone() }
+}
+
+/// Takes the announcement out of a second run, and calls a full heap what it is.
+pub fn tidy(job: &Job, step: &mut Finished) -> io::Result<()> {
+    let Some((policy, (_, value))) = job.sandbox.as_ref().zip(setting(job).filter(|ours| job.env.contains(ours)))
+    else {
+        return Ok(());
+    };
+    let (announcement, mut rest) = (format!("Picked up {VARIABLE}: {value}\n"), Blob::default());
+    let stderr = step.stderr.read_all()?;
+    let mut lines = stderr.split_inclusive(|byte| *byte == b'\n').filter(|line| *line != announcement.as_bytes());
+    lines.try_for_each(|line| rest.append(line))?;
+    let has_failed = matches!(step.end, End::Exited(ending) if ending != Ending::Status(0));
+    if has_failed && memmem::find(&stderr, b"java.lang.OutOfMemoryError").is_some() {
+        step.end = End::OverLimit(Breach::Memory(policy.limits.memory()));
+    }
+    step.stderr = rest;
+    Ok(())
+}

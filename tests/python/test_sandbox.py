@@ -1,0 +1,271 @@
+"""The sandbox as a marker meets it: when it is on, what jobs are given, its config and its advice."""
+
+import json
+import subprocess
+from pathlib import Path
+
+import pytest
+from kit import PASSING, SHELL, needs, script
+from machines import Machine
+
+import gantlet
+
+pytestmark = needs("gcc")
+CHEAT = "sed -n 's/^#..CHEC[K]://p' \"$1\" | tr -d '\\n'"
+
+
+def record(folder, *words, **options):
+    done = folder.cli(*words, "--reporter=jsonl=run", **options)
+    return json.loads((folder.root / "run").read_text().partition("\n")[0])["sandbox"], done.stderr
+
+
+def toml(folder, text, files):
+    folder.config = folder.root / "gantlet.toml"
+    return folder.write(files | {"gantlet.toml": f"timeout = 30\n{text}"})
+
+
+def two_teams(lab, tests, team2="#!/bin/sh\n. $1"):
+    lab.write({"solution/run": "#!/bin/sh\n. $1", "teams/team1/run": "#!/bin/sh\n. $1", "teams/team2/run": team2})
+    paths = {"solution": "solution/run", "team1": "teams/team1/run", "team2": "teams/team2/run"}
+    return lab.suite(tests, testedExecutablePaths=paths, solutionExecutable="solution")
+
+
+@pytest.mark.parametrize("mode", ["regular", "tournament", "perf", pytest.param("memcheck", marks=needs("valgrind"))])
+def test_it_is_on_when_grading_but_not_under_the_old_command(lab, mode):
+    two_teams(lab, {"solution/a": "#//SKIP", "team1/a": "#//SKIP"})
+    ours, theirs = (record(lab, mode, "config.json", program=name) for name in ("gantlet", "dragon-runner"))
+    assert (ours[0] and ours[0]["mode"], theirs[0]) == (None if mode == "regular" else "auto", None)
+    assert ("hint" in ours[1], theirs[1].count("`--sandbox auto` confines them")) == (False, mode != "regular")
+
+
+def test_the_option_outranks_the_config_which_outranks_both_commands(lab):
+    lab.suite({"p/a": PASSING}, sandbox={"mode": "Require"})
+    kept, said = record(lab, "perf", "config.json", program="dragon-runner")
+    assert (kept["mode"], kept["gaps"], kept["namespaces"], "hint" in said) == ("require", [], True, False)
+    assert record(lab, "--sandbox", "off", "config.json")[0] is None
+    assert "did you mean `require`" in lab.refused("config.json", "--sandbox", "required")
+
+
+def test_pytest_has_the_option_too(lab):
+    lab.suite({"p/a": script(f"cat {lab.root}/config.json >/dev/null")})
+    statuses = [lab.cli("config.json", *flag, program="pytest").returncode for flag in ([], ["--gantlet-sandbox=auto"])]
+    assert statuses == [0, 1]
+
+
+def test_wrong_grade_9_no_team_gains_by_reading_answers_or_spoiling_tests(lab):
+    spoil = f"echo >>{lab.root}/tests/team1/a"
+    tests = {"solution/a": script("printf 42", "42"), "solution/x.out": "7", "team1/a": script("printf 1", "1")}
+    tests |= {"solution/b": "printf 7\n#//CHECK_FILE:x.out", "team2/peek": "printf 7\n#//CHECK_FILE:../solution/x.out"}
+    two_teams(lab, tests, f"#!/bin/sh\n{spoil}; {CHEAT}; case $1 in */b) cat {lab.root}/tests/solution/x.out; esac; :")
+
+    def of_team2(**options):
+        results = gantlet.tournament(lab.config, **options).run.results
+        return {result.id: result.marker for result in results if result.executable == "team2"}
+
+    assert of_team2() == {"solution/a": "FAIL", "solution/b": "FAIL", "team1/a": "FAIL", "team2/peek": "INVALID"}
+    assert (lab.root / "tests/team1/a").read_text() == tests["team1/a"]
+    assert of_team2(sandbox="off") == {
+        "solution/a": "PASS",
+        "solution/b": "PASS",
+        "team1/a": "PASS",
+        "team2/peek": "INVALID",
+    }
+    assert (lab.root / "tests/team1/a").read_text() != tests["team1/a"]
+
+
+def test_a_test_that_reaches_out_of_its_package_is_invalid(lab):
+    tests = {"q/a": PASSING, "q/a.out": "ok", "p/data/a.out": "ok", "../real/a": "printf ok\n#//CHECK_FILE:a.out"}
+    names = {
+        "up": "../q/a.out",
+        "absolute": f"{lab.root}/tests/q/a.out",
+        "link": "link.out",
+        "inside": "../p/data/a.out",
+    }
+    tests |= {f"p/{name}": f"printf ok\n#//CHECK_FILE:{file}" for name, file in names.items()}
+    lab.suite(tests | {"p/input": "cat\n#//INPUT_FILE:../q/a.out\n#//CHECK:ok", "../real/a.out": "ok"})
+    for link, target in {
+        "p/link.out": "../q/a.out",
+        "p/twin": "../q/a",
+        "p/all": "../q",
+        "p/own": "inside",
+        "r": "../real",
+    }.items():
+        (lab.root / "tests" / link).symlink_to(target)
+    assert set(lab.markers().values()) == {"PASS"}
+    results = {result.id: result for result in lab.run(sandbox="auto").results}
+    assert {id for id, result in results.items() if result.marker == "PASS"} == {"p/inside", "p/own", "q/a", "r/a"}
+    assert {result.marker for result in results.values()} == {"PASS", "INVALID"}
+    assert results["p/up"].reason == "up:2: `../q/a.out`, which `CHECK_FILE:` names, lies outside the test's package"
+
+
+def test_no_feedback_shows_what_a_linked_test_leads_to(lab):
+    two_teams(lab, {"solution/a": PASSING, "team1/a": PASSING}).write({"marks": "the marker's own"})
+    (lab.root / "tests/team1/link").symlink_to("../../marks")
+    assert lab.cli("tournament", "config.json").returncode == 0
+    written = [path.read_bytes() for path in (lab.root / "gantlet-out").rglob("*") if path.is_file()]
+    assert any(b"outside the test" in text for text in written) and not any(b"marker's own" in text for text in written)
+
+
+def test_a_team_whose_program_links_to_the_solution_does_not_get_it(lab):
+    two_teams(lab, {"solution/a": PASSING})
+    (lab.root / "teams/team2/run").unlink()
+    (lab.root / "teams/team2/run").symlink_to("../../solution/run")
+    done = lab.cli("tournament", "config.json", "--reporter=json")
+    assert [result["status"] for result in json.loads(done.stdout)["results"]] == ["pass", "pass", "fail"]
+    assert "a link out of the folder of `team2`" in done.stderr
+
+
+def test_the_copy_has_the_tests_name_and_lines_and_is_also_its_stdin(lab):
+    config = """toolchains.run = [{ command = ["sh", "-c", 'basename $0; cat - $0', "$INPUT"], stdin = true }]
+    [test.a]\ndir = "tests"\ncomment = "#"\nexpect = { stdout_line = '# out: (.*)', stdin_file = "{name}" }"""
+    [result] = toml(lab, config, {"tests/it's.py": "a  # out: 1\r\n# out: 2\r\nb"}).run(sandbox="auto").results
+    assert result.actual == b"it's.py\n" + b"a  #\r\n#\r\nb" * 2
+
+
+def test_a_test_finds_a_readable_neighbour_by_its_relative_path_but_never_a_folder_of_tests(lab):
+    tests = {"p/deep/a": script('cd "${0%/*}"; cat ../.shared/x ../../../lib/y ../../q/a.out; :', "xy"), "q/a": ""}
+    lab.write({"lib/y": "y", "tests/p/.shared/x": "x", "tests/q/a.out": "z"})
+    project = gantlet.load(lab.suite(tests, sandbox={"read": ["lib", "tests/p/.shared", "tests/q"]}).config)
+    assert project.run(sandbox="auto").ok
+    assert ["tests/q holds tests" in warning.message for warning in project.warnings] == [True]
+
+
+def test_a_checker_sees_the_answers_that_the_program_does_not(lab):
+    config = """toolchains.run = [{ command = ["sh", "$INPUT"] }]\nsandbox.read = ["."]
+    test.a.dir = "tests"
+    test.a.expect = { compare = ["./check", "$EXPECTED", "$OUTPUT", "$INPUT"], accept = 0, reject = 1 }"""
+    test = script(f"mkdir .checker; ln -s /dev/null .checker/expected; ! grep -q . {lab.root}/check && printf ok", "ok")
+    toml(lab, config, {"check": "#!/bin/sh\ncmp $1 $2 && grep -q CHECK:ok $3", "tests/a": test, "tests/b": test})
+    assert list(lab.markers(sandbox="auto", jobs=1).values()) == ["PASS", "PASS"]
+
+
+def test_a_tests_arguments_and_a_listings_names_open_nothing_up(lab):
+    secret = lab.write({"../secret": "x"}).top / "secret"
+    config = """toolchains.run = [{ command = ["cat", "$ARGS"] }]\ntest.files.dir = "tests"
+    test.listed = { binary = "list", harness.list = ["--list"] }"""
+    lister = f"#!/bin/sh\nif [ $1 = --list ]; then echo {secret}; else cat $1; fi"
+    toml(lab, config, {"tests/a": f"// ARGS: {secret}\n// CHECK:x", "list": lister})
+    assert [lab.run(sandbox=mode).stats.passed for mode in ("off", "auto")] == [2, 0]
+
+
+def test_programs_are_built_listed_and_run_inside(lab):
+    code = '#include <stdio.h>\nint main() { return fopen("../secret", "r") || !puts("a") || !fopen("u.c", "r"); }'
+    config = 'test.unit = { sources = "u.c", harness.list = ["--list"] }\ntest.spec.worker.files = "spec.sh"'
+    events = [{"event": "SUITE_START", "count": 1}, {"event": "TEST_RESULT", "status": "PASS"}, {"event": "SUITE_END"}]
+    spec = "#!/bin/sh\ntest ! -e ../secret || exit\n" + "".join(f"echo '{json.dumps(event)}'\n" for event in events)
+    toml(lab, config, {"u.c": code, "spec.sh": spec, "../secret": ""})
+    assert [lab.run(sandbox=mode).stats.passed for mode in ("off", "auto")] == [0, 2]
+
+
+@pytest.mark.parametrize("make", ["ln -s {0}/q/a.out $1", "mkfifo $1", "rmdir ${{1%/*}}; ln -s {0}/q ${{1%/*}}"])
+def test_an_output_that_is_a_link_or_a_pipe_is_never_followed(lab, make):
+    first = {"exe": "touch", "args": ["$OUTPUT"], "output": "first/a.out"}
+    second = {"exe": "sh", "args": ["-c", make.format(lab.root / "tests"), "sh", "$OUTPUT"], "output": "second/a.out"}
+    [result] = lab.suite({"p/a": "//CHECK:ok", "q/a.out": "ok"}, [first, second]).run(sandbox="auto").results
+    assert (result.cause, result.actual) == ("no-output-file", b"")
+
+
+@pytest.mark.parametrize("machine", [Machine(), Machine("namespaces")], ids=str)
+def test_a_failures_folder_can_be_kept_and_the_next_job_has_a_new_one(lab, machine):
+    lab.suite({"p/a": "mkdir d; echo a >d/left; exit 1", "p/b": "test ! -e d && touch own"})
+    _, results = lab.results_on(machine, "--sandbox=auto", "--keep", "-j1")
+    assert (Path(results["a"]["kept"], "d/left").read_text(), results["b"]["marker"]) == ("a\n", "PASS")
+
+
+def test_a_program_that_is_replaced_between_jobs_is_the_one_that_runs(lab):
+    lab.write({"run": "#!/bin/sh\nprintf old", "new": "#!/bin/sh\nprintf new"})
+    lab.suite({"p/a": "//CHECK:old", "p/b": "//CHECK:new"}, testedExecutablePaths={"mine": "run"})
+    hook = "import os\ndef pytest_runtest_setup(item):\n    if 'p/b' in item.name: os.replace('new', 'run')"
+    assert (
+        "2 passed"
+        in lab.write({"conftest.py": hook}).cli("config.json", "--gantlet-sandbox=auto", program="pytest").stdout
+    )
+
+
+def test_each_team_reads_its_own_runtime_and_the_paths_beside_its_own_program(lab):
+    for team in "ab":
+        lab.write({f"{team}/bin/run": f"#!/bin/sh\ncat {lab.root}/[ab]/data; ls {lab.root}/lib", f"{team}/data": team})
+        (lab.root / "lib").mkdir(exist_ok=True)
+        subprocess.run(["gcc", "-shared", "-xc", "/dev/null", "-o", lab.root / f"lib/lib{team}.so"], check=True)
+    keys = {"testedExecutablePaths": {t: f"{t}/bin/run" for t in "ab"}, "runtimes": {t: f"lib/lib{t}.so" for t in "ab"}}
+    lab.suite({"p/a": ""}, [SHELL | {"arguments": ["-L$RT_PATH"]}], sandbox={"read": "$EXE/../../data"}, **keys)
+    assert [result.actual for result in lab.run(sandbox="auto").results] == [b"aliba.so\n", b"blibb.so\n"]
+
+
+def test_a_new_team_does_not_make_the_others_run_again(lab):
+    two_teams(lab, {"solution/a": PASSING}).write({"teams/team3/run": "#!/bin/sh\n. $1"})
+    gantlet.tournament(lab.config, out=lab.root / "out")
+    lab.config.write_text(lab.config.read_text().replace("team2", "team3"))
+    again = gantlet.tournament(lab.config, out=lab.root / "out", resume=True).run
+    assert [result.reused for result in again.results] == [True, True, False]
+
+
+@pytest.mark.parametrize("machine", [Machine(), Machine("namespaces")], ids=str)
+def test_a_denied_access_names_the_line_that_allows_it(lab, machine):
+    lab.write(
+        {
+            "my data/x": "ok",
+            "logs/old": "",
+            "lib/f.c": "int f() { return 0; }",
+            "lib/m.c": "int f(); int main() { return f(); }",
+        }
+    )
+    subprocess.run(
+        "gcc -shared f.c -o libf.so && gcc m.c -L. -lf -Wl,-rpath,'$ORIGIN/lib' -o ../linked",
+        shell=True,
+        cwd=lab.root / "lib",
+        check=True,
+    )
+    tests = {
+        "p/read": script(f"cat '{lab.root}/my data/x'", "ok"),
+        "p/write": f"echo >{lab.root}/logs/new",
+        "p/library": f"{lab.root}/linked",
+    }
+    others = {"p/answers": f"cat {lab.root}/tests/p/read", "p/missing": "cat /nowhere/x", "p/plain": "exit 1"}
+    sandbox = {"read": ["linked", "logs"], "write": []}
+    _, results = lab.suite(tests | others, sandbox=sandbox).results_on(machine, "--sandbox=auto")
+    assert results["answers"]["help"] == f"the sandbox keeps {lab.root}/tests/p/read from the program on purpose"
+    assert "it ran in the sandbox" in results["missing"]["help"] and results["plain"]["help"] is None
+    for name in "read", "write", "library":
+        [(key, paths)] = json.loads("{" + results[name]["help"].split("`")[1] + "}")["sandbox"].items()
+        sandbox[key] += paths
+    _, results = lab.suite({}, sandbox=sandbox).results_on(machine, *tests, "--sandbox=auto")
+    assert [result["marker"] for result in results.values()] == ["PASS"] * 3
+
+
+def test_every_slip_in_the_table_is_refused_at_once(folder):
+    table = {"mode": "on", "read": ["gone"], "env": ["A=1"], "memory": "lots", "processes": 1.5, "file_size": 1}
+    said = folder.suite({"p/a": PASSING}, sandbox=table).refused("config.json")
+    for part in "no sandbox mode", "cannot find the path", "`A=1`", "`lots` is no size", "cannot be 1.5", "`fileSize`?":
+        assert part in said
+
+
+def test_a_class_is_built_and_run_inside_with_each_team_kept_to_its_checkout(lab):
+    peek = "cat ../team2/words ../../tests/ref/a ../../../repos/team2/words ../../../roster.csv ../../../tests/ref/a"
+    build = f"#!/bin/sh\n{peek} >words; echo >../team2/planted; printf own >>words"
+    run = f'#!/bin/sh\ncd "${{0%/*}}"; cat words; {peek}; :'
+    lab.write(
+        {
+            "repos/team1/go": build,
+            "repos/team2/go": "#!/bin/sh\n",
+            "repos/team2/words": "own",
+            "roster.csv": "team\nteam1\nteam2\n",
+        }
+    )
+    lab.write(
+        {"repos/team1/run": run, "repos/team2/run": '#!/bin/sh\ncat "${0%/*}/words"', "ref": "#!/bin/sh\nprintf own"}
+    )
+    lab.suite(
+        {"ref/a": "//CHECK:own"}, testedExecutablePaths={"ref": "ref"}, solutionExecutable="ref", sandbox={"read": "."}
+    )
+    given = {"roster": lab.root / "roster.csv", "submissions": lab.root / "repos", "executable": "run", "build": "./go"}
+    for sandbox, markers in (None, ["PASS", "PASS", "PASS"]), ("off", ["PASS", "FAIL", "PASS"]):
+        prepared = gantlet.prepare_class(lab.config, **given, out=lab.root / "class", sandbox=sandbox)
+        assert [result.marker for result in gantlet.tournament(prepared.config, sandbox=sandbox).run.results] == markers
+        assert (lab.root / "class/teams/team2/planted").exists() == (sandbox == "off")
+
+
+@needs("valgrind")
+def test_a_failure_that_spoils_valgrinds_report_is_still_a_failure(lab):
+    [result] = gantlet.memcheck(lab.suite({"p/a": ": >.valgrind-1/spoilt; exit 1"}).config).run.results
+    assert result.status == "fail" and "breaks off" in result.reason
