@@ -6,7 +6,8 @@ PYTEST_DONT_REWRITE: without this word, pytest warns when it starts in a Python 
 # Names load on first use, so that pytest pays nothing for the plugin in a project that has no use for it.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ._core import Bundle, Case, Fatal, Finding, Problem, Result, Stats, Step, Suite
+    from . import vectors as vectors
+    from ._core import Bundle, Case, Change, Fatal, Finding, Problem, Result, Stats, Step, Suite
     from ._errors import ConfigError, Interrupted, NothingSelected
     from ._execution import Execution
     from ._grading.grades import Grade, Grades
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
     __version__: str
 else:
     _HOMES = {
-        "_core": "Bundle Case Fatal Finding Problem Result Stats Step Suite",
+        "_core": "Bundle Case Change Fatal Finding Problem Result Stats Step Suite",
         "_errors": "ConfigError Interrupted NothingSelected",
         "_execution": "Execution",
         "_memcheck": "Memcheck memcheck",
@@ -41,6 +42,8 @@ else:
 
         if name == "__version__":
             return import_module("._core", __name__).VERSION
+        if name == "vectors":
+            return import_module(".vectors", __name__)
         for home, names in _HOMES.items():
             if name in names.split():
                 globals()[name] = getattr(import_module(f".{home}", __name__), name)
@@ -48,12 +51,13 @@ else:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
     def __dir__():
-        return [*__all__, "__version__"]
+        return [*__all__, "__version__", "vectors"]
 
 
 __all__ = [
     "Bundle",
     "Case",
+    "Change",
     "Class",
     "ConfigError",
     "Execution",

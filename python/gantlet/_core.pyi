@@ -1,12 +1,15 @@
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from os import PathLike
+from pathlib import Path
 from typing import Literal, NoReturn, TypeAlias, final
 
 __all__ = [
     "RUN_FILE",
     "VERSION",
+    "Blessing",
     "Bundle",
     "Case",
+    "Change",
     "Execution",
     "Fatal",
     "Finding",
@@ -25,9 +28,11 @@ __all__ = [
     "Suite",
     "TimedJob",
     "Timings",
+    "find_vectors",
     "hash_file",
     "remove",
     "run_builds",
+    "run_vector",
     "serve",
     "suggest",
     "visible",
@@ -381,6 +386,38 @@ class Scores:
         self, teams: Sequence[int], toolchains: Sequence[int], most: int, *, excluded: bool, withheld: bool
     ) -> tuple[list[tuple[int, int, int]], int]: ...
     def result(self, job: tuple[int, int, int]) -> Result: ...
+
+@final
+class Change:
+    @property
+    def ids(self) -> list[str]: ...
+    @property
+    def failure(self) -> str: ...
+    @property
+    def files(self) -> list[str]: ...
+    @property
+    def diff(self) -> str: ...
+    @property
+    def written(self) -> bool: ...
+    @property
+    def refusal(self) -> str | None: ...
+    @property
+    def help(self) -> str | None: ...
+    def _diffs(self, colour: bool) -> list[str]: ...
+
+@final
+class Blessing:
+    def __new__(cls, plan: Plan, ids: set[str] | None, pool: Pool) -> Blessing: ...
+    def plan(self) -> Plan | None: ...
+    def advance(self, record: Record) -> None: ...
+    def changes(self) -> list[Change]: ...
+    def whole_diff(self, change: int, file: int) -> str: ...
+    def write(self, accepted: Sequence[int]) -> None: ...
+    def abandon(self) -> None: ...
+    def close(self) -> None: ...
+
+def find_vectors(root: _Path) -> list[Path]: ...
+def run_vector(folder: _Path, root: _Path, hooks: Mapping[str, object], bless: bool | None, switch: str) -> Result: ...
 
 @final
 class Pool:

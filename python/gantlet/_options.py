@@ -69,6 +69,10 @@ def for_core(select: Selectors | None, options: Options, mode: str, **of_mode: o
     given: dict[str, Any] = DEFAULTS | {name: value for name, value in options.items() if value is not None}
     if mode == "perf" and given["cluster"] is not None:
         raise refusal("usage", "perf compares times, so it runs on one machine", "leave out --cluster")
+    for name in ("fail_fast", "out", "resume", "cluster") if mode == "bless" else ():
+        if given[name]:
+            message = f"`--{name.replace('_', '-')}` has no meaning in blessing, which runs every test afresh, here"
+            raise refusal("usage", message, "leave it out")
     executables, limit = given["executables"], given["output_limit"]
     paths = executables if hasattr(executables, "items") else dict.fromkeys(listed(executables))
     return given | {

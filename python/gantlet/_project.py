@@ -13,7 +13,7 @@ from ._workers import new_pool
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator, Mapping
+    from collections.abc import Callable, Iterator, Mapping
 
     from typing_extensions import Unpack
 
@@ -115,6 +115,25 @@ class Project:
         Raises `ConfigError` if the run cannot be made, and `Interrupted` on an interrupt.
         """
         return self.start(select, reporters=reporters, progress=progress, **options).wait()
+
+    def bless(
+        self,
+        select: Selectors | None = None,
+        *,
+        accept: Callable[[_core.Change], object] | None = None,
+        progress: bool | None = None,
+        **options: Unpack[Options],
+    ) -> list[_core.Change]:
+        """Makes what the tests print now their expected output. Returns a change for each test that did not pass.
+
+        accept: asked about each change that can be made, before any is. The default is to make them all.
+        The other arguments are as for `run`. A test that still fails once it is blessed is put back as it was.
+        """
+        from ._blessing import Blessing
+
+        with Blessing(self._plan(select, options, "bless"), progress) as blessing:
+            possible = [(number, change) for number, change in enumerate(blessing.changes()) if not change.refusal]
+            return blessing.write(number for number, change in possible if accept is None or accept(change))
 
     def _select(
         self, select: Selectors | None, options: Options, mode: str = "regular", **of_mode: object

@@ -25,6 +25,13 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         options.declare(parser)
 
 
+def pytest_configure(config: pytest.Config) -> None:
+    if IS_SUPPORTED and config.getoption("gantlet_bless"):
+        from ._pytest.bless import Blesser
+
+        config.pluginmanager.register(Blesser(config))
+
+
 def pytest_collection(session: pytest.Session) -> None:
     if not IS_SUPPORTED:
         if (session.config.rootpath / CONFIG_NAME).exists():

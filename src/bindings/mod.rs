@@ -1,5 +1,6 @@
 //! The extension module `gantlet._core`. It converts values and releases the interpreter; it decides nothing.
 
+mod blessing;
 mod builds;
 mod findings;
 mod grade;
@@ -11,6 +12,7 @@ mod results;
 mod run;
 mod timings;
 mod values;
+mod vectors;
 
 #[pyo3::pymodule]
 mod _core {
@@ -18,6 +20,8 @@ mod _core {
 
     use pyo3::prelude::*;
 
+    #[pymodule_export]
+    use super::blessing::{Blessing, Change};
     #[pymodule_export]
     use super::builds::run_builds;
     #[pymodule_export]
@@ -40,6 +44,8 @@ mod _core {
     use super::timings::{TimedJob, Timings};
     #[pymodule_export]
     use super::values::{Bundle, Case, Fatal, Stats, Suite};
+    #[pymodule_export]
+    use super::vectors::{find_vectors, run_vector};
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

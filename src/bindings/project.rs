@@ -168,7 +168,7 @@ impl Project {
 }
 
 #[pyclass(frozen, module = "gantlet._core")]
-pub struct Plan(pub Arc<plan::Plan>, Py<PyAny>);
+pub struct Plan(pub Arc<plan::Plan>, pub Py<PyAny>);
 
 #[pymethods]
 impl Plan {

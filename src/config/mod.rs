@@ -7,6 +7,7 @@ mod extension;
 mod globs;
 mod json;
 mod keys;
+pub mod manifest;
 mod native;
 mod paths;
 mod reader;
@@ -18,6 +19,7 @@ mod template;
 mod toml;
 mod toolchain;
 mod tree;
+mod vectors;
 
 use std::io::Read;
 use std::path::{Path, PathBuf};

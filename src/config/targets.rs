@@ -1,7 +1,7 @@
 //! A `[test.NAME]` table, which has exactly one source of tests.
 
 use super::reader::{Field, Table};
-use super::{convention, globs, keys, paths, template};
+use super::{convention, globs, keys, paths, template, vectors};
 use crate::diagnostic::Diagnostic;
 use crate::model::{
     Binary, Cases, DeclaredCase, Env, Files, Harness, Listing, Program, Proof, Seconds, Shared, Source, Target,
@@ -10,18 +10,19 @@ use crate::model::{
 use crate::text::suggest;
 
 /// Each source's key, and the other keys that go with it.
-const SOURCES: [(&str, &[&str]); 4] = [
+const SOURCES: [(&str, &[&str]); 5] = [
     ("dir", &["include", "exclude", "comment", "toolchains", "expect"]),
     ("binary", &["runner", "harness", "cases", "cwd"]),
     ("sources", &["build", "build_timeout", "runner", "harness", "cases", "cwd"]),
     ("worker", &["cwd"]),
+    ("vectors", &["command", "materializers", "prepare"]),
 ];
 
 pub fn lower(field: Field, toolchains: &[Toolchain], runner: &[String]) -> Option<Target> {
     let (name, table) = (name(field, field.key), field.section(&keys::TARGET)?);
     let shared = shared(&table);
     let Some(given) = table.one_of(&SOURCES.map(|(key, _)| key), "a target has one source of tests") else {
-        let help = "give it one of `dir`, `binary`, `sources` or `worker`";
+        let help = "give it one of `dir`, `binary`, `sources`, `worker` or `vectors`";
         field.report_key(Diagnostic::error(
             "missing-key",
             format!("the target `{}` has no source of tests", field.key),
@@ -43,6 +44,7 @@ pub fn lower(field: Field, toolchains: &[Toolchain], runner: &[String]) -> Optio
     let source = match given.key {
         "dir" => Source::Files(Box::new(files(given, &table, toolchains)?)),
         "worker" => workers(given)?,
+        "vectors" => Source::Vectors(Box::new(vectors::lower(given, &table)?)),
         _ => {
             let (program, cases) = (program(given, &table), cases(&table));
             let runner = table.get("runner").map_or(runner.into(), self::runner);

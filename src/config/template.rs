@@ -19,6 +19,7 @@ fn spelling(variable: Variable) -> &'static str {
         Stdin => "STDIN",
         Expected => "EXPECTED",
         Feedback => "FEEDBACK",
+        Config => "CONFIG",
         Arguments => "ARGS",
         Sources => "SOURCES",
     }

@@ -5,9 +5,10 @@ mod blank;
 pub mod directives;
 mod fence;
 pub mod files;
-mod flaw;
-mod stated;
+pub mod flaw;
+pub mod stated;
 pub mod test_file;
+pub mod vectors;
 mod walk;
 pub mod workers;
 

@@ -1,7 +1,7 @@
 //! What one test file says.
 
 use std::collections::HashSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::directives::{self, Directive, Kind};
@@ -10,8 +10,8 @@ use super::flaw::Flaw;
 use super::{blank, stated};
 use crate::blob::Blob;
 use crate::model::{
-    Body, Case, Convention, Expectation, FileTest, Mode, Origin, Outcome, Payload, Project, Reason, Seconds, Size,
-    Source, Stated,
+    Body, Case, Convention, Expectation, FileTest, Files, Mode, Origin, Outcome, Payload, Project, Reason, Seconds,
+    Size, Source, Stated,
 };
 use crate::text::{cause, shortened};
 
@@ -37,20 +37,55 @@ fn read(case: &mut Case, project: &Project, mode: Mode, is_fenced: bool) {
         _ if project.solution.as_ref() == Some(package) => true,
         Mode::Tournament => false,
         Mode::Perf => project.executables.len() < 2 || project.executables.iter().all(|team| team.name != *package),
-        Mode::Regular | Mode::Memcheck => true,
+        Mode::Regular | Mode::Memcheck | Mode::Bless => true,
     };
     let fence = if is_fenced { Fence::around(&path, &case.identity.suite, files) } else { Fence::NONE };
-    if let Err(Flaw { line, problem, help }) = parse(case, &path, &files.convention, is_trusted, &fence) {
+    let reading = Reading { convention: &files.convention, is_trusted, fence, is_draft: false };
+    let parsed = reading.admit(&path).and_then(|()| parse(case, &path, &source(&path)?, &reading));
+    if let Err(Flaw { line, problem, help }) = parsed {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         settle(case, line, &Reason::Invalid { problem: format!("{name}:{line}: {problem}"), help });
     }
+}
+
+fn unread(case: &Case) -> Case {
+    Case { identity: case.identity.clone(), body: Body::Unread(case.identity.path.clone().into()), ..*case }
+}
+
+pub fn read_again(case: &Case, project: &Project, is_fenced: bool) -> Case {
+    let mut case = unread(case);
+    read(&mut case, project, Mode::Bless, is_fenced);
+    case
+}
+
+/// The case as it is with this source, where the file for its expected output need not be there yet.
+pub fn draft(case: &Case, source: &[u8], files: &Files, is_fenced: bool) -> Option<Case> {
+    let (mut draft, path) = (unread(case), Path::new(&case.identity.path));
+    let fence = if is_fenced { Fence::around(path, &case.identity.suite, files) } else { Fence::NONE };
+    let reading = Reading { convention: &files.convention, is_trusted: true, fence, is_draft: true };
+    reading.admit(path).and_then(|()| parse(&mut draft, path, source, &reading)).ok().map(|()| draft)
+}
+
+/// The files that a test names, even one that is skipped or invalid, each with whether it holds an expected output.
+pub fn named_files(path: &Path, convention: &Convention) -> Vec<(PathBuf, bool)> {
+    let source = source(path).unwrap_or_default();
+    let named = directives::scan(&source, &convention.comment).into_iter().filter_map(|found| {
+        let is_file = matches!(found.kind, Kind::CheckFile | Kind::InputFile);
+        is_file.then(|| (path.with_file_name(payload_name(&found)), found.kind == Kind::CheckFile))
+    });
+    let streams = [(&convention.stdout, true), (&convention.stderr, true), (&convention.stdin, false)];
+    let siblings = streams.into_iter().filter_map(|(stream, is_expected)| match stream {
+        Some(Stated::Sibling(template)) => Some((stated::sibling(path, template), is_expected)),
+        _ => None,
+    });
+    named.chain(siblings).collect()
 }
 
 fn settle(case: &mut Case, line: usize, reason: &Reason) {
     (case.line, case.body) = (line, Body::Settled(Box::new(Outcome::from(reason))));
 }
 
-fn source(path: &Path) -> Result<Vec<u8>, Flaw> {
+pub fn source(path: &Path) -> Result<Vec<u8>, Flaw> {
     if path.to_str().is_none() {
         return Err(Flaw::new(1, "its path is not UTF-8", "rename the file"));
     }
@@ -71,10 +106,23 @@ fn source(path: &Path) -> Result<Vec<u8>, Flaw> {
     Ok(bytes)
 }
 
-fn parse(case: &mut Case, path: &Path, convention: &Convention, is_trusted: bool, fence: &Fence) -> Result<(), Flaw> {
-    fence.check(path, 1, || "it is a link, and what it leads to".into())?;
-    let source = source(path)?;
-    let mut directives = directives::scan(&source, &convention.comment);
+struct Reading<'a> {
+    convention: &'a Convention,
+    is_trusted: bool,
+    fence: Fence,
+    /// The file for its expected output need not be there yet.
+    is_draft: bool,
+}
+
+impl Reading<'_> {
+    fn admit(&self, path: &Path) -> Result<(), Flaw> {
+        self.fence.check(path, 1, || "it is a link, and what it leads to".into())
+    }
+}
+
+fn parse(case: &mut Case, path: &Path, source: &[u8], reading: &Reading) -> Result<(), Flaw> {
+    let Reading { convention, is_trusted, ref fence, is_draft } = *reading;
+    let mut directives = directives::scan(source, &convention.comment);
     // With these a team could stall the run or steer marks. Its SKIP does no more than deleting the test would.
     directives.retain(|found| is_trusted || !matches!(found.kind, Kind::Timeout | Kind::KnownFailure | Kind::Points));
     let all = |kind| directives.iter().filter(|directive| directive.kind == kind).collect::<Vec<_>>();
@@ -88,16 +136,16 @@ fn parse(case: &mut Case, path: &Path, convention: &Convention, is_trusted: bool
     }
     fence.check_payloads(path, &directives, convention)?;
     let stdin = match (&convention.stdin, &convention.stdout) {
-        (Some(stdin), _) => stated::stream(path, &source, stdin)?.unwrap_or_default(),
+        (Some(stdin), _) => stated::stream(path, source, stdin)?.unwrap_or_default(),
         (None, Some(_)) => Payload::default(),
-        (None, None) => payload(path, &all(Kind::Input), &all(Kind::InputFile))?,
+        (None, None) => payload(path, &all(Kind::Input), &all(Kind::InputFile), false)?,
     };
     let (output, origin, expected_lines) = match &convention.stdout {
-        Some(stdout) => stated_output(path, &source, stdout)?,
-        None => checked_output(path, &all(Kind::Check), &all(Kind::CheckFile), &convention.comment)?,
+        Some(stdout) => stated_output(path, source, stdout, is_draft)?,
+        None => checked_output(path, &all(Kind::Check), &all(Kind::CheckFile), &convention.comment, is_draft)?,
     };
     let argument_lines: Vec<_> = match &convention.arguments {
-        Some(pattern) => stated::matches(&source, pattern).collect(),
+        Some(pattern) => stated::matches(source, pattern).collect(),
         None if convention.takes_arguments => {
             all(Kind::Arguments).iter().map(|found| (found.line, found.text)).collect()
         }
@@ -107,7 +155,7 @@ fn parse(case: &mut Case, path: &Path, convention: &Convention, is_trusted: bool
     let expectation = Expectation {
         output,
         origin,
-        end: stated::end(path, &source, convention)?,
+        end: stated::end(path, source, convention)?,
         comparison: convention.comparison.clone(),
         known_failure: all(Kind::KnownFailure).first().map(|found| remark(found)),
     };
@@ -171,16 +219,26 @@ fn words((line, text): (usize, &[u8])) -> Result<Vec<String>, Flaw> {
 /// The expected output, where it is stated, and the lines of the test that give it.
 type Expected = (Payload, Origin, Vec<usize>);
 
-fn checked_output(test: &Path, checks: &[&Directive], files: &[&Directive], comment: &str) -> Result<Expected, Flaw> {
+fn checked_output(
+    test: &Path,
+    checks: &[&Directive],
+    files: &[&Directive],
+    comment: &str,
+    is_draft: bool,
+) -> Result<Expected, Flaw> {
     let origin = match files.first() {
         Some(file) => Origin::File { name: payload_name(file) },
         None if checks.is_empty() => Origin::Unstated { comment: comment.into() },
         None => Origin::CheckLines { comment: comment.into() },
     };
-    Ok((payload(test, checks, files)?, origin, checks.iter().chain(files).map(|directive| directive.line).collect()))
+    Ok((
+        payload(test, checks, files, is_draft)?,
+        origin,
+        checks.iter().chain(files).map(|directive| directive.line).collect(),
+    ))
 }
 
-fn stated_output(test: &Path, source: &[u8], stdout: &Stated) -> Result<Expected, Flaw> {
+fn stated_output(test: &Path, source: &[u8], stdout: &Stated, is_draft: bool) -> Result<Expected, Flaw> {
     let output = stated::stream(test, source, stdout)?;
     match stdout {
         Stated::Lines(pattern) => Ok((
@@ -196,10 +254,11 @@ fn stated_output(test: &Path, source: &[u8], stdout: &Stated) -> Result<Expected
                     Err(Flaw::new(1, "it is an expected output whose test is missing", "add the test, or remove this"))
                 }
                 Some(output) => Ok((output, Origin::File { name }, Vec::new())),
+                None if is_draft => Ok((Payload::File(path), Origin::File { name }, Vec::new())),
                 None => Err(Flaw::new(
                     1,
                     format!("its expected output, `{name}`, is missing"),
-                    "add it, or `exclude` this file",
+                    "add it, make it with `gantlet bless`, or `exclude` this file",
                 )),
             }
         }
@@ -210,7 +269,7 @@ pub(super) fn payload_name(directive: &Directive) -> String {
     String::from_utf8_lossy(directive.text.trim_ascii()).into_owned()
 }
 
-fn payload(test: &Path, inline: &[&Directive], files: &[&Directive]) -> Result<Payload, Flaw> {
+fn payload(test: &Path, inline: &[&Directive], files: &[&Directive], may_lack: bool) -> Result<Payload, Flaw> {
     let Some(file) = files.first() else {
         let lines: Vec<_> = inline.iter().map(|directive| directive.text).collect();
         return Ok(Payload::Inline(lines.join(&b'\n').into()));
@@ -237,6 +296,9 @@ fn payload(test: &Path, inline: &[&Directive], files: &[&Directive]) -> Result<P
     let path = test.with_file_name(&name);
     match Blob::open(&path) {
         Ok(_) => Ok(Payload::File(path)),
+        Err(error) if may_lack && error.kind() == std::io::ErrorKind::NotFound && !path.is_symlink() => {
+            Ok(Payload::File(path))
+        }
         Err(error) => {
             let help = if name.contains('\\') {
                 "separate folders with `/`"

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Env, Expectation, Judging, Outcome, Payload, Project, Seconds, Shared, Word};
+use super::{Env, Expectation, Judging, Outcome, Payload, Project, Seconds, Shared, Vector, Word};
 
 /// What names a case wherever it is shown.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -44,6 +44,8 @@ pub enum Body {
     Call(Box<Call>),
     /// A test file that is skipped or invalid.
     Settled(Box<Outcome>),
+    /// A vector that cannot be used.
+    Invalid(Box<Outcome>),
     /// It stands for a target whose cases could not be had, and no filter hides it.
     Broken(Box<Outcome>),
 }
@@ -93,10 +95,17 @@ impl Case {
         let has_own_file = match &self.body {
             Body::Unread(_) | Body::File(_) | Body::Settled(_) => true,
             Body::Call(_) => self.has_parts(),
-            Body::Broken(_) => false,
+            Body::Invalid(_) | Body::Broken(_) => false,
         };
         let own = has_own_file.then(|| Path::new(&self.identity.path));
-        own.into_iter().chain(self.payloads().filter_map(Payload::file))
+        own.into_iter()
+            .chain(self.vector().map(|vector| vector.folder.as_path()))
+            .chain(self.payloads().filter_map(Payload::file))
+    }
+
+    pub fn vector(&self) -> Option<&Vector> {
+        let Body::Call(call) = &self.body else { return None };
+        if let Judging::Vector(job) = &call.judging { Some(&job.vector) } else { None }
     }
 
     pub fn is_broken(&self) -> bool {

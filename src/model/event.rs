@@ -31,6 +31,7 @@ pub enum Mode {
     Tournament,
     Perf,
     Memcheck,
+    Bless,
 }
 
 impl Mode {

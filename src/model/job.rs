@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     Call, Env, ErrorMatch, ErrorNames, Exit, Expectation, Layers, Marker, Outcome, Pattern, Payload, Policy, Reason,
-    Seconds, Settings, Size, StepRecord, TestCopy, Watch, Word,
+    Seconds, Settings, Size, StepRecord, TestCopy, VectorJob, Watch, Word,
 };
 
 /// All that a worker needs to run one case in one bundle.
@@ -28,6 +28,7 @@ pub struct Job {
     pub alone: bool,
     /// Keep the scratch folder if the job fails.
     pub keep: bool,
+    pub recording: Option<Recording>,
     pub watch: Option<Watch>,
     /// Find each step's peak memory, which takes a slower start.
     pub measures_memory: bool,
@@ -35,6 +36,15 @@ pub struct Job {
     pub log: Option<PathBuf>,
     pub sandbox: Option<Arc<Policy>>,
     pub test_copy: Option<TestCopy>,
+}
+
+/// Where a job leaves the whole of any output that could be blessed, of which its result keeps only a part.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Recording {
+    pub store: PathBuf,
+    pub name: String,
+    /// The file for its expected output is not there yet, so no output is right.
+    pub lacks_output: bool,
 }
 
 impl Job {
@@ -51,6 +61,7 @@ impl Job {
             output_limit: settings.output_limit.unwrap_or_default(),
             alone: false,
             keep: false,
+            recording: None,
             watch: None,
             measures_memory: false,
             log: None,
@@ -72,7 +83,8 @@ impl Job {
         let Call { step: name, words, env, cwd, judging } = call;
         let command =
             Command { name, words, product: Product::Stdout, reads_input: false, allow_error: true, under_test: true };
-        Self { env, cwd: Some(cwd), ..Self::new(vec![command], judging, own_timeout, settings) }
+        let cwd = (!matches!(judging, Judging::Vector(_))).then_some(cwd);
+        Self { env, cwd, ..Self::new(vec![command], judging, own_timeout, settings) }
     }
 }
 
@@ -114,6 +126,7 @@ pub enum Judging {
     Events {
         only: Vec<String>,
     },
+    Vector(Box<VectorJob>),
 }
 
 /// What a case's output must show, since a framework exits with 0 when it runs nothing.

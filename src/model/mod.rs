@@ -15,6 +15,7 @@ mod sandbox;
 mod target;
 mod template;
 mod timing;
+mod vector;
 
 pub use case::*;
 pub use event::*;
@@ -31,3 +32,4 @@ pub use sandbox::*;
 pub use target::*;
 pub use template::*;
 pub use timing::*;
+pub use vector::*;

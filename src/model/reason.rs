@@ -31,6 +31,14 @@ pub enum Reason {
     WrongExit { step: String, ending: Ending, detail: String },
     #[error("{0}")]
     WrongStderr(String),
+    #[error("{0}")]
+    Assertion(String),
+    #[error("{what}")]
+    NoSnapshot { what: String, help: String },
+    #[error("blessed {0}")]
+    Blessed(String),
+    #[error("{hook} failed: {what}")]
+    Hook { hook: String, what: String },
     #[error("the checker rejected the output{0}")]
     Rejected(String),
     #[error("the checker gave no verdict: {0}")]
@@ -71,6 +79,9 @@ impl Reason {
             Self::UnexpectedPass | Self::Listing(_) | Self::Build(_) => Marker::Fail,
             Self::Reported { is_error: false, .. } => Marker::Fail,
             Self::Reported { .. } | Self::CheckerBroke(_) => Marker::Error,
+            Self::Assertion(_) | Self::NoSnapshot { .. } => Marker::Fail,
+            Self::Blessed(_) => Marker::Pass,
+            Self::Hook { .. } => Marker::Error,
             Self::ExpectedFailure(_) => Marker::ErrorPass,
             Self::WrongError { .. } => Marker::ErrorFail,
             Self::Timeout { .. } => Marker::Timeout,
@@ -92,6 +103,10 @@ impl Reason {
             }
             Self::WrongError { .. } | Self::WrongExit { .. } => "exit-status",
             Self::WrongStderr(_) => "stderr",
+            Self::Assertion(_) => "assertion",
+            Self::NoSnapshot { .. } => "no-snapshot",
+            Self::Blessed(_) => "blessed",
+            Self::Hook { .. } => "hook",
             Self::Rejected(_) => "rejected",
             Self::CheckerBroke(_) => "checker",
             Self::NotRun => "not-run",
@@ -119,7 +134,7 @@ impl Reason {
         match self {
             Self::Mismatch { help, .. } | Self::WrongError { help, .. } | Self::NotStarted { help, .. } => help.clone(),
             Self::OverLimit { breach, spelling, .. } => breach.help(*spelling),
-            Self::Invalid { help, .. } => Some(help.clone()),
+            Self::Invalid { help, .. } | Self::NoSnapshot { help, .. } => Some(help.clone()),
             Self::Timeout { is_own: true, .. } => Some(
                 "look for an endless loop; if it is only slow, raise the test's or the target's own timeout".into(),
             ),

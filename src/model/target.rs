@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use globset::GlobSet;
 
-use super::{Comparison, Exit, Listing, Pattern, Proof, Seconds, Template};
+use super::{Comparison, Exit, Listing, Pattern, Proof, Seconds, Template, Vectors};
 
 pub type Env = Vec<(String, String)>;
 
@@ -54,6 +54,7 @@ pub enum Source {
         files: Vec<FileGlob>,
         command: Vec<Template>,
     },
+    Vectors(Box<Vectors>),
 }
 
 #[derive(Debug, Default)]

@@ -31,6 +31,7 @@ pub enum Variable {
     Stdin,
     Expected,
     Feedback,
+    Config,
     /// This and the next stand alone, for any number of words.
     Arguments,
     Sources,

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::select::{self, Selection};
 use super::{Confinement, Options};
 use crate::diagnostic::{Diagnostic, Refusal};
-use crate::discover::{binaries, broken, files, test_file, workers};
+use crate::discover::{binaries, broken, files, test_file, vectors, workers};
 use crate::model::{Case, Identity, Mode, Outcome, Project, Reason, Settings, Source};
 use crate::worker::{Errands, Worker};
 
@@ -34,6 +34,7 @@ pub fn selected(
             // They use no team's executable.
             _ if options.mode == Mode::Tournament => {}
             Source::Workers { files, command } => cases.extend(workers::find(project, target, files, command)),
+            Source::Vectors(source) => cases.extend(vectors::find(project, target, source)),
             Source::Binary(binary) => programs.push((target, &**binary)),
         }
     }
@@ -41,6 +42,10 @@ pub fn selected(
     tell_apart(&mut cases, project);
     selection.place(&cases);
     cases.retain(|case| !case.is_broken() || selection.may_reach(case.target));
+    // A test program has no expected output to bless, so it is built only if it may be what was asked for.
+    if options.mode == Mode::Bless && options.selectors.is_none() && !cases.is_empty() {
+        programs.clear();
+    }
     programs.retain(|(target, _)| selection.may_reach(*target));
     let confine = |target, store: Option<&_>, builds| Some(confinement?.of_target(target, store, builds));
     let (listed, store) = binaries::find(project, programs, settings, &confine, errands)?;

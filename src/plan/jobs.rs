@@ -15,7 +15,7 @@ use crate::worker::Work;
 impl Work for Plan {
     fn job(&self, index: usize) -> Result<Job, Report> {
         let planned = &self.jobs[index];
-        let job = self.plain_job(planned)?;
+        let job = Job { recording: self.recordings.get(index).cloned(), ..self.plain_job(planned)? };
         let Some(memcheck) = &self.options.memcheck else { return Ok(job) };
         memcheck.watch(job, planned).map_err(|problem| Report::from(&Reason::Harness(problem.message)))
     }
@@ -38,7 +38,9 @@ impl Plan {
                 None => self.file_job(planned, test).map_err(|why| Report::from(&Reason::Harness(why)))?,
             },
             Body::Call(call) => Job::of_call((**call).clone(), planned.case.timeout, self.settings),
-            Body::Settled(outcome) | Body::Broken(outcome) => return Err(Report::One(outcome.clone())),
+            Body::Settled(outcome) | Body::Invalid(outcome) | Body::Broken(outcome) => {
+                return Err(Report::One(outcome.clone()));
+            }
             Body::Unread(_) => return Err(Report::from(&Reason::Harness("the test was not read".into()))),
         };
         let store = self.store.as_ref().map(|store| store.home());

@@ -26,7 +26,7 @@ pub use sandbox::Confinement;
 
 use crate::diagnostic::{Diagnostic, Refusal};
 use crate::digest::Digests;
-use crate::model::{Case, FORMAT, Header, Mode, Project, Provenance, Settings};
+use crate::model::{Case, FORMAT, Header, Mode, Project, Provenance, Recording, Settings};
 use crate::worker::{Errands, Worker};
 use bundles::Setup;
 
@@ -36,9 +36,11 @@ pub struct Plan {
     settings: Settings,
     pub jobs: Vec<Planned>,
     pub warnings: Vec<Diagnostic>,
+    /// One for each job, if their outputs are to be blessed.
+    recordings: Vec<Recording>,
     /// Its folder holds the programs that were built for these jobs.
     store: Option<Worker>,
-    confinement: Option<Confinement>,
+    confinement: Option<Arc<Confinement>>,
     digests: Digests,
     provenance: Option<Provenance>,
 }
@@ -69,12 +71,41 @@ impl Plan {
             provenance::hash_tests(&mut cases, &digests);
         }
         let jobs = bundles::jobs(&project, &setups, cases);
-        let mut plan =
-            Self { project, options, settings, jobs, warnings, store, confinement, digests, provenance: None };
+        let (recordings, confinement) = (Vec::new(), confinement.map(Arc::new));
+        let mut plan = Self {
+            project,
+            options,
+            settings,
+            jobs,
+            warnings,
+            recordings,
+            store,
+            confinement,
+            digests,
+            provenance: None,
+        };
         plan.provenance = plan.options.needs_provenance().then(|| plan.take_provenance());
+        let every_bundle = (plan.options.mode == Mode::Bless).then(|| plan.jobs.clone());
         arrange::narrow(&mut plan.jobs, &plan.project, &plan.options)?;
+        if let Some(jobs) = every_bundle {
+            // Or a failing bundle would be believed without a word from those that pass.
+            let chosen: HashSet<_> = plan.jobs.iter().map(|job| Arc::as_ptr(&job.case)).collect();
+            plan.jobs = jobs.into_iter().filter(|job| chosen.contains(&Arc::as_ptr(&job.case))).collect();
+        }
         plan.options.seed.into_iter().for_each(|seed| arrange::shuffle(&mut plan.jobs, seed));
         Ok(plan)
+    }
+
+    /// A plan of other jobs, which need nothing built, and which all run and record their outputs.
+    pub fn recording(&self, jobs: Vec<Planned>, recordings: Vec<Recording>) -> Self {
+        let options = Options { fail_fast: false, out: None, resume: false, ..self.options.clone() };
+        let (project, settings, confinement) = (self.project.clone(), self.settings, self.confinement.clone());
+        let (warnings, store, digests, provenance) = Default::default();
+        Self { project, options, settings, jobs, warnings, recordings, store, confinement, digests, provenance }
+    }
+
+    pub fn is_confined(&self) -> bool {
+        self.confinement.is_some()
     }
 
     /// Refuses to run without a program that some job needs. A list of the jobs needs none.

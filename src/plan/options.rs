@@ -47,7 +47,7 @@ impl Options {
     }
 
     pub fn needs_provenance(&self) -> bool {
-        self.mode != Mode::Regular || self.out.is_some() || self.resume || self.shard.is_some()
+        !matches!(self.mode, Mode::Regular | Mode::Bless) || self.out.is_some() || self.resume || self.shard.is_some()
     }
 
     /// The standard library heeds both CPU affinity and cgroup quotas.

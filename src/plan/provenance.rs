@@ -9,6 +9,7 @@ use crate::digest::{Digests, Hash, Hasher, add, short};
 use crate::discover::in_parallel;
 use crate::model::{Case, ExecutableHashes, Job, Judging, Method, Provenance, Rules, Shard, Word};
 use crate::text::json;
+use crate::vector::linked_folders;
 
 /// Names and places are left out, so that a copy of a test has its hash.
 pub fn hash_tests(cases: &mut [Case], digests: &Digests) {
@@ -55,11 +56,12 @@ impl Plan {
     /// Each file and folder that a job is known to read, with its hash. A folder in a command is not looked into.
     pub fn ingredients(&self, Planned { setup, case, .. }: &Planned, job: &Job) -> Vec<(String, Option<Hash>)> {
         let mut words: Vec<_> = job.commands.iter().flat_map(|command| &command.words).collect();
-        let checker = checker_words(job);
-        words.extend(&checker);
+        let (others, linked) = (other_words(job), case.vector().map(linked_folders).unwrap_or_default());
+        words.extend(&others);
         let named = words.into_iter().filter_map(Word::as_path).filter(|path| **path != *case.identity.path);
         let of_executable = setup.source.iter().flat_map(|source| source.runtime.iter().chain(&source.inputs));
-        let declared = of_executable.chain(&self.project.inputs).chain(&job.links).map(|path| path.as_path());
+        let declared =
+            of_executable.chain(&self.project.inputs).chain(&job.links).chain(&linked).map(|path| path.as_path());
         let files = named.map(|path| (path, self.digests.of_file(path)));
         let trees = case.inputs().chain(declared).map(|path| (path, self.digests.of_tree(path)));
         files.chain(trees).map(|(path, hash)| (path.to_string_lossy().into_owned(), hash)).collect()
@@ -83,8 +85,17 @@ impl Plan {
     }
 }
 
-fn checker_words(job: &Job) -> Vec<Word> {
-    let Judging::Output { expectation, .. } = &job.judging else { return Vec::new() };
-    let Method::Checker(checker) = &expectation.comparison.method else { return Vec::new() };
-    checker.words.iter().filter_map(|word| word.as_text().map(Word::new)).collect()
+/// The fixed words of the commands that are not the job's own steps.
+fn other_words(job: &Job) -> Vec<Word> {
+    let words: Vec<_> = match &job.judging {
+        Judging::Output { expectation, .. } => match &expectation.comparison.method {
+            Method::Checker(checker) => checker.words.iter().collect(),
+            _ => Vec::new(),
+        },
+        Judging::Vector(job) => {
+            job.helpers.materializers.iter().flat_map(|(_, words)| words).chain(&job.helpers.prepare).collect()
+        }
+        _ => Vec::new(),
+    };
+    words.into_iter().filter_map(|word| word.as_text().map(Word::new)).collect()
 }

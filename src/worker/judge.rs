@@ -20,7 +20,7 @@ const REPORT_ERROR: &str = "print the error to stderr and exit non-zero";
 pub struct Judge<'a> {
     pub expectation: &'a Expectation,
     pub expected: Blob,
-    rule: ErrorMatch,
+    pub rule: ErrorMatch,
     names: &'a ErrorNames,
 }
 

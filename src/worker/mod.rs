@@ -12,9 +12,11 @@ mod java;
 mod judge;
 mod memcheck;
 mod pool;
+pub mod recording;
 pub mod slots;
 mod status;
 mod steps;
+mod vectors;
 mod verdict;
 
 use std::io::{self, BufRead, BufReader, Write};

@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use super::judge::Judge;
 use super::steps::{Halt, Last, Runner};
-use super::{advice, checker, events, java, memcheck, status};
+use super::{advice, checker, events, java, memcheck, recording, status, vectors};
 use crate::model::{
     Ending, Job, Judging, Marker, Message, Method, Outcome, Reason, Report, Size, Status, Word, milliseconds,
 };
@@ -65,12 +65,18 @@ fn judge(runner: &mut Runner) -> Result<Report, Halt> {
             runner.output_limit = Size(runner.output_limit.0.max(judge.room_needed()));
             let last = runner.run()?;
             let outcome = by_output(runner, &judge, test, &last)?;
+            recording::of_test(runner, judge, test, &last, &outcome)?;
             expectation.known_failure.iter().fold(outcome, |outcome, why| as_known_failure(outcome, why)).into()
         }
         Judging::Status { exit, proof } => status::of_case(&runner.run()?, exit, proof)?.into(),
         Judging::Listing(listing) => status::of_listing(&runner.run()?, listing)?,
         Judging::Events { only } => events::report(&runner.run()?, &runner.records[0], only)?,
+        Judging::Vector(job) => vectors::judge(runner, job)?.into(),
     })
+}
+
+pub fn is_finding(last: &Last) -> bool {
+    last.ending == Ok(FINDING.0) && last.command.words.contains(&Word::new(FINDING.1))
 }
 
 fn by_output(runner: &mut Runner, judge: &Judge, test: &Word, last: &Last) -> Result<Outcome, Halt> {
@@ -80,7 +86,7 @@ fn by_output(runner: &mut Runner, judge: &Judge, test: &Word, last: &Last) -> Re
         Err(reason) => return Ok(judge.cut_short(reason, product)?),
     };
     let stated = judge.expectation.end.as_ref();
-    if ending == FINDING.0 && command.words.contains(&Word::new(FINDING.1)) {
+    if is_finding(last) {
         return Ok(judge.finding(command, product, stderr)?);
     }
     if let Some(reason) = stated.and_then(|stated| status::wrong_exit(last, ending, &stated.exit)) {

@@ -104,6 +104,12 @@ def tree_markers(output):
     return {name: marker for marker, name in re.findall(r"^ +\[([A-Z-]+)\] (\S+)", output, re.M)}
 
 
+def tree_of(root):
+    """Each file's bytes, but for gantlet's own state."""
+    files = (path for path in sorted(root.rglob("*")) if path.is_file() and ".gantlet" not in path.parts)
+    return {str(path.relative_to(root)): path.read_bytes() for path in files}
+
+
 def eventually(condition):
     deadline = time.monotonic() + AMPLE
     while not (value := condition()):

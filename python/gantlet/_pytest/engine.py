@@ -81,9 +81,9 @@ class Engine:
             config.add_cleanup(engine._end_workers)
         return config.stash[ENGINE]
 
-    def planned(self, path: Path) -> Planned:
+    def planned(self, path: Path, *, afresh: bool = False) -> Planned:
         key = path.parent.resolve() / path.name
-        if key not in self._plans:
+        if afresh or key not in self._plans:
             self._plans[key] = Planned(path, self._config)
         return self._plans[key]
 

@@ -26,6 +26,7 @@ def declare(parser: pytest.Parser) -> None:
     add("--gantlet-executable", action="append", metavar="NAME[=PATH]", help="only this executable, or from this path")
     add("--gantlet-toolchain", action="append", metavar="NAME", help="only this toolchain")
     add("--gantlet-keep", action="store_true", help="keep the scratch folder of each failure")
+    add("--gantlet-bless", action="store_true", help="first make what the tests print their expected output")
     for name, (metavar, purpose) in SETTINGS.items():
         add(f"--gantlet-{name.replace('_', '-')}", metavar=metavar, help=purpose)
     parser.addini("gantlet_timeout", SETTINGS["timeout"][1], type="float", default=None)
@@ -72,6 +73,7 @@ def from_start(program: str, config: pytest.Config) -> Path | str:
 
 def with_our_flags(advice: str) -> str:
     """The core's advice names the command line's flags. Under pytest, `--timeout` is another plugin's."""
+    advice = advice.replace("`gantlet bless`", "`--gantlet-bless`")
     return re.sub(
         r"(?<![\w-])--(timeout|output-limit|error-match|executable|toolchain|keep|sandbox)\b", r"--gantlet-\1", advice
     )

@@ -9,6 +9,8 @@ from .._errors import printable, refusal
 MODES = {
     "regular": ("regular", "run the tests (the default)"),
     "list": ("list", "print the tests' ids"),
+    "bless": ("bless", "make what the tests print their expected output"),
+    "review": ("bless", "show each difference, and ask whether to accept it"),
     "class": ("class", "prepare a class's submissions for a tournament"),
     "perf": ("perf", "time the executables against one another"),
     "memcheck": ("memcheck", "run the tests under valgrind"),

@@ -128,6 +128,13 @@ impl Confinement {
                 folders.extend(files.iter().map(|files| files.folder.clone()));
                 words.extend(texts(command));
             }
+            Source::Vectors(vectors) => {
+                // They run on copies, and the project's folder would show them their snapshots.
+                folders.clear();
+                let materializers = vectors.helpers.materializers.iter().map(|(_, command)| command);
+                words
+                    .extend(materializers.chain([&vectors.helpers.prepare, &vectors.command]).flat_map(|it| texts(it)));
+            }
             Source::Binary(binary) => {
                 words.extend(binary.runner.iter().cloned());
                 match &binary.program {

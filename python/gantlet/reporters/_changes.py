@@ -1,0 +1,36 @@
+"""What blessing did, in words, for the command line and for pytest."""
+
+from __future__ import annotations
+
+from ._failure import from_here
+from ._text import BOLD, GREEN, RED, count, paint, safe
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+
+    from .._core import Change
+
+
+def title(change: Change) -> str:
+    first, *others = change.ids
+    return safe(first) + (f" and {count(len(others), 'other test')}" if others else "")
+
+
+def files(change: Change) -> list[str]:
+    return [safe(from_here(file)) for file in change.files]
+
+
+def outcome_lines(changes: list[Change], left: Mapping[int, str], color: bool = False) -> list[str]:
+    """`left` has a word for each change that was not asked for, by its number."""
+    lines, totals = [], {"blessed": 0}
+    for number, change in enumerate(changes):
+        word = "blessed" if change.written else "refused" if change.refusal else left[number]
+        totals[word] = totals.get(word, 0) + len(change.ids)
+        detail = ", ".join(files(change)) if change.written else change.refusal or change.failure
+        lines.append(f"{paint(word, GREEN if change.written else RED, color)} {title(change)}: {detail}")
+        if change.help:
+            lines.append(f"  {paint('help:', BOLD, color)} {change.help}")
+    if not changes:
+        return ["Nothing to bless: every selected test passes or is skipped."]
+    return [*lines, "", ", ".join(f"{total} {word}" for word, total in totals.items())]

@@ -1,0 +1,35 @@
+//! A target that runs a command on each vector.
+
+use super::paths;
+use super::reader::{Field, Table};
+use crate::diagnostic::Diagnostic;
+use crate::model::{Helpers, Template, Variable, Vectors};
+use crate::vector::check_suffix;
+
+pub fn lower(root: Field, table: &Table) -> Option<Vectors> {
+    let materializers = table.get("materializers").and_then(Field::entries).unwrap_or_default();
+    let helpers = Helpers {
+        materializers: materializers.into_iter().map(materializer).collect(),
+        prepare: table.get("prepare").map(|field| paths::command(field, &[])).unwrap_or_default(),
+    };
+    let command = table.require("command", r#"command = ["diff", "-r", "snapshot-a", "snapshot-b"]"#).map(|field| {
+        let command = paths::command(field, &[Variable::Name, Variable::Config, Variable::Arguments]);
+        if command.first().is_some_and(|program| program.uses(Variable::Arguments)) {
+            field.report(Diagnostic::error("bad-value", "`$ARGS` cannot be the program", "name the program before it"));
+        }
+        command
+    });
+    Some(Vectors { root: paths::folder(root, "folder of vectors")?, command: command?, helpers })
+}
+
+fn materializer(field: Field) -> (String, Vec<Template>) {
+    const ENDS: [Variable; 2] = [Variable::Input, Variable::Output];
+    if let Err(problem) = check_suffix(field.key) {
+        field.report_key(Diagnostic::error("bad-value", problem, r#"write it in quotes, as in ".sqlite.d" = [...]"#));
+    }
+    let mut command = paths::command(field, &ENDS);
+    if command.iter().all(|word| word.as_text().is_some()) {
+        command.extend(ENDS.map(Template::variable));
+    }
+    (field.key.into(), command)
+}

@@ -1,0 +1,154 @@
+//! The files to write for one test, or for several that share them.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use super::round::{Outputs, Test};
+use crate::digest::{Digests, Hash};
+use crate::files::write_atomically;
+use crate::text::{cause, visible};
+use crate::worker::recording::Store;
+
+/// Files with their content's hash at some moment. None is for one that was not there.
+pub type Seen = Vec<(PathBuf, Option<Hash>)>;
+
+/// Why a test is not blessed.
+#[derive(Debug, Clone)]
+pub struct Objection {
+    pub reason: String,
+    /// It may be empty.
+    pub help: String,
+}
+
+impl Objection {
+    pub fn new(reason: impl AsRef<str>, help: impl AsRef<str>) -> Self {
+        Self { reason: visible(reason.as_ref().as_bytes()), help: visible(help.as_ref().as_bytes()) }
+    }
+
+    pub fn stale(path: &Path) -> Self {
+        Self::new(format!("{} has changed since the test ran", path.display()), "bless it again")
+    }
+}
+
+impl From<io::Error> for Objection {
+    fn from(error: io::Error) -> Self {
+        Self::new(format!("cannot keep its output: {}", cause(&error)), "set TMPDIR to a folder with room")
+    }
+}
+
+/// Both contents are in the store.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Edit {
+    /// With every link resolved.
+    pub path: PathBuf,
+    pub before: Option<Hash>,
+    pub after: Hash,
+}
+
+pub struct Change {
+    pub ids: Vec<String>,
+    /// Why the first of them did not pass.
+    pub failure: String,
+    /// In the order in which to write them: a payload comes before the test that names it.
+    pub edits: Vec<Edit>,
+    pub objection: Option<Objection>,
+    pub is_written: bool,
+    /// Each test's target and file.
+    pub(super) tests: Vec<(usize, PathBuf)>,
+    pub(super) seen: Seen,
+    pub(super) outputs: Outputs,
+    /// It adds lines to the test, or takes some away.
+    pub(super) moves_lines: bool,
+}
+
+impl Change {
+    pub(super) fn new(Test { case, seen, .. }: &Test, failure: String) -> Self {
+        Self {
+            ids: vec![case.identity.id.clone()],
+            failure,
+            edits: Vec::new(),
+            objection: None,
+            is_written: false,
+            tests: vec![(case.target, case.identity.path.clone().into())],
+            seen: seen.clone(),
+            outputs: Vec::new(),
+            moves_lines: false,
+        }
+    }
+
+    pub(super) fn refuse(&mut self, objection: Objection) {
+        (self.edits, self.objection) = (Vec::new(), Some(objection));
+    }
+
+    /// Takes in a change with the same edits.
+    pub(super) fn join(&mut self, other: Self) {
+        self.ids.extend(other.ids);
+        self.tests.extend(other.tests);
+        self.seen.extend(other.seen);
+    }
+
+    /// Writes all of its files, or none.
+    pub(super) fn write(&mut self, store: &Store) {
+        if self.objection.is_some() || self.is_written {
+            return;
+        }
+        let (digests, edited) = (Digests::default(), self.edits.iter().map(|edit| (&edit.path, &edit.before)));
+        let mut watched = self.seen.iter().map(|(path, hash)| (path, hash)).chain(edited);
+        if let Some((path, _)) = watched.find(|(path, then)| digests.of_file(path) != **then) {
+            return self.refuse(Objection::stale(path));
+        }
+        self.is_written = true;
+        for (index, Edit { path, after, .. }) in self.edits.iter().enumerate() {
+            if let Err(error) = store.get(after).and_then(|content| write_atomically(path, &content)) {
+                let why = format!("cannot write {}: {}", path.display(), cause(&error));
+                self.edits.truncate(index);
+                return self.undo(Objection::new(why, "free some space, or make its folder writable"), store);
+            }
+        }
+    }
+
+    /// A file that someone has changed since it was written is theirs, and stays.
+    pub(super) fn undo(&mut self, mut objection: Objection, store: &Store) {
+        for Edit { path, before, after } in self.edits.iter().rev() {
+            let undone = match before {
+                _ if Digests::default().of_file(path) != Some(*after) => Err(io::Error::other("it has changed again")),
+                Some(before) => store.get(before).and_then(|content| write_atomically(path, &content)),
+                None => std::fs::remove_file(path),
+            };
+            if let Err(error) = undone {
+                let why = format!("{}; and {} was not put back: {}", objection.reason, path.display(), cause(&error));
+                objection = Objection::new(why, "look at it, and at any file that it names");
+                break;
+            }
+        }
+        self.is_written = false;
+        self.refuse(objection);
+    }
+
+    /// Writes `later` too, if all that it changes is numbers, which the lines that we moved can explain.
+    pub(super) fn renumber(&mut self, later: &Self, store: &Store) -> bool {
+        let shapes = |outputs: &Outputs| -> Option<Vec<_>> {
+            outputs
+                .iter()
+                .map(|(stream, hash)| Some((stream.clone(), without_numbers(store.get(hash).ok()?))))
+                .collect()
+        };
+        let [edit] = later.edits.as_slice() else { return false };
+        let is_explained = self.moves_lines
+            && shapes(&later.outputs)
+                .zip(shapes(&self.outputs))
+                .is_some_and(|(new, old)| new.iter().all(|it| old.contains(it)));
+        let own = self.edits.iter_mut().find(|own| own.path == edit.path && Some(own.after) == edit.before);
+        let Some(own) = own.filter(|_| is_explained && Digests::default().of_file(&edit.path) == edit.before) else {
+            return false;
+        };
+        let written = store.get(&edit.after).and_then(|content| write_atomically(&edit.path, &content));
+        written.map(|()| own.after = edit.after).is_ok()
+    }
+}
+
+fn without_numbers(mut text: Vec<u8>) -> Vec<u8> {
+    text.iter_mut().filter(|byte| byte.is_ascii_digit()).for_each(|digit| *digit = b'0');
+    text.dedup_by(|a, b| *a == b'0' && *b == b'0');
+    text
+}

@@ -1,0 +1,157 @@
+//! From the outputs that a test gave to the edits that make it expect them.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use regex::bytes::{Captures, Regex};
+
+use super::change::{Change, Edit, Objection};
+use super::forms::{self, Layout};
+use super::round::{Outputs, Test};
+use crate::discover::{stated, test_file};
+use crate::files::real_path;
+use crate::model::{Body, Case, Convention, Files, Method, Payload, Project, Stated};
+use crate::text::{cause, json, lines};
+use crate::worker::recording::{Store, Stream};
+
+/// Files, and what to put in each.
+type Writes = Vec<(PathBuf, Vec<u8>)>;
+
+pub fn fill(
+    change: &mut Change,
+    test: &Test,
+    outputs: &Outputs,
+    project: &Project,
+    store: &Store,
+) -> Result<(), Objection> {
+    let (case, path) = (&*test.case, Path::new(&test.case.identity.path));
+    let files = project.targets[case.target].files();
+    for (stream, hash) in outputs {
+        let output = store.get(hash)?;
+        let writes = match (stream, files) {
+            (Stream::Snapshot(file), _) => vec![(file.clone(), output)],
+            (
+                Stream::Stderr,
+                Some(Files { convention: Convention { stderr: Some(Stated::Sibling(name)), .. }, .. }),
+            ) => {
+                vec![(stated::sibling(path, name), output)]
+            }
+            (_, Some(files)) => {
+                let source = as_seen(path, test)?.ok_or_else(|| Objection::stale(path))?;
+                let drafter = Drafter { case, path, source: &source, files, is_error: *stream == Stream::Error };
+                let writes = drafter.writes(output)?;
+                let rewritten = writes.iter().find(|(file, _)| file == path);
+                change.moves_lines = rewritten.is_some_and(|(_, new)| lines(new).count() != lines(&source).count());
+                writes
+            }
+            (_, None) => unreachable!("a vector has only snapshots"),
+        };
+        for (file, content) in writes {
+            let before = as_seen(&file, test)?.map(|before| store.put(&before)).transpose()?;
+            change.edits.push(Edit { path: real_path(&file), before, after: store.put(&content)? });
+        }
+    }
+    let paths: std::collections::HashSet<_> = change.edits.iter().map(|edit| &edit.path).collect();
+    match paths.len() == change.edits.len() {
+        true => Ok(()),
+        false => Err(Objection::new("two of its outputs are kept in one file", "give each a file of its own")),
+    }
+}
+
+/// A file's content, which must be what it was when the test ran. None if it is not there.
+fn as_seen(path: &Path, test: &Test) -> Result<Option<Vec<u8>>, Objection> {
+    let unreadable = |error| Objection::new(format!("cannot read {}: {}", path.display(), cause(&error)), "");
+    let content = path.is_file().then(|| fs::read(path)).transpose().map_err(unreadable)?;
+    let then = test.seen.iter().find(|(seen, _)| seen == path).and_then(|(_, hash)| *hash);
+    if content.as_deref().map(blake3::hash) == then { Ok(content) } else { Err(Objection::stale(path)) }
+}
+
+struct Drafter<'a> {
+    case: &'a Case,
+    path: &'a Path,
+    source: &'a [u8],
+    files: &'a Files,
+    is_error: bool,
+}
+
+impl Drafter<'_> {
+    fn writes(&self, mut output: Vec<u8>) -> Result<Writes, Objection> {
+        let (before, expected) = self.read(self.source).ok_or_else(|| Objection::stale(self.path))?;
+        if let Payload::File(file) = expected {
+            return Ok(vec![(file, output)]);
+        }
+        let says = |source: &[u8], output: Payload| self.read(source) == Some((before.clone(), output));
+        let comment = self.files.convention.comment.as_str();
+        if let Some(Stated::Lines(pattern)) = &self.files.convention.stdout {
+            // Where only tokens count, the newline that each expected line has is harmless.
+            if matches!(self.files.convention.comparison.method, Method::Tokens(_))
+                && output.last().is_some_and(|last| *last != b'\n')
+            {
+                output.push(b'\n');
+            }
+            let refused = |why: &str| {
+                let help = "write its expected lines yourself, or give the target a `stdout_file`";
+                Objection::new(format!("`stdout_line` cannot state its output: {why}"), help)
+            };
+            let Layout { source, .. } =
+                forms::pattern_lines(self.source, comment, pattern, &output).map_err(refused)?;
+            return match says(&source, Payload::Inline(output.into())) {
+                true => Ok(vec![(self.path.into(), source)]),
+                false => Err(refused("the new lines would be read back as something else")),
+            };
+        }
+        let inline = self.true_to_lines(&output, |output| forms::check_lines(self.source, comment, output));
+        if let Some((source, _)) =
+            inline.filter(|(source, output)| says(source, Payload::Inline(output.clone().into())))
+        {
+            return Ok(vec![(self.path.into(), source)]);
+        }
+        let (name, file) = self.free_payload();
+        let named = self.true_to_lines(&output, |_| forms::check_file(self.source, comment, &name));
+        match named.filter(|(source, _)| says(source, Payload::File(file.clone()))) {
+            Some((source, output)) => Ok(vec![(file, output), (self.path.into(), source)]),
+            None => Err(Objection::new(
+                format!("its output needs a file, and a `CHECK_FILE:{name}` line would be read back as something else"),
+                "add a `CHECK_FILE:` line with a plain name yourself, and bless again",
+            )),
+        }
+    }
+
+    /// By the real parser: all that the test says but its expected output, and that output.
+    fn read(&self, source: &[u8]) -> Option<(String, Payload)> {
+        let Case { identity, timeout, body: Body::File(test), .. } =
+            test_file::draft(self.case, source, self.files, false)?
+        else {
+            return None;
+        };
+        let expectation = test.expectation;
+        let rest = (identity, timeout, test.stdin, test.arguments, expectation.end, expectation.known_failure);
+        Some((json(&rest), expectation.output))
+    }
+
+    /// The new source and the output, in which an error's line is the one that it has in that source.
+    fn true_to_lines(&self, output: &[u8], lay_out: impl Fn(&[u8]) -> Option<Layout>) -> Option<(Vec<u8>, Vec<u8>)> {
+        static LINE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(?i-u)(\bon\s+line\s+)(\d+)").unwrap());
+        let layout = lay_out(output)?;
+        if !self.is_error {
+            return Some((layout.source, output.into()));
+        }
+        let output = LINE.replace_all(output, |found: &Captures| {
+            let old = String::from_utf8_lossy(&found[2]).parse().ok();
+            match old.and_then(|old| layout.line_of(old)).filter(|new| Some(*new) != old) {
+                Some(new) => [&found[1], new.to_string().as_bytes()].concat(),
+                None => found[0].to_vec(),
+            }
+        });
+        Some((lay_out(&output)?.source, output.into_owned()))
+    }
+
+    /// A file that ends in `.out` is no test. With the test's whole name in it, no other test chooses the same.
+    fn free_payload(&self) -> (String, PathBuf) {
+        let own = crate::vector::name_of(self.path);
+        let names = std::iter::once(format!("{own}.out")).chain((2..).map(|number| format!("{own}-{number}.out")));
+        let mut files = names.map(|name| (name.clone(), self.path.with_file_name(name)));
+        files.find(|(_, file)| file.symlink_metadata().is_err()).expect("the names never end")
+    }
+}

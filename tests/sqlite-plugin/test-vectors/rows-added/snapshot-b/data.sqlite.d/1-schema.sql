@@ -1,0 +1,2 @@
+CREATE TABLE fruit (name TEXT);
+CREATE TABLE log (entry TEXT);

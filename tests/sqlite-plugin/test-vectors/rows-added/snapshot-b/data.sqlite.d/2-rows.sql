@@ -1,0 +1,2 @@
+INSERT INTO fruit VALUES ('fig'), ('plum');
+INSERT INTO log VALUES ('picked');
