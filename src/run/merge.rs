@@ -31,7 +31,7 @@ fn refusal(message: String, help: &str) -> Diagnostic {
     Diagnostic::error("bad-shards", message, help)
 }
 
-/// Each folder is the `--out` of one shard. Their journals are joined in `out`.
+/// There is at least one folder. Each is the `--out` of one shard. Their journals are joined in `out`.
 pub fn merge(folders: &[PathBuf], out: &Path) -> Result<Run, Diagnostic> {
     let is_out =
         |folder: &&PathBuf| out.canonicalize().is_ok_and(|out| folder.canonicalize().is_ok_and(|at| at == out));
@@ -45,11 +45,7 @@ pub fn merge(folders: &[PathBuf], out: &Path) -> Result<Run, Diagnostic> {
     stored::spare_other_mode(out, parts[0].run.header.mode)?;
     let unreadable = |error| stored::unreadable("a shard", &error);
     let items = items(&parts).map_err(unreadable)?;
-    let lacking = parts[0].shard.jobs.saturating_sub(items.chunk_by(|a, b| a.position == b.position).count());
-    if lacking > 0 {
-        let message = format!("no shard has a result for {}", count(lacking as u64, "job"));
-        return Err(refusal(message, "run each shard without --failed"));
-    }
+    check_whole(&parts, &items)?;
     let run = join(&parts, &items).map_err(unreadable)?;
     let journal = Journal::open(&out.join(journal::NAME), false)?;
     parts.iter().try_for_each(|part| journal.absorb(&part.folder.join(journal::NAME)))?;
@@ -99,11 +95,17 @@ fn check_fit(parts: &[Part]) -> Result<(), Diagnostic> {
             return Err(refusal(format!("{both} both hold shard {}/{}", a.shard.number, a.shard.of), "give only one"));
         }
     }
-    // With more shards than jobs, the last ones are empty.
-    let Shard { of, jobs, .. } = parts.first().map_or(Shard { number: 1, of: 1, jobs: 1 }, |part| part.shard);
-    match (1..=of.min(jobs)).find(|number| parts.get(number - 1).is_none_or(|part| part.shard.number != *number)) {
+    Ok(())
+}
+
+/// A shard that would be empty need not be there.
+fn check_whole(parts: &[Part], items: &[Item]) -> Result<(), Diagnostic> {
+    let Shard { of, jobs, .. } = parts[0].shard;
+    let lacking = jobs.saturating_sub(items.chunk_by(|a, b| a.position == b.position).count()) as u64;
+    match (1..=of).find(|number| parts.get(number - 1).is_none_or(|part| part.shard.number != *number)) {
+        _ if lacking == 0 => Ok(()),
         Some(number) => Err(refusal(format!("shard {number}/{of} is missing"), "run it, and name its folder too")),
-        None => Ok(()),
+        None => Err(refusal(format!("no shard has a result for {}", count(lacking, "job")), "run each without --failed")),
     }
 }
 

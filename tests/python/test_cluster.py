@@ -93,18 +93,24 @@ def test_another_build_on_a_machine_is_an_error(folder, shared):
     assert done.returncode == 2 and "install the same wheel" in done.stderr and "Traceback" not in done.stderr
 
 
-def test_a_lost_workers_jobs_run_elsewhere_and_count_once(folder, tmp_path):
-    pids = folder.root / "pids"
+def test_a_tournament_that_loses_a_worker_gives_the_grades_of_a_local_one(folder, tmp_path):
+    pids, teams = folder.root / "pids", {"solution": "/bin/sh", "team1": "/bin/sh", "team2": "/bin/true"}
     stalls = script(f'[ -z "$DOOMED" ] || {{ {hanging(pids)}; }}; printf ok', "ok")
-    folder.suite(MIXED | {f"r/{n:02}": stalls if n == 30 else PASSING for n in range(60)})
+    tests = {f"{team}/{n}": PASSING if n % 3 else "" for team in teams for n in range(9)} | {"team1/5": stalls}
+    folder.suite(tests, testedExecutablePaths=teams, solutionExecutable="solution")
+    words = ["tournament", "config.json", "--sandbox", "off", "--out"]
     with Cluster(tmp_path) as cluster:
         doomed = cluster.add_worker(DOOMED="1")
-        execution = gantlet.load(folder.config).start(cluster=cluster.address)
-        [pid] = pids_in(pids)
-        cluster.add_worker()
-        doomed.kill()
-        assert verdicts(execution.wait()) == verdicts(folder.run())
+        with folder.start(*words, "remote", "--cluster", cluster.address) as process:
+            [pid] = pids_in(pids)
+            cluster.add_worker()
+            doomed.kill()
+            process.communicate(timeout=2 * AMPLE)
         eventually(lambda: not is_running(pid))
+    assert process.returncode == folder.cli(*words, "local").returncode == 0
+    remote, local = folder.root / "remote", folder.root / "local"
+    assert (remote / "grades.csv").read_text() == (local / "grades.csv").read_text()
+    assert verdicts(gantlet.open_run(remote / "run.jsonl")) == verdicts(gantlet.open_run(local / "run.jsonl"))
 
 
 @needs("openssl")

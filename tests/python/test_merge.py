@@ -4,7 +4,7 @@ import json
 import shutil
 
 import pytest
-from kit import MIXED, PASSING
+from kit import MIXED, PASSING, needs
 
 import gantlet
 
@@ -51,6 +51,35 @@ def test_merged_shards_are_the_run_that_one_machine_makes(folder, count, options
     assert done.returncode == 1 and done.stdout.startswith("4 passed, 3 failed, 2 invalid, 2 skipped, 2 fatal")
     assert events(folder.root / "whole/run.jsonl") == events(folder.root / "single/run.jsonl")
     assert gantlet.run(folder.root, out=folder.root / "whole", resume=True).stats.reused == 4
+
+
+def test_a_merged_tournament_has_the_files_of_a_whole_one(folder):
+    teams = {"solution": "/bin/sh", "team1": "/bin/sh", "team2": "/bin/true", "team3": "gone/missing"}
+    tests = {f"{team}/{n}": PASSING if n else MIXED["p/a/fail"] for team in teams for n in range(4)}
+    folder.suite(tests, testedExecutablePaths=teams, solutionExecutable="solution")
+    for words in ["single"], ["part1", "--shard", "1/2"], ["part2", "--shard", "2/2"]:
+        assert folder.cli("tournament", "config.json", "--sandbox", "off", "--out", *words).returncode == 0
+    done = folder.cli("merge", "part1", "part2", "--out", "whole")
+    assert done.returncode == 0 and "team3" in done.stdout
+
+    def files(out):
+        timed = ("run.jsonl", "journal.jsonl", "report.html")
+        paths = [path for path in out.rglob("*") if path.is_file()]
+        return {path.relative_to(out): path.name in timed or path.read_text() for path in paths}
+
+    assert files(folder.root / "whole") == files(folder.root / "single")
+    assert (folder.root / "whole/grades.csv").exists()
+
+
+@pytest.mark.parametrize(("mode", "file"), [("perf", "perf.csv"), ("memcheck", "run.jsonl")])
+@needs("valgrind")
+def test_the_other_modes_merge_too(folder, mode, file):
+    folder.suite({"p/a": "", "p/b": ""}, testedExecutablePaths={"one": "/bin/true"})
+    for words in ["single"], ["part1", "--shard", "1/2"], ["part2", "--shard", "2/2"]:
+        assert folder.cli(mode, "config.json", "--out", *words).returncode == 0
+    assert folder.cli("merge", "part1", "part2", "--out", "whole").returncode == 0
+    whole, single = ({path.name for path in (folder.root / out).iterdir()} for out in ["whole", "single"])
+    assert file in whole and whole - {"journal.jsonl"} == single - {"journal.jsonl"}
 
 
 def test_shards_may_come_from_copies_of_the_project(folder, tmp_path):
