@@ -59,11 +59,17 @@ impl Digests {
     }
 }
 
+/// All in a folder that its hash is made from.
+pub fn contents(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    let entries = walkdir::WalkDir::new(folder).sort_by_file_name().min_depth(1).into_iter();
+    let kept = entries.filter_entry(|entry| !INCIDENTAL.iter().any(|name| entry.file_name() == *name));
+    kept.flatten().map(walkdir::DirEntry::into_path)
+}
+
 fn read_folder(folder: &Path) -> Hash {
     let mut hasher = Hasher::new();
-    let entries = walkdir::WalkDir::new(folder).sort_by_file_name().min_depth(1).into_iter();
-    for entry in entries.filter_entry(|entry| !INCIDENTAL.iter().any(|name| entry.file_name() == *name)).flatten() {
-        let path = entry.path();
+    for path in contents(folder) {
+        let path = path.as_path();
         add(&mut hasher, path.strip_prefix(folder).unwrap_or(path).as_os_str().as_encoded_bytes());
         add(&mut hasher, fs::read_link(path).unwrap_or_default().as_os_str().as_encoded_bytes());
         add(&mut hasher, path.is_file().then(|| read(path)).flatten().as_ref().map_or(&[], |hash| hash.as_bytes()));

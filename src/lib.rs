@@ -10,6 +10,7 @@
 #[cfg(feature = "python")]
 mod bindings;
 mod blob;
+mod check;
 mod compare;
 mod config;
 mod diagnostic;

@@ -5,6 +5,7 @@ PROGRAMS=(
   "chromedriver chromium-driver geckodriver"
   "chromium chromium firefox"
   "cmake cmake cmake"
+  "fish fish fish"
   "g++ g++ gxx"
   "gcc gcc gcc"
   "git git git"
@@ -20,6 +21,7 @@ PROGRAMS=(
   "setpriv util-linux util-linux"
   "tmux tmux tmux"
   "valgrind valgrind valgrind"
+  "zsh zsh zsh"
 )
 
 TOOLS="$PWD/.venv/tools"

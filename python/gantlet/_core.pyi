@@ -14,6 +14,7 @@ __all__ = [
     "Fatal",
     "Finding",
     "Lender",
+    "Lookout",
     "Plan",
     "Policy",
     "Pool",
@@ -28,6 +29,7 @@ __all__ = [
     "Suite",
     "TimedJob",
     "Timings",
+    "check",
     "find_vectors",
     "hash_file",
     "remove",
@@ -35,6 +37,7 @@ __all__ = [
     "run_vector",
     "serve",
     "suggest",
+    "to_toml",
     "visible",
 ]
 
@@ -327,11 +330,28 @@ class Project:
     def sandbox(self) -> str | None: ...
     @property
     def warnings(self) -> list[Problem]: ...
+    @property
+    def unready(self) -> list[Problem]: ...
+    def file_ids(self) -> list[str]: ...
     @staticmethod
     def from_file(path: _Path) -> Project: ...
     @staticmethod
     def from_data(text: str, root: _Path) -> Project: ...
     def plan(self, options: dict[str, object], pool: Pool) -> Plan: ...
+
+def to_toml(project: Project) -> str: ...
+def check(
+    project: Project, team: str | None, minimum_tests: float | None, ignore: Sequence[str]
+) -> tuple[list[Problem], int]: ...
+
+@final
+class Lookout:
+    def __new__(cls) -> Lookout: ...
+    @property
+    def programs(self) -> list[str]: ...
+    def aim(self, project: Project, debug_package: _Path | None) -> None: ...
+    def follow(self, plan: Plan) -> list[str]: ...
+    def look(self) -> tuple[dict[str, str], list[str], list[str]]: ...
 
 @final
 class Plan:

@@ -60,7 +60,7 @@ DEFAULTS: dict[str, object] = {
     "cluster": None,
 }
 # Each belongs to one mode, whose function gives it as a named argument.
-OF_MODES: dict[str, object] = {"warmups": None, "repeats": None, "slowdown": None, "valgrind": []}
+OF_MODES: dict[str, object] = {"warmups": None, "repeats": None, "slowdown": None, "valgrind": [], "watch": False}
 
 
 def for_core(select: Selectors | None, options: Options, mode: str, **of_mode: object) -> dict[str, object]:

@@ -5,15 +5,15 @@ from __future__ import annotations
 import os
 
 from . import _core
-from ._errors import NothingSelected
+from ._errors import NothingSelected, printable
 from ._execution import Execution
-from ._options import for_core
+from ._options import for_core, listed
 from ._search import usual_config
 from ._workers import new_pool
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterator, Mapping
+    from collections.abc import Callable, Iterable, Iterator, Mapping
 
     from typing_extensions import Unpack
 
@@ -134,6 +134,20 @@ class Project:
         with Blessing(self._plan(select, options, "bless"), progress) as blessing:
             possible = [(number, change) for number, change in enumerate(blessing.changes()) if not change.refusal]
             return blessing.write(number for number, change in possible if accept is None or accept(change))
+
+    def check(
+        self, *, team: str | None = None, minimum_tests: int | None = None, ignore: str | Iterable[str] = ()
+    ) -> list[_core.Problem]:
+        """Finds the slips in the tests and the config that would cost marks. It runs no test, and builds nothing.
+
+        The arguments are as the options of `gantlet check`. A finding that `is_warning` does not fail that command.
+        """
+        return self._check(team, minimum_tests, ignore)[0]
+
+    def _check(
+        self, team: str | None, minimum_tests: int | None, ignore: str | Iterable[str]
+    ) -> tuple[list[_core.Problem], int]:
+        return _core.check(self._core, team and printable(team), minimum_tests, list(map(printable, listed(ignore))))
 
     def _select(
         self, select: Selectors | None, options: Options, mode: str = "regular", **of_mode: object

@@ -1,5 +1,6 @@
 //! The extension module `gantlet._core`. It converts values and releases the interpreter; it decides nothing.
 
+mod authoring;
 mod blessing;
 mod builds;
 mod findings;
@@ -20,6 +21,8 @@ mod _core {
 
     use pyo3::prelude::*;
 
+    #[pymodule_export]
+    use super::authoring::{Lookout, check, to_toml};
     #[pymodule_export]
     use super::blessing::{Blessing, Change};
     #[pymodule_export]

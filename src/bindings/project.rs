@@ -11,6 +11,7 @@ use super::results::TestResult;
 use super::run::Pool;
 use super::values::{Bundle, Case};
 use crate::diagnostic::Diagnostic;
+use crate::discover::files;
 use crate::model::{self, Mode, Seconds, Settings};
 use crate::worker::Errands;
 use crate::{config, plan};
@@ -38,6 +39,7 @@ struct Options {
     sandbox: Option<String>,
     out: Option<PathBuf>,
     resume: bool,
+    watch: bool,
     engine: PathBuf,
     warmups: Option<i64>,
     repeats: Option<i64>,
@@ -89,6 +91,7 @@ impl TryFrom<Options> for plan::Options {
             sandbox: given.sandbox.map(|mode| mode.parse()).transpose()?,
             out: given.out.map(|out| std::path::absolute(&out).unwrap_or(out)),
             resume: given.resume,
+            watch: given.watch,
             engine: given.engine,
         })
     }
@@ -134,6 +137,14 @@ impl Project {
         self.0.targets.iter().filter_map(|target| Some(target.files()?.folder.as_os_str())).collect()
     }
 
+    /// The ids of its test files, which can be had without running anything.
+    fn file_ids(&self) -> Vec<String> {
+        let targets = self.0.targets.iter().enumerate();
+        let found =
+            targets.filter_map(|(at, target)| files::find(&self.0, at, target.files()?, None, &mut vec![]).ok());
+        found.flatten().map(|case| case.identity.id.clone()).collect()
+    }
+
     #[getter]
     fn solution(&self) -> Option<&str> {
         self.0.solution.as_deref()
@@ -152,6 +163,11 @@ impl Project {
     #[getter]
     fn warnings(&self) -> Vec<Problem> {
         problems(&self.0.warnings)
+    }
+
+    #[getter]
+    fn unready(&self) -> Vec<Problem> {
+        self.0.unready().map(Problem::from).collect()
     }
 
     /// Builds and listings run on the pool's workers.

@@ -3,7 +3,7 @@
 use super::reader::{Field, Reader, Table};
 use super::toolchain::{self, TypedStep};
 use super::tree::Node;
-use super::{paths, sandbox, template};
+use super::{paths, requirements, sandbox, template};
 use crate::diagnostic::Diagnostic;
 use crate::model::{Convention, Executable, Files, Project, Shared, Source, Spelling, Target, Toolchain};
 use crate::text::suggest;
@@ -11,8 +11,12 @@ use crate::text::suggest;
 const SETTINGS: [&str; 3] = ["timeout", "outputLimit", "errorMatch"];
 const ERROR_NAMES: [&str; 2] = ["runtimeErrors", "linelessErrors"];
 const KEYS: [&str; 6] = ["inputs", "testDir", "testedExecutablePaths", "toolchains", "runtimes", "solutionExecutable"];
-const STEP_KEYS: [&str; 9] =
+pub const STEP_KEYS: [&str; 9] =
     ["stepName", "executablePath", "exe", "arguments", "args", "output", "allowError", "usesInStr", "usesRuntime"];
+
+pub fn top_keys() -> Vec<&'static str> {
+    [&KEYS[..], &SETTINGS, &ERROR_NAMES, &["sandbox", "check"]].concat()
+}
 
 pub fn lower(reader: &Reader, tree: &Node) -> Project {
     let top = reader.top(tree);
@@ -23,7 +27,7 @@ pub fn lower(reader: &Reader, tree: &Node) -> Project {
         old.report_key(Diagnostic::error("old-format", message, help));
         return Project::default();
     }
-    let Some(table) = top.table(&[&KEYS[..], &SETTINGS, &ERROR_NAMES, &["sandbox"]].concat()) else {
+    let Some(table) = top.table(&top_keys()) else {
         return Project::default();
     };
 
@@ -46,6 +50,7 @@ pub fn lower(reader: &Reader, tree: &Node) -> Project {
         inputs: paths::inputs(table.get("inputs")),
         settings: table.settings(SETTINGS),
         sandbox: sandbox::lower(&table, Spelling::Json),
+        requirements: requirements::lower(&table, Spelling::Json),
         error_names: table.error_names(ERROR_NAMES),
         ..Project::default()
     }

@@ -43,5 +43,5 @@ pub fn lower(reader: &Reader, tree: &Node, extends: Field, may_extend: bool) -> 
             }
         }
     }
-    Ok(project)
+    Ok(Project { extended: project.file.clone(), ..project })
 }

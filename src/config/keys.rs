@@ -53,6 +53,7 @@ pub const TOP: Section = Section {
         ("toolchains", Named(&List(&Table(&STEP))), "The steps that each test file goes through"),
         ("runner", RUNNER_FORMS, "A command to put before every target's binary, such as an emulator"),
         ("sandbox", Table(&SANDBOX), "What a [sandboxed](sandbox.md) job may do"),
+        ("check", Table(&CHECK), "What [`gantlet check`](check.md) requires"),
         ("test", Named(&Table(&TARGET)), "The targets: where tests come from"),
     ],
 };
@@ -74,6 +75,16 @@ pub const SANDBOX: Section = Section {
             "For one file. The default is `256M`, or the output limit if that is more",
         ),
         ("disk", Either(&[Text, Number]), "For all that a step writes. The default is `1G` more than the output limit"),
+    ],
+};
+
+pub const CHECK: Section = Section {
+    title: "The check",
+    required: &[],
+    keys: &[
+        ("team", Text, "The name that a package must have. Only that one is checked"),
+        ("minimum_tests", Number, "How many tests that count each package must hold"),
+        ("ignore", TEXTS, "The codes of findings to leave out"),
     ],
 };
 
@@ -114,6 +125,7 @@ pub const TARGET: Section = Section {
     required: &[],
     keys: &[
         ("dir", Text, "A source: a folder of test files"),
+        ("packages", Flag, "With `dir`: each folder in it is a package, and files directly in it do not run"),
         ("include", GLOBS, "With `dir`: only the files that match"),
         ("exclude", GLOBS, "With `dir`: not the files that match"),
         ("comment", Text, "With `dir`: the comment marker. The default is `//`"),

@@ -1,6 +1,7 @@
 //! From a config's text to a `Project`, with every problem found in one pass.
 
 mod convention;
+mod convert;
 pub mod document;
 mod dragon_runner;
 mod extension;
@@ -13,6 +14,7 @@ mod paths;
 mod reader;
 #[cfg(test)]
 mod reference;
+mod requirements;
 mod sandbox;
 mod targets;
 mod template;
@@ -25,7 +27,9 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+pub use convert::to_toml;
 pub use paths::{check_runnable, locate_executable, on_path};
+pub use requirements::texts;
 
 use crate::diagnostic::{Diagnostic, Refusal, Source};
 use crate::model::{Project, Size};
@@ -131,7 +135,10 @@ fn config_in(folder: &Path) -> Result<PathBuf, Diagnostic> {
     }
     let names: Vec<_> = found.iter().map(|path| path.display().to_string()).collect();
     let (amount, help) = match names.as_slice() {
-        [] => ("no config", "give the path of a gantlet.toml or of a JSON config".into()),
+        [] => (
+            "no config",
+            "give the path of a gantlet.toml or of a JSON config, or start one with `gantlet init`".into(),
+        ),
         _ => ("several configs", format!("name one of them: {}", names.join(", "))),
     };
     Err(Diagnostic::error("no-config", format!("the folder {} holds {amount}", folder.display()), help))

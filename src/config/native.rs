@@ -3,7 +3,7 @@
 use super::reader::{Field, Reader};
 use super::toolchain::{self, TypedStep};
 use super::tree::Node;
-use super::{keys, paths, sandbox, targets, template};
+use super::{keys, paths, requirements, sandbox, targets, template};
 use crate::diagnostic::Diagnostic;
 use crate::model::{Executable, Project, Spelling, Toolchain, Variable};
 use crate::text::suggest;
@@ -34,6 +34,7 @@ pub fn lower(reader: &Reader, tree: &Node) -> Project {
         inputs: paths::inputs(top.get("inputs")),
         settings: top.settings(["timeout", "output_limit", "error_match"]),
         sandbox: sandbox::lower(&top, Spelling::Toml),
+        requirements: requirements::lower(&top, Spelling::Toml),
         error_names: top.error_names(["runtime_errors", "lineless_errors"]),
         ..Project::default()
     }

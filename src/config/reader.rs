@@ -58,9 +58,7 @@ impl Reader {
         let mut problems = self.problems.into_inner();
         let usable = problems.iter().all(|problem| problem.is_warning);
         if !usable {
-            let executables = project.executables.iter().flat_map(|exe| [&exe.path_problem, &exe.runtime_problem]);
-            let steps = project.toolchains.iter().flat_map(|toolchain| &toolchain.problems);
-            problems.extend(executables.flatten().chain(steps).take(MOST_PROBLEMS).cloned());
+            problems.extend(project.unready().take(MOST_PROBLEMS).cloned());
         }
         problems.sort_by_key(|problem| problem.place.as_ref().map(|place| place.span.start));
         if usable { Ok(Project { warnings: problems, ..project }) } else { Err(Refusal::Config(problems)) }

@@ -11,7 +11,7 @@ use crate::text::suggest;
 
 /// Each source's key, and the other keys that go with it.
 const SOURCES: [(&str, &[&str]); 5] = [
-    ("dir", &["include", "exclude", "comment", "toolchains", "expect"]),
+    ("dir", &["packages", "include", "exclude", "comment", "toolchains", "expect"]),
     ("binary", &["runner", "harness", "cases", "cwd"]),
     ("sources", &["build", "build_timeout", "runner", "harness", "cases", "cwd"]),
     ("worker", &["cwd"]),
@@ -102,7 +102,7 @@ fn files(dir: Field, table: &Table, toolchains: &[Toolchain]) -> Option<Files> {
     let used: Vec<_> =
         toolchains.iter().filter(|toolchain| chosen.is_empty() || chosen.contains(&toolchain.name)).collect();
     Some(Files {
-        needs_packages: false,
+        needs_packages: table.is_set("packages"),
         include: table.get("include").map(globs::set),
         exclude: table.get("exclude").map(globs::set).unwrap_or_default(),
         toolchains: chosen,

@@ -2,6 +2,7 @@
 
 use memchr::memmem;
 
+use crate::model::Convention;
 use crate::text::lines;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -38,6 +39,20 @@ const LEADING: [(&str, Kind); 6] = [
 impl Kind {
     pub fn spelling(self) -> &'static str {
         ANYWHERE.iter().chain(&LEADING).find(|(_, kind)| *kind == self).map_or("", |(spelling, _)| spelling)
+    }
+
+    pub fn is_file(self) -> bool {
+        matches!(self, Self::CheckFile | Self::InputFile)
+    }
+
+    /// Another convention for a stream turns off the directives for it.
+    pub fn is_heeded(self, convention: &Convention) -> bool {
+        match self {
+            Self::Check | Self::CheckFile => convention.stdout.is_none(),
+            Self::Input | Self::InputFile => convention.stdout.is_none() && convention.stdin.is_none(),
+            Self::Arguments => convention.takes_arguments && convention.arguments.is_none(),
+            _ => true,
+        }
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::directives::{Directive, Kind};
+use super::directives::Directive;
 use super::flaw::Flaw;
 use super::stated;
 use super::test_file::payload_name;
@@ -21,16 +21,15 @@ impl Fence {
             // A debug package from elsewhere.
             _ => test.ancestors().nth(suite.split('/').count()).unwrap_or(test).to_path_buf(),
         };
-        Self(Some(real_path(&package)))
+        Self::at(&package)
+    }
+
+    pub fn at(package: &Path) -> Self {
+        Self(Some(real_path(package)))
     }
 
     pub fn check_payloads(&self, test: &Path, directives: &[Directive], convention: &Convention) -> Result<(), Flaw> {
-        let is_heeded = |found: &&Directive| match found.kind {
-            Kind::CheckFile => convention.stdout.is_none(),
-            Kind::InputFile => convention.stdout.is_none() && convention.stdin.is_none(),
-            _ => false,
-        };
-        for found in directives.iter().filter(is_heeded) {
+        for found in directives.iter().filter(|found| found.kind.is_file() && found.kind.is_heeded(convention)) {
             let name = payload_name(found);
             self.check(&test.with_file_name(&name), found.line, || {
                 format!("`{name}`, which `{}` names,", found.kind.spelling())

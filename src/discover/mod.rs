@@ -3,13 +3,13 @@
 pub mod binaries;
 mod blank;
 pub mod directives;
-mod fence;
+pub mod fence;
 pub mod files;
 pub mod flaw;
 pub mod stated;
 pub mod test_file;
 pub mod vectors;
-mod walk;
+pub mod walk;
 pub mod workers;
 
 use std::sync::Arc;

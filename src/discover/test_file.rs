@@ -265,7 +265,7 @@ fn stated_output(test: &Path, source: &[u8], stdout: &Stated, is_draft: bool) ->
     }
 }
 
-pub(super) fn payload_name(directive: &Directive) -> String {
+pub fn payload_name(directive: &Directive) -> String {
     String::from_utf8_lossy(directive.text.trim_ascii()).into_owned()
 }
 

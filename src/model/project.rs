@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use super::{SandboxConfig, Target, Template, Variable};
+use super::{Requirements, SandboxConfig, Target, Template, Variable};
 use crate::diagnostic::Diagnostic;
 use crate::text::suggest;
 
@@ -13,6 +13,8 @@ use crate::text::suggest;
 pub struct Project {
     /// None for a config that was given as data.
     pub file: Option<PathBuf>,
+    /// The config that it extends.
+    pub extended: Option<PathBuf>,
     /// The folder that relative paths start from.
     pub root: PathBuf,
     /// What the ids of its targets start with.
@@ -26,10 +28,17 @@ pub struct Project {
     pub settings: Settings,
     pub error_names: ErrorNames,
     pub sandbox: SandboxConfig,
+    pub requirements: Requirements,
     pub warnings: Vec<Diagnostic>,
 }
 
 impl Project {
+    /// The programs that it lacks. These stop only a run that needs them.
+    pub fn unready(&self) -> impl Iterator<Item = &Diagnostic> {
+        let executables = self.executables.iter().flat_map(|exe| [&exe.path_problem, &exe.runtime_problem]);
+        executables.flatten().chain(self.toolchains.iter().flat_map(|toolchain| &toolchain.problems))
+    }
+
     /// `package:target`, or nothing for a target without a name.
     pub fn label(&self, target: &Target) -> String {
         if target.name.is_empty() { String::new() } else { format!("{}:{}", self.package, target.name) }

@@ -70,7 +70,7 @@ pub struct SandboxConfig {
     pub spelling: Spelling,
 }
 
-/// How a config would spell a key of its `sandbox` table, for advice.
+/// How a config would spell a key of its `sandbox` or `check` table.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 pub enum Spelling {
     #[default]
@@ -80,7 +80,11 @@ pub enum Spelling {
 
 impl Spelling {
     pub fn key(self, key: &str) -> &str {
-        if (self, key) == (Self::Json, "file_size") { "fileSize" } else { key }
+        match (self, key) {
+            (Self::Json, "file_size") => "fileSize",
+            (Self::Json, "minimum_tests") => "minimumTests",
+            _ => key,
+        }
     }
 
     /// `value` is JSON, which is TOML too for the values that these keys take.

@@ -106,6 +106,14 @@ pub struct FileGlob {
     pub rest: Option<globset::GlobMatcher>,
 }
 
+impl FileGlob {
+    /// How many levels under `folder` a match may lie.
+    pub fn depth(&self) -> usize {
+        let pattern = self.rest.as_ref().map(|rest| rest.glob().glob());
+        pattern.map_or(0, |pattern| if pattern.contains("**") { usize::MAX } else { pattern.split('/').count() })
+    }
+}
+
 #[derive(Debug)]
 pub struct Binary {
     pub program: Program,

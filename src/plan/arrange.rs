@@ -62,3 +62,25 @@ pub fn shuffle(jobs: &mut [Planned], seed: u64) {
         });
     }
 }
+
+/// Executables, bundles, packages and suites stay whole, and within each, what holds an earlier failure comes first.
+pub fn failures_first(jobs: &mut [Planned], project: &Project) {
+    type Same = fn(&Planned, &Planned) -> bool;
+    const LEVELS: [Same; 5] = [
+        |a, b| a.setup.bundle.executable == b.setup.bundle.executable,
+        |a, b| Arc::ptr_eq(&a.setup, &b.setup),
+        |a, b| a.case.identity.package == b.case.identity.package,
+        |a, b| a.case.identity.suite == b.case.identity.suite,
+        |_, _| false,
+    ];
+    fn sort(jobs: &mut [Planned], levels: &[Same], has_failed: &impl Fn(&Planned) -> bool) {
+        let Some((same, inner)) = levels.split_first().filter(|_| jobs.iter().any(has_failed)) else { return };
+        jobs.chunk_by_mut(same).for_each(|group| sort(group, inner, has_failed));
+        let (first, rest): (Vec<_>, Vec<_>) = jobs.chunk_by(same).partition(|group| has_failed(&group[0]));
+        let sorted = [first, rest].concat().concat();
+        jobs.clone_from_slice(&sorted);
+    }
+    if let Ok(failures) = Failures::load(project) {
+        sort(jobs, &LEVELS, &|job| failures.holds(job, project));
+    }
+}

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Planned, state};
+use super::{Plan, Planned, state};
 use crate::diagnostic::Diagnostic;
 use crate::files::write_atomically;
 use crate::model::Project;
@@ -24,6 +24,14 @@ pub struct Failures {
 
 fn path(project: &Project) -> Option<PathBuf> {
     state::file(project, "failed.json")
+}
+
+/// The jobs that a watch starts before their turn.
+pub fn earlier(plan: &Plan) -> Vec<usize> {
+    /// Their reports wait for the jobs before them, and the dispatcher pauses when very many do.
+    const MOST: usize = 1000;
+    let Ok(failures) = Failures::load(&plan.project) else { return Vec::new() };
+    (0..plan.jobs.len()).filter(|at| failures.holds(&plan.jobs[*at], &plan.project)).take(MOST).collect()
 }
 
 impl Failures {
@@ -66,12 +74,12 @@ impl Failures {
         self.has(&job.setup.bundle.bundle, &job.case.identity.id) || self.has(&label, &label)
     }
 
-    fn merge(&mut self, project: &Project, jobs: &[Planned], passed: &[bool]) {
+    fn merge(&mut self, project: &Project, jobs: &[Planned], passed: &[Option<bool>]) {
         for jobs in jobs.chunk_by(|a, b| a.case.target == b.case.target) {
             let label = project.label(&project.targets[jobs[0].case.target]);
             self.failed.get_mut(&label).map(|ids| ids.remove(&label));
         }
-        for (job, passed) in jobs.iter().zip(passed) {
+        for (job, passed) in jobs.iter().zip(passed).filter_map(|(job, passed)| Some((job, (*passed)?))) {
             let (bundle, id) = (&job.setup.bundle.bundle, &job.case.identity.id);
             if !passed {
                 self.failed.entry(bundle.clone()).or_default().insert(id.clone());
@@ -82,9 +90,11 @@ impl Failures {
         self.failed.retain(|_, ids| !ids.is_empty());
     }
 
-    /// Jobs that are not among these keep their record. A project that has never failed gets no file.
-    pub fn record(project: &Project, jobs: &[Planned], passed: &[bool]) -> io::Result<()> {
-        let Some(path) = path(project).filter(|path| passed.contains(&false) || path.exists()) else { return Ok(()) };
+    /// Jobs that have no verdict here keep their record. A project that has never failed gets no file.
+    pub fn record(project: &Project, jobs: &[Planned], passed: &[Option<bool>]) -> io::Result<()> {
+        let Some(path) = path(project).filter(|path| passed.contains(&Some(false)) || path.exists()) else {
+            return Ok(());
+        };
         state::make_folder_for(&path)?;
         // Shards may end at the same moment. Some network file systems have no locks.
         let turn = File::open(path.parent().unwrap_or(&path))?;

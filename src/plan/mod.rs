@@ -14,6 +14,7 @@ mod select;
 pub mod state;
 pub mod timings;
 mod tournament;
+pub mod watch;
 
 use std::collections::HashSet;
 use std::path::Path;
@@ -21,6 +22,7 @@ use std::sync::Arc;
 
 pub use memcheck::Memchecking;
 pub use options::Options;
+pub use provenance::hash_tests;
 pub use rounds::{Repeats, Rounds};
 pub use sandbox::Confinement;
 
@@ -93,6 +95,9 @@ impl Plan {
             plan.jobs = jobs.into_iter().filter(|job| chosen.contains(&Arc::as_ptr(&job.case))).collect();
         }
         plan.options.seed.into_iter().for_each(|seed| arrange::shuffle(&mut plan.jobs, seed));
+        if plan.options.watch {
+            arrange::failures_first(&mut plan.jobs, &plan.project);
+        }
         Ok(plan)
     }
 

@@ -33,6 +33,8 @@ pub struct Options {
     /// The folder for the journal.
     pub out: Option<PathBuf>,
     pub resume: bool,
+    /// The run is one of a watch's: earlier failures go first, and a job that is cut short keeps its record.
+    pub watch: bool,
     /// The file that holds our own code. Two builds may differ and yet have one version number.
     pub engine: PathBuf,
     /// Each of these two is set in its own mode.

@@ -14,7 +14,7 @@ use std::sync::{Arc, Mutex, RwLock};
 use std::time::Duration;
 
 use crate::diagnostic::Diagnostic;
-use crate::plan::{Plan, Rounds, timings};
+use crate::plan::{Plan, Rounds, failed, timings};
 use crate::worker::{Dispatch, Pool, Taker, slots};
 use order::Sequencer;
 pub use record::Run;
@@ -48,7 +48,9 @@ impl Execution {
         let work = Arc::new(Journalled::new(plan.clone())?);
         let range = part.clone().unwrap_or(0..plan.jobs.len());
         let run = Arc::new(RwLock::new(Run::new(Arc::new(plan.header(range.len())))));
-        let first = if part.is_none() { timings::slowest_first(&plan) } else { Vec::new() };
+        let mut first = if plan.options.watch && !plan.options.fail_fast { failed::earlier(&plan) } else { Vec::new() };
+        let slow = if part.is_none() { timings::slowest_first(&plan) } else { Vec::new() };
+        first.extend(slow.into_iter().filter(|job| first.binary_search(job).is_err()).collect::<Vec<_>>());
         let (dispatch, taker) = match plan.options.repeats {
             Some(repeats) => {
                 let rounds = Arc::new(Rounds::new(plan.clone(), repeats, range));

@@ -22,18 +22,22 @@ pub struct Sequencer {
 
 #[derive(Default)]
 struct Notes {
-    /// For each job reported, whether it passed or was skipped.
-    passed: Vec<bool>,
+    /// For each job reported, whether it passed or was skipped. None if it is to keep its record.
+    passed: Vec<Option<bool>>,
     /// The index and the milliseconds of each job that was run.
     ran: Vec<(u32, f32)>,
 }
 
 impl Notes {
-    fn add(&mut self, report: &mut Report) {
+    fn add(&mut self, report: &mut Report, is_watched: bool) {
         let fresh = report.outcomes().into_iter().filter(|outcome| !outcome.reused);
         let taken: f64 = fresh.map(|outcome| outcome.duration_ms).sum();
         self.ran.extend((taken > 0.0).then_some((self.passed.len() as u32, taken as f32)));
-        self.passed.push(!report.is_cancelled() && !report.is_failure());
+        self.passed.push(if report.is_cancelled() {
+            (!is_watched).then_some(false)
+        } else {
+            Some(!report.is_failure())
+        });
     }
 
     /// A project that cannot be written to still runs.
@@ -76,7 +80,7 @@ impl Sequencer {
                 None => return,
             };
             self.failed_fast |= self.plan.stops_at(&report);
-            self.notes.iter_mut().for_each(|notes| notes.add(&mut report));
+            self.notes.iter_mut().for_each(|notes| notes.add(&mut report, self.plan.options.watch));
             let position = self.plan.options.shard.map(|_| self.plan.jobs[index].position);
             add(&self.plan.jobs[self.unreported.clone()], position, report, run);
             self.unreported.start += 1;

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import os
 import sys
-from importlib import import_module
 
 from .._errors import ConfigError, NothingSelected
 from ._exit import Exit
-from ._modes import MODES, split_mode
+from ._modes import run_mode, split_mode
+from ._signals import interrupt, on_stop
 
 
 def gantlet() -> None:
@@ -24,8 +24,8 @@ def main(program: str, words: list[str]) -> int:
     if hasattr(sys.stdout, "reconfigure"):
         sys.stdout.reconfigure(errors="backslashreplace", line_buffering=False)
     try:
-        mode, words = split_mode(words)
-        status: int = import_module(f"._{MODES[mode][0]}", __name__).main(program, mode, words)
+        with on_stop(interrupt):
+            status = run_mode(program, *split_mode(program, words))
         sys.stdout.flush()
     except ConfigError as error:
         print(error, file=sys.stderr)

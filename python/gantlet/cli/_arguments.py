@@ -10,15 +10,19 @@ from .._errors import printable
 from .._project import Project, load
 from .._search import split_operands
 from ._exit import Exit
-from ._modes import MODES
+from ._modes import DESCRIBE, MODES, Described, refuse_mistyped_mode
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from argparse import Action
     from typing import NoReturn
 
     from .._options import Options
 
 GRADING = ("tournament", "perf", "memcheck", "class")
+# In the help of a mode with more options than this, the groups that it shares with `regular` are only named.
+MOST_EXPLAINED = 24
+SHARED_GROUPS = ("choosing tests", "running them", "reporting")
 
 
 class Parser(ArgumentParser):
@@ -29,18 +33,23 @@ class Parser(ArgumentParser):
         super().__init__(
             prog=command,
             usage=f"{command} {'[MODE] ' * is_main}{operands} [options]",
-            description=f"modes:{modes}" if is_main else f"{MODES[mode][1].capitalize()}.",
+            description=f"modes:{modes}" if is_main else sentence(MODES[mode][1]),
             epilog=f"example:\n  {command} {example}",
             # A fixed width spares every start the import of shutil.
             formatter_class=lambda prog: RawDescriptionHelpFormatter(prog, max_help_position=32, width=100),
             allow_abbrev=False,
         )
+        self._program, self._is_main = program, is_main
         self.set_defaults(program=program, mode=mode)
         if is_main:
             self.add_argument("--version", action="version", version=f"gantlet {_core.VERSION}")
 
     def read(self, words: list[str]) -> Namespace:
+        if words[-1:] == [DESCRIBE]:
+            raise Described(self)
         arguments, unknown = self.parse_known_intermixed_args(words)
+        if unknown and self._is_main:
+            refuse_mistyped_mode(arguments.operands)
         for word in unknown:
             flags = [flag for flag in self._option_string_actions if flag.startswith("--")]
             if word.startswith("-"):
@@ -50,6 +59,44 @@ class Parser(ArgumentParser):
 
     def error(self, message: str) -> NoReturn:
         self.exit(Exit.USAGE, f"error: {printable(message)}\nusage: {self.usage}\nSee `{self.prog} --help`.\n")
+
+    def option(self, word: str) -> Action | None:
+        return self._option_string_actions.get(word)
+
+    def knows(self, words: list[str]) -> bool:
+        return all(self.option(word.partition("=")[0]) for word in words if word.startswith("--"))
+
+    def scan(self, words: list[str]) -> tuple[list[str], Action | None]:
+        """The operands in the start of a command line, and the option that would take the next word."""
+        operands, waiting = [], None
+        for word in words:
+            if word.startswith("-"):
+                # In `-vj`, the last letter takes the next word, unless an earlier one takes the rest of this.
+                options = map(self.option, [word] if word.startswith("--") else [f"-{letter}" for letter in word[1:]])
+                waiting = next((option for option in options if option and option.nargs != 0), None)
+                waiting = None if next(options, False) is not False else waiting
+            elif waiting:
+                waiting = None
+            else:
+                operands.append(word)
+        return operands, waiting
+
+    def format_help(self) -> str:
+        import textwrap
+
+        is_long = not self._is_main and len(self._actions) > MOST_EXPLAINED
+        shared = [group for group in self._action_groups if is_long and group.title in SHARED_GROUPS]
+        for group in shared:
+            flags = (action.option_strings[0] for action in group._group_actions if action.option_strings)
+            group.title = f"{group.title}, as in `{self._program} --help`"
+            group.description = textwrap.fill(" ".join(flags), 78, break_on_hyphens=False)
+            group._group_actions = []
+        self._action_groups.sort(key=lambda group: group in shared)
+        return super().format_help()
+
+
+def sentence(purpose: str) -> str:
+    return f"{purpose[0].upper()}{purpose[1:]}."
 
 
 def add_selection(parser: Parser) -> None:

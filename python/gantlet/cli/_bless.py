@@ -11,12 +11,9 @@ from ..reporters._text import BOLD, paint
 from ._arguments import Parser, add_running, add_selection, print_warnings, project_and_selectors, run_options
 from ._exit import Exit
 from ._reporting import COLOR_CHOICES
-from ._signals import on_stop
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import NoReturn
-
     from .._core import Change
 
 ANSWERS = ("accept", "reject", "skip", "diff", "quit")
@@ -38,7 +35,7 @@ def main(program: str, mode: str, words: list[str]) -> int:
     terminal.color = COLOR_CHOICES[arguments.color]
     color = terminal._uses_color()
     try:
-        with on_stop(interrupt), Blessing(plan, sys.stderr.isatty()) as blessing:
+        with Blessing(plan, sys.stderr.isatty()) as blessing:
             possible = {number: change for number, change in enumerate(blessing.changes()) if not change.refusal}
             if mode == "review":
                 left = review(blessing, possible, color)
@@ -50,10 +47,6 @@ def main(program: str, mode: str, words: list[str]) -> int:
         raise
     print(*outcome_lines(changes, left, color), sep="\n")
     return Exit.OK if all(change.written for change in changes) else Exit.NOT_PASSED
-
-
-def interrupt() -> NoReturn:
-    raise KeyboardInterrupt
 
 
 def show(change: Change, place: int, total: int, color: bool) -> None:

@@ -5,12 +5,13 @@ from __future__ import annotations
 import sys
 
 from .._core import suggest
-from .._errors import printable, refusal
+from .._errors import ConfigError, printable, refusal
 from .._project import Project
 from ..reporters._base import ReporterBase
 from ..reporters._text import safe
 from ._arguments import Parser, add_running, add_selection, print_warnings, project_and_selectors, run_options
 from ._exit import Exit
+from ._modes import refuse_mistyped_mode
 from ._reporting import add_reporting, reporters
 from ._signals import on_stop
 
@@ -26,7 +27,17 @@ if TYPE_CHECKING:
 
 def main(program: str, mode: str, words: list[str]) -> int:
     parser = running_parser(program, mode, "tests/config.json -p arrays --timeout 10")
-    return exit_status(execute(parser.read(words), Project.start))
+    parser.add_argument("--watch", action="store_true", help="go on, and rerun what each change affects")
+    arguments = parser.read(words)
+    try:
+        if arguments.watch:
+            from ._watch import watch
+
+            return watch(arguments)
+        return exit_status(execute(arguments, Project.start))
+    except ConfigError as error:
+        refuse_mistyped_mode(arguments.operands, error.problems)
+        raise
 
 
 def running_parser(program: str, mode: str, example: str) -> Parser:
@@ -44,14 +55,16 @@ def execute(arguments: Namespace, start: Callable[..., Execution]) -> Run:
     project, selectors = project_and_selectors(arguments)
     if arguments.verify:
         verify_package(project)
-    audience = reporters(arguments)
-    if arguments.fail_log:
-        audience.append(FailLog(arguments.fail_log, project.solution))
+    audience = audience_for(arguments, project)
     options = run_options(arguments, project)
     execution = start(project, selectors, reporters=audience, progress=sys.stderr.isatty(), **options)
     with on_stop(execution.cancel):
         print_warnings(project)
         return execution.wait()
+
+
+def audience_for(arguments: Namespace, project: Project) -> list[ReporterBase]:
+    return reporters(arguments) + ([FailLog(arguments.fail_log, project.solution)] if arguments.fail_log else [])
 
 
 def exit_status(run: Run) -> int:

@@ -6,7 +6,7 @@ from importlib import import_module
 
 from .._core import suggest
 from .._errors import printable, refusal
-from ._arguments import Parser
+from ._arguments import Parser, sentence
 from ._exit import Exit
 
 # Each script's module in this package, its function, and what it does. The function takes the program's name and
@@ -24,10 +24,13 @@ SCRIPTS: dict[str, tuple[str, str, str]] = {
 
 
 def main(program: str, mode: str, words: list[str]) -> int:
-    if not words or words[0] in ("-h", "--help"):
+    if not words or words[0].startswith("-"):
+        parser = Parser(program, mode, "NAME ...", "grade toolchain_llvm.csv points.csv")
         scripts = "".join(f"\n  {name:<13}{purpose}" for name, (_, _, purpose) in SCRIPTS.items())
-        print(f"usage: {program} script NAME ...\n\nscripts:{scripts}\n\nSee `{program} script NAME --help`.")
-        return Exit.OK if words else Exit.USAGE
+        parser.description = f"scripts:{scripts}\n\nSee `{program} script NAME --help`."
+        parser.read(words)
+        parser.print_help()
+        return Exit.USAGE
     if words[0] not in SCRIPTS:
         raise refusal("usage", f"there is no script `{words[0]}`", suggest(printable(words[0]), list(SCRIPTS)))
     module, function, _ = SCRIPTS[words[0]]
@@ -37,6 +40,5 @@ def main(program: str, mode: str, words: list[str]) -> int:
 
 def script_parser(program: str, name: str, operands: str, example: str) -> Parser:
     parser = Parser(program, "script", f"{name} {operands}", f"{name} {example}")
-    purpose = SCRIPTS[name][2]
-    parser.prog, parser.description = f"{parser.prog} {name}", f"{purpose[0].upper()}{purpose[1:]}."
+    parser.prog, parser.description = f"{parser.prog} {name}", sentence(SCRIPTS[name][2])
     return parser

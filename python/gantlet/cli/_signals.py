@@ -8,6 +8,7 @@ import signal
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterator
+    from typing import NoReturn
 
 
 @contextlib.contextmanager
@@ -26,6 +27,11 @@ def on_stop(cancel: Callable[[], None]) -> Iterator[None]:
     finally:
         for number, handler in zip(heeded, before, strict=True):
             signal.signal(number, handler)
+
+
+def interrupt() -> NoReturn:
+    """Where there is no run to cancel, as during a build, every such signal acts as Ctrl-C."""
+    raise KeyboardInterrupt
 
 
 def is_heeded(number: int) -> bool:

@@ -26,6 +26,8 @@ class Tree(ReporterBase):
     show_time = False
     show_source = False
     _package_kind = "Package"
+    # In a watch, after its first run.
+    _hides_unchanged = False
 
     def render_run_start(self, ctx: Run) -> None:
         self._color = self._uses_color()
@@ -51,7 +53,8 @@ class Tree(ReporterBase):
             self._enter(Branch(SUBPACKAGE, suite.name.removeprefix(f"{self._target}/"), "Suite"), "Entering suite")
 
     def render_test_result(self, result: Result) -> None:
-        if result.status == "cancelled":
+        is_unchanged = result.status == "skip" or (result.reused and not result.is_failure)
+        if result.status == "cancelled" or (self._hides_unchanged and is_unchanged):
             return
         marker = paint(f"[{result.marker}]", STATUS_COLORS[result.status], self._color)
         name, steps = safe(result.name), self.show_time and result.steps

@@ -1,0 +1,103 @@
+//! Absolute paths that hold only on the author's machine.
+
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::Findings;
+use super::git::top_of;
+use crate::config;
+use crate::diagnostic::Diagnostic;
+use crate::discover::directives::{Directive, Kind};
+use crate::discover::test_file::payload_name;
+use crate::files::real_path;
+use crate::model::{Convention, Project};
+
+/// Where a path may start in a word of a command.
+static START: LazyLock<Regex> = LazyLock::new(|| Regex::new(r#"(?:^-[A-Za-z]|^|[\s=:,@'"])(/|[A-Z]:[\\/])"#).unwrap());
+/// What is under these is one person's, or one desktop's.
+const PERSONAL: [&str; 7] = ["/home/", "/Users/", "/root/", "/mnt/", "/media/", "/Volumes/", "/opt/homebrew/"];
+/// A project or a home that is one of these says nothing of the paths under it.
+const COMMON: [&str; 4] = ["/", "/tmp", "/usr", "/opt"];
+
+/// Patterns and a program's own arguments are no paths of ours, and a sandbox is about one machine by its nature.
+fn is_left_out(key: &str) -> bool {
+    ["sandbox", "cases", "redact", "when"].contains(&key) || key.ends_with("_line") || key.ends_with("_pattern")
+}
+
+fn is_under(path: &str, folder: &Path) -> bool {
+    folder.is_absolute()
+        && !COMMON.iter().any(|common| folder == Path::new(common))
+        && Path::new(path).starts_with(folder)
+}
+
+fn relative(path: &Path, from: &Path) -> PathBuf {
+    let shared = path.components().zip(from.components()).take_while(|(a, b)| a == b).count();
+    let up: PathBuf = from.components().skip(shared).map(|_| "..").collect();
+    let whole: PathBuf = up.components().chain(path.components().skip(shared)).collect();
+    if whole.as_os_str().is_empty() { ".".into() } else { whole }
+}
+
+pub fn in_config(project: &Project, findings: &mut Findings) -> Result<(), Diagnostic> {
+    const MOST: usize = 100;
+    let Some(file) = &project.file else { return Ok(()) };
+    let top = top_of(&project.root).unwrap_or(&project.root);
+    let home = std::env::var_os("HOME").map(PathBuf::from).unwrap_or_default();
+    let mend = |path: &str| {
+        if is_under(path, top) {
+            let relative = relative(path.as_ref(), &project.root);
+            Some(format!("write `{}`, which starts from the config's folder", relative.display()))
+        } else if is_under(path, &home)
+            || PERSONAL.iter().any(|start| path.starts_with(start))
+            || !path.starts_with('/')
+        {
+            Some("give a relative path, a program's bare name, or a path that starts with a `$VARIABLE`".into())
+        } else {
+            None
+        }
+    };
+    let texts = config::texts(file.strip_prefix(&findings.here).unwrap_or(file), is_left_out)?;
+    let found = texts.into_iter().filter_map(|(text, place)| {
+        let mut paths = START.captures_iter(&text).filter_map(|start| Some(&text[start.get(1)?.start()..]));
+        let help = paths.find_map(mend)?;
+        Some(Diagnostic::error("absolute-path", "this path holds on one machine only", help).at(place))
+    });
+    found.take(MOST).for_each(|finding| _ = findings.add(finding));
+    Ok(())
+}
+
+pub fn in_test<'a>(
+    project: &'a Project,
+    test: &'a Path,
+    directives: &'a [Directive],
+    convention: &'a Convention,
+) -> impl Iterator<Item = (usize, Diagnostic)> {
+    let folder = test.parent().unwrap_or(test);
+    let finding = |message: &str, help: &str| Diagnostic::error("absolute-path", message, help);
+    let root = format!("{}/", project.root.display());
+    let is_telling = is_under(&root, &project.root);
+    let in_directives = directives.iter().filter(|found| found.kind.is_heeded(convention)).filter_map(move |found| {
+        let (name, text) = (payload_name(found), String::from_utf8_lossy(found.text));
+        let slip = if found.kind.is_file() && name.starts_with('/') {
+            let help = format!("write `{}`", relative(&real_path(name.as_ref()), &real_path(folder)).display());
+            finding("this path holds on one machine only", &help)
+        } else if matches!(found.kind, Kind::Check | Kind::Input | Kind::Arguments)
+            && is_telling
+            && text.contains(&root)
+        {
+            finding("this line holds the project's path on this machine", "leave the path out of what the test states")
+        } else {
+            return None;
+        };
+        Some((found.line, slip))
+    });
+    let named = directives.iter().filter(|found| found.kind.is_file());
+    let files = named.map(move |found| (found.line, test.with_file_name(payload_name(found))));
+    let links = std::iter::once((1, test.to_path_buf())).chain(files).filter_map(move |(line, path)| {
+        let target = path.read_link().ok().filter(|target| target.is_absolute())?;
+        let message = format!("`{}` is a link to {}", path.file_name()?.display(), target.display());
+        Some((line, finding(&message, "put a copy in its place, or link with a relative path")))
+    });
+    in_directives.chain(links)
+}

@@ -1,0 +1,126 @@
+//! Packages as wholes: their names, and how many different tests each holds.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+
+use super::{Findings, Test};
+use crate::diagnostic::Diagnostic;
+use crate::digest::Digests;
+use crate::discover::{files, test_file};
+use crate::model::{Case, Mode, Project, Requirements};
+use crate::plan::hash_tests;
+use crate::text::{count, nearest};
+
+/// Names that a course's template leaves to be changed, as `plain` gives them.
+const PLACEHOLDERS: [&str; 7] = ["ccid", "yourccid", "teamid", "yourteamid", "teamname", "yourteam", "yourname"];
+
+/// The test files to check, each read: the team's own, if it is named and has any.
+pub fn tests<'a>(
+    project: &'a Project,
+    required: &Requirements,
+    findings: &mut Findings,
+) -> Result<Vec<Test<'a>>, Diagnostic> {
+    let (mut tests, digests) = (Vec::new(), Digests::default());
+    for (at, files) in project.targets.iter().enumerate().filter_map(|(at, target)| Some((at, target.files()?))) {
+        // Asked for by its path, the folder gives the files that are in no package too.
+        let mut cases = files::find(project, at, files, Some(&files.folder), &mut Vec::new())?;
+        let has_packages = files.needs_packages
+            || required.team.is_some()
+            || cases.iter().filter_map(folder_of).any(|name| is_executable(project, name));
+        test_file::read_all(&mut cases, project, Mode::Regular, false);
+        hash_tests(&mut cases, &digests);
+        let before = tests.len();
+        for case in cases {
+            let package = folder_of(&case).filter(|_| has_packages).map(String::from);
+            let test = Test::new(case, files, package);
+            if test.package.is_some() || !(files.needs_packages || required.team.is_some()) {
+                tests.push(test);
+            } else if test.has_directives {
+                let message = format!("`{}` is in no package, so it will not be graded", test.case.identity.name);
+                let help = format!("move it into your package, a folder in {}", findings.name(&files.folder));
+                findings.add_at(test.path(), 1, Diagnostic::error("no-package", message, help));
+            }
+        }
+        if tests.len() == before {
+            let message = format!("there are no tests in {}", findings.name(&files.folder));
+            findings.add(Diagnostic::error("too-few-tests", message, "add some, or correct the config's path to them"));
+        }
+    }
+    let names: BTreeSet<_> = tests.iter().filter_map(|test| test.package.as_deref()).collect();
+    match required.team.as_deref() {
+        Some(team) if names.contains(team) => tests.retain(|test| test.package.as_deref() == Some(team)),
+        Some(team) => _ = findings.add(no_package_for(team, &names, project)),
+        None => names.iter().filter_map(|name| misnamed(name, &names, project)).for_each(|slip| _ = findings.add(slip)),
+    }
+    Ok(tests)
+}
+
+fn folder_of(case: &Case) -> Option<&str> {
+    Some(case.identity.id.split_once('/')?.0)
+}
+
+fn is_executable(project: &Project, name: &str) -> bool {
+    project.executables.iter().any(|executable| executable.name == name)
+}
+
+fn plain(name: &str) -> String {
+    name.to_lowercase().replace(|letter: char| !letter.is_alphanumeric(), "")
+}
+
+fn no_package_for(team: &str, names: &BTreeSet<&str>, project: &Project) -> Diagnostic {
+    let others: Vec<_> = names.iter().copied().filter(|name| Some(*name) != project.solution.as_deref()).collect();
+    let help = match nearest(team, others.iter().copied()).or((others.len() == 1).then(|| others[0])) {
+        Some(near) => format!("if `{near}` is yours, rename that folder to `{team}`"),
+        None => format!("put your tests in a folder named `{team}`, directly in the test folder"),
+    };
+    Diagnostic::error("package-name", format!("no package is named `{team}`"), help)
+}
+
+/// A tournament gives a package to the executable with exactly its name. Other projects name them as they like.
+fn misnamed(name: &str, names: &BTreeSet<&str>, project: &Project) -> Option<Diagnostic> {
+    let mut unserved = project.executables.iter().map(|team| team.name.as_str()).filter(|team| !names.contains(team));
+    let (message, help) = if PLACEHOLDERS.contains(&plain(name).as_str()) || name.contains(['<', '>']) {
+        (format!("the package `{name}` still has a template's name"), "rename the folder for your id or team".into())
+    } else {
+        let team = unserved.find(|team| plain(team) == plain(name) && !is_executable(project, name))?;
+        let message =
+            format!("the package `{name}` is not named exactly as the executable `{team}`, so it is nobody's");
+        (message, format!("rename the folder to `{team}`"))
+    };
+    Some(Diagnostic::error("package-name", message, help))
+}
+
+/// Call it last, once the tests that would be lost are known.
+pub fn check_amounts(project: &Project, tests: &[Test], required: &Requirements, findings: &mut Findings) {
+    let (mut firsts, mut packages) = (HashMap::new(), BTreeMap::<_, (HashSet<_>, HashSet<_>)>::new());
+    for test in tests {
+        let (all, counted) = packages.entry(test.package.as_deref()).or_default();
+        all.insert(test.path());
+        if !test.counts {
+            continue;
+        }
+        let first: &Test = firsts.entry((test.case.target, &test.package, &test.case.identity.hash)).or_insert(test);
+        let copy = || {
+            let message = format!("this test is the same as {}, byte for byte", findings.name(first.path()));
+            Diagnostic::error("duplicate-test", message, "remove it, or make it test something else")
+        };
+        if !(first.path() != test.path()).then(copy).is_some_and(|copy| findings.add_at(test.path(), 1, copy)) {
+            counted.insert(test.path());
+        }
+    }
+    let minimum = required.minimum_tests.unwrap_or(0);
+    for (name, (all, counted)) in packages {
+        let is_solutions = name.is_some() && name == project.solution.as_deref() && name != required.team.as_deref();
+        if counted.len() < minimum && !is_solutions {
+            let whose = name.map_or("the project".into(), |name| format!("the package `{name}`"));
+            let message =
+                format!("{whose} has {} of the {} that it needs", counted.len(), count(minimum as u64, "test"));
+            let help = match all.len() - counted.len() {
+                0 => format!("add {} more", minimum - counted.len()),
+                lost => {
+                    format!("add more, or mend the {lost} that cannot count: skipped, invalid, ignored or repeated")
+                }
+            };
+            findings.add(Diagnostic::error("too-few-tests", message, help));
+        }
+    }
+}

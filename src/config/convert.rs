@@ -1,0 +1,153 @@
+//! A dragon-runner config, written again as a `gantlet.toml` for the same folder.
+//!
+//! It works from the text as typed, and not from the project, so that variables and relative paths stay as they are.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use ::toml::{Table as Toml, Value};
+
+use super::dragon_runner::{self, STEP_KEYS};
+use super::reader::{Field, Reader, Table};
+use super::{NAME, has_extension, json, template, tree};
+use crate::diagnostic::{Diagnostic, Refusal, Source};
+use crate::model::{Project, Variable};
+
+/// These change their shape. Every other key only changes its spelling.
+const RESHAPED: [&str; 5] = ["testDir", "testedExecutablePaths", "runtimes", "solutionExecutable", "toolchains"];
+const RULE_NOTE: &str = "\
+# Error tests are judged by \"name-and-line\" under `gantlet`, and by \"course\" under `dragon-runner`. This fixes one:
+# error_match = \"course\"
+";
+
+pub fn to_toml(project: &Project) -> Result<String, Refusal> {
+    let file = project.file.as_deref().unwrap_or(&project.root);
+    if has_extension(file, "toml") || project.extended.is_some() {
+        let message = format!("{} is not a dragon-runner config, so there is nothing to convert", file.display());
+        return Err(Diagnostic::error("bad-value", message, "name a JSON config that has `toolchains`").into());
+    }
+    let source = Arc::new(super::source(file, "config")?);
+    let tree = json::parse(&source)?;
+    let reader = Reader::new(source, project.root.clone());
+    let text = reader.top(&tree).table(&dragon_runner::top_keys()).map(|top| written(&top, project, file));
+    reader.finish(Project::default())?;
+    // A key that gantlet.toml lacks is refused here, and never lost.
+    let source = Source { name: NAME.into(), text: text.unwrap_or_default() };
+    let text = source.text.clone();
+    super::lower(source, project.root.clone(), Some(project.root.join(NAME)), false)?;
+    Ok(text)
+}
+
+fn written(top: &Table, project: &Project, file: &Path) -> String {
+    let plain = top.entries.iter().filter(|entry| !RESHAPED.contains(&entry.key));
+    let mut settings: Toml = plain.filter_map(|entry| Some((snake_case(entry.key), value(*entry)?))).collect();
+    settings.extend(project.solution.clone().map(|name| ("solution".into(), name.into())));
+    let note = if project.settings.error_match.is_none() { RULE_NOTE } else { "" };
+
+    let named = |key| top.get(key).and_then(Field::entries).unwrap_or_default();
+    let runtimes = named("runtimes");
+    let executable = |path: Field| {
+        let runtime = runtimes.iter().find(|runtime| runtime.key == path.key).and_then(|runtime| value(*runtime));
+        let whole = match runtime.filter(|runtime| runtime.as_str() != Some("")) {
+            Some(runtime) => table([("path", value(path)), ("runtime", Some(runtime))]).into(),
+            None => value(path)?,
+        };
+        Some((path.key.into(), whole))
+    };
+    let executables: Toml = named("testedExecutablePaths").into_iter().filter_map(executable).collect();
+    let toolchain = |steps: Field| {
+        let lines: String =
+            steps.some_items("step").into_iter().filter_map(step).map(|s| format!("  {s},\n")).collect();
+        format!("{} = [\n{lines}]\n", key(steps.key))
+    };
+    let toolchains: String = named("toolchains").into_iter().map(toolchain).collect();
+    let target = table([
+        ("dir", top.get("testDir").and_then(value)),
+        ("packages", Some(true.into())),
+        ("exclude", among_tests(project, file).map(Value::from)),
+    ]);
+    let [settings, executables, target] = [settings, executables, target].map(lines);
+    let text = format!(
+        "{settings}{note}\n[executables]\n{executables}\n[toolchains]\n{toolchains}\n[test.programs]\n{target}"
+    );
+    text.trim_start().into()
+}
+
+fn step(field: Field) -> Option<Value> {
+    let step = field.table(&STEP_KEYS)?;
+    let either = |long, short| step.get(long).or(step.get(short));
+    let arguments = either("arguments", "args").and_then(Field::list).unwrap_or_default();
+    for argument in &arguments {
+        if template::parse_literal(argument.text()?, &[Variable::Arguments]).uses(Variable::Arguments) {
+            let message = "in gantlet.toml, `$ARGS` means a test's own arguments, and not this variable";
+            argument.report(Diagnostic::error("bad-value", message, "rename the variable, and convert again"));
+        }
+    }
+    let command: Vec<_> = either("executablePath", "exe").into_iter().chain(arguments).filter_map(value).collect();
+    let flag = |key| step.is_set(key).then_some(true.into());
+    let keys = [
+        ("name", step.get("stepName").and_then(value)),
+        ("command", Some(command.into())),
+        ("output", step.get("output").and_then(value)),
+        ("stdin", flag("usesInStr")),
+        ("allow_error", flag("allowError")),
+    ];
+    Some(table(keys).into())
+}
+
+/// A config is no test of its own project, but the old one would be a test of the new.
+fn among_tests(project: &Project, file: &Path) -> Option<String> {
+    let under = file.strip_prefix(&project.targets.first()?.files()?.folder).ok()?.to_str()?;
+    under.contains('/').then(|| globset::escape(under))
+}
+
+/// None for a null, which counts as absent.
+fn value(field: Field) -> Option<Value> {
+    Some(match &field.node.value {
+        tree::Value::Null => return None,
+        tree::Value::Flag(flag) => (*flag).into(),
+        tree::Value::Number(number) if (*number as i64) as f64 == *number => (*number as i64).into(),
+        tree::Value::Number(number) => (*number).into(),
+        tree::Value::Text(text) => text.clone().into(),
+        tree::Value::List(_) => Value::Array(field.list()?.into_iter().filter_map(value).collect()),
+        tree::Value::Table(_) => {
+            let entries = field.entries()?.into_iter();
+            Value::Table(entries.filter_map(|entry| Some((snake_case(entry.key), value(entry)?))).collect())
+        }
+    })
+}
+
+fn table<const N: usize>(entries: [(&str, Option<Value>); N]) -> Toml {
+    entries.into_iter().filter_map(|(key, value)| Some((key.into(), value?))).collect()
+}
+
+/// Inner tables stay on their key's line.
+fn lines(table: Toml) -> String {
+    table.iter().map(|(name, value)| format!("{} = {value}\n", key(name))).collect()
+}
+
+/// The library quotes a key only as part of a table.
+fn key(name: &str) -> String {
+    let line = table([(name, Some(0.into()))]).to_string();
+    line.strip_suffix(" = 0\n").unwrap_or(&line).into()
+}
+
+fn snake_case(key: &str) -> String {
+    let words = key.chars().flat_map(|letter| letter.is_uppercase().then_some('_').into_iter().chain([letter]));
+    words.collect::<String>().to_lowercase()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_json_key_has_a_place_in_toml() {
+        let known = crate::config::keys::TOP.names();
+        for key in dragon_runner::top_keys().into_iter().filter(|key| !RESHAPED.contains(key)) {
+            assert!(known.contains(&snake_case(key).as_str()), "`{key}` would not convert");
+        }
+        let converted = "stepName executablePath exe arguments args output allowError usesInStr usesRuntime";
+        assert_eq!(STEP_KEYS.join(" "), converted, "`step` must carry the new key over");
+    }
+}
