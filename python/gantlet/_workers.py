@@ -8,5 +8,7 @@ from . import _core
 PROGRAM = "import sys; sys.path.append(sys.argv[1]); import _core; _core.serve(sys.argv[2])"
 
 
-def new_pool() -> _core.Pool:
-    return _core.Pool([sys.executable, "-I", "-S", "-c", PROGRAM, os.path.dirname(os.path.abspath(__file__))])
+def new_pool(is_shared: bool = False) -> _core.Pool:
+    """A shared pool serves several runs at once."""
+    command = [sys.executable, "-I", "-S", "-c", PROGRAM, os.path.dirname(os.path.abspath(__file__))]
+    return _core.Pool(command, is_shared)

@@ -11,6 +11,7 @@ mod record;
 mod remote;
 mod results;
 mod run;
+mod service;
 mod timings;
 mod values;
 mod vectors;
@@ -43,6 +44,8 @@ mod _core {
     use super::results::{Step, TestResult};
     #[pymodule_export]
     use super::run::{Execution, Pool};
+    #[pymodule_export]
+    use super::service::Service;
     #[pymodule_export]
     use super::timings::{TimedJob, Timings};
     #[pymodule_export]

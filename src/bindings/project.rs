@@ -19,7 +19,7 @@ use crate::{config, plan};
 /// `gantlet._options` fills in every key.
 #[derive(FromPyObject)]
 #[pyo3(from_item_all)]
-struct Options {
+pub struct Options {
     mode: String,
     select: Option<Vec<String>>,
     package: Option<String>,

@@ -17,8 +17,10 @@ pub struct Pool(pub Arc<worker::Pool>);
 #[pymethods]
 impl Pool {
     #[new]
-    fn new(command: Vec<OsString>) -> Self {
-        Self(Arc::new(worker::Pool::new(Launcher::new(command))))
+    #[pyo3(signature = (command, is_shared = false))]
+    fn new(command: Vec<OsString>, is_shared: bool) -> Self {
+        let pool = if is_shared { worker::Pool::shared } else { worker::Pool::new };
+        Self(Arc::new(pool(Launcher::new(command))))
     }
 
     /// Starts the plan's jobs, or only the one at `only`.

@@ -94,9 +94,9 @@ fn lower_toolchain(field: Field) -> Toolchain {
 fn step(field: Field) -> Option<TypedStep> {
     let table = field.table(&STEP_KEYS)?;
     let either = |long, short| table.one_of(&[long, short], "they are two spellings of one key");
-    // A runtime applies to every step of its executable, so this is only checked.
-    table.is_set("usesRuntime");
     Some(TypedStep {
+        // A runtime applies to every step of its executable, so this is only for show.
+        uses_runtime: table.is_set("usesRuntime"),
         name: table.get("stepName").and_then(Field::text),
         arguments: either("arguments", "args").and_then(Field::list).unwrap_or_default(),
         output: table.get("output"),

@@ -82,5 +82,13 @@ fn step(field: Field) -> Option<TypedStep> {
     let (allow_error, reads_input) = (table.is_set("allow_error"), table.is_set("stdin"));
     let words = table.require("command", r#"command = ["$EXE", "$INPUT"]"#)?.some_items("word");
     let (program, arguments) = words.split_first()?;
-    Some(TypedStep { name, program: *program, arguments: arguments.into(), output, allow_error, reads_input })
+    Some(TypedStep {
+        name,
+        program: *program,
+        arguments: arguments.into(),
+        output,
+        allow_error,
+        reads_input,
+        uses_runtime: false,
+    })
 }

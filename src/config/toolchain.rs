@@ -10,7 +10,7 @@ use super::reader::Field;
 use super::template::{self, Expansion};
 use super::tree::Value;
 use crate::diagnostic::Diagnostic;
-use crate::model::{Piece, Step, Template, Toolchain, Variable};
+use crate::model::{Piece, Step, Template, Toolchain, Typed, Variable};
 
 /// A step in any spelling.
 pub struct TypedStep<'a> {
@@ -20,6 +20,7 @@ pub struct TypedStep<'a> {
     pub output: Option<Field<'a>>,
     pub allow_error: bool,
     pub reads_input: bool,
+    pub uses_runtime: bool,
 }
 
 struct Output {
@@ -59,15 +60,25 @@ pub fn lower(root: &Path, name: &str, steps: &[TypedStep], variables: &[Variable
             output: output.or_else(|| automatic.then(|| format!("step{}-output", index + 1))),
             allow_error: step.allow_error,
             reads_input: step.reads_input,
+            typed: Typed {
+                program: typed.into(),
+                arguments: step.arguments.iter().map(|field| text(field).into()).collect(),
+                output: step.output.map(|field| text(&field).into()),
+                uses_runtime: step.uses_runtime,
+            },
         });
     }
     lowering.toolchain
 }
 
+/// Anything else is reported where the field is lowered.
+fn text<'a>(field: &Field<'a>) -> &'a str {
+    if let Value::Text(text) = &field.node.value { text } else { "" }
+}
+
 /// Files that a later step names, and that follow `-o` or do not exist yet. Jobs would otherwise share them, or find
 /// a stale one beside the config.
 fn undeclared_outputs<'a>(root: &Path, steps: &[TypedStep<'a>]) -> Vec<(usize, Field<'a>)> {
-    let text = |field: &Field<'a>| if let Value::Text(text) = &field.node.value { text.as_str() } else { "" };
     let mut found = Vec::new();
     for (index, step) in steps.iter().enumerate() {
         let later = steps[index + 1..].iter().flat_map(|step| step.arguments.iter().chain([&step.program])).map(text);

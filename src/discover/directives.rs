@@ -86,8 +86,9 @@ fn first_in<'a>(comment: &'a [u8], marker: &[u8]) -> Option<(Kind, &'a [u8])> {
             let goes_on = text.trim_ascii_start().first().is_some_and(in_word);
             let whole_word =
                 kind.spelling().ends_with(':') || (text.first().is_none_or(|byte| b": \t".contains(byte)) && !goes_on);
+            // From the end, or a long run of markers would be read again for every word after it.
             let before = before.trim_ascii_end();
-            (whole_word && (before.iter().all(|byte| marker.contains(byte)) || before.ends_with(marker)))
+            (whole_word && (before.iter().rev().all(|byte| marker.contains(byte)) || before.ends_with(marker)))
                 .then_some((kind, text))
         })
     })

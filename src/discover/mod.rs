@@ -1,11 +1,12 @@
 //! Finding a project's cases.
 
 pub mod binaries;
-mod blank;
+pub mod blank;
 pub mod directives;
 pub mod fence;
 pub mod files;
 pub mod flaw;
+pub mod posted;
 pub mod stated;
 pub mod test_file;
 pub mod vectors;

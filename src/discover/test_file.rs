@@ -100,10 +100,14 @@ pub fn source(path: &Path) -> Result<Vec<u8>, Flaw> {
         ));
     }
     let bytes = file.read_all().map_err(unreadable)?.into_owned();
-    if encoding_rs::Encoding::for_bom(&bytes).is_some_and(|(encoding, _)| encoding != encoding_rs::UTF_8) {
+    check_encoding(&bytes).map(|()| bytes)
+}
+
+pub(super) fn check_encoding(source: &[u8]) -> Result<(), Flaw> {
+    if encoding_rs::Encoding::for_bom(source).is_some_and(|(encoding, _)| encoding != encoding_rs::UTF_8) {
         return Err(Flaw::new(1, "it is saved as UTF-16", "save it as UTF-8"));
     }
-    Ok(bytes)
+    Ok(())
 }
 
 struct Reading<'a> {
@@ -135,6 +139,21 @@ fn parse(case: &mut Case, path: &Path, source: &[u8], reading: &Reading) -> Resu
         return Ok(());
     }
     fence.check_payloads(path, &directives, convention)?;
+    let test = interpret(path, source, &directives, convention, is_draft)?;
+    case.line = test.expected_lines.first().copied().unwrap_or(1);
+    case.body = Body::File(Box::new(test));
+    Ok(())
+}
+
+/// What the test is given, and what it expects.
+pub(super) fn interpret(
+    path: &Path,
+    source: &[u8],
+    directives: &[Directive],
+    convention: &Convention,
+    is_draft: bool,
+) -> Result<FileTest, Flaw> {
+    let all = |kind| directives.iter().filter(|directive| directive.kind == kind).collect::<Vec<_>>();
     let stdin = match (&convention.stdin, &convention.stdout) {
         (Some(stdin), _) => stated::stream(path, source, stdin)?.unwrap_or_default(),
         (None, Some(_)) => Payload::default(),
@@ -159,9 +178,7 @@ fn parse(case: &mut Case, path: &Path, source: &[u8], reading: &Reading) -> Resu
         comparison: convention.comparison.clone(),
         known_failure: all(Kind::KnownFailure).first().map(|found| remark(found)),
     };
-    case.line = expected_lines.first().copied().unwrap_or(1);
-    case.body = Body::File(Box::new(FileTest { stdin, arguments, expectation, expected_lines }));
-    Ok(())
+    Ok(FileTest { stdin, arguments, expectation, expected_lines, posted: None })
 }
 
 fn add_labels(case: &mut Case, directives: &[&Directive]) {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Env, Expectation, Judging, Outcome, Payload, Project, Seconds, Shared, Vector, Word};
+use super::{Bytes, Env, Expectation, Judging, Origin, Outcome, Payload, Project, Seconds, Shared, Vector, Word};
 
 /// What names a case wherever it is shown.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -57,6 +57,14 @@ pub struct FileTest {
     pub expectation: Expectation,
     /// For each line of the expected output, the line of the test that gives it.
     pub expected_lines: Vec<usize>,
+    /// The text of a test that a client of `serve` sent, and that is in no file.
+    pub posted: Option<Bytes>,
+}
+
+impl FileTest {
+    pub fn states_output(&self) -> bool {
+        !self.expected_lines.is_empty() || matches!(self.expectation.origin, Origin::File { .. })
+    }
 }
 
 /// One process, which needs no toolchain.
@@ -106,6 +114,10 @@ impl Case {
     pub fn vector(&self) -> Option<&Vector> {
         let Body::Call(call) = &self.body else { return None };
         if let Judging::Vector(job) = &call.judging { Some(&job.vector) } else { None }
+    }
+
+    pub fn posted(&self) -> Option<&[u8]> {
+        if let Body::File(test) = &self.body { Some(&test.posted.as_ref()?.0) } else { None }
     }
 
     pub fn is_broken(&self) -> bool {

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Call, Env, ErrorMatch, ErrorNames, Exit, Expectation, Layers, Marker, Outcome, Pattern, Payload, Policy, Reason,
-    Seconds, Settings, Size, StepRecord, TestCopy, VectorJob, Watch, Word,
+    Bytes, Call, Env, ErrorMatch, ErrorNames, Exit, Expectation, Layers, Marker, Outcome, Pattern, Payload, Policy,
+    Reason, Seconds, Settings, Size, StepRecord, TestCopy, VectorJob, Watch, Word,
 };
 
 /// All that a worker needs to run one case in one bundle.
@@ -36,6 +36,9 @@ pub struct Job {
     pub log: Option<PathBuf>,
     pub sandbox: Option<Arc<Policy>>,
     pub test_copy: Option<TestCopy>,
+    /// The whole text of a test that a client of `serve` sent.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub posted: Option<Bytes>,
 }
 
 /// Where a job leaves the whole of any output that could be blessed, of which its result keeps only a part.
@@ -67,6 +70,7 @@ impl Job {
             log: None,
             sandbox: None,
             test_copy: None,
+            posted: None,
         }
     }
 

@@ -106,6 +106,16 @@ pub struct Step {
     pub output: Option<String>,
     pub allow_error: bool,
     pub reads_input: bool,
+    pub typed: Typed,
+}
+
+/// A step as the config spells it, with no variable filled in.
+#[derive(Debug, Clone)]
+pub struct Typed {
+    pub program: String,
+    pub arguments: Vec<String>,
+    pub output: Option<String>,
+    pub uses_runtime: bool,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]

@@ -70,7 +70,7 @@ pub struct Files {
 }
 
 /// How a test file says what it is given and what it expects.
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Default)]
 pub struct Convention {
     pub comment: String,
     /// Some step has `$ARGS`.
@@ -83,14 +83,14 @@ pub struct Convention {
     pub comparison: Arc<Comparison>,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub enum Stated {
     Lines(Pattern),
     /// A file beside the test, whose name may hold `{name}` and `{stem}`.
     Sibling(String),
 }
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct ExitRule {
     /// None for every test.
     pub when: Option<Pattern>,

@@ -7,7 +7,7 @@ use super::bundles::Setup;
 use super::{Plan, Planned};
 use crate::files::real_path;
 use crate::model::{
-    Body, Command, FileTest, Identity, Job, Judging, Mode, Outcome, Payload, Piece, Product, Reason, Report,
+    Body, Checker, Command, FileTest, Identity, Job, Judging, Mode, Outcome, Payload, Piece, Product, Reason, Report,
     TestResult, Variable, Word, fill_all,
 };
 use crate::worker::Work;
@@ -59,13 +59,15 @@ impl Plan {
             expectation: Box::new(test.expectation.clone()),
             error_match: self.settings.error_match.unwrap_or_default(),
             error_names: self.project.error_names.clone(),
-            test: file,
+            // The program could have made its own copy a link to anything.
+            test: if test.posted.is_some() { Checker::file(&case.identity.name) } else { file },
         };
         Ok(Job {
             env: [&setup.env[..], &self.project.targets[case.target].shared.env].concat(),
             links: setup.toolchain.links.clone(),
             stdin: fed.map_or_else(|| test.stdin.clone(), |copy| Payload::Inline(copy.content.clone())),
             test_copy: copy,
+            posted: test.posted.clone(),
             ..Job::new(commands, judging, case.timeout, self.settings)
         })
     }

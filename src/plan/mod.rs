@@ -11,6 +11,7 @@ mod provenance;
 mod rounds;
 mod sandbox;
 mod select;
+pub mod service;
 pub mod state;
 pub mod timings;
 mod tournament;
@@ -116,12 +117,7 @@ impl Plan {
     /// Refuses to run without a program that some job needs. A list of the jobs needs none.
     pub fn check_ready(&self) -> Result<(), Refusal> {
         let setups = self.jobs.chunk_by(|a, b| Arc::ptr_eq(&a.setup, &b.setup)).map(|jobs| &jobs[0].setup);
-        let (mut problems, mut seen) = (Vec::new(), HashSet::new());
-        for problem in setups.flat_map(|setup| &setup.problems) {
-            if seen.insert((&problem.message, problem.place.as_ref().map(|place| place.span.start))) {
-                problems.push(problem.clone());
-            }
-        }
+        let mut problems = distinct_problems(setups);
         problems.extend(self.options.memcheck.as_ref().and_then(|memcheck| memcheck.check_ready(self).err()));
         if problems.is_empty() { Ok(()) } else { Err(Refusal::Config(problems)) }
     }
@@ -153,4 +149,12 @@ impl Plan {
             provenance: self.provenance.clone(),
         }
     }
+}
+
+fn distinct_problems<'a>(setups: impl Iterator<Item = &'a Arc<Setup>>) -> Vec<Diagnostic> {
+    let mut seen = HashSet::new();
+    let is_new = |problem: &&'a Diagnostic| {
+        seen.insert((&problem.message, problem.place.as_ref().map(|place| place.span.start)))
+    };
+    setups.flat_map(|setup| &setup.problems).filter(is_new).cloned().collect()
 }

@@ -105,7 +105,9 @@ fn check_whole(parts: &[Part], items: &[Item]) -> Result<(), Diagnostic> {
     match (1..=of).find(|number| parts.get(number - 1).is_none_or(|part| part.shard.number != *number)) {
         _ if lacking == 0 => Ok(()),
         Some(number) => Err(refusal(format!("shard {number}/{of} is missing"), "run it, and name its folder too")),
-        None => Err(refusal(format!("no shard has a result for {}", count(lacking, "job")), "run each without --failed")),
+        None => {
+            Err(refusal(format!("no shard has a result for {}", count(lacking, "job")), "run each without --failed"))
+        }
     }
 }
 

@@ -23,6 +23,9 @@ pub fn ask(runner: &mut Runner, checker: &Checker, judge: &Judge, test: &Word, a
     for (file, content) in [(&stdin, &Blob::of(&runner.job.stdin)?), (&expected, &judge.expected), (&output, actual)] {
         content.copy_to(&mut File::create_new(place(file))?)?;
     }
+    if let Some(posted) = &runner.job.posted {
+        fs::write(place(test), &posted.0)?;
+    }
     let words = fill_all(&checker.words, &[], |variable| match variable {
         Variable::Stdin => Some(&stdin),
         Variable::Expected => Some(&expected),

@@ -1,6 +1,6 @@
 //! Idle workers, kept for the next job.
 
-use std::sync::{Mutex, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock, RwLock};
 
 use super::{Launcher, Worker};
 use crate::model::{Layers, Reason};
@@ -9,11 +9,17 @@ use crate::text::cause;
 pub struct Pool {
     launcher: Launcher,
     idle: Mutex<Vec<Worker>>,
+    /// Set if it serves several runs at once. Their jobs then take turns as those of one run do.
+    pub(super) shared_turn: Option<Arc<RwLock<()>>>,
 }
 
 impl Pool {
     pub fn new(launcher: Launcher) -> Self {
-        Self { launcher, idle: Mutex::default() }
+        Self { launcher, idle: Mutex::default(), shared_turn: None }
+    }
+
+    pub fn shared(launcher: Launcher) -> Self {
+        Self { shared_turn: Some(Arc::default()), ..Self::new(launcher) }
     }
 
     pub fn take(&self) -> Result<Worker, Reason> {

@@ -12,7 +12,7 @@ struct Machine {
     reuse_workers: bool,
     slots: usize,
     /// Jobs share this. One that must run alone holds it exclusively, and a waiting writer keeps new readers out.
-    turn: RwLock<()>,
+    turn: Arc<RwLock<()>>,
 }
 
 struct Slot {
@@ -24,7 +24,8 @@ struct Slot {
 
 pub fn start(taker: Taker, pool: Arc<Pool>, reuse_workers: bool) {
     let slots = if taker.left() > 1 { taker.slots() } else { 1 };
-    let machine = Arc::new(Machine { pool, reuse_workers, slots, turn: RwLock::new(()) });
+    let turn = pool.shared_turn.clone().unwrap_or_default();
+    let machine = Arc::new(Machine { pool, reuse_workers, slots, turn });
     for number in 0..slots {
         let slot = Slot { machine: machine.clone(), worker: None, taker: taker.clone() };
         // A slot that gets no thread is dropped, and the others take its share.
@@ -50,7 +51,7 @@ impl Slot {
 
     fn judge(&mut self, index: usize, mut job: Job) -> Report {
         let machine = self.machine.clone();
-        job.alone = machine.slots == 1;
+        job.alone = machine.slots == 1 && machine.pool.shared_turn.is_none();
         loop {
             let answer = if job.alone {
                 let _alone = machine.turn.write();

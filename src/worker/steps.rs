@@ -160,6 +160,7 @@ impl<'a> Runner<'a> {
             Ok(Ending::Signal(signal)) => (None, Some(signal_name(signal))),
             Err(_) => (None, None),
         };
+        let kept = if self.job.posted.is_some() { Excerpt::OF_POSTED_STEP } else { Excerpt::OF_STEP };
         self.records.push(StepRecord {
             name: command.name.clone(),
             command: words,
@@ -168,9 +169,9 @@ impl<'a> Runner<'a> {
             duration_ms: milliseconds(duration),
             cpu_ms: cpu.map(milliseconds),
             peak_memory,
-            stdout: stdout.head(Excerpt::OF_STEP)?,
-            stderr: stderr.head(Excerpt::OF_STEP)?,
-            stderr_tail: stderr.tail_after(Excerpt::OF_STEP)?,
+            stdout: stdout.head(kept)?,
+            stderr: stderr.head(kept)?,
+            stderr_tail: stderr.tail_after(kept)?,
         });
         Ok((ending, stdout, stderr))
     }

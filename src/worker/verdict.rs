@@ -50,7 +50,8 @@ pub fn answer(job: &Job, scratch: &Scratch, cell: &mut Option<Cell>, lifeline: &
     if let Report::One(outcome) = &mut report {
         outcome.duration_ms = milliseconds(started.elapsed());
         outcome.steps = runner.records;
-        cell.iter().for_each(|cell| advice::on_denial(outcome, job, cell, scratch));
+        // The advice would tell a client which files the server has.
+        cell.iter().filter(|_| job.posted.is_none()).for_each(|cell| advice::on_denial(outcome, job, cell, scratch));
         if job.keep && outcome.is_failure() {
             keep(scratch, outcome);
         }

@@ -31,6 +31,7 @@ MODES = {
     "explain": ("explain", "trace a team's mark to its tests and its arithmetic"),
     "merge": ("merge", "put the shards of a run together"),
     "report": ("report", "replay a saved run through reporters"),
+    "serve": ("serve", "run posted tests over HTTP, with a page to try programs on"),
     "script": ("script", "run one of dragon-runner's grading scripts"),
     "completion": ("completion", "print the script that completes these commands in a shell"),
 }

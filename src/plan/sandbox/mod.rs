@@ -10,13 +10,14 @@ use std::sync::{Arc, Mutex};
 use super::bundles::Setup;
 use super::{Options, Planned};
 use crate::diagnostic::Diagnostic;
-use crate::discover::test_file;
+use crate::discover::{blank, test_file};
 use crate::files::{folded, real_path};
 use crate::model::{
     Cases, Mode, Policy, Program, Project, Protection, Sandbox, Source, Template, TestCopy, Variable, Word,
 };
 use crate::worker::Pool;
 use secrets::Secrets;
+pub(super) use secrets::belongings;
 use tools::Tools;
 
 /// The folder in the scratch folder that holds the copy of the test.
@@ -193,7 +194,11 @@ impl Confinement {
     pub fn copy_of(&self, Planned { case, .. }: &Planned) -> Result<TestCopy, String> {
         let test = Path::new(&case.identity.path);
         let files = self.project.targets[case.target].files().ok_or("it is no file")?;
-        let content = test_file::blanked(test, &files.convention)?.into();
+        let content = match case.posted() {
+            Some(source) => blank::without_answers(source, &files.convention),
+            None => test_file::blanked(test, &files.convention)?,
+        }
+        .into();
         // A test may include a file by its path from the test's folder, if the config lets jobs read that.
         let is_near = |path: &&PathBuf| path.starts_with(&self.project.root) && !test.starts_with(path);
         let near: Vec<_> = self.common.read.iter().filter(is_near).collect();

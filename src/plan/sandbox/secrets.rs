@@ -37,7 +37,7 @@ fn shared_length(a: &Path, b: &Path) -> usize {
 }
 
 /// Packages that are links, folders of expected outputs beside the tests' own, and the checker.
-fn belongings(files: &Files, root: &Path) -> Vec<PathBuf> {
+pub fn belongings(files: &Files, root: &Path) -> Vec<PathBuf> {
     let packages = files.folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
     let mut found: Vec<_> = packages.filter(|package| package.is_symlink() && package.is_dir()).collect();
     for stated in [&files.convention.stdout, &files.convention.stderr] {

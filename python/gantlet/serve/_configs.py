@@ -1,0 +1,95 @@
+"""The configs that are served, and the tests that they publish."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from .. import _core
+from .._errors import NothingSelected, printable, refusal
+from .._options import for_core
+from .._project import Project, load
+from .._search import CONFIG_NAME, is_config
+from ._messages import LARGEST_BODY
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from .._options import Options
+
+# What is left of a body once base64 and the other fields have had their share.
+LARGEST_TEST = LARGEST_BODY * 3 // 4 - 4096
+
+
+class Stream(NamedTuple):
+    content: bytes
+    is_a_file: bool
+
+
+class Published(NamedTuple):
+    target: str
+    source: bytes
+    stdin: Stream
+    expected: Stream
+
+
+class Config(NamedTuple):
+    name: str
+    service: _core.Service
+    tests: dict[str, Published]
+
+
+def open_configs(
+    path: str, options_for: Callable[[Project], Options], selectors: Sequence[str], pool: _core.Pool
+) -> tuple[dict[str, Config], list[_core.Problem]]:
+    """Each config by its name, and the warnings."""
+    paths = by_name(list(configs_in(path)) or [path])
+    projects = {name: load(path) for name, path in paths.items()}
+    configs = {}
+    for name, project in projects.items():
+        others = [other._core for other in projects.values() if other is not project]
+        options = for_core(None, options_for(project), "regular")
+        configs[name] = Config(name, _core.Service(paths[name], others, options, pool), {})
+    warnings = [warning for config in configs.values() for warning in config.service.warnings]
+    for selector in selectors:
+        warnings += publish(printable(selector), list(configs.values()), pool)
+    return configs, warnings
+
+
+def configs_in(top: str) -> Iterator[str]:
+    """It looks no further down than the first config: below that lie tests and submissions, which could pose as one."""
+    for folder, folders, files in os.walk(top):
+        paths = [os.path.join(folder, name) for name in sorted(files) if not name.startswith(".")]
+        found = list(filter(is_config, paths))
+        folders[:] = [] if found else sorted(name for name in folders if not name.startswith("."))
+        yield from found
+
+
+def by_name(paths: list[str]) -> dict[str, str]:
+    named: dict[str, str] = {}
+    for path in paths:
+        file = Path(os.path.abspath(path))
+        name = printable(file.parent.name if file.name == CONFIG_NAME else file.stem)
+        if name in named:
+            message = f"{named[name]} and {path} would both be served as `{name}`"
+            raise refusal("conflicting-declaration", message, "rename one, or serve them apart")
+        named[name] = path
+    return named
+
+
+def publish(selector: str, configs: list[Config], pool: _core.Pool) -> list[_core.Problem]:
+    """A selector need match in only one config."""
+    warnings, misses = [], []
+    for config in configs:
+        try:
+            tests, left_out = config.service.publish(selector, LARGEST_TEST, pool)
+        except NothingSelected as miss:
+            misses.append(miss)
+            continue
+        warnings += left_out
+        for name, target, source, stdin, expected in tests:
+            config.tests[name] = Published(target, source, Stream(*stdin), Stream(*expected))
+    if len(misses) == len(configs):
+        raise misses[0]
+    return warnings

@@ -1,0 +1,52 @@
+"""The page, and the replies that only it asks for."""
+
+from __future__ import annotations
+
+from starlette.responses import HTMLResponse
+
+from .. import _core
+from .._pages.templates import TEMPLATES, asset, call_macro, script_hash
+from ._configs import Config, Published
+from ._messages import encoded
+
+STYLES, SCRIPT = ["parts.css", "report.css", "serve.css"], "serve.js"
+RESTRICTIONS = "default-src 'none'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+POLICY = (
+    f"{RESTRICTIONS}; img-src data:; connect-src 'self'; script-src {script_hash(SCRIPT)}; "
+    f"style-src {' '.join(map(script_hash, STYLES))}"
+)
+
+
+def shell() -> HTMLResponse:
+    """It holds nothing of any config, so it needs no token."""
+    html = TEMPLATES.get_template("serve.html").render(styles=map(asset, STYLES), script=asset(SCRIPT))
+    return HTMLResponse(html, headers={"Content-Security-Policy": POLICY})
+
+
+def choices(config: Config) -> dict[str, object]:
+    def toolchain(name: str, reads_input: bool) -> dict[str, object]:
+        targets = [
+            {"name": target, "comment": comment, "readsInput": reads_input and not feeds_itself}
+            for target, toolchains, comment, feeds_itself in config.service.targets
+            if name in toolchains
+        ]
+        return {"name": name, "targets": targets}
+
+    return {
+        "name": config.name,
+        "executables": config.service.executables,
+        "toolchains": [toolchain(name, any(step[5] for step in steps)) for name, steps in config.service.toolchains],
+        "examples": [{"name": name, "target": test.target} for name, test in config.tests.items()],
+    }
+
+
+def example(test: Published) -> dict[str, str]:
+    """The fields that post it. What its own lines state is left to them, so that editing those has an effect."""
+    stdin, expected = (encoded(stream.content if stream.is_a_file else b"") for stream in (test.stdin, test.expected))
+    return {"test_contents": encoded(test.source), "stdin": stdin, "expected_output": expected}
+
+
+def ran(result: _core.Result, states_output: bool) -> dict[str, str]:
+    # A program that is only being tried out has not failed by printing something.
+    is_judged = states_output or result.cause not in (None, "mismatch", "rejected")
+    return {"html": call_macro("posted.html", "outcome", result, is_judged)}

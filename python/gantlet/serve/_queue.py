@@ -1,0 +1,62 @@
+"""Posted tests on their way to the workers: so many at once, so many waiting, and no more."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+from collections.abc import Awaitable, Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+
+from starlette.exceptions import HTTPException
+
+from .. import _core
+from .._execution import Execution
+
+
+class Queue:
+    def __init__(self, pool: _core.Pool, jobs: int, waiting: int) -> None:
+        self._pool, self._places = pool, jobs + waiting
+        self._slots, self._threads = asyncio.Semaphore(jobs), ThreadPoolExecutor(jobs)
+        self._stopping = asyncio.Event()
+
+    @contextlib.contextmanager
+    def place(self) -> Iterator[None]:
+        """Take it before the body is read, so that it bounds the memory too."""
+        if not self._places:
+            raise HTTPException(429, "the server is busy; try again in a moment", {"Retry-After": "1"})
+        self._places -= 1
+        try:
+            yield
+        finally:
+            self._places += 1
+
+    async def run(self, plan: _core.Plan, hangup: Callable[[], Awaitable[object]]) -> _core.Result:
+        """Ends the job if `hangup` returns first. Either way, nothing of it is left running."""
+        job = asyncio.create_task(self._execute(plan))
+        tasks = [job, asyncio.ensure_future(hangup()), asyncio.create_task(self._stopping.wait())]
+        try:
+            await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+        finally:
+            for task in tasks:
+                task.cancel()
+            await asyncio.wait(tasks)
+        if job.cancelled():
+            raise HTTPException(503, "the server is stopping")
+        return job.result()
+
+    async def _execute(self, plan: _core.Plan) -> _core.Result:
+        async with self._slots:
+            execution = Execution(plan, (), False, only=0, pool=self._pool)
+            ended = asyncio.wrap_future(self._threads.submit(execution.wait))
+            try:
+                return (await asyncio.shield(ended)).results[0]
+            except asyncio.CancelledError:
+                execution.cancel()
+                await ended
+                raise
+
+    def stop(self) -> None:
+        self._stopping.set()
+
+    def close(self) -> None:
+        self._threads.shutdown()

@@ -1,0 +1,76 @@
+//! A test that a client of `serve` sent. It states its streams and its arguments, and nothing else is heeded.
+
+use std::path::Path;
+use std::sync::LazyLock;
+
+use super::directives::{self, Kind};
+use super::flaw::Flaw;
+use super::{blank, test_file};
+use crate::diagnostic::Diagnostic;
+use crate::model::{Convention, FileTest, Origin, Pattern, Payload, Stated};
+use crate::text::shortened;
+
+/// A stream that is not empty takes the place of the one that the source states.
+pub struct Posted {
+    pub source: Vec<u8>,
+    pub stdin: Vec<u8>,
+    pub expected: Vec<u8>,
+}
+
+pub fn read(posted: Posted, convention: &Convention) -> Result<FileTest, Diagnostic> {
+    let refusal = |problem, help| Diagnostic::error("invalid-test", problem, help);
+    let test = parse(posted, convention)
+        .map_err(|flaw| refusal(format!("line {}: {}", flaw.line, flaw.problem), flaw.help))?;
+    match test.arguments.iter().find(|word| word.contains('/')) {
+        Some(word) => {
+            let problem = format!("the argument `{}` could name a file", shortened(word.as_bytes()));
+            Err(refusal(problem, "give arguments without `/`".into()))
+        }
+        None => Ok(test),
+    }
+}
+
+/// Whether each test is its own stdin.
+pub fn feeds_itself(convention: &Convention) -> bool {
+    matches!(&convention.stdin, Some(Stated::Sibling(template)) if template == "{name}")
+}
+
+fn parse(Posted { source, stdin, expected }: Posted, convention: &Convention) -> Result<FileTest, Flaw> {
+    test_file::check_encoding(&source)?;
+    let mut directives = directives::scan(&source, &convention.comment);
+    for found in directives.iter().filter(|_| convention.stdout.is_none()) {
+        let stream = match found.kind {
+            Kind::CheckFile if expected.is_empty() => "expected output",
+            Kind::InputFile if stdin.is_empty() && convention.stdin.is_none() => "input",
+            _ => continue,
+        };
+        let problem = format!("`{}` names a file, which a posted test cannot do", found.kind.spelling());
+        return Err(Flaw::new(found.line, problem, format!("remove the line, or give the {stream} itself")));
+    }
+    // With no directive or convention left that leads to a file, the test needs no path.
+    directives.retain(|found| matches!(found.kind, Kind::Check | Kind::Input | Kind::Arguments));
+    let mut test = test_file::interpret(Path::new(""), &source, &directives, &without_siblings(convention), false)?;
+    if feeds_itself(convention) {
+        test.stdin = Payload::Inline(blank::without_answers(&source, convention).into());
+    } else if !stdin.is_empty() {
+        test.stdin = Payload::Inline(stdin.into());
+    }
+    if !expected.is_empty() {
+        test.expectation.output = Payload::Inline(expected.into());
+        test.expectation.origin = Origin::File { name: "the expected output".into() };
+        test.expected_lines.clear();
+    }
+    Ok(FileTest { posted: Some(source.into()), ..test })
+}
+
+/// Each stream that a file beside the test would give is given by no line instead.
+fn without_siblings(convention: &Convention) -> Convention {
+    static NO_LINE: LazyLock<Pattern> = LazyLock::new(|| r"[^\s\S]".parse().expect("it is a valid pattern"));
+    let mut convention = convention.clone();
+    for stated in [&mut convention.stdin, &mut convention.stdout, &mut convention.stderr].into_iter().flatten() {
+        if let Stated::Sibling(_) = stated {
+            *stated = Stated::Lines(NO_LINE.clone());
+        }
+    }
+    convention
+}
