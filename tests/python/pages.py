@@ -30,6 +30,22 @@ def open_browser():
     return webdriver.Firefox(options, webdriver.FirefoxService(shutil.which("geckodriver")))
 
 
+class Tab:
+    def __init__(self, browser):
+        self.browser = browser
+
+    def one(self, selector):
+        return self.browser.find_element("css selector", selector)
+
+    def each(self, selector, expression="one.textContent"):
+        code = f"return [...document.querySelectorAll(arguments[0])].map(one => {expression})"
+        return self.browser.execute_script(code, selector)
+
+    def press(self, *keys):
+        for key in keys:
+            self.browser.switch_to.active_element.send_keys(key)
+
+
 def made_up_run(path, changes, fatals=()):
     """A run file with a result for each of `changes`: the sample's result of that `marker`, with those fields."""
     sample = [json.loads(line) for line in (ROOT / "tests/samples/run-format-1.jsonl").read_text().splitlines()]

@@ -5,7 +5,7 @@ import json
 
 import pytest
 from kit import FAILING, PASSING, SHELL, eventually, script
-from pages import AWKWARD, AWKWARD_NAME, MARKUP, made_up_run, needs_browser, open_browser, output
+from pages import AWKWARD, AWKWARD_NAME, MARKUP, Tab, made_up_run, needs_browser, open_browser, output
 from selenium.webdriver import Keys
 
 from gantlet._pages import listing
@@ -20,28 +20,18 @@ MIXED = {
 }
 
 
-class Page:
+class Page(Tab):
     def __init__(self, browser, path):
-        self.browser, self.path = browser, path
+        super().__init__(browser)
+        self.path = path
 
     def show(self, run, address=""):
         run.report(f"html={self.path}")
         self.browser.get("about:blank")
         self.browser.get(self.path.as_uri() + address)
 
-    def one(self, selector):
-        return self.browser.find_element("css selector", selector)
-
-    def each(self, selector, expression="one.textContent"):
-        code = f"return [...document.querySelectorAll(arguments[0])].map(one => {expression})"
-        return self.browser.execute_script(code, selector)
-
     def ids(self):
         return self.each(".row > summary code")
-
-    def press(self, *keys):
-        for key in keys:
-            self.browser.switch_to.active_element.send_keys(key)
 
 
 @pytest.fixture(scope="module")
