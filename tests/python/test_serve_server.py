@@ -2,6 +2,7 @@
 
 import signal
 import socket
+import sys
 
 import pytest
 from kit import AMPLE, PASSING, Folder, eventually, is_running, script
@@ -94,7 +95,7 @@ def test_a_token_guards_all_but_the_empty_page(project):
         ("--sandbox=off", "always requires the sandbox"),
         ("--sandbox=auto", "always requires the sandbox"),
         ("--port=65536", "from 0 to 65535"),
-        ("--queue=-1", "from 0 to 4096"),
+        ("--queue=-1", "from 0 to 500"),
     ],
 )
 def test_it_does_not_start_unsafely(folder, words, message):
@@ -145,6 +146,26 @@ def test_a_body_that_breaks_off_frees_its_place(project):
         eventually(lambda: server.ask(RUN, "{}").status == 429)
         unfinished.close()
         eventually(lambda: server.ask(RUN, posted(PASSING)).status == 200)
+
+
+IMPATIENT = f"""#!{sys.executable}
+from gantlet import cli
+from gantlet.serve import _messages, _server
+_messages.BODY_SECONDS = _server.IDLE_SECONDS = 1
+cli.gantlet()
+"""
+
+
+def test_a_client_that_stalls_is_dropped_but_not_one_that_waits_for_its_answer(project):
+    with serving(project.write({"impatient": IMPATIENT}), program=project.root / "impatient") as server:
+        waiting, no_body = server.send(RUN, posted("sleep 2")), server.send(RUN, "{", Content_Length="100")
+        silent, no_head = (socket.create_connection((server.host, server.port), AMPLE) for _ in range(2))
+        no_head.sendall(b"GET / HT")
+        for client in silent, no_head:
+            with client:
+                assert client.recv(1) == b""
+        assert "did not arrive" in reply_on(no_body).refusal(408)
+        assert reply_on(waiting).json["results"]["passed"]
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGKILL])

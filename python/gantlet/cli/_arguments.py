@@ -15,6 +15,7 @@ from ._modes import DESCRIBE, MODES, Described, refuse_mistyped_mode
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from argparse import Action
+    from collections.abc import Callable
     from typing import NoReturn
 
     from .._options import Options
@@ -111,14 +112,18 @@ def add_selection(parser: Parser) -> None:
     add("--seed", type=int, metavar="N", help="in the order that this seed gives")
 
 
-def add_running(parser: Parser) -> None:
-    add = parser.add_argument_group("running them").add_argument
+def add_job_options(add: Callable[..., Action]) -> None:
     add("-j", "--jobs", type=int, metavar="N", help="jobs at once (default: the CPUs that it may use)")
     add("--timeout", type=float, metavar="SECONDS", help="the limit for each step (default: 2)")
     add("--output-limit", metavar="SIZE", help="the limit for each output of a step (default: 32M)")
     add("--error-match", metavar="RULE", help="for error tests: name, name-and-line, course or exact")
     add("--executable", action="append", default=[], metavar="NAME[=PATH]", help="only this one, or from this path")
     add("--toolchain", action="append", default=[], metavar="NAME", help="only this toolchain")
+
+
+def add_running(parser: Parser) -> None:
+    add = parser.add_argument_group("running them").add_argument
+    add_job_options(add)
     add("-f", "--fast-fail", "--fail-fast", action="store_true", help="stop at the first failure")
     add("--keep", action="store_true", help="keep the scratch folder of each failure")
     add("--sandbox", metavar="MODE", help="confine the programs: auto, require or off (default: auto when grading)")
@@ -144,22 +149,28 @@ def selection_options(arguments: Namespace) -> Options:
     }
 
 
-def run_options(arguments: Namespace, project: Project) -> Options:
+def job_options(arguments: Namespace, project: Project) -> Options:
     usual_rule = "course" if arguments.program == "dragon-runner" and not project.error_match else None
-    if arguments.cluster:
-        import logging
-
-        # It logs a traceback of what the run then reports as an error.
-        logging.getLogger("distributed.client").disabled = True
     executables = (given.partition("=") for given in arguments.executable)
     return {
-        **selection_options(arguments),
         "executables": {name: path or None for name, _, path in executables},
         "toolchains": arguments.toolchain,
         "timeout": arguments.timeout,
         "output_limit": arguments.output_limit,
         "error_match": arguments.error_match or usual_rule,
         "jobs": arguments.jobs,
+    }
+
+
+def run_options(arguments: Namespace, project: Project) -> Options:
+    if arguments.cluster:
+        import logging
+
+        # It logs a traceback of what the run then reports as an error.
+        logging.getLogger("distributed.client").disabled = True
+    return {
+        **selection_options(arguments),
+        **job_options(arguments, project),
         "fail_fast": arguments.fast_fail,
         "keep": arguments.keep,
         "sandbox": chosen_sandbox(arguments, project),

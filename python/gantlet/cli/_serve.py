@@ -7,42 +7,33 @@ import logging
 import os
 import sys
 from argparse import Namespace
+from functools import partial
 
 from .._extras import needing
-from .._project import Project
 from .._search import usual_config
 from .._workers import new_pool
 from ..reporters._text import count, safe
-from ._arguments import Parser
+from ._arguments import Parser, add_job_options, job_options
 from ._exit import Exit
 from ._signals import on_stop
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from .._options import Options
-
-LONGEST_QUEUE = 4096
+# Each waiting job holds a connection, and a process can usually open 1,024 files.
+LONGEST_QUEUE = 500
 
 
 def read(program: str, mode: str, words: list[str]) -> Namespace:
     parser = Parser(program, mode, "[PATH]", "tests/config.json --port 8080 --publish examples")
     parser.add_argument("path", nargs="?", metavar="PATH", help="a config, or a folder of them")
-    add = parser.add_argument_group("who can reach it").add_argument
+    add = parser.add_argument_group("who can reach it, and what they see").add_argument
     add("--host", default="127.0.0.1", metavar="ADDRESS", help="listen here; all but loopback need a token")
     add("--port", type=int, default=5000, metavar="N", help="0 for any that is free (default: 5000)")
     add("--token", help="what clients must send (default: $GANTLET_TOKEN, which `ps` does not show)")
     add("--allow-host", action="append", default=[], metavar="NAME", help="a name that it goes by; needs a token")
     add("--allow-origin", action="append", default=[], metavar="URL", help="a site whose pages may call it")
-    add = parser.add_argument_group("what it offers").add_argument
     add("--publish", action="append", default=[], metavar="SELECTOR", help="show these tests, with their answers")
-    add("--executable", action="append", default=[], metavar="NAME[=PATH]", help="only this one, or from this path")
-    add("--toolchain", action="append", default=[], metavar="NAME", help="only this toolchain")
     add = parser.add_argument_group("running posted tests").add_argument
-    add("-j", "--jobs", type=int, metavar="N", help="jobs at once (default: the CPUs that it may use)")
+    add_job_options(add)
     add("--queue", type=int, default=32, metavar="N", help="jobs that may wait; more are refused (default: 32)")
-    add("--timeout", type=float, metavar="SECONDS", help="the limit for each step (default: 2)")
-    add("--output-limit", metavar="SIZE", help="the limit for each output of a step (default: 32M)")
-    add("--error-match", metavar="RULE", help="for error tests: name, name-and-line, course or exact")
     add("--sandbox", default="require", metavar="require", help="it takes no other")
     arguments = parser.read(words)
     for flag, value, most in ("--port", arguments.port, 65535), ("--queue", arguments.queue, LONGEST_QUEUE):
@@ -51,19 +42,6 @@ def read(program: str, mode: str, words: list[str]) -> Namespace:
     if arguments.sandbox.lower() != "require":
         parser.error("`serve` runs other people's programs, so it always requires the sandbox")
     return arguments
-
-
-def options(arguments: Namespace, project: Project) -> Options:
-    usual_rule = "course" if arguments.program == "dragon-runner" and not project.error_match else None
-    executables = (given.partition("=") for given in arguments.executable)
-    return {
-        "executables": {name: path or None for name, _, path in executables},
-        "toolchains": arguments.toolchain,
-        "timeout": arguments.timeout,
-        "output_limit": arguments.output_limit,
-        "error_match": arguments.error_match or usual_rule,
-        "jobs": arguments.jobs,
-    }
 
 
 def main(program: str, mode: str, words: list[str]) -> int:
@@ -82,7 +60,7 @@ def main(program: str, mode: str, words: list[str]) -> int:
     with contextlib.ExitStack() as stack:
         pool = stack.enter_context(contextlib.closing(new_pool(is_shared=arguments.jobs != 1)))
         path = arguments.path or usual_config()
-        configs, warnings = open_configs(path, lambda project: options(arguments, project), arguments.publish, pool)
+        configs, warnings = open_configs(path, partial(job_options, arguments), arguments.publish, pool)
         for warning in dict.fromkeys(map(str, warnings)):
             print(warning, end="\n\n", file=sys.stderr)
         jobs = next(iter(configs.values())).service.jobs

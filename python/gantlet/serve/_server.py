@@ -6,6 +6,7 @@ import asyncio
 import contextlib
 import os
 import socket
+import time
 from collections.abc import Iterator
 
 import uvicorn
@@ -18,6 +19,7 @@ from ._queue import Queue
 # Well under the usual limit of 1,024 open files, which the workers need some of.
 SPARE_CONNECTIONS = 400
 LAST_REPLY_SECONDS = 1
+IDLE_SECONDS = 30
 
 
 def listen(access: Access, port: int) -> socket.socket:
@@ -53,6 +55,7 @@ class Server(uvicorn.Server):
         )
         super().__init__(config)
         self._queue = queue
+        self._idle_since: dict[tuple[object, object], float] = {}
 
     def stop(self) -> None:
         self.should_exit = True
@@ -61,6 +64,20 @@ class Server(uvicorn.Server):
     def capture_signals(self) -> Iterator[None]:
         """They are the caller's. Uvicorn would raise each again once it has stopped, before the workers have."""
         yield
+
+    async def on_tick(self, counter: int) -> bool:
+        self._drop_idle_clients()
+        return await super().on_tick(counter)
+
+    def _drop_idle_clients(self) -> None:
+        """Uvicorn would wait for ever for a request, or for a reply to be read, and run out of connections."""
+        now, before, self._idle_since = time.monotonic(), self._idle_since, {}
+        for connection in list(self.server_state.connections):
+            request, transport = getattr(connection, "cycle", None), connection.transport
+            if request is None or request.response_complete or transport.get_write_buffer_size():
+                since = self._idle_since[connection, request] = before.get((connection, request), now)
+                if now - since > IDLE_SECONDS:
+                    transport.abort()
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         self._queue.stop()
