@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::fs::{self, File, Metadata};
+use std::io::Read;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
@@ -10,6 +11,9 @@ pub use blake3::{Hash, Hasher};
 
 /// What a folder may hold that running its programs, or committing, changes.
 const INCIDENTAL: [&str; 3] = [".git", ".gantlet", "__pycache__"];
+
+/// A file that would pass this counts by its stamp, so that touching it is a change.
+const MOST_READ_OF_FOLDER: u64 = 4 << 30;
 
 /// A write of any kind moves the change time, which no program can set.
 type Stamp = (u64, u64, i64, i64);
@@ -34,8 +38,8 @@ pub fn add(hasher: &mut Hasher, part: &[u8]) {
     hasher.update(&(part.len() as u64).to_le_bytes()).update(part);
 }
 
-fn read(path: &Path) -> Option<Hash> {
-    Some(Hasher::new().update_reader(File::open(path).ok()?).ok()?.finalize())
+fn read(path: &Path, most: u64) -> Option<Hash> {
+    Some(Hasher::new().update_reader(File::open(path).ok()?.take(most)).ok()?.finalize())
 }
 
 impl Digests {
@@ -45,7 +49,7 @@ impl Digests {
         if let Some((_, hash)) = self.files.lock().unwrap().get(path).filter(|(then, _)| *then == now) {
             return Some(*hash);
         }
-        let hash = read(path)?;
+        let hash = read(path, u64::MAX)?;
         self.files.lock().unwrap().insert(path.into(), (now, hash));
         Some(hash)
     }
@@ -66,13 +70,21 @@ pub fn contents(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
     kept.flatten().map(walkdir::DirEntry::into_path)
 }
 
+/// A folder may be a student's, with sparse files of any size and links to files in `/proc` that never end.
 fn read_folder(folder: &Path) -> Hash {
-    let mut hasher = Hasher::new();
+    let (mut hasher, mut room) = (Hasher::new(), MOST_READ_OF_FOLDER);
     for path in contents(folder) {
         let path = path.as_path();
         add(&mut hasher, path.strip_prefix(folder).unwrap_or(path).as_os_str().as_encoded_bytes());
         add(&mut hasher, fs::read_link(path).unwrap_or_default().as_os_str().as_encoded_bytes());
-        add(&mut hasher, path.is_file().then(|| read(path)).flatten().as_ref().map_or(&[], |hash| hash.as_bytes()));
+        let content = fs::metadata(path).ok().filter(Metadata::is_file).and_then(|facts| {
+            let Some(left) = room.checked_sub(facts.len()) else {
+                return Some(blake3::hash(format!("{:?}", stamp(&facts)).as_bytes()));
+            };
+            room = left;
+            read(path, facts.len())
+        });
+        add(&mut hasher, content.as_ref().map_or(&[], |hash| hash.as_bytes()));
     }
     hasher.finalize()
 }

@@ -76,6 +76,13 @@ pub struct Executable {
     pub runtime_problem: Option<Diagnostic>,
 }
 
+impl Executable {
+    /// What it may read besides its program and its runtime.
+    pub fn own_inputs(&self) -> impl Iterator<Item = &PathBuf> {
+        self.inputs.iter().chain(&self.checkout)
+    }
+}
+
 #[derive(Debug, Clone, Default)]
 pub struct Toolchain {
     pub name: String,

@@ -29,7 +29,7 @@ pub struct Rules {
 pub struct ExecutableHashes {
     pub program: Option<String>,
     pub runtime: Option<String>,
-    /// Of the `inputs` that the config declares for it.
+    /// Of the `inputs` that the config declares for it, and then of its checkout.
     pub inputs: Vec<Option<String>>,
 }
 

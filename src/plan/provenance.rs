@@ -35,7 +35,7 @@ impl Plan {
                 executables.entry(executable.name.clone()).or_insert_with(|| ExecutableHashes {
                     program: self.digests.of_file(&executable.path).map(short),
                     runtime: executable.runtime.as_deref().and_then(hash),
-                    inputs: executable.inputs.iter().map(|path| hash(path)).collect(),
+                    inputs: executable.own_inputs().map(|path| hash(path)).collect(),
                 });
             }
         }
@@ -59,7 +59,7 @@ impl Plan {
         let (others, linked) = (other_words(job), case.vector().map(linked_folders).unwrap_or_default());
         words.extend(&others);
         let named = words.into_iter().filter_map(Word::as_path).filter(|path| **path != *case.identity.path);
-        let of_executable = setup.source.iter().flat_map(|source| source.runtime.iter().chain(&source.inputs));
+        let of_executable = setup.source.iter().flat_map(|source| source.runtime.iter().chain(source.own_inputs()));
         let declared =
             of_executable.chain(&self.project.inputs).chain(&job.links).chain(&linked).map(|path| path.as_path());
         let files = named.map(|path| (path, self.digests.of_file(path)));

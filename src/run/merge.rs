@@ -70,14 +70,17 @@ impl<'a> Part<'a> {
             [self, other].map(|part| (&part.provenance, &part.run.header));
         let mut names = ours.executables.keys().chain(theirs.executables.keys());
         let executable = names.find(|name| ours.executables.get(*name) != theirs.executables.get(*name));
+        let gaps = |header: &Header| header.sandbox.as_ref().map(|sandbox| sandbox.gaps.clone());
+        let is_narrowed = |header: &Header| !header.selection.is_empty();
         let checks = [
             (our_header.version != their_header.version, "gantlet's version".into()),
             (our_header.mode != their_header.mode, "the mode".into()),
             (self.shard.of != other.shard.of, "the number of shards".into()),
             (ours.config != theirs.config, "the config".into()),
             (ours.rules != theirs.rules, "the limits or the error rule".into()),
+            (gaps(our_header) != gaps(their_header), "what the sandbox enforced".into()),
             (executable.is_some(), format!("the executable `{}`", executable.map_or("", |name| name))),
-            (ours.jobs != theirs.jobs, "the tests, or which were selected".into()),
+            (ours.jobs != theirs.jobs || is_narrowed(our_header) != is_narrowed(their_header), "the tests, or which were selected".into()),
         ];
         checks.into_iter().find(|(differs, _)| *differs).map(|(_, what)| what)
     }

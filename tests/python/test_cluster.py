@@ -10,6 +10,7 @@ import subprocess
 import distributed
 import pytest
 from kit import AMPLE, BIN, MIXED, PASSING, eventually, hanging, is_running, needs, pids_in, script
+from machines import build, need_sandbox
 
 import gantlet
 
@@ -25,9 +26,11 @@ class Cluster(contextlib.ExitStack):
         self.scheduler = self.start("scheduler", "--scheduler-file", file, *ports)
         self.address = json.loads(eventually(lambda: file.exists() and file.read_text()))["address"]
 
-    def start(self, *words, **env):
+    def start(self, *words, under=(), **env):
         log = self.enter_context((self.place / "log").open("a"))
-        process = subprocess.Popen([BIN / "dask", *words, *LOCAL], env=self.env | env, cwd=self.place, stderr=log)
+        process = subprocess.Popen(
+            [*under, BIN / "dask", *words, *LOCAL], env=self.env | env, cwd=self.place, stderr=log
+        )
         self.callback(process.wait)
         self.callback(process.kill)
         return process
@@ -111,6 +114,22 @@ def test_a_tournament_that_loses_a_worker_gives_the_grades_of_a_local_one(folder
     remote, local = folder.root / "remote", folder.root / "local"
     assert (remote / "grades.csv").read_text() == (local / "grades.csv").read_text()
     assert verdicts(gantlet.open_run(remote / "run.jsonl")) == verdicts(gantlet.open_run(local / "run.jsonl"))
+
+
+def test_a_remote_job_is_sandboxed(folder, shared):
+    need_sandbox()
+    folder.write({"secret": "seen"}).suite({"p/a": script(f"cat {folder.root}/secret", "seen")})
+    assert [folder.run(cluster=shared, sandbox=mode).ok for mode in ["off", "require"]] == [True, False]
+
+
+@pytest.mark.parametrize("feature", ["namespaces", "landlock", "seccomp"])
+def test_a_machine_that_cannot_enforce_the_sandbox_runs_nothing(folder, tmp_path, feature):
+    need_sandbox(landlock=1)
+    build("lacking", tmp_path)
+    with Cluster(tmp_path) as cluster:
+        cluster.add_worker(under=[tmp_path / "lacking", feature])
+        [result] = folder.suite({"p/a": PASSING}).run(cluster=cluster.address, sandbox="auto").results
+    assert (result.marker, result.steps) == ("ERROR", []) and "sandbox" in result.reason
 
 
 @needs("openssl")

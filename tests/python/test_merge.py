@@ -97,6 +97,7 @@ def test_shards_may_come_from_copies_of_the_project(folder, tmp_path):
         ({"tests/p/a/fail": PASSING}, {}, "differ in the tests"),
         ({"gantlet.toml": CONFIG.replace('"$INPUT"', '"-e", "$INPUT"')}, {}, "differ in the config"),
         ({}, {"timeout": 9}, "differ in the limits"),
+        ({}, {"sandbox": "auto"}, "differ in what the sandbox enforced"),
         ({}, {"shard": "2/3"}, "differ in the number of shards"),
         ({}, {"shard": "1/2"}, "both hold shard 1/2"),
         ({}, {"shard": None}, "is no shard"),

@@ -111,6 +111,25 @@ def test_a_resubmission_runs_only_its_row_and_its_changed_tests(folder):
     assert "[FAIL] a (reused)" in shown and "4 passed, 2 failed (6 reused)" in shown
 
 
+def test_a_change_anywhere_in_a_teams_checkout_runs_its_sandboxed_row_again(folder):
+    teams = ["one", "two", "three"]
+    for team in teams:
+        folder.write({f"{team}/main": '#!/bin/sh\n. "${0%/*}/module"\n', f"{team}/module": "printf ok"})
+    with open(folder.root / "one/sparse", "w") as file:
+        file.truncate(1 << 40)
+
+    def graded(*names):
+        paths = {"testedExecutablePaths": {n: f"{n}/main" for n in names}, "checkouts": {n: n for n in names}}
+        folder.write({"class.json": json.dumps({"extends": "config.json"} | paths)})
+        return gantlet.run(folder.root / "class.json", sandbox="auto", out=folder.root / "out", resume=True)
+
+    folder.suite({"p/a": "//CHECK:ok"})
+    assert graded("one", "two").ok
+    folder.write({"two/module": "printf wrong"})
+    again = graded(*teams)
+    assert reused(again) == ["one p/a"] and [r.executable for r in again.failures] == ["two"]
+
+
 def test_a_run_without_resume_starts_the_journal_afresh(folder):
     folder.suite({"p/a": PASSING, "p/b": PASSING}).run(out=folder.root / "out")
     assert reused(folder.run("p/a", out=folder.root / "out")) == []

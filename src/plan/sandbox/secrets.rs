@@ -24,7 +24,7 @@ pub struct Secrets {
 }
 
 pub fn parts(executable: &Executable) -> impl Iterator<Item = &PathBuf> {
-    std::iter::once(&executable.path).chain(&executable.runtime).chain(&executable.inputs).chain(&executable.checkout)
+    std::iter::once(&executable.path).chain(&executable.runtime).chain(executable.own_inputs())
 }
 
 /// The start of `path`, up to the first name in it that comes after these many.
