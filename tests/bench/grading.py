@@ -1,11 +1,15 @@
 """The cost of grading a vast class."""
 
 import json
+import os
 import random
+import shutil
+import statistics
 import sys
 from pathlib import Path
 
 from measure import GANTLET, cost, write
+from suites import trivial_suite, write_config
 
 
 def vast_class(teams, tests):
@@ -48,4 +52,33 @@ def grade():
     yield f"its report: {Path('out/report.html').stat().st_size / 1e6:.0f} MB"
 
 
-BENCHMARKS = [grade]
+def real_tournament(teams, tests):
+    """The seconds for each job, and the coordinator's megabytes. Every tenth team fails every test."""
+    home = Path(f"{teams}x{tests}").resolve()
+    if not home.exists():
+        home.mkdir()
+        os.chdir(home)
+        names = ["solution", *(f"team{n}" for n in range(1, teams))]
+        suite = trivial_suite(tests, lambda number: names[number * teams // tests])
+        for place, name in enumerate(names, 1):
+            Path("teams", name).mkdir(parents=True)
+            shutil.copy("first-line" if place % 10 else "/bin/true", f"teams/{name}/run")
+        paths = {name: f"teams/{name}/run" for name in names}
+        write_config(*suite.steps, testedExecutablePaths=paths, solutionExecutable="solution")
+        os.chdir("..")
+    seconds, megabytes = cost(GANTLET, "tournament", "config.json", "-j2", "--out", "out", cwd=home)
+    return seconds / teams / tests, megabytes
+
+
+def million():
+    small = [real_tournament(10, 1000)[0] for _ in range(3)]
+    vast, megabytes = real_tournament(100, 10_000)
+    small += [real_tournament(10, 1000)[0] for _ in range(3)]
+    yield f"100 teams x 10,000 tests: {vast * 1e6:.0f} s, {megabytes:.0f} MB"
+    yield f"a job costs {vast / statistics.median(small):.2f}x what it does among 10,000"
+    seconds, megabytes = cost(GANTLET, "grade", "100x10000/out/run.jsonl", "--out", "again")
+    yield f"grading it again: {seconds:.1f} s, {megabytes:.0f} MB"
+    yield f"its report: {Path('again/report.html').stat().st_size / 1e6:.0f} MB"
+
+
+BENCHMARKS = [grade, million]

@@ -3,22 +3,9 @@
 import subprocess
 import sys
 
-from measure import ratio, seconds, trivial_suite, write
-
-BY_HAND = """
-import subprocess
-from pathlib import Path
-
-import pytest
-
-
-@pytest.mark.parametrize("path", sorted(map(str, Path("tests").rglob("*.test"))))
-def test_first_line(path):
-    lines = Path(path).read_bytes().splitlines()
-    expected = b"\\n".join(line.removeprefix(b"//CHECK:") for line in lines if line.startswith(b"//CHECK:"))
-    done = subprocess.run(["./first-line", path], capture_output=True, timeout=2)
-    assert (done.returncode, done.stdout) == (0, expected)
-"""
+import peers
+from measure import ratio, seconds, write
+from suites import trivial_suite
 
 HOST = """
 import sys, time
@@ -33,10 +20,9 @@ sys.exit(run.stats.passed != 2000)
 
 
 def pytest():
-    trivial_suite(2000)
-    write({"test_by_hand.py": BY_HAND, "pytest.ini": "[pytest]\n"})
-    command = sys.executable, "-m", "pytest", "-q"
-    figure = ratio(lambda: seconds(*command, "config.json"), lambda: seconds(*command, "test_by_hand.py"), pairs=5)
+    [(name, by_hand)] = peers.commands(trivial_suite(2000), peers.pytest)
+    write({"pytest.ini": "[pytest]\n"})
+    figure = ratio(lambda: seconds(by_hand[0], "-q", "config.json"), lambda: seconds(*by_hand, cwd=name), pairs=5)
     yield f"2,000 trivial tests: {figure:.2f}x a parametrized test that calls subprocess.run"
 
 

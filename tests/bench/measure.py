@@ -1,6 +1,5 @@
-"""What the benchmarks share: timing, and a suite of trivial tests."""
+"""What the benchmarks share: timing, and writing files."""
 
-import json
 import os
 import statistics
 import subprocess
@@ -8,18 +7,14 @@ import sys
 import time
 from pathlib import Path
 
-HERE = Path(__file__).parent
 GANTLET = Path(sys.executable).with_name("gantlet")
-FIRST_LINE = """#include <stdio.h>
-int main(int count, char **words) { char line[99]; fputs(fgets(line, 99, fopen(words[1], "r")), stdout); }
-"""
 
 
-def cost(*command, stdin=os.devnull, status=0):
+def cost(*command, stdin=os.devnull, status=0, cwd=None):
     """A command's seconds, and the megabytes of the largest process that it waited for, itself included."""
     with open(stdin) as source:
         started = time.perf_counter()
-        process = subprocess.Popen(list(map(str, command)), stdin=source, stdout=subprocess.DEVNULL)
+        process = subprocess.Popen(list(map(str, command)), stdin=source, stdout=subprocess.DEVNULL, cwd=cwd)
         _, ending, usage = os.wait4(process.pid, 0)
     process.returncode = os.waitstatus_to_exitcode(ending)
     if process.returncode != status:
@@ -40,25 +35,3 @@ def write(files):
     for name, text in files.items():
         Path(name).parent.mkdir(parents=True, exist_ok=True)
         Path(name).write_text(text)
-
-
-def write_config(program, *steps, name="config.json"):
-    steps = steps or [{"exe": "$EXE", "args": ["$INPUT"]}]
-    config = {"testDir": "tests", "testedExecutablePaths": {"mine": program}, "toolchains": {"run": steps}}
-    write({name: json.dumps(config)})
-
-
-def trivial_suite(count):
-    """Writes `config.json`, a program `first-line` and its tests. Returns the tests' paths."""
-    tests = {f"tests/p/s{n // 100}/{n}.test": f"{n}\n//CHECK:{n}\n//CHECK:\n" for n in range(count)}
-    write(tests | {"first-line.c": FIRST_LINE})
-    cost("gcc", "-O2", "first-line.c", "-o", "first-line")
-    write_config("first-line")
-    return list(tests)
-
-
-def floor(jobs):
-    """A function that times the bare spawn loop over these jobs."""
-    cost("gcc", "-O2", "-pthread", HERE / "floor.c", "-o", "floor")
-    write({"jobs.txt": "".join(f"{job}\n" for job in jobs)})
-    return lambda: seconds("./floor", stdin="jobs.txt")

@@ -1,23 +1,51 @@
 """The cost of running tests from the command line."""
 
-from measure import GANTLET, cost, floor, ratio, seconds, trivial_suite, write, write_config
+import sys
+from functools import partial
+
+import peers
+from measure import GANTLET, cost, ratio, seconds, write
+from suites import compiled_suite, trivial_suite, write_config
+
+
+def against(unit, suite, *chosen, pairs=7):
+    """gantlet and each peer, as a multiple of `unit`."""
+    yield f"gantlet {ratio(lambda: seconds(GANTLET, 'config.json', '-j2'), unit, 3 * pairs):.2f}x"
+    for name, command in peers.commands(suite, *chosen):
+        yield f"{name} {ratio(partial(seconds, *command, cwd=name), unit, pairs // 2):.2f}x"
 
 
 def trivial():
-    bare = floor(f"./first-line {test}" for test in trivial_suite(2000))
-    yield f"2,000 trivial tests: {ratio(lambda: seconds(GANTLET, 'config.json', '-j2'), bare):.2f}x the floor"
+    suite = trivial_suite(2000)
+    return against(suite.floor(), suite)
+
+
+def compiled():
+    suite = compiled_suite(200)
+    return against(suite.floor(), suite)
+
+
+def start():
+    return against(lambda: seconds(sys.executable, "-c", "pass"), trivial_suite(1), pairs=21)
+
+
+def listing():
+    suite = trivial_suite(20_000)
+    for name, (lit, *_) in peers.commands(suite, peers.lit):
+        theirs = partial(seconds, lit, "--show-tests", "tests", cwd=name)
+        yield f"20,000 tests: {ratio(lambda: seconds(GANTLET, 'list', 'config.json'), theirs):.2f}x lit's time"
 
 
 def floods():
     write({"tests/p/flood": "//CHECK:y\n"})
-    write_config("yes")
+    write_config("yes {test}")
     yield "yes: {:.2f} s, {:.0f} MB".format(*cost(GANTLET, "config.json", status=1))
     for name, last in ("tests/p/right.out", "1"), ("wrong.txt", "2"):
         with open(name, "w") as file:
             file.writelines(["123456789\n" * 100_000] * 100 + [last])
     write({"tests/p/flood": "//CHECK_FILE:right.out\n"})
-    write_config("cat", {"exe": "$EXE", "args": ["wrong.txt"]})
+    write_config("cat wrong.txt")
     yield "a mismatch after 100 MB: {:.2f} s, {:.0f} MB".format(*cost(GANTLET, "config.json", status=1))
 
 
-BENCHMARKS = [trivial, floods]
+BENCHMARKS = [trivial, compiled, start, listing, floods]

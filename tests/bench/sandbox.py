@@ -3,7 +3,8 @@
 import resource
 import statistics
 
-from measure import GANTLET, seconds, trivial_suite
+from measure import GANTLET, seconds
+from suites import trivial_suite
 
 STEPS = 2000
 
