@@ -19,7 +19,7 @@ mine = "bin/calc"  # the program under test
 
 [toolchains]
 # The steps that each test goes through. $EXE is the executable, and $INPUT is the test file.
-run = [{ command = ["$EXE", "$INPUT"], stdin = true, allow_error = true }]
+run = [{ name = "calc", command = ["$EXE", "$INPUT"], stdin = true, allow_error = true }]
 
 [test.programs]
 dir = "tests"

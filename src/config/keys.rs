@@ -53,7 +53,7 @@ pub const TOP: Section = Section {
         ("toolchains", Named(&List(&Table(&STEP))), "The steps that each test file goes through"),
         ("runner", RUNNER_FORMS, "A command to put before every target's binary, such as an emulator"),
         ("sandbox", Table(&SANDBOX), "What a [sandboxed](sandbox.md) job may do"),
-        ("check", Table(&CHECK), "What [`gantlet check`](check.md) requires"),
+        ("check", Table(&CHECK), "What [`gantlet check`](authoring.md#checking-tests) requires"),
         ("test", Named(&Table(&TARGET)), "The targets: where tests come from"),
     ],
 };

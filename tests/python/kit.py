@@ -100,6 +100,34 @@ class Folder:
         return done.stdout
 
 
+class Terminal:
+    """A shell command in tmux. Its screen stays until the end of the `with` block."""
+
+    def __init__(self, folder, command, width=80):
+        self._home = folder.root.parent
+        size = "-x", str(width), "-y", "60"
+        self._tmux("-u", "-f", os.devnull, "new-session", "-d", *size, "-c", folder.root, f"{command}; sleep 600")
+
+    def _tmux(self, *words):
+        return subprocess.check_output(["tmux", "-S", "socket", *words], cwd=self._home, text=True)
+
+    def press(self, *keys):
+        self._tmux("send-keys", "--", *keys)
+
+    def screen(self, *flags):
+        return self._tmux("capture-pane", "-p", "-J", "-S", "-200", *flags)
+
+    def wait_for(self, text, times=1):
+        eventually(lambda: self.screen().count(text) >= times, self.screen)
+        return self.screen()
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self._tmux("kill-server")
+
+
 def tree_markers(output):
     return {name: marker for marker, name in re.findall(r"^ +\[([A-Z-]+)\] (\S+)", output, re.M)}
 
@@ -110,10 +138,10 @@ def tree_of(root):
     return {str(path.relative_to(root)): path.read_bytes() for path in files}
 
 
-def eventually(condition):
+def eventually(condition, instead=str):
     deadline = time.monotonic() + AMPLE
     while not (value := condition()):
-        assert time.monotonic() < deadline, "it never happened"
+        assert time.monotonic() < deadline, f"it never happened\n{instead()}"
         time.sleep(0.01)
     return value
 

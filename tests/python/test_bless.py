@@ -3,11 +3,10 @@
 import os
 import random
 import signal
-import subprocess
 import sys
 
 import pytest
-from kit import AMPLE, eventually, needs, pids_in, tree_of
+from kit import AMPLE, Terminal, needs, pids_in, tree_of
 from machines import need_sandbox
 
 import gantlet
@@ -396,18 +395,12 @@ def test_the_whole_diff_shows_what_the_short_one_leaves_out(folder):
 
 @needs("tmux")
 def test_review_in_a_terminal(three):
-    def tmux(*words):
-        return subprocess.check_output(["tmux", "-S", "socket", *words], cwd=three.folder.root, text=True)
-
-    tmux("-u", "-f", os.devnull, "new-session", "-d", "-y", "60", "gantlet review; sleep 600")
-    try:
+    with Terminal(three.folder, "gantlet review") as terminal:
         for number, key in enumerate("ras", 1):
-            eventually(lambda number=number: tmux("capture-pane", "-p").count("[q]uit?") == number)
-            tmux("send-keys", key, "Enter")
-        eventually(lambda: "1 blessed" in tmux("capture-pane", "-p"))
-        assert "\x1b[32m" in tmux("capture-pane", "-p", "-e") and still_old(three) == "ac"
-    finally:
-        tmux("kill-server")
+            terminal.wait_for("[q]uit?", number)
+            terminal.press(key, "Enter")
+        terminal.wait_for("1 blessed")
+        assert "\x1b[32m" in terminal.screen("-e") and still_old(three) == "ac"
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])

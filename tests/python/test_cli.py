@@ -2,10 +2,9 @@ import json
 import os
 import pty
 import shutil
-import subprocess
 
 import pytest
-from kit import EXAMPLES, FAILING, PASSING, SHELL, eventually, needs, script, tree_markers
+from kit import EXAMPLES, FAILING, PASSING, SHELL, Terminal, needs, script, tree_markers
 
 TESTS = {"me/arrays/a": PASSING, "me/arrays/b": FAILING, "me/loops/deep/c": PASSING, "you/d": PASSING}
 
@@ -203,18 +202,8 @@ def test_an_old_report_is_replaced(suite):
 @needs("tmux")
 @pytest.mark.parametrize("width", [20, 80])
 def test_ctrl_c_leaves_no_progress_bar_behind(folder, width):
-    def tmux(*words):
-        return subprocess.check_output(["tmux", "-S", "socket", *words], cwd=folder.root, text=True)
-
-    def screen():
-        return tmux("capture-pane", "-p", "-J", "-S", "-50")
-
     folder.suite({"p/a": PASSING, "p/b": "sleep 600"})
-    tmux("-f", os.devnull, "new-session", "-d", "-x", str(width), "trap : INT; gantlet config.json; sleep 600")
-    try:
-        eventually(lambda: "50%" in screen())
-        tmux("send-keys", "C-c")
-        eventually(lambda: "Interrupted" in screen())
-        assert "%" not in screen()
-    finally:
-        tmux("kill-server")
+    with Terminal(folder, "trap : INT; gantlet config.json", width) as terminal:
+        terminal.wait_for("50%")
+        terminal.press("C-c")
+        assert "%" not in terminal.wait_for("Interrupted")

@@ -3,7 +3,7 @@
 import signal
 
 import pytest
-from kit import AMPLE, eventually, hanging, interrupt, is_running, needs, pids_in
+from kit import AMPLE, hanging, is_running, needs, pids_in
 from targets import HARNESS, causes, declare, harness, printing, selected
 
 LOG = 'printf "%s|" "$@" "$WORD" >>log; echo >>log\n'
@@ -133,18 +133,17 @@ def test_fail_fast_stops_at_a_failed_listing(folder):
 
 
 @pytest.mark.parametrize("target", [HARNESS, '[test.t]\nsources = "unit"\nbuild = ["./unit", "--list", "$OUTPUT"]'])
-def test_an_interrupt_ends_a_listing_or_a_build(folder, scratch, target):
-    with declare(folder, target, {"unit": harness(hanging("pids"))}).start() as process:
-        interrupt(process, folder.root / "pids")
-    assert process.returncode == 130 and not list(scratch.iterdir())
-
-
-def test_sigterm_during_a_listing_leaves_nothing(folder, scratch):
-    with declare(folder, HARNESS, {"unit": harness(hanging("pids"))}).start() as process:
-        [pid] = pids_in(folder.root / "pids")
-        process.terminate()
-        assert process.wait(AMPLE) == -signal.SIGTERM
-    eventually(lambda: not is_running(pid) and not list(scratch.iterdir()))
+@pytest.mark.parametrize(
+    ("word", "number"),
+    [("regular", signal.SIGINT), ("regular", signal.SIGTERM), ("list", signal.SIGHUP), ("--watch", signal.SIGTERM)],
+)
+def test_a_signal_ends_a_listing_or_a_build_and_its_children(folder, scratch, target, word, number):
+    listing = f"setsid sleep 600 & echo $! >>pids; {hanging('pids')}"
+    with declare(folder, target, {"unit": harness(listing)}).start(word) as process:
+        pids = pids_in(folder.root / "pids", 2)
+        process.send_signal(number)
+        assert process.communicate(timeout=AMPLE) == ("", "")
+    assert process.returncode == 130 and not any(map(is_running, pids)) and not list(scratch.iterdir())
 
 
 @needs("cc")

@@ -88,10 +88,13 @@ def main(program: str, mode: str, words: list[str]) -> int:
         return Exit.OK
     command, *before, word = split(arguments.line)
     has_files, start, offers = complete(os.path.basename(command), before, word)
-    print("files" if has_files else "words", start, sep="\n")
+    typed = word[len(start) :]
+    # Bash replaces only what follows a colon, such as the one in `package:target`.
+    kept = typed.rfind(":") + 1 if arguments.shell == "bash" else 0
+    print("files" if has_files and not kept else "words", start, sep="\n")
     for offer, meaning in offers.items():
-        if offer.startswith(word[len(start) :]) and offer.isprintable():
-            print(offer, meaning, sep="\t")
+        if offer.startswith(typed) and offer.isprintable():
+            print(offer[kept:], meaning, sep="\t")
     return Exit.OK
 
 

@@ -26,7 +26,7 @@ def main(program: str, mode: str, words: list[str]) -> int:
         return Exit.OK
     if old is None:
         folder = os.path.normpath(arguments.path)
-        written = create(folder, files, f"name a new folder, as in `{program} init calc`")
+        written = create(folder, files, f"name a folder that is new or empty: `{program} init FOLDER`")
         lines = [f"Wrote {path}" for path in written]
     else:
         folder = from_here(old.root)

@@ -64,10 +64,13 @@ def parser_of(program: str, mode: str, *script: str) -> Parser:
 
 
 def split_mode(program: str, words: list[str]) -> tuple[str, list[str]]:
-    for index, word in enumerate(words):
-        if word in MODES and are_whole_options(program, word, words[:index]):
-            return word, words[:index] + words[index + 1 :]
-    return "regular", words
+    places = [at for at, word in enumerate(words) if word in MODES and are_whole_options(program, word, words[:at])]
+    if not places:
+        return "regular", words
+    # In `--team list check`, only `check` knows that `list` is a value.
+    fitting = (at for at in places if at == 0 or parser_of(program, words[at]).knows(words[:at]))
+    at = next(fitting, places[0])
+    return words[at], words[:at] + words[at + 1 :]
 
 
 def are_whole_options(program: str, mode: str, words: list[str]) -> bool:
