@@ -30,16 +30,25 @@ struct Usage {
     cpu: f64,
     cpus: f64,
     runnable: f64,
+    /// How long the worker waited for a CPU while the step depended on it.
+    held_up: f64,
 }
 
-/// Call only once `elapsed` has reached `limit`.
-pub fn rule(elapsed: f64, limit: f64, alone: bool, ancestor: i32) -> Ruling {
+/// How long this worker has waited for a CPU. Once a pipe is full or empty, its step waits with it, and the kernel
+/// counts that as sleep.
+pub fn own_wait() -> f64 {
+    procfs::threads(std::process::id() as i32).map(|thread| thread.waited).sum()
+}
+
+/// Call only once `elapsed` has reached `limit`. `relied_since` is `own_wait` as the step first outgrew a pipe.
+pub fn rule(elapsed: f64, limit: f64, alone: bool, ancestor: i32, relied_since: Option<f64>) -> Ruling {
     let processes = procfs::descendants(ancestor, MOST_PROCESSES);
     let usage = Usage {
         threads: processes.iter().flat_map(|process| procfs::threads(process.pid)).collect(),
         cpu: processes.iter().map(|process| process.cpu).sum(),
         cpus: std::thread::available_parallelism().map_or(1.0, |cpus| cpus.get() as f64),
         runnable: procfs::runnable_threads().unwrap_or(0.0),
+        held_up: relied_since.map_or(0.0, |before| own_wait() - before),
     };
     usage.rule(elapsed, limit, alone)
 }
@@ -51,7 +60,7 @@ impl Usage {
         }
         let longest_thread = self.threads.iter().map(|thread| thread.ran).fold(0.0, f64::max);
         // The last term denies overtime to a step whose own threads crowd each other out.
-        let had = (elapsed - self.waited(alone)).max(longest_thread).max(self.cpu / self.cpus);
+        let had = (elapsed - self.waited(alone) - self.held_up).max(longest_thread).max(self.cpu / self.cpus);
         if had >= limit * (1.0 - NEGLIGIBLE) {
             Ruling::TimedOut
         } else if elapsed >= limit * LONGEST_STRETCH {
@@ -103,6 +112,7 @@ mod tests {
             cpu: ended_cpu + threads.iter().map(|thread| thread.0).sum::<f64>(),
             cpus: 2.0,
             runnable,
+            held_up: 0.0,
         }
     }
 
@@ -118,6 +128,15 @@ mod tests {
         let starved = usage(&[(0.5, 1.5)], 0.0, 9.0);
         assert_eq!(starved.rule(2.0, 2.0, false), Ruling::Overtime(Duration::from_millis(1500)));
         assert_eq!(usage(&[(0.5, 19.5)], 0.0, 80.0).rule(20.0, 2.0, false), Ruling::Starved);
+    }
+
+    #[test]
+    fn time_spent_on_a_full_pipe_while_the_worker_waited_is_given_back_too() {
+        let held_up = |ran| Usage { held_up: 1.5, ..usage(&[(ran, 0.0)], 0.0, 9.0) };
+        for alone in [false, true] {
+            assert_eq!(held_up(0.25).rule(2.0, 2.0, alone), Ruling::Overtime(Duration::from_millis(1500)));
+            assert_eq!(held_up(2.0).rule(2.0, 2.0, alone), Ruling::TimedOut);
+        }
     }
 
     #[test]

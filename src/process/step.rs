@@ -189,7 +189,7 @@ impl Running<'_> {
 
     fn watch(&mut self) -> io::Result<Stop> {
         let limit = Duration::from_secs_f64(self.launch.timeout.get());
-        let (mut deadline, mut next_tick) = (limit, TICK);
+        let (mut deadline, mut next_tick, mut relied_since) = (limit, TICK, None);
         loop {
             let wait = deadline.min(next_tick).saturating_sub(self.started.elapsed());
             let (exited, abandoned) = self.wait(wait)?;
@@ -202,6 +202,7 @@ impl Running<'_> {
             }
             self.stdin.advance()?;
             self.read_outputs()?;
+            relied_since = relied_since.or_else(|| self.outgrows_a_pipe().then(clock::own_wait));
             let mut flood = self.flooded_stream();
             if elapsed >= next_tick {
                 flood = flood.or_else(|| self.flooded_output_file()).or(self.flooded_scratch()?);
@@ -212,8 +213,8 @@ impl Running<'_> {
                 return Ok(Stop::Cut(flood));
             }
             if elapsed >= deadline {
-                match clock::rule(elapsed.as_secs_f64(), limit.as_secs_f64(), self.launch.alone, self.child.ancestor())
-                {
+                let (alone, ancestor) = (self.launch.alone, self.child.ancestor());
+                match clock::rule(elapsed.as_secs_f64(), limit.as_secs_f64(), alone, ancestor, relied_since) {
                     Ruling::Overtime(owed) => deadline = elapsed + owed,
                     ruling => return Ok(Stop::OutOfTime(ruling)),
                 }
@@ -249,6 +250,10 @@ impl Running<'_> {
 
     fn read_outputs(&mut self) -> io::Result<bool> {
         Ok(self.stdout.advance(&mut self.buffer)? | self.stderr.advance(&mut self.buffer)?)
+    }
+
+    fn outgrows_a_pipe(&self) -> bool {
+        [self.launch.stdin, &self.stdout.bytes, &self.stderr.bytes].iter().any(|stream| stream.size() >= CHUNK as u64)
     }
 
     fn flooded_stream(&self) -> Option<End> {
