@@ -8,9 +8,12 @@ import grading
 import hosts
 import running
 import sandbox
+import serving
 
 BENCHMARKS = {
-    benchmark.__name__: benchmark for module in [running, hosts, grading, sandbox] for benchmark in module.BENCHMARKS
+    benchmark.__name__: benchmark
+    for module in [running, hosts, grading, sandbox, serving]
+    for benchmark in module.BENCHMARKS
 }
 
 for name in sys.argv[1:] or BENCHMARKS:
