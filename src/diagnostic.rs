@@ -4,9 +4,12 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
-use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
+use annotate_snippets::{AnnotationKind, Element, Level, Origin, Renderer, Snippet};
 
-use crate::text::visible;
+use crate::text::{cut_to, visible};
+
+/// Characters of a message, or bytes of a line that it quotes.
+const LONGEST: usize = 10_000;
 
 /// A file's text, under the name that the user knows it by.
 #[derive(Debug)]
@@ -31,6 +34,18 @@ impl Place {
     pub fn line(&self) -> usize {
         memchr::memchr_iter(b'\n', &self.source.text.as_bytes()[..self.span.start]).count() + 1
     }
+
+    /// The renderer gets one line, and not a vast one, since it would go through all that it got for each problem.
+    fn quoted(&self) -> Element<'_> {
+        let (Source { name, text }, Range { start, end }) = (&*self.source, self.span.clone());
+        let first = text[..start].rfind('\n').map_or(0, |newline| newline + 1);
+        let last = text[end..].find('\n').map_or(text.len(), |newline| end + newline + 1);
+        if last - first > LONGEST {
+            return Origin::path(name).line(self.line()).char_column(text[first..start].chars().count() + 1).into();
+        }
+        let marked = AnnotationKind::Primary.span(start - first..end - first);
+        Snippet::source(&text[first..last]).line_start(self.line()).path(name).annotation(marked).into()
+    }
 }
 
 #[derive(Debug, Clone)]
@@ -44,7 +59,7 @@ pub struct Diagnostic {
 
 impl Diagnostic {
     pub fn error(code: &str, message: impl AsRef<str>, help: impl AsRef<str>) -> Self {
-        let safe = |text: &str| visible(text.as_bytes());
+        let safe = |text: &str| visible(cut_to(LONGEST, text.as_bytes()).as_bytes());
         Self {
             is_warning: false,
             code: code.into(),
@@ -66,11 +81,8 @@ impl Diagnostic {
 impl fmt::Display for Diagnostic {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         let level = if self.is_warning { Level::WARNING } else { Level::ERROR };
-        let snippet = self.place.as_ref().map(|Place { source, span }| {
-            Snippet::source(&source.text).path(&source.name).annotation(AnnotationKind::Primary.span(span.clone()))
-        });
         let title = level.primary_title(&self.message).id(&self.code);
-        let report = [title.elements(snippet).element(Level::HELP.message(&self.help))];
+        let report = [title.elements(self.place.as_ref().map(Place::quoted)).element(Level::HELP.message(&self.help))];
         out.write_str(&Renderer::plain().render(&report))
     }
 }

@@ -5,6 +5,9 @@ use std::io::{self, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Component, Path, PathBuf};
 
+/// Linux's, which is the longest.
+pub const LONGEST_PATH: usize = 4096;
+
 /// A link is written through, and a file that is there keeps its permissions.
 pub fn write_atomically(path: &Path, content: &[u8]) -> io::Result<()> {
     let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
@@ -19,8 +22,16 @@ pub fn write_atomically(path: &Path, content: &[u8]) -> io::Result<()> {
     draft.persist(path).map(drop).map_err(|failure| failure.error)
 }
 
+pub fn is_full(error: &io::Error) -> bool {
+    matches!(error.kind(), io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded)
+}
+
 /// The path with its links followed, as far as it exists.
 pub fn real_path(path: &Path) -> PathBuf {
+    // No system opens it, and each of its names would take a frame of the stack.
+    if path.as_os_str().len() > LONGEST_PATH {
+        return path.into();
+    }
     path.canonicalize().unwrap_or_else(|_| match (path.parent(), path.components().next_back()) {
         (Some(folder), Some(Component::ParentDir)) => real_path(folder).parent().unwrap_or(Path::new("/")).into(),
         (Some(folder), Some(name)) => real_path(folder).join(name),

@@ -24,9 +24,12 @@ pub fn visible(bytes: &[u8]) -> String {
 
 /// The start of some text, short enough to quote in a sentence.
 pub fn shortened(bytes: &[u8]) -> String {
-    const LONGEST: usize = 200;
-    let mut text = String::from_utf8_lossy(&bytes[..bytes.len().min(4 * LONGEST + 4)]).into_owned();
-    if let Some((cut, _)) = text.char_indices().nth(LONGEST) {
+    cut_to(200, bytes)
+}
+
+pub fn cut_to(characters: usize, bytes: &[u8]) -> String {
+    let mut text = String::from_utf8_lossy(&bytes[..bytes.len().min(4 * characters + 4)]).into_owned();
+    if let Some((cut, _)) = text.char_indices().nth(characters) {
         text.replace_range(cut.., "[…]");
     }
     text
@@ -65,9 +68,13 @@ pub fn suggest<'a>(word: &str, valid: impl IntoIterator<Item = &'a str> + Clone)
     if names.is_empty() { "there are none to choose from".into() } else { format!("use one of {}", names.join(", ")) }
 }
 
+pub fn without_bom(source: &[u8]) -> &[u8] {
+    source.strip_prefix(b"\xef\xbb\xbf").unwrap_or(source)
+}
+
 /// Lines without their endings, which may be LF, CRLF or CR.
 pub fn lines(source: &[u8]) -> impl Iterator<Item = &[u8]> {
-    let mut rest = source.strip_prefix(b"\xef\xbb\xbf").unwrap_or(source);
+    let mut rest = without_bom(source);
     std::iter::from_fn(move || {
         let end = memchr::memchr2(b'\n', b'\r', rest).unwrap_or(rest.len());
         let (line, ending) = (!rest.is_empty()).then(|| rest.split_at(end))?;

@@ -120,10 +120,12 @@ class Execution:
         self._audience.catch_up(self.run)
         if ended:
             self._ended = True
-            self._audience.close()
-            self._core.check()
-            if self._out is not None:
-                self.run._write(os.path.join(self._out, _core.RUN_FILE))
+            try:
+                self._audience.close()
+            finally:
+                self._core.check()
+                if self._out is not None:
+                    self.run._write(os.path.join(self._out, _core.RUN_FILE))
             if self._check is not None:
                 self._check()
         elif not self._audience.is_mid_line():

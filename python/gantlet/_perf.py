@@ -165,8 +165,6 @@ def start(
     **options: Unpack[Options],
 ) -> Execution:
     plan = project._plan(select, options, "perf", repeats=repeats, warmups=warmups)
-    if plan.out is not None:
-        check_writable(plan.out)
     return project._start(plan, reporters, progress)
 
 

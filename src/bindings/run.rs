@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use pyo3::prelude::*;
 
+use super::problems::Problem;
 use super::project::Plan;
 use super::record::Record;
 use crate::worker::{self, Launcher};
@@ -46,6 +47,11 @@ impl Execution {
     /// Raises what stopped the run, if anything did.
     fn check(&self) -> PyResult<()> {
         self.0.trouble().map_or(Ok(()), |problem| Err(problem.clone().into()))
+    }
+
+    #[getter]
+    fn unsaved(&self, py: Python) -> Option<Problem> {
+        py.detach(|| self.0.unsaved()).as_ref().map(Problem::from)
     }
 
     fn cancel(&self) {

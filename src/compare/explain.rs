@@ -154,6 +154,7 @@ fn unseen_surplus(wanted: &[u8], got: &[u8]) -> Option<Surplus> {
 fn name_of_first(bytes: &[u8]) -> Option<String> {
     let chunk = bytes.utf8_chunks().next()?;
     Some(match chunk.valid().chars().next() {
+        None if encoding_rs::Encoding::for_bom(bytes).is_some() => "the mark of a file saved as UTF-16".into(),
         None => format!("a byte that is not UTF-8 (\\x{:02x})", bytes[0]),
         Some('\r') => "a carriage return (CR, as in Windows line endings)".into(),
         Some('\0') => "a NUL byte".into(),

@@ -5,12 +5,13 @@ use globset::{Glob, GlobBuilder, GlobSet};
 use super::paths;
 use super::reader::Field;
 use crate::diagnostic::Diagnostic;
-use crate::model::FileGlob;
+use crate::model::{FileGlob, bounded_glob};
 
 fn glob(field: Field, pattern: &str) -> Option<Glob> {
-    field.checked(GlobBuilder::new(pattern).literal_separator(true).build().map_err(|error| {
-        Diagnostic::error("bad-pattern", format!("this is no glob: {}", error.kind()), "close or escape it")
-    }))
+    field.checked(
+        bounded_glob(GlobBuilder::new(pattern).literal_separator(true))
+            .map_err(|why| Diagnostic::error("bad-pattern", format!("this is no glob: {why}"), "close or escape it")),
+    )
 }
 
 /// As in `.gitignore`, a pattern without `/` matches at any depth, and one that matches a folder takes all in it.

@@ -3,9 +3,10 @@
 use std::sync::Arc;
 
 use jsonc_parser::common::Ranged;
+use jsonc_parser::errors::ParseErrorKind;
 use jsonc_parser::{CollectOptions, ParseOptions, ast, parse_to_ast};
 
-use super::tree::{Entry, Node, Value};
+use super::tree::{Depth, Entry, Node, Value, too_deep};
 use crate::diagnostic::{Diagnostic, Place, Source};
 
 /// Plain JSON only, so that a config that works here also works in dragon-runner.
@@ -25,9 +26,12 @@ const STRICT: ParseOptions = ParseOptions {
 pub fn parse(source: &Arc<Source>) -> Result<Node, Diagnostic> {
     let problem = |message: &str, help, at| Diagnostic::error("syntax", message, help).at(Place::at_byte(source, at));
     match parse_to_ast(&source.text, &CollectOptions::default(), &STRICT) {
-        Ok(parsed) => parsed.value.map(convert).ok_or_else(|| {
-            problem("the config is empty", "it needs `testDir`, `testedExecutablePaths` and `toolchains`", 0)
+        Ok(parsed) => parsed.value.map(|value| convert(value, Depth::top(source))).unwrap_or_else(|| {
+            Err(problem("the config is empty", "it needs `testDir`, `testedExecutablePaths` and `toolchains`", 0))
         }),
+        Err(error) if matches!(error.kind(), ParseErrorKind::NestingDepthExceeded) => {
+            Err(too_deep(source, error.range().start))
+        }
         Err(error) => {
             let help =
                 "JSON needs straight double quotes, commas between items but not after the last, and no comments";
@@ -36,23 +40,28 @@ pub fn parse(source: &Arc<Source>) -> Result<Node, Diagnostic> {
     }
 }
 
-fn convert(value: ast::Value) -> Node {
+fn convert(value: ast::Value, depth: Depth) -> Result<Node, Diagnostic> {
     let span = value.start()..value.end();
     let value = match value {
         ast::Value::NullKeyword(_) => Value::Null,
         ast::Value::BooleanLit(flag) => Value::Flag(flag.value),
         ast::Value::NumberLit(number) => Value::Number(number.value.parse().unwrap_or(f64::NAN)),
         ast::Value::StringLit(text) => Value::Text(text.value.into_owned()),
-        ast::Value::Array(list) => Value::List(list.elements.into_iter().map(convert).collect()),
-        ast::Value::Object(table) => Value::Table(
-            (table.properties.into_iter())
-                .map(|property| Entry {
+        ast::Value::Array(list) => {
+            let depth = depth.inside(span.start)?;
+            Value::List(list.elements.into_iter().map(|item| convert(item, depth)).collect::<Result<_, _>>()?)
+        }
+        ast::Value::Object(table) => {
+            let depth = depth.inside(span.start)?;
+            let entry = |property: ast::ObjectProp| {
+                Ok(Entry {
                     span: property.name.start()..property.name.end(),
                     key: property.name.into_string(),
-                    node: convert(property.value),
+                    node: convert(property.value, depth)?,
                 })
-                .collect(),
-        ),
+            };
+            Value::Table(table.properties.into_iter().map(entry).collect::<Result<_, Diagnostic>>()?)
+        }
     };
-    Node { span, value }
+    Ok(Node { span, value })
 }

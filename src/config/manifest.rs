@@ -8,9 +8,9 @@ use serde_json::{Map, Value as Json};
 
 use super::reader::{Field, Reader};
 use super::tree::Value;
-use super::{LARGEST, convention, toml};
+use super::{LARGEST, convention, decoded, toml};
 use crate::blob::Blob;
-use crate::diagnostic::{Diagnostic, Refusal, Source};
+use crate::diagnostic::{Diagnostic, Refusal};
 use crate::model::{Project, Vector};
 use crate::text::{cause, suggest};
 
@@ -38,8 +38,7 @@ pub fn read_over(vector: &mut Vector, folder: &Path, name: &str, added: &[&str])
         Ok(bytes) if bytes.len() as u64 > LARGEST.0 => return Err(unreadable(format!("is over {LARGEST}"))),
         Ok(bytes) => bytes,
     };
-    let text = encoding_rs::UTF_8.decode(&bytes).0.into_owned();
-    let source = Arc::new(Source { name: name.into(), text });
+    let source = Arc::new(decoded(name.into(), &bytes).map_err(|problem| vec![problem])?);
     let tree = toml::parse(&source).map_err(|problem| vec![problem])?;
     let reader = Reader::new(source.clone(), PathBuf::new());
     let mut layer = Layer { vector, text: &source.text, added };

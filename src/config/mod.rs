@@ -31,7 +31,7 @@ pub use convert::to_toml;
 pub use paths::{check_runnable, locate_executable, on_path};
 pub use requirements::texts;
 
-use crate::diagnostic::{Diagnostic, Refusal, Source};
+use crate::diagnostic::{Diagnostic, Place, Refusal, Source};
 use crate::model::{Project, Size};
 use crate::text::{cause, suggest};
 use reader::Reader;
@@ -60,7 +60,16 @@ pub fn source(path: &Path, what: &str) -> Result<Source, Diagnostic> {
         let message = format!("{name} is over {LARGEST}, the limit for a {what}");
         return Err(Diagnostic::error("too-large", message, "check that this is the file you meant"));
     }
-    Ok(Source { name, text: encoding_rs::UTF_8.decode(&bytes).0.into_owned() })
+    decoded(name, &bytes)
+}
+
+/// A line ending inside a TOML string would otherwise depend on who saved the file.
+fn decoded(name: String, bytes: &[u8]) -> Result<Source, Diagnostic> {
+    let (text, _, is_malformed) = encoding_rs::UTF_8.decode(bytes);
+    let source = Source { name, text: text.replace("\r\n", "\n") };
+    let Some(at) = source.text.find(char::REPLACEMENT_CHARACTER).filter(|_| is_malformed) else { return Ok(source) };
+    Err(Diagnostic::error("encoding", "this is not UTF-8", "save the file as UTF-8")
+        .at(Place::at_byte(&source.into(), at)))
 }
 
 fn unreadable(path: &Path, what: &str, error: &std::io::Error) -> Diagnostic {

@@ -119,7 +119,9 @@ impl<'a> Field<'a> {
 
     pub fn text(self) -> Option<&'a str> {
         match &self.node.value {
-            Value::Text(text) if text.contains('\0') => self.mistyped("text without NUL", "remove the NUL"),
+            Value::Text(text) if text.contains('\0') => {
+                self.checked(Err(Diagnostic::error("bad-type", "this text holds a NUL", "remove the NUL")))
+            }
             Value::Text(text) => Some(text),
             _ => self.mistyped("text", "write one value, in double quotes"),
         }
@@ -233,7 +235,8 @@ impl<'a> Field<'a> {
 
     pub fn with_keys(self, keys: &[&str], weigh: fn(Diagnostic) -> Diagnostic) -> Option<Table<'a>> {
         let mut entries = self.entries()?;
-        for entry in entries.extract_if(.., |entry| !keys.contains(&entry.key)) {
+        let unknown: Vec<_> = entries.extract_if(.., |entry| !keys.contains(&entry.key)).collect();
+        for entry in unknown.into_iter().take(MOST_PROBLEMS) {
             let (message, help) = (format!("unknown key `{}`", entry.key), suggest(entry.key, keys.iter().copied()));
             entry.report_key(weigh(Diagnostic::error("unknown-key", message, help)));
         }

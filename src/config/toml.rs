@@ -5,15 +5,23 @@ use std::sync::Arc;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-use super::tree::{Entry, Node, Value};
+use super::tree::{Depth, Entry, Node, Value, too_deep};
 use crate::diagnostic::{Diagnostic, Place, Source};
+use crate::text::is_unseen;
 
 pub fn parse(source: &Arc<Source>) -> Result<Node, Diagnostic> {
     let top = DeTable::parse(&source.text).map_err(|error| {
         let start = error.span().map_or(0, |span| span.start);
+        if error.message().contains("recursion") {
+            return too_deep(source, start);
+        }
         let place = Place::at_byte(source, start);
         let line = source.text.lines().nth(place.line() - 1).unwrap_or_default();
         let help = match () {
+            _ if line.contains('\r') => "save the file with LF or CRLF line endings",
+            _ if line.contains(is_unseen) => {
+                "this line holds an invisible character, such as a no-break space; retype it"
+            }
             _ if line.contains("glob(") => r#"write the patterns as a list, such as ["tests/*.c"]"#,
             _ if line.contains('\\') => "put text that holds a backslash in single quotes",
             _ if error.message().contains("duplicate") => "remove or rename one of the two",
@@ -21,19 +29,17 @@ pub fn parse(source: &Arc<Source>) -> Result<Node, Diagnostic> {
         };
         Diagnostic::error("syntax", format!("this is not valid TOML: {}", error.message()), help).at(place)
     })?;
-    Ok(Node { span: 0..0, value: table(top.into_inner()) })
+    Ok(Node { span: 0..0, value: table(top.into_inner(), Depth::top(source).inside(0)?)? })
 }
 
-fn table(table: DeTable) -> Value {
-    let entry = |(key, value): (Spanned<_>, _)| Entry {
-        span: key.span(),
-        key: String::from(key.into_inner()),
-        node: convert(value),
+fn table(table: DeTable, depth: Depth) -> Result<Value, Diagnostic> {
+    let entry = |(key, value): (Spanned<_>, _)| {
+        Ok(Entry { span: key.span(), key: String::from(key.into_inner()), node: convert(value, depth)? })
     };
-    Value::Table(table.into_iter().map(entry).collect())
+    table.into_iter().map(entry).collect::<Result<_, _>>().map(Value::Table)
 }
 
-fn convert(value: Spanned<DeValue>) -> Node {
+fn convert(value: Spanned<DeValue>, depth: Depth) -> Result<Node, Diagnostic> {
     let span = value.span();
     let value = match value.into_inner() {
         DeValue::String(text) => Value::Text(text.into_owned()),
@@ -43,8 +49,11 @@ fn convert(value: Spanned<DeValue>) -> Node {
             Value::Number(i64::from_str_radix(number.as_str(), number.radix()).map_or(f64::NAN, |number| number as f64))
         }
         DeValue::Float(number) => Value::Number(number.as_str().parse().unwrap_or(f64::NAN)),
-        DeValue::Array(items) => Value::List(items.into_iter().map(convert).collect()),
-        DeValue::Table(entries) => table(entries),
+        DeValue::Array(items) => {
+            let depth = depth.inside(span.start)?;
+            Value::List(items.into_iter().map(|item| convert(item, depth)).collect::<Result<_, _>>()?)
+        }
+        DeValue::Table(entries) => table(entries, depth.inside(span.start)?)?,
     };
-    Node { span, value }
+    Ok(Node { span, value })
 }

@@ -1,6 +1,32 @@
 //! A config's values with their places in the text, whatever its syntax.
 
 use std::ops::Range;
+use std::sync::Arc;
+
+use crate::diagnostic::{Diagnostic, Place, Source};
+
+/// Under the limits of both parsers, and of the one that reads a job in a worker.
+const DEEPEST: usize = 64;
+
+/// How far down a tree its making has come.
+#[derive(Clone, Copy)]
+pub struct Depth<'a>(&'a Arc<Source>, usize);
+
+impl<'a> Depth<'a> {
+    pub fn top(source: &'a Arc<Source>) -> Self {
+        Self(source, 0)
+    }
+
+    /// The depth of what the value at this offset holds.
+    pub fn inside(self, offset: usize) -> Result<Self, Diagnostic> {
+        if self.1 < DEEPEST { Ok(Self(self.0, self.1 + 1)) } else { Err(too_deep(self.0, offset)) }
+    }
+}
+
+pub fn too_deep(source: &Arc<Source>, offset: usize) -> Diagnostic {
+    let message = format!("lists and tables are nested over {DEEPEST} deep, which is the limit");
+    Diagnostic::error("too-large", message, "close each bracket, or nest fewer").at(Place::at_byte(source, offset))
+}
 
 #[derive(Debug)]
 pub struct Node {

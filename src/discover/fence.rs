@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::directives::Directive;
+use super::directives::{Directive, Kind};
 use super::flaw::Flaw;
 use super::stated;
 use super::test_file::payload_name;
@@ -29,7 +29,9 @@ impl Fence {
     }
 
     pub fn check_payloads(&self, test: &Path, directives: &[Directive], convention: &Convention) -> Result<(), Flaw> {
-        for found in directives.iter().filter(|found| found.kind.is_file() && found.kind.is_heeded(convention)) {
+        // A test that gives either twice is invalid, and opens neither file.
+        let first = |kind| directives.iter().find(|found| found.kind == kind && kind.is_heeded(convention));
+        for found in [Kind::CheckFile, Kind::InputFile].into_iter().filter_map(first) {
             let name = payload_name(found);
             self.check(&test.with_file_name(&name), found.line, || {
                 format!("`{name}`, which `{}` names,", found.kind.spelling())

@@ -7,15 +7,18 @@ use std::sync::Arc;
 use super::directives::{self, Directive, Kind};
 use super::fence::Fence;
 use super::flaw::Flaw;
-use super::{blank, stated};
+use super::{blank, stated, walk};
 use crate::blob::Blob;
+use crate::files::LONGEST_PATH;
 use crate::model::{
     Body, Case, Convention, Expectation, FileTest, Files, Mode, Origin, Outcome, Payload, Project, Reason, Seconds,
     Size, Source, Stated,
 };
-use crate::text::{cause, shortened};
+use crate::text::{cause, cut_to, shortened};
 
 const LARGEST: Size = Size(64 << 20);
+/// Much more could not be passed to a program, and that would be taken for trouble of ours.
+const MOST_ARGUMENTS: Size = Size(64 << 10);
 
 /// Reads each case that is an unread file. If `is_fenced`, one that reaches out of its package is invalid.
 pub fn read_all(cases: &mut [Case], project: &Project, mode: Mode, is_fenced: bool) {
@@ -89,8 +92,10 @@ pub fn source(path: &Path) -> Result<Vec<u8>, Flaw> {
     if path.to_str().is_none() {
         return Err(Flaw::new(1, "its path is not UTF-8", "rename the file"));
     }
-    let unreadable =
-        |error| Flaw::new(1, format!("cannot read it: {}", cause(&error)), "make it a readable file, or remove it");
+    let unreadable = |error| match path.read_dir() {
+        Ok(_) => walk::too_far(),
+        Err(_) => Flaw::new(1, format!("cannot read it: {}", cause(&error)), "make it a readable file, or remove it"),
+    };
     let file = Blob::open(path).map_err(unreadable)?;
     if file.size() > LARGEST.0 {
         return Err(Flaw::new(
@@ -170,6 +175,10 @@ pub(super) fn interpret(
         }
         None => Vec::new(),
     };
+    if argument_lines.iter().map(|(_, text)| text.len() as u64).sum::<u64>() > MOST_ARGUMENTS.0 {
+        let problem = format!("its arguments are over {MOST_ARGUMENTS}, which is the limit");
+        return Err(Flaw::new(argument_lines[0].0, problem, "give the data as its input"));
+    }
     let arguments = argument_lines.into_iter().map(words).collect::<Result<Vec<_>, _>>()?.concat();
     let expectation = Expectation {
         output,
@@ -283,7 +292,8 @@ fn stated_output(test: &Path, source: &[u8], stdout: &Stated, is_draft: bool) ->
 }
 
 pub fn payload_name(directive: &Directive) -> String {
-    String::from_utf8_lossy(directive.text.trim_ascii()).into_owned()
+    // What is cut is still too long to be any file's name.
+    cut_to(LONGEST_PATH, directive.text.trim_ascii())
 }
 
 fn payload(test: &Path, inline: &[&Directive], files: &[&Directive], may_lack: bool) -> Result<Payload, Flaw> {
@@ -324,7 +334,7 @@ fn payload(test: &Path, inline: &[&Directive], files: &[&Directive], may_lack: b
             };
             Err(Flaw::new(
                 file.line,
-                format!("cannot read `{name}`, which `{spelling}` names: {}", cause(&error)),
+                format!("cannot read `{}`, which `{spelling}` names: {}", shortened(name.as_bytes()), cause(&error)),
                 help,
             ))
         }

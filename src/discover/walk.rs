@@ -1,35 +1,71 @@
 //! The files under a folder.
 
+use std::collections::HashMap;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use walkdir::{DirEntry, WalkDir};
 
+use super::flaw::Flaw;
 use crate::model::FileGlob;
+
+const DEEPEST: usize = 100;
+/// A few dozen links, with no loop among them, can make billions of paths.
+const MOST_CROSSINGS: usize = 100;
+
+/// Why a folder that can be read is listed as if it were a file.
+pub fn too_far() -> Flaw {
+    let problem =
+        format!("it is a folder over {DEEPEST} deep, or a link that is reached in over {MOST_CROSSINGS} ways");
+    Flaw::new(1, problem, "move its tests up, or use fewer links to folders")
+}
+
+enum Found {
+    Folder(PathBuf),
+    /// Or whatever else cannot be looked into.
+    File(PathBuf),
+}
 
 fn is_hidden(path: &Path) -> bool {
     path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
 }
 
-fn visible(start: &Path, depth: usize) -> impl Iterator<Item = Result<DirEntry, walkdir::Error>> + use<> {
-    let entries = WalkDir::new(start).follow_links(true).max_depth(depth).into_iter();
-    entries.filter_entry(|entry| entry.depth() == 0 || !is_hidden(entry.path()))
+fn visible(start: &Path, depth: usize) -> Vec<Found> {
+    let (mut found, mut unentered, mut crossings) = (Vec::new(), Vec::new(), HashMap::new());
+    let mut is_entered = |folder: &DirEntry| {
+        let link = folder.path().symlink_metadata().ok().filter(|facts| facts.is_symlink());
+        let times = link
+            .map_or(0, |link| *crossings.entry((link.dev(), link.ino())).and_modify(|times| *times += 1).or_insert(1));
+        let is_near = folder.depth() <= DEEPEST && times <= MOST_CROSSINGS;
+        // A link is listed only the first time that it is refused.
+        unentered.extend((!is_near && times <= MOST_CROSSINGS + 1).then(|| Found::File(folder.path().into())));
+        is_near
+    };
+    let is_wanted = |entry: &DirEntry| {
+        entry.depth() == 0 || (!is_hidden(entry.path()) && (!entry.file_type().is_dir() || is_entered(entry)))
+    };
+    for entry in WalkDir::new(start).follow_links(true).max_depth(depth).into_iter().filter_entry(is_wanted) {
+        found.extend(match entry {
+            Ok(entry) if entry.file_type().is_dir() => Some(Found::Folder(entry.into_path())),
+            Ok(entry) => entry.file_type().is_file().then(|| Found::File(entry.into_path())),
+            // A link back up the tree holds no test that is not found anyway.
+            Err(error) => (error.path().filter(|path| error.loop_ancestor().is_none() && !is_hidden(path)))
+                .map(|path| Found::File(path.into())),
+        });
+    }
+    found.extend(unentered);
+    found
 }
 
 pub fn visible_folders(start: &Path, depth: usize) -> impl Iterator<Item = PathBuf> + use<> {
-    visible(start, depth).flatten().filter(|entry| entry.file_type().is_dir()).map(DirEntry::into_path)
+    visible(start, depth)
+        .into_iter()
+        .filter_map(|found| if let Found::Folder(path) = found { Some(path) } else { None })
 }
 
 /// What cannot be read, such as a locked folder or a broken link, is listed too, so that it is seen to be invalid.
 pub fn visible_files(start: &Path, depth: usize) -> impl Iterator<Item = PathBuf> + use<> {
-    visible(start, depth).filter_map(move |entry| {
-        match entry {
-            Ok(entry) => entry.file_type().is_file().then(|| entry.into_path()),
-            // A link back up the tree holds no test that is not found anyway.
-            Err(error) => {
-                error.path().filter(|path| error.loop_ancestor().is_none() && !is_hidden(path)).map(Path::to_path_buf)
-            }
-        }
-    })
+    visible(start, depth).into_iter().filter_map(|found| if let Found::File(path) = found { Some(path) } else { None })
 }
 
 /// Each file once, in the order of the globs. A glob that matches nothing is a slip, and is named.

@@ -9,6 +9,7 @@ use super::exact::{Fraction, decimal};
 use super::policy::{LateRule, Override, Part, Placed, Policy, Tests, in_millionths};
 use crate::config::document::{self, Field, Table};
 use crate::diagnostic::{Diagnostic, Refusal, Source};
+use crate::model::bounded_glob;
 
 const BUILT_IN: [(&str, &str); 2] = [
     (
@@ -154,7 +155,8 @@ fn parts(table: &Table, range: RangeInclusive<f64>) -> Vec<Placed<(Part, Fractio
 /// Text that is no glob may still be an id, since a student can name a file anything.
 fn tests(field: Field, typed: &str) -> Tests {
     let typed = typed.trim_start_matches("./").trim_end_matches('/');
-    let glob = typed.contains(['*', '?', '[', '{']).then(|| GlobBuilder::new(typed).literal_separator(true).build());
+    let glob =
+        typed.contains(['*', '?', '[', '{']).then(|| bounded_glob(GlobBuilder::new(typed).literal_separator(true)));
     Tests { typed: placed(field, typed.into()), glob: glob.and_then(Result::ok).map(|glob| glob.compile_matcher()) }
 }
 

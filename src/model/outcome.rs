@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 
 use super::{Excerpt, Memcheck, Position, Reason, Timing};
 use crate::text::visible;
@@ -68,7 +68,9 @@ pub struct Outcome {
     pub marker: Marker,
     pub cause: Option<String>,
     /// One line that is safe to print; empty for a pass.
+    #[serde(deserialize_with = "safe_line")]
     pub reason: String,
+    #[serde(default, deserialize_with = "any_safe_line")]
     pub help: Option<String>,
     pub duration_ms: f64,
     pub steps: Vec<StepRecord>,
@@ -85,6 +87,15 @@ pub struct Outcome {
     pub timing: Option<Box<Timing>>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub memcheck: Option<Box<Memcheck>>,
+}
+
+/// A run file may come from anyone.
+fn safe_line<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
+    Ok(visible(String::deserialize(deserializer)?.as_bytes()))
+}
+
+fn any_safe_line<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<String>, D::Error> {
+    Ok(Option::<String>::deserialize(deserializer)?.map(|line| visible(line.as_bytes())))
 }
 
 impl Outcome {

@@ -1,14 +1,22 @@
-//! A config's regular expression, which can travel to a worker.
+//! Users' patterns: a config's regular expression, which can travel to a worker, and globs.
 
 use std::collections::HashMap;
 use std::ops::Deref;
 use std::str::FromStr;
 use std::sync::{Arc, LazyLock, Mutex};
 
+use globset::{Glob, GlobBuilder};
 use regex::bytes::{Regex, RegexBuilder};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::diagnostic::Diagnostic;
+
+/// The glob, or what is wrong with it. Compiling a vast one would panic.
+pub fn bounded_glob(builder: &GlobBuilder) -> Result<Glob, String> {
+    const LONGEST: usize = 4096;
+    let glob = builder.build().map_err(|error| error.kind().to_string())?;
+    if glob.glob().len() > LONGEST { Err(format!("it is over {LONGEST} bytes")) } else { Ok(glob) }
+}
 
 /// It matches bytes, in time that grows only with the text.
 #[derive(Debug, Clone)]

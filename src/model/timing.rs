@@ -1,6 +1,6 @@
 //! What `perf` measured of one job.
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 
 use super::Seconds;
 
@@ -9,7 +9,17 @@ pub struct Timing {
     /// The limit of each step.
     pub timeout: Seconds,
     /// For each step that ran, but for a checker, a sample from each repeat. Empty unless every run was right.
+    #[serde(deserialize_with = "sampled")]
     pub steps: Vec<Vec<Sample>>,
+}
+
+/// A time below zero would be the fastest.
+fn sampled<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Vec<Sample>>, D::Error> {
+    let steps = Vec::<Vec<Sample>>::deserialize(deserializer)?;
+    if steps.iter().any(|samples| samples.is_empty() || samples.iter().any(|sample| sample.duration_ms < 0.0)) {
+        return Err(serde::de::Error::custom("a step has no times, or one below zero"));
+    }
+    Ok(steps)
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Plan, Planned, state};
 use crate::diagnostic::Diagnostic;
-use crate::files::write_atomically;
+use crate::files::{is_full, write_atomically};
 use crate::model::Project;
 use crate::text::cause;
 
@@ -88,6 +88,14 @@ impl Failures {
             }
         }
         self.failed.retain(|_, ids| !ids.is_empty());
+    }
+
+    /// The warning for an error of `record`. A read-only project that has no record to mislead anyone gets none.
+    pub fn unsaved(project: &Project, error: &io::Error) -> Option<Diagnostic> {
+        let path = path(project).filter(|path| path.exists() || is_full(error))?;
+        let message =
+            format!("cannot write {}: {}, so --failed will not know of this run", path.display(), cause(error));
+        Some(Diagnostic::error("unwritable", message, "free some space, or make its folder writable").into_warning())
     }
 
     /// Jobs that have no verdict here keep their record. A project that has never failed gets no file.

@@ -8,7 +8,7 @@ use globset::{GlobBuilder, GlobMatcher};
 use super::Options;
 use crate::diagnostic::{Diagnostic, Refusal};
 use crate::discover::named_case;
-use crate::model::{Body, Case, Identity, Judging, Project, Shared, Source};
+use crate::model::{Body, Case, Identity, Judging, Project, Shared, Source, bounded_glob};
 use crate::text::{nearest, suggest};
 
 pub struct Selection<'a> {
@@ -25,8 +25,8 @@ pub struct Selection<'a> {
     placed: HashSet<usize>,
 }
 
-fn glob(pattern: &str, ignore_case: bool) -> Result<GlobMatcher, globset::Error> {
-    Ok(GlobBuilder::new(pattern).case_insensitive(ignore_case).build()?.compile_matcher())
+fn glob(pattern: &str, ignore_case: bool) -> Result<GlobMatcher, String> {
+    Ok(bounded_glob(GlobBuilder::new(pattern).case_insensitive(ignore_case))?.compile_matcher())
 }
 
 /// `text`, and each start of it that ends before a separator.
@@ -38,11 +38,7 @@ impl<'a> Selection<'a> {
     pub fn new(project: &'a Project, options: &'a Options) -> Result<Self, Diagnostic> {
         let package = options.package.as_deref().filter(|pattern| !pattern.is_empty()).map(|pattern| {
             glob(pattern.trim_end_matches('/'), true).map_err(|error| {
-                Diagnostic::error(
-                    "bad-value",
-                    format!("`{pattern}` is no glob: {}", error.kind()),
-                    "close or escape it",
-                )
+                Diagnostic::error("bad-value", format!("`{pattern}` is no glob: {error}"), "close or escape it")
             })
         });
         let (selectors, package) = (options.selectors.as_deref().unwrap_or_default(), package.transpose()?);

@@ -69,6 +69,11 @@ impl Cell {
         Ok(())
     }
 
+    /// Whether the scratch folder is in memory of its own.
+    pub(super) fn has_room(&self) -> bool {
+        self.room.is_some()
+    }
+
     /// None unless the job is sandboxed.
     pub(super) fn gauge<'a>(&'a self, scratch: &'a Path, output_limit: Size) -> io::Result<Option<Gauge<'a>>> {
         let Some(Policy { write, limits, .. }) = self.policy.as_deref() else { return Ok(None) };

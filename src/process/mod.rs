@@ -6,6 +6,7 @@ pub mod cell;
 mod child;
 pub mod clock;
 pub mod descendants;
+pub mod disk;
 pub mod keeper;
 pub mod lifeline;
 mod pipes;

@@ -14,6 +14,7 @@ use rustix::io::retry_on_intr;
 use super::cell::Cell;
 use super::child::Child;
 use super::clock::{self, Ruling};
+use super::disk;
 use super::lifeline::Lifeline;
 use super::pipes::{Capture, Feed};
 use super::sandbox::gauge::Gauge;
@@ -159,6 +160,9 @@ impl Running<'_> {
             }
             Stop::OutOfTime(_) => End::Starved,
         };
+        if matches!(end, End::Exited(_) | End::TimedOut { .. }) {
+            self.check_disks()?;
+        }
         let (stdout, stderr) = (std::mem::take(&mut self.stdout.bytes), std::mem::take(&mut self.stderr.bytes));
         Ok(Finished {
             end,
@@ -169,6 +173,17 @@ impl Running<'_> {
             peak_memory: remains.peak_memory,
             ran_java: remains.ran_java,
         })
+    }
+
+    /// What a step did on a full disk says nothing of its program.
+    fn check_disks(&self) -> io::Result<()> {
+        let Launch { scratch, cell, cwd, output_limit, .. } = *self.launch;
+        let is_blamed = |folder: &Path| disk::is_blamed(folder, &self.stderr.bytes, output_limit.0 + SCRATCH_ALLOWANCE);
+        if !cell.is_some_and(Cell::has_room) && (disk::is_used_up(scratch.home()) || is_blamed(scratch.home())) {
+            return Err(disk::full_scratch(scratch.home()));
+        }
+        let elsewhere = cwd.filter(|folder| !folder.starts_with(scratch.home()) && is_blamed(folder));
+        elsewhere.map_or(Ok(()), |folder| Err(disk::full(folder, "free some")))
     }
 
     /// For a step that we did not end.

@@ -4,12 +4,13 @@
 
 use std::collections::HashMap;
 use std::fs::{self, File, TryLockError};
-use std::io::{self, BufRead, BufReader, BufWriter, Seek, Write};
+use std::io::{self, BufRead, BufReader, BufWriter, Read, Seek, Write};
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use super::stored::LONGEST_LINE;
 use crate::diagnostic::Diagnostic;
 use crate::digest::{Hash, short};
 use crate::model::Report;
@@ -25,6 +26,11 @@ struct Line<R> {
     job: String,
     key: String,
     report: R,
+}
+
+/// A key that holds only for this report, so that damage which still parses is noticed too.
+fn sealed(key: Hash, report: &Report) -> String {
+    short(blake3::keyed_hash(key.as_bytes(), json(report).as_bytes()))
 }
 
 fn job_of(line: &[u8]) -> Option<u64> {
@@ -87,7 +93,9 @@ impl Journal {
     fn read_index(&mut self) -> io::Result<u64> {
         self.file.rewind()?;
         let (mut lines, mut line, mut end) = (BufReader::with_capacity(1 << 16, &self.file), Vec::new(), 0);
-        while lines.read_until(b'\n', &mut line)? > 0 && line.ends_with(b"\n") && (end > 0 || line == HEADER.as_bytes())
+        while (&mut lines).take(LONGEST_LINE.0).read_until(b'\n', &mut line)? > 0
+            && line.ends_with(b"\n")
+            && (end > 0 || line == HEADER.as_bytes())
         {
             self.index.extend(job_of(&line).map(|job| (job, (end, line.len() as u32))));
             end += line.len() as u64;
@@ -113,12 +121,12 @@ impl Journal {
 
     pub fn recall(&self, job: u64, key: Hash) -> Option<Report> {
         let line: Line<Report> = serde_json::from_slice(&self.line(*self.index.get(&job)?).ok()?).ok()?;
-        (line.key == short(key)).then_some(line.report)
+        (line.key == sealed(key, &line.report)).then_some(line.report)
     }
 
     /// One write, so that lines from several threads never mix, and a SIGKILL loses none that has returned.
     pub fn record(&self, job: u64, key: Hash, report: &Report) -> Result<(), Diagnostic> {
-        let line = json(&Line { job: format!("{job:016x}"), key: short(key), report }) + "\n";
+        let line = json(&Line { job: format!("{job:016x}"), key: sealed(key, report), report }) + "\n";
         (&self.file).write_all(line.as_bytes()).map_err(|error| unwritable(&self.path, &error))
     }
 

@@ -19,6 +19,7 @@ pub struct Log {
     ends: Vec<u64>,
     held: VecDeque<Event>,
     held_size: usize,
+    is_disk_full: bool,
 }
 
 fn rough_size(event: &Event) -> usize {
@@ -37,31 +38,33 @@ impl Log {
     pub fn push(&mut self, event: Event) {
         self.held_size += rough_size(&event);
         self.held.push_back(event);
-        // On a full disk they stay in memory, and nothing is lost.
-        while self.held_size > MOST_HELD && self.store_oldest().is_ok() {}
-    }
-
-    pub fn push_line(&mut self, line: &str) -> io::Result<()> {
-        while !self.held.is_empty() {
-            self.store_oldest()?;
+        while self.held_size > MOST_HELD {
+            self.store_oldest();
         }
-        self.store(line)
     }
 
-    fn store_oldest(&mut self) -> io::Result<()> {
-        self.store(&json(&self.held[0]))?;
+    pub fn push_line(&mut self, line: &str) {
+        while !self.held.is_empty() {
+            self.store_oldest();
+        }
+        self.store(line);
+    }
+
+    fn store_oldest(&mut self) {
+        self.store(&json(&self.held[0]));
         self.held_size -= self.held.pop_front().map_or(0, |event| rough_size(&event));
-        Ok(())
     }
 
-    fn store(&mut self, line: &str) -> io::Result<()> {
-        if self.unwritten.len() >= CHUNK {
-            self.stored.append(&self.unwritten)?;
-            self.unwritten.clear();
+    fn store(&mut self, line: &str) {
+        // On a full disk they stay in memory, and nothing is lost.
+        if self.unwritten.len() >= CHUNK && !self.is_disk_full {
+            match self.stored.append(&self.unwritten) {
+                Ok(()) => self.unwritten.clear(),
+                Err(_) => self.is_disk_full = true,
+            }
         }
         self.unwritten.extend_from_slice(line.as_bytes());
         self.ends.push(self.stored.size() + self.unwritten.len() as u64);
-        Ok(())
     }
 
     /// The event as its line of the run file, without the newline.

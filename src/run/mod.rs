@@ -9,6 +9,7 @@ pub mod remote;
 mod reuse;
 pub mod stored;
 
+use std::io::Write;
 use std::ops::Range;
 use std::sync::{Arc, Mutex, RwLock};
 use std::time::Duration;
@@ -46,6 +47,11 @@ impl Execution {
     fn open(plan: Arc<Plan>, part: Option<Range<usize>>) -> Result<(Self, Taker), Diagnostic> {
         plan.options.out.iter().try_for_each(|out| stored::spare_other_mode(out, plan.options.mode))?;
         let work = Arc::new(Journalled::new(plan.clone())?);
+        // Now, and not once the results are in. Not every run has a journal, and one that has may be there already.
+        if let Some(out) = &plan.options.out {
+            let probed = std::fs::create_dir_all(out).and_then(|()| tempfile::tempfile_in(out)?.write_all(b"\n"));
+            probed.map_err(|error| journal::unwritable(out, &error))?;
+        }
         let range = part.clone().unwrap_or(0..plan.jobs.len());
         let run = Arc::new(RwLock::new(Run::new(Arc::new(plan.header(range.len())))));
         let mut first = if plan.options.watch && !plan.options.fail_fast { failed::earlier(&plan) } else { Vec::new() };
@@ -74,6 +80,11 @@ impl Execution {
     /// Why it had to stop, if it did.
     pub fn trouble(&self) -> Option<&Diagnostic> {
         self.work.trouble.get()
+    }
+
+    /// A warning, if `--failed` will not know of this run.
+    pub fn unsaved(&self) -> Option<Diagnostic> {
+        self.sequencer.lock().unwrap().unsaved.clone()
     }
 
     /// How many jobs have finished, in any order.

@@ -5,6 +5,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::Run;
+use crate::diagnostic::Diagnostic;
 use crate::model::{Closing, Fatal, Mode, Reason, Report, Suite, TestResult, milliseconds};
 use crate::plan::failed::Failures;
 use crate::plan::{Plan, Planned, timings};
@@ -18,6 +19,7 @@ pub struct Sequencer {
     /// None if nothing is to be kept for the next run.
     notes: Option<Notes>,
     failed_fast: bool,
+    pub unsaved: Option<Diagnostic>,
 }
 
 #[derive(Default)]
@@ -41,12 +43,12 @@ impl Notes {
     }
 
     /// A project that cannot be written to still runs.
-    fn save(self, plan: &Plan) {
+    fn save(self, plan: &Plan) -> Option<Diagnostic> {
         // A tournament's failures are not the user's to mend.
-        if plan.options.mode != Mode::Tournament {
-            let _ = Failures::record(&plan.project, &plan.jobs, &self.passed);
-        }
+        let is_own = plan.options.mode != Mode::Tournament;
+        let recorded = is_own.then(|| Failures::record(&plan.project, &plan.jobs, &self.passed));
         let _ = timings::record(plan, self.ran);
+        Failures::unsaved(&plan.project, &recorded?.err()?)
     }
 }
 
@@ -62,7 +64,14 @@ impl Sequencer {
     /// A `part` of a plan belongs to a host that keeps its own record of failures.
     pub fn new(plan: Arc<Plan>, part: Option<Range<usize>>) -> Self {
         let notes = part.is_none().then(Notes::default);
-        Self { unreported: part.unwrap_or(0..plan.jobs.len()), plan, early: HashMap::new(), notes, failed_fast: false }
+        Self {
+            unreported: part.unwrap_or(0..plan.jobs.len()),
+            plan,
+            early: HashMap::new(),
+            notes,
+            failed_fast: false,
+            unsaved: None,
+        }
     }
 
     /// Those of `perf` do not count: they wait for jobs that are yet to start, so no pause would release them.
@@ -86,7 +95,7 @@ impl Sequencer {
             self.unreported.start += 1;
         }
         if let Some(duration) = progress.ended_after.filter(|_| run.closing.is_none()) {
-            self.notes.take().into_iter().for_each(|notes| notes.save(&self.plan));
+            self.unsaved = self.notes.take().and_then(|notes| notes.save(&self.plan));
             let interrupted = progress.interrupted && run.stats.cancelled > 0;
             run.end(Closing { duration_ms: milliseconds(duration), interrupted });
         }

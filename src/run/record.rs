@@ -80,9 +80,9 @@ impl Run {
     }
 
     /// Adds a result from its line in a run file, which is read in full only when it is wanted.
-    pub fn add_line(&mut self, case: Arc<Identity>, bundle: Arc<Bundle>, marker: Marker, line: &str) -> io::Result<()> {
+    pub fn add_line(&mut self, case: Arc<Identity>, bundle: Arc<Bundle>, marker: Marker, line: &str) {
         self.add_verdict(case, bundle, marker);
-        self.log.push_line(line)
+        self.log.push_line(line);
     }
 
     pub fn add_fatal(&mut self, fatal: Arc<Fatal>) {

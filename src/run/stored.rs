@@ -17,7 +17,7 @@ use crate::text::{cause, json};
 
 /// The run file in a run's `out` folder.
 pub const NAME: &str = "run.jsonl";
-const LONGEST_LINE: Size = Size(256 << 20);
+pub const LONGEST_LINE: Size = Size(256 << 20);
 
 #[derive(Serialize)]
 struct Report<'a> {
@@ -78,6 +78,11 @@ pub fn unreadable(name: &str, error: &io::Error) -> Diagnostic {
     Diagnostic::error("bad-run-file", format!("cannot read {name}: {}", cause(error)), help)
 }
 
+fn damaged(name: &str, line: usize, error: &io::Error) -> Diagnostic {
+    let message = format!("{name}:{line}: this line of the run file is damaged: {}", cause(error));
+    Diagnostic::error("bad-run-file", message, "restore the file from a copy, or run the tests again")
+}
+
 /// A file that breaks off, even in mid-line, is read as an interrupted run.
 pub fn read(source: impl Read, name: &str) -> Result<Run, Diagnostic> {
     let decoded = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(source);
@@ -102,10 +107,7 @@ pub fn read(source: impl Read, name: &str) -> Result<Run, Diagnostic> {
                 Ok(())
             }
         };
-        taken.map_err(|error| {
-            let message = format!("{name}:{number}: this line of the run file is damaged: {}", cause(&error));
-            Diagnostic::error("bad-run-file", message, "restore the file from a copy, or run the tests again")
-        })?;
+        taken.map_err(|error| damaged(name, number, &error))?;
     }
     let mut run = reading.ok_or_else(|| unreadable(name, &io::Error::other("it is empty")))?.run;
     if run.closing.is_none() {
@@ -128,6 +130,7 @@ impl Reading {
                 Err(Diagnostic::error("bad-run-file", message, "upgrade gantlet"))
             }
             (Ok(Event::RunStart(header)), _) => Ok(Self { run: Run::new(header), cases: HashMap::new() }),
+            (Err(error), _) if line.contains("\"RUN_START\"") => Err(damaged(name, 1, &error.into())),
             _ => Err(unreadable(name, &io::Error::other("it does not start as a run file does"))),
         }
     }
@@ -151,7 +154,8 @@ impl Reading {
             if glance.reused {
                 run.count_reused();
             }
-            return run.add_line(case, bundle.clone(), marker, line);
+            run.add_line(case, bundle.clone(), marker, line);
+            return Ok(());
         }
         match serde_json::from_str(line)? {
             Event::BundleStart(bundle) => run.start_bundle(bundle),

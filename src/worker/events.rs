@@ -2,15 +2,18 @@
 
 use std::collections::HashMap;
 use std::io;
+use std::sync::LazyLock;
 
-use globset::Glob;
+use globset::GlobBuilder;
 use memchr::memmem;
+use regex::bytes::Regex;
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::status::LONGEST_NAME;
 use super::steps::Last;
-use crate::model::{Ending, Excerpt, Marker, Outcome, Reason, Report, StepRecord};
-use crate::text::{count, lines, shortened, suggest, visible};
+use crate::model::{Ending, Excerpt, Marker, Outcome, Reason, Report, StepRecord, bounded_glob};
+use crate::text::{count, cut_to, lines, shortened, suggest, visible, without_bom};
 
 #[derive(Deserialize)]
 #[serde(tag = "event", rename_all = "SCREAMING_SNAKE_CASE")]
@@ -35,6 +38,8 @@ enum Event {
 }
 
 const EVENTS: [&str; 4] = ["SUITE_START", "TEST_RESULT", "SUITE_END", "FATAL"];
+static EVENT_KEY: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(&format!(r#"(?-u)"event"\s*:\s*"({})""#, EVENTS.join("|"))).expect("it is valid"));
 
 #[derive(Deserialize)]
 #[serde(rename_all = "UPPERCASE")]
@@ -78,19 +83,30 @@ struct Stream {
     has_ended: bool,
     /// Some stray line looks as if it holds a result, as when a test's own output lacks its last newline.
     has_buried_event: bool,
+    /// The first line that starts as an event and cannot be read. It may have been a FATAL.
+    garbled: Option<String>,
     fault: Option<String>,
 }
 
 impl Stream {
     fn read(text: &[u8]) -> Self {
         let mut stream = Self::default();
-        for (index, line) in text.split_inclusive(|byte| *byte == b'\n').enumerate() {
+        for (index, line) in without_bom(text).split_inclusive(|byte| *byte == b'\n').enumerate() {
             // A message may quote bytes that are not UTF-8.
             let value = line
                 .trim_ascii()
                 .starts_with(b"{")
                 .then(|| serde_json::from_str::<Value>(&String::from_utf8_lossy(line)));
             let is_event = |value: &Value| value["event"].as_str().is_some_and(|name| EVENTS.contains(&name));
+            if let Some(Err(error)) = &value
+                && stream.garbled.is_none()
+                && EVENT_KEY.is_match(line)
+            {
+                stream.garbled = Some(format!(
+                    "the event on line {} of its output is not JSON on a line of its own: {error}",
+                    index + 1
+                ));
+            }
             match value.and_then(Result::ok).filter(is_event).map(serde_json::from_value) {
                 Some(Ok(event)) => stream.take(event),
                 Some(Err(error)) => {
@@ -129,8 +145,9 @@ impl Stream {
     /// Two tests never share a name, so that each has an id of its own.
     fn name(&mut self, path: Vec<Node>) -> String {
         let names: Vec<_> = path.into_iter().filter(|node| node.id != 0).map(|node| words(node.name)).collect();
-        let plain =
-            Some(names.join("/")).filter(|name| !name.is_empty()).unwrap_or(format!("test {}", self.tests.len() + 1));
+        let plain = Some(cut_to(LONGEST_NAME, names.join("/").as_bytes()))
+            .filter(|name| !name.is_empty())
+            .unwrap_or(format!("test {}", self.tests.len() + 1));
         let mut name = plain.clone();
         while self.times_named.contains_key(&name) {
             let times = self.times_named.entry(plain.clone()).and_modify(|times| *times += 1).or_default();
@@ -153,6 +170,7 @@ impl Stream {
             Ok(ending) if *ending != Ending::Status(0) && !(*ending == Ending::Status(1) && has_failure) => {
                 format!("the worker {ending}, {so_far}")
             }
+            _ if self.garbled.is_some() => return self.garbled.clone(),
             _ if self.announced.is_empty() => "the worker sent no SUITE_START".into(),
             _ if reported != announced => {
                 let hint = if self.has_buried_event { "; an event must be JSON on a line of its own" } else { "" };
@@ -190,7 +208,7 @@ fn select(tests: &mut Vec<Test>, only: &[String]) -> Option<String> {
     for wanted in only {
         let named = groups.get(wanted.as_str()).or_else(|| groups.get(wanted.trim_end_matches('/'))).cloned();
         let matched = || {
-            let glob = Glob::new(wanted).ok()?.compile_matcher();
+            let glob = bounded_glob(&GlobBuilder::new(wanted)).ok()?.compile_matcher();
             Some(names().enumerate().filter(|(_, name)| glob.is_match(name)).map(|(index, _)| index).collect())
         };
         let found = named.or_else(matched).unwrap_or_default();

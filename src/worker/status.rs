@@ -6,6 +6,9 @@ use std::io;
 use super::steps::Last;
 use crate::model::{Ending, Exit, Listing, Marker, Outcome, Pattern, Proof, Reason, Report};
 
+/// Of a case that a program lists or reports.
+pub const LONGEST_NAME: usize = 4096;
+
 pub fn wrong_exit(last: &Last, ending: Ending, exit: &Exit) -> Option<Reason> {
     let detail = match exit.admits(ending) {
         true if last.is_final || last.command.allow_error => return None,
@@ -57,6 +60,9 @@ fn names(text: &[u8], pattern: Option<&Pattern>) -> Result<Vec<String>, String> 
             Some((pattern, _)) => pattern.extract(line).map(<[u8]>::trim_ascii),
         };
         let Some(name) = name.filter(|name| !name.is_empty()) else { continue };
+        if prefix.len() + name.len() > LONGEST_NAME {
+            return Err(format!("the name on line {} is over {LONGEST_NAME} bytes", index + 1));
+        }
         let name = String::from_utf8([prefix, name].concat()).ok().filter(|name| !name.contains('\0'));
         let name = name.ok_or_else(|| format!("the name on line {} holds NUL, or is not UTF-8", index + 1))?;
         if seen.insert(name.clone()) {

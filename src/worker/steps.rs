@@ -135,10 +135,11 @@ impl<'a> Runner<'a> {
         java::tidy(self.job, &mut finished)?;
         let Finished { end, stdout, stderr, duration, cpu, peak_memory, .. } = finished;
         if let Some(path) = &self.job.log {
-            let mut log = OpenOptions::new().create(true).append(true).open(path)?;
-            writeln!(log, "$ {}", words.join(" "))?;
-            stdout.copy_to(&mut log)?;
-            stderr.copy_to(&mut log)?;
+            let logged = OpenOptions::new().create(true).append(true).open(path).and_then(|mut log| {
+                writeln!(log, "$ {}", words.join(" "))?;
+                [&stdout, &stderr].iter().try_for_each(|stream| stream.copy_to(&mut log))
+            });
+            logged.map_err(|error| io::Error::other(format!("cannot write {}: {}", path.display(), cause(&error))))?;
         }
         let step = command.name.clone();
         let ending = match end {

@@ -5,10 +5,12 @@ use std::time::Instant;
 use super::judge::Judge;
 use super::steps::{Halt, Last, Runner};
 use super::{advice, checker, events, java, memcheck, recording, status, vectors};
+use crate::files::is_full;
 use crate::model::{
     Ending, Job, Judging, Marker, Message, Method, Outcome, Reason, Report, Size, Status, Word, milliseconds,
 };
 use crate::process::cell::Cell;
+use crate::process::disk;
 use crate::process::lifeline::Lifeline;
 use crate::process::scratch::Scratch;
 use crate::text::cause;
@@ -34,6 +36,11 @@ pub fn answer(job: &Job, scratch: &Scratch, cell: &mut Option<Cell>, lifeline: &
     };
     let mut report = match judge(&mut runner) {
         Ok(report) => report,
+        // Another job may have filled the disk.
+        Err(Halt::Broken(error)) if is_full(&error) && !job.alone => return Some(Message::Starved),
+        Err(Halt::Broken(error)) if is_full(&error) && error.raw_os_error().is_some() => {
+            Report::from(&Reason::Harness(disk::full_scratch(scratch.home()).to_string()))
+        }
         Err(Halt::Broken(error)) => Report::from(&Reason::Harness(cause(&error))),
         Err(Halt::Starved) => return Some(Message::Starved),
         Err(Halt::Abandoned) => return None,

@@ -42,7 +42,7 @@ def test_all_problems_come_together_with_lines_and_mends(folder):
         ("", "syntax"),
         ('{"a": 1,}', "syntax"),
         ("{“a”: 1}", "syntax"),
-        ("[" * 100_000, "syntax"),
+        ("[" * 100_000, "too-large"),
         ("[]", "bad-type"),
         ('{"inDir": "a", "outDir": "b"}', "old-format"),
         (" " * (9 << 20), "too-large"),

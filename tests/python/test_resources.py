@@ -42,9 +42,10 @@ def measure(folder, work):
 
 @pytest.mark.parametrize("sandbox", ["off", "auto"])
 def test_peak_memory_is_not_the_workers_nor_an_earlier_steps(measure, sandbox):
-    results = measure("exec $1 40 0", "$1 4 0; :", "exec $1 0 0", sandbox=sandbox)
+    results = measure("exec $1 40 0", "$1 8 0; :", "exec $1 0 0", sandbox=sandbox)
     large, child, tiny = (result.steps[0].peak_memory for result in results)
-    assert tiny < 2.5 * MB and 4 * MB < child < 6.5 * MB and 40 * MB < large < 42.5 * MB
+    # A worker has over 7 MB. The least figure that a step can get grows with the extension, and a debug build is large.
+    assert tiny < 4 * MB and 8 * MB < child < 10.5 * MB and 40 * MB < large < 42.5 * MB
 
 
 @pytest.mark.parametrize("sandbox", ["off", "auto"])

@@ -99,6 +99,18 @@ def test_a_bad_file_is_refused_with_its_cause(folder, text, said):
     assert said in folder.write({} if text is None else {"run": text}).refused("report", "run")
 
 
+def test_a_stored_reason_cannot_act_on_the_terminal(folder):
+    text = TEXT.replace('"reason":"', '"reason":"\\u001b[2J').replace('"help":"', '"help":"\\u001b[2J')
+    shown = folder.write({"run": text}).cli("report", "run").stdout
+    assert "\x1b" not in shown and ": ␛[2Jthe output differs" in shown and "help: ␛[2J" in shown
+
+
+@pytest.mark.parametrize("samples", ["[]", '[{"duration_ms":-1}]'])
+def test_times_that_cannot_be_are_refused(folder, samples):
+    text = SAMPLE.with_name("perf-run-format-1.jsonl").read_text().replace('"steps":[[', f'"steps":[{samples},[')
+    assert "no times, or one below zero" in folder.write({"run": text}).refused("report", "run")
+
+
 def test_neither_a_replay_nor_a_save_overwrites_an_input(folder):
     run = folder.suite(MIXED).run()
     run.save(folder.root / "run")

@@ -144,7 +144,7 @@ def test_a_read_only_project_still_runs(project):
     finally:
         for place in folders:
             place.chmod(0o755)
-    assert [(done.returncode, done.stderr) for done in runs] == [(1, "")] * 2
+    assert [(done.returncode, "--failed will not know" in done.stderr) for done in runs] == [(1, True), (1, False)]
     assert "1 passed, 2 failed" in runs[0].stdout and "0 passed, 1 failed" in runs[1].stdout
     assert (project.root / STATE).read_text() == before
 

@@ -10,6 +10,10 @@ from ._exit import Exit
 from ._modes import run_mode, split_mode
 from ._signals import interrupt, on_stop
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import TextIO
+
 
 def gantlet() -> None:
     sys.exit(main("gantlet", sys.argv[1:]))
@@ -28,20 +32,20 @@ def main(program: str, words: list[str]) -> int:
             status = run_mode(program, *split_mode(program, words))
         sys.stdout.flush()
     except ConfigError as error:
-        print(error, file=sys.stderr)
+        complain(error)
         return Exit.NOTHING_SELECTED if isinstance(error, NothingSelected) else Exit.USAGE
     except KeyboardInterrupt:
         return Exit.INTERRUPTED
     except BrokenPipeError:
-        silence_stdout()
+        silence(sys.stdout)
         return Exit.CLOSED_PIPE
     except OSError as error:
         import errno
 
         if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EIO):
             raise
-        silence_stdout()
-        print(f"error: cannot write the report: {error.strerror}", file=sys.stderr)
+        silence(sys.stdout)
+        complain(f"error: cannot write the report: {error.strerror}")
         return Exit.USAGE
     return status
 
@@ -55,6 +59,13 @@ def open_closed_streams() -> None:
             setattr(sys, name, stream)
 
 
-def silence_stdout() -> None:
+def complain(message: object) -> None:
+    try:
+        print(message, file=sys.stderr)
+    except OSError:
+        silence(sys.stderr)
+
+
+def silence(stream: TextIO) -> None:
     """Or Python would fail again as it flushes on exit."""
-    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())

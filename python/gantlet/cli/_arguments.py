@@ -11,6 +11,7 @@ from .._project import Project, load
 from .._search import split_operands
 from ._exit import Exit
 from ._modes import DESCRIBE, MODES, Described, refuse_mistyped_mode
+from ._signals import dying
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -134,7 +135,8 @@ def add_running(parser: Parser) -> None:
 
 def project_and_selectors(arguments: Namespace) -> tuple[Project, list[str] | None]:
     config, selectors = split_operands(arguments.operands)
-    return load(config), selectors or None
+    with dying():
+        return load(config), selectors or None
 
 
 def selection_options(arguments: Namespace) -> Options:

@@ -11,6 +11,7 @@ from .._grading.grades import filled_table
 from .._grading.tournament import checked
 from .._run import open_run
 from ..reporters._text import count, safe
+from ._signals import dying
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -42,7 +43,8 @@ def policy_of(arguments: Namespace) -> Policy:
 def saved_run(path: str) -> tuple[Run, str]:
     """The run in a file, or in a tournament's folder, and the folder that it is in."""
     file = os.path.join(path, RUN_FILE) if os.path.isdir(path) else path
-    return open_run(file), os.path.dirname(file) or "."
+    with dying():
+        return open_run(file), os.path.dirname(file) or "."
 
 
 def print_notices(scoring: Scoring) -> None:

@@ -60,7 +60,10 @@ def execute(arguments: Namespace, start: Callable[..., Execution]) -> Run:
     execution = start(project, selectors, reporters=audience, progress=sys.stderr.isatty(), **options)
     with on_stop(execution.cancel):
         print_warnings(project)
-        return execution.wait()
+        run = execution.wait()
+    if warning := execution._core.unsaved:
+        print(warning, file=sys.stderr)
+    return run
 
 
 def audience_for(arguments: Namespace, project: Project) -> list[ReporterBase]:

@@ -8,25 +8,37 @@ import signal
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterator
+    from contextlib import AbstractContextManager
+    from types import FrameType
     from typing import NoReturn
 
 
 @contextlib.contextmanager
 def on_stop(cancel: Callable[[], None]) -> Iterator[None]:
     """The first signal cancels, so that the report is whole. A second ends a reporter that hangs."""
-    heeded = [number for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP) if is_heeded(number)]
 
     def stop(*_: object) -> None:
         cancel()
-        for number in heeded:
+        for number in heeded():
             signal.signal(number, signal.default_int_handler)
 
-    before = [signal.signal(number, stop) for number in heeded]
+    with handling(stop):
+        yield
+
+
+def dying() -> AbstractContextManager[None]:
+    """For a read that may wait on a pipe, in the core, where Python's handlers do not run."""
+    return handling(signal.SIG_DFL)
+
+
+@contextlib.contextmanager
+def handling(handler: Callable[[int, FrameType | None], object] | signal.Handlers) -> Iterator[None]:
+    before = {number: signal.signal(number, handler) for number in heeded()}
     try:
         yield
     finally:
-        for number, handler in zip(heeded, before, strict=True):
-            signal.signal(number, handler)
+        for number, earlier in before.items():
+            signal.signal(number, earlier)
 
 
 def interrupt() -> NoReturn:
@@ -34,6 +46,6 @@ def interrupt() -> NoReturn:
     raise KeyboardInterrupt
 
 
-def is_heeded(number: int) -> bool:
+def heeded() -> list[int]:
     """`nohup` ignores SIGHUP on purpose. A script's `&` ignores SIGINT too, yet `kill -INT` should still work."""
-    return number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN
+    return [signal.SIGINT, signal.SIGTERM, *[signal.SIGHUP] * (signal.getsignal(signal.SIGHUP) != signal.SIG_IGN)]

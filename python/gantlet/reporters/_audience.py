@@ -6,7 +6,7 @@ import contextlib
 import os
 from collections import deque
 
-from .._errors import refusal
+from .._errors import ConfigError, refusal
 from .._files import PendingFile, spare_inputs, unwritable
 from .._options import listed
 from ._base import HOOKS, ReporterBase
@@ -16,6 +16,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
+    from .._core import Problem
     from .._files import Inputs
     from .._run import Run
     from ._registry import Reporters
@@ -27,6 +28,7 @@ class Audience:
         self._files: list[PendingFile] = []
         self._hooks: dict[str, list[Callable[[object], None]]] = {name: [] for name in HOOKS}
         self._told = 0
+        self._unwritten: list[Problem] = []
         self._owed: deque[tuple[Callable[[object], None], object]] = deque()
         try:
             for reporter in self._reporters:
@@ -48,8 +50,30 @@ class Audience:
         for name, hooks in self._hooks.items():
             hook = getattr(reporter, name)
             if getattr(hook, "__func__", None) is not getattr(ReporterBase, name):
-                hook = into_file(hook, file, reporter._owns_stdout) if file else hook
+                hook = self._into_file(hook, file, reporter._owns_stdout) if file else hook
                 hooks.append(self._finishing(hook, file) if file and name == "render_summary" else hook)
+
+    def _into_file(
+        self, hook: Callable[[object], None], file: PendingFile, owns_stdout: bool
+    ) -> Callable[[object], None]:
+        """Only the command line, which has the process to itself, may send a reporter's `print` to its file."""
+
+        def call(value: object) -> None:
+            if file.stream.closed:
+                return
+            try:
+                with contextlib.redirect_stdout(file.stream) if owns_stdout else contextlib.nullcontext():
+                    hook(value)
+            except OSError as error:
+                import errno
+
+                if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG) or error.filename is not None:
+                    raise
+                # The run and its other reports go on.
+                self._unwritten += unwritable(file.path, error).problems
+                file.discard()
+
+        return call
 
     def _finishing(self, hook: Callable[[object], None], file: PendingFile) -> Callable[[object], None]:
         """A report whose last hook is interrupted is not whole, so it must not replace the old one."""
@@ -58,7 +82,6 @@ class Audience:
             try:
                 hook(value)
             except KeyboardInterrupt:
-                self._files.remove(file)
                 file.discard()
                 raise
 
@@ -90,27 +113,16 @@ class Audience:
             hook(value)
 
     def close(self) -> None:
-        with contextlib.ExitStack() as commits:
-            for file in self._files:
-                commits.callback(file.commit)
+        """Puts each file in place that can be, and then raises for those that cannot."""
+        for file in self._files:
+            try:
+                if not file.stream.closed:
+                    file.commit()
+            except ConfigError as error:
+                self._unwritten += error.problems
+        if self._unwritten:
+            raise ConfigError(self._unwritten)
 
     def discard(self) -> None:
         for file in self._files:
             file.discard()
-
-
-def into_file(hook: Callable[[object], None], file: PendingFile, owns_stdout: bool) -> Callable[[object], None]:
-    """Only the command line, which has the process to itself, may send a reporter's `print` to its file."""
-
-    def call(value: object) -> None:
-        try:
-            with contextlib.redirect_stdout(file.stream) if owns_stdout else contextlib.nullcontext():
-                hook(value)
-        except OSError as error:
-            import errno
-
-            if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG) and error.filename is None:
-                raise unwritable(file.path, error) from None
-            raise
-
-    return call
