@@ -17,6 +17,7 @@ from xml.etree import ElementTree
 from mutation import ODD_BYTES, mutated, mutated_lines
 
 import gantlet
+from gantlet.cli import main
 
 ROOT = Path(__file__).resolve().parents[2]
 BATCH = 20
@@ -94,6 +95,9 @@ def directives(chance):
     seen = [(r.name, r.marker, r.expected, r.actual, r.labels, r.points) for r in run.results]
     assert seen[:BATCH] == seen[BATCH:] and "ERROR" not in {r.marker for r in run.results}, seen
     report(run)
+    with contextlib.redirect_stdout(io.StringIO()) as out:
+        assert main("gantlet", ["check"]) in (0, 1)
+    assert_is_plain(out.getvalue())
     return BATCH
 
 
