@@ -80,7 +80,10 @@ impl<'a> Part<'a> {
             (ours.rules != theirs.rules, "the limits or the error rule".into()),
             (gaps(our_header) != gaps(their_header), "what the sandbox enforced".into()),
             (executable.is_some(), format!("the executable `{}`", executable.map_or("", |name| name))),
-            (ours.jobs != theirs.jobs || is_narrowed(our_header) != is_narrowed(their_header), "the tests, or which were selected".into()),
+            (
+                ours.jobs != theirs.jobs || is_narrowed(our_header) != is_narrowed(their_header),
+                "the tests, or which were selected".into(),
+            ),
         ];
         checks.into_iter().find(|(differs, _)| *differs).map(|(_, what)| what)
     }

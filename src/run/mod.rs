@@ -28,14 +28,15 @@ pub struct Execution {
     dispatch: Arc<Dispatch>,
     sequencer: Mutex<Sequencer>,
     pub run: Arc<RwLock<Run>>,
+    threads: Option<slots::Threads>,
 }
 
 impl Execution {
     /// Starts the plan's jobs. After only a `part` of them, the workers go back to the pool for the next.
     pub fn start(plan: Arc<Plan>, part: Option<Range<usize>>, pool: Arc<Pool>) -> Result<Self, Diagnostic> {
         let reuse_workers = part.is_some();
-        let (execution, taker) = Self::open(plan, part)?;
-        slots::start(taker, pool, reuse_workers);
+        let (mut execution, taker) = Self::open(plan, part)?;
+        execution.threads = Some(slots::start(taker, pool, reuse_workers));
         Ok(execution)
     }
 
@@ -64,7 +65,7 @@ impl Execution {
             }
             None => Dispatch::open(work.clone(), range, first),
         };
-        Ok((Self { dispatch, work, sequencer: Mutex::new(Sequencer::new(plan, part)), run }, taker))
+        Ok((Self { dispatch, work, sequencer: Mutex::new(Sequencer::new(plan, part)), run, threads: None }, taker))
     }
 
     /// Waits for `longest`, or until the run ends, and adds what is ready to `run`. Says whether it has ended.

@@ -55,7 +55,7 @@ impl Errands<'_> {
         let mut reports = vec![Report::from(&Reason::Cancelled); jobs.len()];
         let batch = Arc::new(Batch { jobs, slots: self.slots, last_start });
         let (dispatch, taker) = Dispatch::open(batch, 0..reports.len(), Vec::new());
-        slots::start(taker, self.pool.clone(), true);
+        let _threads = slots::start(taker, self.pool.clone(), true);
         let mut interrupted = false;
         loop {
             let progress = dispatch.collect(Duration::from_millis(20));

@@ -1,6 +1,7 @@
 //! Running jobs on this machine: one thread for each worker, taking the next job until none is left.
 
 use std::sync::{Arc, RwLock};
+use std::thread::JoinHandle;
 
 use super::handle::Answer;
 use super::{Pool, Taker, Worker};
@@ -22,20 +23,45 @@ struct Slot {
     taker: Taker,
 }
 
-pub fn start(taker: Taker, pool: Arc<Pool>, reuse_workers: bool) {
+/// Dropping this waits for the slots, so that a host which then exits leaves no worker still cleaning up.
+pub struct Threads {
+    running: Vec<JoinHandle<()>>,
+    owner: u32,
+}
+
+impl Drop for Threads {
+    fn drop(&mut self) {
+        let running = std::mem::take(&mut self.running);
+        // A fork of the host has none of them.
+        if self.owner == std::process::id() {
+            running.into_iter().for_each(|thread| drop(thread.join()));
+        } else {
+            std::mem::forget(running);
+        }
+    }
+}
+
+pub fn start(taker: Taker, pool: Arc<Pool>, reuse_workers: bool) -> Threads {
     let slots = if taker.left() > 1 { taker.slots() } else { 1 };
     let turn = pool.shared_turn.clone().unwrap_or_default();
     let machine = Arc::new(Machine { pool, reuse_workers, slots, turn });
+    let mut running = Vec::new();
     for number in 0..slots {
         let slot = Slot { machine: machine.clone(), worker: None, taker: taker.clone() };
         // A slot that gets no thread is dropped, and the others take its share.
-        if let (Err(error), 0) = (std::thread::Builder::new().name("gantlet".into()).spawn(|| slot.work()), number) {
-            let reason = Reason::Harness(format!("cannot start a thread: {}", cause(&error)));
-            while let Some((index, _)) = taker.take(false) {
-                taker.deliver(index, Report::from(&reason));
+        match std::thread::Builder::new().name("gantlet".into()).spawn(|| slot.work()) {
+            // In a shared pool it may be waiting for another run's turn, which nobody should wait for in turn.
+            Ok(thread) => running.extend(machine.pool.shared_turn.is_none().then_some(thread)),
+            Err(error) if number == 0 => {
+                let reason = Reason::Harness(format!("cannot start a thread: {}", cause(&error)));
+                while let Some((index, _)) = taker.take(false) {
+                    taker.deliver(index, Report::from(&reason));
+                }
             }
+            Err(_) => {}
         }
     }
+    Threads { running, owner: std::process::id() }
 }
 
 impl Slot {

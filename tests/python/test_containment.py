@@ -5,7 +5,9 @@ import signal
 import sys
 
 import pytest
-from kit import PASSING, SHELL, eventually, is_running, pids_in, script
+from kit import PASSING, SHELL, eventually, hanging, is_running, pids_in, script
+
+import gantlet
 
 pytestmark = pytest.mark.usefixtures("each_waiter")
 
@@ -117,3 +119,10 @@ def test_an_unusable_scratch_place_is_an_error_that_says_so(folder, monkeypatch)
     monkeypatch.setenv("TMPDIR", sys.executable)
     result = folder.result(PASSING)
     assert result.marker == "ERROR" and "set TMPDIR" in result.reason
+
+
+def test_nothing_is_left_of_an_execution_once_it_is_dropped(folder, scratch):
+    execution = gantlet.load(folder.suite({"p/a": hanging(folder.root / "pid")}).config).start()
+    [pid] = pids_in(folder.root / "pid")
+    del execution
+    assert not is_running(pid) and not list(scratch.iterdir())
