@@ -48,6 +48,10 @@ def refusal(code: str, message: str, mend: str) -> ConfigError:
     return ConfigError([Problem._new(code, printable(message), printable(mend))])
 
 
+def caution(code: str, message: str, mend: str) -> Problem:
+    return Problem._warning(code, printable(message), printable(mend))
+
+
 def printable(text: str) -> str:
     """A path that is not UTF-8 holds surrogates, which Rust refuses."""
     return text.encode(errors="backslashreplace").decode()

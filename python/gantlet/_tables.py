@@ -136,6 +136,13 @@ def read_table(path: StrPath, what: str, keys: Iterable[str] = ()) -> Table:
         raise table.problem(
             flaw, "a quoted cell does not end where its row or column does", 'write a `"` in it as `""`'
         )
+    width = table.header.width
+    # Such a row has shifted, as when `33,5` is not quoted, or holds something that would go unread.
+    if wide := next((row for row in table.rows if row.width > width), None):
+        message = f"the cell `{wide[wide.width - 1][:40]}` is under no name"
+        raise table.problem(
+            wide, message, f"name its column, and quote a cell that holds a `{table.dialect.delimiter}`"
+        )
     return table
 
 

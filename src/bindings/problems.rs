@@ -30,6 +30,11 @@ impl Problem {
     }
 
     #[staticmethod]
+    fn _warning(code: &str, message: &str, help: &str) -> Self {
+        (&Diagnostic::error(code, message, help).into_warning()).into()
+    }
+
+    #[staticmethod]
     fn _restore(fields: Fields) -> Self {
         let (code, message, help, is_warning, file, line, _rendered) = fields;
         Self { code, message, help, is_warning, file, line, _rendered }

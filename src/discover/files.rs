@@ -56,6 +56,14 @@ pub fn find(
         let (a, b) = (split(&a.id), split(&b.id));
         if a.0 == b.0 { a.1.cmp(b.1) } else { a.0.split('/').cmp(b.0.split('/')) }
     });
+    // Only a name that copies another's spelt-out bytes can repeat an id.
+    found.dedup_by(|later, kept| {
+        let is_repeat = later.identity.id == kept.identity.id;
+        if is_repeat && !later.identity.path.contains(char::REPLACEMENT_CHARACTER) {
+            std::mem::swap(later, kept);
+        }
+        is_repeat
+    });
     Ok(found)
 }
 
@@ -77,7 +85,9 @@ fn package_at(only: &Path, folder: &Path) -> Result<(PathBuf, PathBuf), Diagnost
 }
 
 fn identify(path: &Path, base: &Path) -> Identity {
-    let mut id = path.strip_prefix(base).unwrap_or(path).to_string_lossy().into_owned();
+    // A byte that is not UTF-8 is spelt out, so that two such names keep two ids.
+    let chunks = path.strip_prefix(base).unwrap_or(path).as_os_str().as_encoded_bytes().utf8_chunks();
+    let mut id: String = chunks.map(|chunk| format!("{}{}", chunk.valid(), chunk.invalid().escape_ascii())).collect();
     if !id.contains('/') && path.is_dir() {
         // A package that cannot be read must not pass for a stray file.
         id.push('/');

@@ -38,10 +38,15 @@ const MARK: RangeInclusive<f64> = 0.0..=100.0;
 impl Policy {
     /// `name` is a built-in policy's, or a file's.
     pub fn load(name: &Path) -> Result<Self, Refusal> {
-        match BUILT_IN.iter().position(|(known, _)| name == Path::new(known)) {
-            Some(index) => Ok(Self::built_in(index)),
-            None => Self::built_in(0).with(document::file(name, "policy")?, name.parent().unwrap_or(name)),
+        if let Some(index) = BUILT_IN.iter().position(|(known, _)| name == Path::new(known)) {
+            return Ok(Self::built_in(index));
         }
+        let source = document::file(name, "policy")?;
+        if source.text.trim().is_empty() {
+            let message = format!("the policy {} is empty", name.display());
+            return Err(Diagnostic::error("empty", message, "save it again, or give `--policy default`").into());
+        }
+        Self::built_in(0).with(source, name.parent().unwrap_or(name))
     }
 
     /// A policy given as JSON text, with paths that start from the working directory.

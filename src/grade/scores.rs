@@ -69,6 +69,8 @@ impl Scores {
         scores.problems = untimed.map_or(scores.problems, |problem| vec![problem]);
         if let Some(speed) = &scores.speed {
             scores.warnings.extend(grades.iter().filter_map(|grade| speed.warning(&grade.team, &run.header)));
+            let mut teams = grades.iter().filter(|grade| run.header.solution.as_ref() != Some(&grade.team));
+            scores.warnings.extend(teams.find_map(|grade| speed.steered_by(&grade.team)));
         }
         if scores.problems.is_empty() {
             scores.grades = grades.into_iter().map(|grade| grade.marked(policy, &scores.weights)).collect();

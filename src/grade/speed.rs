@@ -64,6 +64,15 @@ impl Speed {
         })
     }
 
+    /// Each program counts alike, so a team could move everyone's score by the tests that it hands in.
+    pub fn steered_by(&self, team: &str) -> Option<Diagnostic> {
+        let is_own = |program: &&Timed| program.id.split_once('/').is_some_and(|(package, _)| package == team);
+        let own = self.programs.iter().filter(|program| program.excluded.is_none()).find(is_own)?;
+        let message = format!("`perf` counts tests that teams wrote, such as {}", own.id);
+        let help = "to time only your own, give `gantlet perf` their folder as a selector";
+        Some(Diagnostic::error("teams-timed", message, help).into_warning())
+    }
+
     /// Of a team that was not timed, or not with the program that `tournament` ran.
     pub fn warning(&self, team: &str, tournament: &Header) -> Option<Diagnostic> {
         let hash = |header: &Header| header.provenance.as_ref()?.executables.get(team)?.program.clone();

@@ -49,6 +49,7 @@ def test_a_submission_that_two_teams_claim_goes_to_neither(room):
     [
         "team,id\nteam1,007\nteam1,s2\n",
         "Team;Members\nteam1;007, s2\n",
+        "First name,ID number,Groups,Note on extension,Committee\nA,007,team1,,\nB,s2,team1,,\n",
         "identifier,github_username,github_id,name,group_name\n007,a,1,A,team1\ns2,b,2,B,team1\n",
         "Student,ID,Group\n  Points Possible,,\nA B,007,team1\nC D,s2,team1\n",
         "Compilers\t\n\t\nGROUP\tStudent ID\r\nteam1\t007\r\nteam1\ts2\r\n".encode("utf-16"),
@@ -72,6 +73,10 @@ def test_rosters_in_many_shapes_give_the_same_team(room, roster):
         ("team\nREF\n", "has the name of the solution"),
         ("team,repo\nteam1,a\nteam1,b\n", "has the submission `b`, and also `a`"),
         ("team,extension\nteam1,2d\n", "there is an extension, but no deadline"),
+        ("team,Extension (days)\nteam1,2\n", r"`Extension \(days\)` would be ignored"),
+        ("team,Submitted at\nteam1,\n", "name it `submitted`"),
+        ("team,commit id\nteam1,\n", "name it `commit`"),
+        ("team,id,\nteam1,s1,s2\n", "line 2: the cell `s2` is under no name"),
         ("team\nother\n", "it holds `team1`, and the roster `other`"),
     ],
 )

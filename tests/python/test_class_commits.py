@@ -176,3 +176,18 @@ def test_a_repository_with_longer_ids_and_packed_refs_is_read(room):
     ids = history(room, x=DAY_LATE)
     git(room.repos / "team1", "gc", "-q")
     assert room.prepare()["team1"].commit == ids["x"] and len(ids["x"]) == 64
+
+
+@pytest.mark.parametrize(
+    ("submitted", "status", "graded", "hours"),
+    [
+        ("2025-10-03 20:00", "ready", "early", 0),
+        ("2025-10-05 01:00", "ready", "late", 25.01),
+        ("2025-10-02 20:00", "ambiguous", None, 0),
+        ("2025-10-09 20:00", "ambiguous", None, 0),
+    ],
+)
+def test_the_rosters_time_is_charged_for_the_commit_that_it_could_be_of(room, submitted, status, graded, hours):
+    history(room, early="2025-10-03T20:00:30-06:00", late=DAY_LATE)
+    one = room.prepare(f"team,submitted\nteam1,{submitted}\n", deadline=DEADLINE, late="3d")["team1"]
+    assert (one.status, room.said()["team1"], one.late_hours) == (status, graded, hours)

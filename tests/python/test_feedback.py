@@ -70,6 +70,21 @@ def test_anonymised_feedback_names_no_other_team(folder):
     assert folder.cli("grade", out, "--anonymise").returncode == 0 and sent_to("owl", out) == text
 
 
+def test_a_name_that_tests_are_full_of_is_hidden_without_garbling_them(folder):
+    make(folder, {"solution": "b", "1": "b", "2": ""}, {"solution": "b"}).write({"t/1/sum.test": case("b 8/1/2 + 1")})
+    assert folder.cli("tournament", "--out=out", "--anonymise", "--sandbox=off").returncode == 0
+    text = sent_to("2", folder.root / "out")
+    assert "Failed: anon1/sum.test" in text and "/t/anon1/sum.test" in text and text.count("b 8/1/2 + 1") == 2
+    assert "1/sum" not in text.replace("anon1", "")
+
+
+def test_grading_again_says_if_the_feedback_hides_less(folder):
+    assert make(folder).cli("tournament", "--out=out", "--anonymise", "--withhold").returncode == 0
+    assert folder.cli("grade", "out", "--anonymise", "--withhold").stderr == ""
+    said = folder.cli("grade", "out").stderr
+    assert "now names each test's author" in said and "now shows tests that the last one withheld" in said
+
+
 @pytest.mark.parametrize("words", [["--withhold"], ["--policy", "policy.toml"]])
 def test_withheld_tests_are_only_counted(folder, words):
     secret = {"t/solution/hidden/secret.test": case("b secret"), "t/solution/hidden/secret2.test": case("z secret")}

@@ -48,6 +48,11 @@ def test_a_translated_moodle_export_keeps_its_dialect(fill, ids):
     assert fill.done.unmarked == (f"C C ({'0200' if '@' not in ids else 's3@example.org'}): in no team",)
 
 
+def test_neither_a_comma_in_one_cell_nor_the_spelling_of_the_maxima_changes_a_score(fill):
+    saved = CANVAS.replace("s1,A1", 's1,"1,2"').replace("Points Possible", "points\xa0possible")
+    assert fill(saved.format("", "", ""), {"s1": 62.5}).decode() == saved.format("25.00", "", "")
+
+
 def test_moodles_worksheet_needs_neither_a_column_nor_a_maximum(fill):
     assert fill(WORKSHEET.format("", ""), {"6": 50, "5": 100}, column=None).decode() == WORKSHEET.format(
         "20.00", "10.00"

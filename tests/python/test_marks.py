@@ -176,6 +176,7 @@ def test_lateness_can_come_from_a_table_beside_the_policy(worked, folder, table)
     ("rows", "said"),
     [
         ("team2,soon", "line 2: `soon` is no number of hours"),
+        ("team2,24,5", "line 2: the cell `5` is under no name"),
         ("team2,-1", "no number of hours"),
         ('team2,"1,500"', "no number of hours"),
         ("team2,1\nteam2,2", "line 3: `team2` has other hours"),
@@ -254,6 +255,25 @@ def test_a_perf_run_gives_its_part(folder):
     policy["perf"]["charge_timeout"] = True
     assert "solution/b1.test (tc)  wrong" in played.grades(policy).explain("team2")
     assert played.grades(policy)._scoring.marks["team2"].shares["perf"] > 0
+
+
+def test_teams_that_could_steer_perf_by_their_own_tests_are_warned_of(folder):
+    played = play(make(folder, {"solution": "a", "team1": "a"}, {"solution": "a", "team1": "a"}))
+    policy = {"weights": {"perf": 1}, "perf": {"run": folder.root / "perf"}}
+    for selectors, said in ([], ["`perf` counts tests that teams wrote, such as team1/a0.test"]), (["solution"], []):
+        assert folder.cli("perf", "config.json", *selectors, "--out=perf", "--repeats=1").returncode == 0
+        assert [warning.message for warning in played.grades(policy).warnings] == said
+
+
+def test_a_forgotten_or_emptied_policy_changes_no_mark(folder):
+    make(folder).write({"policy.toml": "weights.solution_tests = 1", "empty.toml": "\n"})
+    assert folder.cli("tournament", "--out=out", "--policy=policy.toml").returncode == 0
+    before = (folder.root / "out/grades.csv").read_text()
+    assert "would change 2 marks, as for team2 from 75 to 70.38" in folder.refused("grade", "out")
+    assert "the policy empty.toml is empty" in folder.refused("grade", "out", "--policy=empty.toml")
+    assert (folder.root / "out/grades.csv").read_text() == before
+    said = folder.cli("grade", "out", "--policy=default").stdout
+    assert said.endswith("2 marks changed\n  team2 from 75 to 70.38\n  team3 from 50 to 44.12\n")
 
 
 def random_class(seed):

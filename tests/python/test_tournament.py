@@ -120,6 +120,21 @@ def test_a_broken_test_costs_only_itself(folder):
     assert "it is invalid: lost.test:2: cannot read `gone.out`" in grades.excluded["team2/lost.test"]
 
 
+def test_no_name_or_arguments_of_a_teams_test_hold_up_the_class(folder):
+    config = {"solution": "solution", "executables": {team: f"bin/{n}" for n, team in enumerate(KNOWS)}}
+    config |= {"toolchains": {"tc": [{"command": ["$EXE", "$INPUT", "$ARGS"]}]}, "test": {"all": {"dir": "t"}}}
+    make(folder).write({"t/team2/long.test": case("a", *["ARGS: " + "x" * 9000] * 400)})
+    for name in b"caf\xe8", b"caf\xe9", b"caf\\xe9":
+        (folder.root / "t/team2" / os.fsdecode(name)).write_text(case("a", "SKIP"))
+    grades = gantlet.tournament(config, root=folder.root, out=folder.root / "out", timeout=AMPLE).grades()
+    assert figures(grades) == WORKED
+    assert [(test, why.rpartition(": ")[2]) for test, why in grades.excluded.items() if "team2" in test] == [
+        ("team2/caf\\xe8", "its path is not UTF-8"),
+        ("team2/caf\\xe9", "the test says SKIP"),
+        ("team2/long.test", "its arguments are over 64 KiB, which is the limit"),
+    ]
+
+
 def test_a_teams_directives_cannot_steer_marks(folder):
     steering = {
         "t/team1/b1.test": case("b", "POINTS: 1000"),

@@ -14,9 +14,10 @@ from .figures import FULL_MARK, mark
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from .scoring import Marks, Package, Scoring
+    from .._core import Result
+    from .scoring import Marks, Package, Scoring, Test
 
-TITLE = "Feedback for "
+TITLE, WITHHELD = "Feedback for ", "Withheld"
 MOST_EXPLAINED, MOST_NAMED = 50, 500
 # Characters of one team's explained failures, and bytes and lines of a test's source.
 ROOM, OF_SOURCE, SOURCE_LINES = 500_000, 8 << 10, 60
@@ -37,12 +38,18 @@ class Feedback:
         authors.sort(key=lambda name: sha256(f"{secret}{name}".encode()).digest())
         return {name: f"anon{number:0{len(str(len(authors)))}}" for number, name in enumerate(authors, 1)}
 
-    def veiled(self, text: str, author: str, reader: str) -> str:
-        """Text that comes from a test of `author`, as `reader` may see it."""
+    def veiled(self, text: str, test: Test | Result, reader: str) -> str:
+        """Text that comes from this test, as `reader` may see it."""
+        author = test.package
         if author == reader or author not in self.aliases:
             return text
         spellings = "|".join(map(re.escape, dict.fromkeys([author, safe(author)])))
-        return re.sub(rf"(?<![^\W_])(?:{spellings})(?![^\W_])", self.aliases[author], text, flags=re.I)
+        pattern = rf"(?<![^\W_])(?:{spellings})(?![^\W_])"
+        # Replacing each `1` or `x` would garble the test, and show just what the name is. It is hidden only in paths.
+        if author.isdigit() or len(author) < 3:
+            home = os.path.basename(test.path.removesuffix(f"/{test.id}"))
+            pattern = rf"(?<={re.escape(home)}/)(?:{spellings})(?=/)"
+        return re.sub(pattern, self.aliases[author], text, flags=re.I)
 
     def in_order(self, jobs: list[tuple[int, int, int]], reader: str) -> list[tuple[int, int, int]]:
         """By the names that the reader sees, since the order of the real ones would give them away."""
@@ -69,7 +76,7 @@ class Feedback:
             *arithmetic(scoring, marks),
             ("Each package, as this team does on it", packages(scoring, marks, name_of)),
             ("This team's tests that count for nobody", capped(excluded[:MOST_NAMED], len(excluded))),
-            ("Withheld", [f"  {count(withheld, 'failure')} of tests that are not shown"] * bool(withheld)),
+            (WITHHELD, [f"  {count(withheld, 'failure')} of tests that are not shown"] * bool(withheld)),
             *((f"Failed: {self._title(job, team)}", explained[job]) for job in self.in_order([*explained], team)),
             ("Also failed", capped(named, total, len(jobs))),
         )
@@ -79,14 +86,15 @@ class Feedback:
 
     def _title(self, job: tuple[int, int, int], reader: str) -> str:
         test, toolchains = self.scoring.tests[job[2]], self.scoring.toolchains
-        return self.veiled(test.id, test.package, reader) + f" ({toolchains[job[1]]})" * (len(toolchains) > 1)
+        name = self._name(test.package, reader) + self.veiled(test.id.removeprefix(test.package), test, reader)
+        return name + f" ({toolchains[job[1]]})" * (len(toolchains) > 1)
 
     def _failure(self, job: tuple[int, int, int], reader: str) -> list[str]:
         result = self.scoring.result(job)
         lines = [f"{result.marker}: {result.reason}"]
         lines += stream("test", *self.source(result.path), False, most=SOURCE_LINES)
         text = "\n".join(lines + explanation(result))
-        return [f"  {line}" for line in self.veiled(text, result.package, reader).split("\n")]
+        return [f"  {line}" for line in self.veiled(text, result, reader).split("\n")]
 
 
 def source(path: str) -> tuple[bytes, int]:

@@ -9,9 +9,10 @@ from hashlib import sha256
 from pathlib import Path
 from urllib.parse import quote
 
+from .._errors import caution
 from .._files import spare_inputs, unwritable, writing
 from .._tables import write_table
-from .feedback import TITLE, Feedback
+from .feedback import TITLE, WITHHELD, Feedback
 from .grades import COLUMNS, cells
 from .old_files import CRLF, RULE, old_feedback, table
 from .page import write_page
@@ -19,6 +20,9 @@ from .scoring import Scoring
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from .._core import Problem
     from .._options import StrPath
     from .._run import Run
     from .scoring import Policy
@@ -48,6 +52,7 @@ def write_files(scoring: Scoring, folder: StrPath, old_folder: StrPath | None = 
     out, feedback = Path(folder), Feedback(scoring)
     for name in GRADES, EXCLUDED, ALIASES, REPORT:
         spare_inputs(out / name, scoring.inputs)
+    scoring.warnings += disclosures(feedback, out)
     # First, so that no stop in between leaves the marks of one grading beside the files of another.
     remove_marks(out)
     write_table(out / EXCLUDED, [("test", "reason"), *((test.id, test.excluded) for test in scoring.excluded)])
@@ -61,6 +66,20 @@ def write_files(scoring: Scoring, folder: StrPath, old_folder: StrPath | None = 
         with writing(out / FEEDBACK / f"{file_name(team)}.txt") as file:
             file.write(feedback.text(marks))
     write_table(out / GRADES, [COLUMNS, *(cells(scoring, marks) for marks in scoring.marks.values())])
+
+
+def disclosures(feedback: Feedback, folder: Path) -> Iterator[Problem]:
+    """An option is easily forgotten when grading again, and feedback cannot be called back once it is sent."""
+
+    def withholds(path: Path) -> bool:
+        return path.is_file() and f"\n\n{WITHHELD}\n".encode() in path.read_bytes()
+
+    if (folder / ALIASES).exists() and not feedback.scoring.policy.anonymise:
+        message = "the feedback now names each test's author, which the last one hid"
+        yield caution("disclosure", message, "before you send it, grade again with `--anonymise`")
+    if not feedback.scoring.withholds and any(map(withholds, (folder / FEEDBACK).glob("*.txt"))):
+        message = "the feedback now shows tests that the last one withheld"
+        yield caution("disclosure", message, "before you send it, grade again with `--withhold` or the same policy")
 
 
 def write_old_files(feedback: Feedback, folder: Path) -> None:

@@ -58,9 +58,7 @@ def old_feedback(feedback: Feedback, team: int, toolchain: int) -> str:
         text = b"" if result.status == "invalid" else feedback.source(result.path)[0]
         # Veiled before it is cut or quoted, which could hide a name from the search but not from the reader.
         name, source, expected, actual = (
-            feedback.veiled(data.decode(errors="surrogateescape"), result.package, reader).encode(
-                errors="surrogateescape"
-            )
+            feedback.veiled(data.decode(errors="surrogateescape"), result, reader).encode(errors="surrogateescape")
             if feedback.aliases
             else data
             for data in (result.name.encode(), text, result.expected, result.actual)

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from .. import _core
 from .._errors import ConfigError, printable, refusal
+from .prepared import oversights, submissions_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -97,6 +98,8 @@ class Scoring:
         self.marks = {given["team"]: Marks(self.places[given["team"]], given) for given in outline["grades"]}
         self.timed = [Timed(**program) for program in outline["speed"]["programs"]] if outline["speed"] else []
         self.doubts, self.warnings = self.core.doubts, self.core.warnings
+        self.submissions = submissions_of(run)
+        self.warnings += oversights(self)
         # The policy's slips may only follow from what is wrong with the run, so they wait until that is settled.
         self.obstacles = self.doubts if self.doubts and not force else self.core.problems
         """Why there are no grades."""

@@ -1,18 +1,15 @@
 """`gantlet explain RUN TEAM`: trace a mark to its tests and its arithmetic."""
 
-import contextlib
 import os
 import sys
 
-from .._errors import ConfigError
 from .._grading.explain import MOST_LISTED, explanation
-from .._grading.figures import mark
-from .._grading.scoring import Marks, Scoring
-from .._tables import read_table
+from .._grading.folder import GRADES
+from .._grading.scoring import Scoring
 from ..reporters._text import safe
 from ._arguments import Parser
 from ._exit import Exit
-from ._grading import add_grading, policy_of, print_notices, saved_run
+from ._grading import add_grading, changed_marks, policy_of, print_notices, saved_run
 
 
 def main(program: str, mode: str, words: list[str]) -> int:
@@ -28,16 +25,8 @@ def main(program: str, mode: str, words: list[str]) -> int:
     scoring.check()
     sys.stdout.write(explanation(scoring, arguments.team, run.stats.total if arguments.verbose else MOST_LISTED))
     print_notices(scoring)
-    compare_with(os.path.join(home, "grades.csv"), scoring.marks[arguments.team])
+    # With its `--policy` forgotten, this would explain a mark that nobody was given.
+    if change := changed_marks(scoring, home).get(arguments.team):
+        message = f"{os.path.join(home, GRADES)} gives this team {change[0]}, not {change[1]}"
+        print(safe(f"warning: {message}; if it was made with a --policy, give the same one"), file=sys.stderr)
     return Exit.OK
-
-
-def compare_with(path: str, marks: Marks) -> None:
-    """With its `--policy` forgotten, this would explain a mark that nobody was given."""
-    with contextlib.suppress(ConfigError):
-        table = read_table(path, "the grades", ["team"])
-        for row in table.rows:
-            given = row[table.require("mark")]
-            if row[table.require("team")] == marks.team and given != mark(marks.mark):
-                message = f"{path} gives this team {given}, not {mark(marks.mark)}"
-                print(safe(f"warning: {message}; if it was made with a --policy, give the same one"), file=sys.stderr)

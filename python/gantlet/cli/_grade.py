@@ -1,11 +1,13 @@
 """`gantlet grade RUN`: mark a saved tournament."""
 
+from .._errors import refusal
 from .._grading.folder import write_files
 from .._grading.scoring import Scoring
+from ..reporters._text import count, safe
 from ._arguments import Parser
 from ._exit import Exit
 from ._gradebook import add_gradebook, check_gradebook, filled_gradebook
-from ._grading import add_grading, policy_of, print_notices, saved_run, summary
+from ._grading import add_grading, changed_marks, policy_of, print_notices, saved_run, summary
 
 
 def main(program: str, mode: str, words: list[str]) -> int:
@@ -17,12 +19,19 @@ def main(program: str, mode: str, words: list[str]) -> int:
     arguments = parser.read(words)
     policy = policy_of(arguments)
     run, home = saved_run(arguments.run)
-    check_gradebook(parser, arguments, arguments.out or home)
+    folder = arguments.out or home
+    check_gradebook(parser, arguments, folder)
     scoring = Scoring(run, policy, arguments.force)
     scoring.check()
-    write_files(scoring, arguments.out or home)
+    changes = [f"{team} from {old} to {new}" for team, (old, new) in changed_marks(scoring, folder).items()]
+    if changes and not arguments.policy:
+        message = f"no policy is given, and the default would change {count(len(changes), 'mark')}, as for {changes[0]}"
+        raise refusal("other-policy", message, "give the `--policy` that made them, or `--policy default`")
+    write_files(scoring, folder)
     print_notices(scoring)
-    print(*summary(scoring, arguments.out or home), sep="\n")
+    print(*summary(scoring, folder), sep="\n")
+    if changes:
+        print(f"{count(len(changes), 'mark')} changed", *(safe(f"  {change}") for change in changes), sep="\n")
     if arguments.gradebook:
-        print(filled_gradebook(arguments, scoring, arguments.out or home))
+        print(filled_gradebook(arguments, scoring, folder))
     return Exit.OK

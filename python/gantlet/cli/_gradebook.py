@@ -7,6 +7,7 @@ import os
 from .._files import spare_inputs
 from .._grading.folder import GRADEBOOK
 from .._grading.grades import Grades
+from .._grading.prepared import table_of
 from ..course._submissions import TABLE
 
 TYPE_CHECKING = False
@@ -38,13 +39,12 @@ def check_gradebook(parser: Parser, arguments: Namespace, folder: str) -> None:
 def filled_gradebook(arguments: Namespace, scoring: Scoring, folder: str) -> Gradebook:
     from ..exports import fill_gradebook
 
-    usual = os.path.join(os.path.dirname(scoring.run.config or ""), TABLE)
     return fill_gradebook(
         arguments.gradebook,
         Grades(scoring),
         os.path.join(folder, GRADEBOOK),
         column=arguments.column,
-        roster=arguments.roster or (usual if scoring.run.config and os.path.exists(usual) else None),
+        roster=arguments.roster or table_of(scoring.run),
         out_of=arguments.out_of,
         id_column=arguments.id_column,
     )

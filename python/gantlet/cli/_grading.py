@@ -6,10 +6,13 @@ import os
 import sys
 
 from .._core import RUN_FILE
-from .._grading.figures import columns
+from .._errors import ConfigError
+from .._grading.figures import columns, mark
+from .._grading.folder import GRADES
 from .._grading.grades import filled_table
 from .._grading.tournament import checked
 from .._run import open_run
+from .._tables import read_table
 from ..reporters._text import count, safe
 from ._signals import dying
 
@@ -45,6 +48,18 @@ def saved_run(path: str) -> tuple[Run, str]:
     file = os.path.join(path, RUN_FILE) if os.path.isdir(path) else path
     with dying():
         return open_run(file), os.path.dirname(file) or "."
+
+
+def changed_marks(scoring: Scoring, folder: str) -> dict[str, tuple[str, str]]:
+    """For each team that the folder's grades.csv gives another mark: that one, and the new one."""
+    try:
+        table = read_table(os.path.join(folder, GRADES), "the grades", ["team"])
+        team, column = table.require("team"), table.require("mark")
+    except ConfigError:
+        return {}
+    now = {name: mark(marks.mark) for name, marks in scoring.marks.items()}
+    given = {row[team]: row[column] for row in table.rows if row[team] in now}
+    return {name: (old, now[name]) for name, old in given.items() if old != now[name]}
 
 
 def print_notices(scoring: Scoring) -> None:

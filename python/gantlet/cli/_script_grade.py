@@ -41,9 +41,9 @@ class Shares:
             mend = "give one that `tournament` wrote: a column for each package, and a row for each executable"
             raise table.problem(table.header, "this is no table of a tournament", mend)
         for row in table.rows:
-            if not row[0] or row[0] in self.of or row.width > table.header.width:
+            if not row[0] or row[0] in self.of:
                 mend = "give each executable one row, with its name and a cell for each package"
-                raise table.problem(row, f"the row `{row[0]}` is repeated, unnamed or too long", mend)
+                raise table.problem(row, f"the row `{row[0]}` is repeated or unnamed", mend)
             self.of[row[0]] = {name: self._share(row, at) for at, name in enumerate(self.packages, 1)}
 
     def _share(self, row: Row, column: int) -> Fraction | None:

@@ -72,7 +72,12 @@ class Intake:
         if not history:
             raise Unusable("its repository has no commits", "missing")
         cutoff = self._cutoff.timestamp() if self._cutoff else math.inf
-        commit = _git.last_by(history, cutoff)
+        came = self._team.submitted.timestamp() if self._team.submitted else None
+        # The roster's time is the one that is charged, so nothing newer may be graded. It may lack its seconds.
+        commit = _git.last_by(history, cutoff if came is None else min(cutoff, came + 59))
+        if came is not None and (commit is None or came > cutoff):
+            why = "has no commit by" if came <= cutoff else f"came after {self._shown(self._cutoff)}, going by"
+            raise Unusable(f"it {why} the roster's `submitted`; name its `commit`, or clear that time", "ambiguous")
         if commit is None:
             self._date(min(commit.time for commit in history))
             raise Unusable(f"it has no commit by {self._shown(self._cutoff)}", "too-late")

@@ -6,7 +6,7 @@ import re
 from dataclasses import dataclass, field
 
 from .._errors import refusal
-from .._tables import read_table
+from .._tables import folded, read_table
 from ._deadlines import BadTime, later, moment
 
 TYPE_CHECKING = False
@@ -16,11 +16,17 @@ if TYPE_CHECKING:
     from .._options import StrPath
     from .._tables import Row, Table
 
-TEAM = ("team", "team name", "group", "group name")
+TEAM = ("team", "team name", "group", "group name", "groups")
 IDS = ("members", "id", "student id", "id number", "ccid", "identifier", "username", "email", "email address")
 # In Canvas's tables, which also have `ID`, this is the name.
 STUDENT = ("student", "students")
 SUBMISSION = ("submission", "repository", "repo")
+# The columns that move a mark though they may be left out, and how their headers start when misspelt or lengthened.
+LOOKALIKES = {
+    "extension": "exten|exet|deadlineext|newdeadline",
+    "submitted": "submit|submission(time|date)|(date|time)submit",
+    "commit": "comm?it+(id|hash|sha)?s?$",
+}
 # It names a folder, and stands in a config and in test ids.
 NAME = re.compile(r"(?![-.])[^\0-\x1f\x7f-\x9f/\\:$<>=*?\[\]{}]{1,60}")
 NAME_RULE = "use up to 60 characters, with none of `/\\:$<>=*?[]{}`, and no `.` or `-` first"
@@ -46,6 +52,8 @@ def read_roster(path: StrPath, deadline: datetime | None = None, *, with_times: 
     team_column, id_column = table.column(*TEAM), table.column(*IDS, *STUDENT)
     if team_column is None and id_column is None:
         raise table.problem(table.header, "there is no column `team` or `id`", "name the columns in the first row")
+    if with_times:
+        check_header(table)
     teams: dict[str, Team] = {}
     homes: dict[str, Team] = {}
     for row in table.rows:
@@ -73,9 +81,22 @@ def read_roster(path: StrPath, deadline: datetime | None = None, *, with_times: 
     return sorted(teams.values(), key=lambda team: team.name.casefold())
 
 
+def check_header(table: Table) -> None:
+    """Other columns are ignored, but a team must not lose its extension to a header such as `Extensions`."""
+    for name, start in LOOKALIKES.items():
+        alike = [own for own in table.names if re.match(start, folded(own))]
+        if alike and table.column(name) is None:
+            mend = f"name it `{name}`; or, to have it ignored, start its name with `note`"
+            raise table.problem(table.header, f"the column `{alike[0]}` would be ignored", mend)
+
+
+def is_maxima(row: Row) -> bool:
+    return any(folded(cell) == "pointspossible" for cell in row.cells)
+
+
 def not_a_student(row: Row) -> bool:
     """Canvas puts rows about the assignments under its header."""
-    return row[0] in ("", "Points Possible")
+    return not row[0] or is_maxima(row)
 
 
 def add_details(team: Team, table: Table, row: Row) -> None:

@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from .._options import StrPath
 
 TABLE, CONFIG = "submissions.csv", "config.json"
+# With these statuses, a zero says only that the instructor has yet to act.
+UNSETTLED = ("ambiguous", "undated", "error")
 
 
 @dataclass(frozen=True)

@@ -11,8 +11,10 @@ from decimal import ROUND_HALF_UP, Decimal
 
 from .._errors import refusal
 from .._files import spare_inputs
+from .._grading.grades import Grades
 from .._tables import read_table
 from ..course._roster import Team, read_roster
+from ..course._submissions import UNSETTLED
 from ..reporters._text import count, safe
 from ._sheet import Sheet, number
 
@@ -27,8 +29,6 @@ if TYPE_CHECKING:
     Marks: TypeAlias = Iterable[Grade] | Mapping[str, float] | StrPath
 
 CENT = Decimal("0.01")
-# With these, a zero says only that the instructor has yet to act.
-UNSETTLED = ("ambiguous", "undated", "error")
 
 
 @dataclass(frozen=True, repr=False)
@@ -75,6 +75,9 @@ def fill_gradebook(
     by_team, sheet = marks_by_team(marks), Sheet(gradebook)
     teams = {name: Team(name) for name in by_team}
     teams |= {team.name: team for team in read_roster(roster, with_times=False)} if roster else {}
+    for one in marks._scoring.submissions if isinstance(marks, Grades) else ():
+        if one.team in teams:
+            teams[one.team].status = one.status
     homes: dict[str, tuple[str, Team]] = {}
     for team in teams.values():
         for member in team.members or [team.name]:

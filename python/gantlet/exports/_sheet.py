@@ -10,6 +10,7 @@ from decimal import Decimal
 from .._core import suggest
 from .._errors import printable, refusal
 from .._tables import folded, read_table, write_table
+from ..course._roster import is_maxima
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -35,7 +36,7 @@ class Sheet:
         self._names = [folded(name) for name in table.names]
         self._is_canvas = any(self._names[: len(start)] == start for start in CANVAS_STARTS)
         # Canvas has a row of maxima, and may have one that says which marks are posted.
-        self._maxima = next((row for row in table.rows if row[0] == "Points Possible"), None)
+        self._maxima = next(filter(is_maxima, table.rows), None)
         self.students = [row for row in table.rows if row is not self._maxima and (row[0] or row[1])]
 
     def column(self, name: str | None) -> int:
@@ -111,7 +112,9 @@ class Sheet:
 
     def save(self, path: StrPath, column: int, scores: list[tuple[Row, Decimal]]) -> None:
         table, dialect = self.table, self.table.dialect
-        has_commas = any(re.fullmatch(r"\d+,\d\d?", cell) for row in table.rows for cell in row.cells)
+        # By most of the numbers, since one cell such as the sections `1,2` is no decimal.
+        decimals = [cell for row in table.rows for cell in row.cells if re.fullmatch(r"\d+[.,]\d\d?", cell)]
+        has_commas = 2 * sum("," in cell for cell in decimals) > len(decimals)
         for row in table.rows:
             row.cells += [""] * (len(table.header.cells) - len(row.cells))
         for row, score in scores:
