@@ -29,14 +29,15 @@ comment = "//"  # CHECK: and INPUT: count after this
     "bin/calc": """\
 #!/bin/sh
 # A stand-in for your program. It prints the value of each line, such as `1 + 2`. A first `?` is read from stdin.
-while read -r left operator right <&3; do
-  case $left in "" | //*) continue ;; "?") read -r left ;; esac
+while read -r left operator right <&3 || [ "$left" ]; do
+  right=${right%"$(printf '\\r')"}
+  case $left in "" | [[:space:]] | //*) continue ;; "?") read -r left ;; esac
   case $operator$right in /0) echo "MathError: division by zero" >&2; exit 1 ;; esac
   echo $((left $operator right))
 done 3<"$1"
 """,
     "tests/basics/add.calc": """\
-// The lines below give the expected output. The empty one stands for its last newline.
+// The expected output is below. Its empty line stands for the last newline.
 1 + 2
 //CHECK:3
 //CHECK:

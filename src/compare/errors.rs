@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
-use crate::model::{ErrorMatch, ErrorNames};
+use crate::model::{ErrorMatch, ErrorNames, Exit};
 
 /// The first error name in a text, and the first line number.
 #[derive(Debug, PartialEq)]
@@ -47,6 +47,21 @@ impl fmt::Display for NamedError {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         out.write_str(&self.name)?;
         self.line.iter().try_for_each(|line| write!(out, " on line {line}"))
+    }
+}
+
+/// Why an exit looks like a crash, though no signal shows it. `stated` is what the test asks for, if it says.
+pub fn sign_of_crash(status: i32, stderr: &[u8], stated: Option<&Exit>) -> Option<&'static str> {
+    /// Python, Java, Rust and the sanitizers end with these and a plain status, where other programs die by a signal.
+    const WORDS: [&str; 4] =
+        ["Traceback (most recent call last):", "Exception in thread \"", " panicked at ", "Sanitizer: "];
+    let is_named = matches!(stated, Some(Exit::OneOf(statuses)) if statuses.contains(&status));
+    if (126..160).contains(&status) && !is_named {
+        Some("which is how a shell reports a crash or a missing program")
+    } else if status != 0 && WORDS.iter().any(|words| memchr::memmem::find(stderr, words.as_bytes()).is_some()) {
+        Some("after an uncaught exception, a panic or a sanitizer's report")
+    } else {
+        None
     }
 }
 

@@ -81,8 +81,14 @@ impl Blessing {
                 amended.push(index);
                 continue;
             }
-            let help =
-                "its output may vary from run to run, or depend on the test's own text; `redact` hides what varies";
+            let help = match self.whole.project.targets[change.tests[0].0].files() {
+                Some(_) => {
+                    "its output may vary from run to run, or depend on the test's own text; `redact` hides what varies"
+                }
+                None => {
+                    "its output may vary from run to run; make it steady, or check it with assertions and `snapshots = []`"
+                }
+            };
             change.undo(Objection::new(format!("it still failed once blessed: {}", later.failure), help), &self.store);
         }
         self.check_next(&amended, round.number + 1);

@@ -54,7 +54,7 @@ impl Round {
 
     pub fn changes(&self, run: &Run, store: &Store) -> Vec<Change> {
         let change = |test: &Test| {
-            let wishes: Vec<_> = test.jobs.iter().map(|job| self.wish(*job, run, store)).collect();
+            let wishes: Vec<_> = test.jobs.iter().map(|job| self.wish(test, *job, run, store)).collect();
             let failure = wishes.iter().flatten().next()?.failure.clone();
             let mut change = Change::new(test, failure);
             let drafted = self.agreed(test, wishes).and_then(|outputs| {
@@ -69,7 +69,7 @@ impl Round {
     }
 
     /// None if the job is content as it is.
-    fn wish(&self, job: usize, run: &Run, store: &Store) -> Option<Wish> {
+    fn wish(&self, test: &Test, job: usize, run: &Run, store: &Store) -> Option<Wish> {
         let lost = |error: std::io::Error| Outcome::from(&Reason::Harness(crate::text::cause(&error)));
         let outcome = match run.verdicts.get(job) {
             Some(verdict) => run.result(verdict).map_or_else(lost, |result| result.outcome.clone()),
@@ -90,7 +90,7 @@ impl Round {
             }
             _ => Err(Objection::new(&outcome.reason, outcome.help.as_deref().unwrap_or_default())),
         };
-        let lacks_output = outcome.reason.is_empty();
+        let lacks_output = outcome.reason.is_empty() || (test.lacks_output && outputs.is_ok());
         Some(Wish {
             failure: if lacks_output { "its expected output is missing".into() } else { outcome.reason },
             outputs,

@@ -5,12 +5,24 @@ use std::path::Path;
 use memchr::memmem;
 use serde_json::Value;
 
+use super::find::lack;
 use super::{Hooks, Output, SUBJECT};
 use crate::model::{Ending, Exit, Reason, Vector};
 use crate::text::shortened;
 
 /// Past this many, failed assertions are only counted.
 const MOST_NAMED: usize = 5;
+
+/// Before the subject runs. An output that was left among the inputs would pass `files_made` whatever the subject did.
+pub fn check_unmade(vector: &Vector, folder: &Path) -> Result<(), Reason> {
+    let wanted = vector.assertions.get("files_made").and_then(Value::as_array).into_iter().flatten();
+    let Some(name) = wanted.filter_map(Value::as_str).find(|name| folder.join(name).symlink_metadata().is_ok()) else {
+        return Ok(());
+    };
+    let problem =
+        format!("`files_made` names `{}`, which is there before the subject runs", shortened(name.as_bytes()));
+    Err(lack(problem, "remove it from the vector's inputs, or from `files_made`"))
+}
 
 pub fn check(vector: &Vector, output: &Output, folder: &Path, hooks: &mut dyn Hooks) -> Result<(), Reason> {
     if !vector.exit.admits(output.ending) {

@@ -95,11 +95,12 @@ impl Builder<'_> {
         Ok(())
     }
 
-    /// The longest suffix counts, and of two that are equal, the user's.
+    /// The longest suffix counts, in any letter case, and of two that are equal, the user's.
     fn build(&mut self, source: &Path) -> Result<(), Reason> {
         let (name, file) = (name_of(source), source.with_extension(""));
         let suffixes = archives::SUFFIXES.into_iter().chain(self.added.iter().map(String::as_str));
-        let Some(suffix) = suffixes.filter(|suffix| name.ends_with(suffix)).max_by_key(|suffix| suffix.len()) else {
+        let fits = |suffix: &&str| name.to_lowercase().ends_with(&suffix.to_lowercase());
+        let Some(suffix) = suffixes.filter(fits).max_by_key(|suffix| suffix.len()) else {
             return Ok(());
         };
         let shown = source.strip_prefix(self.top).unwrap_or(source).display();

@@ -20,7 +20,8 @@ pub use find::{find, load, name_of, place_of};
 pub use inputs::{check_suffix, linked_folders};
 pub use output::Output;
 
-use crate::model::{Outcome, Reason, Size, Vector};
+use crate::compare::errors::sign_of_crash;
+use crate::model::{Ending, Outcome, Reason, Size, Vector};
 
 /// What the subject's step is called.
 pub const SUBJECT: &str = "subject";
@@ -61,7 +62,16 @@ fn attempt(vector: &Vector, setting: &Setting, hooks: &mut dyn Hooks) -> Result<
     let paths = output::TemporaryPaths::of(setting.folder);
     inputs::stage(vector, setting.folder, hooks)?;
     hooks.prepare()?;
+    assertions::check_unmade(vector, setting.folder)?;
     let output = hooks.subject()?.normalised(&paths);
     assertions::check(vector, &output, setting.folder, hooks)?;
-    snapshots::compare(vector, &output, setting, &paths)
+    let mut judged = snapshots::compare(vector, &output, setting, &paths)?;
+    if let Ending::Status(status) = output.ending
+        && let Some(sign) = sign_of_crash(status, &output.stderr, Some(&vector.exit))
+        && !std::mem::take(&mut judged.drifted).is_empty()
+    {
+        judged.outcome.help =
+            Some(format!("this output cannot be blessed: the subject exited with status {status}, {sign}"));
+    }
+    Ok(judged)
 }

@@ -10,7 +10,7 @@ use super::judge::Judge;
 use super::steps::{Halt, Last, Runner};
 use super::{checker, status, verdict};
 use crate::blob::Blob;
-use crate::compare::errors::NamedError;
+use crate::compare::errors::{NamedError, sign_of_crash};
 use crate::digest::Hash;
 use crate::model::{Ending, ErrorMatch, Job, Method, Outcome, Recording, Word};
 use crate::text::json;
@@ -85,25 +85,26 @@ pub fn of_test(runner: &mut Runner, judge: Judge, test: &Word, last: &Last, outc
     let (Ok(ending @ Ending::Status(status)), None) = (last.ending.clone(), &judge.expectation.known_failure) else {
         return Ok(());
     };
-    let wanted = match &judge.expectation.end {
+    let stated = judge.expectation.end.as_ref().map(|end| &end.exit);
+    let wanted = match (stated, sign_of_crash(status, &last.stderr.read_all()?, stated)) {
         _ if verdict::is_finding(last) => Err("valgrind found a leak or an invalid access".into()),
-        Some(stated) if status::wrong_exit(last, ending, &stated.exit).is_some() => return Ok(()),
-        None if status != 0 => as_error(&judge, last, status)?,
+        (Some(exit), _) if status::wrong_exit(last, ending, exit).is_some() => return Ok(()),
+        (_, Some(sign)) => Err(exited(last, status, sign)),
+        (None, _) if status != 0 => as_error(&judge, last, status)?,
         _ => as_output(runner, judge, test, last, outcome, recording.lacks_output)?,
     };
     Ok(leave(recording, wanted)?)
 }
 
+fn exited(last: &Last, status: i32, why: &str) -> String {
+    format!("step `{}` exited with status {status}, {why}", last.command.name)
+}
+
 fn as_error(judge: &Judge, last: &Last, status: i32) -> io::Result<Wanted> {
-    /// Python, Java and Rust end with these and a plain status, where other programs die by a signal.
-    const CRASHES: [&str; 3] = ["Traceback (most recent call last):", "Exception in thread \"", " panicked at "];
     let stderr = last.stderr.read_all()?;
-    let has_crashed = CRASHES.iter().any(|words| memchr::memmem::find(&stderr, words.as_bytes()).is_some());
-    let refused = |why: &str| Err(format!("step `{}` exited with status {status}, {why}", last.command.name));
+    let refused = |why: &str| Err(exited(last, status, why));
     Ok(match NamedError::find(&stderr) {
         _ if !last.command.allow_error => refused("and the config lets no test expect that step to fail"),
-        _ if (126..160).contains(&status) => refused("which is how a shell reports a crash or a missing program"),
-        _ if has_crashed => refused("after an uncaught exception or a panic"),
         _ if judge.rule == ErrorMatch::Exact && stderr.is_empty() => refused("and wrote nothing to stderr"),
         _ if judge.rule == ErrorMatch::Exact => Ok(vec![(Stream::Error, stderr.into_owned())]),
         Some(error) => Ok(vec![(Stream::Error, error.to_string().into_bytes())]),

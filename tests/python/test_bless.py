@@ -134,6 +134,11 @@ def test_a_payload_is_rewritten_or_made_and_its_test_is_left(folder):
     assert Suite(folder, tests | {"a.out": "0"}).blessed() == tests | {"a.out": "1\n", "new/b.out": ""}
 
 
+def test_a_missing_payload_is_given_as_the_reason(folder):
+    [change] = Suite(folder, {"a": "echo 1 //CHECK_FILE:a.out"}).project.bless()
+    assert change.failure == "its expected output is missing"
+
+
 def test_siblings_are_rewritten_or_made(folder):
     tests = {"a.x": "echo 1; echo e >&2", "b.x": "true", "c.x": "echo 1", "d.x": "echo 1; echo e >&2"}
     files = Suite(folder, tests | {"c.ans": "0", "c.err": "old", "d.ans": "1\n"}, SIBLINGS).blessed()
@@ -200,6 +205,28 @@ def test_a_bad_ending_is_never_recorded(folder):
     assert len(refusals) == len(cases)
     for at, words in enumerate(cases.values()):
         assert words in refusals[str(at)]
+
+
+CRASHES = {
+    "wrapped": ("sh -c 'kill -SEGV $$'; exit $?", "a crash"),
+    "missing": ("no-such-program", "a missing program"),
+    "python": (f"{sys.executable} -ISc '{{}}[1]'", "uncaught exception"),
+    "asan": ("echo '==1==ERROR: AddressSanitizer: SEGV' >&2; exit 1", "a sanitizer"),
+}
+
+
+def test_a_crash_is_not_recorded_where_the_test_allows_its_status(folder):
+    more = f"expect = {{ stdout_file = '{{stem}}.ans', exit = 'nonzero' }}\n{VECTORS}"
+    tests = {f"{name}.x": f"echo 1; {code}" for name, (code, _) in CRASHES.items()}
+    for name, code in tests.items():
+        folder.write({f"v/{name}/manifest.toml": "expected.exit_code = 'any'", f"v/{name}/run": code})
+    folder.write({"v/meant/manifest.toml": "expected.exit_code = 130", "v/meant/run": "exit 130"})
+    suite = Suite(folder, tests, more)
+    assert [change.written for change in suite.project.bless("meant")] == [True]
+    changes = suite.project.bless(list(tests))
+    assert len(changes) == 2 * len(CRASHES) and not any(change.written for change in changes)
+    for change in changes:
+        assert CRASHES[change.ids[0].rpartition("/")[2].removesuffix(".x")][1] in f"{change.refusal} {change.help}"
 
 
 def test_a_step_that_may_not_fail_makes_no_error_test(folder):
@@ -350,6 +377,12 @@ def test_vectors_are_blessed_but_never_past_an_assertion(folder):
     assert snapshots == {"new/expected-output/out/f.snap": b"[tmp]\n"}
     assert folder.cli("v/new").returncode == 0
     assert "no selected test has an expected output" in folder.refused("bless", "program", status=5)
+
+
+def test_an_unsteady_vector_is_put_back_with_advice_that_it_can_take(folder):
+    folder.write({"v/pid/manifest.toml": "", "v/pid/run": "echo $$"})
+    [change] = Suite(folder, {"a": "true"}, VECTORS).project.bless("pid")
+    assert "`snapshots = []`" in change.help and not list(folder.root.rglob("*.snap"))
 
 
 @pytest.fixture

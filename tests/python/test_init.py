@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from kit import FAILING, MIXED, PASSING, SHELL, script, tree_of
+from kit import AMPLE, FAILING, MIXED, PASSING, SHELL, script, tree_of
 
 import gantlet
 
@@ -14,6 +14,12 @@ def test_a_new_project_passes_and_checks_at_once(folder, path):
     done = folder.cli("-c", f"{following} --timeout 30", program="/bin/sh")
     assert (done.returncode, done.stderr) == (0, "") and "\n3 passed in" in done.stdout
     assert folder.cli("check", path).stdout == "Checked 3 tests: no problems\n"
+
+
+def test_the_stand_in_takes_a_test_as_editors_save_it(folder):
+    folder.cli("init")
+    folder.write({"tests/new/a.calc": "//CHECK:2\r\n//CHECK:3\r\n//CHECK:\r\n\r\n1 + 1\r\n6 / 2"})
+    assert gantlet.run(folder.root, "new", timeout=AMPLE).ok
 
 
 @pytest.mark.parametrize("name", ["gantlet.toml", "bin/calc", "tests/errors/divide_by_zero.calc", "tests"])

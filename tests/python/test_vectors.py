@@ -239,6 +239,9 @@ def test_blessing_from_python_needs_a_switch_and_spares_shared_snapshots(folder,
     monkeypatch.setenv("GANTLET_BLESS", "1")
     assert run(vector, shell, bless=False).cause == "no-snapshot"
     assert run(vector, lambda _: Output("ok\n", exit_code=-11)).cause == "signal"
+    failing = add(folder, "failing", {"manifest.toml": "expected.exit_code = 'nonzero'"})
+    assert "cannot be blessed" in run(failing, lambda _: Output("half", exit_code=139)).help
+    assert (failing / "expected-output/stdout.snap").read_text() == "ok\n"
     assert not (vector / "expected-output").exists()
     assert (run(vector, shell).cause, run(vector, shell).cause) == ("blessed", None)
     (linked / "expected-output").symlink_to(vector / "expected-output")
