@@ -5,7 +5,7 @@ use super::counted::{Cause, Counted};
 use super::exact::{mean, whole};
 use super::policy::Policy;
 use crate::diagnostic::Diagnostic;
-use crate::model::{Marker, Mode, Reason};
+use crate::model::{DENIED, Marker, Mode, Reason};
 use crate::run::Run;
 use crate::text::{count, nearest};
 
@@ -81,6 +81,16 @@ pub fn doubts(run: &Run, board: &Board, counted: &Counted) -> Result<Vec<Diagnos
     Ok(doubts)
 }
 
+/// The sandbox's advice on one of a team's first failures. Reading them all would slow the grading of a large class.
+fn denial(run: &Run, board: &Board, team: usize) -> Option<String> {
+    const MOST_READ: usize = 20;
+    run.header.sandbox.as_ref()?;
+    let spots = board.all_spots(team, 0..board.tests.len());
+    let failures = spots.filter(|spot| matches!(board.marker(*spot), Marker::Fail | Marker::ErrorFail));
+    let mut helps = failures.take(MOST_READ).filter_map(|spot| board.result(run, spot).ok()??.outcome.help.clone());
+    helps.find(|help| help.starts_with(DENIED))
+}
+
 /// Slips in how a class is set up, each of which moves marks.
 pub fn warnings(run: &Run, board: &Board, counted: &Counted) -> Vec<Diagnostic> {
     let mut warnings = Vec::new();
@@ -108,6 +118,11 @@ pub fn warnings(run: &Run, board: &Board, counted: &Counted) -> Vec<Diagnostic> 
     if !with.is_empty() && !without.is_empty() {
         let help = "such a team earns no coherence or offence; check that its tests were gathered";
         warn("no-tests", format!("no test counts from {}", listed(without)), help);
+    }
+    let denied: Vec<_> = (0..board.teams.len()).filter_map(|team| Some((team, denial(run, board, team)?))).collect();
+    if let Some((first, advice)) = denied.first() {
+        let message = format!("the sandbox may have made {} fail", listed(denied.iter().map(|it| it.0).collect()));
+        warn("sandbox-denied", message, &format!("by what {} printed, {advice}", board.teams[*first]));
     }
     let passes_none = |team: &usize| {
         let judged = board

@@ -25,6 +25,12 @@ pub const SYSTEM: [&str; 12] = [
     "/usr",
 ];
 
+/// How a failure's help starts if it names a line of the config that would allow what the step was denied.
+pub const DENIED: &str = "the sandbox did not";
+
+/// The variables that name a sandboxed job's scratch folder.
+pub const OWN_FOLDERS: [&str; 3] = ["HOME", "PWD", "TMPDIR"];
+
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Sandbox {
@@ -226,6 +232,8 @@ pub struct Protection {
 /// All that confines one job. The longest path that covers a file decides for it, and of two alike, `hide` does.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Policy {
+    /// The program under test, so that advice can name a path from it.
+    pub executable: Option<PathBuf>,
     pub layers: Layers,
     /// Besides the system.
     pub read: Vec<PathBuf>,

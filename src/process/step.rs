@@ -21,7 +21,7 @@ use super::sandbox::gauge::Gauge;
 use super::scratch::{self, Scratch};
 use super::warden::Order;
 use crate::blob::{Blob, CHUNK};
-use crate::model::{Breach, Ending, Limits, Seconds, Size};
+use crate::model::{Breach, Ending, Limits, OWN_FOLDERS, Seconds, Size};
 
 /// How often the files of a running step are measured.
 const TICK: Duration = Duration::from_millis(50);
@@ -111,7 +111,7 @@ impl Launch<'_> {
         let policy = self.cell.and_then(|cell| cell.policy.as_deref());
         let mut env = Vec::new();
         if let Some(policy) = policy {
-            env.extend(["HOME", "PWD", "TMPDIR"].map(|name| variable(name, self.scratch.path())));
+            env.extend(OWN_FOLDERS.map(|name| variable(name, self.scratch.path())));
             let passed =
                 std::env::vars_os().filter(|(name, _)| name.to_str().is_some_and(|name| policy.passes_on(name)));
             env.extend(passed.filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok())));

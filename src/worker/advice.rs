@@ -5,7 +5,8 @@
 use std::path::{Path, PathBuf};
 
 use crate::blob::Blob;
-use crate::model::{Job, Outcome, Policy};
+use crate::files::{folded, real_path};
+use crate::model::{DENIED, Job, OWN_FOLDERS, Outcome, Policy};
 use crate::process::cell::Cell;
 use crate::process::sandbox::rules::{Access, Rules};
 use crate::process::scratch::Scratch;
@@ -15,6 +16,16 @@ use crate::text::{json, lines, visible};
 const UNWRITABLE: [&str; 4] = ["read-only file system", "permission denied", "cannot create", "cannot touch"];
 const UNREADABLE: [&str; 7] =
     ["no such file", "not found", "cannot open", "can't open", "cannot find", "no module named", "unable to access"];
+/// What a language says of a module that it cannot find, and the variable that lists more places for them.
+const NO_MODULE: [(&str, &str); 5] = [
+    ("no module named", "PYTHONPATH"),
+    ("cannot find module", "NODE_PATH"),
+    ("classnotfoundexception", "CLASSPATH"),
+    ("could not find or load main class", "CLASSPATH"),
+    (" in @inc", "PERL5LIB"),
+];
+const UNSET: [&str; 5] = ["not set", "unbound variable", "keyerror", "not defined", "environment variable"];
+const IN_ITS_FOLDER: &str = "$EXE/..";
 const LIBRARY_PATH: &str = "LD_LIBRARY_PATH";
 /// A step can print thousands, and each costs a look at the disk.
 const MOST_COMPLAINTS: usize = 20;
@@ -23,21 +34,28 @@ struct Adviser<'a> {
     policy: &'a Policy,
     rules: &'a Rules,
     cwd: &'a Path,
+    job: &'a Job,
 }
 
 pub fn on_denial(outcome: &mut Outcome, job: &Job, cell: &Cell, scratch: &Scratch) {
     let Some(policy) = cell.policy.as_deref().filter(|_| outcome.is_failure()) else { return };
-    let adviser = Adviser { policy, rules: &cell.rules, cwd: job.cwd.as_deref().unwrap_or(scratch.path()) };
+    let adviser = Adviser { policy, rules: &cell.rules, cwd: job.cwd.as_deref().unwrap_or(scratch.path()), job };
     let outputs = outcome.steps.iter().rev().flat_map(|step| step.stderr_tail.iter().chain([&step.stderr]));
     let printed = outputs.flat_map(|output| lines(output.bytes())).map(|line| String::from_utf8_lossy(line).into());
-    let complaints: Vec<String> = (unstarted(outcome).into_iter().chain(printed))
-        .filter(|line| says(line, &UNWRITABLE) || says(line, &UNREADABLE))
-        .take(MOST_COMPLAINTS)
-        .collect();
+    let printed: Vec<String> = unstarted(outcome).into_iter().chain(printed).collect();
+    let saying = |phrases: &[&str]| -> Vec<&String> {
+        printed.iter().filter(|line| says(line, phrases)).take(MOST_COMPLAINTS).collect()
+    };
+    let complaints = saying(&[&UNWRITABLE[..], &UNREADABLE].concat());
     let of_a_path = |line: &String| paths_in(line).into_iter().find_map(|path| adviser.on_path(path, line));
     let of_a_library = |line: &String| adviser.on_library(line);
-    let seen = complaints.iter().filter(|_| policy.layers.guard_files());
+    let seen = complaints.iter().copied().filter(|_| policy.layers.guard_files());
     let found = seen.clone().take(1).find_map(of_a_library).or_else(|| seen.clone().find_map(of_a_path));
+    let found = found
+        .or_else(|| saying(&NO_MODULE.map(|(phrase, _)| phrase)).first().and_then(|line| adviser.on_module(line)))
+        .or_else(|| {
+            saying(&UNSET).into_iter().flat_map(|line| variables_in(line)).find_map(|it| adviser.on_variable(it))
+        });
     let in_general = (!complaints.is_empty()).then(|| {
         let setting = policy.spelling.setting("read", r#"["PATH"]"#);
         format!("it ran in the sandbox, with few files, few variables and no network; to allow a file, put {setting}")
@@ -69,7 +87,64 @@ fn paths_in(line: &str) -> Vec<&str> {
     pieces.take(MOST).collect()
 }
 
+fn variables_in(line: &str) -> impl Iterator<Item = &str> {
+    let words = line.split(|character: char| !character.is_ascii_alphanumeric() && character != '_');
+    words.filter(|word| word.len() > 2 && !word.contains(char::is_lowercase)).take(MOST_COMPLAINTS)
+}
+
 impl Adviser<'_> {
+    fn on_variable(&self, name: &str) -> Option<String> {
+        let is_given = self.policy.passes_on(name) || self.job.env.iter().any(|(given, _)| given == name);
+        (!is_given && !OWN_FOLDERS.contains(&name) && std::env::var_os(name).is_some()).then(|| {
+            let setting = self.policy.spelling.setting("env", &json(&[name]));
+            format!("{DENIED} pass on {name}; if it should, put {setting}")
+        })
+    }
+
+    /// No language says where a module should have been, so this tries the usual places.
+    fn on_module(&self, line: &str) -> Option<String> {
+        let (_, variable) = NO_MODULE.into_iter().find(|(phrase, _)| says(line, &[phrase]))?;
+        let on_folder = |folder: PathBuf| {
+            let is_denied = folder.is_dir() && self.policy.layers.guard_files();
+            self.on_path(folder.to_str().filter(|_| is_denied)?, "")
+        };
+        let own = self.own_folders().into_iter().rev();
+        let mut own =
+            own.map(|(folder, climb)| if climb == IN_ITS_FOLDER { folder.into() } else { folder.join("lib") });
+        own.find_map(on_folder).or_else(|| self.on_variable(variable)).or_else(|| {
+            std::env::split_paths(&std::env::var_os(variable)?).filter(|path| path.is_absolute()).find_map(on_folder)
+        })
+    }
+
+    /// The executable's folder, and the one above a `bin`, each with how a config names it for every executable.
+    fn own_folders(&self) -> Vec<(&Path, &'static str)> {
+        let folder = self.policy.executable.as_deref().and_then(Path::parent);
+        let above = folder.filter(|folder| folder.ends_with("bin")).and_then(Path::parent);
+        folder.zip(Some(IN_ITS_FOLDER)).into_iter().chain(above.zip(Some("$EXE/../.."))).collect()
+    }
+
+    /// An interpreter is of no use without its virtual environment, and the installation that it links to.
+    fn with_its_needs(&self, path: &Path) -> Vec<PathBuf> {
+        let installation = |program: &Path| program.ancestors().nth(2).map(PathBuf::from);
+        match installation(path).filter(|folder| folder.join("pyvenv.cfg").is_file() && path.is_symlink()) {
+            Some(environment) => {
+                let base = installation(&real_path(path)).filter(|base| !self.rules.shows(base));
+                std::iter::once(environment).chain(base).collect()
+            }
+            None => vec![path.into()],
+        }
+    }
+
+    /// One team's path, written out, would serve no other team, and would let them all read it.
+    fn for_every_executable(&self, path: &Path) -> PathBuf {
+        let (path_folded, own) = (folded(path), self.own_folders());
+        let from_executable = own.into_iter().find_map(|(folder, climb)| {
+            let rest = path_folded.strip_prefix(folder).or_else(|_| path.strip_prefix(real_path(folder))).ok()?;
+            Some(Path::new(climb).components().chain(rest.components()).collect())
+        });
+        from_executable.unwrap_or(path.into())
+    }
+
     /// The loader names a library, but not the folder that the program expects it in. That is among its strings.
     fn on_library(&self, line: &str) -> Option<String> {
         const SEARCHED: usize = 16 << 20;
@@ -84,11 +159,9 @@ impl Adviser<'_> {
         let inherited = std::env::var(LIBRARY_PATH).unwrap_or_default();
         match (own.into_iter().find(holds_it), inherited.split(':').map(String::from).find(holds_it)) {
             (Some(folder), _) => self.on_path(Path::new(&folder).canonicalize().ok()?.to_str()?, ""),
-            (None, Some(_)) if !self.policy.passes_on(LIBRARY_PATH) => {
-                let setting = self.policy.spelling.setting("env", &json(&[LIBRARY_PATH]));
-                Some(format!("the sandbox did not pass on {LIBRARY_PATH}; if it should, put {setting}"))
+            (None, folder) => {
+                folder.and_then(|folder| self.on_variable(LIBRARY_PATH).or_else(|| self.on_path(&folder, "")))
             }
-            (None, folder) => self.on_path(&folder?, ""),
         }
     }
 
@@ -107,12 +180,16 @@ impl Adviser<'_> {
         };
         let is_secret = |folder: &PathBuf| real.starts_with(folder) && !self.rules.shows(&real);
         let shown = if Path::new(typed).is_absolute() && exists { &path } else { &real };
-        let (key, allowed) = if was_written { ("write", real.parent()?) } else { ("read", shown.as_path()) };
+        let (key, allowed) = match was_written {
+            true => ("write", vec![real.parent()?.into()]),
+            false => ("read", self.with_its_needs(shown).iter().map(|path| self.for_every_executable(path)).collect()),
+        };
+        let allowed: Vec<_> = allowed.iter().map(|path: &PathBuf| path.to_string_lossy()).collect();
         is_denied.then(|| match self.policy.hide.iter().any(is_secret) {
             true => format!("the sandbox keeps {} from the program on purpose", shown.display()),
             false => {
-                let setting = self.policy.spelling.setting(key, &json(&[allowed.to_string_lossy()]));
-                format!("the sandbox did not let it {key} {}; if it should, put {setting}", shown.display())
+                let setting = self.policy.spelling.setting(key, &json(&allowed));
+                format!("{DENIED} let it {key} {}; if it should, put {setting}", shown.display())
             }
         })
     }

@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -231,6 +232,67 @@ def test_a_denied_access_names_the_line_that_allows_it(lab, machine):
         sandbox[key] += paths
     _, results = lab.suite({}, sandbox=sandbox).results_on(machine, *tests, "--sandbox=auto")
     assert [result["marker"] for result in results.values()] == ["PASS"] * 3
+
+
+def advised(lab, **keys):
+    """Adds each line that the one test's help names, until it passes. Returns the table."""
+    table = {}
+    for _ in range(4):
+        [result] = lab.suite({"p/a": "//CHECK:ok"}, sandbox=table, **keys).run(sandbox="auto").results
+        if result.status == "pass":
+            return table
+        [(key, values)] = json.loads("{" + result.help.split("`")[1] + "}")["sandbox"].items()
+        table[key] = table.get(key, []) + values
+    raise AssertionError(result.help)
+
+
+MAIN = {
+    "perl": "#!/usr/bin/env perl\nuse FindBin; use lib $FindBin::Bin; use Lexer;",
+    "java": '#!/bin/sh\nexec java -cp "${0%/*}/../lib" Lexer',
+}
+
+
+@pytest.mark.parametrize(
+    ("language", "table"),
+    [
+        pytest.param("perl", {"read": ["$EXE/.."]}, marks=needs("perl")),
+        pytest.param("java", {"read": ["$EXE/../../lib"]}, marks=needs("javac")),
+    ],
+)
+def test_a_program_of_several_files_is_led_to_its_own_folder(lab, language, table):
+    lab.write({"team/bin/main": MAIN[language], "team/bin/Lexer.pm": "print 'ok';"})
+    if language == "java":
+        lab.write({"Lexer.java": 'class Lexer { public static void main(String[] a) { System.out.print("ok"); } }'})
+        subprocess.run(["javac", "-d", "team/lib", "Lexer.java"], cwd=lab.root, check=True)
+    assert advised(lab, testedExecutablePaths={"team": "team/bin/main"}) == table
+
+
+def test_a_missing_variable_or_search_path_is_named(lab, monkeypatch):
+    lab.write({"lib/lexer.py": "import os; print(os.environ['COURSE_WORD'], end='')"})
+    monkeypatch.setenv("PYTHONPATH", str(lab.root / "lib"))
+    monkeypatch.setenv("COURSE_WORD", "ok")
+    table = advised(lab, toolchains={"run": [{"exe": sys.executable, "args": ["-c", "import lexer"]}]})
+    assert table == {"env": ["PYTHONPATH", "COURSE_WORD"], "read": [str(lab.root / "lib")]}
+
+
+def test_a_script_is_led_to_the_whole_of_its_virtual_environment(lab):
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", lab.top / "env"], check=True)
+    [packages] = lab.top.glob("env/lib/*/site-packages")
+    lab.write({packages / "lexer.py": "print(end='ok')", "team/main": f"#!{lab.top}/env/bin/python\nimport lexer"})
+    assert advised(lab, testedExecutablePaths={"team": "team/main"})["read"][0] == str(lab.top / "env")
+
+
+def test_a_tournament_says_when_the_sandbox_may_have_cost_marks_and_one_line_mends_every_team(lab):
+    teams = {team: f"{team}/main.py" for team in ("solution", "team1", "team2")}
+    for team, main in teams.items():
+        lab.write({main: "#!/usr/bin/env python3\nimport lexer", f"{team}/lexer.py": "print(end='ok')"})
+    lab.write({"solution/main.py": "#!/bin/sh\nprintf ok"})
+    tests = {f"{team}/a": f"{team} //CHECK:ok" for team in teams}
+    keys = {"testedExecutablePaths": teams, "solutionExecutable": "solution"}
+    said = lab.suite(tests, **keys).cli("tournament", "config.json").stderr
+    assert "the sandbox may have made team1, team2 fail" in said and '{"read": ["$EXE/.."]}' in said
+    done = lab.suite(tests, sandbox={"read": ["$EXE/.."]}, **keys).cli("tournament", "config.json")
+    assert (done.stderr, done.stdout.startswith("9 passed")) == ("", True)
 
 
 def test_every_slip_in_the_table_is_refused_at_once(folder):

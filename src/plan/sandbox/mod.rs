@@ -54,6 +54,7 @@ impl Confinement {
         }
         let (protection, secrets) = (protection(mode, pool, warnings)?, Secrets::new(project, options, warnings));
         let common = Policy {
+            executable: None,
             layers: protection.layers,
             read: config.read.iter().filter_map(Template::as_text).map(PathBuf::from).collect(),
             write: config.write.clone(),
@@ -113,7 +114,10 @@ impl Confinement {
                 );
             }
         }
-        self.finish([read, own].concat(), Vec::new(), setup.source.as_ref().map(|executable| &*executable.path))
+        let executable = setup.source.as_ref().map(|executable| executable.path.clone());
+        let mut policy = self.finish([read, own].concat(), Vec::new(), executable.as_deref());
+        Arc::make_mut(&mut policy).executable = executable.filter(|path| !tools::in_system(path));
+        policy
     }
 
     /// A target's programs are the project's own, so they may read the folder that they run in.
