@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -105,6 +106,15 @@ def test_what_a_test_printed_on_a_full_disk_is_not_blessed(folder, disk):
     disk.fill(leaving=1 << 16)
     done = with_scratch_on(disk, "bless", "config.json")
     assert (done.returncode, tree_of(folder.root)) == (1, before) and "TMPDIR" in done.stdout
+
+
+@pytest.mark.parametrize("sandbox", ["off", "auto"])
+def test_a_submission_whose_build_meets_a_full_disk_has_not_failed(folder, disk, sandbox):
+    build = "#!/bin/sh\nhead -c 5M /dev/zero >calc || { rm calc; exit 1; }\n"
+    folder.suite({"sh/a": PASSING}, solutionExecutable="sh").write({"roster.csv": "team\none\n", "in/one/build": build})
+    words = ["--roster=roster.csv", "--submissions=in", "--build=./build", "--executable=calc", "--out=disk/class"]
+    done = disk.gantlet("class", "config.json", *words, f"--sandbox={sandbox}")
+    assert done.returncode and re.search("one +error .*no space is left", done.stdout), done.stdout + done.stderr
 
 
 def test_a_long_run_file_opens_with_no_room_to_spill(folder, disk):

@@ -93,7 +93,9 @@ def directives(chance):
     write({"gantlet.toml": CAT, "tests/a/a.out": "1", "tests/b/a.out": "1"})
     run = gantlet.run(sandbox=chance.choice(["off", "auto"]))
     seen = [(r.name, r.marker, r.expected, r.actual, r.labels, r.points) for r in run.results]
-    assert seen[:BATCH] == seen[BATCH:] and "ERROR" not in {r.marker for r in run.results}, seen
+    assert not (errors := [r.reason for r in run.results if r.marker == "ERROR"]), errors
+    for plain, windows in zip(seen[:BATCH], seen[BATCH:], strict=True):
+        assert plain == windows, (plain, windows)
     report(run)
     with contextlib.redirect_stdout(io.StringIO()) as out:
         assert main("gantlet", ["check"]) in (0, 1)
