@@ -260,11 +260,26 @@ def test_a_resumed_run_gives_the_grades_of_an_unbroken_one(folder, tmp_path, sto
         process.communicate(timeout=AMPLE)
     eventually(lambda: not os.path.exists(f"/proc/{pid}/cwd"))
     assert process.returncode == (130 if stop == signal.SIGINT else -stop) and "grades.csv" not in names(out)
+    assert "--resume" in folder.refused("grade", out)
     journal = out / "journal.jsonl"
     journal.write_bytes(journal.read_bytes()[:-20])
     tournament(folder, "--resume", *words)
     assert gantlet.open_run(out / "run.jsonl").stats.reused == 38
     assert marks_in(out) == MARKS and (out / "toolchain_tc.csv").read_bytes() == OLD_TABLE
+
+
+def test_an_earlier_run_is_not_graded_silently_in_place_of_one_that_was_killed(folder, tmp_path):
+    pids, out = tmp_path / "pids", folder.root / "gantlet-out"
+    make(folder).write({"bin/3": program("a z") + f'[ -z "$HANG" ] || {{ {hanging(pids)}; }}'})
+    tournament(folder)
+    assert folder.cli("grade", out).stderr == ""
+    for path in out.glob("*.jsonl"):
+        os.utime(path, (0, 0))
+    with folder.start("tournament", "config.json", "-j1", "--sandbox=off", env={"HANG": "1"}) as process:
+        pids_in(pids)
+        process.kill()
+        process.communicate(timeout=AMPLE)
+    assert "is of the one before" in folder.cli("grade", out).stderr
 
 
 def test_names_become_neither_paths_nor_formulas(folder):

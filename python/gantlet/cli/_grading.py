@@ -6,7 +6,7 @@ import os
 import sys
 
 from .._core import RUN_FILE
-from .._errors import ConfigError
+from .._errors import ConfigError, caution, refusal
 from .._grading.figures import columns, mark
 from .._grading.folder import GRADES
 from .._grading.grades import filled_table
@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from ._arguments import Parser
 
 MOST_EXCLUDED = 10
+JOURNAL = "journal.jsonl"
 
 
 def add_grading(parser: Parser, *, with_feedback: bool = True) -> None:
@@ -47,7 +48,16 @@ def saved_run(path: str) -> tuple[Run, str]:
     """The run in a file, or in a tournament's folder, and the folder that it is in."""
     file = os.path.join(path, RUN_FILE) if os.path.isdir(path) else path
     with dying():
-        return open_run(file), os.path.dirname(file) or "."
+        journal = os.path.join(os.path.dirname(file), JOURNAL)
+    if os.path.basename(file) == RUN_FILE and os.path.exists(journal):
+        mend = "finish it with `gantlet tournament --resume`"
+        if not os.path.exists(file):
+            raise refusal("missing-results", f"the run in {path} has not ended, or was killed", mend)
+        # A run file is written after its journal. The slack is for a folder that was copied.
+        if os.path.getmtime(journal) > os.path.getmtime(file) + 1:
+            message = f"a later run has not ended, or was killed, so {file} is of the one before"
+            print(caution("stale-run", message, mend), end="\n\n", file=sys.stderr)
+    return open_run(file), os.path.dirname(file) or "."
 
 
 def changed_marks(scoring: Scoring, folder: str) -> dict[str, tuple[str, str]]:
