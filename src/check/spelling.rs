@@ -87,6 +87,8 @@ fn misspelt(comment: &[u8], stated: &[Kind]) -> Option<(Kind, String)> {
         (_, false) => is_shouted && is_exact && (!has_words || (is_alone && kind == Kind::Check)),
         _ if likeness == Likeness::Foreign => is_shouted && (is_alone || letters.starts_with("CHECK")),
         _ if is_shouted => true,
+        // `Input::new` is code.
+        _ if rest.starts_with(b":") => false,
         (Kind::Timeout | Kind::Points, _) => is_exact && !has_words && !rest.trim_ascii().is_empty(),
         (Kind::Labels | Kind::Arguments, _) => false,
         // `// Inputs:` heads a list, and `// Check: the loop ends` is a remark.

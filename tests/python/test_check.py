@@ -64,6 +64,7 @@ REMARKS = [
     "// checks: none",
     "// Input: a list of words",
     "// Inputs:",
+    "/// [`Input::span`]",
     "// input file is empty",
     "// Expected: 3",
     "// Output: the sum",
