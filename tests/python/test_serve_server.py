@@ -32,6 +32,11 @@ def test_it_listens_on_loopback_alone(server):
     socket.create_server(("127.0.0.2", server.port)).close()
 
 
+def test_another_loopback_address_needs_no_token(project):
+    with serving(project, "--host=127.0.0.2") as server:
+        assert server.host == "127.0.0.2" and server.run(PASSING)["passed"]
+
+
 @pytest.mark.parametrize("path", ["/", "/configs", "/nope"])
 def test_a_foreign_host_header_is_refused(server, path):
     for host in "localhost", f"LOCALHOST:{server.port}", "127.0.0.1:8080", "[::1]:80":

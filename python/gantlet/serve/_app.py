@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 import logging
 from collections.abc import Awaitable, Callable
 
@@ -92,7 +93,8 @@ class Routes:
     async def _run(self, request: Request, config: Config) -> tuple[_core.Result, bool]:
         """The result as its client may see it, and whether the test states its output."""
         try:
-            plan, states_output = config.service.plan(*await read_posted(request))
+            # Reading a long test would hold up every other client.
+            plan, states_output = await asyncio.to_thread(config.service.plan, *await read_posted(request))
         except ConfigError as error:
             raise HTTPException(400, f"{error.problems[0].message}; {error.problems[0].help}") from None
         result = await self._queue.run(plan, request.receive)
