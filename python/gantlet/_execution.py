@@ -9,7 +9,7 @@ from . import _core
 from ._errors import Interrupted
 from ._progress import Progress
 from ._run import Run
-from ._workers import new_pool
+from ._workers import pool_for_run
 from .reporters._audience import Audience
 
 TYPE_CHECKING = False
@@ -45,7 +45,7 @@ class Execution:
         self._progress = Progress(len(plan) if only is None else 1, progress)
         self._check: Callable[[], None] | None = None
         if plan.cluster is None:
-            self._core = (pool or new_pool()).start(plan, only)
+            self._core = (pool or pool_for_run()).start(plan, only)
         else:
             from .cluster import start
 

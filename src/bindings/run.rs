@@ -30,6 +30,10 @@ impl Pool {
         Ok(Execution(py.detach(|| crate::run::Execution::start(plan.0.clone(), part, self.0.clone()))?))
     }
 
+    fn warm_up(&self) {
+        self.0.warm_up();
+    }
+
     fn close(&self, py: Python) {
         py.detach(|| self.0.close());
     }

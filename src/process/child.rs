@@ -8,12 +8,16 @@ use std::time::{Duration, Instant};
 
 use wait_timeout::ChildExt;
 
-use super::lifeline::exit_notice;
+use super::descendants::Usage;
+#[cfg(target_os = "linux")]
+use super::lifeline::{exit_notice, has_exit_notices};
 use super::warden::{Order, Remains, Warden};
 use super::{clock, descendants};
 
 pub enum Child<'a> {
-    Own { process: std::process::Child, exit_notice: Option<OwnedFd>, started: Instant, cpu_before: Duration },
+    Own { pid: i32, exit_notice: OwnedFd, started: Instant },
+    /// Where the system has no exit notices.
+    Portable { process: std::process::Child, started: Instant, cpu_before: Duration },
     Warded(&'a Warden),
 }
 
@@ -21,6 +25,14 @@ impl<'a> Child<'a> {
     pub fn start(order: &Order, streams: [OwnedFd; 3], warden: Option<&'a Warden>) -> io::Result<Self> {
         if let Some(warden) = warden {
             return warden.begin(order, &streams).map(|()| Self::Warded(warden));
+        }
+        #[cfg(target_os = "linux")]
+        if has_exit_notices() {
+            let spawned = super::spawn::spawn(order, &streams, &Default::default()).and_then(|(pid, started)| {
+                let exit_notice = exit_notice(pid as u32).ok_or(rustix::io::Errno::MFILE)?;
+                Ok(Self::Own { pid, exit_notice, started })
+            });
+            return spawned.inspect_err(|_| drop(descendants::sweep()));
         }
         let ([stdin, stdout, stderr], cpu_before, started) = (streams, clock::reaped_cpu(), Instant::now());
         let mut command = Command::new(&order.words[0]);
@@ -36,38 +48,49 @@ impl<'a> Child<'a> {
             .stderr(stderr)
             .process_group(0)
             .spawn()?;
-        Ok(Self::Own { exit_notice: exit_notice(process.id()), process, started, cpu_before })
+        Ok(Self::Portable { process, started, cpu_before })
     }
 
     /// The process that all of the step's descend from, and that has no others.
     pub fn ancestor(&self) -> i32 {
         match self {
-            Self::Own { .. } => std::process::id() as i32,
+            Self::Own { .. } | Self::Portable { .. } => std::process::id() as i32,
             Self::Warded(warden) => warden.pid,
         }
     }
 
     pub fn exit_notice(&self) -> Option<BorrowedFd<'_>> {
         match self {
-            Self::Own { exit_notice, .. } => exit_notice.as_ref().map(AsFd::as_fd),
+            Self::Own { exit_notice, .. } => Some(exit_notice.as_fd()),
+            Self::Portable { .. } => None,
             Self::Warded(warden) => Some(warden.exit_notice()),
         }
     }
 
     /// For a child without an exit notice.
     pub fn exits_within(&mut self, longest: Duration) -> io::Result<bool> {
-        let Self::Own { process, .. } = self else { return Ok(false) };
+        let Self::Portable { process, .. } = self else { return Ok(false) };
         Ok(process.wait_timeout(longest)?.is_some())
     }
 
     /// Ends whatever is left of the step.
     pub fn end(&mut self, has_exited: bool) -> io::Result<Remains> {
         match self {
-            Self::Own { process, started, cpu_before, .. } => {
+            Self::Own { pid, started, .. } => {
+                let (duration, mut usage) = (started.elapsed(), Usage::default());
+                descendants::kill_group(*pid);
+                if !has_exited {
+                    // It may have moved to another group.
+                    descendants::kill(*pid);
+                }
+                let status = usage.wait_for(*pid)?;
+                descendants::sweep_into(&mut usage)?;
+                Ok(Remains { status, duration, cpu: usage.cpu, ..Remains::default() })
+            }
+            Self::Portable { process, started, cpu_before } => {
                 let duration = started.elapsed();
                 descendants::kill_group(process.id() as i32);
                 if !has_exited {
-                    // It may have moved to another group.
                     process.kill()?;
                 }
                 let status = process.wait()?.into_raw();

@@ -18,10 +18,19 @@ pub struct Usage {
 impl Usage {
     /// Reaps a child that has ended, if there is one, and returns its id and status.
     pub fn reap(&mut self) -> io::Result<Option<(i32, i32)>> {
+        self.wait(-1, libc::WNOHANG)
+    }
+
+    /// Returns the child's status, once it has ended.
+    pub fn wait_for(&mut self, child: i32) -> io::Result<i32> {
+        self.wait(child, 0).map(|ended| ended.map_or(0, |(_, status)| status))
+    }
+
+    fn wait(&mut self, which: i32, flags: i32) -> io::Result<Option<(i32, i32)>> {
         // SAFETY: `rusage` is plain integers, for which zero is valid, and the call only writes to it and the status.
         let (child, status, usage) = unsafe {
             let (mut status, mut usage) = (0, std::mem::zeroed());
-            (libc::wait4(-1, &mut status, libc::WNOHANG, &mut usage), status, usage)
+            (libc::wait4(which, &mut status, flags, &mut usage), status, usage)
         };
         if child < 0 {
             return Err(io::Error::last_os_error());

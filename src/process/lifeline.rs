@@ -3,6 +3,8 @@
 use std::io;
 use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::net::UnixStream;
+#[cfg(target_os = "linux")]
+use std::sync::LazyLock;
 
 use rustix::event::{PollFd, PollFlags, poll};
 use rustix::io::retry_on_intr;
@@ -41,12 +43,17 @@ pub fn exit_notice(pid: u32) -> Option<OwnedFd> {
     #[cfg(target_os = "linux")]
     {
         use rustix::process::{Pid, PidfdFlags, pidfd_open};
-        static WANTED: std::sync::LazyLock<bool> =
-            std::sync::LazyLock::new(|| std::env::var_os("GANTLET_PORTABLE_WAIT").is_none());
+        static WANTED: LazyLock<bool> = LazyLock::new(|| std::env::var_os("GANTLET_PORTABLE_WAIT").is_none());
         if *WANTED {
             return pidfd_open(Pid::from_raw(pid as i32)?, PidfdFlags::empty()).ok();
         }
     }
     let _ = pid;
     None
+}
+
+#[cfg(target_os = "linux")]
+pub fn has_exit_notices() -> bool {
+    static HAS: LazyLock<bool> = LazyLock::new(|| exit_notice(std::process::id()).is_some());
+    *HAS
 }

@@ -13,5 +13,7 @@ mod pipes;
 mod procfs;
 pub mod sandbox;
 pub mod scratch;
+#[cfg(target_os = "linux")]
+mod spawn;
 pub mod step;
 mod warden;

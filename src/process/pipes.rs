@@ -1,10 +1,11 @@
 //! A step's three streams. Nothing here blocks.
 
-use std::io::{self, ErrorKind, PipeReader, PipeWriter, Read, Write};
+use std::io::{self, ErrorKind, PipeReader, PipeWriter, Write};
+use std::mem::MaybeUninit;
 use std::os::fd::OwnedFd;
 
 use rustix::event::{PollFd, PollFlags};
-use rustix::io::ioctl_fionbio;
+use rustix::io::{Errno, ioctl_fionbio};
 
 use crate::blob::{Blob, CHUNK};
 
@@ -63,14 +64,14 @@ impl Capture {
     }
 
     /// Reads once, and says whether there may be more to read now.
-    pub fn advance(&mut self, buffer: &mut [u8]) -> io::Result<bool> {
-        let Some(pipe) = &mut self.pipe else { return Ok(false) };
-        match pipe.read(buffer) {
-            Ok(0) => self.pipe = None,
-            Ok(count) => self.bytes.append(&buffer[..count])?,
-            Err(error) if error.kind() == ErrorKind::WouldBlock => return Ok(false),
-            Err(error) if error.kind() == ErrorKind::Interrupted => {}
-            Err(error) => return Err(error),
+    pub fn advance(&mut self, buffer: &mut [MaybeUninit<u8>]) -> io::Result<bool> {
+        let Some(pipe) = &self.pipe else { return Ok(false) };
+        match rustix::io::read(pipe, buffer) {
+            Ok(([], _)) => self.pipe = None,
+            Ok((bytes, _)) => self.bytes.append(bytes)?,
+            Err(Errno::AGAIN) => return Ok(false),
+            Err(Errno::INTR) => {}
+            Err(error) => return Err(error.into()),
         }
         Ok(self.pipe.is_some())
     }

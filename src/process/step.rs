@@ -3,6 +3,7 @@
 //! A step ends when its process exits, not when its pipes close, which a grandchild can put off for ever.
 
 use std::io;
+use std::mem::MaybeUninit;
 use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
 use std::process::ExitStatus;
@@ -79,7 +80,6 @@ struct Running<'a> {
     stdin: Feed<'a>,
     stdout: Capture,
     stderr: Capture,
-    buffer: [u8; CHUNK],
     started: Instant,
 }
 
@@ -99,7 +99,7 @@ pub fn run(launch: &Launch) -> io::Result<Finished> {
     let (order, warden) = (launch.order(gauge.as_ref()), launch.cell.and_then(|cell| cell.warden.as_ref()));
     let started = Instant::now();
     match Child::start(&order, [their_stdin, their_stdout, their_stderr], warden) {
-        Ok(child) => Running { launch, child, gauge, stdin, stdout, stderr, buffer: [0; CHUNK], started }.finish(),
+        Ok(child) => Running { launch, child, gauge, stdin, stdout, stderr, started }.finish(),
         Err(error) if warden.is_some() => Err(error),
         Err(error) => Ok(Finished::not_started(error, started)),
     }
@@ -264,7 +264,8 @@ impl Running<'_> {
     }
 
     fn read_outputs(&mut self) -> io::Result<bool> {
-        Ok(self.stdout.advance(&mut self.buffer)? | self.stderr.advance(&mut self.buffer)?)
+        let mut buffer = [MaybeUninit::uninit(); CHUNK];
+        Ok(self.stdout.advance(&mut buffer)? | self.stderr.advance(&mut buffer)?)
     }
 
     fn outgrows_a_pipe(&self) -> bool {

@@ -41,6 +41,15 @@ impl Pool {
         Ok((if layers.gaps().is_empty() { *COMPLETE.get_or_init(|| layers) } else { layers }, trouble))
     }
 
+    /// Starts the first workers ahead of their jobs, if there is a CPU for them to start on meanwhile.
+    pub fn warm_up(&self) {
+        if std::thread::available_parallelism().is_ok_and(|cpus| cpus.get() > 1) {
+            // The first to be ready is taken first.
+            let started = [self.fresh(), self.fresh()];
+            self.idle.lock().unwrap().extend(started.into_iter().rev().flatten());
+        }
+    }
+
     /// A worker that has run nothing.
     pub fn fresh(&self) -> std::io::Result<Worker> {
         Worker::start(&self.launcher)

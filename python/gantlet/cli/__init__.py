@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import sys
+from contextlib import nullcontext
 
 from .._errors import ConfigError, NothingSelected
+from .._workers import warming_up
 from ._exit import Exit
 from ._modes import run_mode, split_mode
 from ._signals import interrupt, on_stop
@@ -16,11 +19,17 @@ if TYPE_CHECKING:
 
 
 def gantlet() -> None:
-    sys.exit(main("gantlet", sys.argv[1:]))
+    leave(main("gantlet", sys.argv[1:]))
 
 
 def dragon_runner() -> None:
-    sys.exit(main("dragon-runner", sys.argv[1:]))
+    leave(main("dragon-runner", sys.argv[1:]))
+
+
+def leave(status: int) -> None:
+    # Python's last collections would take a tenth of a short run.
+    gc.freeze()
+    sys.exit(status)
 
 
 def main(program: str, words: list[str]) -> int:
@@ -29,7 +38,9 @@ def main(program: str, words: list[str]) -> int:
         sys.stdout.reconfigure(errors="backslashreplace", line_buffering=False)
     try:
         with on_stop(interrupt):
-            status = run_mode(program, *split_mode(program, words))
+            mode, words = split_mode(program, words)
+            with warming_up() if mode == "regular" else nullcontext():
+                status = run_mode(program, mode, words)
         sys.stdout.flush()
     except ConfigError as error:
         complain(error)

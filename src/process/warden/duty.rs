@@ -11,10 +11,10 @@ use rustix::io::retry_on_intr;
 use rustix::net::{RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags, recvmsg};
 use serde::Serialize;
 
-use super::{Order, Remains, Restraints, Warden, census, spawn};
+use super::{Order, Remains, Restraints, Warden, census};
 use crate::model::{Breach, Limits};
 use crate::process::descendants::{self, Usage};
-use crate::process::procfs;
+use crate::process::{procfs, spawn};
 
 /// How often a sandboxed step is counted: at most, and at least.
 const CENSUS: [Duration; 2] = [Duration::from_millis(10), Duration::from_millis(100)];

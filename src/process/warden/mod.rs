@@ -7,8 +7,6 @@
 mod census;
 #[cfg(target_os = "linux")]
 mod duty;
-#[cfg(target_os = "linux")]
-mod spawn;
 
 use std::io::{self, BufRead, BufReader, IoSlice, Write};
 use std::mem::MaybeUninit;

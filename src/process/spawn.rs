@@ -1,29 +1,34 @@
-//! Starting a step's process from a warden.
+//! Starting a step's process on Linux. The caller has a single thread and no signal handlers.
 //!
-//! `Command` would need a full fork to set limits in the child. It also cannot give a true peak of memory: Linux starts
-//! a program's `ru_maxrss` at the size of the process that it replaced, which is a whole Python here. So the child gets
-//! a parcel with all that it needs, and when it is measured, almost no other memory.
+//! `Command` would need a full fork to set limits in the child, and resets each of 64 signals. It also cannot give a true
+//! peak of memory: Linux starts a program's `ru_maxrss` at the size of the process that it replaced, which is a whole
+//! Python here. So the child gets a parcel with all that it needs, and when it is measured, almost no other memory.
 
-use std::collections::BTreeMap;
-use std::ffi::{OsString, c_char, c_int, c_void};
+use std::ffi::{OsStr, c_char, c_int, c_void};
 use std::io;
 use std::ops::Range;
 use std::os::fd::{AsRawFd, OwnedFd, RawFd};
 use std::os::unix::ffi::OsStrExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::ptr::null_mut;
+use std::sync::LazyLock;
 use std::time::Instant;
 
 use rustix::fs::{Access, access};
+use rustix::io::Errno;
 use rustix::mm::{MapFlags, ProtFlags, mmap_anonymous, munmap};
 use rustix::thread::{CapabilitySet, capabilities};
 
-use super::{Order, Restraints};
-use crate::process::procfs;
+use super::procfs;
+use super::warden::{Order, Restraints};
 
-const STACK: usize = 64 << 10;
+const STACK: usize = 16 << 10;
 
-/// What the child reads. It lies in a shared mapping, after the child's stack and before the text that it points to.
+/// Each as `NAME=value`. A worker settles its environment before its first step.
+static INHERITED: LazyLock<Vec<Vec<u8>>> =
+    LazyLock::new(|| std::env::vars_os().map(|(name, value)| [name.as_bytes(), value.as_bytes()].join(&b'=')).collect());
+
+/// What the child reads. It lies after the child's stack and before the text that it points to.
 struct Parcel {
     program: *const c_char,
     cwd: *const c_char,
@@ -40,25 +45,28 @@ struct Parcel {
 
 /// The process, and when it began. A child that could not become the program is left for the caller to reap.
 pub fn spawn(order: &Order, streams: &[OwnedFd], restraints: &Restraints) -> io::Result<(i32, Instant)> {
-    let mut env: BTreeMap<OsString, OsString> = BTreeMap::new();
-    if order.limits.is_none() {
-        env.extend(std::env::vars_os());
-    }
-    env.extend(order.env.iter().map(|(name, value)| (name.into(), value.into())));
-    let program = locate(&order.words[0], env.get(std::ffi::OsStr::new("PATH")))?;
-    let variables: Vec<_> = env.iter().map(|(name, value)| [name.as_bytes(), value.as_bytes()].join(&b'=')).collect();
+    let added: Vec<_> = order.env.iter().map(|(name, value)| [name, "=", value].concat().into_bytes()).collect();
+    let variables = environment(if order.limits.is_none() { &INHERITED } else { &[] }, &added);
+    let program = locate(&order.words[0], &order.cwd, variables.clone())?;
     // None ends a list.
     let mut texts = vec![Some(program.as_os_str().as_bytes()), Some(order.cwd.as_os_str().as_bytes())];
     texts.extend(order.words.iter().map(|word| Some(word.as_bytes())).chain([None]));
-    texts.extend(variables.iter().map(|variable| Some(&variable[..])).chain([None]));
-    let streams = <&[OwnedFd; 3]>::try_from(streams).map_err(|_| rustix::io::Errno::MFILE)?;
+    texts.extend(variables.map(|variable| Some(&variable[..])).chain([None]));
+    let streams = <&[OwnedFd; 3]>::try_from(streams).map_err(|_| Errno::MFILE)?;
+    if order.words.iter().map(String::as_bytes).chain(added.iter().map(Vec::as_slice)).any(|text| text.contains(&0)) {
+        return Err(Errno::INVAL.into());
+    }
 
     let text_size: usize = texts.iter().flatten().map(|text| text.len() + 1).sum();
     let size = STACK + size_of::<Parcel>() + texts.len() * size_of::<usize>() + text_size;
-    // SAFETY: the mapping is new, zeroed and `size` long, which is the sum of all that is written to it. With
-    // CLONE_VFORK we sleep until the child has stopped using it.
+    let mut own_memory = vec![0u128; size.div_ceil(size_of::<u128>())];
+    // SAFETY: the area is new, zeroed, aligned for a stack and `size` long, which is the sum of all that is written to
+    // it. With CLONE_VFORK we sleep until the child has stopped using it.
     unsafe {
-        let area = mmap_anonymous(null_mut(), size, ProtFlags::READ | ProtFlags::WRITE, MapFlags::SHARED)?;
+        let area = match order.measures_memory {
+            true => mmap_anonymous(null_mut(), size, ProtFlags::READ | ProtFlags::WRITE, MapFlags::SHARED)?,
+            false => own_memory.as_mut_ptr().cast(),
+        };
         let parcel: *mut Parcel = area.byte_add(STACK).cast();
         let pointers: *mut *const c_char = parcel.add(1).cast();
         let mut free: *mut u8 = pointers.add(texts.len()).cast();
@@ -76,7 +84,7 @@ pub fn spawn(order: &Order, streams: &[OwnedFd], restraints: &Restraints) -> io:
             // With one byte more, a file shows that it met the limit.
             file_size: order.limits.and_then(|limits| limits.file_size).map(|size| size.0 + 1),
             ruleset: restraints.ruleset.as_ref().map(AsRawFd::as_raw_fd),
-            capabilities: kept_capabilities(),
+            capabilities: order.limits.map_or(0, |_| kept_capabilities()),
             refusal: 0,
         });
         let withheld = if order.measures_memory { withhold_memory(area as usize) } else { Vec::new() };
@@ -89,7 +97,9 @@ pub fn spawn(order: &Order, streams: &[OwnedFd], restraints: &Restraints) -> io:
             (_, refusal) => Err(io::Error::from_raw_os_error(refusal)),
         };
         withheld.iter().for_each(|range| advise(range, libc::MADV_DOFORK));
-        munmap(area, size)?;
+        if order.measures_memory {
+            munmap(area, size)?;
+        }
         spawned
     }
 }
@@ -100,12 +110,30 @@ fn kept_capabilities() -> u32 {
     held.map_or(0, |held| (held.permitted & CapabilitySet::DAC_OVERRIDE).bits() as u32)
 }
 
-fn locate(program: &str, folders: Option<&OsString>) -> io::Result<PathBuf> {
+/// Of two variables with one name, the later.
+fn environment<'a>(inherited: &'a [Vec<u8>], added: &'a [Vec<u8>]) -> impl Iterator<Item = &'a [u8]> + Clone {
+    let name = |variable: &'a Vec<u8>| variable.split(|byte| *byte == b'=').next();
+    let is_last = move |variable, later: &'a [Vec<u8>]| later.iter().all(|other| name(other) != name(variable));
+    let kept = inherited.iter().filter(move |variable| is_last(variable, added));
+    let own = added.iter().enumerate().filter(move |(at, variable)| is_last(variable, &added[at + 1..]));
+    kept.chain(own.map(|(_, variable)| variable)).map(Vec::as_slice)
+}
+
+fn locate<'a>(program: &str, cwd: &Path, mut variables: impl Iterator<Item = &'a [u8]>) -> io::Result<PathBuf> {
     if program.contains('/') {
         return Ok(program.into());
     }
-    let mut paths = folders.into_iter().flat_map(std::env::split_paths).map(|folder| folder.join(program));
-    Ok(paths.find(|path| path.is_file() && access(path, Access::EXEC_OK).is_ok()).ok_or(rustix::io::Errno::NOENT)?)
+    // The default is execvp's.
+    let folders = variables.find_map(|variable| variable.strip_prefix(b"PATH=")).unwrap_or(b"/bin:/usr/bin");
+    let paths = std::env::split_paths(OsStr::from_bytes(folders)).map(|folder| cwd.join(folder).join(program));
+    let mut refusal = Errno::NOENT;
+    for path in paths.filter(|path| path.is_file()) {
+        match access(&path, Access::EXEC_OK) {
+            Ok(()) => return Ok(path),
+            Err(error) => refusal = error,
+        }
+    }
+    Err(refusal.into())
 }
 
 /// Keeps from the next fork all but the parcel, the code that the child runs, and the thread's own variables.
