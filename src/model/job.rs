@@ -207,6 +207,8 @@ pub enum Message {
     TestResult(Report),
     /// The job ran past its limit while it was kept waiting for a CPU. Only a run alone can judge it.
     Starved,
+    /// The jobs before it in its batch took too long.
+    Unstarted,
     /// The answer to a probe: what this machine can enforce, and why it has no namespaces.
     Layers(Layers, Option<String>),
 }

@@ -1,6 +1,6 @@
 //! The jobs of a run that are still to do, and their reports. Slots take jobs from here, and so does a cluster.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet, VecDeque};
 use std::ops::Range;
 use std::sync::{Arc, Condvar, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
@@ -39,6 +39,10 @@ struct State {
     /// The jobs to start before their turn, the first last.
     promoted: Vec<usize>,
     started_early: HashSet<usize>,
+    /// Jobs that a slot took, and did not start.
+    returned: BTreeSet<usize>,
+    /// How many slots hold jobs that they may yet return.
+    queues: usize,
     /// The way to stop each job that runs on this machine.
     running: HashMap<usize, Hangup>,
     takers: usize,
@@ -59,7 +63,10 @@ pub struct Progress {
 
 impl State {
     fn next(&mut self) -> Option<usize> {
-        let Self { waiting, promoted, started_early, .. } = self;
+        let Self { waiting, promoted, started_early, returned, .. } = self;
+        if let Some(index) = std::iter::from_fn(|| returned.pop_first()).find(|index| *index < waiting.end) {
+            return Some(index);
+        }
         let early = promoted.pop().filter(|index| waiting.contains(index));
         started_early.extend(early);
         early.or_else(|| waiting.find(|index| !started_early.contains(index)))
@@ -68,7 +75,7 @@ impl State {
     /// Reused reports come faster than they can be told, and would all be in memory at once.
     fn is_far_ahead(&mut self) -> bool {
         const MOST_UNTOLD: usize = 10_000;
-        self.held + self.progress.reports.len() > MOST_UNTOLD && !self.waiting.is_empty()
+        self.held + self.progress.reports.len() > MOST_UNTOLD && !self.waiting.is_empty() && self.returned.is_empty()
     }
 
     fn abandon_from(&mut self, index: usize) {
@@ -143,7 +150,13 @@ impl Taker {
     /// The next job that must be run. A taker that holds an earlier one must not be `patient`, or it waits for itself.
     pub fn take(&self, patient: bool) -> Option<(usize, Job)> {
         loop {
-            let index = self.0.state().next()?;
+            let mut index = None;
+            let may_get_one_back = |state: &mut State| {
+                index = state.next();
+                index.is_none() && patient && state.queues > 0
+            };
+            drop(self.0.collected.wait_while(self.0.state(), may_get_one_back));
+            let index = index?;
             let mut state = match self.0.work.job(index) {
                 Ok(job) => return Some((index, job)),
                 Err(settled) => self.0.add(index, settled),
@@ -154,6 +167,22 @@ impl Taker {
                 return None;
             }
         }
+    }
+
+    /// Up to `most` more jobs, and fewer near the end, so that the slots finish together.
+    pub(super) fn queue(&self, most: usize) -> Queue<'_> {
+        let mut state = self.0.state();
+        let most = most.min(state.waiting.len() / 4);
+        state.queues += 1;
+        drop(state);
+        let mut queue = Queue { taker: self, jobs: std::iter::from_fn(|| self.take(false)).take(most).collect(), is_open: true };
+        queue.close_if_empty();
+        queue
+    }
+
+    pub(super) fn hand_back(&self, indices: impl IntoIterator<Item = usize>) {
+        self.0.state().returned.extend(indices);
+        self.0.collected.notify_all();
     }
 
     pub fn deliver(&self, index: usize, mut report: Report) {
@@ -172,6 +201,41 @@ impl Taker {
         state.running.remove(&index);
         state.running.extend(worker.map(|worker| (index, worker)));
         index < state.waiting.end
+    }
+}
+
+/// Jobs that wait behind the one that a slot runs. While there are any, the other slots stay, to take them over.
+pub(super) struct Queue<'a> {
+    taker: &'a Taker,
+    pub jobs: VecDeque<(usize, Job)>,
+    is_open: bool,
+}
+
+impl Queue<'_> {
+    pub fn pop(&mut self) -> Option<(usize, Job)> {
+        let next = self.jobs.pop_front();
+        self.close_if_empty();
+        next
+    }
+
+    pub fn hand_back(&mut self) {
+        if self.is_open {
+            self.taker.hand_back(self.jobs.drain(..).map(|(index, _)| index));
+            self.close_if_empty();
+        }
+    }
+
+    fn close_if_empty(&mut self) {
+        if self.jobs.is_empty() && std::mem::take(&mut self.is_open) {
+            self.taker.0.state().queues -= 1;
+            self.taker.0.collected.notify_all();
+        }
+    }
+}
+
+impl Drop for Queue<'_> {
+    fn drop(&mut self) {
+        self.hand_back();
     }
 }
 

@@ -11,7 +11,11 @@ use std::process::{Child, Command};
 use std::sync::Arc;
 use std::time::Duration;
 
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+
+use super::batch::{Batch, Deadline};
 use super::send;
+use crate::blob::CHUNK;
 use crate::model::{Job, Layers, Message, Reason, Report};
 use crate::process::{clock, descendants, scratch};
 
@@ -36,6 +40,7 @@ impl Launcher {
 pub enum Answer {
     Report(Report),
     Starved,
+    Unstarted,
 }
 
 /// Tells a worker, from any thread, to end its job and exit.
@@ -66,7 +71,8 @@ impl Worker {
         let (ours, theirs) = UnixStream::pair()?;
         let theirs = OwnedFd::from(theirs);
         let home = scratch::fresh_name(&launcher.scratch_base, "gantlet");
-        let replies = BufReader::new(ours.try_clone()?);
+        let replies = BufReader::with_capacity(CHUNK, ours.try_clone()?);
+        ours.set_write_timeout(Some(PATIENCE))?;
         let keeper = Command::new(&launcher.command[0])
             .args(&launcher.command[1..])
             .arg(&home)
@@ -99,7 +105,8 @@ impl Worker {
 
     /// What this machine can enforce, and why it has no namespaces.
     pub fn probe(&mut self) -> Result<(Layers, Option<String>), Reason> {
-        match self.ask(None, PATIENCE)? {
+        self.begin(Vec::new());
+        match self.message(PATIENCE)? {
             Message::Layers(layers, trouble) => Ok((layers, trouble)),
             _ => Err(Reason::Harness("a worker did not answer a probe".into())),
         }
@@ -109,20 +116,49 @@ impl Worker {
         self.socket.clone()
     }
 
-    /// After an error this worker is of no more use.
-    pub fn run(&mut self, job: &Job) -> Result<Answer, Reason> {
-        let longest = job.longest_timeout().get() * clock::LONGEST_STRETCH * (job.commands.len() + 1) as f64;
-        match self.ask(Some(job), PATIENCE + Duration::from_secs_f64(longest))? {
-            Message::TestResult(report) => Ok(Answer::Report(report)),
-            _ => Ok(Answer::Starved),
+    /// The worker then owes an answer for each job.
+    pub fn begin(&mut self, jobs: Vec<&Job>) -> Deadline {
+        let batch = Batch::new(jobs);
+        // If this fails the worker is gone, and what it last wrote says why.
+        if send(&self.socket.0, &batch).is_err() {
+            self.socket.hang_up();
         }
+        batch.deadline()
     }
 
-    fn ask(&mut self, job: Option<&Job>, patience: Duration) -> Result<Message, Reason> {
-        let _ = self.socket.0.set_read_timeout(Some(patience));
-        let _ = self.socket.0.set_write_timeout(Some(patience));
-        // If this fails the worker is gone, and what it last wrote says why.
-        let _ = send(&self.socket.0, &job);
+    /// False only if there was nothing to read at some moment after the deadline.
+    pub fn answers_by(&self, deadline: Deadline) -> bool {
+        while self.replies.buffer().is_empty() {
+            let left = deadline.left();
+            let wait = Timespec::try_from(left.unwrap_or_default()).unwrap_or_default();
+            match poll(&mut [PollFd::new(&self.socket.0, PollFlags::IN)], Some(&wait)) {
+                Ok(0) if left.is_none() => return false,
+                Ok(0) | Err(rustix::io::Errno::INTR) => {}
+                _ => break,
+            }
+        }
+        true
+    }
+
+    /// After an error this worker is of no more use.
+    pub fn answer(&mut self, job: &Job) -> Result<Answer, Reason> {
+        let longest = job.longest_timeout().get() * clock::LONGEST_STRETCH * (job.commands.len() + 1) as f64;
+        Ok(match self.message(PATIENCE + Duration::from_secs_f64(longest))? {
+            Message::TestResult(report) => Answer::Report(report),
+            Message::Unstarted => Answer::Unstarted,
+            _ => Answer::Starved,
+        })
+    }
+
+    /// Reads the answers for jobs that were taken back. Says whether the worker is still of use.
+    pub fn declines(&mut self, jobs: usize) -> bool {
+        (0..jobs).all(|_| matches!(self.message(PATIENCE), Ok(Message::Unstarted)))
+    }
+
+    fn message(&mut self, patience: Duration) -> Result<Message, Reason> {
+        if !self.replies.buffer().contains(&b'\n') {
+            let _ = self.socket.0.set_read_timeout(Some(patience));
+        }
         let mut last_words = String::new();
         let mut line = Vec::new();
         loop {
@@ -151,7 +187,6 @@ impl Worker {
 
     /// Whether an idle worker is still there.
     pub fn is_alive(&self) -> bool {
-        use rustix::event::{PollFd, PollFlags, Timespec, poll};
         let mut socket = [PollFd::new(&self.socket.0, PollFlags::empty())];
         self.owner == std::process::id() && poll(&mut socket, Some(&Timespec::default())) == Ok(0)
     }

@@ -3,6 +3,7 @@
 //! Steps start from here rather than from the host, which may be large, have threads or own SIGCHLD.
 
 mod advice;
+mod batch;
 mod checker;
 mod dispatch;
 mod errands;
@@ -28,27 +29,34 @@ pub use errands::Errands;
 pub use handle::{Launcher, Worker};
 pub use pool::Pool;
 
+use batch::Batch;
 use crate::model::{Job, Message};
 use crate::process::cell::Cell;
 use crate::process::{keeper, sandbox};
 
-/// The whole life of a worker process, whose files go under `home`. A null in place of a job asks for a probe.
+/// The whole life of a worker process, whose files go under `home`.
 pub fn serve(home: &Path) -> ! {
     keeper::run_kept(home, |lifeline, scratch| {
         send(&lifeline.socket, &Message::Ready { pid: std::process::id() as i32 })?;
         let mut requests = BufReader::new(&lifeline.socket);
         let (mut line, mut cell) = (String::new(), None);
         while lifeline.await_message()? && requests.read_line(&mut line)? > 0 {
-            let Some(job) = serde_json::from_str::<Option<Job>>(&std::mem::take(&mut line))? else {
+            let batch: Batch<Job> = serde_json::from_str(&std::mem::take(&mut line))?;
+            if batch.jobs.is_empty() {
                 let (layers, trouble) = sandbox::probe(scratch);
                 send(&lifeline.socket, &Message::Layers(layers, trouble))?;
-                continue;
-            };
-            let Some(message) = verdict::answer(&job, scratch, &mut cell, lifeline) else { break };
-            // Before the answer, so that the next job never pays for a folder that cannot be emptied.
-            Cell::clear(&mut cell)?;
-            scratch.reset()?;
-            send(&lifeline.socket, &message)?;
+            }
+            for (place, job) in batch.jobs.iter().enumerate() {
+                if place > 0 && batch.deadline().left().is_none() {
+                    send(&lifeline.socket, &Message::Unstarted)?;
+                    continue;
+                }
+                let Some(message) = verdict::answer(job, scratch, &mut cell, lifeline) else { return Ok(()) };
+                // Before the answer, so that the next job never pays for a folder that cannot be emptied.
+                Cell::clear(&mut cell)?;
+                scratch.reset()?;
+                send(&lifeline.socket, &message)?;
+            }
         }
         Ok(())
     })

@@ -2,7 +2,9 @@
 
 use std::sync::{Arc, RwLock};
 use std::thread::JoinHandle;
+use std::time::Instant;
 
+use super::batch::Pace;
 use super::handle::Answer;
 use super::{Pool, Taker, Worker};
 use crate::model::{Job, Reason, Report};
@@ -19,6 +21,7 @@ struct Machine {
 struct Slot {
     machine: Arc<Machine>,
     worker: Option<Worker>,
+    pace: Pace,
     /// Last, so that the run ends only once the worker has.
     taker: Taker,
 }
@@ -47,7 +50,7 @@ pub fn start(taker: Taker, pool: Arc<Pool>, reuse_workers: bool) -> Threads {
     let machine = Arc::new(Machine { pool, reuse_workers, slots, turn });
     let mut running = Vec::new();
     for number in 0..slots {
-        let slot = Slot { machine: machine.clone(), worker: None, taker: taker.clone() };
+        let slot = Slot { machine: machine.clone(), worker: None, pace: Pace::default(), taker: taker.clone() };
         // A slot that gets no thread is dropped, and the others take its share.
         match std::thread::Builder::new().name("gantlet".into()).spawn(|| slot.work()) {
             // In a shared pool it may be waiting for another run's turn, which nobody should wait for in turn.
@@ -66,42 +69,63 @@ pub fn start(taker: Taker, pool: Arc<Pool>, reuse_workers: bool) -> Threads {
 
 impl Slot {
     fn work(mut self) {
+        let is_only_slot = self.machine.slots == 1 && self.machine.pool.shared_turn.is_none();
         while let Some((index, job)) = self.taker.take(true) {
-            let report = self.judge(index, job);
-            self.taker.deliver(index, report);
+            let mut starved = self.attempt(index, Job { alone: is_only_slot, ..job });
+            while let Some((index, job)) = starved.pop() {
+                starved.extend(self.attempt(index, Job { alone: true, ..job }));
+            }
         }
         if let Some(worker) = self.worker.take_if(|_| self.machine.reuse_workers) {
             self.machine.pool.give_back(worker);
         }
     }
 
-    fn judge(&mut self, index: usize, mut job: Job) -> Report {
-        let machine = self.machine.clone();
-        job.alone = machine.slots == 1 && machine.pool.shared_turn.is_none();
-        loop {
-            let answer = if job.alone {
-                let _alone = machine.turn.write();
-                self.attempt(index, &job)
-            } else {
-                let _shared = machine.turn.read();
-                self.attempt(index, &job)
-            };
-            match answer {
-                Ok(Answer::Report(report)) => return report,
-                Ok(Answer::Starved) => job.alone = true,
-                Err(reason) => return Report::from(&reason),
+    /// Runs a job, and more behind it if they have been quick. Returns those that must be run again alone.
+    fn attempt(&mut self, index: usize, job: Job) -> Vec<(usize, Job)> {
+        let Self { machine, taker, .. } = self;
+        let _turn = (job.alone.then(|| machine.turn.write()), (!job.alone).then(|| machine.turn.read()));
+        let pace = std::mem::take(&mut self.pace);
+        let worker = self.worker.take().map_or_else(|| machine.pool.take(), Ok);
+        let ready = worker.and_then(|it| taker.track(index, Some(it.hangup())).then_some(it).ok_or(Reason::Cancelled));
+        let mut worker = match ready {
+            Ok(worker) => worker,
+            Err(reason) => {
+                taker.track(index, None);
+                taker.deliver(index, Report::from(&reason));
+                return Vec::new();
             }
-        }
-    }
+        };
+        let mut queue = taker.queue(if job.alone { 0 } else { pace.ahead() });
+        let (started, sent) = (Instant::now(), 1 + queue.jobs.len());
+        let deadline = worker.begin([&job].into_iter().chain(queue.jobs.iter().map(|(_, job)| job)).collect());
+        std::thread::sleep(pace.nap(queue.jobs.len()));
 
-    fn attempt(&mut self, index: usize, job: &Job) -> Result<Answer, Reason> {
-        let mut worker = self.worker.take().map_or_else(|| self.machine.pool.take(), Ok)?;
-        let is_wanted = self.taker.track(index, Some(worker.hangup()));
-        let answer = if is_wanted { worker.run(job) } else { Err(Reason::Cancelled) };
-        if !self.taker.track(index, None) {
-            return answer.map_err(|_| Reason::Cancelled);
+        let (mut next, mut answered, mut is_wanted, mut starved) = (Some((index, job)), 0, true, Vec::new());
+        while let Some((index, job)) = next {
+            if !taker.track(index, Some(worker.hangup())) {
+                worker.hangup().hang_up();
+            }
+            if !queue.jobs.is_empty() && !worker.answers_by(deadline) {
+                queue.hand_back();
+            }
+            let answer = worker.answer(&job);
+            is_wanted &= taker.track(index, None);
+            match answer {
+                Ok(Answer::Report(report)) => taker.deliver(index, report),
+                Ok(Answer::Starved) => starved.push((index, job)),
+                Ok(Answer::Unstarted) => taker.hand_back([index]),
+                Err(reason) => {
+                    drop((queue, worker));
+                    taker.deliver(index, Report::from(if is_wanted { &reason } else { &Reason::Cancelled }));
+                    return starved;
+                }
+            }
+            (next, answered) = (queue.pop(), answered + 1);
         }
-        self.worker = answer.is_ok().then_some(worker);
-        answer
+        if is_wanted && worker.declines(sent - answered) {
+            (self.worker, self.pace) = (Some(worker), Pace::of(answered, started.elapsed()));
+        }
+        starved
     }
 }

@@ -12,6 +12,29 @@ def test_jobs_overlap_and_are_reported_in_plan_order(folder):
     assert list(folder.markers(jobs=2).items()) == [("p/a", "PASS"), ("p/b", "PASS")]
 
 
+def among_quick_jobs(folder, odd):
+    """Enough quick ones come first for jobs to be sent several at a time. Returns the run, and who was started."""
+    log = folder.root / "log"
+    tests = {f"p/{n:03}": f"echo {n} >>{log}\n{odd.get(n, '')}" for n in range(400)}
+    run = folder.suite(tests).run(jobs=2)
+    return run, sorted(map(int, log.read_text().split()))
+
+
+def test_a_slow_job_holds_up_none_that_were_sent_with_it(folder):
+    def meeting(flag):
+        return f"until test -e {folder.root}/{flag}; do sleep 0.01; done"
+
+    odd = {n: meeting(n) for n in (100, 203, 306)} | {n + 1: f"touch {folder.root}/{n}" for n in (100, 203, 306)}
+    run, started = among_quick_jobs(folder, odd)
+    assert run.stats.passed == 400 and started == list(range(400))
+
+
+def test_a_job_that_kills_its_worker_costs_none_that_were_sent_with_it(folder):
+    run, started = among_quick_jobs(folder, dict.fromkeys([100, 203, 204], "kill -9 $PPID"))
+    assert [result.name for result in run.failures] == ["100", "203", "204"]
+    assert run.stats.passed == 397 and started == list(range(400))
+
+
 def test_the_default_job_count_follows_affinity(folder):
     pids = folder.root / "pids"
     folder.suite({f"p/{n}": f"echo $PPID >>{pids}; sleep 0.05" for n in range(6)})
