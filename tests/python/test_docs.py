@@ -22,6 +22,23 @@ from kit import EXAMPLES, ROOT, Folder
 FENCE = re.compile(r"^```(\w*)(.*)\n((?s:.*?))^```$", re.M)
 RUNNABLE = re.compile(r"^```(python|pycon|sh|console)\b(?!.*(norun|file=))", re.M)
 PAGES = sorted(path.name for path in (ROOT / "docs").glob("*.md") if RUNNABLE.search(path.read_text("utf-8")))
+README = ROOT / "README.md"
+LINK = re.compile(r"\]\(([^\s()#:]*)(?:#([^\s()]*))?\)")
+
+
+def prose_of(path):
+    return FENCE.sub("", path.read_text("utf-8"))
+
+
+def anchors_of(path):
+    """As GitHub makes them."""
+    headings = re.findall(r"^#+ (.*)", prose_of(path), re.M)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def broken_links(path):
+    links = ((path.parent / (file or path.name), anchor) for file, anchor in LINK.findall(prose_of(path)))
+    return [(to.name, anchor) for to, anchor in links if not to.exists() or (anchor and anchor not in anchors_of(to))]
 
 
 class Page:
@@ -77,6 +94,26 @@ def page(tmp_path, monkeypatch):
 @pytest.mark.parametrize("name", PAGES)
 def test_the_examples_run_as_shown(page, name):
     assert page.run((ROOT / "docs" / name).read_text("utf-8"))
+
+
+def test_the_readme_shows_a_real_failure(page):
+    # The commands above this section install the project and run these tests.
+    assert page.run(README.read_text("utf-8").partition("## A failure")[2])
+
+
+def test_the_readme_lists_every_page():
+    listed = {file for file, _ in LINK.findall(prose_of(README).partition("## Manual")[2])}
+    assert listed == {f"docs/{path.name}" for path in (ROOT / "docs").glob("*.md")}
+
+
+def test_every_link_leads_to_a_file_and_a_heading():
+    broken = {path.name: broken_links(path) for path in [README, *(ROOT / "docs").glob("*.md")]}
+    assert not {name: links for name, links in broken.items() if links}
+
+
+def test_a_broken_link_is_caught(folder):
+    folder.write({"a.md": "# One, `two`\n```sh\n# no\n```\n[x](#one-two) [x](a.md#no) [x](b.md) [x](https://example.org)"})
+    assert broken_links(folder.root / "a.md") == [("a.md", "no"), ("b.md", "")]
 
 
 @pytest.mark.parametrize(
