@@ -10,7 +10,8 @@ if TYPE_CHECKING:
     from ._core import Bundle, Case, Change, Fatal, Finding, Problem, Result, Stats, Step, Suite
     from ._errors import ConfigError, Interrupted, NothingSelected
     from ._execution import Execution
-    from ._grading.grades import Grade, Grades
+    from ._grading.grades import Grades
+    from ._grading.rows import Grade
     from ._grading.tournament import Tournament, tournament
     from ._memcheck import Memcheck, memcheck
     from ._perf import Perf, perf
@@ -28,7 +29,8 @@ else:
         "_execution": "Execution",
         "_memcheck": "Memcheck memcheck",
         "_perf": "Perf perf",
-        "_grading.grades": "Grade Grades",
+        "_grading.grades": "Grades",
+        "_grading.rows": "Grade",
         "_grading.tournament": "Tournament tournament",
         "_project": "Project load run",
         "_run": "Run open_run",

@@ -13,9 +13,9 @@ from .._errors import caution
 from .._files import spare_inputs, unwritable, writing
 from .._tables import write_table
 from .feedback import TITLE, WITHHELD, Feedback
-from .grades import COLUMNS, cells
 from .old_files import CRLF, RULE, old_feedback, table
 from .page import write_page
+from .rows import COLUMNS, cells
 from .scoring import Scoring
 
 TYPE_CHECKING = False

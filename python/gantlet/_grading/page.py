@@ -12,7 +12,7 @@ from .._pages.listing import Listing
 from .._pages.templates import TEMPLATES, as_text, call_macro
 from ..reporters._html import Html
 from ..reporters._text import safe
-from .grades import filled_table
+from .rows import filled_table
 from .scoring import MARKERS
 
 TYPE_CHECKING = False

@@ -9,7 +9,7 @@ from .._core import RUN_FILE
 from .._errors import ConfigError, caution, refusal
 from .._grading.figures import columns, mark
 from .._grading.folder import GRADES
-from .._grading.grades import filled_table
+from .._grading.rows import filled_table
 from .._grading.tournament import checked
 from .._run import open_run
 from .._tables import read_table

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterable
     from typing import TypeAlias
 
-    from .._grading.grades import Grade
+    from .._grading.rows import Grade
     from .._options import StrPath
 
     Marks: TypeAlias = Iterable[Grade] | Mapping[str, float] | StrPath

@@ -7,20 +7,21 @@ from dataclasses import astuple
 import numpy as np
 import pandas as pd
 
-from .._grading.grades import COLUMNS
+from .._grading.rows import COLUMNS
 from .._grading.scoring import MARKERS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterable
     from typing import Any
 
     from numpy.typing import NDArray
 
-    from .._grading.grades import Grades
+    from .._grading.rows import Grade
     from .._grading.scoring import Scoring
 
 
-def grades_frame(grades: Grades) -> pd.DataFrame:
+def grades_frame(grades: Iterable[Grade]) -> pd.DataFrame:
     types = dict.fromkeys(COLUMNS, "float64") | {"team": "string", "notes": "string"}
     return pd.DataFrame(map(astuple, grades), columns=COLUMNS).astype(types).set_index("team")
 
