@@ -6,7 +6,7 @@ import sys
 from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
 
 from .. import _core
-from .._errors import printable
+from .._errors import printable, refusal
 from .._project import Project, load
 from .._search import split_operands
 from ._exit import Exit
@@ -193,3 +193,11 @@ def chosen_sandbox(arguments: Namespace, project: Project) -> str | None:
 def print_warnings(project: Project) -> None:
     for warning in project.warnings:
         print(warning, end="\n\n", file=sys.stderr)
+
+
+def verify_package(project: Project) -> None:
+    print("Enter your CCID or team name: ", end="", file=sys.stderr, flush=True)
+    name = sys.stdin.readline().strip()
+    packages = sorted({case.package for case in project.cases})
+    if name not in packages:
+        raise refusal("no-package", f"there is no package named `{name}`", _core.suggest(printable(name), packages))

@@ -4,15 +4,20 @@ from __future__ import annotations
 
 import sys
 
-from .._core import suggest
-from .._errors import ConfigError, printable, refusal
+from .._errors import ConfigError
 from .._project import Project
-from ..reporters._base import ReporterBase
-from ..reporters._text import safe
-from ._arguments import Parser, add_running, add_selection, print_warnings, project_and_selectors, run_options
+from ._arguments import (
+    Parser,
+    add_running,
+    add_selection,
+    print_warnings,
+    project_and_selectors,
+    run_options,
+    verify_package,
+)
 from ._exit import Exit
 from ._modes import refuse_mistyped_mode
-from ._reporting import add_reporting, reporters
+from ._reporting import add_reporting, audience_for
 from ._signals import on_stop
 
 TYPE_CHECKING = False
@@ -20,7 +25,6 @@ if TYPE_CHECKING:
     from argparse import Namespace
     from collections.abc import Callable
 
-    from .._core import Result
     from .._execution import Execution
     from .._run import Run
 
@@ -66,27 +70,5 @@ def execute(arguments: Namespace, start: Callable[..., Execution]) -> Run:
     return run
 
 
-def audience_for(arguments: Namespace, project: Project) -> list[ReporterBase]:
-    return reporters(arguments) + ([FailLog(arguments.fail_log, project.solution)] if arguments.fail_log else [])
-
-
 def exit_status(run: Run) -> int:
     return Exit.INTERRUPTED if run.interrupted else Exit.OK if run.ok else Exit.NOT_PASSED
-
-
-def verify_package(project: Project) -> None:
-    print("Enter your CCID or team name: ", end="", file=sys.stderr, flush=True)
-    name = sys.stdin.readline().strip()
-    packages = sorted({case.package for case in project.cases})
-    if name not in packages:
-        raise refusal("no-package", f"there is no package named `{name}`", suggest(printable(name), packages))
-
-
-class FailLog(ReporterBase):
-    def __init__(self, path: str, solution: str | None) -> None:
-        super().__init__(path)
-        self._solution = solution
-
-    def render_test_result(self, result: Result) -> None:
-        if result.is_failure and self._solution in (None, result.executable):
-            self.write(safe(f"{result.toolchain or result.bundle} {result.package} {result.path}") + "\n")

@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 from .._errors import refusal
+from ..reporters._base import ReporterBase
 from ..reporters._registry import BUILT_IN, resolve
+from ..reporters._text import safe
 from ..reporters._tree import Tree
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from argparse import Namespace
 
-    from ..reporters._base import ReporterBase
+    from .._core import Result
+    from .._project import Project
     from ._arguments import Parser
 
 COLOR_CHOICES = {"auto": None, "always": True, "never": False}
@@ -46,3 +49,17 @@ def reporters(arguments: Namespace) -> list[ReporterBase]:
         chosen[-1]._is_copy = True
     chosen[0].color = COLOR_CHOICES[arguments.color]
     return chosen
+
+
+def audience_for(arguments: Namespace, project: Project) -> list[ReporterBase]:
+    return reporters(arguments) + ([FailLog(arguments.fail_log, project.solution)] if arguments.fail_log else [])
+
+
+class FailLog(ReporterBase):
+    def __init__(self, path: str, solution: str | None) -> None:
+        super().__init__(path)
+        self._solution = solution
+
+    def render_test_result(self, result: Result) -> None:
+        if result.is_failure and self._solution in (None, result.executable):
+            self.write(safe(f"{result.toolchain or result.bundle} {result.package} {result.path}") + "\n")

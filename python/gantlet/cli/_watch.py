@@ -16,9 +16,9 @@ from .._watcher import Watcher
 from ..reporters._failure import from_here
 from ..reporters._text import safe
 from ..reporters._tree import Tree
-from ._arguments import print_warnings, run_options
+from ._arguments import print_warnings, run_options, verify_package
 from ._exit import Exit
-from ._regular import audience_for, verify_package
+from ._reporting import audience_for
 from ._signals import interrupt, on_stop
 
 TYPE_CHECKING = False
