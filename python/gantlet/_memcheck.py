@@ -54,12 +54,12 @@ class Memcheck:
             from .notebook._measure_plots import plot_places
         return plot_places(self.run, ax)
 
-    def write(self, out: StrPath) -> None:
-        """Writes findings.csv and report.html into the folder `out`."""
+    def save(self, folder: StrPath) -> None:
+        """Writes findings.csv and report.html into `folder`."""
         from ._tables import write_table
 
-        write_table(os.path.join(out, FINDINGS), [list(COLUMNS), *self._rows()])
-        self.run.report(f"html={os.path.join(out, PAGE)}")
+        write_table(os.path.join(folder, FINDINGS), [list(COLUMNS), *self._rows()])
+        self.run.report(f"html={os.path.join(folder, PAGE)}")
 
     def _rows(self) -> Iterator[list[object]]:
         for result in self.run._each_result(only_failures=True):
@@ -93,7 +93,7 @@ def memcheck(
     """
     project = config if isinstance(config, Project) else load(config, root=root)
     execution = start(project, select, slowdown, valgrind, reporters, progress, **options)
-    return Memcheck(execution._wait_and_write(lambda run, out: Memcheck(run).write(out)))
+    return Memcheck(execution._wait_and_write(lambda run, out: Memcheck(run).save(out)))
 
 
 def start(

@@ -73,19 +73,19 @@ class Perf:
             from .notebook._measure_plots import plot_times
         return plot_times(self._table, ax)
 
-    def write(self, out: StrPath) -> None:
-        """Writes perf.csv, perf-steps.csv, perf-scores.csv and report.html into the folder `out`."""
+    def save(self, folder: StrPath) -> None:
+        """Writes perf.csv, perf-steps.csv, perf-scores.csv and report.html into `folder`."""
         from ._tables import write_table
 
-        self._write_old_table(out)
-        write_table(os.path.join(out, STEPS), [list(STEP_COLUMNS), *self._step_rows()])
+        self._write_old_table(folder)
+        write_table(os.path.join(folder, STEPS), [list(STEP_COLUMNS), *self._step_rows()])
         if self._table.problem:
             # An earlier run's scores would pass for this one's.
             with contextlib.suppress(FileNotFoundError):
-                os.remove(os.path.join(out, SCORES))
+                os.remove(os.path.join(folder, SCORES))
         else:
-            write_table(os.path.join(out, SCORES), [("team", "perf"), *self._table.scores.items()])
-        self.run.report(f"html={os.path.join(out, PAGE)}")
+            write_table(os.path.join(folder, SCORES), [("team", "perf"), *self._table.scores.items()])
+        self.run.report(f"html={os.path.join(folder, PAGE)}")
 
     def _write_old_table(self, out: StrPath) -> None:
         from ._tables import Dialect, write_table
@@ -152,7 +152,7 @@ def perf(
     """
     project = config if isinstance(config, Project) else load(config, root=root)
     execution = start(project, select, repeats, warmups, reporters, progress, **options)
-    return Perf(execution._wait_and_write(lambda run, out: Perf(run).write(out)))
+    return Perf(execution._wait_and_write(lambda run, out: Perf(run).save(out)))
 
 
 def start(

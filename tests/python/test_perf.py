@@ -206,7 +206,7 @@ def test_a_saved_run_gives_its_scores_and_says_what_is_noise(folder, sample):
 def test_a_saved_run_gives_every_file_frame_and_picture(folder, sample):
     from matplotlib.figure import Figure
 
-    sample.write(folder.root)
+    sample.save(folder.root)
     assert table(folder.root / "perf.csv")[1] == ["clear", "0.102000", "0.204000"]
     assert len(table(folder.root / "perf-steps.csv")) == len(sample.to_pandas()) + 1 == 7
     assert sample.matrix["team2"].fillna(0).tolist() == [0.204, 0.013, 0]

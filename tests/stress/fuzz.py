@@ -157,7 +157,7 @@ def run_files(chance):
         if name == "tournament":
             gantlet.Tournament(run, force=True).grades(force=True)
         if name == "perf-run":
-            gantlet.Perf(run).write("out")
+            gantlet.Perf(run).save("out")
     return 1
 
 

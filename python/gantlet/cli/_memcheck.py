@@ -20,5 +20,5 @@ def main(program: str, mode: str, words: list[str]) -> int:
     arguments = parser.read(words)
     run = execute(arguments, partial(start, slowdown=arguments.slowdown, valgrind=arguments.valgrind))
     if arguments.out is not None:
-        Memcheck(run).write(arguments.out)
+        Memcheck(run).save(arguments.out)
     return exit_status(run)

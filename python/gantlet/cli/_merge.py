@@ -29,8 +29,8 @@ def main(program: str, mode: str, words: list[str]) -> int:
         print("", *summary(scoring, arguments.out), sep="\n")
         return Exit.NOT_PASSED if scoring.obstacles else Exit.OK
     if run._record.mode == "perf":
-        Perf(run).write(arguments.out)
+        Perf(run).save(arguments.out)
         return Exit.NOT_PASSED if run.stats.errors or run.stats.fatals else Exit.OK
     if run._record.mode == "memcheck":
-        Memcheck(run).write(arguments.out)
+        Memcheck(run).save(arguments.out)
     return Exit.OK if run.ok else Exit.NOT_PASSED

@@ -23,7 +23,7 @@ def main(program: str, mode: str, words: list[str]) -> int:
     if arguments.out is None:
         Perf(run)._write_old_table(os.curdir)
     else:
-        Perf(run).write(arguments.out)
+        Perf(run).save(arguments.out)
         sys.stdout.flush()
         print(f"{OLD_TABLE}, the other tables and the report are in {safe(arguments.out)}", file=sys.stderr)
     is_complete = not (run.stats.errors or run.stats.cancelled or run.stats.fatals)
