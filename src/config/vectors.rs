@@ -3,8 +3,7 @@
 use super::paths;
 use super::reader::{Field, Table};
 use crate::diagnostic::Diagnostic;
-use crate::model::{Helpers, Template, Variable, Vectors};
-use crate::vector::check_suffix;
+use crate::model::{Helpers, Template, Variable, Vector, Vectors};
 
 pub fn lower(root: Field, table: &Table) -> Option<Vectors> {
     let materializers = table.get("materializers").and_then(Field::entries).unwrap_or_default();
@@ -24,7 +23,7 @@ pub fn lower(root: Field, table: &Table) -> Option<Vectors> {
 
 fn materializer(field: Field) -> (String, Vec<Template>) {
     const ENDS: [Variable; 2] = [Variable::Input, Variable::Output];
-    if let Err(problem) = check_suffix(field.key) {
+    if let Err(problem) = Vector::check_suffix(field.key) {
         field.report_key(Diagnostic::error("bad-value", problem, r#"write it in quotes, as in ".sqlite.d" = [...]"#));
     }
     let mut command = paths::command(field, &ENDS);

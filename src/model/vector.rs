@@ -27,6 +27,12 @@ impl Vector {
     pub const EXPECTED: &str = "expected-output";
     pub const PAIR: [&str; 2] = ["snapshot-a", "snapshot-b"];
 
+    /// For the folders that a materializer builds.
+    pub fn check_suffix(suffix: &str) -> Result<(), String> {
+        let is_sound = suffix.strip_suffix(".d").is_some_and(|rest| !rest.is_empty() && !rest.contains('/'));
+        if is_sound { Ok(()) } else { Err(format!("`{suffix}` is no suffix such as `.sqlite.d`, which ends in `.d`")) }
+    }
+
     pub fn snapshot_file(&self, name: &str) -> PathBuf {
         self.folder.join(Self::EXPECTED).join(format!("{name}.snap"))
     }

@@ -8,7 +8,7 @@ use std::time::Instant;
 use serde_json::Value;
 
 use super::registry::{Error, Input, Prepare, Registry};
-use super::{Hooks, Judged, Output, SUBJECT, Setting, check_suffix, load, name_of, place_of};
+use super::{Hooks, Judged, Output, SUBJECT, Setting, load, name_of, place_of};
 use crate::blob::Blob;
 use crate::files::write_atomically;
 use crate::model::{
@@ -46,7 +46,7 @@ fn anchored(path: &Path) -> PathBuf {
 }
 
 fn judge(vector: &Vector, registry: Registry, prepare: Option<Prepare>, switch: &str) -> Outcome {
-    if let Err(what) = registry.materializers.keys().try_for_each(|suffix| check_suffix(suffix)) {
+    if let Err(what) = registry.materializers.keys().try_for_each(|suffix| Vector::check_suffix(suffix)) {
         return (&Reason::Hook { hook: "the registry".into(), what }).into();
     }
     let home = scratch::fresh_name(&scratch::base(), "gantlet");

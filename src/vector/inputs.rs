@@ -18,11 +18,6 @@ const LARGEST: Size = Size(1 << 30);
 const MOST_ENTRIES: usize = 100_000;
 const LEFT_OUT: [&str; 2] = [".gitkeep", ".DS_Store"];
 
-pub fn check_suffix(suffix: &str) -> Result<(), String> {
-    let is_sound = suffix.strip_suffix(".d").is_some_and(|rest| !rest.is_empty() && !rest.contains('/'));
-    if is_sound { Ok(()) } else { Err(format!("`{suffix}` is no suffix such as `.sqlite.d`, which ends in `.d`")) }
-}
-
 fn trouble(error: io::Error) -> Reason {
     Reason::Harness(format!("its inputs cannot be made: {}", cause(&error)))
 }

@@ -17,7 +17,7 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 pub use find::{find, load, name_of, place_of};
-pub use inputs::{check_suffix, linked_folders};
+pub use inputs::linked_folders;
 pub use output::Output;
 
 use crate::compare::errors::sign_of_crash;
