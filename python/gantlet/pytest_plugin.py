@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
     from ._core import Result
 
+__all__: list[str] = []
 
 # A project that has no use for gantlet may have any pytest, and must not be troubled.
 IS_SUPPORTED = getattr(pytest, "version_tuple", ())[:2] >= (8, 4)

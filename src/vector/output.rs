@@ -80,15 +80,15 @@ impl From<std::process::Output> for Output {
 }
 
 /// The spellings of a vector's temporary folder, longest first, since one may hold the other.
-pub struct TemporaryPaths {
+pub(super) struct TemporaryPaths {
     spellings: Vec<PathBuf>,
-    pub real: PathBuf,
+    pub(super) real: PathBuf,
 }
 
 impl TemporaryPaths {
     const STAND_IN: &[u8] = b"[tmp]";
 
-    pub fn of(folder: &Path) -> Self {
+    pub(super) fn of(folder: &Path) -> Self {
         let real = folder.canonicalize().unwrap_or(folder.into());
         let mut spellings = vec![real.clone(), folder.into(), folder.components().collect()];
         spellings.sort_by_key(|path| std::cmp::Reverse(path.as_os_str().len()));
@@ -96,7 +96,7 @@ impl TemporaryPaths {
         Self { spellings, real }
     }
 
-    pub fn hidden_in(&self, bytes: Vec<u8>) -> Vec<u8> {
+    pub(super) fn hidden_in(&self, bytes: Vec<u8>) -> Vec<u8> {
         self.spellings.iter().map(|path| path.as_os_str().as_bytes()).fold(bytes, |bytes, path| {
             let (mut hidden, mut done) = (Vec::with_capacity(bytes.len()), 0);
             for at in memmem::find_iter(&bytes, path) {

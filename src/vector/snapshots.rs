@@ -11,7 +11,12 @@ use crate::compare::{exact, explain};
 use crate::model::{Excerpt, Marker, Origin, Outcome, Reason, Vector};
 use crate::text::cause;
 
-pub fn compare(vector: &Vector, output: &Output, setting: &Setting, paths: &TemporaryPaths) -> Result<Judged, Reason> {
+pub(super) fn compare(
+    vector: &Vector,
+    output: &Output,
+    setting: &Setting,
+    paths: &TemporaryPaths,
+) -> Result<Judged, Reason> {
     let help = format!("if the output is right, accept it with {}", setting.switch);
     let (mut first, mut others, mut drifted) = (None, Vec::new(), Vec::new());
     for name in &vector.snapshots {

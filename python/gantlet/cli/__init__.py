@@ -17,6 +17,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import TextIO
 
+__all__: list[str] = []
+
 
 def gantlet() -> None:
     leave(main("gantlet", sys.argv[1:]))
