@@ -26,5 +26,6 @@ mod snapshot;
 #[cfg(feature = "test-vectors")]
 pub mod test_vectors;
 mod text;
+mod threads;
 mod vector;
 mod worker;

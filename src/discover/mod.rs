@@ -42,9 +42,8 @@ pub fn broken(project: &Project, target: usize, outcome: Outcome) -> Case {
 pub fn in_parallel(cases: &mut [Case], work: impl Fn(&mut Case) + Sync) {
     /// Below this many files, starting threads costs more than it saves.
     const WORTH_THREADS: usize = 200;
-    // A private pool, whose threads end with it: rayon's global one would outlive the call and break a forked host.
-    match (cases.len() >= WORTH_THREADS).then(|| rayon::ThreadPoolBuilder::new().build()) {
-        Some(Ok(pool)) => pool.install(|| cases.par_iter_mut().for_each(&work)),
-        _ => cases.iter_mut().for_each(work),
+    match crate::threads::private_pool(cases.len() >= WORTH_THREADS) {
+        Some(pool) => pool.install(|| cases.par_iter_mut().for_each(&work)),
+        None => cases.iter_mut().for_each(work),
     }
 }

@@ -15,9 +15,17 @@ use super::warden::{Order, Remains, Warden};
 use super::{clock, descendants};
 
 pub enum Child<'a> {
-    Own { pid: i32, exit_notice: OwnedFd, started: Instant },
+    Own {
+        pid: i32,
+        exit_notice: OwnedFd,
+        started: Instant,
+    },
     /// Where the system has no exit notices.
-    Portable { process: std::process::Child, started: Instant, cpu_before: Duration },
+    Portable {
+        process: std::process::Child,
+        started: Instant,
+        cpu_before: Duration,
+    },
     Warded(&'a Warden),
 }
 

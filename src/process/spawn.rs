@@ -25,8 +25,9 @@ use super::warden::{Order, Restraints};
 const STACK: usize = 16 << 10;
 
 /// Each as `NAME=value`. A worker settles its environment before its first step.
-static INHERITED: LazyLock<Vec<Vec<u8>>> =
-    LazyLock::new(|| std::env::vars_os().map(|(name, value)| [name.as_bytes(), value.as_bytes()].join(&b'=')).collect());
+static INHERITED: LazyLock<Vec<Vec<u8>>> = LazyLock::new(|| {
+    std::env::vars_os().map(|(name, value)| [name.as_bytes(), value.as_bytes()].join(&b'=')).collect()
+});
 
 /// What the child reads. It lies after the child's stack and before the text that it points to.
 struct Parcel {

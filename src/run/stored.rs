@@ -4,16 +4,19 @@ use std::borrow::Cow;
 use std::collections::HashMap;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
+use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::Run;
 use crate::diagnostic::Diagnostic;
 use crate::model::{Closing, Event, FORMAT, Fatal, Identity, Marker, Mode, Size, Stats, TestResult};
 use crate::text::{cause, json};
+use crate::threads::private_pool;
 
 /// The run file in a run's `out` folder.
 pub const NAME: &str = "run.jsonl";
@@ -53,6 +56,50 @@ struct Glance<'a> {
     format: Option<u64>,
 }
 
+/// What a glance at a result's line gives.
+struct Label {
+    id: String,
+    marker: Marker,
+    reused: bool,
+}
+
+impl Label {
+    /// None for any other event.
+    fn of(line: &str) -> serde_json::Result<Option<Self>> {
+        let Glance { event, id, marker, reused, .. } = serde_json::from_str(line)?;
+        Ok(marker.filter(|_| event == "TEST_RESULT").map(|marker| Self { id: id.into(), marker, reused }))
+    }
+}
+
+/// Some whole lines, each with its label if that has been read.
+#[derive(Default)]
+struct Block {
+    text: Vec<u8>,
+    lines: Vec<(Range<usize>, Option<Label>)>,
+}
+
+impl Block {
+    const SIZE: usize = 1 << 20;
+
+    fn refill(&mut self, source: &mut impl BufRead) -> io::Result<()> {
+        self.text.clear();
+        self.lines.clear();
+        while self.text.len() < Self::SIZE {
+            let start = self.text.len();
+            match source.take(LONGEST_LINE.0).read_until(b'\n', &mut self.text)? {
+                0 => break,
+                _ => self.lines.push((start..self.text.len(), None)),
+            }
+        }
+        Ok(())
+    }
+
+    fn label_in_parallel(&mut self) {
+        let label = |span: &Range<usize>| Label::of(std::str::from_utf8(&self.text[span.clone()]).ok()?).ok()?;
+        self.lines.par_iter_mut().for_each(|line| line.1 = label(&line.0));
+    }
+}
+
 pub fn open(path: &Path) -> Result<Run, Diagnostic> {
     let name = path.display().to_string();
     read(File::open(path).map_err(|error| unreadable(&name, &error))?, &name)
@@ -84,36 +131,53 @@ fn damaged(name: &str, line: usize, error: &io::Error) -> Diagnostic {
 }
 
 /// A file that breaks off, even in mid-line, is read as an interrupted run.
-pub fn read(source: impl Read, name: &str) -> Result<Run, Diagnostic> {
+pub fn read(source: impl Read + Send, name: &str) -> Result<Run, Diagnostic> {
     let decoded = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(source);
     let mut lines = BufReader::with_capacity(1 << 16, decoded);
-    let (mut reading, mut line) = (None::<Reading>, Vec::new());
-    for number in 1.. {
-        line.clear();
-        let length = (&mut lines).take(LONGEST_LINE.0).read_until(b'\n', &mut line);
-        let text = std::str::from_utf8(line.trim_ascii()).map_err(io::Error::other);
-        let taken = match (length.map_err(|error| unreadable(name, &error))?, &mut reading) {
-            (0, _) => break,
-            (length, _) if length as u64 == LONGEST_LINE.0 => {
-                Err(io::Error::other(format!("it is over {LONGEST_LINE}")))
-            }
-            _ if line.trim_ascii().is_empty() => Ok(()),
-            (_, Some(reading)) => match text.and_then(|text| reading.take(text)) {
-                Err(_) if !line.ends_with(b"\n") && serde_json::from_slice::<Glance>(&line).is_err() => break,
-                taken => taken,
-            },
-            (_, None) => {
-                reading = Some(Reading::start(text.unwrap_or_default(), name)?);
-                Ok(())
-            }
+    let (mut reading, mut block, mut next, mut number) = (None, Block::default(), Block::default(), 0);
+    block.refill(&mut lines).map_err(|error| unreadable(name, &error))?;
+    let pool = private_pool(block.text.len() >= Block::SIZE);
+    while !block.lines.is_empty() {
+        let mut file = || {
+            block.lines.drain(..).try_for_each(|(span, label)| {
+                number += 1;
+                take_line(&mut reading, &block.text[span], label, (name, number))
+            })
         };
-        taken.map_err(|error| damaged(name, number, &error))?;
+        let (filed, refilled) = match &pool {
+            Some(pool) => pool.join(file, || next.refill(&mut lines).map(|()| next.label_in_parallel())),
+            None => (file(), next.refill(&mut lines)),
+        };
+        filed.and(refilled.map_err(|error| unreadable(name, &error)))?;
+        std::mem::swap(&mut block, &mut next);
     }
     let mut run = reading.ok_or_else(|| unreadable(name, &io::Error::other("it is empty")))?.run;
     if run.closing.is_none() {
         run.end(Closing { duration_ms: 0.0, interrupted: true });
     }
     Ok(run)
+}
+
+fn take_line(
+    reading: &mut Option<Reading>,
+    line: &[u8],
+    label: Option<Label>,
+    (name, number): (&str, usize),
+) -> Result<(), Diagnostic> {
+    let text = std::str::from_utf8(line.trim_ascii()).map_err(io::Error::other);
+    let taken = match reading {
+        _ if line.len() as u64 == LONGEST_LINE.0 => Err(io::Error::other(format!("it is over {LONGEST_LINE}"))),
+        _ if line.trim_ascii().is_empty() => Ok(()),
+        Some(reading) => match text.and_then(|text| reading.take(text, label)) {
+            Err(_) if !line.ends_with(b"\n") && serde_json::from_slice::<Glance>(line).is_err() => Ok(()),
+            taken => taken,
+        },
+        None => {
+            *reading = Some(Reading::start(text.unwrap_or_default(), name)?);
+            Ok(())
+        }
+    };
+    taken.map_err(|error| damaged(name, number, &error))
 }
 
 struct Reading {
@@ -135,23 +199,23 @@ impl Reading {
         }
     }
 
-    fn take(&mut self, line: &str) -> io::Result<()> {
+    fn take(&mut self, line: &str, label: Option<Label>) -> io::Result<()> {
         let Self { run, cases } = self;
         let misplaced = |what: &str| Err(io::Error::other(format!("{what}, so lines were removed, added or moved")));
         if run.closing.is_some() {
             return misplaced("it comes after the run's end");
         }
-        let glance: Glance = serde_json::from_str(line)?;
+        let label = label.map_or_else(|| Label::of(line), |label| Ok(Some(label)))?;
         let inside = run.open_suite().and(run.open_bundle()).cloned();
-        if let ("TEST_RESULT", Some(marker), Some(bundle)) = (&*glance.event, glance.marker, &inside) {
-            let case = match cases.get(&*glance.id) {
+        if let (Some(Label { id, marker, reused }), Some(bundle)) = (label, &inside) {
+            let case = match cases.get(&id) {
                 Some(case) => case.clone(),
                 None => {
                     let case = serde_json::from_str::<TestResult>(line)?.identity;
-                    cases.entry(glance.id.into()).or_insert(case).clone()
+                    cases.entry(id).or_insert(case).clone()
                 }
             };
-            if glance.reused {
+            if reused {
                 run.count_reused();
             }
             run.add_line(case, bundle.clone(), marker, line);
@@ -186,6 +250,20 @@ mod tests {
             let results = whole.filter(|line| line.starts_with(br#"{"event":"TEST_RESULT""#)).count();
             assert_eq!((run.stats.total, run.closing.unwrap().interrupted), (results, true), "at {length}");
         }
+    }
+
+    #[test]
+    fn a_file_of_many_blocks_keeps_its_order_and_its_line_numbers() {
+        let lines: Vec<_> = std::str::from_utf8(SAMPLE).unwrap().lines().collect();
+        let result = lines.iter().position(|line| line.contains("TEST_RESULT")).unwrap();
+        let many = (0..8000).map(|n| lines[result].replacen("\"id\":\"", &format!("\"id\":\"{n} "), 1) + "\n");
+        let text = lines[..result].join("\n") + "\n" + &many.collect::<String>();
+        assert!(text.len() > 3 * Block::SIZE);
+        let run = read(text.as_bytes(), "long").unwrap();
+        let numbers = run.verdicts.iter().map(|verdict| verdict.case.id.split(' ').next().unwrap().parse::<u32>());
+        assert!(numbers.map(Result::unwrap).eq(0..8000));
+        let problem = read((text + "{\n").as_bytes(), "long").err().unwrap();
+        assert!(problem.message.starts_with(&format!("long:{}:", result + 8001)));
     }
 
     #[test]

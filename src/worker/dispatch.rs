@@ -175,7 +175,8 @@ impl Taker {
         let most = most.min(state.waiting.len() / 4);
         state.queues += 1;
         drop(state);
-        let mut queue = Queue { taker: self, jobs: std::iter::from_fn(|| self.take(false)).take(most).collect(), is_open: true };
+        let mut queue =
+            Queue { taker: self, jobs: std::iter::from_fn(|| self.take(false)).take(most).collect(), is_open: true };
         queue.close_if_empty();
         queue
     }

@@ -29,10 +29,10 @@ pub use errands::Errands;
 pub use handle::{Launcher, Worker};
 pub use pool::Pool;
 
-use batch::Batch;
 use crate::model::{Job, Message};
 use crate::process::cell::Cell;
 use crate::process::{keeper, sandbox};
+use batch::Batch;
 
 /// The whole life of a worker process, whose files go under `home`.
 pub fn serve(home: &Path) -> ! {

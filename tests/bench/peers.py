@@ -26,7 +26,9 @@ def test_output(path, tmp_path_factory):
 def installed(name):
     """gantlet has a `dragon-runner` of its own, so that one is looked for in every other folder."""
     folders = [folder for folder in os.get_exec_path() if Path(folder) != GANTLET.parent]
-    return shutil.which(name, path=os.pathsep.join(folders if name == "dragon-runner" else [str(GANTLET.parent), *folders]))
+    return shutil.which(
+        name, path=os.pathsep.join(folders if name == "dragon-runner" else [str(GANTLET.parent), *folders])
+    )
 
 
 def with_answers(folder, suite):

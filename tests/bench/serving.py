@@ -15,7 +15,8 @@ from base64 import b64decode, b64encode
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from measure import GANTLET, write, write_config
+from measure import GANTLET, write
+from suites import write_config
 
 CLIENTS, WAVES = 50, 5
 # Each program first prints its own input, so that an answer meant for another client shows.
@@ -67,8 +68,8 @@ def megabytes(pid, field="VmRSS"):
 
 def serve():
     write({"tests/p/a.sh": ""})
-    write_config("/bin/sh", {"exe": "$EXE", "args": ["$INPUT"], "usesInStr": True})
-    write({"config.json": json.dumps(json.loads(Path("config.json").read_text()) | {"sandbox": {"env": [MARK]}})})
+    steps = [{"exe": "$EXE", "args": ["$INPUT"], "usesInStr": True}]
+    write_config("/bin/sh", toolchains={"run": steps}, sandbox={"env": [MARK]})
     mark, chance = uuid.uuid4().hex, random.Random(0)
     command = [GANTLET, "serve", "config.json", "--port=0", "--timeout=0.5", "-j2"]
     server = subprocess.Popen(command, env=os.environ | {MARK: mark}, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)

@@ -112,7 +112,9 @@ def test_every_link_leads_to_a_file_and_a_heading():
 
 
 def test_a_broken_link_is_caught(folder):
-    folder.write({"a.md": "# One, `two`\n```sh\n# no\n```\n[x](#one-two) [x](a.md#no) [x](b.md) [x](https://example.org)"})
+    folder.write(
+        {"a.md": "# One, `two`\n```sh\n# no\n```\n[x](#one-two) [x](a.md#no) [x](b.md) [x](https://example.org)"}
+    )
     assert broken_links(folder.root / "a.md") == [("a.md", "no"), ("b.md", "")]
 
 
