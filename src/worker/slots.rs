@@ -110,22 +110,77 @@ impl Slot {
                 queue.hand_back();
             }
             let answer = worker.answer(&job);
-            is_wanted &= taker.track(index, None);
+            let is_job_wanted = taker.track(index, None);
             match answer {
                 Ok(Answer::Report(report)) => taker.deliver(index, report),
                 Ok(Answer::Starved) => starved.push((index, job)),
                 Ok(Answer::Unstarted) => taker.hand_back([index]),
                 Err(reason) => {
                     drop((queue, worker));
-                    taker.deliver(index, Report::from(if is_wanted { &reason } else { &Reason::Cancelled }));
+                    match (is_job_wanted, is_wanted) {
+                        (false, _) => taker.deliver(index, Report::from(&Reason::Cancelled)),
+                        (true, true) => taker.deliver(index, Report::from(&reason)),
+                        // We hung up on a job that was ahead of it in the batch, though later in the plan.
+                        (true, false) => taker.hand_back([index]),
+                    }
                     return starved;
                 }
             }
+            is_wanted &= is_job_wanted;
             (next, answered) = (queue.pop(), answered + 1);
         }
         if is_wanted && worker.declines(sent - answered) {
             (self.worker, self.pace) = (Some(worker), Pace::of(answered, started.elapsed()));
         }
         starved
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use super::*;
+    use crate::model::{Exit, Judging, Settings};
+    use crate::worker::{Dispatch, Launcher, Work};
+
+    struct FastFailing;
+
+    impl Work for FastFailing {
+        fn job(&self, _: usize) -> Result<Job, Report> {
+            Ok(Job::new(Vec::new(), Judging::by_status(Exit::Any), None, Settings::default()))
+        }
+
+        fn slots(&self) -> usize {
+            2
+        }
+
+        fn stops_at(&self, report: &Report) -> bool {
+            report.is_failure()
+        }
+    }
+
+    #[test]
+    fn a_fast_failure_cancels_no_earlier_job_that_was_sent_behind_a_later_one() {
+        // It has finished its first job, and is in its second, when it is hung up on.
+        let worker = ["sh", "-c", r#"cat >/dev/null; echo '{"TEST_RESULT": {"Names": []}}'"#];
+        let pool = Arc::new(Pool::new(Launcher::new(worker.map(Into::into).into())));
+        let (dispatch, taker) = Dispatch::open(Arc::new(FastFailing), 0..100, Vec::new());
+        let [_, _, (later, job)] = [(); 3].map(|()| taker.take(false).unwrap());
+        taker.hand_back([0]);
+        let machine = Arc::new(Machine { pool, reuse_workers: false, slots: 2, turn: Arc::default() });
+        let mut slot =
+            Slot { machine, worker: None, pace: Pace::of(2, Duration::from_millis(1)), taker: taker.clone() };
+        let left = taker.left();
+        std::thread::scope(|scope| {
+            scope.spawn(|| slot.attempt(later, job));
+            while taker.left() == left {
+                std::thread::yield_now();
+            }
+            taker.deliver(1, Report::from(&Reason::UnexpectedPass));
+        });
+        let reported: Vec<_> = dispatch.collect(Duration::ZERO).reports.iter().map(|(index, _)| *index).collect();
+        assert_eq!(reported, [1, 2]);
+        assert_eq!(taker.take(false).map(|(index, _)| index), Some(0));
     }
 }
