@@ -9,6 +9,7 @@ use crate::diagnostic::Diagnostic;
 use crate::model::{Closing, Fatal, Mode, Reason, Report, Suite, TestResult, milliseconds};
 use crate::plan::failed::Failures;
 use crate::plan::{Plan, Planned, timings};
+use crate::process::scratch;
 use crate::worker::{Progress, Work};
 
 pub struct Sequencer {
@@ -52,6 +53,14 @@ impl Notes {
     }
 }
 
+/// No report will name a folder that the job kept.
+fn cancel(mut report: Report) -> Report {
+    for kept in report.outcomes().into_iter().filter_map(|outcome| outcome.kept.take()) {
+        let _ = scratch::remove(kept.as_ref());
+    }
+    Report::from(&Reason::Cancelled)
+}
+
 fn same_bundle(a: &Planned, b: &Planned) -> bool {
     Arc::ptr_eq(&a.setup, &b.setup)
 }
@@ -82,8 +91,9 @@ impl Sequencer {
     pub fn advance(&mut self, progress: Progress, run: &mut Run) {
         self.early.extend(progress.reports);
         while let Some(index) = self.unreported.clone().next() {
-            // After a fast failure even finished jobs count as cancelled, so that the report never depends on -j.
-            let mut report = match self.early.remove(&index).filter(|_| !self.failed_fast) {
+            let mut report = match self.early.remove(&index) {
+                // After a fast failure even finished jobs count as cancelled, so that the report never depends on -j.
+                Some(report) if self.failed_fast => cancel(report),
                 Some(report) => report,
                 None if progress.ended_after.is_some() => Report::from(&Reason::Cancelled),
                 None => return,

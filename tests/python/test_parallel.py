@@ -1,7 +1,7 @@
 import os
 import sys
 
-from kit import PASSING, pids_in, script
+from kit import PASSING, eventually, pids_in, script
 
 ON_ONE_CPU = "import gantlet, os; os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])"
 
@@ -33,6 +33,18 @@ def test_a_job_that_kills_its_worker_costs_none_that_were_sent_with_it(folder):
     run, started = among_quick_jobs(folder, dict.fromkeys([100, 203, 204], "kill -9 $PPID"))
     assert [result.name for result in run.failures] == ["100", "203", "204"]
     assert run.stats.passed == 397 and started == list(range(400))
+
+
+def test_a_fast_failure_keeps_no_folder_of_a_job_that_it_cancels(folder):
+    flag = folder.root / "flag"
+    tests = {"p/a": f"until test -e {flag}; do sleep 0.01; done; echo a", "p/b": "echo b", "p/c": "echo c"}
+    folder.write({"tmp/.keep": ""}).suite(tests)
+    with folder.start("config.json", "-j2", "-f", "--keep", env={"TMPDIR": str(folder.root / "tmp")}) as process:
+        eventually(lambda: list(folder.root.glob("tmp/gantlet-kept*")))
+        flag.touch()
+        said = process.communicate(timeout=60)[0]
+    [kept] = folder.root.glob("tmp/gantlet*")
+    assert kept.name in said and "1 failed, 2 cancelled" in said
 
 
 def test_the_default_job_count_follows_affinity(folder):
