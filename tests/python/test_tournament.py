@@ -217,7 +217,8 @@ def test_a_solution_that_fails_most_of_its_own_tests_needs_force(folder):
 def test_a_part_of_a_tournament_is_graded_only_by_force(folder, words):
     out = make(folder, toolchains=["tc", "opt"]).root / "gantlet-out"
     said = "shard 1/2" if "--shard=1/2" in words else " ".join(words)
-    assert said in tournament(folder, *words).stderr and "grades.csv" not in names(out)
+    done = tournament(folder, *words)
+    assert said in done.stderr and "grades.csv" not in names(out) and "no verdict" not in done.stdout
     assert ("toolchain_tc.csv" in names(out)) == ("shard" not in said)
     assert said in folder.refused("grade", out)
     assert said in folder.cli("grade", out, "--force").stderr

@@ -86,7 +86,9 @@ def summary(scoring: Scoring, folder: str) -> Iterator[str]:
         yield f"Grades, under the policy {safe(scoring.policy.name)}"
         yield from columns(table, right=[at for at, name in enumerate(table[0]) if name not in ("team", "notes")])
         yield ""
-    if excluded := scoring.excluded:
+    # A shard lacks the solution's verdicts that the others hold, and the merge excludes nothing for that.
+    is_shard = any(obstacle.code == "partial-shard" for obstacle in scoring.obstacles)
+    if not is_shard and (excluded := scoring.excluded):
         yield f"{count(len(excluded), 'test')} excluded"
         yield from (safe(f"  {test.id}: {test.excluded}") for test in excluded[:MOST_EXCLUDED])
         if len(excluded) > MOST_EXCLUDED:
