@@ -7,7 +7,7 @@ import shutil
 
 import pytest
 from classroom import contents, program, zipped
-from kit import ROOT, hanging, interrupt
+from kit import ROOT, hanging, interrupt, tree_of
 from machines import need_sandbox
 
 import gantlet
@@ -238,6 +238,16 @@ def test_a_class_of_format_1_can_be_added_to(room):
     room.hand_in({"team1/prog": program("x")})
     kept = room.prepare("team,id\nteam1,s1\nteam2,007\n", only="team1")["team2"]
     assert (kept.status, kept.late_hours, kept.tests, kept.commit[:4]) == ("build-failed", 20.01, 3, "9f2c")
+
+
+def test_a_class_of_a_newer_format_is_left_as_it_is(room):
+    shutil.copytree(ROOT / "tests/samples/class-format-1", room.out)
+    (room.out / ".gantlet-class").write_text("2\n")
+    room.hand_in({"team1/prog": program("x")})
+    before = tree_of(room.out)
+    with pytest.raises(ConfigError, match="a newer gantlet prepared"):
+        room.prepare("team\nteam1\n")
+    assert tree_of(room.out) == before
 
 
 def test_students_text_stays_text_in_the_table_the_terminal_and_the_notebook(room):

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from ._submissions import Submission
 
 # It shows that the folder is ours to empty, and holds the version of its layout.
-MARKER, FORMAT = ".gantlet-class", "1\n"
+MARKER, FORMAT = ".gantlet-class", 1
 OWN = ("teams", "tests", "logs", "download", CONFIG, TABLE)
 
 # What a team is told. Some reasons are for the instructor alone, and name other teams.
@@ -57,12 +57,22 @@ def own_packages(project: Project) -> dict[str, Path]:
     return {path.name: path for path in folder.iterdir() if path.is_dir() and not path.name.startswith(".")}
 
 
+def is_newer(marker: Path) -> bool:
+    try:
+        return int(marker.read_bytes()) > FORMAT
+    except (OSError, ValueError):
+        return False
+
+
 class Layout:
     def __init__(self, out: StrPath, inputs: Iterable[StrPath]) -> None:
         self.root = Path(out).resolve()
         if self.root.exists() and not (self.root / MARKER).exists() and (self.root.is_file() or os.listdir(self.root)):
             message = f"{os.fspath(out)} holds other files, and preparing a class there could remove them"
             raise refusal("overwrite", message, "give `--out` a folder that is new or empty")
+        if is_newer(self.root / MARKER):
+            message = f"a newer gantlet prepared the class in {os.fspath(out)}"
+            raise refusal("overwrite", message, "upgrade gantlet, or give `--out` a folder that is new or empty")
         for given in map(Path, inputs):
             if any(is_inside(given, self.root / name) for name in OWN) or is_inside(self.root, given):
                 message = f"{os.fspath(out)} and the input {given} lie one inside the other"
@@ -86,7 +96,7 @@ class Layout:
 
     def claim(self) -> None:
         self.root.mkdir(parents=True, exist_ok=True)
-        (self.root / MARKER).write_text(FORMAT)
+        (self.root / MARKER).write_text(f"{FORMAT}\n")
         remove(self.download)
 
     def clear(self, kept: Collection[str]) -> None:
