@@ -8,8 +8,9 @@ use std::sync::Arc;
 use ::toml::{Table as Toml, Value};
 
 use super::dragon_runner::{self, STEP_KEYS};
+use super::file::{NAME, has_extension, source};
 use super::reader::{Field, Reader, Table};
-use super::{NAME, has_extension, json, template, tree};
+use super::{json, template, tree};
 use crate::diagnostic::{Diagnostic, Refusal, Source};
 use crate::model::{Project, Variable};
 
@@ -26,7 +27,7 @@ pub fn to_toml(project: &Project) -> Result<String, Refusal> {
         let message = format!("{} is not a dragon-runner config, so there is nothing to convert", file.display());
         return Err(Diagnostic::error("bad-value", message, "name a JSON config that has `toolchains`").into());
     }
-    let source = Arc::new(super::source(file, "config")?);
+    let source = Arc::new(source(file, "config")?);
     let tree = json::parse(&source)?;
     let reader = Reader::new(source, project.root.clone());
     let text = reader.top(&tree).table(&dragon_runner::top_keys()).map(|top| written(&top, project, file));

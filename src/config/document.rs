@@ -3,10 +3,11 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::file::has_extension;
+pub use super::file::source as file;
 use super::reader::Reader;
 pub use super::reader::{Field, Table};
-pub use super::source as file;
-use super::{has_extension, json, paths, toml};
+use super::{json, paths, toml};
 use crate::diagnostic::{Diagnostic, Refusal, Source};
 use crate::model::Project;
 

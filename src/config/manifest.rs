@@ -6,9 +6,10 @@ use std::sync::Arc;
 
 use serde_json::{Map, Value as Json};
 
+use super::file::{LARGEST, decoded};
 use super::reader::{Field, Reader};
 use super::tree::Value;
-use super::{LARGEST, convention, decoded, toml};
+use super::{convention, toml};
 use crate::blob::Blob;
 use crate::diagnostic::{Diagnostic, Refusal};
 use crate::model::{Project, Vector};

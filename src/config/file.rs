@@ -1,0 +1,77 @@
+//! Finding a config's file, and reading it as text.
+
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use crate::diagnostic::{Diagnostic, Place, Source};
+use crate::model::Size;
+use crate::text::{cause, suggest};
+
+pub const NAME: &str = "gantlet.toml";
+pub const LARGEST: Size = Size(8 << 20);
+
+/// The text of a config, or of `what` else is read as one.
+pub fn source(path: &Path, what: &str) -> Result<Source, Diagnostic> {
+    let (name, mut bytes) = (path.display().to_string(), Vec::new());
+    let read = std::fs::File::open(path).and_then(|file| file.take(LARGEST.0 + 1).read_to_end(&mut bytes));
+    if read.map_err(|error| unreadable(path, what, &error))? as u64 > LARGEST.0 {
+        let message = format!("{name} is over {LARGEST}, the limit for a {what}");
+        return Err(Diagnostic::error("too-large", message, "check that this is the file you meant"));
+    }
+    decoded(name, &bytes)
+}
+
+/// A line ending inside a TOML string would otherwise depend on who saved the file.
+pub fn decoded(name: String, bytes: &[u8]) -> Result<Source, Diagnostic> {
+    let (text, _, is_malformed) = encoding_rs::UTF_8.decode(bytes);
+    let source = Source { name, text: text.replace("\r\n", "\n") };
+    let Some(at) = source.text.find(char::REPLACEMENT_CHARACTER).filter(|_| is_malformed) else { return Ok(source) };
+    Err(Diagnostic::error("encoding", "this is not UTF-8", "save the file as UTF-8")
+        .at(Place::at_byte(&source.into(), at)))
+}
+
+pub fn unreadable(path: &Path, what: &str, error: &std::io::Error) -> Diagnostic {
+    let name = path.display().to_string();
+    let help = match configs_beside(path) {
+        others if what != "config" || others.is_empty() || path.exists() => {
+            format!("give the path of a {what} that you can read")
+        }
+        others => suggest(&name, others.iter().filter_map(|other| other.to_str())),
+    };
+    Diagnostic::error(&format!("no-{what}"), format!("cannot read the {what} {name}: {}", cause(error)), help)
+}
+
+pub fn has_extension(path: &Path, wanted: &str) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(wanted))
+}
+
+pub fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+fn configs_beside(path: &Path) -> Vec<PathBuf> {
+    let names = std::fs::read_dir(folder_of(path)).into_iter().flatten().flatten().map(|entry| entry.file_name());
+    let mut found: Vec<_> = names.map(|name| path.with_file_name(name)).collect();
+    found.retain(|path| has_extension(path, "json") || path.ends_with(NAME));
+    found.sort();
+    found
+}
+
+pub fn config_in(folder: &Path) -> Result<PathBuf, Diagnostic> {
+    if folder.join(NAME).is_file() {
+        return Ok(folder.join(NAME));
+    }
+    let mut found = configs_beside(&folder.join(NAME));
+    if found.len() == 1 {
+        return Ok(found.remove(0));
+    }
+    let names: Vec<_> = found.iter().map(|path| path.display().to_string()).collect();
+    let (amount, help) = match names.as_slice() {
+        [] => (
+            "no config",
+            "give the path of a gantlet.toml or of a JSON config, or start one with `gantlet init`".into(),
+        ),
+        _ => ("several configs", format!("name one of them: {}", names.join(", "))),
+    };
+    Err(Diagnostic::error("no-config", format!("the folder {} holds {amount}", folder.display()), help))
+}

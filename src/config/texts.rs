@@ -1,0 +1,29 @@
+//! A config's texts, for `check` to look through.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use super::file::{has_extension, source};
+use super::reader::Reader;
+use super::tree::Value;
+use super::{json, toml};
+use crate::diagnostic::{Diagnostic, Place};
+
+/// Each text in a config as it was typed, but for those under a key that `is_left_out`.
+pub fn texts(file: &Path, is_left_out: fn(&str) -> bool) -> Result<Vec<(String, Place)>, Diagnostic> {
+    let source = Arc::new(source(file, "config")?);
+    let tree = if has_extension(file, "toml") { toml::parse(&source)? } else { json::parse(&source)? };
+    let reader = Reader::new(source, file.into());
+    let (mut found, mut fields) = (Vec::new(), vec![reader.top(&tree)]);
+    while let Some(field) = fields.pop() {
+        match &field.node.value {
+            _ if is_left_out(field.key) => {}
+            Value::Text(text) => found.push((text.clone(), field.location())),
+            Value::List(_) => fields.extend(field.list().into_iter().flatten()),
+            Value::Table(_) => fields.extend(field.entries().into_iter().flatten()),
+            _ => {}
+        }
+    }
+    found.sort_by_key(|(_, place)| place.span.start);
+    Ok(found)
+}
