@@ -60,7 +60,7 @@ impl Veil {
         let mut folders: Vec<_> = folders.iter().filter_map(|folder| folder.to_str()).collect();
         folders.sort_by_key(|folder| Reverse(folder.len()));
         let whole = |folder: &&str| {
-            // `/work` is not in `net/work`, nor in `/working`.
+            // `/task` is not in `net/task`, nor in `/tasking`.
             let before = if folder[1..].contains('/') { "" } else { r"(?-u:\B)" };
             let after = if folder.ends_with(|last: char| last.is_ascii_alphanumeric()) { r"(?-u:\b)" } else { "" };
             format!("{before}{}{after}", regex::escape(folder))
@@ -154,15 +154,15 @@ mod tests {
     const PRIVATE: &str = "/home/marker/my course";
 
     fn veil() -> Veil {
-        Veil::new(&["/home/marker", PRIVATE, "/work"].map(PathBuf::from).into(), "/dev/shm".as_ref())
+        Veil::new(&["/home/marker", PRIVATE, "/task"].map(PathBuf::from).into(), "/dev/shm".as_ref())
     }
 
     #[test]
     fn each_folder_goes_and_other_text_stays() {
         let text =
-            "/dev/shm/gantlet-0123456789abcdef/job/.test/a.c:1 -L/home/marker/my course/lib '/home/marker/x' /work";
+            "/dev/shm/gantlet-0123456789abcdef/job/.test/a.c:1 -L/home/marker/my course/lib '/home/marker/x' /task";
         assert_eq!(veil().text(text), ".../a.c:1 -L.../lib '.../x' ...");
-        let plain = "/usr/bin/cc 1/2 net/work /working /home/markers /dev/shm";
+        let plain = "/usr/bin/cc 1/2 net/task /tasking /home/markers /dev/shm";
         assert_eq!(veil().text(plain), plain);
     }
 
