@@ -52,7 +52,8 @@ pub fn spawn(order: &Order, streams: &[OwnedFd], restraints: &Restraints) -> io:
     // None ends a list.
     let mut texts = vec![Some(program.as_os_str().as_bytes()), Some(order.cwd.as_os_str().as_bytes())];
     texts.extend(order.words.iter().map(|word| Some(word.as_bytes())).chain([None]));
-    texts.extend(variables.map(|variable| Some(&variable[..])).chain([None]));
+    variables.for_each(|variable| texts.push(Some(variable)));
+    texts.push(None);
     let streams = <&[OwnedFd; 3]>::try_from(streams).map_err(|_| Errno::MFILE)?;
     if order.words.iter().map(String::as_bytes).chain(added.iter().map(Vec::as_slice)).any(|text| text.contains(&0)) {
         return Err(Errno::INVAL.into());
