@@ -70,7 +70,13 @@ fn shed_inheritance() {
     for signal in 1..=LAST_SIGNAL {
         set_disposition(signal, libc::SIG_DFL);
     }
-    // A step may close its stdin while we write to it. `Command` restores this one in each child.
+    // glibc keeps these two to itself, and its `posix_spawn` leaves them ignored.
+    #[cfg(target_os = "linux")]
+    for signal in [32, 33] {
+        // SAFETY: the kernel only reads the action, and zeroes are the default one.
+        unsafe { libc::syscall(libc::SYS_rt_sigaction, signal, &[0u64; 4], 0usize, size_of::<u64>()) };
+    }
+    // A step may close its stdin while we write to it. Each child gets the default back.
     set_disposition(libc::SIGPIPE, libc::SIG_IGN);
     // SAFETY: the set is initialised by `sigemptyset` before it is read.
     unsafe {

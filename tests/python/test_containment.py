@@ -126,3 +126,9 @@ def test_nothing_is_left_of_an_execution_once_it_is_dropped(folder, scratch):
     [pid] = pids_in(folder.root / "pid")
     del execution
     assert not is_running(pid) and not list(scratch.iterdir())
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_a_step_starts_with_no_signal_ignored_or_blocked(folder):
+    masks = folder.result("exec grep -E '^Sig(Blk|Ign)' /proc/self/status").steps[0].stdout.split()[1::2]
+    assert [int(mask, 16) for mask in masks] == [0, 0]

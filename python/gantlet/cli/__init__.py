@@ -37,7 +37,7 @@ def leave(status: int) -> None:
 def main(program: str, words: list[str]) -> int:
     open_closed_streams()
     if hasattr(sys.stdout, "reconfigure"):
-        sys.stdout.reconfigure(errors="backslashreplace", line_buffering=False)
+        sys.stdout.reconfigure(errors="backslashreplace", line_buffering=False, write_through=False)
     try:
         with on_stop(interrupt):
             mode, words = split_mode(program, words)

@@ -47,8 +47,7 @@ def policy_of(arguments: Namespace) -> Policy:
 def saved_run(path: str) -> tuple[Run, str]:
     """The run in a file, or in a tournament's folder, and the folder that it is in."""
     file = os.path.join(path, RUN_FILE) if os.path.isdir(path) else path
-    with dying():
-        journal = os.path.join(os.path.dirname(file), JOURNAL)
+    journal = os.path.join(os.path.dirname(file), JOURNAL)
     if os.path.basename(file) == RUN_FILE and os.path.exists(journal):
         mend = "finish it with `gantlet tournament --resume`"
         if not os.path.exists(file):
@@ -57,7 +56,8 @@ def saved_run(path: str) -> tuple[Run, str]:
         if os.path.getmtime(journal) > os.path.getmtime(file) + 1:
             message = f"a later run has not ended, or was killed, so {file} is of the one before"
             print(caution("stale-run", message, mend), end="\n\n", file=sys.stderr)
-    return open_run(file), os.path.dirname(file) or "."
+    with dying():
+        return open_run(file), os.path.dirname(file) or "."
 
 
 def changed_marks(scoring: Scoring, folder: str) -> dict[str, tuple[str, str]]:
