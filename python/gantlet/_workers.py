@@ -24,7 +24,7 @@ def new_pool(is_shared: bool = False) -> _core.Pool:
 
 @contextlib.contextmanager
 def warming_up() -> Iterator[None]:
-    """For the command line: workers start while it imports, and its first run takes them."""
+    """For the command line: a worker starts while it imports, and its first run takes that."""
     WARM.append(new_pool())
     WARM[0].warm_up()
     try:

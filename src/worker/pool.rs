@@ -41,13 +41,9 @@ impl Pool {
         Ok((if layers.gaps().is_empty() { *COMPLETE.get_or_init(|| layers) } else { layers }, trouble))
     }
 
-    /// Starts the first workers ahead of their jobs, if there is a CPU for them to start on meanwhile.
+    /// Starts the first worker ahead of its job. Its failure is met again when the job asks for one.
     pub fn warm_up(&self) {
-        if std::thread::available_parallelism().is_ok_and(|cpus| cpus.get() > 1) {
-            // The first to be ready is taken first.
-            let started = [self.fresh(), self.fresh()];
-            self.idle.lock().unwrap().extend(started.into_iter().rev().flatten());
-        }
+        self.idle.lock().unwrap().extend(self.fresh());
     }
 
     /// A worker that has run nothing.

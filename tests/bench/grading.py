@@ -44,10 +44,14 @@ def vast_class(teams, tests):
         print(json.dumps(events[-1] | {"stats": events[-1]["stats"] | stats}), file=file)
 
 
+def middle_cost(*command):
+    return statistics.median_low(cost(*command) for _ in range(5))
+
+
 def grade():
     vast_class(100, 10_000)
-    opening, _ = cost(sys.executable, "-c", "import gantlet; gantlet.open_run('run.jsonl')")
-    seconds, megabytes = cost(GANTLET, "grade", "run.jsonl", "--out", "out")
+    opening, _ = middle_cost(sys.executable, "-c", "import gantlet; gantlet.open_run('run.jsonl')")
+    seconds, megabytes = middle_cost(GANTLET, "grade", "run.jsonl", "--out", "out")
     yield f"100 teams x 10,000 tests: {seconds:.1f} s, {seconds / opening:.1f}x opening the run, {megabytes:.0f} MB"
     yield f"its report: {Path('out/report.html').stat().st_size / 1e6:.0f} MB"
 
@@ -76,7 +80,7 @@ def million():
     small += [real_tournament(10, 1000)[0] for _ in range(3)]
     yield f"100 teams x 10,000 tests: {vast * 1e6:.0f} s, {megabytes:.0f} MB"
     yield f"a job costs {vast / statistics.median(small):.2f}x what it does among 10,000"
-    seconds, megabytes = cost(GANTLET, "grade", "100x10000/out/run.jsonl", "--out", "again")
+    seconds, megabytes = middle_cost(GANTLET, "grade", "100x10000/out/run.jsonl", "--out", "again")
     yield f"grading it again: {seconds:.1f} s, {megabytes:.0f} MB"
     yield f"its report: {Path('again/report.html').stat().st_size / 1e6:.0f} MB"
 

@@ -25,8 +25,8 @@ if TYPE_CHECKING:
     from .scoring import Scoring
 
 # The page can name every failure of a cell. These have their reasons too, and the first of them their diffs.
-MOST_ROWS = 12_000
-DETAILS_IF_VAST = 1 << 20
+MOST_ROWS, ROWS_IF_VAST = 12_000, 4000
+DETAILS_IF_VAST = 512 << 10
 MOST_IN_A_NOTEBOOK = 30
 # With more packages than this, a cell has room only for its colour.
 MOST_LABELLED = 16
@@ -41,15 +41,16 @@ class TournamentPage(Html):
     def _listing(self, run: Run) -> Listing:
         scoring = self._scoring
         everyone = range(len(scoring.teams)), range(len(scoring.toolchains))
-        jobs, _ = scoring.core.failures(*everyone, MOST_ROWS, excluded=False, withheld=True)
-        jobs += scoring.core.failures(*everyone, MOST_ROWS - len(jobs), excluded=True, withheld=True)[0]
-        others = (result for result in run._each_result() if not result.is_failure) if len(jobs) < MOST_ROWS else ()
+        most = ROWS_IF_VAST if scoring.is_vast else MOST_ROWS
+        jobs, _ = scoring.core.failures(*everyone, most, excluded=False, withheld=True)
+        jobs += scoring.core.failures(*everyone, most - len(jobs), excluded=True, withheld=True)[0]
+        others = (result for result in run._each_result() if not result.is_failure) if len(jobs) < most else ()
         excluded = {test.id for test in scoring.excluded}
 
         def remark(result: Result) -> str:
             return "not counted" if result.id in excluded else ""
 
-        results = chain(map(scoring.result, jobs), islice(others, MOST_ROWS - len(jobs)))
+        results = chain(map(scoring.result, jobs), islice(others, most - len(jobs)))
         return Listing(run, results, remark, DETAILS_IF_VAST if scoring.is_vast else None)
 
     def _context(self, run: Run) -> dict[str, object]:
