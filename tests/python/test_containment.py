@@ -129,6 +129,8 @@ def test_nothing_is_left_of_an_execution_once_it_is_dropped(folder, scratch):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
-def test_a_step_starts_with_no_signal_ignored_or_blocked(folder):
+def test_a_step_starts_with_no_signal_ignored_or_blocked(folder, monkeypatch):
+    # The portable way is posix_spawn, and glibc's leaves two signals of its own ignored.
+    monkeypatch.delenv("GANTLET_PORTABLE_WAIT", raising=False)
     masks = folder.result("exec grep -E '^Sig(Blk|Ign)' /proc/self/status").steps[0].stdout.split()[1::2]
     assert [int(mask, 16) for mask in masks] == [0, 0]

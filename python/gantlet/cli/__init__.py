@@ -5,7 +5,7 @@ from __future__ import annotations
 import gc
 import os
 import sys
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 
 from .._errors import ConfigError, NothingSelected
 from .._workers import warming_up
@@ -44,6 +44,11 @@ def main(program: str, words: list[str]) -> int:
             with warming_up() if mode == "regular" else nullcontext():
                 status = run_mode(program, mode, words)
         sys.stdout.flush()
+    except SystemExit:
+        # That is how argparse ends, after its help.
+        with suppress(OSError):
+            sys.stdout.flush()
+        raise
     except ConfigError as error:
         complain(error)
         return Exit.NOTHING_SELECTED if isinstance(error, NothingSelected) else Exit.USAGE
