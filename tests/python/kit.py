@@ -109,7 +109,9 @@ class Terminal:
         self._tmux("-u", "-f", os.devnull, "new-session", "-d", *size, "-c", folder.root, f"{command}; sleep 600")
 
     def _tmux(self, *words):
-        return subprocess.check_output(["tmux", "-S", "socket", *words], cwd=self._home, text=True)
+        # The account's own shell may be fish, or nologin.
+        env = os.environ | {"SHELL": "/bin/sh"}
+        return subprocess.check_output(["tmux", "-S", "socket", *words], cwd=self._home, env=env, text=True)
 
     def press(self, *keys):
         self._tmux("send-keys", "--", *keys)
