@@ -167,9 +167,14 @@ impl Adviser<'_> {
 
     fn on_path(&self, typed: &str, line: &str) -> Option<String> {
         let path = self.cwd.join(typed);
+        let place = || Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?));
         let (real, exists) = match path.canonicalize() {
+            // A link to a system program, as in a virtual environment, may itself be hidden.
+            Ok(real) if path.is_symlink() && self.rules.shows(&real) => {
+                (place().filter(|place| !self.rules.shows(place)).unwrap_or(real), true)
+            }
             Ok(real) => (real, true),
-            Err(_) => (path.parent()?.canonicalize().ok()?.join(path.file_name()?), false),
+            Err(_) => (place()?, false),
         };
         // For Landlock, a denied read is "permission denied" too.
         let was_written = says(line, &UNWRITABLE) && (!exists || self.rules.shows(&real));

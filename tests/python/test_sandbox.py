@@ -275,8 +275,9 @@ def test_a_missing_variable_or_search_path_is_named(lab, monkeypatch):
     assert table == {"env": ["PYTHONPATH", "COURSE_WORD"], "read": [str(lab.root / "lib")]}
 
 
-def test_a_script_is_led_to_the_whole_of_its_virtual_environment(lab):
-    subprocess.run([sys.executable, "-m", "venv", "--without-pip", lab.top / "env"], check=True)
+@pytest.mark.parametrize("python", [sys.executable, *map(str, Path("/usr/bin").glob("python3"))])
+def test_a_script_is_led_to_the_whole_of_its_virtual_environment(lab, python):
+    subprocess.run([python, "-m", "venv", "--without-pip", lab.top / "env"], check=True)
     [packages] = lab.top.glob("env/lib/*/site-packages")
     lab.write({packages / "lexer.py": "print(end='ok')", "team/main": f"#!{lab.top}/env/bin/python\nimport lexer"})
     assert advised(lab, testedExecutablePaths={"team": "team/main"})["read"][0] == str(lab.top / "env")
