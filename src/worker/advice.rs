@@ -29,6 +29,7 @@ const IN_ITS_FOLDER: &str = "$EXE/..";
 const LIBRARY_PATH: &str = "LD_LIBRARY_PATH";
 /// A step can print thousands, and each costs a look at the disk.
 const MOST_COMPLAINTS: usize = 20;
+const MOST_LINKS: usize = 8;
 
 struct Adviser<'a> {
     policy: &'a Policy,
@@ -128,8 +129,17 @@ impl Adviser<'_> {
         let installation = |program: &Path| program.ancestors().nth(2).map(PathBuf::from);
         match installation(path).filter(|folder| folder.join("pyvenv.cfg").is_file() && path.is_symlink()) {
             Some(environment) => {
-                let base = installation(&real_path(path)).filter(|base| !self.rules.shows(base));
-                std::iter::once(environment).chain(base).collect()
+                // Python 3.10 links to the environment that made this one, and only that links on.
+                let target = |link: &PathBuf| Some(folded(&link.parent()?.join(link.read_link().ok()?)));
+                let hops = std::iter::successors(Some(path.into()), target).take(MOST_LINKS);
+                let bases = hops.chain([real_path(path)]).filter_map(|program| installation(&program));
+                let mut needs = vec![environment];
+                for base in bases.filter(|base| !self.rules.shows(&real_path(base)) && base.parent().is_some()) {
+                    if !needs.contains(&base) {
+                        needs.push(base);
+                    }
+                }
+                needs
             }
             None => vec![path.into()],
         }
