@@ -30,6 +30,7 @@ TOLD = {
     "missing": "no submission was found",
     "ambiguous": "it is not settled which submission is this team's",
     "undated": "it is not settled when the submission came",
+    "incomplete": "the work itself has not been fetched yet",
     "too-late": "the submission is too late: {}",
     "unreadable": "the submission cannot be read: {}",
     "build-failed": "the build failed: {}",

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 TABLE, CONFIG = "submissions.csv", "config.json"
 # With these statuses, a zero says only that the instructor has yet to act.
-UNSETTLED = ("ambiguous", "undated", "error")
+UNSETTLED = ("ambiguous", "undated", "incomplete", "error")
 
 
 @dataclass(frozen=True)
