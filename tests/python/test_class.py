@@ -103,6 +103,7 @@ def test_a_bad_roster_is_refused_and_the_last_class_stays(room, roster, said):
         ({"only": "team2"}, "did you mean `team1`"),
         ({"only": "team1"}, "holds no finished class"),
         ({"submissions": "gone"}, "cannot find the submissions"),
+        ({"executable": None}, "give `--executable`"),
     ],
 )
 def test_the_instructors_slip_is_not_counted_against_the_teams(room, options, said):

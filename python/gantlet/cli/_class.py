@@ -6,9 +6,7 @@ import os
 import sys
 
 from .._project import load
-from ..course._builds import BUILD_SECONDS
 from ..course._prepare import prepare_class
-from ..course._submissions import TABLE
 from ..reporters._failure import from_here
 from ..reporters._text import command_line, count, safe
 from ._arguments import Parser, chosen_sandbox
@@ -30,16 +28,16 @@ def main(program: str, mode: str, words: list[str]) -> int:
     add = parser.add_argument_group("whose work").add_argument
     add("--roster", metavar="FILE", help="a table with a row for each student or team")
     add("--submissions", metavar="PATH", help="a folder of repositories, or a download from Canvas or Moodle")
-    add("--prefix", default="", metavar="TEXT", help="what comes before the team in each repository's name")
+    add("--prefix", metavar="TEXT", help="what comes before the team in each repository's name")
     add("--only", action="append", default=[], metavar="TEAM", help="redo this team and keep the rest; repeatable")
     add = parser.add_argument_group("which version").add_argument
     add("--deadline", metavar="TIME", help="with its zone, as in '2025-10-03 23:59 America/Edmonton'")
     add("--late", metavar="SPAN", help="also take work this late, as in 72h or 3d, and record its hours")
     add("--branch", metavar="NAME", help="(default: the one that is checked out)")
     add = parser.add_argument_group("in each submission").add_argument
-    add("--build", action="append", default=[], metavar="COMMAND", help="no shell reads it; repeatable")
-    add("--build-timeout", type=float, default=BUILD_SECONDS, metavar="SECONDS", help="for each (default: 600)")
-    add("--executable", required=True, metavar="PATH", help="the program, once it is built")
+    add("--build", action="append", metavar="COMMAND", help="what builds it, such as 'make all'; repeatable")
+    add("--build-timeout", type=float, metavar="SECONDS", help="time limit of each command (default: 600)")
+    add("--executable", metavar="PATH", help="the program, once it is built")
     add("--runtime", metavar="PATH", help="its shared library")
     add("--tests", metavar="PATH", help="the folder of the team's tests, which may hold {team}")
     add = parser.add_argument_group("running it").add_argument
@@ -61,6 +59,8 @@ def main(program: str, mode: str, words: list[str]) -> int:
                 f"--{name.replace('_', '-')} has no meaning {'with' if autograder else 'without'} --autograder"
             )
     options = {name: options[name] for name in own}
+    if autograder and arguments.executable is None:
+        parser.error("--autograder needs --executable")
     if autograder:
         from ..exports import write_autograder
 
@@ -68,9 +68,6 @@ def main(program: str, mode: str, words: list[str]) -> int:
         write_autograder(out=autograder, **given)
         print(f"Wrote {safe(autograder)}")
         return Exit.OK
-    for name in "roster", "submissions":
-        if options[name] is None:
-            parser.error(f"--{name} is required")
     if arguments.build:
         options["sandbox"] = chosen_sandbox(arguments, load(arguments.config))
     prepared = prepare_class(**options, progress=sys.stderr.isatty())
@@ -80,7 +77,8 @@ def main(program: str, mode: str, words: list[str]) -> int:
     return Exit.OK if prepared.ok else Exit.NOT_PASSED
 
 
-def summary(prepared: Class, program: str) -> list[str]:
+def table_lines(prepared: Class) -> list[str]:
+    """A row for each team, and then what nobody claims."""
     rows = [["team", "status", "commit", "late", "tests", ""]]
     for one in prepared.submissions:
         log = os.path.join(prepared.folder, "logs", f"{one.team}.log")
@@ -92,11 +90,12 @@ def summary(prepared: Class, program: str) -> list[str]:
     padded = [[cell.ljust(max(map(len, column))) for cell in column] for column in used]
     lines = ["  ".join(row).rstrip() for row in zip(*padded, strict=True)]
     lines += [f"\nNobody on the roster matches: {safe(', '.join(prepared.unclaimed))}"] if prepared.unclaimed else []
-    if any(one.late_hours for one in prepared.submissions if one.status != "too-late"):
-        table = safe(from_here(os.path.join(prepared.folder, TABLE)))
-        lines.append(f"\nLate hours count only under a policy whose `late.file` is {table}.")
+    return lines
+
+
+def summary(prepared: Class, program: str) -> list[str]:
     ready = sum(one.status == "ready" for one in prepared.submissions)
     total = len(prepared.submissions)
     others = "; the others will fail every test" if ready < total else ""
     following = command_line([program, "tournament", from_here(prepared.folder)])
-    return [*lines, f"\n{ready} of {count(total, 'team')} ready{others}. Next: {following}"]
+    return [*table_lines(prepared), f"\n{ready} of {count(total, 'team')} ready{others}. Next: {following}"]

@@ -122,6 +122,11 @@ class Intake:
         return time.astimezone(zone).isoformat(" ") if time else ""
 
 
+def names_of(team: Team) -> tuple[str, ...]:
+    """In the table, a semicolon parts them."""
+    return tuple(dict.fromkeys(name.replace(";", ",") for name in team.full_names))
+
+
 def gather(checkout: Path, place: str, package: Path) -> list[str]:
     """Copies a submission's tests into a new package, which holds no links. Returns notes."""
     filling, source = Filling(package), checkout / place

@@ -11,6 +11,7 @@ from .._errors import printable, refusal
 from .._files import writing
 from ._folders import is_inside, remove
 from ._submissions import CONFIG, TABLE, read_submissions, write_submissions
+from ._submissions import MARKER as MARKER
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,8 +22,7 @@ if TYPE_CHECKING:
     from ._builds import Recipe
     from ._submissions import Submission
 
-# It shows that the folder is ours to empty, and holds the version of its layout.
-MARKER, FORMAT = ".gantlet-class", 1
+FORMAT = 1
 OWN = ("teams", "tests", "logs", "download", CONFIG, TABLE)
 
 # What a team is told. Some reasons are for the instructor alone, and name other teams.

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
 
@@ -14,7 +14,7 @@ from .._project import load
 from ._builds import BUILD_SECONDS, Recipe, located, run_builds, within
 from ._deadlines import SPAN, BadTime, moment
 from ._folders import remove
-from ._intake import Intake, Rules
+from ._intake import Intake, Rules, names_of
 from ._layout import Layout, own_packages, tests_of
 from ._roster import read_roster
 from ._sources import Matching, find_handed
@@ -22,25 +22,57 @@ from ._submissions import Class
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable
+    from collections.abc import Iterable, Mapping
+    from typing import Any
 
     from .._options import StrPath
+    from .._project import Project
     from ._builds import Commands
     from ._roster import Team
     from ._submissions import Submission
 
 
+@dataclass(frozen=True)
+class ClassOptions:
+    """All that decides what each team is graded on, apart from the course's config."""
+
+    roster: StrPath
+    submissions: StrPath
+    executable: StrPath
+    runtime: StrPath | None = None
+    build: Commands = ()
+    build_timeout: float = BUILD_SECONDS
+    tests: StrPath | None = None
+    prefix: str = ""
+    deadline: str | datetime | None = None
+    late: str | None = None
+    branch: str | None = None
+
+
+REQUIRED = {"roster": "the roster", "submissions": "the submissions", "executable": "the path of each team's program"}
+
+
+def gathered(*layers: Mapping[str, Any]) -> ClassOptions:
+    """Each option from the first layer that gives it. None gives nothing, and an empty value gives the default."""
+    given = {name: value for layer in reversed(layers) for name, value in layer.items() if value is not None}
+    given = {name: value for name, value in given.items() if value not in ("", [], (), [""])}
+    for name, what in REQUIRED.items():
+        if name not in given:
+            raise refusal("usage", f"preparing a class needs {what}", f"give `--{name}`")
+    return ClassOptions(**given)
+
+
 def prepare_class(
     config: StrPath | None = None,
     *,
-    roster: StrPath,
-    submissions: StrPath,
-    executable: StrPath,
+    roster: StrPath | None = None,
+    submissions: StrPath | None = None,
+    executable: StrPath | None = None,
     runtime: StrPath | None = None,
-    build: Commands = (),
-    build_timeout: float = BUILD_SECONDS,
+    build: Commands | None = None,
+    build_timeout: float | None = None,
     tests: StrPath | None = None,
-    prefix: str = "",
+    prefix: str | None = None,
     deadline: str | datetime | None = None,
     late: str | None = None,
     branch: str | None = None,
@@ -58,7 +90,26 @@ def prepare_class(
 
     A team's trouble is its status. Raises `ConfigError` only for what the instructor gave.
     """
-    course, recipe = load(config), Recipe(executable, runtime, build)
+    given: dict[str, object] = {"roster": roster, "submissions": submissions, "prefix": prefix}
+    given |= {"executable": executable, "runtime": runtime, "build": build, "build_timeout": build_timeout}
+    given |= {"tests": tests, "deadline": deadline, "late": late, "branch": branch}
+    course = load(config)
+    return prepare(course, gathered(given), out, only=only, jobs=jobs, sandbox=sandbox, progress=progress)
+
+
+def prepare(
+    course: Project,
+    options: ClassOptions,
+    out: StrPath,
+    *,
+    only: str | Iterable[str] = (),
+    jobs: int | None = None,
+    sandbox: str | None = None,
+    progress: bool | None = None,
+) -> Class:
+    roster, submissions, tests, late = options.roster, options.submissions, options.tests, options.late
+    deadline, branch, prefix, build_timeout = options.deadline, options.branch, options.prefix, options.build_timeout
+    recipe = Recipe(options.executable, options.runtime, options.build)
     packages, place = own_packages(course), None if tests is None else within(tests, "the folder of tests")
     teams = read_roster(roster, due_at(deadline, late))
     check_names(teams, [*packages, course.solution or ""], listed(only))
@@ -88,7 +139,7 @@ def prepare_class(
         builds = [recipe.start(layout.checkout(team), layout.log(team)) for team in ready]
         verdicts = dict(zip(ready, run_builds(builds, build_timeout, jobs, progress, confining)[0], strict=True))
         rows = kept | {one.team: judged(one, recipe, layout, verdicts) for one in taken}
-        final = tuple(replace(rows[team.name], members=tuple(team.members)) for team in teams)
+        final = tuple(replace(rows[team.name], members=tuple(team.members), names=names_of(team)) for team in teams)
         layout.finish(str(course.file), recipe, final, hidden=[roster, submissions])
     except OSError as error:
         message = f"cannot prepare the class in {os.fspath(out)}: {error}"

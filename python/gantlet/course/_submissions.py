@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import json
+import math
 import os
 from dataclasses import astuple, dataclass, fields
 
+from .._errors import ConfigError, refusal
 from .._extras import needing
-from .._tables import read_table, write_table
+from .._tables import read_table, read_text, write_table
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,10 +19,15 @@ if TYPE_CHECKING:
 
     from .._core import Problem
     from .._options import StrPath
+    from .._tables import Row, Table
 
 TABLE, CONFIG = "submissions.csv", "config.json"
+# It shows that a folder is a class's, and holds the version of its layout.
+MARKER = ".gantlet-class"
 # With these statuses, a zero says only that the instructor has yet to act.
 UNSETTLED = ("ambiguous", "undated", "incomplete", "error")
+STATUSES = ("ready", "missing", "too-late", "unreadable", "build-failed", "no-executable", *UNSETTLED)
+PREPARE_AGAIN = "prepare the class again"
 
 
 @dataclass(frozen=True)
@@ -37,6 +45,8 @@ class Submission:
     source: str = ""
     reason: str = ""
     notes: str = ""
+    names: tuple[str, ...] = ()
+    """The members' full names, as far as the roster gives them."""
 
 
 COLUMNS = [column.name for column in fields(Submission)]
@@ -81,23 +91,66 @@ class Class:
 
 def write_submissions(path: StrPath, submissions: Iterable[Submission]) -> None:
     def cells(one: Submission) -> list[object]:
-        spelt = {"members": " ".join(one.members), "late_hours": f"{one.late_hours:.2f}"}
+        spelt = {"members": " ".join(one.members), "late_hours": f"{one.late_hours:.2f}", "names": "; ".join(one.names)}
         return [spelt.get(name, getattr(one, name)) for name in COLUMNS]
 
     write_table(path, [COLUMNS, *map(cells, submissions)])
 
 
 def read_submissions(path: StrPath) -> list[Submission]:
-    table = read_table(path, "the table of submissions", ["team"])
-    columns = [table.require(name) for name in COLUMNS]
-    found = []
+    """Marks depend on this table, so any sign of damage is an error."""
+    what = "the table of submissions"
+    try:
+        table, (text, _) = read_table(path, what, ["team"]), read_text(path, what)
+        # Tables of format 1 have no `names`.
+        columns = {name: table.column(name) if name == "names" else table.require(name) for name in COLUMNS}
+    except ConfigError as error:
+        raise refusal("bad-table", error.problems[0].message, PREPARE_AGAIN) from None
+    if not text.endswith(("\n", "\r")):
+        raise table.problem([table.header, *table.rows][-1], "the table is cut short", PREPARE_AGAIN)
+    found: dict[str, Submission] = {}
     for row in table.rows:
-        team, status, members, commit, late, submitted, deadline, tests, *rest = (row[column] for column in columns)
+        one = read_row(table, row, {name: row[column] for name, column in columns.items()})
+        if found.setdefault(one.team, one) is not one:
+            raise table.problem(row, f"`{one.team}` has a second row", PREPARE_AGAIN)
+    return list(found.values())
+
+
+def read_row(table: Table, row: Row, cells: dict[str, str]) -> Submission:
+    def number(name: str) -> float:
         try:
-            late_hours, amount = float(late.replace(",", ".") or 0), int(tests or 0)
+            value = int(cells[name]) if name == "tests" else float(cells[name].replace(",", "."))
         except ValueError:
-            raise table.problem(row, "`late_hours` or `tests` is not a number", "correct it") from None
-        found.append(
-            Submission(team, status, (*members.split(),), commit, late_hours, submitted, deadline, amount, *rest)
-        )
+            value = math.nan
+        if not 0 <= value < math.inf:
+            raise table.problem(row, f"`{name}` cannot be `{cells[name][:40]}`", PREPARE_AGAIN)
+        return value
+
+    if len(row.cells) < table.header.width or not cells["team"]:
+        raise table.problem(row, "this row lacks some of its cells", PREPARE_AGAIN)
+    if cells["status"] not in STATUSES:
+        raise table.problem(row, f"`{cells['status'][:40]}` is not a status", PREPARE_AGAIN)
+    return Submission(
+        **{name: cell for name, cell in cells.items() if name not in ("members", "late_hours", "tests", "names")},
+        members=tuple(cells["members"].split()),
+        late_hours=number("late_hours"),
+        tests=int(number("tests")),
+        names=tuple(filter(None, cells["names"].split("; "))),
+    )
+
+
+def recorded(config_path: StrPath) -> list[Submission] | None:
+    """The submissions of the class whose config this is, or None if it is not a prepared class's."""
+    folder = os.path.dirname(config_path)
+    if not os.path.lexists(os.path.join(folder, MARKER)):
+        return None
+    table, config = os.path.join(folder, TABLE), os.path.join(folder, CONFIG)
+    found = read_submissions(table)
+    try:
+        with open(config, "rb") as file:
+            teams = set(json.load(file)["testedExecutablePaths"])
+    except (OSError, ValueError, LookupError, TypeError):
+        raise refusal("bad-table", f"cannot check {table}: {config} is missing or damaged", PREPARE_AGAIN) from None
+    if lacking := sorted(teams - {one.team for one in found}):
+        raise refusal("bad-table", f"{table} has no row for `{lacking[0]}`, which is in {CONFIG}", PREPARE_AGAIN)
     return found

@@ -1,0 +1,36 @@
+"""A class's submissions.csv, as grading reads it back."""
+
+import pytest
+from classroom import program
+from kit import ROOT
+
+from gantlet import ConfigError
+from gantlet.course._submissions import read_submissions, recorded
+
+ROSTER = 'team,id,full name\nteam1,s1,"One, Student"\nteam1,s2,Student; Two\nteam2,s3,\n'
+
+
+def test_the_table_gives_back_what_was_prepared(room):
+    room.hand_in({"team1/prog": program("x")})
+    assert room.prepare(ROSTER)["team1"].names == ("One, Student", "Student, Two")
+    assert recorded(room.prepared.config) == list(room.prepared.submissions)
+    assert recorded(room.root / "course/gantlet.toml") is None
+
+
+def test_a_table_of_format_1_has_no_names():
+    one = read_submissions(ROOT / "tests/samples/class-format-1/submissions.csv")[1]
+    assert (one.status, one.members, one.late_hours, one.tests, one.names) == ("build-failed", ("007",), 20.01, 3, ())
+
+
+def test_any_damage_to_the_table_is_refused(room):
+    room.hand_in({"team1/prog": program("x")})
+    room.prepare(ROSTER)
+    table = room.out / "submissions.csv"
+    whole = table.read_text()
+    damaged = [whole[:length] for length in range(len(whole))]
+    damaged += [whole.replace("0.00", bad, 1) for bad in ("#VALUE!", "-1", "inf", "nan", "1e999", "")]
+    damaged += [whole.replace(",0,", ",-1,"), whole.replace("ready", "done"), whole + whole.splitlines(True)[1], None]
+    for text in damaged:
+        table.unlink() if text is None else table.write_text(text)
+        with pytest.raises(ConfigError, match=r"(?s)submissions\.csv.*prepare the class again"):
+            recorded(room.prepared.config)
