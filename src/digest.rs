@@ -1,6 +1,6 @@
 //! Hashes of files' content. Each file is read once, and again only if it has been touched.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::fs::{self, File, Metadata};
 use std::io::Read;
 use std::os::unix::fs::MetadataExt;
@@ -25,7 +25,10 @@ fn stamp(facts: &Metadata) -> Stamp {
 #[derive(Default)]
 pub struct Digests {
     files: Mutex<HashMap<PathBuf, (Stamp, Hash)>>,
-    folders: Mutex<HashMap<PathBuf, Hash>>,
+    /// Each with the hash of its files' stamps, and that of their content.
+    folders: Mutex<HashMap<PathBuf, (Hash, Hash)>>,
+    /// The files that have been seen with two contents, or have gone.
+    changed: Mutex<BTreeSet<PathBuf>>,
 }
 
 /// 128 bits, which is enough to tell content apart and short enough to show.
@@ -45,13 +48,17 @@ fn read(path: &Path, most: u64) -> Option<Hash> {
 impl Digests {
     /// None for what is no regular file, or cannot be read.
     pub fn of_file(&self, path: &Path) -> Option<Hash> {
-        let now = stamp(&fs::metadata(path).ok().filter(Metadata::is_file)?);
-        if let Some((_, hash)) = self.files.lock().unwrap().get(path).filter(|(then, _)| *then == now) {
-            return Some(*hash);
+        let now = fs::metadata(path).ok().filter(Metadata::is_file).as_ref().map(stamp);
+        let known = self.files.lock().unwrap().get(path).copied();
+        if let Some((_, hash)) = known.filter(|(then, _)| Some(*then) == now) {
+            return Some(hash);
         }
-        let hash = read(path, u64::MAX)?;
-        self.files.lock().unwrap().insert(path.into(), (now, hash));
-        Some(hash)
+        let hash = now.and_then(|_| read(path, u64::MAX));
+        if known.is_some_and(|(_, before)| Some(before) != hash) {
+            self.changed.lock().unwrap().insert(path.into());
+        }
+        self.files.lock().unwrap().insert(path.into(), (now?, hash?));
+        hash
     }
 
     /// As `of_file`, and of a folder, the names and content of all in it as they first were in this run.
@@ -59,8 +66,25 @@ impl Digests {
         if !path.is_dir() {
             return self.of_file(path);
         }
-        Some(*self.folders.lock().unwrap().entry(path.into()).or_insert_with(|| read_folder(path)))
+        Some(self.folders.lock().unwrap().entry(path.into()).or_insert_with(|| (stamps(path), read_folder(path))).1)
     }
+
+    /// What has had other content at any look since its first, this one included.
+    pub fn changes(&self) -> BTreeSet<PathBuf> {
+        let files: Vec<_> = self.files.lock().unwrap().keys().cloned().collect();
+        files.iter().for_each(|path| _ = self.of_file(path));
+        let folders = self.folders.lock().unwrap();
+        let folders = folders.iter().filter(|(path, then)| stamps(path) != then.0 && read_folder(path) != then.1);
+        folders.map(|(path, _)| path).chain(&*self.changed.lock().unwrap()).cloned().collect()
+    }
+}
+
+fn stamps(folder: &Path) -> Hash {
+    let mut hasher = Hasher::new();
+    for path in contents(folder) {
+        add(&mut hasher, format!("{path:?}{:?}", fs::metadata(&path).ok().as_ref().map(stamp)).as_bytes());
+    }
+    hasher.finalize()
 }
 
 /// All in a folder that its hash is made from.

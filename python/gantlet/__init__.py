@@ -10,7 +10,9 @@ if TYPE_CHECKING:
     from ._core import Bundle, Case, Change, Fatal, Finding, Problem, Result, Stats, Step, Suite
     from ._errors import ConfigError, Interrupted, NothingSelected
     from ._execution import Execution
+    from ._grading.assignment import grade
     from ._grading.grades import Grades
+    from ._grading.moves import Move
     from ._grading.rows import Grade
     from ._grading.tournament import Tournament, tournament
     from ._memcheck import Memcheck, memcheck
@@ -29,7 +31,9 @@ else:
         "_execution": "Execution",
         "_memcheck": "Memcheck memcheck",
         "_perf": "Perf perf",
+        "_grading.assignment": "grade",
         "_grading.grades": "Grades",
+        "_grading.moves": "Move",
         "_grading.rows": "Grade",
         "_grading.tournament": "Tournament tournament",
         "_project": "Project load run",
@@ -69,6 +73,7 @@ __all__ = [
     "Grades",
     "Interrupted",
     "Memcheck",
+    "Move",
     "NothingSelected",
     "Perf",
     "Problem",
@@ -81,6 +86,7 @@ __all__ = [
     "Submission",
     "Suite",
     "Tournament",
+    "grade",
     "load",
     "memcheck",
     "open_run",

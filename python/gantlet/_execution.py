@@ -39,10 +39,12 @@ class Execution:
         inputs: Inputs = tuple,
         only: int | None = None,
         pool: _core.Pool | None = None,
+        saves: bool = True,
+        noun: str = "tests",
     ) -> None:
         # The workers of a caller's pool outlive the run, to serve its next job.
         self._audience = Audience(reporters, inputs)
-        self._progress = Progress(len(plan) if only is None else 1, progress)
+        self._progress = Progress(len(plan) if only is None else 1, progress, noun)
         self._check: Callable[[], None] | None = None
         if plan.cluster is None:
             self._core = (pool or pool_for_run()).start(plan, only)
@@ -50,7 +52,10 @@ class Execution:
             from .cluster import start
 
             self._core, self._check = start(plan)
-        self._out = plan.out
+        self._plan, self._shows_progress = plan, progress
+        self._out = plan.out if saves else None
+        self._sampling: Execution | None = None
+        self._is_cancelled = False
         self._unseen: deque[_core.Result] = deque()
         self._seen = 0
         self._ended = False
@@ -59,7 +64,10 @@ class Execution:
 
     def cancel(self) -> None:
         """Ends the running tests and cancels the rest. It is safe from any thread, a reporter or a signal handler."""
+        self._is_cancelled = True
         self._core.cancel()
+        if sampling := self._sampling:
+            sampling.cancel()
 
     def wait(self) -> Run:
         """Returns once the run has ended, and nothing of it is left running."""
@@ -115,6 +123,7 @@ class Execution:
         ended = self._core.poll(POLL_SECONDS)
         if ended:
             self._progress.close()
+            self._verify()
         elif self._audience.has_news_for_terminal(self.run):
             self._progress.hide()
         self._audience.catch_up(self.run)
@@ -131,6 +140,16 @@ class Execution:
         elif not self._audience.is_mid_line():
             self._progress.show(self._core.finished)
 
+    def _verify(self) -> None:
+        """A run that is to give marks stays open until some of its jobs have been run again."""
+        last = None
+        while not self._is_cancelled and (plan := self._core.next_samples(self._plan, last)) is not None:
+            self._sampling = Execution(plan, (), self._shows_progress, saves=False, noun="tests run again")
+            if self._is_cancelled:
+                self._sampling.cancel()
+            last = self._sampling.wait()._record
+        self._core.close(self._is_cancelled)
+
     def _abandon(self) -> None:
         self.cancel()
         self._ended = True
@@ -138,3 +157,4 @@ class Execution:
         self._audience.discard()
         while not self._core.poll(POLL_SECONDS):
             pass
+        self._core.close(True)

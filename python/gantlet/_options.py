@@ -60,7 +60,11 @@ DEFAULTS: dict[str, object] = {
     "cluster": None,
 }
 # Each belongs to one mode, whose function gives it as a named argument.
-OF_MODES: dict[str, object] = {"warmups": None, "repeats": None, "slowdown": None, "valgrind": [], "watch": False}
+OF_MODES: dict[str, object] = {
+    **dict.fromkeys(["warmups", "repeats", "slowdown", "submissions"]),
+    **dict.fromkeys(["watch", "marking", "verify"], False),
+    "valgrind": [],
+}
 
 
 def for_core(select: Selectors | None, options: Options, mode: str, **of_mode: object) -> dict[str, object]:

@@ -165,8 +165,8 @@ class Project:
         plan.check_ready()
         return plan
 
-    def _start(self, plan: _core.Plan, reporters: Reporters, progress: bool | None) -> Execution:
-        execution = Execution(plan, reporters, progress, inputs=lambda: self._inputs(plan))
+    def _start(self, plan: _core.Plan, reporters: Reporters, progress: bool | None, *, saves: bool = True) -> Execution:
+        execution = Execution(plan, reporters, progress, inputs=lambda: self._inputs(plan), saves=saves)
         self.last_run = execution.run
         return execution
 

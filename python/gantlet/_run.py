@@ -2,6 +2,10 @@
 
 from __future__ import annotations
 
+import contextlib
+import os
+import time
+
 from . import _core
 from ._extras import needing
 from ._files import TEST, spare_inputs, writing
@@ -26,6 +30,8 @@ class Run:
     def __init__(self, record: _core.Record, file: StrPath | None = None) -> None:
         self._record = record
         self._file = file
+        self._opened = os.stat(file) if file is not None and os.path.isfile(file) else None
+        self._made = self._opened.st_mtime if self._opened else time.time()
         self._results: tuple[_core.Result, ...] = ()
 
     @property
@@ -87,6 +93,15 @@ class Run:
         with writing(path) as file:
             for first in range(0, self._record.event_count, LINES_AT_ONCE):
                 file.write(self._record.lines(first, first + LINES_AT_ONCE))
+
+    def _link_or_write(self, path: StrPath) -> None:
+        """A grading's run file is never changed, only replaced, so two gradings can share it."""
+        if self._file is not None and self._opened and os.path.basename(self._file) == _core.RUN_FILE:
+            with contextlib.suppress(OSError):
+                now = os.stat(self._file)
+                if os.path.samestat(now, self._opened) and now.st_mtime_ns == self._opened.st_mtime_ns:
+                    return os.link(os.path.realpath(self._file), path)
+        return self._write(path)
 
     def report(self, reporters: Reporters = "detailed") -> None:
         """Replays the run through reporters, given as to `Project.run`."""

@@ -16,6 +16,11 @@ pub fn to_toml(project: &Project) -> PyResult<String> {
     Ok(crate::config::to_toml(&project.0)?)
 }
 
+#[pyfunction]
+pub fn bare_config(file: PathBuf) -> PyResult<String> {
+    Ok(crate::config::bare(&file)?)
+}
+
 /// The findings, and how many tests were looked at.
 #[pyfunction]
 pub fn check(

@@ -1,6 +1,5 @@
 //! A policy, and a class that is scored under it. Teams, toolchains and tests are named by their places.
 
-use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::{Arc, RwLock};
 
@@ -10,13 +9,17 @@ use serde_json::json;
 use super::problems::{Problem, problems};
 use super::record::Record;
 use super::results::TestResult;
-use crate::grade::exact::{Text, decimal};
+use crate::grade::exact::Text;
 use crate::grade::{self, Spot};
 use crate::model::Marker;
 use crate::run::Run;
 
 #[pyclass(frozen, module = "gantlet._core")]
-pub struct Policy(grade::Policy);
+pub struct Policy(pub grade::Policy);
+
+fn described<T: serde::de::DeserializeOwned>(text: &str) -> T {
+    serde_json::from_str(text).expect("only our own code describes these")
+}
 
 #[pymethods]
 impl Policy {
@@ -26,15 +29,24 @@ impl Policy {
     }
 
     #[staticmethod]
-    fn from_data(text: String) -> PyResult<Self> {
-        Ok(Self(grade::Policy::from_data(text)?))
+    fn from_text(name: String, text: String) -> PyResult<Self> {
+        Ok(Self(grade::Policy::from_text(name, text)?))
     }
 
     /// The same, but at least this private in its feedback.
-    fn hiding(&self, authors: bool, solution_tests: bool) -> Self {
+    fn hiding(&self, authors: bool, solution_tests: bool, tests: Vec<String>) -> Self {
         let mut policy = self.0.clone();
         policy.anonymise |= authors;
         policy.withholds_solution_tests |= solution_tests;
+        let added = tests.iter().filter(|typed| self.0.withheld.iter().all(|known| known.typed != **typed));
+        policy.withheld.extend(added.map(|typed| grade::Tests::new(typed, None)));
+        Self(policy)
+    }
+
+    /// The same, with its perf run read from another place.
+    fn timed_in(&self, path: PathBuf) -> Self {
+        let mut policy = self.0.clone();
+        policy.perf_run.iter_mut().for_each(|run| run.value = path.clone());
         Self(policy)
     }
 
@@ -44,13 +56,48 @@ impl Policy {
     }
 
     #[getter]
+    fn text(&self) -> Option<&str> {
+        self.0.text.as_deref()
+    }
+
+    #[getter]
     fn late_file(&self) -> Option<&std::ffi::OsStr> {
         self.0.late_file.as_deref().map(|file| file.as_os_str())
     }
 
     #[getter]
+    fn has_late_rules(&self) -> bool {
+        self.0.has_late_rules
+    }
+
+    #[getter]
+    fn perf_run(&self) -> Option<&std::ffi::OsStr> {
+        self.0.perf_run.as_ref().map(|run| run.value.as_os_str())
+    }
+
+    #[getter]
     fn anonymise(&self) -> bool {
         self.0.anonymise
+    }
+
+    #[getter]
+    fn states_withholding(&self) -> bool {
+        self.0.states_withholding
+    }
+
+    #[getter]
+    fn withholds_solution_tests(&self) -> bool {
+        self.0.withholds_solution_tests
+    }
+
+    #[getter]
+    fn withheld(&self) -> Vec<&str> {
+        self.0.withheld.iter().map(|tests| tests.typed.as_str()).collect()
+    }
+
+    /// Raises if the class has late work, and the policy does not say what that loses.
+    fn check_lateness(&self, class_: &str) -> PyResult<()> {
+        described::<grade::Class>(class_).unchosen_penalty(&self.0).map_or(Ok(()), |problem| Err(problem.into()))
     }
 
     /// It needs only the solution's results, so it can be asked while the run goes on.
@@ -60,8 +107,13 @@ impl Policy {
 
     /// The standings that dragon-runner's tables give, as JSON.
     fn score_tables(&self, tables: &str) -> String {
-        let tables = serde_json::from_str(tables).expect("only our own code describes tables");
-        crate::text::json(&grade::tables::score(tables, &self.0))
+        crate::text::json(&grade::tables::score(described(tables), &self.0))
+    }
+
+    /// The share that one program's run earns, and what each job is worth, as JSON.
+    fn score_single(&self, py: Python, record: &Record, setting: &str) -> PyResult<String> {
+        let single = py.detach(|| grade::single::Single::of(&record.run(), &self.0, &described(setting)))?;
+        Ok(crate::text::json(&single))
     }
 }
 
@@ -74,17 +126,16 @@ pub struct Scores {
     outline: String,
 }
 
-/// Its id, package, path, hash and points; why it is excluded; and whether it is withheld.
-type Test<'a> = (&'a str, &'a str, &'a str, Option<&'a str>, f64, Option<&'a str>, bool);
+/// Its id, package, path, hash and points; why it is excluded; and whether it is withheld, and invalid.
+type Test<'a> = (&'a str, &'a str, &'a str, Option<&'a str>, f64, Option<&'a str>, bool, bool);
 type Job = (usize, usize, usize);
 
 #[pymethods]
 impl Scores {
     #[new]
-    fn new(py: Python, record: &Record, policy: &Policy, late_hours: BTreeMap<String, f64>) -> PyResult<Self> {
-        let late_hours = late_hours.into_iter().filter_map(|(team, hours)| Some((team, decimal(hours)?))).collect();
+    fn new(py: Python, record: &Record, policy: &Policy, class_: &str) -> PyResult<Self> {
         let policy = &policy.0;
-        let scores = py.detach(|| grade::Scores::of(&record.run(), policy, &late_hours))?;
+        let scores = py.detach(|| grade::Scores::of(&record.run(), policy, &described(class_)))?;
         let grade::Scores { board, entrants, .. } = &scores;
         let packages = board.packages.iter().zip(&scores.padding).map(|(package, padding)| {
             let grade::Package { name, tests, owner, is_solutions } = package;
@@ -100,6 +151,7 @@ impl Scores {
             "weights": scores.weights,
             "speed": scores.speed,
             "grades": scores.grades,
+            "waiting": scores.waiting,
         });
         Ok(Self { outline: outline.to_string(), scores, run: record.0.clone() })
     }
@@ -130,7 +182,18 @@ impl Scores {
         let test = |at: usize| -> Test {
             let (test, points) = (&board.tests[at], counted.worth[at] as f64 / grade::POINT as f64);
             let excluded = counted.exclusions[at].as_ref().map(|(_, why)| why.as_str());
-            (&test.id, &test.package, &test.path, test.hash.as_deref(), points, excluded, counted.is_withheld[at])
+            let mut spots = (0..board.teams.len()).flat_map(|team| board.all_spots(team, at..at + 1));
+            let is_invalid = excluded.is_some() && spots.any(|spot| board.marker(spot) == Marker::Invalid);
+            (
+                &test.id,
+                &test.package,
+                &test.path,
+                test.hash.as_deref(),
+                points,
+                excluded,
+                counted.is_withheld[at],
+                is_invalid,
+            )
         };
         (0..board.tests.len()).map(test).collect()
     }
@@ -188,6 +251,13 @@ impl Scores {
         };
         let (spots, total) = board.fairly(spots.filter(is_wanted), most);
         (spots.into_iter().map(|Spot { team, toolchain, test }| (team, toolchain, test)).collect(), total)
+    }
+
+    /// The team's jobs that count and passed only some of their runs, each with how many, out of how many.
+    fn unsteady(&self, team: usize) -> Vec<(Job, u32, u32)> {
+        let grade::Scores { board, counted, .. } = &self.scores;
+        let own = board.unsteady.iter().filter(|(spot, _)| spot.team == team && counted.counts(spot.test));
+        own.map(|(spot, (passes, runs))| ((team, spot.toolchain, spot.test), *passes, *runs)).collect()
     }
 
     fn result(&self, job: Job) -> PyResult<TestResult> {

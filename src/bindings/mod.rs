@@ -23,7 +23,7 @@ mod _core {
     use pyo3::prelude::*;
 
     #[pymodule_export]
-    use super::authoring::{Lookout, check, to_toml};
+    use super::authoring::{Lookout, bare_config, check, to_toml};
     #[pymodule_export]
     use super::blessing::{Blessing, Change};
     #[pymodule_export]
@@ -68,6 +68,12 @@ mod _core {
     #[pyfunction]
     fn remove(py: Python, path: PathBuf) -> std::io::Result<()> {
         py.detach(|| crate::process::scratch::remove(&path))
+    }
+
+    /// Refuses a folder whose run file a tournament's must not replace.
+    #[pyfunction]
+    fn spare_other_mode(folder: PathBuf) -> PyResult<()> {
+        Ok(crate::run::stored::spare_other_mode(&folder, crate::model::Mode::Tournament)?)
     }
 
     #[pyfunction]

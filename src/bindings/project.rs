@@ -1,11 +1,13 @@
 //! A loaded config, and the plan of a run of it.
 
+use std::collections::BTreeSet;
 use std::num::NonZero;
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
 use pyo3::prelude::*;
 
+use super::grade::Policy;
 use super::problems::{Problem, problems};
 use super::results::TestResult;
 use super::run::Pool;
@@ -13,7 +15,7 @@ use super::values::{Bundle, Case};
 use crate::diagnostic::Diagnostic;
 use crate::discover::files;
 use crate::model::{self, Mode, Seconds, Settings};
-use crate::worker::Errands;
+use crate::worker::{Errands, Work};
 use crate::{config, plan};
 
 /// `gantlet._options` fills in every key.
@@ -40,6 +42,10 @@ pub struct Options {
     out: Option<PathBuf>,
     resume: bool,
     watch: bool,
+    marking: bool,
+    verify: bool,
+    /// JSON.
+    submissions: Option<String>,
     engine: PathBuf,
     warmups: Option<i64>,
     repeats: Option<i64>,
@@ -92,6 +98,9 @@ impl TryFrom<Options> for plan::Options {
             out: given.out.map(|out| std::path::absolute(&out).unwrap_or(out)),
             resume: given.resume,
             watch: given.watch,
+            marking: given.marking,
+            verify: given.verify,
+            class: given.submissions.map(|text| text.parse().expect("only our own code describes a class")),
             engine: given.engine,
         })
     }
@@ -148,6 +157,29 @@ impl Project {
     #[getter]
     fn solution(&self) -> Option<&str> {
         self.0.solution.as_deref()
+    }
+
+    #[getter]
+    fn extended(&self) -> Vec<&std::ffi::OsStr> {
+        self.0.extended.iter().map(|file| file.as_os_str()).collect()
+    }
+
+    /// Its `class` table, as JSON.
+    #[getter]
+    fn class_table(&self) -> Option<String> {
+        self.0.class.as_ref().map(crate::text::json)
+    }
+
+    /// Its `policy` table, if it has one.
+    fn policy(&self) -> PyResult<Option<Policy>> {
+        Ok(crate::grade::Policy::of_project(&self.0)?.map(Policy))
+    }
+
+    /// The paths that the sandbox opens to its jobs.
+    #[getter]
+    fn granted(&self) -> Vec<PathBuf> {
+        let read = self.0.sandbox.read.iter().filter_map(|path| path.as_text().map(PathBuf::from));
+        read.chain(self.0.sandbox.write.clone()).collect()
     }
 
     #[getter]
@@ -222,6 +254,17 @@ impl Plan {
 
     fn inputs(&self) -> Vec<&std::ffi::OsStr> {
         self.0.inputs().map(|path| path.as_os_str()).collect()
+    }
+
+    /// Each file and folder that the jobs are known to read.
+    fn ingredients(&self, py: Python) -> BTreeSet<String> {
+        let of_job = |(index, planned)| Some(self.0.ingredients(planned, &self.0.job(index).ok()?));
+        py.detach(|| self.0.jobs.iter().enumerate().filter_map(of_job).flatten().map(|(path, _)| path).collect())
+    }
+
+    #[getter]
+    fn is_partial(&self) -> bool {
+        self.0.header(0).is_partial()
     }
 
     /// Each job's case and bundle.

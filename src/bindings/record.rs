@@ -123,6 +123,17 @@ impl Record {
         self.run().closing.as_ref().map(|closing| (closing.duration_ms, closing.interrupted))
     }
 
+    /// How many more runs were made of its jobs, if it was sampled.
+    #[getter]
+    fn samples(&self) -> Option<usize> {
+        self.run().closing.as_ref()?.samples
+    }
+
+    #[getter]
+    fn is_partial(&self) -> bool {
+        self.run().header.is_partial()
+    }
+
     #[getter]
     fn config(&self) -> Option<String> {
         self.run().header.config.clone()

@@ -48,6 +48,15 @@ impl Execution {
         py.detach(|| self.0.poll(Duration::from_secs_f64(seconds)))
     }
 
+    fn next_samples(&self, py: Python, plan: &Plan, last: Option<&Record>) -> Option<Plan> {
+        let next = py.detach(|| self.0.next_samples(last.map(Record::run).as_deref()));
+        next.map(|next| Plan(Arc::new(next), plan.1.clone_ref(py)))
+    }
+
+    fn close(&self, py: Python, is_cut_short: bool) {
+        py.detach(|| self.0.close(is_cut_short));
+    }
+
     /// Raises what stopped the run, if anything did.
     fn check(&self) -> PyResult<()> {
         self.0.trouble().map_or(Ok(()), |problem| Err(problem.clone().into()))

@@ -23,7 +23,7 @@ const RULE_NOTE: &str = "\
 
 pub fn to_toml(project: &Project) -> Result<String, Refusal> {
     let file = project.file.as_deref().unwrap_or(&project.root);
-    if has_extension(file, "toml") || project.extended.is_some() {
+    if has_extension(file, "toml") || !project.extended.is_empty() {
         let message = format!("{} is not a dragon-runner config, so there is nothing to convert", file.display());
         return Err(Diagnostic::error("bad-value", message, "name a JSON config that has `toolchains`").into());
     }
@@ -35,7 +35,7 @@ pub fn to_toml(project: &Project) -> Result<String, Refusal> {
     // A key that gantlet.toml lacks is refused here, and never lost.
     let source = Source { name: NAME.into(), text: text.unwrap_or_default() };
     let text = source.text.clone();
-    super::lower(source, project.root.clone(), Some(project.root.join(NAME)), false)?;
+    super::lower(source, project.root.clone(), Some(project.root.join(NAME)), 0)?;
     Ok(text)
 }
 

@@ -11,12 +11,13 @@ use super::{json, paths, toml};
 use crate::diagnostic::{Diagnostic, Refusal, Source};
 use crate::model::Project;
 
-/// The name of a source that was given as data, which is JSON.
-pub const DATA: &str = "<data>";
+/// The names of sources that were given as data, which is JSON.
+const DATA: &str = "<data>";
+pub const CONFIG_DATA: &str = "<config>";
 
 /// Hands `take` the top level, whose paths start from `folder`. Returns the warnings.
 pub fn read(source: Source, folder: &Path, take: impl FnOnce(Field)) -> Result<Vec<Diagnostic>, Refusal> {
-    let is_json = source.name == DATA || has_extension(source.name.as_ref(), "json");
+    let is_json = [DATA, CONFIG_DATA].contains(&source.name.as_str()) || has_extension(source.name.as_ref(), "json");
     let source = Arc::new(source);
     let tree = if is_json { json::parse(&source)? } else { toml::parse(&source)? };
     let reader = Reader::new(source, folder.into());

@@ -1,29 +1,60 @@
-//! A JSON config that runs other executables, and perhaps other tests, under the rules of the config that it extends.
+//! A config that takes its toolchains and its rules from another.
 
 use super::reader::{Field, Reader};
 use super::tree::Node;
-use super::{dragon_runner, paths, sandbox};
+use super::{class, dragon_runner, keys, native, paths, sandbox};
 use crate::diagnostic::{Diagnostic, Refusal};
 use crate::model::{Project, Source, Toolchain};
 
-const KEYS: [&str; 7] = ["extends", "testDir", "testedExecutablePaths", "runtimes", "reasons", "checkouts", "hide"];
+const JSON_KEYS: [&str; 7] =
+    ["extends", "testDir", "testedExecutablePaths", "runtimes", "reasons", "checkouts", "hide"];
+const TOML_KEYS: [&str; 8] =
+    ["extends", "class", "policy", "solution", "sandbox", "timeout", "output_limit", "error_match"];
+/// A prepared class extends an assignment, which extends dragon-runner's config. This also ends a loop.
+const DEEPEST: usize = 3;
 
-pub fn lower(reader: &Reader, tree: &Node, extends: Field, may_extend: bool) -> Result<Project, Refusal> {
-    if !may_extend {
-        let message = "a config that is extended cannot extend another";
+fn extended(extends: Field, depth: usize) -> Result<Option<Project>, Refusal> {
+    if depth == DEEPEST {
+        let message = format!("over {DEEPEST} configs extend one another");
         extends.report_key(Diagnostic::error("bad-value", message, "extend the one that has the toolchains"));
+        return Ok(None);
     }
-    let path = extends.text().filter(|_| may_extend).and_then(|typed| extends.checked(paths::expanded(typed)));
-    let (Some(path), Some(table)) = (path, reader.top(tree).table(&KEYS)) else { return Ok(Project::default()) };
-    let mut project = super::read(&paths::under(&reader.root, path), false)?;
-    project.warnings.drain(..).for_each(|warning| reader.report(warning));
+    let Some(path) = extends.text().and_then(|typed| extends.checked(paths::expanded(typed))) else { return Ok(None) };
+    let mut project = super::read(&paths::under(&extends.reader.root, path), depth + 1)?;
+    project.warnings.drain(..).for_each(|warning| extends.reader.report(warning));
+    project.sandbox.hide.extend(project.file.clone());
+    project.extended.splice(..0, project.file.clone());
+    Ok(Some(project))
+}
 
+/// It adds a class and a policy to a config that cannot hold them.
+pub fn lower_toml(reader: &Reader, tree: &Node, extends: Field, depth: usize) -> Result<Project, Refusal> {
+    let (Some(mut project), Some(top)) = (extended(extends, depth)?, reader.top(tree).section(&keys::TOP)) else {
+        return Ok(Project::default());
+    };
+    for entry in top.entries.iter().filter(|entry| !TOML_KEYS.contains(&entry.key)) {
+        let message = format!("a config with `extends` cannot have `{}`", entry.key);
+        entry.report_key(Diagnostic::error("conflicting-declaration", message, "put it in the config that it extends"));
+    }
+    let solution = top.get("solution").and_then(|field| native::solution(field, &project.executables));
+    project.solution = solution.or(project.solution);
+    project.settings = top.settings(native::SETTINGS).or(project.settings);
+    sandbox::extend(&mut project.sandbox, &top);
+    class::lower(&top, &mut project);
+    Ok(project)
+}
+
+/// It runs other executables, and perhaps other tests.
+pub fn lower_json(reader: &Reader, tree: &Node, extends: Field, depth: usize) -> Result<Project, Refusal> {
+    let (Some(mut project), Some(table)) = (extended(extends, depth)?, reader.top(tree).table(&JSON_KEYS)) else {
+        return Ok(Project::default());
+    };
     let mut own = dragon_runner::executables(&table, project.toolchains.iter().any(Toolchain::runs_executable));
     for checkout in table.get("checkouts").and_then(Field::entries).unwrap_or_default() {
         let of_team = own.iter_mut().filter(|executable| executable.name == checkout.key);
         of_team.for_each(|executable| executable.checkout = paths::folder(checkout, "checkout"));
     }
-    project.sandbox.hide.extend(sandbox::hidden(&table).into_iter().chain(project.file.clone()));
+    project.sandbox.hide.extend(sandbox::hidden(&table));
     let is_kept = |name: &String| Some(name) == project.solution.as_ref() && own.iter().all(|own| own.name != *name);
     project.executables.retain(|executable| is_kept(&executable.name));
     project.executables.extend(own);
@@ -43,5 +74,5 @@ pub fn lower(reader: &Reader, tree: &Node, extends: Field, may_extend: bool) -> 
             }
         }
     }
-    Ok(Project { extended: project.file.clone(), ..project })
+    Ok(Project { class: None, is_prepared: table.get("reasons").is_some(), ..project })
 }

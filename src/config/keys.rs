@@ -39,8 +39,9 @@ const RUNNER_FORMS: Kind = Either(&[TEXTS, Table(&RUNNER)]);
 
 pub const TOP: Section = Section {
     title: "The top level",
-    required: &["test"],
+    required: &[],
     keys: &[
+        ("extends", Text, "[Another config](grading-a-class.md#a-dragon-runner-config) with the toolchains and tests"),
         ("package", Text, "What the ids of its targets start with. The default is the folder's name"),
         ("timeout", Number, "Seconds for each step. The default is 2"),
         ("output_limit", Either(&[Text, Number]), "The limit for each output of a step, such as `64M`"),
@@ -54,7 +55,9 @@ pub const TOP: Section = Section {
         ("runner", RUNNER_FORMS, "A command to put before every target's binary, such as an emulator"),
         ("sandbox", Table(&SANDBOX), "What a [sandboxed](sandbox.md) job may do"),
         ("check", Table(&CHECK), "What [`gantlet check`](authoring.md#checking-tests) requires"),
-        ("test", Named(&Table(&TARGET)), "The targets: where tests come from"),
+        ("test", Named(&Table(&TARGET)), "The targets: where tests come from. Required, unless it `extends` another"),
+        ("class", Table(&CLASS), "The [submissions](class.md) that `gantlet grade` marks"),
+        ("policy", Table(&POLICY), "How [results become marks](policy.md)"),
     ],
 };
 
@@ -63,6 +66,7 @@ pub const SANDBOX: Section = Section {
     required: &[],
     keys: &[
         ("mode", Choice(&Sandbox::NAMES), "As `--sandbox`, which outranks it"),
+        ("allow_unconfined", Flag, "Give marks even where programs can read the answers, or change your files"),
         ("read", GLOBS, "More files and folders to read. One may start with `$EXE` or `$RT_PATH`"),
         ("write", GLOBS, "More files and folders to write. All jobs share them"),
         ("hide", GLOBS, "Files and folders to keep from jobs, even under a readable folder"),
@@ -243,5 +247,128 @@ pub const WORKER: Section = Section {
     keys: &[
         ("files", GLOBS, "The files. Each gets one process"),
         ("command", TEXTS, "The command, with the file as `$INPUT` or else last. Without one, the file itself is run"),
+    ],
+};
+
+pub const CLASS: Section = Section {
+    title: "The class",
+    required: &[],
+    keys: &[
+        ("roster", Text, "A table of who is in which team"),
+        ("submissions", Text, "A folder of repositories, or a download from Canvas or Moodle"),
+        ("prefix", Text, "What comes before the team in each repository's name"),
+        ("deadline", Text, "When the work is due, with its time zone"),
+        ("late", Text, "How long after the deadline work is still taken, such as `3d`"),
+        ("branch", Text, "The branch to grade. The default is the one that is checked out"),
+        ("build", Either(&[Text, List(&GLOBS)]), "The command that builds each submission, or a list of commands"),
+        ("build_timeout", Number, "Seconds for each of those commands. The default is 600"),
+        ("executable", Text, "The program, from the top of each submission"),
+        ("runtime", Text, "Its shared library, from the top of each submission"),
+        ("tests", Text, "The folder of each team's own tests. Without it, there is no tournament"),
+        ("gradebook", Text, "Your export from Canvas or Moodle, to be filled in"),
+        ("column", Text, "The assignment's column in the gradebook"),
+        ("out_of", Number, "Its full score, if the export does not say"),
+        ("id_column", Text, "The gradebook's column of ids. The default is the one that holds most of them"),
+    ],
+};
+
+pub const POLICY: Section = Section {
+    title: "The policy",
+    required: &[],
+    keys: &[
+        ("weights", Table(&WEIGHTS), "The parts of the mark. Only their ratios matter"),
+        ("points", Table(&POINTS), "What a whole package is worth in the tournament"),
+        ("solution_competes", Flag, "The solution is a rival too, and gets a grade"),
+        ("minimum_tests", Number, "A team's package with fewer tests that count is padded with trivial ones"),
+        ("test_points", Named(&Number), "Points by test, folder or glob. Of two entries for a test, the later stands"),
+        ("exclude", Either(&[Table(&EXCLUSION), List(&Table(&EXCLUSION))]), "Tests that count for nobody"),
+        ("late", Table(&LATE), "What late work loses. It is required if any work is late"),
+        ("override", Either(&[Table(&OVERRIDE), List(&Table(&OVERRIDE))]), "Your decisions about single teams"),
+        ("perf", Table(&PERF), "Where the `perf` part comes from"),
+        ("feedback", Table(&FEEDBACK), "What feedback hides"),
+    ],
+};
+
+pub const WEIGHTS: Section = Section {
+    title: "The weights",
+    required: &[],
+    keys: &[
+        ("solution_tests", Number, "The share of your tests that a team passes. Without this table, 50"),
+        ("competitive", Number, "Its tournament points, over the best team's. Without this table, 20"),
+        ("coherence", Number, "Whether it passes all of its own tests"),
+        ("perf", Number, "Its score in a perf run"),
+    ],
+};
+
+pub const POINTS: Section = Section {
+    title: "Tournament points",
+    required: &[],
+    keys: &[
+        ("defence", Number, "For passing all of a rival's tests. The default is 1"),
+        ("offence", Number, "For a rival that fails all of the team's tests. The default is 1"),
+        ("coherence", Number, "For passing all of its own tests. The default is 1"),
+    ],
+};
+
+pub const EXCLUSION: Section = Section {
+    title: "An exclusion",
+    required: &["tests", "reason"],
+    keys: &[("tests", GLOBS, "Ids, folders of ids, or globs"), ("reason", Text, "Why they do not count")],
+};
+
+pub const LATE: Section = Section {
+    title: "Lateness",
+    required: &[],
+    keys: &[
+        ("rules", List(&Table(&LATE_RULE)), "The penalties. `[]` means none"),
+        ("hours", Named(&Number), "Hours late by team, in place of any others"),
+        ("file", Text, "A table of `team` and `late_hours`, in place of the hours that the class recorded"),
+    ],
+};
+
+pub const LATE_RULE: Section = Section {
+    title: "A late rule",
+    required: &["after"],
+    keys: &[
+        ("after", Number, "It applies to work that is more than this many hours late"),
+        ("forfeit", Flag, "The team is out of the tournament"),
+        ("deduct", Number, "Marks off, out of 100"),
+        ("every", Number, "The deduction is made for each period of this many hours that has begun"),
+        ("cap", Number, "The most that the mark can be, after all deductions"),
+    ],
+};
+
+pub const OVERRIDE: Section = Section {
+    title: "An override",
+    required: &["team", "reason"],
+    keys: &[
+        ("team", Text, "Whose mark it changes"),
+        ("reason", Text, "Why. The team is told"),
+        ("mark", Number, "Replaces the mark"),
+        ("adjust", Number, "Adds to the mark, after lateness"),
+        ("forfeit", Flag, "`true` takes the team out of the tournament. `false` keeps it in, however late it is"),
+        ("solution_tests", Number, "Replaces that share, from 0 to 1, before it is weighted"),
+        ("competitive", Number, "Replaces that share. Other teams' marks do not change"),
+        ("coherence", Number, "Replaces that share"),
+        ("perf", Number, "Replaces that share"),
+    ],
+};
+
+pub const PERF: Section = Section {
+    title: "The perf part",
+    required: &["run"],
+    keys: &[
+        ("run", Text, "The run file of `gantlet perf`, or its folder"),
+        ("charge_timeout", Flag, "A wrong answer counts as taking the whole timeout, and not as 0"),
+    ],
+};
+
+pub const FEEDBACK: Section = Section {
+    title: "Feedback",
+    required: &[],
+    keys: &[
+        ("anonymise", Flag, "Hide which classmates wrote a test. The default is `true`"),
+        ("show_hidden", Flag, "Show the tests that are labelled `hidden` too"),
+        ("withhold", Either(&[Flag, Text, TEXTS]), "More tests to hide: all of the solution's, or those named"),
     ],
 };

@@ -1,5 +1,7 @@
 //! From a config's text to a `Project`, with every problem found in one pass.
 
+mod bare;
+mod class;
 mod convention;
 mod convert;
 pub mod document;
@@ -8,7 +10,7 @@ mod extension;
 mod file;
 mod globs;
 mod json;
-mod keys;
+pub mod keys;
 pub mod manifest;
 mod native;
 mod paths;
@@ -28,6 +30,7 @@ mod vectors;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+pub use bare::bare;
 pub use convert::to_toml;
 pub use paths::{check_runnable, locate_executable, on_path};
 pub use texts::texts;
@@ -40,15 +43,16 @@ use reader::Reader;
 
 /// `path` is a config, or a folder that holds one.
 pub fn load(path: &Path) -> Result<Project, Refusal> {
-    read(path, true)
+    read(path, 0)
 }
 
-fn read(path: &Path, may_extend: bool) -> Result<Project, Refusal> {
+/// `depth` is how many configs extend this one.
+fn read(path: &Path, depth: usize) -> Result<Project, Refusal> {
     let path = if path.is_dir() { config_in(path)? } else { path.into() };
     let source = source(&path, "config")?;
     let root = folder_of(&path).canonicalize().map_err(|error| unreadable(&path, "config", &error))?;
     let file = root.join(path.file_name().unwrap_or_default());
-    lower(source, root, Some(file), may_extend)
+    lower(source, root, Some(file), depth)
 }
 
 /// A config given as JSON text, with paths that start from `root`.
@@ -57,10 +61,10 @@ pub fn load_data(text: String, root: &Path) -> Result<Project, Refusal> {
         let message = format!("cannot use {} as the project's root: {}", root.display(), cause(&error));
         Diagnostic::error("missing-path", message, "give a folder that exists")
     })?;
-    lower(Source { name: "<config>".into(), text }, root, None, true)
+    lower(Source { name: document::CONFIG_DATA.into(), text }, root, None, 0)
 }
 
-fn lower(source: Source, root: PathBuf, file: Option<PathBuf>, may_extend: bool) -> Result<Project, Refusal> {
+fn lower(source: Source, root: PathBuf, file: Option<PathBuf>, depth: usize) -> Result<Project, Refusal> {
     if root.to_str().is_none() {
         let message = format!("the path {} is not UTF-8", root.display());
         return Err(Diagnostic::error("bad-value", message, "rename or move the folder").into());
@@ -78,8 +82,9 @@ fn lower(source: Source, root: PathBuf, file: Option<PathBuf>, may_extend: bool)
     let is_native =
         is_toml || (file.is_none() && ["test", "executables"].iter().any(|key| reader.top(&tree).find(key).is_some()));
     let project = match reader.top(&tree).find("extends") {
+        Some(extends) if is_toml => extension::lower_toml(&reader, &tree, extends, depth)?,
         _ if is_native => native::lower(&reader, &tree),
-        Some(extends) => extension::lower(&reader, &tree, extends, may_extend)?,
+        Some(extends) => extension::lower_json(&reader, &tree, extends, depth)?,
         None => dragon_runner::lower(&reader, &tree),
     };
     let project = Project { file, root: reader.root.clone(), ..project };

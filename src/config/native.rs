@@ -3,10 +3,12 @@
 use super::reader::{Field, Reader};
 use super::toolchain::{self, TypedStep};
 use super::tree::Node;
-use super::{keys, paths, requirements, sandbox, targets, template};
+use super::{class, keys, paths, requirements, sandbox, targets, template};
 use crate::diagnostic::Diagnostic;
 use crate::model::{Executable, Project, Spelling, Toolchain, Variable};
 use crate::text::suggest;
+
+pub const SETTINGS: [&str; 3] = ["timeout", "output_limit", "error_match"];
 
 pub fn lower(reader: &Reader, tree: &Node) -> Project {
     let Some(top) = reader.top(tree).section(&keys::TOP) else { return Project::default() };
@@ -21,7 +23,7 @@ pub fn lower(reader: &Reader, tree: &Node) -> Project {
     let runner = top.get("runner").map(targets::runner).unwrap_or_default();
     let targets =
         top.require("test", r#"[test.programs] with dir = "tests""#).map(|field| field.some_entries("target"));
-    Project {
+    let mut project = Project {
         package: top.get("package").and_then(|field| targets::name(field, field.text()?)).unwrap_or(folder_name.into()),
         solution: top.get("solution").and_then(|field| solution(field, &executables)),
         targets: targets
@@ -32,15 +34,17 @@ pub fn lower(reader: &Reader, tree: &Node) -> Project {
         executables,
         toolchains,
         inputs: paths::inputs(top.get("inputs")),
-        settings: top.settings(["timeout", "output_limit", "error_match"]),
+        settings: top.settings(SETTINGS),
         sandbox: sandbox::lower(&top, Spelling::Toml),
         requirements: requirements::lower(&top, Spelling::Toml),
         error_names: top.error_names(["runtime_errors", "lineless_errors"]),
         ..Project::default()
-    }
+    };
+    class::lower(&top, &mut project);
+    project
 }
 
-fn solution(field: Field, executables: &[Executable]) -> Option<String> {
+pub fn solution(field: Field, executables: &[Executable]) -> Option<String> {
     let (name, names) = (field.text()?, executables.iter().map(|executable| executable.name.as_str()));
     if !names.clone().any(|known| known == name) {
         field.report(Diagnostic::error(

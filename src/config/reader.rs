@@ -17,7 +17,7 @@ const MOST_PROBLEMS: usize = 100;
 
 pub struct Reader {
     pub root: PathBuf,
-    source: Arc<Source>,
+    pub source: Arc<Source>,
     problems: RefCell<Vec<Diagnostic>>,
     newlines: Vec<usize>,
 }

@@ -18,6 +18,7 @@ pub fn lower(top: &Table, spelling: Spelling) -> SandboxConfig {
     SandboxConfig {
         root,
         mode: table.get("mode").and_then(Field::parsed),
+        allow_unconfined: table.is_set(spelling.key("allow_unconfined")),
         read: each(&table, "read", readable),
         write: each(&table, "write", |field| paths::existing(field, "path")),
         hide: hidden(&table),
@@ -30,6 +31,23 @@ pub fn lower(top: &Table, spelling: Spelling) -> SandboxConfig {
         },
         spelling,
     }
+}
+
+/// Adds the table of a config that extends another to that one's.
+pub fn extend(base: &mut SandboxConfig, top: &Table) {
+    let SandboxConfig { mode, allow_unconfined, read, write, hide, env, limits, .. } = lower(top, Spelling::Toml);
+    base.mode = mode.or(base.mode);
+    base.allow_unconfined |= allow_unconfined;
+    base.read.extend(read);
+    base.write.extend(write);
+    base.hide.extend(hide);
+    base.env.extend(env);
+    base.limits = Limits {
+        memory: limits.memory.or(base.limits.memory),
+        processes: limits.processes.or(base.limits.processes),
+        file_size: limits.file_size.or(base.limits.file_size),
+        disk: limits.disk.or(base.limits.disk),
+    };
 }
 
 /// These need not exist yet.

@@ -146,6 +146,9 @@ fn parse(case: &mut Case, path: &Path, source: &[u8], reading: &Reading) -> Resu
     fence.check_payloads(path, &directives, convention)?;
     let test = interpret(path, source, &directives, convention, is_draft)?;
     case.line = test.expected_lines.first().copied().unwrap_or(1);
+    if test.expectation.known_failure.is_some() {
+        Arc::make_mut(&mut case.identity).known_failure = true;
+    }
     case.body = Body::File(Box::new(test));
     Ok(())
 }

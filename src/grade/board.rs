@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use crate::diagnostic::Diagnostic;
-use crate::model::{Bundle, Identity, Marker, TestResult};
+use crate::model::{Bundle, Identity, Marker, TestResult, Unsteady};
 use crate::run::{Run, stored};
 
 const MOST_JOBS: usize = 100_000_000;
@@ -37,6 +37,23 @@ pub struct Board {
     is_run: Vec<bool>,
     /// Each job's marker, and its place among the run's verdicts.
     jobs: Vec<Option<(Marker, u32)>>,
+    /// The jobs that passed only some of their runs: how many, out of how many.
+    pub unsteady: BTreeMap<Spot, (u32, u32)>,
+    /// What a class would put before each id, where the tests are not laid out as a class's.
+    pub prefix: String,
+}
+
+/// How a run's results are placed on a board.
+pub struct Layout<'a> {
+    /// A bundle's team and toolchain, if it is on the board.
+    pub pairing: fn(&Bundle) -> Option<(&str, &str)>,
+    /// A test's package, if it is on the board.
+    pub package: &'a dyn Fn(&Identity) -> Option<&str>,
+    /// Teams that must be there even without a result.
+    pub planned: Vec<&'a str>,
+    /// The solution's name as a team, and as a package.
+    pub solution: Option<&'a str>,
+    pub solutions_package: Option<&'a str>,
 }
 
 /// As dragon-runner sorts its tables.
@@ -58,10 +75,17 @@ fn pairing(bundle: &Bundle) -> Option<(&str, &str)> {
 
 impl Board {
     pub fn of(run: &Run) -> Result<Self, Diagnostic> {
-        let bundles = run.verdicts.chunk_by(|a, b| Arc::ptr_eq(&a.bundle, &b.bundle));
-        let pairs: Vec<_> = bundles.clone().filter_map(|verdicts| pairing(&verdicts[0].bundle)).collect();
         // A run that breaks off has no verdict of its last teams, and they must not go unnoticed.
         let planned = run.header.provenance.iter().flat_map(|made| made.executables.keys()).map(String::as_str);
+        let (planned, solution) = (planned.collect(), run.header.solution.as_deref());
+        let package: &dyn Fn(&Identity) -> Option<&str> = &|test| Some(&test.package);
+        Self::laid_out(run, Layout { pairing, package, planned, solution, solutions_package: solution })
+    }
+
+    pub fn laid_out(run: &Run, layout: Layout) -> Result<Self, Diagnostic> {
+        let Layout { pairing, package, planned, solution, solutions_package } = layout;
+        let bundles = run.verdicts.chunk_by(|a, b| Arc::ptr_eq(&a.bundle, &b.bundle));
+        let pairs: Vec<_> = bundles.clone().filter_map(|verdicts| pairing(&verdicts[0].bundle)).collect();
         let teams = sorted(pairs.iter().map(|pair| pair.0).chain(planned));
         let toolchains = sorted(pairs.iter().map(|pair| pair.1));
         let team_at = places(teams.iter());
@@ -71,7 +95,9 @@ impl Board {
             by_id.entry(&verdict.case.id).or_insert(&verdict.case);
         }
         let mut by_package = BTreeMap::<_, Vec<_>>::new();
-        by_id.into_values().for_each(|test| by_package.entry(caseless(&test.package)).or_default().push(test.clone()));
+        for (name, test) in by_id.into_values().filter_map(|test| Some((package(test)?, test))) {
+            by_package.entry(caseless(name)).or_default().push(test.clone());
+        }
         let (mut packages, mut tests) = (Vec::new(), Vec::new());
         for ((_, name), mut own) in by_package {
             own.sort_by(|a, b| a.id.cmp(&b.id));
@@ -79,7 +105,7 @@ impl Board {
                 name: name.into(),
                 tests: tests.len()..tests.len() + own.len(),
                 owner: team_at.get(name).copied(),
-                is_solutions: run.header.solution.as_deref() == Some(name),
+                is_solutions: solutions_package == Some(name),
             });
             tests.extend(own);
         }
@@ -95,8 +121,8 @@ impl Board {
         for verdicts in bundles {
             let at = pairing(&verdicts[0].bundle).map(|(team, toolchain)| (team_at[team], toolchain_at[toolchain]));
             for (verdict, number) in verdicts.iter().zip(&mut numbers) {
-                let Some((team, toolchain)) = at else { continue };
-                let column = toolchain * tests.len() + test_at[&*verdict.case.id];
+                let Some(((team, toolchain), test)) = at.zip(test_at.get(&*verdict.case.id)) else { continue };
+                let column = toolchain * tests.len() + test;
                 is_run[column] = true;
                 if jobs[team * of_a_team + column].replace((verdict.marker, number)).is_some() {
                     let message =
@@ -105,8 +131,23 @@ impl Board {
                 }
             }
         }
-        let solution = run.header.solution.as_deref().and_then(|name| team_at.get(name).copied());
-        Ok(Self { teams, solution, toolchains, packages, tests, is_run, jobs })
+        let solution = solution.and_then(|name| team_at.get(name).copied());
+        let placed = |Unsteady { executable, toolchain, id, passes, runs }: &Unsteady| {
+            let bundle = Bundle {
+                executable: Some(executable.clone()),
+                toolchain: Some(toolchain.clone()),
+                ..Bundle::default()
+            };
+            let (team, toolchain) = pairing(&bundle)?;
+            let spot = Spot {
+                team: *team_at.get(team)?,
+                toolchain: *toolchain_at.get(toolchain)?,
+                test: *test_at.get(&**id)?,
+            };
+            Some((spot, (*passes, *runs)))
+        };
+        let unsteady = run.closing.iter().flat_map(|closing| &closing.unsteady).filter_map(placed).collect();
+        Ok(Self { teams, solution, toolchains, packages, tests, is_run, jobs, unsteady, prefix: String::new() })
     }
 
     pub fn team(&self, name: &str) -> Option<usize> {
@@ -128,6 +169,11 @@ impl Board {
         (0..self.toolchains.len()).flat_map(move |toolchain| self.spots(team, toolchain, tests.clone()))
     }
 
+    /// How many toolchains the test runs under.
+    pub fn toolchains_of(&self, test: usize) -> usize {
+        self.all_spots(0, test..test + 1).count()
+    }
+
     fn job(&self, Spot { team, toolchain, test }: Spot) -> Option<(Marker, u32)> {
         self.jobs[(team * self.toolchains.len() + toolchain) * self.tests.len() + test]
     }
@@ -144,6 +190,11 @@ impl Board {
     /// Whether its result says anything of the program.
     pub fn is_judged(&self, spot: Spot) -> bool {
         !matches!(self.marker(spot), Marker::Error | Marker::Cancelled)
+    }
+
+    /// Its place among the run's verdicts.
+    pub fn place(&self, spot: Spot) -> Option<usize> {
+        self.job(spot).map(|(_, number)| number as usize)
     }
 
     pub fn result(&self, run: &Run, spot: Spot) -> Result<Option<Arc<TestResult>>, Diagnostic> {

@@ -5,11 +5,12 @@ use super::counted::{Cause, Counted};
 use super::exact::{mean, whole};
 use super::policy::Policy;
 use crate::diagnostic::Diagnostic;
-use crate::model::{DENIED, Marker, Mode, Reason};
+use crate::model::{DENIED, Marker, Mode};
 use crate::run::Run;
 use crate::text::{count, nearest};
 
 const FORCE: &str = "--force grades it as it is";
+const AGAIN: &str = "repeat `gantlet grade CONFIG`, or `gantlet tournament` with --resume";
 
 pub fn rejects_solution(run: &Run, policy: &Policy) -> Result<bool, Diagnostic> {
     let board = Board::of(run)?;
@@ -17,9 +18,9 @@ pub fn rejects_solution(run: &Run, policy: &Policy) -> Result<bool, Diagnostic> 
 }
 
 /// Each package has one say, so that no team can stop the run by submitting a great many wrong tests.
-fn broken_solution(board: &Board, counted: &Counted) -> Option<Diagnostic> {
-    let failed =
-        |package: &Package| package.tests.clone().filter(|test| counted.cause(*test) == Some(Cause::SolutionFails));
+pub fn broken_solution(board: &Board, counted: &Counted) -> Option<Diagnostic> {
+    let is_failed = |test: &usize| matches!(counted.cause(*test), Some(Cause::SolutionFails | Cause::SolutionUnsteady));
+    let failed = |package: &Package| package.tests.clone().filter(is_failed);
     let share = |package: &Package| {
         let failed = failed(package).count();
         let tried = failed + package.tests.clone().filter(|test| counted.counts(*test)).count();
@@ -36,7 +37,7 @@ fn broken_solution(board: &Board, counted: &Counted) -> Option<Diagnostic> {
     let test = packages.into_iter().flat_map(failed).next()?;
     let (id, (_, why)) = (&board.tests[test].id, counted.exclusions[test].as_ref()?);
     let message = format!("the solution fails most of {which}, such as {id} ({why})");
-    Some(Diagnostic::error("solution-fails", message, format!("check the solution and the toolchains; {FORCE}")))
+    Some(forceable("solution-fails", message, "check the solution and the toolchains"))
 }
 
 /// The jobs that bear on a mark and have no verdict.
@@ -47,9 +48,7 @@ pub fn unjudged<'a>(board: &'a Board, counted: &'a Counted, team: usize) -> impl
 
 pub fn doubts(run: &Run, board: &Board, counted: &Counted) -> Result<Vec<Diagnostic>, Diagnostic> {
     let mut doubts = Vec::from_iter(broken_solution(board, counted));
-    let mut doubt = |code, message: String, help: &str| {
-        doubts.push(Diagnostic::error(code, message, format!("{help}; {FORCE}")));
-    };
+    let mut doubt = |code, message: String, help: &str| doubts.push(forceable(code, message, help));
     let header = &run.header;
     if header.mode != Mode::Tournament {
         let message = "this run is no tournament, so teams' tests could set their own limits and verdicts";
@@ -70,15 +69,64 @@ pub fn doubts(run: &Run, board: &Board, counted: &Counted) -> Result<Vec<Diagnos
     }
     if let missing @ 1.. = unfinished.max(holes) {
         let message = format!("the run lacks {}", count(missing as u64, "result"));
-        doubt("missing-results", message, "finish it with `gantlet tournament --resume`");
+        doubt("missing-results", message, &format!("finish it: {AGAIN}"));
+    } else if run.closing.as_ref().is_some_and(|closing| closing.interrupted) {
+        doubt("missing-results", "the run was stopped before its end".into(), &format!("finish it: {AGAIN}"));
+    }
+    if let Some(changed @ [first, ..]) = run.closing.as_ref().map(|closing| &closing.changed[..]) {
+        let message = format!("{} changed during the run, such as {first}", count(changed.len() as u64, "file"));
+        doubt("changed-files", message, &format!("teams may have met different versions, so {AGAIN}"));
     }
     if let Some(first) = errors.clone().next().map(|spot| board.result(run, spot)).transpose()?.flatten() {
         let (amount, id, bundle) =
             (count(errors.count() as u64, "harness error"), &first.identity.id, &first.bundle.bundle);
         let message = format!("the run has {amount}, such as {id} in {bundle} ({})", first.outcome.reason);
-        doubt("harness-errors", message, "try them again with `gantlet tournament --resume`, or exclude those tests");
+        doubt("harness-errors", message, &format!("exclude those tests, or {AGAIN}"));
+    }
+    let spots = (0..board.teams.len()).flat_map(|team| board.all_spots(team, 0..board.tests.len()));
+    let is_open = |spot: &Spot| {
+        counted.counts(spot.test)
+            || counted.cause(spot.test) == Some(Cause::SolutionFails) && Some(spot.team) == board.solution
+    };
+    let timeouts = spots.filter(|spot| board.marker(*spot) == Marker::Timeout).filter(is_open);
+    let timeouts = timeouts.filter_map(|spot| board.result(run, spot).ok()?);
+    let mut doubtful = timeouts.filter(|result| result.outcome.is_of_overload());
+    if let Some(first) = doubtful.next() {
+        let (amount, id) = (count(doubtful.count() as u64 + 1, "timeout"), &first.identity.id);
+        let message = format!("the machine was overloaded for {amount}, such as {id} in {}", first.bundle.bundle);
+        doubt("overloaded", message, &format!("when it is quiet, {AGAIN}"));
+    }
+    // A part of a run may lack the solution, or a package's owner, only because they were left out.
+    if header.selection.is_empty() {
+        if board.solution.is_none() {
+            let help = "name one in the config, as `solution` or `solutionExecutable`";
+            doubt("no-solution", "no solution has checked the tests, so wrong ones would count too".into(), help);
+        }
+        let is_unowned = |package: &&Package| package.tests.clone().any(|it| counted.cause(it) == Some(Cause::Unowned));
+        for Package { name, .. } in board.packages.iter().filter(is_unowned) {
+            let without = (0..board.teams.len()).filter(|team| !has_tests(board, counted, *team));
+            let help = match nearest(name, without.map(|team| board.teams[team].as_str())) {
+                Some(team) => format!("if it belongs to `{team}`, give it exactly that name"),
+                None => "name it for its team, move it into the solution's package, or exclude it in the policy".into(),
+            };
+            doubt(
+                "unowned-package",
+                format!("the package `{name}` is named for no executable, so it would count for nobody"),
+                &help,
+            );
+        }
     }
     Ok(doubts)
+}
+
+/// The doubt, with the way to overrule it.
+pub fn forceable(code: &str, message: String, help: &str) -> Diagnostic {
+    Diagnostic::error(code, message, format!("{help}; {FORCE}"))
+}
+
+fn has_tests(board: &Board, counted: &Counted, team: usize) -> bool {
+    let own = board.packages.iter().find(|package| package.owner == Some(team));
+    own.is_some_and(|package| package.tests.clone().any(|test| counted.counts(test)))
 }
 
 /// The sandbox's advice on one of a team's first failures. Reading them all would slow the grading of a large class.
@@ -91,30 +139,29 @@ fn denial(run: &Run, board: &Board, team: usize) -> Option<String> {
     helps.find(|help| help.starts_with(DENIED))
 }
 
-/// Slips in how a class is set up, each of which moves marks.
-pub fn warnings(run: &Run, board: &Board, counted: &Counted) -> Vec<Diagnostic> {
+/// What may be a team's own doing, but is worth a look. A team that `is_listed` already has its cause given.
+pub fn warnings(run: &Run, board: &Board, counted: &Counted, is_listed: impl Fn(usize) -> bool) -> Vec<Diagnostic> {
     let mut warnings = Vec::new();
     let mut warn =
         |code, message: String, help: &str| warnings.push(Diagnostic::error(code, message, help).into_warning());
-    if board.solution.is_none() {
-        let help = "name one in the config, as `solution` or `solutionExecutable`, and run it";
-        warn("no-solution", "no solution has checked the tests, so wrong ones count too".into(), help);
+    if !run.header.sandbox.as_ref().is_some_and(|sandbox| sandbox.layers.fit_for_marks()) {
+        let message = "the programs were not confined, so they could have read the answers";
+        warn("unconfined", message.into(), "run them again in the sandbox, unless you trust their authors");
     }
-    let has_tests = |team| {
-        let own = board.packages.iter().find(|package| package.owner == Some(team));
-        own.is_some_and(|package| package.tests.clone().any(|test| counted.counts(test)))
-    };
-    for package in board.packages.iter().filter(|package| package.owner.is_none() && !package.is_solutions) {
-        let without = (0..board.teams.len()).filter(|team| !has_tests(*team)).map(|team| board.teams[team].as_str());
-        let help = match nearest(&package.name, without) {
-            Some(team) => format!("if it belongs to `{team}`, give it exactly that name"),
-            None => "give it exactly the name of a team, or of the solution".into(),
-        };
-        warn("unowned-package", format!("the package `{}` counts for nobody", package.name), &help);
+    let unsteady: Vec<_> =
+        (0..board.tests.len()).filter(|it| counted.cause(*it) == Some(Cause::SolutionUnsteady)).collect();
+    if let Some(first) = unsteady.first() {
+        let (amount, id) = (count(unsteady.len() as u64, "test"), &board.tests[*first].id);
+        let message = format!("the solution is unsteady: it passes {amount} only some of the time, such as {id}");
+        warn(
+            "unsteady-solution",
+            message,
+            "they count for nobody, and excluded.csv lists them; mend the solution or the tests",
+        );
     }
-    let teams = (0..board.teams.len()).filter(|team| Some(*team) != board.solution);
+    let teams = (0..board.teams.len()).filter(|team| Some(*team) != board.solution && !is_listed(*team));
     let listed = |teams: Vec<usize>| teams.iter().map(|team| &*board.teams[*team]).collect::<Vec<_>>().join(", ");
-    let (with, without): (Vec<_>, Vec<_>) = teams.clone().partition(|team| has_tests(*team));
+    let (with, without): (Vec<_>, Vec<_>) = teams.clone().partition(|team| has_tests(board, counted, *team));
     if !with.is_empty() && !without.is_empty() {
         let help = "such a team earns no coherence or offence; check that its tests were gathered";
         warn("no-tests", format!("no test counts from {}", listed(without)), help);
@@ -136,16 +183,6 @@ pub fn warnings(run: &Run, board: &Board, counted: &Counted) -> Vec<Diagnostic> 
         let why = spot.and_then(|spot| board.result(run, spot).ok()?).map(|result| result.outcome.reason.clone());
         let help = format!("check that it was built; for {}, {}", board.teams[*first], why.unwrap_or_default());
         warn("passes-nothing", format!("no test is passed by {}", listed(hopeless)), &help);
-    }
-    let timeouts = (0..board.teams.len()).flat_map(|team| board.all_spots(team, 0..board.tests.len()));
-    let timeouts = timeouts
-        .filter(|spot| board.marker(*spot) == Marker::Timeout)
-        .filter_map(|spot| board.result(run, spot).ok()?);
-    let mut doubtful = timeouts.filter(|result| result.outcome.reason.ends_with(Reason::OVERLOADED));
-    if let Some(first) = doubtful.next() {
-        let (amount, id) = (count(doubtful.count() as u64 + 1, "timeout"), &first.identity.id);
-        let message = format!("the machine was overloaded for {amount}, such as {id} in {}", first.bundle.bundle);
-        warn("overloaded", message, "when it is quiet, try them again with `gantlet tournament --resume`");
     }
     warnings
 }

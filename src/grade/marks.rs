@@ -28,6 +28,18 @@ pub struct Grade {
     pub mark: Fraction,
     /// How many of its jobs that count have no verdict, and so are taken as failed.
     pub unjudged: usize,
+    pub tally: Tally,
+    /// The least and the most of its marks as every unsteady job of the class fails or passes, if those differ.
+    pub range: Option<(Text, Text)>,
+}
+
+/// A team's jobs that count.
+#[derive(Default, Serialize)]
+pub struct Tally {
+    pub all: usize,
+    pub passed: usize,
+    pub timeouts: usize,
+    pub unsteady: usize,
 }
 
 #[derive(Serialize)]
@@ -43,7 +55,7 @@ fn shown(number: &Fraction) -> f64 {
     number.to_f64().unwrap_or_default()
 }
 
-fn overrides<'a>(policy: &'a Policy, team: &'a str) -> impl DoubleEndedIterator<Item = &'a Override> + Clone {
+pub fn overrides<'a>(policy: &'a Policy, team: &'a str) -> impl DoubleEndedIterator<Item = &'a Override> + Clone {
     policy.overrides.iter().filter(move |one| one.team.value == team)
 }
 

@@ -135,7 +135,7 @@ impl Timings {
         self.check_whole(counted.iter().map(|(at, _)| &self.programs[*at]))?;
         counted.retain(|(_, weight)| *weight > 0.0);
         if counted.is_empty() {
-            let help = "time an executable on tests that are valid, and that the solution passes if there is one";
+            let help = "time an executable on tests that no team wrote, that are valid, and that the solution passes if there is one";
             return Err(Diagnostic::error("unscorable", "there are no scores, as no test counts", help));
         }
         let shares_of = |program: &Program| {
@@ -162,6 +162,11 @@ impl Timings {
 
     fn weight(&self, program: &Program, rules: &Rules) -> Result<f64, String> {
         let weight = rules.weigh.map_or(Ok(1.0), |weigh| weigh(program))?;
+        // Each program counts alike, so a team could move everyone's score by the tests that it hands in.
+        let mut teams = self.entrants.iter().filter(|entrant| entrant.is_executable && !entrant.is_solution);
+        if teams.clone().count() > 1 && teams.any(|team| team.name == program.case.package) {
+            return Err("a team wrote it".into());
+        }
         for (entrant, entry) in program.entries.iter().map(|(at, entry)| (&self.entrants[*at], entry)) {
             return Err(String::from(match entry.marker.status() {
                 _ if !entrant.is_executable => "it needs no executable",

@@ -2,11 +2,12 @@
 
 use std::path::PathBuf;
 
-use globset::GlobMatcher;
+use globset::{GlobBuilder, GlobMatcher};
 use serde::Serialize;
 
 use super::exact::{Fraction, as_text};
 use crate::diagnostic::{Diagnostic, Place};
+use crate::model::bounded_glob;
 
 /// A test's points are counted in millionths, so that a million results add up as integers.
 pub const POINT: u64 = 1_000_000;
@@ -19,6 +20,8 @@ pub fn in_millionths(points: f64) -> u64 {
 pub struct Policy {
     /// A built-in policy's name, or a file's.
     pub name: String,
+    /// What it was read from, which may be a whole config. A built-in one has none.
+    pub text: Option<String>,
     pub points: Points,
     pub solution_competes: bool,
     pub weights: Vec<Placed<(Part, Fraction)>>,
@@ -28,6 +31,9 @@ pub struct Policy {
     /// Each with its reason.
     pub exclusions: Vec<(Tests, String)>,
     pub test_points: Vec<(Tests, u64)>,
+    /// Nobody has chosen a penalty unless the policy has a `late` table of its own.
+    pub has_late_table: bool,
+    pub has_late_rules: bool,
     pub late_file: Option<PathBuf>,
     pub late_hours: Vec<Placed<(String, Fraction)>>,
     pub late_rules: Vec<LateRule>,
@@ -35,6 +41,8 @@ pub struct Policy {
     pub perf_run: Option<Placed<PathBuf>>,
     pub charges_timeout: bool,
     pub anonymise: bool,
+    pub shows_hidden: bool,
+    pub states_withholding: bool,
     pub withholds_solution_tests: bool,
     pub withheld: Vec<Tests>,
     pub warnings: Vec<Diagnostic>,
@@ -80,14 +88,24 @@ pub struct Placed<T> {
 /// An id, a folder of ids, or a glob over either.
 #[derive(Clone)]
 pub struct Tests {
-    pub typed: Placed<String>,
-    pub glob: Option<GlobMatcher>,
+    pub typed: String,
+    /// None if it is carried over from an earlier grading, and so need match nothing.
+    pub place: Option<Place>,
+    glob: Option<GlobMatcher>,
 }
 
 impl Tests {
+    /// Text that is no glob may still be an id, since a student can name a file anything.
+    pub fn new(typed: &str, place: Option<Place>) -> Self {
+        let typed = typed.trim_start_matches("./").trim_end_matches('/');
+        let glob =
+            typed.contains(['*', '?', '[', '{']).then(|| bounded_glob(GlobBuilder::new(typed).literal_separator(true)));
+        Self { typed: typed.into(), place, glob: glob.and_then(Result::ok).map(|glob| glob.compile_matcher()) }
+    }
+
     pub fn holds(&self, id: &str) -> bool {
         let mut folders = id.match_indices('/').map(|(end, _)| &id[..end]).chain([id]);
-        folders.any(|path| path == self.typed.value || self.glob.as_ref().is_some_and(|glob| glob.is_match(path)))
+        folders.any(|path| path == self.typed || self.glob.as_ref().is_some_and(|glob| glob.is_match(path)))
     }
 }
 
@@ -110,4 +128,11 @@ pub struct Override {
     pub shares: Vec<Placed<(Part, Fraction)>>,
     pub adjust: Option<Fraction>,
     pub mark: Option<Fraction>,
+}
+
+impl Override {
+    /// Whether it takes the place of what was measured of this part.
+    pub fn gives(&self, part: Part) -> bool {
+        self.mark.is_some() || self.shares.iter().any(|share| share.value.0 == part)
+    }
 }

@@ -3,34 +3,22 @@
 use std::ops::RangeInclusive;
 use std::path::Path;
 
-use globset::GlobBuilder;
-
 use super::exact::{Fraction, decimal};
 use super::policy::{LateRule, Override, Part, Placed, Policy, Tests, in_millionths};
 use crate::config::document::{self, Field, Table};
+use crate::config::keys;
 use crate::diagnostic::{Diagnostic, Refusal, Source};
-use crate::model::bounded_glob;
+use crate::model::Project;
 
 const BUILT_IN: [(&str, &str); 2] = [
     (
         "default",
         "points = { defence = 1, offence = 1, coherence = 1 }
          weights = { solution_tests = 50, competitive = 20 }
+         feedback.anonymise = true
          late.rules = [{ after = 0, forfeit = true }, { after = 24, every = 24, deduct = 10 }, { after = 72, cap = 50 }]",
     ),
     ("dragon-runner", "points = { defence = 2, offence = 1, coherence = 10 }\nsolution_competes = true"),
-];
-const KEYS: [&str; 10] = [
-    "points",
-    "solution_competes",
-    "weights",
-    "minimum_tests",
-    "test_points",
-    "exclude",
-    "late",
-    "override",
-    "perf",
-    "feedback",
 ];
 const AMOUNT: RangeInclusive<f64> = 0.0..=1e9;
 const MARK: RangeInclusive<f64> = 0.0..=100.0;
@@ -49,26 +37,36 @@ impl Policy {
         Self::built_in(0).with(source, name.parent().unwrap_or(name))
     }
 
-    /// A policy given as JSON text, with paths that start from the working directory.
-    pub fn from_data(text: String) -> Result<Self, Refusal> {
-        Self::built_in(0).with(Source { name: document::DATA.into(), text }, Path::new(""))
+    /// `name` decides the syntax. Paths start from the working directory.
+    pub fn from_text(name: String, text: String) -> Result<Self, Refusal> {
+        Self::built_in(0).with(Source { name, text }, Path::new(""))
+    }
+
+    pub fn of_project(project: &Project) -> Result<Option<Self>, Refusal> {
+        let Some((source, folder)) = &project.policy else { return Ok(None) };
+        let policy = Self::built_in(0).with(Source { name: source.name.clone(), text: source.text.clone() }, folder)?;
+        Ok(Some(Self { name: policy.name.rsplit('/').next().unwrap_or_default().into(), ..policy }))
     }
 
     fn built_in(index: usize) -> Self {
         let (name, text) = BUILT_IN[index];
         let base = if index == 0 { Self::default() } else { Self::built_in(0) };
         let policy = base.with(Source { name: name.into(), text: text.into() }, Path::new(""));
-        Self { has_own_weights: false, ..policy.expect("the built-in policies are valid") }
+        let policy = policy.expect("the built-in policies are valid");
+        Self { text: None, has_own_weights: false, has_late_table: false, has_late_rules: false, ..policy }
     }
 
+    /// A config stands for its `policy` table.
     fn with(mut self, source: Source, folder: &Path) -> Result<Self, Refusal> {
-        self.name = source.name.clone();
-        let warnings = document::read(source, folder, |top| top.closed(&KEYS).iter().for_each(|top| self.take(top)))?;
+        (self.name, self.text) = (source.name.clone(), Some(source.text.clone()));
+        let take =
+            |top: Field| top.find("policy").unwrap_or(top).section(&keys::POLICY).iter().for_each(|it| self.take(it));
+        let warnings = document::read(source, folder, take)?;
         Ok(Self { warnings, ..self })
     }
 
     fn take(&mut self, top: &Table) {
-        if let Some(table) = top.get("points").and_then(|field| field.closed(&["defence", "offence", "coherence"])) {
+        if let Some(table) = top.get("points").and_then(|field| field.section(&keys::POINTS)) {
             let points = &mut self.points;
             for (key, amount) in [
                 ("defence", &mut points.defence),
@@ -79,7 +77,7 @@ impl Policy {
             }
         }
         self.solution_competes = top.get("solution_competes").and_then(Field::flag).unwrap_or(self.solution_competes);
-        if let Some(table) = top.get("weights").and_then(|field| field.closed(&Part::NAMES)) {
+        if let Some(table) = top.get("weights").and_then(|field| field.section(&keys::WEIGHTS)) {
             (self.weights, self.has_own_weights) = (parts(&table, AMOUNT), true);
             let is_whole = self.weights.len() == table.entries.len();
             self.weights.retain(|weight| weight.value.1 > Fraction::default());
@@ -93,21 +91,29 @@ impl Policy {
         self.test_points = named(top, "test_points").filter_map(worth).collect();
         self.exclusions = listed(top, "exclude").filter_map(exclusion).flatten().collect();
         self.overrides = listed(top, "override").filter_map(an_override).collect();
-        if let Some(late) = top.get("late").and_then(|field| field.closed(&["file", "hours", "rules"])) {
+        if let Some(late) = top.get("late").and_then(|field| field.section(&keys::LATE)) {
+            self.has_late_table = true;
             self.late_file = late.get("file").and_then(document::path);
             let hours = |field: Field| Some(placed(field, (field.key.into(), decimal(within(field, AMOUNT)?)?)));
             self.late_hours = named(&late, "hours").filter_map(hours).collect();
             if let Some(rules) = late.get("rules").and_then(Field::list) {
+                self.has_late_rules = !rules.is_empty();
                 self.late_rules = rules.into_iter().filter_map(late_rule).collect();
             }
         }
-        if let Some(perf) = top.get("perf").and_then(|field| field.closed(&["run", "charge_timeout"])) {
+        if let Some(perf) = top.get("perf").and_then(|field| field.section(&keys::PERF)) {
             let run = perf.require("run", r#"run = "perf/run.jsonl""#);
             self.perf_run = run.and_then(|field| Some(placed(field, document::path(field)?)));
             self.charges_timeout = perf.is_set("charge_timeout");
+            if top.get("weights").and_then(|weights| weights.find("perf")).is_none() {
+                let help = "give `perf` a weight under [weights], or 0 to show it without counting it";
+                perf.field.report_key(Diagnostic::error("no-part", "`perf` has no weight in the mark", help));
+            }
         }
-        if let Some(feedback) = top.get("feedback").and_then(|field| field.closed(&["anonymise", "withhold"])) {
-            self.anonymise = feedback.is_set("anonymise");
+        if let Some(feedback) = top.get("feedback").and_then(|field| field.section(&keys::FEEDBACK)) {
+            self.anonymise = feedback.get("anonymise").and_then(Field::flag).unwrap_or(self.anonymise);
+            self.shows_hidden = feedback.is_set("show_hidden");
+            self.states_withholding = feedback.get("withhold").is_some();
             match feedback.get("withhold") {
                 Some(field) if field.is_flag() => self.withholds_solution_tests = feedback.is_set("withhold"),
                 field => self.withheld = field.map(all_tests).unwrap_or_default(),
@@ -157,12 +163,8 @@ fn parts(table: &Table, range: RangeInclusive<f64>) -> Vec<Placed<(Part, Fractio
     Part::ALL.into_iter().filter_map(given).collect()
 }
 
-/// Text that is no glob may still be an id, since a student can name a file anything.
 fn tests(field: Field, typed: &str) -> Tests {
-    let typed = typed.trim_start_matches("./").trim_end_matches('/');
-    let glob =
-        typed.contains(['*', '?', '[', '{']).then(|| bounded_glob(GlobBuilder::new(typed).literal_separator(true)));
-    Tests { typed: placed(field, typed.into()), glob: glob.and_then(Result::ok).map(|glob| glob.compile_matcher()) }
+    Tests::new(typed, Some(field.location()))
 }
 
 fn all_tests(field: Field) -> Vec<Tests> {
@@ -176,7 +178,7 @@ fn reason(table: &Table) -> Option<String> {
 }
 
 fn exclusion(field: Field) -> Option<Vec<(Tests, String)>> {
-    let table = field.closed(&["tests", "reason"])?;
+    let table = field.section(&keys::EXCLUSION)?;
     let (tests, reason) = (table.require("tests", r#"tests = ["team1/big.test"]"#).map(all_tests), reason(&table)?);
     Some(tests?.into_iter().map(|tests| (tests, reason.clone())).collect())
 }
@@ -189,7 +191,7 @@ fn require_effect(table: &Table, effects: &[&str]) {
 }
 
 fn late_rule(field: Field) -> Option<LateRule> {
-    let table = field.closed(&["after", "forfeit", "deduct", "every", "cap"])?;
+    let table = field.section(&keys::LATE_RULE)?;
     require_effect(&table, &["forfeit", "deduct", "cap"]);
     if table.get("every").is_some() {
         table.require("deduct", "deduct = 10");
@@ -205,7 +207,7 @@ fn late_rule(field: Field) -> Option<LateRule> {
 
 fn an_override(field: Field) -> Option<Override> {
     let effects = [&["mark", "adjust", "forfeit"], &Part::NAMES[..]].concat();
-    let table = field.closed(&[&["team", "reason"], &effects[..]].concat())?;
+    let table = field.section(&keys::OVERRIDE)?;
     require_effect(&table, &effects);
     table.one_of(&["mark", "adjust"], "`mark` is final");
     let (team, reason) = (table.require("team", r#"team = "team1""#), reason(&table));

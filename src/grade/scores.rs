@@ -6,14 +6,16 @@ use std::path::PathBuf;
 use num::Zero;
 
 use super::board::Board;
-use super::counted::Counted;
+use super::class::{Class, State, listed};
+use super::counted::{Counted, Passes};
 use super::doubts;
 use super::exact::{Fraction, Text, decimal, whole};
-use super::marks::{self, Grade};
+use super::marks::{self, Grade, Tally};
 use super::policy::{Part, Placed, Policy};
 use super::speed::Speed;
 use super::standings::{Entrant, standings};
 use crate::diagnostic::{Diagnostic, Refusal};
+use crate::model::Marker;
 use crate::run::Run;
 use crate::text::suggest;
 
@@ -27,6 +29,8 @@ pub struct Scores {
     pub speed: Option<Speed>,
     pub weights: BTreeMap<Part, Text>,
     pub grades: Vec<Grade>,
+    /// The teams that have no grade, since their submissions are not settled.
+    pub waiting: Vec<String>,
     /// With any of these, the grades stand only if the marker insists.
     pub doubts: Vec<Diagnostic>,
     /// With any of these, there are no grades.
@@ -34,11 +38,8 @@ pub struct Scores {
     pub warnings: Vec<Diagnostic>,
 }
 
-/// By team, from the file that the policy names.
-type LateHours = BTreeMap<String, Fraction>;
-
 impl Scores {
-    pub fn of(run: &Run, policy: &Policy, late: &LateHours) -> Result<Self, Refusal> {
+    pub fn of(run: &Run, policy: &Policy, class: &Class) -> Result<Self, Refusal> {
         let board = Board::of(run)?;
         let timed = |file: &Placed<PathBuf>| Speed::of(&file.value, policy).map_err(|why| why.at(file.place.clone()));
         let (speed, untimed) = match policy.perf_run.as_ref().map(timed).transpose() {
@@ -46,43 +47,88 @@ impl Scores {
             Err(problem) => (None, Some(problem)),
         };
         let counted = Counted::of(run, &board, policy, speed.as_ref().map_or(&[], |speed| &speed.programs))?;
+        let is_listed = |team: usize| class.state(&board.teams[team]) != State::Ready;
         let mut scores = Self {
             padding: board.packages.iter().map(|package| counted.padding(package, policy.minimum_tests)).collect(),
             doubts: doubts::doubts(run, &board, &counted)?,
             problems: counted.slips.clone(),
-            warnings: [policy.warnings.clone(), doubts::warnings(run, &board, &counted)].concat(),
+            warnings: [policy.warnings.clone(), doubts::warnings(run, &board, &counted, is_listed)].concat(),
             entrants: Vec::new(),
             weights: BTreeMap::new(),
             grades: Vec::new(),
+            waiting: board.teams.iter().filter(|team| class.waits(team, policy)).cloned().collect(),
             board,
             counted,
             speed,
         };
-        scores.check_names(policy, late);
+        scores.check_names(policy, class);
         // What the policy names may well be in the rest of the run.
         if scores.doubts.iter().any(|doubt| doubt.code.starts_with("partial-")) {
             scores.warnings.extend(scores.problems.drain(..).map(Diagnostic::into_warning));
         }
-        let grades = scores.compete(policy, late);
+        let (entrants, grades) = scores.compete(policy, class, &|spot| scores.board.passes(spot));
+        scores.entrants = entrants;
         scores.weigh(policy, &grades);
+        scores.problems.extend(class.unchosen_penalty(policy));
+        scores.check_settled(policy, class);
         // All else that is wrong may follow from this.
         scores.problems = untimed.map_or(scores.problems, |problem| vec![problem]);
-        if let Some(speed) = &scores.speed {
-            scores.warnings.extend(grades.iter().filter_map(|grade| speed.warning(&grade.team, &run.header)));
-            let mut teams = grades.iter().filter(|grade| run.header.solution.as_ref() != Some(&grade.team));
-            scores.warnings.extend(teams.find_map(|grade| speed.steered_by(&grade.team)));
+        if let Some(speed) = scores.speed.as_ref().filter(|_| scores.weights.contains_key(&Part::Perf)) {
+            let is_given = |grade: &&Grade| marks::overrides(policy, &grade.team).any(|one| one.gives(Part::Perf));
+            let teams = grades.iter().filter(|grade| !is_given(grade));
+            scores.doubts.extend(teams.filter_map(|grade| speed.doubt(&grade.team, &run.header)));
         }
         if scores.problems.is_empty() {
-            scores.grades = grades.into_iter().map(|grade| grade.marked(policy, &scores.weights)).collect();
+            scores.grades = scores.marked(policy, grades);
+            scores.find_ranges(policy, class);
         }
         Ok(scores)
+    }
+
+    fn marked(&self, policy: &Policy, grades: Vec<Grade>) -> Vec<Grade> {
+        let settled = grades.into_iter().filter(|grade| !self.waiting.contains(&grade.team));
+        settled.map(|grade| grade.marked(policy, &self.weights)).collect()
+    }
+
+    /// A mark goes by each job's first verdict. Where chance had a say in those, it could have been another.
+    fn find_ranges(&mut self, policy: &Policy, class: &Class) {
+        let unsteady = self.grades.iter().filter(|grade| grade.tally.unsteady > 0);
+        let Some(named) = listed(unsteady.map(|grade| grade.team.clone())) else { return };
+        let [worst, best] = [false, true].map(|luck| {
+            let passes = |spot| if self.board.unsteady.contains_key(&spot) { luck } else { self.board.passes(spot) };
+            self.marked(policy, self.compete(policy, class, &passes).1)
+        });
+        for ((grade, worst), best) in self.grades.iter_mut().zip(worst).zip(best) {
+            let mut marks = [worst.mark, grade.mark.clone(), best.mark];
+            marks.sort();
+            let [least, _, most] = marks;
+            grade.range = (least != most).then_some((Text(least), Text(most)));
+        }
+        let message = format!("these teams are unsteady, and pass some tests only some of the time: {named}");
+        let help = "each test's first verdict counts; grades.csv gives the range of each mark that chance could move";
+        self.warnings.push(Diagnostic::error("unsteady-team", message, help).into_warning());
+    }
+
+    /// Where teams are marked against one another, nobody's mark is known until every rival is.
+    fn check_settled(&mut self, policy: &Policy, class: &Class) {
+        let is_out = |team: &str| marks::forfeit(policy, team, &Fraction::zero()).is_some();
+        let matters = |team: &&String| {
+            let is_rival = self.weights.contains_key(&Part::Competitive) && !is_out(team);
+            is_rival || self.weights.contains_key(&Part::Perf)
+        };
+        let named = |team: &String| format!("{team} ({})", class.submissions[team].status);
+        if let Some(teams) = listed(self.waiting.iter().filter(matters).map(named)) {
+            let message = format!("every mark depends on submissions that are not settled: {teams}");
+            let help = "the class's submissions.csv says what each needs; or give the team an override with a `mark`";
+            self.problems.push(Diagnostic::error("unsettled", message, help));
+        }
     }
 
     fn is_graded(&self, team: usize, policy: &Policy) -> bool {
         policy.solution_competes || Some(team) != self.board.solution
     }
 
-    fn check_names(&mut self, policy: &Policy, late: &LateHours) {
+    fn check_names(&mut self, policy: &Policy, class: &Class) {
         let teams = self.board.teams.iter().enumerate().filter(|(team, _)| self.is_graded(*team, policy));
         let teams: Vec<_> = teams.map(|(_, name)| name.as_str()).collect();
         let inline = policy.late_hours.iter().map(|one| (&one.value.0, &one.place));
@@ -93,24 +139,24 @@ impl Scores {
             }
         }
         let Some(file) = &policy.late_file else { return };
-        for (name, _) in late.iter().filter(|(name, hours)| !hours.is_zero() && self.board.team(name).is_none()) {
+        for (name, _) in class.late_file.iter().filter(|(name, hours)| **hours > 0.0 && self.board.team(name).is_none())
+        {
             let message = format!("{} says that `{name}` is late, but there is no such team", file.display());
             self.problems.push(Diagnostic::error("no-match", message, suggest(name, teams.iter().copied())));
         }
     }
 
     /// The grades, as far as the verdicts decide them.
-    fn compete(&mut self, policy: &Policy, late: &LateHours) -> Vec<Grade> {
-        let Self { board, counted, padding, speed, .. } = &*self;
-        let late_hours = |name: &String| {
-            let inline = policy.late_hours.iter().map(|one| &one.value).find(|(team, _)| team == name);
-            inline.map(|(_, hours)| hours).or_else(|| late.get(name)).cloned().unwrap_or_default()
+    fn compete(&self, policy: &Policy, class: &Class, passes: Passes) -> (Vec<Entrant>, Vec<Grade>) {
+        let Self { board, counted, padding, speed, .. } = self;
+        let forfeit = |name: &String| match class.state(name) {
+            State::Unsettled => Some("its submission is not settled".into()),
+            _ => marks::forfeit(policy, name, &class.late_hours(name, policy)),
         };
-        let forfeit = |name: &String| marks::forfeit(policy, name, &late_hours(name));
         let entrant = |(team, name)| Entrant {
             competes: self.is_graded(team, policy) && forfeit(name).is_none(),
             package: board.packages.iter().position(|package| package.owner == Some(team)),
-            rates: counted.rates(board, team, padding),
+            rates: counted.rates(board, team, padding, passes),
         };
         let entrants: Vec<_> = board.teams.iter().enumerate().map(entrant).collect();
         let solutions = board.packages.iter().position(|package| package.is_solutions);
@@ -134,16 +180,29 @@ impl Scores {
                 team: name.clone(),
                 shares: shares.into_iter().filter_map(|(part, share)| Some((part, Text(share?)))).collect(),
                 standing,
-                late_hours: late_hours(name),
+                late_hours: class.late_hours(name, policy),
                 forfeit: forfeit(name),
                 weighted: Fraction::zero(),
                 changes: Vec::new(),
                 mark: Fraction::zero(),
                 unjudged: doubts::unjudged(board, counted, team).filter(|spot| counted.counts(spot.test)).count(),
+                tally: self.tally(team),
+                range: None,
             }));
         }
-        self.entrants = entrants;
-        grades
+        (entrants, grades)
+    }
+
+    fn tally(&self, team: usize) -> Tally {
+        let Self { board, counted, .. } = self;
+        let mut tally = Tally::default();
+        for spot in board.all_spots(team, 0..board.tests.len()).filter(|spot| counted.counts(spot.test)) {
+            tally.all += 1;
+            tally.passed += usize::from(board.passes(spot));
+            tally.timeouts += usize::from(board.marker(spot) == Marker::Timeout);
+            tally.unsteady += usize::from(board.unsteady.contains_key(&spot));
+        }
+        tally
     }
 
     fn weigh(&mut self, policy: &Policy, grades: &[Grade]) {
@@ -167,7 +226,7 @@ impl Scores {
             } else if policy.has_own_weights {
                 let problem = Diagnostic::error("no-part", format!("`{name}` has a weight, but {why}"), help);
                 self.problems.push(problem.at(weight.place.clone()));
-            } else {
+            } else if part == Part::SolutionTests || self.board.packages.iter().any(|package| !package.is_solutions) {
                 let warning = Diagnostic::error("no-part", format!("{why}, so the marks leave out `{name}`"), help);
                 self.warnings.push(warning.into_warning());
             }
@@ -175,11 +234,6 @@ impl Scores {
         if self.weights.is_empty() && !policy.has_own_weights {
             let help = "name each package exactly as its team's executable, or the solution, is named";
             self.problems.push(Diagnostic::error("no-part", "no test counts, so there is nothing to grade", help));
-        }
-        if let Some(file) = policy.perf_run.as_ref().filter(|_| !self.weights.contains_key(&Part::Perf)) {
-            let warning =
-                Diagnostic::error("no-part", "`perf` has no weight in the mark", "give it one under [weights]");
-            self.warnings.push(warning.into_warning().at(file.place.clone()));
         }
         let overridden = policy.overrides.iter().flat_map(|one| &one.shares);
         for share in overridden.filter(|share| !self.weights.contains_key(&share.value.0)) {

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use serde::Serialize;
 
+use super::doubts::forceable;
 use super::perf::{Program, Rules, Timings};
 use super::policy::{POINT, Policy};
 use crate::diagnostic::Diagnostic;
@@ -64,25 +65,18 @@ impl Speed {
         })
     }
 
-    /// Each program counts alike, so a team could move everyone's score by the tests that it hands in.
-    pub fn steered_by(&self, team: &str) -> Option<Diagnostic> {
-        let is_own = |program: &&Timed| program.id.split_once('/').is_some_and(|(package, _)| package == team);
-        let own = self.programs.iter().filter(|program| program.excluded.is_none()).find(is_own)?;
-        let message = format!("`perf` counts tests that teams wrote, such as {}", own.id);
-        let help = "to time only your own, give `gantlet perf` their folder as a selector";
-        Some(Diagnostic::error("teams-timed", message, help).into_warning())
-    }
-
     /// Of a team that was not timed, or not with the program that `tournament` ran.
-    pub fn warning(&self, team: &str, tournament: &Header) -> Option<Diagnostic> {
-        let hash = |header: &Header| header.provenance.as_ref()?.executables.get(team)?.program.clone();
+    pub fn doubt(&self, team: &str, tournament: &Header) -> Option<Diagnostic> {
+        let hash = |header: &Header| Some(header.provenance.as_ref()?.executables.get(team)?.program.clone());
         let message = match hash(&self.header).zip(hash(tournament)) {
-            _ if !self.scores.contains_key(team) => format!("`{team}` is not in the perf run, so its `perf` is 0"),
+            _ if !self.scores.contains_key(team) => {
+                format!("`{team}` is not in the perf run, so its `perf` would be 0")
+            }
             Some((timed, tested)) if timed != tested => {
                 format!("`{team}` was timed with another build than was tested")
             }
             _ => return None,
         };
-        Some(Diagnostic::error("other-perf-run", message, "check that it is the right perf run").into_warning())
+        Some(forceable("other-perf-run", message, "time the class again with `gantlet perf`"))
     }
 }

@@ -20,6 +20,9 @@ pub struct Identity {
     /// Its weight in a grade, if the test gives one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub points: Option<f64>,
+    /// It says `XFAIL`.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub known_failure: bool,
     /// Of the test and its payloads, in a run that has a `Provenance`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub hash: Option<String>,

@@ -60,9 +60,22 @@ pub struct Header {
     /// None if the sandbox was off.
     #[serde(default)]
     pub sandbox: Option<Protection>,
+    /// The config accepts marks from programs that are not confined.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub allows_unconfined: bool,
+    /// What preparing the class found of each team. It is kept here so that the run alone gives the same marks.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub class: Option<serde_json::Value>,
     /// Hashing takes time, so only a run that is graded, journalled or sharded has this.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub provenance: Option<Provenance>,
+}
+
+impl Header {
+    /// Whether it is a shard, or leaves out tests, executables or toolchains.
+    pub fn is_partial(&self) -> bool {
+        !self.selection.is_empty() || self.provenance.as_ref().and_then(|made| made.shard).is_some_and(|it| it.of > 1)
+    }
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -108,10 +121,28 @@ pub struct Fatal {
     pub position: Option<u32>,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Closing {
     pub duration_ms: f64,
     pub interrupted: bool,
+    /// How many more runs were made of its jobs, to notice chance. None if it was not sampled.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub samples: Option<usize>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unsteady: Vec<Unsteady>,
+    /// The tests and programs that were changed while it ran.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub changed: Vec<String>,
+}
+
+/// A job that passed in some of its runs, and failed in others.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Unsteady {
+    pub executable: String,
+    pub toolchain: String,
+    pub id: String,
+    pub passes: u32,
+    pub runs: u32,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

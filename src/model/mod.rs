@@ -1,6 +1,7 @@
 //! The plain data that the stages of a run hand to one another.
 
 mod case;
+mod class;
 mod event;
 mod expectation;
 mod finding;
@@ -19,6 +20,7 @@ mod timing;
 mod vector;
 
 pub use case::*;
+pub use class::*;
 pub use event::*;
 pub use expectation::*;
 pub use finding::*;

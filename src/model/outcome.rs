@@ -123,6 +123,11 @@ impl Outcome {
         Self { marker, cause, reason, help, ..self }
     }
 
+    /// Whether it is a timeout that says more of the machine than of the program.
+    pub fn is_of_overload(&self) -> bool {
+        self.reason.ends_with(Reason::OVERLOADED)
+    }
+
     pub fn is_failure(&self) -> bool {
         self.marker.status().is_failure()
     }

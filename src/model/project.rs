@@ -2,19 +2,20 @@
 
 use std::path::PathBuf;
 use std::str::FromStr;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Requirements, SandboxConfig, Target, Template, Variable};
-use crate::diagnostic::Diagnostic;
+use super::{ClassConfig, Requirements, SandboxConfig, Target, Template, Variable};
+use crate::diagnostic::{Diagnostic, Source};
 use crate::text::suggest;
 
 #[derive(Debug, Default)]
 pub struct Project {
     /// None for a config that was given as data.
     pub file: Option<PathBuf>,
-    /// The config that it extends.
-    pub extended: Option<PathBuf>,
+    /// The configs that it extends, the nearest first.
+    pub extended: Vec<PathBuf>,
     /// The folder that relative paths start from.
     pub root: PathBuf,
     /// What the ids of its targets start with.
@@ -29,6 +30,11 @@ pub struct Project {
     pub error_names: ErrorNames,
     pub sandbox: SandboxConfig,
     pub requirements: Requirements,
+    pub class: Option<ClassConfig>,
+    /// The config that has a `policy` table, and its folder. The table is read only to grade.
+    pub policy: Option<(Arc<Source>, PathBuf)>,
+    /// Its executables are the submissions of a class that was prepared.
+    pub is_prepared: bool,
     pub warnings: Vec<Diagnostic>,
 }
 
@@ -37,6 +43,16 @@ impl Project {
     pub fn unready(&self) -> impl Iterator<Item = &Diagnostic> {
         let executables = self.executables.iter().flat_map(|exe| [&exe.path_problem, &exe.runtime_problem]);
         executables.flatten().chain(self.toolchains.iter().flat_map(|toolchain| &toolchain.problems))
+    }
+
+    /// The executables other than the solution.
+    pub fn teams(&self) -> impl Iterator<Item = &Executable> {
+        self.executables.iter().filter(|executable| Some(&executable.name) != self.solution.as_ref())
+    }
+
+    /// Whether its executables are a class's, and not one person's program beside the solution.
+    pub fn is_class(&self) -> bool {
+        self.is_prepared || self.teams().count() > 1
     }
 
     /// `package:target`, or nothing for a target without a name.

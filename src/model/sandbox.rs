@@ -66,6 +66,7 @@ pub struct SandboxConfig {
     /// The folder of the config that has the toolchains.
     pub root: PathBuf,
     pub mode: Option<Sandbox>,
+    pub allow_unconfined: bool,
     /// These may start with `$EXE` or `$RT_PATH`.
     pub read: Vec<Template>,
     pub write: Vec<PathBuf>,
@@ -74,6 +75,13 @@ pub struct SandboxConfig {
     pub env: Vec<String>,
     pub limits: Limits,
     pub spelling: Spelling,
+}
+
+impl SandboxConfig {
+    /// Whether the config accepts marks from programs that could read the answers or change the marker's files.
+    pub fn allows_unconfined(&self) -> bool {
+        self.allow_unconfined || self.mode == Some(Sandbox::Off)
+    }
 }
 
 /// How a config would spell a key of its `sandbox` or `check` table.
@@ -87,6 +95,7 @@ pub enum Spelling {
 impl Spelling {
     pub fn key(self, key: &str) -> &str {
         match (self, key) {
+            (Self::Json, "allow_unconfined") => "allowUnconfined",
             (Self::Json, "file_size") => "fileSize",
             (Self::Json, "minimum_tests") => "minimumTests",
             _ => key,
@@ -200,6 +209,11 @@ pub struct Layers {
 impl Layers {
     pub fn guard_files(self) -> bool {
         self.namespaces || self.landlock > 0
+    }
+
+    /// Whether a program can neither read the answers nor destroy the marker's files.
+    pub fn fit_for_marks(self) -> bool {
+        self.namespaces || self.landlock >= 3
     }
 
     /// Each guard that these layers cannot give: its fixed name, and what a program can do without it.

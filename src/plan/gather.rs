@@ -6,7 +6,8 @@ use std::sync::Arc;
 use super::select::{self, Selection};
 use super::{Confinement, Options};
 use crate::diagnostic::{Diagnostic, Refusal};
-use crate::discover::{binaries, broken, files, test_file, vectors, workers};
+use crate::digest::Digests;
+use crate::discover::{binaries, broken, files, in_parallel, test_file, vectors, workers};
 use crate::model::{Case, Identity, Mode, Outcome, Project, Reason, Settings, Source};
 use crate::worker::{Errands, Worker};
 
@@ -16,6 +17,7 @@ pub fn selected(
     options: &Options,
     settings: Settings,
     confinement: Option<&Confinement>,
+    digests: &Digests,
     errands: &Errands,
     warnings: &mut Vec<Diagnostic>,
 ) -> Result<(Vec<Case>, Option<Worker>), Refusal> {
@@ -54,9 +56,25 @@ pub fn selected(
         cases.sort_by_key(|case| case.target);
     }
     selection.apply(&mut cases, warnings)?;
+    if options.mode == Mode::Perf && options.selectors.is_none() && options.package.is_none() {
+        drop_teams_tests(&mut cases, project);
+    }
+    if options.verify {
+        // Before they are read, so that no edit can come unnoticed between the reading and the first hash.
+        in_parallel(&mut cases, |case| _ = digests.of_file(case.identity.path.as_ref()));
+    }
     test_file::read_all(&mut cases, project, options.mode, options.is_grading() || confinement.is_some());
     select::by_labels(&mut cases, &options.labels)?;
     Ok((cases, store))
+}
+
+/// They count in no perf score, so timing them would only take long.
+fn drop_teams_tests(cases: &mut Vec<Case>, project: &Project) {
+    let teams: HashSet<_> = project.teams().map(|team| &team.name).collect();
+    let is_instructors = |case: &Case| !teams.contains(&case.identity.package);
+    if project.is_class() && cases.iter().any(is_instructors) {
+        cases.retain(is_instructors);
+    }
 }
 
 /// A debug package belongs to the targets of files that hold it, or else to the first.

@@ -105,6 +105,13 @@ fn commands(setup: &Setup, mut input: Word, arguments: &[String]) -> Vec<Command
 }
 
 impl Planned {
+    /// Stands for the job in any run, or for the sample that is taken of it after `runs` runs.
+    pub fn number(&self, runs: u32) -> u64 {
+        let sample = if runs == 0 { String::new() } else { format!("\0{runs}") };
+        let hash = blake3::hash(format!("{}\0{}{sample}", self.setup.bundle.bundle, self.case.identity.id).as_bytes());
+        hash.as_bytes().first_chunk().map_or(0, |start| u64::from_le_bytes(*start))
+    }
+
     /// The result of one of the tests that an event worker reported.
     pub fn part(&self, name: String, outcome: Outcome) -> TestResult {
         let whole = &*self.case.identity;

@@ -41,10 +41,12 @@ pub struct Plan {
     pub warnings: Vec<Diagnostic>,
     /// One for each job, if their outputs are to be blessed.
     recordings: Vec<Recording>,
+    /// One for each job, if they were run before: how many times.
+    pub samples: Vec<u32>,
     /// Its folder holds the programs that were built for these jobs.
     store: Option<Worker>,
     confinement: Option<Arc<Confinement>>,
-    digests: Digests,
+    digests: Arc<Digests>,
     provenance: Option<Provenance>,
 }
 
@@ -66,10 +68,10 @@ impl Plan {
             // Its tests are rerun in regular mode, which has another default.
             options.sandbox = confinement.as_ref().map(|confinement| confinement.protection.mode).or(options.sandbox);
         }
+        let digests = Arc::<Digests>::default();
         let (mut cases, store) =
-            gather::selected(&project, &options, settings, confinement.as_ref(), errands, &mut warnings)?;
+            gather::selected(&project, &options, settings, confinement.as_ref(), &digests, errands, &mut warnings)?;
         warnings.extend(rounds::unheeded(&options));
-        let digests = Digests::default();
         if options.needs_provenance() {
             provenance::hash_tests(&mut cases, &digests);
         }
@@ -82,6 +84,7 @@ impl Plan {
             jobs,
             warnings,
             recordings,
+            samples: Vec::new(),
             store,
             confinement,
             digests,
@@ -104,10 +107,33 @@ impl Plan {
 
     /// A plan of other jobs, which need nothing built, and which all run and record their outputs.
     pub fn recording(&self, jobs: Vec<Planned>, recordings: Vec<Recording>) -> Self {
-        let options = Options { fail_fast: false, out: None, resume: false, ..self.options.clone() };
+        Self { recordings, ..self.of_other_jobs(jobs, Options { out: None, resume: false, ..self.options.clone() }) }
+    }
+
+    /// A plan that runs some of this one's jobs again, each given with how many runs it has had.
+    pub fn sampling(&self, again: &[(usize, u32)], resume: bool) -> Self {
+        let (jobs, samples) = again.iter().map(|(index, runs)| (self.jobs[*index].clone(), runs)).unzip();
+        let options = Options { resume, verify: false, keep: false, shard: None, ..self.options.clone() };
+        Self { samples, digests: self.digests.clone(), ..self.of_other_jobs(jobs, options) }
+    }
+
+    fn of_other_jobs(&self, jobs: Vec<Planned>, options: Options) -> Self {
+        let options = Options { fail_fast: false, ..options };
         let (project, settings, confinement) = (self.project.clone(), self.settings, self.confinement.clone());
-        let (warnings, store, digests, provenance) = Default::default();
-        Self { project, options, settings, jobs, warnings, recordings, store, confinement, digests, provenance }
+        let (warnings, recordings, samples, store, digests, provenance) = Default::default();
+        Self {
+            project,
+            options,
+            settings,
+            jobs,
+            warnings,
+            recordings,
+            samples,
+            store,
+            confinement,
+            digests,
+            provenance,
+        }
     }
 
     pub fn is_confined(&self) -> bool {
@@ -146,6 +172,8 @@ impl Plan {
             options: self.options.for_rerun(),
             selection: tournament::selection(&self.project, &self.options),
             sandbox: self.confinement.as_ref().map(|confinement| confinement.protection.clone()),
+            allows_unconfined: self.project.sandbox.allows_unconfined(),
+            class: self.options.class.clone(),
             provenance: self.provenance.clone(),
         }
     }

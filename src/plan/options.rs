@@ -4,7 +4,7 @@ use std::num::NonZero;
 use std::path::PathBuf;
 
 use super::{Memchecking, Repeats};
-use crate::model::{Mode, Sandbox, Settings, Shard};
+use crate::model::{Mode, Project, Sandbox, Settings, Shard};
 
 #[derive(Debug, Clone, Default)]
 pub struct Options {
@@ -35,6 +35,12 @@ pub struct Options {
     pub resume: bool,
     /// The run is one of a watch's: earlier failures go first, and a job that is cut short keeps its record.
     pub watch: bool,
+    /// Its results become marks though its mode is not one that grades, as in an autograder.
+    pub marking: bool,
+    /// Before it closes, some jobs are run again, and its files are checked for changes.
+    pub verify: bool,
+    /// For the run's header.
+    pub class: Option<serde_json::Value>,
     /// The file that holds our own code. Two builds may differ and yet have one version number.
     pub engine: PathBuf,
     /// Each of these two is set in its own mode.
@@ -45,7 +51,12 @@ pub struct Options {
 impl Options {
     /// Whether the programs are taken to be other people's.
     pub fn is_grading(&self) -> bool {
-        matches!(self.mode, Mode::Tournament | Mode::Perf | Mode::Memcheck)
+        self.marking || matches!(self.mode, Mode::Tournament | Mode::Perf | Mode::Memcheck)
+    }
+
+    /// Someone who times their own program gives nobody a mark.
+    pub fn gives_marks(&self, project: &Project) -> bool {
+        self.marking || self.mode == Mode::Tournament || (self.mode == Mode::Perf && project.is_class())
     }
 
     pub fn needs_provenance(&self) -> bool {

@@ -1,7 +1,7 @@
 //! Hashing what a run is made from, and all that decides each job.
 
-use std::collections::BTreeMap;
-use std::path::Path;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::{Plan, Planned};
@@ -65,6 +65,16 @@ impl Plan {
         let files = named.map(|path| (path, self.digests.of_file(path)));
         let trees = case.inputs().chain(declared).map(|path| (path, self.digests.of_tree(path)));
         files.chain(trees).map(|(path, hash)| (path.to_string_lossy().into_owned(), hash)).collect()
+    }
+
+    /// The tests and programs that have changed since the plan was made.
+    pub fn changes(&self) -> BTreeSet<PathBuf> {
+        // The config is read only once. A folder that holds it, or the run's own files, is bound to change.
+        let own: Vec<_> = self.project.file.iter().chain(&self.project.extended).chain(&self.options.out).collect();
+        let is_shared = |path: &Path| self.project.sandbox.write.iter().any(|shared| path.starts_with(shared));
+        let mut changed = self.digests.changes();
+        changed.retain(|path| !own.iter().any(|own| own.starts_with(path)) && !is_shared(path));
+        changed
     }
 
     /// The same for two jobs only if all that we can see of them is.

@@ -17,6 +17,8 @@ use crate::model::Report;
 use crate::text::{cause, json};
 
 pub const NAME: &str = "journal.jsonl";
+/// Samples have a journal of their own, since each wave of them opens it again.
+pub const OF_SAMPLES: &str = "samples.jsonl";
 /// The first line. Reports under another were made by another version, and so could not be reused anyway.
 const HEADER: &str = "{\"journal\":1}\n";
 

@@ -77,6 +77,7 @@ impl<'a> Part<'a> {
             (our_header.mode != their_header.mode, "the mode".into()),
             (self.shard.of != other.shard.of, "the number of shards".into()),
             (ours.config != theirs.config, "the config".into()),
+            (our_header.class != their_header.class, "what the class records of its teams".into()),
             (ours.rules != theirs.rules, "the limits or the error rule".into()),
             (gaps(our_header) != gaps(their_header), "what the sandbox enforced".into()),
             (executable.is_some(), format!("the executable `{}`", executable.map_or("", |name| name))),
@@ -166,7 +167,13 @@ fn join(parts: &[Part], items: &[Item]) -> io::Result<Run> {
             }
         }
     }
-    let durations = parts.iter().filter_map(|part| Some(part.run.closing.as_ref()?.duration_ms));
-    run.end(Closing { duration_ms: durations.fold(0.0, f64::max), interrupted: false });
+    let closings = parts.iter().filter_map(|part| part.run.closing.as_ref());
+    run.end(Closing {
+        duration_ms: closings.clone().map(|closing| closing.duration_ms).fold(0.0, f64::max),
+        interrupted: false,
+        samples: closings.clone().map(|closing| closing.samples).sum(),
+        unsteady: closings.clone().flat_map(|closing| closing.unsteady.clone()).collect(),
+        changed: closings.flat_map(|closing| closing.changed.clone()).collect(),
+    });
     Ok(run)
 }

@@ -7,26 +7,31 @@ mod order;
 mod record;
 pub mod remote;
 mod reuse;
+mod sampler;
 pub mod stored;
 
 use std::io::Write;
 use std::ops::Range;
 use std::sync::{Arc, Mutex, RwLock};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use crate::diagnostic::Diagnostic;
+use crate::model::{Closing, milliseconds};
 use crate::plan::{Plan, Rounds, failed, timings};
 use crate::worker::{Dispatch, Pool, Taker, slots};
 use order::Sequencer;
 pub use record::Run;
 use remote::Lender;
 use reuse::Journalled;
+use sampler::Sampler;
 
 /// A run in progress. Jobs go on whether or not anyone polls, so a slow reader delays none of them.
 pub struct Execution {
     work: Arc<Journalled>,
     dispatch: Arc<Dispatch>,
     sequencer: Mutex<Sequencer>,
+    sampler: Mutex<Option<Sampler>>,
+    started: Instant,
     pub run: Arc<RwLock<Run>>,
     threads: Option<slots::Threads>,
 }
@@ -65,17 +70,49 @@ impl Execution {
             }
             None => Dispatch::open(work.clone(), range, first),
         };
-        Ok((Self { dispatch, work, sequencer: Mutex::new(Sequencer::new(plan, part)), run, threads: None }, taker))
+        let (sequencer, sampler) = (Mutex::new(Sequencer::new(plan, part)), Mutex::default());
+        Ok((Self { dispatch, work, sequencer, sampler, started: Instant::now(), run, threads: None }, taker))
     }
 
-    /// Waits for `longest`, or until the run ends, and adds what is ready to `run`. Says whether it has ended.
+    /// Waits for `longest`, or until the jobs end, and adds what is ready to `run`. Says whether they have ended.
+    /// A run that is to be verified then stays open until `close`.
     pub fn poll(&self, longest: Duration) -> bool {
         let mut sequencer = self.sequencer.lock().unwrap();
         let progress = self.dispatch.collect(longest);
         let mut run = self.run.write().unwrap();
         sequencer.advance(progress, &mut run);
         self.dispatch.note_held(sequencer.held());
-        run.closing.as_ref().inspect(|_| self.work.close()).is_some()
+        let Some(closing) = &sequencer.closing else { return false };
+        if !self.work.plan.options.verify && run.closing.is_none() {
+            run.end(closing.clone());
+            self.work.close();
+        }
+        true
+    }
+
+    /// The next jobs to run again, once the run's own have ended. `last` has the results of those before.
+    pub fn next_samples(&self, last: Option<&Run>) -> Option<Plan> {
+        let run = self.run.read().unwrap();
+        if run.closing.is_some() || run.stats.cancelled > 0 {
+            return None;
+        }
+        self.sampler.lock().unwrap().get_or_insert_with(|| Sampler::new(self.work.plan.clone(), &run)).next(last)
+    }
+
+    /// Ends a run that is still open, with what its samples showed and which of its files have changed.
+    pub fn close(&self, is_cut_short: bool) {
+        let jobs = self.sequencer.lock().unwrap().closing.clone();
+        let Some(jobs) = jobs.filter(|_| self.run.read().unwrap().closing.is_none()) else { return };
+        let (changed, sampler) = (self.work.plan.changes(), self.sampler.lock().unwrap().take());
+        self.work.forget_readers(&changed);
+        self.work.close();
+        self.run.write().unwrap().end(Closing {
+            duration_ms: milliseconds(self.started.elapsed()),
+            interrupted: jobs.interrupted || is_cut_short,
+            samples: sampler.as_ref().map(Sampler::samples),
+            unsteady: sampler.as_ref().map(Sampler::unsteady).unwrap_or_default(),
+            changed: changed.iter().map(|path| path.display().to_string()).collect(),
+        });
     }
 
     /// Why it had to stop, if it did.

@@ -21,6 +21,8 @@ pub struct Sequencer {
     notes: Option<Notes>,
     failed_fast: bool,
     pub unsaved: Option<Diagnostic>,
+    /// Set once every job has its result.
+    pub closing: Option<Closing>,
 }
 
 #[derive(Default)]
@@ -72,7 +74,7 @@ fn same_suite(a: &Planned, b: &Planned) -> bool {
 impl Sequencer {
     /// A `part` of a plan belongs to a host that keeps its own record of failures.
     pub fn new(plan: Arc<Plan>, part: Option<Range<usize>>) -> Self {
-        let notes = part.is_none().then(Notes::default);
+        let notes = (part.is_none() && plan.samples.is_empty()).then(Notes::default);
         Self {
             unreported: part.unwrap_or(0..plan.jobs.len()),
             plan,
@@ -80,6 +82,7 @@ impl Sequencer {
             notes,
             failed_fast: false,
             unsaved: None,
+            closing: None,
         }
     }
 
@@ -104,10 +107,10 @@ impl Sequencer {
             add(&self.plan.jobs[self.unreported.clone()], position, report, run);
             self.unreported.start += 1;
         }
-        if let Some(duration) = progress.ended_after.filter(|_| run.closing.is_none()) {
+        if let Some(duration) = progress.ended_after.filter(|_| self.closing.is_none()) {
             self.unsaved = self.notes.take().and_then(|notes| notes.save(&self.plan));
             let interrupted = progress.interrupted && run.stats.cancelled > 0;
-            run.end(Closing { duration_ms: milliseconds(duration), interrupted });
+            self.closing = Some(Closing { duration_ms: milliseconds(duration), interrupted, ..Closing::default() });
         }
     }
 }

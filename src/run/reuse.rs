@@ -1,6 +1,7 @@
 //! A plan's jobs, less those that the journal can answer, and with the others written to it.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock, RwLock};
 
 use super::journal::{self, Journal};
@@ -19,15 +20,16 @@ pub struct Journalled {
     pub trouble: OnceLock<Diagnostic>,
 }
 
-fn open(Plan { options, project, .. }: &Plan) -> Result<Option<Journal>, Diagnostic> {
+fn open(Plan { options, project, samples, .. }: &Plan) -> Result<Option<Journal>, Diagnostic> {
+    let name = if samples.is_empty() { journal::NAME } else { journal::OF_SAMPLES };
     let path = match &options.out {
         // A time is a sample of this machine now.
         _ if options.mode == Mode::Perf => return Ok(None),
-        Some(folder) => folder.join(journal::NAME),
+        Some(folder) => folder.join(name),
         None if !options.resume => return Ok(None),
         None => {
             let message = "a config given as data has no place for a journal";
-            let path = state::file(project, journal::NAME);
+            let path = state::file(project, name);
             let path = path.ok_or_else(|| Diagnostic::error("bad-value", message, "give a folder as `out`"))?;
             state::make_folder_for(&path).map_err(|error| journal::unwritable(&path, &error))?;
             path
@@ -40,7 +42,7 @@ fn open(Plan { options, project, .. }: &Plan) -> Result<Option<Journal>, Diagnos
 fn is_lasting(outcome: &Outcome) -> bool {
     !matches!(outcome.marker.status(), Status::Error | Status::Cancelled)
         && outcome.cause.as_deref() != Some("not-started")
-        && !outcome.reason.ends_with(Reason::OVERLOADED)
+        && !outcome.is_of_overload()
 }
 
 impl Journalled {
@@ -54,19 +56,37 @@ impl Journalled {
     }
 
     fn name(&self, index: usize) -> u64 {
-        let planned = &self.plan.jobs[index];
-        let hash = blake3::hash(format!("{}\0{}", planned.setup.bundle.bundle, planned.case.identity.id).as_bytes());
-        hash.as_bytes().first_chunk().map_or(0, |start| u64::from_le_bytes(*start))
+        self.plan.jobs[index].number(self.plan.samples.get(index).copied().unwrap_or(0))
+    }
+
+    /// A folder is hashed only once, so the jobs that read one which changed are recorded under a key that is wrong.
+    pub fn forget_readers(&self, changed: &BTreeSet<PathBuf>) {
+        let (Some(journal), true) = (&*self.journal.read().unwrap(), changed.iter().any(|path| path.is_dir())) else {
+            return;
+        };
+        for (index, planned) in self.plan.jobs.iter().enumerate() {
+            let read = self.plan.job(index).map(|job| self.plan.ingredients(planned, &job)).unwrap_or_default();
+            if read.iter().any(|(path, _)| changed.contains(Path::new(path)))
+                && let Err(problem) = journal.record(self.name(index), blake3::hash(b""), &(&Reason::Cancelled).into())
+            {
+                let _ = self.trouble.set(problem);
+            }
+        }
     }
 }
 
 impl Work for Journalled {
     fn job(&self, index: usize) -> Result<Job, Report> {
         let job = self.plan.job(index)?;
-        let Some(journal) = &*self.journal.read().unwrap() else { return Ok(job) };
+        let journal = self.journal.read().unwrap();
+        // Making the key is also the look that notices a changed file.
+        if journal.is_none() && !self.plan.options.verify {
+            return Ok(job);
+        }
         let key = self.plan.key(&self.plan.jobs[index], &job);
+        let recalled = journal.as_ref().and_then(|journal| journal.recall(self.name(index), key));
         // Only a run leaves a folder to keep.
-        if let Some(mut report) = journal.recall(self.name(index), key).filter(|old| !(job.keep && old.is_failure())) {
+        if let Some(mut report) = recalled.filter(|old| !(job.keep && old.is_failure())) {
             report.outcomes().into_iter().for_each(|outcome| (outcome.reused, outcome.kept) = (true, None));
             return Err(report);
         }

@@ -153,7 +153,7 @@ pub fn read(source: impl Read + Send, name: &str) -> Result<Run, Diagnostic> {
     }
     let mut run = reading.ok_or_else(|| unreadable(name, &io::Error::other("it is empty")))?.run;
     if run.closing.is_none() {
-        run.end(Closing { duration_ms: 0.0, interrupted: true });
+        run.end(Closing { interrupted: true, ..Closing::default() });
     }
     Ok(run)
 }

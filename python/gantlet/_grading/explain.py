@@ -29,6 +29,7 @@ def explanation(scoring: Scoring, team: str, most: int = MOST_LISTED) -> str:
         ("This team's package, as each rival does on it", rivals(scoring, marks)),
         ("Each timed program; `perf` is the mean share", timed(scoring, team, most)),
         ("Failures that count", failures(scoring, marks, most)),
+        ("Passed only some of the time; the first run counts", unsteady(scoring, marks, most)),
         ("Tests that count for nobody", capped([f"  {t.id}: {t.excluded}" for t in excluded[:most]], len(excluded))),
         ("The run", provenance(scoring, team)),
     )
@@ -65,6 +66,8 @@ def mark_rows(scoring: Scoring, marks: Marks) -> Iterator[tuple[str, str]]:
         if change.what == "mark":
             yield "changed", f"to {exactly(change.after, FULL_MARK)}: {change.why}"
     yield "mark", mark(marks.mark)
+    if marks.range:
+        yield "by chance", f"it could be from {mark(marks.range[0])} to {mark(marks.range[1])}"
     if marks.unjudged:
         yield "note", f"{count(marks.unjudged, 'missing verdict')} taken as failed"
 
@@ -162,9 +165,18 @@ def failures(scoring: Scoring, marks: Marks, most: int) -> list[str]:
     return capped(lines, total)
 
 
+def unsteady(scoring: Scoring, marks: Marks, most: int) -> list[str]:
+    jobs = scoring.core.unsteady(marks.place)
+    return capped(
+        [f"  {scoring.tests[job[2]].id}: passed {passes} of {runs} runs" for job, passes, runs in jobs[:most]],
+        len(jobs),
+    )
+
+
 def provenance(scoring: Scoring, team: str) -> list[str]:
-    header = json.loads(scoring.run._record.header)
+    header = scoring.header
     rows = [("made by", f"gantlet {header['version']}"), ("results", str(scoring.run.stats))]
+    rows += [("runs again", f"{samples}, to notice chance")] if (samples := scoring.run._record.samples) else []
     made = header.get("provenance") or {}
     if header["config"]:
         rows.append(("config", f"{header['config']}, hash {made.get('config') or 'unknown'}"))

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import os
 import re
-from functools import cached_property, lru_cache
+from functools import cached_property
 from hashlib import sha256
 
+from ..course._layout import for_team
 from ..reporters._failure import explanation, stream
 from ..reporters._text import count, safe
 from .explain import arithmetic, capped, packages, text_of
@@ -19,14 +20,20 @@ if TYPE_CHECKING:
 
 TITLE, WITHHELD = "Feedback for ", "Withheld"
 MOST_EXPLAINED, MOST_NAMED = 50, 500
-# Characters of one team's explained failures, and bytes and lines of a test's source.
-ROOM, OF_SOURCE, SOURCE_LINES = 500_000, 8 << 10, 60
+# Characters of one team's explained failures, and lines of a test's source.
+ROOM, SOURCE_LINES = 500_000, 60
+SCRATCH = re.compile(r"/(?:[^\s/'\"]+/)*?gantlet-[0-9a-f]{16}/job/(?:\.test/)?")
+
+
+def is_telling(name: str) -> bool:
+    """Whether a word that matches it is likely to be that name."""
+    return len(name) >= (5 if name.isdigit() else 3)
 
 
 class Feedback:
     def __init__(self, scoring: Scoring) -> None:
         self.scoring = scoring
-        self.source = lru_cache(4096)(source)
+        self._patterns: dict[str, re.Pattern[str] | None] = {}
 
     @cached_property
     def aliases(self) -> dict[str, str]:
@@ -43,13 +50,35 @@ class Feedback:
         author = test.package
         if author == reader or author not in self.aliases:
             return text
-        spellings = "|".join(map(re.escape, dict.fromkeys([author, safe(author)])))
-        pattern = rf"(?<![^\W_])(?:{spellings})(?![^\W_])"
         # Replacing each `1` or `x` would garble the test, and show just what the name is. It is hidden only in paths.
-        if author.isdigit() or len(author) < 3:
-            home = os.path.basename(test.path.removesuffix(f"/{test.id}"))
-            pattern = rf"(?<={re.escape(home)}/)(?:{spellings})(?=/)"
-        return re.sub(pattern, self.aliases[author], text, flags=re.I)
+        home = os.path.basename(test.path.removesuffix(f"/{test.id}"))
+        text = re.sub(rf"(?<={re.escape(home)}/){re.escape(safe(author))}(?=/)", self.aliases[author], text)
+        pattern = self._names_of(author)
+        return pattern.sub(self.aliases[author], text) if pattern else text
+
+    def _names_of(self, team: str) -> re.Pattern[str] | None:
+        """The team's name, and its members' ids and names, each as a whole word."""
+        if team not in self._patterns:
+            submission = self.scoring.submissions.get(team)
+            ids, names = (submission.members, submission.names) if submission else ((), ())
+            whole = {team, safe(team), *ids, *(one.partition("@")[0] for one in ids), *names}
+            patterns = {word: f"(?i:{re.escape(word)})" for word in whole if is_telling(word)}
+            # A part of a name may be an ordinary word too, so its letter case must match.
+            parts = (part for name in names for part in re.findall(r"[^\W\d_]{3,}", name))
+            patterns |= {part: re.escape(part) for part in parts if part not in patterns}
+            either = "|".join(patterns[word] for word in sorted(patterns, key=lambda word: (-len(word), word)))
+            self._patterns[team] = re.compile(rf"(?<![^\W_])(?:{either})(?![^\W_])") if either else None
+        return self._patterns[team]
+
+    def local(self, text: str, reader: str) -> str:
+        """Without the marker's own folders, which are no use to a team and differ from one grading to the next."""
+        text = SCRATCH.sub("", text)
+        home, course = (
+            os.path.dirname(path or "") for path in (self.scoring.run.config, self.scoring.terms.prepared.course)
+        )
+        for folder in [f"{home}/teams/{reader}"] * bool(self.scoring.submissions) + [home, course]:
+            text = text.replace(f"{safe(folder)}/", "") if len(folder) > 1 else text
+        return text
 
     def in_order(self, jobs: list[tuple[int, int, int]], reader: str) -> list[tuple[int, int, int]]:
         """By the names that the reader sees, since the order of the real ones would give them away."""
@@ -58,9 +87,14 @@ class Feedback:
 
     def text(self, marks: Marks) -> str:
         scoring, team = self.scoring, marks.team
-        excluded = [f"  {test.id}: {test.excluded}" for test in scoring.excluded if test.package == team]
+        excluded = [
+            f"  {test.id}: {self.local(test.excluded or '', team)}" for test in scoring.excluded if test.package == team
+        ]
         jobs, total = scoring.failures(marks.place, MOST_EXPLAINED + MOST_NAMED)
         withheld = scoring.failures(marks.place, 0, withheld=True)[1] - total
+        if trouble := self._trouble(team):
+            # Every test failed for this one cause.
+            jobs, total, withheld = [], 0, 0
         explained, room = {}, ROOM
         for job in jobs[:MOST_EXPLAINED]:
             explained[job] = self._failure(job, team)
@@ -73,13 +107,30 @@ class Feedback:
 
         return text_of(
             f"{TITLE}{team}: {mark(marks.mark)} out of {FULL_MARK}",
+            ("No test could be run", trouble),
             *arithmetic(scoring, marks),
+            ("Passed only some of the time; the first run counts", self._unsteady(marks)),
             ("Each package, as this team does on it", packages(scoring, marks, name_of)),
             ("This team's tests that count for nobody", capped(excluded[:MOST_NAMED], len(excluded))),
             (WITHHELD, [f"  {count(withheld, 'failure')} of tests that are not shown"] * bool(withheld)),
             *((f"Failed: {self._title(job, team)}", explained[job]) for job in self.in_order([*explained], team)),
             ("Also failed", capped(named, total, len(jobs))),
         )
+
+    def _trouble(self, team: str) -> list[str]:
+        submission, prepared = self.scoring.submissions.get(team), self.scoring.terms.prepared
+        if submission is None or submission.status == "ready":
+            return []
+        lines = [for_team(submission), *(f"| {line}" for line in prepared.logs.get(team, ()))]
+        return [f"  {self.local(line, team)}" for line in lines]
+
+    def _unsteady(self, marks: Marks) -> list[str]:
+        unsteady, tests = self.scoring.core.unsteady(marks.place), self.scoring.tests
+        shown = {
+            job: f"passed {passes} of {runs} runs" for job, passes, runs in unsteady if not tests[job[2]].is_withheld
+        }
+        jobs = self.in_order([*shown], marks.team)[:MOST_NAMED]
+        return capped([f"  {self._title(job, marks.team)}: {shown[job]}" for job in jobs], len(unsteady))
 
     def _name(self, package: str, reader: str) -> str:
         return package if package == reader else self.aliases.get(package, package)
@@ -92,18 +143,6 @@ class Feedback:
     def _failure(self, job: tuple[int, int, int], reader: str) -> list[str]:
         result = self.scoring.result(job)
         lines = [f"{result.marker}: {result.reason}"]
-        lines += stream("test", *self.source(result.path), False, most=SOURCE_LINES)
+        lines += stream("test", *self.scoring.sources.of(self.scoring.tests[job[2]]), False, most=SOURCE_LINES)
         text = "\n".join(lines + explanation(result))
-        return [f"  {line}" for line in self.veiled(text, result, reader).split("\n")]
-
-
-def source(path: str) -> tuple[bytes, int]:
-    """The start of a test as it is now, and its size. The run may have been made on another machine."""
-    try:
-        if os.path.isfile(path):
-            with open(path, "rb") as file:
-                return file.read(OF_SOURCE), os.path.getsize(path)
-    except OSError:
-        pass
-    note = b"[the test's file cannot be read here]"
-    return note, len(note)
+        return [f"  {line}" for line in self.local(self.veiled(text, result, reader), reader).split("\n")]

@@ -1,136 +1,236 @@
-"""All the files of a tournament's folder, from its run. None is left over from an earlier grading."""
+"""A grading's folder. A finished grading leaves it only for `earlier/`, when another of the same assignment comes."""
 
 from __future__ import annotations
 
 import contextlib
+import fcntl
+import filecmp
 import os
-import re
-from hashlib import sha256
+from dataclasses import astuple, dataclass, replace
+from functools import cached_property
+from itertools import count
 from pathlib import Path
-from urllib.parse import quote
 
-from .._errors import caution
+from .. import _core
+from .._errors import ConfigError, caution, refusal
 from .._files import spare_inputs, unwritable, writing
 from .._tables import write_table
-from .feedback import TITLE, WITHHELD, Feedback
-from .old_files import CRLF, RULE, old_feedback, table
-from .page import write_page
-from .rows import COLUMNS, cells
-from .scoring import Scoring
+from . import swap
+from .files import GRADEBOOK, GRADES, REPORT, write_files
+from .migration import adopted, files_in
+from .moves import assignment_of, basis_of, moves, options_of, team_records
+from .prepared import carried_by
+from .record import RECORD, Record, found_from, read_record, seen_from
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
+    from collections.abc import Callable
 
-    from .._core import Problem
+    from typing_extensions import Self
+
     from .._options import StrPath
-    from .._run import Run
-    from .scoring import Policy
+    from ..exports import Gradebook
+    from .moves import Move
+    from .record import Assignment, Export
+    from .scoring import Scoring
 
-GRADES, EXCLUDED, ALIASES, REPORT, FEEDBACK = "grades.csv", "excluded.csv", "aliases.csv", "report.html", "feedback"
-GRADEBOOK = "filled-gradebook.csv"
-LONGEST_NAME = 100
-
-
-def write_out(
-    run: Run, folder: StrPath, policy: Policy = None, *, force: bool = False, old_folder: StrPath | None = None
-) -> Scoring:
-    """Scores a run, and writes every file but the run's own. If it has `obstacles`, no marks are written.
-
-    dragon-runner's tables and feedback files go to `old_folder`, if that is given.
-    """
-    try:
-        scoring = Scoring(run, policy, force)
-    except BaseException:
-        remove_marks(Path(folder))
-        raise
-    write_files(scoring, folder, old_folder)
-    return scoring
+USUAL_FOLDER = "gantlet-out"
+EARLIER, UNGRADED, MOVED = "earlier", "ungraded", "moved.csv"
+# They hold times, so they differ even where nothing else does.
+TIMED = (_core.RUN_FILE, REPORT, RECORD)
 
 
-def write_files(scoring: Scoring, folder: StrPath, old_folder: StrPath | None = None) -> None:
-    out, feedback = Path(folder), Feedback(scoring)
-    for name in GRADES, EXCLUDED, ALIASES, REPORT:
-        spare_inputs(out / name, scoring.inputs)
-    scoring.warnings += disclosures(feedback, out)
-    # First, so that no stop in between leaves the marks of one grading beside the files of another.
-    remove_marks(out)
-    write_table(out / EXCLUDED, [("test", "reason"), *((test.id, test.excluded) for test in scoring.excluded)])
-    write_old_files(feedback, Path(folder if old_folder is None else old_folder))
-    write_page(scoring, out / REPORT)
-    if scoring.obstacles:
-        return
-    if feedback.aliases:
-        write_table(out / ALIASES, [("alias", "package"), *sorted((a, name) for name, a in feedback.aliases.items())])
-    for team, marks in scoring.marks.items():
-        with writing(out / FEEDBACK / f"{file_name(team)}.txt") as file:
-            file.write(feedback.text(marks))
-    write_table(out / GRADES, [COLUMNS, *(cells(scoring, marks) for marks in scoring.marks.values())])
+@dataclass(frozen=True)
+class Saved:
+    """What writing a grading did."""
+
+    folder: Path
+    moves: tuple[Move, ...] = ()
+    earlier: Path | None = None
+    """Where the grading that it replaced now is."""
+    gradebook: Gradebook | None = None
 
 
-def disclosures(feedback: Feedback, folder: Path) -> Iterator[Problem]:
-    """An option is easily forgotten when grading again, and feedback cannot be called back once it is sent."""
+class Folder:
+    """It can be read at any time. To write, hold it with `with`, which keeps every other writer out."""
 
-    def withholds(path: Path) -> bool:
-        return path.is_file() and f"\n\n{WITHHELD}\n".encode() in path.read_bytes()
+    def __init__(self, path: StrPath) -> None:
+        self.path = Path(path)
+        self._lock: int | None = None
+        self._is_new = False
 
-    if (folder / ALIASES).exists() and not feedback.scoring.policy.anonymise:
-        message = "the feedback now names each test's author, which the last one hid"
-        yield caution("disclosure", message, "before you send it, grade again with `--anonymise`")
-    if not feedback.scoring.withholds and any(map(withholds, (folder / FEEDBACK).glob("*.txt"))):
-        message = "the feedback now shows tests that the last one withheld"
-        yield caution("disclosure", message, "before you send it, grade again with `--withhold` or the same policy")
+    def __enter__(self) -> Self:
+        try:
+            self._is_new = not self.path.exists()
+            self.path.mkdir(parents=True, exist_ok=True)
+            self._lock = os.open(self.path, os.O_RDONLY)
+            try:
+                fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                mend = "wait for it, or give each an --out of its own"
+                raise refusal("busy", f"another run is writing in {self.path}", mend) from None
+            except OSError:
+                pass  # Some network file systems have no locks.
+            swap.finish(self.path)
+        except BaseException as error:
+            self.__exit__()
+            if isinstance(error, OSError):
+                raise unwritable(self.path, error) from None
+            raise
+        vars(self).pop("record", None)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._lock is not None:
+            os.close(self._lock)
+            self._lock = None
+        if self._is_new:
+            with contextlib.suppress(OSError):
+                self.path.rmdir()
+
+    def settle(self) -> None:
+        """Finishes a replacement that a kill cut short, so that what is read is whole."""
+        if self._lock is None and swap.is_unfinished(self.path):
+            with self:
+                pass
+
+    @cached_property
+    def record(self) -> Record | None:
+        self.settle()
+        return read_record(self.path / RECORD) or adopted(self.path)
+
+    @property
+    def last(self) -> tuple[Record, Path] | None:
+        return self.record and (self.record, self.path)
+
+    @property
+    def is_finished(self) -> bool:
+        return bool(self.record and self.record.teams)
+
+    def holds_other(self, assignment: Assignment) -> str | None:
+        return self.record.assignment.difference(assignment) if self.record else None
+
+    def claim(self, assignment: Assignment) -> None:
+        """Refuses another assignment's folder. One that has no marks is simply taken over."""
+        difference = self.holds_other(assignment)
+        if difference and self.is_finished:
+            message = f"{self.path} holds the grading of another assignment, which has {difference}"
+            raise refusal("overwrite", message, "give each assignment an `--out` of its own, or move that folder")
+        if difference and self.record:
+            self.record = Record(assignment, None, files=self.record.files)
+
+    def begin(self, record: Record) -> None:
+        """Notes what a first run was asked for, so that it is not forgotten if the run is killed."""
+        if not self.is_finished:
+            self.record = replace(record, files=self.record.files if self.record else files_in(self.path))
+            with writing(self.path / RECORD) as file:
+                file.write(self.record.text())
+
+    def save(self, scoring: Scoring, export: Export | None = None) -> Saved:
+        """A run that gives no marks goes beside a finished grading, and not in its place."""
+        if scoring.obstacles and self.is_finished:
+            with Folder(self.path / UNGRADED) as beside:
+                return beside.save(scoring)
+        is_ours = scoring.run._file and Path(scoring.run._file).resolve().is_relative_to(self.path.resolve())
+        if not is_ours:
+            self.claim(assignment_of(scoring, self.path))
+        _core.spare_other_mode(self.path)
+        try:
+            with swap.drafting(self.path) as draft:
+                return self._replace(scoring, export, draft, keeps_place=bool(is_ours))
+        except OSError as error:
+            raise unwritable(self.path, error) from None
+
+    def _replace(self, scoring: Scoring, export: Export | None, draft: Path, *, keeps_place: bool) -> Saved:
+        before, after = self.record, self._record_of(scoring, keeps_place)
+        try:
+            write_files(scoring, draft)
+            after, gradebook = self._fill_gradebook(scoring, export, after, draft)
+        except ConfigError as error:
+            first = error.problems[0]
+            raise refusal(first.code, first.message.replace(str(draft), str(self.path)), first.help) from None
+        new = sorted(str(path.relative_to(draft)) for path in draft.rglob("*") if path.is_file())
+        after = replace(after, files=new)
+        (draft / RECORD).write_text(after.text())
+        # While grades.csv is there, all the files beside it are of one grading.
+        new = sorted([*new, RECORD], key=GRADES.__eq__)
+        own = {RECORD, GRADEBOOK, *(before.files if before else files_in(self.path))}
+        old = sorted((name for name in {*own, *new} if os.path.lexists(self.path / name)), key=GRADES.__ne__)
+        for name in {*old} - {_core.RUN_FILE}:
+            spare_inputs(self.path / name, lambda: [*scoring.inputs(), ("the gradebook", export and export.gradebook)])
+
+        moved = moves(before, after, scoring, self.path) if before and before.teams else []
+        if moved:
+            write_table(
+                swap.beside_old(self.path) / MOVED, [("team", "before", "after", "cause"), *map(astuple, moved)]
+            )
+        is_lost = not {*old} <= own or GRADES in old and not self._is_repeated(after, old, draft)
+        earlier = (
+            next(filter(lambda it: not it.exists(), (self.path / EARLIER / str(n) for n in count(1))))
+            if is_lost
+            else None
+        )
+        swap.commit(self.path, new, old, earlier)
+        if not is_same_file(scoring.run._file, self.path / _core.RUN_FILE) and (self.path / UNGRADED / RECORD).exists():
+            if not Folder(self.path / UNGRADED).is_finished:
+                _core.remove(self.path / UNGRADED)
+        self.record = after
+        return Saved(self.path, tuple(moved), earlier, gradebook)
+
+    def _record_of(self, scoring: Scoring, keeps_place: bool) -> Record:
+        assignment, terms = assignment_of(scoring, self.path), scoring.terms
+        if keeps_place and self.record:
+            # The run names its config by a whole path, and the folder may have been moved.
+            assignment = replace(assignment, config=self.record.assignment.config)
+        return Record(
+            assignment,
+            terms.kept(self.path),
+            options_of(scoring.run),
+            terms.force and bool(scoring.doubts),
+            team_records(scoring),
+            basis_of(scoring),
+            None if carried_by(scoring.run) else terms.prepared.as_data(),
+            self.record and self.record.export,
+            self.record.written if self.record else {},
+        )
+
+    def _is_repeated(self, after: Record, old: list[str], draft: Path) -> bool:
+        """Whether the new grading has all that the old one does."""
+        before = self.record
+        is_alike = before and (before.policy, before.teams, before.basis) == (after.policy, after.teams, after.basis)
+        same, *_ = filecmp.cmpfiles(self.path, draft, old, shallow=False)
+        return bool(is_alike) and {*old} <= {*same, *TIMED}
+
+    def _fill_gradebook(
+        self, scoring: Scoring, export: Export | None, record: Record, draft: Path
+    ) -> tuple[Record, Gradebook | None]:
+        """Without an `export`, it is the last grading's that is filled in again."""
+        from ..exports import fill_gradebook
+        from .grades import Grades
+
+        chosen = export or (record.export and placed(record.export, lambda path: found_from(self.path, path)))
+        if chosen is None:
+            return record, None
+        record = replace(record, export=placed(chosen, lambda path: seen_from(self.path, path)))
+        if scoring.obstacles:
+            return record, None
+        source, *options = astuple(chosen)
+        keywords = dict(zip(["column", "out_of", "roster", "id_column"], options, strict=True))
+        try:
+            filled = fill_gradebook(source, Grades(scoring), draft / GRADEBOOK, **keywords, written=record.written)
+        except ConfigError as error:
+            if export or error.problems[0].code == "unwritable":
+                raise
+            message = f"the last grading's gradebook is not filled in again: {error.problems[0].message}"
+            scoring.warnings.append(caution("no-gradebook", message, "give `--gradebook` a new export"))
+            return record, None
+        written = {one: sorted({*record.written.get(one, ()), score}) for one, score in filled.scores.items()}
+        return replace(record, written=record.written | written), replace(filled, path=str(self.path / GRADEBOOK))
 
 
-def write_old_files(feedback: Feedback, folder: Path) -> None:
-    """A table cannot say that a result is missing, and `script grade` would take it for a failure."""
-    scoring = feedback.scoring
-    is_fit = scoring.is_forced or all(doubt.code == "partial-selection" for doubt in scoring.doubts)
-    # dragon-runner's users keep the files of several configs in the working directory.
-    if folder.resolve() != Path.cwd():
-        remove_matching(folder, "toolchain_*.csv", r"toolchain_(.*)\.csv\n\1,.*\r\n")
-        remove_matching(folder, "*feedback.txt", rf".*\n{RULE}\n")
-    for toolchain, name in enumerate(map(file_name, scoring.toolchains)):
-        path = folder / f"toolchain_{name}.csv"
-        write_table(path, table(scoring, toolchain), CRLF) if is_fit else remove(path)
-        for team, executable in enumerate(scoring.teams):
-            path = folder / f"{file_name(executable)}-{name}feedback.txt"
-            # A pattern that matches nothing may have been meant to withhold a test.
-            if is_fit and not scoring.core.has_slips and (text := old_feedback(feedback, team, toolchain)):
-                with writing(path) as file:
-                    file.write(text)
-            else:
-                remove(path)
+def placed(export: Export, place: Callable[[str], str]) -> Export:
+    return replace(export, gradebook=place(export.gradebook), roster=export.roster and place(export.roster))
 
 
-def remove_marks(folder: Path) -> None:
-    remove(folder / GRADES)
-    remove(folder / ALIASES)
-    remove(folder / GRADEBOOK)
-    remove_matching(folder / FEEDBACK, "*.txt", rf".*\n{TITLE}.*: [\d.]+ out of 100\n")
-
-
-def remove_matching(folder: Path, glob: str, pattern: str) -> None:
-    """`pattern` is over a file's name and its first line, which tell ours from any that the marker keeps there."""
-    for path in list(folder.glob(glob)):
-        with contextlib.suppress(OSError), open(path, encoding="utf-8", errors="replace", newline="") as file:
-            if re.fullmatch(pattern, f"{path.name}\n{file.readline(1 << 20)}"):
-                remove(path)
-
-
-def remove(path: Path) -> None:
-    try:
-        os.remove(path)
-    except (FileNotFoundError, NotADirectoryError):
-        pass
-    except OSError as error:
-        raise unwritable(path, error) from None
-
-
-def file_name(name: str) -> str:
-    """A name that stays in its folder, and is no other's."""
-    text = re.sub(r"^\.|[/\\%\x00-\x1f\x7f]", lambda found: quote(found[0], safe="").replace(".", "%2E"), name)
-    data = text.encode()
-    if len(data) <= LONGEST_NAME:
-        return text
-    return f"{data[: LONGEST_NAME - 17].decode(errors='ignore')}%{sha256(data).hexdigest()[:16]}"
+def is_same_file(one: StrPath | None, other: StrPath) -> bool:
+    return one is not None and os.path.realpath(one) == os.path.realpath(other)

@@ -15,18 +15,23 @@ if TYPE_CHECKING:
 
     from .._core import Problem
     from .._options import StrPath
+    from ..course._submissions import Class, Submission
+    from ..exports import Gradebook
+    from .folder import Saved
+    from .moves import Move
     from .scoring import Scoring
+    from .tournament import Tournament
 
 
 class Grades:
-    """Iterate over it for each team's `Grade`, or index it by a team's name. Get one from `Tournament.grades`."""
+    """Iterate over it for each team's `Grade`, or index it by a team's name. Get one from `gantlet.grade`."""
 
-    def __init__(self, scoring: Scoring) -> None:
+    def __init__(self, scoring: Scoring, saved: Saved | None = None, prepared: Class | None = None) -> None:
         scoring.check()
-        self._scoring = scoring
+        self._scoring, self._saved, self._prepared = scoring, saved, prepared
 
     def __getitem__(self, team: str) -> Grade:
-        name, *numbers, notes = cells(self._scoring, self._scoring.marks[team])
+        name, *numbers, notes = cells(self._scoring, self._scoring.marks[team].team)
         return Grade(name, *(float(text) if text else None for text in numbers), notes=notes)  # type: ignore[arg-type,misc]
 
     def __iter__(self) -> Iterator[Grade]:
@@ -42,6 +47,38 @@ class Grades:
     def excluded(self) -> dict[str, str]:
         """The id of each test that counts for nobody, and why."""
         return {test.id: test.excluded or "" for test in self._scoring.excluded}
+
+    @property
+    def unsettled(self) -> dict[str, str]:
+        """Each team that has no mark until you settle its submission, and why."""
+        return {team: self._scoring.submissions[team].reason for team in self._scoring.waiting}
+
+    @property
+    def submissions(self) -> tuple[Submission, ...]:
+        """What became of each team's submission, if the class was prepared."""
+        return tuple(self._scoring.submissions.values())
+
+    @property
+    def unclaimed(self) -> tuple[str, ...]:
+        """What `gantlet.grade` found handed in that matches nobody on the roster."""
+        return self._prepared.unclaimed if self._prepared else ()
+
+    @property
+    def moves(self) -> tuple[Move, ...]:
+        """The marks that differ from the grading that this one replaced, each with its cause."""
+        return self._saved.moves if self._saved else ()
+
+    @property
+    def gradebook(self) -> Gradebook | None:
+        """The gradebook that was filled in, if any was."""
+        return self._saved and self._saved.gradebook
+
+    @property
+    def tournament(self) -> Tournament:
+        """The run behind the marks, with its views of the tests."""
+        from .tournament import Tournament
+
+        return Tournament._of(self._scoring)
 
     @property
     def warnings(self) -> list[Problem]:
@@ -62,9 +99,10 @@ class Grades:
 
     def save(self, folder: StrPath) -> None:
         """Writes the files that `gantlet grade` does."""
-        from .folder import write_files
+        from .folder import Folder
 
-        write_files(self._scoring, folder)
+        with Folder(folder) as held:
+            self._saved = held.save(self._scoring)
 
     @property
     def matrix(self) -> DataFrame:
@@ -91,4 +129,4 @@ class Grades:
     def _repr_html_(self) -> str:
         from .page import notebook_html
 
-        return notebook_html(self._scoring, with_heat_map=False)
+        return notebook_html(self._scoring, with_heat_map=False, grades=self)

@@ -2,16 +2,23 @@
 
 from __future__ import annotations
 
+import contextlib
+import re
+import shutil
 from functools import lru_cache
+from hashlib import sha256
+from urllib.parse import quote
 
 from .._core import visible
-from .._tables import Dialect
+from .._files import unwritable, writing
+from .._tables import Dialect, write_table
 from ..reporters._text import count, safe
 from .scoring import MARKERS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
+    from pathlib import Path
 
     from .feedback import Feedback
     from .scoring import Scoring
@@ -22,6 +29,61 @@ BOX_WIDTH, BOX_LINES = 66, 60
 OF_AN_OUTPUT = 10_000
 # Failures in all of a class's files, of which each file may have an equal part, and characters in one file.
 MOST_IN_ALL, MOST_IF_VAST, LEAST_IN_ONE, ROOM = 50_000, 5_000, 20, 1 << 20
+LONGEST_NAME = 100
+# Doubts that leave every cell of a table true. A table cannot say that a result is missing.
+OF_MARKS_ALONE = ("partial-selection", "no-solution", "unowned-package", "other-perf-run")
+
+
+def file_name(name: str) -> str:
+    """A name that stays in its folder, and is no other's."""
+    text = re.sub(r"^\.|[/\\%\x00-\x1f\x7f]", lambda found: quote(found[0], safe="").replace(".", "%2E"), name)
+    data = text.encode()
+    if len(data) <= LONGEST_NAME:
+        return text
+    return f"{data[: LONGEST_NAME - 17].decode(errors='ignore')}%{sha256(data).hexdigest()[:16]}"
+
+
+def names(scoring: Scoring) -> Iterator[tuple[str, int, int | None]]:
+    """Each file's name, with its toolchain, and its team unless it is the table."""
+    for toolchain, name in enumerate(map(file_name, scoring.toolchains)):
+        yield f"toolchain_{name}.csv", toolchain, None
+        for team, executable in enumerate(scoring.teams):
+            yield f"{file_name(executable)}-{name}feedback.txt", toolchain, team
+
+
+def write_old_files(feedback: Feedback, folder: Path) -> None:
+    scoring = feedback.scoring
+    if scoring.waiting or not (scoring.is_forced or all(doubt.code in OF_MARKS_ALONE for doubt in scoring.doubts)):
+        return
+    for name, toolchain, team in names(scoring):
+        if team is None:
+            write_table(folder / name, table(scoring, toolchain), CRLF)
+        # A pattern that matches nothing may have been meant to withhold a test.
+        elif not scoring.core.has_slips and (text := old_feedback(feedback, team, toolchain)):
+            with writing(folder / name) as file:
+                file.write(text)
+
+
+def copy_old_files(scoring: Scoring, source: Path, target: Path) -> None:
+    """dragon-runner's users look for them in the working directory, where they keep those of several configs."""
+    for name, *_ in names(scoring):
+        try:
+            if (source / name).exists():
+                with writing(target / name) as file, open(source / name, "rb") as original:
+                    shutil.copyfileobj(original, file.buffer)
+            else:
+                (target / name).unlink(missing_ok=True)
+        except OSError as error:
+            raise unwritable(target / name, error) from None
+
+
+def own_files(folder: Path) -> Iterator[Path]:
+    """A file's name and its first line tell ours from any that the marker keeps there."""
+    for glob, pattern in ("toolchain_*.csv", r"toolchain_(.*)\.csv\n\1,.*\r\n"), ("*feedback.txt", rf".*\n{RULE}\n"):
+        for path in folder.glob(glob):
+            with contextlib.suppress(OSError), open(path, encoding="utf-8", errors="replace", newline="") as file:
+                if re.fullmatch(pattern, f"{path.name}\n{file.readline(1 << 20)}"):
+                    yield path
 
 
 def table(scoring: Scoring, toolchain: int) -> list[list[str]]:
@@ -55,7 +117,7 @@ def old_feedback(feedback: Feedback, team: int, toolchain: int) -> str:
     for job in jobs:
         result = scoring.result(job)
         # An invalid test may be a link to any file of the marker's.
-        text = b"" if result.status == "invalid" else feedback.source(result.path)[0]
+        text = b"" if result.status == "invalid" else scoring.sources.of(scoring.tests[job[2]])[0]
         # Veiled before it is cut or quoted, which could hide a name from the search but not from the reader.
         name, source, expected, actual = (
             feedback.veiled(data.decode(errors="surrogateescape"), result, reader).encode(errors="surrogateescape")

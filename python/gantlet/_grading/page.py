@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from .._core import Result
     from .._options import StrPath
     from .._run import Run
+    from .grades import Grades
     from .scoring import Scoring
 
 # The page can name every failure of a cell. These have their reasons too, and the first of them their diffs.
@@ -66,8 +67,8 @@ def write_page(scoring: Scoring, path: StrPath) -> None:
         page.render_summary(scoring.run)
 
 
-def notebook_html(scoring: Scoring, *, with_heat_map: bool) -> str:
-    context = shared(scoring, links=False)
+def notebook_html(scoring: Scoring, *, with_heat_map: bool, grades: Grades | None = None) -> str:
+    context = shared(scoring, links=False) | {"saved": grades}
     return str(call_macro("class.html", "notebook", context, with_heat_map, MOST_IN_A_NOTEBOOK))
 
 

@@ -4,11 +4,14 @@ from __future__ import annotations
 
 from dataclasses import dataclass, fields
 
+from ..course._layout import for_team
 from ..reporters._text import count
 from . import figures
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterator
+
     from .scoring import Marks, Scoring
 
 
@@ -33,16 +36,21 @@ class Grade:
 COLUMNS = [field.name for field in fields(Grade)]
 
 
-def cells(scoring: Scoring, marks: Marks) -> list[str]:
-    """A team's row, as text."""
+def cells(scoring: Scoring, team: str) -> list[str]:
+    """A team's row, as text. One whose submission is not settled has no figures."""
+    if team not in scoring.marks:
+        submission = scoring.submissions[team]
+        return [team, *[""] * (len(COLUMNS) - 2), f"no mark yet, as it is {submission.status}: {submission.reason}"]
+    marks = scoring.marks[team]
     points = marks.defence, marks.offence, marks.coherence, marks.points
     shares = (marks.shares.get(part) for part in ("competitive", "solution_tests", "perf"))
-    notes = [f"out of the tournament: {marks.forfeit}"] * (marks.forfeit is not None)
+    notes = [*remarks(scoring, marks)]
+    notes += [f"out of the tournament: {marks.forfeit}"] * (marks.forfeit is not None and "competitive" in marks.shares)
     notes += [change.why for change in marks.changes]
     notes += [f"{count(marks.unjudged, 'missing verdict')} taken as failed"] * bool(marks.unjudged)
     notes += [f"forced, though {doubt.message}" for doubt in scoring.doubts]
     return [
-        marks.team,
+        team,
         *map(figures.plain, points),
         *("" if share is None else figures.share(share) for share in shares),
         figures.plain(marks.late_hours),
@@ -51,8 +59,27 @@ def cells(scoring: Scoring, marks: Marks) -> list[str]:
     ]
 
 
+def remarks(scoring: Scoring, marks: Marks) -> Iterator[str]:
+    """What the figures do not show: why a team passes nothing, and how far chance could move its mark."""
+    tally, submission = marks.tally, scoring.submissions.get(marks.team)
+    if submission and submission.status != "ready":
+        yield for_team(submission)
+    elif tally.all and tally.timeouts == tally.all:
+        yield "every test timed out"
+    elif 2 * tally.timeouts > tally.all:
+        yield f"{tally.timeouts} of {tally.all} tests timed out"
+    elif tally.all and not tally.passed:
+        jobs, _ = scoring.failures(marks.place, 1, withheld=True)
+        first = next(map(scoring.result, jobs), None)
+        yield "it has no program that can be run" if first and first.cause == "not-started" else "it passes no test"
+    if tally.unsteady:
+        yield f"it is unsteady on {count(tally.unsteady, 'test')}"
+    if marks.range and (ends := [figures.mark(end) for end in marks.range])[0] != ends[1]:
+        yield f"by chance, the mark could be from {ends[0]} to {ends[1]}"
+
+
 def filled_table(scoring: Scoring) -> list[list[str]]:
     """The header and the rows, without the columns that say nothing."""
-    rows = [cells(scoring, marks) for marks in scoring.marks.values()]
+    rows = [cells(scoring, team) for team in scoring.listed]
     kept = [at for at, name in enumerate(COLUMNS) if name == "mark" or any(row[at] not in ("", "0") for row in rows)]
     return [[row[at] for at in sorted({0, *kept})] for row in [COLUMNS, *rows]]

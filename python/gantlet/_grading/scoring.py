@@ -3,25 +3,22 @@
 from __future__ import annotations
 
 import json
-import os
-import re
 from fractions import Fraction
 from functools import cached_property
 from typing import NamedTuple
 
 from .. import _core
 from .._errors import ConfigError, printable, refusal
-from .prepared import oversights, submissions_of
+from .sources import Sources
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator, Mapping
-    from typing import Any, TypeAlias
+    from collections.abc import Iterator
+    from typing import Any
 
     from .._options import StrPath
     from .._run import Run
-
-    Policy: TypeAlias = StrPath | Mapping[str, object] | _core.Policy | None
+    from .terms import Terms
 
 # In the order of the digits of `Scores.markers`.
 MARKERS = "PASS E-PASS FAIL E-FAIL TIMEOUT LEAK INVALID ERROR SKIP CANCELLED".split()
@@ -44,6 +41,7 @@ class Test(NamedTuple):
     points: float
     excluded: str | None
     is_withheld: bool
+    is_invalid: bool
 
 
 class Timed(NamedTuple):
@@ -61,6 +59,15 @@ class Change(NamedTuple):
     why: str
 
 
+class Tally(NamedTuple):
+    """A team's jobs that count."""
+
+    all: int
+    passed: int
+    timeouts: int
+    unsteady: int
+
+
 class Marks:
     """One team's exact figures."""
 
@@ -76,6 +83,9 @@ class Marks:
         self.is_coherent: bool = given["is_coherent"]
         self.forfeit: str | None = given["forfeit"]
         self.unjudged: int = given["unjudged"]
+        self.tally = Tally(**given["tally"])
+        self.range = [Fraction(end) for end in given["range"] or ()]
+        """The least and the most that chance could have made it, if they differ."""
 
 
 def fractions(texts: dict[str, str]) -> dict[str, Fraction]:
@@ -83,10 +93,10 @@ def fractions(texts: dict[str, str]) -> dict[str, Fraction]:
 
 
 class Scoring:
-    def __init__(self, run: Run, policy: Policy, force: bool) -> None:
-        self.run, self.policy, self.is_forced = run, load_policy(policy), force
-        late = self.policy.late_file
-        self.core = _core.Scores(run._record, self.policy, late_hours(late) if late else {})
+    def __init__(self, run: Run, terms: Terms) -> None:
+        self.run, self.terms, self.policy, self.is_forced = run, terms, terms.policy, terms.force
+        self.submissions, self.sources = terms.prepared.submissions, Sources(run)
+        self.core = _core.Scores(run._record, self.policy, terms.prepared.for_core(terms.late_hours))
         outline = json.loads(self.core.outline)
         self.teams: list[str] = outline["teams"]
         self.places = {team: place for place, team in enumerate(self.teams)}
@@ -97,12 +107,21 @@ class Scoring:
         self.points, self.weights = fractions(outline["points"]), fractions(outline["weights"])
         self.marks = {given["team"]: Marks(self.places[given["team"]], given) for given in outline["grades"]}
         self.timed = [Timed(**program) for program in outline["speed"]["programs"]] if outline["speed"] else []
-        self.doubts, self.warnings = self.core.doubts, self.core.warnings
-        self.submissions = submissions_of(run)
-        self.warnings += oversights(self)
+        self.waiting: list[str] = outline["waiting"]
+        """The teams that have no mark, since their submissions are not settled."""
+        self.listed = [team for team in self.teams if team in self.marks or team in self.waiting]
+        self.doubts, self.warnings = self.core.doubts, [*terms.warnings, *self.core.warnings]
         # The policy's slips may only follow from what is wrong with the run, so they wait until that is settled.
-        self.obstacles = self.doubts if self.doubts and not force else self.core.problems
+        self.obstacles = self.doubts if self.doubts and not terms.force else self.core.problems
         """Why there are no grades."""
+
+    @cached_property
+    def header(self) -> dict[str, Any]:
+        return dict(json.loads(self.run._record.header))
+
+    @cached_property
+    def packages_by_name(self) -> dict[str, Package]:
+        return {package.name: package for package in self.packages}
 
     @cached_property
     def tests(self) -> list[Test]:
@@ -135,6 +154,11 @@ class Scoring:
             raise ConfigError(self.obstacles)
 
     def marks_of(self, team: str) -> Marks:
+        if team in self.waiting:
+            submission = self.submissions[team]
+            raise refusal(
+                "unsettled", f"`{team}` has no mark, since its submission is {submission.status}", submission.reason
+            )
         if team not in self.marks:
             why = "is the solution, which gets no grade" if team in self.places else "is no team in this run"
             raise refusal("no-match", f"`{team}` {why}", _core.suggest(printable(team), list(self.marks)))
@@ -158,30 +182,5 @@ class Scoring:
         return self.core.result(job)
 
     def inputs(self) -> Iterator[tuple[str, StrPath | None]]:
-        yield from (("the run file", self.run._file), ("the config", self.run.config))
-        yield from (("the policy", self.policy.name), ("the table of late hours", self.policy.late_file))
-
-
-def load_policy(policy: Policy) -> _core.Policy:
-    if isinstance(policy, _core.Policy):
-        return policy
-    if policy is None or isinstance(policy, str | os.PathLike):
-        return _core.Policy.load("default" if policy is None else policy)
-    return _core.Policy.from_data(json.dumps(dict(policy), indent=2, default=os.fspath))
-
-
-def late_hours(path: str) -> dict[str, float]:
-    from .._tables import read_table
-
-    table = read_table(path, "the table of late hours", ["team", "late_hours"])
-    team, late = table.require("team"), table.require("late_hours")
-    hours: dict[str, float] = {}
-    for row in table.rows:
-        typed = row[late] or "0"
-        # With three digits after it, a comma may as well part thousands.
-        if not re.fullmatch(r"([0-9]{1,9}(\.[0-9]*|,(?![0-9]{3}$)[0-9]+)?|\.[0-9]+)([eE][-+]?0*[0-9])?", typed):
-            raise table.problem(row, f"`{typed}` is no number of hours", "write one from 0 up, such as 2.5")
-        amount = float(typed.replace(",", "."))
-        if hours.setdefault(row[team], amount) != amount:
-            raise table.problem(row, f"`{row[team]}` has other hours on an earlier line", "keep one row for the team")
-    return hours
+        yield from (("the run file", self.run._file), ("the config", self.run.config), ("the policy", self.terms.file))
+        yield "the table of late hours", self.policy.late_file if self.terms.late_hours else None

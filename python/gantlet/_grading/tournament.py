@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+from contextlib import nullcontext
+from dataclasses import replace
 from functools import cached_property
-from itertools import islice
 
-from .._errors import Interrupted
 from .._extras import needing
 from .._project import Project, load
+from .folder import Folder
 from .grades import Grades
-from .scoring import Scoring, load_policy
+from .playing import Match
+from .saved import terms_of
+from .scoring import Scoring
+from .terms import Asked, under
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,28 +23,33 @@ if TYPE_CHECKING:
     from pandas import DataFrame
     from typing_extensions import Unpack
 
-    from .. import _core
-    from .._execution import Execution
     from .._options import Options, Selectors, StrPath
     from .._run import Run
     from ..reporters._registry import Reporters
-    from .scoring import Policy
+    from .terms import Policy
 
 
 class Tournament:
     """The run of a tournament, with the policy that its views follow. All but `run` and `grades` need the extra
     `gantlet[notebook]`.
 
-    `Tournament(gantlet.open_run(path))` opens a saved one. `policy` and `force` are as for `gantlet.tournament`.
+    `Tournament(gantlet.open_run(path))` opens a saved one, under the policy that it was last marked with.
+    `policy` and `force` are as for `gantlet.tournament`.
     """
 
     def __init__(self, run: Run, policy: Policy = None, *, force: bool = False) -> None:
         self.run = run
-        self._policy, self._force = load_policy(policy), force
+        self._terms = terms_of(run, Asked(policy, force))
+
+    @classmethod
+    def _of(cls, scoring: Scoring) -> Tournament:
+        made = cls.__new__(cls)
+        made.run, made._terms, made._scoring = scoring.run, scoring.terms, scoring
+        return made
 
     @cached_property
     def _scoring(self) -> Scoring:
-        return Scoring(self.run, self._policy, self._force)
+        return Scoring(self.run, self._terms)
 
     def grades(self, policy: Policy = None, *, force: bool = False) -> Grades:
         """Marks each team, under this policy or else the tournament's own. Nothing is run again.
@@ -48,7 +57,8 @@ class Tournament:
         Raises `ConfigError` for a run that is partial or has harness errors, or whose solution fails most tests,
         unless `force` is true.
         """
-        return Grades(Scoring(self.run, self._policy if policy is None else policy, force or self._force))
+        terms = self._terms if policy is None else under(self._terms, Asked(policy), self.run)
+        return Grades(Scoring(self.run, replace(terms, force=force or self._terms.force)))
 
     @property
     def matrix(self) -> DataFrame:
@@ -120,46 +130,14 @@ def tournament(
 ) -> Tournament:
     """Runs every executable against every package. The other arguments are those of `gantlet.run`.
 
-    policy: a policy's file, its keys as a dict, or the name "default" or "dragon-runner".
+    policy: a policy's file, its keys as a dict, or the name "default" or "dragon-runner". The default is the one
+        that made the marks in `out`, or else the config's.
     force: go on though the solution fails most tests, and grade a run that is partial or has harness errors.
     out: a folder for all the files that `gantlet tournament` writes. Without it, none are written.
     """
-    project, rules = config if isinstance(config, Project) else load(config, root=root), checked(policy)
-    plan = project._plan(select, options, "tournament")
-    execution = project._start(plan, reporters, progress)
-
-    def write(*, force: bool) -> None:
-        if plan.out is not None:
-            from .folder import write_out
-
-            write_out(execution.run, plan.out, rules, force=force)
-
-    try:
-        if not force:
-            stop_for_solution(execution, plan, project, rules)
-        execution.wait()
-    except Interrupted:
-        write(force=False)
-        raise
-    write(force=force)
-    return Tournament(execution.run, rules, force=force)
-
-
-def checked(policy: Policy) -> _core.Policy:
-    """A slip in the policy's files should show before hours of running, and not after."""
-    from .scoring import late_hours
-
-    rules = load_policy(policy)
-    if rules.late_file:
-        late_hours(rules.late_file)
-    return rules
-
-
-def stop_for_solution(execution: Execution, plan: _core.Plan, project: Project, policy: _core.Policy) -> bool:
-    """Waits for the solution's results, which come first, and cancels the run if it fails most. Says whether it did."""
-    for _ in islice(execution, plan.jobs_of(project.solution) if project.solution else 0):
-        pass
-    is_broken = not execution.run.stats.cancelled and policy.rejects_solution(execution.run._record)
-    if is_broken:
-        execution.cancel()
-    return is_broken
+    project = config if isinstance(config, Project) else load(config, root=root)
+    out = options.get("out")
+    with nullcontext() if out is None else Folder(out) as folder:
+        played = Match(project, select, options, Asked(policy, force), folder).play(reporters, progress)
+    project.last_run = played.scoring.run
+    return Tournament._of(played.scoring)

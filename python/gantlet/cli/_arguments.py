@@ -21,7 +21,6 @@ if TYPE_CHECKING:
 
     from .._options import Options
 
-GRADING = ("tournament", "perf", "memcheck", "class")
 # In the help of a mode with more options than this, the groups that it shares with `regular` are only named.
 MOST_EXPLAINED = 24
 SHARED_GROUPS = ("choosing tests", "running them", "reporting")
@@ -151,25 +150,32 @@ def selection_options(arguments: Namespace) -> Options:
     }
 
 
+def usual_error_rule(arguments: Namespace, project: Project) -> str | None:
+    return "course" if arguments.program == "dragon-runner" and not project.error_match else None
+
+
 def job_options(arguments: Namespace, project: Project) -> Options:
-    usual_rule = "course" if arguments.program == "dragon-runner" and not project.error_match else None
     executables = (given.partition("=") for given in arguments.executable)
     return {
         "executables": {name: path or None for name, _, path in executables},
         "toolchains": arguments.toolchain,
         "timeout": arguments.timeout,
         "output_limit": arguments.output_limit,
-        "error_match": arguments.error_match or usual_rule,
+        "error_match": arguments.error_match or usual_error_rule(arguments, project),
         "jobs": arguments.jobs,
     }
 
 
-def run_options(arguments: Namespace, project: Project) -> Options:
+def quiet_cluster(arguments: Namespace) -> None:
     if arguments.cluster:
         import logging
 
         # It logs a traceback of what the run then reports as an error.
         logging.getLogger("distributed.client").disabled = True
+
+
+def run_options(arguments: Namespace, project: Project) -> Options:
+    quiet_cluster(arguments)
     return {
         **selection_options(arguments),
         **job_options(arguments, project),
@@ -184,7 +190,7 @@ def run_options(arguments: Namespace, project: Project) -> Options:
 
 def chosen_sandbox(arguments: Namespace, project: Project) -> str | None:
     given: str | None = arguments.sandbox
-    if given or arguments.program != "dragon-runner" or arguments.mode not in GRADING or project._core.sandbox:
+    if given or arguments.program != "dragon-runner" or arguments.mode != "memcheck" or project._core.sandbox:
         return given
     print("hint: these programs run as you, and can read the answers; `--sandbox auto` confines them", file=sys.stderr)
     return "off"

@@ -1,37 +1,102 @@
-"""`gantlet grade RUN`: mark a saved tournament."""
+"""`gantlet grade`: from an assignment's config to its marks, or from a saved run to its marks again."""
 
-from .._errors import refusal
-from .._grading.folder import write_files
+from __future__ import annotations
+
+import os
+import sys
+from dataclasses import fields
+
+from .._grading.assignment import export_of, prepared_in, usual_folder
+from .._grading.files import GRADEBOOK
+from .._grading.folder import USUAL_FOLDER, Folder
+from .._grading.playing import Match
+from .._grading.record import Export
+from .._grading.saved import is_saved, open_saved, terms_of
 from .._grading.scoring import Scoring
-from ..reporters._text import count, safe
-from ._arguments import Parser
+from .._project import load
+from .._search import CONFIG_NAME, usual_config
+from ..reporters._summary import closing_line
+from ._arguments import Parser, print_warnings, quiet_cluster, usual_error_rule
+from ._class import table_lines
 from ._exit import Exit
-from ._gradebook import add_gradebook, check_gradebook, filled_gradebook
-from ._grading import add_grading, changed_marks, policy_of, print_notices, saved_run, summary
+from ._grading import add_grading, asked_of, inert, print_notices, summary
+from ._signals import dying, on_stop
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from argparse import Namespace
+
+    from .._options import Options
+    from .._project import Project
 
 
 def main(program: str, mode: str, words: list[str]) -> int:
-    parser = Parser(program, mode, "RUN", "gantlet-out --policy policy.toml")
-    parser.add_argument("run", metavar="RUN", help="a tournament's run file, or the folder that holds it")
-    parser.add_argument("--out", metavar="DIR", help="the folder for the files (default: the run's)")
+    parser = Parser(program, mode, "[CONFIG | RUN]", "calc/gantlet.toml")
+    parser.add_argument(
+        "path", nargs="?", metavar="CONFIG | RUN", help="an assignment; or a saved run, to mark it again"
+    )
+    parser.add_argument(
+        "--out", metavar="DIR", help=f"the folder for the files (default: {USUAL_FOLDER}, or the run's)"
+    )
+    parser.add_argument("-j", "--jobs", type=int, metavar="N", help="builds or tests at once (default: the CPUs)")
+    parser.add_argument("--cluster", metavar="ADDRESS", help="run the tests on the machines of this Dask scheduler")
     add_grading(parser)
-    add_gradebook(parser)
+    add = parser.add_argument_group("filling in a gradebook").add_argument
+    add("--gradebook", metavar="FILE", help=f"your export from Canvas or Moodle; the result is {GRADEBOOK}")
+    add("--column", metavar="NAME", help="the assignment's column")
+    add("--out-of", type=float, metavar="POINTS", help="its full score, if the export does not say")
+    add("--roster", metavar="FILE", help="each team's members (default: those that the class was prepared with)")
+    add("--id-column", metavar="NAME", help="the column of their ids (default: the one that holds most)")
     arguments = parser.read(words)
-    policy = policy_of(arguments)
-    run, home = saved_run(arguments.run)
-    folder = arguments.out or home
-    check_gradebook(parser, arguments, folder)
-    scoring = Scoring(run, policy, arguments.force)
-    scoring.check()
-    changes = [f"{team} from {old} to {new}" for team, (old, new) in changed_marks(scoring, folder).items()]
-    if changes and not arguments.policy:
-        message = f"no policy is given, and the default would change {count(len(changes), 'mark')}, as for {changes[0]}"
-        raise refusal("other-policy", message, "give the `--policy` that made them, or `--policy default`")
-    write_files(scoring, folder)
+    path = arguments.path or usual_config()
+    with dying():
+        course = None if is_saved(path) and not has_class(path) else load(path)
+    return grade_run(arguments, path) if course is None else grade_config(arguments, course)
+
+
+def has_class(path: str) -> bool:
+    """A config's own folder may also be where its grading went."""
+    return os.path.isfile(os.path.join(path, CONFIG_NAME)) and load(path)._core.class_table is not None
+
+
+def given_export(arguments: Namespace) -> dict[str, object]:
+    return {one.name: getattr(arguments, one.name) for one in fields(Export)}
+
+
+def grade_config(arguments: Namespace, course: Project) -> int:
+    asked, export, progress = asked_of(arguments), export_of(course, given_export(arguments)), sys.stderr.isatty()
+    quiet_cluster(arguments)
+    with Folder(arguments.out or usual_folder(course)) as folder:
+        prepared = prepared_in(folder, course, asked, arguments.jobs, progress)
+        if prepared:
+            sys.stdout.writelines(inert([*table_lines(prepared), ""]))
+            sys.stdout.flush()
+        project = load(prepared.config) if prepared else course
+        options: Options = {"jobs": arguments.jobs, "cluster": arguments.cluster, "resume": True}
+        match = Match(project, None, {**options, "error_match": usual_error_rule(arguments, project)}, asked, folder)
+        print_warnings(match.project)
+        played = match.play((), progress, export, lambda execution: on_stop(execution.cancel))
+    scoring = played.scoring
+    assert played.saved
     print_notices(scoring)
-    print(*summary(scoring, folder), sep="\n")
-    if changes:
-        print(f"{count(len(changes), 'mark')} changed", *(safe(f"  {change}") for change in changes), sep="\n")
-    if arguments.gradebook:
-        print(filled_gradebook(arguments, scoring, folder))
-    return Exit.OK
+    sys.stdout.writelines(inert([closing_line(scoring.run), "", *summary(scoring, played.saved)]))
+    return (
+        Exit.INTERRUPTED
+        if played.is_interrupted
+        else Exit.NOT_PASSED
+        if scoring.obstacles or scoring.waiting
+        else Exit.OK
+    )
+
+
+def grade_run(arguments: Namespace, path: str) -> int:
+    export = export_of(None, given_export(arguments))
+    with dying():
+        run, home = open_saved(path, latest=True)
+    with Folder(arguments.out or home.path) as folder:
+        scoring = Scoring(run, terms_of(run, asked_of(arguments), home, folder))
+        scoring.check()
+        saved = folder.save(scoring, export)
+    print_notices(scoring)
+    sys.stdout.writelines(inert(summary(scoring, saved)))
+    return Exit.NOT_PASSED if scoring.waiting else Exit.OK

@@ -1,16 +1,20 @@
 """`gantlet merge DIR... --out DIR`: the shards of a run, as one."""
 
 import os
+import sys
 
 from .. import _core
-from .._grading.folder import write_out
+from .._grading.folder import Folder
+from .._grading.saved import terms_of
+from .._grading.scoring import Scoring
+from .._grading.terms import load_policy
 from .._memcheck import Memcheck
 from .._perf import Perf
 from .._run import Run
 from ..reporters._summary import closing_line
 from ._arguments import Parser
 from ._exit import Exit
-from ._grading import add_grading, policy_of, print_notices, summary
+from ._grading import add_grading, asked_of, inert, print_notices, summary
 
 
 def main(program: str, mode: str, words: list[str]) -> int:
@@ -19,15 +23,18 @@ def main(program: str, mode: str, words: list[str]) -> int:
     parser.add_argument("--out", required=True, metavar="DIR", help="the folder for the whole run's files")
     add_grading(parser)
     arguments = parser.read(words)
-    policy = policy_of(arguments)
+    load_policy(arguments.policy)
     run = Run(_core.Record.merge(arguments.folders, arguments.out))
-    run._write(os.path.join(arguments.out, _core.RUN_FILE))
     print(closing_line(run))
     if run._record.mode == "tournament":
-        scoring = write_out(run, arguments.out, policy, force=arguments.force)
+        with Folder(arguments.out) as folder:
+            last = folder if folder.is_finished else Folder(arguments.folders[0])
+            scoring = Scoring(run, terms_of(run, asked_of(arguments), last))
+            saved = folder.save(scoring)
         print_notices(scoring)
-        print("", *summary(scoring, arguments.out), sep="\n")
-        return Exit.NOT_PASSED if scoring.obstacles else Exit.OK
+        sys.stdout.writelines(inert(["", *summary(scoring, saved)]))
+        return Exit.NOT_PASSED if scoring.obstacles or scoring.waiting else Exit.OK
+    run._write(os.path.join(arguments.out, _core.RUN_FILE))
     if run._record.mode == "perf":
         Perf(run).save(arguments.out)
         return Exit.NOT_PASSED if run.stats.errors or run.stats.fatals else Exit.OK

@@ -27,7 +27,7 @@ MODES = {
     "perf": ("perf", "time the executables against one another"),
     "memcheck": ("memcheck", "run the tests under valgrind"),
     "tournament": ("tournament", "run every executable against every package, and grade the teams"),
-    "grade": ("grade", "grade a saved tournament, under any policy"),
+    "grade": ("grade", "mark a class, from its submissions to feedback and the gradebook"),
     "explain": ("explain", "trace a team's mark to its tests and its arithmetic"),
     "merge": ("merge", "put the shards of a run together"),
     "report": ("report", "replay a saved run through reporters"),

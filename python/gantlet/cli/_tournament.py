@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 import sys
+from pathlib import Path
 
 from .._files import spare_inputs, writing
-from .._grading.folder import write_out
-from .._grading.old_files import log
-from .._grading.tournament import stop_for_solution
+from .._grading.folder import USUAL_FOLDER, Folder
+from .._grading.old_files import OF_MARKS_ALONE, copy_old_files, log
+from .._grading.playing import Match, assignment_in
 from ..reporters._base import ReporterBase
 from ..reporters._summary import closing_line
 from ..reporters._text import GREEN, RED, paint, safe
 from ._arguments import Parser, add_running, add_selection, print_warnings, project_and_selectors, run_options
 from ._exit import Exit
-from ._grading import add_grading, policy_of, print_notices, summary
+from ._grading import add_grading, asked_of, inert, print_notices, summary
 from ._reporting import COLOR_CHOICES, add_reporting, reporters
 from ._signals import on_stop
 
@@ -22,9 +23,10 @@ if TYPE_CHECKING:
     from argparse import Namespace
     from collections.abc import Iterator
 
+    from .._grading.folder import Saved
     from .._grading.scoring import Scoring
+    from .._project import Project
 
-USUAL_FOLDER = "gantlet-out"
 PASS_LOG = "pass_log.txt"
 # A shard or a selection is complete as it was asked for, though it cannot be graded.
 ASKED_FOR = ("partial-selection", "partial-shard")
@@ -41,33 +43,42 @@ def main(program: str, mode: str, words: list[str]) -> int:
     )
     arguments = parser.read(words)
     project, selectors = project_and_selectors(arguments)
-    policy, folder = policy_of(arguments), arguments.out or USUAL_FOLDER
-    old_folder = "." if program == "dragon-runner" and not arguments.out else folder
-    plan = project._plan(selectors, {**run_options(arguments, project), "out": folder}, "tournament")
-    for path in filter(None, [arguments.fail_log, arguments.output]):
-        spare_inputs(path, lambda: [("the policy", policy.name), *project._inputs(plan)])
-    has_stdout, audience = named_reporters(arguments)
-    execution = project._start(plan, audience, sys.stderr.isatty())
-    with on_stop(execution.cancel):
-        print_warnings(project)
-        is_stopped = not arguments.force and stop_for_solution(execution, plan, project, policy)
-        run = execution.wait()
-    is_interrupted = run.interrupted and not is_stopped
-    scoring = write_out(run, folder, policy, force=arguments.force and not is_interrupted, old_folder=old_folder)
+    is_old_way = program == "dragon-runner" and not arguments.out
+    with Folder(arguments.out or usual_folder(project, is_old_way)) as folder:
+        match = Match(project, selectors, run_options(arguments, project), asked_of(arguments), folder)
+        for path in filter(None, [arguments.fail_log, arguments.output]):
+            spare_inputs(path, lambda: [("the policy", match.terms.file), *project._inputs(match.plan)])
+        has_stdout, audience = named_reporters(arguments)
+        print_warnings(match.project)
+        played = match.play(audience, sys.stderr.isatty(), during=lambda execution: on_stop(execution.cancel))
+        scoring, saved = played.scoring, played.saved
+        assert saved
+        if is_old_way:
+            copy_old_files(scoring, saved.folder, Path())
     if arguments.fail_log:
         write_lines(arguments.fail_log, log(scoring, passes=False))
-        write_lines(f"{old_folder}/{PASS_LOG}", log(scoring, passes=True))
+        write_lines(f"{'.' if is_old_way else saved.folder}/{PASS_LOG}", log(scoring, passes=True))
     print_notices(scoring)
     if arguments.output and not has_stdout:
-        write_lines(arguments.output, report(scoring, folder, program, color=False))
+        write_lines(arguments.output, report(scoring, saved, program, color=False))
     terminal = ReporterBase()
     terminal.color = COLOR_CHOICES[arguments.color]
-    (sys.stderr if has_stdout else sys.stdout).writelines(report(scoring, folder, program, terminal._uses_color()))
-    if is_interrupted:
+    (sys.stderr if has_stdout else sys.stdout).writelines(report(scoring, saved, program, terminal._uses_color()))
+    if played.is_interrupted:
         return Exit.INTERRUPTED
-    if not scoring.doubts or arguments.force:
-        return Exit.USAGE if scoring.obstacles else Exit.OK
-    return Exit.OK if all(doubt.code in ASKED_FOR for doubt in scoring.doubts) else Exit.NOT_PASSED
+    if scoring.doubts and not scoring.is_forced:
+        harmless = ASKED_FOR + OF_MARKS_ALONE * (program == "dragon-runner" and not arguments.policy)
+        return Exit.OK if all(doubt.code in harmless for doubt in scoring.doubts) else Exit.NOT_PASSED
+    if scoring.waiting:
+        return Exit.NOT_PASSED
+    return Exit.USAGE if scoring.obstacles else Exit.OK
+
+
+def usual_folder(project: Project, is_old_way: bool) -> str:
+    """dragon-runner's users run several configs from one place, and name no folder."""
+    folder = Folder(USUAL_FOLDER)
+    is_taken = is_old_way and folder.is_finished and folder.holds_other(assignment_in(project, folder))
+    return f"{USUAL_FOLDER}-{Path(project.file or '').stem}" if is_taken else USUAL_FOLDER
 
 
 def named_reporters(arguments: Namespace) -> tuple[bool, list[ReporterBase]]:
@@ -82,11 +93,10 @@ def write_lines(path: str, lines: Iterator[str]) -> None:
         file.writelines(lines)
 
 
-def report(scoring: Scoring, folder: str, program: str, color: bool) -> Iterator[str]:
+def report(scoring: Scoring, saved: Saved, program: str, color: bool) -> Iterator[str]:
     if program == "dragon-runner":
-        yield from dots(scoring, color)
-    yield f"{closing_line(scoring.run)}\n\n"
-    yield from (f"{line}\n" for line in summary(scoring, folder))
+        yield from inert("".join(dots(scoring, color)).splitlines())
+    yield from inert([closing_line(scoring.run), "", *summary(scoring, saved)])
 
 
 def dots(scoring: Scoring, color: bool) -> Iterator[str]:

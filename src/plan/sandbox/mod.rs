@@ -49,10 +49,23 @@ impl Confinement {
         let config = &project.sandbox;
         let mode =
             options.sandbox.or(config.mode).unwrap_or(if options.is_grading() { Sandbox::Auto } else { Sandbox::Off });
+        let must_confine = options.gives_marks(project) && !config.allows_unconfined();
+        let refuse = |why: &str, mend: &str| {
+            let message = format!("{why}, so a program could read the answers or change your files");
+            let help = format!(
+                "{mend}; to give marks all the same, put {}",
+                config.spelling.setting("allow_unconfined", "true")
+            );
+            Err(Diagnostic::error("no-sandbox", message, help))
+        };
         if mode == Sandbox::Off {
-            return Ok(None);
+            return if must_confine { refuse("the sandbox is off", "leave out `--sandbox off`") } else { Ok(None) };
         }
         let (protection, secrets) = (protection(mode, pool, warnings)?, Secrets::new(project, options, warnings));
+        if must_confine && !protection.layers.fit_for_marks() {
+            let mend = "grade on Linux with user namespaces allowed, or on Linux 6.2 or later with Landlock";
+            return refuse("this machine cannot confine programs", mend);
+        }
         let common = Policy {
             executable: None,
             layers: protection.layers,

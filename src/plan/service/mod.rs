@@ -44,7 +44,7 @@ pub struct Choice<'a> {
 
 impl Service {
     /// `others` are the configs that are served beside it.
-    pub fn open(mut project: Project, others: &[&Project], options: Options, pool: &Pool) -> Result<Self, Refusal> {
+    pub fn open(mut project: Project, others: &[&Project], mut options: Options, pool: &Pool) -> Result<Self, Refusal> {
         let mut warnings = std::mem::take(&mut project.warnings);
         project.targets.retain(|target| target.files().is_some());
         if project.targets.is_empty() {
@@ -59,6 +59,12 @@ impl Service {
             warnings.push(
                 Diagnostic::error("no-effect", message, "if they must read it, list it under `read`").into_warning(),
             );
+        }
+        if options.executables.is_empty() && project.is_class() {
+            let (message, help) =
+                ("this config is a class's, and names no solution", "name each program to serve with --executable");
+            let solution = project.solution.clone().ok_or_else(|| Diagnostic::error("missing-key", message, help))?;
+            options.executables.push((solution, None));
         }
         project.sandbox.hide.extend(others.iter().flat_map(|other| secrets(other)));
         let (project, options) = (Arc::new(project), Options { sandbox: Some(Sandbox::Require), ..options });
@@ -98,6 +104,7 @@ impl Service {
             warnings: Vec::new(),
             store: None,
             recordings: Vec::new(),
+            samples: Vec::new(),
             confinement: Some(self.confinement.clone()),
             digests: Default::default(),
             provenance: None,

@@ -34,6 +34,7 @@ impl Service {
             &options,
             options.settings,
             Some(&self.confinement),
+            &Default::default(),
             errands,
             &mut Vec::new(),
         )?;

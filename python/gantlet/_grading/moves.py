@@ -1,0 +1,160 @@
+"""Which marks differ from the last grading's, and why."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import dataclass, replace
+from hashlib import sha256
+
+from .._errors import ConfigError
+from . import figures
+from .record import Assignment, TeamRecord, seen_from
+from .scoring import Scoring
+from .terms import restored
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+    from pathlib import Path
+    from typing import Any
+
+    from .._run import Run
+    from .record import Record
+
+# The options that bear on verdicts, by their flags in a run's header.
+OPTIONS: dict[str, Any] = {"timeout": float, "output_limit": int, "error_match": str}
+BASIS = {
+    "tests": "the solution's tests changed",
+    "solution": "the solution changed",
+    "rules": "the limits or the error rule changed",
+}
+MOST_RIVALS = 5
+
+
+@dataclass(frozen=True)
+class Move:
+    """A mark that is not what the last grading gave."""
+
+    team: str
+    before: float | None
+    """None if it had no mark."""
+    after: float | None
+    cause: str
+
+    def __str__(self) -> str:
+        before, after = ("no mark" if mark is None else f"{mark:g}" for mark in (self.before, self.after))
+        return f"{self.team} from {before} to {after}: {self.cause}"
+
+
+def digest(value: object) -> str:
+    return sha256(json.dumps(value).encode()).hexdigest()[:32]
+
+
+def options_of(run: Run) -> dict[str, Any]:
+    words = run._record.options
+    given = {
+        flag.removeprefix("--").replace("-", "_"): value for flag, value in zip(words[::2], words[1::2], strict=False)
+    }
+    return {name: kind(given[name]) for name, kind in OPTIONS.items() if name in given}
+
+
+def assignment_of(scoring: Scoring, folder: Path) -> Assignment:
+    config = scoring.terms.prepared.course or scoring.run.config
+    teams = [team for place, team in enumerate(scoring.teams) if place != scoring.solution]
+    tests = [test.id for test in scoring.tests if test.package == scoring.header.get("solution")]
+    return Assignment(config and seen_from(folder, config), teams, tests)
+
+
+def hashes(scoring: Scoring, name: str | None) -> tuple[object, object]:
+    """Of an executable, and of its package."""
+    made = scoring.header.get("provenance") or {}
+    package = scoring.packages_by_name.get(name or "")
+    tests = scoring.tests[package.first : package.end] if package else []
+    return made.get("executables", {}).get(name), [(test.id, test.hash) for test in tests]
+
+
+def basis_of(scoring: Scoring) -> dict[str, str]:
+    solution, tests = hashes(scoring, scoring.header.get("solution"))
+    rules = (scoring.header.get("provenance") or {}).get("rules")
+    return {"tests": digest(tests), "solution": digest(solution), "rules": digest(rules)}
+
+
+def team_records(scoring: Scoring) -> dict[str, TeamRecord]:
+    """Empty if there are no grades."""
+
+    def record(team: str) -> TeamRecord:
+        submission, marks = scoring.submissions.get(team), scoring.marks.get(team)
+        known = TeamRecord("", status=submission and submission.status, work=digest(hashes(scoring, team)))
+        if marks is None:
+            return known
+        shares = {part: str(share) for part, share in marks.shares.items()}
+        figures_ = {"mark": figures.mark(marks.mark), "late_hours": figures.plain(marks.late_hours)}
+        return replace(known, **figures_, shares=shares, competes=scoring.competes[marks.place])  # type: ignore[arg-type]
+
+    return {} if scoring.obstacles else {team: record(team) for team in scoring.listed}
+
+
+def moves(before: Record, after: Record, scoring: Scoring, folder: Path) -> list[Move]:
+    def mark(record: Record, team: str) -> float | None:
+        try:
+            return float(record.teams[team].mark.replace(",", "."))
+        except (KeyError, ValueError):
+            return None
+
+    moved = [team for team in after.teams | before.teams if mark(before, team) != mark(after, team)]
+    otherwise = under_last_policy(before, scoring, folder) if moved else None
+    changed = [team for team in after.teams | before.teams if is_other_rival(before, after, team)]
+
+    def causes(team: str) -> Iterator[str]:
+        old, new = before.teams.get(team), after.teams.get(team)
+        if old is None or new is None:
+            yield "it is new to the class" if new else "it is no longer in the class"
+            return
+        if otherwise is None or otherwise.get(team) != new.mark:
+            yield "the policy changed" if before.policy else "the policy may have changed"
+        if otherwise is not None and otherwise.get(team) == old.mark:
+            return
+        yield from own_causes(old, new)
+        yield from (
+            words for key, words in BASIS.items() if before.basis.get(key, after.basis[key]) != after.basis[key]
+        )
+        differs = {part for part, share in old.shares.items() if new.shares.get(part) != share}
+        if "competitive" in differs and old.competes and new.competes and (rivals := [*filter(team.__ne__, changed)]):
+            more = f" and {len(rivals) - MOST_RIVALS} more" * (len(rivals) > MOST_RIVALS)
+            yield f"its rivals changed: {', '.join(rivals[:MOST_RIVALS])}{more}"
+        if "perf" in differs:
+            yield "its perf score changed"
+
+    usual = (
+        "its verdicts changed, with the toolchains, the machine or chance" if before.basis else "its verdicts changed"
+    )
+    return [Move(team, mark(before, team), mark(after, team), "; ".join(causes(team)) or usual) for team in moved]
+
+
+def own_causes(old: TeamRecord, new: TeamRecord) -> Iterator[str]:
+    if old.status and old.status != new.status:
+        yield f"its submission was {old.status}, and is now {new.status}"
+    elif old.work and old.work != new.work:
+        yield "its submission changed"
+    if old.late_hours != new.late_hours and old.mark and new.mark:
+        was, now = ("on time" if hours == "0" else f"{hours} h late" for hours in (old.late_hours, new.late_hours))
+        yield f"it was {was}, and is now {now}"
+
+
+def is_other_rival(before: Record, after: Record, team: str) -> bool:
+    old, new = before.teams.get(team), after.teams.get(team)
+    return not old or not new or (old.work, old.competes) != (new.work, new.competes)
+
+
+def under_last_policy(before: Record, scoring: Scoring, folder: Path) -> dict[str, str] | None:
+    """The marks that the new run would have had without any change to the policy, if that can be told."""
+    kept, policy = before.policy, scoring.policy
+    if kept and (kept.text, kept.text or kept.name) != (policy.text, policy.text or policy.name):
+        try:
+            last = restored(kept, folder)
+            scoring = Scoring(
+                scoring.run, replace(scoring.terms, policy=last.timed_in(policy.perf_run) if policy.perf_run else last)
+            )
+        except ConfigError:
+            return None
+    return {team: one.mark for team, one in team_records(scoring).items()} if kept and not scoring.obstacles else None

@@ -1,0 +1,130 @@
+"""Running a tournament, and saving its grading."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import math
+from dataclasses import dataclass, replace
+from itertools import islice
+
+from .._errors import Interrupted, caution
+from .._project import load
+from .folder import UNGRADED, Saved
+from .moves import OPTIONS
+from .prepared import course_of, of_project
+from .record import Assignment, Record, seen_from
+from .scoring import Scoring
+from .terms import choose
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from contextlib import AbstractContextManager
+    from typing import Any
+
+    from .. import _core
+    from .._execution import Execution
+    from .._options import Options, Selectors
+    from .._project import Project
+    from ..reporters._registry import Reporters
+    from .folder import Folder
+    from .record import Export
+    from .terms import Asked
+
+
+@dataclass(frozen=True)
+class Played:
+    scoring: Scoring
+    saved: Saved | None
+    is_interrupted: bool
+
+
+def assignment_in(project: Project, folder: Folder) -> Assignment:
+    config, teams = course_of(project), [name for name in project.executables if name != project.solution]
+    tests = [test for test in project._core.file_ids() if test.startswith(f"{project.solution}/")]
+    return Assignment(config and seen_from(folder.path, config), teams, tests)
+
+
+class Match:
+    """A tournament that is planned, with its terms. Whatever is wrong with those shows before hours of running."""
+
+    def __init__(
+        self, project: Project, select: Selectors | None, options: Options, asked: Asked, folder: Folder | None
+    ) -> None:
+        """`folder` must be held."""
+        prepared = of_project(project)
+        # A class that was loaded some time ago may have been prepared again.
+        self.project = project = load(project.file) if prepared.submissions else project
+        self._folder, self._assignment = folder, folder and assignment_in(project, folder)
+        if folder and self._assignment:
+            folder.claim(self._assignment)
+        last = folder.last if folder and (folder.is_finished or (folder.record and folder.record.policy)) else None
+        table = project.file and f"{project.root}/submissions.csv"
+        self.terms = choose(asked, prepared, last, class_table=table, config=project._core)
+        given: Any = {name: value for name, value in options.items() if value is not None}
+        kept = {name: value for name, value in (last[0].options if last else {}).items() if name not in given}
+        self._options: Any = given | kept
+        self._note(kept)
+
+        def plan(**more: object) -> _core.Plan:
+            facts = json.dumps(prepared.as_data())
+            return project._plan(select, self._options | more, "tournament", verify=True, submissions=facts)
+
+        self.plan = plan(out=folder and folder.path)
+        if self.plan.is_partial and folder and folder.is_finished:
+            # Or it would empty the whole run's journal.
+            self.plan = plan(out=folder.path / UNGRADED)
+        if not self.plan.is_partial:
+            self.terms.policy.check_lateness(prepared.for_core({}))
+
+    def _note(self, kept: dict[str, Any]) -> None:
+        if flags := " ".join(
+            f"--{name.replace('_', '-')} {value}" for name, value in kept.items() if value != "course"
+        ):
+            note = caution(
+                "kept-options", f"this run has `{flags}`, as the last one did", "to change that, give another value"
+            )
+            self.terms = replace(self.terms, warnings=(*self.terms.warnings, note))
+
+    def play(
+        self,
+        reporters: Reporters = (),
+        progress: bool | None = None,
+        export: Export | None = None,
+        during: Callable[[Execution], AbstractContextManager[object]] = contextlib.nullcontext,
+    ) -> Played:
+        """An interrupt is raised again once what there is has been saved."""
+        folder, terms = self._folder, self.terms
+        if folder and self._assignment:
+            options = {name: value for name, value in self._options.items() if name in OPTIONS}
+            folder.begin(Record(self._assignment, terms.kept(folder.path), options))
+        execution = self.project._start(self.plan, reporters, progress, saves=False)
+        try:
+            with during(execution):
+                is_stopped = not terms.force and self._stop_for_solution(execution)
+                execution.wait()
+        except Interrupted:
+            self._conclude(execution, None, is_interrupted=True)
+            raise
+        return self._conclude(execution, export, is_interrupted=execution.run.interrupted and not is_stopped)
+
+    def _conclude(self, execution: Execution, export: Export | None, *, is_interrupted: bool) -> Played:
+        run = execution.run
+        scoring = Scoring(run, replace(self.terms, force=self.terms.force and not is_interrupted))
+        made, run._made = run._made, math.inf
+        try:
+            # The run has just checked its files, so their times need not vouch for them.
+            return Played(scoring, self._folder and self._folder.save(scoring, export), is_interrupted)
+        finally:
+            run._made = made
+
+    def _stop_for_solution(self, execution: Execution) -> bool:
+        """Waits for the solution's results, which come first, and cancels the run if it fails most."""
+        solution = self.project.solution
+        for _ in islice(execution, self.plan.jobs_of(solution) if solution else 0):
+            pass
+        is_broken = not execution.run.stats.cancelled and self.terms.policy.rejects_solution(execution.run._record)
+        if is_broken:
+            execution.cancel()
+        return is_broken

@@ -1,0 +1,131 @@
+"""`grading.json`: all that made a folder's marks besides its run, and enough of each mark to tell why it moves."""
+
+from __future__ import annotations
+
+import json
+import os
+from dataclasses import asdict, dataclass, field, fields
+
+from .._errors import refusal
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from pathlib import Path
+    from typing import Any
+
+    from .._options import StrPath
+
+RECORD, FORMAT = "grading.json", 1
+
+
+@dataclass(frozen=True)
+class Assignment:
+    """What tells one assignment's grading from another's."""
+
+    config: str | None
+    """The one with the toolchains, by its path from the folder, so that the two can move together."""
+    teams: list[str]
+    tests: list[str]
+    """The ids of the instructor's."""
+
+    def difference(self, other: Assignment) -> str | None:
+        if self.config and other.config and self.config != other.config:
+            return "another config"
+        if self.teams and other.teams and not {*self.teams} & {*other.teams}:
+            return "none of these teams"
+        if self.tests and other.tests and not {*self.tests} & {*other.tests}:
+            return "none of these tests"
+        return None
+
+
+@dataclass(frozen=True)
+class KeptPolicy:
+    name: str
+    text: str | None
+    """None for a built-in one."""
+    file: str | None
+    """Where it was read, from the folder."""
+    is_given: bool
+    """It was named for this grading or an earlier one, and is not the config's own."""
+    anonymise: bool
+    withhold: bool
+    withheld: list[str]
+    late_hours: dict[str, float]
+    """Those of its `late.file`."""
+
+
+@dataclass(frozen=True)
+class Export:
+    """Which gradebook to fill in."""
+
+    gradebook: str
+    column: str | None = None
+    out_of: float | None = None
+    roster: str | None = None
+    id_column: str | None = None
+
+
+@dataclass(frozen=True)
+class TeamRecord:
+    mark: str
+    """As grades.csv has it, and so empty while the submission is not settled."""
+    late_hours: str = "0"
+    status: str | None = None
+    work: str | None = None
+    """A hash of its program and its tests."""
+    shares: dict[str, str] = field(default_factory=dict)
+    competes: bool | None = None
+
+
+@dataclass(frozen=True)
+class Record:
+    assignment: Assignment
+    policy: KeptPolicy | None
+    """None where a folder without a record has marks that the default policy does not give."""
+    options: dict[str, Any] = field(default_factory=dict)
+    """Those of the run that bear on verdicts."""
+    is_forced: bool = False
+    teams: dict[str, TeamRecord] = field(default_factory=dict)
+    """Empty unless the grading is finished."""
+    basis: dict[str, str] = field(default_factory=dict)
+    """A hash of each thing that all marks rest on."""
+    prepared: dict[str, Any] | None = None
+    """The class, if the run file does not carry it."""
+    export: Export | None = None
+    written: dict[str, list[float]] = field(default_factory=dict)
+    """Each score that any grading here has put in a gradebook, by student."""
+    files: list[str] = field(default_factory=list)
+
+    def text(self) -> str:
+        return json.dumps({"format": FORMAT, **asdict(self)}, indent=1) + "\n"
+
+
+def read_record(path: Path) -> Record | None:
+    def made(kind: Any, data: dict[str, Any] | None) -> Any:
+        return data and kind(**{one.name: data[one.name] for one in fields(kind) if one.name in data})
+
+    try:
+        data = json.loads(path.read_bytes())
+        if data["format"] > FORMAT:
+            raise refusal("bad-grading", f"a newer gantlet wrote {path}", "upgrade gantlet")
+        parts = {"assignment": Assignment, "policy": KeptPolicy, "export": Export}
+        data |= {name: made(kind, data[name]) for name, kind in parts.items()}
+        record: Record = made(
+            Record, data | {"teams": {team: made(TeamRecord, one) for team, one in data["teams"].items()}}
+        )
+        if any(os.path.isabs(name) or ".." in name.split("/") for name in record.files):
+            raise ValueError("it lists a file outside its folder")
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except (OSError, ValueError, LookupError, TypeError, AttributeError) as error:
+        mend = "restore it from a copy; or remove it, and give the `--policy` that made the marks"
+        raise refusal("bad-grading", f"{path} is damaged, or is not gantlet's: {error!r}", mend) from None
+    return record
+
+
+def seen_from(folder: StrPath, path: StrPath) -> str:
+    return os.path.relpath(os.path.realpath(path), os.path.realpath(folder))
+
+
+def found_from(folder: StrPath, path: str) -> str:
+    return os.path.normpath(os.path.join(os.path.realpath(folder), path))

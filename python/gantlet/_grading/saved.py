@@ -1,0 +1,76 @@
+"""Opening a saved run, with the terms that it was last marked under."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import replace
+from pathlib import Path
+
+from .._core import RUN_FILE
+from .._errors import caution, refusal
+from .._run import open_run
+from .folder import UNGRADED, Folder
+from .migration import class_of
+from .prepared import Prepared, carried_by, is_stale, table_of
+from .terms import choose
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from .._core import Problem
+    from .._options import StrPath
+    from .._run import Run
+    from .terms import Asked, Terms
+
+JOURNAL = "journal.jsonl"
+FINISH = "finish it: repeat `gantlet grade CONFIG`, or `gantlet tournament` with --resume"
+
+
+def is_saved(path: StrPath) -> bool:
+    """Whether this names a run, and not a config."""
+    if os.path.isdir(path):
+        Folder(path).settle()
+        return any(os.path.exists(os.path.join(path, name)) for name in (RUN_FILE, JOURNAL))
+    return os.path.splitext(path)[1].lower() not in (".toml", ".json")
+
+
+def open_saved(path: StrPath, *, latest: bool) -> tuple[Run, Folder]:
+    """The run in a file or a folder, and that folder. The `latest` whole run may be one that has given no marks."""
+    is_folder = os.path.isdir(path)
+    home = Folder(path if is_folder else Path(path).parent)
+    home.settle()
+    if is_folder and latest and (home.path / UNGRADED / RUN_FILE).exists():
+        run = open_run(home.path / UNGRADED / RUN_FILE)
+        if not run._record.is_partial:
+            return run, home
+    file = home.path / RUN_FILE if is_folder else path
+    if not os.path.exists(file) and (home.path / JOURNAL).exists():
+        raise refusal("missing-results", f"the run in {home.path} has not ended, or was killed", FINISH)
+    return open_run(file), home
+
+
+def terms_of(run: Run, asked: Asked, home: Folder | None = None, out: Folder | None = None) -> Terms:
+    """`home` holds the run. Failing a grading there, the terms are those of the one in `out` that is to be replaced."""
+    home = home or (Folder(Path(run._file).parent) if run._file else None)
+    is_graded = home and run._file and Path(run._file) == home.path / RUN_FILE
+    record = home.record if home and is_graded else None
+    kept = record and record.prepared and Prepared.from_data(record.prepared)
+    prepared = carried_by(run) or kept or class_of(run)
+    if prepared is None and is_stale(run) and run._record.mode == "tournament":
+        message = "the class has been prepared again since this run, which does not record who was late"
+        raise refusal("stale-run", message, "bring the run up to date with `gantlet tournament --resume`")
+    last = next((folder.last for folder in (home, out) if folder and folder.record), None)
+    asked = replace(asked, force=asked.force or bool(record and record.is_forced))
+    terms = choose(asked, prepared or Prepared(), last, class_table=table_of(run))
+    return replace(terms, warnings=(*terms.warnings, *(staleness(run, terms, home.path) if home and is_graded else ())))
+
+
+def staleness(run: Run, terms: Terms, home: Path) -> Iterator[Problem]:
+    """The marks are right for this run, but the marker may be expecting those of a later one."""
+    # A run file is written after its journal. The slack is for a folder that was copied.
+    if (home / JOURNAL).exists() and (home / JOURNAL).stat().st_mtime > run._made + 1:
+        yield caution("stale-run", f"a later run gave no marks, so {run._file} is of the one before", FINISH)
+    elif terms.prepared.submissions and is_stale(run):
+        message = "the class was prepared again after this run, and these marks are for the class as it was"
+        yield caution("stale-run", message, "for the new one, repeat `gantlet tournament` with --resume")

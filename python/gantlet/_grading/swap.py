@@ -1,0 +1,96 @@
+"""Putting many files in the place of many others, so that a folder has all of the old ones or all of the new.
+
+The new files are first written in full, out of sight. One rename then commits them, and the rest is only moves, which
+need no room. Whoever opens the folder next finishes the moves that a kill has cut short.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import os
+import shutil
+import signal
+
+from .. import _core
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator, Sequence
+    from pathlib import Path
+
+DRAFT, COMMITTED = ".gantlet-draft", ".gantlet-committed"
+NEW, OLD, DROPPED, MOVES = "new", "old", "dropped", "moves.json"
+
+
+@contextlib.contextmanager
+def drafting(folder: Path) -> Iterator[Path]:
+    """An empty place for the new files. They are dropped unless the block commits them."""
+    _core.remove(folder / DRAFT)
+    try:
+        (folder / DRAFT / NEW).mkdir(parents=True)
+        (folder / DRAFT / OLD).mkdir()
+        yield folder / DRAFT / NEW
+    finally:
+        _core.remove(folder / DRAFT)
+
+
+def beside_old(folder: Path) -> Path:
+    """Files that are put here before the commit go where the old ones do."""
+    return folder / DRAFT / OLD
+
+
+def commit(folder: Path, new: Sequence[str], old: Sequence[str], keep_in: Path | None) -> None:
+    """The old files leave in their order, for `keep_in` or for good. The new ones then come in theirs."""
+    draft = folder / DRAFT
+    for name in old:
+        (draft / OLD / name).parent.mkdir(parents=True, exist_ok=True)
+    for parent in {(folder / name).parent for name in new} | ({keep_in.parent} if keep_in else set()):
+        parent.mkdir(exist_ok=True)
+    kept = os.path.relpath(keep_in, folder) if keep_in else f"{COMMITTED}/{DROPPED}"
+    (draft / MOVES).write_text(json.dumps({"new": new, "old": old, "kept": kept}))
+    for path in [*draft.rglob("*"), draft]:
+        flush(path)
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
+    try:
+        draft.rename(folder / COMMITTED)
+        flush(folder)
+        finish(folder)
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+
+def is_unfinished(folder: Path) -> bool:
+    return (folder / COMMITTED).exists()
+
+
+def finish(folder: Path) -> None:
+    """Each step can be made twice."""
+    work = folder / COMMITTED
+    if (work / MOVES).exists():
+        moves = json.loads((work / MOVES).read_text())
+        if (work / OLD).exists():
+            for name in moves["old"]:
+                move(folder / name, work / OLD / name)
+            (work / OLD).rename(folder / moves["kept"])
+        for name in moves["new"]:
+            move(work / NEW / name, folder / name)
+        flush(folder)
+    _core.remove(work)
+
+
+def move(source: Path, target: Path) -> None:
+    if os.path.lexists(source):
+        shutil.move(source, target)
+
+
+def flush(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    except OSError:
+        # Some file systems cannot flush a folder.
+        if not path.is_dir():
+            raise
+    finally:
+        os.close(descriptor)

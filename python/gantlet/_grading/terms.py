@@ -1,0 +1,151 @@
+"""What a run is marked under: whatever the caller asks for, and for the rest, whatever the last grading had."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import os
+import re
+from dataclasses import dataclass, field
+
+from .. import _core
+from .._errors import ConfigError, caution, refusal
+from ..reporters._failure import from_here
+from .prepared import Prepared, table_of
+from .record import KeptPolicy, found_from, seen_from
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+    from pathlib import Path
+    from typing import TypeAlias
+
+    from .._options import StrPath
+    from .._run import Run
+    from .record import Record
+
+    Policy: TypeAlias = StrPath | Mapping[str, object] | _core.Policy | None
+
+PERF_RUN = "perf-run.jsonl"
+
+
+@dataclass(frozen=True)
+class Asked:
+    policy: Policy = None
+    force: bool = False
+    anonymise: bool = False
+    withhold: bool = False
+
+
+@dataclass(frozen=True)
+class Terms:
+    policy: _core.Policy
+    prepared: Prepared = field(default_factory=Prepared)
+    force: bool = False
+    late_hours: dict[str, float] = field(default_factory=dict)
+    """Those of the policy's `late.file`."""
+    file: str | None = None
+    """The policy's."""
+    is_given: bool = False
+    warnings: tuple[_core.Problem, ...] = ()
+
+    def kept(self, folder: StrPath) -> KeptPolicy:
+        policy, file = self.policy, self.file and seen_from(folder, self.file)
+        hiding = policy.anonymise, policy.withholds_solution_tests, policy.withheld
+        return KeptPolicy(policy.name, policy.text, file, self.is_given, *hiding, self.late_hours)
+
+
+def load_policy(policy: Policy) -> _core.Policy:
+    if isinstance(policy, _core.Policy):
+        return policy
+    if policy is None or isinstance(policy, str | os.PathLike):
+        return _core.Policy.load("default" if policy is None else policy)
+    return _core.Policy.from_text("<data>", json.dumps(dict(policy), indent=2, default=os.fspath))
+
+
+def restored(kept: KeptPolicy, folder: Path) -> _core.Policy:
+    policy = load_policy(kept.name) if kept.text is None else _core.Policy.from_text(kept.name, kept.text)
+    return policy.timed_in(folder / PERF_RUN) if (folder / PERF_RUN).exists() else policy
+
+
+def choose(
+    asked: Asked,
+    prepared: Prepared,
+    last: tuple[Record, Path] | None,
+    *,
+    class_table: str | None,
+    config: _core.Project | None = None,
+) -> Terms:
+    """`last` is the last grading, with its folder. `config` is given where its `policy` table is to be read afresh."""
+    record, folder = last or (None, None)
+    kept, own = record and record.policy, config and config.policy()
+    if asked.policy is None and record and not kept and not own:
+        message = f"nothing says which policy made the marks in {folder}, and the default one gives others"
+        raise refusal("other-policy", message, "give the `--policy` that made them, or `--policy default`")
+    if asked.policy is None and kept and kept.is_given and own:
+        message = f"the marks in {folder} were made under the policy {kept.name}, but the config has one of its own"
+        raise refusal(
+            "other-policy", message, f"choose: give `--policy {kept.name}`, or the config itself as `--policy`"
+        )
+    if asked.policy is None and kept and folder and (kept.is_given or not config):
+        policy, hours, is_given = restored(kept, folder), kept.late_hours, kept.is_given
+        file = kept.file and found_from(folder, kept.file)
+        warnings = edits(kept, file) if is_given else ()
+    else:
+        policy, warnings = load_policy(own if asked.policy is None else asked.policy), ()
+        is_given = asked.policy is not None and not (own and own.text == policy.text)
+        file = policy.name if is_given and policy.text is not None and os.path.isfile(policy.name) else None
+        # The run has that table as it was, and by now it may be the next assignment's.
+        is_own_table = prepared.submissions and is_same(policy.late_file, class_table)
+        hours = late_hours(policy.late_file) if policy.late_file and not is_own_table else {}
+    policy = hiding_as(policy, kept).hiding(asked.anonymise, asked.withhold, [])
+    return Terms(policy, prepared, asked.force, hours, file, is_given, warnings)
+
+
+def under(terms: Terms, asked: Asked, run: Run) -> Terms:
+    """Other terms for the same run."""
+    fresh = choose(asked, terms.prepared, None, class_table=table_of(run))
+    return Terms(**vars(fresh) | {"policy": hiding_as(fresh.policy, terms.kept(os.curdir))})
+
+
+def hiding_as(policy: _core.Policy, kept: KeptPolicy | None) -> _core.Policy:
+    """Feedback cannot be called back, so what was hidden stays so until a changed policy says otherwise."""
+    if kept is None:
+        return policy
+    is_unchanged = (kept.name, kept.text) == (policy.name, policy.text)
+    if is_unchanged or not policy.states_withholding:
+        return policy.hiding(is_unchanged and kept.anonymise, kept.withhold, kept.withheld)
+    return policy
+
+
+def edits(kept: KeptPolicy, file: str | None) -> tuple[_core.Problem, ...]:
+    with contextlib.suppress(ConfigError):
+        if not file or not os.path.exists(file):
+            return ()
+        now = load_policy(file)
+        if now.text == kept.text:
+            return ()
+    name = from_here(file or "")
+    message = f"{name} has been edited since the last grading, and these marks follow it as it was then"
+    return (caution("stale-policy", message, f"to apply the edit, give `--policy {name}`"),)
+
+
+def is_same(path: str | None, other: str | None) -> bool:
+    return bool(path and other) and os.path.realpath(path or "") == os.path.realpath(other or "")
+
+
+def late_hours(path: str) -> dict[str, float]:
+    from .._tables import read_table
+
+    table = read_table(path, "the table of late hours", ["team", "late_hours"])
+    team, late = table.require("team"), table.require("late_hours")
+    hours: dict[str, float] = {}
+    for row in table.rows:
+        typed = row[late] or "0"
+        # With three digits after it, a comma may as well part thousands.
+        if not re.fullmatch(r"([0-9]{1,9}(\.[0-9]*|,(?![0-9]{3}$)[0-9]+)?|\.[0-9]+)([eE][-+]?0*[0-9])?", typed):
+            raise table.problem(row, f"`{typed}` is no number of hours", "write one from 0 up, such as 2.5")
+        amount = float(typed.replace(",", "."))
+        if hours.setdefault(row[team], amount) != amount:
+            raise table.problem(row, f"`{row[team]}` has other hours on an earlier line", "keep one row for the team")
+    return hours

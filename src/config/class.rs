@@ -1,0 +1,46 @@
+//! The `class` and `policy` tables, which make a config an assignment.
+
+use super::reader::{Field, Table};
+use super::{keys, paths};
+use crate::model::{BuildCommand, ClassConfig, Project, Seconds};
+
+/// The files need not exist, since students run the same config without them.
+pub fn lower(top: &Table, project: &mut Project) {
+    let reader = top.field.reader;
+    if top.get("policy").and_then(|field| field.section(&keys::POLICY)).is_some() {
+        project.policy = Some((reader.source.clone(), reader.root.clone()));
+    }
+    let Some(table) = top.get("class").and_then(|field| field.section(&keys::CLASS)) else { return };
+    let text = |key| table.get(key).and_then(Field::text).map(String::from);
+    let path = |key| {
+        let field = table.get(key)?;
+        Some(paths::under(&reader.root, field.checked(paths::expanded(field.text()?))?))
+    };
+    let class = ClassConfig {
+        roster: path("roster"),
+        submissions: path("submissions"),
+        prefix: text("prefix"),
+        deadline: text("deadline"),
+        late: text("late"),
+        branch: text("branch"),
+        build: table.get("build").map(|field| field.one_or_more("command").into_iter().filter_map(command).collect()),
+        build_timeout: table.get("build_timeout").and_then(Field::seconds).map(Seconds::get),
+        executable: text("executable"),
+        runtime: text("runtime"),
+        tests: text("tests"),
+        gradebook: path("gradebook"),
+        column: text("column"),
+        out_of: table.get("out_of").and_then(Field::number),
+        id_column: text("id_column"),
+    };
+    project.sandbox.hide.extend([&class.roster, &class.submissions, &class.gradebook].into_iter().flatten().cloned());
+    project.class = Some(class);
+}
+
+fn command(field: Field) -> Option<BuildCommand> {
+    if field.is_list() {
+        field.texts().map(BuildCommand::Words)
+    } else {
+        Some(BuildCommand::Line(field.text()?.into()))
+    }
+}

@@ -1,0 +1,32 @@
+//! A config's `class` table. Preparing a class is Python's work, so this is only handed on.
+
+use std::path::PathBuf;
+
+use serde::Serialize;
+
+#[derive(Debug, Default, Serialize)]
+pub struct ClassConfig {
+    pub roster: Option<PathBuf>,
+    pub submissions: Option<PathBuf>,
+    pub prefix: Option<String>,
+    pub deadline: Option<String>,
+    pub late: Option<String>,
+    pub branch: Option<String>,
+    pub build: Option<Vec<BuildCommand>>,
+    pub build_timeout: Option<f64>,
+    pub executable: Option<String>,
+    pub runtime: Option<String>,
+    pub tests: Option<String>,
+    pub gradebook: Option<PathBuf>,
+    pub column: Option<String>,
+    pub out_of: Option<f64>,
+    pub id_column: Option<String>,
+}
+
+#[derive(Debug, Serialize)]
+#[serde(untagged)]
+pub enum BuildCommand {
+    /// To be split as a shell would.
+    Line(String),
+    Words(Vec<String>),
+}

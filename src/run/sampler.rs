@@ -1,0 +1,173 @@
+//! Choosing jobs to run again, so that a verdict which is a matter of chance is noticed at small cost.
+//!
+//! The first wave repeats the solution and a few of each team's jobs. More follow only where a verdict has differed.
+
+use std::collections::{BTreeMap, HashSet};
+use std::sync::Arc;
+
+use super::Run;
+use crate::model::{Marker, Status, Unsteady};
+use crate::plan::{Plan, Planned};
+
+/// In the first wave, the solution runs once more for each so many teams, and at most so many times.
+const TEAMS_A_REPEAT: usize = 8;
+const MOST_REPEATS: u32 = 5;
+/// More runs of a test that the solution failed, to tell a wrong test from an unsteady solution.
+const OF_SOLUTIONS_FAILURE: u32 = 3;
+/// An unsteady solution goes on until this many waves in a row find no more such tests.
+const QUIET_WAVES: u32 = 2;
+const MOST_WAVES: u32 = 9;
+/// The runs of each job in a later wave.
+const IN_A_WAVE: u32 = 5;
+
+/// A team's jobs are sampled by how they ended. Each kind has its least number, and one in so many jobs beyond that.
+/// A chance verdict is likeliest among the failures, and a timeout costs most to repeat.
+fn quota(marker: Marker) -> (usize, usize) {
+    match marker {
+        Marker::Timeout => (1, 200),
+        Marker::Pass | Marker::ErrorPass => (2, 50),
+        _ => (6, 25),
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Tally {
+    passes: u32,
+    /// The runs that gave a verdict.
+    runs: u32,
+    tries: u32,
+}
+
+impl Tally {
+    fn differs(self) -> bool {
+        0 < self.passes && self.passes < self.runs
+    }
+}
+
+pub struct Sampler {
+    plan: Arc<Plan>,
+    /// Each job's first marker, if that says something of a program, on a test that may count.
+    first: Vec<Option<Marker>>,
+    /// By the job's index.
+    tallies: BTreeMap<usize, Tally>,
+    /// The jobs of the last wave.
+    wave: Vec<(usize, u32)>,
+    waves: u32,
+    quiet_waves: u32,
+}
+
+fn has_verdict(marker: Marker) -> bool {
+    matches!(marker.status(), Status::Pass | Status::Fail)
+}
+
+fn is_solutions(plan: &Plan, job: &Planned) -> bool {
+    job.setup.bundle.executable.is_some() && job.setup.bundle.executable == plan.project.solution
+}
+
+impl Sampler {
+    /// `run` has the plan's results.
+    pub fn new(plan: Arc<Plan>, run: &Run) -> Self {
+        // Test files come first, and have one result each.
+        let pairs = plan.jobs.iter().zip(&run.verdicts).take_while(|(job, _)| job.case.is_file());
+        let failed = pairs.clone().filter(|(job, it)| is_solutions(&plan, job) && it.marker.status() != Status::Pass);
+        let failed: HashSet<_> = failed.map(|(job, _)| Arc::as_ptr(&job.case)).collect();
+        let may_count = |job: &Planned| is_solutions(&plan, job) || !failed.contains(&Arc::as_ptr(&job.case));
+        let first = pairs.map(|(job, it)| {
+            Some(it.marker).filter(|marker| has_verdict(*marker) && job.setup.absence.is_none() && may_count(job))
+        });
+        let first = first.collect();
+        Self { plan, first, tallies: BTreeMap::new(), wave: Vec::new(), waves: 0, quiet_waves: 0 }
+    }
+
+    /// The next wave, if there is one. `last` has the results of the one before.
+    pub fn next(&mut self, last: Option<&Run>) -> Option<Plan> {
+        let known = self.unsteady_jobs().filter(|index| is_solutions(&self.plan, &self.plan.jobs[*index])).count();
+        last.into_iter().for_each(|run| self.count(run));
+        let now = self.unsteady_jobs().filter(|index| is_solutions(&self.plan, &self.plan.jobs[*index])).count();
+        self.quiet_waves = if now > known { 0 } else { self.quiet_waves + 1 };
+        let doubts_solution = now > 0 && self.quiet_waves < QUIET_WAVES && self.waves < MOST_WAVES;
+
+        let (mut again, mut start) = (Vec::new(), 0);
+        let of_files = &self.plan.jobs[..self.first.len()];
+        for jobs in of_files.chunk_by(|a, b| a.setup.bundle.executable == b.setup.bundle.executable) {
+            let own = start..start + jobs.len();
+            let judged = own.clone().filter_map(|index| Some((index, self.first[index]?)));
+            match (is_solutions(&self.plan, &jobs[0]), self.waves) {
+                (true, 0) => again.extend(judged.map(|(index, marker)| (index, self.of_solution(marker)))),
+                (true, _) if doubts_solution => {
+                    let steady = |index: &usize| self.tallies.get(index).is_some_and(|it| it.passes == it.runs);
+                    again.extend(own.clone().filter(steady).map(|index| (index, IN_A_WAVE)));
+                }
+                (false, 0) => again.extend(self.some_of(judged.collect()).into_iter().map(|index| (index, 1))),
+                (false, 1) if self.tallies.range(own.clone()).any(|(_, tally)| tally.differs()) => {
+                    again.extend(judged.map(|(index, it)| (index, if it == Marker::Timeout { 1 } else { IN_A_WAVE })));
+                }
+                _ => {}
+            }
+            start = own.end;
+        }
+        self.start_wave(again)
+    }
+
+    fn of_solution(&self, marker: Marker) -> u32 {
+        match marker {
+            Marker::Timeout => 1,
+            _ if marker.status() == Status::Fail => OF_SOLUTIONS_FAILURE,
+            _ => ((self.plan.project.teams().count() / TEAMS_A_REPEAT) as u32).clamp(1, MOST_REPEATS),
+        }
+    }
+
+    /// By a hash of each job's names, so that a repeat picks the same ones, and finds them in the journal.
+    fn some_of(&self, mut judged: Vec<(usize, Marker)>) -> Vec<usize> {
+        let all = judged.len();
+        judged.sort_by_cached_key(|(index, marker)| (quota(*marker), self.plan.jobs[*index].number(0)));
+        let kinds = judged.chunk_by(|a, b| quota(a.1) == quota(b.1));
+        let chosen = kinds.flat_map(|kind| kind.iter().take(quota(kind[0].1).0.max(all / quota(kind[0].1).1)));
+        let mut chosen: Vec<_> = chosen.map(|(index, _)| *index).collect();
+        chosen.sort_unstable();
+        chosen
+    }
+
+    /// `again` has each job's index, and how many more runs it is to have.
+    fn start_wave(&mut self, again: Vec<(usize, u32)>) -> Option<Plan> {
+        self.wave.clear();
+        for (index, more) in again {
+            let passes = self.first[index].is_some_and(|marker| marker.status() == Status::Pass).into();
+            let tally = self.tallies.entry(index).or_insert(Tally { passes, runs: 1, tries: 1 });
+            self.wave.extend((tally.tries..tally.tries + more).map(|tries| (index, tries)));
+            tally.tries += more;
+        }
+        self.waves += 1;
+        (!self.wave.is_empty()).then(|| self.plan.sampling(&self.wave, self.plan.options.resume || self.waves > 1))
+    }
+
+    fn count(&mut self, run: &Run) {
+        for ((index, _), verdict) in self.wave.iter().zip(&run.verdicts) {
+            let says_nothing = verdict.marker == Marker::Timeout
+                && run.result(verdict).is_ok_and(|result| result.outcome.is_of_overload());
+            if let Some(tally) = self.tallies.get_mut(index).filter(|_| has_verdict(verdict.marker) && !says_nothing) {
+                tally.runs += 1;
+                tally.passes += u32::from(verdict.marker.status() == Status::Pass);
+            }
+        }
+    }
+
+    fn unsteady_jobs(&self) -> impl Iterator<Item = usize> {
+        self.tallies.iter().filter(|(_, tally)| tally.differs()).map(|(index, _)| *index)
+    }
+
+    /// How many more runs gave a verdict.
+    pub fn samples(&self) -> usize {
+        self.tallies.values().map(|tally| tally.runs as usize - 1).sum()
+    }
+
+    pub fn unsteady(&self) -> Vec<Unsteady> {
+        let named = |index: usize| {
+            let (Planned { setup, case, .. }, Tally { passes, runs, .. }) =
+                (&self.plan.jobs[index], self.tallies[&index]);
+            let (executable, toolchain) = setup.bundle.executable.clone().zip(setup.bundle.toolchain.clone())?;
+            Some(Unsteady { executable, toolchain, id: case.identity.id.clone(), passes, runs })
+        };
+        self.unsteady_jobs().filter_map(named).collect()
+    }
+}
