@@ -107,7 +107,47 @@ def test_no_damage_to_an_archive_ends_the_class(room):
         data[chance.randrange(min(len(data), 600))] = chance.randrange(256)
         room.hand_in({f"t{number}.{suffix}": bytes(data)})
     found = room.prepare("team\n" + "".join(f"t{number}\n" for number in range(300)))
-    assert {"ready", "unreadable"} <= {one.status for one in found.values()} <= {"ready", "unreadable", "no-executable"}
+    statuses = {one.status for one in found.values()}
+    assert statuses - {"no-executable", "incomplete"} == {"ready", "unreadable"}
+
+
+@pytest.mark.parametrize("clutter", ["._calc", "desktop.ini", "Thumbs.db", ".DS_Store", "calc:Zone.Identifier"])
+def test_what_a_desktop_leaves_neither_stops_unwrapping_nor_becomes_a_test(room, clutter):
+    files = {clutter: "", "calc/prog": program("x"), "calc/tests/a": "", f"calc/tests/{clutter}": ""}
+    room.hand_in({"team1.tgz": tarred(files.items()), "team2.zip": zipped(files), clutter: ""})
+    room.prepare("team\nteam1\nteam2\n", tests="tests")
+    assert room.prepared.ok
+    assert set(contents(room.out / "teams/team1")) == set(contents(room.out / "teams/team2")) == {"prog", "tests/a"}
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"a_71_900_work.7z": "x"},
+        {"a_71_900_work.rar": "x", "a_71_901_report.pdf": "x"},
+        {"a_71_900_work.zip": b"Rar!\x1a\x07\0"},
+        {"a_71_900_work.zip": zipped({"work/inner.zip": zipped({"prog": ""})})},
+        {"team1.tar.zst": "x"},
+        {"team1_5_assignsubmission_file/work.7z": "x"},
+        {"a_71_link.html": "x"},
+        {"team_7_LATE_71_text.html": "x"},
+        {"team1_5_assignsubmission_onlinetext/onlinetext.html": "x"},
+    ],
+    ids=range(9),
+)
+def test_work_that_cannot_be_reached_waits_and_its_mend_works(room, files):
+    room.hand_in(files)
+    roster = "team,canvas id,submission\nteam1,71,{}\n"
+    one = room.prepare(roster.format(""))["team1"]
+    assert one.status == "incomplete" and "`submission` column" in one.reason and not room.prepared.unclaimed
+    room.hand_in({"fetched/prog": program("x")})
+    assert room.prepare(roster.format("fetched"))["team1"].status == "ready"
+
+
+def test_a_download_that_would_lose_an_entry_is_refused(room):
+    room.write({"all.zip": zipped({"team1/prog": program("x"), f"a_71_900_{'n' * 300}": ""})})
+    with pytest.raises(ConfigError, match=r"a_71_900_n+ would be left out"):
+        room.prepare(submissions=room.root / "all.zip")
 
 
 def test_a_download_that_is_not_an_archive_is_refused(room):

@@ -14,16 +14,23 @@ import zipfile
 import zlib
 from typing import IO, Any, cast
 
-from ._folders import CHUNK, LONGEST_PATH, Filling, Unusable
+from ._folders import BY_HAND, CHUNK, LONGEST_PATH, Filling, Unusable
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from pathlib import Path
 
-SUFFIX = re.compile(r"\.(zip|tgz|tar(-\d+)?(\.(gz|bz2|xz))?)$", re.I)
+SUFFIX = re.compile(r"\.(zip|tgz|tar(-[-\da-f]+)?(\.(gz|bz2|xz))?)$", re.I)
+# Every kind of archive, with those that cannot be unpacked here.
+PACKED = re.compile(r"(\.tar)?\.(7z|rar|zipx?|tar|t?gz|t?bz2?|t?xz|t?zst|lz4?|lzma|z|cab|sitx?|dmg|iso)$", re.I)
+FOREIGN = {b"Rar!\x1a\x07": "RAR", b"7z\xbc\xaf\x27\x1c": "7-Zip"}
 # By their first bytes, since students often save a plain tar as `.tar.gz`.
 OPENERS: dict[bytes, Any] = {b"\x1f\x8b\x08": gzip.open, b"BZh": bz2.open, b"\xfd7z": lzma.open}
 DAMAGE = (zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError, EOFError, ValueError, RuntimeError)
+
+
+class Sealed(Exception):
+    """The archive may be whole, and another tool could open it."""
 
 
 def is_archive(path: Path) -> bool:
@@ -33,12 +40,16 @@ def is_archive(path: Path) -> bool:
 def unpack(archive: Path, filling: Filling, name: str) -> None:
     try:
         with open(archive, "rb") as file:
-            start = file.read(3)
-        if start.startswith(b"PK") or name.lower().endswith(".zip"):
+            start = file.read(6)
+        if start in FOREIGN:
+            raise Sealed(f"it is a {FOREIGN[start]} file")
+        if start.startswith(b"PK") or (name.lower().endswith(".zip") and start[:3] not in OPENERS):
             unzip(archive, filling)
         else:
-            with OPENERS.get(start, open)(archive, "rb") as stream:
+            with OPENERS.get(start[:3], open)(archive, "rb") as stream:
                 untar(cast("IO[bytes]", Bounded(stream, filling)), filling)
+    except Sealed as error:
+        raise Unusable(f"cannot unpack {name}, since {error}; unpack it yourself, {BY_HAND}", "incomplete") from None
     except (*DAMAGE, OSError) as error:
         # gzip and bz2 report damage as an OSError that has no number.
         if isinstance(error, OSError) and error.errno:
@@ -51,10 +62,10 @@ def unzip(path: Path, filling: Filling) -> None:
         for entry in archive.infolist():
             name, mode = zip_name(entry), entry.external_attr >> 16
             if entry.flag_bits & 1:
-                raise ValueError("it needs a password")
+                raise Sealed("it needs a password")
             # Python expands the other methods without a bound on memory.
             if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-                raise ValueError("it is compressed by a method other than deflate")
+                raise Sealed("it is compressed by a method other than deflate")
             if name.endswith("/"):
                 filling.add_folder(name)
                 continue

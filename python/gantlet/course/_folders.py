@@ -18,7 +18,15 @@ MOST_FILES = 100_000
 DEEPEST = 64
 LONGEST_NAME, LONGEST_PATH = 255, 2048
 CHUNK = 1 << 20
-CLUTTER = {".git", "__macosx", ".ds_store"}
+# What git, macOS, Windows and Linux desktops leave among a person's files.
+CLUTTER = {
+    *(".git", "pax_global_header"),
+    *("__macosx", ".ds_store", ".appledouble", ".localized", "icon\r", ".fseventsd", ".spotlight-v100", ".trashes"),
+    *("desktop.ini", "thumbs.db", "ehthumbs.db", "$recycle.bin", "system volume information"),
+    ".directory",
+}
+# The mend for any submission that only the instructor can make whole.
+BY_HAND = "put the files in a new folder among the submissions, and name it in the roster's `submission` column"
 
 
 class Unusable(Exception):
@@ -38,7 +46,7 @@ class Filling:
         self.most_bytes, self._most_files = MOST_BYTES * scale, MOST_FILES * scale
         self._bytes = self._files = 0
         self._links: list[tuple[str, Path, str]] = []
-        self._left_out: list[str] = []
+        self.left_out: list[tuple[str, str]] = []
 
     def spend(self, size: int = 0, files: int = 0) -> None:
         self._bytes, self._files = self._bytes + size, self._files + files
@@ -48,7 +56,7 @@ class Filling:
             raise Unusable(f"it holds over {self._most_files:,} files and folders")
 
     def leave_out(self, name: str, why: str) -> None:
-        self._left_out.append(f"{name[:100]} ({why})")
+        self.left_out.append((name[:LONGEST_NAME], why))
 
     def add_folder(self, name: str) -> None:
         self._place(f"{name}/folder")
@@ -79,14 +87,15 @@ class Filling:
         for name, path in [(name, path) for name, path, _ in self._links if not is_inside(path, self.root)]:
             path.unlink(missing_ok=True)
             self.leave_out(name, "a link to the outside")
-        more = f" and {len(self._left_out) - 3} more" if len(self._left_out) > 3 else ""
-        return [f"left out {', '.join(self._left_out[:3])}{more}"] if self._left_out else []
+        more = f" and {len(self.left_out) - 3} more" if len(self.left_out) > 3 else ""
+        shown = ", ".join(f"{name[:100]} ({why})" for name, why in self.left_out[:3])
+        return [f"left out {shown}{more}"] if self.left_out else []
 
     def _place(self, name: str) -> Path | None:
         """Where the entry goes, with the folders above it made. None if it goes nowhere."""
         self.spend(files=1)
         parts = [part for part in name.split("/") if part not in ("", ".")]
-        if not parts or any(part.lower() in CLUTTER for part in parts):
+        if not parts or any(map(is_clutter, parts)):
             return None
         if name.startswith("/") or ".." in parts or "\0" in name:
             self.leave_out(name, "a path to the outside")
@@ -107,6 +116,11 @@ class Filling:
         return path
 
 
+def is_clutter(name: str) -> bool:
+    """macOS saves a file's attributes as `._name`, and WSL as `name:Zone.Identifier`."""
+    return name.lower() in CLUTTER or name.startswith("._") or name.endswith("Zone.Identifier")
+
+
 def is_inside(path: Path, folder: Path) -> bool:
     """Whether it is, once links are followed. A loop of links is nowhere."""
     try:
@@ -123,7 +137,7 @@ def entries(folder: Path, under: str = "") -> Iterator[tuple[str, os.DirEntry[st
     with os.scandir(folder) as listing:
         found = sorted(listing, key=lambda entry: entry.name)
     for entry in found:
-        if entry.name.lower() not in CLUTTER:
+        if not is_clutter(entry.name):
             yield under + entry.name, entry
             if entry.is_dir(follow_symlinks=False) and under.count("/") <= DEEPEST:
                 yield from entries(Path(entry.path), f"{under}{entry.name}/")

@@ -10,7 +10,7 @@ from decimal import Decimal
 from .._core import suggest
 from .._errors import printable, refusal
 from .._tables import folded, read_table, write_table
-from ..course._roster import is_maxima
+from ..course._columns import is_maxima
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 KEYS = ("student", "last name", "first name", "identifier", "email address")
 CANVAS_STARTS = (["student", "id"], ["lastname", "firstname", "id"])
 CANVAS_IDS = ("id", "sisuserid", "sisloginid", "integrationid")
+CANVAS_PERSON = ("student", "lastname", "firstname", *CANVAS_IDS, "rootaccount", "section")
 # Not `1,000`, which may be one or a thousand.
 NUMBER = re.compile(r"\d+(?:[.,]\d\d?|\.\d{4,})?|\d{1,3}(?:,\d{3})+\.\d+")
 
@@ -122,7 +123,13 @@ class Sheet:
         if self._is_canvas and (dialect.delimiter == "\t" or dialect.encoding != "utf-8"):
             # Excel can save these, but Canvas cannot read them.
             dialect = replace(dialect, delimiter=dialect.delimiter.replace("\t", ","), encoding="utf-8")
-        write_table(path, [[unwrapped(cell) for cell in row.cells] for row in (table.header, *table.rows)], dialect)
+        rows = [row.cells for row in (table.header, *table.rows)]
+        if self._is_canvas and "section" in self._names:
+            # Canvas imports every column, so an export that has grown stale would undo newer marks elsewhere.
+            person = self._names[: self._names.index("section") + 1]
+            kept = sorted({column, *(at for at, name in enumerate(person) if name in CANVAS_PERSON)})
+            rows = [[cells[at] for at in kept] for cells in rows if any(cells[at] for at in kept)]
+        write_table(path, rows, dialect, verbatim=True)
 
 
 def digits(name: str) -> list[str]:
@@ -132,7 +139,3 @@ def digits(name: str) -> list[str]:
 def unpadded(text: str) -> str:
     """Excel drops the zeros that start a number."""
     return text.lstrip("0") or "0" if text.isdigit() else text.casefold()
-
-
-def unwrapped(cell: str) -> str:
-    return re.sub(r'^="(\d+)"$', r"\1", cell)

@@ -1,0 +1,53 @@
+"""How GitHub and Moodle respell a name, and when two spellings may be of one name."""
+
+from __future__ import annotations
+
+import html
+import re
+import unicodedata
+
+from .._core import suggest
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+
+def plain(name: str) -> str:
+    """macOS saves an accent apart from its letter."""
+    return unicodedata.normalize("NFC", name)
+
+
+def unaccented(name: str) -> str:
+    return re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", name.casefold()))
+
+
+def slug(name: str) -> str:
+    """As GitHub Classroom puts a group's name in a repository's."""
+    return re.sub(r"[^a-z0-9_]+", "-", unaccented(name)).strip("-")
+
+
+def in_moodle(name: str) -> set[str]:
+    """As Moodle's `clean_filename` leaves it. A group's name is made HTML first, so `R&D` may be `Ramp;D`."""
+    forms = name, html.escape(name, quote=False)
+    return {" ".join(re.sub(r"[\0-\x1f\x7f&<>\"`|':\\/]", "", plain(form)).replace("_", " ").split()) for form in forms}
+
+
+def letters(names: Iterable[str]) -> list[str]:
+    return list(filter(None, ("".join(filter(str.isalnum, unaccented(name))) for name in names)))
+
+
+def is_rearranged(name: str, others: Iterable[str]) -> bool:
+    """Canvas writes `First Last` as `lastfirst`."""
+    return any(sorted(own) == sorted(other) for own in letters([name]) for other in letters(others))
+
+
+def is_near(name: str, others: Iterable[str]) -> bool:
+    """Whether it could be one of the others, mistyped or with something added."""
+    theirs = letters(others)
+    for own in letters([name]):
+        if suggest(own, theirs).startswith("did") or is_rearranged(own, theirs):
+            return True
+        if any(min(len(own), len(other)) > 2 and (own in other or other in own) for other in theirs):
+            return True
+    return False
