@@ -20,13 +20,13 @@ from ._sheet import Sheet, number
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable
+    from collections.abc import Collection, Iterable
     from typing import TypeAlias
 
     from .._grading.rows import Grade
     from .._options import StrPath
 
-    Marks: TypeAlias = Iterable[Grade] | Mapping[str, float] | StrPath
+    Marks: TypeAlias = Iterable[Grade] | Mapping[str, float | None] | StrPath
 
 CENT = Decimal("0.01")
 
@@ -61,13 +61,17 @@ def fill_gradebook(
     roster: StrPath | None = None,
     out_of: float | None = None,
     id_column: str | None = None,
+    written: Mapping[str, Collection[float]] | None = None,
 ) -> Gradebook:
     """Writes `out`: a gradebook that Canvas or Moodle exported, with one column filled in.
 
-    marks: `Grades`, a grades.csv, or a dict of each team's mark from 0 to 100.
+    Canvas's keeps no other assignment's column. A cell that holds another score is left as it was, and listed.
+
+    marks: `Grades`, a grades.csv, or a dict of each team's mark from 0 to 100. None is no mark yet.
     roster: a roster or a submissions.csv, for each team's members. Without one, a team's name is a student's id.
     out_of: the full score, if the gradebook does not say.
     id_column: the column of the roster's ids. The default is the one that holds most of them.
+    written: the scores that gantlet gave each student's id before. A cell that holds one of them is filled in again.
     """
     check_out_of(out_of)
     inputs = {"the gradebook": gradebook, "the roster": roster}
@@ -88,27 +92,35 @@ def fill_gradebook(
     full = sheet.maximum(target, out_of)
     id_at, rows = sheet.find([member for member, _ in homes.values()], target, id_column)
     owners = {row.line: homes[member.casefold()] for member, row in rows.items()}
+    earlier = {member.casefold(): own for member, own in (written or {}).items()}
+    marked = {team: scaled(mark, full) for team, mark in by_team.items() if mark is not None}
     scores, unmarked = {}, []
     for row in sheet.students:
         member, owner = owners.get(row.line, ("", None))
-        if why := obstacle(owner, by_team, row[target]):
+        if why := obstacle(owner, marked, row[target], earlier.get(member.casefold(), ())):
             unmarked.append(f"{sheet.label(row, id_at)}: {why}")
         elif owner:
-            scores[member] = scaled(by_team[owner.name], full)
+            scores[member] = marked[owner.name]
     sheet.save(out, target, [(rows[member], score) for member, score in scores.items()])
-    unlisted = [f"{one}, of {team.name}" for one, team in homes.values() if one not in rows and team.name in by_team]
+    unlisted = [f"{one}, of {team.name}" for one, team in homes.values() if one not in rows and team.name in marked]
     entered = {member: float(score) for member, score in scores.items()}
     return Gradebook(os.fspath(out), sheet.table.names[target], float(full), entered, (*unmarked,), (*unlisted,))
 
 
-def obstacle(team: Team | None, marks: dict[str, Decimal], cell: str) -> str | None:
+def obstacle(team: Team | None, scores: dict[str, Decimal], cell: str, earlier: Collection[float]) -> str | None:
     if team is None:
         return "in no team"
-    if team.name not in marks:
-        return f"{team.name} has no mark"
-    if team.status in UNSETTLED and not marks[team.name]:
+    score, held = scores.get(team.name), number(cell)
+    if team.status in UNSETTLED and not score:
         return f"the submission of {team.name} is still `{team.status}`"
-    return f"the cell says `{cell}`" if not re.fullmatch(r"[-\d.,% ]*", cell) else None
+    if score is None:
+        return f"{team.name} has no mark"
+    # Moodle writes `-` for no grade.
+    if cell in ("", "-") or (held is not None and (held == score or float(held) in earlier)):
+        return None
+    if re.fullmatch(r"[-\d.,% ]+", cell):
+        return f"the cell holds {cell}, which gantlet did not write; clear the cell to give the new score, {score}"
+    return f"the cell says `{cell}`"
 
 
 def scaled(mark: Decimal, full: Decimal) -> Decimal:
@@ -122,26 +134,26 @@ def check_out_of(out_of: float | None) -> None:
         raise refusal("bad-value", f"a score cannot be out of {out_of:g}", "give a number above 0")
 
 
-def marks_by_team(marks: Marks) -> dict[str, Decimal]:
+def marks_by_team(marks: Marks) -> dict[str, Decimal | None]:
     if isinstance(marks, str | os.PathLike):
         return marks_in(marks)
     pairs = marks.items() if isinstance(marks, Mapping) else ((grade.team, grade.mark) for grade in marks)
     found = {}
     for team, mark in pairs:
-        if math.isnan(mark) or not 0 <= mark <= 100:
+        if mark is not None and (math.isnan(mark) or not 0 <= mark <= 100):
             raise refusal("bad-value", f"the mark of `{team}` is {mark}", "give marks from 0 to 100")
-        found[str(team)] = Decimal(str(mark))
+        found[str(team)] = None if mark is None else Decimal(str(mark))
     if not found:
         raise refusal("bad-value", "there are no marks", "give each team's")
     return found
 
 
-def marks_in(path: StrPath) -> dict[str, Decimal]:
+def marks_in(path: StrPath) -> dict[str, Decimal | None]:
     table = read_table(path, "the table of marks", ["team"])
     team, column, found = table.require("team"), table.require("mark"), {}
     for row in table.rows:
         mark = Decimal(row[column]) if re.fullmatch(r"\d{1,3}\.\d+", row[column]) else number(row[column])
-        if mark is None or mark > 100 or row[team] in found:
+        if (mark is None and row[column]) or (mark or 0) > 100 or row[team] in found:
             raise table.problem(row, f"`{row[column]}` cannot be the mark of `{row[team]}`", "give it one, up to 100")
         found[row[team]] = mark
     if not found:
