@@ -208,7 +208,8 @@ def split(text: str, delimiter: str, *, is_spaced: bool = False) -> tuple[list[R
     rows, line = [], 1
     try:
         for cells in reader:
-            if any(cell.strip() for cell in cells):
+            # A table that was copied from Markdown may still have its fence.
+            if any(cell.strip() for cell in cells) and not re.fullmatch(r"```\w*", delimiter.join(cells)):
                 rows.append(Row(line, cells))
             line = reader.line_num + 1
     except csv.Error:

@@ -66,6 +66,7 @@ def test_numbers_that_can_be_only_one_date_are_read(text):
         ("Thursday, 3 October 2025, 11:59 PM", "2025-10-03 is a Friday"),
         ("2025-10-03 11", "its hour and its minute"),
         ("2025-10-03 9:00 to 17:00", "not a date"),
+        ("2025-10-03 2025-10-05", "one time of day"),
         ("2025-10-03 9:00 17:00", "one time of day"),
         ("2025-10-03 21:30 MDT", "`MDT` is not a time zone"),
         ("2025-10-03 21:30 est", "not a date"),

@@ -41,7 +41,7 @@ def test_a_student_whom_classroom_has_not_linked_could_own_any_repository(room):
 
 
 def test_classrooms_identifier_may_be_a_name(read):
-    teams = read(f'{CLASSROOM}\n"One, Student",login1,1,\nStudent Two,,,\n')
+    teams = read(f'{CLASSROOM}\n"One,\xa0Student",login1,1,\nStudent Two,,,\n')
     assert people(teams) == {
         "login1": (["login1"], ["One, Student", "Student One"]),
         "Student_Two": (["Student_Two"], ["Student Two"]),

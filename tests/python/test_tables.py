@@ -18,6 +18,7 @@ SAVED = {
     "cr": CLEAN.replace("\n", "\r").encode(),
     "excel's unicode text": SEMICOLONS.replace(";", "\t").replace("\n", "\r\n").encode("utf-16"),
     "semicolons": SEMICOLONS.encode(),
+    "fenced": f"```csv\n{CLEAN}```\n".encode(),
     "sep line": f"sep=;\n{SEMICOLONS}".encode(),
     "header case": CLEAN.replace("Team,Student ID", " TEAM ,student_id").encode(),
     "empty rows": ("\n" + CLEAN.replace("\n", "\n,,\n\n")).encode(),

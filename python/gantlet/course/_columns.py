@@ -72,6 +72,7 @@ class Columns:
         names = [row[column] for column in self._names]
         names.append(f"{self.cell(row, 'first name')} {self.cell(row, 'last name', 'surname')}".strip())
         names += [row[self._identifier]] if self.is_classroom and re.search(r"[\s,]", row[self._identifier]) else []
+        names = [" ".join(name.split()) for name in names]
         turned = [" ".join(reversed(name.split(", "))) for name in names if name.count(", ") == 1]
         return list(filter(None, names + turned))
 

@@ -85,7 +85,9 @@ def written(text: str) -> Written:
         raise BadTime(f"`{text}` names the wrong weekday, since {one.date()} is a {one:%A}", "correct one of them")
     has_hour, has_minute = one.hour == other.hour, one.minute == other.minute
     has_seconds, has_half = one.second == other.second, re.search(r"\d ?[ap]m\b", rest, re.I)
-    is_whole = has_hour and (has_minute or has_half) and len(re.findall(r"(?<![-+\d:])\d\d?:\d\d", rest)) < 2
+    # It also lets a second time replace the first, and takes the year of a second date for a time.
+    clocks = re.findall(r"(?<![-+\d:])\d\d?[:h]\d\d|\dT\d{4}", rest)
+    is_whole = has_hour and (len(clocks) == 1 or (has_half and not clocks))
     if (has_hour or has_minute or has_seconds or has_half) and not is_whole:
         raise BadTime(f"`{text}` does not give one time of day, with its hour and its minute", mend)
     # The parser would turn the sign of `UTC+2` round.
