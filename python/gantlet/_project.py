@@ -10,10 +10,12 @@ from ._execution import Execution
 from ._options import for_core, listed
 from ._search import usual_config
 from ._workers import new_pool
+from .reporters._registry import resolve
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Iterator, Mapping
+    from typing import Any
 
     from typing_extensions import Unpack
 
@@ -76,6 +78,14 @@ class Project:
         except NothingSelected:
             return []
 
+    @property
+    def _class_table(self) -> dict[str, Any] | None:
+        """Every key is there, and None unless the config gives it."""
+        import json
+
+        text = self._core.class_table
+        return None if text is None else dict(json.loads(text))
+
     def select(self, select: Selectors | None = None, **options: Unpack[Options]) -> list[_core.Case]:
         """The tests that `run` would run, given the same arguments.
 
@@ -92,7 +102,11 @@ class Project:
         **options: Unpack[Options],
     ) -> Execution:
         """As `run`, but returns at once. Iterate over the execution for its results as they arrive."""
-        return self._start(self._plan(select, options), reporters, progress)
+        audience = [resolve(reporter) for reporter in listed(reporters or ())]
+        plan = self._plan(select, options, marking=any(reporter._gives_marks for reporter in audience))
+        execution = self._start(plan, audience, progress)
+        execution.run._project = self
+        return execution
 
     def run(
         self,

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
     from ._options import StrPath
+    from ._project import Project
     from .reporters._registry import Reporters
 
 LINES_AT_ONCE = 200
@@ -30,6 +31,7 @@ class Run:
     def __init__(self, record: _core.Record, file: StrPath | None = None) -> None:
         self._record = record
         self._file = file
+        self._project: Project | None = None
         self._opened = os.stat(file) if file is not None and os.path.isfile(file) else None
         self._made = self._opened.st_mtime if self._opened else time.time()
         self._results: tuple[_core.Result, ...] = ()

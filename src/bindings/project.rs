@@ -175,6 +175,12 @@ impl Project {
         Ok(crate::grade::Policy::of_project(&self.0)?.map(Policy))
     }
 
+    /// An executable's runtime, and the other files that make it up.
+    fn parts_of(&self, name: &str) -> (Option<PathBuf>, Vec<PathBuf>) {
+        let named = self.0.executables.iter().find(|executable| executable.name == name);
+        named.map(|it| (it.runtime.clone(), it.own_inputs().cloned().collect())).unwrap_or_default()
+    }
+
     /// The paths that the sandbox opens to its jobs.
     #[getter]
     fn granted(&self) -> Vec<PathBuf> {
@@ -256,10 +262,11 @@ impl Plan {
         self.0.inputs().map(|path| path.as_os_str()).collect()
     }
 
-    /// Each file and folder that the jobs are known to read.
-    fn ingredients(&self, py: Python) -> BTreeSet<String> {
+    /// Each file and folder that the jobs of these tests are known to read.
+    fn ingredients(&self, py: Python, ids: BTreeSet<String>) -> BTreeSet<String> {
+        let jobs = self.0.jobs.iter().enumerate().filter(|(_, planned)| ids.contains(&planned.case.identity.id));
         let of_job = |(index, planned)| Some(self.0.ingredients(planned, &self.0.job(index).ok()?));
-        py.detach(|| self.0.jobs.iter().enumerate().filter_map(of_job).flatten().map(|(path, _)| path).collect())
+        py.detach(|| jobs.filter_map(of_job).flatten().map(|(path, _)| path).collect())
     }
 
     #[getter]

@@ -34,7 +34,7 @@ pub fn selected(
                 cases.extend(found);
             }
             // They use no team's executable.
-            _ if options.mode == Mode::Tournament => {}
+            _ if options.mode == Mode::Tournament || options.verify => {}
             Source::Workers { files, command } => cases.extend(workers::find(project, target, files, command)),
             Source::Vectors(source) => cases.extend(vectors::find(project, target, source)),
             Source::Binary(binary) => programs.push((target, &**binary)),

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import os
 from dataclasses import fields
 
@@ -29,21 +28,16 @@ if TYPE_CHECKING:
 CLASS = "class"
 
 
-def class_table(project: Project) -> dict[str, Any] | None:
-    text = project._core.class_table
-    return None if text is None else dict(json.loads(text))
-
-
 def usual_folder(project: Project) -> str:
     """Beside the config, so that each assignment has its own."""
-    folder = os.path.join(project.root, USUAL_FOLDER) if class_table(project) is not None else USUAL_FOLDER
+    folder = os.path.join(project.root, USUAL_FOLDER) if project._class_table is not None else USUAL_FOLDER
     return min(os.path.relpath(folder), os.path.abspath(folder), key=len)
 
 
 def export_of(project: Project | None, given: Mapping[str, Any]) -> Export | None:
     """The gradebook's options that are `given` outrank those of the config."""
-    table = (project and class_table(project)) or {}
-    chosen = {one.name: table.get(one.name) for one in fields(Export) if one.name != "roster"}
+    table = (project._class_table if project else None) or {}
+    chosen: dict[str, Any] = {one.name: table.get(one.name) for one in fields(Export) if one.name != "roster"}
     chosen |= {name: value for name, value in given.items() if value is not None}
     if chosen.get("gradebook") is None:
         for name in (name for name, value in chosen.items() if value is not None):
@@ -53,7 +47,8 @@ def export_of(project: Project | None, given: Mapping[str, Any]) -> Export | Non
         return None
     from ..exports._sheet import Sheet
 
-    export = Export(**chosen | {name: os.fspath(chosen[name]) for name in ("gradebook", "roster") if chosen.get(name)})
+    chosen |= {name: os.fspath(chosen[name]) for name in ("gradebook", "roster") if chosen.get(name)}
+    export = Export(**chosen)
     # A slip here should show before the class is built and run.
     sheet = Sheet(export.gradebook)
     sheet.maximum(sheet.column(export.column), export.out_of)
@@ -62,7 +57,7 @@ def export_of(project: Project | None, given: Mapping[str, Any]) -> Export | Non
 
 def prepared_in(folder: Folder, course: Project, asked: Asked, jobs: int | None, progress: bool | None) -> Class | None:
     """Prepares the config's class, if it has one. `folder` must be held."""
-    table = class_table(course)
+    table = course._class_table
     if table is None:
         return None
     for name in (name for name in ("roster", "submissions", "executable") if not table[name]):

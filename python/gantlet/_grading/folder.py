@@ -8,7 +8,6 @@ import filecmp
 import os
 from dataclasses import astuple, dataclass, replace
 from functools import cached_property
-from itertools import count
 from pathlib import Path
 
 from .. import _core
@@ -21,6 +20,7 @@ from .migration import adopted, files_in
 from .moves import assignment_of, basis_of, moves, options_of, team_records
 from .prepared import carried_by
 from .record import RECORD, Record, found_from, read_record, seen_from
+from .terms import is_same
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -101,7 +101,7 @@ class Folder:
 
     @property
     def last(self) -> tuple[Record, Path] | None:
-        return self.record and (self.record, self.path)
+        return (self.record, self.path) if self.record else None
 
     @property
     def is_finished(self) -> bool:
@@ -157,25 +157,27 @@ class Folder:
         own = {RECORD, GRADEBOOK, *(before.files if before else files_in(self.path))}
         old = sorted((name for name in {*own, *new} if os.path.lexists(self.path / name)), key=GRADES.__ne__)
         for name in {*old} - {_core.RUN_FILE}:
-            spare_inputs(self.path / name, lambda: [*scoring.inputs(), ("the gradebook", export and export.gradebook)])
+            spare_inputs(
+                self.path / name, lambda: [*scoring.inputs(), ("the gradebook", export.gradebook if export else None)]
+            )
 
         moved = moves(before, after, scoring, self.path) if before and before.teams else []
         if moved:
             write_table(
                 swap.beside_old(self.path) / MOVED, [("team", "before", "after", "cause"), *map(astuple, moved)]
             )
-        is_lost = not {*old} <= own or GRADES in old and not self._is_repeated(after, old, draft)
-        earlier = (
-            next(filter(lambda it: not it.exists(), (self.path / EARLIER / str(n) for n in count(1))))
-            if is_lost
-            else None
-        )
+        is_lost = not {*old} <= own or (GRADES in old and not self._is_repeated(after, old, draft))
+        earlier = self._next_earlier() if is_lost else None
         swap.commit(self.path, new, old, earlier)
-        if not is_same_file(scoring.run._file, self.path / _core.RUN_FILE) and (self.path / UNGRADED / RECORD).exists():
-            if not Folder(self.path / UNGRADED).is_finished:
-                _core.remove(self.path / UNGRADED)
+        is_new_run = not is_same(scoring.run._file, self.path / _core.RUN_FILE)
+        if is_new_run and (self.path / UNGRADED / RECORD).exists() and not Folder(self.path / UNGRADED).is_finished:
+            _core.remove(self.path / UNGRADED)
         self.record = after
         return Saved(self.path, tuple(moved), earlier, gradebook)
+
+    def _next_earlier(self) -> Path:
+        taken = (int(path.name) for path in (self.path / EARLIER).glob("*") if path.name.isdecimal())
+        return self.path / EARLIER / str(max(taken, default=0) + 1)
 
     def _record_of(self, scoring: Scoring, keeps_place: bool) -> Record:
         assignment, terms = assignment_of(scoring, self.path), scoring.terms
@@ -190,7 +192,7 @@ class Folder:
             team_records(scoring),
             basis_of(scoring),
             None if carried_by(scoring.run) else terms.prepared.as_data(),
-            self.record and self.record.export,
+            self.record.export if self.record else None,
             self.record.written if self.record else {},
         )
 
@@ -230,7 +232,3 @@ class Folder:
 
 def placed(export: Export, place: Callable[[str], str]) -> Export:
     return replace(export, gradebook=place(export.gradebook), roster=export.roster and place(export.roster))
-
-
-def is_same_file(one: StrPath | None, other: StrPath) -> bool:
-    return one is not None and os.path.realpath(one) == os.path.realpath(other)

@@ -71,7 +71,7 @@ class Grades:
     @property
     def gradebook(self) -> Gradebook | None:
         """The gradebook that was filled in, if any was."""
-        return self._saved and self._saved.gradebook
+        return self._saved.gradebook if self._saved else None
 
     @property
     def tournament(self) -> Tournament:

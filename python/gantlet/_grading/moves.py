@@ -84,12 +84,11 @@ def team_records(scoring: Scoring) -> dict[str, TeamRecord]:
 
     def record(team: str) -> TeamRecord:
         submission, marks = scoring.submissions.get(team), scoring.marks.get(team)
-        known = TeamRecord("", status=submission and submission.status, work=digest(hashes(scoring, team)))
+        status, work = submission.status if submission else None, digest(hashes(scoring, team))
         if marks is None:
-            return known
-        shares = {part: str(share) for part, share in marks.shares.items()}
-        figures_ = {"mark": figures.mark(marks.mark), "late_hours": figures.plain(marks.late_hours)}
-        return replace(known, **figures_, shares=shares, competes=scoring.competes[marks.place])  # type: ignore[arg-type]
+            return TeamRecord("", status=status, work=work)
+        shares, late = {part: str(share) for part, share in marks.shares.items()}, figures.plain(marks.late_hours)
+        return TeamRecord(figures.mark(marks.mark), late, status, work, shares, scoring.competes[marks.place])
 
     return {} if scoring.obstacles else {team: record(team) for team in scoring.listed}
 

@@ -115,7 +115,7 @@ class Match:
         made, run._made = run._made, math.inf
         try:
             # The run has just checked its files, so their times need not vouch for them.
-            return Played(scoring, self._folder and self._folder.save(scoring, export), is_interrupted)
+            return Played(scoring, self._folder.save(scoring, export) if self._folder else None, is_interrupted)
         finally:
             run._made = made
 

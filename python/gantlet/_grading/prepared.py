@@ -40,7 +40,8 @@ class Prepared:
     def from_data(data: Mapping[str, Any]) -> Prepared:
         def submission(row: Mapping[str, Any]) -> Submission:
             known: dict[str, Any] = {one.name: row[one.name] for one in fields(Submission) if one.name in row}
-            return Submission(**known | {name: (*known[name],) for name in known if isinstance(known[name], list)})
+            known |= {name: tuple(value) for name, value in known.items() if isinstance(value, list)}
+            return Submission(**known)
 
         return Prepared({row["team"]: submission(row) for row in data["submissions"]}, data["logs"], data["course"])
 

@@ -31,9 +31,9 @@ class Sources:
     @cached_property
     def _known(self) -> dict[str, tuple[str, int]]:
         """By the test's hash, so that no entry can be taken for another test's."""
-        with contextlib.suppress(OSError, ValueError, TypeError, LookupError):
-            with open(os.path.join(os.path.dirname(self._run._file or os.devnull), SOURCES), "rb") as file:
-                return {key: (str(text), int(size)) for key, (text, size) in json.load(file)["tests"].items()}
+        path = os.path.join(os.path.dirname(self._run._file or os.devnull), SOURCES)
+        with contextlib.suppress(OSError, ValueError, TypeError, LookupError), open(path, "rb") as file:
+            return {key: (str(text), int(size)) for key, (text, size) in json.load(file)["tests"].items()}
         return {}
 
     def of(self, test: Test) -> tuple[bytes, int]:

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import contextlib
 import json
 import os
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from .. import _core
 from .._errors import ConfigError, caution, refusal
@@ -78,7 +77,7 @@ def choose(
 ) -> Terms:
     """`last` is the last grading, with its folder. `config` is given where its `policy` table is to be read afresh."""
     record, folder = last or (None, None)
-    kept, own = record and record.policy, config and config.policy()
+    kept, own = record.policy if record else None, config.policy() if config else None
     if asked.policy is None and record and not kept and not own:
         message = f"nothing says which policy made the marks in {folder}, and the default one gives others"
         raise refusal("other-policy", message, "give the `--policy` that made them, or `--policy default`")
@@ -105,7 +104,7 @@ def choose(
 def under(terms: Terms, asked: Asked, run: Run) -> Terms:
     """Other terms for the same run."""
     fresh = choose(asked, terms.prepared, None, class_table=table_of(run))
-    return Terms(**vars(fresh) | {"policy": hiding_as(fresh.policy, terms.kept(os.curdir))})
+    return replace(fresh, policy=hiding_as(fresh.policy, terms.kept(os.curdir)))
 
 
 def hiding_as(policy: _core.Policy, kept: KeptPolicy | None) -> _core.Policy:
@@ -119,18 +118,17 @@ def hiding_as(policy: _core.Policy, kept: KeptPolicy | None) -> _core.Policy:
 
 
 def edits(kept: KeptPolicy, file: str | None) -> tuple[_core.Problem, ...]:
-    with contextlib.suppress(ConfigError):
-        if not file or not os.path.exists(file):
+    try:
+        if not file or not os.path.exists(file) or load_policy(file).text == kept.text:
             return ()
-        now = load_policy(file)
-        if now.text == kept.text:
-            return ()
+    except ConfigError:
+        pass  # It was sound at the last grading, so it has been edited.
     name = from_here(file or "")
     message = f"{name} has been edited since the last grading, and these marks follow it as it was then"
     return (caution("stale-policy", message, f"to apply the edit, give `--policy {name}`"),)
 
 
-def is_same(path: str | None, other: str | None) -> bool:
+def is_same(path: StrPath | None, other: StrPath | None) -> bool:
     return bool(path and other) and os.path.realpath(path or "") == os.path.realpath(other or "")
 
 

@@ -2,16 +2,24 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 import os
 import re
 import sys
 from fractions import Fraction
+from itertools import product
+from pathlib import Path
 
-from .._core import Policy, suggest
-from .._errors import printable, refusal
+from .._core import RUN_FILE, Policy, suggest
+from .._errors import ConfigError, printable, refusal
 from .._grading.figures import fixed
+from .._grading.folder import USUAL_FOLDER
 from .._grading.old_files import CRLF
+from .._grading.old_files import table as table_of
+from .._grading.scoring import Scoring
+from .._grading.terms import Terms
+from .._run import open_run
 from .._tables import read_table, read_text, write_table
 from ..reporters._text import safe
 from ._exit import Exit
@@ -68,13 +76,18 @@ def grade(program: str, words: list[str]) -> int:
         for team in (team for team in teams if team not in table.of):
             raise table.table.problem(table.table.header, f"there is no row `{team}`", "give the tables of one run")
     solution = solution_of(arguments.solution_name, packages)
-    owned = pair(teams, packages)
+    owned, source = pair(teams, packages), source_of(tables)
+    if source is None:
+        check_solution(tables, [team for team, package in owned.items() if package == solution])
+
+    def shares(team: str) -> list[list[str]]:
+        if source is None:
+            return [[str(s) for t in tables if (s := t.of[team].get(name)) is not None] for name in packages]
+        rates = dict(zip(source.packages_by_name, source.rates(source.places[team]), strict=True))
+        return [[] if rates[name] is None else [str(rates[name])] for name in packages]
+
     rows = [
-        {
-            "package": packages.index(owned[team]) if team in owned else None,
-            "shares": [[str(s) for t in tables if (s := t.of[team].get(name)) is not None] for name in packages],
-        }
-        for team in teams
+        {"package": packages.index(owned[team]) if team in owned else None, "shares": shares(team)} for team in teams
     ]
     scored = dict(zip(teams, json.loads(Policy.load("dragon-runner").score_tables(json.dumps(rows))), strict=True))
     copies = [cells for own in tables for cells in (own.table.names, *(row.cells for row in own.table.rows), [])]
@@ -84,6 +97,28 @@ def grade(program: str, words: list[str]) -> int:
     print(safe(f"Grading complete. Output written to {arguments.out}"))
     print(safe(f"Solution name used: '{solution}'"))
     return Exit.OK
+
+
+def source_of(tables: list[Shares]) -> Scoring | None:
+    """The run that these are all the tables of. Only that can tell which tests count, and for how much."""
+    given = sorted(
+        [own.table.names, *([row[at] for at in range(row.width)] for row in own.table.rows)] for own in tables
+    )
+    beside = Path(tables[0].table.path).parent
+    for path in beside / RUN_FILE, *sorted(beside.glob(f"{USUAL_FOLDER}*/{RUN_FILE}")):
+        with contextlib.suppress(ConfigError):
+            scoring = Scoring(open_run(path), Terms(Policy.load("dragon-runner")))
+            if given == sorted(table_of(scoring, toolchain) for toolchain in range(len(scoring.toolchains))):
+                return scoring
+    return None
+
+
+def check_solution(tables: list[Shares], solutions: list[str]) -> None:
+    for own, solution in product(tables, solutions):
+        if failed := [package for package, share in own.of[solution].items() if share not in (None, 1)]:
+            message = f"the solution fails tests of {', '.join(failed)}, and {own.table.path} does not say which"
+            mend = f"they must earn no points, so give all of a run's tables, from beside its {RUN_FILE}"
+            raise refusal("solution-fails", message, mend)
 
 
 def spare_other_work(out: str) -> None:
@@ -142,12 +177,6 @@ def warnings(scored: dict[str, Any], packages: list[str], owned: dict[str, str],
     for package in packages:
         if package not in owned.values() and package != solution:
             yield f"the package `{package}` is named for no executable, so it counts for nobody"
-    for team, own in scored.items():
+    for team in scored:
         if team not in owned:
             yield f"`{team}` has no package, so it earns no coherence or offence"
-        failed = [name for name, rate in zip(packages, own["rates"], strict=True) if rate not in (None, "1")]
-        if owned.get(team) == solution and failed:
-            yield (
-                f"the solution fails tests of {', '.join(failed)}. They earn points here, since a table does not say "
-                "which they are; `gantlet grade RUN --policy dragon-runner` excludes them"
-            )

@@ -12,15 +12,21 @@ from pathlib import Path
 from .._core import suggest
 from .._errors import ConfigError, refusal
 from .._files import writing
+from .._grading.single import Single, left_out_by_solution, teams_of
+from .._grading.terms import load_policy
 from .._project import Project, load
 from ..course._builds import BUILD_SECONDS, Recipe, run_builds
 from ..course._folders import Unusable, remove
-from ..course._sources import Handed, lay_out
+from ..course._handed import Handed
+from ..course._sources import lay_out
 from ..reporters._text import safe, shown_lines
 from ._results import Gradescope, PrairieLearn, clipped
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import Any
+
+    from .._grading.terms import Policy
     from .._options import StrPath
     from ..course._builds import Commands
 
@@ -33,10 +39,11 @@ def autograde(
     submission: StrPath,
     results: StrPath,
     *,
-    executable: StrPath,
+    executable: StrPath | None = None,
     runtime: StrPath | None = None,
-    build: Commands = (),
-    build_timeout: float = BUILD_SECONDS,
+    build: Commands | None = None,
+    build_timeout: float | None = None,
+    policy: Policy = None,
     site: str = "gradescope",
     out_of: float | None = None,
     time_limit: float = TIME_LIMIT,
@@ -45,6 +52,7 @@ def autograde(
 
     site: "gradescope" or "prairielearn".
     time_limit: seconds for all of it. Tests that are not reached by then earn nothing.
+    policy: as for `gantlet.tournament`. The default is the config's.
     The rest are as for `gantlet.prepare_class`.
     """
     reporters = {"gradescope": Gradescope(results, out_of=out_of), "prairielearn": PrairieLearn(results)}
@@ -59,15 +67,17 @@ def autograde(
     leave("The grader did not finish. Please tell the staff.")
     folder = Path(tempfile.mkdtemp(prefix="gantlet-submission-")).resolve()
     try:
-        recipe, checkout = Recipe(executable, runtime, build), folder / "submission"
+        course, checkout = load(config), folder / "submission"
+        recipe, seconds = recipe_of(course, executable, runtime, build, build_timeout)
+        rules = load_policy(course._core.policy() if policy is None else policy)
+        excluded = left_out_by_solution(course, rules, {})
+        reporter._score = lambda run: Single(run, rules, teams=teams_of(course), excluded=excluded)
         lay_out(Handed("folder", "", parts=[(Path(submission), "")]), checkout, recipe.top_names())
-        course = load(config)
-        make(course, recipe, checkout, folder / "log", build_timeout, until)
+        make(course, recipe, checkout, folder / "log", seconds, until)
         own: dict[str, object] = {"extends": os.path.abspath(config), "checkouts": {"submission": "."}}
         for key, path in ("testedExecutablePaths", recipe.executable), ("runtimes", recipe.runtime):
             own |= {key: {"submission": f"./{path}"}} if path else {}
-        project, sandbox = load(own, root=checkout), course._core.sandbox or "auto"
-        with project.start(executables="submission", reporters=reporter, sandbox=sandbox) as execution:
+        with load(own, root=checkout).start(executables="submission", reporters=reporter) as execution:
             timer = threading.Timer(until - time.monotonic(), execution.cancel)
             timer.start()
             try:
@@ -81,6 +91,20 @@ def autograde(
         raise
     finally:
         remove(folder)
+
+
+def recipe_of(
+    course: Project, executable: StrPath | None, runtime: StrPath | None, build: Commands | None, seconds: float | None
+) -> tuple[Recipe, float]:
+    """How to build a submission, and each command's limit. What is not given comes from the config's `class` table."""
+    given = {"executable": executable, "runtime": runtime, "build": build, "build_timeout": seconds}
+    chosen: dict[str, Any] = course._class_table or {}
+    chosen |= {name: value for name, value in given.items() if value is not None}
+    if not chosen.get("executable"):
+        mend = "give `--executable`, or `executable` under [class] in the config"
+        raise refusal("usage", "an autograder needs the path of each submission's program", mend)
+    recipe = Recipe(chosen["executable"], chosen.get("runtime"), chosen.get("build") or ())
+    return recipe, BUILD_SECONDS if chosen.get("build_timeout") is None else chosen["build_timeout"]
 
 
 def make(course: Project, recipe: Recipe, checkout: Path, log: Path, timeout: float, until: float) -> None:

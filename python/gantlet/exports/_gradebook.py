@@ -6,7 +6,7 @@ import math
 import os
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import ROUND_HALF_UP, Decimal
 
 from .._errors import refusal
@@ -68,7 +68,8 @@ def fill_gradebook(
     Canvas's keeps no other assignment's column. A cell that holds another score is left as it was, and listed.
 
     marks: `Grades`, a grades.csv, or a dict of each team's mark from 0 to 100. None is no mark yet.
-    roster: a roster or a submissions.csv, for each team's members. Without one, a team's name is a student's id.
+    roster: a roster or a submissions.csv, for each team's members. Without one, they are those of the class that
+        `Grades` come from, or else a team's name is a student's id.
     out_of: the full score, if the gradebook does not say.
     id_column: the column of the roster's ids. The default is the one that holds most of them.
     written: the scores that gantlet gave each student's id before. A cell that holds one of them is filled in again.
@@ -79,9 +80,10 @@ def fill_gradebook(
     by_team, sheet = marks_by_team(marks), Sheet(gradebook)
     teams = {name: Team(name) for name in by_team}
     teams |= {team.name: team for team in read_roster(roster, with_times=False)} if roster else {}
-    for one in marks._scoring.submissions if isinstance(marks, Grades) else ():
-        if one.team in teams:
-            teams[one.team].status = one.status
+    for one in marks.submissions if isinstance(marks, Grades) else ():
+        team = teams[one.team] if roster and one.team in teams else Team(one.team, list(one.members))
+        # One that an override has given a mark is settled.
+        teams[one.team] = replace(team, status="" if one.team in by_team else one.status)
     homes: dict[str, tuple[str, Team]] = {}
     for team in teams.values():
         for member in team.members or [team.name]:

@@ -6,10 +6,12 @@ import json
 import math
 from collections import defaultdict
 from dataclasses import dataclass
+from fractions import Fraction
 
 from .._errors import refusal
+from .._grading.single import scored
 from ..reporters._base import ReporterBase
-from ..reporters._failure import explanation, fatal_lines, full_name
+from ..reporters._failure import explanation, full_name
 from ..reporters._text import count, safe
 
 TYPE_CHECKING = False
@@ -18,22 +20,24 @@ if TYPE_CHECKING:
     from typing import TextIO
 
     from .._core import Bundle, Result
+    from .._grading.single import Job, Single
     from .._options import StrPath
     from .._run import Run
 
 # PrairieLearn refuses a file of over 1 MiB.
 MOST_BYTES = 1_000_000
 MOST_ROWS, LONGEST_NAME, LONGEST_OUTPUT, SHORTEST_OUTPUT = 1500, 250, 8000, 1000
-# Labels that keep a test from the student, the strictest first.
-VISIBILITIES = ("hidden", "after_published", "after_due_date")
+# Labels that keep a test from the student for a time, the strictest first.
+SHOWN_LATER = ("after_published", "after_due_date")
 
 
 @dataclass
 class Row:
     name: str
     visibility: str
-    earned: float
-    worth: float
+    earned: Fraction
+    worth: Fraction
+    """These two are parts of the whole score."""
     passed: bool
     result: Result | None = None
     output: str = ""
@@ -56,8 +60,8 @@ def merged(rows: list[Row], name_of: Callable[[Row], str]) -> list[Row]:
         Row(
             name,
             visibility,
-            math.fsum(row.earned for row in group),
-            math.fsum(row.worth for row in group),
+            sum((row.earned for row in group), Fraction()),
+            sum((row.worth for row in group), Fraction()),
             all(row.passed for row in group),
             output=f"{sum(row.passed for row in group)} of {count(len(group), 'test')} passed",
         )
@@ -66,7 +70,10 @@ def merged(rows: list[Row], name_of: Callable[[Row], str]) -> list[Row]:
 
 
 class Results(ReporterBase):
-    """A test is worth its points, or else 1. One that is skipped or invalid counts for nothing."""
+    """Its score is the `solution_tests` that `gantlet grade` would give."""
+
+    _gives_marks = True
+    _score: Callable[[Run], Single] = staticmethod(scored)
 
     def render_run_start(self, ctx: Run) -> None:
         self._executables: set[str] = set()
@@ -78,7 +85,9 @@ class Results(ReporterBase):
             raise refusal("usage", message, "choose one with `--executable`")
 
     def render_summary(self, ctx: Run) -> None:
-        rows = self._shown([row_of(one) for one in ctx._each_result() if one.status not in ("skip", "invalid")])
+        self._single = single = self._score(ctx)
+        results = enumerate(ctx._each_result())
+        rows = self._shown([row_of(result, single.jobs[at]) for at, result in results if at in single.jobs])
         if len(rows) > MOST_ROWS:
             rows = merged(rows, lambda row: safe(row.result.suite) if row.result else row.name)
         if len(rows) > MOST_ROWS:
@@ -103,10 +112,10 @@ class Results(ReporterBase):
         raise NotImplementedError
 
 
-def row_of(result: Result) -> Row:
-    worth, passed = 1.0 if result.points is None else result.points, result.status == "pass"
-    visibility = next((label for label in VISIBILITIES if label in result.labels), "visible")
-    return Row(full_name(result), visibility, worth * passed, worth, passed, result)
+def row_of(result: Result, job: Job) -> Row:
+    labels = {label.lower() for label in result.labels}
+    visibility = "hidden" if job.is_withheld else next((one for one in SHOWN_LATER if one in labels), "visible")
+    return Row(full_name(result), visibility, job.worth * job.passed, job.worth, job.passed, result)
 
 
 def failure(result: Result) -> str:
@@ -127,8 +136,7 @@ def remarks(run: Run) -> str:
         "Some tests could not be built, listed or run to their end.": has_unknown_total(run),
         "Some tests are invalid, and do not count. Please tell the staff.": stats.invalid,
     }
-    lines = [text for text, applies in said.items() if applies]
-    return clipped("\n".join(lines + [fatal_lines(fatal)[0] for fatal in run.fatals[:5]]), LONGEST_OUTPUT)
+    return "\n".join(text for text, applies in said.items() if applies)
 
 
 class Gradescope(Results):
@@ -142,11 +150,11 @@ class Gradescope(Results):
         self._out_of = out_of
 
     def _document(self, run: Run, rows: list[Row]) -> dict[str, object]:
-        earned, total = math.fsum(row.earned for row in rows), math.fsum(row.worth for row in rows)
-        full = total if self._out_of is None else 0 if has_unknown_total(run) else self._out_of
+        stated = self._single.points if self._out_of is None else Fraction(str(self._out_of))
+        full = 0 if self._out_of is not None and has_unknown_total(run) else stated
 
-        def scaled(points: float) -> float:
-            return full * (points / total) if total and full != total else points
+        def scaled(share: Fraction | None) -> float:
+            return float(full * (share or 0))
 
         tests = [
             {
@@ -160,7 +168,11 @@ class Gradescope(Results):
             for row in rows
         ]
         seconds = math.ceil((run.duration_ms or 0) / 1000)
-        return self._unscored(remarks(run)) | {"score": scaled(earned), "execution_time": seconds, "tests": tests}
+        return self._unscored(remarks(run)) | {
+            "score": scaled(self._single.share),
+            "execution_time": seconds,
+            "tests": tests,
+        }
 
     @staticmethod
     def _unscored(message: str) -> dict[str, object]:
@@ -177,11 +189,19 @@ class PrairieLearn(Results):
         return [row for row in rows if row.visibility == "visible"] + hidden
 
     def _document(self, run: Run, rows: list[Row]) -> dict[str, object]:
-        earned, total = math.fsum(row.earned for row in rows), math.fsum(row.worth for row in rows)
-        tests = [{"name": r.name, "points": r.earned, "max_points": r.worth, "output": r.output} for r in rows]
-        if not total or run.stats.errors or has_unknown_total(run):
+        share, full = self._single.share, self._single.points
+        tests = [
+            {
+                "name": row.name,
+                "points": float(full * row.earned),
+                "max_points": float(full * row.worth),
+                "output": row.output,
+            }
+            for row in rows
+        ]
+        if share is None or run.stats.errors or has_unknown_total(run):
             return self._unscored(remarks(run) or "No test counts. Please tell the staff.") | {"tests": tests}
-        return {"gradable": True, "score": earned / total, "message": remarks(run), "tests": tests}
+        return {"gradable": True, "score": float(share), "message": remarks(run), "tests": tests}
 
     @staticmethod
     def _unscored(message: str) -> dict[str, object]:

@@ -27,6 +27,8 @@ class ReporterBase:
     # The second instance that `-o` makes, which must do nothing but write.
     _is_copy = False
     _is_mid_line = False
+    # Its run is then confined, as any that gives marks is.
+    _gives_marks = False
 
     verbosity = 0
     """How many times `-v` was given."""

@@ -28,7 +28,8 @@ def count(amount: int, noun: str) -> str:
 def shown_lines(data: bytes, size: int, most: int, *, with_end: bool = True) -> list[str]:
     """At most `most` lines of what was kept of an output of `size` bytes, and a note of what is left out.
 
-    Half are its last lines, where a crash's message is, unless `with_end` is false.
+    Half are its last lines, where a crash's message is, unless `with_end` is false. The lines between them that
+    report an error or a failed assertion are then kept too, up to as many again.
     """
     lines = data.removesuffix(b"\n").split(b"\n")
     from_end = most // 2 if with_end and len(lines) > most else 0
@@ -36,8 +37,20 @@ def shown_lines(data: bytes, size: int, most: int, *, with_end: bool = True) -> 
     left_out = size - len(data) + sum(len(line) + 1 for line in lines[len(first) : len(lines) - from_end])
     if len(lines) > most and not last and not data.endswith(b"\n"):
         left_out -= 1
+    telling = telling_lines(lines[len(first) : len(lines) - from_end], most) if from_end else []
+    left_out -= sum(len(line) + 1 for line in telling)
     note = [f"[… {count(left_out, 'more byte')}]"] if left_out > 0 else []
-    return [*map(shown_line, first), *note, *map(shown_line, last)]
+    gap = ["[…]"] * bool(telling and note)
+    return [*map(shown_line, first), *gap, *map(shown_line, telling), *note, *map(shown_line, last)]
+
+
+def telling_lines(lines: list[bytes], most: int) -> list[bytes]:
+    """A test framework or a compiler puts its message between a banner and a long trace."""
+    import re
+
+    telling = re.compile(rb"^E {2,}|(?i:assert|\berror\b|\bexpected\b)|\w(Error|Exception|Failure)\b")
+    found = (line for line in lines if telling.search(line[:LINE_WIDTH]) and not line.lstrip().startswith(b"at "))
+    return [*dict.fromkeys(found)][:most]
 
 
 def shown_line(line: bytes) -> str:
