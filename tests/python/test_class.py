@@ -1,5 +1,6 @@
 """`class`: the roster, matching, builds and the folder that it leaves."""
 
+import errno
 import json
 import os
 import random
@@ -12,6 +13,7 @@ from machines import need_sandbox
 
 import gantlet
 from gantlet import ConfigError
+from gantlet.course._submissions import recorded
 
 WORDS = ["class", "course", "--roster", "roster.csv", "--submissions", "repos", "--executable", "prog", "--out", "out"]
 TWO = "team\nteam1\nteam2\n"
@@ -101,7 +103,6 @@ def test_a_bad_roster_is_refused_and_the_last_class_stays(room, roster, said):
         ({"jobs": 0}, "cannot run 0 jobs"),
         ({"late": "3d"}, "give a deadline"),
         ({"only": "team2"}, "did you mean `team1`"),
-        ({"only": "team1"}, "holds no finished class"),
         ({"submissions": "gone"}, "cannot find the submissions"),
         ({"executable": None}, "give `--executable`"),
     ],
@@ -161,7 +162,8 @@ def test_what_a_build_leaves_does_not_stop_the_next_preparing(room):
     deep = "/".join("d" * 1200)
     room.hand_in({"team1/prog": program("x"), "team1/go": f"#!/bin/sh\nmkdir -p {deep} locked/x; chmod 0 locked\n"})
     assert room.prepare(build="./go")["team1"].status == "ready"
-    room.prepare()
+    assert room.prepare(build="./go")["team1"].status == "ready" and not room.prepared.built
+    room.prepare(build="")
     assert set(os.listdir(room.out / "teams/team1")) == {"prog", "go"}
 
 
@@ -225,25 +227,27 @@ def test_tests_that_are_not_in_a_package_of_that_name_become_the_solutions(room)
     assert [case.id for case in gantlet.load(room.out).cases] == ["ref/basics/one"]
 
 
-def test_only_redoes_one_team_and_forgets_those_who_left(room):
-    room.hand_in({f"team{n}/prog": program("old") for n in (1, 2, 3)})
-    before = room.prepare(f"{TWO}team3\n")
-    room.hand_in({f"team{n}/prog": program("new") for n in (1, 2, 4)})
-    assert room.prepare(f"{TWO}team4\n", only="team2")["team1"] == before["team1"]
-    assert room.said() == {"team1": "old", "team2": "new", "team4": "new"}
-    assert not (room.out / "teams/team3").exists()
-
-
-def test_a_class_of_format_1_can_be_added_to(room):
+def test_a_class_of_format_1_can_be_prepared_again(room):
     shutil.copytree(ROOT / "tests/samples/class-format-1", room.out)
     room.hand_in({"team1/prog": program("x")})
-    kept = room.prepare("team,id\nteam1,s1\nteam2,007\n", only="team1")["team2"]
-    assert (kept.status, kept.late_hours, kept.tests, kept.commit[:4]) == ("build-failed", 20.01, 3, "9f2c")
+    assert statuses(room.prepare(TWO, only="team1")) == {"team1": "ready", "team2": "missing"}
+    assert (room.out / ".gantlet-class").read_text() == "2\n"
+
+
+def test_a_class_of_format_2_opens_and_remembers_its_options(room):
+    shutil.copytree(ROOT / "tests/samples/class-format-2", room.out)
+    [before] = recorded(room.out / "config.json")
+    assert (before.status, before.late_hours, before.names) == ("ready", 20.01, ("Student One",))
+    assert gantlet.run(room.out).ok
+    room.hand_in({"calc-team1/source": program("new")})
+    room.write({"roster.csv": "team,submitted\nteam1,2025-10-04 20:00\n"})
+    room.prepared = gantlet.prepare_class(room.root / "course", out=room.out)
+    assert room.prepared.submissions[0].late_hours == 20.01 and room.said() == {"team1": "new"}
 
 
 def test_a_class_of_a_newer_format_is_left_as_it_is(room):
     shutil.copytree(ROOT / "tests/samples/class-format-1", room.out)
-    (room.out / ".gantlet-class").write_text("2\n")
+    (room.out / ".gantlet-class").write_text("3\n")
     room.hand_in({"team1/prog": program("x")})
     before = tree_of(room.out)
     with pytest.raises(ConfigError, match="a newer gantlet prepared"):
@@ -258,6 +262,28 @@ def test_students_text_stays_text_in_the_table_the_terminal_and_the_notebook(roo
     html, shown = room.prepared._repr_html_(), room.cli(*WORDS).stdout
     assert "&lt;b&gt;␛" in html and "<b>␛[2J" in shown
     assert room.prepared.to_pandas().loc["+1+1", "status"] == "ready"
+
+
+def test_work_that_canvas_marks_late_is_unsettled_even_without_a_deadline(room):
+    room.hand_in({"one_101_9001_prog": program("x"), "two_LATE_102_9002_prog": program("x")})
+    room.write({"roster.csv": "team,canvas id\nteam1,101\nteam2,102\nteam3,103\n"})
+    done = room.cli(*WORDS)
+    assert done.returncode == 1 and "Canvas marks it late; give a deadline, and its time" in done.stdout
+    assert "will fail every test: team3\n" in done.stdout and "get no mark: team2\n" in done.stdout
+    roster = "team,canvas id,submitted\nteam1,101,\nteam2,102,2025-10-04 12:00\n"
+    assert room.prepare(roster, deadline="2025-10-03 12:00:00 UTC", late="2d")["team2"].late_hours == 24
+
+
+def test_files_that_the_marker_may_not_read_are_no_zero(room, monkeypatch):
+    def refuse(handed, *_):
+        raise PermissionError(errno.EACCES, "Permission denied", str(handed))
+
+    # Root, who may be running this, can read a file of any mode.
+    monkeypatch.setattr("gantlet.course._intake.lay_out", refuse)
+    room.hand_in({"team1/prog": program("x")})
+    one = room.prepare()["team1"]
+    assert one.status == "incomplete" and "cannot read team1: Permission denied" in one.reason
+    assert "get no mark: team1" in room.prepared._repr_html_()
 
 
 def test_a_config_cannot_extend_itself_and_its_bases_problems_are_shown(room):

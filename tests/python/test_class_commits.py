@@ -11,6 +11,7 @@ from kit import Folder, needs
 from gantlet import ConfigError
 from gantlet.course import _folders
 from gantlet.course._deadlines import later, moment
+from gantlet.course._intake import hours_late
 
 pytestmark = needs("git")
 
@@ -37,6 +38,7 @@ def test_the_deadline_is_the_same_second_in_every_markers_zone(room, in_zone):
         one = room.prepare(deadline="2025-10-03 23:59 America/Edmonton")["team1"]
         assert (one.commit, one.late_hours, one.submitted) == (ids["just"], 0, "2025-10-03 23:59:59-06:00")
         assert room.said() == {"team1": "just"} and one.notes == "1 later commit is not graded"
+    history(room, ok="2025-10-04T06:00:00Z")
     assert room.prepare(deadline=DEADLINE, late="1h")["team1"].late_hours == 0.01
 
 
@@ -59,9 +61,9 @@ def test_a_repository_with_no_commit_by_the_deadline_is_not_graded_as_it_stands(
 
 
 def test_late_work_is_taken_within_its_window_unless_the_roster_names_a_commit(room):
-    ids = history(room, early="2025-10-01T12:00:00Z", late=DAY_LATE, far="2025-11-01T12:00:00Z")
+    ids = history(room, early="2025-10-01T12:00:00Z", ok=DAY_LATE, far="2025-11-01T12:00:00Z")
     assert room.prepare(deadline=DEADLINE, late="3d")["team1"].late_hours == 20.01
-    assert room.said() == {"team1": "late"}
+    assert room.said() == {"team1": "ok"}
     pinned = room.prepare(f"team,commit\nteam1,{ids['early'][:9]}\n", deadline=DEADLINE, late="3d")["team1"]
     assert (pinned.commit, pinned.late_hours) == (ids["early"], 0)
     assert room.prepare("team,commit\nteam1,--all\n")["team1"].status == "ambiguous"
@@ -80,9 +82,23 @@ def test_work_that_was_merged_after_the_deadline_does_not_count(room):
     assert room.said() == {"team1": "side"}
 
 
-def test_a_commit_that_is_dated_before_its_late_parent_is_pointed_out(room):
-    history(room, late=DAY_LATE, backdated="2025-10-01T12:00:00Z")
-    assert "dated before a late one" in room.prepare(deadline=DEADLINE)["team1"].notes
+@pytest.mark.parametrize(
+    ("deadline", "came", "hours"),
+    [
+        ("2025-11-01 23:59", "2025-11-01 23:59:59", 0),
+        ("2025-11-01 23:59", "2025-11-02 00:00:00", 0.01),
+        ("2025-11-01 23:59", "2025-11-02 23:30:00", 24),
+        ("2025-11-01 23:59", "2025-11-02 23:59:59", 24),
+        ("2025-11-01 23:59", "2025-11-03 00:00:00", 24.01),
+        ("2025-11-01 23:59", "2025-11-04 01:59:59", 50),
+        ("2025-03-08 23:59", "2025-03-09 23:59:58", 23),
+        ("2025-03-08 23:59", "2025-03-09 23:59:59", 24),
+        ("2025-03-08 23:59", "2025-03-10 00:00:00", 24.01),
+    ],
+)
+def test_a_day_late_is_a_calendar_day(deadline, came, hours):
+    deadline, came = (moment(f"{text} America/Edmonton") for text in (deadline, came))
+    assert hours_late(came.timestamp(), deadline) == hours
 
 
 @pytest.mark.parametrize(
@@ -151,7 +167,7 @@ def test_a_repository_cannot_borrow_anothers_commits(room, way):
             (own / "objects").symlink_to(other / "objects")
         else:
             Folder(own).write({"objects/info/alternates": f"{other}/objects\n"})
-    assert room.prepare("team\nteam1\nteam2\n")["team1"].status == "unreadable"
+    assert room.prepare("team\nteam1\nteam2\n")["team1"].status == "incomplete"
     assert room.said() == {"team1": None, "team2": "theirs"}
 
 
@@ -167,7 +183,7 @@ def test_a_damaged_or_vast_repository_costs_only_its_team(room, monkeypatch):
         entry = f"040000 tree {tree}"
     git(vast, "update-ref", "HEAD", git(vast, "commit-tree", "-m", "Vast", tree))
     found = room.prepare("team\nteam1\nteam2\nteam3\n")
-    assert [one.status for one in found.values()] == ["unreadable", "unreadable", "ready"]
+    assert [one.status for one in found.values()] == ["incomplete", "unreadable", "ready"]
     assert "over 200 files" in found["team2"].reason and not (room.out / "teams/team2").exists()
 
 

@@ -39,6 +39,14 @@ def test_checkout_moves_both_ways_and_runs_nothing_of_the_repositorys(room):
     assert not sign.exists() and git(repository, "rev-parse", "HEAD", "main").split() == [tip, tip]
 
 
+@needs("git")
+def test_checkout_leaves_nothing_to_grade_where_the_dates_contradict_each_other(room):
+    commit(room.repos / "team1", {"prog": "late"}, DAY_LATE)
+    commit(room.repos / "team1", {"prog": "dated early"})
+    done = script(room, "checkout", "repos", "2025-10-03 23:59:59 -0600", status=1)
+    assert "is dated before" in done.stdout and not (room.repos / "team1/prog").exists()
+
+
 @needs("cmake", "make")
 def test_a_failed_build_exits_1_keeps_the_log_and_sets_the_stale_binary_aside(room):
     for team, go in ("team1", "cp source bin/calc"), ("team2", "echo 'error: no' >&2; exit 1"):

@@ -6,7 +6,9 @@ import os
 import sys
 
 from .._project import load
+from ..course._builds import BUILD_SECONDS
 from ..course._prepare import prepare_class
+from ..course._submissions import UNSETTLED
 from ..reporters._failure import from_here
 from ..reporters._text import command_line, count, safe
 from ._arguments import Parser, chosen_sandbox
@@ -29,19 +31,24 @@ def main(program: str, mode: str, words: list[str]) -> int:
     add("--roster", metavar="FILE", help="a table with a row for each student or team")
     add("--submissions", metavar="PATH", help="a folder of repositories, or a download from Canvas or Moodle")
     add("--prefix", metavar="TEXT", help="what comes before the team in each repository's name")
-    add("--only", action="append", default=[], metavar="TEAM", help="redo this team and keep the rest; repeatable")
+    add("--only", action="append", default=[], metavar="TEAM", help="build it again even if unchanged; repeatable")
     add = parser.add_argument_group("which version").add_argument
     add("--deadline", metavar="TIME", help="with its zone, as in '2025-10-03 23:59 America/Edmonton'")
     add("--late", metavar="SPAN", help="also take work this late, as in 72h or 3d, and record its hours")
     add("--branch", metavar="NAME", help="(default: the one that is checked out)")
     add = parser.add_argument_group("in each submission").add_argument
     add("--build", action="append", metavar="COMMAND", help="what builds it, such as 'make all'; repeatable")
-    add("--build-timeout", type=float, metavar="SECONDS", help="time limit of each command (default: 600)")
+    add("--build-timeout", type=seconds, metavar="SECONDS", help="time limit of each command (default: 600)")
     add("--executable", metavar="PATH", help="the program, once it is built")
     add("--runtime", metavar="PATH", help="its shared library")
     add("--tests", metavar="PATH", help="the folder of the team's tests, which may hold {team}")
     add = parser.add_argument_group("running it").add_argument
-    add("--out", default="gantlet-class", metavar="DIR", help="where it all goes (default: gantlet-class)")
+    add(
+        "--out",
+        default="gantlet-class",
+        metavar="DIR",
+        help="where it all goes; it remembers the options above (default: gantlet-class)",
+    )
     add("-j", "--jobs", type=int, metavar="N", help="builds at once (default: the CPUs that it may use)")
     add("--sandbox", metavar="MODE", help="confine the builds: auto, require or off (default: auto)")
     add = parser.add_argument_group("for Gradescope, in place of a roster and submissions").add_argument
@@ -77,6 +84,11 @@ def main(program: str, mode: str, words: list[str]) -> int:
     return Exit.OK if prepared.ok else Exit.NOT_PASSED
 
 
+def seconds(text: str) -> float:
+    """An empty value clears the one that the class remembers."""
+    return float(text) if text else BUILD_SECONDS
+
+
 def table_lines(prepared: Class) -> list[str]:
     """A row for each team, and then what nobody claims."""
     rows = [["team", "status", "commit", "late", "tests", ""]]
@@ -94,8 +106,17 @@ def table_lines(prepared: Class) -> list[str]:
 
 
 def summary(prepared: Class, program: str) -> list[str]:
-    ready = sum(one.status == "ready" for one in prepared.submissions)
-    total = len(prepared.submissions)
-    others = "; the others will fail every test" if ready < total else ""
-    following = command_line([program, "tournament", from_here(prepared.folder)])
-    return [*table_lines(prepared), f"\n{ready} of {count(total, 'team')} ready{others}. Next: {following}"]
+    lines, total = table_lines(prepared), len(prepared.submissions)
+    ready = [one.team for one in prepared.submissions if one.status == "ready"]
+    unsettled = [one.team for one in prepared.submissions if one.status in UNSETTLED]
+    failing = [one.team for one in prepared.submissions if one.status not in ("ready", *UNSETTLED)]
+    if kept := len(set(ready) - set(prepared.built)):
+        lines.append(f"\n{count(kept, 'team')} did not change, and {'was' if kept == 1 else 'were'} not built again.")
+    start = f"\n{len(ready)} of {count(total, 'team')} ready"
+    if not unsettled:
+        following = command_line([program, "tournament", from_here(prepared.folder)])
+        return [*lines, f"{start}{'; the others will fail every test' if failing else ''}. Next: {following}"]
+    lines.append(f"{start}.")
+    lines += [f"These will fail every test: {safe(', '.join(failing))}"] if failing else []
+    lines.append(f"These are unsettled, and get no mark: {safe(', '.join(unsettled))}")
+    return [*lines, "Next: settle each as its row says, and run this command again."]

@@ -7,7 +7,7 @@ import os
 import shlex
 import shutil
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 
 from .. import _core
@@ -18,7 +18,7 @@ from ._folders import entries, is_inside, remove
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Sequence
+    from collections.abc import Callable, Iterable, Sequence
     from typing import TypeAlias
 
     from .._options import StrPath
@@ -48,13 +48,25 @@ def run_builds(
     progress: bool | None,
     confining: Confining | None = None,
     until: float = math.inf,
+    passed: Callable[[int], None] | None = None,
 ) -> tuple[list[tuple[str, str]], list[_core.Problem]]:
     """The status and the reason of each, as of a test, and any warnings. Each log ends with the reason.
 
+    `passed` is told the number of each build as soon as it has passed.
     Raises `TimeoutError` once `time.monotonic()` passes `until`.
     """
+    # The core gives verdicts only at the end. Until then, a last command's line in a log shows that a build has passed.
+    last = ["/bin/sh", "-c", ":", os.urandom(16).hex()]
+    builds = [replace(build, commands=[*build.commands, last]) for build in builds] if passed else builds
+    waiting, looked = dict(enumerate(builds)), 0
 
     def watch(ended: int) -> None:
+        nonlocal looked
+        if passed and ended > looked:
+            looked = ended
+            for number in [number for number, build in waiting.items() if cut_from_log(build.log, last)]:
+                del waiting[number]
+                passed(number)
         bar.show(ended)
         if time.monotonic() > until:
             raise TimeoutError
@@ -67,10 +79,25 @@ def run_builds(
     finally:
         bar.close()
         pool.close()
+    if passed:
+        for number, build in waiting.items():
+            cut_from_log(build.log, last)
+            if verdicts[number][0] == "pass":
+                passed(number)
     for build, (_, reason, advice) in zip(builds, verdicts, strict=True):
         with open(build.log, "a", encoding="utf-8") as log:
             log.writelines(f"\n[{remark}]\n" for remark in (advice, reason) if remark)
     return [verdict[:2] for verdict in verdicts], warnings
+
+
+def cut_from_log(log: Path, command: list[str]) -> bool:
+    """Removes this command from the end of the log, and tells whether it was there."""
+    with open(log, "r+b") as file:
+        start = file.seek(max(0, file.seek(0, os.SEEK_END) - 4096))
+        place = file.read().rfind(f"$ {' '.join(command)}\n".encode())
+        if place >= 0:
+            file.truncate(start + place)
+    return place >= 0
 
 
 def located(words: list[str]) -> list[str]:
@@ -158,6 +185,48 @@ class Recipe:
                 return "no-executable", f"its {product} is a link to a file outside the submission"
         allow_to_run(checkout / self.executable, checkout)
         return "ready", ""
+
+
+@dataclass(frozen=True)
+class Builder:
+    """How all of a class's builds are run."""
+
+    recipe: Recipe
+    timeout: float
+    jobs: int | None
+    progress: bool | None
+    confining: Confining
+
+    @property
+    def mode(self) -> str | None:
+        """The sandbox that was asked for."""
+        return self.confining[1]
+
+    def check(self) -> list[_core.Problem]:
+        """Refuses a missing tool, a bad number or a bad sandbox. Returns what the sandbox cannot enforce."""
+        for command in self.recipe.commands:
+            located(command)
+        confining = self.confining if self.recipe.commands or self.mode else None
+        return run_builds([], self.timeout, self.jobs, False, confining)[1]
+
+    def build(
+        self, places: list[tuple[Path, Path]], ready: Callable[[int], None] | None = None
+    ) -> list[tuple[str, str]]:
+        """The status and reason of each checkout, which comes with its log. `ready` is told as each becomes so."""
+        if not places or not self.recipe.commands:
+            return [self.recipe.judge(checkout) for checkout, _ in places]
+        judged: dict[int, tuple[str, str]] = {}
+
+        def passed(number: int) -> None:
+            judged[number] = self.recipe.judge(places[number][0])
+            if ready and judged[number][0] == "ready":
+                ready(number)
+
+        for _, log in places:
+            log.parent.mkdir(exist_ok=True)
+        builds = [self.recipe.start(checkout, log) for checkout, log in places]
+        verdicts, _ = run_builds(builds, self.timeout, self.jobs, self.progress, self.confining, passed=passed)
+        return [judged.get(n) or self.recipe.judge(places[n][0], verdict) for n, verdict in enumerate(verdicts)]
 
 
 def allow_to_run(path: Path, checkout: Path) -> None:

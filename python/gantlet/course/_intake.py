@@ -2,26 +2,37 @@
 
 from __future__ import annotations
 
+import contextlib
 import errno
 import math
 import os
 from dataclasses import dataclass, replace
-from datetime import datetime, timezone
+from datetime import datetime, timedelta, timezone
 from pathlib import Path
 
 from . import _git
+from ._contents import Export
 from ._deadlines import later
 from ._folders import Filling, Unusable, copy_folder, entries, is_inside, remove
+from ._history import History
 from ._sources import lay_out
 from ._submissions import Submission
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from ._history import Version
+    from ._layout import Places
     from ._roster import Team
     from ._sources import Handed, Matching
 
 PAYLOADS = (".out", ".ins")
 MACHINES_FAULTS = (errno.ENOSPC, errno.EDQUOT, errno.EIO, errno.EROFS, errno.EMFILE, errno.ENOMEM)
+# These come from the names in a submission, or from the offsets in a damaged archive.
+STUDENTS_FAULTS = (errno.ENAMETOOLONG, errno.ELOOP, errno.EILSEQ, errno.EINVAL, errno.EEXIST, errno.ENOTDIR)
+NAME_COMMIT = "name the `commit` to grade in the roster"
+DAY = 24 * 3600
 
 
 @dataclass(frozen=True)
@@ -33,93 +44,179 @@ class Rules:
 
 
 class Intake:
-    def __init__(self, team: Team, rules: Rules) -> None:
-        self._team, self._rules = team, rules
+    def __init__(self, team: Team, rules: Rules, places: Places) -> None:
+        self.team, self._team, self._rules, self._places = team.name, team, rules, places
         self._cutoff = later(team.deadline, rules.late) if team.deadline and rules.late else team.deadline
-        self._row = Submission(team.name, "ready", tuple(team.members), deadline=self._shown(team.deadline))
-        self._notes: list[str] = []
+        self._row = Submission(
+            team.name, "ready", tuple(team.members), deadline=self._shown(team.deadline), names=names_of(team)
+        )
+        self._choice_notes: list[str] = []
+        self._file_notes: list[str] = []
+        self._clone, self._other_branch = Path(), ""
+        self._history: History | None = None
+        self.in_time: list[Version] = []
+        self.late: list[Version] = []
+        """If a late commit was taken: what the team had by the deadline, and all that it had from then on."""
 
-    def take(self, matching: Matching, checkout: Path, package: Path) -> Submission:
+    @property
+    def is_ready(self) -> bool:
+        return self._row.status == "ready"
+
+    def take(self, matching: Matching) -> None:
         """Tests are gathered before the build, so a team keeps them even if that fails."""
-        try:
+        with self.attempting():
             handed = matching.of(self._team)
             self._row = replace(self._row, source=str(handed))
             if handed.origin == "folder" and _git.is_repository(handed.parts[0][0]):
-                self._export(handed.parts[0][0], checkout)
+                self._clone = handed.parts[0][0]
+                with _git.opened(self._clone) as repository:
+                    commit = repository.commit(self._team.commit) if self._team.commit else self._choose(repository)
+                    self._export(repository, commit)
             else:
-                self._copy(handed, checkout)
-            if self._rules.tests:
-                self._gather(self._rules.tests.replace("{team}", self._team.name), checkout, package)
+                self._copy(handed)
+            self._gather()
+
+    def take_instead(self, commit: _git.Commit) -> None:
+        """An earlier commit that gives the same results as the late one that was taken."""
+        if commit.id != self._row.commit:
+            self._choice_notes.append(f"the later work, up to {self._row.commit[:8]}, changes no result")
+            self._remove()
+            with _git.opened(self._clone) as repository:
+                self._export(repository, commit)
+            self._gather()
+
+    def lay_out_commit(self, commit: _git.Commit, places: Places) -> list[_git.Doubt]:
+        """Puts a commit's files and tests somewhere else, and returns what the clone lacks of them."""
+        with _git.opened(self._clone) as repository:
+            export = Export(repository, commit, places.checkout(self.team))
+        if self._tests:
+            gather(places.checkout(self.team), self._tests, places.package(self.team))
+        return export.absent
+
+    def row(self, verdict: tuple[str, str] | None) -> Submission:
+        """`verdict` is the status and the reason of its build, if it came that far."""
+        status, reason = verdict or (self._row.status, self._row.reason)
+        if self._other_branch and status in ("build-failed", "no-executable"):
+            status, reason = "ambiguous", f"{reason}, but {self._unmerged()}; {NAME_COMMIT}"
+        elsewhere = [self._unmerged()] if self._other_branch and status == "ready" else []
+        notes = "; ".join([*self._choice_notes, *elsewhere, *self._file_notes])
+        return replace(self._row, status=status, reason=reason, notes=notes)
+
+    @contextlib.contextmanager
+    def attempting(self) -> Iterator[None]:
+        """One team's trouble becomes its status, and stops no other."""
+        try:
+            yield
         except (Unusable, OSError) as error:
             if isinstance(error, OSError) and error.errno in MACHINES_FAULTS:
                 raise
-            remove(checkout)
-            remove(package)
-            self._row = replace(self._row, status=getattr(error, "status", "unreadable"), reason=str(error))
-        return replace(self._row, notes="; ".join(self._notes))
+            self._remove()
+            status, reason = explained(error)
+            self._row = replace(self._row, status=status, reason=reason, tests=0)
 
-    def _export(self, folder: Path, checkout: Path) -> None:
-        with _git.opened(folder) as repository:
-            commit = repository.commit(self._team.commit) if self._team.commit else self._choose(repository)
-            self._row = replace(self._row, commit=commit.id)
-            self._date(self._team.submitted.timestamp() if self._team.submitted else commit.time)
-            filling = Filling(checkout)
-            repository.export(commit, filling)
-        self._notes += filling.finish()
+    @property
+    def _tests(self) -> str:
+        return (self._rules.tests or "").replace("{team}", self.team)
+
+    def _remove(self) -> None:
+        remove(self._places.checkout(self.team))
+        remove(self._places.package(self.team))
+        self._file_notes = []
+
+    def _export(self, repository: _git.Repository, commit: _git.Commit) -> None:
+        self._row = replace(self._row, commit=commit.id)
+        self._date(self._team.submitted.timestamp() if self._team.submitted else commit.time)
+        export = Export(repository, commit, self._places.checkout(self.team))
+        # To name a commit is to accept it as it is.
+        if export.absent and not self._team.commit:
+            raise export.absent[0]
+        if newer := self._history.count_after(commit) if self._history else 0:
+            self._file_notes.append(f"{newer} later commit{'s are' if newer > 1 else ' is'} not graded")
+        self._file_notes += export.notes
 
     def _choose(self, repository: _git.Repository) -> _git.Commit:
-        history = repository.history(self._rules.branch)
-        if not history:
+        history = self._history = History(repository, self._rules.branch)
+        if not history.tip:
             raise Unusable("its repository has no commits", "missing")
         cutoff = self._cutoff.timestamp() if self._cutoff else math.inf
         came = self._team.submitted.timestamp() if self._team.submitted else None
         # The roster's time is the one that is charged, so nothing newer may be graded. It may lack its seconds.
-        commit = _git.last_by(history, cutoff if came is None else min(cutoff, came + 59))
-        if came is not None and (commit is None or came > cutoff):
+        until = cutoff if came is None else min(cutoff, came + 59)
+        due = self._team.deadline.timestamp() if self._team.deadline and came is None else None
+        versions = history.by(until, due)
+        if came is not None and (not versions or came > cutoff):
             why = "has no commit by" if came <= cutoff else f"came after {self._shown(self._cutoff)}, going by"
             raise Unusable(f"it {why} the roster's `submitted`; name its `commit`, or clear that time", "ambiguous")
+        commit = versions[0].settled() if versions else None
+        self._other_branch, has_most = history.elsewhere(commit, until)
+        if has_most:
+            raise _git.Doubt(f"{self._unmerged()}, in more commits than the graded branch has", "ambiguous")
         if commit is None:
-            self._date(min(commit.time for commit in history))
+            self._date(history.first_time())
             raise Unusable(f"it has no commit by {self._shown(self._cutoff)}", "too-late")
-        newer = history.index(commit)
-        if newer:
-            self._notes.append(f"{newer} later commit{'s are' if newer > 1 else ' is'} not graded")
-        due = self._team.deadline.timestamp() if self._team.deadline else math.inf
-        if any(older.time > max(due, commit.time) for older in history[newer:]):
-            self._notes.append("its commit is dated before a late one that it follows")
+        if due is not None and commit.time > due:
+            self.in_time, self.late = history.by(due, due), history.late_line(commit, due)
         return commit
 
-    def _copy(self, handed: Handed, checkout: Path) -> None:
-        submitted = self._team.submitted
+    def _unmerged(self) -> str:
+        return f"the branch `{self._other_branch[:60]}` has work that was never merged"
+
+    def _copy(self, handed: Handed) -> None:
+        submitted, mend = self._team.submitted, "its time in the roster's `submitted` column"
         if submitted and self._cutoff:
             self._date(submitted.timestamp())
             if submitted.timestamp() > self._cutoff.timestamp():
                 raise Unusable(f"it came after {self._shown(self._cutoff)}", "too-late")
-        elif self._cutoff and (handed.is_late or handed.origin != "canvas"):
-            why = "Canvas marks it late" if handed.is_late else "nothing shows when it came"
-            raise Unusable(f"{why}; give its time in the roster's `submitted` column", "undated")
         elif handed.is_late:
-            self._notes.append("Canvas marks it late")
-        self._notes += lay_out(handed, checkout, self._rules.top_names)
+            raise Unusable(f"Canvas marks it late; give {'' if self._cutoff else 'a deadline, and '}{mend}", "undated")
+        elif self._cutoff and handed.origin != "canvas":
+            raise Unusable(f"nothing shows when it came; give {mend}", "undated")
+        self._file_notes += lay_out(handed, self._places.checkout(self.team), self._rules.top_names)
 
-    def _gather(self, place: str, checkout: Path, package: Path) -> None:
-        notes = gather(checkout, place, package)
-        self._row = replace(self._row, tests=count_tests(package))
-        self._notes += notes or ([] if self._row.tests else [f"no tests in {place}"])
+    def _gather(self) -> None:
+        if self._tests:
+            package = self._places.package(self.team)
+            notes = gather(self._places.checkout(self.team), self._tests, package)
+            self._row = replace(self._row, tests=count_tests(package))
+            self._file_notes += notes or ([] if self._row.tests else [f"no tests in {self._tests}"])
 
     def _date(self, time: float) -> None:
-        deadline = self._team.deadline
-        # Up, so that a second late is late.
-        late_hours = max(0, math.ceil((time - deadline.timestamp()) / 36)) / 100 if deadline else 0.0
         try:
             submitted = self._shown(datetime.fromtimestamp(time, timezone.utc))
         except (OverflowError, ValueError, OSError):
             submitted = ""
+        late_hours = hours_late(time, self._team.deadline) if self._team.deadline else 0.0
         self._row = replace(self._row, late_hours=late_hours, submitted=submitted)
 
     def _shown(self, time: datetime | None) -> str:
         zone = self._team.deadline.tzinfo if self._team.deadline else timezone.utc
         return time.astimezone(zone).isoformat(" ") if time else ""
+
+
+def hours_late(time: float, deadline: datetime) -> float:
+    """24 for each whole calendar day in the deadline's zone, however long it was, and then the real hours."""
+    seconds = max(0.0, time - deadline.timestamp())
+    # A commit can be dated past the end of the calendar.
+    with contextlib.suppress(OverflowError):
+        for days in range(int(seconds // DAY) + 1, -1, -1):
+            if (beyond := time - (deadline + timedelta(days=days)).timestamp()) >= 0:
+                seconds = days * DAY + min(beyond, DAY)
+                break
+    # Up, so that a second late is late.
+    return math.ceil(seconds / 36) / 100
+
+
+def explained(error: Unusable | OSError) -> tuple[str, str]:
+    """A status and its reason. Only what the student made unusable is a zero."""
+    if isinstance(error, _git.Doubt):
+        dating = "give its time in the roster's `submitted` column" if error.status == "undated" else ""
+        return error.status, f"{error}; {', or '.join(filter(None, [error.mend or dating, NAME_COMMIT]))}"
+    if isinstance(error, Unusable):
+        return error.status, str(error)
+    if error.errno in STUDENTS_FAULTS:
+        return "unreadable", str(error)
+    what = f"cannot read {error.filename or 'it'}: {error.strerror or error}"
+    return "incomplete", f"{what}; make it readable, or fetch it again"
 
 
 def names_of(team: Team) -> tuple[str, ...]:

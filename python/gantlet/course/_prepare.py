@@ -3,22 +3,27 @@
 from __future__ import annotations
 
 import os
+import sys
 from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
 
-from .._core import suggest
+from .._core import suggest, visible
 from .._errors import printable, refusal
 from .._options import listed
+from .._progress import Progress
 from .._project import load
-from ._builds import BUILD_SECONDS, Recipe, located, run_builds, within
+from ._builds import BUILD_SECONDS, Builder, Recipe, within
+from ._copies import update_copies
 from ._deadlines import SPAN, BadTime, moment
-from ._folders import remove
-from ._intake import Intake, Rules, names_of
-from ._layout import Layout, own_packages, tests_of
+from ._ingredients import Ingredients
+from ._intake import Intake, Rules
+from ._layout import Layout, own_packages
+from ._remembered import as_flags, remembered, to_remember
 from ._roster import read_roster
 from ._sources import Matching, find_handed
 from ._submissions import Class
+from ._trials import spare_late_work
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -29,7 +34,6 @@ if TYPE_CHECKING:
     from .._project import Project
     from ._builds import Commands
     from ._roster import Team
-    from ._submissions import Submission
 
 
 @dataclass(frozen=True)
@@ -62,6 +66,16 @@ def gathered(*layers: Mapping[str, Any]) -> ClassOptions:
     return ClassOptions(**given)
 
 
+def options_for(course: Project, given: Mapping[str, Any], out: StrPath) -> ClassOptions:
+    """What was given, and for the rest what `out` was last prepared with."""
+    layers = [given]
+    earlier = remembered(course, out)
+    kept = {name: value for name, value in earlier.items() if all(layer.get(name) is None for layer in layers)}
+    if kept:
+        print(visible(os.fsencode(f"Kept from the class in {os.fspath(out)}: {as_flags(kept)}")), file=sys.stderr)
+    return gathered(*layers, kept)
+
+
 def prepare_class(
     config: StrPath | None = None,
     *,
@@ -86,7 +100,8 @@ def prepare_class(
 
     config: the course's own, with the solution, its tests and the toolchains.
     build: a command, or a list of them. Each is text, split as a shell would, or a list of words.
-    The rest are as the options of `gantlet class`.
+    The rest are as the options of `gantlet class`. One that is None is as `out` was last prepared for this config,
+    and an empty one is cleared. A team is built again only if something that goes into its build has changed.
 
     A team's trouble is its status. Raises `ConfigError` only for what the instructor gave.
     """
@@ -94,7 +109,9 @@ def prepare_class(
     given |= {"executable": executable, "runtime": runtime, "build": build, "build_timeout": build_timeout}
     given |= {"tests": tests, "deadline": deadline, "late": late, "branch": branch}
     course = load(config)
-    return prepare(course, gathered(given), out, only=only, jobs=jobs, sandbox=sandbox, progress=progress)
+    return prepare(
+        course, options_for(course, given, out), out, only=only, jobs=jobs, sandbox=sandbox, progress=progress
+    )
 
 
 def prepare(
@@ -107,46 +124,53 @@ def prepare(
     sandbox: str | None = None,
     progress: bool | None = None,
 ) -> Class:
-    roster, submissions, tests, late = options.roster, options.submissions, options.tests, options.late
-    deadline, branch, prefix, build_timeout = options.deadline, options.branch, options.prefix, options.build_timeout
-    recipe = Recipe(options.executable, options.runtime, options.build)
-    packages, place = own_packages(course), None if tests is None else within(tests, "the folder of tests")
-    teams = read_roster(roster, due_at(deadline, late))
-    check_names(teams, [*packages, course.solution or ""], listed(only))
-    for command in recipe.commands:
-        located(command)
-    confining = (course._core, sandbox, [out, roster, submissions]) if recipe.commands or sandbox else None
-    # Checks the numbers and the sandbox before anything is removed.
-    _, warnings = run_builds([], build_timeout, jobs, False, confining)
-    if not os.path.exists(submissions):
-        message = f"cannot find the submissions {os.fspath(submissions)}"
+    """As `prepare_class`, with these options and no others."""
+    recipe, again = Recipe(options.executable, options.runtime, options.build), listed(only)
+    # The commands may have come from an iterator, which can be read only once.
+    options = replace(options, build=recipe.commands or ())
+    place = None if options.tests is None else within(options.tests, "the folder of tests")
+    rules = Rules(options.late, options.branch, place, recipe.top_names() | {(place or "").partition("/")[0]})
+    packages, teams = own_packages(course), read_roster(options.roster, due_at(options.deadline, options.late))
+    check_names(teams, [*packages, course.solution or ""], again)
+    hidden = [options.roster, options.submissions]
+    builder = Builder(recipe, options.build_timeout, jobs, progress, (course._core, sandbox, [out, *hidden]))
+    warnings = builder.check()
+    if not os.path.exists(options.submissions):
+        message = f"cannot find the submissions {os.fspath(options.submissions)}"
         raise refusal("missing-path", message, "give a folder of repositories, or a download from Canvas or Moodle")
-    layout = Layout(out, [roster, submissions, str(course.file), tests_of(course)])
-    rules = Rules(late, branch, place, recipe.top_names() | {(place or "").partition("/")[0]})
-    earlier = layout.earlier() if only else {}
-    kept = {team.name: earlier[team.name] for team in teams if team.name in earlier.keys() - set(listed(only))}
     try:
-        layout.claim()
-        matching = matched(teams, Path(submissions), prefix, layout)
-        layout.clear(kept)
-        layout.add_packages(packages)
-        taken = [
-            Intake(team, rules).take(matching, layout.checkout(team.name), layout.package(team.name))
-            for team in teams
-            if team.name not in kept
-        ]
-        ready = [one.team for one in taken if one.status == "ready" and recipe.commands]
-        builds = [recipe.start(layout.checkout(team), layout.log(team)) for team in ready]
-        verdicts = dict(zip(ready, run_builds(builds, build_timeout, jobs, progress, confining)[0], strict=True))
-        rows = kept | {one.team: judged(one, recipe, layout, verdicts) for one in taken}
-        final = tuple(replace(rows[team.name], members=tuple(team.members), names=names_of(team)) for team in teams)
-        layout.finish(str(course.file), recipe, final, hidden=[roster, submissions])
+        layout = Layout(out, course, hidden)
+        with layout.held():
+            matching = matched(teams, Path(options.submissions), options.prefix, layout)
+            layout.draft_packages(packages)
+            intakes = take_in([Intake(team, rules, layout.draft) for team in teams], matching, progress)
+            ingredients = Ingredients(course, recipe, sandbox, layout.root)
+            if late := [intake for intake in intakes if intake.is_ready and intake.late]:
+                spare_late_work(late, again, builder, ingredients.of_runs(layout.draft.packages), layout)
+
+            # Up to here, the earlier class is as it was.
+            layout.begin(to_remember(course, options, layout.root))
+            ready = [intake.team for intake in intakes if intake.is_ready]
+            layout.keep_only(copied=ready, built=ready if recipe.commands else (), tried=[one.team for one in late])
+            layout.take_packages()
+            verdicts, built = update_copies(ready, again, builder, ingredients.of_builds(), layout)
+            rows = tuple(intake.row(verdicts.get(intake.team)) for intake in intakes)
+            layout.finish(recipe, rows, built)
     except OSError as error:
         message = f"cannot prepare the class in {os.fspath(out)}: {error}"
         raise refusal("unwritable", message, "check that the inputs can be read, and that there is room") from None
+    return Class(str(layout.root), rows, tuple(matching.unclaimed), tuple(warnings), tuple(built))
+
+
+def take_in(intakes: list[Intake], matching: Matching, progress: bool | None) -> list[Intake]:
+    bar = Progress(len(intakes), progress, "submissions")
+    try:
+        for number, intake in enumerate(intakes):
+            bar.show(number)
+            intake.take(matching)
     finally:
-        remove(layout.download)
-    return Class(str(layout.root), final, tuple(matching.unclaimed), tuple(warnings))
+        bar.close()
+    return intakes
 
 
 def due_at(deadline: str | datetime | None, late: str | None) -> datetime | None:
@@ -185,10 +209,3 @@ def matched(teams: list[Team], source: Path, prefix: str, layout: Layout) -> Mat
     }[handed[0].origin if handed else "folder"]
     found = f"it holds `{handed[0]}`, and the roster `{teams[0].name}`" if handed else "it holds none"
     raise refusal("no-match", f"no submission in {source} matches the roster: {found}", mend)
-
-
-def judged(one: Submission, recipe: Recipe, layout: Layout, verdicts: dict[str, tuple[str, str]]) -> Submission:
-    if one.status != "ready":
-        return one
-    status, reason = recipe.judge(layout.checkout(one.team), verdicts.get(one.team, ("pass", "")))
-    return replace(one, status=status, reason=reason)

@@ -16,6 +16,7 @@ from .._tables import read_text
 from . import _git
 from ._builds import Build, is_script, located, run_builds
 from ._folders import Unusable, entries, is_inside, remove
+from ._history import History
 from ._intake import count_tests, gather
 from ._roster import NAME, NAME_RULE
 
@@ -74,12 +75,18 @@ def repository_of(name: str, others: Collection[str], folders: list[Path]) -> Pa
 
 
 def check_out(folder: Path, time: datetime) -> tuple[bool, str]:
+    trouble = "no commit by then, so none of its files is checked out"
     with _git.opened(folder) as repository:
-        commit = _git.last_by(repository.history(None), time.timestamp())
+        try:
+            versions = History(repository, None).by(time.timestamp(), time.timestamp())
+            commit = versions[0].settled() if versions else None
+        except _git.Doubt as doubt:
+            mend = doubt.mend or "check out the right commit yourself"
+            commit, trouble = None, f"{doubt}, so none of its files is checked out; {mend}"
         repository.check_out(commit)
     if commit is None:
         set_aside(folder, scripts_too=True)
-        return False, "no commit by then, so none of its files is checked out"
+        return False, trouble
     return True, f"{commit.id[:8]}, of {datetime.fromtimestamp(commit.time, time.tzinfo).isoformat(' ')}"
 
 

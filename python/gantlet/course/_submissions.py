@@ -62,6 +62,8 @@ class Class:
     """What was handed in, but matches nobody on the roster."""
     warnings: tuple[Problem, ...] = ()
     """What the sandbox could not enforce for the builds."""
+    built: tuple[str, ...] = ()
+    """The teams whose copy was made this time. The others' are as they were."""
 
     @property
     def config(self) -> str:
@@ -86,7 +88,7 @@ class Class:
     def _repr_html_(self) -> str:
         from .._pages.templates import call_macro
 
-        return str(call_macro("submissions.html", "prepared", self))
+        return str(call_macro("submissions.html", "prepared", self, UNSETTLED))
 
 
 def write_submissions(path: StrPath, submissions: Iterable[Submission]) -> None:

@@ -1,0 +1,123 @@
+"""What goes into a build, or into a run of the tests, besides a team's own files."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import shutil
+import sys
+from pathlib import Path
+
+from .._core import VERSION
+from ._digests import digest, digest_of, walk
+from ._folders import is_inside
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Iterator
+    from typing import Any
+
+    from .._project import Project
+    from ._builds import Recipe
+
+# A larger folder is an installation, and is not read on each repeat.
+MOST_ENTRIES, MOST_BYTES = 5000, 256 << 20
+SKIPPED = (".git", ".gantlet", "__pycache__")
+CHANGING = ("/dev/", "/proc/", "/sys/")
+REDIRECTION = re.compile(r""">\s*("[^"]*"|'[^']*'|[^\s;&|]+)""")
+EDGE = re.compile(r"""[\s,:;=@'"<>|&()]+""")
+
+
+class Ingredients:
+    def __init__(self, course: Project, recipe: Recipe, sandbox: str | None, out: Path) -> None:
+        self._root, self._out = Path(course.root), out
+        self._configs = list(settings(Path(str(course.file))))
+        self._sandbox = [config.get("sandbox") for config in self._configs]
+        self._mode = sandbox or course._core.sandbox or "auto"
+        self._written = [self._root / text for text in self._of_sandbox("write")]
+        self._recipe = recipe
+
+    def of_builds(self) -> str:
+        recipe = self._recipe
+        named = self._named(texts_in(recipe.commands), None) if recipe.commands else {}
+        read = [self._contents(self._root / text) for text in self._of_sandbox("read")]
+        env = [os.environ.get(name) for name in self._of_sandbox("env")]
+        confined = [self._mode, self._sandbox, list(texts_in(self._sandbox)), read, env]
+        return digest([VERSION, recipe.executable, recipe.runtime, recipe.commands, named, confined])
+
+    def of_runs(self, tests: Path) -> str:
+        """The policy changes no verdict, and the class's options count by what they gather."""
+        rules = [
+            {key: config[key] for key in config.keys() - {"class", "policy", "sandbox"}} for config in self._configs
+        ]
+        texts = sorted(texts_in(rules))
+        return digest([self.of_builds(), rules, texts, self._named(texts, self._root), digest_of(tests)])
+
+    def _of_sandbox(self, key: str) -> list[str]:
+        return list(texts_in([table.get(key) for table in self._sandbox if isinstance(table, dict)]))
+
+    def _named(self, words: Iterable[str], root: Path | None) -> dict[str, list[str | None]]:
+        """The programs and paths in words such as `-I/a` or a line of shell. Relative ones start from `root`."""
+        found = {}
+        for word in words:
+            read = REDIRECTION.sub(" ", word)
+            quoted = re.findall(r"""["']([^"']+)["']""", read)
+            for piece in {word, *quoted, *(re.sub(r"^-[A-Za-z]*", "", piece) for piece in EDGE.split(read))}:
+                if piece and piece not in found:
+                    paths = [shutil.which(piece) if "/" not in piece else None]
+                    paths += [os.path.join(root or "", piece)] if root or os.path.isabs(piece) else []
+                    found[piece] = [self._contents(Path(path)) for path in paths if path]
+        return found
+
+    def _contents(self, path: Path) -> str | None:
+        if not os.path.exists(path):
+            return None
+        real = path.resolve()
+        # What holds the whole course, or what builds write to, changes for other reasons.
+        is_wide = is_inside(self._root, real) or is_inside(self._out, real) or real == Path("/tmp").resolve()
+        is_written = any(is_inside(real, folder) for folder in [self._out, *self._written])
+        if is_wide or is_written or f"{real}/".startswith(CHANGING) or (real.is_dir() and is_large(real)):
+            return None
+        return digest_of(real, skipped=SKIPPED)
+
+
+def is_large(folder: Path) -> bool:
+    size = 0
+    for number, (_, _, facts) in enumerate(walk(folder, SKIPPED)):
+        size += facts.st_size if facts else 0
+        if number > MOST_ENTRIES or size > MOST_BYTES:
+            return True
+    return False
+
+
+def settings(file: Path) -> Iterator[dict[str, Any]]:
+    """A config as plain data, and then the one that it extends."""
+    config = parsed(file.read_bytes())
+    yield config
+    base = file.parent / next(texts_in(config.get("extends")), "")
+    if os.path.isfile(base):
+        yield parsed(base.read_bytes())
+
+
+def parsed(data: bytes) -> dict[str, Any]:
+    """Where Python cannot read a config that the core can, all of its text counts, for builds too."""
+    text = data.decode("utf-8-sig", "replace")
+    try:
+        if text.lstrip().startswith("{"):
+            return dict(json.loads(text))
+        if sys.version_info >= (3, 11):
+            import tomllib
+
+            return tomllib.loads(text)
+    except ValueError:
+        pass
+    return {"sandbox": text, "text": text}
+
+
+def texts_in(value: object) -> Iterator[str]:
+    if isinstance(value, str):
+        yield os.path.expanduser(os.path.expandvars(value))
+    elif isinstance(value, dict | list):
+        for inner in value.values() if isinstance(value, dict) else value:
+            yield from texts_in(inner)
