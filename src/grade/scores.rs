@@ -69,6 +69,9 @@ impl Scores {
         let (entrants, grades) = scores.compete(policy, class, &|spot| scores.board.passes(spot));
         scores.entrants = entrants;
         scores.weigh(policy, &grades);
+        if scores.weights.keys().eq([&Part::Perf]) {
+            scores.doubts.retain(|doubt| !["no-solution", "unowned-package"].contains(&&*doubt.code));
+        }
         scores.problems.extend(class.unchosen_penalty(policy));
         scores.check_settled(policy, class);
         // All else that is wrong may follow from this.

@@ -40,6 +40,13 @@ def room(folder):
     return Room(folder.root)
 
 
+@pytest.fixture
+def assignment(folder):
+    from assignments import Assignment
+
+    return Assignment(folder.root)
+
+
 @pytest.fixture(scope="session")
 def programs(tmp_path_factory):
     folder = tmp_path_factory.mktemp("programs")

@@ -46,6 +46,9 @@ def make(folder, knows=KNOWS, submits=SUBMITS, toolchains=("tc",), **keys):
     return folder.write(files | {"config.json": json.dumps(config | keys)})
 
 
+UNCONFINED = {"mode": "off"}
+
+
 def play(folder, **options):
     return gantlet.tournament(folder.config, **options)
 

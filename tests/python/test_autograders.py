@@ -35,7 +35,7 @@ def test_gradescope_gets_a_point_for_each_test_that_counts_and_only_plain_text(f
 
 
 def test_a_score_is_scaled_so_that_every_test_passed_is_exactly_full(folder):
-    run, path = folder.suite({f"p/{n}": PASSING for n in range(7)}).run(), folder.root / "results.json"
+    run, path = folder.suite({f"p/{n}": PASSING for n in range(7)}).run(sandbox="auto"), folder.root / "results.json"
     run.report(Gradescope(path, out_of=0.3))
     results = json.loads(path.read_text())
     assert results["score"] == 0.3 == pytest.approx(sum(test["max_score"] for test in results["tests"]))
@@ -58,7 +58,7 @@ def test_labels_keep_tests_from_the_student(folder):
 def test_tests_that_could_not_be_listed_do_not_flatter_the_score(folder):
     broken = 'test.unit = { binary = "/bin/false", harness = { list = [] } }\n'
     folder.write({"gantlet.toml": TARGETS + broken, "open/a": PASSING, "secret/c": PASSING})
-    run = gantlet.run(folder.root)
+    run = gantlet.run(folder.root, sandbox="auto")
     run.report([Gradescope(folder.root / "g.json", out_of=10), f"prairielearn={folder.root}/p.json"])
     assert json.loads((folder.root / "g.json").read_text())["score"] == 0
     assert json.loads((folder.root / "p.json").read_text())["gradable"] is False
@@ -67,7 +67,7 @@ def test_tests_that_could_not_be_listed_do_not_flatter_the_score(folder):
 @pytest.mark.parametrize("site", ["gradescope", "prairielearn"])
 def test_vast_output_and_many_tests_fit_and_keep_their_score(folder, monkeypatch, site):
     flood = script("head -c 30000 /dev/zero | fold -w 300 >&2", "ok")
-    run = folder.suite({f"p/a/{n}": flood for n in range(170)} | {"p/b/pass": PASSING}).run()
+    run = folder.suite({f"p/a/{n}": flood for n in range(170)} | {"p/b/pass": PASSING}).run(sandbox="auto")
     path, score = folder.root / "results.json", 1 if site == "gradescope" else 1 / 171
     run.report(f"{site}={path}")
     results = json.loads(path.read_text())
@@ -124,7 +124,7 @@ def test_the_zip_grades_a_submission_with_nothing_but_python(room):
     assert room.cli(*words, "--out-of", "10").returncode == 0
     site = Folder(room.root / "autograder").write({"submission/work/a b": program("ok")}).root
     with zipfile.ZipFile(room.root / "a.zip") as archive:
-        assert not {"course/ref", "course/.git/secret"} & set(archive.namelist())
+        assert not {"course/ref", "course/.git/secret", "course/tests/ref/two"} & set(archive.namelist())
         assert archive.getinfo("run_autograder").external_attr >> 16 & 0o111
         archive.extractall(site / "source")
         archive.extract("run_autograder", site)
@@ -133,7 +133,7 @@ def test_the_zip_grades_a_submission_with_nothing_but_python(room):
     env = {"PATH": f"{bare}/bin:{os.defpath}"}
     subprocess.run(["bash", site / "source/setup.sh"], env=env, check=True)
     subprocess.run(["python3", site / "run_autograder"], env=env, check=True)
-    assert json.loads((site / "results/results.json").read_text())["score"] == 5
+    assert json.loads((site / "results/results.json").read_text())["score"] == 10
     assert (site / "source/was-set-up").exists()
 
 
@@ -147,3 +147,44 @@ def test_a_wheel_takes_the_place_of_this_gantlet(room):
     assert "--roster has no meaning with --autograder" in room.refused(*words, "--autograder", "b.zip", "--roster", "r")
     assert "--out-of has no meaning without" in room.refused(*words, "--out-of", "1")
     assert not (room.root / "b.zip").exists()
+
+
+def packed(room, name="a.zip"):
+    with zipfile.ZipFile(room.root / name) as archive:
+        own = [entry for entry in archive.infolist() if not entry.is_dir() and not entry.filename.startswith("lib/")]
+        return {entry.filename: archive.read(entry).decode() for entry in own}
+
+
+def test_the_zip_holds_what_its_tests_need_and_nothing_else(room):
+    config = (room.root / "course/gantlet.toml").read_text().replace('"$INPUT"]', '"$INPUT", "table.txt"]')
+    config = config.replace('ref = "ref"', 'ref = { path = "ref", inputs = ["src"] }') + 'inputs = ["include"]\n'
+    config += '[class]\nexecutable = "prog"\nroster = "include/roster.csv"\n'
+    config += '[[policy.override]]\nteam = "PRIVATE"\nmark = 0\nreason = "copied"\n'
+    needed = {"gantlet.toml": config, "table.txt": "", "include/a.h": "", "tests/ref/two.out": "ok"}
+    needed["tests/ref/two"] = "//CHECK_FILE:two.out\n"
+    strays = ["src/main.c", "include/roster.csv", "notes.txt", "submissions/team1/main.c", "tests/ref/lone.out"]
+    Folder(room.root / "course").write(needed | dict.fromkeys(strays, "PRIVATE"))
+    assert room.cli("class", "course", "--autograder", "a.zip").returncode == 0
+    files = packed(room)
+    assert set(files) == {"setup.sh", "run_autograder", *(f"course/{name}" for name in [*needed, "tests/ref/one"])}
+    assert "PRIVATE" not in str(files)
+
+
+def test_a_zip_that_would_lack_a_file_is_refused(room):
+    config = (room.root / "course/gantlet.toml").read_text().replace('"$INPUT"]', '"-I."]')
+    room.write({"course/gantlet.toml": config + 'sandbox.mode = "off"\n'})
+    room.write({"course/ref": '#!/bin/sh\ncat "${2#-I}/answer.h"\n', "course/answer.h": "ok"})
+    assert "list each other file" in room.refused("class", "course", "--executable=prog", "--autograder=a.zip")
+    assert not (room.root / "a.zip").exists()
+
+
+@pytest.mark.parametrize("site", ["gradescope", "prairielearn"])
+def test_a_program_that_prints_its_tests_answers_earns_nothing(folder, site):
+    need_sandbox()
+    step = {"executablePath": "$EXE", "arguments": ["$INPUT"]}
+    folder.write({"cheat": '#!/bin/sh\nprintf %s "$(sed -n \'s|^//CHECK:||p\' "$1")"\n'})
+    run = folder.suite({"p/a": "//CHECK:ok\n"}, [step], testedExecutablePaths={"cheat": "./cheat"}).run()
+    assert run.ok and reported(folder, site)["score"] == 0
+    assert "the sandbox is off" in folder.refused("config.json", "--reporter", site, "--sandbox=off")
+    with pytest.raises(gantlet.ConfigError, match="not confined"):
+        run.report(f"{site}={folder.root}/results.json")

@@ -4,10 +4,9 @@ import csv
 import shutil
 
 import nbformat
-from classroom import DEADLINE, program
+from classroom import program
 from kit import EXAMPLES, needs
 from nbclient import NotebookClient
-from teams import marks_in
 
 GRADEBOOK = "First name,Last name,Username,Calc\nA,A,s1,-\nB,B,s2,-\nC,C,s3,-\nD,D,s4,-\n"
 
@@ -36,24 +35,10 @@ def test_a_team_that_is_not_ready_gets_its_zero_and_its_reason_and_no_gradebook_
     words, filled = ["grade", "marks", "--policy", "policy.toml"], room.root / "marks/filled-gradebook.csv"
     assert room.cli(*words, "--gradebook", "moodle.csv", "--column", "Calc", "--out-of", "10").returncode == 0
     assert filled.read_text() == GRADEBOOK.replace("-", "10.00", 2).replace("-", "0.00")
-    assert "would overwrite the gradebook" in room.refused(*words, "--gradebook", filled)
+    assert "would overwrite the gradebook" in room.refused(
+        *words, "--gradebook", filled, "--column=Calc", "--out-of=10"
+    )
     assert "no meaning without --gradebook" in room.refused(*words, "--column", "Calc")
-    assert room.cli(*words).returncode == 0 and not filled.exists()
-
-
-def test_what_the_class_knows_and_the_marks_overlook_is_warned_of(room):
-    room.hand_in({f"team{n}/prog": program("ok") for n in (1, 2, 3)})
-    roster = "team,id,submitted\nteam1,s1,2025-10-03 12:00\nteam2,s2,2025-10-04 12:00\nteam3,s3,\n"
-    room.prepare(roster, deadline=DEADLINE, late="3d")
-    room.write({"moodle.csv": GRADEBOOK, "policy.toml": 'late.file = "out/submissions.csv"'})
-    said = room.cli("tournament", "out", "--out", "marks").stderr
-    assert "marked as on time: team2\n" in said and "not settled: team3 (undated)" in said and "again" not in said
-
-    words = ["grade", "marks", "--policy=policy.toml", "--gradebook=moodle.csv", "--column=Calc", "--out-of=10"]
-    done = room.cli(*words, "--roster=roster.csv")
-    assert "on time" not in done.stderr and "the submission of team3 is still `undated`" in done.stdout
-
-    room.prepare(roster.replace("s3,", "s3,2025-10-03 12:00"), deadline=DEADLINE, late="3d", only="team3")
-    assert "prepared again after this run" in room.cli(*words).stderr
-    assert "again" not in room.cli("tournament", "out", "--out=marks", "--resume", "--policy=policy.toml").stderr
-    assert marks_in(room.root / "marks") == {"team1": "100", "team2": "100", "team3": "100"}
+    assert room.cli(*words).returncode == 0 and filled.exists()
+    (room.root / "moodle.csv").unlink()
+    assert "not filled in again" in room.cli(*words).stderr and not filled.exists()

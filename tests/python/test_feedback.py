@@ -4,7 +4,8 @@ import json
 import re
 
 import pytest
-from teams import KNOWS, SUBMITS, case, made_up_class, make, play, rows_of
+from classroom import program
+from teams import KNOWS, SUBMITS, UNCONFINED, case, made_up_class, make, play, rows_of
 
 import gantlet
 
@@ -40,13 +41,14 @@ def test_an_explanation_traces_the_mark_to_its_tests_and_the_run(folder):
         f"executable team2, hash {made['executables']['team2']['program']}",
     ]:
         assert line in squeezed(done.stdout)
-    assert "gives this team 68.38, not 70.38" in folder.cli("explain", "out/run.jsonl", "team2").stderr
+    assert folder.cli("explain", "out/run.jsonl", "team2").stdout == done.stdout
+    assert "gives this team 68.38, not 70.38" in folder.cli("explain", "out", "team2", "--policy=default").stderr
     assert "did you mean `team2`?" in folder.refused("explain", "out", "Team2")
     assert "is the solution" in folder.refused("explain", "out", "solution")
 
 
 def test_feedback_explains_a_teams_failures_and_says_nothing_of_others(folder):
-    grades = play(make(folder)).grades()
+    grades = play(make(folder)).grades({"feedback": {"anonymise": False}})
     text = grades.feedback("team3")
     assert text.startswith("Feedback for team3: 44.12 out of 100\n")
     assert "Failed: team1/b1.test\n  FAIL: the program printed nothing\n  test:\n    | b team1 1\n" in text
@@ -59,7 +61,7 @@ def test_anonymised_feedback_names_no_other_team(folder):
     knows, submits = ({names[team]: text for team, text in one.items()} for one in (KNOWS, SUBMITS))
     signed = case(f"b by RED-FOX\n{'x' * 58} red-fox").replace("ok", "ok\n//INPUT:red-fox")
     out = make(folder, knows, submits).write({"t/red-fox/red-fox_1/red-fox.test": signed}).root / "out"
-    assert folder.cli("tournament", "--out", out, "--anonymise").returncode == 0
+    assert folder.cli("tournament", "--out", out).returncode == 0
     aliases = {package: alias for alias, package in rows_of(out / "aliases.csv")[1:]}
     assert sorted(aliases.values()) == ["anon1", "anon2", "anon3"]
     text, fox = sent_to("owl", out), aliases["red-fox"]
@@ -71,18 +73,61 @@ def test_anonymised_feedback_names_no_other_team(folder):
 
 
 def test_a_name_that_tests_are_full_of_is_hidden_without_garbling_them(folder):
-    make(folder, {"solution": "b", "1": "b", "2": ""}, {"solution": "b"}).write({"t/1/sum.test": case("b 8/1/2 + 1")})
-    assert folder.cli("tournament", "--out=out", "--anonymise", "--sandbox=off").returncode == 0
+    make(folder, {"solution": "b", "1": "b", "2": ""}, {"solution": "b"}, sandbox=UNCONFINED).write(
+        {"t/1/sum.test": case("b 8/1/2 + 1")}
+    )
+    assert folder.cli("tournament", "--out=out", "--anonymise").returncode == 0
     text = sent_to("2", folder.root / "out")
-    assert "Failed: anon1/sum.test" in text and "/t/anon1/sum.test" in text and text.count("b 8/1/2 + 1") == 2
+    assert "Failed: anon1/sum.test" in text and " t/anon1/sum.test" in text and text.count("b 8/1/2 + 1") == 2
     assert "1/sum" not in text.replace("anon1", "")
 
 
-def test_grading_again_says_if_the_feedback_hides_less(folder):
-    assert make(folder).cli("tournament", "--out=out", "--anonymise", "--withhold").returncode == 0
-    assert folder.cli("grade", "out", "--anonymise", "--withhold").stderr == ""
-    said = folder.cli("grade", "out").stderr
-    assert "now names each test's author" in said and "now shows tests that the last one withheld" in said
+def test_what_was_hidden_stays_so_until_a_policy_shows_it(folder):
+    def shown(*words):
+        assert folder.cli("grade", "out", *words).returncode == 0
+        text = sent_to("team2", folder.root / "out")
+        return "team1" in text, "solution 2" in text
+
+    make(folder).write({"named.toml": "feedback.anonymise = false", "all.toml": "feedback.withhold = false"})
+    assert folder.cli("tournament", "--out=out", "--policy=named.toml", "--anonymise", "--withhold").returncode == 0
+    assert shown() == shown("--policy=named.toml") == shown("--policy=default") == (False, False)
+    assert shown("--policy=named.toml") == (True, False) and shown("--policy=all.toml") == shown() == (False, True)
+
+
+@pytest.mark.parametrize("label", ["hidden", "Hidden"])
+def test_a_test_labelled_hidden_is_shown_only_if_the_policy_asks(folder, label):
+    out = make(folder).write({"t/solution/z.test": case("b SECRET", f"LABELS: {label}")}).root / "out"
+    played = play(folder, out=out)
+    assert not re.search(r"SECRET|z\.test", sent_to("team2", out)) and "1 failure of tests" in sent_to("team2", out)
+    assert "SECRET" in played.grades({"feedback": {"show_hidden": True}}).feedback("team2")
+
+
+def test_a_classmates_id_and_name_are_taken_out_of_their_tests(room):
+    signed = "max(1)\n// Maxwell Student, MSTUDENT, 1234567\n//CHECK:ok\n"
+    room.hand_in({"team1/prog": program("ok"), "team1/tests/mstudent.test": signed, "team2/prog": program("no")})
+    room.prepare("team,id,name\nteam1,mstudent@example.org 1234567,Maxwell Student\nteam2,other,\n", tests="tests")
+    text = gantlet.tournament(room.prepared.config).grades().feedback("team2")
+    assert "Failed: anon1/anon1.test" in text and "| max(1)\n    | // anon1, anon1, anon1\n" in text
+    assert str(room.root.parent) not in text
+
+
+def test_a_failed_build_is_shown_once_in_the_compilers_words(room):
+    lines = "".join(f"echo compiling {n}\n" for n in range(200))
+    build = f'#!/bin/sh\n{lines}echo "$PWD/main.c:3: error: no such name"\n{lines}exit 1\n'
+    room.hand_in({"team1/go": build})
+    room.prepare(build="./go")
+    text = gantlet.tournament(room.prepared.config).grades().feedback("team1")
+    assert text.count("  | main.c:3: error: no such name\n") == 1 and "Failed:" not in text
+
+
+@pytest.mark.parametrize(
+    "message", ["E       assert 3 == 4", "java.lang.AssertionError: expected:<4> but was:<3>", "  => Assertion failed"]
+)
+def test_a_failed_assertions_message_survives_a_long_trace(folder, message):
+    make(folder, {"solution": "a", "team1": ""}, {"solution": "a"})
+    trace = "yes '\tat org.junit.Assert.fail' | head -60"
+    folder.write({"bin/1": f"#!/bin/sh\n{{ seq 30; echo '{message}'; {trace}; }} >&2; exit 1"})
+    assert f"| {message}\n" in play(folder).grades().feedback("team1")
 
 
 @pytest.mark.parametrize("words", [["--withhold"], ["--policy", "policy.toml"]])
@@ -93,7 +138,7 @@ def test_withheld_tests_are_only_counted(folder, words):
     (folder.root / "t/team3/link.test").symlink_to("../solution/hidden/secret.test")
     assert folder.cli("tournament", *words).returncode == 0
     text, is_all = sent_to("team2", folder.root / "gantlet-out"), words == ["--withhold"]
-    assert "secret" not in text and "team1/b1.test" in text
+    assert "secret" not in text and "/b1.test" in text
     assert ("solution 2" not in text) == is_all
     assert f"Withheld\n  {'2 failures' if is_all else '1 failure'} of tests" in text
 
@@ -110,7 +155,9 @@ def test_feedback_is_bounded_and_shares_its_room_among_packages(tmp_path):
     run = made_up_class(tmp_path / "run", ["solution", "team1", "team2"], tests, lambda team, _: team != "team1")
     grades = gantlet.Tournament(run).grades()
     text = grades.feedback("team1")
-    assert text.count("\nFailed: ") == 50 and "Failed: team2/last" in text and text.endswith("  and 151 more\n")
+    assert (
+        text.count("\nFailed: ") == 50 and re.search(r"Failed: anon\d/last", text) and text.endswith("  and 151 more\n")
+    )
     assert "cannot be read here" in text
     assert grades.explain("team1").count("  FAIL ") == 100 and "  and 601 more\n" in grades.explain("team1")
 

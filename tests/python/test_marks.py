@@ -4,8 +4,8 @@ import random
 from fractions import Fraction
 
 import pytest
-from kit import ROOT, Folder
-from teams import KNOWS, SUBMITS, WORKED, figures, made_up_class, make, marks_in, play, program
+from kit import AMPLE, ROOT, Folder
+from teams import KNOWS, SUBMITS, WORKED, case, figures, made_up_class, make, marks_in, play, program
 
 import gantlet
 
@@ -42,10 +42,13 @@ def test_wrong_tests_earn_nothing(folder):
 def test_packages_are_paired_with_teams_by_name(folder):
     knows = {"solution": "a b", "a0": "a", "team1": "a b", "team10": "a", "Team2": "a b"}
     make(folder, knows, {"solution": "a", "team1": "b", "team10": "a", "team2": "b"})
-    grades = play(folder).grades()
+    with pytest.raises(gantlet.ConfigError, match="`team2` is named for no executable"):
+        (played := play(folder)).grades()
+    assert played.grades({"exclude": {"tests": "team2", "reason": "not a team"}})["a0"].notes == ""
+    grades = played.grades(force=True)
     wanted = {"a0": [1, 0, 0], "team1": [1, 2, 1], "team10": [0, 0, 1], "Team2": [2, 0, 0]}
     assert figures(grades, "defence", "offence", "coherence") == wanted
-    assert "the package `team2` counts for nobody" in str(grades.warnings[0]) and "`Team2`" in grades.warnings[0].help
+    assert "`Team2`" in grades.warnings[0].help
 
 
 @pytest.mark.parametrize(("amount", "share", "mark"), [(300, 0.9967, 99.67), (20_001, 0.9999, 99.99)])
@@ -64,6 +67,16 @@ def test_shares_are_averaged_over_toolchains_and_a_doubtful_test_is_out_of_all(f
     assert grades.excluded["solution/c2.test"].startswith("the solution fails it under opt")
 
 
+def test_a_tests_points_count_whatever_toolchains_it_runs_under(folder):
+    make(folder, {"solution": "a b", "team1": "a"}, {}).write({"x/solution/a": case("a"), "y/solution/b": case("b")})
+    steps = [{"command": ["$EXE", "$INPUT"]}]
+    config = {"solution": "solution", "executables": {"solution": "bin/0", "team1": "bin/1"}}
+    config |= {"toolchains": dict.fromkeys("xyz", steps), "timeout": AMPLE}
+    config |= {"test": {"x": {"dir": "x", "toolchains": ["x"]}, "y": {"dir": "y", "toolchains": ["y", "z"]}}}
+    played = gantlet.tournament(config, root=folder.root)
+    assert [played.grades({"test_points": {"solution/a": points}})["team1"].mark for points in (1, 4)] == [50, 80]
+
+
 def test_a_class_may_lack_a_part_unless_its_policy_weighs_it(folder):
     played = play(make(folder, submits={"solution": "a b"}))
     assert figures(played.grades(), "competitive", "mark") == {
@@ -71,14 +84,17 @@ def test_a_class_may_lack_a_part_unless_its_policy_weighs_it(folder):
         "team2": [None, 50],
         "team3": [None, 50],
     }
-    assert "the marks leave out `competitive`" in played.grades().warnings[0].message
+    assert played.grades().warnings == []
     with pytest.raises(gantlet.ConfigError, match="`competitive` has a weight, but no team has a test that counts"):
         played.grades({"weights": {"solution_tests": 1, "competitive": 1}})
 
 
-def test_a_class_without_a_solution_is_warned_of(folder):
+def test_a_class_without_a_solution_needs_force(folder):
     make(folder, {"team1": "a", "team2": "z"}, {"team1": "a", "team2": "z y"}, solutionExecutable=None)
-    grades = play(folder.write({"t/team1/later": "//SKIP"})).grades()
+    played = play(folder.write({"t/team1/later": "//SKIP"}))
+    with pytest.raises(gantlet.ConfigError, match="no solution has checked the tests"):
+        played.grades()
+    grades = played.grades(force=True)
     assert figures(grades, "points", "mark") == {"team1": [2, 100], "team2": [1, 50]}
     assert grades.warnings[0].code == "no-solution" and list(grades.excluded) == ["team1/later"]
 
@@ -196,7 +212,8 @@ def test_a_doubtful_table_of_lateness_is_refused(worked, folder, rows, said):
         ("weights.perf = nan", "`perf` cannot be NaN"),
         ("weights.perf = 0", "no part of the mark has any weight"),
         ("weights.perf = 5", "the policy names no perf run"),
-        ('perf.run = "gone.jsonl"', "cannot read"),
+        ('perf.run = "gone.jsonl"\nweights.perf = 1', "cannot read"),
+        ('perf.run = "gone.jsonl"', "`perf` has no weight"),
         ('weights.competitive = "20%"', "needs a number"),
         ("minimum_tests = 2.5", "give a whole number"),
         ('exclude = [{ tests = "team1" }]', "`reason` is missing"),
@@ -245,11 +262,14 @@ def test_a_perf_run_gives_its_part(folder):
     words = "--out=perf", "--executable=team1", "--executable=team2", "--repeats=1"
     assert folder.cli("perf", "config.json", *words).returncode == 0
     policy = {"weights": {"solution_tests": 3, "perf": 1}, "perf": {"run": folder.root / "perf"}}
+    with pytest.raises(gantlet.ConfigError, match="not in the perf run"):
+        played.grades(policy)
+    played = gantlet.Tournament(played.run, force=True)
     grades = played.grades(policy)
     assert figures(grades, "perf", "mark") == {"team1": [1, 100], "team2": [0, 37.5], "team3": [0, 75]}
     assert [warning.message for warning in grades.warnings] == [
         "`team2` was timed with another build than was tested",
-        "`team3` is not in the perf run, so its `perf` is 0",
+        "`team3` is not in the perf run, so its `perf` would be 0",
     ]
     assert "solution/b1.test (tc)  wrong" in grades.explain("team2")
     policy["perf"]["charge_timeout"] = True
@@ -257,23 +277,30 @@ def test_a_perf_run_gives_its_part(folder):
     assert played.grades(policy)._scoring.marks["team2"].shares["perf"] > 0
 
 
-def test_teams_that_could_steer_perf_by_their_own_tests_are_warned_of(folder):
-    played = play(make(folder, {"solution": "a", "team1": "a"}, {"solution": "a", "team1": "a"}))
-    policy = {"weights": {"perf": 1}, "perf": {"run": folder.root / "perf"}}
-    for selectors, said in ([], ["`perf` counts tests that teams wrote, such as team1/a0.test"]), (["solution"], []):
-        assert folder.cli("perf", "config.json", *selectors, "--out=perf", "--repeats=1").returncode == 0
-        assert [warning.message for warning in played.grades(policy).warnings] == said
+@pytest.mark.parametrize("selectors", [[], ["solution", "team2"]])
+def test_a_teams_own_tests_move_no_perf_score(folder, selectors):
+    played = play(make(folder, {"solution": "a c", "team1": "a", "team2": "c"}, {"solution": "a", "team2": "c c"}))
+    assert folder.cli("perf", "config.json", *selectors, "--out=perf", "--repeats=1").returncode == 0
+    assert ("c0.test" in (folder.root / "perf/perf.csv").read_text()) == bool(selectors)
+    grades = played.grades({"weights": {"perf": 1}, "perf": {"run": folder.root / "perf"}})
+    assert figures(grades, "perf") == {"team1": 1, "team2": 0}
+    grades.save(folder.root / "out")
+    (folder.root / "perf/run.jsonl").unlink()
+    assert folder.cli("grade", "out").returncode == 0 and marks_in(folder.root / "out") == {
+        "team1": "100",
+        "team2": "0",
+    }
 
 
-def test_a_forgotten_or_emptied_policy_changes_no_mark(folder):
-    make(folder).write({"policy.toml": "weights.solution_tests = 1", "empty.toml": "\n"})
-    assert folder.cli("tournament", "--out=out", "--policy=policy.toml").returncode == 0
-    before = (folder.root / "out/grades.csv").read_text()
-    assert "would change 2 marks, as for team2 from 75 to 70.38" in folder.refused("grade", "out")
-    assert "the policy empty.toml is empty" in folder.refused("grade", "out", "--policy=empty.toml")
-    assert (folder.root / "out/grades.csv").read_text() == before
-    said = folder.cli("grade", "out", "--policy=default").stdout
-    assert said.endswith("2 marks changed\n  team2 from 75 to 70.38\n  team3 from 50 to 44.12\n")
+def test_a_zero_says_why(folder):
+    make(folder, {"solution": "a", "absent": None, "slow": "", "wrong": ""}, {"solution": "a"}, timeout=0.5)
+    folder.write({"bin/2": "#!/bin/sh\nexec sleep 600"})
+    notes = {
+        "absent": "it has no program that can be run",
+        "slow": "every test timed out",
+        "wrong": "it passes no test",
+    }
+    assert figures(play(folder).grades(), "notes") == notes
 
 
 def random_class(seed):

@@ -58,7 +58,7 @@ def test_a_merged_tournament_has_the_files_of_a_whole_one(folder):
     tests = {f"{team}/{n}": PASSING if n else MIXED["p/a/fail"] for team in teams for n in range(4)}
     folder.suite(tests, testedExecutablePaths=teams, solutionExecutable="solution")
     for words in ["single"], ["part1", "--shard", "1/2"], ["part2", "--shard", "2/2"]:
-        assert folder.cli("tournament", "config.json", "--sandbox", "off", "--out", *words).returncode == 0
+        assert folder.cli("tournament", "config.json", "--out", *words).returncode == 0
     done = folder.cli("merge", "part1", "part2", "--out", "whole")
     assert done.returncode == 0 and "team3" in done.stdout
 

@@ -1,7 +1,7 @@
 """`script grade`: dragon-runner's points, from its tables."""
 
 import pytest
-from teams import rows_of
+from teams import make, rows_of
 
 TABLE = "tc,solution,team1,team2\r\nsolution,4/4,4/4,2/2\r\nteam1,4/4,4/4,1/2\r\nteam2,3/4,2/4,2/2\r\n"
 
@@ -60,9 +60,13 @@ def test_empty_packages_and_tables_that_are_not_square_are_scored(folder):
     assert "`extra` is named for no executable" in said and "`team2` has no package" in said
 
 
-def test_it_warns_where_the_solution_fails_tests(folder):
-    table = TABLE.replace("solution,4/4,4/4", "solution,4/4,3/4").replace("solution", "ref")
-    assert "the solution fails tests of team1" in points(folder, table, words=["--solution-name", "REF"])[1]
+def test_tests_that_the_solution_fails_earn_nothing_or_the_tables_are_refused(folder):
+    assert make(folder).cli("tournament", program="dragon-runner").returncode == 0
+    assert folder.cli("script", "grade", "toolchain_tc.csv", "out.csv").returncode == 0
+    assert ["Offensive Points", "0.75", "1.25", "0.50", "0.50"] in rows_of(folder.root / "out.csv")
+    folder.write({"toolchain_tc.csv": TABLE.replace("solution,4/4,4/4", "solution,4/4,3/4").replace("solution", "ref")})
+    said = folder.refused("script", "grade", "toolchain_tc.csv", "out.csv", "--solution-name", "REF")
+    assert "the solution fails tests of team1" in said
 
 
 def test_a_forgotten_last_argument_overwrites_no_table(folder):

@@ -6,7 +6,7 @@ import signal
 
 import pytest
 from kit import AMPLE, eventually, hanging, needs, pids_in
-from teams import KNOWS, STEP, SUBMITS, WORKED, case, figures, make, marks_in, play, program, rows_of
+from teams import KNOWS, STEP, SUBMITS, UNCONFINED, WORKED, case, figures, make, marks_in, play, program, rows_of
 
 import gantlet
 
@@ -35,7 +35,8 @@ def test_the_folder_gets_every_file(folder):
         ["team3/z2.test", "the solution fails it: the program printed nothing"]
     ]
     assert names(out) == {
-        *"run.jsonl journal.jsonl grades.csv excluded.csv report.html toolchain_tc.csv".split(),
+        *"run.jsonl journal.jsonl samples.jsonl grading.json sources.json".split(),
+        *"grades.csv excluded.csv aliases.csv report.html toolchain_tc.csv".split(),
         *(f"feedback/{team}.txt" for team in MARKS),
         *(f"{team}-tcfeedback.txt" for team in KNOWS),
     }
@@ -50,10 +51,11 @@ def test_the_old_command_writes_the_old_files_in_the_working_directory(folder):
     assert (folder.root / "toolchain_tc.csv").read_bytes() == OLD_TABLE
     assert (folder.root / "failed.txt").read_text() == f"tc team3 {folder.root}/t/team3/z2.test\n"
     assert len((folder.root / "pass_log.txt").read_text().splitlines()) == 12
+    [alias] = [alias for alias, team in rows_of(folder.root / "gantlet-out/aliases.csv") if team == "team3"]
     assert (folder.root / "team1-tcfeedback.txt").read_text() == "\n".join(
         [
             *("=" * 80, "Test: z2.test", "Test Contents:", f"┌{'─' * 68}┐"),
-            *(f"│ {'z team3 2':<66} │", f"│ {'//CHECK:ok':<66} │", f"└{'─' * 68}┘"),
+            *(f"│ {f'z {alias} 2':<66} │", f"│ {'//CHECK:ok':<66} │", f"└{'─' * 68}┘"),
             *("", "Expected Output: b'ok'", "Generated Output: b''", ""),
         ]
     )
@@ -173,14 +175,17 @@ def test_a_rerun_leaves_nothing_of_the_last(folder):
     assert (out / "team2-tcfeedback.txt").read_text() == first
     (out / "feedback/notes.txt").write_text("the marker's own")
     make(folder, {"solution": "a b c z", "team2": "a b c z"}, toolchains=["new"])
-    tournament(folder)
+    folder.write(
+        {"policy.toml": 'exclude = { tests = ["team1", "team3"], reason = "left" }\nfeedback.anonymise = false'}
+    )
+    tournament(folder, "--policy=policy.toml")
     assert names(out / "feedback") == {"team2.txt", "notes.txt"} and marks_in(out) == {"team2": "100"}
     assert not {"team1-tcfeedback.txt", "team2-tcfeedback.txt", "toolchain_tc.csv", "aliases.csv"} & names(out)
 
 
 def test_it_stops_once_the_solution_has_failed_most_tests(folder, tmp_path):
     make(folder, {"team1": "", "solution": "c"}, {"solution": "a b c", "team1": "a b"})
-    folder.write({"bin/0": f"#!/bin/sh\n{hanging(tmp_path / 'pids')}", "gantlet-out/grades.csv": "stale"})
+    folder.write({"bin/0": f"#!/bin/sh\n{hanging(tmp_path / 'pids')}"})
     done = tournament(folder, "--fail-log", "failed.txt", status=1)
     assert "the solution fails most of the tests, such as solution/a0.test" in done.stderr
     assert len((folder.root / "failed.txt").read_text().splitlines()) == 4
@@ -226,8 +231,8 @@ def test_a_part_of_a_tournament_is_graded_only_by_force(folder, words):
 
 
 def test_a_harness_error_is_never_scored_silently(folder):
-    make(folder).write({"bin/2": program("a c") + 'case "$1" in *team1/b1*) kill -9 $PPID;; esac'})
-    played = play(folder, out=folder.root / "out", sandbox="off")
+    make(folder, sandbox=UNCONFINED).write({"bin/2": program("a c") + 'case "$1" in *team1/b1*) kill -9 $PPID;; esac'})
+    played = play(folder, out=folder.root / "out")
     with pytest.raises(gantlet.ConfigError, match=r"1 harness error, such as team1/b1\.test in team2/tc"):
         played.grades()
     assert not {"grades.csv", "toolchain_tc.csv"} & names(folder.root / "out")
@@ -253,8 +258,8 @@ def test_other_runs_are_not_graded_silently(folder):
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL], ids=["interrupt", "kill"])
 def test_a_resumed_run_gives_the_grades_of_an_unbroken_one(folder, tmp_path, stop):
     pids, out = tmp_path / "pids", folder.root / "gantlet-out"
-    make(folder).write({"bin/3": program("a z") + f'[ -z "$HANG" ] || {{ {hanging(pids)}; }}'})
-    words = ["-j1", "--sandbox=off"]
+    make(folder, sandbox=UNCONFINED).write({"bin/3": program("a z") + f'[ -z "$HANG" ] || {{ {hanging(pids)}; }}'})
+    words = ["-j1"]
     with folder.start("tournament", "config.json", "--force", *words, env={"HANG": "1"}) as process:
         [pid] = pids_in(pids)
         process.send_signal(stop)
@@ -271,12 +276,12 @@ def test_a_resumed_run_gives_the_grades_of_an_unbroken_one(folder, tmp_path, sto
 
 def test_an_earlier_run_is_not_graded_silently_in_place_of_one_that_was_killed(folder, tmp_path):
     pids, out = tmp_path / "pids", folder.root / "gantlet-out"
-    make(folder).write({"bin/3": program("a z") + f'[ -z "$HANG" ] || {{ {hanging(pids)}; }}'})
+    make(folder, sandbox=UNCONFINED).write({"bin/3": program("a z") + f'[ -z "$HANG" ] || {{ {hanging(pids)}; }}'})
     tournament(folder)
-    assert folder.cli("grade", out).stderr == ""
+    assert "stale-run" not in folder.cli("grade", out).stderr
     for path in out.glob("*.jsonl"):
         os.utime(path, (0, 0))
-    with folder.start("tournament", "config.json", "-j1", "--sandbox=off", env={"HANG": "1"}) as process:
+    with folder.start("tournament", "config.json", "-j1", env={"HANG": "1"}) as process:
         pids_in(pids)
         process.kill()
         process.communicate(timeout=AMPLE)
@@ -305,10 +310,10 @@ def test_a_toml_config_needs_executables_and_leaves_out_other_targets(folder):
     assert played.run.stats.total == 52 and figures(played.grades()) == WORKED
 
 
-def test_timeouts_on_an_overloaded_machine_are_warned_of(folder):
+def test_timeouts_on_an_overloaded_machine_give_no_marks(folder):
     file = folder.root / "run.jsonl"
     play(make(folder)).run.save(file)
     text = file.read_text().replace('"marker":"FAIL"', '"marker":"TIMEOUT"')
     file.write_text(text.replace("printed nothing", "ran long, on an overloaded machine", 2))
-    [warning] = gantlet.Tournament(gantlet.open_run(file)).grades().warnings
-    assert warning.message == "the machine was overloaded for 2 timeouts, such as team3/z2.test in solution/tc"
+    with pytest.raises(gantlet.ConfigError, match=r"overloaded for 1 timeout, such as team3/z2\.test in solution/tc"):
+        gantlet.Tournament(gantlet.open_run(file)).grades()

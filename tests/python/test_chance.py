@@ -1,0 +1,75 @@
+"""What happens during a run, by chance or by an edit, is noticed."""
+
+import os
+
+import pytest
+from kit import AMPLE, eventually
+from teams import UNCONFINED, case, figures, make, marks_in, play, program
+
+import gantlet
+
+
+def now_and_then(folder, features, flaky, every):
+    """A program that fails each `every`th run of each test of the feature `flaky`."""
+    tally = f'{folder.root}/tally/"${{0##*/}}${{1##*/}}"'
+    (folder.root / "tally").mkdir(exist_ok=True)
+    return program(features).replace(
+        "case", f"[ $feature = {flaky} ] && echo >>{tally} && [ $(($(wc -l <{tally}) % {every})) = 0 ] && exit\ncase", 1
+    )
+
+
+def test_tests_that_the_solution_passes_only_at_times_count_for_nobody_and_are_named(folder):
+    make(folder, {"solution": "", "team1": "a"}, {"solution": "a a a b c"}, sandbox=UNCONFINED)
+    # Only the further runs that the first unsteady test brings can find the second.
+    seldom = now_and_then(folder, "a b c", "c", 9).split("\n")[2]
+    folder.write({"bin/0": now_and_then(folder, "a b c", "b", 2).replace("case", f"{seldom}\ncase", 1)})
+    grades = play(folder, jobs=1).grades()
+    assert grades["team1"].mark == 100 and list(grades.excluded) == ["solution/b3.test", "solution/c4.test"]
+    assert grades.excluded["solution/b3.test"] == "the solution is unsteady on it, and passed 1 of 2 runs"
+    assert "passes 2 tests only some of the time" in grades.warnings[-1].message
+
+
+def test_an_unsteady_team_is_named_with_the_range_of_each_mark_and_a_repeat_moves_none(folder):
+    submits = {"solution": "a b", "team1": "b", "team2": "a"}
+    make(folder, {"solution": "a b", "team1": "a b", "team2": ""}, submits, sandbox=UNCONFINED)
+    out = folder.write({"bin/2": now_and_then(folder, "a b", "b", 2)}).root / "out"
+    # The first run of each is its second, and so fails.
+    folder.write({"tally/2b0.test": "\n", "tally/2b1.test": "\n"})
+    grades = play(folder, out=out, jobs=1).grades()
+    assert figures(grades, "mark", "notes") == {
+        "team1": [100, ""],
+        "team2": [45.24, "it is unsteady on 2 tests; by chance, the mark could be from 45.24 to 100"],
+    }
+    assert "team2" in grades.warnings[-1].message and "solution/b1.test: passed 3 of 7 runs" in grades.feedback("team2")
+    tally = (folder.root / "tally/2b0.test").read_text()
+    for words in ["tournament", "--resume", "--out=out"], ["grade", out]:
+        assert "could be from 45.24 to 100" in folder.cli(*words).stdout and marks_in(out)["team2"] == "45.24"
+    assert (folder.root / "tally/2b0.test").read_text() == tally
+
+
+def test_a_steady_class_is_sampled_at_small_cost(folder):
+    knows = {"solution": "a b"} | {f"team{n}": "a" for n in range(9)}
+    run = play(make(folder, knows, {"solution": "a b " * 30})).run
+    assert run.stats.total == 600 and run._record.samples == 60 + 9 * 8
+
+
+@pytest.mark.parametrize("what", ["test", "payload", "program", "module", "removed", "put back"])
+def test_a_file_that_changes_during_a_run_gives_no_marks_and_no_stale_result(folder, what):
+    gate, out = folder.root / "gate", folder.root / "out"
+    waits = f'#!/bin/sh\ntouch {gate}.reached; until [ -e {gate} ]; do sleep 0.02; done\ncat "${{0%/*}}/lib/says"'
+    config = 'solution = "solution"\ntimeout = 30\nsandbox.mode = "off"\ntest.all.dir = "t"\n'
+    config += 'toolchains.tc = [{ command = ["$EXE", "$INPUT"] }]\n'
+    config += 'executables = { solution = "ref", team1 = { path = "prog", inputs = ["lib"] } }'
+    files = {"t/solution/a": case("a"), "t/solution/b": "a\n//CHECK_FILE:b.out\n", "t/solution/b.out": "ok"}
+    files |= {"ref": program("a"), "prog": waits, "lib/says": "ok", "gantlet.toml": config}
+    name = {"payload": "t/solution/b.out", "program": "prog", "module": "lib/says"}.get(what, "t/solution/a")
+    with folder.write(files).start("tournament", "-j1", "--out=out") as process:
+        eventually(lambda: os.path.exists(f"{gate}.reached"))
+        (folder.root / name).unlink()
+        folder.write({name: files[name] + "\n"} if what != "removed" else {}).write({"gate": ""})
+        if what == "put back":
+            eventually(lambda: (out / "samples.jsonl").exists())
+            folder.write(files)
+        _, stderr = process.communicate(timeout=AMPLE)
+    assert process.returncode == 1 and "1 file changed during the run" in stderr and not (out / "grades.csv").exists()
+    assert gantlet.tournament(folder.write(files).root, out=out, resume=True).grades()["team1"].mark == 100
