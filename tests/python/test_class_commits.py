@@ -3,6 +3,7 @@
 import shutil
 import time
 from datetime import datetime
+from zoneinfo import ZoneInfo
 
 import pytest
 from classroom import DAY_LATE, DEADLINE, commit, contents, git, program
@@ -99,6 +100,11 @@ def test_work_that_was_merged_after_the_deadline_does_not_count(room):
 def test_a_day_late_is_a_calendar_day(deadline, came, hours):
     deadline, came = (moment(f"{text} America/Edmonton") for text in (deadline, came))
     assert hours_late(came.timestamp(), deadline) == hours
+
+
+def test_a_deadline_in_the_hour_that_is_repeated_makes_nobody_late():
+    deadline = datetime(2025, 11, 2, 1, 30, fold=1, tzinfo=ZoneInfo("America/Edmonton"))
+    assert hours_late(deadline.timestamp(), deadline) == 0
 
 
 @pytest.mark.parametrize(

@@ -199,7 +199,9 @@ def hours_late(time: float, deadline: datetime) -> float:
     # A commit can be dated past the end of the calendar.
     with contextlib.suppress(OverflowError):
         for days in range(int(seconds // DAY) + 1, -1, -1):
-            if (beyond := time - (deadline + timedelta(days=days)).timestamp()) >= 0:
+            # Adding forgets which it is of two equal times, where the clocks go back.
+            end = (deadline + timedelta(days=days)).replace(fold=deadline.fold)
+            if (beyond := time - end.timestamp()) >= 0:
                 seconds = days * DAY + min(beyond, DAY)
                 break
     # Up, so that a second late is late.
