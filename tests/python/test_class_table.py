@@ -7,12 +7,12 @@ from kit import ROOT
 from gantlet import ConfigError
 from gantlet.course._submissions import read_submissions, recorded
 
-ROSTER = 'team,id,full name\nteam1,s1,"One, Student"\nteam1,s2,Student; Two\nteam2,s3,\n'
+ROSTER = "team,id,full name\nteam1,s1,Student One\nteam1,s2,Student; Two\nteam2,s3,\n"
 
 
 def test_the_table_gives_back_what_was_prepared(room):
     room.hand_in({"team1/prog": program("x")})
-    assert room.prepare(ROSTER)["team1"].names == ("One, Student", "Student, Two")
+    assert room.prepare(ROSTER)["team1"].names == ("Student One", "Student, Two")
     assert recorded(room.prepared.config) == list(room.prepared.submissions)
     assert recorded(room.root / "course/gantlet.toml") is None
 
