@@ -27,7 +27,7 @@ def test_no_team_gets_the_work_of_one_whose_name_holds_its_own(room):
     room.hand_in({f"calc-{team}/prog": program(team) for team in ("team100", "team10", "my-team1")})
     found = room.prepare("team\nteam1\nteam10\nteam100\n", prefix="calc-")
     assert room.said() == {"team1": None, "team10": "team10", "team100": "team100"}
-    assert found["team1"].status == "missing" and "did you mean `calc-my-team1`" in found["team1"].reason
+    assert found["team1"].status == "ambiguous" and "calc-my-team1" in found["team1"].reason
     assert room.prepared.unclaimed == ("calc-my-team1",) and not room.prepared.ok
 
 
@@ -275,7 +275,7 @@ def test_work_that_canvas_marks_late_is_unsettled_even_without_a_deadline(room):
 
 
 def test_files_that_the_marker_may_not_read_are_no_zero(room, monkeypatch):
-    def refuse(handed, *_):
+    def refuse(handed, *_, **__):
         raise PermissionError(errno.EACCES, "Permission denied", str(handed))
 
     # Root, who may be running this, can read a file of any mode.

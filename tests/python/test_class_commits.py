@@ -130,13 +130,13 @@ def test_days_follow_the_calendar_and_hours_the_clock():
     [
         ("2025-10-03 23:59", "", "has no time zone"),
         (datetime(2025, 10, 3), "", "has no time zone"),
-        ("2025-10-03", "", "is not a date and a time"),
+        ("2025-10-03", "", "has no time zone"),
         ("2025-10-03 23:59 EST", "", "`EST` is not a time zone"),
         ("2025-10-03 23:59 America/Edmonten", "", "did you mean `America/Edmonton`"),
         ("2025-11-02 01:30 America/Edmonton", "", "the clocks change"),
         ("2025-13-03 23:59 Z", "", "month must be"),
         (DEADLINE, "2", "line 2: `2` is neither a span nor a time"),
-        (DEADLINE, "10/5/2025 23:59", "neither a span nor a time"),
+        (DEADLINE, "10/5/2025 23:59", "is ambiguous"),
         (DEADLINE, "2024-10-05 23:59", "ends before the deadline"),
     ],
 )

@@ -14,7 +14,7 @@ from .._project import load
 from .._tables import read_text
 from ..course import _git, _scripts
 from ..course._builds import BUILD_SECONDS, is_own_file, run_builds
-from ..course._deadlines import MOMENT, BadTime, moment
+from ..course._deadlines import BadTime, moment, written
 from ..course._folders import Unusable, remove
 from ..reporters._text import safe
 from ._arguments import chosen_sandbox
@@ -73,7 +73,7 @@ def checkout(program: str, words: list[str]) -> int:
         time = moment(given.time, timezone.utc)
     except BadTime as error:
         raise refusal("bad-deadline", *error.args) from None
-    if (typed := MOMENT.fullmatch(given.time.strip())) and not typed[8]:
+    if written(given.time).zone is None:
         time = time.replace(tzinfo=None).astimezone()
         said = f"this machine's zone makes it {time.isoformat(' ')}; add one, as in '{given.time} {time:%z}'"
         print(f"warning: the time has no zone, and {said}", file=sys.stderr)

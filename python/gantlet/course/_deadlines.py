@@ -12,8 +12,6 @@ from .._errors import printable
 
 # The parser knows no places, and takes an offset after a bare date for a time.
 ZONE = re.compile(r"(?:\s+|(?<=\d)(?=utc|gmt|z$))([a-z]+/[a-z]\S*|[-+]\d[\d:]*|(?:utc|gmt)\S*|z)$", re.I)
-# For `script checkout`: it matches a time with no zone, and group 8 is empty. `written(text).zone` replaces it.
-MOMENT = re.compile(r"(?!.*(?:[a-z]/[a-z]|utc|gmt|z$|(?:\s|:[\d.]+\s*(?:[ap]m)?)[-+]\d)).*" + "()" * 8, re.I)
 OFFSET = re.compile(r"([-+])([01]?\d|2[0-3]):?([0-5]\d)?")
 SPAN = re.compile(r"\+?(\d{1,4}(?:[.,]\d{1,2})?)\s*(d|days?|h|hrs?|hours?|m|mins?|minutes?)", re.I)
 EXAMPLE = "2025-10-03 23:59 America/Edmonton"

@@ -41,6 +41,8 @@ class Rules:
     branch: str | None
     tests: str | None
     top_names: set[str]
+    commands: str
+    """The build's, which may name files that Canvas has renamed."""
 
 
 class Intake:
@@ -171,7 +173,8 @@ class Intake:
             raise Unusable(f"Canvas marks it late; give {'' if self._cutoff else 'a deadline, and '}{mend}", "undated")
         elif self._cutoff and handed.origin != "canvas":
             raise Unusable(f"nothing shows when it came; give {mend}", "undated")
-        self._file_notes += lay_out(handed, self._places.checkout(self.team), self._rules.top_names)
+        checkout = self._places.checkout(self.team)
+        self._file_notes += lay_out(handed, checkout, self._rules.top_names, commands=self._rules.commands)
 
     def _gather(self) -> None:
         if self._tests:

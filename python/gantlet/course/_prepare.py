@@ -129,7 +129,8 @@ def prepare(
     # The commands may have come from an iterator, which can be read only once.
     options = replace(options, build=recipe.commands or ())
     place = None if options.tests is None else within(options.tests, "the folder of tests")
-    rules = Rules(options.late, options.branch, place, recipe.top_names() | {(place or "").partition("/")[0]})
+    top_names = recipe.top_names() | {(place or "").partition("/")[0]}
+    rules = Rules(options.late, options.branch, place, top_names, "\n".join(map(" ".join, recipe.commands)))
     packages, teams = own_packages(course), read_roster(options.roster, due_at(options.deadline, options.late))
     check_names(teams, [*packages, course.solution or ""], again)
     hidden = [options.roster, options.submissions]
