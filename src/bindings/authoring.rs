@@ -21,6 +21,11 @@ pub fn bare_config(file: PathBuf) -> PyResult<String> {
     Ok(crate::config::bare(&file)?)
 }
 
+#[pyfunction]
+pub fn config_data(file: PathBuf) -> PyResult<String> {
+    Ok(crate::config::as_data(&file)?)
+}
+
 /// The findings, and how many tests were looked at.
 #[pyfunction]
 pub fn check(

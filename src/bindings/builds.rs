@@ -43,7 +43,8 @@ type Confining = (Py<Project>, Option<String>, Vec<PathBuf>);
 /// A build's status, reason and help.
 type Verdict = (&'static str, String, Option<String>);
 
-/// Each build's verdict, and any warnings. `watch` is told now and then how many have ended; what it raises ends the rest.
+/// Each build's verdict, and any warnings. Now and then, `watch` is given the number of each build that has ended
+/// since, with whether it passed. What it raises ends the rest.
 #[pyfunction]
 pub fn run_builds(
     py: Python,
@@ -64,16 +65,16 @@ pub fn run_builds(
     }
     let hidden = confining.map(|(.., hidden)| hidden).unwrap_or_default();
     let reports = py.detach(|| {
-        let ended = std::cell::Cell::new(0);
+        let ended = std::cell::RefCell::new(Vec::new());
         let is_interrupted = || {
-            let watched = Python::attach(|py| py.check_signals().and_then(|()| watch.call1(py, (ended.get(),))));
+            let watched = Python::attach(|py| py.check_signals().and_then(|()| watch.call1(py, (ended.take(),))));
             watched.map_err(|error| raised.set(error)).is_err()
         };
         let errands = Errands { pool: pool.0.clone(), slots, is_interrupted: &is_interrupted };
-        errands.run_counting(
+        errands.run_telling(
             builds.into_iter().map(|build| build.job(timeout, confinement.as_ref(), &hidden)).collect(),
             None,
-            &ended,
+            &|index, report| ended.borrow_mut().push((index, !report.is_failure() && !report.is_cancelled())),
         )
     });
     let verdict = |report| match report {

@@ -23,7 +23,7 @@ mod _core {
     use pyo3::prelude::*;
 
     #[pymodule_export]
-    use super::authoring::{Lookout, bare_config, check, to_toml};
+    use super::authoring::{Lookout, bare_config, check, config_data, to_toml};
     #[pymodule_export]
     use super::blessing::{Blessing, Change};
     #[pymodule_export]

@@ -39,6 +39,13 @@ pub fn to_toml(project: &Project) -> Result<String, Refusal> {
     Ok(text)
 }
 
+/// A config of either format as JSON, with its keys spelt as in TOML.
+pub fn as_data(file: &Path) -> Result<String, Diagnostic> {
+    let source = Arc::new(source(file, "config")?);
+    let tree = if has_extension(file, "toml") { super::toml::parse(&source)? } else { json::parse(&source)? };
+    Ok(crate::text::json(&value(Reader::new(source, file.into()).top(&tree))))
+}
+
 fn written(top: &Table, project: &Project, file: &Path) -> String {
     let plain = top.entries.iter().filter(|entry| !RESHAPED.contains(&entry.key));
     let mut settings: Toml = plain.filter_map(|entry| Some((snake_case(entry.key), value(*entry)?))).collect();

@@ -31,7 +31,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub use bare::bare;
-pub use convert::to_toml;
+pub use convert::{as_data, to_toml};
 pub use paths::{check_runnable, locate_executable, on_path};
 pub use texts::texts;
 

@@ -1,6 +1,5 @@
 //! Jobs that run on other machines. They and their reports travel as lines of JSON, by whatever carries them.
 
-use std::cell::Cell;
 use std::collections::HashSet;
 use std::path::Path;
 use std::sync::Arc;
@@ -70,7 +69,7 @@ impl Lender {
 pub fn run(lines: &[String], digests: &Digests, errands: &Errands, longest: Duration) -> Result<Vec<String>, Refusal> {
     let last_start = Instant::now() + longest;
     let jobs = lines.iter().map(|line| checked(line, digests)).collect::<Result<_, _>>()?;
-    let reports = errands.run_counting(jobs, Some(last_start), &Cell::new(0))?;
+    let reports = errands.run_telling(jobs, Some(last_start), &|_, _| {})?;
     Ok(reports.iter().take_while(|report| !report.is_cancelled()).map(json).collect())
 }
 

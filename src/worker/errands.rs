@@ -1,6 +1,5 @@
 //! Jobs whose reports are needed before anything else can go on, such as builds and listings.
 
-use std::cell::Cell;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -39,15 +38,15 @@ impl Work for Batch {
 impl Errands<'_> {
     /// Runs the jobs in parallel, and returns their reports in order.
     pub fn run(&self, jobs: Vec<Job>) -> Result<Vec<Report>, Refusal> {
-        self.run_counting(jobs, None, &Cell::new(0))
+        self.run_telling(jobs, None, &|_, _| {})
     }
 
-    /// As `run`, adding to `ended` as jobs end. After `last_start` only the first would start; the rest are cancelled.
-    pub fn run_counting(
+    /// As `run`, telling `ended` of each job as it ends. After `last_start`, only the first would start.
+    pub fn run_telling(
         &self,
         jobs: Vec<Job>,
         last_start: Option<Instant>,
-        ended: &Cell<usize>,
+        ended: &dyn Fn(usize, &Report),
     ) -> Result<Vec<Report>, Refusal> {
         if jobs.is_empty() {
             return Ok(Vec::new());
@@ -60,8 +59,8 @@ impl Errands<'_> {
         loop {
             let progress = dispatch.collect(Duration::from_millis(20));
             for (index, report) in progress.reports {
+                ended(index, &report);
                 reports[index] = report;
-                ended.set(ended.get() + 1);
             }
             if progress.ended_after.is_some() {
                 return if interrupted { Err(Refusal::Interrupted) } else { Ok(reports) };

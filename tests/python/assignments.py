@@ -34,7 +34,7 @@ team3,student3,2025-10-03 12:00,
 CANVAS = "Student,ID,SIS Login ID,Calc (1)\n    Points Possible,,,100\n" + "".join(
     f"Student {n},10{n},student{n},\n" for n in (1, 2, 3)
 )
-MARKS = {"team1": "100", "team2": "60", "team3": "36.67"}
+MARKS = {"team1": "100", "team2": "55.33", "team3": "30.67"}
 # They hold times, or what earlier gradings did.
 UNREPEATABLE = ("run.jsonl", "journal.jsonl", "samples.jsonl", "report.html", "grading.json", "earlier", "class")
 

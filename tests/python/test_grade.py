@@ -17,12 +17,15 @@ def scores(assignment):
 
 def test_one_command_gives_marks_feedback_and_the_gradebook_and_a_repeat_runs_nothing(assignment):
     done = assignment.grade()
-    assert assignment.marks() == MARKS and scores(assignment) == ["100.00", "60.00", "36.67"] and done.stderr == ""
+    assert assignment.marks() == MARKS and scores(assignment) == ["100.00", "55.33", "30.67"] and done.stderr == ""
     assert "Failed: ref/c.test" in (assignment.out / "feedback/team2.txt").read_text()
     files, journals = assignment.files(), [path.read_bytes() for path in sorted(assignment.out.glob("[js]*.jsonl"))]
     grades = gantlet.grade(assignment.root)
     assert {grade.team: grade.mark for grade in grades} == {team: float(mark) for team, mark in MARKS.items()}
-    assert grades.moves == () and grades.tournament.run.stats.reused == 24 and grades.gradebook.scores["student2"] == 60
+    assert (
+        grades.moves == () and grades.tournament.run.stats.reused == 24
+    assert grades.gradebook.scores["student2"] == 55.33
+    )
     assert [path.read_bytes() for path in sorted(assignment.out.glob("[js]*.jsonl"))] == journals
     assert assignment.files() == files and not (assignment.out / "earlier").exists()
 
@@ -32,25 +35,25 @@ def test_one_command_gives_marks_feedback_and_the_gradebook_and_a_repeat_runs_no
     [
         (
             ("handed/team3/source", " a ", " a b c "),
-            ["team2 from 60 to 56.67: its rivals changed: team3", "team3 from 36.67 to 95: its submission changed"],
+            ["team2 from 55.33 to 53.33: its rivals changed: team3", "team3 from 30.67 to 95: its submission changed"],
             18,
         ),
         (
             ("roster.csv", "04 12:00,", "04 12:00,1d"),
-            ["team2 from 60 to 70: it was 12.01 h late, and is now on time"],
+            ["team2 from 55.33 to 65.33: it was 12.01 h late, and is now on time"],
             24,
         ),
-        (("gantlet.toml", "deduct = 10", "deduct = 25"), ["team2 from 60 to 45: the policy changed"], 24),
+        (("gantlet.toml", "deduct = 10", "deduct = 25"), ["team2 from 55.33 to 40.33: the policy changed"], 24),
         (
             ("tests/b.test", "b", "a"),
-            ["team3 from 36.67 to 63.33: the solution's tests changed"],
+            ["team3 from 30.67 to 57.33: the solution's tests changed"],
             20,
         ),
         (
             ("roster.csv", "team3,student3,2025-10-03 12:00,\n", ""),
             [
-                "team2 from 60 to 50: its rivals changed: team3",
-                "team3 from 36.67 to no mark: it is no longer in the class",
+                "team2 from 55.33 to 50: its rivals changed: team3",
+                "team3 from 30.67 to no mark: it is no longer in the class",
             ],
             15,
         ),
@@ -88,7 +91,7 @@ def test_late_work_needs_a_table_that_says_what_it_loses(assignment):
         assert "what late work loses: team2 (12.01 h)" in assignment.grade(*words, status=2).stderr
     assert not (assignment.out / "journal.jsonl").exists()
     assignment.edit("gantlet.toml", "[policy]", "[policy]\nlate.rules = []").grade()
-    assert assignment.marks()["team2"] == "70"
+    assert assignment.marks()["team2"] == "65.33"
 
 
 def test_rules_for_late_work_that_is_not_taken_are_refused(assignment):
@@ -113,9 +116,9 @@ def test_an_unsettled_team_holds_up_the_marks_that_depend_on_it_and_no_others(as
 
 def test_a_score_that_gantlet_wrote_is_replaced_and_one_that_was_typed_is_kept(assignment):
     assignment.grade()
-    assignment.edit("canvas.csv", "student2,", "student2,60.00").edit("canvas.csv", "student3,", "student3,50")
+    assignment.edit("canvas.csv", "student2,", "student2,55.33").edit("canvas.csv", "student3,", "student3,50")
     assert "the cell holds 50" in assignment.edit("gantlet.toml", "deduct = 10", "deduct = 0").grade().stdout
-    assert scores(assignment) == ["100.00", "70.00", "50"]
+    assert scores(assignment) == ["100.00", "65.33", "50"]
 
 
 def test_a_policy_that_was_given_is_not_dropped_for_the_configs_in_silence(assignment):
@@ -145,7 +148,7 @@ def test_a_toml_config_adds_a_class_to_dragon_runners(assignment):
     ("old", "new", "said"),
     [
         ("roster =", "rostr =", "did you mean `roster`?"),
-        ('roster = "roster.csv"', "", "has no `roster`"),
+        ('roster = "roster.csv"', "", "put `roster` under [class]"),
         ("deduct", "dedcut", "did you mean `deduct`?"),
         ('"Calc"', '"Clac"', "there is no column `Clac`"),
         (" UTC", "", "has no time zone"),

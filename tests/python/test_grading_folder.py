@@ -114,7 +114,10 @@ def test_a_grading_that_cannot_be_written_leaves_the_last_whole(folder):
 
 KILLED = """import os, sys, itertools, gantlet.cli
 counter = itertools.count()
-sys.addaudithook(lambda event, words: event == "os.rename" and ".gantlet-committed" in str(words) and next(counter) == {} and os.kill(os.getpid(), 9))
+def hook(event, words):
+    if event == "os.rename" and ".gantlet-committed" in str(words) and next(counter) == {}:
+        os.kill(os.getpid(), 9)
+sys.addaudithook(hook)
 gantlet.cli.main("gantlet", ["grade", "out", "--policy=dragon-runner"])
 """
 

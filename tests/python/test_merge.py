@@ -64,7 +64,7 @@ def test_a_merged_tournament_has_the_files_of_a_whole_one(folder):
 
     def files(out):
         timed = ("run.jsonl", "journal.jsonl", "report.html")
-        paths = [path for path in out.rglob("*") if path.is_file()]
+        paths = [path for path in out.rglob("*") if path.is_file() and path.name != "samples.jsonl"]
         return {path.relative_to(out): path.name in timed or path.read_text() for path in paths}
 
     assert files(folder.root / "whole") == files(folder.root / "single")

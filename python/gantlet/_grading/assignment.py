@@ -7,7 +7,7 @@ from dataclasses import fields
 
 from .._errors import refusal
 from .._project import load
-from ..course._prepare import ClassOptions, gathered, prepare
+from ..course._prepare import gathered, in_config, prepare
 from .folder import USUAL_FOLDER, Folder
 from .grades import Grades
 from .playing import Match
@@ -57,19 +57,12 @@ def export_of(project: Project | None, given: Mapping[str, Any]) -> Export | Non
 
 def prepared_in(folder: Folder, course: Project, asked: Asked, jobs: int | None, progress: bool | None) -> Class | None:
     """Prepares the config's class, if it has one. `folder` must be held."""
-    table = course._class_table
-    if table is None:
+    if course._class_table is None:
         return None
-    for name in (name for name in ("roster", "submissions", "executable") if not table[name]):
-        raise refusal(
-            "missing-key", f"the [class] of {course.file} has no `{name}`", "add it, as docs/class.md describes"
-        )
+    options = gathered(in_config(course))
     folder.claim(Assignment(seen_from(folder.path, course_of(course) or ""), [], []))
     own_table = str(folder.path / CLASS / "submissions.csv")
-    policy = choose(
-        asked, Prepared(), folder.last if folder.is_finished else None, class_table=own_table, config=course._core
-    ).policy
-    options = gathered({one.name: table[one.name] for one in fields(ClassOptions)})
+    policy = choose(asked, Prepared(), folder.last, class_table=own_table, config=course._core).policy
     prepared = prepare(course, options, folder.path / CLASS, jobs=jobs, progress=progress)
     refused = [one.team for one in prepared.submissions if one.status == "too-late"]
     if refused and policy.has_late_rules and not options.late:

@@ -32,19 +32,19 @@ def adopted(folder: Path) -> Record | None:
     teams = marks_in(folder / GRADES)
     if not teams:
         return None
-    record = Record(Assignment(None, list(teams), []), None, teams=teams, files=files_in(folder))
+    default = Terms(load_policy(None).hiding(True, withholds(folder), []))
+    unknown = replace(default.kept(folder), is_known=False)
+    record = Record(Assignment(None, list(teams), []), unknown, teams=teams, files=files_in(folder))
     with contextlib.suppress(ConfigError):
-        run = open_run(folder / RUN_FILE)
+        run, is_forced = open_run(folder / RUN_FILE), b"forced, though" in (folder / GRADES).read_bytes()
         prepared = class_of(run) or Prepared(
             {team: Submission(team, "ready", (), late_hours=float(one.late_hours)) for team, one in teams.items()}
         )
-        record = replace(record, options=options_of(run), prepared=prepared.as_data())
-        is_forced = b"forced, though" in (folder / GRADES).read_bytes()
-        terms = Terms(load_policy(None).hiding(True, withholds(folder), []), prepared, is_forced)
-        scoring = Scoring(run, terms)
-        record = replace(record, assignment=replace(assignment_of(scoring, folder), config=None), is_forced=is_forced)
+        record = replace(record, options=options_of(run), is_forced=is_forced, prepared=prepared.as_data())
+        scoring = Scoring(run, replace(default, prepared=prepared, force=is_forced))
+        record = replace(record, assignment=replace(assignment_of(scoring, folder), config=None))
         if {team: one.mark for team, one in team_records(scoring).items()} == {t: one.mark for t, one in teams.items()}:
-            record = replace(record, policy=terms.kept(folder))
+            record = replace(record, policy=default.kept(folder))
     return record
 
 

@@ -110,7 +110,7 @@ def moves(before: Record, after: Record, scoring: Scoring, folder: Path) -> list
             yield "it is new to the class" if new else "it is no longer in the class"
             return
         if otherwise is None or otherwise.get(team) != new.mark:
-            yield "the policy changed" if before.policy else "the policy may have changed"
+            yield "the policy changed" if before.basis else "the policy may have changed"
         if otherwise is not None and otherwise.get(team) == old.mark:
             return
         yield from own_causes(old, new)
@@ -147,7 +147,7 @@ def is_other_rival(before: Record, after: Record, team: str) -> bool:
 
 def under_last_policy(before: Record, scoring: Scoring, folder: Path) -> dict[str, str] | None:
     """The marks that the new run would have had without any change to the policy, if that can be told."""
-    kept, policy = before.policy, scoring.policy
+    kept, policy = before.policy if before.policy and before.policy.is_known else None, scoring.policy
     if kept and (kept.text, kept.text or kept.name) != (policy.text, policy.text or policy.name):
         try:
             last = restored(kept, folder)

@@ -59,7 +59,7 @@ class Match:
         self._folder, self._assignment = folder, folder and assignment_in(project, folder)
         if folder and self._assignment:
             folder.claim(self._assignment)
-        last = folder.last if folder and (folder.is_finished or (folder.record and folder.record.policy)) else None
+        last = folder.last if folder else None
         table = project.file and f"{project.root}/submissions.csv"
         self.terms = choose(asked, prepared, last, class_table=table, config=project._core)
         given: Any = {name: value for name, value in options.items() if value is not None}

@@ -52,6 +52,8 @@ class KeptPolicy:
     withheld: list[str]
     late_hours: dict[str, float]
     """Those of its `late.file`."""
+    is_known: bool = True
+    """False where a folder without a record has marks that the default policy does not give. What it hid is known."""
 
 
 @dataclass(frozen=True)
@@ -81,7 +83,6 @@ class TeamRecord:
 class Record:
     assignment: Assignment
     policy: KeptPolicy | None
-    """None where a folder without a record has marks that the default policy does not give."""
     options: dict[str, Any] = field(default_factory=dict)
     """Those of the run that bear on verdicts."""
     is_forced: bool = False

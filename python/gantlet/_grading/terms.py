@@ -78,7 +78,7 @@ def choose(
     """`last` is the last grading, with its folder. `config` is given where its `policy` table is to be read afresh."""
     record, folder = last or (None, None)
     kept, own = record.policy if record else None, config.policy() if config else None
-    if asked.policy is None and record and not kept and not own:
+    if asked.policy is None and kept and not kept.is_known and not own:
         message = f"nothing says which policy made the marks in {folder}, and the default one gives others"
         raise refusal("other-policy", message, "give the `--policy` that made them, or `--policy default`")
     if asked.policy is None and kept and kept.is_given and own:
@@ -86,7 +86,7 @@ def choose(
         raise refusal(
             "other-policy", message, f"choose: give `--policy {kept.name}`, or the config itself as `--policy`"
         )
-    if asked.policy is None and kept and folder and (kept.is_given or not config):
+    if asked.policy is None and kept and kept.is_known and folder and (kept.is_given or not config):
         policy, hours, is_given = restored(kept, folder), kept.late_hours, kept.is_given
         file = kept.file and found_from(folder, kept.file)
         warnings = edits(kept, file) if is_given else ()

@@ -5,14 +5,14 @@ from __future__ import annotations
 import os
 import sys
 
-from .._project import load
 from ..course._builds import BUILD_SECONDS
 from ..course._prepare import prepare_class
 from ..course._submissions import UNSETTLED
 from ..reporters._failure import from_here
 from ..reporters._text import command_line, count, safe
-from ._arguments import Parser, chosen_sandbox
+from ._arguments import Parser
 from ._exit import Exit
+from ._grading import inert
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -25,7 +25,7 @@ EXAMPLE = """course --roster roster.csv --submissions repos --build make --execu
 
 
 def main(program: str, mode: str, words: list[str]) -> int:
-    parser = Parser(program, mode, "[CONFIG] --roster FILE --submissions PATH --executable PATH", EXAMPLE)
+    parser = Parser(program, mode, "[CONFIG]", EXAMPLE)
     parser.add_argument("config", nargs="?", metavar="CONFIG", help="yours: the solution, its tests and the toolchains")
     add = parser.add_argument_group("whose work").add_argument
     add("--roster", metavar="FILE", help="a table with a row for each student or team")
@@ -66,8 +66,6 @@ def main(program: str, mode: str, words: list[str]) -> int:
                 f"--{name.replace('_', '-')} has no meaning {'with' if autograder else 'without'} --autograder"
             )
     options = {name: options[name] for name in own}
-    if autograder and arguments.executable is None:
-        parser.error("--autograder needs --executable")
     if autograder:
         from ..exports import write_autograder
 
@@ -75,12 +73,10 @@ def main(program: str, mode: str, words: list[str]) -> int:
         write_autograder(out=autograder, **given)
         print(f"Wrote {safe(autograder)}")
         return Exit.OK
-    if arguments.build:
-        options["sandbox"] = chosen_sandbox(arguments, load(arguments.config))
     prepared = prepare_class(**options, progress=sys.stderr.isatty())
     for warning in prepared.warnings:
         print(warning, end="\n\n", file=sys.stderr)
-    print("\n".join(summary(prepared, program)))
+    sys.stdout.writelines(inert(summary(prepared, program)))
     return Exit.OK if prepared.ok else Exit.NOT_PASSED
 
 

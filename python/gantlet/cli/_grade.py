@@ -69,6 +69,7 @@ def grade_config(arguments: Namespace, course: Project) -> int:
     with Folder(arguments.out or usual_folder(course)) as folder:
         prepared = prepared_in(folder, course, asked, arguments.jobs, progress)
         if prepared:
+            sys.stderr.writelines(f"{warning}\n\n" for warning in prepared.warnings if warning.code != "no-sandbox")
             sys.stdout.writelines(inert([*table_lines(prepared), ""]))
             sys.stdout.flush()
         project = load(prepared.config) if prepared else course

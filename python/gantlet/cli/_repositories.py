@@ -17,7 +17,6 @@ from ..course._builds import BUILD_SECONDS, is_own_file, run_builds
 from ..course._deadlines import BadTime, moment, written
 from ..course._folders import Unusable, remove
 from ..reporters._text import safe
-from ._arguments import chosen_sandbox
 from ._exit import Exit
 from ._script import script_parser
 
@@ -98,8 +97,7 @@ def build(program: str, words: list[str]) -> int:
     if not folders:
         raise refusal("no-match", f"no folder in {given.dir} has `{given.substring}` in its name", "check both")
     course = load(given.config) if given.config else load(NO_CONFIG, root=given.dir)
-    given.mode = "class"
-    confining: Confining = course._core, chosen_sandbox(given, course), [given.dir, *(one / ".git" for one in folders)]
+    confining: Confining = course._core, given.sandbox, [given.dir, *(one / ".git" for one in folders)]
     # Checks the numbers and the sandbox before anything is removed.
     for warning in run_builds([], given.build_timeout, None, False, confining)[1]:
         print(warning, end="\n\n", file=sys.stderr)

@@ -7,7 +7,7 @@ import os
 import shlex
 import shutil
 import time
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
 from .. import _core
@@ -55,19 +55,14 @@ def run_builds(
     `passed` is told the number of each build as soon as it has passed.
     Raises `TimeoutError` once `time.monotonic()` passes `until`.
     """
-    # The core gives verdicts only at the end. Until then, a last command's line in a log shows that a build has passed.
-    last = ["/bin/sh", "-c", ":", os.urandom(16).hex()]
-    builds = [replace(build, commands=[*build.commands, last]) for build in builds] if passed else builds
-    waiting, looked = dict(enumerate(builds)), 0
+    told: set[int] = set()
 
-    def watch(ended: int) -> None:
-        nonlocal looked
-        if passed and ended > looked:
-            looked = ended
-            for number in [number for number, build in waiting.items() if cut_from_log(build.log, last)]:
-                del waiting[number]
+    def watch(ended: list[tuple[int, bool]]) -> None:
+        for number, has_passed in ended:
+            told.add(number)
+            if passed and has_passed:
                 passed(number)
-        bar.show(ended)
+        bar.show(len(told))
         if time.monotonic() > until:
             raise TimeoutError
 
@@ -79,25 +74,13 @@ def run_builds(
     finally:
         bar.close()
         pool.close()
-    if passed:
-        for number, build in waiting.items():
-            cut_from_log(build.log, last)
-            if verdicts[number][0] == "pass":
-                passed(number)
+    for number, (status, *_) in enumerate(verdicts):
+        if passed and status == "pass" and number not in told:
+            passed(number)
     for build, (_, reason, advice) in zip(builds, verdicts, strict=True):
         with open(build.log, "a", encoding="utf-8") as log:
             log.writelines(f"\n[{remark}]\n" for remark in (advice, reason) if remark)
     return [verdict[:2] for verdict in verdicts], warnings
-
-
-def cut_from_log(log: Path, command: list[str]) -> bool:
-    """Removes this command from the end of the log, and tells whether it was there."""
-    with open(log, "r+b") as file:
-        start = file.seek(max(0, file.seek(0, os.SEEK_END) - 4096))
-        place = file.read().rfind(f"$ {' '.join(command)}\n".encode())
-        if place >= 0:
-            file.truncate(start + place)
-    return place >= 0
 
 
 def located(words: list[str]) -> list[str]:

@@ -6,17 +6,15 @@ import json
 import os
 import re
 import shutil
-import sys
 from pathlib import Path
 
-from .._core import VERSION
+from .._core import VERSION, config_data
 from ._digests import digest, digest_of, walk
 from ._folders import is_inside
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
-    from typing import Any
 
     from .._project import Project
     from ._builds import Recipe
@@ -32,7 +30,7 @@ EDGE = re.compile(r"""[\s,:;=@'"<>|&()]+""")
 class Ingredients:
     def __init__(self, course: Project, recipe: Recipe, sandbox: str | None, out: Path) -> None:
         self._root, self._out = Path(course.root), out
-        self._configs = list(settings(Path(str(course.file))))
+        self._configs = [json.loads(config_data(file)) for file in (str(course.file), *course._core.extended)]
         self._sandbox = [config.get("sandbox") for config in self._configs]
         self._mode = sandbox or course._core.sandbox or "auto"
         self._written = [self._root / text for text in self._of_sandbox("write")]
@@ -89,30 +87,6 @@ def is_large(folder: Path) -> bool:
         if number > MOST_ENTRIES or size > MOST_BYTES:
             return True
     return False
-
-
-def settings(file: Path) -> Iterator[dict[str, Any]]:
-    """A config as plain data, and then the one that it extends."""
-    config = parsed(file.read_bytes())
-    yield config
-    base = file.parent / next(texts_in(config.get("extends")), "")
-    if os.path.isfile(base):
-        yield parsed(base.read_bytes())
-
-
-def parsed(data: bytes) -> dict[str, Any]:
-    """Where Python cannot read a config that the core can, all of its text counts, for builds too."""
-    text = data.decode("utf-8-sig", "replace")
-    try:
-        if text.lstrip().startswith("{"):
-            return dict(json.loads(text))
-        if sys.version_info >= (3, 11):
-            import tomllib
-
-            return tomllib.loads(text)
-    except ValueError:
-        pass
-    return {"sandbox": text, "text": text}
 
 
 def texts_in(value: object) -> Iterator[str]:

@@ -22,10 +22,11 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
+    from ._handed import Handed
     from ._history import Version
     from ._layout import Places
+    from ._matching import Matching
     from ._roster import Team
-    from ._sources import Handed, Matching
 
 PAYLOADS = (".out", ".ins")
 MACHINES_FAULTS = (errno.ENOSPC, errno.EDQUOT, errno.EIO, errno.EROFS, errno.EMFILE, errno.ENOMEM)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from datetime import datetime
 from pathlib import Path
 
@@ -16,12 +16,13 @@ from .._project import load
 from ._builds import BUILD_SECONDS, Builder, Recipe, within
 from ._copies import update_copies
 from ._deadlines import SPAN, BadTime, moment
+from ._handed import find_handed
 from ._ingredients import Ingredients
 from ._intake import Intake, Rules
 from ._layout import Layout, own_packages
+from ._matching import Matching
 from ._remembered import as_flags, remembered, to_remember
 from ._roster import read_roster
-from ._sources import Matching, find_handed
 from ._submissions import Class
 from ._trials import spare_late_work
 
@@ -62,18 +63,22 @@ def gathered(*layers: Mapping[str, Any]) -> ClassOptions:
     given = {name: value for name, value in given.items() if value not in ("", [], (), [""])}
     for name, what in REQUIRED.items():
         if name not in given:
-            raise refusal("usage", f"preparing a class needs {what}", f"give `--{name}`")
+            mend = f"put `{name}` under [class] in the config, or give `gantlet class --{name}`"
+            raise refusal("usage", f"preparing a class needs {what}", mend)
     return ClassOptions(**given)
 
 
 def options_for(course: Project, given: Mapping[str, Any], out: StrPath) -> ClassOptions:
-    """What was given, and for the rest what `out` was last prepared with."""
-    layers = [given]
-    earlier = remembered(course, out)
-    kept = {name: value for name, value in earlier.items() if all(layer.get(name) is None for layer in layers)}
+    """What was given; then what `out` was last prepared with; then the config's `class` table."""
+    kept = {name: value for name, value in remembered(course, out).items() if given.get(name) is None}
     if kept:
         print(visible(os.fsencode(f"Kept from the class in {os.fspath(out)}: {as_flags(kept)}")), file=sys.stderr)
-    return gathered(*layers, kept)
+    return gathered(given, kept, in_config(course))
+
+
+def in_config(course: Project) -> dict[str, Any]:
+    table = course._class_table or {}
+    return {one.name: table.get(one.name) for one in fields(ClassOptions)}
 
 
 def prepare_class(
@@ -100,8 +105,9 @@ def prepare_class(
 
     config: the course's own, with the solution, its tests and the toolchains.
     build: a command, or a list of them. Each is text, split as a shell would, or a list of words.
-    The rest are as the options of `gantlet class`. One that is None is as `out` was last prepared for this config,
-    and an empty one is cleared. A team is built again only if something that goes into its build has changed.
+    The rest are as the options of `gantlet class`. One that is None is as `out` was last prepared for this config, or
+    else as in the config's `class` table. An empty one is cleared.
+    A team is built again only if something that goes into its build has changed.
 
     A team's trouble is its status. Raises `ConfigError` only for what the instructor gave.
     """

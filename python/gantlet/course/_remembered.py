@@ -39,6 +39,9 @@ def to_remember(course: Project, options: ClassOptions, root: Path) -> dict[str,
 
     given = [(field.name, getattr(options, field.name), field.default) for field in fields(options)]
     kept = {name: stored(name, value) for name, value, default in given if value != default}
+    # What the config says must follow the config's next edit.
+    table = course._class_table or {}
+    kept = {name: value for name, value in kept.items() if not table.get(name) or stored(name, table[name]) != value}
     return {"course": os.path.relpath(os.path.realpath(str(course.file)), root), "options": kept}
 
 

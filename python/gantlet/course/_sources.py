@@ -7,15 +7,13 @@ from pathlib import Path
 
 from ._archives import PACKED, is_archive, unpack
 from ._folders import BY_HAND, Filling, Unusable, copy_file, copy_folder, entries, is_clutter, remove
-from ._handed import Handed, find_handed
-from ._matching import Matching
 from ._renames import is_document, restore_names
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Collection
 
-__all__ = ["Handed", "Matching", "find_handed", "lay_out"]
+    from ._handed import Handed
 
 
 def lay_out(handed: Handed, folder: Path, expected: Collection[str], *, commands: str = "") -> list[str]:
