@@ -18,6 +18,7 @@ timeout = {AMPLE}
 executables = {{ ref = "ref" }}
 toolchains = {{ run = [{{ command = ["$EXE", "$INPUT"] }}] }}
 test.all.dir = "tests"
+sandbox.allow_unconfined = true
 """,
     "course/ref": "#!/bin/sh\nprintf ok\n",
     "course/tests/ref/one": "//CHECK:ok\n",

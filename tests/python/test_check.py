@@ -204,6 +204,6 @@ def test_a_wrong_requirement_is_refused(folder, words, said):
     assert said in folder.suite({"p/a": GOOD}).refused("check", *words)
 
 
-@pytest.mark.parametrize("example", ["generator/tests", "class/course"])
+@pytest.mark.parametrize("example", ["generator/tests", "class"])
 def test_the_examples_have_no_slips(example):
     assert [finding for finding in gantlet.load(EXAMPLES / example).check() if not finding.is_warning] == []

@@ -104,7 +104,7 @@ def test_a_bad_roster_is_refused_and_the_last_class_stays(room, roster, said):
         ({"late": "3d"}, "give a deadline"),
         ({"only": "team2"}, "did you mean `team1`"),
         ({"submissions": "gone"}, "cannot find the submissions"),
-        ({"executable": None}, "give `--executable`"),
+        ({"executable": None}, "class --executable"),
     ],
 )
 def test_the_instructors_slip_is_not_counted_against_the_teams(room, options, said):
@@ -184,7 +184,9 @@ def test_a_build_reaches_only_its_own_checkout(room):
     )
     room.prepare(TWO, build="./go")
     assert (room.out / "teams/team1/taken").read_text() == "" and room.said() == {"team1": "one", "team2": "two"}
-    assert room.cli(*WORDS, "--build", "./go", program="dragon-runner").returncode == 0
+    assert room.cli(*WORDS, "--only=team1", program="dragon-runner").returncode == 0
+    assert (room.out / "teams/team1/taken").read_text() == ""
+    assert room.cli(*WORDS, "--sandbox=off").returncode == 0
     assert "CHECK:ok" in (room.out / "teams/team1/taken").read_text()
 
 
@@ -288,6 +290,6 @@ def test_files_that_the_marker_may_not_read_are_no_zero(room, monkeypatch):
 
 def test_a_config_cannot_extend_itself_and_its_bases_problems_are_shown(room):
     room.write({"a.json": json.dumps({"extends": "a.json", "testedExecutablePaths": {"x": "/bin/sh"}})})
-    assert "cannot extend another" in room.refused("a.json")
+    assert "extend one another" in room.refused("a.json")
     room.write({"a.json": json.dumps({"extends": "course"}), "course/gantlet.toml": "tset = 1"})
     assert "gantlet.toml:1" in room.refused("a.json")

@@ -145,7 +145,7 @@ def test_options_are_remembered_for_the_same_course_only(room):
     assert "too-late" in done.stdout and "--build" not in done.stderr
 
     shutil.copytree(room.root / "course", room.root / "next")
-    assert "give `--roster`" in room.refused("class", "next", "--out", "out")
+    assert "class --roster" in room.refused("class", "next", "--out", "out")
     bare = ClassOptions(room.root / "roster.csv", room.repos, "prog")
     assert prepare(gantlet.load(room.root / "course"), bare, room.out).submissions[0].deadline == ""
 

@@ -63,14 +63,16 @@ def test_a_failed_build_exits_1_keeps_the_log_and_sets_the_stale_binary_aside(ro
 
 
 @needs("cmake", "make")
-def test_build_confines_each_repository_unless_it_is_run_as_dragon_runner(room):
+def test_build_confines_each_repository_under_either_command(room):
     need_sandbox()
     go = "touch own; touch ../team2/planted .git/planted; true"
     room.hand_in({"team1/CMakeLists.txt": CMAKE, "team1/go": go, "team1/.git/HEAD": "", "team2/x": ""})
     words = ["build", "repos", "log", "team1", "1"]
     assert room.cli("script", *words).returncode == 0
     assert (room.repos / "team1/own").exists() and not list(room.repos.rglob("planted"))
-    assert "--sandbox auto" in script(room, *words).stderr and len(list(room.repos.rglob("planted"))) == 2
+    assert script(room, *words).stderr == "" and not list(room.repos.rglob("planted"))
+    script(room, *words, "--sandbox=off", "--config=course")
+    assert len(list(room.repos.rglob("planted"))) == 2
 
 
 def test_clean_build_removes_a_link_and_not_what_it_leads_to(room):

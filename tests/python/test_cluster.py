@@ -100,8 +100,8 @@ def test_a_tournament_that_loses_a_worker_gives_the_grades_of_a_local_one(folder
     pids, teams = folder.root / "pids", {"solution": "/bin/sh", "team1": "/bin/sh", "team2": "/bin/true"}
     stalls = script(f'[ -z "$DOOMED" ] || {{ {hanging(pids)}; }}; printf ok', "ok")
     tests = {f"{team}/{n}": PASSING if n % 3 else "" for team in teams for n in range(9)} | {"team1/5": stalls}
-    folder.suite(tests, testedExecutablePaths=teams, solutionExecutable="solution")
-    words = ["tournament", "config.json", "--sandbox", "off", "--out"]
+    folder.suite(tests, testedExecutablePaths=teams, solutionExecutable="solution", sandbox={"mode": "off"})
+    words = ["tournament", "config.json", "--out"]
     with Cluster(tmp_path) as cluster:
         doomed = cluster.add_worker(DOOMED="1")
         with folder.start(*words, "remote", "--cluster", cluster.address) as process:

@@ -96,9 +96,9 @@ def test_the_examples_run_as_shown(page, name):
     assert page.run((ROOT / "docs" / name).read_text("utf-8"))
 
 
-def test_the_readme_shows_a_real_failure(page):
+def test_the_readme_shows_a_real_grading_and_a_real_failure(page):
     # The commands above this section install the project and run these tests.
-    assert page.run(README.read_text("utf-8").partition("## A failure")[2])
+    assert page.run(README.read_text("utf-8").partition("## Grading a class")[2])
 
 
 def test_the_readme_lists_every_page():

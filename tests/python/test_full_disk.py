@@ -111,7 +111,8 @@ def test_what_a_test_printed_on_a_full_disk_is_not_blessed(folder, disk):
 @pytest.mark.parametrize("sandbox", ["off", "auto"])
 def test_a_submission_whose_build_meets_a_full_disk_has_not_failed(folder, disk, sandbox):
     build = "#!/bin/sh\nhead -c 5M /dev/zero >calc || { rm calc; exit 1; }\n"
-    folder.suite({"sh/a": PASSING}, solutionExecutable="sh").write({"roster.csv": "team\none\n", "in/one/build": build})
+    folder.suite({"sh/a": PASSING}, solutionExecutable="sh", sandbox={"allowUnconfined": True})
+    folder.write({"roster.csv": "team\none\n", "in/one/build": build})
     words = ["--roster=roster.csv", "--submissions=in", "--build=./build", "--executable=calc", "--out=disk/class"]
     done = disk.gantlet("class", "config.json", *words, f"--sandbox={sandbox}")
     assert done.returncode and re.search("one +error .*no space is left", done.stdout), done.stdout + done.stderr
@@ -127,7 +128,7 @@ def test_a_long_run_file_opens_with_no_room_to_spill(folder, disk):
 @each_fault
 @pytest.mark.parametrize("mode", ["regular", "perf", "tournament"])
 def test_an_out_folder_that_cannot_be_written_is_refused_before_any_test_runs(folder, disk, said, mode):
-    folder.suite({"sh/a": f"touch {folder.root}/ran"})
+    folder.suite({"sh/a": f"touch {folder.root}/ran"}, sandbox={"allowUnconfined": True})
     disk.spoil(said)
     done = disk.gantlet(mode, "config.json", "--out=disk", "--sandbox=off")
     assert done.returncode == 2 and said in done.stderr and not (folder.root / "ran").exists()

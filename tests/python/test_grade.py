@@ -22,10 +22,8 @@ def test_one_command_gives_marks_feedback_and_the_gradebook_and_a_repeat_runs_no
     files, journals = assignment.files(), [path.read_bytes() for path in sorted(assignment.out.glob("[js]*.jsonl"))]
     grades = gantlet.grade(assignment.root)
     assert {grade.team: grade.mark for grade in grades} == {team: float(mark) for team, mark in MARKS.items()}
-    assert (
-        grades.moves == () and grades.tournament.run.stats.reused == 24
+    assert grades.moves == () and grades.tournament.run.stats.reused == 24
     assert grades.gradebook.scores["student2"] == 55.33
-    )
     assert [path.read_bytes() for path in sorted(assignment.out.glob("[js]*.jsonl"))] == journals
     assert assignment.files() == files and not (assignment.out / "earlier").exists()
 

@@ -36,7 +36,7 @@ def test_a_manifest_runs_at_the_limit_and_is_invalid_past_it(folder):
 
 def test_configs_that_extend_each_other_are_refused(folder):
     folder.write({"a.json": '{"extends": "b.json"}', "b.json": '{"extends": "a.json"}'})
-    assert "cannot extend another" in folder.refused("a.json")
+    assert "extend one another" in folder.refused("a.json")
 
 
 def test_a_vast_line_is_placed_but_not_quoted(folder):

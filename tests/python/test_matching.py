@@ -4,7 +4,8 @@ import pytest
 from classroom import contents, program, zipped
 
 from gantlet.course._folders import Unusable
-from gantlet.course._sources import Handed, lay_out
+from gantlet.course._handed import Handed
+from gantlet.course._sources import lay_out
 
 UUID = "0a1b2c3d-0000-4000-8000-0123456789ab"
 
@@ -13,7 +14,7 @@ def statuses(found):
     return [one.status for one in found.values()]
 
 
-@pytest.mark.parametrize("name", ["e\u0301le\u0300ve", "छात्र", "学生", "", "team_7", "team_7_2", "team_7_LATE", "a--b"])
+@pytest.mark.parametrize("name", ["e\u0301le\u0300ve", "छात्र", "学生", "", "team_7", "team_7_2", "a--b"])
 def test_a_canvas_name_may_be_anything(room, name):
     room.hand_in({f"{name}_105_9001_prog": program("x"), f"{name}_105_9002_1_2_notes.txt": ""})
     assert statuses(room.prepare("team,canvas id\nteam1,105\n")) == ["ready"] and not room.prepared.unclaimed

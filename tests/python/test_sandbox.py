@@ -25,18 +25,38 @@ def toml(folder, text, files):
     return folder.write(files | {"gantlet.toml": f"timeout = 30\n{text}"})
 
 
-def two_teams(lab, tests, team2="#!/bin/sh\n. $1"):
+def two_teams(lab, tests, team2="#!/bin/sh\n. $1", **keys):
     lab.write({"solution/run": "#!/bin/sh\n. $1", "teams/team1/run": "#!/bin/sh\n. $1", "teams/team2/run": team2})
     paths = {"solution": "solution/run", "team1": "teams/team1/run", "team2": "teams/team2/run"}
-    return lab.suite(tests, testedExecutablePaths=paths, solutionExecutable="solution")
+    return lab.suite(tests, testedExecutablePaths=paths, solutionExecutable="solution", **keys)
 
 
 @pytest.mark.parametrize("mode", ["regular", "tournament", "perf", pytest.param("memcheck", marks=needs("valgrind"))])
-def test_it_is_on_when_grading_but_not_under_the_old_command(lab, mode):
+def test_it_is_on_wherever_marks_are_given_under_either_command(lab, mode):
     two_teams(lab, {"solution/a": "#//SKIP", "team1/a": "#//SKIP"})
     ours, theirs = (record(lab, mode, "config.json", program=name) for name in ("gantlet", "dragon-runner"))
-    assert (ours[0] and ours[0]["mode"], theirs[0]) == (None if mode == "regular" else "auto", None)
-    assert ("hint" in ours[1], theirs[1].count("`--sandbox auto` confines them")) == (False, mode != "regular")
+    assert [bool(ours[0]), bool(theirs[0])] == [mode != "regular", mode in ("tournament", "perf")]
+    assert ("hint" in ours[1], theirs[1].count("`--sandbox auto` confines them")) == (False, mode == "memcheck")
+
+
+@pytest.mark.parametrize(
+    ("machine", "is_fit"),
+    [(Machine("namespaces,landlock"), False), (Machine("namespaces", 2), False), (Machine("namespaces", 3), True)],
+    ids=str,
+)
+def test_a_machine_that_cannot_confine_gives_no_marks_unless_the_config_accepts_that(lab, machine, is_fit):
+    def statuses():
+        site = ["config.json", "--executable=team1", "--reporter=gradescope"]
+        commands = [["tournament", "config.json"], ["perf", "config.json", "--out=perf", "--repeats=1"], site]
+        runs = [lab.on(machine, *words) for words in commands]
+        return {(done.returncode, "allowUnconfined" in done.stderr) for done in runs}
+
+    two_teams(lab, {"solution/a": PASSING})
+    assert statuses() == ({(0, False)} if is_fit else {(2, True)})
+    assert "the sandbox is off" in lab.refused("tournament", "config.json", "--sandbox=off")
+    assert lab.on(machine, "perf", "config.json", "--out=own", "--executable=team1").returncode == (0 if is_fit else 2)
+    two_teams(lab, {"solution/a": PASSING}, sandbox={"allowUnconfined": True})
+    assert statuses() == {(0, False)}
 
 
 def test_the_option_outranks_the_config_which_outranks_both_commands(lab):
@@ -65,7 +85,8 @@ def test_wrong_grade_9_no_team_gains_by_reading_answers_or_spoiling_tests(lab):
 
     assert of_team2() == {"solution/a": "FAIL", "solution/b": "FAIL", "team1/a": "FAIL", "team2/peek": "INVALID"}
     assert (lab.root / "tests/team1/a").read_text() == tests["team1/a"]
-    assert of_team2(sandbox="off") == {
+    lab.write({"config.json": json.dumps(json.loads(lab.config.read_text()) | {"sandbox": {"mode": "off"}})})
+    assert of_team2() == {
         "solution/a": "PASS",
         "solution/b": "PASS",
         "team1/a": "PASS",
@@ -319,7 +340,9 @@ def test_a_class_is_built_and_run_inside_with_each_team_kept_to_its_checkout(lab
         {"repos/team1/run": run, "repos/team2/run": '#!/bin/sh\ncat "${0%/*}/words"', "ref": "#!/bin/sh\nprintf own"}
     )
     lab.suite(
-        {"ref/a": "//CHECK:own"}, testedExecutablePaths={"ref": "ref"}, solutionExecutable="ref", sandbox={"read": "."}
+        {"ref/a": "//CHECK:own"},
+        testedExecutablePaths={"ref": "ref"},
+        solutionExecutable="ref", sandbox={"read": ".", "allowUnconfined": True},,
     )
     given = {"roster": lab.root / "roster.csv", "submissions": lab.root / "repos", "executable": "run", "build": "./go"}
     for sandbox, markers in (None, ["PASS", "PASS", "PASS"]), ("off", ["PASS", "FAIL", "PASS"]):

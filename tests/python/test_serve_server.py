@@ -1,5 +1,6 @@
 """Whom the server answers, how much it takes on, and how it ends."""
 
+import json
 import signal
 import socket
 import sys
@@ -193,3 +194,11 @@ def test_it_leaves_nothing_when_it_is_stopped(project, scratch, number):
             assert all("stopping" in reply_on(client).refusal(503) for client in clients)
         for client in *clients, stalled:
             client.close()
+
+
+@pytest.mark.parametrize(("words", "offered"), [([], ["ref"]), (["--executable=team1"], ["team1"])])
+def test_a_class_offers_only_its_solution_unless_a_team_is_named(room, words, offered):
+    room.hand_in({"team1/prog": "#!/bin/sh\n"})
+    room.prepare()
+    with serving(room, room.prepared.config, *words) as server:
+        assert json.load(server.send("/config/config").getresponse())["executables"] == offered

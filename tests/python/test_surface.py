@@ -129,7 +129,7 @@ def policy_keys():
         data = {NO_KEY: 0}
         for key in reversed(place.split(".") if place != "top" else []):
             data = {key.removesuffix("[]"): [data] if key.endswith("[]") else data}
-        yield f"{place}: {refused_keys(_core.Policy.from_data, json.dumps(data))}"
+        yield f"{place}: {refused_keys(lambda text: _core.Policy.from_text('a.json', text), json.dumps(data))}"
 
 
 def manifest_keys(folder):

@@ -131,13 +131,14 @@ class Folder:
         if scoring.obstacles and self.is_finished:
             with Folder(self.path / UNGRADED) as beside:
                 return beside.save(scoring)
-        is_ours = scoring.run._file and Path(scoring.run._file).resolve().is_relative_to(self.path.resolve())
+        source = Path(scoring.run._file or os.devnull).resolve()
+        is_ours = source.name == _core.RUN_FILE and source.is_relative_to(self.path.resolve())
         if not is_ours:
             self.claim(assignment_of(scoring, self.path))
         _core.spare_other_mode(self.path)
         try:
             with swap.drafting(self.path) as draft:
-                return self._replace(scoring, export, draft, keeps_place=bool(is_ours))
+                return self._replace(scoring, export, draft, keeps_place=is_ours)
         except OSError as error:
             raise unwritable(self.path, error) from None
 

@@ -8,13 +8,14 @@ import math
 from dataclasses import dataclass, replace
 from itertools import islice
 
-from .._errors import Interrupted, caution
+from .._errors import Interrupted, caution, refusal
 from .._project import load
 from .folder import UNGRADED, Saved
 from .moves import OPTIONS
 from .prepared import course_of, of_project
 from .record import Assignment, Record, seen_from
 from .scoring import Scoring
+from .single import teams_of
 from .terms import choose
 
 TYPE_CHECKING = False
@@ -41,7 +42,7 @@ class Played:
 
 
 def assignment_in(project: Project, folder: Folder) -> Assignment:
-    config, teams = course_of(project), [name for name in project.executables if name != project.solution]
+    config, teams = course_of(project), teams_of(project)
     tests = [test for test in project._core.file_ids() if test.startswith(f"{project.solution}/")]
     return Assignment(config and seen_from(folder.path, config), teams, tests)
 
@@ -53,6 +54,9 @@ class Match:
         self, project: Project, select: Selectors | None, options: Options, asked: Asked, folder: Folder | None
     ) -> None:
         """`folder` must be held."""
+        if project._class_table is not None and not teams_of(project):
+            mend = "`gantlet grade` prepares them and runs the tournament"
+            raise refusal("usage", f"the teams of {project.file} are in its [class], and are yet to be prepared", mend)
         prepared = of_project(project)
         # A class that was loaded some time ago may have been prepared again.
         self.project = project = load(project.file) if prepared.submissions else project

@@ -53,6 +53,9 @@ def open_saved(path: StrPath, *, latest: bool) -> tuple[Run, Folder]:
 def terms_of(run: Run, asked: Asked, home: Folder | None = None, out: Folder | None = None) -> Terms:
     """`home` holds the run. Failing a grading there, the terms are those of the one in `out` that is to be replaced."""
     home = home or (Folder(Path(run._file).parent) if run._file else None)
+    if run._file and Path(run._file).name != RUN_FILE:
+        # It only lies there, and may be another assignment's.
+        home = None
     is_graded = home and run._file and Path(run._file) == home.path / RUN_FILE
     record = home.record if home and is_graded else None
     kept = record and record.prepared and Prepared.from_data(record.prepared)

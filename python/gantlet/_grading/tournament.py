@@ -6,6 +6,7 @@ from contextlib import nullcontext
 from dataclasses import replace
 from functools import cached_property
 
+from .._errors import ConfigError
 from .._extras import needing
 from .._project import Project, load
 from .folder import Folder
@@ -26,7 +27,7 @@ if TYPE_CHECKING:
     from .._options import Options, Selectors, StrPath
     from .._run import Run
     from ..reporters._registry import Reporters
-    from .terms import Policy
+    from .terms import Policy, Terms
 
 
 class Tournament:
@@ -39,7 +40,17 @@ class Tournament:
 
     def __init__(self, run: Run, policy: Policy = None, *, force: bool = False) -> None:
         self.run = run
-        self._terms = terms_of(run, Asked(policy, force))
+        self._force = force
+        try:
+            self._terms = terms_of(run, Asked(policy, force))
+        except ConfigError as error:
+            # `grades` may yet be given the policy.
+            if error.problems[0].code != "other-policy":
+                raise
+
+    @cached_property
+    def _terms(self) -> Terms:
+        return terms_of(self.run, Asked(None, self._force))
 
     @classmethod
     def _of(cls, scoring: Scoring) -> Tournament:
@@ -57,6 +68,8 @@ class Tournament:
         Raises `ConfigError` for a run that is partial or has harness errors, or whose solution fails most tests,
         unless `force` is true.
         """
+        if policy is not None and "_terms" not in vars(self):
+            return Grades(Scoring(self.run, terms_of(self.run, Asked(policy, force or self._force))))
         terms = self._terms if policy is None else under(self._terms, Asked(policy), self.run)
         return Grades(Scoring(self.run, replace(terms, force=force or self._terms.force)))
 

@@ -60,7 +60,8 @@ impl Service {
                 Diagnostic::error("no-effect", message, "if they must read it, list it under `read`").into_warning(),
             );
         }
-        if options.executables.is_empty() && project.is_class() {
+        // Without a solution, several executables may as well be one person's builds.
+        if options.executables.is_empty() && project.is_class() && (project.is_prepared || project.solution.is_some()) {
             let (message, help) =
                 ("this config is a class's, and names no solution", "name each program to serve with --executable");
             let solution = project.solution.clone().ok_or_else(|| Diagnostic::error("missing-key", message, help))?;
