@@ -342,7 +342,8 @@ def test_a_class_is_built_and_run_inside_with_each_team_kept_to_its_checkout(lab
     lab.suite(
         {"ref/a": "//CHECK:own"},
         testedExecutablePaths={"ref": "ref"},
-        solutionExecutable="ref", sandbox={"read": ".", "allowUnconfined": True},,
+        solutionExecutable="ref",
+        sandbox={"read": ".", "allowUnconfined": True},
     )
     given = {"roster": lab.root / "roster.csv", "submissions": lab.root / "repos", "executable": "run", "build": "./go"}
     for sandbox, markers in (None, ["PASS", "PASS", "PASS"]), ("off", ["PASS", "FAIL", "PASS"]):
