@@ -9,10 +9,14 @@ pub mod descendants;
 pub mod disk;
 pub mod keeper;
 pub mod lifeline;
+#[cfg(target_os = "linux")]
+mod notify;
 mod pipes;
 mod procfs;
 pub mod sandbox;
 pub mod scratch;
+#[cfg(target_os = "linux")]
+mod seccomp;
 #[cfg(target_os = "linux")]
 mod spawn;
 pub mod step;

@@ -1,10 +1,10 @@
-//! Starting a step's process on Linux. The caller has a single thread and no signal handlers.
+//! Starting a step's process on Linux. The caller has no signal handlers, and no other thread at work.
 //!
 //! `Command` would need a full fork to set limits in the child, and resets each of 64 signals. It also cannot give a true
 //! peak of memory: Linux starts a program's `ru_maxrss` at the size of the process that it replaced, which is a whole
 //! Python here. So the child gets a parcel with all that it needs, and when it is measured, almost no other memory.
 
-use std::ffi::{OsStr, c_char, c_int, c_void};
+use std::ffi::{OsStr, c_char, c_int, c_long, c_void};
 use std::io;
 use std::ops::Range;
 use std::os::fd::{AsRawFd, OwnedFd, RawFd};
@@ -19,8 +19,10 @@ use rustix::io::Errno;
 use rustix::mm::{MapFlags, ProtFlags, mmap_anonymous, munmap};
 use rustix::thread::{CapabilitySet, capabilities};
 
+use super::notify::FIRST_EXEC;
 use super::procfs;
 use super::warden::{Order, Restraints};
+use crate::text::cause;
 
 const STACK: usize = 16 << 10;
 
@@ -40,11 +42,16 @@ struct Parcel {
     file_size: Option<u64>,
     ruleset: Option<RawFd>,
     capabilities: u32,
-    /// The child's error number, if it could not become the program.
+    /// For clone(2).
+    flags: c_int,
+    /// The child has done all else, and has only to become the program.
+    is_ready: bool,
+    /// The error number of the call that failed.
     refusal: c_int,
 }
 
-/// The process, and when it began. A child that could not become the program is left for the caller to reap.
+/// The process, and when it began. A child that could not become the program is left for the caller to reap. Only an
+/// error that may be the program's own has an error number.
 pub fn spawn(order: &Order, streams: &[OwnedFd], restraints: &Restraints) -> io::Result<(i32, Instant)> {
     let added: Vec<_> = order.env.iter().map(|(name, value)| [name, "=", value].concat().into_bytes()).collect();
     let variables = environment(if order.limits.is_none() { &INHERITED } else { &[] }, &added);
@@ -87,16 +94,24 @@ pub fn spawn(order: &Order, streams: &[OwnedFd], restraints: &Restraints) -> io:
             file_size: order.limits.and_then(|limits| limits.file_size).map(|size| size.0 + 1),
             ruleset: restraints.ruleset.as_ref().map(AsRawFd::as_raw_fd),
             capabilities: order.limits.map_or(0, |_| kept_capabilities()),
+            flags: libc::CLONE_VFORK | libc::SIGCHLD | if order.measures_memory { 0 } else { libc::CLONE_VM },
+            is_ready: false,
             refusal: 0,
         });
         let withheld = if order.measures_memory { withhold_memory(area as usize) } else { Vec::new() };
-        let sharing = if order.measures_memory { 0 } else { libc::CLONE_VM };
         let started = Instant::now();
-        let child = libc::clone(child, parcel.cast(), sharing | libc::CLONE_VFORK | libc::SIGCHLD, parcel.cast());
-        let spawned = match (child, parcel.read_volatile().refusal) {
-            (-1, _) => Err(io::Error::last_os_error()),
-            (_, 0) => Ok((child, started)),
-            (_, refusal) => Err(io::Error::from_raw_os_error(refusal)),
+        let child = match &restraints.listener {
+            Some(listener) => listener.run(fork, parcel.cast()),
+            None => Ok(fork(parcel.cast())),
+        };
+        let Parcel { is_ready, refusal, .. } = parcel.read_volatile();
+        let error = io::Error::from_raw_os_error(refusal);
+        let spawned = match (is_ready, refusal) {
+            (true, 0) => child.map(|child| (child as i32, started)),
+            (true, _) => Err(error),
+            (false, 0) => Err(io::Error::other("its process was ended before it became the program")),
+            (false, _) if !order.cwd.is_dir() => Err(io::Error::other(format!("{} is no folder", order.cwd.display()))),
+            (false, _) => Err(io::Error::other(format!("its process could not be set up: {}", cause(&error)))),
         };
         withheld.iter().for_each(|range| advise(range, libc::MADV_DOFORK));
         if order.measures_memory {
@@ -160,6 +175,18 @@ fn advise(range: &Range<usize>, advice: c_int) {
     unsafe { libc::madvise(range.start as *mut c_void, range.len(), advice) };
 }
 
+/// Returns once the child has become the program or has ended.
+unsafe fn fork(parcel: *mut c_void) -> c_long {
+    // SAFETY: `spawn` passes its parcel, which has the child's stack below it.
+    unsafe {
+        let child = libc::clone(child, parcel, (*parcel.cast::<Parcel>()).flags, parcel);
+        if child == -1 {
+            (*parcel.cast::<Parcel>()).refusal = *libc::__errno_location();
+        }
+        child.into()
+    }
+}
+
 /// It may have no heap and no library but libc, so it only makes system calls.
 extern "C" fn child(parcel: *mut c_void) -> c_int {
     // SAFETY: `spawn` passes its parcel, whose pointers are to text and lists that end as C's do.
@@ -181,7 +208,8 @@ extern "C" fn child(parcel: *mut c_void) -> c_int {
             && parcel.ruleset.is_none_or(|ruleset| libc::syscall(libc::SYS_landlock_restrict_self, ruleset, 0) == 0)
             && libc::syscall(libc::SYS_chdir, parcel.cwd) == 0;
         if is_ready {
-            libc::syscall(libc::SYS_execve, parcel.program, parcel.arguments, parcel.environment);
+            (&raw mut parcel.is_ready).write_volatile(true);
+            libc::syscall(libc::SYS_execve, parcel.program, parcel.arguments, parcel.environment, FIRST_EXEC);
         }
         parcel.refusal = *libc::__errno_location();
     }

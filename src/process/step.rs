@@ -138,8 +138,9 @@ impl Running<'_> {
     fn finish(&mut self) -> io::Result<Finished> {
         let stop = self.watch();
         let remains = self.child.end(matches!(stop, Ok(Stop::Exited { .. })))?;
-        if let Some(number) = remains.refusal {
-            return Ok(Finished::not_started(io::Error::from_raw_os_error(number), self.started));
+        if let Some(refusal) = remains.refusal {
+            let error = refusal.map_or_else(io::Error::other, io::Error::from_raw_os_error);
+            return Ok(Finished::not_started(error, self.started));
         }
         while self.flooded_stream().is_none() && self.read_outputs()? {}
 

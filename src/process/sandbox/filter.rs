@@ -1,24 +1,12 @@
-//! The system calls that a step is refused, as a seccomp filter.
-//!
-//! It is written out here because it must also cover 32-bit x86, which compiler courses target, and where every call
-//! has another number.
+//! The system calls that a step is refused.
 
 use std::ffi::c_long;
 use std::io;
-use std::mem::offset_of;
 
 use libc::*;
 
 use crate::model::Layers;
-use Test::*;
-
-/// What must hold of the low 32 bits of the argument at this place.
-#[derive(Clone, Copy)]
-enum Test {
-    Is(usize, u32),
-    IsNot(usize, u32),
-    HasAny(usize, u32),
-}
+use crate::process::seccomp::{self, Test, Test::*};
 
 /// A call's number here, its numbers on 32-bit x86, when it is refused, and with which error.
 type Refusal = (c_long, &'static [u32], Option<Test>, c_int);
@@ -90,65 +78,10 @@ const WITHOUT_NAMESPACES: &[Refusal] = &[
     (SYS_sched_setscheduler, &[156], Some(IsNot(0, 0)), EPERM),
 ];
 
-/// The `AUDIT_ARCH_` numbers of linux/audit.h.
-const I386: u32 = 0x4000_0003;
-const NATIVE: Option<u32> = match (cfg!(target_arch = "x86_64"), cfg!(target_arch = "aarch64")) {
-    (true, _) => Some(0xc000_003e),
-    (_, true) => Some(0xc000_00b7),
-    _ => None,
-};
-/// Calls of the x32 ABI pass for native ones, but have this bit in their numbers.
-const X32: u32 = 0x4000_0000;
-
-fn statement(code: u32, k: u32) -> sock_filter {
-    sock_filter { code: code as u16, jt: 0, jf: 0, k }
-}
-
-fn load(offset: usize) -> sock_filter {
-    statement(BPF_LD | BPF_W | BPF_ABS, offset as u32)
-}
-
-fn refuse(error: c_int) -> sock_filter {
-    statement(BPF_RET, SECCOMP_RET_ERRNO | error as u32)
-}
-
-/// `then`, if the comparison of the value at `offset` with `k` comes out as `wanted`.
-fn when(offset: usize, (comparison, k, wanted): (u32, u32, bool), then: Vec<sock_filter>) -> Vec<sock_filter> {
-    let test = sock_filter { jt: wanted.into(), jf: (!wanted).into(), ..statement(BPF_JMP | comparison, k) };
-    [vec![load(offset), test, statement(BPF_JMP | BPF_JA, then.len() as u32)], then].concat()
-}
-
-fn refusal(number: u32, test: Option<Test>, error: c_int) -> Vec<sock_filter> {
-    let argument = |place: usize| offset_of!(seccomp_data, args) + 8 * place;
-    let then = match test {
-        None => vec![refuse(error)],
-        Some(Is(place, value)) => when(argument(place), (BPF_JEQ, value, true), vec![refuse(error)]),
-        Some(IsNot(place, value)) => when(argument(place), (BPF_JEQ, value, false), vec![refuse(error)]),
-        Some(HasAny(place, bits)) => when(argument(place), (BPF_JSET, bits, true), vec![refuse(error)]),
-    };
-    when(offset_of!(seccomp_data, nr), (BPF_JEQ, number, true), then)
-}
-
 /// The caller must have given up new privileges.
 pub fn install(layers: Layers) -> io::Result<()> {
+    let refuse = |error: c_int| SECCOMP_RET_ERRNO | error as u32;
     let refusals = ALWAYS.iter().chain(if layers.namespaces { &[] } else { WITHOUT_NAMESPACES });
-    let mut native = when(offset_of!(seccomp_data, nr), (BPF_JGE, X32, true), vec![refuse(ENOSYS)]);
-    let mut i386 = Vec::new();
-    for &(number, numbers_on_i386, test, error) in refusals {
-        native.extend(refusal(number as u32, test, error));
-        i386.extend(numbers_on_i386.iter().flat_map(|number| refusal(*number, test, error)));
-    }
-    let mut program = Vec::new();
-    for (architecture, mut part) in [(NATIVE.ok_or(io::ErrorKind::Unsupported)?, native), (I386, i386)] {
-        part.push(statement(BPF_RET, SECCOMP_RET_ALLOW));
-        program.extend(when(offset_of!(seccomp_data, arch), (BPF_JEQ, architecture, true), part));
-    }
-    program.push(statement(BPF_RET, SECCOMP_RET_KILL_PROCESS));
-    let program = sock_fprog { len: program.len() as u16, filter: program.as_mut_ptr() };
-    // Without the flag, older kernels slow a filtered process down with mitigations.
-    // SAFETY: the call only reads the program, which lives until it returns.
-    match unsafe { syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_SPEC_ALLOW, &program) } {
-        0 => Ok(()),
-        _ => Err(io::Error::last_os_error()),
-    }
+    let rules = refusals.map(|&(number, on_i386, test, error)| (number, on_i386, test, refuse(error)));
+    seccomp::install(rules, refuse(ENOSYS), 0).map(drop)
 }

@@ -2,7 +2,7 @@
 
 use std::io::{self, IoSliceMut, Read, Write};
 use std::mem::MaybeUninit;
-use std::os::fd::{AsRawFd, FromRawFd, OwnedFd};
+use std::os::fd::{AsFd, AsRawFd, FromRawFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 use std::time::{Duration, Instant};
 
@@ -113,7 +113,7 @@ impl<'a> Duty<'a> {
         drop(streams);
         match spawned {
             Ok(step) => remains = self.watch(step, order.limits, &mut usage)?,
-            Err(error) => remains.refusal = Some(error.raw_os_error().unwrap_or(libc::EINVAL)),
+            Err(error) => remains.refusal = Some(error.raw_os_error().ok_or_else(|| error.to_string())),
         }
         // A step that met the kernel's cap on processes may have ended before its first census.
         if let Some(limits) = order.limits.filter(|_| remains.breach.is_none() && usage.reap().is_ok()) {
@@ -134,11 +134,18 @@ impl<'a> Duty<'a> {
         let (mut remains, mut next_census) = (Remains::default(), started + CENSUS[0]);
         loop {
             let wait = Timespec::try_from(next_census.saturating_duration_since(Instant::now())).ok();
-            let mut watched =
-                [PollFd::new(self.socket, PollFlags::IN), PollFd::new(&self.child_signals, PollFlags::IN)];
+            let listener = self.restraints.listener.as_ref();
+            let sources =
+                [self.socket.as_fd(), self.child_signals.as_fd()].into_iter().chain(listener.map(AsFd::as_fd));
+            let mut watched: Vec<_> = sources.map(|fd| PollFd::from_borrowed_fd(fd, PollFlags::IN)).collect();
             retry_on_intr(|| poll(&mut watched, limits.and(wait.as_ref())))?;
             let now = Instant::now();
             remains.duration = now - started;
+            if let Some(listener) = listener.filter(|_| watched[2].revents().contains(PollFlags::IN))
+                && let Some(call) = listener.next()?
+            {
+                listener.allow(&call)?;
+            }
             let _ = rustix::io::read(&self.child_signals, &mut [0; size_of::<libc::signalfd_siginfo>()]);
             while let Some((child, status)) = usage.reap()? {
                 if child == step {

@@ -39,8 +39,8 @@ pub struct Order {
 pub struct Remains {
     /// As wait(2) gives it.
     pub status: i32,
-    /// The error number, if the program could not start.
-    pub refusal: Option<i32>,
+    /// If the program could not start, the error number, or else the cause.
+    pub refusal: Option<Result<i32, String>>,
     pub duration: Duration,
     pub cpu: Duration,
     pub peak_memory: Option<u64>,
@@ -53,6 +53,8 @@ pub struct Remains {
 #[derive(Default)]
 pub struct Restraints {
     pub ruleset: Option<OwnedFd>,
+    /// Whoever starts a step with one must answer its calls.
+    pub listener: Option<super::notify::Listener>,
 }
 
 pub struct Warden {
