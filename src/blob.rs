@@ -52,6 +52,15 @@ impl Blob {
         }
     }
 
+    /// The first `size` bytes of a file that nothing writes to any more.
+    pub fn written(file: &File, size: u64) -> io::Result<Self> {
+        if size > MOST_HELD as u64 {
+            return Ok(Self::Stored { file: file.try_clone()?, size });
+        }
+        let mut bytes = vec![0; size as usize];
+        file.read_exact_at(&mut bytes, 0).map(|()| Self::Held(bytes))
+    }
+
     pub fn size(&self) -> u64 {
         match self {
             Self::Held(bytes) => bytes.len() as u64,

@@ -205,7 +205,7 @@ pub enum Message {
         pid: i32,
     },
     TestResult(Report),
-    /// The job ran past its limit while it was kept waiting for a CPU. Only a run alone can judge it.
+    /// Other jobs may have cost it time, memory or disk. Only a run alone can judge it.
     Starved,
     /// The jobs before it in its batch took too long.
     Unstarted,

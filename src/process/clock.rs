@@ -3,7 +3,7 @@
 //! A step that was kept waiting for a CPU gets that time back as overtime. If it uses that up as well, it would have
 //! timed out on an idle machine, and need not run again.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use super::procfs::{self, ThreadTimes};
 
@@ -34,13 +34,54 @@ struct Usage {
     held_up: f64,
 }
 
-/// How long this worker has waited for a CPU. Once a pipe is full or empty, its step waits with it, and the kernel
+/// The time for which a process that looks at the clock often has not run, as when its container or VM was paused.
+pub struct Stalls {
+    pub lost: Duration,
+    last_look: Instant,
+    last_work: Duration,
+}
+
+impl Stalls {
+    /// A shorter gap between two looks is the scheduler's doing.
+    const SHORTEST: Duration = Duration::from_millis(100);
+
+    pub fn since(start: Instant) -> Self {
+        Self { lost: Duration::ZERO, last_look: start, last_work: Duration::ZERO }
+    }
+
+    /// Looks at the clock.
+    pub fn mark(&mut self) -> Instant {
+        self.gap(Self::SHORTEST);
+        self.last_look
+    }
+
+    /// Looks at it after work that takes about as long each time, and says how long that was.
+    pub fn after_work(&mut self) -> Duration {
+        let gap = self.gap(5 * Self::SHORTEST + 4 * self.last_work);
+        self.last_work = gap.min(Duration::from_secs(1) + 4 * self.last_work);
+        self.last_work
+    }
+
+    fn gap(&mut self, usual: Duration) -> Duration {
+        let before = std::mem::replace(&mut self.last_look, Instant::now());
+        let gap = self.last_look - before;
+        self.lost += if gap > usual { gap } else { Duration::ZERO };
+        gap
+    }
+
+    /// Whether a step might have ended otherwise without them. A long one upsets a program's own timers too.
+    pub fn matter(&self, in_overtime: bool) -> bool {
+        self.lost >= if in_overtime { Self::SHORTEST } else { Duration::from_secs(1) }
+    }
+}
+
+/// How long this worker has waited for a CPU. Once stderr's pipe is full, its step waits with it, and the kernel
 /// counts that as sleep.
 pub fn own_wait() -> f64 {
     procfs::threads(std::process::id() as i32).map(|thread| thread.waited).sum()
 }
 
-/// Call only once `elapsed` has reached `limit`. `relied_since` is `own_wait` as the step first outgrew a pipe.
+/// `elapsed` leaves out stalls. `relied_since` is `own_wait` as the step first came to depend on the worker.
 pub fn rule(elapsed: f64, limit: f64, alone: bool, ancestor: i32, relied_since: Option<f64>) -> Ruling {
     let processes = procfs::descendants(ancestor, MOST_PROCESSES);
     let usage = Usage {
@@ -56,7 +97,11 @@ pub fn rule(elapsed: f64, limit: f64, alone: bool, ancestor: i32, relied_since: 
 impl Usage {
     fn rule(&self, elapsed: f64, limit: f64, alone: bool) -> Ruling {
         if self.threads.iter().all(|thread| thread.ran == 0.0 && thread.waited == 0.0) {
-            return Ruling::Unknown;
+            return if elapsed < limit {
+                Ruling::Overtime(Duration::from_secs_f64(limit - elapsed))
+            } else {
+                Ruling::Unknown
+            };
         }
         let longest_thread = self.threads.iter().map(|thread| thread.ran).fold(0.0, f64::max);
         // The last term denies overtime to a step whose own threads crowd each other out.

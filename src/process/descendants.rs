@@ -66,9 +66,11 @@ pub fn sweep() -> io::Result<()> {
 
 pub fn sweep_into(usage: &mut Usage) -> io::Result<()> {
     const PATIENCE: Duration = Duration::from_secs(10);
-    let started = Instant::now();
     let own_pid = std::process::id() as i32;
-    while started.elapsed() < PATIENCE {
+    let (mut last_round, mut spent) = (Instant::now(), Duration::ZERO);
+    while spent < PATIENCE {
+        // A pause of the whole machine must not use the patience up.
+        spent += std::mem::replace(&mut last_round, Instant::now()).elapsed().min(PATIENCE / 10);
         match usage.reap() {
             Err(error) if error.raw_os_error() == Some(libc::ECHILD) => return Ok(()),
             Ok(Some(_)) => {}

@@ -5,13 +5,19 @@
 
 use std::io;
 use std::path::Path;
+use std::time::Duration;
 
 use rustix::io::retry_on_intr;
 use rustix::process::{Resource, Rlimit, WaitOptions, getrlimit, setrlimit, setsid, wait};
 
 use super::lifeline::Lifeline;
 use super::scratch::{self, Scratch};
-use super::{descendants, procfs};
+use super::{descendants, memory, procfs};
+
+/// What most systems give a program.
+const STACK: u64 = 8 << 20;
+/// Other systems may lack Linux's locale of no country.
+const LOCALE: &str = if cfg!(target_os = "linux") { "C.UTF-8" } else { "en_US.UTF-8" };
 
 /// Runs `work` in a kept worker, and ends the process. The process must have a single thread.
 pub fn run_kept(home: &Path, work: impl FnOnce(&Lifeline, &Scratch) -> io::Result<()>) -> ! {
@@ -46,6 +52,8 @@ fn start(home: &Path) -> io::Result<Option<(Lifeline, Scratch)>> {
                 // SAFETY: the process has a single thread.
                 unsafe { std::env::set_var(variable, scratch.path()) };
             }
+            // What the kernel killed before now does not count.
+            memory::has_run_out();
             // Long outputs spill beside the scratch folder, where no job can use up their room.
             let _ = tempfile::env::override_temp_dir(home);
             Ok(Some((lifeline, scratch)))
@@ -54,18 +62,51 @@ fn start(home: &Path) -> io::Result<Option<(Lifeline, Scratch)>> {
             for signal in [libc::SIGINT, libc::SIGTERM, libc::SIGHUP, libc::SIGQUIT] {
                 set_disposition(signal, libc::SIG_IGN);
             }
-            // A stopped worker would stall the run, so it counts as dead, and the sweep makes it so. The same goes for
-            // its wardens, which are our children too, unless they leave by themselves.
-            while retry_on_intr(|| wait(WaitOptions::UNTRACED))?
-                .is_some_and(|(child, status)| child.as_raw_pid() != worker && status.exited())
-            {}
+            // A worker that stays stopped would stall the run, so it counts as dead, and the sweep makes it so. The same
+            // goes for its wardens, which are our children too, unless they leave by themselves.
+            while retry_on_intr(|| wait(WaitOptions::UNTRACED))?.is_some_and(|(child, status)| {
+                let child = child.as_raw_pid();
+                if status.stopped() { goes_on(child) } else { child != worker && status.exited() }
+            }) {}
             Ok(None)
         }
     }
 }
 
-/// Tests must not depend on the host's signal settings or open files, and must leave no core dumps.
+/// Whether a stopped child goes on soon. We count naps and not time, since a pause of the whole run stops us as well.
+fn goes_on(child: i32) -> bool {
+    (0..100).any(|_| {
+        std::thread::sleep(Duration::from_millis(20));
+        !procfs::is_stopped(child)
+    })
+}
+
+/// Why a step that this signal ended may have had less than it would on another machine.
+pub fn shortfall(signal: i32) -> Option<String> {
+    let (resource, least, option) = match signal {
+        libc::SIGSEGV | libc::SIGBUS | libc::SIGABRT => (Resource::Stack, STACK, 's'),
+        libc::SIGXFSZ => (Resource::Fsize, u64::MAX, 'f'),
+        libc::SIGXCPU => (Resource::Cpu, u64::MAX, 't'),
+        _ => return None,
+    };
+    getrlimit(resource).current.filter(|most| *most < least).map(|_| {
+        format!("the step may have met the limit `ulimit -{option}` that gantlet was started under; start it without")
+    })
+}
+
+/// Tests must not depend on the host's locale, stack, signal settings or open files, and must leave no core dumps.
 fn shed_inheritance() {
+    let is_locale = |name: &str| name == "LANGUAGE" || name.starts_with("LC_");
+    // SAFETY: the process has a single thread.
+    unsafe {
+        let names = std::env::vars_os().map(|(name, _)| name).filter(|name| name.to_str().is_some_and(is_locale));
+        names.for_each(|name| std::env::remove_var(name));
+        std::env::set_var("LANG", LOCALE);
+    }
+    // Only root can raise a hard limit.
+    let hard = getrlimit(Resource::Stack).maximum;
+    let _ = setrlimit(Resource::Stack, Rlimit { current: Some(STACK), maximum: hard.map(|hard| hard.max(STACK)) })
+        .or_else(|_| setrlimit(Resource::Stack, Rlimit { current: hard, maximum: hard }));
     const LAST_SIGNAL: i32 = 64;
     for signal in 1..=LAST_SIGNAL {
         set_disposition(signal, libc::SIG_DFL);
@@ -76,7 +117,7 @@ fn shed_inheritance() {
         // SAFETY: the kernel only reads the action, and zeroes are the default one.
         unsafe { libc::syscall(libc::SYS_rt_sigaction, signal, &[0u64; 4], 0usize, size_of::<u64>()) };
     }
-    // A step may close its stdin while we write to it. Each child gets the default back.
+    // The coordinator or a warden may hang up while we write to it. Each child gets the default back.
     set_disposition(libc::SIGPIPE, libc::SIG_IGN);
     // SAFETY: the set is initialised by `sigemptyset` before it is read.
     unsafe {

@@ -9,9 +9,9 @@ pub mod descendants;
 pub mod disk;
 pub mod keeper;
 pub mod lifeline;
+pub mod memory;
 #[cfg(target_os = "linux")]
 mod notify;
-mod pipes;
 mod procfs;
 pub mod sandbox;
 pub mod scratch;
@@ -20,4 +20,5 @@ mod seccomp;
 #[cfg(target_os = "linux")]
 mod spawn;
 pub mod step;
+mod streams;
 mod warden;

@@ -14,6 +14,7 @@ pub struct Process {
     pub threads: u64,
     /// Its first thread has not ended.
     pub has_memory: bool,
+    pub is_stopped: bool,
     pub is_java: bool,
 }
 
@@ -42,6 +43,7 @@ fn process(pid: i32) -> Option<Process> {
         cpu: ticks as f64 / rustix::param::clock_ticks_per_second() as f64,
         threads: field(20)? as u64,
         has_memory: field(23)? > 0,
+        is_stopped: fields.first() == Some(&"T"),
         is_java: memchr::memmem::find(&stat, b" (java").is_some(),
     })
 }
@@ -113,6 +115,15 @@ pub fn threads(pid: i32) -> impl Iterator<Item = ThreadTimes> {
 /// How many threads on the whole machine are running or ready to, the caller among them.
 pub fn runnable_threads() -> Option<f64> {
     fs::read_to_string("/proc/loadavg").ok()?.split_ascii_whitespace().nth(3)?.split('/').next()?.parse().ok()
+}
+
+/// How many processes the kernel has killed for want of memory, the machine's or a cgroup's.
+pub fn kills_for_memory() -> Option<u64> {
+    fs::read_to_string("/proc/vmstat").ok()?.lines().find_map(|line| line.strip_prefix("oom_kill ")?.parse().ok())
+}
+
+pub fn is_stopped(pid: i32) -> bool {
+    process(pid).is_some_and(|process| process.is_stopped)
 }
 
 pub fn own_descriptors() -> Vec<i32> {

@@ -1,9 +1,8 @@
 //! One process, from its start until nothing of it is left.
 //!
-//! A step ends when its process exits, not when its pipes close, which a grandchild can put off for ever.
+//! A step ends when its process exits, not when its streams close, which a grandchild can put off for ever.
 
 use std::io;
-use std::mem::MaybeUninit;
 use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
 use std::process::ExitStatus;
@@ -14,17 +13,19 @@ use rustix::io::retry_on_intr;
 
 use super::cell::Cell;
 use super::child::Child;
-use super::clock::{self, Ruling};
-use super::disk;
+use super::clock::{self, Ruling, Stalls};
 use super::lifeline::Lifeline;
-use super::pipes::{Capture, Feed};
 use super::sandbox::gauge::Gauge;
 use super::scratch::{self, Scratch};
+use super::streams::{self, Capture, Output};
 use super::warden::Order;
+use super::{disk, keeper, memory};
 use crate::blob::{Blob, CHUNK};
 use crate::model::{Breach, Ending, Limits, OWN_FOLDERS, Seconds, Size};
 
-/// How often the files of a running step are measured.
+/// How often a running step's stdout is measured. A program can write some 10 MiB in this time.
+const GLANCE: Duration = Duration::from_millis(5);
+/// How often its other files are.
 const TICK: Duration = Duration::from_millis(50);
 /// What a scratch folder may hold beyond the output limit.
 const SCRATCH_ALLOWANCE: u64 = 1 << 30;
@@ -58,6 +59,8 @@ pub enum End {
     OverLimit(Breach),
     /// Other jobs may have cost it the CPU or the memory that it needed, so nothing about it can be trusted.
     Starved,
+    /// The machine stood still for a time, which may have changed how it ended.
+    Paused(Ending),
     /// The coordinator has hung up.
     Abandoned,
 }
@@ -77,8 +80,8 @@ struct Running<'a> {
     launch: &'a Launch<'a>,
     child: Child<'a>,
     gauge: Option<Gauge<'a>>,
-    stdin: Feed<'a>,
-    stdout: Capture,
+    stalls: Stalls,
+    stdout: Output,
     stderr: Capture,
     started: Instant,
 }
@@ -92,14 +95,15 @@ enum Stop {
 
 /// An error is the machine's fault, never the program's.
 pub fn run(launch: &Launch) -> io::Result<Finished> {
-    let (stdin, their_stdin) = Feed::new(launch.stdin)?;
-    let (stdout, their_stdout) = Capture::new()?;
+    let is_confined = launch.cell.is_some_and(|cell| cell.policy.is_some());
+    let their_stdin = streams::input(launch.stdin, is_confined)?;
+    let (stdout, their_stdout) = Output::new(launch.output_limit, is_confined)?;
     let (stderr, their_stderr) = Capture::new()?;
     let gauge = launch.cell.map(|cell| cell.gauge(launch.scratch.path(), launch.output_limit)).transpose()?.flatten();
     let (order, warden) = (launch.order(gauge.as_ref()), launch.cell.and_then(|cell| cell.warden.as_ref()));
     let started = Instant::now();
     match Child::start(&order, [their_stdin, their_stdout, their_stderr], warden) {
-        Ok(child) => Running { launch, child, gauge, stdin, stdout, stderr, started }.finish(),
+        Ok(child) => Running { launch, child, gauge, stalls: Stalls::since(started), stdout, stderr, started }.finish(),
         Err(error) if warden.is_some() => Err(error),
         Err(error) => Ok(Finished::not_started(error, started)),
     }
@@ -117,12 +121,14 @@ impl Launch<'_> {
             env.extend(passed.filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok())));
         }
         env.extend(self.env.iter().cloned().chain(self.cwd.map(|folder| variable("PWD", folder))));
+        // The kernel holds stdout to the same limit as any other file.
+        let file_size = gauge.map(|gauge| Size(gauge.file_size.0.max(self.output_limit.0)));
         Order {
             words: self.words.into(),
             env,
             cwd: self.cwd.unwrap_or(self.scratch.path()).into(),
             measures_memory: self.measures_memory,
-            limits: policy.map(|policy| Limits { file_size: gauge.map(|gauge| gauge.file_size), ..policy.limits }),
+            limits: policy.map(|policy| Limits { file_size, ..policy.limits }),
         }
     }
 }
@@ -142,7 +148,7 @@ impl Running<'_> {
             let error = refusal.map_or_else(io::Error::other, io::Error::from_raw_os_error);
             return Ok(Finished::not_started(error, self.started));
         }
-        while self.flooded_stream().is_none() && self.read_outputs()? {}
+        while self.stderr.bytes.size() <= self.launch.output_limit.0 && self.stderr.advance()? {}
 
         let Launch { alone, timeout, .. } = *self.launch;
         let status = ExitStatus::from_raw(remains.status);
@@ -152,8 +158,11 @@ impl Running<'_> {
         }
         let end = match stop? {
             Stop::Cut(end) => end,
-            Stop::Exited { in_overtime: true } if !alone => End::Starved,
-            Stop::Exited { .. } => self.ending(status, remains.breach)?,
+            Stop::Exited { in_overtime } => match self.ending(status, remains.breach)? {
+                End::Exited(ending) if self.stalls.matter(in_overtime) => End::Paused(ending),
+                _ if in_overtime && !alone => End::Starved,
+                end => end,
+            },
             Stop::OutOfTime(ruling)
                 if alone || ruling == Ruling::TimedOut || (ruling == Ruling::Unknown && was_busy) =>
             {
@@ -161,14 +170,13 @@ impl Running<'_> {
             }
             Stop::OutOfTime(_) => End::Starved,
         };
-        if matches!(end, End::Exited(_) | End::TimedOut { .. }) {
+        if matches!(end, End::Exited(_) | End::Paused(_) | End::TimedOut { .. }) {
             self.check_disks()?;
         }
-        let (stdout, stderr) = (std::mem::take(&mut self.stdout.bytes), std::mem::take(&mut self.stderr.bytes));
         Ok(Finished {
             end,
-            stdout,
-            stderr,
+            stdout: self.stdout.content(self.launch.output_limit)?,
+            stderr: std::mem::take(&mut self.stderr.bytes),
             duration: remains.duration,
             cpu: Some(remains.cpu),
             peak_memory: remains.peak_memory,
@@ -189,48 +197,57 @@ impl Running<'_> {
 
     /// For a step that we did not end.
     fn ending(&self, status: ExitStatus, breach: Option<Breach>) -> io::Result<End> {
-        if let Some(end) = self.flooded_stream().or_else(|| self.flooded_output_file()).or(breach.map(End::OverLimit)) {
+        let flood = self.flooded_stream()?.or_else(|| self.flooded_output_file());
+        if let Some(end) = flood.or(breach.map(End::OverLimit)) {
             return Ok(end);
         }
+        if let Some(breach) = self.gauge.as_ref().map(Gauge::breach).transpose()?.flatten() {
+            return Ok(End::OverLimit(breach));
+        }
         let ending = status.code().map_or(Ending::Signal(status.signal().unwrap_or(0)), Ending::Status);
-        let Some(gauge) = &self.gauge else { return Ok(End::Exited(ending)) };
-        Ok(match (gauge.breach()?, ending) {
-            (Some(breach), _) => End::OverLimit(breach),
-            (_, Ending::Signal(libc::SIGXFSZ)) => End::OverLimit(Breach::FileSize(gauge.file_size)),
+        // A shell passes on the signal that ended its command in this way.
+        let signal = status.signal().or(status.code().map(|code| code - 128));
+        match (signal, &self.gauge) {
+            (Some(libc::SIGXFSZ), Some(gauge)) if status.signal().is_some() => {
+                Ok(End::OverLimit(Breach::FileSize(gauge.file_size)))
+            }
             // It may be the one that the kernel chose when the jobs together ran the machine out of memory.
-            (_, Ending::Signal(libc::SIGKILL)) if !self.launch.alone => End::Starved,
-            _ => End::Exited(ending),
-        })
+            (Some(libc::SIGKILL), _) if !self.launch.alone => Ok(End::Starved),
+            (Some(libc::SIGKILL), Some(_)) if memory::has_run_out() => Err(io::Error::other(
+                "the machine ran out of memory while the step was within its limit; free some, or lower `sandbox.memory`",
+            )),
+            _ => signal.and_then(keeper::shortfall).map_or(Ok(End::Exited(ending)), |why| Err(io::Error::other(why))),
+        }
     }
 
     fn watch(&mut self) -> io::Result<Stop> {
         let limit = Duration::from_secs_f64(self.launch.timeout.get());
         let (mut deadline, mut next_tick, mut relied_since) = (limit, TICK, None);
         loop {
-            let wait = deadline.min(next_tick).saturating_sub(self.started.elapsed());
+            let wait = deadline.saturating_sub(self.started.elapsed()).min(GLANCE);
             let (exited, abandoned) = self.wait(wait)?;
-            let elapsed = self.started.elapsed();
+            let elapsed = self.stalls.mark() - self.started;
             if exited {
                 return Ok(Stop::Exited { in_overtime: elapsed > limit });
             }
             if abandoned {
                 return Ok(Stop::Cut(End::Abandoned));
             }
-            self.stdin.advance()?;
-            self.read_outputs()?;
-            relied_since = relied_since.or_else(|| self.outgrows_a_pipe().then(clock::own_wait));
-            let mut flood = self.flooded_stream();
+            self.stderr.advance()?;
+            relied_since = relied_since.or_else(|| (self.stderr.bytes.size() >= CHUNK as u64).then(clock::own_wait));
+            let mut flood = self.flooded_stream()?;
             if elapsed >= next_tick {
                 flood = flood.or_else(|| self.flooded_output_file()).or(self.flooded_scratch()?);
                 // A build's checkout takes long to measure.
-                next_tick = self.started.elapsed() + (5 * (self.started.elapsed() - elapsed)).max(TICK);
+                next_tick = self.started.elapsed() + (5 * self.stalls.after_work()).max(TICK);
             }
             if let Some(flood) = flood {
                 return Ok(Stop::Cut(flood));
             }
             if elapsed >= deadline {
                 let (alone, ancestor) = (self.launch.alone, self.child.ancestor());
-                match clock::rule(elapsed.as_secs_f64(), limit.as_secs_f64(), alone, ancestor, relied_since) {
+                let had = elapsed.saturating_sub(self.stalls.lost);
+                match clock::rule(had.as_secs_f64(), limit.as_secs_f64(), alone, ancestor, relied_since) {
                     Ruling::Overtime(owed) => deadline = elapsed + owed,
                     ruling => return Ok(Stop::OutOfTime(ruling)),
                 }
@@ -240,21 +257,20 @@ impl Running<'_> {
 
     /// Waits for anything to do. Says whether the process has exited, and whether the coordinator has gone.
     fn wait(&mut self, longest: Duration) -> io::Result<(bool, bool)> {
-        const PORTABLE_SLICE: Duration = Duration::from_millis(5);
         let mut watched: Vec<PollFd> = self.launch.lifeline.watched().collect();
         let lifelines = watched.len();
-        watched.extend([self.stdin.watched(), self.stdout.watched(), self.stderr.watched()].into_iter().flatten());
-        let has_pipes = watched.len() > lifelines;
+        watched.extend(self.stderr.watched());
+        let has_pipe = watched.len() > lifelines;
         watched.extend(self.child.exit_notice().map(|notice| PollFd::from_borrowed_fd(notice, PollFlags::IN)));
 
-        // With no descriptor for the exit, watch the pipes in slices while they are open, and then the process.
-        let (on_pipes, on_process) = match (self.child.exit_notice(), has_pipes) {
+        // With no descriptor for the exit, watch the pipe while it is open, and then the process.
+        let (on_pipe, on_process) = match (self.child.exit_notice(), has_pipe) {
             (Some(_), _) => (longest, None),
-            (None, true) => (longest.min(PORTABLE_SLICE), Some(Duration::ZERO)),
+            (None, true) => (longest, Some(Duration::ZERO)),
             (None, false) => (Duration::ZERO, Some(longest)),
         };
-        let on_pipes = Timespec::try_from(on_pipes).map_err(io::Error::other)?;
-        retry_on_intr(|| poll(&mut watched, Some(&on_pipes)))?;
+        let on_pipe = Timespec::try_from(on_pipe).map_err(io::Error::other)?;
+        retry_on_intr(|| poll(&mut watched, Some(&on_pipe)))?;
         let is_ready = |fd: &PollFd| !fd.revents().is_empty();
         let abandoned = watched[..lifelines].iter().any(is_ready);
         let exited = match on_process {
@@ -264,21 +280,10 @@ impl Running<'_> {
         Ok((exited, abandoned))
     }
 
-    fn read_outputs(&mut self) -> io::Result<bool> {
-        let mut buffer = [MaybeUninit::uninit(); CHUNK];
-        Ok(self.stdout.advance(&mut buffer)? | self.stderr.advance(&mut buffer)?)
-    }
-
-    fn outgrows_a_pipe(&self) -> bool {
-        [self.launch.stdin, &self.stdout.bytes, &self.stderr.bytes].iter().any(|stream| stream.size() >= CHUNK as u64)
-    }
-
-    fn flooded_stream(&self) -> Option<End> {
+    fn flooded_stream(&self) -> io::Result<Option<End>> {
         let limit = self.launch.output_limit;
-        [("stdout", &self.stdout), ("stderr", &self.stderr)]
-            .into_iter()
-            .find(|(_, stream)| stream.bytes.size() > limit.0)
-            .map(|(place, _)| End::Flooded { place, limit })
+        let sizes = [("stdout", self.stdout.size()?), ("stderr", self.stderr.bytes.size())];
+        Ok(sizes.into_iter().find(|(_, size)| *size > limit.0).map(|(place, _)| End::Flooded { place, limit }))
     }
 
     fn flooded_output_file(&self) -> Option<End> {

@@ -1,8 +1,8 @@
 //! Jobs that run on other machines. They and their reports travel as lines of JSON, by whatever carries them.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
@@ -12,7 +12,7 @@ use crate::digest::{Digests, short};
 use crate::model::{Job, Reason, Report};
 use crate::plan::Plan;
 use crate::text::json;
-use crate::worker::{Errands, Taker};
+use crate::worker::{Errands, Guest, Taker};
 
 #[derive(Serialize, Deserialize)]
 struct Loan {
@@ -25,32 +25,49 @@ struct Loan {
 pub struct Lender {
     plan: Arc<Plan>,
     taker: Taker,
-    lent: HashSet<usize>,
+    lent: HashMap<usize, Job>,
+    /// Jobs that their neighbours may have harmed. Each is lent again once no other job is out.
+    starved: BTreeMap<usize, Job>,
+}
+
+fn starved() -> Report {
+    Report::from(&Reason::Harness("other jobs left it short of time, memory or disk".into()))
 }
 
 impl Lender {
     pub(super) fn new(plan: Arc<Plan>, taker: Taker) -> Self {
-        Self { plan, taker, lent: HashSet::new() }
+        Self { plan, taker, lent: HashMap::new(), starved: BTreeMap::new() }
     }
 
     /// Up to `most` jobs. Fewer does not mean that they are the last.
     pub fn lend(&mut self, most: usize) -> Vec<(usize, String)> {
+        if self.lent.len() == 1 && self.lent.values().all(|job| job.alone) {
+            return Vec::new();
+        }
+        let mut jobs: Vec<_> = std::iter::from_fn(|| self.taker.take(false)).take(most).collect();
+        if jobs.is_empty() && self.lent.is_empty() {
+            jobs.extend(self.starved.pop_first().map(|(index, job)| (index, Job { alone: true, ..job })));
+        }
         let loan = |(index, job): (usize, Job)| {
-            self.lent.insert(index);
             let files = self.plan.ingredients(&self.plan.jobs[index], &job).into_iter();
-            let files = files.filter_map(|(path, hash)| Some((path, short(hash?)))).collect();
-            (index, json(&Loan { job, files }))
+            let loan = Loan { job, files: files.filter_map(|(path, hash)| Some((path, short(hash?)))).collect() };
+            let line = json(&loan);
+            self.lent.insert(index, loan.job);
+            (index, line)
         };
-        std::iter::from_fn(|| self.taker.take(false)).take(most).map(loan).collect()
+        jobs.into_iter().map(loan).collect()
     }
 
     /// Takes a job's report, or why it has none. Only the first for a job counts.
     pub fn settle(&mut self, index: usize, report: Result<&str, &str>) {
-        if self.lent.remove(&index) {
-            let read =
-                report.map_err(String::from).and_then(|line| serde_json::from_str(line).map_err(|e| e.to_string()));
-            self.taker.deliver(index, read.unwrap_or_else(|why| Report::from(&Reason::Harness(why))));
+        static STARVED: LazyLock<String> = LazyLock::new(|| json(&starved()));
+        let Some(job) = self.lent.remove(&index) else { return };
+        if report == Ok(&STARVED) && !job.alone {
+            self.starved.insert(index, job);
+            return;
         }
+        let read = report.map_err(String::from).and_then(|line| serde_json::from_str(line).map_err(|e| e.to_string()));
+        self.taker.deliver(index, read.unwrap_or_else(|why| Report::from(&Reason::Harness(why))));
     }
 
     /// How many jobs are not yet lent.
@@ -61,15 +78,15 @@ impl Lender {
     /// Whether every job that is still wanted has its report.
     pub fn is_done(&self) -> bool {
         let end = self.taker.end();
-        self.left() == 0 && self.lent.iter().all(|index| *index >= end)
+        self.left() == 0 && self.lent.keys().chain(self.starved.keys()).all(|index| *index >= end)
     }
 }
 
 /// The other machine's end. It runs jobs until `longest` has passed, and returns the reports of those that it ran.
 pub fn run(lines: &[String], digests: &Digests, errands: &Errands, longest: Duration) -> Result<Vec<String>, Refusal> {
-    let last_start = Instant::now() + longest;
+    let guest = Guest { last_start: Instant::now() + longest, when_starved: starved() };
     let jobs = lines.iter().map(|line| checked(line, digests)).collect::<Result<_, _>>()?;
-    let reports = errands.run_telling(jobs, Some(last_start), &|_, _| {})?;
+    let reports = errands.run_telling(jobs, Some(guest), &|_, _| {})?;
     Ok(reports.iter().take_while(|report| !report.is_cancelled()).map(json).collect())
 }
 

@@ -19,6 +19,10 @@ pub trait Work: Send + Sync {
         Some((index, report))
     }
     fn slots(&self) -> usize;
+    /// Set if others' jobs share the machine, so that we cannot run one alone. It stands for a job that needs to.
+    fn when_starved(&self) -> Option<Report> {
+        None
+    }
     /// Whether the jobs after one that ended so are no longer wanted.
     fn stops_at(&self, report: &Report) -> bool;
 }
@@ -189,6 +193,10 @@ impl Taker {
     pub fn deliver(&self, index: usize, mut report: Report) {
         self.0.work.ended(index, &mut report);
         drop(self.0.add(index, report));
+    }
+
+    pub(super) fn when_starved(&self) -> Option<Report> {
+        self.0.work.when_starved()
     }
 
     /// The jobs from this one on are no longer wanted.

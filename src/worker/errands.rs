@@ -17,17 +17,29 @@ pub struct Errands<'a> {
 struct Batch {
     jobs: Vec<Job>,
     slots: usize,
-    last_start: Option<Instant>,
+    guest: Option<Guest>,
+}
+
+/// The terms for jobs that share a machine with others of which we know nothing.
+pub struct Guest {
+    /// After this, only the first job would start.
+    pub last_start: Instant,
+    /// The report of a job that must be run again alone.
+    pub when_starved: Report,
 }
 
 impl Work for Batch {
     fn job(&self, index: usize) -> Result<Job, Report> {
-        let is_late = index > 0 && self.last_start.is_some_and(|last| Instant::now() > last);
+        let is_late = index > 0 && self.guest.as_ref().is_some_and(|guest| Instant::now() > guest.last_start);
         if is_late { Err(Report::from(&Reason::Cancelled)) } else { Ok(self.jobs[index].clone()) }
     }
 
     fn slots(&self) -> usize {
         self.slots
+    }
+
+    fn when_starved(&self) -> Option<Report> {
+        self.guest.as_ref().map(|guest| guest.when_starved.clone())
     }
 
     fn stops_at(&self, _: &Report) -> bool {
@@ -41,18 +53,18 @@ impl Errands<'_> {
         self.run_telling(jobs, None, &|_, _| {})
     }
 
-    /// As `run`, telling `ended` of each job as it ends. After `last_start`, only the first would start.
+    /// As `run`, telling `ended` of each job as it ends.
     pub fn run_telling(
         &self,
         jobs: Vec<Job>,
-        last_start: Option<Instant>,
+        guest: Option<Guest>,
         ended: &dyn Fn(usize, &Report),
     ) -> Result<Vec<Report>, Refusal> {
         if jobs.is_empty() {
             return Ok(Vec::new());
         }
         let mut reports = vec![Report::from(&Reason::Cancelled); jobs.len()];
-        let batch = Arc::new(Batch { jobs, slots: self.slots, last_start });
+        let batch = Arc::new(Batch { jobs, slots: self.slots, guest });
         let (dispatch, taker) = Dispatch::open(batch, 0..reports.len(), Vec::new());
         let _threads = slots::start(taker, self.pool.clone(), true);
         let mut interrupted = false;

@@ -160,12 +160,15 @@ impl Worker {
             let _ = self.socket.0.set_read_timeout(Some(patience));
         }
         let mut last_words = String::new();
-        let mut line = Vec::new();
+        let (mut line, mut has_waited) = (Vec::new(), false);
         loop {
-            line.clear();
             match self.replies.read_until(b'\n', &mut line) {
                 Ok(1..) => {}
                 Err(error) if matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::TimedOut) => {
+                    // The first wait may have passed while the whole machine was paused.
+                    if !std::mem::replace(&mut has_waited, true) {
+                        continue;
+                    }
                     last_words = "it stopped answering".into();
                     break;
                 }
@@ -176,6 +179,7 @@ impl Worker {
                 Ok(message) => return Ok(message),
                 Err(_) => last_words = String::from_utf8_lossy(line.trim_ascii()).into_owned(),
             }
+            line.clear();
         }
         self.is_lost = true;
         Err(match (self.session, last_words.is_empty()) {

@@ -25,7 +25,7 @@ use std::os::unix::net::UnixStream;
 use std::path::Path;
 
 pub use dispatch::{Dispatch, Progress, Taker, Work};
-pub use errands::Errands;
+pub use errands::{Errands, Guest};
 pub use handle::{Launcher, Worker};
 pub use pool::Pool;
 

@@ -69,11 +69,15 @@ pub fn start(taker: Taker, pool: Arc<Pool>, reuse_workers: bool) -> Threads {
 
 impl Slot {
     fn work(mut self) {
-        let is_only_slot = self.machine.slots == 1 && self.machine.pool.shared_turn.is_none();
+        let excuse = self.taker.when_starved();
+        let is_only_slot = self.machine.slots == 1 && self.machine.pool.shared_turn.is_none() && excuse.is_none();
         while let Some((index, job)) = self.taker.take(true) {
-            let mut starved = self.attempt(index, Job { alone: is_only_slot, ..job });
+            let mut starved = self.attempt(index, Job { alone: is_only_slot || job.alone, ..job });
             while let Some((index, job)) = starved.pop() {
-                starved.extend(self.attempt(index, Job { alone: true, ..job }));
+                match &excuse {
+                    Some(report) => self.taker.deliver(index, report.clone()),
+                    None => starved.extend(self.attempt(index, Job { alone: true, ..job })),
+                }
             }
         }
         if let Some(worker) = self.worker.take_if(|_| self.machine.reuse_workers) {

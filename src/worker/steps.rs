@@ -16,10 +16,15 @@ use crate::process::scratch::{self, Scratch};
 use crate::process::step::{self, End, Finished, Launch};
 use crate::text::cause;
 
+/// A machine may be so busy that it seems to pause all the time.
+const MOST_TRIES: u32 = 2;
+
 /// Why a job has no outcome.
 pub enum Halt {
     Starved,
     Abandoned,
+    /// The machine stood still while a step ran.
+    Paused,
     /// A JVM met the memory limit without knowing of it.
     JavaUntold,
     Broken(io::Error),
@@ -37,6 +42,8 @@ pub struct Runner<'a> {
     pub cell: Option<&'a Cell>,
     pub lifeline: &'a Lifeline,
     pub output_limit: Size,
+    /// How many times the job has been started before.
+    pub tries: u32,
     pub records: Vec<StepRecord>,
 }
 
@@ -141,7 +148,7 @@ impl<'a> Runner<'a> {
             });
             logged.map_err(|error| io::Error::other(format!("cannot write {}: {}", path.display(), cause(&error))))?;
         }
-        let step = command.name.clone();
+        let (step, folder) = (command.name.clone(), cwd.unwrap_or(self.scratch.path()));
         let ending = match end {
             End::Starved => return Err(Halt::Starved),
             End::Abandoned => return Err(Halt::Abandoned),
@@ -153,8 +160,13 @@ impl<'a> Runner<'a> {
                 let spelling = self.job.sandbox.as_ref().map(|policy| policy.spelling).unwrap_or_default();
                 Err(Reason::OverLimit { step, breach, spelling })
             }
-            End::NotStarted(error) => Err(not_started(command, &words[0], &error)),
-            End::Exited(ending) => Ok(ending),
+            End::NotStarted(error) => Err(not_started(command, &words[0], folder, &error)),
+            End::Paused(_) if self.tries < MOST_TRIES => return Err(Halt::Paused),
+            // This is how `env` says that it found no such interpreter.
+            End::Exited(Ending::Status(127)) if has_windows_shebang(&folder.join(&words[0])) => {
+                Err(not_started(command, &words[0], folder, &io::Error::from_raw_os_error(libc::ENOENT)))
+            }
+            End::Exited(ending) | End::Paused(ending) => Ok(ending),
         };
         let (exit_status, signal) = match ending {
             Ok(Ending::Status(status)) => (Some(status), None),
@@ -202,13 +214,22 @@ impl<'a> Runner<'a> {
     }
 }
 
-fn not_started(command: &Command, program: &str, error: &io::Error) -> Reason {
+/// The kernel takes the carriage return for a part of the interpreter's name, or of its argument.
+fn has_windows_shebang(program: &Path) -> bool {
+    let start = Blob::open(program).and_then(|blob| Ok(blob.read(0, 256)?.into_owned())).unwrap_or_default();
+    start.starts_with(b"#!") && start.split(|byte| *byte == b'\n').next().is_some_and(|line| line.ends_with(b"\r"))
+}
+
+fn not_started(command: &Command, program: &str, folder: &Path, error: &io::Error) -> Reason {
     /// Errors such as a full process table, which nothing in the program's file can bring about.
     const NOT_THE_FILES: [i32; 7] =
         [libc::EAGAIN, libc::ENOMEM, libc::EMFILE, libc::ENFILE, libc::E2BIG, libc::ETXTBSY, libc::ESTALE];
     let help = match error.raw_os_error() {
-        Some(libc::ENOENT) if Path::new(program).exists() => {
-            Some("the file is there, but the interpreter on its `#!` line is not; Windows line endings cause this too")
+        Some(libc::ENOENT) if has_windows_shebang(&folder.join(program)) => {
+            Some("its `#!` line has a Windows line ending (CRLF); save it with LF, or run `dos2unix` on it")
+        }
+        Some(libc::ENOENT) if folder.join(program).exists() => {
+            Some("the file is there, but the interpreter or the loader that it names is not")
         }
         Some(libc::ENOENT) => Some("build or install it, or correct its path in the config"),
         Some(libc::EACCES) => {

@@ -10,9 +10,9 @@ use crate::model::{
     Ending, Job, Judging, Marker, Message, Method, Outcome, Reason, Report, Size, Status, Word, milliseconds,
 };
 use crate::process::cell::Cell;
-use crate::process::disk;
 use crate::process::lifeline::Lifeline;
 use crate::process::scratch::Scratch;
+use crate::process::{disk, memory};
 use crate::text::cause;
 
 /// The status that a step may ask valgrind to exit with on a finding, and the option that asks.
@@ -20,6 +20,14 @@ const FINDING: (Ending, &str) = (Ending::Status(111), "--error-exitcode=111");
 
 /// None if the coordinator has hung up.
 pub fn answer(job: &Job, scratch: &Scratch, cell: &mut Option<Cell>, lifeline: &Lifeline) -> Option<Message> {
+    attempt(job, 0, scratch, cell, lifeline)
+}
+
+fn attempt(job: &Job, tries: u32, scratch: &Scratch, cell: &mut Option<Cell>, lifeline: &Lifeline) -> Option<Message> {
+    let again = |job: &Job, cell: &mut Option<Cell>| match Cell::clear(cell).and_then(|()| scratch.reset()) {
+        Ok(()) => attempt(job, tries + 1, scratch, cell, lifeline),
+        Err(error) => Some(Message::TestResult(Report::from(&Reason::Harness(cause(&error))))),
+    };
     let started = Instant::now();
     let prepare = |()| job.watch.as_ref().map(|watch| memcheck::prepare(job, watch, scratch.path())).transpose();
     let watched = match Cell::admit(cell, job, scratch).and_then(prepare) {
@@ -32,6 +40,7 @@ pub fn answer(job: &Job, scratch: &Scratch, cell: &mut Option<Cell>, lifeline: &
         cell: cell.as_ref(),
         lifeline,
         output_limit: job.output_limit,
+        tries,
         records: Vec::new(),
     };
     let mut report = match judge(&mut runner) {
@@ -44,13 +53,13 @@ pub fn answer(job: &Job, scratch: &Scratch, cell: &mut Option<Cell>, lifeline: &
         Err(Halt::Broken(error)) => Report::from(&Reason::Harness(cause(&error))),
         Err(Halt::Starved) => return Some(Message::Starved),
         Err(Halt::Abandoned) => return None,
-        Err(Halt::JavaUntold) => {
-            return match Cell::clear(cell).and_then(|()| scratch.reset()) {
-                Ok(()) => answer(&java::second_run(job), scratch, cell, lifeline),
-                Err(error) => Some(Message::TestResult(Report::from(&Reason::Harness(cause(&error))))),
-            };
-        }
+        Err(Halt::Paused) => return again(job, cell),
+        Err(Halt::JavaUntold) => return again(&java::second_run(job), cell),
     };
+    // The kernel may have chosen any process of the job, and its driver or its pipeline then fails in its own way.
+    if !job.alone && report.is_failure() && memory::has_run_out() {
+        return Some(Message::Starved);
+    }
     if let Some(watch) = &job.watch {
         report = memcheck::review(job, watch, scratch.path(), &mut runner.records, report);
     }

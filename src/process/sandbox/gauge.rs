@@ -16,7 +16,7 @@ const MARGIN: Tally = Tally { bytes: 1 << 20, files: 16, full_files: 0 };
 struct Tally {
     bytes: u64,
     files: u64,
-    /// Those that have the one byte more than the limit which the kernel lets a step write.
+    /// Those that are past the limit. The kernel lets a step write at least one byte more.
     full_files: u64,
 }
 
@@ -49,7 +49,7 @@ impl<'a> Gauge<'a> {
     /// It looks at no more than `most` files.
     fn tally(&self, most: usize) -> io::Result<Tally> {
         let mut tally = self.room.map(held_in).transpose()?.unwrap_or_default();
-        let is_full = |facts: &walkdir::Metadata| facts.is_file() && facts.len() == self.file_size.0 + 1;
+        let is_full = |facts: &walkdir::Metadata| facts.is_file() && facts.len() > self.file_size.0;
         let facts_under = |folder| WalkDir::new(folder).into_iter().filter_map(|entry| entry.ok()?.metadata().ok());
         if let Some(room) = self.room.filter(|_| tally.bytes > self.file_size.0) {
             tally.full_files += facts_under(room.path()).filter(is_full).count() as u64;
