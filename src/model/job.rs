@@ -51,6 +51,11 @@ pub struct Recording {
 }
 
 impl Job {
+    pub fn with_own_tmp(&self) -> Self {
+        let sandbox = self.sandbox.as_deref().map(|policy| Policy { needs_own_tmp: true, ..policy.clone() }.into());
+        Self { sandbox, ..self.clone() }
+    }
+
     pub fn new(commands: Vec<Command>, judging: Judging, own_timeout: Option<Seconds>, settings: Settings) -> Self {
         Self {
             commands,

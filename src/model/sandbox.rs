@@ -213,7 +213,15 @@ impl Layers {
 
     /// Whether a program can neither read the answers nor destroy the marker's files.
     pub fn fit_for_marks(self) -> bool {
-        self.namespaces || self.landlock >= 3
+        self.guard_files() && !self.allow_truncation()
+    }
+
+    pub fn is_landlock_alone(self) -> bool {
+        self.landlock > 0 && !self.namespaces
+    }
+
+    fn allow_truncation(self) -> bool {
+        self.is_landlock_alone() && self.landlock < 3 && !self.seccomp
     }
 
     /// Each guard that these layers cannot give: its fixed name, and what a program can do without it.
@@ -221,8 +229,8 @@ impl Layers {
         let lacks_below = |version| !self.namespaces && self.landlock < version;
         let gaps = [
             (!self.guard_files(), "files", "read and write any file that you can"),
-            (self.landlock > 0 && lacks_below(3), "truncation", "empty any file that you can"),
-            (self.landlock > 0 && !self.namespaces, "metadata", "see the names of your files, and change their modes"),
+            (self.allow_truncation(), "truncation", "empty any file that you can"),
+            (self.is_landlock_alone(), "metadata", "see the names of your files, and change their modes"),
             (!self.seccomp, "network", "use sockets, System V IPC and your keyrings"),
             (lacks_below(6), "signals", "signal your other processes"),
             (!self.namespaces, "process-list", "list your other processes"),
@@ -258,9 +266,17 @@ pub struct Policy {
     pub env: Vec<String>,
     pub limits: Limits,
     pub spelling: Spelling,
+    /// An earlier run of the job made a file in `/tmp` or `/dev/shm`.
+    pub needs_own_tmp: bool,
 }
 
 impl Policy {
+    /// Whether a supervisor stands in for `/tmp` and `/dev/shm`. A job that writes elsewhere cannot safely start again,
+    /// so it does not wait until it needs them.
+    pub fn has_own_tmp(&self) -> bool {
+        self.layers.is_landlock_alone() && (self.needs_own_tmp || !self.write.is_empty())
+    }
+
     pub fn passes_on(&self, variable: &str) -> bool {
         const USUAL: [&str; 5] = ["JAVA_HOME", "LANG", "LANGUAGE", "PATH", "TZ"];
         USUAL.contains(&variable) || variable.starts_with("LC_") || self.env.iter().any(|name| name == variable)

@@ -53,7 +53,7 @@ impl Cell {
             None => Warden::start(0, || Ok(Default::default()))?,
             Some(policy) => {
                 self.room = policy.layers.namespaces.then(|| Room::open(scratch)).transpose()?;
-                super::sandbox::start_warden(policy, &self.rules, self.room.as_mut())?
+                super::sandbox::start_warden(policy, &self.rules, scratch, self.room.as_mut())?
             }
         });
         Ok(self)
@@ -67,6 +67,16 @@ impl Cell {
             *slot = None;
         }
         Ok(())
+    }
+
+    /// Whether the last step was stopped because the job must have a `/tmp` of its own.
+    pub fn needs_own_tmp(&self) -> bool {
+        self.warden.as_ref().is_some_and(|warden| warden.needs_own_tmp.take())
+    }
+
+    /// Whether, since this was last asked, a signal has cut short a call that was waiting for the sandbox's supervisor.
+    pub fn interrupted_a_call(&self) -> bool {
+        self.warden.as_ref().is_some_and(|warden| warden.interrupted_a_call.take())
     }
 
     /// Whether the scratch folder is in memory of its own.

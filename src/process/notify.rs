@@ -107,6 +107,42 @@ impl Listener {
         })
     }
 
+    /// Ends the call with this result, and the kernel does nothing of it.
+    pub fn answer(&self, call: &Call, result: io::Result<i64>) -> io::Result<()> {
+        let (val, error) = result.map_or_else(|error| (0, -error.raw_os_error().unwrap_or(EINVAL)), |value| (value, 0));
+        self.respond(seccomp_notif_resp { id: call.id, val, error, flags: 0 })
+    }
+
+    /// Gives the caller a copy of `file`, with the number `at` or else its lowest free one, and returns that number.
+    pub fn give(&self, call: &Call, file: &OwnedFd, at: Option<c_int>, closes_on_exec: bool) -> io::Result<i64> {
+        let gift = seccomp_notif_addfd {
+            id: call.id,
+            flags: if at.is_some() { SECCOMP_ADDFD_FLAG_SETFD as u32 } else { 0 },
+            srcfd: file.as_raw_fd() as u32,
+            newfd: at.unwrap_or(0) as u32,
+            newfd_flags: if closes_on_exec { O_CLOEXEC as u32 } else { 0 },
+        };
+        // SAFETY: the request only reads `gift`, which is the type that it takes.
+        match unsafe { ioctl(self.notices.as_raw_fd(), SECCOMP_IOCTL_NOTIF_ADDFD as _, &gift) } {
+            -1 => Err(io::Error::last_os_error()),
+            number => Ok(number.into()),
+        }
+    }
+
+    /// If it succeeds, all that was read by the call's `pid` was the caller's, and not of a process that took its id.
+    pub fn check_waiting(&self, call: &Call) -> io::Result<()> {
+        let is_waiting = self.request(SECCOMP_IOCTL_NOTIF_ID_VALID as _, &mut { call.id })?;
+        if is_waiting { Ok(()) } else { Err(io::Error::from_raw_os_error(ESRCH)) }
+    }
+
+    /// Writes to the caller's memory, and never to that of a process that took its id.
+    pub fn write(&self, call: &Call, address: u64, bytes: &[u8]) -> io::Result<()> {
+        let memory = std::fs::File::options().write(true).open(format!("/proc/{}/mem", call.pid))?;
+        self.check_waiting(call)?;
+        let written = std::os::unix::fs::FileExt::write_all_at(&memory, bytes, address);
+        written.map_err(|_| io::Error::from_raw_os_error(EFAULT))
+    }
+
     fn respond(&self, mut response: seccomp_notif_resp) -> io::Result<()> {
         let was_waiting = self.request(SECCOMP_IOCTL_NOTIF_SEND as _, &mut response)?;
         self.has_missed.set(self.has_missed.get() || !was_waiting);

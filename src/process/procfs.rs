@@ -48,6 +48,22 @@ fn process(pid: i32) -> Option<Process> {
     })
 }
 
+/// `thread` may be a process's first, or any other.
+#[cfg(target_os = "linux")]
+pub fn descends_from(thread: i32, ancestor: i32) -> bool {
+    /// The ids may be reused while we follow them, and so make a circle.
+    const DEEPEST: usize = 4096;
+    let line = std::iter::successors(process(thread), |child| process(child.parent));
+    line.take(DEEPEST).any(|process| process.parent == ancestor)
+}
+
+/// None if it has none.
+#[cfg(target_os = "linux")]
+pub fn file_size_limit(pid: i32) -> Option<u64> {
+    let limits = fs::read_to_string(format!("/proc/{pid}/limits")).ok()?;
+    limits.split_once("Max file size")?.1.split_ascii_whitespace().next()?.parse().ok()
+}
+
 /// Highest id first, since the newest process is the likeliest to be gone or to have forked when its turn comes.
 pub fn processes() -> impl Iterator<Item = Process> {
     numbered_entries("/proc").collect::<Vec<_>>().into_iter().rev().filter_map(process)

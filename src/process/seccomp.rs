@@ -17,6 +17,8 @@ pub enum Test {
     Is(usize, u32),
     IsNot(usize, u32),
     HasAny(usize, u32),
+    /// Its bits in the mask have the value that comes last.
+    Masked(usize, u32, u32),
 }
 
 /// A call's number here, its numbers on 32-bit x86, when the rule holds, and the `SECCOMP_RET_` action. The first rule
@@ -54,6 +56,11 @@ fn rule(number: u32, test: Option<Test>, action: u32) -> Vec<sock_filter> {
         Some(Is(place, value)) => when(argument(place), (BPF_JEQ, value, true), act),
         Some(IsNot(place, value)) => when(argument(place), (BPF_JEQ, value, false), act),
         Some(HasAny(place, bits)) => when(argument(place), (BPF_JSET, bits, true), act),
+        Some(Masked(place, mask, value)) => {
+            let mut steps = when(argument(place), (BPF_JEQ, value, true), act);
+            steps.insert(1, statement(BPF_ALU | BPF_AND | BPF_K, mask));
+            steps
+        }
     };
     when(offset_of!(seccomp_data, nr), (BPF_JEQ, number, true), then)
 }

@@ -25,8 +25,8 @@ pub enum Halt {
     Abandoned,
     /// The machine stood still while a step ran.
     Paused,
-    /// A JVM met the memory limit without knowing of it.
-    JavaUntold,
+    /// It must start again, as this function changes it.
+    Again(fn(&Job) -> Job),
     Broken(io::Error),
 }
 
@@ -137,7 +137,10 @@ impl<'a> Runner<'a> {
             lifeline: self.lifeline,
         })?;
         if java::deserves_second_run(self.job, &finished) {
-            return Err(Halt::JavaUntold);
+            return Err(Halt::Again(java::second_run));
+        }
+        if self.cell.is_some_and(Cell::needs_own_tmp) {
+            return Err(Halt::Again(Job::with_own_tmp));
         }
         java::tidy(self.job, &mut finished)?;
         let Finished { end, stdout, stderr, duration, cpu, peak_memory, .. } = finished;

@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use super::judge::Judge;
 use super::steps::{Halt, Last, Runner};
-use super::{advice, checker, events, java, memcheck, recording, status, vectors};
+use super::{advice, checker, events, memcheck, recording, status, vectors};
 use crate::files::is_full;
 use crate::model::{
     Ending, Job, Judging, Marker, Message, Method, Outcome, Reason, Report, Size, Status, Word, milliseconds,
@@ -54,7 +54,7 @@ fn attempt(job: &Job, tries: u32, scratch: &Scratch, cell: &mut Option<Cell>, li
         Err(Halt::Starved) => return Some(Message::Starved),
         Err(Halt::Abandoned) => return None,
         Err(Halt::Paused) => return again(job, cell),
-        Err(Halt::JavaUntold) => return again(&java::second_run(job), cell),
+        Err(Halt::Again(changed)) => return again(&changed(job), cell),
     };
     // The kernel may have chosen any process of the job, and its driver or its pipeline then fails in its own way.
     if !job.alone && report.is_failure() && memory::has_run_out() {
@@ -63,7 +63,12 @@ fn attempt(job: &Job, tries: u32, scratch: &Scratch, cell: &mut Option<Cell>, li
     if let Some(watch) = &job.watch {
         report = memcheck::review(job, watch, scratch.path(), &mut runner.records, report);
     }
+    let was_interrupted = runner.cell.is_some_and(Cell::interrupted_a_call);
     if let Report::One(outcome) = &mut report {
+        // On a quiet machine a call waits for microseconds, so a signal will hardly meet one again.
+        if was_interrupted && outcome.is_failure() && !job.alone {
+            return Some(Message::Starved);
+        }
         outcome.duration_ms = milliseconds(started.elapsed());
         outcome.steps = runner.records;
         // The advice would tell a client which files the server has.

@@ -63,7 +63,7 @@ impl Confinement {
         }
         let (protection, secrets) = (protection(mode, pool, warnings)?, Secrets::new(project, options, warnings));
         if must_confine && !protection.layers.fit_for_marks() {
-            let mend = "grade on Linux with user namespaces allowed, or on Linux 6.2 or later with Landlock";
+            let mend = "grade on Linux with user namespaces allowed, or with Landlock and seccomp";
             return refuse("this machine cannot confine programs", mend);
         }
         let common = Policy {
@@ -75,6 +75,7 @@ impl Confinement {
             env: config.env.clone(),
             limits: if options.mode == Mode::Memcheck { config.limits.under_valgrind() } else { config.limits },
             spelling: config.spelling,
+            ..Policy::default()
         };
         let wrapper = options.memcheck.iter().flat_map(|memcheck| memcheck.words()).collect();
         let (project, tools) = (project.clone(), Tools::new(&config.root));

@@ -1,11 +1,13 @@
-//! The system calls that a step is refused.
+//! The system calls that a step is refused, unless its supervisor allows them.
 
 use std::ffi::c_long;
 use std::io;
 
 use libc::*;
 
-use crate::model::Layers;
+use super::supervisor;
+use crate::model::Policy;
+use crate::process::notify::Listener;
 use crate::process::seccomp::{self, Test, Test::*};
 
 /// A call's number here, its numbers on 32-bit x86, when it is refused, and with which error.
@@ -16,10 +18,20 @@ const IPC: u32 = 117;
 /// Calls from 424 on have one number everywhere, and libc does not name these two yet.
 const SETXATTRAT: c_long = 463;
 const FILE_SETATTR: c_long = 469;
+#[cfg(target_arch = "x86_64")]
+const OPEN: c_long = SYS_open;
+/// Arm has no such call, and no call has this number.
+#[cfg(not(target_arch = "x86_64"))]
+const OPEN: c_long = -1;
+/// The mode with both bits opens a file for neither reading nor writing.
+const MODE: u32 = 3;
+const TRUNCATES: u32 = O_TRUNC as u32;
 
 const ALWAYS: &[Refusal] = &[
     // Sockets. A pair of streams reaches nothing, but a datagram, whose type has bit 1, can go to any address.
     (SYS_socket, &[359, SOCKETCALL], None, EACCES),
+    (SYS_bind, &[361], None, EACCES),
+    (SYS_connect, &[362], None, EACCES),
     (SYS_socketpair, &[360], Some(HasAny(1, SOCK_DGRAM as u32)), EACCES),
     (SYS_io_uring_setup, &[425], None, ENOSYS),
     // What would outlast the job, or hold memory that no process is charged with.
@@ -59,6 +71,8 @@ const ALWAYS: &[Refusal] = &[
     (SYS_unshare, &[310], Some(HasAny(0, CLONE_NEWUSER as u32)), EPERM),
     (SYS_clone, &[120], Some(HasAny(0, CLONE_NEWUSER as u32)), EPERM),
     (SYS_clone3, &[435], None, ENOSYS),
+    // Once its supervisor had died, a step could answer its own calls.
+    (SYS_seccomp, &[354], Some(HasAny(1, SECCOMP_FILTER_FLAG_NEW_LISTENER as u32)), EBUSY),
     // Ways into the kernel that no test needs.
     (SYS_bpf, &[357], None, EPERM),
     (SYS_perf_event_open, &[336], None, EPERM),
@@ -78,10 +92,29 @@ const WITHOUT_NAMESPACES: &[Refusal] = &[
     (SYS_sched_setscheduler, &[156], Some(IsNot(0, 0)), EPERM),
 ];
 
-/// The caller must have given up new privileges.
-pub fn install(layers: Layers) -> io::Result<()> {
-    let refuse = |error: c_int| SECCOMP_RET_ERRNO | error as u32;
-    let refusals = ALWAYS.iter().chain(if layers.namespaces { &[] } else { WITHOUT_NAMESPACES });
-    let rules = refusals.map(|&(number, on_i386, test, error)| (number, on_i386, test, refuse(error)));
-    seccomp::install(rules, refuse(ENOSYS), 0).map(drop)
+/// Before its third version, Landlock lets a file be emptied by a call that does not open it for writing.
+const TRUNCATING_OPENS: &[Refusal] = &[
+    (SYS_openat, &[295], Some(Masked(2, TRUNCATES | MODE, TRUNCATES)), EACCES),
+    (SYS_openat, &[295], Some(Masked(2, TRUNCATES | MODE, TRUNCATES | MODE)), EACCES),
+    (OPEN, &[5], Some(Masked(1, TRUNCATES | MODE, TRUNCATES)), EACCES),
+    (OPEN, &[5], Some(Masked(1, TRUNCATES | MODE, TRUNCATES | MODE)), EACCES),
+    // A filter cannot see its flags.
+    (SYS_openat2, &[437], None, ENOSYS),
+];
+const TRUNCATE: Refusal = (SYS_truncate, &[92, 193], None, EACCES);
+
+/// Filters the steps that the caller starts. It must have given up new privileges.
+///
+/// A process can be under only one listener. If we cannot have ours, what a supervisor would judge is refused.
+pub fn install(policy: &Policy) -> io::Result<Option<Listener>> {
+    let (layers, refuse) = (policy.layers, |error: c_int| SECCOMP_RET_ERRNO | error as u32);
+    let rule = |&(number, on_i386, test, error): &Refusal| (number, on_i386, test, refuse(error));
+    let truncates = layers.is_landlock_alone() && layers.landlock < 3;
+    let first = TRUNCATING_OPENS.iter().filter(|_| truncates).map(rule);
+    let last = ALWAYS.iter().chain(if layers.namespaces { &[] } else { WITHOUT_NAMESPACES });
+    let last = last.chain(truncates.then_some(&TRUNCATE)).map(rule);
+    match Listener::new(first.clone().chain(supervisor::rules(policy)).chain(last.clone())) {
+        Ok(listener) => Ok(Some(listener)),
+        Err(_) => seccomp::install(first.chain(last), refuse(ENOSYS), 0).map(|_| None),
+    }
 }

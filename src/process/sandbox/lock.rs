@@ -6,8 +6,10 @@ use rustix::process::{DumpableBehavior, Resource, Rlimit, getrlimit, set_dumpabl
 
 use super::room::{self, Room};
 use super::rules::Rules;
+use super::supervisor::Supervisor;
 use super::{filter, ruleset, view};
 use crate::model::Policy;
+use crate::process::scratch::Scratch;
 use crate::process::warden::{Restraints, Warden};
 
 const NAMESPACES: i32 = libc::CLONE_NEWNS | libc::CLONE_NEWPID | libc::CLONE_NEWNET | libc::CLONE_NEWIPC;
@@ -15,13 +17,19 @@ const NAMESPACES: i32 = libc::CLONE_NEWNS | libc::CLONE_NEWPID | libc::CLONE_NEW
 const MOST_OPEN_FILES: u64 = 4096;
 
 /// There must be a room if the policy has namespaces.
-pub fn start_warden(policy: &Policy, rules: &Rules, mut room: Option<&mut Room>) -> io::Result<Warden> {
-    let warden = Warden::start(if room.is_some() { NAMESPACES } else { 0 }, || lock(policy, rules, room.as_deref()))?;
+pub fn start_warden(
+    policy: &Policy,
+    rules: &Rules,
+    scratch: &Scratch,
+    mut room: Option<&mut Room>,
+) -> io::Result<Warden> {
+    let warden =
+        Warden::start(if room.is_some() { NAMESPACES } else { 0 }, || lock(policy, rules, scratch, room.as_deref()))?;
     room.iter_mut().try_for_each(|room| room.note_fixtures())?;
     Ok(warden)
 }
 
-fn lock(policy: &Policy, rules: &Rules, room: Option<&Room>) -> io::Result<Restraints> {
+fn lock(policy: &Policy, rules: &Rules, scratch: &Scratch, room: Option<&Room>) -> io::Result<Restraints> {
     // If the machine runs out of memory all the same, the kernel picks a step before anything else.
     let _ = std::fs::write("/proc/self/oom_score_adj", "1000");
     lower(Resource::Nofile, MOST_OPEN_FILES)?;
@@ -34,10 +42,10 @@ fn lock(policy: &Policy, rules: &Rules, room: Option<&Room>) -> io::Result<Restr
     // Its memory is a copy of the worker's, with the environment and earlier answers.
     set_dumpable_behavior(DumpableBehavior::NotDumpable)?;
     rustix::thread::set_no_new_privs(true)?;
-    if policy.layers.seccomp {
-        filter::install(policy.layers)?;
-    }
-    Ok(Restraints { ruleset, listener: None })
+    let listener = if policy.layers.seccomp { filter::install(policy)? } else { None };
+    let supervisor =
+        listener.as_ref().map(|_| Supervisor::new(policy, rules, scratch, ruleset.as_ref())).transpose()?;
+    Ok(Restraints { ruleset, listener, supervisor })
 }
 
 fn lower(resource: Resource, most: u64) -> io::Result<()> {

@@ -1,12 +1,13 @@
 //! Confining a warden, and with it every step that it starts.
 //!
 //! Namespaces give the steps a file system, processes and a network of their own. Landlock guards the same files again,
-//! and alone where there are no namespaces. A seccomp filter refuses what neither of them covers.
+//! and alone where there are no namespaces. A seccomp filter refuses what neither of them covers,
+//! and a supervisor answers the calls that a filter cannot judge.
 
 pub mod gauge;
 pub mod rules;
 
-#[cfg(target_os = "linux")]
+#[cfg(all(target_os = "linux", target_pointer_width = "64", any(target_arch = "x86_64", target_arch = "aarch64")))]
 mod filter;
 #[cfg(target_os = "linux")]
 mod lock;
@@ -16,8 +17,21 @@ mod probe;
 mod room;
 #[cfg(target_os = "linux")]
 mod ruleset;
+#[cfg(all(target_os = "linux", target_pointer_width = "64", any(target_arch = "x86_64", target_arch = "aarch64")))]
+pub mod supervisor;
+#[cfg(all(
+    target_os = "linux",
+    not(all(target_pointer_width = "64", any(target_arch = "x86_64", target_arch = "aarch64")))
+))]
+mod unfiltered;
 #[cfg(target_os = "linux")]
 mod view;
+
+#[cfg(all(
+    target_os = "linux",
+    not(all(target_pointer_width = "64", any(target_arch = "x86_64", target_arch = "aarch64")))
+))]
+pub use unfiltered::{filter, supervisor};
 
 #[cfg(not(target_os = "linux"))]
 pub use elsewhere::{Room, probe};

@@ -40,7 +40,8 @@ fn attempt(layers: Layers, scratch: &Scratch) -> io::Result<()> {
         0 => {
             let policy = Policy { layers, ..Policy::default() };
             let started = layers.namespaces.then(|| Room::open(scratch)).transpose().and_then(|mut room| {
-                start_warden(&policy, &Rules::new(&policy, scratch), room.as_mut()).map(|_| std::mem::forget(room))
+                start_warden(&policy, &Rules::new(&policy, scratch), scratch, room.as_mut())
+                    .map(|_| std::mem::forget(room))
             });
             let _ = theirs.write_all(started.map_or_else(|error| cause(&error), |()| "ready".into()).as_bytes());
             // SAFETY: `_exit` has no preconditions.

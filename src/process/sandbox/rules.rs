@@ -50,7 +50,7 @@ pub enum Access {
     Private(usize),
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Rules {
     /// Real paths, each before those under it, and each unlike the one that it lies in.
     pub places: BTreeMap<PathBuf, Access>,
@@ -131,6 +131,15 @@ impl Rules {
     /// Whether a step can read the machine's own file at this real path.
     pub fn shows(&self, path: &Path) -> bool {
         !matches!(self.access(path), Access::Hidden | Access::Private(_))
+    }
+
+    /// Whether it is a place or a passage, or lies on the way to one.
+    #[cfg(target_os = "linux")]
+    pub fn leads_on(&self, path: &Path) -> bool {
+        let onward = (Bound::Included(path), Bound::Unbounded);
+        let places = self.places.range::<Path, _>(onward).next().map(|(place, _)| place);
+        let passages = self.passages.range::<Path, _>(onward).next().map(|(passage, _)| passage);
+        places.into_iter().chain(passages).any(|next| next.starts_with(path))
     }
 
     pub fn hides_something_in(&self, folder: &Path) -> bool {

@@ -39,7 +39,8 @@ impl Warden {
             }
             pid => {
                 drop(theirs);
-                let warden = Self { pid: pid as i32, socket };
+                let warden =
+                    Self { pid: pid as i32, socket, needs_own_tmp: false.into(), interrupted_a_call: false.into() };
                 warden.answer().map(|()| warden)
             }
         }
@@ -120,6 +121,10 @@ impl<'a> Duty<'a> {
             census::take(limits, &mut remains);
         }
         descendants::sweep_into(&mut usage)?;
+        if let Some((supervisor, listener)) = self.restraints.supervisor.as_ref().zip(self.restraints.listener.as_ref())
+        {
+            (remains.needs_own_tmp, remains.interrupted_a_call) = supervisor.conclude(listener)?;
+        }
         // So that a peak between two counts gets the same verdict. Below our own size, the figure may be ours.
         if let Some(most) = order.limits.map(Limits::memory).filter(|most| usage.peak_memory > most.0) {
             let is_its_own = order.measures_memory || usage.peak_memory > 2 * procfs::memory(std::process::id() as i32);
@@ -141,10 +146,16 @@ impl<'a> Duty<'a> {
             retry_on_intr(|| poll(&mut watched, limits.and(wait.as_ref())))?;
             let now = Instant::now();
             remains.duration = now - started;
-            if let Some(listener) = listener.filter(|_| watched[2].revents().contains(PollFlags::IN))
-                && let Some(call) = listener.next()?
-            {
-                listener.allow(&call)?;
+            if let Some(listener) = listener {
+                let call = if watched[2].revents().contains(PollFlags::IN) { listener.next()? } else { None };
+                match &self.restraints.supervisor {
+                    Some(supervisor) => {
+                        if !supervisor.attend(listener, call)? {
+                            return Ok(remains);
+                        }
+                    }
+                    None => call.iter().try_for_each(|call| listener.allow(call))?,
+                }
             }
             let _ = rustix::io::read(&self.child_signals, &mut [0; size_of::<libc::signalfd_siginfo>()]);
             while let Some((child, status)) = usage.reap()? {

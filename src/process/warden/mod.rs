@@ -8,6 +8,7 @@ mod census;
 #[cfg(target_os = "linux")]
 mod duty;
 
+use std::cell::Cell;
 use std::io::{self, BufRead, BufReader, IoSlice, Write};
 use std::mem::MaybeUninit;
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
@@ -46,6 +47,8 @@ pub struct Remains {
     pub peak_memory: Option<u64>,
     pub breach: Option<Breach>,
     pub ran_java: bool,
+    pub needs_own_tmp: bool,
+    pub interrupted_a_call: bool,
 }
 
 /// What each sandboxed step takes on as it starts, besides what it inherits.
@@ -55,11 +58,15 @@ pub struct Restraints {
     pub ruleset: Option<OwnedFd>,
     /// Whoever starts a step with one must answer its calls.
     pub listener: Option<super::notify::Listener>,
+    pub supervisor: Option<super::sandbox::supervisor::Supervisor>,
 }
 
 pub struct Warden {
     pub pid: i32,
     socket: UnixStream,
+    /// What its steps' remains have said, for the job as a whole.
+    pub needs_own_tmp: Cell<bool>,
+    pub interrupted_a_call: Cell<bool>,
 }
 
 impl Warden {
@@ -84,7 +91,10 @@ impl Warden {
     }
 
     pub fn remains(&self) -> io::Result<Remains> {
-        self.answer()
+        let remains: Remains = self.answer()?;
+        self.needs_own_tmp.set(remains.needs_own_tmp);
+        self.interrupted_a_call.set(self.interrupted_a_call.get() || remains.interrupted_a_call);
+        Ok(remains)
     }
 
     /// Between steps it has nothing to say, so anything to read is its end.
