@@ -16,9 +16,9 @@ const INCIDENTAL: [&str; 3] = [".git", ".gantlet", "__pycache__"];
 const MOST_READ_OF_FOLDER: u64 = 4 << 30;
 
 /// A write of any kind moves the change time, which no program can set.
-type Stamp = (u64, u64, i64, i64);
+pub type Stamp = (u64, u64, i64, i64);
 
-fn stamp(facts: &Metadata) -> Stamp {
+pub fn stamp(facts: &Metadata) -> Stamp {
     (facts.ino(), facts.len(), facts.ctime(), facts.ctime_nsec())
 }
 
@@ -85,6 +85,18 @@ fn stamps(folder: &Path) -> Hash {
         add(&mut hasher, format!("{path:?}{:?}", fs::metadata(&path).ok().as_ref().map(stamp)).as_bytes());
     }
     hasher.finalize()
+}
+
+/// A hash of the wanted names in a folder, in any order.
+pub fn of_names(folder: &Path, is_wanted: impl Fn(&[u8]) -> bool) -> u64 {
+    // We write a file under a name that starts so, and then rename it.
+    let is_incidental =
+        |name: &[u8]| INCIDENTAL.iter().any(|it| name == it.as_bytes()) || name.starts_with(b".gantlet-");
+    let names =
+        fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.file_name().into_encoded_bytes());
+    let number =
+        |name: Vec<u8>| blake3::hash(&name).as_bytes()[..8].iter().fold(0, |sum, byte| sum << 8 | u64::from(*byte));
+    names.filter(|name| !is_incidental(name) && is_wanted(name)).map(number).fold(0, u64::wrapping_add)
 }
 
 /// All in a folder that its hash is made from.

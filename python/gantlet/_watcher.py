@@ -64,6 +64,12 @@ class Watcher:
         self._look()
         self.accept(path for path in self.changed - self._taken.keys() if path in added or path.startswith(trees))
 
+    def learn(self, plan: _core.Plan) -> None:
+        """Takes the files that its jobs read as they found them, so that an edit since then is a change."""
+        if found := self._lookout.learn(plan):
+            self._taken |= {path: state for path, state in found.items() if not self._is_own(path)}
+            self._look()
+
     def accept(self, paths: Iterable[str]) -> None:
         self._take(self._taken | {path: self._now.get(path, "") for path in paths})
 

@@ -64,6 +64,10 @@ impl Lookout {
         texts(py.detach(|| self.0.follow(&plan.0)))
     }
 
+    fn learn(&mut self, py: Python, plan: &Plan) -> BTreeMap<OsString, String> {
+        py.detach(|| self.0.learn(&plan.0)).into_iter().map(|(path, state)| (path.into(), state)).collect()
+    }
+
     #[getter]
     fn programs(&self) -> Vec<OsString> {
         texts(self.0.programs.clone())

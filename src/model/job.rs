@@ -32,6 +32,9 @@ pub struct Job {
     pub watch: Option<Watch>,
     /// Find each step's peak memory, which takes a slower start.
     pub measures_memory: bool,
+    /// Find out which files its steps read.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub traces: bool,
     /// A file to add each step's command and whole output to. The worker writes it, so no step needs to be able to.
     pub log: Option<PathBuf>,
     pub sandbox: Option<Arc<Policy>>,
@@ -67,6 +70,7 @@ impl Job {
             recording: None,
             watch: None,
             measures_memory: false,
+            traces: false,
             log: None,
             sandbox: None,
             test_copy: None,

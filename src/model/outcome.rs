@@ -87,6 +87,9 @@ pub struct Outcome {
     pub timing: Option<Box<Timing>>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub memcheck: Option<Box<Memcheck>>,
+    /// On the first outcome of a traced job, from its worker as far as the journal.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reads: Option<Box<super::Reads>>,
 }
 
 /// A run file may come from anyone.
@@ -114,6 +117,7 @@ impl Outcome {
             reused: false,
             timing: None,
             memcheck: None,
+            reads: None,
         }
     }
 

@@ -8,6 +8,7 @@ mod jobs;
 mod memcheck;
 mod options;
 mod provenance;
+mod readings;
 mod rounds;
 mod sandbox;
 mod select;
@@ -24,6 +25,7 @@ use std::sync::Arc;
 pub use memcheck::Memchecking;
 pub use options::Options;
 pub use provenance::hash_tests;
+pub use readings::{Reading, Readings, State};
 pub use rounds::{Repeats, Rounds};
 pub use sandbox::Confinement;
 
@@ -47,6 +49,7 @@ pub struct Plan {
     store: Option<Worker>,
     confinement: Option<Arc<Confinement>>,
     digests: Arc<Digests>,
+    pub readings: Arc<Readings>,
     provenance: Option<Provenance>,
 }
 
@@ -88,6 +91,7 @@ impl Plan {
             store,
             confinement,
             digests,
+            readings: Arc::default(),
             provenance: None,
         };
         plan.provenance = plan.options.needs_provenance().then(|| plan.take_provenance());
@@ -132,6 +136,7 @@ impl Plan {
             store,
             confinement,
             digests,
+            readings: self.readings.clone(),
             provenance,
         }
     }

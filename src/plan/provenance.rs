@@ -4,6 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use rustix::fs::{Access, access};
+
 use super::{Plan, Planned};
 use crate::digest::{Digests, Hash, Hasher, add, short};
 use crate::discover::in_parallel;
@@ -77,8 +79,8 @@ impl Plan {
         changed
     }
 
-    /// The same for two jobs only if all that we can see of them is.
-    pub fn key(&self, planned: &Planned, job: &Job) -> Hash {
+    /// The same for two jobs only if all that is known of them before they run is. It comes with their ingredients.
+    pub fn key(&self, planned: &Planned, job: &Job) -> (Hash, Vec<PathBuf>) {
         let mut hasher = Hasher::new();
         add(&mut hasher, env!("CARGO_PKG_VERSION").as_bytes());
         let mut text = json(&Job { keep: false, ..job.clone() });
@@ -87,11 +89,14 @@ impl Plan {
             text = text.replace(&*store.home().to_string_lossy(), "");
         }
         add(&mut hasher, text.as_bytes());
-        let hashes = self.ingredients(planned, job).into_iter().map(|(_, hash)| hash);
-        for hash in hashes.chain([self.digests.of_file(&self.options.engine)]) {
+        for program in job.commands.iter().filter_map(|command| command.words.first()?.as_path()) {
+            hasher.update(&[access(program, Access::EXEC_OK).is_ok().into()]);
+        }
+        let ingredients = self.ingredients(planned, job);
+        for hash in ingredients.iter().map(|(_, hash)| hash).chain([&self.digests.of_file(&self.options.engine)]) {
             add(&mut hasher, hash.as_ref().map_or(&[], |hash| hash.as_bytes()));
         }
-        hasher.finalize()
+        (hasher.finalize(), ingredients.into_iter().filter_map(|(path, hash)| hash.map(|_| path.into())).collect())
     }
 }
 

@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::Plan;
+use super::readings::{Depth, summary};
 use crate::digest::{self, Digests, short};
 use crate::discover::{files, test_file, walk};
 use crate::files::real_path;
@@ -23,6 +24,8 @@ pub struct Lookout {
     named: BTreeSet<PathBuf>,
     /// Folders of which all counts.
     trees: BTreeSet<PathBuf>,
+    /// What jobs have been seen to read.
+    read: BTreeSet<(PathBuf, Depth)>,
     digests: Digests,
 }
 
@@ -90,7 +93,30 @@ impl Lookout {
         self.named.iter().chain(&self.trees).filter(|path| !known.contains(*path)).cloned().collect()
     }
 
+    /// Adds what the plan's jobs have read, and returns each file that is new to it, as the jobs found it.
+    pub fn learn(&mut self, plan: &Plan) -> BTreeMap<PathBuf, String> {
+        let seen = std::mem::take(&mut *plan.readings.seen.lock().unwrap());
+        let new: Vec<_> = seen.into_iter().filter(|(read, _)| self.read.insert(read.clone())).collect();
+        let known = if new.is_empty() { BTreeMap::new() } else { self.look_at_project().files };
+        new.into_iter()
+            .map(|((path, depth), state)| (shown(&path, depth), state))
+            .filter(|(path, _)| !known.contains_key(path))
+            .collect()
+    }
+
     pub fn look(&self) -> Sight {
+        let mut sight = self.look_at_project();
+        for (path, depth) in &self.read {
+            sight.files.entry(shown(path, *depth)).or_insert_with(|| summary(path, *depth, &self.digests));
+            match depth {
+                Depth::Names => _ = sight.folders.insert(real_path(path)),
+                _ => sight.entries.extend([entry(path), entry(&real_path(path))]),
+            }
+        }
+        sight
+    }
+
+    fn look_at_project(&self) -> Sight {
         let (mut files, mut folders): (Vec<_>, Vec<PathBuf>) = (self.named.iter().cloned().collect(), Vec::new());
         let mut roots = Vec::new();
         for (at, target) in self.project.targets.iter().enumerate() {
@@ -134,6 +160,11 @@ impl Lookout {
         let can_run = || path.metadata().is_ok_and(|facts| facts.permissions().mode() & 0o111 != 0);
         self.digests.of_file(path).map(|hash| format!("{} {}", short(hash), can_run())).unwrap_or_default()
     }
+}
+
+/// The names in a folder have an entry apart from the folder's own.
+fn shown(path: &Path, depth: Depth) -> PathBuf {
+    if depth == Depth::Names { path.join("*") } else { path.into() }
 }
 
 /// The path in its real folder. If that is missing, it is the first folder on the way that is.

@@ -8,17 +8,22 @@ use std::time::{Duration, Instant};
 
 use wait_timeout::ChildExt;
 
+#[cfg(target_os = "linux")]
 use super::descendants::Usage;
 #[cfg(target_os = "linux")]
 use super::lifeline::{exit_notice, has_exit_notices};
+#[cfg(target_os = "linux")]
+use super::tracer::Tracer;
 use super::warden::{Order, Remains, Warden};
 use super::{clock, descendants};
 
 pub enum Child<'a> {
+    #[cfg(target_os = "linux")]
     Own {
         pid: i32,
         exit_notice: OwnedFd,
         started: Instant,
+        tracer: Option<Tracer>,
     },
     /// Where the system has no exit notices.
     Portable {
@@ -36,10 +41,13 @@ impl<'a> Child<'a> {
         }
         #[cfg(target_os = "linux")]
         if has_exit_notices() {
-            let spawned = super::spawn::spawn(order, &streams, &Default::default()).and_then(|(pid, started)| {
-                let exit_notice = exit_notice(pid as u32).ok_or(rustix::io::Errno::MFILE)?;
-                Ok(Self::Own { pid, exit_notice, started })
-            });
+            let mut tracer = order.traces.as_deref().and_then(Tracer::new);
+            let spawned = super::spawn::spawn(order, &streams, &Default::default(), tracer.as_mut()).and_then(
+                |(pid, started)| {
+                    let exit_notice = exit_notice(pid as u32).ok_or(rustix::io::Errno::MFILE)?;
+                    Ok(Self::Own { pid, exit_notice, started, tracer })
+                },
+            );
             return spawned.inspect_err(|_| drop(descendants::sweep()));
         }
         let ([stdin, stdout, stderr], cpu_before, started) = (streams, clock::reaped_cpu(), Instant::now());
@@ -62,16 +70,34 @@ impl<'a> Child<'a> {
     /// The process that all of the step's descend from, and that has no others.
     pub fn ancestor(&self) -> i32 {
         match self {
-            Self::Own { .. } | Self::Portable { .. } => std::process::id() as i32,
             Self::Warded(warden) => warden.pid,
+            _ => std::process::id() as i32,
         }
     }
 
     pub fn exit_notice(&self) -> Option<BorrowedFd<'_>> {
         match self {
+            #[cfg(target_os = "linux")]
             Self::Own { exit_notice, .. } => Some(exit_notice.as_fd()),
             Self::Portable { .. } => None,
             Self::Warded(warden) => Some(warden.exit_notice()),
+        }
+    }
+
+    /// Becomes readable when it is for us to `answer` a call of the step's.
+    pub fn call_notice(&self) -> Option<BorrowedFd<'_>> {
+        match self {
+            #[cfg(target_os = "linux")]
+            Self::Own { tracer: Some(tracer), .. } => Some(tracer.listener.as_fd()),
+            _ => None,
+        }
+    }
+
+    pub fn answer(&mut self) -> io::Result<()> {
+        match self {
+            #[cfg(target_os = "linux")]
+            Self::Own { tracer: Some(tracer), .. } => tracer.answer(),
+            _ => Ok(()),
         }
     }
 
@@ -84,7 +110,8 @@ impl<'a> Child<'a> {
     /// Ends whatever is left of the step.
     pub fn end(&mut self, has_exited: bool) -> io::Result<Remains> {
         match self {
-            Self::Own { pid, started, .. } => {
+            #[cfg(target_os = "linux")]
+            Self::Own { pid, started, tracer, .. } => {
                 let (duration, mut usage) = (started.elapsed(), Usage::default());
                 descendants::kill_group(*pid);
                 if !has_exited {
@@ -93,7 +120,8 @@ impl<'a> Child<'a> {
                 }
                 let status = usage.wait_for(*pid)?;
                 descendants::sweep_into(&mut usage)?;
-                Ok(Remains { status, duration, cpu: usage.cpu, ..Remains::default() })
+                let trail = tracer.take().map(Tracer::finish).transpose()?;
+                Ok(Remains { status, duration, cpu: usage.cpu, trail, ..Remains::default() })
             }
             Self::Portable { process, started, cpu_before } => {
                 let duration = started.elapsed();

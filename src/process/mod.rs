@@ -21,4 +21,7 @@ mod seccomp;
 mod spawn;
 pub mod step;
 mod streams;
+#[cfg(target_os = "linux")]
+mod tracer;
+pub mod trail;
 mod warden;

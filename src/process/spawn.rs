@@ -21,6 +21,7 @@ use rustix::thread::{CapabilitySet, capabilities};
 
 use super::notify::FIRST_EXEC;
 use super::procfs;
+use super::tracer::Tracer;
 use super::warden::{Order, Restraints};
 use crate::text::cause;
 
@@ -52,10 +53,16 @@ struct Parcel {
 
 /// The process, and when it began. A child that could not become the program is left for the caller to reap. Only an
 /// error that may be the program's own has an error number.
-pub fn spawn(order: &Order, streams: &[OwnedFd], restraints: &Restraints) -> io::Result<(i32, Instant)> {
+pub fn spawn(
+    order: &Order,
+    streams: &[OwnedFd],
+    restraints: &Restraints,
+    mut tracer: Option<&mut Tracer>,
+) -> io::Result<(i32, Instant)> {
     let added: Vec<_> = order.env.iter().map(|(name, value)| [name, "=", value].concat().into_bytes()).collect();
     let variables = environment(if order.limits.is_none() { &INHERITED } else { &[] }, &added);
-    let program = locate(&order.words[0], &order.cwd, variables.clone())?;
+    let note = |tried: &Path| tracer.iter_mut().for_each(|tracer| tracer.run(tried.components().collect()));
+    let program = locate(&order.words[0], &order.cwd, variables.clone(), note)?;
     // None ends a list.
     let mut texts = vec![Some(program.as_os_str().as_bytes()), Some(order.cwd.as_os_str().as_bytes())];
     texts.extend(order.words.iter().map(|word| Some(word.as_bytes())).chain([None]));
@@ -100,8 +107,8 @@ pub fn spawn(order: &Order, streams: &[OwnedFd], restraints: &Restraints) -> io:
         });
         let withheld = if order.measures_memory { withhold_memory(area as usize) } else { Vec::new() };
         let started = Instant::now();
-        let child = match &restraints.listener {
-            Some(listener) => listener.run(fork, parcel.cast()),
+        let child = match tracer {
+            Some(tracer) => tracer.listener.run(fork, parcel.cast()),
             None => Ok(fork(parcel.cast())),
         };
         let Parcel { is_ready, refusal, .. } = parcel.read_volatile();
@@ -136,15 +143,21 @@ fn environment<'a>(inherited: &'a [Vec<u8>], added: &'a [Vec<u8>]) -> impl Itera
     kept.chain(own.map(|(_, variable)| variable)).map(Vec::as_slice)
 }
 
-fn locate<'a>(program: &str, cwd: &Path, mut variables: impl Iterator<Item = &'a [u8]>) -> io::Result<PathBuf> {
+fn locate<'a>(
+    program: &str,
+    cwd: &Path,
+    mut variables: impl Iterator<Item = &'a [u8]>,
+    mut note: impl FnMut(&Path),
+) -> io::Result<PathBuf> {
     if program.contains('/') {
+        note(&cwd.join(program));
         return Ok(program.into());
     }
     // The default is execvp's.
     let folders = variables.find_map(|variable| variable.strip_prefix(b"PATH=")).unwrap_or(b"/bin:/usr/bin");
     let paths = std::env::split_paths(OsStr::from_bytes(folders)).map(|folder| cwd.join(folder).join(program));
     let mut refusal = Errno::NOENT;
-    for path in paths.filter(|path| path.is_file()) {
+    for path in paths.inspect(|path| note(path)).filter(|path| path.is_file()) {
         match access(&path, Access::EXEC_OK) {
             Ok(()) => return Ok(path),
             Err(error) => refusal = error,

@@ -18,6 +18,7 @@ use super::lifeline::Lifeline;
 use super::sandbox::gauge::Gauge;
 use super::scratch::{self, Scratch};
 use super::streams::{self, Capture, Output};
+use super::trail::Trail;
 use super::warden::Order;
 use super::{disk, keeper, memory};
 use crate::blob::{Blob, CHUNK};
@@ -40,6 +41,7 @@ pub struct Launch<'a> {
     pub output_limit: Size,
     pub alone: bool,
     pub measures_memory: bool,
+    pub traces: bool,
     pub cell: Option<&'a Cell>,
     pub scratch: &'a Scratch,
     pub lifeline: &'a Lifeline,
@@ -74,6 +76,7 @@ pub struct Finished {
     pub peak_memory: Option<u64>,
     /// Known only of a sandboxed step.
     pub ran_java: bool,
+    pub trail: Trail,
 }
 
 struct Running<'a> {
@@ -128,6 +131,7 @@ impl Launch<'_> {
             env,
             cwd: self.cwd.unwrap_or(self.scratch.path()).into(),
             measures_memory: self.measures_memory,
+            traces: self.traces.then(|| self.scratch.home().into()),
             limits: policy.map(|policy| Limits { file_size, ..policy.limits }),
         }
     }
@@ -135,8 +139,17 @@ impl Launch<'_> {
 
 impl Finished {
     fn not_started(error: io::Error, started: Instant) -> Self {
-        let (stdout, stderr, cpu, peak_memory, ran_java) = Default::default();
-        Self { end: End::NotStarted(error), stdout, stderr, duration: started.elapsed(), cpu, peak_memory, ran_java }
+        let (stdout, stderr, cpu, peak_memory, ran_java, trail) = Default::default();
+        Self {
+            end: End::NotStarted(error),
+            stdout,
+            stderr,
+            duration: started.elapsed(),
+            cpu,
+            peak_memory,
+            ran_java,
+            trail,
+        }
     }
 }
 
@@ -170,6 +183,9 @@ impl Running<'_> {
             }
             Stop::OutOfTime(_) => End::Starved,
         };
+        let mut trail = remains.trail.unwrap_or_else(Trail::untold);
+        // Each call that we hear of takes some microseconds, and some programs make millions.
+        trail.is_disturbed |= matches!(end, End::TimedOut { .. }) && trail.delay().as_secs_f64() > timeout.get() / 20.0;
         if matches!(end, End::Exited(_) | End::Paused(_) | End::TimedOut { .. }) {
             self.check_disks()?;
         }
@@ -181,6 +197,7 @@ impl Running<'_> {
             cpu: Some(remains.cpu),
             peak_memory: remains.peak_memory,
             ran_java: remains.ran_java,
+            trail,
         })
     }
 
@@ -259,8 +276,10 @@ impl Running<'_> {
     fn wait(&mut self, longest: Duration) -> io::Result<(bool, bool)> {
         let mut watched: Vec<PollFd> = self.launch.lifeline.watched().collect();
         let lifelines = watched.len();
+        watched.extend(self.child.call_notice().map(|notice| PollFd::from_borrowed_fd(notice, PollFlags::IN)));
+        let calls = watched.len();
         watched.extend(self.stderr.watched());
-        let has_pipe = watched.len() > lifelines;
+        let has_pipe = watched.len() > calls;
         watched.extend(self.child.exit_notice().map(|notice| PollFd::from_borrowed_fd(notice, PollFlags::IN)));
 
         // With no descriptor for the exit, watch the pipe while it is open, and then the process.
@@ -273,10 +292,14 @@ impl Running<'_> {
         retry_on_intr(|| poll(&mut watched, Some(&on_pipe)))?;
         let is_ready = |fd: &PollFd| !fd.revents().is_empty();
         let abandoned = watched[..lifelines].iter().any(is_ready);
+        let has_call = watched[lifelines..calls].iter().any(|fd| fd.revents().contains(PollFlags::IN));
         let exited = match on_process {
             None => watched.last().is_some_and(is_ready),
             Some(longest) => self.child.exits_within(longest)?,
         };
+        if has_call {
+            self.child.answer()?;
+        }
         Ok((exited, abandoned))
     }
 

@@ -2,11 +2,12 @@
 //!
 //! It is only a store of work done: a line that is torn, damaged or stale costs the time to run its job again.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::fs::{self, File, TryLockError};
 use std::io::{self, BufRead, BufReader, BufWriter, Read, Seek, Write};
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 
 use serde::{Deserialize, Serialize};
 
@@ -14,20 +15,51 @@ use super::stored::LONGEST_LINE;
 use crate::diagnostic::Diagnostic;
 use crate::digest::{Hash, short};
 use crate::model::Report;
+use crate::plan::Reading;
 use crate::text::{cause, json};
 
 pub const NAME: &str = "journal.jsonl";
 /// Samples have a journal of their own, since each wave of them opens it again.
 pub const OF_SAMPLES: &str = "samples.jsonl";
 /// The first line. Reports under another were made by another version, and so could not be reused anyway.
-const HEADER: &str = "{\"journal\":1}\n";
+const HEADER: &str = "{\"journal\":2}\n";
 
 #[derive(Serialize, Deserialize)]
 struct Line<R> {
     /// Which test in which bundle, in hex. It comes first, so that the index need parse nothing.
     job: String,
+    /// The name of its `Listed`. It comes second, for the same reason.
+    reads: String,
     key: String,
     report: R,
+}
+
+/// A reading that any number of jobs share. Its name is its hash, and is indexed as a job's is.
+#[derive(Serialize, Deserialize)]
+struct Listed<R> {
+    job: String,
+    files: R,
+}
+
+/// A report, with what is needed to tell whether it still holds.
+pub struct Entry {
+    pub reading: u64,
+    key: String,
+    report: Report,
+}
+
+impl Entry {
+    pub fn under(self, key: Hash) -> Option<Report> {
+        (self.key == sealed(key, &self.report)).then_some(self.report)
+    }
+}
+
+fn name_of(reading: &Reading) -> u64 {
+    number(blake3::hash(json(reading).as_bytes()).to_hex().as_bytes()).unwrap_or_default()
+}
+
+fn number(hex: &[u8]) -> Option<u64> {
+    u64::from_str_radix(std::str::from_utf8(hex.get(..16)?).ok()?, 16).ok()
 }
 
 /// A key that holds only for this report, so that damage which still parses is noticed too.
@@ -36,7 +68,12 @@ fn sealed(key: Hash, report: &Report) -> String {
 }
 
 fn job_of(line: &[u8]) -> Option<u64> {
-    u64::from_str_radix(std::str::from_utf8(line.strip_prefix(b"{\"job\":\"")?.get(..16)?).ok()?, 16).ok()
+    number(line.strip_prefix(b"{\"job\":\"")?)
+}
+
+/// None for the line of a reading itself.
+fn reading_of(line: &[u8]) -> Option<u64> {
+    number(line.strip_prefix(b"{\"job\":\"")?.get(16..)?.strip_prefix(b"\",\"reads\":\"")?)
 }
 
 pub struct Journal {
@@ -44,6 +81,8 @@ pub struct Journal {
     file: File,
     /// Where each job's last line was when the journal was opened, and its length.
     index: HashMap<u64, (u64, u32)>,
+    /// The readings that it is known to hold whole.
+    listed: Mutex<HashSet<u64>>,
 }
 
 pub fn unwritable(path: &Path, error: &io::Error) -> Diagnostic {
@@ -72,7 +111,8 @@ fn open_locked(path: &Path) -> Result<File, Diagnostic> {
 impl Journal {
     /// Without `resume`, what it held is dropped.
     pub fn open(path: &Path, resume: bool) -> Result<Self, Diagnostic> {
-        let mut journal = Self { path: path.into(), file: open_locked(path)?, index: HashMap::new() };
+        let mut journal =
+            Self { path: path.into(), file: open_locked(path)?, index: HashMap::new(), listed: Mutex::default() };
         journal.prepare(resume).map_err(|error| unwritable(path, &error))?;
         Ok(journal)
     }
@@ -95,14 +135,20 @@ impl Journal {
     fn read_index(&mut self) -> io::Result<u64> {
         self.file.rewind()?;
         let (mut lines, mut line, mut end) = (BufReader::with_capacity(1 << 16, &self.file), Vec::new(), 0);
+        let (mut readings, mut wanted) = (HashMap::new(), HashMap::new());
         while (&mut lines).take(LONGEST_LINE.0).read_until(b'\n', &mut line)? > 0
             && line.ends_with(b"\n")
             && (end > 0 || line == HEADER.as_bytes())
         {
-            self.index.extend(job_of(&line).map(|job| (job, (end, line.len() as u32))));
+            let place = (end, line.len() as u32);
+            match (job_of(&line), reading_of(&line)) {
+                (Some(job), Some(reading)) => _ = (self.index.insert(job, place), wanted.insert(job, reading)),
+                (name, _) => readings.extend(name.map(|name| (name, place))),
+            }
             end += line.len() as u64;
             line.clear();
         }
+        self.index.extend(wanted.values().filter_map(|name| readings.remove_entry(name)));
         Ok(end)
     }
 
@@ -121,15 +167,24 @@ impl Journal {
         Ok(())
     }
 
-    pub fn recall(&self, job: u64, key: Hash) -> Option<Report> {
-        let line: Line<Report> = serde_json::from_slice(&self.line(*self.index.get(&job)?).ok()?).ok()?;
-        (line.key == sealed(key, &line.report)).then_some(line.report)
+    pub fn recall(&self, job: u64) -> Option<Entry> {
+        let Line { reads, key, report, .. } = serde_json::from_slice(&self.line(*self.index.get(&job)?).ok()?).ok()?;
+        Some(Entry { reading: number(reads.as_bytes())?, key, report })
+    }
+
+    pub fn reading(&self, name: u64) -> Option<Reading> {
+        let Listed { files, .. } = serde_json::from_slice(&self.line(*self.index.get(&name)?).ok()?).ok()?;
+        (name_of(&files) == name).then(|| self.listed.lock().unwrap().insert(name)).map(|_| files)
     }
 
     /// One write, so that lines from several threads never mix, and a SIGKILL loses none that has returned.
-    pub fn record(&self, job: u64, key: Hash, report: &Report) -> Result<(), Diagnostic> {
-        let line = json(&Line { job: format!("{job:016x}"), key: sealed(key, report), report }) + "\n";
-        (&self.file).write_all(line.as_bytes()).map_err(|error| unwritable(&self.path, &error))
+    pub fn record(&self, job: u64, key: Hash, reading: &Reading, report: &Report) -> Result<(), Diagnostic> {
+        let (name, hex) = (name_of(reading), |number| format!("{number:016x}"));
+        let line = json(&Line { job: hex(job), reads: hex(name), key: sealed(key, report), report }) + "\n";
+        let mut listed = self.listed.lock().unwrap();
+        let lines =
+            if listed.insert(name) { json(&Listed { job: hex(name), files: reading }) + "\n" + &line } else { line };
+        (&self.file).write_all(lines.as_bytes()).map_err(|error| unwritable(&self.path, &error))
     }
 
     /// Adds the whole lines of another journal, if it is there.

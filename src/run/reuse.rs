@@ -8,7 +8,7 @@ use super::journal::{self, Journal};
 use crate::diagnostic::Diagnostic;
 use crate::digest::Hash;
 use crate::model::{Job, Mode, Outcome, Reason, Report, Status};
-use crate::plan::{Plan, state};
+use crate::plan::{Plan, Reading, State, state};
 use crate::worker::Work;
 
 pub struct Journalled {
@@ -16,6 +16,8 @@ pub struct Journalled {
     journal: RwLock<Option<Journal>>,
     /// The running jobs, each with its key from before it started.
     running: Mutex<HashMap<usize, (Job, Hash)>>,
+    /// The state of each reading in the journal that has been asked for, to jobs in the sandbox or out of it.
+    states: Mutex<HashMap<(u64, bool), Option<Arc<State>>>>,
     /// Why the journal could not be written. That stops the run, whose further work would be lost.
     pub trouble: OnceLock<Diagnostic>,
 }
@@ -47,7 +49,9 @@ fn is_lasting(outcome: &Outcome) -> bool {
 
 impl Journalled {
     pub fn new(plan: Arc<Plan>) -> Result<Self, Diagnostic> {
-        Ok(Self { journal: RwLock::new(open(&plan)?), plan, running: Mutex::default(), trouble: OnceLock::new() })
+        let (journal, (running, states, trouble)) = (RwLock::new(open(&plan)?), Default::default());
+        plan.readings.begin();
+        Ok(Self { plan, journal, running, states, trouble })
     }
 
     /// Lets another run have the journal.
@@ -59,6 +63,14 @@ impl Journalled {
         self.plan.jobs[index].number(self.plan.samples.get(index).copied().unwrap_or(0))
     }
 
+    fn recall(&self, journal: &Journal, index: usize, job: &Job, key: Hash, ingredients: &[PathBuf]) -> Option<Report> {
+        let entry = journal.recall(self.name(index))?;
+        let look = || self.plan.state_of(job, &journal.reading(entry.reading)?).map(Arc::new);
+        let state =
+            self.states.lock().unwrap().entry((entry.reading, job.sandbox.is_some())).or_insert_with(look).clone()?;
+        entry.under(self.plan.whole_key(key, job, ingredients, &state))
+    }
+
     /// A folder is hashed only once, so the jobs that read one which changed are recorded under a key that is wrong.
     pub fn forget_readers(&self, changed: &BTreeSet<PathBuf>) {
         let (Some(journal), true) = (&*self.journal.read().unwrap(), changed.iter().any(|path| path.is_dir())) else {
@@ -67,7 +79,8 @@ impl Journalled {
         for (index, planned) in self.plan.jobs.iter().enumerate() {
             let read = self.plan.job(index).map(|job| self.plan.ingredients(planned, &job)).unwrap_or_default();
             if read.iter().any(|(path, _)| changed.contains(Path::new(path)))
-                && let Err(problem) = journal.record(self.name(index), blake3::hash(b""), &(&Reason::Cancelled).into())
+                && let Err(problem) =
+                    journal.record(self.name(index), blake3::hash(b""), &Reading::new(), &(&Reason::Cancelled).into())
             {
                 let _ = self.trouble.set(problem);
             }
@@ -83,26 +96,30 @@ impl Work for Journalled {
         if journal.is_none() && !self.plan.options.verify {
             return Ok(job);
         }
-        let key = self.plan.key(&self.plan.jobs[index], &job);
-        let recalled = journal.as_ref().and_then(|journal| journal.recall(self.name(index), key));
+        let (key, ingredients) = self.plan.key(&self.plan.jobs[index], &job);
+        let recalled = journal.as_ref().and_then(|journal| self.recall(journal, index, &job, key, &ingredients));
         // Only a run leaves a folder to keep.
         if let Some(mut report) = recalled.filter(|old| !(job.keep && old.is_failure())) {
             report.outcomes().into_iter().for_each(|outcome| (outcome.reused, outcome.kept) = (true, None));
             return Err(report);
         }
         self.running.lock().unwrap().insert(index, (job.clone(), key));
-        Ok(job)
+        Ok(Job { traces: journal.is_some(), ..job })
     }
 
     fn ended(&self, index: usize, report: &mut Report) {
+        let reads = report.outcomes().first_mut().and_then(|outcome| outcome.reads.take());
         let Some((job, key)) = self.running.lock().unwrap().remove(&index) else { return };
         let is_lasting = !matches!(report, Report::Parts { fatal: Some(_), .. })
             && report.outcomes().iter().all(|outcome| is_lasting(outcome));
+        let (key_now, ingredients) = self.plan.key(&self.plan.jobs[index], &job);
         // If a file changed while the job ran, nobody knows which content it saw.
-        if is_lasting
-            && self.plan.key(&self.plan.jobs[index], &job) == key
+        if let Some((reading, state)) = reads.and_then(|reads| self.plan.reading_of(&job, &ingredients, *reads))
+            && is_lasting
+            && key_now == key
+            && let key = self.plan.whole_key(key, &job, &ingredients, &state)
             && let Some(journal) = &*self.journal.read().unwrap()
-            && let Err(problem) = journal.record(self.name(index), key, report)
+            && let Err(problem) = journal.record(self.name(index), key, &reading, report)
         {
             let _ = self.trouble.set(problem);
         }

@@ -14,6 +14,7 @@ use crate::process::cell::Cell;
 use crate::process::lifeline::Lifeline;
 use crate::process::scratch::{self, Scratch};
 use crate::process::step::{self, End, Finished, Launch};
+use crate::process::trail::Trail;
 use crate::text::cause;
 
 /// A machine may be so busy that it seems to pause all the time.
@@ -45,6 +46,7 @@ pub struct Runner<'a> {
     /// How many times the job has been started before.
     pub tries: u32,
     pub records: Vec<StepRecord>,
+    pub trail: Trail,
 }
 
 /// The last step that ran.
@@ -132,6 +134,7 @@ impl<'a> Runner<'a> {
             output_limit: self.output_limit,
             alone: self.job.alone,
             measures_memory: self.job.measures_memory,
+            traces: self.job.traces,
             cell: self.cell,
             scratch: self.scratch,
             lifeline: self.lifeline,
@@ -140,7 +143,8 @@ impl<'a> Runner<'a> {
             return Err(Halt::JavaUntold);
         }
         java::tidy(self.job, &mut finished)?;
-        let Finished { end, stdout, stderr, duration, cpu, peak_memory, .. } = finished;
+        let Finished { end, stdout, stderr, duration, cpu, peak_memory, trail, .. } = finished;
+        self.trail.extend(trail);
         if let Some(path) = &self.job.log {
             let logged = OpenOptions::new().create(true).append(true).open(path).and_then(|mut log| {
                 writeln!(log, "$ {}", words.join(" "))?;

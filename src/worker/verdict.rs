@@ -42,6 +42,7 @@ fn attempt(job: &Job, tries: u32, scratch: &Scratch, cell: &mut Option<Cell>, li
         output_limit: job.output_limit,
         tries,
         records: Vec::new(),
+        trail: Default::default(),
     };
     let mut report = match judge(&mut runner) {
         Ok(report) => report,
@@ -62,6 +63,19 @@ fn attempt(job: &Job, tries: u32, scratch: &Scratch, cell: &mut Option<Cell>, li
     }
     if let Some(watch) = &job.watch {
         report = memcheck::review(job, watch, scratch.path(), &mut runner.records, report);
+    }
+    let is_in_doubt = runner.trail.is_disturbed && report.is_failure();
+    if let Some(first) = report.outcomes().into_iter().next().filter(|_| job.traces) {
+        first.reads = Some(runner.trail.reads().into());
+    }
+    // Only a run that is not traced can fail it.
+    if is_in_doubt {
+        let mut second = again(&Job { traces: false, ..job.clone() }, cell);
+        if let (Report::One(first), Some(Message::TestResult(Report::One(second)))) = (report, &mut second) {
+            let is_alike = (&first.reason, &first.actual) == (&second.reason, &second.actual);
+            second.reads = first.reads.map(|reads| if is_alike { reads } else { reads.in_part().into() });
+        }
+        return second;
     }
     if let Report::One(outcome) = &mut report {
         outcome.duration_ms = milliseconds(started.elapsed());

@@ -96,6 +96,7 @@ class Watch:
         execution = project._start(plan, audience, sys.stderr.isatty())
         self._has_run = self._may_reuse = True
         changed = self._follow(execution)
+        self._watcher.learn(plan)
         if audience[0]._is_mid_line:
             print(flush=True)
         return changed

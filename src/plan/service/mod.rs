@@ -98,6 +98,7 @@ impl Service {
         let body = Body::File(Box::new(posted::read(posted, convention)?));
         let case = Arc::new(case(&self.project, &self.identities, target, body));
         Ok(Plan {
+            readings: Arc::default(),
             project: self.project.clone(),
             options: self.options.clone(),
             settings: self.options.settings.or(self.project.settings),

@@ -37,7 +37,7 @@ fn lock(policy: &Policy, rules: &Rules, room: Option<&Room>) -> io::Result<Restr
     if policy.layers.seccomp {
         filter::install(policy.layers)?;
     }
-    Ok(Restraints { ruleset, listener: None })
+    Ok(Restraints { ruleset })
 }
 
 fn lower(resource: Resource, most: u64) -> io::Result<()> {

@@ -97,6 +97,7 @@ fn enter_namespace() -> io::Result<()> {
     if ENTERED.get().is_some() {
         return Ok(());
     }
+    crate::process::tracer::release();
     let (user, group) = (geteuid().as_raw(), getegid().as_raw());
     // SAFETY: neither flag bears on memory or descriptors.
     let unshare = |flags| unsafe { libc::unshare(flags) == 0 };

@@ -14,6 +14,7 @@ use serde::Serialize;
 use super::{Order, Remains, Restraints, Warden, census};
 use crate::model::{Breach, Limits};
 use crate::process::descendants::{self, Usage};
+use crate::process::tracer::{self, Tracer};
 use crate::process::{procfs, spawn};
 
 /// How often a sandboxed step is counted: at most, and at least.
@@ -22,6 +23,7 @@ const CENSUS: [Duration; 2] = [Duration::from_millis(10), Duration::from_millis(
 impl Warden {
     /// `prepare` runs in the new process, which has these new namespaces. The caller must have a single thread.
     pub fn start(namespaces: i32, prepare: impl FnOnce() -> io::Result<Restraints>) -> io::Result<Self> {
+        tracer::release();
         let (socket, theirs) = UnixStream::pair()?;
         // As the keeper's child, it is spared when the worker sweeps up after a step of its own.
         let flags = libc::CLONE_PARENT | libc::SIGCHLD | namespaces;
@@ -109,10 +111,11 @@ impl<'a> Duty<'a> {
 
     fn carry_out(&self, order: &Order, streams: Vec<OwnedFd>) -> io::Result<Remains> {
         let (mut remains, mut usage) = (Remains::default(), Usage::default());
-        let spawned = spawn::spawn(order, &streams, &self.restraints);
+        let mut tracer = order.traces.as_deref().and_then(Tracer::new);
+        let spawned = spawn::spawn(order, &streams, &self.restraints, tracer.as_mut());
         drop(streams);
         match spawned {
-            Ok(step) => remains = self.watch(step, order.limits, &mut usage)?,
+            Ok(step) => remains = self.watch(step, order.limits, &mut usage, tracer.as_mut())?,
             Err(error) => remains.refusal = Some(error.raw_os_error().ok_or_else(|| error.to_string())),
         }
         // A step that met the kernel's cap on processes may have ended before its first census.
@@ -126,27 +129,33 @@ impl<'a> Duty<'a> {
             remains.breach = remains.breach.or(is_its_own.then_some(Breach::Memory(most)));
         }
         let peak_memory = (order.measures_memory && remains.refusal.is_none()).then_some(usage.peak_memory);
-        Ok(Remains { cpu: usage.cpu, peak_memory, ..remains })
+        Ok(Remains { cpu: usage.cpu, peak_memory, trail: tracer.map(Tracer::finish).transpose()?, ..remains })
     }
 
     /// Returns when the step's own process has ended, has passed a limit, or is no longer wanted.
-    fn watch(&self, (step, started): (i32, Instant), limits: Option<Limits>, usage: &mut Usage) -> io::Result<Remains> {
+    fn watch(
+        &self,
+        (step, started): (i32, Instant),
+        limits: Option<Limits>,
+        usage: &mut Usage,
+        mut tracer: Option<&mut Tracer>,
+    ) -> io::Result<Remains> {
         let (mut remains, mut next_census) = (Remains::default(), started + CENSUS[0]);
         loop {
             let wait = Timespec::try_from(next_census.saturating_duration_since(Instant::now())).ok();
-            let listener = self.restraints.listener.as_ref();
+            let listener = tracer.as_ref().map(|tracer| tracer.listener.clone());
             let sources =
-                [self.socket.as_fd(), self.child_signals.as_fd()].into_iter().chain(listener.map(AsFd::as_fd));
+                [self.socket.as_fd(), self.child_signals.as_fd()].into_iter().chain(listener.as_ref().map(AsFd::as_fd));
             let mut watched: Vec<_> = sources.map(|fd| PollFd::from_borrowed_fd(fd, PollFlags::IN)).collect();
             retry_on_intr(|| poll(&mut watched, limits.and(wait.as_ref())))?;
             let now = Instant::now();
             remains.duration = now - started;
-            if let Some(listener) = listener.filter(|_| watched[2].revents().contains(PollFlags::IN))
-                && let Some(call) = listener.next()?
-            {
-                listener.allow(&call)?;
+            if let Some(tracer) = tracer.as_mut().filter(|_| watched[2].revents().contains(PollFlags::IN)) {
+                tracer.answer()?;
             }
-            let _ = rustix::io::read(&self.child_signals, &mut [0; size_of::<libc::signalfd_siginfo>()]);
+            if !watched[1].revents().is_empty() {
+                let _ = rustix::io::read(&self.child_signals, &mut [0; size_of::<libc::signalfd_siginfo>()]);
+            }
             while let Some((child, status)) = usage.reap()? {
                 if child == step {
                     return Ok(Remains { status, ..remains });

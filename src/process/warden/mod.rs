@@ -20,6 +20,7 @@ use rustix::net::{SendAncillaryBuffer, SendAncillaryMessage, SendFlags, sendmsg}
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use super::trail::Trail;
 use crate::model::{Breach, Env, Limits};
 
 /// A step to start. It travels after its length, which carries the three streams; a length of 0 ends the step.
@@ -30,6 +31,8 @@ pub struct Order {
     pub env: Env,
     pub cwd: PathBuf,
     pub measures_memory: bool,
+    /// Set if the files that it uses are to be noted: the worker's folder, where they are not.
+    pub traces: Option<PathBuf>,
     /// Set for a sandboxed step, with its `file_size` settled.
     pub limits: Option<Limits>,
 }
@@ -46,6 +49,7 @@ pub struct Remains {
     pub peak_memory: Option<u64>,
     pub breach: Option<Breach>,
     pub ran_java: bool,
+    pub trail: Option<Trail>,
 }
 
 /// What each sandboxed step takes on as it starts, besides what it inherits.
@@ -53,8 +57,6 @@ pub struct Remains {
 #[derive(Default)]
 pub struct Restraints {
     pub ruleset: Option<OwnedFd>,
-    /// Whoever starts a step with one must answer its calls.
-    pub listener: Option<super::notify::Listener>,
 }
 
 pub struct Warden {

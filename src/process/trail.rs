@@ -1,0 +1,101 @@
+//! What a job's steps have done to paths outside its scratch folder.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use crate::model::{Found, Reads};
+
+/// A JVM looks at some hundreds, and a large build at some thousands.
+const MOST_PATHS: usize = 20_000;
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub enum Mark {
+    /// It asked about the path, as a compiler does before it writes there.
+    Asked(Found),
+    Read(Found),
+    /// What is there now is the job's own doing.
+    Made,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Trail {
+    marks: BTreeMap<PathBuf, Mark>,
+    pub calls: u32,
+    /// The marks do not tell all that the result depends on.
+    pub is_partial: bool,
+    /// A step may have failed only because it was traced.
+    pub is_disturbed: bool,
+    /// The system did not tell of some step's calls.
+    pub is_untold: bool,
+}
+
+impl Trail {
+    pub fn untold() -> Self {
+        Self { is_untold: true, ..Self::default() }
+    }
+
+    /// A generous guess at how long tracing held a step up.
+    pub fn delay(&self) -> Duration {
+        self.calls * Duration::from_micros(100)
+    }
+
+    /// Whether a further look at it would add nothing.
+    pub fn has_read(&self, path: &Path) -> bool {
+        matches!(self.marks.get(path), Some(Mark::Read(_)))
+    }
+
+    pub fn has_listed(&self, path: &Path) -> bool {
+        matches!(self.marks.get(path), Some(Mark::Read(Found::Listing(..))))
+    }
+
+    pub fn is_made(&self, path: &Path) -> bool {
+        path.ancestors().any(|place| self.marks.get(place) == Some(&Mark::Made))
+    }
+
+    pub fn add(&mut self, path: PathBuf, mark: Mark) {
+        if self.is_made(&path) {
+            return;
+        }
+        if path.to_str().is_none() || self.marks.len() >= MOST_PATHS {
+            self.is_partial = true;
+            return;
+        }
+        let known = self.marks.entry(path).or_insert(mark);
+        *known = match (*known, mark) {
+            (Mark::Read(Found::File(_)), Mark::Made) => {
+                self.is_partial = true;
+                mark
+            }
+            (_, Mark::Made) => mark,
+            (Mark::Asked(Found::Folder) | Mark::Read(Found::Folder), Mark::Read(Found::Listing(..))) => mark,
+            (Mark::Asked(first), Mark::Read(_)) => Mark::Read(first),
+            (first, _) => first,
+        };
+    }
+
+    /// Adds that of a later step.
+    pub fn extend(&mut self, later: Self) {
+        self.is_partial |= later.is_partial;
+        self.is_disturbed |= later.is_disturbed;
+        self.is_untold |= later.is_untold;
+        if self.marks.is_empty() {
+            self.marks = later.marks;
+        } else {
+            later.marks.into_iter().for_each(|(path, mark)| self.add(path, mark));
+        }
+    }
+
+    pub fn reads(self) -> Reads {
+        if self.is_untold {
+            return Reads::Untold;
+        }
+        let found = |(path, mark)| match mark {
+            Mark::Asked(found) | Mark::Read(found) => Some((path, found)),
+            Mark::Made => None,
+        };
+        (if self.is_partial { Reads::Some } else { Reads::All })(self.marks.into_iter().filter_map(found).collect())
+    }
+}
