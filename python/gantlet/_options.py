@@ -25,7 +25,7 @@ if TYPE_CHECKING:
         shard: str | None
         shuffle: bool
         seed: int | None
-        timeout: float | None
+        timeout: float | str | None
         output_limit: int | str | None
         error_match: str | None
         jobs: int | None
@@ -89,6 +89,7 @@ def for_core(select: Selectors | None, options: Options, mode: str, **of_mode: o
         "toolchains": listed(given["toolchains"]),
         "labels": [printable(label) for label in listed(given["labels"])],
         "seed": seed(given["seed"], given["shuffle"]),
+        "timeout": None if given["timeout"] is None else printable(str(given["timeout"])),
         "output_limit": None if limit is None else str(limit),
     }
 

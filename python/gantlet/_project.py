@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from contextvars import ContextVar
 
 from . import _core
 from ._errors import NothingSelected, printable
@@ -22,6 +23,9 @@ if TYPE_CHECKING:
     from ._options import Options, Selectors, StrPath
     from ._run import Run
     from .reporters._registry import Reporters
+
+COMMAND = ContextVar("command", default="gantlet")
+"""The command that is running. Under `dragon-runner`, a JSON config and its tests are read as that tool reads them."""
 
 
 class Project:
@@ -208,10 +212,11 @@ def load(config: StrPath | Mapping[str, object] | None = None, *, root: StrPath 
     if isinstance(config, str | os.PathLike):
         if root is not None:
             raise TypeError("`root` is for a config given as a dict; a file's paths start from its own folder")
-        return Project(_core.Project.from_file(config))
+        return Project(_core.Project.from_file(config, COMMAND.get()))
     import json
 
-    return Project(_core.Project.from_data(json.dumps(dict(config), indent=2, default=os.fspath), root or "."))
+    text = json.dumps(dict(config), indent=2, default=os.fspath)
+    return Project(_core.Project.from_data(text, root or ".", COMMAND.get()))
 
 
 def run(

@@ -35,7 +35,7 @@ mod _core {
     #[pymodule_export]
     use super::problems::Problem;
     #[pymodule_export]
-    use super::project::{Plan, Project};
+    use super::project::{Plan, Project, seconds};
     #[pymodule_export]
     use super::record::Record;
     #[pymodule_export]

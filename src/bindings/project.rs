@@ -14,7 +14,7 @@ use super::run::Pool;
 use super::values::{Bundle, Case};
 use crate::diagnostic::Diagnostic;
 use crate::discover::files;
-use crate::model::{self, Mode, Seconds, Settings};
+use crate::model::{self, Dialect, Mode, Seconds, Settings};
 use crate::worker::{Errands, Work};
 use crate::{config, plan};
 
@@ -32,7 +32,7 @@ pub struct Options {
     failed: bool,
     shard: Option<String>,
     seed: Option<u64>,
-    timeout: Option<f64>,
+    timeout: Option<String>,
     output_limit: Option<String>,
     error_match: Option<String>,
     jobs: Option<i64>,
@@ -66,6 +66,15 @@ pub fn job_count(jobs: i64) -> Result<NonZero<usize>, Diagnostic> {
     })
 }
 
+pub fn dialect_of(command: &str) -> Dialect {
+    if command == "dragon-runner" { Dialect::DragonRunner } else { Dialect::Gantlet }
+}
+
+#[pyfunction]
+pub fn seconds(text: &str) -> PyResult<f64> {
+    Ok(text.parse::<Seconds>()?.get())
+}
+
 impl TryFrom<Options> for plan::Options {
     type Error = Diagnostic;
 
@@ -87,7 +96,7 @@ impl TryFrom<Options> for plan::Options {
             shard: given.shard.map(|shard| shard.parse()).transpose()?,
             seed: given.seed,
             settings: Settings {
-                timeout: given.timeout.map(Seconds::new).transpose()?,
+                timeout: given.timeout.map(|limit| limit.parse()).transpose()?,
                 output_limit: given.output_limit.map(|size| size.parse()).transpose()?,
                 error_match: given.error_match.map(|rule| rule.parse()).transpose()?,
             },
@@ -112,13 +121,13 @@ pub struct Project(pub Arc<model::Project>);
 #[pymethods]
 impl Project {
     #[staticmethod]
-    fn from_file(py: Python, path: PathBuf) -> PyResult<Self> {
-        Ok(Self(Arc::new(py.detach(|| config::load(&path))?)))
+    fn from_file(py: Python, path: PathBuf, command: &str) -> PyResult<Self> {
+        Ok(Self(Arc::new(py.detach(|| config::load(&path, dialect_of(command)))?)))
     }
 
     #[staticmethod]
-    fn from_data(py: Python, text: String, root: PathBuf) -> PyResult<Self> {
-        Ok(Self(Arc::new(py.detach(|| config::load_data(text, &root))?)))
+    fn from_data(py: Python, text: String, root: PathBuf, command: &str) -> PyResult<Self> {
+        Ok(Self(Arc::new(py.detach(|| config::load_data(text, &root, dialect_of(command)))?)))
     }
 
     #[getter]

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use pyo3::prelude::*;
 
 use super::problems::{Problem, problems};
-use super::project::{Options, Plan, Project};
+use super::project::{Options, Plan, Project, dialect_of};
 use super::results::TestResult;
 use super::run::Pool;
 use crate::config;
@@ -33,9 +33,18 @@ impl Service {
 #[pymethods]
 impl Service {
     #[new]
-    fn new(py: Python, path: PathBuf, others: Vec<PyRef<Project>>, options: Options, pool: &Pool) -> PyResult<Self> {
+    fn new(
+        py: Python,
+        path: PathBuf,
+        command: &str,
+        others: Vec<PyRef<Project>>,
+        options: Options,
+        pool: &Pool,
+    ) -> PyResult<Self> {
         let (others, options): (Vec<_>, _) = (others.iter().map(|other| &*other.0).collect(), options.try_into()?);
-        Ok(Self(py.detach(|| service::Service::open(config::load(&path)?, &others, options, &pool.0))?))
+        Ok(Self(
+            py.detach(|| service::Service::open(config::load(&path, dialect_of(command))?, &others, options, &pool.0))?,
+        ))
     }
 
     #[getter]

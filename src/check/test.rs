@@ -31,7 +31,7 @@ impl<'a> Test<'a> {
     pub fn new(case: Case, files: &'a Files, package: Option<String>) -> Self {
         let (path, convention) = (Path::new(&case.identity.path), &files.convention);
         let source = source(path).unwrap_or_default();
-        let directives = directives::scan(&source, &convention.comment);
+        let directives = directives::of(&source, convention);
         let named = directives.iter().filter(|found| found.kind.is_file() && found.kind.is_heeded(convention));
         let payloads = named.take(MOST_IN_A_FILE).map(|found| (path.with_file_name(payload_name(found)), found.line));
         let (payloads, counts) = (payloads.collect(), matches!(case.body, Body::File(_)));
@@ -45,7 +45,7 @@ impl<'a> Test<'a> {
     pub fn check(&mut self, project: &Project, is_submitted: bool, findings: &mut Findings) {
         let (path, convention) = (self.path(), &self.files.convention);
         let source = source(path).unwrap_or_default();
-        let directives = directives::scan(&source, &convention.comment);
+        let directives = directives::of(&source, convention);
         let mut found: Vec<_> = spelling::slips(&source, &directives, convention).take(MOST_IN_A_FILE).collect();
         if is_submitted && self.package != project.solution {
             found.extend(directives.iter().filter_map(unheeded).take(MOST_IN_A_FILE));

@@ -1,10 +1,12 @@
 //! Error tests: whether a failing step's stderr is the error that the test names.
 
+use std::borrow::Cow;
 use std::fmt;
 use std::sync::LazyLock;
 
-use regex::bytes::Regex;
+use regex::bytes::{Match, Regex};
 
+use super::course;
 use crate::model::{ErrorMatch, ErrorNames, Exit};
 
 /// The first error name in a text, and the first line number.
@@ -14,32 +16,41 @@ pub struct NamedError {
     line: Option<String>,
 }
 
+/// The `m` that ends a colour code would otherwise count as the first letter of a name.
+pub(super) fn without_colour(text: &[u8]) -> Cow<'_, [u8]> {
+    static COLOUR: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(?-u)\x1b\[[0-9;]*[mK]").unwrap());
+    COLOUR.replace_all(text, b"")
+}
+
+pub(super) fn name(text: &[u8]) -> Option<Match<'_>> {
+    static NAME: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(?-u)\w+Error\b").unwrap());
+    NAME.find(text)
+}
+
+/// Whether the error in `produced` is the one in `expected`. The `exact` rule is not decided here.
+pub fn agree(produced: &[u8], expected: &[u8], rule: ErrorMatch, names: &ErrorNames) -> bool {
+    let errors = NamedError::find(produced).zip(NamedError::find(expected));
+    let same_name = errors.filter(|(got, wanted)| got.name == wanted.name);
+    let name_and_line = same_name.as_ref().is_some_and(|(got, wanted)| {
+        let needs_line = !names.runtime.contains(&got.name) && !names.lineless.contains(&got.name);
+        !needs_line || wanted.line.is_none() || got.line == wanted.line
+    });
+    match rule {
+        ErrorMatch::Name => same_name.is_some(),
+        ErrorMatch::NameAndLine => name_and_line,
+        ErrorMatch::Course => name_and_line || course::agree(produced, expected, names),
+        ErrorMatch::Exact => false,
+    }
+}
+
 impl NamedError {
     pub fn find(text: &[u8]) -> Option<Self> {
         const LONGEST: usize = 200;
-        static NAME: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(?-u)\w+Error\b").unwrap());
         static LINE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(?i-u)\bon\s+line\s+0*(\d+)").unwrap());
-        static COLOUR: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(?-u)\x1b\[[0-9;]*[mK]").unwrap());
-        // The `m` that ends a colour code would otherwise count as the first letter of the name.
-        let text = COLOUR.replace_all(text, b"");
+        let text = without_colour(text);
         let owned = |bytes: &[u8]| String::from_utf8_lossy(&bytes[..bytes.len().min(LONGEST)]).into_owned();
-        let name = owned(NAME.find(&text)?.as_bytes());
+        let name = owned(name(&text)?.as_bytes());
         Some(Self { name, line: LINE.captures(&text).map(|found| owned(&found[1])) })
-    }
-
-    /// Whether `self`, as produced, satisfies a test that expects `expected`. The `exact` rule is not decided here.
-    pub fn satisfies(&self, expected: &Self, rule: ErrorMatch, names: &ErrorNames) -> bool {
-        let same_name = self.name == expected.name;
-        let same_line = self.line.is_some() && self.line == expected.line;
-        let is_runtime = names.runtime.contains(&self.name);
-        let needs_line = expected.line.is_some() && !is_runtime && !names.lineless.contains(&self.name);
-        let name_and_line = same_name && (same_line || !needs_line);
-        match rule {
-            ErrorMatch::Name => same_name,
-            ErrorMatch::NameAndLine => name_and_line,
-            ErrorMatch::Course => name_and_line || (same_line && !is_runtime),
-            ErrorMatch::Exact => false,
-        }
     }
 }
 
@@ -86,12 +97,11 @@ mod tests {
         let errors: Vec<_> = ["TypeError", "SymbolError", "SizeError", "MainError"]
             .iter()
             .flat_map(|name| ["", " on line 1", " on line 2"].map(|line| format!("{name}{line}")))
-            .map(|text| NamedError::find(text.as_bytes()).unwrap())
             .collect();
         let mut passes = 0;
         for produced in &errors {
             for expected in &errors {
-                let under = |rule| produced.satisfies(expected, rule, &ErrorNames::default());
+                let under = |rule| agree(produced.as_bytes(), expected.as_bytes(), rule, &ErrorNames::default());
                 if under(ErrorMatch::NameAndLine) {
                     passes += 1;
                     assert!(under(ErrorMatch::Name) && under(ErrorMatch::Course), "{produced} for {expected}");

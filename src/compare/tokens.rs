@@ -1,5 +1,6 @@
 //! Comparison by tokens: white space only separates, and numbers may differ within a tolerance.
 
+use super::decimal::{Decimal, Tolerance};
 use super::exact::count_newlines;
 use crate::model::Tokens;
 use crate::text::shortened;
@@ -14,22 +15,17 @@ fn split(text: &[u8]) -> impl Iterator<Item = &[u8]> {
     text.split(|byte| matches!(byte, b' ' | b'\t'..=b'\r')).filter(|token| !token.is_empty())
 }
 
-/// A decimal number. `inf` and `nan` are words, since any tolerance of them would hide a fault.
-fn number(token: &[u8]) -> Option<f64> {
-    std::str::from_utf8(token).ok()?.parse().ok().filter(|number: &f64| number.is_finite())
-}
-
 impl Tokens {
-    fn within_tolerance(&self, wanted: &[u8], got: &[u8]) -> Option<bool> {
-        self.absolute.or(self.relative)?;
-        let (wanted, got) = (number(wanted)?, number(got)?);
-        let allowed = self.absolute.unwrap_or(0.0).max(self.relative.unwrap_or(0.0) * wanted.abs());
-        // Decimals are not exact in binary: 1.1 is within 0.1 of 1, though the subtraction gives a little more.
-        let rounding = (wanted.abs().max(got.abs()) * f64::EPSILON).min(allowed * 1e-3);
-        Some((wanted - got).abs() <= allowed + rounding)
-    }
-
     pub fn first_difference(&self, expected: &[u8], actual: &[u8]) -> Option<Difference> {
+        let [absolute, relative] = [self.absolute, self.relative].map(|amount| amount.and_then(Tolerance::new));
+        let within_tolerance = |wanted, got| {
+            absolute.or(relative)?;
+            let (wanted, got) = (Decimal::parse(wanted)?, Decimal::parse(got)?);
+            Some(
+                absolute.is_some_and(|amount| wanted.is_within(got, amount))
+                    || relative.is_some_and(|share| wanted.is_within_share(got, share)),
+            )
+        };
         let (mut wanted_tokens, mut got_tokens) = (split(expected), split(actual));
         for index in 1.. {
             let (wanted, got) = (wanted_tokens.next(), got_tokens.next());
@@ -41,7 +37,7 @@ impl Tokens {
                     continue;
                 }
                 (Some(wanted), Some(got)) => {
-                    let tolerance = match self.within_tolerance(wanted, got) {
+                    let tolerance = match within_tolerance(wanted, got) {
                         Some(true) => continue,
                         Some(false) => ", and that is outside the tolerance",
                         None => "",
@@ -80,6 +76,22 @@ mod tests {
         for actual in ["A 1", "a 1.0", "a1", "a", "a 1 1", ""] {
             assert!(!agree(&rule, "a 1\n", actual), "{actual}");
         }
+    }
+
+    #[test]
+    fn numbers_too_long_for_a_float_are_compared_exactly() {
+        let absolute = Tokens { absolute: Some(1e-6), ..Tokens::default() };
+        assert!(!agree(&absolute, "1000000000000000001", "1000000000000000060"));
+        assert!(!agree(&absolute, "100000000000000.000001", "100000000000000.000003"));
+        assert!(agree(&absolute, "1000000000000000001", "1000000000000000000.999999"));
+        assert!(agree(&absolute, "0 1e99999999999", "1e-99999999999 10e99999999998"));
+        assert!(!agree(&absolute, "1e-6", "-1e-99999999999"));
+        let relative = Tokens { relative: Some(1e-20), ..Tokens::default() };
+        assert!(agree(&relative, "100000000000000000000", "100000000000000000001"));
+        assert!(!agree(&relative, "100000000000000000000", "100000000000000000002"));
+        let vast = "7".repeat(200_000);
+        let (one, other) = (format!("{vast}1"), format!("{vast}2"));
+        assert!(agree(&relative, &one, &other) && !agree(&absolute, &one, &other));
     }
 
     #[test]

@@ -24,7 +24,7 @@ pub fn lower(top: &Table, project: &mut Project) {
         late: text("late"),
         branch: text("branch"),
         build: table.get("build").map(|field| field.one_or_more("command").into_iter().filter_map(command).collect()),
-        build_timeout: table.get("build_timeout").and_then(Field::seconds).map(Seconds::get),
+        build_timeout: table.get("build_timeout").and_then(Field::parsed).map(Seconds::get),
         executable: text("executable"),
         runtime: text("runtime"),
         tests: text("tests"),

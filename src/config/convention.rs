@@ -18,7 +18,9 @@ pub fn lower(target: &Table, toolchains: &[&Toolchain]) -> Convention {
         field.checked(Some(field.text()?.trim()).filter(|marker| !marker.is_empty()).ok_or(problem))
     });
     let takes_arguments = toolchains.iter().any(|toolchain| toolchain.uses(Variable::Arguments));
-    let plain = Convention { comment: comment.unwrap_or("//").into(), takes_arguments, ..Convention::default() };
+    let features = target.get("features").and_then(Field::texts);
+    let plain =
+        Convention { comment: comment.unwrap_or("//").into(), features, takes_arguments, ..Convention::default() };
     let Some(table) = target.get("expect").and_then(|field| field.section(&keys::EXPECT)) else { return plain };
 
     let reads_input = toolchains.iter().flat_map(|toolchain| &toolchain.steps).any(|step| step.reads_input);
@@ -148,7 +150,7 @@ fn tokens(table: &Table) -> Tokens {
 fn checker(field: Field, table: &Table) -> Checker {
     const KATTIS: [Variable; 3] = [Variable::Stdin, Variable::Expected, Variable::Feedback];
     let mut words = paths::command(field, &[&KATTIS[..], &[Variable::Input, Variable::Output]].concat());
-    if words.iter().all(|word| word.as_text().is_some()) {
+    if !words.iter().any(Template::has_variables) {
         words.extend(KATTIS.map(Template::variable));
     }
     let status = |key, usual| table.get(key).and_then(statuses).unwrap_or(Exit::OneOf(vec![usual]));

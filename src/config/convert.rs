@@ -35,7 +35,7 @@ pub fn to_toml(project: &Project) -> Result<String, Refusal> {
     // A key that gantlet.toml lacks is refused here, and never lost.
     let source = Source { name: NAME.into(), text: text.unwrap_or_default() };
     let text = source.text.clone();
-    super::lower(source, project.root.clone(), Some(project.root.join(NAME)), 0)?;
+    super::lower(source, project.root.clone(), Some(project.root.join(NAME)), Default::default())?;
     Ok(text)
 }
 

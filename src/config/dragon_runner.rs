@@ -3,9 +3,9 @@
 use super::reader::{Field, Reader, Table};
 use super::toolchain::{self, TypedStep};
 use super::tree::Node;
-use super::{paths, requirements, sandbox, template};
+use super::{paths, requirements, sandbox, slips, template};
 use crate::diagnostic::Diagnostic;
-use crate::model::{Convention, Executable, Files, Project, Shared, Source, Spelling, Target, Toolchain};
+use crate::model::{Convention, Dialect, Executable, Files, Project, Shared, Source, Spelling, Target, Toolchain};
 use crate::text::suggest;
 
 const SETTINGS: [&str; 3] = ["timeout", "outputLimit", "errorMatch"];
@@ -46,7 +46,7 @@ pub fn lower(reader: &Reader, tree: &Node) -> Project {
         executables,
         solution,
         toolchains,
-        targets: folder.into_iter().map(target).collect(),
+        targets: folder.into_iter().map(|folder| target(folder, reader.dialect)).collect(),
         inputs: paths::inputs(table.get("inputs")),
         settings: table.settings(SETTINGS),
         sandbox: sandbox::lower(&table, Spelling::Json),
@@ -56,8 +56,8 @@ pub fn lower(reader: &Reader, tree: &Node) -> Project {
     }
 }
 
-fn target(folder: std::path::PathBuf) -> Target {
-    let convention = Convention { comment: "//".into(), ..Convention::default() };
+fn target(folder: std::path::PathBuf, dialect: Dialect) -> Target {
+    let convention = Convention { comment: "//".into(), dialect, ..Convention::default() };
     let files = Files { folder, needs_packages: true, convention, ..Files::default() };
     Target { name: String::new(), line: 1, shared: Shared::default(), source: Source::Files(Box::new(files)) }
 }
@@ -80,8 +80,13 @@ pub fn executables(table: &Table, is_run: bool) -> Vec<Executable> {
             paths::executable(path.key, path, runtimes.iter().copied().find(|runtime| runtime.key == path.key), is_run)
         })
         .collect();
-    for runtime in runtimes {
-        is_executable(runtime.key, &executables).unwrap_or_else(|problem| runtime.report_key(problem));
+    let lacks_runtime = |name: &&str| runtimes.iter().all(|runtime| runtime.key != *name);
+    let lacking: Vec<_> = executables.iter().map(|executable| executable.name.as_str()).filter(lacks_runtime).collect();
+    for runtime in &runtimes {
+        let Err(problem) = is_executable(runtime.key, &executables) else { continue };
+        let is_slip = runtime.reader.dialect == Dialect::Gantlet
+            && lacking.iter().any(|name| slips::resembles(runtime.key, name));
+        runtime.report_key(Diagnostic { is_warning: !is_slip, ..problem });
     }
     executables
 }

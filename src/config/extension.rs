@@ -2,7 +2,7 @@
 
 use super::reader::{Field, Reader};
 use super::tree::Node;
-use super::{class, dragon_runner, keys, native, paths, sandbox};
+use super::{Reading, class, dragon_runner, keys, native, paths, sandbox};
 use crate::diagnostic::{Diagnostic, Refusal};
 use crate::model::{Project, Source, Toolchain};
 
@@ -13,14 +13,15 @@ const TOML_KEYS: [&str; 8] =
 /// A prepared class extends an assignment, which extends dragon-runner's config. This also ends a loop.
 const DEEPEST: usize = 3;
 
-fn extended(extends: Field, depth: usize) -> Result<Option<Project>, Refusal> {
-    if depth == DEEPEST {
+fn extended(extends: Field, reading: Reading) -> Result<Option<Project>, Refusal> {
+    if reading.depth == DEEPEST {
         let message = format!("over {DEEPEST} configs extend one another");
         extends.report_key(Diagnostic::error("bad-value", message, "extend the one that has the toolchains"));
         return Ok(None);
     }
     let Some(path) = extends.text().and_then(|typed| extends.checked(paths::expanded(typed))) else { return Ok(None) };
-    let mut project = super::read(&paths::under(&extends.reader.root, path), depth + 1)?;
+    let mut project =
+        super::read(&paths::under(&extends.reader.root, path), Reading { depth: reading.depth + 1, ..reading })?;
     project.warnings.drain(..).for_each(|warning| extends.reader.report(warning));
     project.sandbox.hide.extend(project.file.clone());
     project.extended.splice(..0, project.file.clone());
@@ -28,8 +29,8 @@ fn extended(extends: Field, depth: usize) -> Result<Option<Project>, Refusal> {
 }
 
 /// It adds a class and a policy to a config that cannot hold them.
-pub fn lower_toml(reader: &Reader, tree: &Node, extends: Field, depth: usize) -> Result<Project, Refusal> {
-    let (Some(mut project), Some(top)) = (extended(extends, depth)?, reader.top(tree).section(&keys::TOP)) else {
+pub fn lower_toml(reader: &Reader, tree: &Node, extends: Field, reading: Reading) -> Result<Project, Refusal> {
+    let (Some(mut project), Some(top)) = (extended(extends, reading)?, reader.top(tree).section(&keys::TOP)) else {
         return Ok(Project::default());
     };
     for entry in top.entries.iter().filter(|entry| !TOML_KEYS.contains(&entry.key)) {
@@ -45,8 +46,8 @@ pub fn lower_toml(reader: &Reader, tree: &Node, extends: Field, depth: usize) ->
 }
 
 /// It runs other executables, and perhaps other tests.
-pub fn lower_json(reader: &Reader, tree: &Node, extends: Field, depth: usize) -> Result<Project, Refusal> {
-    let (Some(mut project), Some(table)) = (extended(extends, depth)?, reader.top(tree).table(&JSON_KEYS)) else {
+pub fn lower_json(reader: &Reader, tree: &Node, extends: Field, reading: Reading) -> Result<Project, Refusal> {
+    let (Some(mut project), Some(table)) = (extended(extends, reading)?, reader.top(tree).table(&JSON_KEYS)) else {
         return Ok(Project::default());
     };
     let mut own = dragon_runner::executables(&table, project.toolchains.iter().any(Toolchain::runs_executable));

@@ -25,7 +25,9 @@ pub fn source(path: &Path, what: &str) -> Result<Source, Diagnostic> {
 pub fn decoded(name: String, bytes: &[u8]) -> Result<Source, Diagnostic> {
     let (text, _, is_malformed) = encoding_rs::UTF_8.decode(bytes);
     let source = Source { name, text: text.replace("\r\n", "\n") };
-    let Some(at) = source.text.find(char::REPLACEMENT_CHARACTER).filter(|_| is_malformed) else { return Ok(source) };
+    // NULs show UTF-32, or UTF-16 that has no BOM.
+    let is_stray = |character| character == '\0' || (is_malformed && character == char::REPLACEMENT_CHARACTER);
+    let Some(at) = source.text.find(is_stray) else { return Ok(source) };
     Err(Diagnostic::error("encoding", "this is not UTF-8", "save the file as UTF-8")
         .at(Place::at_byte(&source.into(), at)))
 }

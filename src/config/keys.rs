@@ -34,6 +34,7 @@ impl Section {
 
 const TEXTS: Kind = List(&Text);
 const GLOBS: Kind = Either(&[Text, TEXTS]);
+const DURATION: Kind = Either(&[Number, Text]);
 const STATUSES: Kind = Either(&[Number, List(&Number), Choice(&["nonzero", "any"])]);
 const RUNNER_FORMS: Kind = Either(&[TEXTS, Table(&RUNNER)]);
 
@@ -43,7 +44,7 @@ pub const TOP: Section = Section {
     keys: &[
         ("extends", Text, "[Another config](grading-a-class.md#a-dragon-runner-config) with the toolchains and tests"),
         ("package", Text, "What the ids of its targets start with. The default is the folder's name"),
-        ("timeout", Number, "Seconds for each step. The default is 2"),
+        ("timeout", DURATION, "Seconds for each step, or a time such as `500ms`. The default is 2"),
         ("output_limit", Either(&[Text, Number]), "The limit for each output of a step, such as `64M`"),
         ("error_match", Choice(&ErrorMatch::NAMES), "The rule for error tests"),
         ("runtime_errors", TEXTS, "The names of run-time errors, which need no line"),
@@ -133,12 +134,13 @@ pub const TARGET: Section = Section {
         ("include", GLOBS, "With `dir`: only the files that match"),
         ("exclude", GLOBS, "With `dir`: not the files that match"),
         ("comment", Text, "With `dir`: the comment marker. The default is `//`"),
+        ("features", TEXTS, "With `dir`: the names that hold in its tests' [conditions](tests.md#conditions)"),
         ("toolchains", TEXTS, "With `dir`: the toolchains to run under. The default is all"),
         ("expect", Table(&EXPECT), "With `dir`: another convention for tests, or another comparison"),
         ("binary", Text, "A source: a test program that is ready"),
         ("sources", GLOBS, "A source: files to build a test program from"),
         ("build", TEXTS, "With `sources`: the command. The default is `cc $SOURCES -o $OUTPUT`"),
-        ("build_timeout", Number, "With `sources`: seconds for the build. The default is 600"),
+        ("build_timeout", DURATION, "With `sources`: seconds for the build. The default is 600"),
         ("runner", RUNNER_FORMS, "With a program: in place of the top level's. `[]` means none"),
         ("harness", Table(&HARNESS), "With a program: how to ask it for its cases"),
         ("cases", Named(&Table(&CASE)), "With a program: its cases, by name"),
@@ -152,8 +154,8 @@ pub const TARGET: Section = Section {
         ),
         ("prepare", TEXTS, "With `vectors`: a command to run once the inputs are built"),
         ("cwd", Text, "With a program or a worker: the working directory. The default is the config's folder"),
-        ("timeout", Number, "Seconds for each step of its tests"),
-        ("env", Named(&Text), "Environment variables for its tests"),
+        ("timeout", DURATION, "Seconds for each step of its tests"),
+        ("env", Named(&Text), "Environment variables for its tests, and for the words of its commands"),
         ("labels", TEXTS, "Labels for its tests"),
     ],
 };
@@ -222,7 +224,7 @@ pub const HARNESS: Section = Section {
         ("escape", Text, "The characters that get a backslash when a name is passed"),
         ("ran_pattern", Text, "A pattern that a case's stdout or stderr must match, to show that it ran"),
         ("skip_pattern", Text, "A pattern that a case's stdout or stderr matches if it was skipped"),
-        ("timeout", Number, "Seconds for the listing, and for each case"),
+        ("timeout", DURATION, "Seconds for the listing, and for each case"),
         ("env", Named(&Text), "Environment variables for the listing, and for each case"),
         ("labels", TEXTS, "Labels for each case"),
     ],
@@ -235,7 +237,7 @@ pub const CASE: Section = Section {
         ("args", TEXTS, "The program's arguments, as typed"),
         ("should_fail", Flag, "It must exit non-zero. A signal or a timeout still fails"),
         ("cwd", Text, "The working directory"),
-        ("timeout", Number, "Its limit in seconds"),
+        ("timeout", DURATION, "Its limit in seconds"),
         ("env", Named(&Text), "More environment variables"),
         ("labels", TEXTS, "More labels"),
     ],
@@ -261,7 +263,7 @@ pub const CLASS: Section = Section {
         ("late", Text, "How long after the deadline work is still taken, such as `3d`"),
         ("branch", Text, "The branch to grade. The default is the one that is checked out"),
         ("build", Either(&[Text, List(&GLOBS)]), "The command that builds each submission, or a list of commands"),
-        ("build_timeout", Number, "Seconds for each of those commands. The default is 600"),
+        ("build_timeout", DURATION, "Seconds for each of those commands. The default is 600"),
         ("executable", Text, "The program, from the top of each submission"),
         ("runtime", Text, "Its shared library, from the top of each submission"),
         ("tests", Text, "The folder of each team's own tests. Without it, there is no tournament"),

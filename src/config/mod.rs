@@ -19,6 +19,7 @@ mod reader;
 mod reference;
 mod requirements;
 mod sandbox;
+mod slips;
 mod targets;
 mod template;
 mod texts;
@@ -36,35 +37,42 @@ pub use paths::{check_runnable, locate_executable, on_path};
 pub use texts::texts;
 
 use crate::diagnostic::{Diagnostic, Refusal, Source};
-use crate::model::Project;
+use crate::model::{Dialect, Project};
 use crate::text::cause;
 use file::{config_in, folder_of, has_extension, source, unreadable};
 use reader::Reader;
 
 /// `path` is a config, or a folder that holds one.
-pub fn load(path: &Path) -> Result<Project, Refusal> {
-    read(path, 0)
+pub fn load(path: &Path, dialect: Dialect) -> Result<Project, Refusal> {
+    read(path, Reading { dialect, depth: 0 })
 }
 
-/// `depth` is how many configs extend this one.
-fn read(path: &Path, depth: usize) -> Result<Project, Refusal> {
+#[derive(Clone, Copy, Default)]
+struct Reading {
+    /// It counts only for a config in dragon-runner's own format.
+    dialect: Dialect,
+    /// How many configs extend this one.
+    depth: usize,
+}
+
+fn read(path: &Path, reading: Reading) -> Result<Project, Refusal> {
     let path = if path.is_dir() { config_in(path)? } else { path.into() };
     let source = source(&path, "config")?;
     let root = folder_of(&path).canonicalize().map_err(|error| unreadable(&path, "config", &error))?;
     let file = root.join(path.file_name().unwrap_or_default());
-    lower(source, root, Some(file), depth)
+    lower(source, root, Some(file), reading)
 }
 
 /// A config given as JSON text, with paths that start from `root`.
-pub fn load_data(text: String, root: &Path) -> Result<Project, Refusal> {
+pub fn load_data(text: String, root: &Path, dialect: Dialect) -> Result<Project, Refusal> {
     let root = root.canonicalize().map_err(|error| {
         let message = format!("cannot use {} as the project's root: {}", root.display(), cause(&error));
         Diagnostic::error("missing-path", message, "give a folder that exists")
     })?;
-    lower(Source { name: document::CONFIG_DATA.into(), text }, root, None, 0)
+    lower(Source { name: document::CONFIG_DATA.into(), text }, root, None, Reading { dialect, depth: 0 })
 }
 
-fn lower(source: Source, root: PathBuf, file: Option<PathBuf>, depth: usize) -> Result<Project, Refusal> {
+fn lower(source: Source, root: PathBuf, file: Option<PathBuf>, reading: Reading) -> Result<Project, Refusal> {
     if root.to_str().is_none() {
         let message = format!("the path {} is not UTF-8", root.display());
         return Err(Diagnostic::error("bad-value", message, "rename or move the folder").into());
@@ -78,14 +86,17 @@ fn lower(source: Source, root: PathBuf, file: Option<PathBuf>, depth: usize) -> 
         return Err(Diagnostic::error("no-config", format!("{} is not a config", source.name), help).into());
     }
     let tree = if is_toml { toml::parse(&source)? } else { json::parse(&source)? };
-    let reader = Reader::new(source, root);
+    let mut reader = Reader::new(source, root);
     let is_native =
         is_toml || (file.is_none() && ["test", "executables"].iter().any(|key| reader.top(&tree).find(key).is_some()));
     let project = match reader.top(&tree).find("extends") {
-        Some(extends) if is_toml => extension::lower_toml(&reader, &tree, extends, depth)?,
+        Some(extends) if is_toml => extension::lower_toml(&reader, &tree, extends, reading)?,
         _ if is_native => native::lower(&reader, &tree),
-        Some(extends) => extension::lower_json(&reader, &tree, extends, depth)?,
-        None => dragon_runner::lower(&reader, &tree),
+        Some(extends) => extension::lower_json(&reader, &tree, extends, reading)?,
+        None => {
+            reader.dialect = reading.dialect;
+            dragon_runner::lower(&reader, &tree)
+        }
     };
     let project = Project { file, root: reader.root.clone(), ..project };
     reader.finish(project)

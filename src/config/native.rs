@@ -13,24 +13,17 @@ pub const SETTINGS: [&str; 3] = ["timeout", "output_limit", "error_match"];
 pub fn lower(reader: &Reader, tree: &Node) -> Project {
     let Some(top) = reader.top(tree).section(&keys::TOP) else { return Project::default() };
     let named = |key, thing| top.get(key).map(|field| field.some_entries(thing)).unwrap_or_default();
-    let has_executables = top.get("executables").is_some();
-    let toolchains: Vec<_> =
-        named("toolchains", "toolchain").into_iter().map(|field| lower_toolchain(field, has_executables)).collect();
+    let toolchains = toolchains(top.get("toolchains"), top.get("executables").is_some());
     let is_run = toolchains.iter().any(Toolchain::runs_executable);
     let executables: Vec<_> =
         named("executables", "executable").into_iter().filter_map(|field| executable(field, is_run)).collect();
     let folder_name = reader.root.file_name().unwrap_or("root".as_ref()).to_string_lossy();
-    let runner = top.get("runner").map(targets::runner).unwrap_or_default();
     let targets =
         top.require("test", r#"[test.programs] with dir = "tests""#).map(|field| field.some_entries("target"));
     let mut project = Project {
         package: top.get("package").and_then(|field| targets::name(field, field.text()?)).unwrap_or(folder_name.into()),
         solution: top.get("solution").and_then(|field| solution(field, &executables)),
-        targets: targets
-            .into_iter()
-            .flatten()
-            .filter_map(|field| targets::lower(field, &toolchains, &runner))
-            .collect(),
+        targets: targets.into_iter().flatten().filter_map(|field| targets::lower(field, &top, &toolchains)).collect(),
         executables,
         toolchains,
         inputs: paths::inputs(top.get("inputs")),
@@ -64,6 +57,11 @@ fn executable(field: Field, is_run: bool) -> Option<Executable> {
     let path = table.require("path", r#"path = "bin/compiler""#)?;
     let inputs = paths::inputs(table.get("inputs"));
     Some(Executable { inputs, ..paths::executable(field.key, path, table.get("runtime"), is_run) })
+}
+
+pub fn toolchains(field: Option<Field>, has_executables: bool) -> Vec<Toolchain> {
+    let named = field.into_iter().flat_map(|field| field.some_entries("toolchain"));
+    named.map(|field| lower_toolchain(field, has_executables)).collect()
 }
 
 fn lower_toolchain(field: Field, has_executables: bool) -> Toolchain {

@@ -5,7 +5,7 @@ use std::path::{Component, Path, PathBuf};
 use rustix::fs::{Access, access};
 
 use super::reader::Field;
-use super::template::{self, Expansion};
+use super::template::{self, Expansion, Role};
 use crate::diagnostic::Diagnostic;
 use crate::model::{Executable, Template, Variable};
 
@@ -144,7 +144,8 @@ pub fn command(field: Field, variables: &[Variable]) -> Vec<Template> {
 pub fn words(fields: &[Field], variables: &[Variable]) -> Vec<Template> {
     let word = |(index, field): (usize, &Field)| {
         let (root, typed) = (&field.reader.root, field.text()?);
-        let expansion = template::parse_word(*field, typed, variables);
+        let role = if index == 0 { Role::Path } else { Role::Argument };
+        let expansion = template::parse_word(*field, typed, variables, role, &|_| false);
         if index == 0 {
             field.checked(settled(typed, &expansion))?;
         }

@@ -7,9 +7,10 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::keys::Section;
+use super::slips;
 use super::tree::{Entry, Node, Value};
 use crate::diagnostic::{Diagnostic, Place, Refusal, Source};
-use crate::model::{ErrorNames, Project, Seconds, Settings};
+use crate::model::{Dialect, ErrorNames, Project, Settings};
 use crate::text::suggest;
 
 /// Past this many, more problems help nobody, and each costs a pass over the text to show.
@@ -18,6 +19,7 @@ const MOST_PROBLEMS: usize = 100;
 pub struct Reader {
     pub root: PathBuf,
     pub source: Arc<Source>,
+    pub dialect: Dialect,
     problems: RefCell<Vec<Diagnostic>>,
     newlines: Vec<usize>,
 }
@@ -28,6 +30,8 @@ pub struct Field<'a> {
     pub reader: &'a Reader,
     pub key: &'a str,
     pub node: &'a Node,
+    /// The variables of the target that it is read for.
+    pub env: &'a [(String, String)],
     key_span: &'a Range<usize>,
 }
 
@@ -39,16 +43,19 @@ pub struct Table<'a> {
 impl Reader {
     pub fn new(source: Arc<Source>, root: PathBuf) -> Self {
         let newlines = memchr::memchr_iter(b'\n', source.text.as_bytes()).collect();
-        Self { root, source, problems: RefCell::default(), newlines }
+        Self { root, source, dialect: Dialect::default(), problems: RefCell::default(), newlines }
     }
 
     pub fn top<'a>(&'a self, node: &'a Node) -> Field<'a> {
-        Field { reader: self, key: "the config", node, key_span: &node.span }
+        Field { reader: self, key: "the config", node, env: &[], key_span: &node.span }
     }
 
     pub fn report(&self, problem: Diagnostic) {
         let mut problems = self.problems.borrow_mut();
-        if problems.iter().filter(|known| known.is_warning == problem.is_warning).count() < MOST_PROBLEMS {
+        // A toolchain is read again for each target with variables of its own.
+        let span = |problem: &Diagnostic| problem.place.as_ref().map(|place| place.span.clone());
+        let is_new = problems.iter().all(|known| known.message != problem.message || span(known) != span(&problem));
+        if is_new && problems.iter().filter(|known| known.is_warning == problem.is_warning).count() < MOST_PROBLEMS {
             problems.push(problem);
         }
     }
@@ -76,6 +83,10 @@ impl<'a> Field<'a> {
         // For a value of many lines, its first character is enough.
         let end = if self.reader.source.text[start..end].contains('\n') { start } else { end };
         Place { source: self.reader.source.clone(), span: start..end }
+    }
+
+    pub fn with_env(self, env: &'a [(String, String)]) -> Self {
+        Self { env, ..self }
     }
 
     /// The line of its key.
@@ -130,6 +141,14 @@ impl<'a> Field<'a> {
     pub fn flag(self) -> Option<bool> {
         match self.node.value {
             Value::Flag(flag) => Some(flag),
+            Value::Number(number) if self.reader.dialect == Dialect::DragonRunner => Some(number != 0.0),
+            Value::Text(ref text) if self.reader.dialect == Dialect::DragonRunner => {
+                let message = format!("`{}` counts as {}, as it does in dragon-runner", self.key, !text.is_empty());
+                self.report(
+                    Diagnostic::error("bad-type", message, "write true or false, without quotes").into_warning(),
+                );
+                Some(!text.is_empty())
+            }
             _ => self.mistyped("true or false", "write true or false, without quotes"),
         }
     }
@@ -139,10 +158,6 @@ impl<'a> Field<'a> {
             Value::Number(number) => Some(number),
             _ => self.mistyped("a number", "write a number, without quotes or a unit"),
         }
-    }
-
-    pub fn seconds(self) -> Option<Seconds> {
-        self.checked(Seconds::new(self.number()?))
     }
 
     /// A value with a spelling of its own, such as a size.
@@ -171,7 +186,7 @@ impl<'a> Field<'a> {
     }
 
     fn child(self, Entry { key, span, node }: &'a Entry) -> Field<'a> {
-        Field { reader: self.reader, key, node, key_span: span }
+        Field { key, node, key_span: span, ..self }
     }
 
     /// A table whose keys are the user's own names. Of two with one name, the later stands, as in dragon-runner.
@@ -225,20 +240,24 @@ impl<'a> Field<'a> {
     }
 
     pub fn closed(self, keys: &[&str]) -> Option<Table<'a>> {
-        self.with_keys(keys, |problem| problem)
+        self.with_keys(keys, |_| true)
     }
 
     /// As `section`, for a format whose real files hold other keys too.
     pub fn table(self, keys: &[&str]) -> Option<Table<'a>> {
-        self.with_keys(keys, Diagnostic::into_warning)
+        self.with_keys(keys, |entry| self.reader.dialect == Dialect::Gantlet && slips::is_weighty(entry, keys))
     }
 
-    pub fn with_keys(self, keys: &[&str], weigh: fn(Diagnostic) -> Diagnostic) -> Option<Table<'a>> {
+    fn with_keys(self, keys: &[&str], is_refused: impl Fn(Field) -> bool) -> Option<Table<'a>> {
         let mut entries = self.entries()?;
-        let unknown: Vec<_> = entries.extract_if(.., |entry| !keys.contains(&entry.key)).collect();
-        for entry in unknown.into_iter().take(MOST_PROBLEMS) {
+        let unknown = entries.extract_if(.., |entry| !keys.contains(&entry.key));
+        let (refused, harmless): (Vec<_>, Vec<_>) = unknown.partition(|entry| is_refused(*entry));
+        for entry in [refused, harmless].into_iter().flat_map(|some| some.into_iter().take(MOST_PROBLEMS)) {
             let (message, help) = (format!("unknown key `{}`", entry.key), suggest(entry.key, keys.iter().copied()));
-            entry.report_key(weigh(Diagnostic::error("unknown-key", message, help)));
+            entry.report_key(Diagnostic {
+                is_warning: !is_refused(entry),
+                ..Diagnostic::error("unknown-key", message, help)
+            });
         }
         Some(Table { field: self, entries })
     }
@@ -277,7 +296,7 @@ impl<'a> Table<'a> {
 
     pub fn settings(&self, [timeout, output_limit, error_match]: [&str; 3]) -> Settings {
         Settings {
-            timeout: self.get(timeout).and_then(Field::seconds),
+            timeout: self.get(timeout).and_then(Field::parsed),
             output_limit: self.get(output_limit).and_then(Field::parsed),
             error_match: self.get(error_match).and_then(Field::parsed),
         }

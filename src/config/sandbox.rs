@@ -11,7 +11,7 @@ pub fn lower(top: &Table, spelling: Spelling) -> SandboxConfig {
     let root = top.field.reader.root.clone();
     let names: Vec<_> = keys::SANDBOX.names().into_iter().map(|name| spelling.key(name)).collect();
     // A slip here would leave something unguarded, so even JSON takes no other keys.
-    let Some(table) = top.get("sandbox").and_then(|field| field.with_keys(&names, |problem| problem)) else {
+    let Some(table) = top.get("sandbox").and_then(|field| field.closed(&names)) else {
         return SandboxConfig { root, spelling, ..SandboxConfig::default() };
     };
     let size = |key| table.get(spelling.key(key)).and_then(Field::parsed);

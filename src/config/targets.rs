@@ -1,7 +1,7 @@
 //! A `[test.NAME]` table, which has exactly one source of tests.
 
 use super::reader::{Field, Table};
-use super::{convention, globs, keys, paths, template, vectors};
+use super::{convention, globs, keys, native, paths, template, vectors};
 use crate::diagnostic::Diagnostic;
 use crate::model::{
     Binary, Cases, DeclaredCase, Env, Files, Harness, Listing, Program, Proof, Seconds, Shared, Source, Target,
@@ -11,16 +11,19 @@ use crate::text::suggest;
 
 /// Each source's key, and the other keys that go with it.
 const SOURCES: [(&str, &[&str]); 5] = [
-    ("dir", &["packages", "include", "exclude", "comment", "toolchains", "expect"]),
+    ("dir", &["packages", "include", "exclude", "comment", "features", "toolchains", "expect"]),
     ("binary", &["runner", "harness", "cases", "cwd"]),
     ("sources", &["build", "build_timeout", "runner", "harness", "cases", "cwd"]),
     ("worker", &["cwd"]),
     ("vectors", &["command", "materializers", "prepare"]),
 ];
 
-pub fn lower(field: Field, toolchains: &[Toolchain], runner: &[String]) -> Option<Target> {
+/// `top` is the table that holds the toolchains and the usual runner.
+pub fn lower(field: Field, top: &Table, toolchains: &[Toolchain]) -> Option<Target> {
     let (name, table) = (name(field, field.key), field.section(&keys::TARGET)?);
     let shared = shared(&table);
+    let table = Table { entries: table.entries.iter().map(|entry| entry.with_env(&shared.env)).collect(), ..table };
+    let of_top = |key| top.get(key).map(|field| field.with_env(&shared.env));
     let Some(given) = table.one_of(&SOURCES.map(|(key, _)| key), "a target has one source of tests") else {
         let help = "give it one of `dir`, `binary`, `sources`, `worker` or `vectors`";
         field.report_key(Diagnostic::error(
@@ -42,12 +45,15 @@ pub fn lower(field: Field, toolchains: &[Toolchain], runner: &[String]) -> Optio
         }
     }
     let source = match given.key {
-        "dir" => Source::Files(Box::new(files(given, &table, toolchains)?)),
+        "dir" => {
+            let own_forms = native::toolchains(of_top("toolchains").filter(|_| !shared.env.is_empty()), true);
+            Source::Files(Box::new(Files { own_forms, ..files(given, &table, toolchains)? }))
+        }
         "worker" => workers(given)?,
         "vectors" => Source::Vectors(Box::new(vectors::lower(given, &table)?)),
         _ => {
             let (program, cases) = (program(given, &table), cases(&table));
-            let runner = table.get("runner").map_or(runner.into(), self::runner);
+            let runner = table.get("runner").or(of_top("runner")).map(runner).unwrap_or_default();
             Source::Binary(Box::new(Binary { program: program?, runner, cases: cases? }))
         }
     };
@@ -63,7 +69,7 @@ pub fn name(field: Field, name: &str) -> Option<String> {
 
 fn shared(table: &Table) -> Shared {
     Shared {
-        timeout: table.get("timeout").and_then(Field::seconds),
+        timeout: table.get("timeout").and_then(Field::parsed),
         env: table.get("env").and_then(env).unwrap_or_default(),
         labels: table.get("labels").and_then(Field::texts).unwrap_or_default(),
         cwd: table.get("cwd").and_then(|field| paths::folder(field, "working directory")),
@@ -106,6 +112,7 @@ fn files(dir: Field, table: &Table, toolchains: &[Toolchain]) -> Option<Files> {
         include: table.get("include").map(globs::set),
         exclude: table.get("exclude").map(globs::set).unwrap_or_default(),
         toolchains: chosen,
+        own_forms: Vec::new(),
         convention: convention::lower(table, &used),
         folder: paths::folder(dir, "test folder")?,
     })
@@ -128,7 +135,7 @@ pub fn runner(field: Field) -> Vec<String> {
         }
         None => field.list().unwrap_or_default(),
     };
-    paths::words(&words, &[]).iter().filter_map(|word| word.as_text().map(String::from)).collect()
+    paths::words(&words, &[]).iter().map(|word| word.fill(|_| None).text().into()).collect()
 }
 
 fn program(given: Field, table: &Table) -> Option<Program> {
@@ -145,7 +152,7 @@ fn program(given: Field, table: &Table) -> Option<Program> {
             }
             command
         });
-    let timeout = table.get("build_timeout").and_then(Field::seconds).unwrap_or(Seconds::FOR_A_BUILD);
+    let timeout = table.get("build_timeout").and_then(Field::parsed).unwrap_or(Seconds::FOR_A_BUILD);
     Some(Program::Built { sources: globs::files(given), command, timeout })
 }
 

@@ -1,12 +1,16 @@
 //! `$NAME` and `${NAME}` in a config's text.
 
+use std::path::Path;
+
 use super::reader::Field;
 use crate::diagnostic::Diagnostic;
 use crate::model::Variable::*;
-use crate::model::{Piece, Template, Variable};
+use crate::model::{Dialect, Folder, LIBRARY_PATH, PRELOAD, Piece, Template, Variable};
 
-pub const OF_JSON_STEP: [Variable; 5] = [Exe, Input, Output, RuntimeFolder, RuntimeName];
-pub const OF_NATIVE_STEP: [Variable; 6] = [Exe, Input, Output, RuntimeFolder, RuntimeName, Arguments];
+pub const OF_JSON_STEP: [Variable; 7] = [Exe, Input, Output, RuntimeFolder, RuntimeName, Preload, LibraryPath];
+pub const OF_NATIVE_STEP: [Variable; 8] =
+    [Exe, Input, Output, RuntimeFolder, RuntimeName, Preload, LibraryPath, Arguments];
+const FOLDERS: [(&str, Folder); 3] = [("TMPDIR", Folder::Temporary), ("PWD", Folder::Working), ("HOME", Folder::Home)];
 
 fn spelling(variable: Variable) -> &'static str {
     match variable {
@@ -15,6 +19,8 @@ fn spelling(variable: Variable) -> &'static str {
         Output => "OUTPUT",
         RuntimeFolder => "RT_PATH",
         RuntimeName => "RT_LIB",
+        Preload => PRELOAD,
+        LibraryPath => LIBRARY_PATH,
         Name => "NAME",
         Stdin => "STDIN",
         Expected => "EXPECTED",
@@ -31,32 +37,91 @@ pub struct Expansion {
     pub unset: Vec<String>,
 }
 
-/// Fills in the environment's variables, and leaves holes for `ours`.
-pub fn parse(text: &str, ours: &[Variable]) -> Expansion {
-    expand(text, ours, |name| std::env::var(name).ok())
+/// Where a word stands. This decides whose folder `$TMPDIR`, `$PWD` or `$HOME` is.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Role {
+    /// A path that is needed before any job has folders.
+    Path,
+    /// A program that an earlier step may have made.
+    LaterProgram,
+    Argument,
 }
 
-/// As `parse`, for a word of a command.
-pub fn parse_word(field: Field, text: &str, ours: &[Variable]) -> Expansion {
-    let expansion = parse(text, ours);
+struct Scope<'a> {
+    ours: &'a [Variable],
+    dialect: Dialect,
+    /// The target's variables, which outrank the caller's and a runtime's.
+    env: &'a [(String, String)],
+    callers: &'a dyn Fn(&str) -> Option<String>,
+    /// Whether a path that starts with this folder is the job's own, given what it would be as the caller's.
+    is_the_jobs: &'a dyn Fn(Folder, &str) -> bool,
+}
+
+const LITERAL: Scope =
+    Scope { ours: &[], dialect: Dialect::Gantlet, env: &[], callers: &|_| None, is_the_jobs: &|_, _| false };
+
+fn callers(name: &str) -> Option<String> {
+    std::env::var(name).ok()
+}
+
+/// Fills in the caller's variables, and leaves holes for `ours`.
+pub fn parse(text: &str, ours: &[Variable]) -> Expansion {
+    expand(text, &Scope { ours, callers: &callers, ..LITERAL })
+}
+
+/// A word of a command. A path that `is_output` is spelt as the caller would, so that it can follow that output.
+pub fn parse_word(
+    field: Field,
+    text: &str,
+    ours: &[Variable],
+    role: Role,
+    is_output: &dyn Fn(&str) -> bool,
+) -> Expansion {
+    let dialect = field.reader.dialect;
+    let is_the_jobs = |folder, path: &str| {
+        let is_lasting = match (folder, role) {
+            (_, Role::Path) | (Folder::Home, Role::LaterProgram) => return false,
+            (Folder::Temporary, _) => false,
+            (Folder::Working, Role::Argument) => dialect == Dialect::DragonRunner,
+            _ => true,
+        };
+        // No job's own folder has the likes of `$HOME/llvm/lib`.
+        !(is_output(path) || (is_lasting && Path::new(path).exists()))
+    };
+    let expansion =
+        expand(text, &Scope { ours, dialect, env: field.env, callers: &callers, is_the_jobs: &is_the_jobs });
     for list in [Arguments, Sources].into_iter().filter(|list| expansion.template.uses(*list)) {
         if expansion.template.0.len() > 1 {
             let message = format!("`${}` stands for several words, so it cannot be part of one", spelling(list));
             field.report(Diagnostic::error("bad-value", message, "make it an item of its own"));
         }
     }
+    if dialect == Dialect::Gantlet && looks_like_a_process_id(text) {
+        let help = "for a shell's process id, write `$$$$`; a dollar with no name after it needs no doubling";
+        field.report(Diagnostic::error("lone-dollar", "`$$` stands for one dollar", help).into_warning());
+    }
     expansion
+}
+
+fn looks_like_a_process_id(text: &str) -> bool {
+    let ends_word = |rest: &str| rest.chars().next().is_none_or(|next| " \t\n;&|)>/.\"'".contains(next));
+    text.split("$$$$").any(|part| part.split("$$").skip(1).any(ends_word))
 }
 
 /// Only `ours` have a meaning here.
 pub fn parse_literal(text: &str, ours: &[Variable]) -> Template {
-    expand(text, ours, |_| None).template
+    expand(text, &Scope { ours, ..LITERAL }).template
 }
 
-fn expand(mut text: &str, ours: &[Variable], environment: impl Fn(&str) -> Option<String>) -> Expansion {
+fn expand(mut text: &str, scope: &Scope) -> Expansion {
     let (mut pieces, mut unset, mut plain) = (Vec::new(), Vec::new(), String::new());
     while let Some(dollar) = text.find('$') {
         plain.push_str(&text[..dollar]);
+        if let Some(rest) = text[dollar..].strip_prefix("$$").filter(|_| scope.dialect == Dialect::Gantlet) {
+            plain.push('$');
+            text = rest;
+            continue;
+        }
         let (name, length) = reference(&text[dollar..]);
         let typed = &text[dollar..dollar + length];
         text = &text[dollar + length..];
@@ -64,18 +129,39 @@ fn expand(mut text: &str, ours: &[Variable], environment: impl Fn(&str) -> Optio
             plain.push_str(typed);
             continue;
         };
-        let value = environment(name);
-        if let Some(&variable) = ours.iter().find(|variable| spelling(**variable) == name) {
+        let targets = scope.env.iter().rfind(|(key, _)| key == name).map(|(_, value)| value.clone());
+        let value = targets.clone().or_else(|| (scope.callers)(name));
+        let filled = value.as_deref().unwrap_or(typed);
+        let variable = scope.ours.iter().copied().find(|variable| spelling(*variable) == name);
+        let hole = match (variable, FOLDERS.iter().find(|(spelling, _)| *spelling == name)) {
+            (None | Some(Preload | LibraryPath), _) if targets.is_some() => None,
+            (Some(variable), _) => Some(Piece::Variable { variable, otherwise: filled.into() }),
+            (_, Some(&(_, folder))) => {
+                (scope.is_the_jobs)(folder, &path_from(filled, text)).then_some(Piece::Folder(folder))
+            }
+            _ => None,
+        };
+        if let Some(hole) = hole {
             pieces.extend((!plain.is_empty()).then(|| Piece::Text(std::mem::take(&mut plain))));
-            pieces.push(Piece::Variable { variable, otherwise: value.unwrap_or_else(|| typed.into()) });
+            pieces.push(hole);
         } else {
             unset.extend(value.is_none().then(|| name.to_owned()));
-            plain.push_str(value.as_deref().unwrap_or(typed));
+            plain.push_str(filled);
         }
     }
     plain.push_str(text);
     pieces.extend((!plain.is_empty()).then_some(Piece::Text(plain)));
     Expansion { template: Template(pieces), unset }
+}
+
+/// The path under `folder` that `rest` goes on to spell. It is empty if that is the folder itself.
+fn path_from(folder: &str, rest: &str) -> String {
+    let under = rest.split(|next: char| !next.is_alphanumeric() && !"/._-+".contains(next)).next().unwrap_or_default();
+    if under.trim_matches(['/', '.']).is_empty() && !under.contains("..") {
+        String::new()
+    } else {
+        format!("{folder}{under}")
+    }
 }
 
 /// The name that the `$` at the start of `text` refers to, if any, and how many bytes that takes.
@@ -96,16 +182,22 @@ mod tests {
     use super::*;
     use crate::model::Word;
 
-    fn filled(text: &str) -> String {
-        let environment = |name: &str| (name == "A").then(|| "$INPUT".to_owned());
+    fn filled(text: &str, dialect: Dialect) -> String {
+        let callers = |name: &str| (name == "A").then(|| "$INPUT".to_owned());
         let input = Word::new("$A");
-        let template = expand(text, &OF_JSON_STEP, environment).template;
+        let template = expand(text, &Scope { ours: &OF_JSON_STEP, dialect, callers: &callers, ..LITERAL }).template;
         template.fill(|variable| (variable == Variable::Input).then_some(&input)).resolve("/".as_ref())
     }
 
     #[test]
+    fn two_dollars_are_one_except_to_dragon_runner() {
+        assert_eq!(filled("$$A $${A} $$INPUT $$$$ $$$A", Dialect::Gantlet), "$A ${A} $INPUT $$ $$INPUT");
+        assert_eq!(filled("kill $$ $$A", Dialect::DragonRunner), "kill $$ $$INPUT");
+    }
+
+    #[test]
     fn values_are_never_expanded_again() {
-        assert_eq!(filled("-x$A,${A}b,$INPUT.o"), "-x$INPUT,$INPUTb,$A.o");
+        assert_eq!(filled("-x$A,${A}b,$INPUT.o", Dialect::Gantlet), "-x$INPUT,$INPUTb,$A.o");
     }
 
     #[test]
@@ -114,7 +206,8 @@ mod tests {
         for _ in 0..5000 {
             let text: String =
                 (0..random.usize(..10)).map(|_| random.choice(['$', '{', '}', 'b', 'é', '1']).unwrap()).collect();
-            assert_eq!(filled(&text), text);
+            assert_eq!(filled(&text, Dialect::DragonRunner), text);
+            assert_eq!(filled(&text, Dialect::Gantlet), text.replace("$$", "$"));
         }
     }
 }

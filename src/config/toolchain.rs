@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use super::paths::{check_runnable, locate_executable, settled, under};
 use super::reader::Field;
-use super::template::{self, Expansion};
+use super::template::{self, Expansion, Role};
 use super::tree::Value;
 use crate::diagnostic::Diagnostic;
 use crate::model::{Piece, Step, Template, Toolchain, Typed, Variable};
@@ -76,6 +76,10 @@ fn text<'a>(field: &Field<'a>) -> &'a str {
     if let Value::Text(text) = &field.node.value { text } else { "" }
 }
 
+fn as_path(field: Field, typed: &str) -> Expansion {
+    template::parse_word(field, typed, &[], Role::Path, &|_| false)
+}
+
 /// Files that a later step names, and that follow `-o` or do not exist yet. Jobs would otherwise share them, or find
 /// a stale one beside the config.
 fn undeclared_outputs<'a>(root: &Path, steps: &[TypedStep<'a>]) -> Vec<(usize, Field<'a>)> {
@@ -84,6 +88,8 @@ fn undeclared_outputs<'a>(root: &Path, steps: &[TypedStep<'a>]) -> Vec<(usize, F
         let later = steps[index + 1..].iter().flat_map(|step| step.arguments.iter().chain([&step.program])).map(text);
         for (at, field) in step.arguments.iter().enumerate() {
             let (typed, path) = (text(field), under(root, text(field)));
+            // One that an earlier run left there must not be taken for something to read.
+            let typed = ["$PWD/", "${PWD}/"].iter().find_map(|start| typed.strip_prefix(start)).unwrap_or(typed);
             let follows_option = at > 0 && matches!(text(&step.arguments[at - 1]), "-o" | "--output");
             let is_new = typed.contains('/') && !path.exists() && path.parent().is_some_and(Path::is_dir);
             let is_file =
@@ -98,7 +104,7 @@ fn undeclared_outputs<'a>(root: &Path, steps: &[TypedStep<'a>]) -> Vec<(usize, F
 
 impl Lowering<'_> {
     fn declare_output(&mut self, field: Field, step: usize) -> Option<String> {
-        let expansion = template::parse(field.text().filter(|text| !text.is_empty())?, &[]);
+        let expansion = as_path(field, field.text().filter(|text| !text.is_empty())?);
         let typed = expansion.template.as_text()?;
         let path = under(self.root, typed);
         if let Some(known) = self.outputs.iter().find(|output| output.path == path) {
@@ -130,7 +136,8 @@ impl Lowering<'_> {
     fn program(&mut self, field: Field, typed: &str) -> Template {
         let variables: Vec<_> =
             self.variables.iter().copied().filter(|variable| *variable != Variable::Arguments).collect();
-        let expansion = template::parse(typed, &variables);
+        let role = if self.toolchain.steps.is_empty() { Role::Path } else { Role::LaterProgram };
+        let expansion = template::parse_word(field, typed, &variables, role, &|path| self.output_at(path).is_some());
         let checked = settled(typed, &expansion).and_then(|()| self.locate(&expansion));
         checked.unwrap_or_else(|problem| {
             self.toolchain.problems.push(field.place(problem));
@@ -162,7 +169,11 @@ impl Lowering<'_> {
             Some(typed @ ("-I." | "-I./" | "-L." | "-L./")) => {
                 vec![Template::text(typed), Template::text(format!("{}{}", &typed[..2], self.root.display()))]
             }
-            Some(typed) => vec![self.argument(template::parse_word(field, typed, self.variables).template)],
+            Some(typed) => {
+                let is_output = |path: &str| self.output_at(path).is_some();
+                let expansion = template::parse_word(field, typed, self.variables, Role::Argument, &is_output);
+                vec![self.argument(expansion.template)]
+            }
             None => Vec::new(),
         }
     }

@@ -27,7 +27,7 @@ fn materializer(field: Field) -> (String, Vec<Template>) {
         field.report_key(Diagnostic::error("bad-value", problem, r#"write it in quotes, as in ".sqlite.d" = [...]"#));
     }
     let mut command = paths::command(field, &ENDS);
-    if command.iter().all(|word| word.as_text().is_some()) {
+    if !command.iter().any(Template::has_variables) {
         command.extend(ENDS.map(Template::variable));
     }
     (field.key.into(), command)

@@ -13,7 +13,7 @@ pub fn without_answers(source: &[u8], convention: &Convention) -> Vec<u8> {
     };
     let mut cuts = Vec::new();
     if convention.stdout.is_none() {
-        for found in directives::scan(source, &convention.comment) {
+        for found in directives::of(source, convention) {
             let Range { start, end } = place(found.text);
             if matches!(found.kind, Kind::Check | Kind::CheckFile) {
                 cuts.push(start - found.kind.spelling().len()..end);

@@ -2,7 +2,7 @@
 
 use memchr::memmem;
 
-use crate::model::Convention;
+use crate::model::{Convention, Dialect, Seconds};
 use crate::text::lines;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -13,6 +13,8 @@ pub enum Kind {
     InputFile,
     Skip,
     KnownFailure,
+    Requires,
+    Unsupported,
     Timeout,
     Labels,
     Points,
@@ -27,9 +29,11 @@ const ANYWHERE: [(&str, Kind); 4] = [
     ("INPUT_FILE:", Kind::InputFile),
 ];
 /// These are also ordinary words, so they count only as the first word of a comment.
-const LEADING: [(&str, Kind); 6] = [
+const LEADING: [(&str, Kind); 8] = [
     ("SKIP", Kind::Skip),
     ("XFAIL", Kind::KnownFailure),
+    ("REQUIRES:", Kind::Requires),
+    ("UNSUPPORTED:", Kind::Unsupported),
     ("TIMEOUT:", Kind::Timeout),
     ("LABELS:", Kind::Labels),
     ("POINTS:", Kind::Points),
@@ -39,6 +43,10 @@ const LEADING: [(&str, Kind); 6] = [
 impl Kind {
     pub fn spelling(self) -> &'static str {
         ANYWHERE.iter().chain(&LEADING).find(|(_, kind)| *kind == self).map_or("", |(spelling, _)| spelling)
+    }
+
+    fn of_file(self) -> Self {
+        if self == Self::Input { Self::InputFile } else { Self::CheckFile }
     }
 
     pub fn is_file(self) -> bool {
@@ -64,16 +72,63 @@ pub struct Directive<'a> {
     pub line: usize,
 }
 
+impl Directive<'_> {
+    fn value(&self) -> Option<&str> {
+        std::str::from_utf8(self.text.trim_ascii()).ok()
+    }
+
+    pub fn timeout(&self) -> Option<Seconds> {
+        self.value()?.parse().ok()
+    }
+
+    pub fn points(&self) -> Option<f64> {
+        self.value()?.parse().ok().filter(|points| (0.0..=1e9).contains(points))
+    }
+}
+
+/// The directives that a test has under its convention.
+pub fn of<'a>(source: &'a [u8], convention: &Convention) -> Vec<Directive<'a>> {
+    let found = scan(source, &convention.comment);
+    if convention.dialect == Dialect::DragonRunner { as_in_dragon_runner(found) } else { found }
+}
+
+/// To dragon-runner our own directives are comments, so they must hide none of its own, and make no test invalid.
+fn as_in_dragon_runner(mut found: Vec<Directive>) -> Vec<Directive> {
+    for directive in found.iter_mut().filter(|found| LEADING.iter().any(|(_, kind)| *kind == found.kind)) {
+        if let Some((kind, text)) = first_in(directive.text, None) {
+            (directive.kind, directive.text) = (kind, text);
+        }
+    }
+    // It takes a lone directive with no text for none at all, which therefore conflicts with nothing.
+    for (_, kind) in ANYWHERE {
+        let texts: Vec<_> = found.iter().filter(|found| found.kind == kind).map(|found| found.text).take(2).collect();
+        let is_idle = |found: &Directive| kind.is_file() || found.kind == kind.of_file();
+        if texts == [b""] && found.iter().any(is_idle) {
+            found.retain(|found| found.kind != kind);
+        }
+    }
+    let (mut has_timeout, mut has_points) = (false, false);
+    found.retain(|found| match found.kind {
+        Kind::Timeout => found.timeout().is_some() && !std::mem::replace(&mut has_timeout, true),
+        Kind::Points => found.points().is_some() && !std::mem::replace(&mut has_points, true),
+        Kind::KnownFailure => super::condition::holds(found, None).is_ok(),
+        Kind::Requires | Kind::Unsupported => false,
+        _ => true,
+    });
+    found
+}
+
 pub fn scan<'a>(source: &'a [u8], comment: &str) -> Vec<Directive<'a>> {
     let marker = memmem::Finder::new(comment);
     let on_line = |(index, line): (usize, &'a [u8])| {
-        let (kind, text) = first_in(&line[marker.find(line)? + comment.len()..], comment.as_bytes())?;
+        let (kind, text) = first_in(&line[marker.find(line)? + comment.len()..], Some(comment.as_bytes()))?;
         Some(Directive { kind, text, line: index + 1 })
     };
     lines(source).enumerate().filter_map(on_line).collect()
 }
 
-fn first_in<'a>(comment: &'a [u8], marker: &[u8]) -> Option<(Kind, &'a [u8])> {
+/// Without a marker, only those that count anywhere.
+fn first_in<'a>(comment: &'a [u8], marker: Option<&[u8]>) -> Option<(Kind, &'a [u8])> {
     let in_word = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'_';
     let mut word_starts =
         (0..comment.len()).filter(|&at| comment[at].is_ascii_uppercase() && !comment[..at].last().is_some_and(in_word));
@@ -81,7 +136,7 @@ fn first_in<'a>(comment: &'a [u8], marker: &[u8]) -> Option<(Kind, &'a [u8])> {
         let (before, rest) = comment.split_at(at);
         let spelt = |&(spelling, kind): &(&str, Kind)| Some((kind, rest.strip_prefix(spelling.as_bytes())?));
         ANYWHERE.iter().find_map(spelt).or_else(|| {
-            let (kind, text) = LEADING.iter().find_map(spelt)?;
+            let (marker, (kind, text)) = (marker?, LEADING.iter().find_map(spelt)?);
             // `SKIP the first item` is a sentence.
             let goes_on = text.trim_ascii_start().first().is_some_and(in_word);
             let whole_word =

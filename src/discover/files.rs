@@ -29,7 +29,7 @@ pub fn find(
         !is_payload && is_included && project.file.as_ref() != Some(path)
     };
     let is_excluded = |path: &Path| files.exclude.is_match(path.strip_prefix(&base).unwrap_or(path));
-    let mut paths: Vec<_> = walk::visible_files(&start, usize::MAX).filter(is_wanted).collect();
+    let mut paths: Vec<_> = walk::files(&start, usize::MAX, files.convention.dialect).filter(is_wanted).collect();
     let siblings: HashSet<_> =
         paths.iter().flat_map(|path| stated::siblings(path, &files.convention, is_excluded(path))).collect();
     paths.retain(|path| !is_excluded(path) && !siblings.contains(path));

@@ -2,6 +2,7 @@
 
 pub mod binaries;
 pub mod blank;
+mod condition;
 pub mod directives;
 pub mod fence;
 pub mod files;

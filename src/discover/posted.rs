@@ -37,7 +37,7 @@ pub fn feeds_itself(convention: &Convention) -> bool {
 
 fn parse(Posted { source, stdin, expected }: Posted, convention: &Convention) -> Result<FileTest, Flaw> {
     test_file::check_encoding(&source)?;
-    let mut directives = directives::scan(&source, &convention.comment);
+    let mut directives = directives::of(&source, convention);
     for found in directives.iter().filter(|_| convention.stdout.is_none()) {
         let stream = match found.kind {
             Kind::CheckFile if expected.is_empty() => "expected output",

@@ -7,12 +7,12 @@ use std::sync::Arc;
 use super::directives::{self, Directive, Kind};
 use super::fence::Fence;
 use super::flaw::Flaw;
-use super::{blank, stated, walk};
+use super::{blank, condition, stated, walk};
 use crate::blob::Blob;
 use crate::files::LONGEST_PATH;
 use crate::model::{
-    Body, Case, Convention, Expectation, FileTest, Files, Mode, Origin, Outcome, Payload, Project, Reason, Seconds,
-    Size, Source, Stated,
+    Body, Case, Convention, Expectation, FileTest, Files, Mode, Origin, Outcome, Payload, Project, Reason, Size,
+    Source, Stated,
 };
 use crate::text::{cause, cut_to, shortened};
 
@@ -72,7 +72,7 @@ pub fn draft(case: &Case, source: &[u8], files: &Files, is_fenced: bool) -> Opti
 /// The files that a test names, even one that is skipped or invalid, each with whether it holds an expected output.
 pub fn named_files(path: &Path, convention: &Convention) -> Vec<(PathBuf, bool)> {
     let source = source(path).unwrap_or_default();
-    let named = directives::scan(&source, &convention.comment).into_iter().filter_map(|found| {
+    let named = directives::of(&source, convention).into_iter().filter_map(|found| {
         let is_file = matches!(found.kind, Kind::CheckFile | Kind::InputFile);
         is_file.then(|| (path.with_file_name(payload_name(&found)), found.kind == Kind::CheckFile))
     });
@@ -131,16 +131,15 @@ impl Reading<'_> {
 
 fn parse(case: &mut Case, path: &Path, source: &[u8], reading: &Reading) -> Result<(), Flaw> {
     let Reading { convention, is_trusted, ref fence, is_draft } = *reading;
-    let mut directives = directives::scan(source, &convention.comment);
+    let mut directives = directives::of(source, convention);
     // With these a team could stall the run or steer marks. Its SKIP does no more than deleting the test would.
     directives.retain(|found| is_trusted || !matches!(found.kind, Kind::Timeout | Kind::KnownFailure | Kind::Points));
-    let all = |kind| directives.iter().filter(|directive| directive.kind == kind).collect::<Vec<_>>();
     // First, so that `--label` hides no invalid test.
-    add_labels(case, &all(Kind::Labels));
+    add_labels(case, &directives.iter().filter(|found| found.kind == Kind::Labels).collect::<Vec<_>>());
     describe(case, &directives)?;
-    if let Some(skip) = all(Kind::Skip).first() {
-        let why = Some(remark(skip)).filter(|why| !why.is_empty()).unwrap_or("the test says SKIP".into());
-        settle(case, skip.line, &Reason::Skipped(why));
+    let directives = in_force(directives, convention)?;
+    if let Some((line, why)) = directives.iter().find_map(|found| Some((found.line, why_skipped(found)?))) {
+        settle(case, line, &Reason::Skipped(why));
         return Ok(());
     }
     fence.check_payloads(path, &directives, convention)?;
@@ -206,8 +205,7 @@ fn add_labels(case: &mut Case, directives: &[&Directive]) {
 /// Takes the test's points and timeout.
 fn describe(case: &mut Case, directives: &[Directive]) -> Result<(), Flaw> {
     let mut given = Vec::new();
-    for Directive { kind, text, line } in directives {
-        let text = || String::from_utf8_lossy(text.trim_ascii());
+    for found @ Directive { kind, text, line } in directives {
         let flaw = |problem: String, help: &str| Flaw::new(*line, problem, help);
         if matches!(kind, Kind::Timeout | Kind::Points) {
             if given.contains(kind) {
@@ -215,17 +213,15 @@ fn describe(case: &mut Case, directives: &[Directive]) -> Result<(), Flaw> {
             }
             given.push(*kind);
         }
-        let bad = |help| flaw(format!("`{}` cannot be `{}`", kind.spelling(), shortened(text().as_bytes())), help);
+        let bad = |help| flaw(format!("`{}` cannot be `{}`", kind.spelling(), shortened(text.trim_ascii())), help);
         match kind {
             Kind::Timeout => {
-                let seconds =
-                    text().trim_end_matches('s').trim().parse().ok().and_then(|seconds| Seconds::new(seconds).ok());
-                case.timeout = Some(seconds.ok_or_else(|| bad("give a number of seconds above 0, such as 2.5"))?);
+                let help = "give a number of seconds above 0, or a time such as 500ms or 1m";
+                case.timeout = Some(found.timeout().ok_or_else(|| bad(help))?);
             }
             Kind::Points => {
-                let points = text().parse().ok().filter(|points| (0.0..=1e9).contains(points));
                 Arc::make_mut(&mut case.identity).points =
-                    Some(points.ok_or_else(|| bad("give a number from 0 up, such as 2.5"))?);
+                    Some(found.points().ok_or_else(|| bad("give a number from 0 up, such as 2.5"))?);
             }
             _ => {}
         }
@@ -233,7 +229,35 @@ fn describe(case: &mut Case, directives: &[Directive]) -> Result<(), Flaw> {
     Ok(())
 }
 
-/// The words after `SKIP` or `XFAIL`.
+/// The directives less those whose conditions say that they do not apply here.
+fn in_force<'a>(directives: Vec<Directive<'a>>, convention: &Convention) -> Result<Vec<Directive<'a>>, Flaw> {
+    let holds = |found: &Directive| condition::holds(found, convention.features.as_deref());
+    let is_skipped = directives.iter().any(|found| found.kind == Kind::Skip);
+    let mut kept = Vec::new();
+    for found in directives {
+        let applies = match found.kind {
+            Kind::KnownFailure | Kind::Requires | Kind::Unsupported if is_skipped => false,
+            Kind::KnownFailure => holds(&found)? != Some(false),
+            Kind::Requires => holds(&found)? == Some(false),
+            Kind::Unsupported => holds(&found)? == Some(true),
+            _ => true,
+        };
+        kept.extend(applies.then_some(found));
+    }
+    Ok(kept)
+}
+
+/// Why the directive keeps its test from running, if it does.
+fn why_skipped(directive: &Directive) -> Option<String> {
+    match directive.kind {
+        Kind::Skip => Some(remark(directive)).filter(|why| !why.is_empty()).or(Some("the test says SKIP".into())),
+        Kind::Requires => Some(format!("it requires {}", remark(directive))),
+        Kind::Unsupported => Some(format!("it is unsupported on {}", remark(directive))),
+        _ => None,
+    }
+}
+
+/// The words after a directive such as `SKIP`.
 fn remark(directive: &Directive) -> String {
     shortened(directive.text).trim_start_matches([':', '-', ' ', '\t']).trim_end().into()
 }

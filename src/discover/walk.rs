@@ -7,8 +7,9 @@ use std::path::{Path, PathBuf};
 use walkdir::{DirEntry, WalkDir};
 
 use super::flaw::Flaw;
-use crate::model::FileGlob;
+use crate::model::{Dialect, FileGlob};
 
+const OF_TOOLS: [&str; 2] = [".git", ".gantlet"];
 const DEEPEST: usize = 100;
 /// A few dozen links, with no loop among them, can make billions of paths.
 const MOST_CROSSINGS: usize = 100;
@@ -26,11 +27,16 @@ enum Found {
     File(PathBuf),
 }
 
-fn is_hidden(path: &Path) -> bool {
+fn starts_with_dot(path: &Path) -> bool {
     path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
 }
 
-fn visible(start: &Path, depth: usize) -> Vec<Found> {
+fn visible(start: &Path, depth: usize, dialect: Dialect) -> Vec<Found> {
+    // dragon-runner passes over only the files that start with a dot.
+    let is_hidden = |path: &Path| {
+        let may_hold_tests = || path.is_dir() && !OF_TOOLS.iter().any(|name| path.ends_with(name));
+        starts_with_dot(path) && !(dialect == Dialect::DragonRunner && may_hold_tests())
+    };
     let (mut found, mut unentered, mut crossings) = (Vec::new(), Vec::new(), HashMap::new());
     let mut is_entered = |folder: &DirEntry| {
         let link = folder.path().symlink_metadata().ok().filter(|facts| facts.is_symlink());
@@ -58,14 +64,20 @@ fn visible(start: &Path, depth: usize) -> Vec<Found> {
 }
 
 pub fn visible_folders(start: &Path, depth: usize) -> impl Iterator<Item = PathBuf> + use<> {
-    visible(start, depth)
+    visible(start, depth, Dialect::Gantlet)
         .into_iter()
         .filter_map(|found| if let Found::Folder(path) = found { Some(path) } else { None })
 }
 
 /// What cannot be read, such as a locked folder or a broken link, is listed too, so that it is seen to be invalid.
 pub fn visible_files(start: &Path, depth: usize) -> impl Iterator<Item = PathBuf> + use<> {
-    visible(start, depth).into_iter().filter_map(|found| if let Found::File(path) = found { Some(path) } else { None })
+    files(start, depth, Dialect::Gantlet)
+}
+
+pub fn files(start: &Path, depth: usize, dialect: Dialect) -> impl Iterator<Item = PathBuf> + use<> {
+    visible(start, depth, dialect)
+        .into_iter()
+        .filter_map(|found| if let Found::File(path) = found { Some(path) } else { None })
 }
 
 /// Each file once, in the order of the globs. A glob that matches nothing is a slip, and is named.

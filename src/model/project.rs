@@ -42,7 +42,17 @@ impl Project {
     /// The programs that it lacks. These stop only a run that needs them.
     pub fn unready(&self) -> impl Iterator<Item = &Diagnostic> {
         let executables = self.executables.iter().flat_map(|exe| [&exe.path_problem, &exe.runtime_problem]);
-        executables.flatten().chain(self.toolchains.iter().flat_map(|toolchain| &toolchain.problems))
+        let forms = self.toolchains.iter().flat_map(|toolchain| self.forms_of(toolchain));
+        executables.flatten().chain(forms.flat_map(|toolchain| &toolchain.problems))
+    }
+
+    /// The toolchain as each target that uses it runs it.
+    pub fn forms_of<'a>(&'a self, toolchain: &'a Toolchain) -> Vec<&'a Toolchain> {
+        let users = self.targets.iter().filter_map(Target::files).filter(|files| files.runs_under(&toolchain.name));
+        let mut forms: Vec<_> = users.map(|files| files.form_of(toolchain)).collect();
+        forms.sort_by_key(|form| std::ptr::from_ref(*form));
+        forms.dedup_by(|a, b| std::ptr::eq(*a, *b));
+        if forms.is_empty() { vec![toolchain] } else { forms }
     }
 
     /// The executables other than the solution.
@@ -59,6 +69,14 @@ impl Project {
     pub fn label(&self, target: &Target) -> String {
         if target.name.is_empty() { String::new() } else { format!("{}:{}", self.package, target.name) }
     }
+}
+
+/// Whose reading of a JSON config and its tests counts, where the two would differ.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub enum Dialect {
+    #[default]
+    Gantlet,
+    DragonRunner,
 }
 
 /// What both a config and its caller may set.
@@ -204,6 +222,18 @@ impl Seconds {
 
     pub fn get(self) -> f64 {
         self.0
+    }
+}
+
+impl FromStr for Seconds {
+    type Err = Diagnostic;
+
+    fn from_str(text: &str) -> Result<Self, Diagnostic> {
+        let with_unit = || Some(humantime::parse_duration(text).ok()?.as_secs_f64());
+        Self::new(text.trim().parse().ok().or_else(with_unit).ok_or_else(|| {
+            let help = "give a number of seconds, or a time such as 500ms, 2s or 1m";
+            Diagnostic::error("bad-value", format!("`{text}` is no duration"), help)
+        })?)
     }
 }
 

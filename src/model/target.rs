@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use globset::GlobSet;
 
-use super::{Comparison, Exit, Listing, Pattern, Proof, Seconds, Template, Vectors};
+use super::{Comparison, Dialect, Exit, Listing, Pattern, Proof, Seconds, Template, Toolchain, Vectors};
 
 pub type Env = Vec<(String, String)>;
 
@@ -66,13 +66,28 @@ pub struct Files {
     pub exclude: GlobSet,
     /// Empty for all of them.
     pub toolchains: Vec<String>,
+    /// The toolchains with the variables of the target's `env` filled in, if it has any.
+    pub own_forms: Vec<Toolchain>,
     pub convention: Convention,
+}
+
+impl Files {
+    pub fn runs_under(&self, toolchain: &str) -> bool {
+        self.toolchains.is_empty() || self.toolchains.iter().any(|name| name == toolchain)
+    }
+
+    pub fn form_of<'a>(&'a self, toolchain: &'a Toolchain) -> &'a Toolchain {
+        self.own_forms.iter().find(|form| form.name == toolchain.name).unwrap_or(toolchain)
+    }
 }
 
 /// How a test file says what it is given and what it expects.
 #[derive(Debug, Clone, Default)]
 pub struct Convention {
     pub comment: String,
+    pub dialect: Dialect,
+    /// The names that hold in a test's conditions. With this, any other name but a platform's is false.
+    pub features: Option<Vec<String>>,
     /// Some step has `$ARGS`.
     pub takes_arguments: bool,
     pub stdout: Option<Stated>,

@@ -4,7 +4,11 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-/// A word of a config's command. Environment variables are already filled in.
+/// The variables that load a runtime.
+pub const PRELOAD: &str = if cfg!(target_os = "macos") { "DYLD_INSERT_LIBRARIES" } else { "LD_PRELOAD" };
+pub const LIBRARY_PATH: &str = if cfg!(target_os = "macos") { "DYLD_LIBRARY_PATH" } else { "LD_LIBRARY_PATH" };
+
+/// A word of a config's command. The environment's variables are already filled in, but for the job's folders.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Template(pub Vec<Piece>);
 
@@ -13,11 +17,31 @@ pub enum Piece {
     Text(String),
     /// A file in the job's scratch folder.
     Scratch(String),
+    Folder(Folder),
     /// `otherwise` stands where the job has no value for the variable.
     Variable {
         variable: Variable,
         otherwise: String,
     },
+}
+
+/// A folder that only the worker knows.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub enum Folder {
+    Temporary,
+    Working,
+    Home,
+}
+
+impl Folder {
+    /// No argument can hold NUL, so these are free to stand for the folders in a word.
+    fn mark(self) -> &'static str {
+        match self {
+            Self::Temporary => "\0",
+            Self::Working => "\0\u{1}",
+            Self::Home => "\0\u{2}",
+        }
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -27,6 +51,8 @@ pub enum Variable {
     Output,
     RuntimeFolder,
     RuntimeName,
+    Preload,
+    LibraryPath,
     Name,
     Stdin,
     Expected,
@@ -68,6 +94,10 @@ impl Template {
         }
     }
 
+    pub fn has_variables(&self) -> bool {
+        self.0.iter().any(|piece| matches!(piece, Piece::Variable { .. }))
+    }
+
     pub fn uses(&self, wanted: Variable) -> bool {
         self.0.iter().any(|piece| matches!(piece, Piece::Variable { variable, .. } if *variable == wanted))
     }
@@ -79,6 +109,7 @@ impl Template {
             match piece {
                 Piece::Text(text) => word.push_str(text),
                 Piece::Scratch(name) => word.push_str(&Word::in_scratch(name).0),
+                Piece::Folder(folder) => word.push_str(folder.mark()),
                 Piece::Variable { variable, otherwise } => {
                     word.push_str(value_of(*variable).map_or(otherwise, |value| &value.0));
                 }
@@ -88,14 +119,11 @@ impl Template {
     }
 }
 
-/// A word of a job's command: complete but for the scratch folder, which the worker chooses.
+/// A word of a job's command: complete but for the job's folders, which the worker chooses.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Word(String);
 
 impl Word {
-    /// No argument can hold NUL, so it is free to stand for the folder.
-    const SCRATCH: &str = "\0";
-
     pub fn new(text: impl Into<String>) -> Self {
         Self(text.into())
     }
@@ -105,7 +133,7 @@ impl Word {
     }
 
     pub fn in_scratch(name: &str) -> Self {
-        Self(format!("{}/{name}", Self::SCRATCH))
+        Self(format!("{}/{name}", Folder::Temporary.mark()))
     }
 
     /// With NUL in the place of the scratch folder.
@@ -120,6 +148,14 @@ impl Word {
     }
 
     pub fn resolve(&self, scratch: &Path) -> String {
-        self.0.replace(Self::SCRATCH, &scratch.to_string_lossy())
+        self.resolve_for(scratch, None, true)
+    }
+
+    /// Each folder is what its variable names in the environment of a step that runs in `cwd`.
+    pub fn resolve_for(&self, scratch: &Path, cwd: Option<&Path>, is_sandboxed: bool) -> String {
+        let home = if is_sandboxed { scratch.into() } else { std::env::var_os("HOME").unwrap_or("$HOME".into()) };
+        (self.0.replace(Folder::Home.mark(), &home.to_string_lossy()))
+            .replace(Folder::Working.mark(), &cwd.unwrap_or(scratch).to_string_lossy())
+            .replace(Folder::Temporary.mark(), &scratch.to_string_lossy())
     }
 }

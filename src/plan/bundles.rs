@@ -6,11 +6,8 @@ use std::sync::Arc;
 use super::{Options, Planned, tournament};
 use crate::config::{check_runnable, locate_executable};
 use crate::diagnostic::{Diagnostic, Refusal};
-use crate::model::{Bundle, Case, Env, Executable, Mode, Project, Reason, Toolchain, Word};
+use crate::model::{Bundle, Case, Env, Executable, LIBRARY_PATH, Mode, PRELOAD, Project, Reason, Toolchain, Word};
 use crate::text::suggest;
-
-const PRELOAD: &str = if cfg!(target_os = "macos") { "DYLD_INSERT_LIBRARIES" } else { "LD_PRELOAD" };
-const LIBRARY_PATH: &str = if cfg!(target_os = "macos") { "DYLD_LIBRARY_PATH" } else { "LD_LIBRARY_PATH" };
 
 /// What the jobs of one bundle share.
 #[derive(Default)]
@@ -61,8 +58,7 @@ pub fn jobs(project: &Project, setups: &[Arc<Setup>], cases: Vec<Case>) -> Vec<P
     let same_target = |a: &Arc<Case>, b: &Arc<Case>| a.target == b.target;
     for setup in setups {
         for cases in files.chunk_by(same_target) {
-            let wanted = project.targets[cases[0].target].files().map_or(&[][..], |files| &files.toolchains);
-            if wanted.is_empty() || wanted.contains(&setup.toolchain.name) {
+            if project.targets[cases[0].target].files().is_none_or(|files| files.runs_under(&setup.toolchain.name)) {
                 add(setup, cases);
             }
         }
@@ -128,6 +124,7 @@ fn setup(project: &Project, options: &Options, executable: Option<&Executable>, 
     let absence = executable.and_then(|executable| tournament::absence(executable, project, options));
     let needed = executable.filter(|_| absence.is_none());
     let unready = needed.into_iter().flat_map(|executable| [&executable.path_problem, &executable.runtime_problem]);
+    let lacking = project.forms_of(toolchain).into_iter().flat_map(|form| &form.problems);
     Setup {
         bundle: Arc::new(bundle),
         toolchain: toolchain.clone(),
@@ -135,7 +132,7 @@ fn setup(project: &Project, options: &Options, executable: Option<&Executable>, 
         source: executable.cloned(),
         env: runtime.as_ref().map(Runtime::env).unwrap_or_default(),
         runtime: runtime.map(|runtime| (Word::new(runtime.folder), Word::new(runtime.name))),
-        problems: unready.flatten().chain(&toolchain.problems).cloned().collect(),
+        problems: unready.flatten().chain(lacking).cloned().collect(),
         absence,
     }
 }

@@ -7,8 +7,8 @@ use super::bundles::Setup;
 use super::{Plan, Planned};
 use crate::files::real_path;
 use crate::model::{
-    Body, Checker, Command, FileTest, Identity, Job, Judging, Mode, Outcome, Payload, Piece, Product, Reason, Report,
-    TestResult, Variable, Word, fill_all,
+    Body, Checker, Command, FileTest, Identity, Job, Judging, LIBRARY_PATH, Mode, Outcome, PRELOAD, Payload, Piece,
+    Product, Reason, Report, Step, TestResult, Variable, Word, fill_all,
 };
 use crate::worker::Work;
 
@@ -54,7 +54,9 @@ impl Plan {
         let input = copy.as_ref().map_or(file.clone(), |copy| Word::in_scratch(&copy.place.to_string_lossy()));
         let is_fed_itself = |input: &Path| real_path(input) == real_path(case.identity.path.as_ref());
         let fed = copy.as_ref().filter(|_| test.stdin.file().is_some_and(is_fed_itself));
-        let commands = commands(setup, input, &test.arguments);
+        let target = &self.project.targets[case.target];
+        let toolchain = target.files().map_or(&setup.toolchain, |files| files.form_of(&setup.toolchain));
+        let commands = commands(setup, &toolchain.steps, input, &test.arguments);
         let judging = Judging::Output {
             expectation: Box::new(test.expectation.clone()),
             error_match: self.settings.error_match.unwrap_or_default(),
@@ -63,8 +65,8 @@ impl Plan {
             test: if test.posted.is_some() { Checker::file(&case.identity.name) } else { file },
         };
         Ok(Job {
-            env: [&setup.env[..], &self.project.targets[case.target].shared.env].concat(),
-            links: setup.toolchain.links.clone(),
+            env: [&setup.env[..], &target.shared.env].concat(),
+            links: toolchain.links.clone(),
             stdin: fed.map_or_else(|| test.stdin.clone(), |copy| Payload::Inline(copy.content.clone())),
             test_copy: copy,
             posted: test.posted.clone(),
@@ -73,8 +75,9 @@ impl Plan {
     }
 }
 
-fn commands(setup: &Setup, mut input: Word, arguments: &[String]) -> Vec<Command> {
-    let steps = &setup.toolchain.steps;
+fn commands(setup: &Setup, steps: &[Step], mut input: Word, arguments: &[String]) -> Vec<Command> {
+    let set = |wanted| setup.env.iter().find(|(name, _)| name == wanted).map(|(_, value)| Word::new(value));
+    let (preload, library_path) = (set(PRELOAD), set(LIBRARY_PATH));
     let mut commands = Vec::new();
     for (index, step) in steps.iter().enumerate() {
         let output = step.output.as_deref().map(Word::in_scratch);
@@ -84,6 +87,8 @@ fn commands(setup: &Setup, mut input: Word, arguments: &[String]) -> Vec<Command
             Variable::Output => output.as_ref(),
             Variable::RuntimeFolder => setup.runtime.as_ref().map(|(folder, _)| folder),
             Variable::RuntimeName => setup.runtime.as_ref().map(|(_, name)| name),
+            Variable::Preload => preload.as_ref(),
+            Variable::LibraryPath => library_path.as_ref(),
             _ => None,
         };
         let words = fill_all(std::iter::once(&step.program).chain(&step.arguments), arguments, value_of);

@@ -5,8 +5,8 @@ use std::io;
 use memchr::memmem;
 
 use crate::blob::Blob;
-use crate::compare::errors::NamedError;
-use crate::compare::{exact, explain, redact};
+use crate::compare::errors::{self, NamedError};
+use crate::compare::{exact, explain, mention, redact};
 use crate::model::{
     Command, Ending, ErrorMatch, ErrorNames, Excerpt, Expectation, Marker, Method, Origin, Outcome, Reason, StatedEnd,
 };
@@ -53,9 +53,12 @@ impl<'a> Judge<'a> {
         (!redactions.is_empty()).then(|| redact::redacted(output, redactions)).transpose()
     }
 
-    /// The expected side may be written with its redactions made, or not.
     fn compare(&self, expected: &Blob, actual: &Blob, origin: &Origin) -> io::Result<Outcome> {
-        let method = &self.expectation.comparison.method;
+        self.compare_by(&self.expectation.comparison.method, expected, actual, origin)
+    }
+
+    /// The expected side may be written with its redactions made, or not.
+    fn compare_by(&self, method: &Method, expected: &Blob, actual: &Blob, origin: &Origin) -> io::Result<Outcome> {
         let Some(actual) = self.redacted(actual)? else { return compare(method, expected, actual, origin) };
         match (compare(method, expected, &actual, origin)?, self.redacted(expected)?) {
             (outcome, Some(expected)) if outcome.is_failure() => compare(method, &expected, &actual, origin),
@@ -66,12 +69,13 @@ impl<'a> Judge<'a> {
     /// The steps ended as they should.
     pub fn output(&self, actual: &Blob) -> io::Result<Outcome> {
         let outcome = self.compare(&self.expected, actual, &self.expectation.origin)?;
-        // One short line that names an error is an error test, whatever was printed.
+        // One short line that states an error is an error test, whatever was printed.
         let Outcome { expected, actual, .. } = &outcome;
         let is_error_test = outcome.is_failure()
             && self.expectation.end.is_none()
             && expected.size < 200
-            && !expected.bytes().trim_ascii().contains(&b'\n');
+            && !expected.bytes().trim_ascii().contains(&b'\n')
+            && mention::states_error(expected.bytes());
         let error = is_error_test.then(|| NamedError::find(expected.bytes())).flatten();
         let Some(error) = error else { return Ok(outcome) };
         let printed =
@@ -102,18 +106,20 @@ impl<'a> Judge<'a> {
     /// A step exited non-zero or was killed by a signal.
     pub fn error(&self, command: &Command, ending: Ending, stdout: &Blob, stderr: &Blob) -> io::Result<Outcome> {
         let (rule, names) = (&self.rule, self.names);
-        let expected = NamedError::find(&self.expected.read(0, SEARCHED)?);
-        let produced = NamedError::find(&stderr.read_all()?);
+        let (wanted, said, printed) = (self.expected.read(0, SEARCHED)?, stderr.read_all()?, stdout.read_all()?);
+        let (named, produced) = (NamedError::find(&wanted), NamedError::find(&said));
         let compared = (*rule == ErrorMatch::Exact)
-            .then(|| compare(&Method::Exact, &self.expected, stderr, &self.expectation.origin))
+            .then(|| self.compare_by(&Method::Exact, &self.expected, stderr, &self.expectation.origin))
             .transpose()?;
-        let passes_under = |rule| match (rule, ending, produced.as_ref().zip(expected.as_ref())) {
-            (ErrorMatch::Exact, Ending::Status(_), _) => {
+        let is_met = |rule| mention::is_met(&wanted, &printed, &said, rule);
+        let passes_under = |rule| match (rule, ending) {
+            (ErrorMatch::Exact, Ending::Status(_)) => {
                 // A test that expects nothing names no error, and must not pass for any silent failure.
                 self.expected.size() > 0 && compared.as_ref().is_some_and(|outcome| outcome.marker == Marker::Pass)
             }
-            (ErrorMatch::Course, _, Some((produced, expected)))
-            | (_, Ending::Status(_), Some((produced, expected))) => produced.satisfies(expected, rule, names),
+            (ErrorMatch::Course, _) | (_, Ending::Status(_)) => {
+                errors::agree(&said, &wanted, rule, names) && is_met(rule)
+            }
             _ => false,
         };
         let matches = passes_under(*rule);
@@ -121,6 +127,8 @@ impl<'a> Judge<'a> {
             return self.showing(Outcome::new(Marker::ErrorPass), stderr);
         }
 
+        let is_mention = named.is_some() && !is_met(*rule);
+        let expected = named.filter(|_| !is_mention);
         let mut detail = match (&expected, &produced) {
             _ if matches => ", which the config does not allow for this step".into(),
             _ if compared.as_ref().is_some_and(|outcome| outcome.first_difference.is_some())
@@ -128,6 +136,7 @@ impl<'a> Judge<'a> {
             {
                 ", and its stderr is not exactly the expected text".into()
             }
+            _ if is_mention => ", and did not print all that the test expects".into(),
             (Some(expected), Some(produced)) if expected == produced => format!(" after it reported {produced}"),
             (Some(expected), Some(produced)) => format!(" and reported {produced}, but the test expects {expected}"),
             (Some(expected), None) => format!(" and named no error on stderr, but the test expects {expected}"),
@@ -141,10 +150,13 @@ impl<'a> Judge<'a> {
             _ if matches => {
                 Some("for error tests, set `allowError` (in TOML, `allow_error`) to true on the step".into())
             }
+            _ if is_mention && compared.is_none() && produced.is_some() => {
+                Some("if this is an error test, expect only the error, as in `TypeError on line 3`".into())
+            }
             Ending::Signal(_) if expected.is_some() && produced.is_some() => {
                 Some("report the error, then exit non-zero rather than crash".into())
             }
-            _ if expected.is_some() && produced.is_none() && NamedError::find(&stdout.read(0, SEARCHED)?).is_some() => {
+            _ if expected.is_some() && produced.is_none() && NamedError::find(&printed).is_some() => {
                 Some(format!("the error went to stdout; {REPORT_ERROR}"))
             }
             _ if expected.is_none() && compared.is_none() && self.is_expected(stderr)? => Some(

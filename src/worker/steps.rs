@@ -106,7 +106,9 @@ impl<'a> Runner<'a> {
         env: &[(String, String)],
         cwd: Option<&Path>,
     ) -> Result<(Result<Ending, Reason>, Blob, Blob), Halt> {
-        let words: Vec<_> = command.words.iter().map(|word| word.resolve(self.scratch.path())).collect();
+        let is_sandboxed = self.cell.is_some_and(|cell| cell.policy.is_some());
+        let words: Vec<_> =
+            command.words.iter().map(|word| word.resolve_for(self.scratch.path(), cwd, is_sandboxed)).collect();
         let output_file = self.output_file(command);
         if let Some(folder) = output_file.as_deref().and_then(|file| self.subfolder(file)) {
             if folder.is_symlink() || !folder.is_dir() {

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 # Each is a flag, and an ini option that the flag overrides.
 SETTINGS = {
-    "timeout": ("SECONDS", "the limit for each step"),
+    "timeout": ("SECONDS", "the limit for each step, or as in 500ms or 1m"),
     "output_limit": ("SIZE", "the limit for each output of a step"),
     "error_match": ("RULE", "for error tests: name, name-and-line, course or exact"),
     "sandbox": ("MODE", "confine the programs: auto, require or off"),
@@ -43,22 +43,31 @@ def listed_configs(config: pytest.Config) -> list[Path]:
     return paths
 
 
+def ini_timeout(config: pytest.Config) -> float | str | None:
+    """An ini option has one type, and in TOML this one may be a number or text."""
+    given: float | str | None
+    try:
+        given = config.getini("gantlet_timeout")
+    except (TypeError, ValueError):
+        config._parser.addini("gantlet_timeout", SETTINGS["timeout"][1], type="string")
+        try:
+            given = config.getini("gantlet_timeout")
+        except TypeError as error:
+            raise pytest.UsageError(f'{error}; give a number of seconds, or a time such as "500ms"') from None
+    return given
+
+
 def run_options(config: pytest.Config) -> Options:
     def setting(name: str) -> str | None:
         given: str | None = config.getoption(f"gantlet_{name}") or config.getini(f"gantlet_{name}")
         return given
 
-    try:
-        seconds = setting("timeout")
-        timeout = None if seconds is None else float(seconds)
-    except (TypeError, ValueError) as error:
-        raise pytest.UsageError(f"gantlet's timeout must be a number of seconds, such as 2.5: {error}") from None
     executables = (given.partition("=") for given in config.getoption("gantlet_executable") or ())
     return {
         "executables": {name: from_start(path, config) if path else None for name, _, path in executables},
         "toolchains": config.getoption("gantlet_toolchain") or (),
         "keep": config.getoption("gantlet_keep"),
-        "timeout": timeout,
+        "timeout": config.getoption("gantlet_timeout") or ini_timeout(config),
         "output_limit": setting("output_limit"),
         "error_match": setting("error_match"),
         "sandbox": setting("sandbox"),

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import sys
-from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
+from argparse import ArgumentParser, ArgumentTypeError, Namespace, RawDescriptionHelpFormatter
 
 from .. import _core
-from .._errors import printable, refusal
+from .._errors import ConfigError, printable, refusal
 from .._project import Project, load
 from .._search import split_operands
 from ._exit import Exit
@@ -24,6 +24,11 @@ if TYPE_CHECKING:
 # In the help of a mode with more options than this, the groups that it shares with `regular` are only named.
 MOST_EXPLAINED = 24
 SHARED_GROUPS = ("choosing tests", "running them", "reporting")
+# dragon-runner takes any start of one of these. Our own options must not make such a start ambiguous.
+OLD_FLAGS = (
+    *("--debug-package", "--fail-log", "--fast-fail", "--help", "--output", "--package", "--port", "--runtime"),
+    *("--show-testcase", "--solution-name", "--time", "--timeout", "--verbosity", "--verify"),
+)
 
 
 class Parser(ArgumentParser):
@@ -48,6 +53,12 @@ class Parser(ArgumentParser):
     def read(self, words: list[str]) -> Namespace:
         if words[-1:] == [DESCRIBE]:
             raise Described(self)
+        end = words.index("--") if "--" in words else len(words)
+        words = [*map(self._in_full, words[:end]), *words[end:]]
+        if self._program == "dragon-runner":
+            # There this is only counted, so a config's name may follow it.
+            pairs = zip(words, [*words[1:], ""], strict=False)
+            words = ["-v" if word == "--verbosity" and not after.isdigit() else word for word, after in pairs]
         arguments, unknown = self.parse_known_intermixed_args(words)
         if unknown and self._is_main:
             refuse_mistyped_mode(arguments.operands)
@@ -62,7 +73,15 @@ class Parser(ArgumentParser):
         self.exit(Exit.USAGE, f"error: {printable(message)}\nusage: {self.usage}\nSee `{self.prog} --help`.\n")
 
     def option(self, word: str) -> Action | None:
-        return self._option_string_actions.get(word)
+        return self._option_string_actions.get(self._in_full(word))
+
+    def _in_full(self, word: str) -> str:
+        """What a word means to the `dragon-runner` command."""
+        start, equals, value = word.partition("=")
+        if self._program != "dragon-runner" or not start.startswith("--") or start == "--":
+            return word
+        flags = [flag for flag in OLD_FLAGS if flag.startswith(start) and flag in self._option_string_actions]
+        return flags[0] + equals + value if len(flags) == 1 and start not in self._option_string_actions else word
 
     def knows(self, words: list[str]) -> bool:
         return all(self.option(word.partition("=")[0]) for word in words if word.startswith("--"))
@@ -100,6 +119,13 @@ def sentence(purpose: str) -> str:
     return f"{purpose[0].upper()}{purpose[1:]}."
 
 
+def duration(text: str) -> float:
+    try:
+        return _core.seconds(printable(text))
+    except ConfigError as error:
+        raise ArgumentTypeError(f"{error.problems[0].message}; {error.problems[0].help}") from None
+
+
 def add_selection(parser: Parser) -> None:
     add = parser.add_argument_group("choosing tests").add_argument
     add("operands", nargs="*", metavar="CONFIG SELECTOR", help="a config or its folder; then ids, paths or globs")
@@ -114,7 +140,9 @@ def add_selection(parser: Parser) -> None:
 
 def add_job_options(add: Callable[..., Action]) -> None:
     add("-j", "--jobs", type=int, metavar="N", help="jobs at once (default: the CPUs that it may use)")
-    add("--timeout", type=float, metavar="SECONDS", help="the limit for each step (default: 2)")
+    add(
+        "--timeout", type=duration, metavar="SECONDS", help="the limit for each step, or as in 500ms or 1m (default: 2)"
+    )
     add("--output-limit", metavar="SIZE", help="the limit for each output of a step (default: 32M)")
     add("--error-match", metavar="RULE", help="for error tests: name, name-and-line, course or exact")
     add("--executable", action="append", default=[], metavar="NAME[=PATH]", help="only this one, or from this path")

@@ -10,7 +10,7 @@ from ..course._prepare import prepare_class
 from ..course._submissions import UNSETTLED
 from ..reporters._failure import from_here
 from ..reporters._text import command_line, count, safe
-from ._arguments import Parser
+from ._arguments import Parser, duration
 from ._exit import Exit
 from ._grading import inert
 
@@ -54,7 +54,7 @@ def main(program: str, mode: str, words: list[str]) -> int:
     add = parser.add_argument_group("for Gradescope, in place of a roster and submissions").add_argument
     add("--autograder", metavar="ZIP", help="write an autograder that builds and tests each submission there")
     add("--out-of", type=float, metavar="POINTS", help="the full score (default: 1 for each test)")
-    add("--time-limit", type=float, metavar="SECONDS", help="for each submission (default: 540)")
+    add("--time-limit", type=duration, metavar="SECONDS", help="for each submission (default: 540)")
     add("--wheel", metavar="FILE", help="a gantlet for x86-64 Linux (default: this one)")
     arguments = parser.read(words)
     options = {name: value for name, value in vars(arguments).items() if name not in ("program", "mode")}
@@ -82,7 +82,7 @@ def main(program: str, mode: str, words: list[str]) -> int:
 
 def seconds(text: str) -> float:
     """An empty value clears the one that the class remembers."""
-    return float(text) if text else BUILD_SECONDS
+    return duration(text) if text else BUILD_SECONDS
 
 
 def table_lines(prepared: Class) -> list[str]:

@@ -7,6 +7,7 @@ from importlib import import_module
 
 from .._core import suggest
 from .._errors import ConfigError, printable, refusal
+from .._project import COMMAND
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -50,7 +51,11 @@ class Described(Exception):
 
 
 def run_mode(program: str, mode: str, words: list[str]) -> int:
-    status: int = import_module(f"._{MODES[mode][0]}", __package__).main(program, mode, words)
+    earlier = COMMAND.set(program)
+    try:
+        status: int = import_module(f"._{MODES[mode][0]}", __package__).main(program, mode, words)
+    finally:
+        COMMAND.reset(earlier)
     return status
 
 

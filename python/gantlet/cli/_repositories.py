@@ -17,6 +17,7 @@ from ..course._builds import BUILD_SECONDS, is_own_file, run_builds
 from ..course._deadlines import BadTime, moment, written
 from ..course._folders import Unusable, remove
 from ..reporters._text import safe
+from ._arguments import duration
 from ._exit import Exit
 from ._script import script_parser
 
@@ -87,7 +88,9 @@ def checkout(program: str, words: list[str]) -> int:
 
 def build(program: str, words: list[str]) -> int:
     parser = parser_for(program, "build", "DIR LOG SUBSTRING JOBS", "repos build.log calc 4")
-    parser.add_argument("--build-timeout", type=float, default=BUILD_SECONDS, metavar="SECONDS", help="(default: 600)")
+    parser.add_argument(
+        "--build-timeout", type=duration, default=BUILD_SECONDS, metavar="SECONDS", help="(default: 600)"
+    )
     parser.add_argument("--sandbox", metavar="MODE", help="confine the builds: auto, require or off")
     parser.add_argument("--config", metavar="FILE", help="a config whose sandbox says what else they may read")
     given = parser.read(words)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from .. import _core
 from .._errors import NothingSelected, printable, refusal
 from .._options import for_core
-from .._project import Project, load
+from .._project import COMMAND, Project, load
 from .._search import CONFIG_NAME, is_config
 from ._messages import LARGEST_BODY
 
@@ -50,7 +50,7 @@ def open_configs(
     for name, project in projects.items():
         others = [other._core for other in projects.values() if other is not project]
         options = for_core(None, options_for(project), "regular")
-        configs[name] = Config(name, _core.Service(paths[name], others, options, pool), {})
+        configs[name] = Config(name, _core.Service(paths[name], COMMAND.get(), others, options, pool), {})
     warnings = [warning for config in configs.values() for warning in config.service.warnings]
     for selector in selectors:
         warnings += publish(printable(selector), list(configs.values()), pool)

@@ -94,7 +94,8 @@ impl Confinement {
 
     /// Only the config's own words count. A test's arguments and a listing's names could ask for anything.
     fn of_bundle(&self, setup: &Setup) -> Arc<Policy> {
-        let (mut read, mut own) = (setup.toolchain.links.clone(), Vec::new());
+        let forms = self.project.forms_of(&setup.toolchain);
+        let (mut read, mut own): (Vec<_>, _) = (forms.iter().flat_map(|form| form.links.clone()).collect(), Vec::new());
         let value_of = |variable| match variable {
             Variable::Exe => setup.executable.as_ref(),
             Variable::RuntimeFolder => setup.runtime.as_ref().map(|(folder, _)| folder),
@@ -102,7 +103,7 @@ impl Confinement {
             _ => None,
         };
         let runtime_folder = value_of(Variable::RuntimeFolder).map(|folder| Path::new(folder.text()));
-        for step in &setup.toolchain.steps {
+        for step in forms.iter().flat_map(|form| &form.steps) {
             for word in std::iter::once(&step.program).chain(&step.arguments) {
                 let paths = self.tools.named_in(word.fill(value_of).text());
                 match word.uses(Variable::Exe) || word.uses(Variable::RuntimeFolder) {

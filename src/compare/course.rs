@@ -1,0 +1,28 @@
+//! Errors as dragon-runner matches them, which is by pieces of text and not by whole words.
+
+use std::sync::LazyLock;
+
+use memchr::memmem;
+use regex::bytes::{Match, Regex};
+
+/// The first thing that may be a name, such as `Syntax_error`.
+pub fn loose_name(text: &[u8]) -> Option<Match<'_>> {
+    static NAME: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\w+(?i-u:error)").unwrap());
+    NAME.find(text)
+}
+
+pub fn line(text: &[u8]) -> Option<&[u8]> {
+    static LINE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(?i-u:on)\s+(?i-u:line)\s+(\d+)").unwrap());
+    Some(LINE.captures(text)?.get(1)?.as_bytes())
+}
+
+/// Only the first run-time name in `produced` counts, or a program could pass by printing them all.
+pub fn agree(produced: &[u8], expected: &[u8], names: &crate::model::ErrorNames) -> bool {
+    let place = |text, name: &String| memmem::find(text, name.as_bytes());
+    if let Some((_, raised)) = names.runtime.iter().filter_map(|name| Some((place(produced, name)?, name))).min() {
+        return names.runtime.iter().find(|name| place(expected, name).is_some()) == Some(raised);
+    }
+    let (Some(got), Some(wanted)) = (loose_name(produced), loose_name(expected)) else { return false };
+    let is_lineless = |name: &String| [got, wanted].iter().all(|found| found.as_bytes() == name.as_bytes());
+    names.lineless.iter().any(is_lineless) || line(produced).is_some_and(|got| Some(got) == line(expected))
+}

@@ -1,0 +1,100 @@
+//! Telling the expected text of an error test from ordinary output that only mentions an error's name.
+
+use std::sync::LazyLock;
+
+use memchr::memmem;
+use regex::bytes::Regex;
+
+use super::{course, errors};
+use crate::model::ErrorMatch;
+use crate::text::lines;
+
+/// What may stand before the name in an error's own line: `error:`, `main.c:3:`, `java.lang.` or mere decoration.
+static LABEL: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?i-u)^\W*(\w+(\.|::))*$|error|exception|fatal|panic|uncaught|\bline\s*\d|\w:\d+\b").unwrap()
+});
+/// What may follow it: nothing, its message, or its place.
+static SEQUEL: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?i-u)^\w*(\W*$|[\]>'`]?\s*[:(\[]|\s+-+\s|\W+((on|at|in)\s+)?line\b|\s+at\s+\S*\d)").unwrap()
+});
+
+/// A line, cut at the ends of its first error name.
+fn around_name(line: &[u8]) -> Option<(&[u8], &[u8])> {
+    let name = errors::name(line).or_else(|| course::loose_name(line))?;
+    Some((&line[..name.start()], &line[name.end()..]))
+}
+
+pub fn states_error(line: &[u8]) -> bool {
+    around_name(line).is_some_and(|(before, after)| LABEL.is_match(before) && SEQUEL.is_match(after))
+}
+
+/// Whether a step that failed with the right error has met all that the test expects. The error's own line need not
+/// match to the letter, nor the indented lines or further errors under it. All else must have been printed.
+pub fn is_met(expected: &[u8], stdout: &[u8], stderr: &[u8], rule: ErrorMatch) -> bool {
+    let [expected, stdout, stderr] = [expected, stdout, stderr].map(errors::without_colour);
+    let wanted: Vec<_> = lines(&expected).filter(|line| !line.trim_ascii().is_empty()).collect();
+    if rule == ErrorMatch::Course && matches!(wanted[..], [only] if course::line(only).is_some()) {
+        return true;
+    }
+    let Some(at) = wanted.iter().position(|line| states_error(line)) else { return holds(&stderr, &wanted) };
+    let is_detail = |line: &&[u8]| line[0].is_ascii_whitespace() || states_error(line);
+    let after: Vec<_> = wanted[at + 1..].iter().copied().filter(|line| !is_detail(line)).collect();
+    holds(&[&stdout[..], &stderr].concat(), &wanted[..at]) && holds(&stderr, &after)
+}
+
+/// Whether each of `pieces` is in `text`, in their order.
+fn holds(text: &[u8], pieces: &[&[u8]]) -> bool {
+    let mut pieces = pieces.iter().map(|piece| piece.trim_ascii());
+    pieces.try_fold(text, |rest, piece| Some(&rest[memmem::find(rest, piece)? + piece.len()..])).is_some()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn met(expected: &str, stdout: &str, stderr: &str) -> bool {
+        is_met(expected.as_bytes(), stdout.as_bytes(), stderr.as_bytes(), ErrorMatch::NameAndLine)
+    }
+
+    #[test]
+    fn an_errors_own_line_need_not_be_printed() {
+        for expected in [
+            " IndexError\n",
+            "IndexError on Line 3: why",
+            "IndexError at line 3",
+            "IndexError (line 3)",
+            "[IndexError] on line 3",
+            "error: IndexError",
+            "main.c:3:1: IndexError: why",
+            "java.lang.IndexError",
+            "\x1b[31mIndexError\x1b[0m",
+            "IndexError on line 3\n  a[9]\nSizeError on line 4",
+        ] {
+            assert!(met(expected, "", "IndexError: no"), "{expected}");
+        }
+    }
+
+    #[test]
+    fn a_mention_is_not_met_by_dying_with_the_name() {
+        for expected in [
+            "caught IndexError",
+            "caught: IndexError",
+            "IndexError was caught",
+            "IndexError, going on",
+            "1 2 3 IndexError",
+            "1\nIndexError",
+            "IndexError: caught\ndone",
+        ] {
+            assert!(!met(expected, "", "IndexError: no"), "{expected}");
+        }
+        assert!(!met("caught IndexError", "caught IndexError", "IndexError"));
+        assert!(!met("IndexError\ndone", "IndexError\ndone", "IndexError"));
+    }
+
+    #[test]
+    fn other_text_counts_once_it_is_printed() {
+        assert!(met("1\n2\nIndexError", "1\n2\n", "IndexError: no"));
+        assert!(!met("1\n2\nIndexError", "2\n1\n", "IndexError: no"));
+        assert!(met("oh no, an IndexError\nsorry", "", "oh no, an IndexError\nsorry\n"));
+    }
+}

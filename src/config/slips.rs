@@ -1,0 +1,53 @@
+//! Telling a JSON config's misspelt keys from the unrelated ones that real configs hold.
+
+use super::reader::Field;
+use super::tree::Value;
+
+/// The optional keys that bear on a verdict or a mark, at any level. A slip in a required one leaves it missing.
+const WEIGHTY: [&str; 18] = [
+    "allowError",
+    "args",
+    "arguments",
+    "checkouts",
+    "env",
+    "errorMatch",
+    "hide",
+    "inputs",
+    "linelessErrors",
+    "output",
+    "outputLimit",
+    "runtimeErrors",
+    "runtimes",
+    "sandbox",
+    "solutionExecutable",
+    "stdin",
+    "timeout",
+    "usesInStr",
+];
+
+fn letters(key: &str) -> String {
+    key.chars().filter(|letter| letter.is_alphanumeric()).flat_map(char::to_lowercase).take(100).collect()
+}
+
+/// Whether `typed` may have been meant as `known`: misspelt, cut short or added to.
+pub fn resembles(typed: &str, known: &str) -> bool {
+    const LIKELY: f64 = 0.65;
+    let (typed, known) = (letters(typed), letters(known));
+    let starts = |whole: &str, part: &str| part.len() >= 3 && whole.starts_with(part);
+    starts(&known, &typed)
+        || (known.len() > 4 && starts(&typed, &known))
+        || strsim::normalized_damerau_levenshtein(&typed, &known) >= LIKELY
+}
+
+/// Whether a key that is not one of `known` here could have been meant to change a verdict.
+pub fn is_weighty(entry: Field, known: &[&str]) -> bool {
+    let is_remark = entry.key.starts_with(['_', '/', '#', '$'])
+        || ["comment", "note", "description"].iter().any(|word| letters(entry.key).contains(word));
+    // A step has no switch that is only for show, but for this one.
+    let is_switch = known.contains(&"usesRuntime")
+        && matches!(entry.node.value, Value::Flag(true) | Value::List(_))
+        && !resembles(entry.key, "usesRuntime");
+    // In a config that extends another, this is optional.
+    let folder = known.contains(&"extends").then_some(&"testDir");
+    !is_remark && (is_switch || WEIGHTY.iter().chain(folder).any(|known| resembles(entry.key, known)))
+}

@@ -1,0 +1,161 @@
+//! The conditions of `XFAIL:`, `REQUIRES:` and `UNSUPPORTED:`, which are lit's, told apart from remarks in words.
+
+use std::env::consts::{ARCH, FAMILY, OS};
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::directives::{Directive, Kind};
+use super::flaw::Flaw;
+use crate::text::shortened;
+
+/// The names of each system and processor, with Rust's first.
+const PLATFORMS: [&[&str]; 14] = [
+    &["unix", "posix"],
+    &["linux"],
+    &["macos", "darwin", "osx"],
+    &["windows", "win32"],
+    &["freebsd"],
+    &["netbsd"],
+    &["openbsd"],
+    &["x86_64", "x86-64", "amd64"],
+    &["x86", "i386", "i686"],
+    &["aarch64", "arm64"],
+    &["arm"],
+    &["riscv64"],
+    &["powerpc64", "ppc64", "ppc64le"],
+    &["s390x"],
+];
+/// It bounds the depth of brackets, and so of calls.
+const MOST_TOKENS: usize = 500;
+
+/// Whether this machine is the platform. None if the name is no platform's.
+fn is_platform(name: &str) -> Option<bool> {
+    let name = name.to_ascii_lowercase();
+    let names = PLATFORMS.iter().find(|names| names.contains(&name.strip_prefix("system-").unwrap_or(&name)))?;
+    // To lit, `x86` is the whole family.
+    Some([FAMILY, OS, ARCH].contains(&names[0]) || (name == "x86" && ARCH == "x86_64"))
+}
+
+fn is_name(token: &str) -> bool {
+    token.starts_with(|first: char| first.is_ascii_alphabetic() || "_{".contains(first))
+}
+
+/// Whether the directive's condition holds. None if it has a remark, or nothing, in that place.
+pub fn holds(directive: &Directive, features: Option<&[String]>) -> Result<Option<bool>, Flaw> {
+    static TOKEN: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"(?:[-+=.\w&&[:ascii:]]|\{\{.+?\}\})+|&&|\|\||\S").unwrap());
+    let is_known_failure = directive.kind == Kind::KnownFailure;
+    let text =
+        if is_known_failure { directive.text.trim_ascii_start().strip_prefix(b":") } else { Some(directive.text) };
+    let text = String::from_utf8_lossy(text.unwrap_or_default().trim_ascii());
+    let tokens: Vec<_> = TOKEN.find_iter(&text).map(|token| token.as_str()).take(MOST_TOKENS + 1).collect();
+    let flaw = |problem: String, mend: &str| {
+        let otherwise = if is_known_failure { "give a reason in several words" } else { "reword the comment" };
+        Flaw::new(directive.line, problem, format!("{mend}; if no condition is meant, {otherwise}"))
+    };
+    let malformed = || {
+        let problem = format!("`{}` is not a condition", shortened(text.as_bytes()));
+        flaw(problem, "write only names, with `!`, `&&`, `||`, commas and brackets")
+    };
+    let is_operator = |token: &str| ["&&", "||", "!", "(", ")", ",", "*"].contains(&token);
+    let is_remark = tokens.iter().any(|token| !is_name(token) && !is_operator(token))
+        || tokens.windows(2).any(|pair| is_name(pair[0]) && (is_name(pair[1]) || ["(", "!", "*"].contains(&pair[1])));
+    match tokens[..] {
+        [] => return Ok(None),
+        // As remarks, `on windows` and `windows # why` would count everywhere.
+        [first, second, ..] if is_remark && is_platform(first).is_some() && !is_name(second) => return Err(malformed()),
+        [first, second] if is_remark && is_platform(first).or(is_platform(second)).is_some() => return Err(malformed()),
+        _ if is_remark => return Ok(None),
+        _ if tokens.len() > MOST_TOKENS || text.contains("{{") => return Err(malformed()),
+        _ => {}
+    }
+    let value = |name: &str| match name {
+        "*" | "true" => Some(true),
+        "false" => Some(false),
+        _ if features.is_some_and(|features| features.iter().any(|feature| feature == name)) => Some(true),
+        _ => is_platform(name).or(features.map(|_| false)),
+    };
+    if let Some(name) = tokens.iter().find(|token| is_name(token) && value(token).is_none()) {
+        let problem = format!("nothing says whether `{}` holds on this machine", shortened(name.as_bytes()));
+        return Err(flaw(
+            problem,
+            "list the names that hold as the target's `features` in gantlet.toml, or write `features = []`",
+        ));
+    }
+    let mut parser = Parser { tokens: &tokens, value: &value };
+    let items = parser.list(",", Parser::either).filter(|_| parser.tokens.is_empty()).ok_or_else(malformed)?;
+    Ok(Some(if directive.kind == Kind::Requires { !items.contains(&false) } else { items.contains(&true) }))
+}
+
+/// Each method gives None for bad syntax.
+struct Parser<'a> {
+    tokens: &'a [&'a str],
+    value: &'a dyn Fn(&str) -> Option<bool>,
+}
+
+impl Parser<'_> {
+    fn takes(&mut self, token: &str) -> bool {
+        self.tokens.first() == Some(&token) && self.tokens.split_off_first().is_some()
+    }
+
+    fn list(&mut self, separator: &str, item: fn(&mut Self) -> Option<bool>) -> Option<Vec<bool>> {
+        let mut items = vec![item(self)?];
+        while self.takes(separator) {
+            items.push(item(self)?);
+        }
+        Some(items)
+    }
+
+    fn either(&mut self) -> Option<bool> {
+        Some(self.list("||", |parser| Some(!parser.list("&&", Self::one)?.contains(&false)))?.contains(&true))
+    }
+
+    fn one(&mut self) -> Option<bool> {
+        match *self.tokens.split_off_first()? {
+            "!" => Some(!self.one()?),
+            "(" => self.either().filter(|_| self.takes(")")),
+            name if is_name(name) || name == "*" => (self.value)(name),
+            _ => None,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn read(kind: Kind, text: &str, features: Option<&[String]>) -> Result<Option<bool>, String> {
+        holds(&Directive { kind, text: text.as_bytes(), line: 1 }, features).map_err(|flaw| flaw.problem)
+    }
+
+    #[test]
+    fn operators_bind_as_in_lit() {
+        let features = ["a".to_owned()];
+        for (text, wanted) in [
+            ("a || b && b", true),
+            ("(a || b) && b", false),
+            ("!b && !(a && b)", true),
+            ("a, b", false),
+            ("unix, !system-windows", true),
+        ] {
+            assert_eq!(read(Kind::Requires, text, Some(&features)), Ok(Some(wanted)), "{text}");
+        }
+        assert_eq!(read(Kind::Unsupported, "b, a", Some(&features)), Ok(Some(true)));
+    }
+
+    #[test]
+    fn a_remark_is_no_condition() {
+        for text in ["", ":", ": not yet", ": #12", ": 12", ": f(x)", ": broken!", ": n > 0 && m", " - slow", ": é"] {
+            assert_eq!(read(Kind::KnownFailure, text, None), Ok(None), "{text}");
+        }
+    }
+
+    #[test]
+    fn what_cannot_be_decided_is_refused() {
+        let deep = "(".repeat(100_000);
+        for text in ["gpu", "unix ||", "(unix", "on Windows", "windows only", "windows # why", "target={{.*}}", &deep] {
+            assert!(read(Kind::Unsupported, text, None).is_err(), "{text}");
+        }
+    }
+}
