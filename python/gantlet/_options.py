@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from contextvars import ContextVar
 
 from . import _core
 from ._errors import printable, refusal
@@ -38,6 +39,8 @@ if TYPE_CHECKING:
         cluster: object
 
 
+# Under `dragon-runner`, a JSON config and its tests are read as that tool reads them.
+COMMAND = ContextVar("command", default="gantlet")
 DEFAULTS: dict[str, object] = {
     "package": None,
     "debug_package": None,

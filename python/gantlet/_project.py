@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import os
-from contextvars import ContextVar
 
 from . import _core
 from ._errors import NothingSelected, printable
 from ._execution import Execution
-from ._options import for_core, listed
+from ._options import COMMAND, for_core, listed
 from ._search import usual_config
 from ._workers import new_pool
 from .reporters._registry import resolve
@@ -23,9 +22,6 @@ if TYPE_CHECKING:
     from ._options import Options, Selectors, StrPath
     from ._run import Run
     from .reporters._registry import Reporters
-
-COMMAND = ContextVar("command", default="gantlet")
-"""The command that is running. Under `dragon-runner`, a JSON config and its tests are read as that tool reads them."""
 
 
 class Project:

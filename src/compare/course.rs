@@ -5,6 +5,8 @@ use std::sync::LazyLock;
 use memchr::memmem;
 use regex::bytes::{Match, Regex};
 
+use crate::model::ErrorNames;
+
 /// The first thing that may be a name, such as `Syntax_error`.
 pub fn loose_name(text: &[u8]) -> Option<Match<'_>> {
     static NAME: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\w+(?i-u:error)").unwrap());
@@ -17,7 +19,7 @@ pub fn line(text: &[u8]) -> Option<&[u8]> {
 }
 
 /// Only the first run-time name in `produced` counts, or a program could pass by printing them all.
-pub fn agree(produced: &[u8], expected: &[u8], names: &crate::model::ErrorNames) -> bool {
+pub fn agree(produced: &[u8], expected: &[u8], names: &ErrorNames) -> bool {
     let place = |text, name: &String| memmem::find(text, name.as_bytes());
     if let Some((_, raised)) = names.runtime.iter().filter_map(|name| Some((place(produced, name)?, name))).min() {
         return names.runtime.iter().find(|name| place(expected, name).is_some()) == Some(raised);

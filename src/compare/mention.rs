@@ -11,14 +11,14 @@ use crate::text::lines;
 
 /// What may stand before the name in an error's own line: `error:`, `main.c:3:`, `java.lang.` or mere decoration.
 static LABEL: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?i-u)^\W*(\w+(\.|::))*$|error|exception|fatal|panic|uncaught|\bline\s*\d|\w:\d+\b").unwrap()
+    Regex::new(r"(?i-u)^\W*(\w+(\.|::))*$|error|exception|fatal|panic|uncaught|what\(\)|(compile|run).?time|\bline\s*\d|\w:\d+\b").unwrap()
 });
 /// What may follow it: nothing, its message, or its place.
 static SEQUEL: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?i-u)^\w*(\W*$|[\]>'`]?\s*[:(\[]|\s+-+\s|\W+((on|at|in)\s+)?line\b|\s+at\s+\S*\d)").unwrap()
+    Regex::new(r"(?i-u)^\w*(\W*$|[\]>'`]?\s*[:(\[]|\s+-+\s|\W+((on|at|in)\s+)?line(\b|\d)|\s+at\s+\S*\d)").unwrap()
 });
 
-/// A line, cut at the ends of its first error name.
+/// What stands before a line's first error name, and after it.
 fn around_name(line: &[u8]) -> Option<(&[u8], &[u8])> {
     let name = errors::name(line).or_else(|| course::loose_name(line))?;
     Some((&line[..name.start()], &line[name.end()..]))
@@ -33,10 +33,12 @@ pub fn states_error(line: &[u8]) -> bool {
 pub fn is_met(expected: &[u8], stdout: &[u8], stderr: &[u8], rule: ErrorMatch) -> bool {
     let [expected, stdout, stderr] = [expected, stdout, stderr].map(errors::without_colour);
     let wanted: Vec<_> = lines(&expected).filter(|line| !line.trim_ascii().is_empty()).collect();
-    if rule == ErrorMatch::Course && matches!(wanted[..], [only] if course::line(only).is_some()) {
+    let stated = wanted.iter().position(|line| states_error(line));
+    // dragon-runner looks no further than the line number, and tests that were written for it rely on that.
+    if rule == ErrorMatch::Course && (stated.is_some() || wanted.len() == 1) && course::line(&expected).is_some() {
         return true;
     }
-    let Some(at) = wanted.iter().position(|line| states_error(line)) else { return holds(&stderr, &wanted) };
+    let Some(at) = stated else { return holds(&stderr, &wanted) };
     let is_detail = |line: &&[u8]| line[0].is_ascii_whitespace() || states_error(line);
     let after: Vec<_> = wanted[at + 1..].iter().copied().filter(|line| !is_detail(line)).collect();
     holds(&[&stdout[..], &stderr].concat(), &wanted[..at]) && holds(&stderr, &after)

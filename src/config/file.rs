@@ -60,7 +60,7 @@ fn configs_beside(path: &Path) -> Vec<PathBuf> {
 }
 
 pub fn config_in(folder: &Path) -> Result<PathBuf, Diagnostic> {
-    if folder.join(NAME).is_file() {
+    if folder.join(NAME).symlink_metadata().is_ok() {
         return Ok(folder.join(NAME));
     }
     let mut found = configs_beside(&folder.join(NAME));

@@ -45,10 +45,6 @@ impl Kind {
         ANYWHERE.iter().chain(&LEADING).find(|(_, kind)| *kind == self).map_or("", |(spelling, _)| spelling)
     }
 
-    fn of_file(self) -> Self {
-        if self == Self::Input { Self::InputFile } else { Self::CheckFile }
-    }
-
     pub fn is_file(self) -> bool {
         matches!(self, Self::CheckFile | Self::InputFile)
     }
@@ -99,12 +95,12 @@ fn as_in_dragon_runner(mut found: Vec<Directive>) -> Vec<Directive> {
             (directive.kind, directive.text) = (kind, text);
         }
     }
-    // It takes a lone directive with no text for none at all, which therefore conflicts with nothing.
-    for (_, kind) in ANYWHERE {
-        let texts: Vec<_> = found.iter().filter(|found| found.kind == kind).map(|found| found.text).take(2).collect();
-        let is_idle = |found: &Directive| kind.is_file() || found.kind == kind.of_file();
-        if texts == [b""] && found.iter().any(is_idle) {
-            found.retain(|found| found.kind != kind);
+    // It takes an empty text for none at all, which therefore conflicts with nothing.
+    found.retain(|found| !(found.kind.is_file() && found.text.is_empty()));
+    for (inline, file) in [(Kind::Check, Kind::CheckFile), (Kind::Input, Kind::InputFile)] {
+        let texts = found.iter().filter(|found| found.kind == inline).map(|found| found.text);
+        if texts.eq([b""]) && found.iter().any(|found| found.kind == file) {
+            found.retain(|found| found.kind != inline);
         }
     }
     let (mut has_timeout, mut has_points) = (false, false);

@@ -1,7 +1,7 @@
 import json
 
 import pytest
-from kit import PASSING, SHELL
+from kit import PASSING, SHELL, script
 
 import gantlet
 
@@ -60,9 +60,39 @@ def test_a_config_saved_on_windows_is_read(folder, encoding):
     assert folder.run().ok
 
 
-def test_an_unknown_key_only_warns(folder):
-    done = folder.suite({"p/t": PASSING}, [SHELL | {"usesInstr": True}]).cli("config.json")
-    assert done.returncode == 0 and "warning" in done.stderr and "`usesInStr`" in done.stderr
+@pytest.mark.parametrize(
+    ("of_step", "of_top"),
+    [
+        *(({key: True}, {}) for key in ["usesInStrr", "usesinstr", "allow_error", "allowErrors", "stdin", "mayFail"]),
+        *(({key: "x"}, {}) for key in ["ouput", "out", "outputFile", "argument", "timeout", "env"]),
+        *(({}, {key: "x"}) for key in ["timout", "error_match", "runtime", "solution", "sandbx", "allowError"]),
+        ({}, {"runtimes": {"Sh": "/lib/a.so"}}),
+    ],
+    ids=str,
+)
+def test_a_misspelt_key_that_could_change_a_verdict_is_refused(folder, of_step, of_top):
+    [problem] = problems(folder.suite({"p/t": PASSING}, [SHELL | of_step], **of_top))
+    assert f"`{next(iter(of_step or of_top.get('runtimes') or of_top))}`" in problem.message
+
+
+def test_an_unrelated_key_only_warns(folder):
+    step = SHELL | {"name": "x", "stepNam": "x", "usesRuntim": True, "_output": "x", "comments": ["x"]}
+    top = dict.fromkeys(["$schema", "name", "title", "author", "version", "notes", "course", "description"], 1)
+    project = gantlet.load(folder.suite({"p/t": PASSING}, [step], runtimes={"absent": "a.so"}, **top).config)
+    assert project.run().ok and len(project.warnings) == 14
+
+
+def test_a_config_that_extends_another_refuses_a_setting_that_it_would_ignore(folder):
+    own = {"extends": "config.json", "testedExecutablePaths": {"a": "sh"}, "testdir": "x", "timeout": 1}
+    message = folder.suite({"p/t": PASSING}).write({"own.json": json.dumps(own)}).refused("own.json")
+    assert message.count("error[unknown-key]") == 2
+
+
+def test_dragon_runner_runs_a_config_with_slips_as_the_original_does(folder):
+    test = script("cat\n#//INPUT:7", "7")
+    folder.suite({"p/t": test}, [SHELL | {"allowErorr": True, "usesInStr": "false", "usesRuntime": 0}])
+    done = folder.cli("config.json", program="dragon-runner")
+    assert done.returncode == 0 and "`allowError`?" in done.stderr and "counts as true" in done.stderr
 
 
 def test_a_missing_program_stops_only_a_run_that_needs_it(folder):

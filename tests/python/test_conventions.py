@@ -162,14 +162,14 @@ def test_a_crash_is_not_shown_to_the_checker(folder):
 
 def test_a_known_failure_must_fail_and_may_not_hang(folder):
     tests = {"wrong": "echo 1", "crash": "kill -SEGV $$", "mended": "", "hang": "sleep 600\n# TIMEOUT: 0.1"}
-    run = suite(folder, {name: f"{code}\n# XFAIL: later\n" for name, code in tests.items()}).run()
+    run = suite(folder, {name: f"{code}\n# XFAIL: not yet\n" for name, code in tests.items()}).run()
     assert {result.id: (result.marker, result.cause) for result in run.results} == {
         "crash": ("E-PASS", "expected-failure"),
         "hang": ("TIMEOUT", "timeout"),
         "mended": ("FAIL", "unexpected-pass"),
         "wrong": ("E-PASS", "expected-failure"),
     }
-    assert run.results[0].reason.endswith(": later")
+    assert run.results[0].reason.endswith(": not yet")
 
 
 @pytest.mark.parametrize("comment", ["SKIP the first item", "XFAIL is a word", "we SKIP", "SKIPPED", "no TIMEOUT: x"])

@@ -1,5 +1,6 @@
 import pytest
 from kit import SHELL, script, tree_markers
+from targets import FILES, declare
 
 RULES = ["name", "name-and-line", "course", "exact"]
 
@@ -22,6 +23,22 @@ def failing_with(stderr, expected, end="exit 1"):
         (failing_with("MainError on line 7", "MainError on line 1"), RULES[:3]),
         (failing_with("MathError or IndexError", "IndexError"), []),
         (failing_with("IndexError", "IndexError", "kill -ABRT $$"), ["course"]),
+        (failing_with("RuntimeError: MathError on line 3", "MathError"), ["course"]),
+        (failing_with("RuntimeError: SizeError on line 3", "MathError on line 3"), []),
+        (failing_with("MySizeErrors", "SizeError"), ["course"]),
+        (failing_with("Syntax_error on line 3", "SyntaxError on line 3"), ["course"]),
+        (failing_with("Syntax_error on line 4", "SyntaxError on line 3"), []),
+        (failing_with("typeerror upon line 3", "TYPEERROR on line 3"), ["course"]),
+        (failing_with("error on line 3", "TypeError on line 3"), []),
+        (failing_with("indexerror", "IndexError"), []),
+        (failing_with("SyntaxError: SizeError on line 3", "TypeError on line 3"), []),
+        (failing_with("MathError on line 3", "Syntax_error on line 3"), []),
+        (failing_with("TypeError on line 3", "a TypeError on line 3"), ["course"]),
+        (failing_with("TypeError on line 3", "TypeError on line 3\n#//CHECK:why"), ["course"]),
+        (failing_with("IndexError: why", "caught IndexError, going on"), []),
+        (failing_with("IndexError: why", "1\n#//CHECK:IndexError\n#//CHECK:done"), []),
+        (failing_with("IndexError: why", "1\n#//CHECK:IndexError"), []),
+        (failing_with("IndexError: why", "1\n#//CHECK:IndexError", "echo 1; exit 1"), RULES[:3]),
         (failing_with("no such file", "no such file"), ["exact"]),
         (failing_with("", ""), []),
         (script("printf 5; exit 111", "5"), []),
@@ -79,3 +96,10 @@ def test_an_error_without_a_name_points_to_the_exact_rule(folder):
     test = script("printf 'no such thing' >&2; exit 1", "no such thing")
     assert "use `--error-match exact`" in folder.result(test).help
     assert folder.result(test, error_match="exact").marker == "E-PASS"
+
+
+def test_redactions_apply_under_the_exact_rule(folder):
+    pairs = {"a": ("at 0x7f", "at [redacted]"), "b": ("at 0x7f", "at 0x55"), "c": ("in 0x7f", "at [redacted]")}
+    tests = {f"tests/{name}": failing_with(*pair) for name, pair in pairs.items()}
+    declare(folder, f"{FILES}expect.redact = ['0x[0-9a-f]+']", tests)
+    assert folder.markers(error_match="exact") == {"a": "E-PASS", "b": "E-PASS", "c": "E-FAIL"}

@@ -96,7 +96,7 @@ def test_a_policy_takes_its_perf_from_the_run(folder):
 
 
 def test_tests_that_say_nothing_of_a_team_count_for_nobody(folder):
-    known = script("printf no\n#//XFAIL: later", "ok")
+    known = script("printf no\n#//XFAIL: not yet", "ok")
     tests = {"p/fair": PASSING, "p/unfair": only("a"), "p/skip": SKIPPED, "p/bad": INVALID, "p/known": known}
     timed = gantlet.perf(teams(folder, tests, "as", solutionExecutable="s").config, repeats=1)
     assert timed.scores() == {"a": 1}

@@ -150,7 +150,9 @@ def test_flags_outrank_ini_options(folder, run):
     folder.suite({"p/a": "sleep 0.4", "p/b": FAILING}).write({"mine": "#!/bin/sh\nprintf ok"})
     folder.write({"pyproject.toml": '[tool.pytest]\ngantlet_configs = ["config.json"]\ngantlet_timeout = 0.1\n'})
     run("-k", "p/a").stdout.fnmatch_lines(["*limit of 0.1 s", "help: * raise --gantlet-timeout"])
-    run("-k", "p/a", f"--gantlet-timeout={AMPLE}").assert_outcomes(passed=1)
+    run("-k", "p/a", f"--gantlet-timeout={AMPLE}s").assert_outcomes(passed=1)
+    folder.write({"pyproject.toml": '[tool.pytest]\ngantlet_configs = ["config.json"]\ngantlet_timeout = "50ms"\n'})
+    run("-k", "p/a").stdout.fnmatch_lines(["*limit of 0.05 s"])
     run("-k", "p/b", f"--gantlet-timeout={AMPLE}", "--gantlet-executable=sh=mine").assert_outcomes(passed=1)
 
 
@@ -159,7 +161,7 @@ def test_flags_outrank_ini_options(folder, run):
     [
         ({"config.json": '{"testDir": '}, ["config.json"], "config.json:1"),
         ({"config.json": '{"testDir": '}, ["tests/p/a/pass"], "config.json:1"),
-        ({}, ["--gantlet-timeout=soon"], "must be a number of seconds"),
+        ({}, ["--gantlet-timeout=soon"], "`soon` is no duration"),
         ({}, ["--gantlet-toolchain=shel"], "did you mean `shell`?"),
         ({}, ["-o", "gantlet_configs=gone.json"], "gone.json, which is not a file"),
     ],

@@ -26,6 +26,7 @@ REPORTERS = ["detailed", "compact", "classic", "json", "jsonl", "junit", "tap", 
 TOP = 'package = "p"\ntimeout = 30\n'
 CAT = TOP + '[toolchains]\nc = [{ command = ["sh", "-c", "cat", "$ARGS"], stdin = true }]\n[test.t]\ndir = "tests"\n'
 DIRECTIVES = b"CHECK: INPUT: CHECK_FILE: INPUT_FILE: SKIP XFAIL TIMEOUT: LABELS: POINTS: ARGS: // a.out 25".split()
+DIRECTIVES += b"XFAIL: REQUIRES: UNSUPPORTED: linux ! && ( )".split()
 EVENTS = b"""{"event":"SUITE_START","suite":"s","count":2}
 {"event":"TEST_RESULT","status":"PASS","path":[{"id":0,"name":"root"},{"id":1,"name":"a"}]}
 {"event":"TEST_RESULT","status":"FAIL","error":"wanted 1","path":[{"id":1,"name":"g"},{"id":2,"name":"b"}]}
@@ -113,9 +114,10 @@ def templates(chance):
     steps = [{"exe": "$EXE", "args": words}]
     config = {"testDir": "tests", "testedExecutablePaths": {"a": "/bin/true"}, "toolchains": {"t": steps}}
     command = gantlet.run(config, timeout=30).results[0].steps[0].command
-    values = os.environ | values | {"EXE": command[0]}
+    values = os.environ | values | {"EXE": command[0], "$": "$"}
     for word, filled in zip(words, command[1:], strict=True):
-        assert filled == re.sub(r"(?a)\$(\w+)|\$\{(\w+)\}", lambda it: values.get(it[1] or it[2], it[0]), word), word
+        pattern = r"(?a)\$(\w+|\$)|\$\{(\w+)\}"
+        assert filled == re.sub(pattern, lambda it: values.get(it[1] or it[2], it[0]), word), word
     return len(words)
 
 

@@ -7,7 +7,7 @@ from importlib import import_module
 
 from .._core import suggest
 from .._errors import ConfigError, printable, refusal
-from .._project import COMMAND
+from .._options import COMMAND
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

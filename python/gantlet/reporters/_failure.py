@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from .._options import COMMAND
 from ._findings import finding_lines
 from ._text import BOLD, DIM, command_line, paint, safe, shown_lines
 
@@ -58,7 +59,7 @@ def rerun_command(result: Result, run: Run) -> str | None:
     if run.config is None:
         return None
     selector = result.path if result.id.startswith("-") else result.id
-    command = ["gantlet", "memcheck"] if run._record.mode == "memcheck" else ["gantlet"]
+    command = [COMMAND.get(), "memcheck"] if run._record.mode == "memcheck" else [COMMAND.get()]
     return command_line([*command, from_here(run.config), selector, *result._bundle_options, *run._record.options])
 
 

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from .. import _core
 from .._errors import NothingSelected, printable, refusal
-from .._options import for_core
-from .._project import COMMAND, Project, load
+from .._options import COMMAND, for_core
+from .._project import Project, load
 from .._search import CONFIG_NAME, is_config
 from ._messages import LARGEST_BODY
 

@@ -131,9 +131,7 @@ impl Service {
 }
 
 pub fn runs_under(target: &Target, toolchain: &str) -> bool {
-    target
-        .files()
-        .is_some_and(|files| files.toolchains.is_empty() || files.toolchains.iter().any(|name| name == toolchain))
+    target.files().is_some_and(|files| files.runs_under(toolchain))
 }
 
 pub fn files_of(project: &Project, target: usize) -> &Files {
