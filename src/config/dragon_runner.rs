@@ -2,7 +2,7 @@
 
 use super::reader::{Field, Reader, Table};
 use super::toolchain::{self, TypedStep};
-use super::tree::Node;
+use super::tree::{Node, Value};
 use super::{paths, requirements, sandbox, slips, template};
 use crate::diagnostic::Diagnostic;
 use crate::model::{Convention, Dialect, Executable, Files, Project, Shared, Source, Spelling, Target, Toolchain};
@@ -72,9 +72,19 @@ fn is_executable(name: &str, executables: &[Executable]) -> Result<(), Diagnosti
     Err(Diagnostic::error("unknown-executable", message, suggest(name, names)).into_warning())
 }
 
+/// dragon-runner takes any empty value for no runtimes.
+fn is_blank(field: &Field) -> bool {
+    field.reader.dialect == Dialect::DragonRunner
+        && match &field.node.value {
+            Value::Text(text) => text.is_empty(),
+            Value::List(items) => items.is_empty(),
+            _ => false,
+        }
+}
+
 pub fn executables(table: &Table, is_run: bool) -> Vec<Executable> {
     let paths = table.require("testedExecutablePaths", r#""testedExecutablePaths": {"mine": "../bin/compiler"}"#);
-    let runtimes = table.get("runtimes").and_then(Field::entries).unwrap_or_default();
+    let runtimes = table.get("runtimes").filter(|field| !is_blank(field)).and_then(Field::entries).unwrap_or_default();
     let executables: Vec<_> = (paths.iter().flat_map(|field| field.some_entries("executable")))
         .map(|path| {
             paths::executable(path.key, path, runtimes.iter().copied().find(|runtime| runtime.key == path.key), is_run)

@@ -65,3 +65,7 @@ def test_that_holds_in_other_modes_and_before_them():
 )
 def test_any_other_start_is_refused(folder, program, flag):
     assert flag in folder.suite({"p/a": PASSING}).refused("config.json", flag, program=program)
+
+
+def test_an_empty_value_is_none(folder):
+    assert markers(folder.suite({"p/a": PASSING}, runtimes=[]), "--debug-package", "", "-p", "") == {"a": "PASS"}

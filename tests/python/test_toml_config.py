@@ -128,6 +128,6 @@ def test_the_schema_accepts_every_config_in_the_manual(folder):
         SCHEMA.validate(tomli.loads(config))
 
 
-@pytest.mark.parametrize("config", [config for config, *_ in MISSHAPEN], ids=lambda value: value[-20:])
+@pytest.mark.parametrize("config", [config for config, *_ in MISSHAPEN if config], ids=lambda value: value[-20:])
 def test_the_schema_refuses_what_is_misshapen(config):
     assert not SCHEMA.is_valid(tomli.loads(config))

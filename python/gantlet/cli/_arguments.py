@@ -167,9 +167,11 @@ def project_and_selectors(arguments: Namespace) -> tuple[Project, list[str] | No
 
 
 def selection_options(arguments: Namespace) -> Options:
+    is_old = arguments.program == "dragon-runner"
     return {
         "package": arguments.package,
-        "debug_package": arguments.debug_package,
+        # To dragon-runner, an empty path is none.
+        "debug_package": arguments.debug_package or (None if is_old else arguments.debug_package),
         "labels": arguments.label,
         "failed": arguments.failed,
         "shard": arguments.shard,
