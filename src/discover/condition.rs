@@ -38,7 +38,7 @@ fn is_platform(name: &str) -> Option<bool> {
 }
 
 fn is_name(token: &str) -> bool {
-    token.starts_with(|first: char| first.is_ascii_alphabetic() || "_{".contains(first))
+    token.contains(|letter: char| letter.is_ascii_alphabetic() || letter == '{') && token != "{"
 }
 
 /// Whether the directive's condition holds. None if it has a remark, or nothing, in that place.
@@ -49,6 +49,9 @@ pub fn holds(directive: &Directive, features: Option<&[String]>) -> Result<Optio
     let text =
         if is_known_failure { directive.text.trim_ascii_start().strip_prefix(b":") } else { Some(directive.text) };
     let text = String::from_utf8_lossy(text.unwrap_or_default().trim_ascii());
+    let text = [" # ", " //", " /*", " */", " --", " ;"]
+        .iter()
+        .fold(&*text, |text, comment| text.split(comment).next().unwrap_or(text));
     let tokens: Vec<_> = TOKEN.find_iter(&text).map(|token| token.as_str()).take(MOST_TOKENS + 1).collect();
     let flaw = |problem: String, mend: &str| {
         let otherwise = if is_known_failure { "give a reason in several words" } else { "reword the comment" };
@@ -63,7 +66,7 @@ pub fn holds(directive: &Directive, features: Option<&[String]>) -> Result<Optio
         || tokens.windows(2).any(|pair| is_name(pair[0]) && (is_name(pair[1]) || ["(", "!", "*"].contains(&pair[1])));
     match tokens[..] {
         [] => return Ok(None),
-        // As remarks, `on windows` and `windows # why` would count everywhere.
+        // As remarks, `on windows` and `windows (why)` would count everywhere.
         [first, second, ..] if is_remark && is_platform(first).is_some() && !is_name(second) => return Err(malformed()),
         [first, second] if is_remark && is_platform(first).or(is_platform(second)).is_some() => return Err(malformed()),
         _ if is_remark => return Ok(None),
@@ -137,6 +140,7 @@ mod tests {
             ("(a || b) && b", false),
             ("!b && !(a && b)", true),
             ("a, b", false),
+            ("b // why not", false),
             ("unix, !system-windows", true),
         ] {
             assert_eq!(read(Kind::Requires, text, Some(&features)), Ok(Some(wanted)), "{text}");
@@ -154,7 +158,18 @@ mod tests {
     #[test]
     fn what_cannot_be_decided_is_refused() {
         let deep = "(".repeat(100_000);
-        for text in ["gpu", "unix ||", "(unix", "on Windows", "windows only", "windows # why", "target={{.*}}", &deep] {
+        for text in [
+            "gpu",
+            "unix ||",
+            "(unix",
+            "on Windows",
+            "windows only",
+            "windows (why)",
+            "64bit",
+            "gpu # why",
+            "target={{.*}}",
+            &deep,
+        ] {
             assert!(read(Kind::Unsupported, text, None).is_err(), "{text}");
         }
     }

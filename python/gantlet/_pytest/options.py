@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -45,16 +46,12 @@ def listed_configs(config: pytest.Config) -> list[Path]:
 
 def ini_timeout(config: pytest.Config) -> float | str | None:
     """An ini option has one type, and in TOML this one may be a number or text."""
-    given: float | str | None
-    try:
-        given = config.getini("gantlet_timeout")
-    except (TypeError, ValueError):
-        config._parser.addini("gantlet_timeout", SETTINGS["timeout"][1], type="string")
-        try:
-            given = config.getini("gantlet_timeout")
-        except TypeError as error:
-            raise pytest.UsageError(f'{error}; give a number of seconds, or a time such as "500ms"') from None
-    return given
+    for kind in "float", "string":
+        config._parser.addini("gantlet_timeout", SETTINGS["timeout"][1], type=kind, default=None)
+        with suppress(TypeError, ValueError):
+            given: float | str | None = config.getini("gantlet_timeout")
+            return given
+    raise pytest.UsageError('gantlet_timeout must be a number of seconds, or a time such as "500ms"')
 
 
 def run_options(config: pytest.Config) -> Options:
