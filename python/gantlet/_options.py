@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from contextvars import ContextVar
 
 from . import _core
 from ._errors import printable, refusal
@@ -25,7 +26,7 @@ if TYPE_CHECKING:
         shard: str | None
         shuffle: bool
         seed: int | None
-        timeout: float | None
+        timeout: float | str | None
         output_limit: int | str | None
         error_match: str | None
         jobs: int | None
@@ -38,6 +39,8 @@ if TYPE_CHECKING:
         cluster: object
 
 
+# Under `dragon-runner`, a JSON config and its tests are read as that tool reads them.
+COMMAND = ContextVar("command", default="gantlet")
 DEFAULTS: dict[str, object] = {
     "package": None,
     "debug_package": None,
@@ -89,6 +92,7 @@ def for_core(select: Selectors | None, options: Options, mode: str, **of_mode: o
         "toolchains": listed(given["toolchains"]),
         "labels": [printable(label) for label in listed(given["labels"])],
         "seed": seed(given["seed"], given["shuffle"]),
+        "timeout": None if given["timeout"] is None else printable(str(given["timeout"])),
         "output_limit": None if limit is None else str(limit),
     }
 

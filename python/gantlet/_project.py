@@ -7,7 +7,7 @@ import os
 from . import _core
 from ._errors import NothingSelected, printable
 from ._execution import Execution
-from ._options import for_core, listed
+from ._options import COMMAND, for_core, listed
 from ._search import usual_config
 from ._workers import new_pool
 from .reporters._registry import resolve
@@ -208,10 +208,11 @@ def load(config: StrPath | Mapping[str, object] | None = None, *, root: StrPath 
     if isinstance(config, str | os.PathLike):
         if root is not None:
             raise TypeError("`root` is for a config given as a dict; a file's paths start from its own folder")
-        return Project(_core.Project.from_file(config))
+        return Project(_core.Project.from_file(config, COMMAND.get()))
     import json
 
-    return Project(_core.Project.from_data(json.dumps(dict(config), indent=2, default=os.fspath), root or "."))
+    text = json.dumps(dict(config), indent=2, default=os.fspath)
+    return Project(_core.Project.from_data(text, root or ".", COMMAND.get()))
 
 
 def run(
