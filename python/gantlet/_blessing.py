@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import sys
+
 from . import _core
 from ._errors import Interrupted
 from ._execution import Execution
 from ._workers import new_pool
+from .reporters._changes import report_lines
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable
+    from collections.abc import Callable, Iterable
 
     from typing_extensions import Self
 
@@ -54,3 +57,14 @@ class Blessing:
                 # Its partial run is of no use here.
                 raise KeyboardInterrupt from None
             self._core.advance(run._record)
+
+
+def bless(
+    plan: _core.Plan, accept: Callable[[_core.Change], object] | None, progress: bool | None
+) -> list[_core.Change]:
+    with Blessing(plan, progress) as blessing:
+        possible = [(number, change) for number, change in enumerate(blessing.changes()) if not change.refusal]
+        changes = blessing.write(number for number, change in possible if accept is None or accept(change))
+    if written := [change for change in changes if change.written]:
+        print(*report_lines(written), sep="\n", file=sys.stderr)
+    return changes

@@ -142,12 +142,11 @@ class Project:
 
         accept: asked about each change that can be made, before any is. The default is to make them all.
         The other arguments are as for `run`. A test that still fails once it is blessed is put back as it was.
+        What is written is shown on stderr, with the command that undoes it.
         """
-        from ._blessing import Blessing
+        from ._blessing import bless
 
-        with Blessing(self._plan(select, options, "bless"), progress) as blessing:
-            possible = [(number, change) for number, change in enumerate(blessing.changes()) if not change.refusal]
-            return blessing.write(number for number, change in possible if accept is None or accept(change))
+        return bless(self._plan(select, options, "bless"), accept, progress)
 
     def check(
         self, *, team: str | None = None, minimum_tests: int | None = None, ignore: str | Iterable[str] = ()

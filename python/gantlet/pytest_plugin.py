@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import TYPE_CHECKING
 
 import pytest
@@ -19,6 +20,7 @@ __all__: list[str] = []
 
 # A project that has no use for gantlet may have any pytest, and must not be troubled.
 IS_SUPPORTED = getattr(pytest, "version_tuple", ())[:2] >= (8, 4)
+BLESSED = re.compile(r"gantlet blessed .*?^To undo: [^\n]*", re.DOTALL | re.MULTILINE)
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -41,6 +43,14 @@ def pytest_collection(session: pytest.Session) -> None:
     search = Search(session)
     session.config.args = search.arguments()
     session.config.pluginmanager.register(search)
+
+
+def pytest_terminal_summary(terminalreporter: pytest.TerminalReporter) -> None:
+    """A vector that `run_vector` blesses tells of it on stderr, which pytest hides once the test has passed."""
+    reports = (report for kind in ("passed", "xpassed", "xfailed") for report in terminalreporter.stats.get(kind, ()))
+    if told := [text for report in reports for text in BLESSED.findall(getattr(report, "capstderr", ""))]:
+        terminalreporter.section("gantlet vectors")
+        terminalreporter.line("\n".join(told))
 
 
 @pytest.fixture

@@ -85,7 +85,7 @@ def run_vector(
     assertions: for each further key of `[expected]`, a function that gets the input, the output and that key's
         value. It fails the vector by raising `AssertionError` or by returning False.
     bless: whether to write the snapshots that are missing or differ. By default, only under `GANTLET_BLESS=1`
-        or pytest's `--gantlet-bless`.
+        or pytest's `--gantlet-bless`. Each change is shown on stderr, with the command that undoes it.
     check: whether to raise `AssertionError`, with the whole report, if the vector does not pass.
     """
     __tracebackhide__ = True

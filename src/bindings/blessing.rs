@@ -60,6 +60,15 @@ impl Blessing {
     }
 }
 
+/// One change of an undone blessing: its files, why they stay as they are if they do, and then each one's copy.
+type Undone = (Vec<PathBuf>, Option<String>, Vec<(PathBuf, PathBuf)>);
+
+#[pyfunction]
+pub fn undo_blessing(py: Python, root: PathBuf, is_dry: bool) -> PyResult<Vec<Undone>> {
+    let undone = py.detach(|| snapshot::undo(&root, is_dry))?;
+    Ok(undone.into_iter().map(|snapshot::Undone { files, obstacle, copies }| (files, obstacle, copies)).collect())
+}
+
 /// What blessing would do, or did, for a test that does not pass.
 #[pyclass(frozen, module = "gantlet")]
 pub struct Change {
@@ -71,6 +80,9 @@ pub struct Change {
     failure: String,
     #[pyo3(get)]
     written: bool,
+    /// The command line that takes its blessing back, once it is written.
+    #[pyo3(get)]
+    undo: Option<String>,
     /// Why it cannot be blessed, if it cannot.
     #[pyo3(get)]
     refusal: Option<String>,
@@ -85,7 +97,8 @@ impl Change {
         Self {
             ids: change.ids.clone(),
             failure: change.failure.clone(),
-            written: change.is_written,
+            written: change.is_written(),
+            undo: change.is_written().then(|| blessing.history.undo_command()),
             refusal: objection.map(|objection| objection.reason.clone()),
             help: objection.map(|objection| objection.help.clone()).filter(|help| !help.is_empty()),
             previews: change.edits.iter().map(|edit| (edit.path.clone(), Preview::of(edit, &blessing.store))).collect(),

@@ -25,7 +25,7 @@ mod _core {
     #[pymodule_export]
     use super::authoring::{Lookout, bare_config, check, config_data, to_toml};
     #[pymodule_export]
-    use super::blessing::{Blessing, Change};
+    use super::blessing::{Blessing, Change, undo_blessing};
     #[pymodule_export]
     use super::builds::run_builds;
     #[pymodule_export]

@@ -6,6 +6,7 @@ pub mod exact;
 pub mod explain;
 mod layout;
 pub mod redact;
+pub mod shape;
 pub mod tokens;
 pub mod valgrind;
 mod words;

@@ -188,7 +188,7 @@ fn harness(field: Field) -> Option<Harness> {
             names: table.get("name_pattern").and_then(convention::capturing),
         },
         escape: table.get("escape").and_then(Field::text).unwrap_or_default().into(),
-        proof: Proof { ran: pattern("ran_pattern"), skipped: pattern("skip_pattern") },
+        proof: Proof { ran: pattern("ran_pattern"), skipped: pattern("skip_pattern"), unlike: None },
         shared: shared(&table),
         list: table.require("list", r#"list = ["--list"]"#)?.texts()?,
     })

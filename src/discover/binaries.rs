@@ -4,13 +4,17 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::{broken, named_case, walk};
+use crate::compare::shape::Shape;
 use crate::diagnostic::{Diagnostic, Refusal};
 use crate::model::{
-    Binary, Body, Call, Case, Cases, Exit, Harness, Job, Judging, Outcome, Policy, Program, Project, Reason, Report,
-    Settings, Shared, Status, Word, fill_all,
+    Binary, Body, Call, Case, Cases, Exit, Harness, Job, Judging, Outcome, Policy, Program, Project, Proof, Reason,
+    Report, Settings, Shared, Status, Word, fill_all,
 };
 use crate::text::cause;
 use crate::worker::{Errands, Worker};
+
+/// A name that no program has. One that passes when it is asked for this may be ignoring every name.
+const DECOY: &str = "gantlet_no_such_case";
 
 /// The policy for a target, given the folder for what is built, and whether this is its build.
 type Confine<'a> = dyn Fn(usize, Option<&Path>, bool) -> Option<Arc<Policy>> + 'a;
@@ -21,7 +25,9 @@ struct Subject<'a> {
     target: usize,
     binary: &'a Binary,
     program: PathBuf,
-    /// What the last build or listing gave.
+    /// The cases that it listed.
+    names: Vec<String>,
+    /// What the last build, listing or decoy gave.
     report: Option<Report>,
 }
 
@@ -44,7 +50,7 @@ pub fn find<'a>(
                 .collect::<PathBuf>()
                 .join(format!("test-{}", project.targets[target].name)),
         };
-        Subject { project, target, binary, program, report: None }
+        Subject { project, target, binary, program, names: Vec::new(), report: None }
     };
     let folder = store.as_ref().map(|(_, folder)| folder.as_path());
     let confined =
@@ -53,6 +59,8 @@ pub fn find<'a>(
     run_stage(&mut subjects, errands, |subject| confined(subject.build(settings), subject.target, true))?;
     subjects.iter_mut().for_each(Subject::check_build);
     run_stage(&mut subjects, errands, |subject| confined(subject.listing(settings), subject.target, false))?;
+    subjects.iter_mut().for_each(Subject::take_names);
+    run_stage(&mut subjects, errands, |subject| confined(subject.decoy(settings), subject.target, false))?;
     Ok((subjects.into_iter().flat_map(Subject::cases).collect(), store.map(|(worker, _)| worker)))
 }
 
@@ -133,16 +141,41 @@ impl Subject<'_> {
         Some(Job::of_call(call, shared.timeout, settings))
     }
 
+    fn take_names(&mut self) {
+        if let Some(Report::Names(names)) = self.report.take_if(|report| matches!(report, Report::Names(_))) {
+            self.names = names;
+        }
+    }
+
+    fn decoy(&self, settings: Settings) -> Option<Job> {
+        let Cases::Listed(harness) = &self.binary.cases else { return None };
+        let (shared, name) = (self.shared().with(&harness.shared), Word::new(DECOY));
+        let arguments = fill_all(&harness.run, &[], |_| Some(&name));
+        let call = self.call("run", arguments, &shared, Judging::Decoy(harness.proof.clone()));
+        Some(Job::of_call(call, shared.timeout, settings))
+    }
+
     fn case(&self, name: Option<&str>, arguments: Vec<Word>, own: &Shared, judging: Judging) -> Case {
         let shared = self.shared().with(own);
         let call = self.call("run", arguments, &shared, judging);
         named_case(self.project, self.target, name, &shared, Body::Call(Box::new(call)))
     }
 
-    fn listed_case(&self, harness: &Harness, name: &str) -> Case {
-        let argument = Word::new(escaped(name, &harness.escape));
-        let judging = Judging::Status { exit: Exit::default(), proof: harness.proof.clone() };
-        self.case(Some(name), fill_all(&harness.run, &[], |_| Some(&argument)), &harness.shared, judging)
+    /// `decoy` has the lines that it printed, if it passed.
+    fn listed_cases(&self, harness: &Harness, decoy: Option<Vec<String>>) -> Vec<Case> {
+        let decoy = decoy.map(|lines| {
+            let (echoes, others): (Vec<_>, Vec<_>) = lines.into_iter().partition(|line| line.contains(DECOY));
+            (Shape::default().with(others), echoes)
+        });
+        let case = |name: &String| {
+            let argument = escaped(name, &harness.escape);
+            let unlike = (decoy.as_ref())
+                .map(|(shape, echoes)| shape.with(echoes.iter().map(|line| line.replace(DECOY, &argument))));
+            let judging = Judging::Status { exit: Exit::default(), proof: Proof { unlike, ..harness.proof.clone() } };
+            let argument = Word::new(argument);
+            self.case(Some(name), fill_all(&harness.run, &[], |_| Some(&argument)), &harness.shared, judging)
+        };
+        self.names.iter().map(case).collect()
     }
 
     /// A runner would start, and its complaint would pass for the failure that a case expects.
@@ -162,11 +195,15 @@ impl Subject<'_> {
             return vec![broken(self.project, self.target, Outcome::from(&reason))];
         }
         match (self.report.take(), &self.binary.cases) {
+            (Some(Report::Names(lines)), Cases::Listed(harness)) => self.listed_cases(harness, Some(lines)),
+            // After trouble of ours with the decoy, nobody knows whether a pass means anything.
+            (Some(Report::One(decoy)), Cases::Listed(harness))
+                if !self.names.is_empty() && matches!(decoy.marker.status(), Status::Fail | Status::Skip) =>
+            {
+                self.listed_cases(harness, None)
+            }
             (Some(Report::One(outcome)), _) => {
                 vec![broken(self.project, self.target, blamed(*outcome, Reason::Listing))]
-            }
-            (Some(Report::Names(names)), Cases::Listed(harness)) => {
-                names.iter().map(|name| self.listed_case(harness, name)).collect()
             }
             (_, Cases::Declared(cases)) => (cases.iter())
                 .map(|case| {

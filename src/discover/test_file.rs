@@ -88,6 +88,11 @@ fn settle(case: &mut Case, line: usize, reason: &Reason) {
     (case.line, case.body) = (line, Body::Settled(Box::new(Outcome::from(reason))));
 }
 
+/// Whether it is within the limit for a test. One that is not is invalid, and nothing should read it.
+pub fn fits(path: &Path) -> bool {
+    !path.metadata().is_ok_and(|facts| facts.len() > LARGEST.0)
+}
+
 pub fn source(path: &Path) -> Result<Vec<u8>, Flaw> {
     if path.to_str().is_none() {
         return Err(Flaw::new(1, "its path is not UTF-8", "rename the file"));

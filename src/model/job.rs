@@ -9,6 +9,7 @@ use super::{
     Bytes, Call, Env, ErrorMatch, ErrorNames, Exit, Expectation, Layers, Marker, Outcome, Pattern, Payload, Policy,
     Reason, Seconds, Settings, Size, StepRecord, TestCopy, VectorJob, Watch, Word,
 };
+use crate::compare::shape::Shape;
 
 /// All that a worker needs to run one case in one bundle.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -126,6 +127,8 @@ pub enum Judging {
         proof: Proof,
     },
     Listing(Listing),
+    /// A harness's program is asked for a case that it does not have.
+    Decoy(Proof),
     /// Its stdout holds events. If `only` names any tests, the others are left out.
     Events {
         only: Vec<String>,
@@ -138,6 +141,8 @@ pub enum Judging {
 pub struct Proof {
     pub ran: Option<Pattern>,
     pub skipped: Option<Pattern>,
+    /// What the program would print if it had no such case, where it would exit with 0 all the same.
+    pub unlike: Option<Shape>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -150,6 +155,7 @@ pub struct Listing {
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub enum Report {
     One(Box<Outcome>),
+    /// A listing's names, or the lines with which a decoy passed.
     Names(Vec<String>),
     /// An event worker's tests by name, and any trouble with the whole.
     Parts {

@@ -45,6 +45,8 @@ pub enum Reason {
     CheckerBroke(String),
     #[error("nothing in the output matches `ran_pattern`, so the case may not have run")]
     NotRun,
+    #[error("the program also exits with 0 and prints this for a name that it lacks, so the case may not have run")]
+    NameIgnored,
     #[error("it failed, as the test says it does{0}")]
     ExpectedFailure(String),
     #[error("it passed, but the test says that it fails")]
@@ -76,7 +78,7 @@ impl Reason {
             Self::Mismatch { .. } | Self::OutputLimit { .. } | Self::NoOutputFile { .. } => Marker::Fail,
             Self::NotStarted { under_test: true, .. } | Self::NoProgram(_) | Self::OverLimit { .. } => Marker::Fail,
             Self::WrongExit { .. } | Self::WrongStderr(_) | Self::Rejected(_) | Self::NotRun => Marker::Fail,
-            Self::UnexpectedPass | Self::Listing(_) | Self::Build(_) => Marker::Fail,
+            Self::NameIgnored | Self::UnexpectedPass | Self::Listing(_) | Self::Build(_) => Marker::Fail,
             Self::Reported { is_error: false, .. } => Marker::Fail,
             Self::Reported { .. } | Self::CheckerBroke(_) => Marker::Error,
             Self::Assertion(_) | Self::NoSnapshot { .. } => Marker::Fail,
@@ -109,7 +111,7 @@ impl Reason {
             Self::Hook { .. } => "hook",
             Self::Rejected(_) => "rejected",
             Self::CheckerBroke(_) => "checker",
-            Self::NotRun => "not-run",
+            Self::NotRun | Self::NameIgnored => "not-run",
             Self::ExpectedFailure(_) => "expected-failure",
             Self::UnexpectedPass => "unexpected-pass",
             Self::Listing(_) => "listing",
@@ -140,6 +142,11 @@ impl Reason {
             ),
             Self::Unchecked { help, .. } => Some((*help).into()),
             Self::NotRun => Some("check that `run` selects this name, and whether it needs `escape`".into()),
+            Self::NameIgnored => Some(
+                "check that `run` is how the program selects one case; if it is, make the program exit non-zero for \
+                 an unknown name, or print a line for each case that it runs"
+                    .into(),
+            ),
             Self::UnexpectedPass => Some("if the fault is mended, remove the test's `XFAIL`".into()),
             Self::Timeout { .. } => Some("look for an endless loop; if it is only slow, raise --timeout".into()),
             Self::OutputLimit { .. } => {

@@ -71,7 +71,9 @@ impl Failures {
     /// After a failed build or listing, every case of that target is still to run.
     pub fn holds(&self, job: &Planned, project: &Project) -> bool {
         let label = project.label(&project.targets[job.case.target]);
-        self.has(&job.setup.bundle.bundle, &job.case.identity.id) || self.has(&label, &label)
+        let (bundle, id) = job.record_key(project);
+        // Another build may be tried on what the config's own failed.
+        self.has(&bundle, id) || self.has(&job.setup.bundle.bundle, id) || self.has(&label, &label)
     }
 
     fn merge(&mut self, project: &Project, jobs: &[Planned], passed: &[Option<bool>]) {
@@ -80,10 +82,10 @@ impl Failures {
             self.failed.get_mut(&label).map(|ids| ids.remove(&label));
         }
         for (job, passed) in jobs.iter().zip(passed).filter_map(|(job, passed)| Some((job, (*passed)?))) {
-            let (bundle, id) = (&job.setup.bundle.bundle, &job.case.identity.id);
+            let (bundle, id) = job.record_key(project);
             if !passed {
-                self.failed.entry(bundle.clone()).or_default().insert(id.clone());
-            } else if let Some(ids) = self.failed.get_mut(bundle).filter(|_| !job.case.is_partial()) {
+                self.failed.entry(bundle.into()).or_default().insert(id.into());
+            } else if let Some(ids) = self.failed.get_mut(&*bundle).filter(|_| !job.case.is_partial()) {
                 ids.remove(id);
             }
         }

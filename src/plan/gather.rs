@@ -8,7 +8,7 @@ use super::{Confinement, Options};
 use crate::diagnostic::{Diagnostic, Refusal};
 use crate::digest::Digests;
 use crate::discover::{binaries, broken, files, in_parallel, test_file, vectors, workers};
-use crate::model::{Case, Identity, Mode, Outcome, Project, Reason, Settings, Source};
+use crate::model::{Case, Identity, Mode, Outcome, Project, Reason, Settings, Source, Target};
 use crate::worker::{Errands, Worker};
 
 /// The cases in the order of their targets, and the worker that keeps what was built for them.
@@ -41,7 +41,11 @@ pub fn selected(
         }
     }
     cases.append(&mut empty);
+    // A test's id must not depend on which other targets are in the run.
+    let found = cases.len();
+    cases.extend(out_of_scope(project, options));
     tell_apart(&mut cases, project);
+    cases.truncate(found);
     selection.place(&cases);
     cases.retain(|case| !case.is_broken() || selection.may_reach(case.target));
     // A test program has no expected output to bless, so it is built only if it may be what was asked for.
@@ -61,7 +65,10 @@ pub fn selected(
     }
     if options.verify {
         // Before they are read, so that no edit can come unnoticed between the reading and the first hash.
-        in_parallel(&mut cases, |case| _ = digests.of_file(case.identity.path.as_ref()));
+        in_parallel(&mut cases, |case| {
+            let path = case.identity.path.as_ref();
+            _ = test_file::fits(path).then(|| digests.of_file(path));
+        });
     }
     test_file::read_all(&mut cases, project, options.mode, options.is_grading() || confinement.is_some());
     select::by_labels(&mut cases, &options.labels)?;
@@ -87,6 +94,15 @@ fn in_scope(project: &Project, options: &Options) -> Vec<usize> {
         folders.clone().filter(|(_, folder)| folder.canonicalize().is_ok_and(|folder| only.starts_with(folder)));
     let holding: Vec<_> = holding.map(|(index, _)| index).collect();
     if holding.is_empty() { folders.map(|(index, _)| index).take(1).collect() } else { holding }
+}
+
+/// The test files of the targets that a debug package leaves out.
+fn out_of_scope(project: &Project, options: &Options) -> Vec<Case> {
+    let scope = in_scope(project, options);
+    let others = project.targets.iter().enumerate().filter(|(index, _)| !scope.contains(index));
+    let find =
+        |(index, target): (usize, &Target)| files::find(project, index, target.files()?, None, &mut Vec::new()).ok();
+    others.filter_map(find).flatten().collect()
 }
 
 /// Files of two targets that would share an id, or a suite, get their targets' labels before it.

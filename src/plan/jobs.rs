@@ -7,8 +7,8 @@ use super::bundles::Setup;
 use super::{Plan, Planned};
 use crate::files::real_path;
 use crate::model::{
-    Body, Checker, Command, FileTest, Identity, Job, Judging, Mode, Outcome, Payload, Piece, Product, Reason, Report,
-    TestResult, Variable, Word, fill_all,
+    Body, Checker, Command, FileTest, Identity, Job, Judging, Mode, Outcome, Payload, Piece, Product, Project, Reason,
+    Report, TestResult, Variable, Word, fill_all,
 };
 use crate::worker::Work;
 
@@ -106,9 +106,10 @@ fn commands(setup: &Setup, mut input: Word, arguments: &[String]) -> Vec<Command
 
 impl Planned {
     /// Stands for the job in any run, or for the sample that is taken of it after `runs` runs.
-    pub fn number(&self, runs: u32) -> u64 {
+    pub fn number(&self, project: &Project, runs: u32) -> u64 {
+        let (bundle, id) = self.record_key(project);
         let sample = if runs == 0 { String::new() } else { format!("\0{runs}") };
-        let hash = blake3::hash(format!("{}\0{}{sample}", self.setup.bundle.bundle, self.case.identity.id).as_bytes());
+        let hash = blake3::hash(format!("{bundle}\0{id}{sample}").as_bytes());
         hash.as_bytes().first_chunk().map_or(0, |start| u64::from_le_bytes(*start))
     }
 

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::{Plan, Planned};
 use crate::digest::{Digests, Hash, Hasher, add, short};
-use crate::discover::in_parallel;
+use crate::discover::{in_parallel, test_file};
 use crate::model::{Case, ExecutableHashes, Job, Judging, Method, Provenance, Rules, Shard, Word};
 use crate::text::json;
 use crate::vector::linked_folders;
@@ -14,7 +14,8 @@ use crate::vector::linked_folders;
 /// Names and places are left out, so that a copy of a test has its hash.
 pub fn hash_tests(cases: &mut [Case], digests: &Digests) {
     in_parallel(cases, |case| {
-        let hashes: Vec<_> = case.inputs().filter_map(|path| digests.of_tree(path)).collect();
+        let is_read = !case.is_file() || test_file::fits(case.identity.path.as_ref());
+        let hashes: Vec<_> = case.inputs().filter(|_| is_read).filter_map(|path| digests.of_tree(path)).collect();
         let whole = hashes.into_iter().reduce(|a, b| blake3::hash(&[*a.as_bytes(), *b.as_bytes()].concat()));
         Arc::make_mut(&mut case.identity).hash = whole.map(short);
     });

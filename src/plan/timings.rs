@@ -31,8 +31,9 @@ impl Timings {
         read.filter(|read| read.format == FORMAT).unwrap_or(Self { format: FORMAT, slow: BTreeMap::new() })
     }
 
-    fn of(&self, job: &Planned) -> Option<u64> {
-        self.slow.get(&job.setup.bundle.bundle)?.get(&job.case.identity.id).copied()
+    fn of(&self, job: &Planned, plan: &Plan) -> Option<u64> {
+        let (bundle, id) = job.record_key(&plan.project);
+        self.slow.get(&*bundle)?.get(id).copied()
     }
 }
 
@@ -42,7 +43,8 @@ pub fn slowest_first(plan: &Plan) -> Vec<usize> {
         return Vec::new();
     }
     let timings = Timings::load(plan);
-    let mut slow: Vec<_> = plan.jobs.iter().enumerate().filter_map(|(at, job)| Some((at, timings.of(job)?))).collect();
+    let mut slow: Vec<_> =
+        plan.jobs.iter().enumerate().filter_map(|(at, job)| Some((at, timings.of(job, plan)?))).collect();
     slow.sort_by_key(|(_, milliseconds)| std::cmp::Reverse(*milliseconds));
     slow.into_iter().map(|(index, _)| index).collect()
 }
@@ -58,11 +60,11 @@ pub fn record(plan: &Plan, mut ran: Vec<(u32, f32)>) -> io::Result<()> {
     for (rank, (index, taken)) in ran.into_iter().enumerate() {
         let job = &plan.jobs[index as usize];
         // Among few others, a job cannot be told to be slow or not.
-        let is_slow = if among_many { taken >= LEAST_TIMES_THE_MEAN * mean } else { before.of(job).is_some() };
-        let (bundle, id) = (&job.setup.bundle.bundle, &job.case.identity.id);
+        let is_slow = if among_many { taken >= LEAST_TIMES_THE_MEAN * mean } else { before.of(job, plan).is_some() };
+        let (bundle, id) = job.record_key(&plan.project);
         if is_slow && taken >= LEAST_MS && rank < MOST_ADDED {
-            after.slow.entry(bundle.clone()).or_default().insert(id.clone(), taken as u64);
-        } else if let Some(ids) = after.slow.get_mut(bundle) {
+            after.slow.entry(bundle.into()).or_default().insert(id.into(), taken as u64);
+        } else if let Some(ids) = after.slow.get_mut(&*bundle) {
             ids.remove(id);
         }
     }

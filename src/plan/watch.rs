@@ -97,7 +97,8 @@ impl Lookout {
             let globs: &[FileGlob] = match &target.source {
                 Source::Files(source) => {
                     let found = files::find(&self.project, at, source, self.debug_package.as_deref(), &mut Vec::new());
-                    files.extend(found.into_iter().flatten().map(|case| case.identity.path.clone().into()));
+                    let tests = found.into_iter().flatten().map(|case| PathBuf::from(&case.identity.path));
+                    files.extend(tests.filter(|path| test_file::fits(path)));
                     roots.push((self.debug_package.as_ref().unwrap_or(&source.folder), usize::MAX));
                     &[]
                 }

@@ -56,7 +56,7 @@ impl Journalled {
     }
 
     fn name(&self, index: usize) -> u64 {
-        self.plan.jobs[index].number(self.plan.samples.get(index).copied().unwrap_or(0))
+        self.plan.jobs[index].number(&self.plan.project, self.plan.samples.get(index).copied().unwrap_or(0))
     }
 
     /// A folder is hashed only once, so the jobs that read one which changed are recorded under a key that is wrong.

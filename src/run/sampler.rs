@@ -120,7 +120,9 @@ impl Sampler {
     /// By a hash of each job's names, so that a repeat picks the same ones, and finds them in the journal.
     fn some_of(&self, mut judged: Vec<(usize, Marker)>) -> Vec<usize> {
         let all = judged.len();
-        judged.sort_by_cached_key(|(index, marker)| (quota(*marker), self.plan.jobs[*index].number(0)));
+        judged.sort_by_cached_key(|(index, marker)| {
+            (quota(*marker), self.plan.jobs[*index].number(&self.plan.project, 0))
+        });
         let kinds = judged.chunk_by(|a, b| quota(a.1) == quota(b.1));
         let chosen = kinds.flat_map(|kind| kind.iter().take(quota(kind[0].1).0.max(all / quota(kind[0].1).1)));
         let mut chosen: Vec<_> = chosen.map(|(index, _)| *index).collect();

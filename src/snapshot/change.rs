@@ -3,9 +3,9 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
+use super::history::{History, Kept};
 use super::round::{Outputs, Test};
 use crate::digest::{Digests, Hash};
-use crate::files::write_atomically;
 use crate::text::{cause, visible};
 use crate::worker::recording::Store;
 
@@ -52,7 +52,8 @@ pub struct Change {
     /// In the order in which to write them: a payload comes before the test that names it.
     pub edits: Vec<Edit>,
     pub objection: Option<Objection>,
-    pub is_written: bool,
+    /// What it replaced, while it is written.
+    kept: Option<Kept>,
     /// Each test's target and file.
     pub(super) tests: Vec<(usize, PathBuf)>,
     pub(super) seen: Seen,
@@ -68,7 +69,7 @@ impl Change {
             failure,
             edits: Vec::new(),
             objection: None,
-            is_written: false,
+            kept: None,
             tests: vec![(case.target, case.identity.path.clone().into())],
             seen: seen.clone(),
             outputs: Vec::new(),
@@ -87,41 +88,38 @@ impl Change {
         self.seen.extend(other.seen);
     }
 
+    pub fn is_written(&self) -> bool {
+        self.kept.is_some()
+    }
+
     /// Writes all of its files, or none.
-    pub(super) fn write(&mut self, store: &Store) {
-        if self.objection.is_some() || self.is_written {
-            return;
-        }
-        let (digests, edited) = (Digests::default(), self.edits.iter().map(|edit| (&edit.path, &edit.before)));
-        let mut watched = self.seen.iter().map(|(path, hash)| (path, hash)).chain(edited);
-        if let Some((path, _)) = watched.find(|(path, then)| digests.of_file(path) != **then) {
-            return self.refuse(Objection::stale(path));
-        }
-        self.is_written = true;
-        for (index, Edit { path, after, .. }) in self.edits.iter().enumerate() {
-            if let Err(error) = store.get(after).and_then(|content| write_atomically(path, &content)) {
-                let why = format!("cannot write {}: {}", path.display(), cause(&error));
-                self.edits.truncate(index);
-                return self.undo(Objection::new(why, "free some space, or make its folder writable"), store);
-            }
+    pub(super) fn write(&mut self, store: &Store, history: &mut History) {
+        if self.objection.is_none() && !self.is_written() {
+            self.try_write(store, history).unwrap_or_else(|objection| self.undo(objection));
         }
     }
 
-    /// A file that someone has changed since it was written is theirs, and stays.
-    pub(super) fn undo(&mut self, mut objection: Objection, store: &Store) {
-        for Edit { path, before, after } in self.edits.iter().rev() {
-            let undone = match before {
-                _ if Digests::default().of_file(path) != Some(*after) => Err(io::Error::other("it has changed again")),
-                Some(before) => store.get(before).and_then(|content| write_atomically(path, &content)),
-                None => std::fs::remove_file(path),
-            };
-            if let Err(error) = undone {
-                let why = format!("{}; and {} was not put back: {}", objection.reason, path.display(), cause(&error));
-                objection = Objection::new(why, "look at it, and at any file that it names");
-                break;
-            }
+    fn try_write(&mut self, store: &Store, history: &mut History) -> Result<(), Objection> {
+        let (digests, edited) = (Digests::default(), self.edits.iter().map(|edit| (&edit.path, &edit.before)));
+        let mut watched = self.seen.iter().map(|(path, hash)| (path, hash)).chain(edited);
+        if let Some((path, _)) = watched.find(|(path, then)| digests.of_file(path) != **then) {
+            return Err(Objection::stale(path));
         }
-        self.is_written = false;
+        let contents = self.edits.iter().map(|edit| store.get(&edit.after)).collect::<io::Result<Vec<_>>>()?;
+        let files: Vec<_> = self.edits.iter().zip(&contents).map(|(edit, new)| (&*edit.path, &**new)).collect();
+        let kept = history
+            .replace(&self.ids[0], &files)
+            .map_err(|why| Objection::new(why, "free some space, or make its folder writable"))?;
+        self.kept = Some(kept);
+        Ok(())
+    }
+
+    /// A file that someone has changed since it was written is theirs, and stays.
+    pub(super) fn undo(&mut self, mut objection: Objection) {
+        if let Some(Err(obstacle)) = self.kept.take().map(|kept| kept.put_back()) {
+            let why = format!("{}; and it was not put back: {obstacle}", objection.reason);
+            objection = Objection::new(why, "`gantlet bless --undo` tries again, or names the copy of what it was");
+        }
         self.refuse(objection);
     }
 
@@ -138,12 +136,10 @@ impl Change {
             && shapes(&later.outputs)
                 .zip(shapes(&self.outputs))
                 .is_some_and(|(new, old)| new.iter().all(|it| old.contains(it)));
-        let own = self.edits.iter_mut().find(|own| own.path == edit.path && Some(own.after) == edit.before);
-        let Some(own) = own.filter(|_| is_explained && Digests::default().of_file(&edit.path) == edit.before) else {
-            return false;
-        };
-        let written = store.get(&edit.after).and_then(|content| write_atomically(&edit.path, &content));
-        written.map(|()| own.after = edit.after).is_ok()
+        let own = self.edits.iter().position(|own| own.path == edit.path && Some(own.after) == edit.before);
+        let own = own.filter(|_| is_explained && Digests::default().of_file(&edit.path) == edit.before);
+        let (Some(own), Some(kept), Ok(content)) = (own, &mut self.kept, store.get(&edit.after)) else { return false };
+        kept.rewrite(own, &content).map(|()| self.edits[own].after = edit.after).is_ok()
     }
 }
 

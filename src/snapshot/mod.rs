@@ -1,21 +1,25 @@
 //! Blessing: making what tests print the output that they expect.
 //!
 //! The tests run and record their outputs. From those come changes, each read back by the real parser. The accepted
-//! ones are written, and their tests run again. A change whose tests do not then pass is undone.
+//! ones are written, and their tests run again. A change whose tests do not then pass is undone. What the others replaced
+//! stays in the history.
 
 mod change;
 mod draft;
 mod forms;
+pub mod history;
 mod lines;
 mod preview;
 mod round;
 mod sharing;
+mod undo;
 
 use std::collections::HashSet;
 use std::sync::Arc;
 
 pub use change::{Change, Edit};
 pub use preview::{Preview, whole_diff};
+pub use undo::{Undone, undo};
 
 use crate::diagnostic::{Diagnostic, Refusal};
 use crate::model::Source;
@@ -25,6 +29,7 @@ use crate::text::cause;
 use crate::worker::recording::Store;
 use crate::worker::{Pool, Worker};
 use change::Objection;
+use history::History;
 use round::Round;
 
 /// The first run, the one that checks it, and one more for outputs whose line numbers moved with the change.
@@ -36,6 +41,7 @@ pub struct Blessing {
     round: Option<Round>,
     pub changes: Vec<Change>,
     pub store: Store,
+    pub history: History,
     /// The store is its folder, and so cannot outlive us.
     _keeper: Worker,
 }
@@ -58,7 +64,8 @@ impl Blessing {
             Diagnostic::error("unwritable", message, "set TMPDIR to a writable folder")
         })?;
         let round = Some(Round::new(&plan, jobs, &store, 1));
-        Ok(Self { whole: plan, round, changes: Vec::new(), store, _keeper })
+        let history = History::new(&plan.project.root, history::fresh_token());
+        Ok(Self { whole: plan, round, changes: Vec::new(), store, history, _keeper })
     }
 
     /// What must be run, and then given to `advance`.
@@ -75,7 +82,7 @@ impl Blessing {
         }
         let mut amended = Vec::new();
         let found: std::collections::HashMap<_, _> = found.iter().map(|later| (later.ids[0].as_str(), later)).collect();
-        for (index, change) in self.changes.iter_mut().enumerate().filter(|(_, change)| change.is_written) {
+        for (index, change) in self.changes.iter_mut().enumerate().filter(|(_, change)| change.is_written()) {
             let Some(later) = change.ids.iter().find_map(|id| found.get(id.as_str())) else { continue };
             if round.number < ROUNDS && change.renumber(later, &self.store) {
                 amended.push(index);
@@ -89,26 +96,26 @@ impl Blessing {
                     "its output may vary from run to run; make it steady, or check it with assertions and `snapshots = []`"
                 }
             };
-            change.undo(Objection::new(format!("it still failed once blessed: {}", later.failure), help), &self.store);
+            change.undo(Objection::new(format!("it still failed once blessed: {}", later.failure), help));
         }
         self.check_next(&amended, round.number + 1);
     }
 
     /// Writes the changes at these places in `changes`.
     pub fn write(&mut self, accepted: &[usize]) {
-        accepted.iter().for_each(|index| self.changes[*index].write(&self.store));
+        accepted.iter().for_each(|index| self.changes[*index].write(&self.store, &mut self.history));
         self.check_next(accepted, 2);
     }
 
     /// Takes back all that was written.
     pub fn abandon(&mut self) {
-        for change in self.changes.iter_mut().filter(|change| change.is_written) {
-            change.undo(Objection::new("blessing was interrupted", ""), &self.store);
+        for change in self.changes.iter_mut().filter(|change| change.is_written()) {
+            change.undo(Objection::new("blessing was interrupted", ""));
         }
     }
 
     fn check_next(&mut self, changes: &[usize], number: usize) {
-        let written = changes.iter().map(|index| &self.changes[*index]).filter(|change| change.is_written);
+        let written = changes.iter().map(|index| &self.changes[*index]).filter(|change| change.is_written());
         let ids: HashSet<_> = written.flat_map(|change| &change.ids).collect();
         let jobs: Vec<_> = self.whole.jobs.iter().filter(|job| ids.contains(&job.case.identity.id)).cloned().collect();
         self.round = (!jobs.is_empty()).then(|| Round::new(&self.whole, jobs, &self.store, number));

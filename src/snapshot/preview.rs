@@ -28,14 +28,26 @@ fn unreadable(error: io::Error) -> String {
 
 impl Preview {
     pub fn of(edit: &Edit, store: &Store) -> Self {
-        let preview = contents(edit, store).and_then(|contents| {
-            let [old, new] = contents.map(Blob::Held);
-            let at = exact::first_difference(&old, &new)?;
-            let note = edit.before.is_none().then(|| format!("(a new file of {})", count(new.size(), "byte")));
+        let [old, new] = match contents(edit, store) {
+            Ok(contents) => contents.map(Blob::Held),
+            Err(error) => return Self::lost(error),
+        };
+        Self::between(edit.before.map(|_| old), new)
+    }
+
+    /// `old` is None for a file that is not there yet.
+    pub fn between(old: Option<Blob>, new: Blob) -> Self {
+        let note = old.is_none().then(|| format!("(a new file of {})", count(new.size(), "byte")));
+        let old = old.unwrap_or_default();
+        let preview = exact::first_difference(&old, &new).and_then(|at| {
             let (old, new) = exact::excerpts(&old, &new, at)?;
             Ok(Self { note, rows: at.map(|at| diff::rows(&old, &new, at)).unwrap_or_default() })
         });
-        preview.unwrap_or_else(|error| Self { note: Some(unreadable(error)), rows: Vec::new() })
+        preview.unwrap_or_else(Self::lost)
+    }
+
+    fn lost(error: io::Error) -> Self {
+        Self { note: Some(unreadable(error)), rows: Vec::new() }
     }
 
     pub fn text(&self, colour: bool) -> String {

@@ -2,7 +2,8 @@
 //!
 //! A vector's inputs are copied to a temporary folder, and its `.zip.d`, `.tar.d`, `.tar.gz.d`, `.tgz.d` and `.gz.d`
 //! folders are built there. Then come `prepare`, the subject, the manifest's assertions and the snapshots. With
-//! `GANTLET_BLESS=1`, snapshots that are missing or differ are written. Nothing else ever changes a vector.
+//! `GANTLET_BLESS=1`, snapshots that are missing or differ are written, and each change is shown on stderr. What they
+//! held is kept in `.gantlet/` in the root, for `gantlet bless --undo ROOT`. Nothing else ever changes a vector.
 //!
 //! ```
 //! use gantlet::test_vectors::{Registry, discover_vectors, run_vector};

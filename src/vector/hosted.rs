@@ -8,9 +8,8 @@ use std::time::Instant;
 use serde_json::Value;
 
 use super::registry::{Error, Input, Prepare, Registry};
-use super::{Hooks, Judged, Output, SUBJECT, Setting, load, name_of, place_of};
+use super::{Hooks, Output, SUBJECT, Setting, blessing, load, name_of, place_of};
 use crate::blob::Blob;
-use crate::files::write_atomically;
 use crate::model::{
     Bundle, Ending, Excerpt, Identity, Outcome, Reason, Size, StepRecord, TestResult, Vector, milliseconds, signal_name,
 };
@@ -23,7 +22,7 @@ pub fn run(folder: &Path, root: &Path, registry: Registry, prepare: Option<Prepa
     let [folder, root] = [folder, root].map(anchored);
     let added: Vec<_> = registry.assertions.keys().map(String::as_str).collect();
     let (outcome, line, labels) = match load(&folder, &root, &added) {
-        Ok(vector) => (judge(&vector, registry, prepare, switch), 1, vector.tags),
+        Ok(vector) => (judge(&vector, &root, registry, prepare, switch), 1, vector.tags),
         Err(fault) => ((&fault.reason).into(), fault.line, fault.tags),
     };
     let (name, suite) = (name_of(&folder), name_of(&root));
@@ -45,7 +44,7 @@ fn anchored(path: &Path) -> PathBuf {
     named.or_else(|| path.canonicalize().ok()).unwrap_or(path.into())
 }
 
-fn judge(vector: &Vector, registry: Registry, prepare: Option<Prepare>, switch: &str) -> Outcome {
+fn judge(vector: &Vector, root: &Path, registry: Registry, prepare: Option<Prepare>, switch: &str) -> Outcome {
     if let Err(what) = registry.materializers.keys().try_for_each(|suffix| Vector::check_suffix(suffix)) {
         return (&Reason::Hook { hook: "the registry".into(), what }).into();
     }
@@ -61,23 +60,9 @@ fn judge(vector: &Vector, registry: Registry, prepare: Option<Prepare>, switch: 
     let setting = Setting { folder: scratch.path(), file_limit: Size(u64::MAX), switch };
     let judged = super::run(vector, &setting, &mut host);
     let _ = scratch::remove(&home);
-    let outcome = if bless && !judged.drifted.is_empty() { blessed(vector, judged) } else { judged.outcome };
+    let outcome =
+        if bless && !judged.drifted.is_empty() { blessing::bless(vector, root, judged) } else { judged.outcome };
     Outcome { steps: host.steps, ..outcome }
-}
-
-fn blessed(vector: &Vector, Judged { outcome, drifted }: Judged) -> Outcome {
-    let shown = |file: &Path| format!("`{}`", file.strip_prefix(&vector.folder).unwrap_or(file).display());
-    let is_linked = |file: &Path| file.ancestors().take_while(|path| *path != vector.folder).any(Path::is_symlink);
-    if let Some((file, _)) = drifted.iter().find(|(file, _)| is_linked(file)) {
-        let help = format!("{} was not blessed: it is behind a link, so others may share it; copy it", shown(file));
-        return Outcome { help: Some(crate::text::visible(help.as_bytes())), ..outcome };
-    }
-    for (file, content) in &drifted {
-        if let Err(error) = write_atomically(file, content) {
-            return (&Reason::Harness(format!("cannot write {}: {}", shown(file), cause(&error)))).into();
-        }
-    }
-    (&Reason::Blessed(drifted.iter().map(|(file, _)| shown(file)).collect::<Vec<_>>().join(", "))).into()
 }
 
 struct Host<'a, 'p> {

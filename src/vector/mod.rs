@@ -5,6 +5,7 @@
 
 mod archives;
 mod assertions;
+mod blessing;
 mod find;
 pub mod hosted;
 mod inputs;

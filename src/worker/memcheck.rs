@@ -6,6 +6,9 @@ use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
 
+use walkdir::{DirEntry, WalkDir};
+
+use super::linking::{Hidden, hidden_heap};
 use crate::blob::Blob;
 use crate::compare::valgrind;
 use crate::model::{
@@ -51,6 +54,7 @@ pub fn prepare(job: &Job, watch: &Watch, scratch: &Path) -> io::Result<Job> {
 /// Gives the report of `job`, as it was before `prepare`, the verdict that valgrind's reports call for.
 pub fn review(job: &Job, watch: &Watch, scratch: &Path, records: &mut [StepRecord], report: Report) -> Report {
     let mut review = Review { tested: watch.tested.as_ref().map(|word| word.resolve(scratch)), ..Review::default() };
+    review.cwd = job.cwd.as_deref().unwrap_or(scratch).into();
     for &(step, at) in &watch.steps {
         let Some(record) = records.get_mut(step) else { break };
         // As it would be typed, with valgrind's report on the terminal.
@@ -97,6 +101,8 @@ fn ruling(mut outcome: Outcome, finding: Option<Reason>, trouble: Option<Reason>
 #[derive(Default)]
 struct Review {
     tested: Option<String>,
+    /// Where the steps start.
+    cwd: PathBuf,
     found: Memcheck,
     /// Why the reports cannot show that the job is clean.
     trouble: Option<Reason>,
@@ -109,6 +115,13 @@ impl Review {
         for file in files {
             let xml = Blob::open_untrusted(&file).unwrap_or_default();
             let report = valgrind::read(&String::from_utf8_lossy(&xml.read(0, LONGEST_REPORT).unwrap_or_default()));
+            if let Some(hidden) = self.hidden_heap(&report, record, program.0) {
+                // What valgrind finds in an allocator that it does not know is not to be believed either.
+                if !self.is_tool(&report.program) {
+                    self.trouble = Some(unwatched(hidden, base_name(&report.program), &record.name));
+                }
+                continue;
+            }
             let (name, programs) = (base_name(&report.program), &mut self.found.programs);
             if !report.is_whole {
                 trouble.get_or_insert_with(|| cut_off(folder, record, name));
@@ -130,10 +143,41 @@ impl Review {
         }
     }
 
+    fn is_tool(&self, program: &str) -> bool {
+        is_systems(program) && self.tested.as_deref() != Some(program)
+    }
+
+    fn hidden_heap(&self, report: &valgrind::Report, record: &StepRecord, first: &str) -> Option<Hidden> {
+        let Some(file) = self.locate(&report.program, first) else {
+            // A script has removed it. Findings in a C library that is part of the program still tell.
+            let is_linked_in = |frame: &Frame| {
+                frame.function.as_ref().is_some_and(|function| function.starts_with("__libc_"))
+                    && frame.object.as_deref().map(base_name) == Some(base_name(&report.program))
+            };
+            return report.findings.iter().flat_map(|found| &found.stack).any(is_linked_in).then_some(Hidden::Static);
+        };
+        let is_named = record.command.iter().any(|word| word.starts_with("--soname-synonyms="));
+        hidden_heap(&file).filter(|hidden| !(is_named && *hidden == Hidden::Musl))
+    }
+
+    /// A report has the path as it was typed, perhaps by a script that had changed to a folder near its own.
+    fn locate(&self, program: &str, first: &str) -> Option<PathBuf> {
+        const MOST_SEARCHED: usize = 10_000;
+        if program.is_empty() || program.starts_with('/') {
+            return Some(PathBuf::from(program)).filter(|file| file.is_file());
+        }
+        let scripts = [first].into_iter().chain(self.tested.as_deref()).filter(|script| !is_systems(script));
+        let scripts: Vec<_> = scripts.map(|script| self.cwd.join(script)).collect();
+        let near = || [&*self.cwd].into_iter().chain(scripts.iter().filter_map(|script| script.parent()));
+        let below = near().flat_map(|top| WalkDir::new(top).into_iter().flatten().take(MOST_SEARCHED));
+        let above = scripts.iter().filter_map(|script| script.parent()?.parent());
+        let folders = near().map(PathBuf::from).chain(below.map(DirEntry::into_path)).chain(above.map(PathBuf::from));
+        folders.map(|folder| folder.join(program)).find(|file| file.is_file())
+    }
+
     fn add(&mut self, finding: Finding) {
         // A script's `sort` leaks, through no fault of the script. `lli` is the system's too, but what it runs is not.
-        let is_of_a_tool = is_systems(&finding.program) && self.tested.as_ref() != Some(&finding.program);
-        if is_of_a_tool && !finding.stack.iter().any(Frame::is_users) {
+        if self.is_tool(&finding.program) && !finding.stack.iter().any(Frame::is_users) {
             return;
         }
         self.found.count += 1;
@@ -178,6 +222,29 @@ fn no_report(folder: &Path, record: &StepRecord, (program, under_test): (&str, b
         }
         _ => Reason::Unchecked { what: format!("valgrind left no report of step `{step}`"), said, help: BY_HAND },
     }
+}
+
+fn unwatched(hidden: Hidden, program: &str, step: &str) -> Reason {
+    let what = format!("valgrind cannot watch the heap of `{program}` in step `{step}`");
+    let (what, said, help) = match hidden {
+        Hidden::Static => (
+            format!("{what}, which is statically linked"),
+            None,
+            "link it dynamically for memcheck: build it without `-static`",
+        ),
+        Hidden::Musl => (
+            format!("{what}, which is linked with musl"),
+            None,
+            "add `--valgrind=--soname-synonyms=somalloc=NONE`, or build it with glibc",
+        ),
+        // It fails under valgrind however right it is, so no failure of its own stands.
+        Hidden::Sanitizer => (
+            what,
+            Some("it is built with a sanitizer".into()),
+            "build it without `-fsanitize` for memcheck; a regular run lets the sanitizer check it",
+        ),
+    };
+    Reason::Unchecked { what, said, help }
 }
 
 fn cut_off(folder: &Path, record: &StepRecord, program: &str) -> Reason {

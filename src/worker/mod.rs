@@ -11,6 +11,7 @@ mod events;
 mod handle;
 mod java;
 mod judge;
+mod linking;
 mod memcheck;
 mod pool;
 pub mod recording;

@@ -1,9 +1,10 @@
-//! Jobs that are judged by their exit status: a binary's cases, and its listing.
+//! Jobs that are judged by their exit status: a binary's cases, its listing and its decoy.
 
 use std::collections::HashSet;
 use std::io;
 
 use super::steps::Last;
+use crate::compare::shape::Shape;
 use crate::model::{Ending, Exit, Listing, Marker, Outcome, Pattern, Proof, Reason, Report};
 
 /// Of a case that a program lists or reports.
@@ -32,8 +33,23 @@ pub fn of_case(last: &Last, exit: &Exit, proof: &Proof) -> io::Result<Outcome> {
         Some(reason) => Outcome::from(&reason),
         None if shows(&proof.skipped)? == Some(true) => Outcome::from(&Reason::Skipped("its output says so".into())),
         None if shows(&proof.ran)? == Some(false) => Outcome::from(&Reason::NotRun),
+        None if proof.unlike.is_some() && proof.unlike == Some(Shape::default().with(printed(last)?)) => {
+            Outcome::from(&Reason::NameIgnored)
+        }
         None => Outcome::new(Marker::Pass),
     })
+}
+
+/// A decoy that passes gives its lines, since no case that prints the same can be believed.
+pub fn of_decoy(last: &Last, proof: &Proof) -> io::Result<Report> {
+    let outcome = of_case(last, &Exit::default(), proof)?;
+    Ok(if outcome.marker == Marker::Pass { Report::Names(printed(last)?) } else { outcome.into() })
+}
+
+fn printed(last: &Last) -> io::Result<Vec<String>> {
+    let streams = [last.product.read_all()?, last.stderr.read_all()?];
+    let lines = streams.iter().flat_map(|stream| crate::text::lines(stream));
+    Ok(lines.map(|line| String::from_utf8_lossy(line).into_owned()).collect())
 }
 
 pub fn of_listing(last: &Last, listing: &Listing) -> io::Result<Report> {

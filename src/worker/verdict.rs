@@ -78,6 +78,7 @@ fn judge(runner: &mut Runner) -> Result<Report, Halt> {
         }
         Judging::Status { exit, proof } => status::of_case(&runner.run()?, exit, proof)?.into(),
         Judging::Listing(listing) => status::of_listing(&runner.run()?, listing)?,
+        Judging::Decoy(proof) => status::of_decoy(&runner.run()?, proof)?,
         Judging::Events { only } => events::report(&runner.run()?, &runner.records[0], only)?,
         Judging::Vector(job) => vectors::judge(runner, job)?.into(),
     })

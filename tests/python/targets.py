@@ -8,6 +8,8 @@ from kit import AMPLE
 
 import gantlet
 
+# The name with which gantlet sees whether a program heeds names.
+DECOY = "gantlet_no_such_case"
 FILES = """
 [toolchains]
 sh = [{ name = "run", command = ["sh", "$INPUT", "$ARGS"], stdin = true, allow_error = true }]
@@ -41,7 +43,7 @@ def printing(*lines):
 
 def harness(listing, case='case "$2" in *bad*) echo "$2 is wrong" >&2; exit 1;; esac'):
     """A program that runs `listing` for `--list`, and otherwise `case`, with the name as `$2`."""
-    return f'#!/bin/sh\nif [ "$1" = --list ]; then\n{listing}\nelse\n{case}\nfi\n'
+    return f'#!/bin/sh\n[ "$2" != {DECOY} ] || exit 2\nif [ "$1" = --list ]; then\n{listing}\nelse\n{case}\nfi\n'
 
 
 def event(name, **fields):

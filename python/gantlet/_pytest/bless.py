@@ -9,7 +9,7 @@ import pytest
 from .. import vectors
 from .._blessing import Blessing
 from .._errors import ConfigError, NothingSelected
-from ..reporters._changes import outcome_lines
+from ..reporters._changes import report_lines
 from .engine import Engine
 from .nodes import GantletTest
 from .options import with_our_flags
@@ -62,5 +62,5 @@ class Blesser:
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
         if self._changes:
             terminalreporter.section("gantlet bless")
-            for line in outcome_lines(self._changes, {}):
+            for line in report_lines(self._changes):
                 terminalreporter.line(with_our_flags(line) if line.startswith("  help:") else line)

@@ -2,18 +2,24 @@
 
 from __future__ import annotations
 
+import os
 import sys
 
 from .._blessing import Blessing
+from .._core import undo_blessing
+from .._search import usual_config
 from ..reporters._base import ReporterBase
-from ..reporters._changes import files, outcome_lines, title
-from ..reporters._text import BOLD, paint
+from ..reporters._changes import all_diff_lines, diff_lines, files, outcome_lines
+from ..reporters._failure import from_here
+from ..reporters._text import BOLD, GREEN, RED, paint, safe
 from ._arguments import Parser, add_running, add_selection, print_warnings, project_and_selectors, run_options
 from ._exit import Exit
 from ._reporting import COLOR_CHOICES
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from argparse import Namespace
+
     from .._core import Change
 
 ANSWERS = ("accept", "reject", "skip", "diff", "quit")
@@ -26,47 +32,54 @@ def main(program: str, mode: str, words: list[str]) -> int:
     add_running(parser)
     if mode == "bless":
         parser.add_argument("-n", "--dry-run", action="store_true", help="show each change, and write nothing")
+        parser.add_argument("--undo", action="store_true", help="put back what the last blessing replaced")
     parser.add_argument("--color", choices=COLOR_CHOICES, default="auto", metavar="WHEN", help="auto, always or never")
     arguments = parser.read(words)
-    project, selectors = project_and_selectors(arguments)
-    plan = project._plan(selectors, run_options(arguments, project), "bless")
-    print_warnings(project)
     terminal = ReporterBase()
     terminal.color = COLOR_CHOICES[arguments.color]
     color = terminal._uses_color()
+    if mode == "bless" and arguments.undo:
+        return undo(parser, arguments, color)
+    project, selectors = project_and_selectors(arguments)
+    plan = project._plan(selectors, run_options(arguments, project), "bless")
+    print_warnings(project)
     try:
         with Blessing(plan, sys.stderr.isatty()) as blessing:
             possible = {number: change for number, change in enumerate(blessing.changes()) if not change.refusal}
             if mode == "review":
                 left = review(blessing, possible, color)
             else:
-                left = preview(possible, color) if arguments.dry_run else {}
+                left = dict.fromkeys(possible, "pending") if arguments.dry_run else {}
             changes = blessing.write(number for number in possible if number not in left)
     except KeyboardInterrupt:
         print("\nInterrupted: no test was changed.", file=sys.stderr)
         raise
-    print(*outcome_lines(changes, left, color), sep="\n")
+    # A review has shown them already.
+    shown = [change for change in changes if mode == "bless" and not change.refusal]
+    print(*all_diff_lines(shown, color), *outcome_lines(changes, left, color), sep="\n")
     return Exit.OK if all(change.written for change in changes) else Exit.NOT_PASSED
 
 
-def show(change: Change, place: int, total: int, color: bool) -> None:
-    print(paint(f"[{place}/{total}] {title(change)}", BOLD, color), change.failure, sep=": ")
-    for file, diff in zip(files(change), change._diffs(color), strict=True):
-        print(paint(file, BOLD, color), diff, sep="\n")
-
-
-def preview(possible: dict[int, Change], color: bool) -> dict[int, str]:
-    for place, change in enumerate(possible.values(), 1):
-        show(change, place, len(possible), color)
-        print()
-    return dict.fromkeys(possible, "pending")
+def undo(parser: Parser, arguments: Namespace, color: bool) -> int:
+    usual = vars(parser.read([])) | {name: getattr(arguments, name) for name in ("undo", "dry_run", "color")}
+    if vars(arguments) | {"operands": arguments.operands[1:]} != usual:
+        parser.error("--undo takes back the whole of the last blessing, so give it only a config or a folder")
+    place = next(iter(arguments.operands), "." if os.path.isdir(".gantlet") else usual_config())
+    undone = undo_blessing(os.path.dirname(place) or "." if os.path.isfile(place) else place, arguments.dry_run)
+    for paths, obstacle, copies in undone:
+        word = "left" if obstacle else "would put back" if arguments.dry_run else "put back"
+        names = safe(", ".join(from_here(str(path)) for path in paths))
+        print(paint(word, RED if obstacle else GREEN, color), f"{names}: {safe(obstacle)}" if obstacle else names)
+        for path, copy in copies:
+            print(safe(f"  what {from_here(str(path))} held before is in {from_here(str(copy))}"))
+    return Exit.NOT_PASSED if any(obstacle for _, obstacle, _ in undone) else Exit.OK
 
 
 def review(blessing: Blessing, possible: dict[int, Change], color: bool) -> dict[int, str]:
     """Returns a word for each change that was not accepted."""
     left = dict.fromkeys(possible, "skipped")
     for place, (number, change) in enumerate(possible.items(), 1):
-        show(change, place, len(possible), color)
+        print(*diff_lines(change, place, len(possible), color), sep="\n")
         while (answer := ask()) == "diff":
             for index, file in enumerate(files(change)):
                 print(paint(file, BOLD, color), blessing.whole_diff(number, index), sep="\n", end="")
