@@ -141,6 +141,9 @@ fn only_the_switch_writes_snapshots_and_never_past_a_failed_assertion() {
     assert!(start(&root, "1", &[]).1.contains("1 passed; 1 failed"));
     assert_eq!(snapshots(), [&b"new\n"[..], b"ok\n"]);
     assert!(start(&root, "", &["drifted"]).0);
+    let kept = fs::read_dir(root.path().join(".gantlet/blessings")).unwrap().flatten();
+    let kept = kept.flat_map(|blessing| fs::read_dir(blessing.path()).unwrap().flatten());
+    assert_eq!(kept.filter(|file| fs::read(file.path()).unwrap() == b"ok\n").count(), 1);
 }
 
 fn a_root_without_vectors_fails() {

@@ -402,7 +402,9 @@ def test_nothing_is_written_unasked(three):
     assert dry.returncode == 1 and "+ 2 | //CHECK:c" in dry.stdout
     assert "no meaning" in three.folder.refused("bless", "--resume")
     assert still_old(three) == "abc"
-    assert three.folder.cli("bless", "b").stdout == "blessed b: t/b\n\n1 blessed\n"
+    assert three.folder.cli("bless", "b").stdout.endswith(
+        "blessed b: t/b\n\nTo undo: gantlet bless --undo\n1 blessed\n"
+    )
     assert still_old(three) == "ac"
 
 

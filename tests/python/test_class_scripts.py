@@ -96,6 +96,8 @@ def test_gen_config_matches_whole_names_and_keeps_what_the_instructor_added(room
     owners = {"s2": "team10", "s3": "team10", "s4": "team100", "s5": "my-team1"}
     assert paths == {member: str(room.repos / f"calc-{team}/bin/calc") for member, team in owners.items()}
     assert config["runtimes"]["s2"] == str(room.repos / "calc-team10/bin/lib.so")
+    assert "config.json: changed or removed testedExecutablePaths.gone;" in done.stderr
+    assert json.loads((room.root / done.stderr.split()[-1]).read_text()) == earlier
 
 
 def test_gather_goes_on_past_a_team_without_tests_and_add_empty_pads_to_five(room):
@@ -103,7 +105,9 @@ def test_gather_goes_on_past_a_team_without_tests_and_add_empty_pads_to_five(roo
     room.hand_in({"calc-team10/tests/testfiles/team10/a/t.out": ""})
     (room.repos / "calc-team10/tests/testfiles/team10/theirs").symlink_to(room.root / "course/ref")
     room.write({"key": "s1 calc-team1\ns2 calc-team10\n", "submitted-testfiles/s2/stale": ""})
-    script(room, "gather", "key", "repos", "calc", status=1)
+    first, again = (script(room, "gather", "key", "repos", "calc", status=1).stderr for _ in range(2))
+    assert "changed or removed stale;" in first and not again
+    assert list((room.root / ".gantlet/replaced").glob("*/*/*")) == [room.root / first.split()[-1] / "stale"]
     gathered = room.root / "submitted-testfiles"
     assert contents(gathered) == {"s2/a/t": b"ten", "s2/a/t.out": b""}
     for _ in range(2):

@@ -67,6 +67,12 @@ def check(folder, framework, causes):
     assert recipe.count("$NAME") == 1
     run = folder.write({"gantlet.toml": recipe.replace("$NAME", "no$NAME")}).run()
     assert [result.cause for result in run.results] == ["not-run"] * len(causes)
+    bare = re.sub(r"(?m)^ran_pattern.*", "", recipe)
+    run = folder.write({"gantlet.toml": bare}).run()
+    # Only the pattern catches a case that exits early.
+    assert {result.name: result.cause for result in run.results if "quits" not in result.name}.items() <= causes.items()
+    run = folder.write({"gantlet.toml": bare.replace("$NAME", "no$NAME")}).run()
+    assert "not-run" in {result.cause for result in run.results}
 
 
 @needs_header("gtest/gtest.h")

@@ -297,3 +297,59 @@ def test_declared_cases_and_event_workers_are_watched(folder, program):
 def test_a_run_of_another_mode_has_no_findings_to_give():
     with pytest.raises(gantlet.ConfigError, match="valgrind did not watch"):
         gantlet.Memcheck(gantlet.open_run(Path(__file__).parents[1] / "samples/run-format-1.jsonl"))
+
+
+LEAKY = "#include <stdlib.h>\nint main(int n, char **v) { void *volatile p = malloc(24); if (n < 2) free(p); p = 0; }"
+TWO_WAYS = 'test.t = { binary = "./main", cases = { clean = {}, leaky = { args = ["x"] } } }\n'
+
+
+def built(folder, *command, source=LEAKY, config=TWO_WAYS):
+    folder.write({"main.c": source, "gantlet.toml": f"timeout = {AMPLE}\n{config}"})
+    folder.config = folder.root / "gantlet.toml"
+    subprocess.run([*command, "main.c", "-o", "main"], cwd=folder.root, check=True)
+    return folder
+
+
+@pytest.mark.parametrize(
+    ("flags", "said"),
+    [
+        ("-static", "statically linked"),
+        ("-static-pie -s", "statically linked"),
+        ("-fsanitize=address", "sanitizer"),
+    ],
+)
+def test_a_heap_that_valgrind_cannot_watch_is_an_error(folder, flags, said):
+    for result in results(built(folder, "gcc", *flags.split())):
+        assert (result.marker, result.cause, result.findings) == ("ERROR", "valgrind", [])
+        assert "`main`" in result.reason and said in result.reason
+
+
+@pytest.mark.parametrize(
+    "script", ["./main", "cd a/b && ../../a/b/deep", 'cp main "$TMPDIR/x"; "$TMPDIR/x"; rm "$TMPDIR/x"']
+)
+def test_a_static_program_is_noticed_behind_a_script(folder, script):
+    built(folder, "gcc", "-static", config='test.t.binary = "./wrapper"').write({"wrapper": f"#!/bin/sh\n{script}"})
+    folder.write({"a/b/deep": ""})
+    shutil.copy(folder.root / "main", folder.root / "a/b/deep")
+    [result] = results(folder)
+    assert result.marker == "ERROR" and "statically linked" in result.reason
+
+
+def test_an_allocator_that_valgrind_can_replace_gets_its_true_verdict(folder):
+    own = "\nchar heap[1 << 20], *end = heap; void *malloc(size_t n) { return (end += n) - n; } void free(void *p) {}"
+    assert [result.marker for result in results(built(folder, "gcc", source=LEAKY + own))] == ["PASS", "LEAK"]
+
+
+def test_a_static_program_with_no_allocator_is_judged(folder):
+    source = "void _start(void) { *(volatile int *)0 = 1; }"
+    [result] = results(built(folder, "gcc", "-static", "-nostdlib", source=source, config='test.t.binary = "./main"'))
+    assert (result.cause, result.findings[0].kind) == ("signal", "InvalidWrite")
+
+
+@pytest.mark.skipif(not shutil.which("musl-gcc"), reason="needs musl-gcc")
+def test_musl_is_refused_with_a_mend_that_works(folder):
+    assert all("statically" in result.reason for result in results(built(folder, "musl-gcc", "-static")))
+    clean, leaky = results(built(folder, "musl-gcc"))
+    assert (clean.marker, leaky.marker) == ("ERROR", "ERROR")
+    option = clean.help.split("`")[1].removeprefix("--valgrind=")
+    assert [result.marker for result in results(folder, valgrind=option)] == ["PASS", "LEAK"]

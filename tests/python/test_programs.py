@@ -4,7 +4,7 @@ import signal
 
 import pytest
 from kit import AMPLE, hanging, is_running, needs, pids_in
-from targets import HARNESS, causes, declare, harness, printing, selected
+from targets import DECOY, HARNESS, causes, declare, harness, printing, selected
 
 LOG = 'printf "%s|" "$@" "$WORD" >>log; echo >>log\n'
 
@@ -78,7 +78,10 @@ def test_the_runner_starts_the_listing_and_each_case(folder, runner):
     config = f'runner = {runner}\ntest.direct = {{ binary = "true", runner = [] }}\n{HARNESS}'
     files = {"via": f'#!/bin/sh\n{LOG}shift; exec sh "$@"', "unit": "\n" + harness("echo a")}
     assert declare(folder, config, files).markers() == {"p:direct": "PASS", "p:unit/a": "PASS"}
-    assert log(folder) == [f"-x|{folder.root}/unit|--list||", f"-x|{folder.root}/unit|--run|a||"]
+    assert log(folder) == [
+        f"-x|{folder.root}/unit|--list||",
+        *(f"-x|{folder.root}/unit|--run|{name}||" for name in ("a", DECOY)),
+    ]
 
 
 @pytest.mark.parametrize(
@@ -114,6 +117,47 @@ def test_the_optional_keys_fit_a_foreign_protocol(folder):
         folder, config, {"unit": harness(printing("A banner", "S.", "  a,b", "  later", "T.", "  c") + "exit 3", case)}
     )
     assert causes(folder.run()) == {"p:unit/S.a,b": None, "p:unit/S.later": "skipped", "p:unit/T.c": "not-run"}
+
+
+def lenient(case):
+    """A program that has no exit status of its own for a name that it lacks."""
+    return {"unit": f'#!/bin/sh\n[ "$1" = --list ] && exec printf "adds\\nsums 2\\n"\n{case}\n'}
+
+
+@pytest.mark.parametrize(
+    "case",
+    [
+        "true",
+        "echo 'usage: unit --list | --case NAME' >&2",
+        'echo "running $2"; echo ok',
+        'echo "pid $$ took 0.$$ s in $(mktemp -u) at $(date +%T)"',
+        "printf 'adds ok\\nsums 2 ok\\n' | shuf",
+        "seq -f 'line %g of much' 50000",
+    ],
+)
+def test_a_program_that_ignores_the_name_passes_no_case(folder, case):
+    run = declare(folder, HARNESS, lenient(case)).run()
+    assert [(result.marker, result.cause) for result in run.results] == [("FAIL", "not-run")] * 2
+    assert "exit non-zero for an unknown name" in run.results[0].help
+    assert causes(folder.run("unit/adds")) == {"p:unit/adds": "not-run"}
+
+
+def test_a_ran_pattern_that_any_name_meets_proves_nothing(folder):
+    run = declare(folder, HARNESS + "ran_pattern = 'passed'", lenient("echo 2 passed")).run()
+    assert [result.cause for result in run.results] == ["not-run"] * 2
+
+
+@pytest.mark.parametrize(("ran", "otherwise"), [("", "exit 1"), ('echo "$2 ok"', ""), ("echo 1 run", "echo 0 run")])
+def test_any_sign_that_the_name_was_heeded_will_do(folder, ran, otherwise):
+    declare(folder, HARNESS, lenient(f"echo $2 >>log; case $2 in adds | sums*) {ran};; *) {otherwise};; esac"))
+    assert folder.markers(resume=True) == {"p:unit/adds": "PASS", "p:unit/sums 2": "PASS"}
+    assert log(folder) == ["adds", DECOY, "sums 2"]
+    assert all(result.reused for result in folder.run(resume=True).results)
+
+
+def test_a_listed_case_that_the_program_lacks_does_not_pass(folder):
+    declare(folder, HARNESS, lenient('if [ "$2" = adds ]; then echo 1 run; else echo "0 run of $2"; fi'))
+    assert causes(folder.run()) == {"p:unit/adds": None, "p:unit/sums 2": "not-run"}
 
 
 def test_the_listing_is_asked_at_each_run(folder):
@@ -152,7 +196,7 @@ def test_sources_are_built_outside_the_project_and_a_failure_has_the_compilers_l
         test.good = { sources = ["src/**/*.c", "src/main.c"], harness.list = [] }
         test.bad = { sources = "bad.c", harness.list = [] }"""
     main = (
-        '#include <stdio.h>\nint f(void);\nint main(int n, char **v) { puts("a\\nb"); return n > 1 && *v[1] == f(); }'
+        '#include <stdio.h>\nint f(void);\nint main(int n, char **v) { puts("a\\nb"); return n > 1 && *v[1] >= f(); }'
     )
     declare(folder, config, {"src/main.c": main, "src/in/f.c": "int f(void) { return 'b'; }", "bad.c": "int x = nope;"})
     done = folder.cli("--reporter", "compact")

@@ -171,7 +171,9 @@ def test_a_tests_arguments_and_a_listings_names_open_nothing_up(lab):
 
 
 def test_programs_are_built_listed_and_run_inside(lab):
-    code = '#include <stdio.h>\nint main() { return fopen("../secret", "r") || !puts("a") || !fopen("u.c", "r"); }'
+    code = "#include <stdio.h>\n#include <string.h>\nint main(int n, char **v) {"
+    code += ' return (strcmp(v[1], "--list") && strcmp(v[1], "a"))'
+    code += ' || fopen("../secret", "r") || !puts("a") || !fopen("u.c", "r"); }'
     config = 'test.unit = { sources = "u.c", harness.list = ["--list"] }\ntest.spec.worker.files = "spec.sh"'
     events = [{"event": "SUITE_START", "count": 1}, {"event": "TEST_RESULT", "status": "PASS"}, {"event": "SUITE_END"}]
     spec = "#!/bin/sh\ntest ! -e ../secret || exit\n" + "".join(f"echo '{json.dumps(event)}'\n" for event in events)

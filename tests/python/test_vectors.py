@@ -233,7 +233,7 @@ def test_a_materializer_must_make_its_file_and_may_replace_ours(folder):
     assert "did not make `a.zip`" in run(vector, shell, materializers={".zip.d": lambda *_: None}).reason
 
 
-def test_blessing_from_python_needs_a_switch_and_spares_shared_snapshots(folder, monkeypatch):
+def test_blessing_from_python_needs_a_switch_and_spares_shared_snapshots(folder, monkeypatch, capfd):
     vector, linked = (add(folder, name, {"expected-output/stdout.snap": False}) for name in ("one", "linked"))
     assert run(vector, shell).cause == "no-snapshot"
     monkeypatch.setenv("GANTLET_BLESS", "1")
@@ -244,6 +244,7 @@ def test_blessing_from_python_needs_a_switch_and_spares_shared_snapshots(folder,
     assert (failing / "expected-output/stdout.snap").read_text() == "ok\n"
     assert not (vector / "expected-output").exists()
     assert (run(vector, shell).cause, run(vector, shell).cause) == ("blessed", None)
+    assert capfd.readouterr().err.count("gantlet blessed one") == 1
     (linked / "expected-output").symlink_to(vector / "expected-output")
     assert "behind a link" in run(linked, lambda _: "other").help
     assert (vector / "expected-output/stdout.snap").read_text() == "ok\n"

@@ -41,7 +41,7 @@ command = ["sh"]
 # A test passes unless its name says `bad`.
 FILES = {
     "gantlet.toml": CONFIG,
-    "unit.sh": '#!/bin/sh\ncase "$1$2" in --list) sleep 0.02; echo good; echo bad;; *bad) exit 1;; esac\n',
+    "unit.sh": '#!/bin/sh\ncase "$1$2" in --list) sleep 0.02; echo good; echo bad;; *good) ;; *) exit 1;; esac\n',
     "spec/good.sh": "".join(f"echo '{json.dumps(event)}'\n" for event in EVENTS),
     "tests/a-daemon": "setsid sleep 600 & printf ok\n#CHECK:ok\n",
     "tests/b-deaf": "trap '' INT TERM HUP; sleep 0.05; printf ok\n#CHECK:ok\n",

@@ -12,7 +12,7 @@ from .._errors import refusal
 from .._files import writing
 from .._project import load
 from .._tables import read_text
-from ..course import _git, _scripts
+from ..course import _git, _replaced, _scripts
 from ..course._builds import BUILD_SECONDS, is_own_file, run_builds
 from ..course._deadlines import BadTime, moment, written
 from ..course._folders import Unusable, remove
@@ -122,12 +122,12 @@ def gather(program: str, words: list[str]) -> int:
 
     def act(member: str) -> tuple[bool, str]:
         package = Path("submitted-testfiles", member)
-        remove(package)
-        try:
-            folder = _scripts.repository_of(key[member], key.values(), folders)
-            return _scripts.gather_package(member, key[member], folder, package)
-        finally:
-            package.mkdir(parents=True, exist_ok=True)
+        with _replaced.replacing_folder(package):
+            try:
+                folder = _scripts.repository_of(key[member], key.values(), folders)
+                return _scripts.gather_package(member, key[member], folder, package)
+            finally:
+                package.mkdir(parents=True, exist_ok=True)
 
     return each(key, act)
 
@@ -145,6 +145,7 @@ def gen_config(program: str, words: list[str]) -> int:
     given = parser.read(words)
     key, config, troubles = _scripts.read_key(given.key), earlier_config(), []
     solution = config.get("solutionExecutable")
+    lost: list[str] = []
     for name, file in ("testedExecutablePaths", given.binary), ("runtimes", given.runtime):
         old = config.pop(name, None)
         paths = {solution: old[solution]} if isinstance(old, dict) and solution in list(old) else {}
@@ -152,12 +153,16 @@ def gen_config(program: str, words: list[str]) -> int:
             paths[member] = str(path)
             troubles += [f"{member}: {trouble}"] if trouble else []
         config |= {name: paths} if paths else {}
+        lost += [f"{name}.{who}" for who in old if paths.get(who) != old[who]] if isinstance(old, dict) else []
+    kept = _replaced.copy_of(Path("config.json")) if lost else None
     text = json.dumps(config, indent=4)
     with writing("config.json") as out:
         out.write(text + "\n")
     print(text)
     for trouble in dict.fromkeys(troubles):
         print(safe(trouble), file=sys.stderr)
+    if kept:
+        _replaced.tell(Path("config.json"), lost, kept)
     return Exit.NOT_PASSED if troubles else Exit.OK
 
 
