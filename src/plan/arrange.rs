@@ -41,7 +41,7 @@ pub fn narrow(jobs: &mut Vec<Planned>, project: &Project, options: &Options) -> 
     }
     if options.failed {
         let failures = Failures::load(project)?;
-        jobs.retain(|job| job.case.is_broken() || failures.holds(job, project));
+        jobs.retain(|job| job.case.is_broken() || failures.holds_in(options.mode, job, project));
         require(jobs, "no selected test is on record as failed", "run them without --failed")?;
     }
     Ok(())

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::{Plan, Planned, state};
 use crate::diagnostic::Diagnostic;
 use crate::files::{is_full, write_atomically};
-use crate::model::Project;
+use crate::model::{Mode, Project};
 use crate::text::cause;
 
 const FORMAT: u32 = 1;
@@ -20,6 +20,11 @@ pub struct Failures {
     format: u32,
     /// The ids in each bundle.
     failed: BTreeMap<String, BTreeSet<String>>,
+}
+
+/// A regular run cannot show that a leak is mended, so `memcheck` also keeps its failures under this name.
+fn under_valgrind(bundle: &str) -> String {
+    format!("{bundle} under valgrind")
 }
 
 fn path(project: &Project) -> Option<PathBuf> {
@@ -76,17 +81,26 @@ impl Failures {
         self.has(&bundle, id) || self.has(&job.setup.bundle.bundle, id) || self.has(&label, &label)
     }
 
-    fn merge(&mut self, project: &Project, jobs: &[Planned], passed: &[Option<bool>]) {
+    /// As `holds`, for a run in this mode.
+    pub fn holds_in(&self, mode: Mode, job: &Planned, project: &Project) -> bool {
+        let (bundle, id) = job.record_key(project);
+        self.holds(job, project) || (mode == Mode::Memcheck && self.has(&under_valgrind(&bundle), id))
+    }
+
+    fn merge(&mut self, Plan { project, jobs, options, .. }: &Plan, passed: &[Option<bool>]) {
         for jobs in jobs.chunk_by(|a, b| a.case.target == b.case.target) {
             let label = project.label(&project.targets[jobs[0].case.target]);
             self.failed.get_mut(&label).map(|ids| ids.remove(&label));
         }
         for (job, passed) in jobs.iter().zip(passed).filter_map(|(job, passed)| Some((job, (*passed)?))) {
             let (bundle, id) = job.record_key(project);
-            if !passed {
-                self.failed.entry(bundle.into()).or_default().insert(id.into());
-            } else if let Some(ids) = self.failed.get_mut(&*bundle).filter(|_| !job.case.is_partial()) {
-                ids.remove(id);
+            let checked = (options.mode == Mode::Memcheck).then(|| under_valgrind(&bundle));
+            for bundle in [&*bundle].into_iter().chain(checked.as_deref()) {
+                if !passed {
+                    self.failed.entry(bundle.into()).or_default().insert(id.into());
+                } else if let Some(ids) = self.failed.get_mut(bundle).filter(|_| !job.case.is_partial()) {
+                    ids.remove(id);
+                }
             }
         }
         self.failed.retain(|_, ids| !ids.is_empty());
@@ -101,7 +115,8 @@ impl Failures {
     }
 
     /// Jobs that have no verdict here keep their record. A project that has never failed gets no file.
-    pub fn record(project: &Project, jobs: &[Planned], passed: &[Option<bool>]) -> io::Result<()> {
+    pub fn record(plan: &Plan, passed: &[Option<bool>]) -> io::Result<()> {
+        let project = &plan.project;
         let Some(path) = path(project).filter(|path| passed.contains(&Some(false)) || path.exists()) else {
             return Ok(());
         };
@@ -111,7 +126,7 @@ impl Failures {
         let _ = turn.lock();
         let before = Self::load(project).ok();
         let mut after = before.clone().unwrap_or_else(Self::none);
-        after.merge(project, jobs, passed);
+        after.merge(plan, passed);
         if before.as_ref() == Some(&after) {
             Ok(())
         } else {

@@ -51,7 +51,10 @@ pub fn slowest_first(plan: &Plan) -> Vec<usize> {
 
 /// `ran` has the index and the milliseconds of each job that was run. The others keep their record.
 pub fn record(plan: &Plan, mut ran: Vec<(u32, f32)>) -> io::Result<()> {
-    let Some(path) = state::file(&plan.project, SUFFIX) else { return Ok(()) };
+    // A time under valgrind is mostly valgrind's.
+    let Some(path) = state::file(&plan.project, SUFFIX).filter(|_| plan.options.memcheck.is_none()) else {
+        return Ok(());
+    };
     let before = Timings::load(plan);
     let mut after = before.clone();
     let mean = (ran.iter().map(|(_, taken)| f64::from(*taken)).sum::<f64>() / ran.len() as f64) as f32;

@@ -49,7 +49,7 @@ impl Notes {
     fn save(self, plan: &Plan) -> Option<Diagnostic> {
         // A tournament's failures are not the user's to mend.
         let is_own = plan.options.mode != Mode::Tournament;
-        let recorded = is_own.then(|| Failures::record(&plan.project, &plan.jobs, &self.passed));
+        let recorded = is_own.then(|| Failures::record(plan, &self.passed));
         let _ = timings::record(plan, self.ran);
         Failures::unsaved(&plan.project, &recorded?.err()?)
     }

@@ -20,6 +20,8 @@ pub enum Hidden {
     /// Except on Alpine, musl's library has no name for valgrind to know it by.
     Musl,
     Sanitizer,
+    /// Its file is gone, and nothing else shows that its heap was watched.
+    Perhaps,
 }
 
 /// None also for what is no ELF file, such as a script.

@@ -20,6 +20,8 @@ const LONGEST_REPORT: usize = 64 << 20;
 const MOST_FINDINGS: usize = 20;
 const MOST_PROGRAMS: usize = 20;
 const LOG: &str = "log";
+/// The extension of a process's profile of its heap.
+const HEAP: &str = "heap";
 const BY_HAND: &str = "run the step's command by hand, to see why valgrind fails";
 
 fn folder(scratch: &Path, step: usize) -> PathBuf {
@@ -43,6 +45,8 @@ pub fn prepare(job: &Job, watch: &Watch, scratch: &Path) -> io::Result<Job> {
             format!("--show-leak-kinds={}", kinds.unwrap_or("definite,possible")),
             "--xml=yes".into(),
             format!("--xml-file={folder}/%p.xml"),
+            "--xtree-memory=full".into(),
+            format!("--xtree-memory-file={folder}/%p.{HEAP}"),
             // With `%p` here too, a forked child would write into its parent's XML.
             format!("--log-file={folder}/{LOG}"),
         ];
@@ -115,7 +119,7 @@ impl Review {
         for file in files {
             let xml = Blob::open_untrusted(&file).unwrap_or_default();
             let report = valgrind::read(&String::from_utf8_lossy(&xml.read(0, LONGEST_REPORT).unwrap_or_default()));
-            if let Some(hidden) = self.hidden_heap(&report, record, program.0) {
+            if let Some(hidden) = self.hidden_heap(&report, &file, record, program.0) {
                 // What valgrind finds in an allocator that it does not know is not to be believed either.
                 if !self.is_tool(&report.program) {
                     self.trouble = Some(unwatched(hidden, base_name(&report.program), &record.name));
@@ -147,14 +151,9 @@ impl Review {
         is_systems(program) && self.tested.as_deref() != Some(program)
     }
 
-    fn hidden_heap(&self, report: &valgrind::Report, record: &StepRecord, first: &str) -> Option<Hidden> {
+    fn hidden_heap(&self, report: &valgrind::Report, xml: &Path, record: &StepRecord, first: &str) -> Option<Hidden> {
         let Some(file) = self.locate(&report.program, first) else {
-            // A script has removed it. Findings in a C library that is part of the program still tell.
-            let is_linked_in = |frame: &Frame| {
-                frame.function.as_ref().is_some_and(|function| function.starts_with("__libc_"))
-                    && frame.object.as_deref().map(base_name) == Some(base_name(&report.program))
-            };
-            return report.findings.iter().flat_map(|found| &found.stack).any(is_linked_in).then_some(Hidden::Static);
+            return (report.is_whole && !saw_allocation(xml)).then_some(Hidden::Perhaps);
         };
         let is_named = record.command.iter().any(|word| word.starts_with("--soname-synonyms="));
         hidden_heap(&file).filter(|hidden| !(is_named && *hidden == Hidden::Musl))
@@ -194,9 +193,18 @@ impl Review {
 /// In the order of their process ids.
 fn report_files(folder: &Path) -> Vec<PathBuf> {
     let entries = fs::read_dir(folder).ok().filter(|_| !folder.is_symlink()).into_iter().flatten().flatten();
-    let mut files: Vec<_> = entries.map(|entry| entry.path()).filter(|file| !file.ends_with(LOG)).collect();
+    let mut files: Vec<_> =
+        entries.map(|entry| entry.path()).filter(|file| file.extension().is_some_and(|it| it == "xml")).collect();
     files.sort_by_cached_key(|file| (file.as_os_str().len(), file.clone()));
     files
+}
+
+/// Whether the process with this report allocated anything that valgrind saw, which shows that it was watching.
+fn saw_allocation(xml: &Path) -> bool {
+    let profile = Blob::open_untrusted(&xml.with_extension(HEAP)).unwrap_or_default();
+    let end = profile.read(profile.size().saturating_sub(256), 256).unwrap_or_default();
+    let totals = crate::text::lines(&end).find_map(|line| line.strip_prefix(b"totals:"));
+    totals.is_some_and(|totals| totals.iter().any(|byte| (b'1'..=b'9').contains(byte)))
 }
 
 /// The first thing that valgrind had to say, in its log or else on stderr.
@@ -236,6 +244,11 @@ fn unwatched(hidden: Hidden, program: &str, step: &str) -> Reason {
             format!("{what}, which is linked with musl"),
             None,
             "add `--valgrind=--soname-synonyms=somalloc=NONE`, or build it with glibc",
+        ),
+        Hidden::Perhaps => (
+            format!("valgrind saw no allocation by `{program}` in step `{step}`, which may be statically linked"),
+            None,
+            "gantlet cannot find its file to tell: keep it in the step's folder, and do not remove it",
         ),
         // It fails under valgrind however right it is, so no failure of its own stands.
         Hidden::Sanitizer => (

@@ -335,6 +335,21 @@ def test_a_static_program_is_noticed_behind_a_script(folder, script):
     assert result.marker == "ERROR" and "statically linked" in result.reason
 
 
+def test_a_program_that_a_script_removes_is_judged_if_valgrind_saw_its_heap(folder):
+    built(folder, "gcc", config=TWO_WAYS.replace("main", "wrapper"))
+    folder.write({"wrapper": '#!/bin/sh\ncp main "$TMPDIR/x"; "$TMPDIR/x" "$@"; rm "$TMPDIR/x"'})
+    assert [result.marker for result in results(folder)] == ["PASS", "LEAK"]
+
+
+def test_only_memcheck_takes_a_leak_off_its_record_of_failures(project):
+    folder = project("clean", "leak")
+    assert not gantlet.memcheck(folder.config).ok
+    assert folder.markers(failed=True) == {"p/leak": "PASS"}
+    assert "on record" in folder.refused("config.json", "--failed", status=5)
+    assert [result.id for result in results(folder.write({"tests/p/leak": "clean" + OK}), failed=True)] == ["p/leak"]
+    assert "on record" in folder.refused("memcheck", "config.json", "--failed", status=5)
+
+
 def test_an_allocator_that_valgrind_can_replace_gets_its_true_verdict(folder):
     own = "\nchar heap[1 << 20], *end = heap; void *malloc(size_t n) { return (end += n) - n; } void free(void *p) {}"
     assert [result.marker for result in results(built(folder, "gcc", source=LEAKY + own))] == ["PASS", "LEAK"]
