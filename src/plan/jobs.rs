@@ -8,7 +8,7 @@ use super::{Plan, Planned};
 use crate::files::real_path;
 use crate::model::{
     Body, Checker, Command, FileTest, Identity, Job, Judging, LIBRARY_PATH, Mode, Outcome, PRELOAD, Payload, Piece,
-    Product, Reason, Report, Step, TestResult, Variable, Word, fill_all,
+    Product, Project, Reason, Report, Step, TestResult, Variable, Word, fill_all,
 };
 use crate::worker::Work;
 
@@ -111,9 +111,10 @@ fn commands(setup: &Setup, steps: &[Step], mut input: Word, arguments: &[String]
 
 impl Planned {
     /// Stands for the job in any run, or for the sample that is taken of it after `runs` runs.
-    pub fn number(&self, runs: u32) -> u64 {
+    pub fn number(&self, project: &Project, runs: u32) -> u64 {
+        let (bundle, id) = self.record_key(project);
         let sample = if runs == 0 { String::new() } else { format!("\0{runs}") };
-        let hash = blake3::hash(format!("{}\0{}{sample}", self.setup.bundle.bundle, self.case.identity.id).as_bytes());
+        let hash = blake3::hash(format!("{bundle}\0{id}{sample}").as_bytes());
         hash.as_bytes().first_chunk().map_or(0, |start| u64::from_le_bytes(*start))
     }
 

@@ -31,8 +31,9 @@ impl Timings {
         read.filter(|read| read.format == FORMAT).unwrap_or(Self { format: FORMAT, slow: BTreeMap::new() })
     }
 
-    fn of(&self, job: &Planned) -> Option<u64> {
-        self.slow.get(&job.setup.bundle.bundle)?.get(&job.case.identity.id).copied()
+    fn of(&self, job: &Planned, plan: &Plan) -> Option<u64> {
+        let (bundle, id) = job.record_key(&plan.project);
+        self.slow.get(&*bundle)?.get(id).copied()
     }
 }
 
@@ -42,14 +43,18 @@ pub fn slowest_first(plan: &Plan) -> Vec<usize> {
         return Vec::new();
     }
     let timings = Timings::load(plan);
-    let mut slow: Vec<_> = plan.jobs.iter().enumerate().filter_map(|(at, job)| Some((at, timings.of(job)?))).collect();
+    let mut slow: Vec<_> =
+        plan.jobs.iter().enumerate().filter_map(|(at, job)| Some((at, timings.of(job, plan)?))).collect();
     slow.sort_by_key(|(_, milliseconds)| std::cmp::Reverse(*milliseconds));
     slow.into_iter().map(|(index, _)| index).collect()
 }
 
 /// `ran` has the index and the milliseconds of each job that was run. The others keep their record.
 pub fn record(plan: &Plan, mut ran: Vec<(u32, f32)>) -> io::Result<()> {
-    let Some(path) = state::file(&plan.project, SUFFIX) else { return Ok(()) };
+    // A time under valgrind is mostly valgrind's.
+    let Some(path) = state::file(&plan.project, SUFFIX).filter(|_| plan.options.memcheck.is_none()) else {
+        return Ok(());
+    };
     let before = Timings::load(plan);
     let mut after = before.clone();
     let mean = (ran.iter().map(|(_, taken)| f64::from(*taken)).sum::<f64>() / ran.len() as f64) as f32;
@@ -58,11 +63,11 @@ pub fn record(plan: &Plan, mut ran: Vec<(u32, f32)>) -> io::Result<()> {
     for (rank, (index, taken)) in ran.into_iter().enumerate() {
         let job = &plan.jobs[index as usize];
         // Among few others, a job cannot be told to be slow or not.
-        let is_slow = if among_many { taken >= LEAST_TIMES_THE_MEAN * mean } else { before.of(job).is_some() };
-        let (bundle, id) = (&job.setup.bundle.bundle, &job.case.identity.id);
+        let is_slow = if among_many { taken >= LEAST_TIMES_THE_MEAN * mean } else { before.of(job, plan).is_some() };
+        let (bundle, id) = job.record_key(&plan.project);
         if is_slow && taken >= LEAST_MS && rank < MOST_ADDED {
-            after.slow.entry(bundle.clone()).or_default().insert(id.clone(), taken as u64);
-        } else if let Some(ids) = after.slow.get_mut(bundle) {
+            after.slow.entry(bundle.into()).or_default().insert(id.into(), taken as u64);
+        } else if let Some(ids) = after.slow.get_mut(&*bundle) {
             ids.remove(id);
         }
     }

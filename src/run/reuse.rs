@@ -60,7 +60,7 @@ impl Journalled {
     }
 
     fn name(&self, index: usize) -> u64 {
-        self.plan.jobs[index].number(self.plan.samples.get(index).copied().unwrap_or(0))
+        self.plan.jobs[index].number(&self.plan.project, self.plan.samples.get(index).copied().unwrap_or(0))
     }
 
     fn recall(&self, journal: &Journal, index: usize, job: &Job, key: Hash, ingredients: &[PathBuf]) -> Option<Report> {
