@@ -9,6 +9,7 @@ use super::{
     Bytes, Call, Env, ErrorMatch, ErrorNames, Exit, Expectation, Layers, Marker, Outcome, Pattern, Payload, Policy,
     Reason, Seconds, Settings, Size, StepRecord, TestCopy, VectorJob, Watch, Word,
 };
+use crate::compare::shape::Shape;
 
 /// All that a worker needs to run one case in one bundle.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -32,6 +33,9 @@ pub struct Job {
     pub watch: Option<Watch>,
     /// Find each step's peak memory, which takes a slower start.
     pub measures_memory: bool,
+    /// Find out which files its steps read.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub traces: bool,
     /// A file to add each step's command and whole output to. The worker writes it, so no step needs to be able to.
     pub log: Option<PathBuf>,
     pub sandbox: Option<Arc<Policy>>,
@@ -51,8 +55,8 @@ pub struct Recording {
 }
 
 impl Job {
-    pub fn with_own_tmp(&self) -> Self {
-        let sandbox = self.sandbox.as_deref().map(|policy| Policy { needs_own_tmp: true, ..policy.clone() }.into());
+    pub fn with_tmp(&self, tmp: super::Tmp) -> Self {
+        let sandbox = self.sandbox.as_deref().map(|policy| Policy { tmp, ..policy.clone() }.into());
         Self { sandbox, ..self.clone() }
     }
 
@@ -72,6 +76,7 @@ impl Job {
             recording: None,
             watch: None,
             measures_memory: false,
+            traces: false,
             log: None,
             sandbox: None,
             test_copy: None,
@@ -131,6 +136,8 @@ pub enum Judging {
         proof: Proof,
     },
     Listing(Listing),
+    /// A harness's program is asked for a case that it does not have.
+    Decoy(Proof),
     /// Its stdout holds events. If `only` names any tests, the others are left out.
     Events {
         only: Vec<String>,
@@ -143,6 +150,8 @@ pub enum Judging {
 pub struct Proof {
     pub ran: Option<Pattern>,
     pub skipped: Option<Pattern>,
+    /// What the program would print if it had no such case, where it would exit with 0 all the same.
+    pub unlike: Option<Shape>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -155,6 +164,7 @@ pub struct Listing {
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub enum Report {
     One(Box<Outcome>),
+    /// A listing's names, or the lines with which a decoy passed.
     Names(Vec<String>),
     /// An event worker's tests by name, and any trouble with the whole.
     Parts {

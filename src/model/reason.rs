@@ -45,6 +45,8 @@ pub enum Reason {
     CheckerBroke(String),
     #[error("nothing in the output matches `ran_pattern`, so the case may not have run")]
     NotRun,
+    #[error("the program also exits with 0 and prints this for a name that it lacks, so the case may not have run")]
+    NameIgnored,
     #[error("it failed, as the test says it does{0}")]
     ExpectedFailure(String),
     #[error("it passed, but the test says that it fails")]
@@ -64,6 +66,8 @@ pub enum Reason {
     Cancelled,
     #[error("the worker process died while it ran this test{0}")]
     WorkerDied(String),
+    #[error("the sandbox may have made this test fail: {what}")]
+    Confined { what: String, help: String },
     #[error("gantlet could not run this test: {0}")]
     Harness(String),
 }
@@ -76,12 +80,12 @@ impl Reason {
             Self::Mismatch { .. } | Self::OutputLimit { .. } | Self::NoOutputFile { .. } => Marker::Fail,
             Self::NotStarted { under_test: true, .. } | Self::NoProgram(_) | Self::OverLimit { .. } => Marker::Fail,
             Self::WrongExit { .. } | Self::WrongStderr(_) | Self::Rejected(_) | Self::NotRun => Marker::Fail,
-            Self::UnexpectedPass | Self::Listing(_) | Self::Build(_) => Marker::Fail,
+            Self::NameIgnored | Self::UnexpectedPass | Self::Listing(_) | Self::Build(_) => Marker::Fail,
             Self::Reported { is_error: false, .. } => Marker::Fail,
             Self::Reported { .. } | Self::CheckerBroke(_) => Marker::Error,
             Self::Assertion(_) | Self::NoSnapshot { .. } => Marker::Fail,
             Self::Blessed(_) => Marker::Pass,
-            Self::Hook { .. } => Marker::Error,
+            Self::Hook { .. } | Self::Confined { .. } => Marker::Error,
             Self::ExpectedFailure(_) => Marker::ErrorPass,
             Self::WrongError { .. } => Marker::ErrorFail,
             Self::Timeout { .. } => Marker::Timeout,
@@ -109,7 +113,7 @@ impl Reason {
             Self::Hook { .. } => "hook",
             Self::Rejected(_) => "rejected",
             Self::CheckerBroke(_) => "checker",
-            Self::NotRun => "not-run",
+            Self::NotRun | Self::NameIgnored => "not-run",
             Self::ExpectedFailure(_) => "expected-failure",
             Self::UnexpectedPass => "unexpected-pass",
             Self::Listing(_) => "listing",
@@ -126,6 +130,7 @@ impl Reason {
             Self::Skipped(_) => "skipped",
             Self::Cancelled => "cancelled",
             Self::WorkerDied(_) => "worker-died",
+            Self::Confined { .. } => "sandbox",
             Self::Harness(_) => "harness",
         }
     }
@@ -134,12 +139,19 @@ impl Reason {
         match self {
             Self::Mismatch { help, .. } | Self::WrongError { help, .. } | Self::NotStarted { help, .. } => help.clone(),
             Self::OverLimit { breach, spelling, .. } => breach.help(*spelling),
-            Self::Invalid { help, .. } | Self::NoSnapshot { help, .. } => Some(help.clone()),
+            Self::Invalid { help, .. } | Self::NoSnapshot { help, .. } | Self::Confined { help, .. } => {
+                Some(help.clone())
+            }
             Self::Timeout { is_own: true, .. } => Some(
                 "look for an endless loop; if it is only slow, raise the test's or the target's own timeout".into(),
             ),
             Self::Unchecked { help, .. } => Some((*help).into()),
             Self::NotRun => Some("check that `run` selects this name, and whether it needs `escape`".into()),
+            Self::NameIgnored => Some(
+                "check that `run` is how the program selects one case; if it is, make the program exit non-zero for \
+                 an unknown name, or print a line for each case that it runs"
+                    .into(),
+            ),
             Self::UnexpectedPass => Some("if the fault is mended, remove the test's `XFAIL`".into()),
             Self::Timeout { .. } => Some("look for an endless loop; if it is only slow, raise --timeout".into()),
             Self::OutputLimit { .. } => {

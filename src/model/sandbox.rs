@@ -266,15 +266,27 @@ pub struct Policy {
     pub env: Vec<String>,
     pub limits: Limits,
     pub spelling: Spelling,
-    /// An earlier run of the job made a file in `/tmp` or `/dev/shm`.
-    pub needs_own_tmp: bool,
+    pub tmp: Tmp,
+}
+
+/// What a job has of `/tmp` and `/dev/shm` with Landlock alone. Hearing of a call takes time, and lets a signal
+/// interrupt it, so the supervisor hears of no more than the job needs.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub enum Tmp {
+    /// The calls that make a name are heard. If one is for those folders, the job starts again with its own.
+    #[default]
+    OnDemand,
+    /// Every call that names a file is heard.
+    Own,
+    /// None is, as an earlier run of the job had no need of it.
+    Unused,
 }
 
 impl Policy {
     /// Whether a supervisor stands in for `/tmp` and `/dev/shm`. A job that writes elsewhere cannot safely start again,
     /// so it does not wait until it needs them.
     pub fn has_own_tmp(&self) -> bool {
-        self.layers.is_landlock_alone() && (self.needs_own_tmp || !self.write.is_empty())
+        self.layers.is_landlock_alone() && (self.tmp == Tmp::Own || !self.write.is_empty())
     }
 
     pub fn passes_on(&self, variable: &str) -> bool {

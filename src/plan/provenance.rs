@@ -4,9 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use rustix::fs::{Access, access};
+
 use super::{Plan, Planned};
 use crate::digest::{Digests, Hash, Hasher, add, short};
-use crate::discover::in_parallel;
+use crate::discover::{in_parallel, test_file};
 use crate::model::{Case, ExecutableHashes, Job, Judging, Method, Provenance, Rules, Shard, Word};
 use crate::text::json;
 use crate::vector::linked_folders;
@@ -14,7 +16,8 @@ use crate::vector::linked_folders;
 /// Names and places are left out, so that a copy of a test has its hash.
 pub fn hash_tests(cases: &mut [Case], digests: &Digests) {
     in_parallel(cases, |case| {
-        let hashes: Vec<_> = case.inputs().filter_map(|path| digests.of_tree(path)).collect();
+        let is_read = !case.is_file() || test_file::fits(case.identity.path.as_ref());
+        let hashes: Vec<_> = case.inputs().filter(|_| is_read).filter_map(|path| digests.of_tree(path)).collect();
         let whole = hashes.into_iter().reduce(|a, b| blake3::hash(&[*a.as_bytes(), *b.as_bytes()].concat()));
         Arc::make_mut(&mut case.identity).hash = whole.map(short);
     });
@@ -77,8 +80,8 @@ impl Plan {
         changed
     }
 
-    /// The same for two jobs only if all that we can see of them is.
-    pub fn key(&self, planned: &Planned, job: &Job) -> Hash {
+    /// The same for two jobs only if all that is known of them before they run is. It comes with their ingredients.
+    pub fn key(&self, planned: &Planned, job: &Job) -> (Hash, Vec<PathBuf>) {
         let mut hasher = Hasher::new();
         add(&mut hasher, env!("CARGO_PKG_VERSION").as_bytes());
         let mut text = json(&Job { keep: false, ..job.clone() });
@@ -87,11 +90,14 @@ impl Plan {
             text = text.replace(&*store.home().to_string_lossy(), "");
         }
         add(&mut hasher, text.as_bytes());
-        let hashes = self.ingredients(planned, job).into_iter().map(|(_, hash)| hash);
-        for hash in hashes.chain([self.digests.of_file(&self.options.engine)]) {
+        for program in job.commands.iter().filter_map(|command| command.words.first()?.as_path()) {
+            hasher.update(&[access(program, Access::EXEC_OK).is_ok().into()]);
+        }
+        let ingredients = self.ingredients(planned, job);
+        for hash in ingredients.iter().map(|(_, hash)| hash).chain([&self.digests.of_file(&self.options.engine)]) {
             add(&mut hasher, hash.as_ref().map_or(&[], |hash| hash.as_bytes()));
         }
-        hasher.finalize()
+        (hasher.finalize(), ingredients.into_iter().filter_map(|(path, hash)| hash.map(|_| path.into())).collect())
     }
 }
 

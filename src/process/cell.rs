@@ -8,6 +8,7 @@ use std::sync::Arc;
 use super::sandbox::Room;
 use super::sandbox::gauge::Gauge;
 use super::sandbox::rules::Rules;
+use super::sandbox::supervision::Supervision;
 use super::scratch::Scratch;
 use super::warden::Warden;
 use crate::model::{Job, Policy, Size};
@@ -17,6 +18,8 @@ pub struct Cell {
     pub rules: Rules,
     pub(super) warden: Option<Warden>,
     room: Option<Room>,
+    /// A warden's filter is for good, and says which calls a tracer hears of.
+    traces: bool,
     /// A mount or a rule holds on to the file that it was made for, even once a new build has taken its name.
     inodes: Vec<Option<(u64, u64)>>,
 }
@@ -34,10 +37,19 @@ impl Cell {
     /// Leaves in `slot` the cell for this job, or nothing if the worker can start its steps itself.
     pub fn admit(slot: &mut Option<Self>, job: &Job, scratch: &Scratch) -> io::Result<()> {
         let is_needed = job.sandbox.is_some() || job.measures_memory;
-        slot.take_if(|cell| !is_needed || cell.policy != job.sandbox || cell.inodes != inodes(job, scratch));
+        slot.take_if(|cell| {
+            !is_needed || cell.policy != job.sandbox || cell.traces != job.traces || cell.inodes != inodes(job, scratch)
+        });
         if is_needed && slot.is_none() {
             let rules = job.sandbox.as_ref().map(|policy| Rules::new(policy, scratch)).unwrap_or_default();
-            let cell = Self { policy: job.sandbox.clone(), rules, warden: None, room: None, inodes: Vec::new() };
+            let cell = Self {
+                policy: job.sandbox.clone(),
+                rules,
+                warden: None,
+                room: None,
+                traces: job.traces,
+                inodes: Vec::new(),
+            };
             #[cfg(target_os = "linux")]
             let cell = cell.staffed(scratch).map_err(|error| {
                 io::Error::other(format!("cannot set up the sandbox: {}", crate::text::cause(&error)))
@@ -53,7 +65,7 @@ impl Cell {
             None => Warden::start(0, || Ok(Default::default()))?,
             Some(policy) => {
                 self.room = policy.layers.namespaces.then(|| Room::open(scratch)).transpose()?;
-                super::sandbox::start_warden(policy, &self.rules, scratch, self.room.as_mut())?
+                super::sandbox::start_warden(policy, &self.rules, scratch, self.traces, self.room.as_mut())?
             }
         });
         Ok(self)
@@ -69,14 +81,9 @@ impl Cell {
         Ok(())
     }
 
-    /// Whether the last step was stopped because the job must have a `/tmp` of its own.
-    pub fn needs_own_tmp(&self) -> bool {
-        self.warden.as_ref().is_some_and(|warden| warden.needs_own_tmp.take())
-    }
-
-    /// Whether, since this was last asked, a signal has cut short a call that was waiting for the sandbox's supervisor.
-    pub fn interrupted_a_call(&self) -> bool {
-        self.warden.as_ref().is_some_and(|warden| warden.interrupted_a_call.take())
+    /// What the supervisor made of the last step. Ask once.
+    pub fn supervision(&self) -> Supervision {
+        self.warden.as_ref().map(|warden| warden.supervision.take()).unwrap_or_default()
     }
 
     /// Whether the scratch folder is in memory of its own.

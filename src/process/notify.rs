@@ -17,7 +17,7 @@ use rustix::io::retry_on_intr;
 
 use super::seccomp::{self, Rule, Test};
 
-/// As a fourth argument, it lets the `execve` of a step's own program through: nobody could answer until it is over.
+/// As a fourth argument, it lets the `chdir` and `execve` that start a step through: nobody could answer until then.
 pub const FIRST_EXEC: u32 = 0x6761_6e74;
 /// The spare thread's own call, which has this argument, only counts the calls before it.
 const ROLL_CALL: (c_long, u32) = (SYS_getpgid, 0x7fff_6761);
@@ -45,7 +45,8 @@ pub struct Call {
 impl Listener {
     /// Calls whose rule has `SECCOMP_RET_USER_NOTIF` come to `next`, as do all those of an unknown ABI.
     pub fn new(rules: impl IntoIterator<Item = Rule>) -> io::Result<Self> {
-        let own: [Rule; 2] = [
+        let own: [Rule; 3] = [
+            (SYS_chdir, &[], Some(Test::Is(3, FIRST_EXEC)), SECCOMP_RET_ALLOW),
             (SYS_execve, &[], Some(Test::Is(3, FIRST_EXEC)), SECCOMP_RET_ALLOW),
             (ROLL_CALL.0, &[], Some(Test::Is(0, ROLL_CALL.1)), SECCOMP_RET_USER_NOTIF),
         ];

@@ -21,6 +21,19 @@ pub enum Test {
     Masked(usize, u32, u32),
 }
 
+impl Test {
+    /// As the filter would find.
+    pub fn holds(self, call: &seccomp_data) -> bool {
+        let argument = |place: usize| call.args[place] as u32;
+        match self {
+            Is(place, value) => argument(place) == value,
+            IsNot(place, value) => argument(place) != value,
+            HasAny(place, bits) => argument(place) & bits != 0,
+            Masked(place, mask, value) => argument(place) & mask == value,
+        }
+    }
+}
+
 /// A call's number here, its numbers on 32-bit x86, when the rule holds, and the `SECCOMP_RET_` action. The first rule
 /// that holds decides, and a call with none is allowed.
 pub type Rule = (c_long, &'static [u32], Option<Test>, u32);
@@ -34,6 +47,11 @@ pub const NATIVE: Option<u32> = match (cfg!(target_arch = "x86_64"), cfg!(target
 };
 /// Calls of the x32 ABI pass for native ones, but have this bit in their numbers.
 const X32: u32 = 0x4000_0000;
+
+/// Whether it is of an ABI that no rule covers.
+pub fn is_foreign(call: &seccomp_data) -> bool {
+    if Some(call.arch) == NATIVE { call.nr as u32 >= X32 } else { call.arch != I386 }
+}
 
 fn statement(code: u32, k: u32) -> sock_filter {
     sock_filter { code: code as u16, jt: 0, jf: 0, k }

@@ -21,6 +21,7 @@ use rustix::thread::{CapabilitySet, capabilities};
 
 use super::notify::FIRST_EXEC;
 use super::procfs;
+use super::tracer::Tracer;
 use super::warden::{Order, Restraints};
 use crate::text::cause;
 
@@ -52,10 +53,16 @@ struct Parcel {
 
 /// The process, and when it began. A child that could not become the program is left for the caller to reap. Only an
 /// error that may be the program's own has an error number.
-pub fn spawn(order: &Order, streams: &[OwnedFd], restraints: &Restraints) -> io::Result<(i32, Instant)> {
+pub fn spawn(
+    order: &Order,
+    streams: &[OwnedFd],
+    restraints: &Restraints,
+    mut tracer: Option<&mut Tracer>,
+) -> io::Result<(i32, Instant)> {
     let added: Vec<_> = order.env.iter().map(|(name, value)| [name, "=", value].concat().into_bytes()).collect();
     let variables = environment(if order.limits.is_none() { &INHERITED } else { &[] }, &added);
-    let program = locate(&order.words[0], &order.cwd, variables.clone())?;
+    let note = |tried: &Path| tracer.iter_mut().for_each(|tracer| tracer.run(tried.components().collect()));
+    let program = locate(&order.words[0], &order.cwd, variables.clone(), note)?;
     // None ends a list.
     let mut texts = vec![Some(program.as_os_str().as_bytes()), Some(order.cwd.as_os_str().as_bytes())];
     texts.extend(order.words.iter().map(|word| Some(word.as_bytes())).chain([None]));
@@ -100,7 +107,7 @@ pub fn spawn(order: &Order, streams: &[OwnedFd], restraints: &Restraints) -> io:
         });
         let withheld = if order.measures_memory { withhold_memory(area as usize) } else { Vec::new() };
         let started = Instant::now();
-        let child = match &restraints.listener {
+        let child = match restraints.listener(tracer.as_deref()) {
             Some(listener) => listener.run(fork, parcel.cast()),
             None => Ok(fork(parcel.cast())),
         };
@@ -136,15 +143,21 @@ fn environment<'a>(inherited: &'a [Vec<u8>], added: &'a [Vec<u8>]) -> impl Itera
     kept.chain(own.map(|(_, variable)| variable)).map(Vec::as_slice)
 }
 
-fn locate<'a>(program: &str, cwd: &Path, mut variables: impl Iterator<Item = &'a [u8]>) -> io::Result<PathBuf> {
+fn locate<'a>(
+    program: &str,
+    cwd: &Path,
+    mut variables: impl Iterator<Item = &'a [u8]>,
+    mut note: impl FnMut(&Path),
+) -> io::Result<PathBuf> {
     if program.contains('/') {
+        note(&cwd.join(program));
         return Ok(program.into());
     }
     // The default is execvp's.
     let folders = variables.find_map(|variable| variable.strip_prefix(b"PATH=")).unwrap_or(b"/bin:/usr/bin");
     let paths = std::env::split_paths(OsStr::from_bytes(folders)).map(|folder| cwd.join(folder).join(program));
     let mut refusal = Errno::NOENT;
-    for path in paths.filter(|path| path.is_file()) {
+    for path in paths.inspect(|path| note(path)).filter(|path| path.is_file()) {
         match access(&path, Access::EXEC_OK) {
             Ok(()) => return Ok(path),
             Err(error) => refusal = error,
@@ -153,7 +166,7 @@ fn locate<'a>(program: &str, cwd: &Path, mut variables: impl Iterator<Item = &'a
     Err(refusal.into())
 }
 
-/// Keeps from the next fork all but the parcel, the code that the child runs, and the thread's own variables.
+/// Keeps from the next fork all but the parcel and the code that the child runs.
 fn withhold_memory(parcel: usize) -> Vec<Range<usize>> {
     let mappings = procfs::own_mappings();
     let code = [child as *const (), libc::syscall as *const (), libc::memcpy as *const ()];
@@ -162,12 +175,16 @@ fn withhold_memory(parcel: usize) -> Vec<Range<usize>> {
     let withheld: Vec<_> =
         mappings.into_iter().filter(|(_, file)| !needed.contains(file)).map(|(range, _)| range).collect();
     withheld.iter().for_each(|range| advise(range, libc::MADV_DONTFORK));
+    withheld
+}
+
+/// Call on the thread that forks, which may be a listener's.
+fn lend_thread_variables() {
     let page = rustix::param::page_size();
     // SAFETY: these only return addresses.
     for at in unsafe { [libc::__errno_location().addr(), libc::pthread_self() as usize] } {
         advise(&(at / page * page..at / page * page + 2 * page), libc::MADV_DOFORK);
     }
-    withheld
 }
 
 fn advise(range: &Range<usize>, advice: c_int) {
@@ -179,7 +196,11 @@ fn advise(range: &Range<usize>, advice: c_int) {
 unsafe fn fork(parcel: *mut c_void) -> c_long {
     // SAFETY: `spawn` passes its parcel, which has the child's stack below it.
     unsafe {
-        let child = libc::clone(child, parcel, (*parcel.cast::<Parcel>()).flags, parcel);
+        let flags = (*parcel.cast::<Parcel>()).flags;
+        if flags & libc::CLONE_VM == 0 {
+            lend_thread_variables();
+        }
+        let child = libc::clone(child, parcel, flags, parcel);
         if child == -1 {
             (*parcel.cast::<Parcel>()).refusal = *libc::__errno_location();
         }
@@ -206,7 +227,7 @@ extern "C" fn child(parcel: *mut c_void) -> c_int {
                 libc::syscall(libc::SYS_capset, &header, &sets) == 0
             })
             && parcel.ruleset.is_none_or(|ruleset| libc::syscall(libc::SYS_landlock_restrict_self, ruleset, 0) == 0)
-            && libc::syscall(libc::SYS_chdir, parcel.cwd) == 0;
+            && libc::syscall(libc::SYS_chdir, parcel.cwd, 0, 0, FIRST_EXEC) == 0;
         if is_ready {
             (&raw mut parcel.is_ready).write_volatile(true);
             libc::syscall(libc::SYS_execve, parcel.program, parcel.arguments, parcel.environment, FIRST_EXEC);

@@ -6,9 +6,10 @@ use std::path::{Path, PathBuf};
 
 use crate::blob::Blob;
 use crate::files::{folded, real_path};
-use crate::model::{DENIED, Job, OWN_FOLDERS, Outcome, Policy};
+use crate::model::{DENIED, Job, OWN_FOLDERS, Outcome, Policy, Reason};
 use crate::process::cell::Cell;
 use crate::process::sandbox::rules::{Access, Rules};
+use crate::process::sandbox::supervision::Supervision;
 use crate::process::scratch::Scratch;
 use crate::text::{json, lines, visible};
 
@@ -25,6 +26,7 @@ const NO_MODULE: [(&str, &str); 5] = [
     (" in @inc", "PERL5LIB"),
 ];
 const UNSET: [&str; 5] = ["not set", "unbound variable", "keyerror", "not defined", "environment variable"];
+const INTERRUPTED: [&str; 2] = ["interrupted system call", "eintr"];
 const IN_ITS_FOLDER: &str = "$EXE/..";
 const LIBRARY_PATH: &str = "LD_LIBRARY_PATH";
 /// A step can print thousands, and each costs a look at the disk.
@@ -41,9 +43,7 @@ struct Adviser<'a> {
 pub fn on_denial(outcome: &mut Outcome, job: &Job, cell: &Cell, scratch: &Scratch) {
     let Some(policy) = cell.policy.as_deref().filter(|_| outcome.is_failure()) else { return };
     let adviser = Adviser { policy, rules: &cell.rules, cwd: job.cwd.as_deref().unwrap_or(scratch.path()), job };
-    let outputs = outcome.steps.iter().rev().flat_map(|step| step.stderr_tail.iter().chain([&step.stderr]));
-    let printed = outputs.flat_map(|output| lines(output.bytes())).map(|line| String::from_utf8_lossy(line).into());
-    let printed: Vec<String> = unstarted(outcome).into_iter().chain(printed).collect();
+    let printed: Vec<String> = unstarted(outcome).into_iter().chain(printed(outcome)).collect();
     let saying = |phrases: &[&str]| -> Vec<&String> {
         printed.iter().filter(|line| says(line, phrases)).take(MOST_COMPLAINTS).collect()
     };
@@ -62,6 +62,23 @@ pub fn on_denial(outcome: &mut Outcome, job: &Job, cell: &Cell, scratch: &Scratc
         format!("it ran in the sandbox, with few files, few variables and no network; to allow a file, put {setting}")
     });
     outcome.help = found.map(|help| visible(help.as_bytes())).or(outcome.help.take()).or(in_general);
+}
+
+/// With namespaces the job might have passed, so its failure is no verdict on it.
+pub fn on_supervision(outcome: &mut Outcome, supervision: &Supervision) {
+    let is_cut_short = supervision.was_interrupted && printed(outcome).any(|line| says(&line, &INTERRUPTED));
+    let what = supervision.unmet.as_deref().or(is_cut_short.then_some("finish a call that a signal interrupted"));
+    if let Some(what) = what.filter(|_| outcome.is_failure()) {
+        let what = format!("without user namespaces, it could not {}", visible(what.as_bytes()));
+        let help = "run gantlet where user namespaces are allowed, or have the program use $TMPDIR in place of /tmp";
+        *outcome = outcome.clone().overruled(&Reason::Confined { what, help: help.into() });
+    }
+}
+
+/// The lines of stderr, from the last step back.
+fn printed(outcome: &Outcome) -> impl Iterator<Item = String> {
+    let outputs = outcome.steps.iter().rev().flat_map(|step| step.stderr_tail.iter().chain([&step.stderr]));
+    outputs.flat_map(|output| lines(output.bytes())).map(|line| String::from_utf8_lossy(line).into())
 }
 
 /// A program that could not start said nothing, so this speaks for it and for its interpreter.

@@ -8,12 +8,14 @@ use std::path::{Path, PathBuf};
 use super::java;
 use crate::blob::Blob;
 use crate::model::{
-    Command, Ending, Excerpt, Job, Product, Reason, Size, StepRecord, TestCopy, milliseconds, signal_name,
+    Command, Ending, Excerpt, Job, Product, Reason, Size, StepRecord, TestCopy, Tmp, milliseconds, signal_name,
 };
 use crate::process::cell::Cell;
 use crate::process::lifeline::Lifeline;
+use crate::process::sandbox::supervision::Supervision;
 use crate::process::scratch::{self, Scratch};
 use crate::process::step::{self, End, Finished, Launch};
+use crate::process::trail::Trail;
 use crate::text::cause;
 
 /// A machine may be so busy that it seems to pause all the time.
@@ -45,6 +47,8 @@ pub struct Runner<'a> {
     /// How many times the job has been started before.
     pub tries: u32,
     pub records: Vec<StepRecord>,
+    pub trail: Trail,
+    pub supervision: Supervision,
 }
 
 /// The last step that ran.
@@ -113,7 +117,9 @@ impl<'a> Runner<'a> {
         env: &[(String, String)],
         cwd: Option<&Path>,
     ) -> Result<(Result<Ending, Reason>, Blob, Blob), Halt> {
-        let words: Vec<_> = command.words.iter().map(|word| word.resolve(self.scratch.path())).collect();
+        let is_sandboxed = self.cell.is_some_and(|cell| cell.policy.is_some());
+        let words: Vec<_> =
+            command.words.iter().map(|word| word.resolve_for(self.scratch.path(), cwd, is_sandboxed)).collect();
         let output_file = self.output_file(command);
         if let Some(folder) = output_file.as_deref().and_then(|file| self.subfolder(file)) {
             if folder.is_symlink() || !folder.is_dir() {
@@ -132,6 +138,7 @@ impl<'a> Runner<'a> {
             output_limit: self.output_limit,
             alone: self.job.alone,
             measures_memory: self.job.measures_memory,
+            traces: self.job.traces,
             cell: self.cell,
             scratch: self.scratch,
             lifeline: self.lifeline,
@@ -139,11 +146,13 @@ impl<'a> Runner<'a> {
         if java::deserves_second_run(self.job, &finished) {
             return Err(Halt::Again(java::second_run));
         }
-        if self.cell.is_some_and(Cell::needs_own_tmp) {
-            return Err(Halt::Again(Job::with_own_tmp));
+        self.supervision.extend(self.cell.map(Cell::supervision).unwrap_or_default());
+        if self.supervision.needs_own_tmp {
+            return Err(Halt::Again(|job| job.with_tmp(Tmp::Own)));
         }
         java::tidy(self.job, &mut finished)?;
-        let Finished { end, stdout, stderr, duration, cpu, peak_memory, .. } = finished;
+        let Finished { end, stdout, stderr, duration, cpu, peak_memory, trail, .. } = finished;
+        self.trail.extend(trail);
         if let Some(path) = &self.job.log {
             let logged = OpenOptions::new().create(true).append(true).open(path).and_then(|mut log| {
                 writeln!(log, "$ {}", words.join(" "))?;

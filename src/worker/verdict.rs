@@ -7,7 +7,8 @@ use super::steps::{Halt, Last, Runner};
 use super::{advice, checker, events, memcheck, recording, status, vectors};
 use crate::files::is_full;
 use crate::model::{
-    Ending, Job, Judging, Marker, Message, Method, Outcome, Reason, Report, Size, Status, Word, milliseconds,
+    Ending, Job, Judging, Marker, Message, Method, Outcome, Policy, Reason, Report, Size, Status, Tmp, Word,
+    milliseconds,
 };
 use crate::process::cell::Cell;
 use crate::process::lifeline::Lifeline;
@@ -42,6 +43,8 @@ fn attempt(job: &Job, tries: u32, scratch: &Scratch, cell: &mut Option<Cell>, li
         output_limit: job.output_limit,
         tries,
         records: Vec::new(),
+        trail: Default::default(),
+        supervision: Default::default(),
     };
     let mut report = match judge(&mut runner) {
         Ok(report) => report,
@@ -63,16 +66,34 @@ fn attempt(job: &Job, tries: u32, scratch: &Scratch, cell: &mut Option<Cell>, li
     if let Some(watch) = &job.watch {
         report = memcheck::review(job, watch, scratch.path(), &mut runner.records, report);
     }
-    let was_interrupted = runner.cell.is_some_and(Cell::interrupted_a_call);
-    if let Report::One(outcome) = &mut report {
-        // On a quiet machine a call waits for microseconds, so a signal will hardly meet one again.
-        if was_interrupted && outcome.is_failure() && !job.alone {
+    let is_in_doubt = runner.trail.is_disturbed && report.is_failure();
+    if let Some(first) = report.outcomes().into_iter().next().filter(|_| job.traces) {
+        first.reads = Some(runner.trail.reads().into());
+    }
+    // Only a run that is not traced can fail it.
+    if is_in_doubt {
+        let mut second = again(&Job { traces: false, ..job.clone() }, cell);
+        if let (Report::One(first), Some(Message::TestResult(Report::One(second)))) = (report, &mut second) {
+            let is_alike = (&first.reason, &first.actual) == (&second.reason, &second.actual);
+            second.reads = first.reads.map(|reads| if is_alike { reads } else { reads.in_part().into() });
+        }
+        return second;
+    }
+    // A call that a signal cut short may be the cause, so the job runs again: unsupervised if it can, or else alone.
+    if runner.supervision.was_interrupted && report.is_failure() {
+        let can_do_without = |policy: &Policy| policy.tmp == Tmp::OnDemand && !policy.has_own_tmp();
+        if !runner.supervision.has_helped && job.sandbox.as_deref().is_some_and(can_do_without) {
+            return again(&job.with_tmp(Tmp::Unused), cell);
+        } else if !job.alone {
             return Some(Message::Starved);
         }
+    }
+    if let Report::One(outcome) = &mut report {
         outcome.duration_ms = milliseconds(started.elapsed());
         outcome.steps = runner.records;
         // The advice would tell a client which files the server has.
         cell.iter().filter(|_| job.posted.is_none()).for_each(|cell| advice::on_denial(outcome, job, cell, scratch));
+        advice::on_supervision(outcome, &runner.supervision);
         if job.keep && outcome.is_failure() {
             keep(scratch, outcome);
         }
@@ -92,6 +113,7 @@ fn judge(runner: &mut Runner) -> Result<Report, Halt> {
         }
         Judging::Status { exit, proof } => status::of_case(&runner.run()?, exit, proof)?.into(),
         Judging::Listing(listing) => status::of_listing(&runner.run()?, listing)?,
+        Judging::Decoy(proof) => status::of_decoy(&runner.run()?, proof)?,
         Judging::Events { only } => events::report(&runner.run()?, &runner.records[0], only)?,
         Judging::Vector(job) => vectors::judge(runner, job)?.into(),
     })

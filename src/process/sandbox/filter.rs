@@ -9,6 +9,7 @@ use super::supervisor;
 use crate::model::Policy;
 use crate::process::notify::Listener;
 use crate::process::seccomp::{self, Test, Test::*};
+use crate::process::tracer;
 
 /// A call's number here, its numbers on 32-bit x86, when it is refused, and with which error.
 type Refusal = (c_long, &'static [u32], Option<Test>, c_int);
@@ -105,15 +106,17 @@ const TRUNCATE: Refusal = (SYS_truncate, &[92, 193], None, EACCES);
 
 /// Filters the steps that the caller starts. It must have given up new privileges.
 ///
-/// A process can be under only one listener. If we cannot have ours, what a supervisor would judge is refused.
-pub fn install(policy: &Policy) -> io::Result<Option<Listener>> {
+/// A process can be under only one listener, so a tracer's rules go in the same filter, after every refusal. If we cannot
+/// have a listener, what a supervisor would judge is refused.
+pub fn install(policy: &Policy, traces: bool) -> io::Result<Option<Listener>> {
     let (layers, refuse) = (policy.layers, |error: c_int| SECCOMP_RET_ERRNO | error as u32);
     let rule = |&(number, on_i386, test, error): &Refusal| (number, on_i386, test, refuse(error));
     let truncates = layers.is_landlock_alone() && layers.landlock < 3;
     let first = TRUNCATING_OPENS.iter().filter(|_| truncates).map(rule);
     let last = ALWAYS.iter().chain(if layers.namespaces { &[] } else { WITHOUT_NAMESPACES });
     let last = last.chain(truncates.then_some(&TRUNCATE)).map(rule);
-    match Listener::new(first.clone().chain(supervisor::rules(policy)).chain(last.clone())) {
+    let traced = tracer::rules().filter(|_| traces);
+    match Listener::new(first.clone().chain(supervisor::rules(policy)).chain(last.clone()).chain(traced)) {
         Ok(listener) => Ok(Some(listener)),
         Err(_) => seccomp::install(first.chain(last), refuse(ENOSYS), 0).map(|_| None),
     }

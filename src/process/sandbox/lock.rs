@@ -21,15 +21,23 @@ pub fn start_warden(
     policy: &Policy,
     rules: &Rules,
     scratch: &Scratch,
+    traces: bool,
     mut room: Option<&mut Room>,
 ) -> io::Result<Warden> {
-    let warden =
-        Warden::start(if room.is_some() { NAMESPACES } else { 0 }, || lock(policy, rules, scratch, room.as_deref()))?;
+    let warden = Warden::start(if room.is_some() { NAMESPACES } else { 0 }, || {
+        lock(policy, rules, scratch, traces, room.as_deref())
+    })?;
     room.iter_mut().try_for_each(|room| room.note_fixtures())?;
     Ok(warden)
 }
 
-fn lock(policy: &Policy, rules: &Rules, scratch: &Scratch, room: Option<&Room>) -> io::Result<Restraints> {
+fn lock(
+    policy: &Policy,
+    rules: &Rules,
+    scratch: &Scratch,
+    traces: bool,
+    room: Option<&Room>,
+) -> io::Result<Restraints> {
     // If the machine runs out of memory all the same, the kernel picks a step before anything else.
     let _ = std::fs::write("/proc/self/oom_score_adj", "1000");
     lower(Resource::Nofile, MOST_OPEN_FILES)?;
@@ -42,10 +50,9 @@ fn lock(policy: &Policy, rules: &Rules, scratch: &Scratch, room: Option<&Room>) 
     // Its memory is a copy of the worker's, with the environment and earlier answers.
     set_dumpable_behavior(DumpableBehavior::NotDumpable)?;
     rustix::thread::set_no_new_privs(true)?;
-    let listener = if policy.layers.seccomp { filter::install(policy)? } else { None };
-    let supervisor =
-        listener.as_ref().map(|_| Supervisor::new(policy, rules, scratch, ruleset.as_ref())).transpose()?;
-    Ok(Restraints { ruleset, listener, supervisor })
+    let listener = if policy.layers.seccomp { filter::install(policy, traces)? } else { None };
+    let supervisor = listener.map(|it| Supervisor::new(it, policy, rules, scratch, ruleset.as_ref())).transpose()?;
+    Ok(Restraints { ruleset, supervisor })
 }
 
 fn lower(resource: Resource, most: u64) -> io::Result<()> {

@@ -6,6 +6,7 @@
 
 pub mod gauge;
 pub mod rules;
+pub mod supervision;
 
 #[cfg(all(target_os = "linux", target_pointer_width = "64", any(target_arch = "x86_64", target_arch = "aarch64")))]
 mod filter;

@@ -6,7 +6,7 @@ pub mod filter {
     use crate::model::Policy;
     use crate::process::notify::Listener;
 
-    pub fn install(_: &Policy) -> io::Result<Option<Listener>> {
+    pub fn install(_: &Policy, _traces: bool) -> io::Result<Option<Listener>> {
         Err(io::ErrorKind::Unsupported.into())
     }
 }
@@ -14,24 +14,30 @@ pub mod filter {
 pub mod supervisor {
     use std::io;
     use std::os::fd::OwnedFd;
+    use std::rc::Rc;
 
     use crate::model::Policy;
     use crate::process::notify::{Call, Listener};
     use crate::process::sandbox::rules::Rules;
+    use crate::process::sandbox::supervision::Supervision;
     use crate::process::scratch::Scratch;
 
     pub enum Supervisor {}
 
     impl Supervisor {
-        pub fn new(_: &Policy, _: &Rules, _: &Scratch, _: Option<&OwnedFd>) -> io::Result<Self> {
+        pub fn new(_: Listener, _: &Policy, _: &Rules, _: &Scratch, _: Option<&OwnedFd>) -> io::Result<Self> {
             Err(io::ErrorKind::Unsupported.into())
         }
 
-        pub fn attend(&self, _: &Listener, _: Option<Call>) -> io::Result<bool> {
+        pub fn listener(&self) -> &Rc<Listener> {
             match *self {}
         }
 
-        pub fn conclude(&self, _: &Listener) -> io::Result<(bool, bool)> {
+        pub fn attend(&self, _: Option<Call>) -> io::Result<bool> {
+            match *self {}
+        }
+
+        pub fn conclude(&self) -> io::Result<Supervision> {
             match *self {}
         }
     }

@@ -14,6 +14,7 @@ use serde::Serialize;
 use super::{Order, Remains, Restraints, Warden, census};
 use crate::model::{Breach, Limits};
 use crate::process::descendants::{self, Usage};
+use crate::process::tracer::{self, Tracer};
 use crate::process::{procfs, spawn};
 
 /// How often a sandboxed step is counted: at most, and at least.
@@ -22,6 +23,7 @@ const CENSUS: [Duration; 2] = [Duration::from_millis(10), Duration::from_millis(
 impl Warden {
     /// `prepare` runs in the new process, which has these new namespaces. The caller must have a single thread.
     pub fn start(namespaces: i32, prepare: impl FnOnce() -> io::Result<Restraints>) -> io::Result<Self> {
+        tracer::release();
         let (socket, theirs) = UnixStream::pair()?;
         // As the keeper's child, it is spared when the worker sweeps up after a step of its own.
         let flags = libc::CLONE_PARENT | libc::SIGCHLD | namespaces;
@@ -39,8 +41,7 @@ impl Warden {
             }
             pid => {
                 drop(theirs);
-                let warden =
-                    Self { pid: pid as i32, socket, needs_own_tmp: false.into(), interrupted_a_call: false.into() };
+                let warden = Self { pid: pid as i32, socket, supervision: Default::default() };
                 warden.answer().map(|()| warden)
             }
         }
@@ -110,10 +111,15 @@ impl<'a> Duty<'a> {
 
     fn carry_out(&self, order: &Order, streams: Vec<OwnedFd>) -> io::Result<Remains> {
         let (mut remains, mut usage) = (Remains::default(), Usage::default());
-        let spawned = spawn::spawn(order, &streams, &self.restraints);
+        let supervisor = self.restraints.supervisor.as_ref();
+        let mut tracer = order.traces.as_deref().and_then(|home| match supervisor {
+            Some(supervisor) => Tracer::sharing(supervisor.listener().clone(), home),
+            None => Tracer::new(home),
+        });
+        let spawned = spawn::spawn(order, &streams, &self.restraints, tracer.as_mut());
         drop(streams);
         match spawned {
-            Ok(step) => remains = self.watch(step, order.limits, &mut usage)?,
+            Ok(step) => remains = self.watch(step, order.limits, &mut usage, tracer.as_mut())?,
             Err(error) => remains.refusal = Some(error.raw_os_error().ok_or_else(|| error.to_string())),
         }
         // A step that met the kernel's cap on processes may have ended before its first census.
@@ -121,43 +127,50 @@ impl<'a> Duty<'a> {
             census::take(limits, &mut remains);
         }
         descendants::sweep_into(&mut usage)?;
-        if let Some((supervisor, listener)) = self.restraints.supervisor.as_ref().zip(self.restraints.listener.as_ref())
-        {
-            (remains.needs_own_tmp, remains.interrupted_a_call) = supervisor.conclude(listener)?;
-        }
         // So that a peak between two counts gets the same verdict. Below our own size, the figure may be ours.
         if let Some(most) = order.limits.map(Limits::memory).filter(|most| usage.peak_memory > most.0) {
             let is_its_own = order.measures_memory || usage.peak_memory > 2 * procfs::memory(std::process::id() as i32);
             remains.breach = remains.breach.or(is_its_own.then_some(Breach::Memory(most)));
         }
         let peak_memory = (order.measures_memory && remains.refusal.is_none()).then_some(usage.peak_memory);
-        Ok(Remains { cpu: usage.cpu, peak_memory, ..remains })
+        // Only the first to ask learns of an interrupted call. A traced job that had one runs again untraced.
+        let trail = tracer.map(Tracer::finish).transpose()?;
+        let supervision = supervisor.map(|supervisor| supervisor.conclude()).transpose()?.unwrap_or_default();
+        Ok(Remains { cpu: usage.cpu, peak_memory, trail, supervision, ..remains })
     }
 
     /// Returns when the step's own process has ended, has passed a limit, or is no longer wanted.
-    fn watch(&self, (step, started): (i32, Instant), limits: Option<Limits>, usage: &mut Usage) -> io::Result<Remains> {
+    fn watch(
+        &self,
+        (step, started): (i32, Instant),
+        limits: Option<Limits>,
+        usage: &mut Usage,
+        mut tracer: Option<&mut Tracer>,
+    ) -> io::Result<Remains> {
         let (mut remains, mut next_census) = (Remains::default(), started + CENSUS[0]);
+        let (listener, supervisor) = (self.restraints.listener(tracer.as_deref()), self.restraints.supervisor.as_ref());
         loop {
             let wait = Timespec::try_from(next_census.saturating_duration_since(Instant::now())).ok();
-            let listener = self.restraints.listener.as_ref();
             let sources =
-                [self.socket.as_fd(), self.child_signals.as_fd()].into_iter().chain(listener.map(AsFd::as_fd));
+                [self.socket.as_fd(), self.child_signals.as_fd()].into_iter().chain(listener.as_ref().map(AsFd::as_fd));
             let mut watched: Vec<_> = sources.map(|fd| PollFd::from_borrowed_fd(fd, PollFlags::IN)).collect();
             retry_on_intr(|| poll(&mut watched, limits.and(wait.as_ref())))?;
             let now = Instant::now();
             remains.duration = now - started;
-            if let Some(listener) = listener {
+            if let Some(listener) = &listener {
                 let call = if watched[2].revents().contains(PollFlags::IN) { listener.next()? } else { None };
-                match &self.restraints.supervisor {
-                    Some(supervisor) => {
-                        if !supervisor.attend(listener, call)? {
-                            return Ok(remains);
-                        }
-                    }
-                    None => call.iter().try_for_each(|call| listener.allow(call))?,
+                tracer.iter_mut().zip(&call).for_each(|(tracer, call)| tracer.hear(call));
+                let can_go_on = match supervisor {
+                    Some(supervisor) => supervisor.attend(call)?,
+                    None => call.iter().try_for_each(|call| listener.allow(call)).map(|()| true)?,
+                };
+                if !can_go_on {
+                    return Ok(remains);
                 }
             }
-            let _ = rustix::io::read(&self.child_signals, &mut [0; size_of::<libc::signalfd_siginfo>()]);
+            if !watched[1].revents().is_empty() {
+                let _ = rustix::io::read(&self.child_signals, &mut [0; size_of::<libc::signalfd_siginfo>()]);
+            }
             while let Some((child, status)) = usage.reap()? {
                 if child == step {
                     return Ok(Remains { status, ..remains });

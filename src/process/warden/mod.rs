@@ -8,7 +8,6 @@ mod census;
 #[cfg(target_os = "linux")]
 mod duty;
 
-use std::cell::Cell;
 use std::io::{self, BufRead, BufReader, IoSlice, Write};
 use std::mem::MaybeUninit;
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
@@ -21,6 +20,8 @@ use rustix::net::{SendAncillaryBuffer, SendAncillaryMessage, SendFlags, sendmsg}
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use super::sandbox::supervision::Supervision;
+use super::trail::Trail;
 use crate::model::{Breach, Env, Limits};
 
 /// A step to start. It travels after its length, which carries the three streams; a length of 0 ends the step.
@@ -31,6 +32,8 @@ pub struct Order {
     pub env: Env,
     pub cwd: PathBuf,
     pub measures_memory: bool,
+    /// Set if the files that it uses are to be noted: the worker's folder, where they are not.
+    pub traces: Option<PathBuf>,
     /// Set for a sandboxed step, with its `file_size` settled.
     pub limits: Option<Limits>,
 }
@@ -47,8 +50,8 @@ pub struct Remains {
     pub peak_memory: Option<u64>,
     pub breach: Option<Breach>,
     pub ran_java: bool,
-    pub needs_own_tmp: bool,
-    pub interrupted_a_call: bool,
+    pub trail: Option<Trail>,
+    pub supervision: Supervision,
 }
 
 /// What each sandboxed step takes on as it starts, besides what it inherits.
@@ -56,17 +59,22 @@ pub struct Remains {
 #[derive(Default)]
 pub struct Restraints {
     pub ruleset: Option<OwnedFd>,
-    /// Whoever starts a step with one must answer its calls.
-    pub listener: Option<super::notify::Listener>,
     pub supervisor: Option<super::sandbox::supervisor::Supervisor>,
+}
+
+#[cfg(target_os = "linux")]
+impl Restraints {
+    /// The one that a step starts under, and whose calls its starter must answer. A tracer shares the supervisor's.
+    pub fn listener(&self, tracer: Option<&super::tracer::Tracer>) -> Option<std::rc::Rc<super::notify::Listener>> {
+        self.supervisor.as_ref().map(|it| it.listener()).or(tracer.map(|it| &it.listener)).cloned()
+    }
 }
 
 pub struct Warden {
     pub pid: i32,
     socket: UnixStream,
-    /// What its steps' remains have said, for the job as a whole.
-    pub needs_own_tmp: Cell<bool>,
-    pub interrupted_a_call: Cell<bool>,
+    /// That of the last step.
+    pub supervision: std::cell::Cell<Supervision>,
 }
 
 impl Warden {
@@ -91,9 +99,8 @@ impl Warden {
     }
 
     pub fn remains(&self) -> io::Result<Remains> {
-        let remains: Remains = self.answer()?;
-        self.needs_own_tmp.set(remains.needs_own_tmp);
-        self.interrupted_a_call.set(self.interrupted_a_call.get() || remains.interrupted_a_call);
+        let mut remains: Remains = self.answer()?;
+        self.supervision.set(std::mem::take(&mut remains.supervision));
         Ok(remains)
     }
 

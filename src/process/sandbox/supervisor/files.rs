@@ -1,131 +1,21 @@
 //! What Landlock alone cannot give a job: a `/tmp` and a `/dev/shm`, and what its older versions do not know of.
-//!
-//! Hearing of a call takes time, and lets a signal interrupt it. So at first only the calls that make a name are heard.
-//! A job that makes one in those folders starts again, and then all are.
 
 use std::ffi::{CString, c_long};
 use std::io;
 use std::os::fd::AsRawFd;
 use std::os::unix::ffi::OsStrExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use libc::*;
 use rustix::fs::{self, AtFlags, CWD, Mode, OFlags, RenameFlags};
 use rustix::io::Errno;
 
 use super::Answer;
+use super::calls::Act::{self, *};
+use super::calls::{NO_FOLLOW, Named, decode};
 use super::places::{Entry, Places, absolute, path_of};
-use crate::model::Policy;
 use crate::process::notify::{Call, Listener};
 use crate::process::procfs;
-use crate::process::seccomp::Test::{self, *};
-
-const HERE: u64 = AT_FDCWD as u64;
-const NO_FOLLOW: u64 = AT_SYMLINK_NOFOLLOW as u64;
-const MAKES: u32 = (O_CREAT | O_TMPFILE & !O_DIRECTORY) as u32;
-
-/// A descriptor to start from, and the address of a path.
-type Named = (u64, u64);
-
-#[derive(Clone, Copy)]
-enum Act {
-    Open { flags: u64, mode: u64 },
-    MakeFolder { mode: u64 },
-    Symlink { target: u64 },
-    Link { from: Named, flags: u64 },
-    Rename { from: Named, flags: u64 },
-    Remove { flags: u64 },
-    Stat { to: u64, flags: u64 },
-    Statx { to: u64, flags: u64, mask: u64 },
-    Access { mode: u64, flags: u64 },
-    ReadLink { to: u64, size: u64 },
-    Chmod { mode: u64 },
-    SetTimes { times: u64, flags: u64 },
-    Truncate { length: u64 },
-}
-
-use Act::*;
-
-/// The path that a call acts on or makes, and what it does there.
-fn decode(number: c_long, [a, b, c, d, e, _]: [u64; 6]) -> Option<(Named, Act)> {
-    #[cfg(target_arch = "x86_64")]
-    match number {
-        SYS_open => return Some(((HERE, a), Open { flags: b, mode: c })),
-        SYS_creat => return Some(((HERE, a), Open { flags: (O_CREAT | O_WRONLY | O_TRUNC) as u64, mode: b })),
-        SYS_mkdir => return Some(((HERE, a), MakeFolder { mode: b })),
-        SYS_symlink => return Some(((HERE, b), Symlink { target: a })),
-        SYS_link => return Some(((HERE, b), Link { from: (HERE, a), flags: 0 })),
-        SYS_rename => return Some(((HERE, b), Rename { from: (HERE, a), flags: 0 })),
-        SYS_unlink => return Some(((HERE, a), Remove { flags: 0 })),
-        SYS_rmdir => return Some(((HERE, a), Remove { flags: AT_REMOVEDIR as u64 })),
-        SYS_stat => return Some(((HERE, a), Stat { to: b, flags: 0 })),
-        SYS_lstat => return Some(((HERE, a), Stat { to: b, flags: NO_FOLLOW })),
-        SYS_access => return Some(((HERE, a), Access { mode: b, flags: 0 })),
-        SYS_readlink => return Some(((HERE, a), ReadLink { to: b, size: c })),
-        SYS_chmod => return Some(((HERE, a), Chmod { mode: b })),
-        _ => {}
-    }
-    Some(match number {
-        SYS_openat => ((a, b), Open { flags: c, mode: d }),
-        SYS_mkdirat => ((a, b), MakeFolder { mode: c }),
-        SYS_symlinkat => ((b, c), Symlink { target: a }),
-        SYS_linkat => ((c, d), Link { from: (a, b), flags: e }),
-        RENAMEAT => ((c, d), Rename { from: (a, b), flags: 0 }),
-        SYS_renameat2 => ((c, d), Rename { from: (a, b), flags: e }),
-        SYS_unlinkat => ((a, b), Remove { flags: c }),
-        SYS_newfstatat => ((a, b), Stat { to: c, flags: d }),
-        SYS_statx => ((a, b), Statx { flags: c, mask: d, to: e }),
-        SYS_faccessat => ((a, b), Access { mode: c, flags: 0 }),
-        SYS_faccessat2 => ((a, b), Access { mode: c, flags: d }),
-        SYS_readlinkat => ((a, b), ReadLink { to: c, size: d }),
-        SYS_fchmodat => ((a, b), Chmod { mode: c }),
-        SYS_utimensat => ((a, b), SetTimes { times: c, flags: d }),
-        SYS_truncate => ((HERE, a), Truncate { length: b }),
-        _ => return None,
-    })
-}
-
-/// libc does not name it on Arm, where it exists all the same.
-const RENAMEAT: c_long = if cfg!(target_arch = "x86_64") { 264 } else { 38 };
-
-/// The calls to hear of, and when.
-pub fn heard(policy: &Policy) -> Vec<(c_long, Option<Test>)> {
-    const CALLS: c_long = 512;
-    // Each argument is its own place, which shows where a call has its flags.
-    let known = (0..CALLS).filter_map(|number| Some((number, decode(number, [0, 1, 2, 3, 4, 5])?.1)));
-    let (hears_all, layers) = (policy.has_own_tmp(), policy.layers);
-    let when = |act| match act {
-        Stat { flags: place @ 1..6, .. } | Statx { flags: place, .. } if hears_all => {
-            Some(Some(Masked(place as usize, AT_EMPTY_PATH as u32, 0)))
-        }
-        _ if hears_all => Some(None),
-        Open { flags: place @ 1..6, .. } => Some(Some(HasAny(place as usize, MAKES))),
-        Open { .. } | MakeFolder { .. } | Symlink { .. } | Link { .. } | Rename { .. } => Some(None),
-        Truncate { .. } if layers.landlock < 3 => Some(None),
-        _ => None,
-    };
-    known.filter(|_| layers.is_landlock_alone()).filter_map(|(number, act)| Some((number, when(act)?))).collect()
-}
-
-impl Act {
-    fn makes_a_name(self) -> bool {
-        match self {
-            Open { flags, .. } => flags as i32 & O_CREAT != 0,
-            _ => matches!(self, MakeFolder { .. } | Symlink { .. } | Link { .. } | Rename { .. }),
-        }
-    }
-
-    /// Whether it acts on what a link at the end of its path leads to.
-    fn follows(self) -> bool {
-        match self {
-            Open { flags, .. } => flags as i32 & (O_NOFOLLOW | O_EXCL) == 0,
-            Stat { flags, .. } | Statx { flags, .. } | Access { flags, .. } | SetTimes { flags, .. } => {
-                flags & NO_FOLLOW == 0
-            }
-            _ => matches!(self, Chmod { .. } | Truncate { .. }),
-        }
-    }
-}
 
 pub fn answer(listener: &Listener, call: &Call, places: &Places) -> io::Result<Answer> {
     let (named, act) = decode(call.data.nr.into(), call.data.args).ok_or(Errno::NOSYS)?;
@@ -156,6 +46,10 @@ pub fn answer(listener: &Listener, call: &Call, places: &Places) -> io::Result<A
             _ => {}
         }
     }
+    // The real folder serves for these, as names that start from it are still heard.
+    if matches!(act, Other("enter" | "measure")) && places.stand_in(&path).is_some_and(|(_, is_top)| is_top) {
+        return Ok(Answer::Allow);
+    }
     let is_moved = own_path.is_some() || own_source.is_some();
     // Its first version refuses every move to another folder.
     let crosses = places.layers.landlock == 1 && source.as_ref().is_some_and(|from| from.parent() != path.parent());
@@ -166,15 +60,24 @@ pub fn answer(listener: &Listener, call: &Call, places: &Places) -> io::Result<A
     }
     let follows_source = matches!(act, Link { flags, .. } if flags as i32 & AT_SYMLINK_FOLLOW != 0);
     let source = own_source.or(source).map(|path| places.writable(&path, follows_source)).transpose();
-    match (places.writable(&own_path.unwrap_or(path), act.follows()), source) {
-        (Ok(entry), Ok(source)) => carry_out(listener, call, act, &entry, source),
+    match (places.writable(own_path.as_ref().unwrap_or(&path), act.follows()), source) {
+        (Ok(entry), Ok(source)) => carry_out(listener, call, act, (&path, &entry), source),
         _ if crosses && !is_moved => Ok(Answer::Allow),
+        (Err(error), _) if error.raw_os_error() == Some(EACCES) && own_path.is_some_and(|it| places.links_on(&it)) => {
+            Ok(Answer::Unmet(format!("follow a link in {}", path.display())))
+        }
         (Err(error), _) | (_, Err(error)) => Err(error),
     }
 }
 
 /// Nothing here follows a link: the step may have made one since its path was judged.
-fn carry_out(listener: &Listener, call: &Call, act: Act, entry: &Entry, source: Option<Entry>) -> io::Result<Answer> {
+fn carry_out(
+    listener: &Listener,
+    call: &Call,
+    act: Act,
+    (typed, entry): (&Path, &Entry),
+    source: Option<Entry>,
+) -> io::Result<Answer> {
     let (Entry { folder, name }, source) = (entry, source.ok_or(Errno::NOENT));
     let (number, text) = (folder.as_raw_fd(), CString::new(name.as_bytes())?);
     let (mode_of, mut buffer) = (|mode| Mode::from_bits_truncate(mode as u32), [0u64; 32]);
@@ -216,6 +119,10 @@ fn carry_out(listener: &Listener, call: &Call, act: Act, entry: &Entry, source: 
             // SAFETY: the call only reads the name, and the two times if there are any.
             checked(unsafe { syscall(SYS_utimensat, number, text.as_ptr(), times, NO_FOLLOW) })?
         }
+        ReadAttributes => return Err(entry.pin().err().filter(is_absence).unwrap_or(Errno::OPNOTSUPP.into())),
+        // Opening a FIFO waits for its other end, which we must not.
+        MakeNode => return Ok(Answer::Unmet(format!("make the FIFO {}", typed.display()))),
+        Other(verb) => return entry.pin().map(|_| Answer::Unmet(format!("{verb} {}", typed.display()))),
         Truncate { length } => {
             if length > procfs::file_size_limit(call.pid).unwrap_or(u64::MAX) {
                 return Err(Errno::FBIG.into());
@@ -225,6 +132,10 @@ fn carry_out(listener: &Listener, call: &Call, act: Act, entry: &Entry, source: 
         }
     }
     Ok(Answer::Return(0))
+}
+
+fn is_absence(error: &io::Error) -> bool {
+    error.kind() == io::ErrorKind::NotFound
 }
 
 fn open(Entry { folder, name }: &Entry, flags: u64, mode: u64) -> io::Result<Answer> {

@@ -5,24 +5,27 @@
 
 #![allow(non_upper_case_globals)]
 
+mod calls;
 mod files;
 mod places;
 mod sockets;
 
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
 use std::ffi::c_long;
 use std::io;
 use std::os::fd::{OwnedFd, RawFd};
+use std::rc::Rc;
 
 use libc::*;
 use rustix::io::Errno;
 
 use super::rules::Rules;
+use super::supervision::Supervision;
 use crate::model::Policy;
 use crate::process::notify::{Call, Listener};
 use crate::process::procfs;
 use crate::process::scratch::Scratch;
-use crate::process::seccomp::{NATIVE, Rule, Test::*};
+use crate::process::seccomp::{self, NATIVE, Rule, Test::*};
 use places::Places;
 use sockets::Sockets;
 
@@ -40,14 +43,18 @@ enum Answer {
     /// It would block.
     Later,
     NeedsOwnTmp,
+    /// Namespaces would allow it, but we cannot do it in the step's place. With what it tried.
+    Unmet(String),
 }
 
 pub struct Supervisor {
+    listener: Rc<Listener>,
+    rules: Vec<Rule>,
     places: Places,
     sockets: Sockets,
     hears_files: bool,
     postponed: RefCell<Vec<Call>>,
-    needs_own_tmp: Cell<bool>,
+    report: RefCell<Supervision>,
 }
 
 /// What it must hear of. These rules go before the refusals that they make exceptions to.
@@ -57,27 +64,40 @@ pub fn rules(policy: &Policy) -> Vec<Rule> {
         heard.extend([(SYS_bind, None), (SYS_setpriority, Some(IsNot(1, 0)))]);
         heard.extend(SCHEDULING.map(|call| (call, Some(IsNot(0, 0)))));
     }
-    heard.extend(files::heard(policy));
+    heard.extend(calls::heard(policy));
     let heard = heard.into_iter().map(|(call, test)| (call, &[][..], test, SECCOMP_RET_USER_NOTIF));
     heard.chain(sockets::RULES).collect()
 }
 
 impl Supervisor {
-    /// `ruleset` is the steps' own.
-    pub fn new(policy: &Policy, rules: &Rules, scratch: &Scratch, ruleset: Option<&OwnedFd>) -> io::Result<Self> {
+    /// The listener's filter must have our `rules`. `ruleset` is the steps' own.
+    pub fn new(
+        listener: Listener,
+        policy: &Policy,
+        paths: &Rules,
+        scratch: &Scratch,
+        ruleset: Option<&OwnedFd>,
+    ) -> io::Result<Self> {
         Ok(Self {
-            places: Places::new(policy, rules, scratch),
+            listener: listener.into(),
+            rules: rules(policy),
+            places: Places::new(policy, paths, scratch),
             sockets: Sockets::new(policy.layers, ruleset)?,
-            hears_files: policy.layers.is_landlock_alone(),
+            hears_files: !calls::heard(policy).is_empty(),
             postponed: RefCell::default(),
-            needs_own_tmp: Cell::new(false),
+            report: RefCell::default(),
         })
     }
 
+    pub fn listener(&self) -> &Rc<Listener> {
+        &self.listener
+    }
+
     /// Answers `call`, and those that had to wait. False if the step cannot go on without a `/tmp` of its own.
-    pub fn attend(&self, listener: &Listener, call: Option<Call>) -> io::Result<bool> {
+    pub fn attend(&self, call: Option<Call>) -> io::Result<bool> {
+        let listener = &self.listener;
         for call in self.postponed.take().into_iter().chain(call) {
-            let result = match self.judge(listener, &call) {
+            let result = match self.judge(&call) {
                 Ok(Answer::Allow) => {
                     listener.allow(&call)?;
                     continue;
@@ -87,8 +107,12 @@ impl Supervisor {
                     continue;
                 }
                 Ok(Answer::NeedsOwnTmp) => {
-                    self.needs_own_tmp.set(true);
+                    self.report.borrow_mut().needs_own_tmp = true;
                     return Ok(false);
+                }
+                Ok(Answer::Unmet(what)) => {
+                    self.report.borrow_mut().unmet.get_or_insert(what);
+                    Err(Errno::ACCESS.into())
                 }
                 Ok(Answer::Return(value)) => Ok(value),
                 Ok(Answer::File(file, closes)) => listener.give(&call, &file, None, closes),
@@ -100,26 +124,33 @@ impl Supervisor {
         Ok(true)
     }
 
-    /// Call once nothing is left of a step. Says whether it needed a `/tmp`, and whether a signal cut a call short.
-    pub fn conclude(&self, listener: &Listener) -> io::Result<(bool, bool)> {
+    /// Call once nothing is left of a step.
+    pub fn conclude(&self) -> io::Result<Supervision> {
         self.postponed.take();
-        Ok((self.needs_own_tmp.take(), self.hears_files && listener.was_interrupted()?))
+        Ok(Supervision { was_interrupted: self.hears_files && self.listener.was_interrupted()?, ..self.report.take() })
     }
 
-    fn judge(&self, listener: &Listener, call: &Call) -> io::Result<Answer> {
-        let [first, second, ..] = call.data.args.map(|argument| argument as i32);
+    fn judge(&self, call: &Call) -> io::Result<Answer> {
+        let (number, [first, second, ..]) = (c_long::from(call.data.nr), call.data.args.map(|it| it as i32));
+        let is_for_it = |(heard, _, test, _): &Rule| *heard == number && test.is_none_or(|it| it.holds(&call.data));
         let if_own = |thread| match procfs::descends_from(thread, std::process::id() as i32) {
             true => Ok(Answer::Allow),
             false => Err(Errno::PERM.into()),
         };
-        match c_long::from(call.data.nr) {
-            _ if Some(call.data.arch) != NATIVE => Err(Errno::NOSYS.into()),
-            SYS_connect => self.sockets.connect(listener, call, &self.places),
-            SYS_bind => self.sockets.bind(listener, call, &self.places),
+        match number {
+            _ if seccomp::is_foreign(&call.data) => Err(Errno::NOSYS.into()),
+            // Only a tracer asked for it, so the filter has no refusal for it.
+            _ if Some(call.data.arch) != NATIVE || !self.rules.iter().any(is_for_it) => Ok(Answer::Allow),
+            SYS_connect => self.sockets.connect(&self.listener, call, &self.places),
+            SYS_bind => self.sockets.bind(&self.listener, call, &self.places),
             SYS_setpriority if first == 0 => if_own(second),
             SYS_setpriority => Err(Errno::PERM.into()),
-            number if SCHEDULING.contains(&number) => if_own(first),
-            _ => files::answer(listener, call, &self.places),
+            _ if SCHEDULING.contains(&number) => if_own(first),
+            _ => {
+                let answer = files::answer(&self.listener, call, &self.places);
+                self.report.borrow_mut().has_helped |= !matches!(answer, Ok(Answer::Allow));
+                answer
+            }
         }
     }
 }

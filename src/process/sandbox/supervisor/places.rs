@@ -81,6 +81,12 @@ impl Places {
         !path.starts_with("/dev") && is_unseen(&folded(path)) && is_unseen(&real_path(path))
     }
 
+    /// Whether a link takes this path in a stand-in to where the step could have gone by itself.
+    pub fn links_on(&self, own: &Path) -> bool {
+        let real = real_path(own);
+        !real.starts_with(&self.scratch) && (self.rules.shows(&real) || self.stand_in(&real).is_some())
+    }
+
     /// An error unless the step may change it and all that is in it. `follows` applies to a link at the path's end.
     pub fn writable(&self, path: &Path, follows: bool) -> io::Result<Entry> {
         let real = match (path.parent(), path.file_name()) {
