@@ -39,6 +39,19 @@ pub fn real_path(path: &Path) -> PathBuf {
     })
 }
 
+/// The path, and each that its links lead through. The last is real.
+pub fn link_chain(path: &Path) -> Vec<PathBuf> {
+    const MOST_LINKS: usize = 8;
+    let next = |link: &PathBuf| {
+        let target = link.read_link().ok()?;
+        Some(folded(&real_path(link.parent()?).join(target)))
+    };
+    let mut chain: Vec<_> = std::iter::successors(Some(path.into()), next).take(MOST_LINKS).collect();
+    chain.push(real_path(path));
+    chain.dedup();
+    chain
+}
+
 /// The path with each `..` taking away the name before it, even a file's.
 pub fn folded(path: &Path) -> PathBuf {
     path.components().fold(PathBuf::new(), |folded, part| match part {

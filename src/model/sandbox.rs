@@ -264,6 +264,10 @@ pub struct Policy {
     pub hide: Vec<PathBuf>,
     /// The names of the variables that its steps inherit, besides the usual ones.
     pub env: Vec<String>,
+    /// What its toolchains need to be told, with the values.
+    pub variables: Vec<(String, String)>,
+    /// The real folders of its toolchains. If a step misses a file that is there, that is no fault of the program.
+    pub installations: Vec<PathBuf>,
     pub limits: Limits,
     pub spelling: Spelling,
     pub tmp: Tmp,

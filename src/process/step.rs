@@ -119,6 +119,7 @@ impl Launch<'_> {
         let mut env = Vec::new();
         if let Some(policy) = policy {
             env.extend(OWN_FOLDERS.map(|name| variable(name, self.scratch.path())));
+            env.extend(policy.variables.iter().cloned());
             let passed =
                 std::env::vars_os().filter(|(name, _)| name.to_str().is_some_and(|name| policy.passes_on(name)));
             env.extend(passed.filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok())));

@@ -2,10 +2,12 @@
 //!
 //! Only root is told what the kernel has denied, so this goes by what the steps printed.
 
+use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 
 use crate::blob::Blob;
-use crate::files::{folded, real_path};
+use crate::config::on_path;
+use crate::files::{folded, link_chain, real_path};
 use crate::model::{DENIED, Job, OWN_FOLDERS, Outcome, Policy, Reason};
 use crate::process::cell::Cell;
 use crate::process::sandbox::rules::{Access, Rules};
@@ -31,18 +33,20 @@ const IN_ITS_FOLDER: &str = "$EXE/..";
 const LIBRARY_PATH: &str = "LD_LIBRARY_PATH";
 /// A step can print thousands, and each costs a look at the disk.
 const MOST_COMPLAINTS: usize = 20;
-const MOST_LINKS: usize = 8;
 
 struct Adviser<'a> {
     policy: &'a Policy,
     rules: &'a Rules,
     cwd: &'a Path,
     job: &'a Job,
+    /// The denied file that the advice is about, if it is a toolchain's.
+    of_a_toolchain: OnceCell<PathBuf>,
 }
 
 pub fn on_denial(outcome: &mut Outcome, job: &Job, cell: &Cell, scratch: &Scratch) {
     let Some(policy) = cell.policy.as_deref().filter(|_| outcome.is_failure()) else { return };
-    let adviser = Adviser { policy, rules: &cell.rules, cwd: job.cwd.as_deref().unwrap_or(scratch.path()), job };
+    let cwd = job.cwd.as_deref().unwrap_or(scratch.path());
+    let adviser = Adviser { policy, rules: &cell.rules, cwd, job, of_a_toolchain: OnceCell::new() };
     let printed: Vec<String> = unstarted(outcome).into_iter().chain(printed(outcome)).collect();
     let saying = |phrases: &[&str]| -> Vec<&String> {
         printed.iter().filter(|line| says(line, phrases)).take(MOST_COMPLAINTS).collect()
@@ -53,6 +57,7 @@ pub fn on_denial(outcome: &mut Outcome, job: &Job, cell: &Cell, scratch: &Scratc
     let seen = complaints.iter().copied().filter(|_| policy.layers.guard_files());
     let found = seen.clone().take(1).find_map(of_a_library).or_else(|| seen.clone().find_map(of_a_path));
     let found = found
+        .or_else(|| seen.clone().find_map(|line| adviser.on_program(line)))
         .or_else(|| saying(&NO_MODULE.map(|(phrase, _)| phrase)).first().and_then(|line| adviser.on_module(line)))
         .or_else(|| {
             saying(&UNSET).into_iter().flat_map(|line| variables_in(line)).find_map(|it| adviser.on_variable(it))
@@ -62,6 +67,10 @@ pub fn on_denial(outcome: &mut Outcome, job: &Job, cell: &Cell, scratch: &Scratc
         format!("it ran in the sandbox, with few files, few variables and no network; to allow a file, put {setting}")
     });
     outcome.help = found.map(|help| visible(help.as_bytes())).or(outcome.help.take()).or(in_general);
+    if let Some((path, help)) = adviser.of_a_toolchain.get().zip(outcome.help.clone()) {
+        let what = format!("a toolchain needs {}", visible(path.as_os_str().as_encoded_bytes()));
+        *outcome = outcome.clone().overruled(&Reason::Confined { what, help });
+    }
 }
 
 /// With namespaces the job might have passed, so its failure is no verdict on it.
@@ -112,11 +121,52 @@ fn variables_in(line: &str) -> impl Iterator<Item = &str> {
 
 impl Adviser<'_> {
     fn on_variable(&self, name: &str) -> Option<String> {
-        let is_given = self.policy.passes_on(name) || self.job.env.iter().any(|(given, _)| given == name);
+        let is_given = self.policy.passes_on(name)
+            || self.job.env.iter().chain(&self.policy.variables).any(|(given, _)| given == name);
         (!is_given && !OWN_FOLDERS.contains(&name) && std::env::var_os(name).is_some()).then(|| {
             let setting = self.policy.spelling.setting("env", &json(&[name]));
             format!("{DENIED} pass on {name}; if it should, put {setting}")
         })
+    }
+
+    /// A shell or `make` names a program that it cannot start, but not where on PATH it should have been.
+    fn on_program(&self, line: &str) -> Option<String> {
+        let names = line.split(':').map(str::trim).filter(|name| !name.is_empty() && !name.contains(['/', ' ']));
+        let is_denied = |program: &PathBuf| {
+            let is_missing = |link: &PathBuf| !self.rules.shows(link) && !self.rules.passages.contains_key(link);
+            let place = |link: PathBuf| Some(real_path(link.parent()?).join(link.file_name()?));
+            link_chain(program).into_iter().filter_map(place).any(|link| is_missing(&link))
+        };
+        let program = names.take(MOST_COMPLAINTS).filter_map(on_path).find(is_denied)?;
+        if self.is_secret(&real_path(&program)) {
+            return None;
+        }
+        // One that is a link needs the installation at its other end.
+        let real = real_path(&program);
+        let top = real.parent().filter(|folder| folder.ends_with("bin") && program.is_symlink()).and_then(Path::parent);
+        let top = top.filter(|top| !self.rules.shows(top) && !self.holds_work(top));
+        let allowed: Vec<_> = [&*program].into_iter().chain(top).map(Path::to_string_lossy).collect();
+        let setting = self.policy.spelling.setting("read", &json(&allowed));
+        let help = format!("{DENIED} let it run {}; if it should, put {setting}", program.display());
+        self.of_a_toolchain.get_or_init(|| program.clone());
+        Some(help)
+    }
+
+    fn is_secret(&self, real: &Path) -> bool {
+        self.policy.hide.iter().any(|folder| real.starts_with(folder)) && !self.rules.shows(real)
+    }
+
+    /// Whether the tests or the program under test lie in this real folder.
+    fn holds_work(&self, folder: &Path) -> bool {
+        let own = self.policy.executable.as_deref().map(real_path);
+        self.policy.hide.iter().chain(&own).any(|path| path.starts_with(folder))
+    }
+
+    /// An installation in the home folder or the project shares its top with much that is no part of it.
+    fn is_a_toolchains(&self, real: &Path) -> bool {
+        let is_own = |top: &Path| self.own_folders().iter().any(|(folder, _)| real_path(folder) == top);
+        let mut tops = self.policy.installations.iter().filter(|top| !is_own(top));
+        tops.any(|top| real.ancestors().any(|part| part.parent() == Some(top) && !self.holds_work(part)))
     }
 
     /// No language says where a module should have been, so this tries the usual places.
@@ -147,9 +197,7 @@ impl Adviser<'_> {
         match installation(path).filter(|folder| folder.join("pyvenv.cfg").is_file() && path.is_symlink()) {
             Some(environment) => {
                 // Python 3.10 links to the environment that made this one, and only that links on.
-                let target = |link: &PathBuf| Some(folded(&link.parent()?.join(link.read_link().ok()?)));
-                let hops = std::iter::successors(Some(path.into()), target).take(MOST_LINKS);
-                let bases = hops.chain([real_path(path)]).filter_map(|program| installation(&program));
+                let bases = link_chain(path).into_iter().filter_map(|program| installation(&program));
                 let mut needs = vec![environment];
                 for base in bases.filter(|base| !self.rules.shows(&real_path(base)) && base.parent().is_some()) {
                     if !needs.contains(&base) {
@@ -210,16 +258,18 @@ impl Adviser<'_> {
             Access::Hidden | Access::Private(_) => was_written || exists,
             Access::Write | Access::Device | Access::Processes => false,
         };
-        let is_secret = |folder: &PathBuf| real.starts_with(folder) && !self.rules.shows(&real);
         let shown = if Path::new(typed).is_absolute() && exists { &path } else { &real };
         let (key, allowed) = match was_written {
             true => ("write", vec![real.parent()?.into()]),
             false => ("read", self.with_its_needs(shown).iter().map(|path| self.for_every_executable(path)).collect()),
         };
         let allowed: Vec<_> = allowed.iter().map(|path: &PathBuf| path.to_string_lossy()).collect();
-        is_denied.then(|| match self.policy.hide.iter().any(is_secret) {
+        is_denied.then(|| match self.is_secret(&real) {
             true => format!("the sandbox keeps {} from the program on purpose", shown.display()),
             false => {
+                if !was_written && self.is_a_toolchains(&real) {
+                    self.of_a_toolchain.get_or_init(|| shown.clone());
+                }
                 let setting = self.policy.spelling.setting(key, &json(&allowed));
                 format!("{DENIED} let it {key} {}; if it should, put {setting}", shown.display())
             }

@@ -1,5 +1,7 @@
 //! Each job's policy: what it needs to be shown, and what must be kept from it.
 
+mod layout;
+mod managers;
 mod secrets;
 mod tools;
 
@@ -34,6 +36,7 @@ pub struct Confinement {
     /// What the mode adds to each job's command.
     wrapper: Vec<Word>,
     tools: Tools,
+    on_path: Vec<PathBuf>,
     secrets: Secrets,
     policies: Mutex<HashMap<BundleKey, Arc<Policy>>>,
 }
@@ -78,8 +81,17 @@ impl Confinement {
             ..Policy::default()
         };
         let wrapper = options.memcheck.iter().flat_map(|memcheck| memcheck.words()).collect();
-        let (project, tools) = (project.clone(), Tools::new(&config.root));
-        Ok(Some(Self { protection, project, common, wrapper, tools, secrets, policies: Mutex::default() }))
+        let (project, tools) = (project.clone(), Tools::new(project));
+        Ok(Some(Self {
+            protection,
+            project,
+            common,
+            wrapper,
+            on_path: tools.on_path(),
+            tools,
+            secrets,
+            policies: Mutex::default(),
+        }))
     }
 
     /// `store` holds the programs that were built for the run.
@@ -199,12 +211,15 @@ impl Confinement {
     fn finish(&self, read: Vec<PathBuf>, write: Vec<PathBuf>, own: Option<&Path>) -> Arc<Policy> {
         let mut policy = self.common.clone();
         policy.read.extend(read.into_iter().chain(self.needed_by(self.wrapper.iter().map(Word::text))));
+        policy.read.extend(self.on_path.iter().cloned());
         policy.write.extend(write);
         for paths in [&mut policy.read, &mut policy.write] {
             paths.sort();
             paths.dedup();
             paths.retain(|path| path.to_str().is_some() && !self.secrets.holds_tests(&self.project, path));
         }
+        let brought: Vec<_> = policy.read.iter().filter(|path| !self.common.read.contains(path)).cloned().collect();
+        (policy.installations, policy.variables) = (self.tools.tops(&brought), self.tools.variables(&policy.read));
         policy.hide = self.secrets.exposed_by(&policy, own);
         Arc::new(policy)
     }

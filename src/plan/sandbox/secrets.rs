@@ -4,7 +4,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::tools::{home, in_system};
+use super::tools::{home, is_packaged};
 use crate::diagnostic::Diagnostic;
 use crate::discover::files;
 use crate::files::real_path;
@@ -165,9 +165,4 @@ impl Secrets {
         let carried = hidden.iter().filter_map(|path| path.ancestors().find(|path| path.to_str().is_some()));
         carried.map(PathBuf::from).collect::<std::collections::BTreeSet<_>>().into_iter().collect()
     }
-}
-
-/// Whether it came with the system, as `sh` or `gcc` does, so that any job may need it.
-fn is_packaged(path: &Path) -> bool {
-    in_system(path) && !path.starts_with("/usr/local")
 }

@@ -1,40 +1,28 @@
 //! What a toolchain needs to read: the paths that its words name, and the installations of its programs.
 
+use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
+use super::layout::{self, entries};
+use super::managers::{self, Manager};
 use crate::blob::Blob;
 use crate::config::{check_runnable, on_path};
-use crate::files::real_path;
-use crate::model::SYSTEM;
+use crate::files::{link_chain, real_path};
+use crate::model::{Project, SYSTEM};
 use crate::text::lines;
 
-/// The parts of an installation, such as a JDK, a virtual environment or pyenv. Anything else beside `bin` could be
-/// sources or credentials.
-const INSTALLED: [&str; 17] = [
-    "bin",
-    "conf",
-    "etc",
-    "include",
-    "jmods",
-    "jre",
-    "lib",
-    "lib32",
-    "lib64",
-    "libexec",
-    "plugins",
-    "pyenv.d",
-    "pyvenv.cfg",
-    "share",
-    "shims",
-    "version",
-    "versions",
-];
+/// An environment can be made from another, and could name itself.
+const MOST_BASES: usize = 4;
 
 pub struct Tools {
     root: PathBuf,
     home: Option<PathBuf>,
     /// The folders on PATH.
     searched: Vec<PathBuf>,
+    /// The real paths of the programs under test. What lies around them is their authors' work.
+    tested: Vec<PathBuf>,
+    managers: Vec<Manager>,
 }
 
 /// The user's home, unless that is some system folder which stands in for one.
@@ -48,10 +36,17 @@ pub fn in_system(path: &Path) -> bool {
     SYSTEM.iter().any(|folder| path.starts_with(folder))
 }
 
+/// Whether it came with the system, as `sh` or `gcc` does, so that any job may need it.
+pub fn is_packaged(path: &Path) -> bool {
+    in_system(path) && !path.starts_with("/usr/local")
+}
+
 impl Tools {
-    pub fn new(root: &Path) -> Self {
+    pub fn new(project: &Project) -> Self {
         let searched = std::env::var_os("PATH").iter().flat_map(std::env::split_paths).collect();
-        Self { root: root.into(), home: home(), searched }
+        let tested = project.executables.iter().map(|executable| real_path(&executable.path)).collect();
+        let (root, home) = (project.sandbox.root.clone(), home());
+        Self { root, managers: managers::find(home.as_deref()), home, searched, tested }
     }
 
     /// The files and folders in a word such as `-I/a`, `/a.jar:/b.jar` or a line of shell.
@@ -100,28 +95,108 @@ impl Tools {
             .collect()
     }
 
-    /// A link, such as a virtual environment's `python`, has an installation at each end.
-    fn installation(&self, program: &Path) -> Vec<PathBuf> {
-        let mut parts = vec![program.to_path_buf()];
-        for program in [program.into(), real_path(program)].iter().filter(|program| !in_system(program)) {
-            let folder =
-                program.parent().filter(|folder| ["bin", "sbin", "shims"].iter().any(|name| folder.ends_with(name)));
-            let prefix = folder
-                .and_then(Path::parent)
-                .filter(|prefix| !self.is_too_wide(&real_path(prefix)) && real_path(prefix) != self.root);
-            let entries = prefix.into_iter().flat_map(Path::read_dir).flatten().flatten();
-            parts.extend(entries.map(|entry| entry.path()).filter(|path| is_installed_part(path)));
+    /// The toolchains on PATH, which a Makefile or a script may start by name. The user's own programs are not among them.
+    pub fn on_path(&self) -> Vec<PathBuf> {
+        let mut found = Vec::new();
+        for folder in self.searched.iter().filter(|folder| folder.is_absolute() && folder.is_dir()) {
+            let managers = || self.managers.iter().filter(|manager| manager.lies_in(folder));
+            found.extend(managers().flat_map(Manager::parts));
+            if is_packaged(folder) {
+                continue;
+            }
+            let top = layout::top(folder);
+            let is_installed = in_system(folder) || self.is_a_toolchain(top);
+            let is_wanted = |program: &PathBuf| {
+                // Or else the job would run the system's version, and nobody would know.
+                let replaces_one = || Path::new("/usr/bin").join(program.file_name().unwrap_or_default()).exists();
+                is_installed || managers().any(|manager| manager.stands_in_for(program)) || replaces_one()
+            };
+            found.extend(self.parts_around(folder).into_iter().filter(|_| is_installed));
+            let mut seen = vec![real_path(folder)];
+            for program in entries(folder).into_iter().filter(is_wanted) {
+                let chain = link_chain(&program);
+                if check_runnable(&program).is_err() || chain.last().is_some_and(|real| self.tested.contains(real)) {
+                    continue;
+                }
+                for folder in chain.iter().skip(1).filter_map(|program| program.parent()) {
+                    if !seen.iter().any(|seen| seen == folder) {
+                        seen.push(folder.into());
+                        found.extend(
+                            self.parts_around(folder).into_iter().filter(|_| self.is_a_toolchain(layout::top(folder))),
+                        );
+                    }
+                }
+                let is_shown = |link: &PathBuf| in_system(link) || found.iter().any(|part| link.starts_with(part));
+                found.extend((!chain.iter().all(is_shown)).then_some(program));
+            }
         }
-        parts
+        found
     }
-}
 
-fn is_installed_part(path: &Path) -> bool {
-    let name = path.file_name().unwrap_or_default().to_string_lossy();
-    // A cross compiler keeps its libraries in a folder named for its target, such as `arm-none-eabi`.
-    let is_a_target = name.matches('-').count() >= 2 && path.join("bin").is_dir();
-    // `~/.local/share` is where programs keep a user's data.
-    (INSTALLED.contains(&&*name) || is_a_target) && !path.ends_with(".local/share")
+    fn is_a_toolchain(&self, top: &Path) -> bool {
+        let is_shared = self.is_shared(top) || top.ends_with(".local") || self.holds_tested(top);
+        !in_system(top) && !is_shared && entries(top).iter().any(|part| layout::holds_code(part))
+    }
+
+    /// Whether it is there for much else than one installation.
+    fn is_shared(&self, top: &Path) -> bool {
+        let real = real_path(top);
+        self.is_too_wide(&real) || real == self.root
+    }
+
+    fn holds_tested(&self, top: &Path) -> bool {
+        let real = real_path(top);
+        self.tested.iter().any(|program| program.starts_with(&real))
+    }
+
+    /// A link, such as a virtual environment's `python`, has an installation at each of its stops.
+    fn installation(&self, program: &Path) -> Vec<PathBuf> {
+        let chain = link_chain(program);
+        let managers = self.managers.iter().filter(|manager| chain.iter().any(|link| manager.stands_in_for(link)));
+        let around = chain.iter().filter_map(|link| link.parent()).flat_map(|folder| self.parts_around(folder));
+        around.chain(managers.flat_map(Manager::parts)).chain([program.into()]).collect()
+    }
+
+    /// Of the installation whose programs are in `folder`, and of the one that it was made from.
+    fn parts_around(&self, folder: &Path) -> Vec<PathBuf> {
+        let parts = |folder: &Path| {
+            let top = layout::top(folder);
+            let is_work = self.holds_tested(top);
+            match in_system(&real_path(top)) || self.is_shared(top) || is_work && top == folder {
+                true => Vec::new(),
+                false => layout::parts(top, !is_work && !real_path(top).starts_with(&self.root)),
+            }
+        };
+        let bases = std::iter::successors(Some(folder.to_path_buf()), |folder| layout::base(layout::top(folder)));
+        bases.take(MOST_BASES).flat_map(|folder| parts(&folder)).collect()
+    }
+
+    /// The top of each installation that has a program or a part among these paths, though it may not all be shown.
+    pub fn tops(&self, read: &[PathBuf]) -> Vec<PathBuf> {
+        let is_a_tool = |path: &&PathBuf| {
+            !in_system(path) && (layout::holds_code(path) || check_runnable(path).is_ok() && !self.holds_tested(path))
+        };
+        let tops = read.iter().filter(is_a_tool).filter_map(|path| Some(real_path(layout::top(path.parent()?))));
+        tops.filter(|top| top.to_str().is_some()).collect::<BTreeSet<_>>().into_iter().collect()
+    }
+
+    /// What tells these toolchains where they are, and which version to run.
+    pub fn variables(&self, read: &[PathBuf]) -> Vec<(String, String)> {
+        let managers = self.managers.iter().filter(|manager| read.contains(&manager.parts()[0]));
+        let mut variables: BTreeMap<_, _> = managers.flat_map(Manager::variables).collect();
+        let text = |(name, value): (OsString, OsString)| name.into_string().ok().zip(value.into_string().ok());
+        for (name, value) in std::env::vars_os().filter_map(text) {
+            let (Some(tool), top) = (name.strip_suffix("ROOT"), Path::new(&value)) else { continue };
+            let is_its =
+                |part: &PathBuf| (part.parent() == Some(top) || top.starts_with(part)) && layout::holds_code(part);
+            if in_system(top) || read.iter().any(is_its) {
+                let choice = format!("{tool}VERSION");
+                variables.extend(std::env::var(&choice).ok().map(|version| (choice, version)));
+                variables.insert(name, value);
+            }
+        }
+        variables.into_iter().collect()
+    }
 }
 
 fn interpreter(program: &Path) -> Option<PathBuf> {

@@ -1,0 +1,79 @@
+//! Telling the parts of an installation, such as a JDK or a virtual environment, from whatever else lies beside them.
+//!
+//! The rest could be answers or credentials, so a part must be known by its name or by its shape.
+
+use std::path::{Path, PathBuf};
+
+use crate::files::folded;
+
+const PROGRAMS: [&str; 3] = ["bin", "sbin", "shims"];
+const LIBRARIES: [&str; 4] = ["lib", "lib32", "lib64", "libexec"];
+const OTHERS: [&str; 12] =
+    ["conf", "etc", "include", "jmods", "jre", "opt", "plugins", "pyenv.d", SETTINGS, "share", "version", "versions"];
+/// A release may keep its standard library in these. Elsewhere they are somebody's work.
+const OF_A_RELEASE: [&str; 4] = ["VERSION", "pkg", "release", "src"];
+/// Where an environment names the installation that it was made from.
+const SETTINGS: &str = "pyvenv.cfg";
+
+fn name(path: &Path) -> &str {
+    path.file_name().and_then(|name| name.to_str()).unwrap_or_default()
+}
+
+/// In order, so that a policy is the same from run to run.
+pub fn entries(folder: &Path) -> Vec<PathBuf> {
+    let mut found: Vec<_> = folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()).collect();
+    found.sort();
+    found
+}
+
+/// The top of the installation whose programs are in this folder.
+pub fn top(folder: &Path) -> &Path {
+    folder.parent().filter(|_| PROGRAMS.contains(&name(folder))).unwrap_or(folder)
+}
+
+pub fn parts(top: &Path, with_sources: bool) -> Vec<PathBuf> {
+    let with_sources = with_sources && is_a_release(top);
+    let is_a_part = |path: &PathBuf| {
+        let name = name(path);
+        // A cross compiler keeps its libraries in a folder named for its target, such as `arm-none-eabi`.
+        let is_a_target = || name.matches('-').count() >= 2 && path.join("bin").is_dir();
+        let is_known =
+            PROGRAMS.contains(&name) || OTHERS.contains(&name) || with_sources && OF_A_RELEASE.contains(&name);
+        // `~/.local/share` is where programs keep a user's data.
+        (is_known || holds_code(path) || is_a_target()) && !path.ends_with(".local/share")
+    };
+    entries(top).into_iter().filter(is_a_part).collect()
+}
+
+/// Whether it is a part that a mere folder of somebody's programs would not have beside it.
+pub fn holds_code(part: &Path) -> bool {
+    LIBRARIES.contains(&name(part)) || !name(part).starts_with('.') && holds_versions(part, 2)
+}
+
+/// As `sdk/8.0.100` and `shared/Runtime/8.0.1` do.
+fn holds_versions(folder: &Path, depth: usize) -> bool {
+    let mut inner = folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()).peekable();
+    let is_one = |path: PathBuf| {
+        path.is_dir() && (is_a_version(name(&path), 3) || depth > 1 && holds_versions(&path, depth - 1))
+    };
+    inner.peek().is_some() && inner.all(is_one)
+}
+
+/// Whether it starts with at least so many numbers, with dots between them.
+fn is_a_version(text: &str, numbers: usize) -> bool {
+    let pieces = text.strip_prefix('v').unwrap_or(text).split(['.', '-', '_', '+']);
+    text.contains('.') && pieces.take_while(|piece| piece.parse::<u32>().is_ok()).count() >= numbers
+}
+
+/// Whether it was unpacked as its makers published it: it states its version, and is no checkout.
+fn is_a_release(top: &Path) -> bool {
+    let is_named_so = name(top).split('-').any(|piece| is_a_version(piece, 2));
+    (is_named_so || top.join("VERSION").is_file()) && !top.join(".git").exists()
+}
+
+/// The folder of programs that this environment was made from. One that has copies has no link to it.
+pub fn base(top: &Path) -> Option<PathBuf> {
+    let settings = std::fs::read_to_string(top.join(SETTINGS)).ok()?;
+    let (_, folder) = settings.lines().filter_map(|line| line.split_once('=')).find(|(key, _)| key.trim() == "home")?;
+    Some(folded(folder.trim().as_ref())).filter(|folder| folder.is_absolute())
+}
