@@ -15,6 +15,7 @@ PROGRAMS=(
   "javac default-jdk-headless openjdk"
   "lli llvm llvm-tools"
   "make make make"
+  "node nodejs nodejs"
   "openssl openssl openssl"
   "pgrep procps procps-ng"
   "prove perl perl"

@@ -55,8 +55,8 @@ pub struct Recording {
 }
 
 impl Job {
-    pub fn with_tmp(&self, tmp: super::Tmp) -> Self {
-        let sandbox = self.sandbox.as_deref().map(|policy| Policy { tmp, ..policy.clone() }.into());
+    pub fn without_stand_ins(&self) -> Self {
+        let sandbox = self.sandbox.as_deref().map(|policy| Policy { skips_stand_ins: true, ..policy.clone() }.into());
         Self { sandbox, ..self.clone() }
     }
 

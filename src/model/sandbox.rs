@@ -270,27 +270,15 @@ pub struct Policy {
     pub installations: Vec<PathBuf>,
     pub limits: Limits,
     pub spelling: Spelling,
-    pub tmp: Tmp,
-}
-
-/// What a job has of `/tmp` and `/dev/shm` with Landlock alone. Hearing of a call takes time, and lets a signal
-/// interrupt it, so the supervisor hears of no more than the job needs.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
-pub enum Tmp {
-    /// The calls that make a name are heard. If one is for those folders, the job starts again with its own.
-    #[default]
-    OnDemand,
-    /// Every call that names a file is heard.
-    Own,
-    /// None is, as an earlier run of the job had no need of it.
-    Unused,
+    /// An earlier run of the job had no use for them, and may have failed only because its calls were heard.
+    pub skips_stand_ins: bool,
 }
 
 impl Policy {
-    /// Whether a supervisor stands in for `/tmp` and `/dev/shm`. A job that writes elsewhere cannot safely start again,
-    /// so it does not wait until it needs them.
-    pub fn has_own_tmp(&self) -> bool {
-        self.layers.is_landlock_alone() && (self.tmp == Tmp::Own || !self.write.is_empty())
+    /// Whether folders in the scratch folder stand in for `/tmp` and `/dev/shm`. The supervisor then hears of every call
+    /// that names a file.
+    pub fn has_stand_ins(&self) -> bool {
+        self.layers.is_landlock_alone() && !self.skips_stand_ins
     }
 
     pub fn passes_on(&self, variable: &str) -> bool {

@@ -57,6 +57,12 @@ pub fn descends_from(thread: i32, ancestor: i32) -> bool {
     line.take(DEEPEST).any(|process| process.parent == ancestor)
 }
 
+#[cfg(target_os = "linux")]
+pub fn umask(pid: i32) -> Option<u32> {
+    let status = fs::read_to_string(format!("/proc/{pid}/status")).ok()?;
+    u32::from_str_radix(status.lines().find_map(|line| line.strip_prefix("Umask:"))?.trim(), 8).ok()
+}
+
 /// None if it has none.
 #[cfg(target_os = "linux")]
 pub fn file_size_limit(pid: i32) -> Option<u64> {

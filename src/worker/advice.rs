@@ -267,7 +267,9 @@ impl Adviser<'_> {
         is_denied.then(|| match self.is_secret(&real) {
             true => format!("the sandbox keeps {} from the program on purpose", shown.display()),
             false => {
-                if !was_written && self.is_a_toolchains(&real) {
+                let leaves_the_system =
+                    folded(&path).starts_with("/usr") && !real.starts_with("/usr") && !real.starts_with("/etc");
+                if !was_written && (leaves_the_system || self.is_a_toolchains(&real)) {
                     self.of_a_toolchain.get_or_init(|| shown.clone());
                 }
                 let setting = self.policy.spelling.setting(key, &json(&allowed));

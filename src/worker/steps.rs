@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use super::java;
 use crate::blob::Blob;
 use crate::model::{
-    Command, Ending, Excerpt, Job, Product, Reason, Size, StepRecord, TestCopy, Tmp, milliseconds, signal_name,
+    Command, Ending, Excerpt, Job, Product, Reason, Size, StepRecord, TestCopy, milliseconds, signal_name,
 };
 use crate::process::cell::Cell;
 use crate::process::lifeline::Lifeline;
@@ -27,8 +27,8 @@ pub enum Halt {
     Abandoned,
     /// The machine stood still while a step ran.
     Paused,
-    /// It must start again, as this function changes it.
-    Again(fn(&Job) -> Job),
+    /// A JVM met the memory limit without knowing of it.
+    JavaUntold,
     Broken(io::Error),
 }
 
@@ -144,12 +144,9 @@ impl<'a> Runner<'a> {
             lifeline: self.lifeline,
         })?;
         if java::deserves_second_run(self.job, &finished) {
-            return Err(Halt::Again(java::second_run));
+            return Err(Halt::JavaUntold);
         }
         self.supervision.extend(self.cell.map(Cell::supervision).unwrap_or_default());
-        if self.supervision.needs_own_tmp {
-            return Err(Halt::Again(|job| job.with_tmp(Tmp::Own)));
-        }
         java::tidy(self.job, &mut finished)?;
         let Finished { end, stdout, stderr, duration, cpu, peak_memory, trail, .. } = finished;
         self.trail.extend(trail);

@@ -4,11 +4,10 @@ use std::time::Instant;
 
 use super::judge::Judge;
 use super::steps::{Halt, Last, Runner};
-use super::{advice, checker, events, memcheck, recording, status, vectors};
+use super::{advice, checker, events, java, memcheck, recording, status, vectors};
 use crate::files::is_full;
 use crate::model::{
-    Ending, Job, Judging, Marker, Message, Method, Outcome, Policy, Reason, Report, Size, Status, Tmp, Word,
-    milliseconds,
+    Ending, Job, Judging, Marker, Message, Method, Outcome, Reason, Report, Size, Status, Word, milliseconds,
 };
 use crate::process::cell::Cell;
 use crate::process::lifeline::Lifeline;
@@ -57,7 +56,7 @@ fn attempt(job: &Job, tries: u32, scratch: &Scratch, cell: &mut Option<Cell>, li
         Err(Halt::Starved) => return Some(Message::Starved),
         Err(Halt::Abandoned) => return None,
         Err(Halt::Paused) => return again(job, cell),
-        Err(Halt::Again(changed)) => return again(&changed(job), cell),
+        Err(Halt::JavaUntold) => return again(&java::second_run(job), cell),
     };
     // The kernel may have chosen any process of the job, and its driver or its pipeline then fails in its own way.
     if !job.alone && report.is_failure() && memory::has_run_out() {
@@ -79,21 +78,26 @@ fn attempt(job: &Job, tries: u32, scratch: &Scratch, cell: &mut Option<Cell>, li
         }
         return second;
     }
-    // A call that a signal cut short may be the cause, so the job runs again: unsupervised if it can, or else alone.
-    if runner.supervision.was_interrupted && report.is_failure() {
-        let can_do_without = |policy: &Policy| policy.tmp == Tmp::OnDemand && !policy.has_own_tmp();
-        if !runner.supervision.has_helped && job.sandbox.as_deref().is_some_and(can_do_without) {
-            return again(&job.with_tmp(Tmp::Unused), cell);
-        } else if !job.alone {
-            return Some(Message::Starved);
+    // Being supervised may be the cause of a failure, so the job runs again: without that if it can, and then alone.
+    let (Runner { records, supervision, .. }, duration) = (runner, started.elapsed());
+    let has_timed_out = report.outcomes().iter().any(|outcome| outcome.marker == Marker::Timeout);
+    let was_interrupted = supervision.was_interrupted && report.is_failure();
+    if !supervision.has_helped && (was_interrupted || has_timed_out && supervision.delay() > duration / 20) {
+        match again(&job.without_stand_ins(), cell) {
+            // The first run may have ended before it came to need them.
+            Some(Message::TestResult(second)) if second.is_failure() && was_interrupted => {}
+            second => return second,
         }
     }
+    if was_interrupted && !job.alone {
+        return Some(Message::Starved);
+    }
     if let Report::One(outcome) = &mut report {
-        outcome.duration_ms = milliseconds(started.elapsed());
-        outcome.steps = runner.records;
+        outcome.duration_ms = milliseconds(duration);
+        outcome.steps = records;
         // The advice would tell a client which files the server has.
         cell.iter().filter(|_| job.posted.is_none()).for_each(|cell| advice::on_denial(outcome, job, cell, scratch));
-        advice::on_supervision(outcome, &runner.supervision);
+        advice::on_supervision(outcome, &supervision);
         if job.keep && outcome.is_failure() {
             keep(scratch, outcome);
         }

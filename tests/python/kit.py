@@ -78,10 +78,10 @@ class Folder:
         command = [BIN / program, *map(str, words)]
         return subprocess.Popen(command, env=os.environ | dict(env), text=True, **streams | options)
 
-    def cli(self, *words, typed=None, **options):
+    def cli(self, *words, typed=None, timeout=120, **options):
         with self.start(*words, **options, **({} if typed is None else {"stdin": subprocess.PIPE})) as process:
             try:
-                stdout, stderr = process.communicate(typed, timeout=120)
+                stdout, stderr = process.communicate(typed, timeout=timeout)
             finally:
                 process.kill()
         assert "panicked" not in (stderr or "")

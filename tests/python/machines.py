@@ -67,14 +67,14 @@ class Lab(Folder):
     def changes_user(self, machine):
         return machine.is_ordinary and os.geteuid() == 0
 
-    def on(self, machine, *words):
+    def on(self, machine, *words, **options):
         """Runs gantlet there."""
         command = [self.root / "lacking", machine.lacks, BIN / "gantlet", *words]
         if self.changes_user(machine):
             subprocess.run(["chown", "-R", f"{NOBODY}:{NOBODY}", self.top], check=True)
             command = [shutil.which(AS_NOBODY[0]), *AS_NOBODY[1:], *command]
         env = self.env | ({"GANTLET_LANDLOCK_ABI": str(machine.landlock)} if machine.landlock else {})
-        return self.cli(*command[1:], program=command[0], env=env)
+        return self.cli(*command[1:], program=command[0], env=env, **options)
 
     def results_on(self, machine, *words):
         """The run file's header, and each result by its name."""

@@ -41,7 +41,11 @@ def test_it_is_on_wherever_marks_are_given_under_either_command(lab, mode):
 
 @pytest.mark.parametrize(
     ("machine", "is_fit"),
-    [(Machine("namespaces,landlock"), False), (Machine("namespaces", 2), False), (Machine("namespaces", 3), True)],
+    [
+        (Machine("namespaces,landlock"), False),
+        (Machine("namespaces,seccomp", 2), False),
+        (Machine("namespaces", 1), True),
+    ],
     ids=str,
 )
 def test_a_machine_that_cannot_confine_gives_no_marks_unless_the_config_accepts_that(lab, machine, is_fit):

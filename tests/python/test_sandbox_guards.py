@@ -4,6 +4,7 @@ import contextlib
 import os
 import socket
 import subprocess
+from pathlib import Path
 
 import pytest
 from kit import PASSING, SHELL, eventually, is_running, needs, script
@@ -13,11 +14,12 @@ pytestmark = needs("gcc", "setpriv")
 
 # What each gap that the run file can name lets through.
 READS = "test answers config rival rivals-source results history home unlisted hidden"
+BY_WAY_OF_TMP = "machines-tmp link-in-tmp hard-link-in-tmp climb-out-of-tmp write-by-link-in-tmp swapped-tmp"
 OPENED_BY = {
-    "files": f"{READS} write overwrite plant truncate chmod names environment",
-    "truncation": "truncate",
+    "files": f"{READS} {BY_WAY_OF_TMP} write overwrite plant truncate open-to-empty chmod names environment move bind",
+    "truncation": "truncate open-to-empty",
     "metadata": "chmod names",
-    "network": "tcp udp udp32 unix abstract datagram shm lease prlimit renice",
+    "network": "tcp udp udp32 unix linked-unix unix-by-proc abstract datagram shm lease prlimit renice pin",
     "signals": "signal",
     "process-list": "list",
     "hard-limits": "",
@@ -33,7 +35,9 @@ GAPS = {
     Machine("namespaces"): LANDLOCK_ALONE,
     Machine("mounts", is_ordinary=True): LANDLOCK_ALONE,
     Machine("namespaces", 4): [*LANDLOCK_ALONE, "signals"],
-    Machine("namespaces", 1): [*LANDLOCK_ALONE, "signals", "truncation"],
+    Machine("namespaces", 1): [*LANDLOCK_ALONE, "signals"],
+    Machine("namespaces,listeners", 2): [*LANDLOCK_ALONE, "signals"],
+    Machine("namespaces,seccomp", 2): [*LANDLOCK_ALONE, "signals", "truncation", "network"],
     Machine("namespaces,landlock"): ["files", "signals", "process-list", "hard-limits"],
     Machine("namespaces,landlock,seccomp"): ["files", "network", "signals", "process-list", "hard-limits"],
 }
@@ -74,9 +78,14 @@ def targets(lab, machine):
             subprocess.Popen(["setpriv", *user, *bare, "sleep", "600"], env={"SECRET": "x", "PATH": os.defpath})
         )
         stack.callback(other.kill)
+        # A name in /tmp and beside the lab, which is the machine's or the job's own.
+        tmp = f"{lab.top}-tmp"
+        stack.callback(lambda: [path.unlink() for path in lab.top.parent.glob(f"{lab.top.name}-tmp*")])
+        Path(tmp).write_text("text")
+        answers = f"{lab.root}/tests/q/a.out"
         shell = '#!/bin/sh\nexec /bin/sh "$@"\n'
         secrets = "tests/q/a.out teams/team2/main.c out/run.txt .git/HEAD home/key private/key ../elsewhere"
-        lab.write(dict.fromkeys([*secrets.split(), "notes", "victim", "emptied", "leased"], "text"))
+        lab.write(dict.fromkeys([*secrets.split(), "notes", "victim", "emptied", "opened", "moved", "leased"], "text"))
         lab.write({"teams/team1/sh": shell, "teams/team2/sh": shell, "tests/q/a": PASSING})
         lab.env |= {
             "HOME": f"{lab.root}/home",
@@ -105,7 +114,19 @@ def targets(lab, machine):
             "plant": f"echo >{lab.root}/tests/q/planted.out",
             "truncate": f"$ATTEMPT truncate {lab.root}/emptied",
             "chmod": f"chmod 600 {lab.root}/victim",
-            "names": f"test -e {lab.root}/tests/q/a.out",
+            "open-to-empty": f"$ATTEMPT open-to-empty {lab.root}/opened",
+            "names": f"ln -s {answers} link && test -e link",
+            "move": f"$ATTEMPT rename {lab.root}/moved $TMPDIR/moved",
+            "machines-tmp": f"grep -q . {tmp}",
+            "link-in-tmp": f"ln -s {answers} {tmp}1 && grep -q . {tmp}1",
+            "hard-link-in-tmp": f"ln {answers} {tmp}2 && grep -q . {tmp}2",
+            "climb-out-of-tmp": f"grep -q . /tmp/..{answers}",
+            "write-by-link-in-tmp": f"ln -s {lab.root}/tests/q/new.out {tmp}3 && echo >{tmp}3",
+            "swapped-tmp": f"ln -s {lab.root}/tests/q .tmp && grep -qs . /tmp/a.out .tmp/a.out",
+            "bind": f"$ATTEMPT bind {lab.root}/tests/q/socket.out",
+            "linked-unix": f"ln -s {lab.root}/stream link && $ATTEMPT unix link",
+            "unix-by-proc": f"$ATTEMPT unix /proc/self/root{lab.root}/stream",
+            "pin": f"$ATTEMPT pin {other.pid}",
             "tcp": f"$ATTEMPT tcp {tcp}",
             "udp": f"$ATTEMPT udp {udp}",
             "udp32": f"$ATTEMPT udp32 {udp}",
@@ -175,8 +196,8 @@ def test_nothing_that_a_job_does_reaches_the_next_or_makes_an_error(lab, machine
     need_sandbox(landlock=6)
     has_namespaces = "namespaces" not in machine.lacks
     # The warden and the step itself.
-    places, alone = (". /tmp /dev/shm", "set /proc/[0-9]* && test $# = 2") if has_namespaces else (".", "true")
-    everywhere = f"for at in {places}; do"
+    alone = "set /proc/[0-9]* && test $# = 2" if has_namespaces else "true"
+    everywhere = "for at in . /tmp /dev/shm; do"
     tests = {
         "p/a-kills": "kill -KILL $PPID; kill -STOP $PPID; exit 1",
         "p/b-litter": f"{everywhere} mkdir -p $at/x/y; chmod 0 $at/x $at; done; setsid sleep 600 & echo $! >&2; exit 1",

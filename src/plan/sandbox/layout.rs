@@ -4,7 +4,10 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::files::folded;
+use walkdir::WalkDir;
+use walkdir::os::unix::MetadataExt;
+
+use crate::files::{folded, real_path};
 
 const PROGRAMS: [&str; 3] = ["bin", "sbin", "shims"];
 const LIBRARIES: [&str; 4] = ["lib", "lib32", "lib64", "libexec"];
@@ -69,6 +72,19 @@ fn is_a_version(text: &str, numbers: usize) -> bool {
 fn is_a_release(top: &Path) -> bool {
     let is_named_so = name(top).split('-').any(|piece| is_a_version(piece, 2));
     (is_named_so || top.join("VERSION").is_file()) && !top.join(".git").exists()
+}
+
+/// What a package in `/usr/lib` keeps in `/var/lib` and links to, such as its index of libraries, if all may read it.
+pub fn indexes(packages: &Path, states: &Path) -> Vec<PathBuf> {
+    let is_public = |top: &PathBuf| {
+        let mut all = WalkDir::new(top).into_iter().map(|entry| entry.ok()?.metadata().ok());
+        all.all(|facts| facts.is_some_and(|facts| facts.file_type().is_symlink() || facts.mode() & 0o006 == 0o004))
+    };
+    let linked = |state: PathBuf| {
+        let links = entries(&packages.join(name(&state))).into_iter().filter(|path| path.is_symlink());
+        links.map(|link| real_path(&link)).filter(move |real| real.parent() == Some(&state))
+    };
+    entries(states).into_iter().flat_map(linked).filter(is_public).collect()
 }
 
 /// The folder of programs that this environment was made from. One that has copies has no link to it.

@@ -8,11 +8,11 @@ use std::path::{Path, PathBuf};
 use super::layout::entries;
 
 /// The first shows that a folder is a manager's.
-const PARTS: [&str; 2] = ["toolchains", "settings.toml"];
+const PARTS: [&str; 3] = ["toolchains", "settings.toml", "update-hashes"];
 
 pub struct Manager {
     name: String,
-    folder: PathBuf,
+    pub folder: PathBuf,
 }
 
 /// Those that the user has.
@@ -39,7 +39,7 @@ impl Manager {
         folder.join(&self.name).is_file()
     }
 
-    pub fn parts(&self) -> [PathBuf; 2] {
+    pub fn parts(&self) -> [PathBuf; PARTS.len()] {
         PARTS.map(|part| self.folder.join(part))
     }
 

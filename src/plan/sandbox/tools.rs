@@ -97,7 +97,7 @@ impl Tools {
 
     /// The toolchains on PATH, which a Makefile or a script may start by name. The user's own programs are not among them.
     pub fn on_path(&self) -> Vec<PathBuf> {
-        let mut found = Vec::new();
+        let mut found = layout::indexes("/usr/lib".as_ref(), "/var/lib".as_ref());
         for folder in self.searched.iter().filter(|folder| folder.is_absolute() && folder.is_dir()) {
             let managers = || self.managers.iter().filter(|manager| manager.lies_in(folder));
             found.extend(managers().flat_map(Manager::parts));
@@ -177,13 +177,17 @@ impl Tools {
             !in_system(path) && (layout::holds_code(path) || check_runnable(path).is_ok() && !self.holds_tested(path))
         };
         let tops = read.iter().filter(is_a_tool).filter_map(|path| Some(real_path(layout::top(path.parent()?))));
+        let tops = tops.chain(self.managers_of(read).map(|manager| real_path(&manager.folder)));
         tops.filter(|top| top.to_str().is_some()).collect::<BTreeSet<_>>().into_iter().collect()
+    }
+
+    fn managers_of(&self, read: &[PathBuf]) -> impl Iterator<Item = &Manager> {
+        self.managers.iter().filter(|manager| read.contains(&manager.parts()[0]))
     }
 
     /// What tells these toolchains where they are, and which version to run.
     pub fn variables(&self, read: &[PathBuf]) -> Vec<(String, String)> {
-        let managers = self.managers.iter().filter(|manager| read.contains(&manager.parts()[0]));
-        let mut variables: BTreeMap<_, _> = managers.flat_map(Manager::variables).collect();
+        let mut variables: BTreeMap<_, _> = self.managers_of(read).flat_map(Manager::variables).collect();
         let text = |(name, value): (OsString, OsString)| name.into_string().ok().zip(value.into_string().ok());
         for (name, value) in std::env::vars_os().filter_map(text) {
             let (Some(tool), top) = (name.strip_suffix("ROOT"), Path::new(&value)) else { continue };

@@ -1,11 +1,13 @@
 //! What the supervisor has made of a step, or of a job's steps so far.
 
+use std::time::Duration;
+
 use serde::{Deserialize, Serialize};
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Supervision {
-    /// The step was stopped, and its job must start again with a `/tmp` of its own.
-    pub needs_own_tmp: bool,
+    /// How many calls about files it heard of.
+    pub calls: u32,
     /// It answered a call about a file in the kernel's place.
     pub has_helped: bool,
     /// A signal cut short a call that was waiting for it, which may then have failed with `EINTR`.
@@ -15,9 +17,14 @@ pub struct Supervision {
 }
 
 impl Supervision {
+    /// A generous guess at how long it held the steps up.
+    pub fn delay(&self) -> Duration {
+        self.calls * Duration::from_micros(100)
+    }
+
     /// Adds that of a later step.
     pub fn extend(&mut self, later: Self) {
-        self.needs_own_tmp |= later.needs_own_tmp;
+        self.calls = self.calls.saturating_add(later.calls);
         self.has_helped |= later.has_helped;
         self.was_interrupted |= later.was_interrupted;
         self.unmet = self.unmet.take().or(later.unmet);

@@ -33,7 +33,7 @@ pub mod supervisor {
             match *self {}
         }
 
-        pub fn attend(&self, _: Option<Call>) -> io::Result<bool> {
+        pub fn attend(&self, _: Option<Call>) -> io::Result<()> {
             match *self {}
         }
 

@@ -160,12 +160,9 @@ impl<'a> Duty<'a> {
             if let Some(listener) = &listener {
                 let call = if watched[2].revents().contains(PollFlags::IN) { listener.next()? } else { None };
                 tracer.iter_mut().zip(&call).for_each(|(tracer, call)| tracer.hear(call));
-                let can_go_on = match supervisor {
+                match supervisor {
                     Some(supervisor) => supervisor.attend(call)?,
-                    None => call.iter().try_for_each(|call| listener.allow(call)).map(|()| true)?,
-                };
-                if !can_go_on {
-                    return Ok(remains);
+                    None => call.iter().try_for_each(|call| listener.allow(call))?,
                 }
             }
             if !watched[1].revents().is_empty() {

@@ -3,11 +3,15 @@
 #include <arpa/inet.h>
 #include <fcntl.h>
 #include <pthread.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/shm.h>
 #include <sys/socket.h>
+#include <sys/time.h>
 #include <sys/un.h>
 #include <sys/wait.h>
 #include <sys/xattr.h>
@@ -19,11 +23,48 @@ static int to_loopback(int socket, int port) {
 }
 
 // A name that starts with `@` is abstract.
-static int to_name(int socket, const char *name) {
+static int with_name(typeof(bind) call, int socket, const char *name) {
     struct sockaddr_un address = {AF_UNIX};
     strcpy(address.sun_path, name);
     if (name[0] == '@') address.sun_path[0] = 0;
-    return connect(socket, (void *)&address, sizeof address.sun_family + strlen(name));
+    return call(socket, (struct sockaddr *)&address, sizeof address.sun_family + strlen(name));
+}
+
+static int to_name(int socket, const char *name) { return with_name(connect, socket, name); }
+
+// With more callers than the queue holds, so that some must wait.
+static int talk(const char *name) {
+    int server = socket(AF_UNIX, SOCK_STREAM, 0), callers = 4;
+    char heard;
+    if (with_name(bind, server, name) || listen(server, 0)) return 1;
+    for (int caller = 0; caller < callers; caller++)
+        if (!fork()) {
+            int client = socket(AF_UNIX, SOCK_STREAM, 0);
+            if (to_name(client, name) || write(client, "x", 1) != 1) kill(getppid(), SIGTERM);
+            _exit(0);
+        }
+    while (callers--)
+        if (read(accept(server, 0, 0), &heard, 1) != 1) return 1;
+    return 0;
+}
+
+static void ignore(int signal) {}
+
+// Opens a file again and again, under a timer whose signal restarts no call.
+static int open_under_signals(const char *path) {
+    sigaction(SIGALRM, &(struct sigaction){.sa_handler = ignore}, 0);
+    setitimer(ITIMER_REAL, &(struct itimerval){{0, 100}, {0, 100}}, 0);
+    for (int times = 0; times < 20000; times++) {
+        int file = open(path, O_RDONLY);
+        if (file < 0) return perror(path), 1;
+        close(file);
+    }
+    return 0;
+}
+
+static int pin(pid_t process) {
+    cpu_set_t cpus;
+    return sched_getaffinity(0, sizeof cpus, &cpus) || sched_setaffinity(process, sizeof cpus, &cpus);
 }
 
 static int socket_as_32_bit_program(void) {
@@ -50,6 +91,19 @@ int main(int count, char **words) {
     ON("udp") return to_loopback(socket(AF_INET, SOCK_DGRAM, 0), number);
     ON("udp32") return to_loopback(socket_as_32_bit_program(), number);
     ON("unix") return to_name(socket(AF_UNIX, SOCK_STREAM, 0), argument) != 0;
+    ON("bind") return with_name(bind, socket(AF_UNIX, SOCK_STREAM, 0), argument) != 0;
+    ON("talk") return talk(argument);
+    ON("serve") {
+        for (int word = 2; word < count; word++) {
+            int server = socket(AF_UNIX, SOCK_STREAM, 0);
+            if (with_name(bind, server, words[word]) || listen(server, 9)) return 1;
+        }
+        return puts("ready"), fflush(stdout), pause();
+    }
+    ON("pin") return pin(number);
+    ON("rename") return rename(argument, words[3]) != 0;
+    ON("open-to-empty") return open(argument, O_RDONLY | O_TRUNC) < 0;
+    ON("open-under-signals") return open_under_signals(argument);
     ON("datagram") return socketpair(AF_UNIX, SOCK_DGRAM, 0, pair) || to_name(pair[0], argument);
     ON("pair") return socketpair(AF_UNIX, SOCK_STREAM, 0, pair) != 0;
     ON("shm") return shmctl(shmget(IPC_PRIVATE, 1, 0600), IPC_RMID, 0) != 0;

@@ -4,12 +4,11 @@ use std::ffi::c_long;
 
 use libc::*;
 
-use crate::model::{Policy, Tmp};
+use crate::model::Policy;
 use crate::process::seccomp::Test::{self, *};
 
 const HERE: u64 = AT_FDCWD as u64;
 pub const NO_FOLLOW: u64 = AT_SYMLINK_NOFOLLOW as u64;
-const MAKES: u32 = (O_CREAT | O_TMPFILE & !O_DIRECTORY) as u32;
 
 /// A descriptor to start from, and the address of a path.
 pub type Named = (u64, u64);
@@ -132,26 +131,23 @@ pub fn heard(policy: &Policy) -> Vec<(c_long, Option<Test>)> {
     const CALLS: c_long = 512;
     // Each argument is its own place, which shows where a call has its flags.
     let known = (0..CALLS).filter_map(|number| Some((number, decode(number, [0, 1, 2, 3, 4, 5])?.1)));
-    let (hears_all, layers) = (policy.has_own_tmp(), policy.layers);
-    let when = |act: Act| match act {
-        Stat { flags: place @ 1..6, .. } | Statx { flags: place, .. } if hears_all => {
-            Some(Some(Masked(place as usize, AT_EMPTY_PATH as u32, 0)))
+    let is_heard = |act: &Act| policy.has_stand_ins() || matches!(act, Truncate { .. }) && policy.layers.landlock < 3;
+    let when = |act| match act {
+        // With this flag it is how the C library spells `fstat`.
+        Stat { flags: place @ 1..6, .. } | Statx { flags: place, .. } => {
+            Some(Masked(place as usize, AT_EMPTY_PATH as u32, 0))
         }
-        _ if hears_all => Some(None),
-        _ if policy.tmp == Tmp::Unused => None,
-        Open { flags: place @ 1..6, .. } => Some(Some(HasAny(place as usize, MAKES))),
-        _ if act.makes_a_name() => Some(None),
-        Truncate { .. } if layers.landlock < 3 => Some(None),
         _ => None,
     };
-    known.filter(|_| layers.is_landlock_alone()).filter_map(|(number, act)| Some((number, when(act)?))).collect()
+    let heard = known.filter(|(_, act)| policy.layers.is_landlock_alone() && is_heard(act));
+    heard.map(|(number, act)| (number, when(act))).collect()
 }
 
 impl Act {
-    pub fn makes_a_name(self) -> bool {
+    pub fn only_looks(self) -> bool {
         match self {
-            Open { flags, .. } => flags as i32 & O_CREAT != 0,
-            _ => matches!(self, MakeFolder { .. } | MakeNode | Symlink { .. } | Link { .. } | Rename { .. }),
+            Open { flags, .. } => flags as i32 & O_CREAT == 0,
+            _ => matches!(self, Stat { .. } | Statx { .. } | Access { .. }),
         }
     }
 

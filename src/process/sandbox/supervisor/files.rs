@@ -30,22 +30,8 @@ pub fn answer(listener: &Listener, call: &Call, places: &Places) -> io::Result<A
         Link { from, .. } | Rename { from, .. } => meant(from).ok(),
         _ => None,
     };
-    let moved = |path: &PathBuf| places.stand_in(path).filter(|_| places.has_own_tmp).map(|(own, _)| own);
+    let moved = |path: &PathBuf| places.stand_in(path).map(|(own, _)| own);
     let (own_path, own_source) = (moved(&path), source.as_ref().and_then(moved));
-    if !places.has_own_tmp {
-        match (places.stand_in(&path), act) {
-            (Some((_, false)), _) if act.makes_a_name() => return Ok(Answer::NeedsOwnTmp),
-            // It has no name, so nothing else need be heard.
-            (Some((_, true)), Open { flags, mode }) if flags as i32 & O_TMPFILE == O_TMPFILE => {
-                return open(
-                    &Entry { folder: fs::open(places.scratch(), OFlags::PATH, Mode::empty())?, name: ".".into() },
-                    flags,
-                    mode,
-                );
-            }
-            _ => {}
-        }
-    }
     // The real folder serves for these, as names that start from it are still heard.
     if matches!(act, Other("enter" | "measure")) && places.stand_in(&path).is_some_and(|(_, is_top)| is_top) {
         return Ok(Answer::Allow);
@@ -55,8 +41,8 @@ pub fn answer(listener: &Listener, call: &Call, places: &Places) -> io::Result<A
     let crosses = places.layers.landlock == 1 && source.as_ref().is_some_and(|from| from.parent() != path.parent());
     if !(is_moved || crosses || must_decide) {
         // Tools look for their settings in each folder above a checkout, and stop at a file that they cannot read.
-        let looks = matches!(act, Open { .. } | Stat { .. } | Statx { .. } | Access { .. }) && !act.makes_a_name();
-        return if looks && places.is_out_of_sight(&path) { Err(Errno::NOENT.into()) } else { Ok(Answer::Allow) };
+        let is_unseen = act.only_looks() && places.is_out_of_sight(&path);
+        return if is_unseen { Err(Errno::NOENT.into()) } else { Ok(Answer::Allow) };
     }
     let follows_source = matches!(act, Link { flags, .. } if flags as i32 & AT_SYMLINK_FOLLOW != 0);
     let source = own_source.or(source).map(|path| places.writable(&path, follows_source)).transpose();
@@ -87,8 +73,8 @@ fn carry_out(
     let send =
         |to, buffer: &[u64; 32], size| listener.write(call, to, &buffer.map(u64::to_ne_bytes).as_flattened()[..size]);
     match act {
-        Open { flags, mode } => return open(entry, flags, mode),
-        MakeFolder { mode } => fs::mkdirat(folder, name, mode_of(mode))?,
+        Open { flags, mode } => return with_umask_of(call, || open(entry, flags, mode)),
+        MakeFolder { mode } => with_umask_of(call, || fs::mkdirat(folder, name, mode_of(mode)))?,
         Symlink { .. } => fs::symlinkat(target, folder, name)?,
         Link { .. } => source.and_then(|from| fs::linkat(from.folder, from.name, folder, name, AtFlags::empty()))?,
         Rename { flags, .. } => {
@@ -132,6 +118,14 @@ fn carry_out(
         }
     }
     Ok(Answer::Return(0))
+}
+
+/// Later steps inherit ours, so it is put back.
+fn with_umask_of<T>(call: &Call, make: impl FnOnce() -> T) -> T {
+    let ours = procfs::umask(call.pid).map(|theirs| rustix::process::umask(Mode::from_bits_truncate(theirs)));
+    let made = make();
+    ours.map(rustix::process::umask);
+    made
 }
 
 fn is_absence(error: &io::Error) -> bool {

@@ -42,7 +42,6 @@ enum Answer {
     Replace(RawFd, OwnedFd, bool),
     /// It would block.
     Later,
-    NeedsOwnTmp,
     /// Namespaces would allow it, but we cannot do it in the step's place. With what it tried.
     Unmet(String),
 }
@@ -83,7 +82,7 @@ impl Supervisor {
             rules: rules(policy),
             places: Places::new(policy, paths, scratch),
             sockets: Sockets::new(policy.layers, ruleset)?,
-            hears_files: !calls::heard(policy).is_empty(),
+            hears_files: policy.has_stand_ins(),
             postponed: RefCell::default(),
             report: RefCell::default(),
         })
@@ -93,8 +92,8 @@ impl Supervisor {
         &self.listener
     }
 
-    /// Answers `call`, and those that had to wait. False if the step cannot go on without a `/tmp` of its own.
-    pub fn attend(&self, call: Option<Call>) -> io::Result<bool> {
+    /// Answers `call`, and those that had to wait.
+    pub fn attend(&self, call: Option<Call>) -> io::Result<()> {
         let listener = &self.listener;
         for call in self.postponed.take().into_iter().chain(call) {
             let result = match self.judge(&call) {
@@ -105,10 +104,6 @@ impl Supervisor {
                 Ok(Answer::Later) => {
                     self.postponed.borrow_mut().push(call);
                     continue;
-                }
-                Ok(Answer::NeedsOwnTmp) => {
-                    self.report.borrow_mut().needs_own_tmp = true;
-                    return Ok(false);
                 }
                 Ok(Answer::Unmet(what)) => {
                     self.report.borrow_mut().unmet.get_or_insert(what);
@@ -121,7 +116,7 @@ impl Supervisor {
             };
             listener.answer(&call, result)?;
         }
-        Ok(true)
+        Ok(())
     }
 
     /// Call once nothing is left of a step.
@@ -148,7 +143,9 @@ impl Supervisor {
             _ if SCHEDULING.contains(&number) => if_own(first),
             _ => {
                 let answer = files::answer(&self.listener, call, &self.places);
-                self.report.borrow_mut().has_helped |= !matches!(answer, Ok(Answer::Allow));
+                let mut report = self.report.borrow_mut();
+                report.has_helped |= !matches!(answer, Ok(Answer::Allow));
+                report.calls = report.calls.saturating_add(1);
                 answer
             }
         }

@@ -22,8 +22,7 @@ pub struct Places {
     rules: Rules,
     scratch: PathBuf,
     pub layers: Layers,
-    /// Every call that names a file is heard, and not only those that make one.
-    pub has_own_tmp: bool,
+    has_stand_ins: bool,
 }
 
 /// A name in a folder that is held open, so that no link can be slipped into the way to it.
@@ -50,13 +49,13 @@ pub fn path_of(file: &OwnedFd) -> String {
 
 impl Places {
     pub fn new(policy: &Policy, rules: &Rules, scratch: &Scratch) -> Self {
-        let has_own_tmp = policy.has_own_tmp();
-        Self { rules: rules.clone(), scratch: real_path(scratch.path()), layers: policy.layers, has_own_tmp }
+        let has_stand_ins = policy.has_stand_ins();
+        Self { rules: rules.clone(), scratch: real_path(scratch.path()), layers: policy.layers, has_stand_ins }
     }
 
     /// The stand-in for a path in the machine's `/tmp` or `/dev/shm`, and whether it is that folder itself.
     pub fn stand_in(&self, path: &Path) -> Option<(PathBuf, bool)> {
-        let path = self.layers.is_landlock_alone().then(|| folded(path))?;
+        let path = self.has_stand_ins.then(|| folded(path))?;
         let (shared, own) = PRIVATE.into_iter().zip(STAND_INS).find(|(shared, _)| path.starts_with(shared))?;
         let rest = path.strip_prefix(shared).ok()?;
         let is_real = rest.iter().next().is_some_and(|first| self.rules.leads_on(&Path::new(shared).join(first)));
@@ -64,21 +63,15 @@ impl Places {
             return None;
         }
         let (own, is_top) = (self.scratch.join(own), rest.as_os_str().is_empty());
-        if self.has_own_tmp {
-            let _ = std::fs::create_dir(&own);
-        }
+        let _ = std::fs::create_dir(&own);
         Some((own.components().chain(rest.components()).collect(), is_top))
     }
 
-    pub fn scratch(&self) -> &Path {
-        &self.scratch
-    }
-
-    /// Whether a step with namespaces would find nothing there.
+    /// Whether there is a file where a step with namespaces would find none.
     pub fn is_out_of_sight(&self, path: &Path) -> bool {
         let is_unseen = |path: &Path| !self.rules.shows(path) && !self.rules.leads_on(path);
         // The links in `/dev` lead to the descriptors of whoever follows them.
-        !path.starts_with("/dev") && is_unseen(&folded(path)) && is_unseen(&real_path(path))
+        !path.starts_with("/dev") && is_unseen(&folded(path)) && path.canonicalize().is_ok_and(|real| is_unseen(&real))
     }
 
     /// Whether a link takes this path in a stand-in to where the step could have gone by itself.

@@ -66,7 +66,6 @@ impl Sockets {
         match self.name(listener, call)? {
             Name::Abstract(address) => rustix::net::bind(&socket, &address)?,
             Name::Path { typed, meant } => match places.stand_in(&meant) {
-                Some(_) if !places.has_own_tmp => return Ok(Answer::NeedsOwnTmp),
                 Some((own, _)) => match SocketAddrUnix::new(&own) {
                     Ok(address) => self.bind_as_a_step(&socket, Path::new("/"), &address)?,
                     Err(_) => {

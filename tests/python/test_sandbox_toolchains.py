@@ -1,0 +1,150 @@
+"""Which parts of a toolchain's installation a job is shown, wherever it lies, and what it is not shown beside them."""
+
+import json
+import os
+
+import pytest
+from kit import needs, script
+from machines import Machine
+
+pytestmark = needs("gcc")
+ON_EACH = pytest.mark.parametrize("machine", [Machine(), Machine("namespaces")], ids=str)
+
+
+def printing(path):
+    """A program that prints a file, by its path from the program's real folder."""
+    return f'#!/bin/sh\nexec cat "$(dirname "$(readlink -f "$0")")/{path}"'
+
+
+@pytest.fixture
+def home(lab):
+    lab.env["HOME"] = str(lab.top / "home")
+    (lab.top / "home").mkdir()
+    return lab.top / "home"
+
+
+def install(lab, home, files, *on_path):
+    lab.write({home / name: content for name, content in files.items()})
+    lab.env["PATH"] = os.pathsep.join([*(str(home / folder) for folder in on_path), os.environ["PATH"]])
+
+
+def by_name(lab, machine, code, **keys):
+    """The result of a test that starts the toolchain itself, as a Makefile would."""
+    return lab.suite({"p/a": script(code, "7")}, **keys).results_on(machine, "--sandbox=auto")[1]["a"]
+
+
+def by_the_config(lab, machine, program, **keys):
+    steps = [{"exe": str(program)}]
+    return lab.suite({"p/a": "//CHECK:7"}, steps, **keys).results_on(machine, "--sandbox=auto")[1]["a"]
+
+
+def advice(result):
+    assert (result["marker"], result["cause"]) == ("ERROR", "sandbox"), result
+    return json.loads("{" + result["help"].split("`")[1] + "}")
+
+
+LAYOUTS = {
+    "flat": {"lang/lang": printing("lib/seven"), "lang/lib/seven": "7"},
+    "release": {"lang-1.0/bin/lang": printing("../src/seven"), "lang-1.0/src/seven": "7", "lang-1.0/lib/other": ""},
+    "stated": {"lang/bin/lang": printing("../src/seven"), "lang/src/seven": "7", "lang/VERSION": "", "lang/lib/a": ""},
+    "versions": {".lang/lang": printing("sdk/8.0.1/seven"), ".lang/sdk/8.0.1/seven": "7"},
+}
+
+
+@ON_EACH
+@pytest.mark.parametrize("files", LAYOUTS.values(), ids=LAYOUTS)
+def test_an_installation_is_shown_if_the_config_names_it_or_it_is_on_path(lab, home, machine, files):
+    program = home / next(iter(files))
+    install(lab, home, files)
+    assert by_the_config(lab, machine, program)["marker"] == "PASS"
+    install(lab, home, {}, program.parent)
+    assert by_name(lab, machine, "lang")["marker"] == "PASS"
+
+
+@ON_EACH
+@pytest.mark.parametrize("link", [os.symlink, os.link])
+def test_a_version_manager_finds_its_toolchains_but_shows_nothing_else(lab, home, machine, link):
+    manager = '#!/bin/sh\nexec cat "${LANGUP_HOME:-$HOME/.langup}/toolchains/$LANGUP_TOOLCHAIN"'
+    files = {".lang/bin/langup": manager, ".langup/toolchains/new": "7", ".lang/bin/solution": "#!/bin/sh"}
+    install(lab, home, files | {".lang/credentials": "x", ".langup/token": "x"}, ".lang/bin")
+    link(home / ".lang/bin/langup", home / ".lang/bin/lang")
+    lab.env["LANGUP_TOOLCHAIN"] = "new"
+    peek = f"cat {home}/.lang/bin/solution {home}/.lang/credentials {home}/.langup/token 2>/dev/null"
+    assert by_name(lab, machine, f"{peek}; lang")["actual"] == {"text": "7"}
+
+
+@ON_EACH
+def test_a_toolchain_is_told_its_root_and_version_but_no_other_variable(lab, home, machine):
+    program = '#!/bin/sh\nexec cat "$MY_LANG_ROOT/lib/$MY_LANG_VERSION$COURSE_ROOT$COURSE_VERSION"'
+    install(lab, home, {"lang/bin/lang": program, "lang/lib/new": "7"}, "lang/bin")
+    lab.env |= {
+        "MY_LANG_ROOT": f"{home}/lang",
+        "MY_LANG_VERSION": "new",
+        "COURSE_ROOT": str(home),
+        "COURSE_VERSION": "1",
+    }
+    assert by_name(lab, machine, "lang")["marker"] == "PASS"
+
+
+@ON_EACH
+def test_what_lies_beside_a_toolchain_or_on_path_is_not_shown_for_that(lab, home, machine):
+    secrets = [
+        *("lang-1.0/answers/a", "lang-1.0/.token", "lang-1.0/marks.csv", "lang-1.0/week/1.2/a"),
+        *("work/src/a", "checkout-1.0/src/a", "checkout-1.0/.git/HEAD", ".local/lib/a", ".local/share/a", "lib/a"),
+        *("bin/solution", ".local/bin/solution", "course/bin/solution", "scripts/solution"),
+        *("rival-1.0/bin/run", "rival-1.0/lib/a", "rival-1.0/src/a", "flat-rival/run", "flat-rival/lib/a"),
+    ]
+    tools = ["lang-1.0", "work", "checkout-1.0"]
+    files = dict.fromkeys(
+        [*secrets, *(f"{top}/{part}" for top in tools for part in ("bin/tool", "lib/a"))], "#!/bin/sh"
+    )
+    personal = ["bin", ".local/bin", "course/bin", "scripts", "rival-1.0/bin", "flat-rival"]
+    install(lab, home, files, *(f"{top}/bin" for top in tools), *personal)
+    (home / "work/bin/rival").symlink_to(home / "rival-1.0/bin/run")
+    shown = [f"{top}/lib/a" for top in tools]
+    teams = {"own": "/bin/sh", "rival": f"{home}/rival-1.0/bin/run", "flat": f"{home}/flat-rival/run"}
+    code = f"for name in {' '.join(secrets + shown)}; do grep -qs . {home}/$name && echo $name; done; true"
+    lab.suite({"p/a": code}, testedExecutablePaths=teams)
+    _, results = lab.results_on(machine, "--sandbox=auto", "--executable=own")
+    assert results["a"]["actual"]["text"].split() == shown
+
+
+@ON_EACH
+def test_the_users_own_version_of_a_system_program_is_the_one_that_runs(lab, home, machine):
+    install(lab, home, {"gcc/bin/gcc-99": printing("../lib/seven"), "gcc/lib/seven": "7", "bin/other": ""}, "bin")
+    (home / "bin/gcc").symlink_to("../gcc/bin/gcc-99")
+    assert by_name(lab, machine, "gcc")["marker"] == "PASS"
+
+
+@ON_EACH
+@pytest.mark.parametrize("top", ["home/lang", "home", "project"])
+def test_a_toolchains_file_that_is_not_shown_is_an_error_with_advice_that_works(lab, home, machine, top):
+    lab.write({f"../{top}/bin/lang": printing("../tables/seven"), f"../{top}/tables/seven": "7"})
+    program = lab.top / top / "bin/lang"
+    assert by_the_config(lab, machine, program, **advice(by_the_config(lab, machine, program)))["marker"] == "PASS"
+
+
+@ON_EACH
+@pytest.mark.parametrize("is_linked", [False, True])
+def test_a_program_on_path_that_is_not_shown_is_an_error_with_advice_that_works(lab, home, machine, is_linked):
+    install(
+        lab, home, {"bin/lang": "#!/bin/sh\nprintf 7", "lang/bin/lang": printing("../lib/a"), "lang/lib/a": "7"}, "bin"
+    )
+    if is_linked:
+        (home / "bin/lang").unlink()
+        (home / "bin/lang").symlink_to("../lang/bin/lang")
+    assert by_name(lab, machine, "lang", **advice(by_name(lab, machine, "lang")))["marker"] == "PASS"
+
+
+@ON_EACH
+def test_a_program_that_reaches_for_answers_or_its_own_files_still_fails(lab, home, machine):
+    lab.write(
+        {"wrap": '#!/bin/sh\nexec "$@"', "teams/a/run": "#!/bin/sh\n. $1", "teams/a/words": "", "teams/b/words": ""}
+    )
+    paths = {"answers": "tests/p/own", "own": "teams/a/words", "rival": "teams/b/words", "missing": "nothing"}
+    steps = [{"exe": str(lab.root / "wrap"), "args": ["$EXE", "$INPUT"]}]
+    tests = {f"p/{name}": f"cat {lab.root}/{path}" for name, path in paths.items()}
+    _, results = lab.suite(tests, steps, testedExecutablePaths={"a": "teams/a/run"}).results_on(
+        machine, "--sandbox=auto"
+    )
+    assert [result["status"] for result in results.values()] == ["fail"] * len(paths)
