@@ -79,7 +79,7 @@ fn attempt(job: &Job, tries: u32, scratch: &Scratch, cell: &mut Option<Cell>, li
         return second;
     }
     // Being supervised may be the cause of a failure, so the job runs again: without that if it can, and then alone.
-    let (Runner { records, supervision, .. }, duration) = (runner, started.elapsed());
+    let (records, supervision, duration) = (runner.records, runner.supervision, started.elapsed());
     let has_timed_out = report.outcomes().iter().any(|outcome| outcome.marker == Marker::Timeout);
     let was_interrupted = supervision.was_interrupted && report.is_failure();
     if !supervision.has_helped && (was_interrupted || has_timed_out && supervision.delay() > duration / 20) {

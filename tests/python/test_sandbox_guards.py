@@ -153,7 +153,7 @@ def got_through(lab, machine, mode):
         teams = {team: f"teams/{team}/sh" for team in ("team1", "team2")}
         lab.suite(tests, testedExecutablePaths=teams, sandbox=sandbox)
         header, results = lab.results_on(machine, "p", "--executable=team1", f"--sandbox={mode}", "--out=out")
-    assert {result["status"] for result in results.values()} <= {"pass", "fail"}
+    assert not {name: result["reason"] for name, result in results.items() if result["status"] not in ("pass", "fail")}
     passed = {name for name, result in results.items() if result["status"] == "pass"}
     assert passed >= ALLOWED.keys(), [results[name]["steps"] for name in ALLOWED.keys() - passed]
     assert not list((lab.top / "scratch").iterdir())
@@ -197,7 +197,7 @@ def test_nothing_that_a_job_does_reaches_the_next_or_makes_an_error(lab, machine
     has_namespaces = "namespaces" not in machine.lacks
     # The warden and the step itself.
     alone = "set /proc/[0-9]* && test $# = 2" if has_namespaces else "true"
-    everywhere = "for at in . /tmp /dev/shm; do"
+    everywhere = "for at in /tmp /dev/shm .; do"
     tests = {
         "p/a-kills": "kill -KILL $PPID; kill -STOP $PPID; exit 1",
         "p/b-litter": f"{everywhere} mkdir -p $at/x/y; chmod 0 $at/x $at; done; setsid sleep 600 & echo $! >&2; exit 1",

@@ -70,7 +70,7 @@ def test_a_version_manager_finds_its_toolchains_but_shows_nothing_else(lab, home
     link(home / ".lang/bin/langup", home / ".lang/bin/lang")
     lab.env["LANGUP_TOOLCHAIN"] = "new"
     peek = f"cat {home}/.lang/bin/solution {home}/.lang/credentials {home}/.langup/token 2>/dev/null"
-    assert by_name(lab, machine, f"{peek}; lang")["actual"] == {"text": "7"}
+    assert by_name(lab, machine, f"{peek}; lang")["marker"] == "PASS"
 
 
 @ON_EACH
