@@ -17,8 +17,8 @@ use rustix::io::retry_on_intr;
 
 use super::seccomp::{self, Rule, Test};
 
-/// As a fourth argument, it lets the `execve` of a step's own program through: nobody could answer until it is over.
-pub const FIRST_EXEC: u32 = 0x6761_6e74;
+/// As a fourth argument, it lets through the calls that start a step: nobody could answer until it has started.
+pub const STARTING: u32 = 0x6761_6e74;
 /// The spare thread's own call, which has this argument, only counts the calls before it.
 const ROLL_CALL: (c_long, u32) = (SYS_getpgid, 0x7fff_6761);
 
@@ -45,8 +45,9 @@ pub struct Call {
 impl Listener {
     /// Calls whose rule has `SECCOMP_RET_USER_NOTIF` come to `next`, as do all those of an unknown ABI.
     pub fn new(rules: impl IntoIterator<Item = Rule>) -> io::Result<Self> {
-        let own: [Rule; 2] = [
-            (SYS_execve, &[], Some(Test::Is(3, FIRST_EXEC)), SECCOMP_RET_ALLOW),
+        let own: [Rule; 3] = [
+            (SYS_chdir, &[], Some(Test::Is(3, STARTING)), SECCOMP_RET_ALLOW),
+            (SYS_execve, &[], Some(Test::Is(3, STARTING)), SECCOMP_RET_ALLOW),
             (ROLL_CALL.0, &[], Some(Test::Is(0, ROLL_CALL.1)), SECCOMP_RET_USER_NOTIF),
         ];
         let rules: Vec<_> = own.into_iter().chain(rules).collect();

@@ -19,7 +19,7 @@ use rustix::io::Errno;
 use rustix::mm::{MapFlags, ProtFlags, mmap_anonymous, munmap};
 use rustix::thread::{CapabilitySet, capabilities};
 
-use super::notify::FIRST_EXEC;
+use super::notify::STARTING;
 use super::procfs;
 use super::tracer::Tracer;
 use super::warden::{Order, Restraints};
@@ -219,10 +219,10 @@ extern "C" fn child(parcel: *mut c_void) -> c_int {
                 libc::syscall(libc::SYS_capset, &header, &sets) == 0
             })
             && parcel.ruleset.is_none_or(|ruleset| libc::syscall(libc::SYS_landlock_restrict_self, ruleset, 0) == 0)
-            && libc::syscall(libc::SYS_chdir, parcel.cwd) == 0;
+            && libc::syscall(libc::SYS_chdir, parcel.cwd, 0usize, 0usize, STARTING) == 0;
         if is_ready {
             (&raw mut parcel.is_ready).write_volatile(true);
-            libc::syscall(libc::SYS_execve, parcel.program, parcel.arguments, parcel.environment, FIRST_EXEC);
+            libc::syscall(libc::SYS_execve, parcel.program, parcel.arguments, parcel.environment, STARTING);
         }
         parcel.refusal = *libc::__errno_location();
     }
