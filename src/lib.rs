@@ -16,6 +16,7 @@ mod config;
 mod diagnostic;
 mod digest;
 mod discover;
+mod elf;
 mod files;
 mod grade;
 mod model;

@@ -5,19 +5,20 @@
 use std::cell::RefCell;
 use std::collections::HashMap;
 use std::ffi::{OsString, c_long};
-use std::fs::{self, File};
-use std::io::{self, Read};
-use std::os::unix::ffi::{OsStrExt, OsStringExt};
-use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
+use std::os::unix::ffi::OsStringExt;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
+use std::{fs, io};
 
 use libc::*;
 
 use super::notify::{Call, Listener};
 use super::seccomp::{self, Rule, Test};
 use super::trail::{Mark, Trail};
+use crate::blob::Blob;
 use crate::digest::{Stamp, stamp};
+use crate::elf::Elf;
 use crate::files::real_path;
 use crate::model::{Found, is_virtual};
 use Use::*;
@@ -279,12 +280,12 @@ fn known(program: &Path, facts: &fs::Metadata) -> (Option<PathBuf>, bool) {
 
 /// What a `#!` line names, or else the loader.
 fn interpreter(program: &Path) -> Option<PathBuf> {
-    let mut start = [0; 2048];
-    let file = File::options().read(true).custom_flags(O_NONBLOCK).open(program).ok();
-    let length = file.filter(|file| file.metadata().is_ok_and(|facts| facts.is_file()))?.read(&mut start).ok()?;
-    let name = match start[..length].strip_prefix(b"#!") {
-        Some(line) => line.split(|byte| b" \t\n".contains(byte)).find(|word| !word.is_empty())?,
-        None => return None,
+    /// As much of the line as the kernel reads.
+    const LINE: usize = 256;
+    let file = Blob::open(program).ok()?;
+    let name = match file.read(0, LINE).ok()?.strip_prefix(b"#!") {
+        Some(line) => line.split(|byte| b" \t\n".contains(byte)).find(|word| !word.is_empty())?.to_vec(),
+        None => Elf::open(program)?.loader()?.split(|byte| *byte == 0).next()?.to_vec(),
     };
-    Some(std::ffi::OsStr::from_bytes(name).into())
+    Some(OsString::from_vec(name).into())
 }
