@@ -155,6 +155,10 @@ impl Tracer {
 
     /// Call before it is answered.
     pub fn hear(&mut self, call: &Call) {
+        // A supervisor hears of other calls too.
+        if use_of(&call.data).is_none() && !seccomp::is_foreign(&call.data) {
+            return;
+        }
         // A call with a bad address or descriptor is going to fail, and one whose process has gone does not matter.
         let is_moot = |error: &io::Error| matches!(error.raw_os_error(), Some(EFAULT | ENOENT | ESRCH));
         self.trail.is_partial |= self.note(call).is_err_and(|error| !is_moot(&error));

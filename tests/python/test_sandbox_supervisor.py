@@ -40,7 +40,7 @@ def results(lab, machine, tests, *words, **sandbox):
 
 
 def failures(found):
-    return {name: (it["reason"], it["steps"][0]["stderr"]) for name, it in found.items() if it["marker"] != "PASS"}
+    return {name: (it["reason"], it["steps"]) for name, it in found.items() if it["marker"] != "PASS"}
 
 
 @TRACING

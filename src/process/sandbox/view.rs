@@ -38,6 +38,10 @@ pub fn enter(rules: &Rules, room: &Room) -> io::Result<()> {
             Access::Hidden if is_folder => fresh("tmpfs", PLAIN),
             Access::Hidden => copy(&blank, READ_ONLY),
         };
+        // A step could not have read it either, and it may only be something on PATH that no job needs.
+        if access == Access::Read && tree.as_ref().is_err_and(|error| error.kind() == io::ErrorKind::PermissionDenied) {
+            continue;
+        }
         mounts.push((path, is_folder, access, tree.map_err(|error| failed(path, error))?));
     }
 
