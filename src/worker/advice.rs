@@ -131,13 +131,15 @@ impl Adviser<'_> {
 
     /// A shell or `make` names a program that it cannot start, but not where on PATH it should have been.
     fn on_program(&self, line: &str) -> Option<String> {
-        let names = line.split(':').map(str::trim).filter(|name| !name.is_empty() && !name.contains(['/', ' ']));
+        // It comes after the name of whoever complains, and just before the cause.
+        let pieces: Vec<_> = line.split(':').map(|piece| piece.trim().trim_matches(['\'', '‘', '’'])).collect();
+        let [_, .., name, _] = pieces[..] else { return None };
         let is_denied = |program: &PathBuf| {
             let is_missing = |link: &PathBuf| !self.rules.shows(link) && !self.rules.passages.contains_key(link);
             let place = |link: PathBuf| Some(real_path(link.parent()?).join(link.file_name()?));
             link_chain(program).into_iter().filter_map(place).any(|link| is_missing(&link))
         };
-        let program = names.take(MOST_COMPLAINTS).filter_map(on_path).find(is_denied)?;
+        let program = on_path(name).filter(|program| !name.contains('/') && is_denied(program))?;
         if self.is_secret(&real_path(&program)) {
             return None;
         }

@@ -148,3 +148,8 @@ def test_a_program_that_reaches_for_answers_or_its_own_files_still_fails(lab, ho
         machine, "--sandbox=auto"
     )
     assert [result["status"] for result in results.values()] == ["fail"] * len(paths)
+
+
+def test_a_program_that_only_shares_its_name_with_one_on_path_still_fails(lab, home):
+    install(lab, home, {"bin/calc": "#!/bin/sh"}, "bin")
+    assert by_name(lab, Machine(), "echo calc: cannot open it: No such file >&2; exit 1")["status"] == "fail"

@@ -142,7 +142,7 @@ impl Confinement {
             }
         }
         let executable = setup.source.as_ref().map(|executable| executable.path.clone());
-        let mut policy = self.finish([read, own].concat(), Vec::new(), executable.as_deref());
+        let mut policy = self.finish(read, own, Vec::new(), executable.as_deref());
         Arc::make_mut(&mut policy).executable = executable.filter(|path| !tools::in_system(path));
         policy
     }
@@ -183,8 +183,9 @@ impl Confinement {
                 }
             }
         }
-        let read = [folders, self.needed_by(words.iter().map(String::as_str))].concat();
-        let mut policy = self.finish(read, store.filter(|_| builds).map(PathBuf::from).into_iter().collect(), None);
+        let tools = self.needed_by(words.iter().map(String::as_str));
+        let mut policy =
+            self.finish(tools, folders, store.filter(|_| builds).map(PathBuf::from).into_iter().collect(), None);
         if builds {
             Arc::make_mut(&mut policy).limits = policy.limits.for_a_build();
         }
@@ -199,7 +200,7 @@ impl Confinement {
         let mut read = self.needed_by(ours.into_iter());
         let is_refused = |tool: &Path| self.secrets.is_a_rival(tool, checkout);
         read.extend(theirs.into_iter().flat_map(|script| self.tools.installed_for(script.as_ref(), is_refused)));
-        let mut policy = Arc::unwrap_or_clone(self.finish(read, vec![checkout.into()], Some(checkout)));
+        let mut policy = Arc::unwrap_or_clone(self.finish(read, Vec::new(), vec![checkout.into()], Some(checkout)));
         policy.hide.extend(hidden.iter().map(|path| real_path(path)));
         Arc::new(Policy { limits: policy.limits.for_a_build(), ..policy })
     }
@@ -208,18 +209,19 @@ impl Confinement {
         words.flat_map(|word| self.tools.named_in(word)).flat_map(|path| self.tools.needed_by(&path)).collect()
     }
 
-    fn finish(&self, read: Vec<PathBuf>, write: Vec<PathBuf>, own: Option<&Path>) -> Arc<Policy> {
+    /// `tools` are the marker's, and `read` is what else the job may read.
+    fn finish(&self, tools: Vec<PathBuf>, read: Vec<PathBuf>, write: Vec<PathBuf>, own: Option<&Path>) -> Arc<Policy> {
         let mut policy = self.common.clone();
-        policy.read.extend(read.into_iter().chain(self.needed_by(self.wrapper.iter().map(Word::text))));
-        policy.read.extend(self.on_path.iter().cloned());
+        let tools = [tools, self.needed_by(self.wrapper.iter().map(Word::text)), self.on_path.clone()].concat();
+        policy.installations = self.tools.tops(&tools);
+        policy.read.extend(tools.into_iter().chain(read));
         policy.write.extend(write);
         for paths in [&mut policy.read, &mut policy.write] {
             paths.sort();
             paths.dedup();
             paths.retain(|path| path.to_str().is_some() && !self.secrets.holds_tests(&self.project, path));
         }
-        let brought: Vec<_> = policy.read.iter().filter(|path| !self.common.read.contains(path)).cloned().collect();
-        (policy.installations, policy.variables) = (self.tools.tops(&brought), self.tools.variables(&policy.read));
+        policy.variables = self.tools.variables(&policy.read);
         policy.hide = self.secrets.exposed_by(&policy, own);
         Arc::new(policy)
     }
