@@ -26,7 +26,7 @@ SOURCES = Path(__file__).with_name("programs") / "languages"
 class Language(NamedTuple):
     title: str
     source: str
-    # A line of shell, with the source as `$0`. Toolchains that it starts by name are found as a Makefile would find them.
+    # A line of shell, with the source as `$0`. It starts toolchains by name, as a Makefile would.
     line: str
     needs: str
     is_quick: bool = False
@@ -41,8 +41,9 @@ def sanitized(compiler, kinds):
 
 CARGO = "cargo new -q --vcs none main && cd main && cp $0 src/main.rs && cargo run -q --offline"
 # With no sources of packages, nothing is fetched.
-DOTNET = """mkdir main && cd main && echo '<configuration><packageSources><clear/></packageSources></configuration>' >nuget.config &&
-export DOTNET_CLI_TELEMETRY_OPTOUT=1 DOTNET_NOLOGO=1 DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1 DOTNET_CLI_WORKLOAD_UPDATE_NOTIFY_DISABLE=1 &&
+DOTNET = """mkdir main && cd main && export DOTNET_CLI_TELEMETRY_OPTOUT=1 DOTNET_CLI_WORKLOAD_UPDATE_NOTIFY_DISABLE=1 &&
+export DOTNET_NOLOGO=1 DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1 &&
+echo '<configuration><packageSources><clear/></packageSources></configuration>' >nuget.config &&
 dotnet new console --no-update-check >&2 && cp $0 Program.cs && dotnet build -o out >&2 && dotnet out/main.dll"""
 LANGUAGES = {
     "gcc": Language("gcc, with ASan and UBSan", "main.c", sanitized("gcc", "address,undefined"), "gcc", True),

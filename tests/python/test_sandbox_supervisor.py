@@ -55,13 +55,14 @@ def test_a_job_can_use_what_is_its_own_and_leaves_nothing_on_the_machine(lab, ma
 def test_two_jobs_at_once_share_no_file_and_no_socket(lab, machine):
     """They meet in a folder that both may write, and even a socket there is out of reach."""
     (meeting := lab.root / "meeting").mkdir()
-    serve = f"$ATTEMPT serve @name $NAME.socket $TMPDIR/socket {meeting}/socket"
-    tests = {
-        "server": f"echo >$NAME; echo $TMPDIR >{meeting}/home; {serve} >{meeting}/ready & until test -e {meeting}/done; do sleep .02; done; $ATTEMPT unix @name",
-        "caller": f"""until test -s {meeting}/ready; do sleep .02; done; trap 'touch {meeting}/done' EXIT; home=$(cat {meeting}/home)
-        for name in @name $NAME.socket $home/socket $home/.tmp/${{NAME##*/}}.socket {meeting}/socket; do ! $ATTEMPT unix $name || exit; done
-        ! cat $NAME && ! cat $home/.tmp/${{NAME##*/}}""",
-    }
+    server = f"""cd {meeting}; echo >$NAME; echo $TMPDIR >home
+    $ATTEMPT serve @name $NAME.socket $TMPDIR/socket socket >ready &
+    until test -e done; do sleep .02; done; $ATTEMPT unix @name"""
+    caller = f"""cd {meeting}; until test -s ready; do sleep .02; done; trap 'touch done' EXIT
+    theirs=$(cat home)/.tmp/${{NAME##*/}}
+    for name in @name $NAME.socket $(cat home)/socket $theirs.socket socket; do ! $ATTEMPT unix $name || exit; done
+    ! cat $NAME && ! cat $theirs"""
+    tests = {"server": server, "caller": caller}
     assert failures(results(lab, machine, tests, "-j2", write=["meeting"])) == {}
 
 

@@ -153,3 +153,12 @@ def test_a_program_that_reaches_for_answers_or_its_own_files_still_fails(lab, ho
 def test_a_program_that_only_shares_its_name_with_one_on_path_still_fails(lab, home):
     install(lab, home, {"bin/calc": "#!/bin/sh"}, "bin")
     assert by_name(lab, Machine(), "echo calc: cannot open it: No such file >&2; exit 1")["status"] == "fail"
+
+
+@ON_EACH
+@pytest.mark.parametrize("hidden", ["env", "env/lib/solution"])
+def test_the_config_can_hide_an_installation_on_path_or_a_part_of_it(lab, home, machine, hidden):
+    install(lab, home, {"env/bin/tool": "#!/bin/sh", "env/lib/solution": "7"}, "env/bin")
+    code = f"cat {home}/env/lib/solution"
+    assert by_name(lab, machine, code)["status"] == "pass"
+    assert by_name(lab, machine, code, sandbox={"hide": [str(home / hidden)]})["status"] == "fail"

@@ -82,16 +82,8 @@ impl Confinement {
         };
         let wrapper = options.memcheck.iter().flat_map(|memcheck| memcheck.words()).collect();
         let (project, tools) = (project.clone(), Tools::new(project));
-        Ok(Some(Self {
-            protection,
-            project,
-            common,
-            wrapper,
-            on_path: tools.on_path(),
-            tools,
-            secrets,
-            policies: Mutex::default(),
-        }))
+        let on_path = tools.on_path().into_iter().filter(|path| !secrets.is_kept_back(path)).collect();
+        Ok(Some(Self { protection, project, common, wrapper, on_path, tools, secrets, policies: Mutex::default() }))
     }
 
     /// `store` holds the programs that were built for the run.

@@ -101,6 +101,12 @@ impl Secrets {
         secrets
     }
 
+    /// Whether it lies among the tests, or in what the config hides.
+    pub fn is_kept_back(&self, path: &Path) -> bool {
+        let real = real_path(path);
+        self.tests.iter().any(|folder| real.starts_with(folder))
+    }
+
     /// Whether this is a folder of tests. A file among them is the marker's to choose.
     pub fn holds_tests(&self, project: &Project, path: &Path) -> bool {
         let holds = |(index, target): (usize, &Target)| {

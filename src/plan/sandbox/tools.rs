@@ -95,42 +95,35 @@ impl Tools {
             .collect()
     }
 
-    /// The toolchains on PATH, which a Makefile or a script may start by name. The user's own programs are not among them.
+    /// The toolchains on PATH, which a Makefile or a script may start by name.
     pub fn on_path(&self) -> Vec<PathBuf> {
         let mut found = layout::indexes("/usr/lib".as_ref(), "/var/lib".as_ref());
-        for folder in self.searched.iter().filter(|folder| folder.is_absolute() && folder.is_dir()) {
-            let managers = || self.managers.iter().filter(|manager| manager.lies_in(folder));
-            found.extend(managers().flat_map(Manager::parts));
-            if is_packaged(folder) {
-                continue;
-            }
-            let top = layout::top(folder);
-            let is_installed = in_system(folder) || self.is_a_toolchain(top);
-            let is_wanted = |program: &PathBuf| {
-                // Or else the job would run the system's version, and nobody would know.
-                let replaces_one = || Path::new("/usr/bin").join(program.file_name().unwrap_or_default()).exists();
-                is_installed || managers().any(|manager| manager.stands_in_for(program)) || replaces_one()
-            };
-            found.extend(self.parts_around(folder).into_iter().filter(|_| is_installed));
-            let mut seen = vec![real_path(folder)];
-            for program in entries(folder).into_iter().filter(is_wanted) {
-                let chain = link_chain(&program);
-                if check_runnable(&program).is_err() || chain.last().is_some_and(|real| self.tested.contains(real)) {
-                    continue;
+        for folder in self.searched.iter().filter(|folder| folder.is_absolute()) {
+            found.extend(self.managers.iter().filter(|manager| manager.lies_in(folder)).flat_map(Manager::parts));
+            let chains: Vec<_> = self.tools_in(folder).iter().map(|program| link_chain(program)).collect();
+            let stops: BTreeSet<_> = chains.iter().flatten().filter_map(|link| link.parent()).collect();
+            let installed = stops.into_iter().filter(|folder| self.is_a_toolchain(layout::top(folder)));
+            found.extend(installed.flat_map(|folder| self.parts_around(folder)));
+            for chain in chains {
+                if !chain.iter().all(|link| in_system(link) || found.iter().any(|part| link.starts_with(part))) {
+                    found.push(chain[0].clone());
                 }
-                for folder in chain.iter().skip(1).filter_map(|program| program.parent()) {
-                    if !seen.iter().any(|seen| seen == folder) {
-                        seen.push(folder.into());
-                        found.extend(
-                            self.parts_around(folder).into_iter().filter(|_| self.is_a_toolchain(layout::top(folder))),
-                        );
-                    }
-                }
-                let is_shown = |link: &PathBuf| in_system(link) || found.iter().any(|part| link.starts_with(part));
-                found.extend((!chain.iter().all(is_shown)).then_some(program));
             }
         }
         found
+    }
+
+    /// The programs in a folder on PATH, but not the user's own, which could be a solution.
+    fn tools_in(&self, folder: &Path) -> Vec<PathBuf> {
+        let is_installed = in_system(folder) || self.is_a_toolchain(layout::top(folder));
+        // Without it, a job would run the system's version, and nobody would know.
+        let replaces_one =
+            |program: &Path| program.file_name().is_some_and(|name| Path::new("/usr/bin").join(name).exists());
+        let is_managed = |program: &Path| self.managers.iter().any(|manager| manager.stands_in_for(program));
+        let mut programs = if is_packaged(folder) { Vec::new() } else { entries(folder) };
+        programs.retain(|program| is_installed || is_managed(program) || replaces_one(program));
+        programs.retain(|program| check_runnable(program).is_ok() && !self.tested.contains(&real_path(program)));
+        programs
     }
 
     fn is_a_toolchain(&self, top: &Path) -> bool {
