@@ -21,7 +21,7 @@ OWN = {
     "files": "echo a >$NAME && echo b >>$NAME && test $(wc -l <$NAME) = 2 && rm $NAME && test ! -e $NAME",
     "folders": 'mkdir -p $NAME/a/b && touch $NAME/a/c && test "$(ls $NAME/a | xargs)" = "b c" && rm -r $NAME',
     "listing": 'touch $NAME && test -z "$(ls -l $NAME 2>&1 >/dev/null)" && cd /tmp && test -f ${NAME##*/}',
-    "links": "echo a >$NAME && ln $NAME $NAME.1 && ln -s ${NAME##*/} $NAME.2 && cmp $NAME.1 $NAME.2 && readlink $NAME.2",
+    "links": "id >$NAME && ln $NAME $NAME.1 && ln -s ${NAME##*/} $NAME.2 && cmp $NAME.1 $NAME.2 && readlink $NAME.2",
     "modes": "touch -d @5 $NAME && chmod 640 $NAME && test $(stat -c %a,%Y $NAME) = 640,5",
     "umask": "umask 077 && touch $NAME && mkdir $NAME.1 && test $(stat -c %a, $NAME $NAME.1 | tr -d '\\n') = 600,700,",
     "shared-memory": "echo a >/dev/shm/${NAME##*/} && grep -q a /dev/shm/${NAME##*/} && test ! -e $NAME",

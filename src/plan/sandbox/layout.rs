@@ -93,3 +93,27 @@ pub fn base(top: &Path) -> Option<PathBuf> {
     let (_, folder) = settings.lines().filter_map(|line| line.split_once('=')).find(|(key, _)| key.trim() == "home")?;
     Some(folded(folder.trim().as_ref())).filter(|folder| folder.is_absolute())
 }
+
+#[cfg(test)]
+mod tests {
+    use std::fs::{self, Permissions};
+    use std::os::unix::fs::{PermissionsExt, symlink};
+
+    use super::*;
+
+    #[test]
+    fn an_index_is_public_throughout_and_linked_from_its_own_package() {
+        let folder = tempfile::tempdir().unwrap();
+        let top = real_path(folder.path());
+        fs::create_dir_all(top.join("packages/lang")).unwrap();
+        for (index, mode) in [("lang/index", 0o644), ("lang/keys", 0o600), ("other/data", 0o644)] {
+            let index = top.join("states").join(index);
+            fs::create_dir_all(&index).unwrap();
+            fs::set_permissions(&index, Permissions::from_mode(0o755)).unwrap();
+            fs::write(index.join("file"), "").unwrap();
+            fs::set_permissions(index.join("file"), Permissions::from_mode(mode)).unwrap();
+            symlink(&index, top.join("packages/lang").join(name(&index))).unwrap();
+        }
+        assert_eq!(indexes(&top.join("packages"), &top.join("states")), [top.join("states/lang/index")]);
+    }
+}
