@@ -49,7 +49,7 @@ pub const TOP: Section = Section {
         ("error_match", Choice(&ErrorMatch::NAMES), "The rule for error tests"),
         ("runtime_errors", TEXTS, "The names of run-time errors, which need no line"),
         ("lineless_errors", TEXTS, "Other error names that need no line"),
-        ("inputs", GLOBS, "Files and folders that results depend on, though no command names them. For `--resume`"),
+        ("inputs", GLOBS, "More files and folders that all jobs need, for the sandbox, autograders and `--resume`"),
         ("solution", Text, "The name of the reference executable"),
         ("executables", Named(&Either(&[Text, Table(&EXECUTABLE)])), "The programs under test, each a `$EXE`"),
         ("toolchains", Named(&List(&Table(&STEP))), "The steps that each test file goes through"),
@@ -99,7 +99,7 @@ pub const EXECUTABLE: Section = Section {
     keys: &[
         ("path", Text, "The program"),
         ("runtime", Text, "A shared library to preload in each of its steps"),
-        ("inputs", GLOBS, "More files and folders that make it up, such as a script's modules. For `--resume`"),
+        ("inputs", GLOBS, "More files and folders that make it up, for the sandbox and `--resume`"),
     ],
 };
 

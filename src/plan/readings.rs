@@ -2,17 +2,17 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ffi::OsString;
-use std::fs::{self, File, Metadata};
-use std::io::Read;
+use std::fs::{self, Metadata};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock, RwLock};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
-use memchr::memmem;
+use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use serde::{Deserialize, Serialize};
 
 use super::Plan;
+use crate::blob::{Blob, CHUNK};
 use crate::digest::{self, Digests, Hash, Hasher, add};
 use crate::files::real_path;
 use crate::model::{Found, Job, Reads, is_virtual};
@@ -56,12 +56,14 @@ pub enum Depth {
 /// What a job read besides its ingredients. A relative path is under the folder of the programs built for the run.
 pub type Reading = Vec<(PathBuf, Depth)>;
 
+/// Places in `Readings::variables`.
+type Named = Arc<BTreeSet<usize>>;
+
 /// The state of all in a reading.
 #[derive(Clone, Default)]
 pub struct State {
     content: [u8; 32],
-    /// Places in `Readings::variables`.
-    named: BTreeSet<usize>,
+    named: Named,
 }
 
 #[derive(Default)]
@@ -71,7 +73,8 @@ pub struct Readings {
     /// When the first job was about to start.
     began: OnceLock<SystemTime>,
     variables: OnceLock<Vec<(String, OsString)>>,
-    named: RwLock<HashMap<PathBuf, (Found, Arc<[usize]>)>>,
+    finder: OnceLock<Option<AhoCorasick>>,
+    named: RwLock<HashMap<PathBuf, (Found, Named)>>,
     /// For a path as a job found it. None if it has changed since.
     states: RwLock<HashMap<(PathBuf, Found), Option<Hash>>>,
     trees: Mutex<HashMap<PathBuf, Option<Hash>>>,
@@ -137,26 +140,31 @@ impl Readings {
     }
 
     /// The variables whose names are in a file. A program can hardly ask for any other.
-    fn named_in(&self, path: &Path) -> Arc<[usize]> {
-        const PIECE: u64 = 128 << 10;
+    fn named_in(&self, path: &Path) -> Named {
         let found = Found::at(path, false);
         if let Some((_, known)) = self.named.read().unwrap().get(path).filter(|(then, _)| *then == found) {
             return known.clone();
         }
-        let is_readable = path.metadata().is_ok_and(|facts| is_readable(path, &facts));
-        let overlap = self.variables().iter().map(|(name, _)| name.len() as u64).max().unwrap_or(0);
-        let mut unseen: Vec<_> =
-            self.variables().iter().map(|(name, _)| memmem::Finder::new(name)).enumerate().collect();
-        let (mut named, mut piece) = (Vec::new(), Vec::new());
-        if let Some(Ok(file)) = is_readable.then(|| File::open(path)) {
-            while (&file).take(PIECE).read_to_end(&mut piece).is_ok_and(|length| length > 0) {
-                named.extend(unseen.extract_if(.., |(_, name)| name.find(&piece).is_some()).map(|(place, _)| place));
-                piece.drain(..piece.len().saturating_sub(overlap as usize));
+        let named = match path.metadata().is_ok_and(|facts| is_readable(path, &facts)).then(|| Blob::open(path)) {
+            Some(Ok(file)) => self.search(&file).unwrap_or_else(|| (0..self.variables().len()).collect()),
+            _ => BTreeSet::new(),
+        };
+        self.named.write().unwrap().entry(path.into()).insert_entry((found, named.into())).get().1.clone()
+    }
+
+    /// None if there is no telling, as in a jar or another zip file.
+    fn search(&self, file: &Blob) -> Option<BTreeSet<usize>> {
+        let names = self.variables().iter().map(|(name, _)| name);
+        let build = || AhoCorasick::builder().kind(Some(AhoCorasickKind::DFA)).build(names).ok();
+        let (finder, mut named) = (self.finder.get_or_init(build).as_ref()?, BTreeSet::new());
+        for start in (0..file.size()).step_by(CHUNK) {
+            let piece = file.read(start, CHUNK + finder.max_pattern_len()).ok()?;
+            if start == 0 && piece.starts_with(b"PK\x03\x04") {
+                return None;
             }
+            named.extend(finder.find_overlapping_iter(&*piece).map(|name| name.pattern().as_usize()));
         }
-        let named = Arc::from(named);
-        self.named.write().unwrap().insert(path.into(), (found, Arc::clone(&named)));
-        named
+        Some(named)
     }
 }
 
@@ -218,7 +226,7 @@ impl Plan {
                 _ => named.extend(&*self.readings.named_in(&self.placed(path))),
             }
         }
-        State { content: hasher.finalize().into(), named }
+        State { content: hasher.finalize().into(), named: named.into() }
     }
 
     fn state_as_found(&self, path: PathBuf, then: Found) -> Option<Hash> {

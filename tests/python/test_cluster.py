@@ -61,6 +61,20 @@ def test_a_cluster_gives_the_results_and_the_journal_of_a_local_run(folder, shar
     assert verdicts(folder.run(cluster=shared, fail_fast=True)) == verdicts(folder.run(fail_fast=True))
 
 
+def test_a_job_that_is_killed_as_for_memory_runs_again_alone(folder, shared):
+    busy, died = folder.root / "busy", folder.root / "died"
+    neighbour = script(f"touch {busy}; until [ -e {died} ]; do sleep 0.01; done; sleep 0.5; rm {busy}; printf ok", "ok")
+    wait = f"[ -e {died} ] || until [ -e {busy} ]; do sleep 0.01; done"
+    victim = script(f"{wait}; touch {died}; [ -e {busy} ] && kill -9 $$; printf ok", "ok")
+    assert set(folder.suite({"p/a": neighbour, "p/b": victim}).markers(cluster=shared).values()) == {"PASS"}
+
+
+def test_a_file_that_a_remote_job_read_counts_for_resume(folder, shared):
+    folder.write({"word": "ok"}).suite({"p/a": script(f"cat {folder.root}/word", "ok")})
+    assert [folder.run(cluster=shared, resume=True).stats.reused for _ in range(2)] == [0, 1]
+    assert folder.write({"word": "no"}).run(cluster=shared, resume=True).stats.failed == 1
+
+
 def test_a_machine_runs_as_many_jobs_as_it_has_threads(folder, shared):
     count = f"touch {folder.root}/now/$$; sleep 0.05; ls {folder.root}/now | wc -l >&2; rm {folder.root}/now/$$"
     folder.write({"now/.keep": ""}).suite({f"p/{n}": script(f'{count}; printf "$WHERE"', "remote") for n in range(12)})

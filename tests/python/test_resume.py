@@ -88,10 +88,11 @@ def test_another_build_of_gantlet_runs_the_job_again(folder, resume):
     assert folder.python(code) == "0"
 
 
-def test_a_journal_from_another_version_opens_and_answers_nothing(folder):
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_journal_from_another_version_opens_and_answers_nothing(folder, version):
     out = folder.root / "out"
     out.mkdir()
-    shutil.copy(ROOT / "tests/samples/journal-format-1.jsonl", out / "journal.jsonl")
+    shutil.copy(ROOT / f"tests/samples/journal-format-{version}.jsonl", out / "journal.jsonl")
     run = folder.suite({"p/a": FAILING}).run(out=out, resume=True)
     assert (run.results[0].marker, run.stats.reused) == ("FAIL", 0)
 
@@ -148,7 +149,7 @@ def test_what_finished_out_of_order_survives_any_end(folder, stop):
     folder.suite({"p/a": script(f"[ -e {gate} ] || {{ {hanging(pids)}; }}"), "p/b": FAILING, "p/c": PASSING})
     with folder.start("config.json", "-j2", "--out", "out") as process:
         pids_in(pids)
-        eventually(lambda: journal.read_text().count("\n") == 3)
+        eventually(lambda: journal.read_text().count('"report"') == 2)
         assert "another run is writing" in folder.refused("config.json", "--out", "out")
         process.send_signal(stop)
     gate.touch()
@@ -159,10 +160,12 @@ def test_what_finished_out_of_order_survives_any_end(folder, stop):
 def test_a_torn_or_damaged_line_costs_only_its_job(folder):
     journal = folder.root / "out/journal.jsonl"
     folder.suite({f"p/{name}": PASSING for name in "abc"}).run(out=journal.parent, jobs=1)
-    header, a, b, c = journal.read_bytes().splitlines(keepends=True)
-    journal.write_bytes(header + a[:90] + b"\0\0\n" + b + c[:-20])
+    header, files, a, b, c = journal.read_bytes().splitlines(keepends=True)
+    journal.write_bytes(header + files + a[:90] + b"\0\0\n" + b + c[:-20])
     assert reused(folder.run(out=journal.parent, resume=True)) == ["sh p/b"]
     assert len(reused(folder.run(out=journal.parent, resume=True))) == 3
+    journal.write_bytes(header + files.replace(b"libc", b"libd") + a + b + c)
+    assert [len(reused(folder.run(out=journal.parent, resume=True))) for _ in range(2)] == [0, 3]
 
 
 def test_stale_lines_do_not_pile_up(folder):

@@ -356,5 +356,5 @@ def test_a_class_is_built_and_run_inside_with_each_team_kept_to_its_checkout(lab
 
 @needs("valgrind")
 def test_a_failure_that_spoils_valgrinds_report_is_still_a_failure(lab):
-    [result] = gantlet.memcheck(lab.suite({"p/a": ": >.valgrind-1/spoilt; exit 1"}).config).run.results
+    [result] = gantlet.memcheck(lab.suite({"p/a": ": >.valgrind-1/spoilt.xml; exit 1"}).config).run.results
     assert result.status == "fail" and "breaks off" in result.reason

@@ -112,7 +112,14 @@ def test_a_program_that_cannot_start_is_blamed_on_its_maker(folder):
     folder.write({"tool": "#!/no/such/interpreter\n"})
     assert folder.result("printf nonsense", [SHELL, RUN_INPUT]).marker == "FAIL"
     result = folder.result("", [{"exe": "./tool"}])
-    assert (result.marker, result.cause) == ("ERROR", "not-started") and "`#!` line" in result.help
+    assert (result.marker, result.cause) == ("ERROR", "not-started") and "the interpreter" in result.help
+
+
+@pytest.mark.parametrize("line", ["#!/bin/sh", "#!/usr/bin/env sh"])
+def test_a_windows_line_ending_in_a_shebang_is_named(folder, line):
+    result = folder.write({"tool": f"{line}\r\nprintf ok\r\n"}).result(PASSING, [{"exe": "./tool"}])
+    assert result.status != "pass" and "CRLF" in result.help
+    assert "CRLF" not in (folder.write({"tool": f"{line}\nexit 127\n"}).result(PASSING, [{"exe": "./tool"}]).help or "")
 
 
 def test_each_job_starts_in_an_empty_folder(folder):

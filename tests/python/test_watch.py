@@ -138,3 +138,16 @@ def test_enter_runs_everything_again_and_ctrl_c_stops(folder):
         assert terminal.wait_for(WAITING, 2).count("[PASS] a\n") == 2
         terminal.press("C-c")
         terminal.wait_for("status 130")
+
+
+def test_a_file_that_only_the_program_knows_of_is_watched(watch):
+    outside = watch.folder.root.parent / "elsewhere"
+    outside.write_text("k")
+    tests = {"p/a": script(f"cat {watch.folder.root}/lib/word {outside}", "ok"), "p/b": PASSING}
+    watch.folder.write({"lib/word": "o"})
+    with watch.suite(tests).started():
+        assert watch.ran() == ["a", "b"]
+        assert watch.ran({"lib/word": "n"}) == ["a"]
+        assert "Changed: lib/word" in watch.said and "1 failed" in watch.said
+        outside.write_text("o")
+        assert watch.ran() == ["a"]

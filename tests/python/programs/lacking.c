@@ -25,6 +25,7 @@ int main(int count, char **words) {
     if (strstr(words[1], "mounts") && refuse(SYS_mount, EACCES)) return 99;
     if (strstr(words[1], "landlock") && refuse(SYS_landlock_create_ruleset, ENOSYS)) return 99;
     if (strstr(words[1], "seccomp") && refuse(SYS_seccomp, ENOSYS)) return 99;
+    if (strstr(words[1], "chdir") && refuse(SYS_chdir, EPERM)) return 99;
     execvp(words[2], words + 2);
     return 99;
 }

@@ -1,0 +1,48 @@
+"""A fault of the machine or of the harness is never the program's."""
+
+import json
+import os
+import signal
+import time
+
+import psutil
+import pytest
+from kit import AMPLE, PASSING, SHELL, pids_in, script
+from machines import Machine
+
+
+@pytest.mark.parametrize("sandbox", ["off", "auto"])
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_pause_of_every_process_changes_no_verdict(folder, sandbox, order):
+    pids = folder.write({"shared/.keep": ""}).root / "shared/pids"
+    slow = script(f"echo $$ >>{pids}; for n in 1 2 3 4; do sleep 0.1; done; printf ok", "ok")
+    folder.suite({"p/a": slow, "p/b": slow, "p/c": PASSING, "p/d": "sleep 600"}, sandbox={"write": ["shared"]})
+    words = "config.json", "-j2", "--timeout", "2", "--out", "out", "--sandbox", sandbox, "--reporter", "json"
+    with folder.start(*words) as process:
+        pids_in(pids, 2)
+        family = [psutil.Process(process.pid), *psutil.Process(process.pid).children(recursive=True)]
+        send(family, signal.SIGSTOP)
+        time.sleep(3)
+        send(family[::order], signal.SIGCONT)
+        results = json.loads(process.communicate(timeout=AMPLE)[0])["results"]
+    assert [result["marker"] for result in results] == ["PASS", "PASS", "PASS", "TIMEOUT"]
+
+
+def send(processes, number):
+    for process in processes:
+        try:
+            os.kill(process.pid, number)
+        except ProcessLookupError:
+            continue
+
+
+@pytest.mark.parametrize("dying", ["kill -9 $$", "sh -c 'kill -9 $$'; exit $?"])
+def test_a_step_that_is_killed_as_for_memory_runs_again_alone(folder, dying):
+    once = folder.root / "once"
+    tests = {"p/once": script(f"[ -e {once} ] || {{ touch {once}; {dying}; }}; printf ok", "ok"), "p/always": dying}
+    assert folder.suite(tests).markers(jobs=2) == {"p/always": "E-FAIL", "p/once": "PASS"}
+
+
+def test_a_failure_between_fork_and_exec_is_an_error(lab):
+    _, results = lab.suite({"p/a": PASSING}, [SHELL]).results_on(Machine("chdir"))
+    assert results["a"]["marker"] == "ERROR" and "could not be set up" in results["a"]["reason"]
