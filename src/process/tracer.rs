@@ -196,8 +196,10 @@ impl Tracer {
         let is_new = flags & O_TRUNC != 0 || flags & (O_CREAT | O_EXCL) == O_CREAT | O_EXCL;
         if flags & O_TMPFILE == O_TMPFILE || flags & O_PATH != 0 {
             self.look(path, Mark::Asked);
-        } else if is_new || flags & O_ACCMODE == O_WRONLY || (flags & O_CREAT != 0 && !path.exists()) {
+        } else if is_new || (flags & O_CREAT != 0 && flags & O_APPEND == 0 && !path.exists()) {
             self.make(path);
+        } else if flags & O_ACCMODE == O_WRONLY {
+            self.outside(path).into_iter().for_each(|path| self.trail.add(path, Mark::Amended));
         } else {
             self.look(path, Mark::Read);
         }

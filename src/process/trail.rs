@@ -18,6 +18,8 @@ pub enum Mark {
     Read(Found),
     /// What is there now is the job's own doing.
     Made,
+    /// It wrote to a file that was there, as to a log, and so must not depend on the rest of it.
+    Amended,
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -65,11 +67,11 @@ impl Trail {
         }
         let known = self.marks.entry(path).or_insert(mark);
         *known = match (*known, mark) {
-            (Mark::Read(Found::File(_)), Mark::Made) => {
+            (Mark::Read(Found::File(_)), Mark::Made | Mark::Amended) | (Mark::Amended, Mark::Read(_)) => {
                 self.is_partial = true;
-                mark
+                Mark::Made
             }
-            (_, Mark::Made) => mark,
+            (_, Mark::Made | Mark::Amended) => mark,
             (Mark::Asked(Found::Folder) | Mark::Read(Found::Folder), Mark::Read(Found::Listing(..))) => mark,
             (Mark::Asked(first), Mark::Read(_)) => Mark::Read(first),
             (first, _) => first,
@@ -94,7 +96,7 @@ impl Trail {
         }
         let found = |(path, mark)| match mark {
             Mark::Asked(found) | Mark::Read(found) => Some((path, found)),
-            Mark::Made => None,
+            Mark::Made | Mark::Amended => None,
         };
         (if self.is_partial { Reads::Some } else { Reads::All })(self.marks.into_iter().filter_map(found).collect())
     }

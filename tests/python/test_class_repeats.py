@@ -88,6 +88,19 @@ def test_the_instructors_side_of_a_build_counts_too(room, monkeypatch):
         assert built(room) == ""
 
 
+@pytest.mark.parametrize("shared", [".", "../large"])
+def test_a_readable_folder_counts_though_it_is_large_or_holds_the_course(room, monkeypatch, shared):
+    monkeypatch.setattr("gantlet.course._ingredients.MOST_ENTRIES", 1)
+    config = COURSE["course/gantlet.toml"] + f'sandbox.read = ["{shared}"]\n'
+    room.write({"course/gantlet.toml": config} | {f"course/{shared}/include/{name}.h": "1" for name in "abc"})
+    hand_in(room, team1="one", team2="two")
+    assert built(room, build="./go") == "team1 team2"
+    room.write({"course/gantlet.toml": f"{config}# A note\n", "course/tests/new": "", "course/marks/grading.json": ""})
+    assert built(room) == ""
+    room.write({f"course/{shared}/include/b.h": "22"})
+    assert built(room) == "team1 team2"
+
+
 def test_a_failed_build_is_tried_again(room):
     hand_in(room, team1="one", team2="two")
     room.hand_in({"team2/go": f"#!/bin/sh\ncp {room.root}/library prog\n"})

@@ -137,8 +137,11 @@ def test_every_variable_counts_for_a_job_that_read_a_zip_file(folder, monkeypatc
     assert folder.run(resume=True).stats.reused == 0
 
 
-def test_a_job_that_changes_what_it_read_is_never_reused(folder):
-    project(folder, "cat $LIB/a; printf ok >$LIB/a", {"lib/a": "ok"})
+@pytest.mark.parametrize(
+    "code", ["cat $LIB/a; printf ok >$LIB/a", ": >>$LIB/a; cat $LIB/a", "printf ok >>$LIB/b; cat $LIB/b"]
+)
+def test_a_job_that_changes_what_it_read_is_never_reused(folder, code):
+    project(folder, code, {"lib/a": "ok"})
     assert [folder.run(resume=True).stats.reused for _ in range(2)] == [0, 0]
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 import os
 import re
@@ -16,11 +17,14 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
 
+    from .._options import StrPath
     from .._project import Project
     from ._builds import Recipe
 
 # A larger folder is an installation, and is not read on each repeat.
 MOST_ENTRIES, MOST_BYTES = 5000, 256 << 20
+MOST_STAMPS = 500_000
+OF_A_RUN = {"grading.json", "journal.jsonl"}
 SKIPPED = (".git", ".gantlet", "__pycache__")
 CHANGING = ("/dev/", "/proc/", "/sys/")
 REDIRECTION = re.compile(r""">\s*("[^"]*"|'[^']*'|[^\s;&|]+)""")
@@ -28,18 +32,22 @@ EDGE = re.compile(r"""[\s,:;=@'"<>|&()]+""")
 
 
 class Ingredients:
-    def __init__(self, course: Project, recipe: Recipe, sandbox: str | None, out: Path) -> None:
+    def __init__(self, course: Project, recipe: Recipe, sandbox: str | None, out: Path, hidden: list[StrPath]) -> None:
         self._root, self._out = Path(course.root), out
         self._configs = [json.loads(config_data(file)) for file in (str(course.file), *course._core.extended)]
         self._sandbox = [config.get("sandbox") for config in self._configs]
         self._mode = sandbox or course._core.sandbox or "auto"
         self._written = [self._root / text for text in self._of_sandbox("write")]
         self._recipe = recipe
+        unseen = [out, *hidden, *self._written, str(course.file), *course._core.extended, *course._core.test_folders]
+        self._unseen = set(map(os.path.realpath, unseen))
 
     def of_builds(self) -> str:
         recipe = self._recipe
         named = self._named(texts_in(recipe.commands), None) if recipe.commands else {}
-        read = [self._contents(self._root / text) for text in self._of_sandbox("read")]
+        read = [
+            self._contents(path) or self._stamps(path) for path in map(self._root.joinpath, self._of_sandbox("read"))
+        ]
         env = [os.environ.get(name) for name in self._of_sandbox("env")]
         confined = [self._mode, self._sandbox, list(texts_in(self._sandbox)), read, env]
         return digest([VERSION, recipe.executable, recipe.runtime, recipe.commands, named, confined])
@@ -78,6 +86,26 @@ class Ingredients:
         if is_wide or is_written or f"{real}/".startswith(CHANGING) or (real.is_dir() and is_large(real)):
             return None
         return digest_of(real, skipped=SKIPPED)
+
+    def _stamps(self, top: Path) -> str | None:
+        """For a folder that is too large to read, or holds the course: sizes and times of what a build could see."""
+        if f"{top.resolve()}/".startswith(CHANGING) or str(top.resolve()) in self._unseen:
+            return None
+        stamps = []
+        for folder, folders, files in os.walk(top.resolve()):
+            # A grading's folder changes with each repeat, wherever it is.
+            is_ours = not OF_A_RUN.isdisjoint(files)
+            folders[:] = sorted(
+                n for n in folders if n not in SKIPPED and f"{folder}/{n}" not in self._unseen and not is_ours
+            )
+            for path in {f"{folder}/{name}" for name in files if not is_ours} - self._unseen:
+                with contextlib.suppress(OSError):
+                    facts = os.stat(path)
+                    stamps.append((path, facts.st_size, facts.st_mtime_ns, facts.st_mode))
+            if len(stamps) > MOST_STAMPS:
+                # Nothing is known to be as it was.
+                return os.urandom(16).hex()
+        return digest(sorted(stamps))
 
 
 def is_large(folder: Path) -> bool:

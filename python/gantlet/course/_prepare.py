@@ -151,7 +151,7 @@ def prepare(
             matching = matched(teams, Path(options.submissions), options.prefix, layout)
             layout.draft_packages(packages)
             intakes = take_in([Intake(team, rules, layout.draft) for team in teams], matching, progress)
-            ingredients = Ingredients(course, recipe, sandbox, layout.root)
+            ingredients = Ingredients(course, recipe, sandbox, layout.root, hidden)
             if late := [intake for intake in intakes if intake.is_ready and intake.late]:
                 spare_late_work(late, again, builder, ingredients.of_runs(layout.draft.packages), layout)
 
