@@ -1,11 +1,12 @@
 """The cost of running tests from the command line."""
 
+import shutil
 import sys
 from functools import partial
 
 import peers
 from measure import GANTLET, cost, ratio, seconds, write
-from suites import compiled_suite, trivial_suite, write_config
+from suites import Suite, compiled_suite, trivial_suite, write_config
 
 
 def against(unit, suite, *chosen, pairs=7):
@@ -48,4 +49,21 @@ def floods():
     yield "a mismatch after 100 MB: {:.2f} s, {:.0f} MB".format(*cost(GANTLET, "config.json", status=1))
 
 
-BENCHMARKS = [trivial, compiled, start, listing, floods]
+def journal():
+    def timed(*words):
+        return partial(seconds, GANTLET, "config.json", "-j2", *words)
+
+    def scripts():
+        Suite(
+            {f"p/{n}": (f"import json; print({n}, end='')\n#", str(n)) for n in range(100)},
+            f"{sys.executable} {{test}}",
+        )
+
+    for name, make in ("2,000 trivial tests", partial(trivial_suite, 2000)), ("100 Python scripts", scripts):
+        shutil.rmtree("tests", ignore_errors=True)
+        make()
+        yield f"{name}: --out takes {ratio(timed('--out', 'out'), timed()):.2f}x a run without it"
+        yield f"{name}: --resume takes {ratio(timed('--out', 'out', '--resume'), timed()):.2f}x"
+
+
+BENCHMARKS = [trivial, compiled, start, listing, floods, journal]
