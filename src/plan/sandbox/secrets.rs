@@ -5,6 +5,7 @@
 use std::path::{Path, PathBuf};
 
 use super::tools::{home, is_packaged};
+use crate::config::on_path;
 use crate::diagnostic::Diagnostic;
 use crate::discover::files;
 use crate::files::real_path;
@@ -21,6 +22,8 @@ pub struct Secrets {
     executables: Vec<(Executable, Vec<PathBuf>)>,
     /// The executables that students have laid out.
     submitted: Vec<String>,
+    /// The executables that a step could ask for by name. Advice must not take one for a toolchain's program.
+    on_path: Vec<PathBuf>,
 }
 
 pub fn parts(executable: &Executable) -> impl Iterator<Item = &PathBuf> {
@@ -69,7 +72,12 @@ impl Secrets {
         let is_submitted = |name: &String| options.mode == Mode::Tournament && project.solution.as_ref() != Some(name);
         let with_parts =
             |executable: &Executable| (executable.clone(), parts(executable).map(|path| real_path(path)).collect());
+        let by_name = |executable: &Executable| {
+            let found = real_path(&on_path(executable.path.file_name()?.to_str()?)?);
+            (found == real_path(&executable.path)).then_some(found)
+        };
         let secrets = Self {
+            on_path: project.executables.iter().filter_map(by_name).collect(),
             tests: tests.map(|path| real_path(path)).collect(),
             others: others.iter().map(|path| real_path(path)).collect(),
             root: project.sandbox.root.clone(),
@@ -147,6 +155,7 @@ impl Secrets {
         let mut hidden = self.tests.clone();
         let is_asked_for = |path: &PathBuf| path.is_file() && granted.contains(path);
         hidden.extend(self.others.iter().filter(|path| cover(path).is_some() && !is_asked_for(path)).cloned());
+        hidden.extend(self.on_path.iter().filter(|path| cover(path).is_none()).cloned());
         // A project under `/usr` is no part of the system.
         let is_systems = |folder: &Path| SYSTEM.iter().any(|system| folder == Path::new(system));
         hidden.extend(
