@@ -12,8 +12,8 @@ pub use blake3::{Hash, Hasher};
 /// What a folder may hold that running its programs, or committing, changes.
 const INCIDENTAL: [&str; 3] = [".git", ".gantlet", "__pycache__"];
 
-/// A file that would pass this counts by its stamp, so that touching it is a change.
-const MOST_READ_OF_FOLDER: u64 = 4 << 30;
+/// Of one file, or of all in a folder. A file that would pass this counts by its stamp, so that touching it is a change.
+const MOST_READ: u64 = 4 << 30;
 
 /// A write of any kind moves the change time, which no program can set.
 pub type Stamp = (u64, u64, i64, i64);
@@ -45,6 +45,10 @@ fn read(path: &Path, most: u64) -> Option<Hash> {
     Some(Hasher::new().update_reader(File::open(path).ok()?.take(most)).ok()?.finalize())
 }
 
+fn of_stamp(stamp: Stamp) -> Hash {
+    blake3::hash(format!("{stamp:?}").as_bytes())
+}
+
 impl Digests {
     /// None for what is no regular file, or cannot be read.
     pub fn of_file(&self, path: &Path) -> Option<Hash> {
@@ -53,7 +57,8 @@ impl Digests {
         if let Some((_, hash)) = known.filter(|(then, _)| Some(*then) == now) {
             return Some(hash);
         }
-        let hash = now.and_then(|_| read(path, u64::MAX));
+        let hash = now
+            .and_then(|now @ (_, size, ..)| if size > MOST_READ { Some(of_stamp(now)) } else { read(path, u64::MAX) });
         if known.is_some_and(|(_, before)| Some(before) != hash) {
             self.changed.lock().unwrap().insert(path.into());
         }
@@ -108,14 +113,14 @@ pub fn contents(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
 
 /// A folder may be a student's, with sparse files of any size and links to files in `/proc` that never end.
 fn read_folder(folder: &Path) -> Hash {
-    let (mut hasher, mut room) = (Hasher::new(), MOST_READ_OF_FOLDER);
+    let (mut hasher, mut room) = (Hasher::new(), MOST_READ);
     for path in contents(folder) {
         let path = path.as_path();
         add(&mut hasher, path.strip_prefix(folder).unwrap_or(path).as_os_str().as_encoded_bytes());
         add(&mut hasher, fs::read_link(path).unwrap_or_default().as_os_str().as_encoded_bytes());
         let content = fs::metadata(path).ok().filter(Metadata::is_file).and_then(|facts| {
             let Some(left) = room.checked_sub(facts.len()) else {
-                return Some(blake3::hash(format!("{:?}", stamp(&facts)).as_bytes()));
+                return Some(of_stamp(stamp(&facts)));
             };
             room = left;
             read(path, facts.len())

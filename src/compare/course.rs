@@ -20,6 +20,9 @@ pub fn line(text: &[u8]) -> Option<&[u8]> {
 
 /// Only the first run-time name in `produced` counts, or a program could pass by printing them all.
 pub fn agree(produced: &[u8], expected: &[u8], names: &ErrorNames) -> bool {
+    if str::from_utf8(produced).and(str::from_utf8(expected)).is_err() {
+        return false;
+    }
     let place = |text, name: &String| memmem::find(text, name.as_bytes());
     if let Some((_, raised)) = names.runtime.iter().filter_map(|name| Some((place(produced, name)?, name))).min() {
         return names.runtime.iter().find(|name| place(expected, name).is_some()) == Some(raised);

@@ -14,6 +14,8 @@ use crate::model::{ErrorMatch, ErrorNames, Exit};
 pub struct NamedError {
     name: String,
     line: Option<String>,
+    /// The number in other words straight after the name, as in `at line 3` or `(line 3)`, where there is no `line`.
+    place: Option<String>,
 }
 
 /// The `m` that ends a colour code would otherwise count as the first letter of a name.
@@ -33,7 +35,7 @@ pub fn agree(produced: &[u8], expected: &[u8], rule: ErrorMatch, names: &ErrorNa
     let same_name = errors.filter(|(got, wanted)| got.name == wanted.name);
     let name_and_line = same_name.as_ref().is_some_and(|(got, wanted)| {
         let needs_line = !names.runtime.contains(&got.name) && !names.lineless.contains(&got.name);
-        !needs_line || wanted.line.is_none() || got.line == wanted.line
+        !needs_line || got.is_at(wanted)
     });
     match rule {
         ErrorMatch::Name => same_name.is_some(),
@@ -47,17 +49,31 @@ impl NamedError {
     pub fn find(text: &[u8]) -> Option<Self> {
         const LONGEST: usize = 200;
         static LINE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(?i-u)\bon\s+line\s+0*(\d+)").unwrap());
+        static PLACE: LazyLock<Regex> =
+            LazyLock::new(|| Regex::new(r"(?i-u)^[^\w\n]+(?:(?:at|in) +)?line *0*(\d+)").unwrap());
         let text = without_colour(text);
         let owned = |bytes: &[u8]| String::from_utf8_lossy(&bytes[..bytes.len().min(LONGEST)]).into_owned();
-        let name = owned(name(&text)?.as_bytes());
-        Some(Self { name, line: LINE.captures(&text).map(|found| owned(&found[1])) })
+        let name = name(&text)?;
+        let line = LINE.captures(&text).map(|found| owned(&found[1]));
+        let place = PLACE.captures(&text[name.end()..]).filter(|_| line.is_none()).map(|found| owned(&found[1]));
+        Some(Self { name: owned(name.as_bytes()), line, place })
+    }
+
+    /// Whether it is on the line that `wanted` gives, if that gives one.
+    fn is_at(&self, wanted: &Self) -> bool {
+        match (&wanted.line, &wanted.place) {
+            (Some(_), _) => self.line == wanted.line,
+            (_, Some(place)) => self.line.as_ref().or(self.place.as_ref()) == Some(place),
+            _ => true,
+        }
     }
 }
 
 impl fmt::Display for NamedError {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         out.write_str(&self.name)?;
-        self.line.iter().try_for_each(|line| write!(out, " on line {line}"))
+        self.line.iter().try_for_each(|line| write!(out, " on line {line}"))?;
+        self.place.iter().try_for_each(|line| write!(out, " at line {line}"))
     }
 }
 

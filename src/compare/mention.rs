@@ -6,7 +6,7 @@ use memchr::memmem;
 use regex::bytes::Regex;
 
 use super::{course, errors};
-use crate::model::ErrorMatch;
+use crate::model::{ErrorMatch, Method, Tokens};
 use crate::text::lines;
 
 /// What may stand before the name in an error's own line: `error:`, `main.c:3:`, `java.lang.` or mere decoration.
@@ -30,24 +30,31 @@ pub fn states_error(line: &[u8]) -> bool {
 
 /// Whether a step that failed with the right error has met all that the test expects. The error's own line need not
 /// match to the letter, nor the indented lines or further errors under it. All else must have been printed.
-pub fn is_met(expected: &[u8], stdout: &[u8], stderr: &[u8], rule: ErrorMatch) -> bool {
+pub fn is_met(expected: &[u8], stdout: &[u8], stderr: &[u8], rule: ErrorMatch, method: &Method) -> bool {
     let [expected, stdout, stderr] = [expected, stdout, stderr].map(errors::without_colour);
-    let wanted: Vec<_> = lines(&expected).filter(|line| !line.trim_ascii().is_empty()).collect();
+    // An output that has no last newline shares its line with the error.
+    let rest = expected.strip_prefix(&*stdout).filter(|rest| lines(rest).next().is_some_and(states_error));
+    let wanted: Vec<_> = lines(rest.unwrap_or(&expected)).filter(|line| !line.trim_ascii().is_empty()).collect();
     let stated = wanted.iter().position(|line| states_error(line));
     // dragon-runner looks no further than the line number, and tests that were written for it rely on that.
     if rule == ErrorMatch::Course && (stated.is_some() || wanted.len() == 1) && course::line(&expected).is_some() {
         return true;
     }
-    let Some(at) = stated else { return holds(&stderr, &wanted) };
+    let Some(at) = stated else { return are_among(&wanted, lines(&stderr)) };
     let is_detail = |line: &&[u8]| line[0].is_ascii_whitespace() || states_error(line);
-    let after: Vec<_> = wanted[at + 1..].iter().copied().filter(|line| !is_detail(line)).collect();
-    holds(&[&stdout[..], &stderr].concat(), &wanted[..at]) && holds(&stderr, &after)
+    let (before, after) = (&wanted[..at], wanted[at + 1..].iter().copied().filter(|line| !is_detail(line)));
+    let is_output = |tokens: &Tokens| tokens.first_difference(&before.join(&b'\n'), &stdout).is_none();
+    (are_among(before, lines(&stdout).chain(lines(&stderr))) || matches!(method, Method::Tokens(it) if is_output(it)))
+        && are_among(&after.collect::<Vec<_>>(), lines(&stderr))
 }
 
-/// Whether each of `pieces` is in `text`, in their order.
-fn holds(text: &[u8], pieces: &[&[u8]]) -> bool {
-    let mut pieces = pieces.iter().map(|piece| piece.trim_ascii());
-    pieces.try_fold(text, |rest, piece| Some(&rest[memmem::find(rest, piece)? + piece.len()..])).is_some()
+/// Whether each line was printed, in this order. Only one that names an error may be a part of a longer line, or the
+/// `1` of a traceback's `line 1` would pass for output.
+fn are_among<'a>(wanted: &[&[u8]], mut printed: impl Iterator<Item = &'a [u8]>) -> bool {
+    wanted.iter().map(|line| line.trim_ascii()).all(|line| match around_name(line) {
+        Some(_) => printed.any(|whole| memmem::find(whole, line).is_some()),
+        None => printed.any(|whole| whole.trim_ascii() == line),
+    })
 }
 
 #[cfg(test)]
@@ -55,7 +62,7 @@ mod tests {
     use super::*;
 
     fn met(expected: &str, stdout: &str, stderr: &str) -> bool {
-        is_met(expected.as_bytes(), stdout.as_bytes(), stderr.as_bytes(), ErrorMatch::NameAndLine)
+        is_met(expected.as_bytes(), stdout.as_bytes(), stderr.as_bytes(), ErrorMatch::NameAndLine, &Method::Exact)
     }
 
     #[test]
@@ -96,6 +103,11 @@ mod tests {
     #[test]
     fn other_text_counts_once_it_is_printed() {
         assert!(met("1\n2\nIndexError", "1\n2\n", "IndexError: no"));
+        assert!(met("1\n[2 3]IndexError", "1\n[2 3]", "IndexError: no"));
+        assert!(!met("1\n[2 3]IndexError", "1\n[2]", "IndexError: no"));
+        assert!(!met("1\n2\nIndexError", "10\n20\n", "IndexError: no"));
+        assert!(!met("1\n2\nIndexError", "", "IndexError on line 12"));
+        assert!(!met("IndexError\n1", "", "IndexError on line 1"));
         assert!(!met("1\n2\nIndexError", "2\n1\n", "IndexError: no"));
         assert!(met("oh no, an IndexError\nsorry", "", "oh no, an IndexError\nsorry\n"));
     }

@@ -8,8 +8,12 @@ use crate::blob::Blob;
 use crate::model::Redaction;
 
 pub fn redacted(output: &Blob, redactions: &[Redaction]) -> io::Result<Blob> {
+    Ok(Blob::Held(apply(&output.read_all()?, redactions)))
+}
+
+pub fn apply(output: &[u8], redactions: &[Redaction]) -> Vec<u8> {
     let replace = |bytes: Vec<u8>, Redaction { pattern, with }: &Redaction| {
         pattern.replace_all(&bytes, NoExpand(with.as_bytes())).into_owned()
     };
-    Ok(Blob::Held(redactions.iter().fold(output.read_all()?.into_owned(), replace)))
+    redactions.iter().fold(output.into(), replace)
 }

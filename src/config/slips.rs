@@ -1,7 +1,6 @@
 //! Telling a JSON config's misspelt keys from the unrelated ones that real configs hold.
 
 use super::reader::Field;
-use super::tree::Value;
 
 /// The optional keys that bear on a verdict or a mark, at any level. A slip in a required one leaves it missing.
 const WEIGHTY: [&str; 18] = [
@@ -43,11 +42,10 @@ pub fn resembles(typed: &str, known: &str) -> bool {
 pub fn is_weighty(entry: Field, known: &[&str]) -> bool {
     let is_remark = entry.key.starts_with(['_', '/', '#', '$'])
         || ["comment", "note", "description"].iter().any(|word| letters(entry.key).contains(word));
-    // A step has no switch that is only for show, but for this one.
-    let is_switch = known.contains(&"usesRuntime")
-        && matches!(entry.node.value, Value::Flag(true) | Value::List(_))
-        && !resembles(entry.key, "usesRuntime");
+    // All of a step's keys bear on its verdict, but for these.
+    let is_of_step = known.contains(&"usesRuntime")
+        && !["name", "stepName", "usesRuntime"].iter().any(|harmless| resembles(entry.key, harmless));
     // In a config that extends another, this is optional.
     let folder = known.contains(&"extends").then_some(&"testDir");
-    !is_remark && (is_switch || WEIGHTY.iter().chain(folder).any(|known| resembles(entry.key, known)))
+    !is_remark && (is_of_step || WEIGHTY.iter().chain(folder).any(|known| resembles(entry.key, known)))
 }

@@ -41,20 +41,29 @@ fn is_name(token: &str) -> bool {
     token.contains(|letter: char| letter.is_ascii_alphabetic() || letter == '{') && token != "{"
 }
 
+/// Whether a remark may be a condition in other words, such as `only on windows`, which must not count everywhere.
+fn may_be_meant(tokens: &[&str], is_known_failure: bool, features: Option<&[String]>) -> bool {
+    let is_known = |word: &str| is_platform(word).is_some() || features.unwrap_or_default().iter().any(|it| it == word);
+    let names_one = |token: &&str| is_known(token) || token.split(['-', '=', '.']).any(is_known);
+    let is_joined = |pair: &[&str]| matches!(pair, [name] | [name, "and" | "or"] if is_name(name));
+    // `slow and flaky` is a reason.
+    tokens.iter().any(names_one) || (!is_known_failure && tokens.len() > 2 && tokens.chunks(2).all(is_joined))
+}
+
 /// Whether the directive's condition holds. None if it has a remark, or nothing, in that place.
 pub fn holds(directive: &Directive, features: Option<&[String]>) -> Result<Option<bool>, Flaw> {
     static TOKEN: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"(?:[-+=.\w&&[:ascii:]]|\{\{.+?\}\})+|&&|\|\||\S").unwrap());
     let is_known_failure = directive.kind == Kind::KnownFailure;
-    let text =
-        if is_known_failure { directive.text.trim_ascii_start().strip_prefix(b":") } else { Some(directive.text) };
-    let text = String::from_utf8_lossy(text.unwrap_or_default().trim_ascii());
+    let typed = directive.text.trim_ascii();
+    let after_colon = if is_known_failure { typed.strip_prefix(b":") } else { Some(typed) };
+    let text = String::from_utf8_lossy(after_colon.unwrap_or(typed).trim_ascii());
     let text = [" # ", " //", " /*", " */", " --", " ;"]
         .iter()
         .fold(&*text, |text, comment| text.split(comment).next().unwrap_or(text));
     let tokens: Vec<_> = TOKEN.find_iter(&text).map(|token| token.as_str()).take(MOST_TOKENS + 1).collect();
     let flaw = |problem: String, mend: &str| {
-        let otherwise = if is_known_failure { "give a reason in several words" } else { "reword the comment" };
+        let otherwise = if is_known_failure { "write `XFAIL: * # the reason`" } else { "reword the comment" };
         Flaw::new(directive.line, problem, format!("{mend}; if no condition is meant, {otherwise}"))
     };
     let malformed = || {
@@ -62,13 +71,12 @@ pub fn holds(directive: &Directive, features: Option<&[String]>) -> Result<Optio
         flaw(problem, "write only names, with `!`, `&&`, `||`, commas and brackets")
     };
     let is_operator = |token: &str| ["&&", "||", "!", "(", ")", ",", "*"].contains(&token);
-    let is_remark = tokens.iter().any(|token| !is_name(token) && !is_operator(token))
+    let is_remark = after_colon.is_none()
+        || tokens.iter().any(|token| !is_name(token) && !is_operator(token))
         || tokens.windows(2).any(|pair| is_name(pair[0]) && (is_name(pair[1]) || ["(", "!", "*"].contains(&pair[1])));
     match tokens[..] {
         [] => return Ok(None),
-        // As remarks, `on windows` and `windows (why)` would count everywhere.
-        [first, second, ..] if is_remark && is_platform(first).is_some() && !is_name(second) => return Err(malformed()),
-        [first, second] if is_remark && is_platform(first).or(is_platform(second)).is_some() => return Err(malformed()),
+        _ if is_remark && may_be_meant(&tokens, is_known_failure, features) => return Err(malformed()),
         _ if is_remark => return Ok(None),
         _ if tokens.len() > MOST_TOKENS || text.contains("{{") => return Err(malformed()),
         _ => {}
@@ -156,6 +164,16 @@ mod tests {
     }
 
     #[test]
+    fn a_reason_that_names_a_platform_or_a_feature_excuses_nothing() {
+        let features = ["gpu".to_owned()];
+        for text in [": only on windows", " (windows)", " - windows", ": without a gpu"] {
+            assert!(read(Kind::KnownFailure, text, Some(&features)).is_err(), "{text}");
+        }
+        assert_eq!(read(Kind::KnownFailure, ": * # the match arm is wrong", None), Ok(Some(true)));
+        assert_eq!(read(Kind::KnownFailure, ": slow and flaky", None), Ok(None));
+    }
+
+    #[test]
     fn what_cannot_be_decided_is_refused() {
         let deep = "(".repeat(100_000);
         for text in [
@@ -165,6 +183,10 @@ mod tests {
             "on Windows",
             "windows only",
             "windows (why)",
+            "only on Windows.",
+            "windows or darwin",
+            "*-windows-*",
+            "gpu and cuda",
             "64bit",
             "gpu # why",
             "target={{.*}}",

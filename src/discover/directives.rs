@@ -107,6 +107,8 @@ fn as_in_dragon_runner(mut found: Vec<Directive>) -> Vec<Directive> {
     found.retain(|found| match found.kind {
         Kind::Timeout => found.timeout().is_some() && !std::mem::replace(&mut has_timeout, true),
         Kind::Points => found.points().is_some() && !std::mem::replace(&mut has_points, true),
+        // `SKIP (the header)` is a sentence.
+        Kind::Skip | Kind::KnownFailure if found.text.trim_ascii().first().is_some_and(|next| *next != b':') => false,
         Kind::KnownFailure => super::condition::holds(found, None).is_ok(),
         Kind::Requires | Kind::Unsupported => false,
         _ => true,

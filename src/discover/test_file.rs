@@ -325,7 +325,7 @@ fn stated_output(test: &Path, source: &[u8], stdout: &Stated, is_draft: bool) ->
 
 pub fn payload_name(directive: &Directive) -> String {
     // What is cut is still too long to be any file's name.
-    cut_to(LONGEST_PATH, directive.text.trim_ascii())
+    cut_to(LONGEST_PATH, directive.text.trim_ascii()).trim().into()
 }
 
 fn payload(test: &Path, inline: &[&Directive], files: &[&Directive], may_lack: bool) -> Result<Payload, Flaw> {

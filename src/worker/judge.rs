@@ -111,7 +111,13 @@ impl<'a> Judge<'a> {
         let compared = (*rule == ErrorMatch::Exact)
             .then(|| self.compare_by(&Method::Exact, &self.expected, stderr, &self.expectation.origin))
             .transpose()?;
-        let is_met = |rule| mention::is_met(&wanted, &printed, &said, rule);
+        let (method, redactions) = (&self.expectation.comparison.method, &self.expectation.comparison.redactions);
+        let steady =
+            (!redactions.is_empty()).then(|| [&wanted, &printed, &said].map(|it| redact::apply(it, redactions)));
+        let is_met = |rule| {
+            mention::is_met(&wanted, &printed, &said, rule, method)
+                || steady.iter().any(|[wanted, printed, said]| mention::is_met(wanted, printed, said, rule, method))
+        };
         let passes_under = |rule| match (rule, ending) {
             (ErrorMatch::Exact, Ending::Status(_)) => {
                 // A test that expects nothing names no error, and must not pass for any silent failure.

@@ -150,3 +150,17 @@ def test_the_sample_of_format_1_is_undone(folder):
     assert "a later gantlet wrote it" in folder.refused("bless", "--undo")
     record.write_text(text)
     assert undo(folder) and tree_of(folder.root) == {"tests/a": b"printf '\\0'\n" + BY_HAND.encode()}
+
+
+def test_a_change_is_shown_before_it_is_written(folder):
+    seen = folder.root / "seen"
+    # The run that follows the write copies what has been shown by then.
+    declare(folder, FILES, {"tests/a": f"cp {folder.root}/said {seen}; printf new\n{BY_HAND}"})
+    with (folder.root / "said").open("w") as said:
+        assert folder.cli("bless", stdout=said).returncode == 0
+    assert "- 2 | #CHECK:by-hand" in seen.read_text()
+
+
+def test_undo_refuses_to_pass_for_the_undoing_of_one_test(project):
+    project.cli("bless")
+    assert "the whole of the last blessing" in project.refused("bless", "--undo", "tests/a")

@@ -47,5 +47,5 @@ def test_a_condition_counts_or_the_test_is_invalid(folder, target, wanted):
 def test_the_result_says_why(folder):
     unknown, skipped = results(folder, ["XFAIL: later", "REQUIRES: windows"]).values()
     assert "00:2:" in unknown.reason and "`later`" in unknown.reason
-    assert "`features`" in unknown.help and "several words" in unknown.help
+    assert "`features`" in unknown.help and "XFAIL: * #" in unknown.help
     assert "it requires windows" in skipped.reason

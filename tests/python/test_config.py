@@ -64,7 +64,7 @@ def test_a_config_saved_on_windows_is_read(folder, encoding):
     ("of_step", "of_top"),
     [
         *(({key: True}, {}) for key in ["usesInStrr", "usesinstr", "allow_error", "allowErrors", "stdin", "mayFail"]),
-        *(({key: "x"}, {}) for key in ["ouput", "out", "outputFile", "argument", "timeout", "env"]),
+        *(({key: "x"}, {}) for key in ["ouput", "out", "outFile", "argument", "timeout", "env", "cwd", "useInput"]),
         *(({}, {key: "x"}) for key in ["timout", "error_match", "runtime", "solution", "sandbx", "allowError"]),
         ({}, {"runtimes": {"Sh": "/lib/a.so"}}),
     ],

@@ -39,6 +39,14 @@ def failing_with(stderr, expected, end="exit 1"):
         (failing_with("IndexError: why", "1\n#//CHECK:IndexError\n#//CHECK:done"), []),
         (failing_with("IndexError: why", "1\n#//CHECK:IndexError"), []),
         (failing_with("IndexError: why", "1\n#//CHECK:IndexError", "echo 1; exit 1"), RULES[:3]),
+        (failing_with("IndexError on line 1", "1\n#//CHECK:IndexError"), []),
+        (failing_with("IndexError: why", "[1 2]IndexError", "printf '[1 2]'; exit 1"), RULES[:3]),
+        (failing_with("TypeError at line 2: why", "TypeError at line 2"), RULES[:3]),
+        (failing_with("TypeError on line 2", "TypeError (line 2)"), RULES[:3]),
+        (failing_with("TypeError at line 3", "TypeError at line 2"), ["name"]),
+        (failing_with("TypeError at line 2", "TypeError on line 2"), ["name"]),
+        (failing_with("AssignError on line 2: \\377", "TypeError on line 2"), []),
+        (failing_with("TypeError on line 2: \\377", "TypeError on line 2"), RULES[:3]),
         (failing_with("no such file", "no such file"), ["exact"]),
         (failing_with("", ""), []),
         (script("printf 5; exit 111", "5"), []),
@@ -103,3 +111,13 @@ def test_redactions_apply_under_the_exact_rule(folder):
     tests = {f"tests/{name}": failing_with(*pair) for name, pair in pairs.items()}
     declare(folder, f"{FILES}expect.redact = ['0x[0-9a-f]+']", tests)
     assert folder.markers(error_match="exact") == {"a": "E-PASS", "b": "E-PASS", "c": "E-FAIL"}
+
+
+def test_the_output_before_an_error_is_compared_as_the_target_asks(folder):
+    pairs = {"a": ("at 0x7f", "at [redacted]"), "b": ("0.3334", "0.333"), "c": ("0.4", "0.333")}
+    tests = {
+        f"tests/{name}": script(f"echo {printed}; echo IndexError >&2; exit 1", expected, "IndexError")
+        for name, (printed, expected) in pairs.items()
+    }
+    rules = "expect = { redact = ['0x[0-9a-f]+'], compare = 'tokens', float_tolerance = { absolute = 0.001 } }"
+    assert declare(folder, FILES + rules, tests).markers() == {"a": "E-PASS", "b": "E-PASS", "c": "E-FAIL"}

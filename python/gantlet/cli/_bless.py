@@ -49,22 +49,29 @@ def main(program: str, mode: str, words: list[str]) -> int:
             if mode == "review":
                 left = review(blessing, possible, color)
             else:
+                show(list(possible.values()), color)
                 left = dict.fromkeys(possible, "pending") if arguments.dry_run else {}
             changes = blessing.write(number for number in possible if number not in left)
     except KeyboardInterrupt:
         print("\nInterrupted: no test was changed.", file=sys.stderr)
         raise
-    # A review has shown them already.
-    shown = [change for change in changes if mode == "bless" and not change.refusal]
-    print(*all_diff_lines(shown, color), *outcome_lines(changes, left, color), sep="\n")
+    # An output that moved with its test's lines has been blessed a second time.
+    show([changes[at] for at, shown in possible.items() if changes[at].written and changes[at].diff != shown.diff], color)
+    print(*outcome_lines(changes, left, color), sep="\n")
     return Exit.OK if all(change.written for change in changes) else Exit.NOT_PASSED
+
+
+def show(changes: list[Change], color: bool) -> None:
+    if changes:
+        print(*all_diff_lines(changes, color), sep="\n", flush=True)
 
 
 def undo(parser: Parser, arguments: Namespace, color: bool) -> int:
     usual = vars(parser.read([])) | {name: getattr(arguments, name) for name in ("undo", "dry_run", "color")}
-    if vars(arguments) | {"operands": arguments.operands[1:]} != usual:
-        parser.error("--undo takes back the whole of the last blessing, so give it only a config or a folder")
     place = next(iter(arguments.operands), "." if os.path.isdir(".gantlet") else usual_config())
+    is_test = os.path.isfile(place) and not place.lower().endswith((".toml", ".json"))
+    if is_test or vars(arguments) | {"operands": arguments.operands[1:]} != usual:
+        parser.error("--undo takes back the whole of the last blessing, so give it only a config or a folder")
     undone = undo_blessing(os.path.dirname(place) or "." if os.path.isfile(place) else place, arguments.dry_run)
     for paths, obstacle, copies in undone:
         word = "left" if obstacle else "would put back" if arguments.dry_run else "put back"
