@@ -28,7 +28,10 @@ def test_comments_that_only_look_like_our_directives_change_nothing(folder):
     tests = {f"p/{number}": f"#// {comment}\n{PASSING}" for number, comment in enumerate(comments)}
     tests |= {"p/behind": "printf ok\n#// LABELS: a CHECK:ok", "p/a.ins": ""}
     found = markers(folder.suite(tests | {"p/wrong": f"#// POINTS: many\n{FAILING}", "p/skip": "#// SKIP"}))
-    assert found == dict.fromkeys([*map(str, range(len(comments))), "behind"], "PASS") | {"wrong": "FAIL", "skip": "SKIP"}
+    assert found == dict.fromkeys([*map(str, range(len(comments))), "behind"], "PASS") | {
+        "wrong": "FAIL",
+        "skip": "SKIP",
+    }
     assert folder.markers("p/0") == {"p/0": "INVALID"}
 
 

@@ -56,7 +56,9 @@ def main(program: str, mode: str, words: list[str]) -> int:
         print("\nInterrupted: no test was changed.", file=sys.stderr)
         raise
     # An output that moved with its test's lines has been blessed a second time.
-    show([changes[at] for at, shown in possible.items() if changes[at].written and changes[at].diff != shown.diff], color)
+    show(
+        [changes[at] for at, shown in possible.items() if changes[at].written and changes[at].diff != shown.diff], color
+    )
     print(*outcome_lines(changes, left, color), sep="\n")
     return Exit.OK if all(change.written for change in changes) else Exit.NOT_PASSED
 
