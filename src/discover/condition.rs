@@ -61,7 +61,7 @@ pub fn holds(directive: &Directive, features: Option<&[String]>) -> Result<Optio
     let text = [" # ", " //", " /*", " */", " --", " ;"]
         .iter()
         .fold(&*text, |text, comment| text.split(comment).next().unwrap_or(text));
-    let tokens: Vec<_> = TOKEN.find_iter(&text).map(|token| token.as_str()).take(MOST_TOKENS + 1).collect();
+    let tokens: Vec<_> = TOKEN.find_iter(text).map(|token| token.as_str()).take(MOST_TOKENS + 1).collect();
     let flaw = |problem: String, mend: &str| {
         let otherwise = if is_known_failure { "write `XFAIL: * # the reason`" } else { "reword the comment" };
         Flaw::new(directive.line, problem, format!("{mend}; if no condition is meant, {otherwise}"))

@@ -119,7 +119,8 @@ def refused_keys(read, data):
 
 
 def json_keys(folder):
-    for place, keys in ("top", {NO_KEY: 0}), ("toolchains.*[]", {"steps": [{"exe": "$EXE", "args": [], NO_KEY: 0}]}):
+    remark = {f"_{NO_KEY}": 0}
+    for place, keys in ("top", remark), ("toolchains.*[]", {"steps": [{"exe": "$EXE", "args": []} | remark]}):
         warnings = gantlet.load(folder.suite({"p/a": ""}, **keys).config).warnings
         yield f"{place}: {offered(warning.help for warning in warnings)}"
 
