@@ -201,8 +201,11 @@ impl<'a> Field<'a> {
             if index == fields.len() {
                 fields.push(field);
             } else {
-                let message = format!("`{key}` is given twice, and only this one counts");
-                field.report_key(Diagnostic::error("duplicate-key", message, "remove or rename one").into_warning());
+                // The first may be a team or a toolchain, which would vanish.
+                let is_error = self.reader.dialect == Dialect::Gantlet && !slips::is_remark(key);
+                let message = format!("`{key}` is given twice, and only this one would count");
+                let problem = Diagnostic::error("duplicate-key", message, "remove or rename one");
+                field.report_key(if is_error { problem } else { problem.into_warning() });
                 fields[index] = field;
             }
         }

@@ -38,14 +38,17 @@ pub fn resembles(typed: &str, known: &str) -> bool {
         || strsim::normalized_damerau_levenshtein(&typed, &known) >= LIKELY
 }
 
+pub fn is_remark(key: &str) -> bool {
+    key.starts_with(['_', '/', '#', '$'])
+        || ["comment", "note", "description"].iter().any(|word| letters(key).contains(word))
+}
+
 /// Whether a key that is not one of `known` here could have been meant to change a verdict.
 pub fn is_weighty(entry: Field, known: &[&str]) -> bool {
-    let is_remark = entry.key.starts_with(['_', '/', '#', '$'])
-        || ["comment", "note", "description"].iter().any(|word| letters(entry.key).contains(word));
     // All of a step's keys bear on its verdict, but for these.
     let is_of_step = known.contains(&"usesRuntime")
         && !["name", "stepName", "usesRuntime"].iter().any(|harmless| resembles(entry.key, harmless));
     // In a config that extends another, this is optional.
     let folder = known.contains(&"extends").then_some(&"testDir");
-    !is_remark && (is_of_step || WEIGHTY.iter().chain(folder).any(|known| resembles(entry.key, known)))
+    !is_remark(entry.key) && (is_of_step || WEIGHTY.iter().chain(folder).any(|known| resembles(entry.key, known)))
 }

@@ -5,7 +5,7 @@ use std::path::Path;
 use super::reader::Field;
 use crate::diagnostic::Diagnostic;
 use crate::model::Variable::*;
-use crate::model::{Dialect, Folder, LIBRARY_PATH, PRELOAD, Piece, Template, Variable};
+use crate::model::{Dialect, Folder, LANG, LIBRARY_PATH, PRELOAD, Piece, Template, Variable, outranks_lang};
 
 pub const OF_JSON_STEP: [Variable; 7] = [Exe, Input, Output, RuntimeFolder, RuntimeName, Preload, LibraryPath];
 pub const OF_NATIVE_STEP: [Variable; 8] =
@@ -64,6 +64,10 @@ fn callers(name: &str) -> Option<String> {
     std::env::var(name).ok()
 }
 
+fn inherited_by_steps(name: &str) -> Option<String> {
+    if name == "LANG" { Some(LANG.into()) } else { callers(name).filter(|_| !outranks_lang(name)) }
+}
+
 /// Fills in the caller's variables, and leaves holes for `ours`.
 pub fn parse(text: &str, ours: &[Variable]) -> Expansion {
     expand(text, &Scope { ours, callers: &callers, ..LITERAL })
@@ -89,7 +93,7 @@ pub fn parse_word(
         !(is_output(path) || (is_lasting && Path::new(path).exists()))
     };
     let expansion =
-        expand(text, &Scope { ours, dialect, env: field.env, callers: &callers, is_the_jobs: &is_the_jobs });
+        expand(text, &Scope { ours, dialect, env: field.env, callers: &inherited_by_steps, is_the_jobs: &is_the_jobs });
     for list in [Arguments, Sources].into_iter().filter(|list| expansion.template.uses(*list)) {
         if expansion.template.0.len() > 1 {
             let message = format!("`${}` stands for several words, so it cannot be part of one", spelling(list));

@@ -6,6 +6,13 @@ use serde::{Deserialize, Serialize};
 
 /// The variables that load a runtime.
 pub const PRELOAD: &str = if cfg!(target_os = "macos") { "DYLD_INSERT_LIBRARIES" } else { "LD_PRELOAD" };
+/// Every step's locale. Other systems may lack Linux's locale of no country.
+pub const LANG: &str = if cfg!(target_os = "linux") { "C.UTF-8" } else { "en_US.UTF-8" };
+
+/// A step inherits no such variable.
+pub fn outranks_lang(variable: &str) -> bool {
+    variable == "LANGUAGE" || variable.starts_with("LC_")
+}
 pub const LIBRARY_PATH: &str = if cfg!(target_os = "macos") { "DYLD_LIBRARY_PATH" } else { "LD_LIBRARY_PATH" };
 
 /// A word of a config's command. The environment's variables are already filled in, but for the job's folders.

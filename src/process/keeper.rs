@@ -13,11 +13,10 @@ use rustix::process::{Resource, Rlimit, WaitOptions, getrlimit, setrlimit, setsi
 use super::lifeline::Lifeline;
 use super::scratch::{self, Scratch};
 use super::{descendants, memory, procfs};
+use crate::model::{LANG, outranks_lang};
 
 /// What most systems give a program.
 const STACK: u64 = 8 << 20;
-/// Other systems may lack Linux's locale of no country.
-const LOCALE: &str = if cfg!(target_os = "linux") { "C.UTF-8" } else { "en_US.UTF-8" };
 
 /// Runs `work` in a kept worker, and ends the process. The process must have a single thread.
 pub fn run_kept(home: &Path, work: impl FnOnce(&Lifeline, &Scratch) -> io::Result<()>) -> ! {
@@ -96,12 +95,11 @@ pub fn shortfall(signal: i32) -> Option<String> {
 
 /// Tests must not depend on the host's locale, stack, signal settings or open files, and must leave no core dumps.
 fn shed_inheritance() {
-    let is_locale = |name: &str| name == "LANGUAGE" || name.starts_with("LC_");
     // SAFETY: the process has a single thread.
     unsafe {
-        let names = std::env::vars_os().map(|(name, _)| name).filter(|name| name.to_str().is_some_and(is_locale));
+        let names = std::env::vars_os().map(|(name, _)| name).filter(|name| name.to_str().is_some_and(outranks_lang));
         names.for_each(|name| std::env::remove_var(name));
-        std::env::set_var("LANG", LOCALE);
+        std::env::set_var("LANG", LANG);
     }
     // Only root can raise a hard limit.
     let hard = getrlimit(Resource::Stack).maximum;

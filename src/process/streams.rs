@@ -14,7 +14,7 @@ use rustix::io::{Errno, ioctl_fionbio};
 use crate::blob::{Blob, CHUNK};
 use crate::model::Size;
 
-/// An output that may be longer is not kept in memory.
+/// A stream that may be longer is not kept in memory.
 const MOST_IN_MEMORY: u64 = 256 << 20;
 
 /// A file in memory, if there are such. It is in no folder, so a sandboxed step can open it again as `/dev/stdin` or
@@ -39,7 +39,8 @@ pub fn input(content: &Blob, is_confined: bool) -> io::Result<OwnedFd> {
     let mut file = match content {
         Blob::Stored { file, size } if *size > MOST_IN_MEMORY && !is_confined => file.try_clone()?,
         _ => {
-            let mut file = in_memory(true).map_or_else(tempfile::tempfile, Ok)?;
+            let file = (content.size() <= MOST_IN_MEMORY).then(|| in_memory(true)).flatten();
+            let mut file = file.map_or_else(tempfile::tempfile, Ok)?;
             content.copy_to(&mut file)?;
             #[cfg(target_os = "linux")]
             let _ = rustix::fs::fcntl_add_seals(&file, {

@@ -11,13 +11,16 @@ use crate::model::{Job, Mode, Outcome, Reason, Report, Status};
 use crate::plan::{Plan, Reading, State, state};
 use crate::worker::Work;
 
+/// A reading's name, and whether the job that asks is in the sandbox.
+type Asked = (u64, bool);
+
 pub struct Journalled {
     pub plan: Arc<Plan>,
     journal: RwLock<Option<Journal>>,
     /// The running jobs, each with its key from before it started.
     running: Mutex<HashMap<usize, (Job, Hash)>>,
-    /// The state of each reading in the journal that has been asked for, to jobs in the sandbox or out of it.
-    states: Mutex<HashMap<(u64, bool), Option<Arc<State>>>>,
+    /// The state of each reading in the journal that has been asked for.
+    states: Mutex<HashMap<Asked, Option<State>>>,
     /// Why the journal could not be written. That stops the run, whose further work would be lost.
     pub trouble: OnceLock<Diagnostic>,
 }
@@ -65,7 +68,7 @@ impl Journalled {
 
     fn recall(&self, journal: &Journal, index: usize, job: &Job, key: Hash, ingredients: &[PathBuf]) -> Option<Report> {
         let entry = journal.recall(self.name(index))?;
-        let look = || self.plan.state_of(job, &journal.reading(entry.reading)?).map(Arc::new);
+        let look = || self.plan.state_of(job, &journal.reading(entry.reading)?);
         let state =
             self.states.lock().unwrap().entry((entry.reading, job.sandbox.is_some())).or_insert_with(look).clone()?;
         entry.under(self.plan.whole_key(key, job, ingredients, &state))

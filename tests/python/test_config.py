@@ -109,3 +109,11 @@ def test_paths_start_from_the_config_and_may_hold_variables(folder, monkeypatch)
 
 def test_a_mistyped_config_gets_the_nearest(folder):
     assert "did you mean `config.json`?" in folder.write({"config.json": json.dumps({})}).refused("confg.json")
+
+
+def test_a_key_that_is_given_twice_is_refused_unless_it_is_a_remark(folder):
+    text = folder.suite({"p/a": PASSING}).config.read_text()
+    folder.write({"config.json": text.replace('"sh": "/bin/sh"', '"sh": "/bin/false", "sh": "/bin/sh"')})
+    assert "`sh` is given twice" in folder.refused("config.json")
+    assert folder.cli("config.json", program="dragon-runner").returncode == 0
+    assert folder.write({"config.json": text.replace("{", '{"//": "a", "//": "b",', 1)}).run().ok

@@ -62,6 +62,11 @@ def test_the_locale_is_one_for_all_callers(folder, sandbox, caller):
     assert done.returncode == 0, done.stdout
 
 
+def test_the_locale_in_a_steps_words_is_the_steps(folder, monkeypatch):
+    monkeypatch.setenv("LANG", "tr_TR.ISO-8859-9")
+    assert folder.result("//CHECK:C.UTF-8", [{"exe": "printf", "args": ["$LANG"]}]).marker == "PASS"
+
+
 def test_a_config_can_choose_another_locale(folder, sandbox):
     config = 'toolchains.run = [{ command = ["locale", "charmap"] }]\n[test.all]\ndir = "t"\nenv = { LC_ALL = "C" }\n'
     folder.write({"gantlet.toml": config, "t/a": "//CHECK:ANSI_X3.4-1968\n//CHECK:\n"})
