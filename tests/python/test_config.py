@@ -64,7 +64,7 @@ def test_a_config_saved_on_windows_is_read(folder, encoding):
     ("of_step", "of_top"),
     [
         *(({key: True}, {}) for key in ["usesInStrr", "usesinstr", "allow_error", "allowErrors", "stdin", "mayFail"]),
-        *(({key: "x"}, {}) for key in ["ouput", "out", "outputFile", "argument", "timeout", "env"]),
+        *(({key: "x"}, {}) for key in ["ouput", "out", "outFile", "argument", "timeout", "env", "cwd", "useInput"]),
         *(({}, {key: "x"}) for key in ["timout", "error_match", "runtime", "solution", "sandbx", "allowError"]),
         ({}, {"runtimes": {"Sh": "/lib/a.so"}}),
     ],
@@ -109,3 +109,11 @@ def test_paths_start_from_the_config_and_may_hold_variables(folder, monkeypatch)
 
 def test_a_mistyped_config_gets_the_nearest(folder):
     assert "did you mean `config.json`?" in folder.write({"config.json": json.dumps({})}).refused("confg.json")
+
+
+def test_a_key_that_is_given_twice_is_refused_unless_it_is_a_remark(folder):
+    text = folder.suite({"p/a": PASSING}).config.read_text()
+    folder.write({"config.json": text.replace('"sh": "/bin/sh"', '"sh": "/bin/false", "sh": "/bin/sh"')})
+    assert "`sh` is given twice" in folder.refused("config.json")
+    assert folder.cli("config.json", program="dragon-runner").returncode == 0
+    assert folder.write({"config.json": text.replace("{", '{"//": "a", "//": "b",', 1)}).run().ok
