@@ -95,6 +95,16 @@ impl Policy {
         self.0.withheld.iter().map(|tests| tests.typed.as_str()).collect()
     }
 
+    #[getter]
+    fn excluded(&self) -> Vec<&str> {
+        self.0.exclusions.iter().map(|(tests, _)| tests.typed.as_str()).collect()
+    }
+
+    /// The id and hash of each test that counts, by a run of the solution. None if that run cannot tell.
+    fn counting(&self, py: Python, record: &Record) -> PyResult<Option<Vec<grade::trial::Test>>> {
+        Ok(py.detach(|| grade::trial::counting(&record.run(), &self.0))?)
+    }
+
     /// Raises if the class has late work, and the policy does not say what that loses.
     fn check_lateness(&self, class_: &str) -> PyResult<()> {
         described::<grade::Class>(class_).unchosen_penalty(&self.0).map_or(Ok(()), |problem| Err(problem.into()))

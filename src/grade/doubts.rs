@@ -109,14 +109,14 @@ pub fn doubts(run: &Run, board: &Board, counted: &Counted) -> Result<Vec<Diagnos
                 Some(team) => format!("if it belongs to `{team}`, give it exactly that name"),
                 None => "name it for its team, move it into the solution's package, or exclude it in the policy".into(),
             };
-            doubt(
-                "unowned-package",
-                format!("the package `{name}` is named for no executable, so it would count for nobody"),
-                &help,
-            );
+            doubt("unowned-package", unowned(name), &help);
         }
     }
     Ok(doubts)
+}
+
+pub fn unowned(package: &str) -> String {
+    format!("the package `{package}` is named for no executable, so it would count for nobody")
 }
 
 /// The doubt, with the way to overrule it.

@@ -14,6 +14,7 @@ pub mod single;
 mod speed;
 mod standings;
 pub mod tables;
+pub mod trial;
 
 pub use board::{Package, Spot};
 pub use class::Class;

@@ -6,14 +6,14 @@ use serde::{Deserialize, Serialize};
 
 use super::board::{Board, Layout};
 use super::counted::{Cause, Counted};
-use super::doubts::broken_solution;
+use super::doubts::{broken_solution, unowned};
 use super::exact::{Text, whole};
 use super::policy::{POINT, Policy};
 use crate::diagnostic::Diagnostic;
 use crate::model::{Bundle, Identity};
 use crate::run::Run;
 
-/// The one team on the board, and the one package.
+/// The one team on the board, and the one package that counts. It is sorted first.
 const ONLY: &str = "";
 
 /// What the run of one program cannot show.
@@ -74,8 +74,14 @@ impl Single {
             ));
         }
         let has_package = run.verdicts.iter().any(|verdict| Some(&verdict.case.package) == header.solution.as_ref());
-        let package: &dyn Fn(&Identity) -> Option<&str> =
-            &|test| (!has_package || !setting.teams.contains(&test.package)).then_some(ONLY);
+        let of_files = run.verdicts.iter().filter(|verdict| verdict.bundle.toolchain.is_some());
+        let mut others: HashSet<_> = of_files.map(|verdict| &verdict.case.package).collect();
+        others.retain(|name| has_package && Some(*name) != header.solution.as_ref());
+        let package: &dyn Fn(&Identity) -> Option<&str> = &|test| match &test.package {
+            name if !others.contains(name) => Some(ONLY),
+            // A class takes no file from beside the packages.
+            name => Some(&**name).filter(|_| !setting.teams.contains(name) && name != ONLY),
+        };
         let solution = setting.is_solution.then_some(ONLY);
         let layout = Layout { pairing, package, planned: vec![ONLY], solution, solutions_package: Some(ONLY) };
         let mut board = Board::laid_out(run, layout)?;
@@ -90,6 +96,10 @@ impl Single {
         let slip = counted.slips.iter().find(is_hiding).filter(|_| setting.is_solution).cloned();
         if let Some(problem) = slip.or_else(|| broken_solution(&board, &counted)) {
             return Err(Diagnostic { help: "check the solution, the toolchains and the policy".into(), ..problem });
+        }
+        if let Some(test) = (0..board.tests.len()).find(|test| counted.cause(*test) == Some(Cause::Unowned)) {
+            let help = "move it into the solution's package or out of the tests, or exclude it in the policy";
+            return Err(Diagnostic::error("unowned-package", unowned(&board.package_of(test).name), help));
         }
         for (test, exclusion) in board.tests.iter().zip(&mut counted.exclusions).filter(|(_, it)| it.is_none()) {
             *exclusion = setting.excluded.get(&test.id).map(|why| (Cause::SolutionFails, why.clone()));

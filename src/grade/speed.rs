@@ -65,9 +65,9 @@ impl Speed {
         })
     }
 
-    /// Of a team that was not timed, or not with the program that `tournament` ran.
+    /// Of a team that was not timed, or not with the very files that `tournament` ran.
     pub fn doubt(&self, team: &str, tournament: &Header) -> Option<Diagnostic> {
-        let hash = |header: &Header| Some(header.provenance.as_ref()?.executables.get(team)?.program.clone());
+        let hash = |header: &Header| header.provenance.as_ref()?.executables.get(team).cloned();
         let message = match hash(&self.header).zip(hash(tournament)) {
             _ if !self.scores.contains_key(team) => {
                 format!("`{team}` is not in the perf run, so its `perf` would be 0")

@@ -1,6 +1,7 @@
 //! Choosing jobs to run again, so that a verdict which is a matter of chance is noticed at small cost.
 //!
-//! The first wave repeats the solution and a few of each team's jobs. More follow only where a verdict has differed.
+//! The first wave repeats all of a small class, and of a large one, the solution and a few of each team's jobs. More
+//! follow only where a verdict has differed.
 
 use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
@@ -9,6 +10,10 @@ use super::Run;
 use crate::model::{Marker, Status, Unsteady};
 use crate::plan::{Plan, Planned};
 
+/// The runs that any class can afford. Every job is repeated as often as fits in them, up to `MOST_ROUNDS` times,
+/// which a verdict that is as likely as not escapes once in 128 gradings.
+const SPARE_RUNS: usize = 1000;
+const MOST_ROUNDS: usize = 7;
 /// In the first wave, the solution runs once more for each so many teams, and at most so many times.
 const TEAMS_A_REPEAT: usize = 8;
 const MOST_REPEATS: u32 = 5;
@@ -87,18 +92,26 @@ impl Sampler {
         self.quiet_waves = if now > known { 0 } else { self.quiet_waves + 1 };
         let doubts_solution = now > 0 && self.quiet_waves < QUIET_WAVES && self.waves < MOST_WAVES;
 
+        let rounds = (SPARE_RUNS / self.first.iter().flatten().count().max(1)).min(MOST_ROUNDS) as u32;
+        let least = |index: usize| if self.first[index] == Some(Marker::Timeout) { 0 } else { rounds };
         let (mut again, mut start) = (Vec::new(), 0);
         let of_files = &self.plan.jobs[..self.first.len()];
         for jobs in of_files.chunk_by(|a, b| a.setup.bundle.executable == b.setup.bundle.executable) {
             let own = start..start + jobs.len();
             let judged = own.clone().filter_map(|index| Some((index, self.first[index]?)));
             match (is_solutions(&self.plan, &jobs[0]), self.waves) {
-                (true, 0) => again.extend(judged.map(|(index, marker)| (index, self.of_solution(marker)))),
+                (true, 0) => {
+                    again.extend(judged.map(|(index, marker)| (index, self.of_solution(marker).max(least(index)))))
+                }
                 (true, _) if doubts_solution => {
                     let steady = |index: &usize| self.tallies.get(index).is_some_and(|it| it.passes == it.runs);
                     again.extend(own.clone().filter(steady).map(|index| (index, IN_A_WAVE)));
                 }
-                (false, 0) => again.extend(self.some_of(judged.collect()).into_iter().map(|index| (index, 1))),
+                (false, 0) => {
+                    let chosen = self.some_of(judged.clone().collect());
+                    let runs = |index| least(index).max(chosen.binary_search(&index).is_ok().into());
+                    again.extend(judged.map(|(index, _)| (index, runs(index))).filter(|(_, runs)| *runs > 0));
+                }
                 (false, 1) if self.tallies.range(own.clone()).any(|(_, tally)| tally.differs()) => {
                     again.extend(judged.map(|(index, it)| (index, if it == Marker::Timeout { 1 } else { IN_A_WAVE })));
                 }

@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 import os
-from dataclasses import fields
 
 from .._errors import refusal
 from .._project import load
 from ..course._prepare import gathered, in_config, prepare
 from .folder import USUAL_FOLDER, Folder
+from .gradebook import check_export, choose_export
 from .grades import Grades
+from .identity import assignment_in
 from .playing import Match
-from .prepared import Prepared, course_of
-from .record import Assignment, Export, seen_from
+from .prepared import Prepared
 from .terms import Asked, choose
 
 TYPE_CHECKING = False
@@ -34,36 +34,18 @@ def usual_folder(project: Project) -> str:
     return min(os.path.relpath(folder), os.path.abspath(folder), key=len)
 
 
-def export_of(project: Project | None, given: Mapping[str, Any]) -> Export | None:
-    """The gradebook's options that are `given` outrank those of the config."""
-    table = (project._class_table if project else None) or {}
-    chosen: dict[str, Any] = {one.name: table.get(one.name) for one in fields(Export) if one.name != "roster"}
-    chosen |= {name: value for name, value in given.items() if value is not None}
-    if chosen.get("gradebook") is None:
-        for name in (name for name, value in chosen.items() if value is not None):
-            raise refusal(
-                "usage", f"`--{name.replace('_', '-')}` has no meaning without --gradebook", "name the gradebook"
-            )
-        return None
-    from ..exports._sheet import Sheet
-
-    chosen |= {name: os.fspath(chosen[name]) for name in ("gradebook", "roster") if chosen.get(name)}
-    export = Export(**chosen)
-    # A slip here should show before the class is built and run.
-    sheet = Sheet(export.gradebook)
-    sheet.maximum(sheet.column(export.column), export.out_of)
-    return export
-
-
-def prepared_in(folder: Folder, course: Project, asked: Asked, jobs: int | None, progress: bool | None) -> Class | None:
-    """Prepares the config's class, if it has one. `folder` must be held."""
+def prepared_in(
+    folder: Folder, course: Project, asked: Asked, export: Mapping[str, Any], jobs: int | None, progress: bool | None
+) -> Class | None:
+    """Checks what it can, and prepares the config's class if it has one. `folder` must be held."""
+    folder.claim(assignment_in(course, folder.path))
+    check_export(choose_export(export, course, folder.last))
     if course._class_table is None:
         return None
     options = gathered(in_config(course))
-    folder.claim(Assignment(seen_from(folder.path, course_of(course) or ""), [], []))
     own_table = str(folder.path / CLASS / "submissions.csv")
-    policy = choose(asked, Prepared(), folder.last, class_table=own_table, config=course._core).policy
-    prepared = prepare(course, options, folder.path / CLASS, jobs=jobs, progress=progress)
+    policy = choose(asked, Prepared(), folder.last, class_table=own_table, config=course).policy
+    prepared = prepare(course, options, folder.path / CLASS, jobs=jobs, progress=progress, policy=policy)
     refused = [one.team for one in prepared.submissions if one.status == "too-late"]
     if refused and policy.has_late_rules and not options.late:
         message = (
@@ -95,9 +77,9 @@ def grade(
     Raises `ConfigError` if no marks can be given.
     """
     course, asked = load(config), Asked(policy, force)
-    export = export_of(course, {"gradebook": gradebook, "column": column, "out_of": out_of, "id_column": id_column})
+    export = {"gradebook": gradebook, "column": column, "out_of": out_of, "id_column": id_column}
     with Folder(out or usual_folder(course)) as folder:
-        prepared = prepared_in(folder, course, asked, jobs, progress)
+        prepared = prepared_in(folder, course, asked, export, jobs, progress)
         project = load(prepared.config) if prepared else course
         match = Match(project, None, {"jobs": jobs, "cluster": cluster, "resume": True}, asked, folder)
         played = match.play(progress=progress, export=export)

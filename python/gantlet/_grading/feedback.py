@@ -23,6 +23,8 @@ MOST_EXPLAINED, MOST_NAMED = 50, 500
 # Characters of one team's explained failures, and lines of a test's source.
 ROOM, SOURCE_LINES = 500_000, 60
 SCRATCH = re.compile(r"/(?:[^\s/'\"]+/)*?gantlet-[0-9a-f]{16}/job/(?:\.test/)?")
+# Where a name can start or end: not between two letters or two digits, except as in `AliceSmith`.
+EDGE = r"(?:(?<=[a-z])(?=[A-Z])|(?!(?<=[^\W\d_])[^\W\d_]|(?<=\d)\d))"
 
 
 def is_telling(name: str) -> bool:
@@ -33,7 +35,7 @@ def is_telling(name: str) -> bool:
 class Feedback:
     def __init__(self, scoring: Scoring) -> None:
         self.scoring = scoring
-        self._patterns: dict[str, re.Pattern[str] | None] = {}
+        self._patterns: dict[tuple[str, bool], re.Pattern[str]] = {}
 
     @cached_property
     def aliases(self) -> dict[str, str]:
@@ -53,32 +55,37 @@ class Feedback:
         # Replacing each `1` or `x` would garble the test, and show just what the name is. It is hidden only in paths.
         home = os.path.basename(test.path.removesuffix(f"/{test.id}"))
         text = re.sub(rf"(?<={re.escape(home)}/){re.escape(safe(author))}(?=/)", self.aliases[author], text)
-        pattern = self._names_of(author)
-        return pattern.sub(self.aliases[author], text) if pattern else text
+        if (author, False) not in self._patterns:
+            self._patterns |= {(author, is_file): self._names_of(author, is_file) for is_file in (False, True)}
+        for name in test.id.split("/")[1:]:
+            text = text.replace(name, self._patterns[author, True].sub(self.aliases[author], name))
+        return self._patterns[author, False].sub(self.aliases[author], text)
 
-    def _names_of(self, team: str) -> re.Pattern[str] | None:
-        """The team's name, and its members' ids and names, each as a whole word."""
-        if team not in self._patterns:
-            submission = self.scoring.submissions.get(team)
-            ids, names = (submission.members, submission.names) if submission else ((), ())
-            whole = {team, safe(team), *ids, *(one.partition("@")[0] for one in ids), *names}
-            patterns = {word: f"(?i:{re.escape(word)})" for word in whole if is_telling(word)}
-            # A part of a name may be an ordinary word too, so its letter case must match.
-            parts = (part for name in names for part in re.findall(r"[^\W\d_]{3,}", name))
-            patterns |= {part: re.escape(part) for part in parts if part not in patterns}
-            either = "|".join(patterns[word] for word in sorted(patterns, key=lambda word: (-len(word), word)))
-            self._patterns[team] = re.compile(rf"(?<![^\W_])(?:{either})(?![^\W_])") if either else None
-        return self._patterns[team]
+    def _names_of(self, team: str, is_file: bool) -> re.Pattern[str]:
+        """The team's name, and its members' ids and names, in a text or else in the name of a file."""
+        submission = self.scoring.submissions.get(team)
+        ids, names = ((*submission.members, *submission.other_ids), submission.names) if submission else ((), ())
+        whole = {team, safe(team), *ids, *(one.partition("@")[0] for one in ids)}
+        patterns = {word: f"(?i:{re.escape(word)})" for word in whole if is_telling(word)}
+        for name in filter(is_telling, names):
+            patterns[name] = "(?i:{})".format(r"[\W_]{0,2}".join(re.findall(r"[^\W_]+", name)) or re.escape(name))
+            # In a text, a part of a name may be an ordinary word too, so its letter case must match.
+            for part in re.findall(r"[^\W\d_]{3,}", name):
+                patterns.setdefault(part, f"(?i:{part})" if is_file else part)
+        either = "|".join(patterns[word] for word in sorted(patterns, key=lambda word: (-len(word), word)))
+        return re.compile(f"{EDGE}(?:{either or '(?!)'}){EDGE}")
 
     def local(self, text: str, reader: str) -> str:
         """Without the marker's own folders, which are no use to a team and differ from one grading to the next."""
-        text = SCRATCH.sub("", text)
-        home, course = (
-            os.path.dirname(path or "") for path in (self.scoring.run.config, self.scoring.terms.prepared.course)
-        )
-        for folder in [f"{home}/teams/{reader}"] * bool(self.scoring.submissions) + [home, course]:
+        text, prepared = SCRATCH.sub("", text), self.scoring.terms.prepared
+        home = os.path.dirname(self.scoring.run.config or "")
+        folders = [f"{home}/teams/{reader}"] * bool(self.scoring.submissions) + [home]
+        for folder in sorted([*folders, *map(os.path.dirname, prepared.configs)], key=len, reverse=True):
             text = text.replace(f"{safe(folder)}/", "") if len(folder) > 1 else text
         return text
+
+    def shown(self, text: str, test: Test | Result, reader: str) -> str:
+        return self.local(self.veiled(text, test, reader), reader)
 
     def in_order(self, jobs: list[tuple[int, int, int]], reader: str) -> list[tuple[int, int, int]]:
         """By the names that the reader sees, since the order of the real ones would give them away."""
@@ -145,4 +152,4 @@ class Feedback:
         lines = [f"{result.marker}: {result.reason}"]
         lines += stream("test", *self.scoring.sources.of(self.scoring.tests[job[2]]), False, most=SOURCE_LINES)
         text = "\n".join(lines + explanation(result))
-        return [f"  {line}" for line in self.local(self.veiled(text, result, reader), reader).split("\n")]
+        return [f"  {line}" for line in self.shown(text, result, reader).split("\n")]

@@ -11,27 +11,29 @@ from functools import cached_property
 from pathlib import Path
 
 from .. import _core
-from .._errors import ConfigError, caution, refusal
+from .._errors import ConfigError, refusal
 from .._files import spare_inputs, unwritable, writing
 from .._tables import write_table
 from . import swap
 from .files import GRADEBOOK, GRADES, REPORT, write_files
+from .gradebook import Choice, choose_export, fill_in
 from .migration import adopted, files_in
 from .moves import assignment_of, basis_of, moves, options_of, team_records
 from .prepared import carried_by
-from .record import RECORD, Record, found_from, read_record, seen_from
+from .record import RECORD, Record, read_record
 from .terms import is_same
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Mapping
+    from typing import Any
 
     from typing_extensions import Self
 
     from .._options import StrPath
     from ..exports import Gradebook
     from .moves import Move
-    from .record import Assignment, Export
+    from .record import Assignment
     from .scoring import Scoring
 
 USUAL_FOLDER = "gantlet-out"
@@ -107,15 +109,16 @@ class Folder:
     def is_finished(self) -> bool:
         return bool(self.record and self.record.teams)
 
-    def holds_other(self, assignment: Assignment) -> str | None:
-        return self.record.assignment.difference(assignment) if self.record else None
+    def holds_other(self, assignment: Assignment) -> tuple[str, str] | None:
+        return self.record.assignment.difference(assignment, self.path) if self.record else None
 
     def claim(self, assignment: Assignment) -> None:
         """Refuses another assignment's folder. One that has no marks is simply taken over."""
         difference = self.holds_other(assignment)
         if difference and self.is_finished:
-            message = f"{self.path} holds the grading of another assignment, which has {difference}"
-            raise refusal("overwrite", message, "give each assignment an `--out` of its own, or move that folder")
+            message = f"{self.path} holds the grading of another assignment, which has {difference[0]}"
+            mend = f"give each an `--out` of its own, or move that folder; if the two are one, {difference[1]}"
+            raise refusal("overwrite", message, mend)
         if difference and self.record:
             self.record = Record(assignment, None, files=self.record.files)
 
@@ -126,8 +129,11 @@ class Folder:
             with writing(self.path / RECORD) as file:
                 file.write(self.record.text())
 
-    def save(self, scoring: Scoring, export: Export | None = None) -> Saved:
-        """A run that gives no marks goes beside a finished grading, and not in its place."""
+    def save(self, scoring: Scoring, export: Mapping[str, Any] | None = None) -> Saved:
+        """A run that gives no marks goes beside a finished grading, and not in its place.
+
+        `export` has the gradebook's options. Without it, one is filled in only if the last grading had one.
+        """
         if scoring.obstacles and self.is_finished:
             with Folder(self.path / UNGRADED) as beside:
                 return beside.save(scoring)
@@ -142,11 +148,13 @@ class Folder:
         except OSError as error:
             raise unwritable(self.path, error) from None
 
-    def _replace(self, scoring: Scoring, export: Export | None, draft: Path, *, keeps_place: bool) -> Saved:
-        before, after = self.record, self._record_of(scoring, keeps_place)
+    def _replace(self, scoring: Scoring, export: Mapping[str, Any] | None, draft: Path, *, keeps_place: bool) -> Saved:
+        before, after, must = self.record, self._record_of(scoring, keeps_place), export is not None
+        is_wanted = must or (before and before.export)
+        choice = choose_export(export or {}, scoring.terms.config, self.last) if is_wanted else Choice()
         try:
             write_files(scoring, draft)
-            after, gradebook = self._fill_gradebook(scoring, export, after, draft)
+            after, gradebook = fill_in(choice, scoring, after, self.path, draft / GRADEBOOK, must=must)
         except ConfigError as error:
             first = error.problems[0]
             raise refusal(first.code, first.message.replace(str(draft), str(self.path)), first.help) from None
@@ -157,10 +165,9 @@ class Folder:
         new = sorted([*new, RECORD], key=GRADES.__eq__)
         own = {RECORD, GRADEBOOK, *(before.files if before else files_in(self.path))}
         old = sorted((name for name in {*own, *new} if os.path.lexists(self.path / name)), key=GRADES.__ne__)
+        source = choice.export.gradebook if choice.export else None
         for name in {*old} - {_core.RUN_FILE}:
-            spare_inputs(
-                self.path / name, lambda: [*scoring.inputs(), ("the gradebook", export.gradebook if export else None)]
-            )
+            spare_inputs(self.path / name, lambda: [*scoring.inputs(), ("the gradebook", source)])
 
         moved = moves(before, after, scoring, self.path) if before and before.teams else []
         if moved:
@@ -182,19 +189,21 @@ class Folder:
 
     def _record_of(self, scoring: Scoring, keeps_place: bool) -> Record:
         assignment, terms = assignment_of(scoring, self.path), scoring.terms
-        if keeps_place and self.record:
+        last = self.record or Record(assignment, None)
+        if keeps_place:
             # The run names its config by a whole path, and the folder may have been moved.
-            assignment = replace(assignment, config=self.record.assignment.config)
-        return Record(
-            assignment,
-            terms.kept(self.path),
-            options_of(scoring.run),
-            terms.force and bool(scoring.doubts),
-            team_records(scoring),
-            basis_of(scoring),
-            None if carried_by(scoring.run) else terms.prepared.as_data(),
-            self.record.export if self.record else None,
-            self.record.written if self.record else {},
+            assignment = replace(assignment, config=last.assignment.config, origin=last.assignment.origin)
+        # What it knows of the gradebook carries over.
+        return replace(
+            last,
+            assignment=assignment,
+            policy=terms.kept(self.path),
+            options=options_of(scoring.run),
+            settings=terms.prepared.settings,
+            is_forced=terms.force and bool(scoring.doubts),
+            teams=team_records(scoring),
+            basis=basis_of(scoring),
+            prepared=None if carried_by(scoring.run) else terms.prepared.as_data(),
         )
 
     def _is_repeated(self, after: Record, old: list[str], draft: Path) -> bool:
@@ -203,33 +212,3 @@ class Folder:
         is_alike = before and (before.policy, before.teams, before.basis) == (after.policy, after.teams, after.basis)
         same, *_ = filecmp.cmpfiles(self.path, draft, old, shallow=False)
         return bool(is_alike) and {*old} <= {*same, *TIMED}
-
-    def _fill_gradebook(
-        self, scoring: Scoring, export: Export | None, record: Record, draft: Path
-    ) -> tuple[Record, Gradebook | None]:
-        """Without an `export`, it is the last grading's that is filled in again."""
-        from ..exports import fill_gradebook
-        from .grades import Grades
-
-        chosen = export or (record.export and placed(record.export, lambda path: found_from(self.path, path)))
-        if chosen is None:
-            return record, None
-        record = replace(record, export=placed(chosen, lambda path: seen_from(self.path, path)))
-        if scoring.obstacles:
-            return record, None
-        source, *options = astuple(chosen)
-        keywords = dict(zip(["column", "out_of", "roster", "id_column"], options, strict=True))
-        try:
-            filled = fill_gradebook(source, Grades(scoring), draft / GRADEBOOK, **keywords, written=record.written)
-        except ConfigError as error:
-            if export or error.problems[0].code == "unwritable":
-                raise
-            message = f"the last grading's gradebook is not filled in again: {error.problems[0].message}"
-            scoring.warnings.append(caution("no-gradebook", message, "give `--gradebook` a new export"))
-            return record, None
-        written = {one: sorted({*record.written.get(one, ()), score}) for one, score in filled.scores.items()}
-        return replace(record, written=record.written | written), replace(filled, path=str(self.path / GRADEBOOK))
-
-
-def placed(export: Export, place: Callable[[str], str]) -> Export:
-    return replace(export, gradebook=place(export.gradebook), roster=export.roster and place(export.roster))

@@ -42,7 +42,7 @@ def adopted(folder: Path) -> Record | None:
         )
         record = replace(record, options=options_of(run), is_forced=is_forced, prepared=prepared.as_data())
         scoring = Scoring(run, replace(default, prepared=prepared, force=is_forced))
-        record = replace(record, assignment=replace(assignment_of(scoring, folder), config=None))
+        record = replace(record, assignment=replace(assignment_of(scoring, folder), config=None, origin=None))
         if {team: one.mark for team, one in team_records(scoring).items()} == {t: one.mark for t, one in teams.items()}:
             record = replace(record, policy=default.kept(folder))
     return record
@@ -50,7 +50,7 @@ def adopted(folder: Path) -> Record | None:
 
 def class_of(run: Run) -> Prepared | None:
     """The class of a run that does not carry it, if that has not been prepared again since."""
-    prepared = read_class(run.config, None) if run.config and not is_stale(run) else Prepared()
+    prepared = read_class(run.config) if run.config and not is_stale(run) else Prepared()
     return prepared if prepared.submissions else None
 
 

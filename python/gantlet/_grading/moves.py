@@ -8,7 +8,8 @@ from hashlib import sha256
 
 from .._errors import ConfigError
 from . import figures
-from .record import Assignment, TeamRecord, seen_from
+from .prepared import LIMITS
+from .record import Assignment, TeamRecord
 from .scoring import Scoring
 from .terms import restored
 
@@ -21,8 +22,6 @@ if TYPE_CHECKING:
     from .._run import Run
     from .record import Record
 
-# The options that bear on verdicts, by their flags in a run's header.
-OPTIONS: dict[str, Any] = {"timeout": float, "output_limit": int, "error_match": str}
 BASIS = {
     "tests": "the solution's tests changed",
     "solution": "the solution changed",
@@ -55,14 +54,14 @@ def options_of(run: Run) -> dict[str, Any]:
     given = {
         flag.removeprefix("--").replace("-", "_"): value for flag, value in zip(words[::2], words[1::2], strict=False)
     }
-    return {name: kind(given[name]) for name, kind in OPTIONS.items() if name in given}
+    return {name: kind(given[name]) for name, (kind, _) in LIMITS.items() if name in given}
 
 
 def assignment_of(scoring: Scoring, folder: Path) -> Assignment:
-    config = scoring.terms.prepared.course or scoring.run.config
+    prepared = scoring.terms.prepared
     teams = [team for place, team in enumerate(scoring.teams) if place != scoring.solution]
     tests = [test.id for test in scoring.tests if test.package == scoring.header.get("solution")]
-    return Assignment(config and seen_from(folder, config), teams, tests)
+    return Assignment.of(folder, next(iter(prepared.configs), scoring.run.config), teams, tests, prepared.settings)
 
 
 def hashes(scoring: Scoring, name: str | None) -> tuple[object, object]:
@@ -85,10 +84,11 @@ def team_records(scoring: Scoring) -> dict[str, TeamRecord]:
     def record(team: str) -> TeamRecord:
         submission, marks = scoring.submissions.get(team), scoring.marks.get(team)
         status, work = submission.status if submission else None, digest(hashes(scoring, team))
+        files = submission.files or None if submission else None
         if marks is None:
-            return TeamRecord("", status=status, work=work)
+            return TeamRecord("", status=status, work=work, files=files)
         shares, late = {part: str(share) for part, share in marks.shares.items()}, figures.plain(marks.late_hours)
-        return TeamRecord(figures.mark(marks.mark), late, status, work, shares, scoring.competes[marks.place])
+        return TeamRecord(figures.mark(marks.mark), late, status, work, shares, scoring.competes[marks.place], files)
 
     return {} if scoring.obstacles else {team: record(team) for team in scoring.listed}
 
@@ -131,10 +131,13 @@ def moves(before: Record, after: Record, scoring: Scoring, folder: Path) -> list
 
 
 def own_causes(old: TeamRecord, new: TeamRecord) -> Iterator[str]:
+    has_same_files = old.files and old.files == new.files
     if old.status and old.status != new.status:
         yield f"its submission was {old.status}, and is now {new.status}"
-    elif old.work and old.work != new.work:
+    elif old.work and old.work != new.work and not has_same_files:
         yield "its submission changed"
+    if has_same_files and old.work != new.work:
+        yield "the same files were built or gathered in another way"
     if old.late_hours != new.late_hours and old.mark and new.mark:
         was, now = ("on time" if hours == "0" else f"{hours} h late" for hours in (old.late_hours, new.late_hours))
         yield f"it was {was}, and is now {now}"

@@ -31,7 +31,8 @@ OF_AN_OUTPUT = 10_000
 MOST_IN_ALL, MOST_IF_VAST, LEAST_IN_ONE, ROOM = 50_000, 5_000, 20, 1 << 20
 LONGEST_NAME = 100
 # Doubts that leave every cell of a table true. A table cannot say that a result is missing.
-OF_MARKS_ALONE = ("partial-selection", "no-solution", "unowned-package", "other-perf-run")
+OF_A_WHOLE_RUN = ("no-solution", "unowned-package", "other-perf-run")
+OF_MARKS_ALONE = ("partial-selection", *OF_A_WHOLE_RUN)
 
 
 def file_name(name: str) -> str:
@@ -64,8 +65,14 @@ def write_old_files(feedback: Feedback, folder: Path) -> None:
                 file.write(text)
 
 
-def copy_old_files(scoring: Scoring, source: Path, target: Path) -> None:
-    """dragon-runner's users look for them in the working directory, where they keep those of several configs."""
+def copy_old_files(scoring: Scoring, source: Path, target: Path) -> bool:
+    """dragon-runner's users look for them in the working directory, where they keep those of several configs.
+
+    Only a whole run replaces those that are there. Says whether it left them.
+    """
+    is_whole = not scoring.waiting and all(obstacle.code in OF_A_WHOLE_RUN for obstacle in scoring.obstacles)
+    if not is_whole and any((target / name).exists() for name, *_ in names(scoring)):
+        return True
     for name, *_ in names(scoring):
         try:
             if (source / name).exists():
@@ -75,6 +82,7 @@ def copy_old_files(scoring: Scoring, source: Path, target: Path) -> None:
                 (target / name).unlink(missing_ok=True)
         except OSError as error:
             raise unwritable(target / name, error) from None
+    return False
 
 
 def own_files(folder: Path) -> Iterator[Path]:
@@ -120,9 +128,7 @@ def old_feedback(feedback: Feedback, team: int, toolchain: int) -> str:
         text = b"" if result.status == "invalid" else scoring.sources.of(scoring.tests[job[2]])[0]
         # Veiled before it is cut or quoted, which could hide a name from the search but not from the reader.
         name, source, expected, actual = (
-            feedback.veiled(data.decode(errors="surrogateescape"), result, reader).encode(errors="surrogateescape")
-            if feedback.aliases
-            else data
+            feedback.shown(data.decode(errors="surrogateescape"), result, reader).encode(errors="surrogateescape")
             for data in (result.name.encode(), text, result.expected, result.actual)
         )
         entries[job] = (

@@ -5,22 +5,23 @@ from __future__ import annotations
 import contextlib
 import json
 import math
+import shlex
 from dataclasses import dataclass, replace
 from itertools import islice
 
 from .._errors import Interrupted, caution, refusal
 from .._project import load
+from ..reporters._failure import from_here
 from .folder import UNGRADED, Saved
-from .moves import OPTIONS
-from .prepared import course_of, of_project
-from .record import Assignment, Record, seen_from
+from .identity import assignment_in, teams_of
+from .prepared import LIMITS, of_project
+from .record import Record
 from .scoring import Scoring
-from .single import teams_of
 from .terms import choose
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Callable, Mapping
     from contextlib import AbstractContextManager
     from typing import Any
 
@@ -30,7 +31,6 @@ if TYPE_CHECKING:
     from .._project import Project
     from ..reporters._registry import Reporters
     from .folder import Folder
-    from .record import Export
     from .terms import Asked
 
 
@@ -39,12 +39,6 @@ class Played:
     scoring: Scoring
     saved: Saved | None
     is_interrupted: bool
-
-
-def assignment_in(project: Project, folder: Folder) -> Assignment:
-    config, teams = course_of(project), teams_of(project)
-    tests = [test for test in project._core.file_ids() if test.startswith(f"{project.solution}/")]
-    return Assignment(config and seen_from(folder.path, config), teams, tests)
 
 
 class Match:
@@ -60,14 +54,17 @@ class Match:
         prepared = of_project(project)
         # A class that was loaded some time ago may have been prepared again.
         self.project = project = load(project.file) if prepared.submissions else project
-        self._folder, self._assignment = folder, folder and assignment_in(project, folder)
+        self._folder, self._assignment = folder, folder and assignment_in(project, folder.path)
         if folder and self._assignment:
             folder.claim(self._assignment)
         last = folder.last if folder else None
         table = project.file and f"{project.root}/submissions.csv"
-        self.terms = choose(asked, prepared, last, class_table=table, config=project._core)
+        self.terms = choose(asked, prepared, last, class_table=table, config=project)
         given: Any = {name: value for name, value in options.items() if value is not None}
-        kept = {name: value for name, value in (last[0].options if last else {}).items() if name not in given}
+        earlier, then = (last[0].options, last[0].settings) if last else ({}, {})
+        # An option stands until the config's own setting changes.
+        standing = (name for name, now in prepared.settings.items() if then.get(name, now) == now)
+        kept = {name: earlier[name] for name in standing if name in earlier and name not in given}
         self._options: Any = given | kept
         self._note(kept)
 
@@ -86,23 +83,23 @@ class Match:
         if flags := " ".join(
             f"--{name.replace('_', '-')} {value}" for name, value in kept.items() if value != "course"
         ):
-            note = caution(
-                "kept-options", f"this run has `{flags}`, as the last one did", "to change that, give another value"
-            )
+            place = shlex.join([from_here(self.project.file or ""), "--out", str(self._folder and self._folder.path)])
+            mend = f"to change that, give the config a new value, or give one to `gantlet tournament {place}`"
+            note = caution("kept-options", f"this run has `{flags}`, as the last one did", mend)
             self.terms = replace(self.terms, warnings=(*self.terms.warnings, note))
 
     def play(
         self,
         reporters: Reporters = (),
         progress: bool | None = None,
-        export: Export | None = None,
+        export: Mapping[str, Any] | None = None,
         during: Callable[[Execution], AbstractContextManager[object]] = contextlib.nullcontext,
     ) -> Played:
         """An interrupt is raised again once what there is has been saved."""
         folder, terms = self._folder, self.terms
         if folder and self._assignment:
-            options = {name: value for name, value in self._options.items() if name in OPTIONS}
-            folder.begin(Record(self._assignment, terms.kept(folder.path), options))
+            options = {name: value for name, value in self._options.items() if name in LIMITS}
+            folder.begin(Record(self._assignment, terms.kept(folder.path), options, settings=terms.prepared.settings))
         execution = self.project._start(self.plan, reporters, progress, saves=False)
         try:
             with during(execution):
@@ -113,7 +110,7 @@ class Match:
             raise
         return self._conclude(execution, export, is_interrupted=execution.run.interrupted and not is_stopped)
 
-    def _conclude(self, execution: Execution, export: Export | None, *, is_interrupted: bool) -> Played:
+    def _conclude(self, execution: Execution, export: Mapping[str, Any] | None, *, is_interrupted: bool) -> Played:
         run = execution.run
         scoring = Scoring(run, replace(self.terms, force=self.terms.force and not is_interrupted))
         made, run._made = run._made, math.inf

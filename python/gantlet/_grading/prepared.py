@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import json
 import os
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import asdict, dataclass, field, fields, replace
 
+from .._core import config_data
 from .._errors import printable
-from ..course._submissions import TABLE, UNSETTLED, Submission, recorded
+from ..course._submissions import CONFIG, MARKER, TABLE, UNSETTLED, Submission, recorded
 from ..reporters._text import shown_lines
 
 TYPE_CHECKING = False
@@ -20,6 +21,12 @@ if TYPE_CHECKING:
 
 # Bytes that are read from each end of a failed build's log, and the lines of that which a team is shown.
 OF_A_LOG, LOG_LINES = 1 << 20, 60
+# The options that bear on verdicts, each with its type and its key in a JSON config.
+LIMITS: dict[str, tuple[Any, str]] = {
+    "timeout": (float, "timeout"),
+    "output_limit": (int, "outputLimit"),
+    "error_match": (str, "errorMatch"),
+}
 STATES = {"ready": "ready", "too-late": "too-late", **dict.fromkeys(UNSETTLED, "unsettled")}
 
 
@@ -30,11 +37,14 @@ class Prepared:
     submissions: dict[str, Submission] = field(default_factory=dict)
     logs: dict[str, list[str]] = field(default_factory=dict)
     """What each failed build printed."""
-    course: str | None = None
-    """The config that has the toolchains."""
+    configs: list[str] = field(default_factory=list)
+    """The assignment's config, and then those that it extends."""
+    settings: dict[str, Any] = field(default_factory=dict)
+    """What those say of the limits, the deadline and the submissions."""
 
     def as_data(self) -> dict[str, object]:
-        return {"course": self.course, "submissions": [*map(asdict, self.submissions.values())], "logs": self.logs}
+        submissions = [*map(asdict, self.submissions.values())]
+        return {"configs": self.configs, "settings": self.settings, "submissions": submissions, "logs": self.logs}
 
     @staticmethod
     def from_data(data: Mapping[str, Any]) -> Prepared:
@@ -43,7 +53,8 @@ class Prepared:
             known |= {name: tuple(value) for name, value in known.items() if isinstance(value, list)}
             return Submission(**known)
 
-        return Prepared({row["team"]: submission(row) for row in data["submissions"]}, data["logs"], data["course"])
+        submissions = {row["team"]: submission(row) for row in data["submissions"]}
+        return Prepared(submissions, data["logs"], data.get("configs", []), data.get("settings", {}))
 
     def for_core(self, late_file: Mapping[str, float]) -> str:
         def facts(one: Submission) -> dict[str, object]:
@@ -54,19 +65,41 @@ class Prepared:
         )
 
 
+def configs_of(project: Project) -> list[str]:
+    """Without the one that preparing a class writes."""
+
+    def is_written(file: str) -> bool:
+        folder, name = os.path.split(file)
+        return name == CONFIG and os.path.exists(os.path.join(folder, MARKER))
+
+    return [file for file in (project.file, *project._core.extended) if file and not is_written(file)]
+
+
 def course_of(project: Project) -> str | None:
-    return [project.file, *project._core.extended][-1]
+    return next(iter(configs_of(project)), None)
+
+
+def settings_of(project: Project) -> dict[str, Any]:
+    files, table = configs_of(project), project._class_table or {}
+    configs = [json.loads(config_data(file)) for file in files]
+    settings = {
+        name: next((config[key] for config in configs for key in (name, other) if key in config), None)
+        for name, (_, other) in LIMITS.items()
+    }
+    source = files and table.get("submissions") and os.path.relpath(table["submissions"], os.path.dirname(files[0]))
+    return settings | {"deadline": table.get("deadline"), "submissions": source or None}
 
 
 def of_project(project: Project) -> Prepared:
-    return read_class(project.file, course_of(project)) if project.file else Prepared()
+    prepared = read_class(project.file) if project.file else Prepared()
+    return replace(prepared, configs=[*map(printable, configs_of(project))], settings=settings_of(project))
 
 
-def read_class(config: str, course: str | None) -> Prepared:
+def read_class(config: str) -> Prepared:
     submissions = recorded(config) or []
     failed = [one.team for one in submissions if one.status == "build-failed"]
     logs = {team: log_lines(os.path.join(os.path.dirname(config), "logs", f"{team}.log")) for team in failed}
-    return Prepared({one.team: one for one in submissions}, logs, course and printable(course))
+    return Prepared({one.team: one for one in submissions}, logs)
 
 
 def log_lines(path: str) -> list[str]:

@@ -10,6 +10,7 @@ from .._errors import refusal
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Mapping
     from pathlib import Path
     from typing import Any
 
@@ -23,18 +24,39 @@ class Assignment:
     """What tells one assignment's grading from another's."""
 
     config: str | None
-    """The one with the toolchains, by its path from the folder, so that the two can move together."""
+    """By its path from the folder, so that the two can move together."""
     teams: list[str]
     tests: list[str]
     """The ids of the instructor's."""
+    origin: str | None = None
+    """The config's whole path, so that the folder can move alone."""
+    deadline: str | None = None
+    submissions: str | None = None
 
-    def difference(self, other: Assignment) -> str | None:
-        if self.config and other.config and self.config != other.config:
-            return "another config"
+    @staticmethod
+    def of(
+        folder: StrPath, config: str | None, teams: list[str], tests: list[str], settings: Mapping[str, Any]
+    ) -> Assignment:
+        near, whole = (seen_from(folder, config), os.path.realpath(config)) if config else (None, None)
+        return Assignment(near, teams, tests, whole, settings.get("deadline"), settings.get("submissions"))
+
+    def difference(self, other: Assignment, folder: StrPath) -> tuple[str, str] | None:
+        """What shows that `other` is another assignment, and how to go on if it is not."""
+        before, after = {*self.tests}, {*other.tests}
+        is_put_off = self.deadline and other.deadline and self.deadline != other.deadline
+        is_moved = self.submissions and other.submissions and self.submissions != other.submissions
+        if self.config and other.config and self.config != other.config and self.origin != other.origin:
+            for place in filter(os.path.exists, [found_from(folder, self.config), self.origin or ""]):
+                return "another config", f"grade it with {place}, or remove that file"
+            if is_put_off or is_moved or (before and after and before != after):
+                return "another config", "grade it once with the tests, deadline and submissions that it had"
         if self.teams and other.teams and not {*self.teams} & {*other.teams}:
-            return "none of these teams"
-        if self.tests and other.tests and not {*self.tests} & {*other.tests}:
-            return "none of these tests"
+            return "none of these teams", "grade it once with one of its teams still there"
+        if before and after and not before & after:
+            return "none of these tests", "grade it once with one of its tests still there"
+        if is_put_off and (is_moved or (after and 2 * len(before & after) < len(before))):
+            what = "submissions" if is_moved else "tests"
+            return f"another deadline and other {what}", f"grade it once with its deadline, {self.deadline}"
         return None
 
 
@@ -77,6 +99,8 @@ class TeamRecord:
     """A hash of its program and its tests."""
     shares: dict[str, str] = field(default_factory=dict)
     competes: bool | None = None
+    files: str | None = None
+    """A hash of what it handed in."""
 
 
 @dataclass(frozen=True)
@@ -93,8 +117,14 @@ class Record:
     prepared: dict[str, Any] | None = None
     """The class, if the run file does not carry it."""
     export: Export | None = None
-    written: dict[str, list[float]] = field(default_factory=dict)
-    """Each score that any grading here has put in a gradebook, by student."""
+    given_export: list[str] = field(default_factory=list)
+    """The keys of `export` that came from options."""
+    configured: dict[str, Any] = field(default_factory=dict)
+    """What the config said of the gradebook, which those options outrank."""
+    settings: dict[str, Any] = field(default_factory=dict)
+    """What the config said at the run, which `options` outrank."""
+    written: dict[str, dict[str, list[float]]] = field(default_factory=dict)
+    """Each score that any grading here has put in a gradebook, by column and student."""
     files: list[str] = field(default_factory=list)
 
     def text(self) -> str:

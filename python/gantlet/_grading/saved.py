@@ -9,10 +9,12 @@ from pathlib import Path
 from .._core import RUN_FILE
 from .._errors import caution, refusal
 from .._run import open_run
-from .folder import UNGRADED, Folder
+from .folder import EARLIER, UNGRADED, Folder
+from .identity import config_now
 from .migration import class_of
 from .prepared import Prepared, carried_by, is_stale, table_of
-from .terms import choose
+from .record import Assignment
+from .terms import choose, hiding_as
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -20,7 +22,9 @@ if TYPE_CHECKING:
 
     from .._core import Problem
     from .._options import StrPath
+    from .._project import Project
     from .._run import Run
+    from .record import Record
     from .terms import Asked, Terms
 
 JOURNAL = "journal.jsonl"
@@ -65,8 +69,25 @@ def terms_of(run: Run, asked: Asked, home: Folder | None = None, out: Folder | N
         raise refusal("stale-run", message, "bring the run up to date with `gantlet tournament --resume`")
     last = next((folder.last for folder in (home, out) if folder and folder.record), None)
     asked = replace(asked, force=asked.force or bool(record and record.is_forced))
-    terms = choose(asked, prepared or Prepared(), last, class_table=table_of(run))
+    prepared = prepared or Prepared()
+    config = config_of(run, prepared, last)
+    terms = choose(asked, prepared, last, class_table=table_of(run), config=config, is_saved=True)
+    if out and last and last[1] != out.path and out.record and (shown := out.record.policy):
+        # A policy that only comes back with an earlier grading is no decision to show more.
+        policy = terms.policy.hiding(shown.anonymise, shown.withhold, shown.withheld)
+        terms = replace(terms, policy=policy if asked.policy is None else hiding_as(terms.policy, shown))
     return replace(terms, warnings=(*terms.warnings, *(staleness(run, terms, home.path) if home and is_graded else ())))
+
+
+def config_of(run: Run, prepared: Prepared, last: tuple[Record, Path] | None) -> Project | None:
+    """The assignment's config as it is now. A grading that was replaced comes back as it was, without it."""
+    if last is None:
+        file = next(iter(prepared.configs), run.config)
+        return config_now(Assignment.of(os.curdir, file, [], [], prepared.settings), os.curdir, None)
+    record, folder = last
+    if folder.resolve().parent.name == EARLIER:
+        return None
+    return config_now(record.assignment, folder, record.policy.text if record.policy else None)
 
 
 def staleness(run: Run, terms: Terms, home: Path) -> Iterator[Problem]:

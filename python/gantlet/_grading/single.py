@@ -8,6 +8,7 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from .._project import load
+from .identity import teams_of
 from .moves import options_of
 from .terms import load_policy
 
@@ -45,10 +46,6 @@ class Single:
         }
         """Those that count, by their places among the run's results."""
         self.tests = [Test(**test) for test in scored["tests"]]
-
-
-def teams_of(project: Project) -> list[str]:
-    return [name for name in project.executables if name != project.solution]
 
 
 def solutions_run(project: Project, policy: _core.Policy, options: Any) -> tuple[Single, _core.Plan]:

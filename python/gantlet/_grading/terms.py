@@ -5,13 +5,14 @@ from __future__ import annotations
 import json
 import os
 import re
+import shlex
 from dataclasses import dataclass, field, replace
 
 from .. import _core
 from .._errors import ConfigError, caution, refusal
 from ..reporters._failure import from_here
-from .prepared import Prepared, table_of
-from .record import KeptPolicy, found_from, seen_from
+from .prepared import Prepared, configs_of, table_of
+from .record import RECORD, KeptPolicy, found_from, seen_from
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from typing import TypeAlias
 
     from .._options import StrPath
+    from .._project import Project
     from .._run import Run
     from .record import Record
 
@@ -47,6 +49,8 @@ class Terms:
     """The policy's."""
     is_given: bool = False
     warnings: tuple[_core.Problem, ...] = ()
+    config: Project | None = None
+    """The assignment's, as it is now."""
 
     def kept(self, folder: StrPath) -> KeptPolicy:
         policy, file = self.policy, self.file and seen_from(folder, self.file)
@@ -73,19 +77,17 @@ def choose(
     last: tuple[Record, Path] | None,
     *,
     class_table: str | None,
-    config: _core.Project | None = None,
+    config: Project | None = None,
+    is_saved: bool = False,
 ) -> Terms:
-    """`last` is the last grading, with its folder. `config` is given where its `policy` table is to be read afresh."""
+    """`last` is the last grading, with its folder. A run that `is_saved` keeps a policy that was named for it."""
     record, folder = last or (None, None)
-    kept, own = record.policy if record else None, config.policy() if config else None
+    kept, own = record.policy if record else None, config._core.policy() if config else None
     if asked.policy is None and kept and not kept.is_known and not own:
         message = f"nothing says which policy made the marks in {folder}, and the default one gives others"
         raise refusal("other-policy", message, "give the `--policy` that made them, or `--policy default`")
-    if asked.policy is None and kept and kept.is_given and own:
-        message = f"the marks in {folder} were made under the policy {kept.name}, but the config has one of its own"
-        raise refusal(
-            "other-policy", message, f"choose: give `--policy {kept.name}`, or the config itself as `--policy`"
-        )
+    if asked.policy is None and kept and kept.is_given and config and own and folder and not is_saved:
+        raise two_policies(kept, folder, config, own)
     if asked.policy is None and kept and kept.is_known and folder and (kept.is_given or not config):
         policy, hours, is_given = restored(kept, folder), kept.late_hours, kept.is_given
         file = kept.file and found_from(folder, kept.file)
@@ -98,13 +100,27 @@ def choose(
         is_own_table = prepared.submissions and is_same(policy.late_file, class_table)
         hours = late_hours(policy.late_file) if policy.late_file and not is_own_table else {}
     policy = hiding_as(policy, kept).hiding(asked.anonymise, asked.withhold, [])
-    return Terms(policy, prepared, asked.force, hours, file, is_given, warnings)
+    return Terms(policy, prepared, asked.force, hours, file, is_given, warnings, config)
 
 
 def under(terms: Terms, asked: Asked, run: Run) -> Terms:
     """Other terms for the same run."""
     fresh = choose(asked, terms.prepared, None, class_table=table_of(run))
-    return replace(fresh, policy=hiding_as(fresh.policy, terms.kept(os.curdir)))
+    return replace(fresh, policy=hiding_as(fresh.policy, terms.kept(os.curdir)), config=terms.config)
+
+
+def two_policies(kept: KeptPolicy, folder: Path, config: Project, own: _core.Policy) -> ConfigError:
+    def option(path: str) -> str:
+        return f"`--policy {shlex.quote(from_here(path))}`"
+
+    holder = next((file for file in configs_of(config) if os.path.basename(file) == own.name), own.name)
+    file = kept.file and found_from(folder, kept.file)
+    if kept.text is None or (file and os.path.isfile(file)):
+        which, keep = f"the policy {kept.name}", f"give {option(file) if file else f'`--policy {kept.name}`'}"
+    else:
+        which, keep = "a policy that is in no file", f"first copy its keys from {folder / RECORD} into the config's"
+    message = f"the marks in {folder} were made under {which}, but the config has one of its own"
+    return refusal("other-policy", message, f"for the config's, give {option(holder)}; to keep the other, {keep}")
 
 
 def hiding_as(policy: _core.Policy, kept: KeptPolicy | None) -> _core.Policy:

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import os
 import sys
-from dataclasses import fields
 
-from .._grading.assignment import export_of, prepared_in, usual_folder
+from .._grading.assignment import prepared_in, usual_folder
 from .._grading.files import GRADEBOOK
 from .._grading.folder import USUAL_FOLDER, Folder
+from .._grading.gradebook import KEYS
 from .._grading.playing import Match
-from .._grading.record import Export
 from .._grading.saved import is_saved, open_saved, terms_of
 from .._grading.scoring import Scoring
 from .._project import load
@@ -60,14 +59,14 @@ def has_class(path: str) -> bool:
 
 
 def given_export(arguments: Namespace) -> dict[str, object]:
-    return {one.name: getattr(arguments, one.name) for one in fields(Export)}
+    return {key: getattr(arguments, key) for key in KEYS if getattr(arguments, key) is not None}
 
 
 def grade_config(arguments: Namespace, course: Project) -> int:
-    asked, export, progress = asked_of(arguments), export_of(course, given_export(arguments)), sys.stderr.isatty()
+    asked, export, progress = asked_of(arguments), given_export(arguments), sys.stderr.isatty()
     quiet_cluster(arguments)
     with Folder(arguments.out or usual_folder(course)) as folder:
-        prepared = prepared_in(folder, course, asked, arguments.jobs, progress)
+        prepared = prepared_in(folder, course, asked, export, arguments.jobs, progress)
         if prepared:
             sys.stderr.writelines(f"{warning}\n\n" for warning in prepared.warnings if warning.code != "no-sandbox")
             sys.stdout.writelines(inert([*table_lines(prepared), ""]))
@@ -91,13 +90,12 @@ def grade_config(arguments: Namespace, course: Project) -> int:
 
 
 def grade_run(arguments: Namespace, path: str) -> int:
-    export = export_of(None, given_export(arguments))
     with dying():
         run, home = open_saved(path, latest=True)
     with Folder(arguments.out or home.path) as folder:
         scoring = Scoring(run, terms_of(run, asked_of(arguments), home, folder))
         scoring.check()
-        saved = folder.save(scoring, export)
+        saved = folder.save(scoring, given_export(arguments) or None)
     print_notices(scoring)
     sys.stdout.writelines(inert(summary(scoring, saved)))
     return Exit.NOT_PASSED if scoring.waiting else Exit.OK

@@ -5,10 +5,12 @@ from __future__ import annotations
 import sys
 from pathlib import Path
 
+from .._errors import caution
 from .._files import spare_inputs, writing
 from .._grading.folder import USUAL_FOLDER, Folder
+from .._grading.identity import assignment_in
 from .._grading.old_files import OF_MARKS_ALONE, copy_old_files, log
-from .._grading.playing import Match, assignment_in
+from .._grading.playing import Match
 from ..reporters._base import ReporterBase
 from ..reporters._summary import closing_line
 from ..reporters._text import GREEN, RED, paint, safe
@@ -53,8 +55,9 @@ def main(program: str, mode: str, words: list[str]) -> int:
         played = match.play(audience, sys.stderr.isatty(), during=lambda execution: on_stop(execution.cancel))
         scoring, saved = played.scoring, played.saved
         assert saved
-        if is_old_way:
-            copy_old_files(scoring, saved.folder, Path())
+        if is_old_way and copy_old_files(scoring, saved.folder, Path()):
+            message = "this run gives no marks, so the tables and feedback files here are still an earlier run's"
+            scoring.warnings.append(caution("stale-run", message, f"this one's files are in {saved.folder}"))
     if arguments.fail_log:
         write_lines(arguments.fail_log, log(scoring, passes=False))
         write_lines(f"{'.' if is_old_way else saved.folder}/{PASS_LOG}", log(scoring, passes=True))
@@ -77,7 +80,7 @@ def main(program: str, mode: str, words: list[str]) -> int:
 def usual_folder(project: Project, is_old_way: bool) -> str:
     """dragon-runner's users run several configs from one place, and name no folder."""
     folder = Folder(USUAL_FOLDER)
-    is_taken = is_old_way and folder.is_finished and folder.holds_other(assignment_in(project, folder))
+    is_taken = is_old_way and folder.is_finished and folder.holds_other(assignment_in(project, folder.path))
     return f"{USUAL_FOLDER}-{Path(project.file or '').stem}" if is_taken else USUAL_FOLDER
 
 

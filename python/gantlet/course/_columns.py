@@ -79,6 +79,12 @@ class Columns:
     def logins(self, row: Row) -> list[str]:
         return list(filter(None, (row[column] for column in self._all(*LOGINS))))
 
+    def every_id(self, row: Row) -> list[str]:
+        cells = (row[column] for column in self._all(*IDS, *LOGINS, "canvas id", "canvas user id"))
+        # Words in a site's cell are a name or a label, and not several ids.
+        ids = (cell for cell in cells if not (self.is_export and re.search(r"\s", cell)))
+        return re.findall(r"[^\s,;]+", " ".join(ids))
+
     def participant(self, row: Row) -> str:
         """The number that Moodle's worksheet and its download share."""
         found = PARTICIPANT.fullmatch(row[self._identifier])

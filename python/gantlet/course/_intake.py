@@ -13,6 +13,7 @@ from pathlib import Path
 from . import _git
 from ._contents import Export
 from ._deadlines import later
+from ._digests import digest_of
 from ._folders import Filling, Unusable, copy_folder, entries, is_inside, remove
 from ._history import History
 from ._sources import lay_out
@@ -20,7 +21,7 @@ from ._submissions import Submission
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
+    from collections.abc import Iterable, Iterator
 
     from ._handed import Handed
     from ._history import Version
@@ -50,9 +51,9 @@ class Intake:
     def __init__(self, team: Team, rules: Rules, places: Places) -> None:
         self.team, self._team, self._rules, self._places = team.name, team, rules, places
         self._cutoff = later(team.deadline, rules.late) if team.deadline and rules.late else team.deadline
-        self._row = Submission(
-            team.name, "ready", tuple(team.members), deadline=self._shown(team.deadline), names=names_of(team)
-        )
+        self._row = Submission(team.name, "ready", tuple(team.members), deadline=self._shown(team.deadline))
+        others = (one for one in team.other_ids if one not in team.members)
+        self._row = replace(self._row, names=for_table(team.full_names), other_ids=for_table(others))
         self._choice_notes: list[str] = []
         self._file_notes: list[str] = []
         self._clone, self._other_branch = Path(), ""
@@ -79,10 +80,10 @@ class Intake:
                 self._copy(handed)
             self._gather()
 
-    def take_instead(self, commit: _git.Commit) -> None:
-        """An earlier commit that gives the same results as the late one that was taken."""
+    def take_instead(self, commit: _git.Commit, effect: str) -> None:
+        """An earlier commit that does as well as the late one that was taken."""
         if commit.id != self._row.commit:
-            self._choice_notes.append(f"the later work, up to {self._row.commit[:8]}, changes no result")
+            self._choice_notes.append(f"the later work, up to {self._row.commit[:8]}, {effect}")
             self._remove()
             with _git.opened(self._clone) as repository:
                 self._export(repository, commit)
@@ -115,7 +116,7 @@ class Intake:
                 raise
             self._remove()
             status, reason = explained(error)
-            self._row = replace(self._row, status=status, reason=reason, tests=0)
+            self._row = replace(self._row, status=status, reason=reason, tests=0, files="")
 
     @property
     def _tests(self) -> str:
@@ -178,6 +179,7 @@ class Intake:
         self._file_notes += lay_out(handed, checkout, self._rules.top_names, commands=self._rules.commands)
 
     def _gather(self) -> None:
+        self._row = replace(self._row, files=digest_of(self._places.checkout(self.team))[:32])
         if self._tests:
             package = self._places.package(self.team)
             notes = gather(self._places.checkout(self.team), self._tests, package)
@@ -225,9 +227,9 @@ def explained(error: Unusable | OSError) -> tuple[str, str]:
     return "incomplete", f"{what}; make it readable, or fetch it again"
 
 
-def names_of(team: Team) -> tuple[str, ...]:
+def for_table(names: Iterable[str]) -> tuple[str, ...]:
     """In the table, a semicolon parts them."""
-    return tuple(dict.fromkeys(name.replace(";", ",") for name in team.full_names))
+    return tuple(dict.fromkeys(name.replace(";", ",") for name in names))
 
 
 def gather(checkout: Path, place: str, package: Path) -> list[str]:

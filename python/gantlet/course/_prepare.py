@@ -8,7 +8,7 @@ from dataclasses import dataclass, fields, replace
 from datetime import datetime
 from pathlib import Path
 
-from .._core import suggest, visible
+from .._core import Policy, suggest, visible
 from .._errors import printable, refusal
 from .._options import listed
 from .._progress import Progress
@@ -129,8 +129,9 @@ def prepare(
     jobs: int | None = None,
     sandbox: str | None = None,
     progress: bool | None = None,
+    policy: Policy | None = None,
 ) -> Class:
-    """As `prepare_class`, with these options and no others."""
+    """As `prepare_class`, with these options and no others. `policy`, or else the config's, says which tests count."""
     recipe, again = Recipe(options.executable, options.runtime, options.build), listed(only)
     # The commands may have come from an iterator, which can be read only once.
     options = replace(options, build=recipe.commands or ())
@@ -153,7 +154,8 @@ def prepare(
             intakes = take_in([Intake(team, rules, layout.draft) for team in teams], matching, progress)
             ingredients = Ingredients(course, recipe, sandbox, layout.root)
             if late := [intake for intake in intakes if intake.is_ready and intake.late]:
-                spare_late_work(late, again, builder, ingredients.of_runs(layout.draft.packages), layout)
+                policy = policy or course._core.policy() or Policy.load("default")
+                spare_late_work(late, again, builder, policy, ingredients.of_runs(layout.draft.packages), layout)
 
             # Up to here, the earlier class is as it was.
             layout.begin(to_remember(course, options, layout.root))

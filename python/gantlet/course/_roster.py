@@ -42,6 +42,8 @@ class Team:
     title: str = ""
     """Its name as the roster spells it, which may not do for a folder's."""
     logins: list[str] = field(default_factory=list)
+    other_ids: list[str] = field(default_factory=list)
+    """Each id, login and address that the roster gives its members."""
     participants: list[str] = field(default_factory=list)
     """Its members' numbers in Moodle's worksheet."""
     is_unlinked: bool = False
@@ -93,6 +95,7 @@ def add_details(team: Team, table: Table, columns: Columns, row: Row) -> None:
     team.status = columns.cell(row, "status")
     team.full_names = list(dict.fromkeys([*team.full_names, *columns.full_names(row)]))
     team.logins += columns.logins(row)
+    team.other_ids += columns.every_id(row)
     team.canvas_ids += re.findall(r"\d+", columns.cell(row, "canvas id", "canvas user id"))
     team.participants += filter(None, [columns.participant(row)])
     team.is_unlinked = columns.is_classroom and not (team.title.isascii() if row[columns.team] else team.logins)

@@ -14,6 +14,7 @@ from .._tables import read_table, read_text, write_table
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
+    from typing import Any
 
     from pandas import DataFrame
 
@@ -47,9 +48,15 @@ class Submission:
     notes: str = ""
     names: tuple[str, ...] = ()
     """The members' full names, as far as the roster gives them."""
+    other_ids: tuple[str, ...] = ()
+    """Their logins, addresses and other ids there."""
+    files: str = ""
+    """A hash of what was handed in, before any build."""
 
 
 COLUMNS = [column.name for column in fields(Submission)]
+LISTS = ("names", "other_ids")
+NOT_IN_FORMAT_1 = (*LISTS, "files")
 
 
 @dataclass(frozen=True, repr=False)
@@ -93,7 +100,8 @@ class Class:
 
 def write_submissions(path: StrPath, submissions: Iterable[Submission]) -> None:
     def cells(one: Submission) -> list[object]:
-        spelt = {"members": " ".join(one.members), "late_hours": f"{one.late_hours:.2f}", "names": "; ".join(one.names)}
+        spelt = {"members": " ".join(one.members), "late_hours": f"{one.late_hours:.2f}"}
+        spelt |= {name: "; ".join(getattr(one, name)) for name in LISTS}
         return [spelt.get(name, getattr(one, name)) for name in COLUMNS]
 
     write_table(path, [COLUMNS, *map(cells, submissions)])
@@ -104,8 +112,7 @@ def read_submissions(path: StrPath) -> list[Submission]:
     what = "the table of submissions"
     try:
         table, (text, _) = read_table(path, what, ["team"]), read_text(path, what)
-        # Tables of format 1 have no `names`.
-        columns = {name: table.column(name) if name == "names" else table.require(name) for name in COLUMNS}
+        columns = {name: table.column(name) if name in NOT_IN_FORMAT_1 else table.require(name) for name in COLUMNS}
     except ConfigError as error:
         raise refusal("bad-table", error.problems[0].message, PREPARE_AGAIN) from None
     if not text.endswith(("\n", "\r")):
@@ -132,13 +139,9 @@ def read_row(table: Table, row: Row, cells: dict[str, str]) -> Submission:
         raise table.problem(row, "this row lacks some of its cells", PREPARE_AGAIN)
     if cells["status"] not in STATUSES:
         raise table.problem(row, f"`{cells['status'][:40]}` is not a status", PREPARE_AGAIN)
-    return Submission(
-        **{name: cell for name, cell in cells.items() if name not in ("members", "late_hours", "tests", "names")},
-        members=tuple(cells["members"].split()),
-        late_hours=number("late_hours"),
-        tests=int(number("tests")),
-        names=tuple(filter(None, cells["names"].split("; "))),
-    )
+    values: dict[str, Any] = {name: tuple(filter(None, cells[name].split("; "))) for name in LISTS}
+    values |= {"members": tuple(cells["members"].split()), "late_hours": number("late_hours")}
+    return Submission(**{**cells, **values, "tests": int(number("tests"))})
 
 
 def recorded(config_path: StrPath) -> list[Submission] | None:

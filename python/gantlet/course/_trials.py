@@ -1,170 +1,132 @@
-"""Late work that changes no result costs nothing: finding the earliest commit that does as the latest does.
-
-No file's name shows whether it matters, so commits are built and run on every test of the class.
-"""
+"""Late work that gains nothing costs nothing: finding the earliest commit that does as well as the team's last."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
-from .._project import load
-from ._digests import digest_of
-from ._folders import Unusable, remove
-from ._git import Doubt
-from ._layout import TRIALS, Places
+from ._comparisons import Bench, Standing
+from ._digests import digest
+from ._layout import TRIALS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Collection, Generator
-    from pathlib import Path
+    from collections.abc import Callable, Collection, Generator
 
+    from .._core import Policy
     from ._builds import Builder
+    from ._comparisons import Copy
     from ._history import Version
     from ._intake import Intake
     from ._layout import Layout
 
-# A commit's verdicts are a letter for each test. With no program there are none.
-PASSED, FAILED, UNKNOWN = "P", "F", "?"
-LETTERS = {"pass": PASSED, "error": UNKNOWN, "cancelled": UNKNOWN}
+    # It yields an earlier version and a later one, and is told how the later does beside the earlier.
+    Steps = Generator[tuple[Version, Version], Standing, Version | None]
 
 
-def earliest(in_time: list[Version], late: list[Version]) -> Generator[Version, bool, Version]:
-    """Yields each version to try, and is told whether it does as the last of `late` does."""
-    tree = late[-1].commit.tree
+def to_grade(in_time: list[Version], late: list[Version], passes_nothing: Callable[[Version], bool]) -> Steps:
+    """Last commits that only break what worked are passed over."""
+    for end in range(len(late), 0, -1):
+        if found := (yield from earliest(in_time, late[:end])):
+            # What does as badly as this says nothing of the commits between them.
+            for version in late[: end - 1] if passes_nothing(late[end - 1]) else ():
+                if (yield version, late[end - 1]) is Standing.WORSE:
+                    break
+            else:
+                return found
+    return in_time[0]
+
+
+def earliest(in_time: list[Version], late: list[Version]) -> Steps:
+    """The first that does as the last does. None if one does better."""
+    last = late[-1]
     for version in in_time:
-        if version.commit.tree == tree or (yield version):
-            return version
-    low, high = 0, next(number for number, version in enumerate(late) if version.commit.tree == tree)
+        if (standing := (yield version, last)) is not Standing.BETTER:
+            return version if standing is Standing.SAME else None
+    low, high = 0, next(number for number, version in enumerate(late) if version.commit.tree == last.commit.tree)
     while low < high:
         middle = (low + high) // 2
-        if (yield late[middle]):
-            high = middle
-        else:
-            low = middle + 1
+        if (standing := (yield late[middle], last)) is Standing.WORSE:
+            return None
+        low, high = (low, middle) if standing is Standing.SAME else (middle + 1, high)
     return late[high]
-
-
-@dataclass(frozen=True)
-class Copy:
-    """One commit's files, ready to be built."""
-
-    team: str
-    commit: str
-    places: Places
-    files: str
-    tests: str
-
-    @property
-    def checkout(self) -> Path:
-        return self.places.checkout(self.team)
-
-    @property
-    def name(self) -> str:
-        return f"{self.team}@{self.commit}"
 
 
 class Search:
     """One team's."""
 
-    def __init__(self, intake: Intake, layout: Layout, recalled: dict[str, str]) -> None:
-        self.intake, self._layout, self._recalled = intake, layout, recalled
-        self._steps = earliest(intake.in_time, intake.late)
-        self._latest: Copy | None = None
-        self.verdicts: dict[str, str | None] = {}
-        """By the digest of a copy's files. None if the machine failed during its build."""
-        self.asked: tuple[Copy, Copy] | None = None
-        """The copy to compare, and the latest. None once the search has ended."""
+    def __init__(self, intake: Intake, bench: Bench, recalled: dict[str, str]) -> None:
+        self.intake, self._bench, self._recalled = intake, bench, recalled
+        self._steps = to_grade(intake.in_time, intake.late, self._passes_nothing)
+        self._copies: dict[str, Copy] = {}
+        self._has_lost = False
+        self.lasting: dict[str, str] = {}
+        """The standings that can be trusted next time, by the digest of the two copies' files."""
+        self.asked: tuple[Copy, ...] = ()
+        """The copies that it waits to have tried. Empty once the search has ended."""
 
     def advance(self) -> None:
         """Goes on until it needs verdicts that it lacks."""
+        asked, self.asked = self.asked, ()
         with self.intake.attempting():
             try:
-                version = self._steps.send(self._compare()) if self.asked else next(self._steps)
-                while (is_same := self._ask(version)) is not None:
-                    version = self._steps.send(is_same)
+                versions = self._steps.send(self._compare(*asked)) if asked else next(self._steps)
+                while (standing := self._ask(*versions)) is not None:
+                    versions = self._steps.send(standing)
             except StopIteration as end:
-                self.asked = None
-                self.intake.take_instead(end.value.settled())
+                self.intake.take_instead(end.value.settled(), self._effect())
 
-    def lacking(self) -> list[Copy]:
-        return [copy for copy in self.asked or () if copy.files not in self.verdicts]
+    def _effect(self) -> str:
+        last = self._copies.get(self.intake.late[-1].commit.tree)
+        if not self._has_lost:
+            return "changes no result"
+        return "gives no program" if last and last.status not in (None, "ready") else "only fails more tests"
 
-    def lasting(self) -> dict[str, str]:
-        """What can be trusted next time. If the latest passes nothing, the machine may lack something."""
-        if not self._latest or PASSED not in (self.verdicts.get(self._latest.files) or ""):
-            return {}
-        return {files: letters for files, letters in self.verdicts.items() if letters and UNKNOWN not in letters}
+    def _passes_nothing(self, version: Version) -> bool:
+        copy = self._copies.get(version.commit.tree)
+        return bool(copy and copy.status and not copy.passes)
 
-    def _ask(self, version: Version) -> bool | None:
-        """Whether it does as the latest does, if that can be told without a build."""
-        latest = self._latest = self._latest or self._lay_out(self.intake.late[-1])[0]
-        try:
-            copy, absent = self._lay_out(version)
-        except Unusable as error:
-            if error.status != "unreadable":
-                raise
-            return False
-        if absent:
-            raise absent[0]
-        if copy.tests != latest.tests or copy.files == latest.files:
-            remove(copy.checkout)
-            return copy.tests == latest.tests
-        self.asked = copy, latest
-        self.verdicts |= {one.files: self._recalled[one.files] for one in self.asked if one.files in self._recalled}
-        return None if self.lacking() else self._compare()
+    def _ask(self, earlier: Version, later: Version) -> Standing | None:
+        """None if that takes a build."""
+        if earlier.commit.tree == later.commit.tree:
+            return Standing.SAME
+        for version in earlier, later:
+            if version.commit.tree not in self._copies:
+                self._copies[version.commit.tree] = self._bench.lay_out(self.intake, version.commit)
+        pair = self._copies[earlier.commit.tree], self._copies[later.commit.tree]
+        if pair[0].files == pair[1].files:
+            return Standing.SAME
+        if self._recalled.get(key_of(*pair)) in Standing.__members__ or all(copy.status for copy in pair):
+            return self._compare(*pair)
+        self.asked = pair
+        return None
 
-    def _compare(self) -> bool:
-        assert self.asked
-        (copy, latest), self.asked = self.asked, None
-        remove(copy.checkout)
-        own, other = self.verdicts[copy.files], self.verdicts[latest.files]
-        if own is not None and other is not None:
-            # A build that fails must be seen to, even where the earlier program passes nothing either.
-            if len(own) != len(other) or {PASSED, FAILED} in map(set, zip(own, other, strict=True)):
-                return False
-            if UNKNOWN not in own + other:
-                return True
-        reason = f"an error of the grader's hides whether the late work since {copy.commit[:8]} changes any result"
-        raise Doubt(reason, "error", "prepare the class again")
+    def _compare(self, earlier: Copy, later: Copy) -> Standing:
+        key = key_of(earlier, later)
+        recalled = Standing.__members__.get(self._recalled.get(key, ""))
+        standing = recalled or self._bench.compare(earlier, later)
+        # Where a build fails, or the later program passes nothing, the machine may lack something.
+        if recalled or (earlier.status == "ready" and later.passes):
+            self.lasting[key] = standing.name
+        self._has_lost |= standing is Standing.WORSE
+        return standing
 
-    def _lay_out(self, version: Version) -> tuple[Copy, list[Doubt]]:
-        team, places = self.intake.team, Places(self._layout.draft.root / "trials" / version.commit.id)
-        absent = self.intake.lay_out_commit(version.commit, places)
-        files, tests = digest_of(places.checkout(team)), digest_of(places.package(team))
-        return Copy(team, version.commit.id, places, files, tests), absent
+
+def key_of(earlier: Copy, later: Copy) -> str:
+    return digest([earlier.files, later.files])
 
 
 def spare_late_work(
-    intakes: list[Intake], again: Collection[str], builder: Builder, ingredients: str, layout: Layout
+    intakes: list[Intake], again: Collection[str], builder: Builder, policy: Policy, ingredients: str, layout: Layout
 ) -> None:
-    """Moves each of these teams back to its earliest such commit. All teams' builds and runs share each round."""
+    """Moves each of these teams back to the commit to grade. All teams' builds and runs share each round."""
+    ingredients, bench = digest([ingredients, policy.excluded]), Bench(builder, policy, layout)
 
     def recalled(team: str) -> dict[str, str]:
         earlier = {} if team in again else layout.recall(TRIALS, team)
-        return dict(earlier.get("verdicts", {})) if earlier.get("from") == ingredients else {}
+        return dict(earlier.get("standings", {})) if earlier.get("from") == ingredients else {}
 
-    searches = [Search(intake, layout, recalled(intake.team)) for intake in intakes]
+    searches = [Search(intake, bench, recalled(intake.team)) for intake in intakes]
     while searches:
         for search in searches:
             search.advance()
-        verdicts = tried([copy for search in searches for copy in search.lacking()], builder, layout)
-        for search in searches:
-            search.verdicts |= {copy.files: verdicts[copy.name] for copy in search.lacking()}
-            layout.record(TRIALS, search.intake.team, {"from": ingredients, "verdicts": search.lasting()})
+            layout.record(TRIALS, search.intake.team, {"from": ingredients, "standings": search.lasting})
         searches = [search for search in searches if search.asked]
-
-
-def tried(copies: list[Copy], builder: Builder, layout: Layout) -> dict[str, str | None]:
-    """Each copy's verdicts, by its name."""
-    built = builder.build([(copy.checkout, copy.places.log(copy.team)) for copy in copies])
-    statuses = {copy.name: status for copy, (status, _) in zip(copies, built, strict=True)}
-    letters: dict[str, list[str]] = {name: [] for name, status in statuses.items() if status != "error"}
-    if ready := {copy.name: copy.checkout for copy in copies if statuses[copy.name] == "ready"}:
-        project = load(layout.config(layout.draft.root, builder.recipe, ready), root=layout.draft.root)
-        plan = project._plan(
-            None, {"executables": [*ready], "jobs": builder.jobs, "sandbox": builder.mode}, "tournament"
-        )
-        results = project._start(plan, (), builder.progress).wait().results
-        for result in sorted(results, key=lambda result: (result.id, result.toolchain or "")):
-            letters[str(result.executable)].append(LETTERS.get(result.status, FAILED))
-    return {name: "".join(letters[name]) if name in letters else None for name in statuses}
+        bench.try_out([copy for search in searches for copy in search.asked if not copy.status])

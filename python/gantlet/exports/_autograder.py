@@ -12,7 +12,8 @@ from pathlib import Path
 from .._core import suggest
 from .._errors import ConfigError, refusal
 from .._files import writing
-from .._grading.single import Single, left_out_by_solution, teams_of
+from .._grading.identity import teams_of
+from .._grading.single import Single, left_out_by_solution
 from .._grading.terms import load_policy
 from .._project import Project, load
 from ..course._builds import BUILD_SECONDS, Recipe, run_builds

@@ -1,0 +1,107 @@
+"""Which gradebook a grading fills in. An option stands until the config's own setting changes."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import asdict, dataclass, field, fields, replace
+
+from .._core import hash_file
+from .._errors import ConfigError, caution, refusal
+from .record import Export, found_from, seen_from
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Mapping
+    from pathlib import Path
+    from typing import Any
+
+    from .._project import Project
+    from ..exports import Gradebook
+    from .record import Record
+    from .scoring import Scoring
+
+KEYS, PATHS = [one.name for one in fields(Export)], ("gradebook", "roster")
+
+
+@dataclass(frozen=True)
+class Choice:
+    export: Export | None = None
+    given: list[str] = field(default_factory=list)
+    """The keys that come from an option, now or earlier."""
+    configured: dict[str, Any] = field(default_factory=dict)
+    is_asked: bool = False
+    """An option or the config names the gradebook now."""
+    is_outdated: bool = False
+    """It rests on options that were given under another deadline, so they may be the last assignment's."""
+
+
+def choose_export(options: Mapping[str, Any], course: Project | None, last: tuple[Record, Path] | None) -> Choice:
+    """Without the `course`, it is taken to be as it was."""
+    record, folder = last or (None, "")
+    given = {key: os.fspath(value) if key in PATHS else value for key, value in options.items() if value is not None}
+    kept = asdict(placed(record.export, lambda path: found_from(folder, path))) if record and record.export else {}
+    then, named = (record.configured, record.given_export) if record else ({}, [])
+    usual, now = kept, then
+    if course:
+        table = course._class_table or {}
+        usual = {key: table.get(key) for key in KEYS if key != "roster"}
+        # A newer download under the same name is a change, and a move is not.
+        now = usual | {"gradebook": usual["gradebook"] and hash_file(usual["gradebook"])}
+        now["deadline"] = table.get("deadline")
+    named = [key for key in named if key in kept and key not in given and then.get(key) == now.get(key)]
+    chosen = usual | {key: kept[key] for key in named} | given
+    if chosen.get("gradebook") is None:
+        for key in given or (key for key, value in usual.items() if value is not None):
+            raise refusal(
+                "usage", f"`--{key.replace('_', '-')}` has no meaning without --gradebook", "name the gradebook"
+            )
+        return Choice()
+    is_outdated = bool(named) and not given and then.get("deadline") != now.get("deadline")
+    is_asked = bool(given) or bool(course and "gradebook" not in named)
+    return Choice(Export(**chosen), sorted([*named, *given]), now, is_asked, is_outdated)
+
+
+def check_export(choice: Choice) -> None:
+    """A slip here should show before the class is built and run."""
+    if choice.export and choice.is_asked and not choice.is_outdated:
+        from ..exports._sheet import Sheet
+
+        sheet = Sheet(choice.export.gradebook)
+        sheet.maximum(sheet.column(choice.export.column), choice.export.out_of)
+
+
+def fill_in(
+    choice: Choice, scoring: Scoring, record: Record, folder: Path, out: Path, *, must: bool
+) -> tuple[Record, Gradebook | None]:
+    """Writes `out`, and notes that in the record of `folder`. Unless it `must`, it only warns that it cannot."""
+    from ..exports import fill_gradebook
+    from ..exports._sheet import Sheet
+    from .grades import Grades
+
+    def skip(why: str, mend: str) -> tuple[Record, None]:
+        message = f"the last grading's gradebook is not filled in again: {why}"
+        scoring.warnings.append(caution("no-gradebook", message, mend))
+        return record, None
+
+    if choice.is_outdated:
+        return skip("the deadline has changed, so it may be another assignment's", "give `--gradebook` and `--column`")
+    export = choice.export and placed(choice.export, lambda path: seen_from(folder, path))
+    record = replace(record, export=export, given_export=choice.given, configured=choice.configured)
+    if choice.export is None or scoring.obstacles:
+        return record, None
+    options = asdict(choice.export)
+    try:
+        sheet = Sheet(source := options.pop("gradebook"))
+        before = record.written.get(sheet.table.names[sheet.column(options["column"])], {})
+        filled = fill_gradebook(source, Grades(scoring), out, **options, written=before)
+    except ConfigError as error:
+        if (must and choice.is_asked) or error.problems[0].code == "unwritable":
+            raise
+        return skip(error.problems[0].message, "give `--gradebook` a new export")
+    after = before | {one: sorted({*before.get(one, ()), score}) for one, score in filled.scores.items()}
+    record = replace(record, written=record.written | {filled.column: after})
+    return record, replace(filled, path=str(folder / out.name))
+
+
+def placed(export: Export, place: Callable[[str], str]) -> Export:
+    return replace(export, gradebook=place(export.gradebook), roster=export.roster and place(export.roster))

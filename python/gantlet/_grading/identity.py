@@ -1,0 +1,46 @@
+"""Which assignment a config is, and the config that a saved grading came from."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+
+from .._errors import ConfigError
+from .._project import load
+from .prepared import course_of, settings_of
+from .record import Assignment, found_from
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from .._options import StrPath
+    from .._project import Project
+
+
+def teams_of(project: Project) -> list[str]:
+    return [name for name in project.executables if name != project.solution]
+
+
+def assignment_in(project: Project, folder: StrPath) -> Assignment:
+    ids, own = project._core.file_ids(), f"{project.solution}/"
+    tests, teams = [test for test in ids if test.startswith(own)], teams_of(project)
+    if project.solution and project.file == course_of(project) and (project._class_table is not None or not teams):
+        # The teams are yet to come, and so is the solution's package if these tests have none.
+        tests, teams = tests or [own + test for test in ids], []
+    return Assignment.of(folder, course_of(project), teams, tests, settings_of(project))
+
+
+def config_now(assignment: Assignment, folder: StrPath, policy_text: str | None) -> Project | None:
+    """None if it is gone, or is by now another assignment's."""
+    places = [assignment.config and found_from(folder, assignment.config), assignment.origin]
+    file = next((place for place in places if place and os.path.isfile(place)), None)
+    if file is None:
+        return None
+    try:
+        project = load(file)
+    except ConfigError:
+        # A regrade needs nothing else of it, but a slip must not hide an edit of the policy.
+        text = Path(file).read_text(errors="replace")
+        if "policy" in text and text != policy_text:
+            raise
+        return None
+    return None if assignment.difference(assignment_in(project, folder), folder) else project
