@@ -7,7 +7,7 @@ import os
 from . import _core
 from ._errors import NothingSelected, printable
 from ._execution import Execution
-from ._options import for_core, listed
+from ._options import COMMAND, for_core, listed
 from ._search import usual_config
 from ._workers import new_pool
 from .reporters._registry import resolve
@@ -142,12 +142,11 @@ class Project:
 
         accept: asked about each change that can be made, before any is. The default is to make them all.
         The other arguments are as for `run`. A test that still fails once it is blessed is put back as it was.
+        What is written is shown on stderr, with the command that undoes it.
         """
-        from ._blessing import Blessing
+        from ._blessing import bless
 
-        with Blessing(self._plan(select, options, "bless"), progress) as blessing:
-            possible = [(number, change) for number, change in enumerate(blessing.changes()) if not change.refusal]
-            return blessing.write(number for number, change in possible if accept is None or accept(change))
+        return bless(self._plan(select, options, "bless"), accept, progress)
 
     def check(
         self, *, team: str | None = None, minimum_tests: int | None = None, ignore: str | Iterable[str] = ()
@@ -208,10 +207,11 @@ def load(config: StrPath | Mapping[str, object] | None = None, *, root: StrPath 
     if isinstance(config, str | os.PathLike):
         if root is not None:
             raise TypeError("`root` is for a config given as a dict; a file's paths start from its own folder")
-        return Project(_core.Project.from_file(config))
+        return Project(_core.Project.from_file(config, COMMAND.get()))
     import json
 
-    return Project(_core.Project.from_data(json.dumps(dict(config), indent=2, default=os.fspath), root or "."))
+    text = json.dumps(dict(config), indent=2, default=os.fspath)
+    return Project(_core.Project.from_data(text, root or ".", COMMAND.get()))
 
 
 def run(

@@ -9,6 +9,7 @@ use super::{
     Bytes, Call, Env, ErrorMatch, ErrorNames, Exit, Expectation, Layers, Marker, Outcome, Pattern, Payload, Policy,
     Reason, Seconds, Settings, Size, StepRecord, TestCopy, VectorJob, Watch, Word,
 };
+use crate::compare::shape::Shape;
 
 /// All that a worker needs to run one case in one bundle.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -32,6 +33,9 @@ pub struct Job {
     pub watch: Option<Watch>,
     /// Find each step's peak memory, which takes a slower start.
     pub measures_memory: bool,
+    /// Find out which files its steps read.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub traces: bool,
     /// A file to add each step's command and whole output to. The worker writes it, so no step needs to be able to.
     pub log: Option<PathBuf>,
     pub sandbox: Option<Arc<Policy>>,
@@ -67,6 +71,7 @@ impl Job {
             recording: None,
             watch: None,
             measures_memory: false,
+            traces: false,
             log: None,
             sandbox: None,
             test_copy: None,
@@ -126,6 +131,8 @@ pub enum Judging {
         proof: Proof,
     },
     Listing(Listing),
+    /// A harness's program is asked for a case that it does not have.
+    Decoy(Proof),
     /// Its stdout holds events. If `only` names any tests, the others are left out.
     Events {
         only: Vec<String>,
@@ -138,6 +145,8 @@ pub enum Judging {
 pub struct Proof {
     pub ran: Option<Pattern>,
     pub skipped: Option<Pattern>,
+    /// What the program would print if it had no such case, where it would exit with 0 all the same.
+    pub unlike: Option<Shape>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -150,6 +159,7 @@ pub struct Listing {
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub enum Report {
     One(Box<Outcome>),
+    /// A listing's names, or the lines with which a decoy passed.
     Names(Vec<String>),
     /// An event worker's tests by name, and any trouble with the whole.
     Parts {
@@ -205,7 +215,7 @@ pub enum Message {
         pid: i32,
     },
     TestResult(Report),
-    /// The job ran past its limit while it was kept waiting for a CPU. Only a run alone can judge it.
+    /// Other jobs may have cost it time, memory or disk. Only a run alone can judge it.
     Starved,
     /// The jobs before it in its batch took too long.
     Unstarted,

@@ -10,9 +10,9 @@ use crate::model::{
     Ending, Job, Judging, Marker, Message, Method, Outcome, Reason, Report, Size, Status, Word, milliseconds,
 };
 use crate::process::cell::Cell;
-use crate::process::disk;
 use crate::process::lifeline::Lifeline;
 use crate::process::scratch::Scratch;
+use crate::process::{disk, memory};
 use crate::text::cause;
 
 /// The status that a step may ask valgrind to exit with on a finding, and the option that asks.
@@ -20,6 +20,14 @@ const FINDING: (Ending, &str) = (Ending::Status(111), "--error-exitcode=111");
 
 /// None if the coordinator has hung up.
 pub fn answer(job: &Job, scratch: &Scratch, cell: &mut Option<Cell>, lifeline: &Lifeline) -> Option<Message> {
+    attempt(job, 0, scratch, cell, lifeline)
+}
+
+fn attempt(job: &Job, tries: u32, scratch: &Scratch, cell: &mut Option<Cell>, lifeline: &Lifeline) -> Option<Message> {
+    let again = |job: &Job, cell: &mut Option<Cell>| match Cell::clear(cell).and_then(|()| scratch.reset()) {
+        Ok(()) => attempt(job, tries + 1, scratch, cell, lifeline),
+        Err(error) => Some(Message::TestResult(Report::from(&Reason::Harness(cause(&error))))),
+    };
     let started = Instant::now();
     let prepare = |()| job.watch.as_ref().map(|watch| memcheck::prepare(job, watch, scratch.path())).transpose();
     let watched = match Cell::admit(cell, job, scratch).and_then(prepare) {
@@ -32,7 +40,9 @@ pub fn answer(job: &Job, scratch: &Scratch, cell: &mut Option<Cell>, lifeline: &
         cell: cell.as_ref(),
         lifeline,
         output_limit: job.output_limit,
+        tries,
         records: Vec::new(),
+        trail: Default::default(),
     };
     let mut report = match judge(&mut runner) {
         Ok(report) => report,
@@ -44,15 +54,28 @@ pub fn answer(job: &Job, scratch: &Scratch, cell: &mut Option<Cell>, lifeline: &
         Err(Halt::Broken(error)) => Report::from(&Reason::Harness(cause(&error))),
         Err(Halt::Starved) => return Some(Message::Starved),
         Err(Halt::Abandoned) => return None,
-        Err(Halt::JavaUntold) => {
-            return match Cell::clear(cell).and_then(|()| scratch.reset()) {
-                Ok(()) => answer(&java::second_run(job), scratch, cell, lifeline),
-                Err(error) => Some(Message::TestResult(Report::from(&Reason::Harness(cause(&error))))),
-            };
-        }
+        Err(Halt::Paused) => return again(job, cell),
+        Err(Halt::JavaUntold) => return again(&java::second_run(job), cell),
     };
+    // The kernel may have chosen any process of the job, and its driver or its pipeline then fails in its own way.
+    if !job.alone && report.is_failure() && memory::has_run_out() {
+        return Some(Message::Starved);
+    }
     if let Some(watch) = &job.watch {
         report = memcheck::review(job, watch, scratch.path(), &mut runner.records, report);
+    }
+    let is_in_doubt = runner.trail.is_disturbed && report.is_failure();
+    if let Some(first) = report.outcomes().into_iter().next().filter(|_| job.traces) {
+        first.reads = Some(runner.trail.reads().into());
+    }
+    // Only a run that is not traced can fail it.
+    if is_in_doubt {
+        let mut second = again(&Job { traces: false, ..job.clone() }, cell);
+        if let (Report::One(first), Some(Message::TestResult(Report::One(second)))) = (report, &mut second) {
+            let is_alike = (&first.reason, &first.actual) == (&second.reason, &second.actual);
+            second.reads = first.reads.map(|reads| if is_alike { reads } else { reads.in_part().into() });
+        }
+        return second;
     }
     if let Report::One(outcome) = &mut report {
         outcome.duration_ms = milliseconds(started.elapsed());
@@ -78,6 +101,7 @@ fn judge(runner: &mut Runner) -> Result<Report, Halt> {
         }
         Judging::Status { exit, proof } => status::of_case(&runner.run()?, exit, proof)?.into(),
         Judging::Listing(listing) => status::of_listing(&runner.run()?, listing)?,
+        Judging::Decoy(proof) => status::of_decoy(&runner.run()?, proof)?,
         Judging::Events { only } => events::report(&runner.run()?, &runner.records[0], only)?,
         Judging::Vector(job) => vectors::judge(runner, job)?.into(),
     })

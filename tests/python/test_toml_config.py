@@ -23,7 +23,7 @@ MISSHAPEN = [
     (f"{BINARY}cases.a.shouldfail = true", "unknown-key", "did you mean `should_fail`?"),
     (f'{BINARY}harness.run = ["--run"]', "missing-key", "`list` is missing"),
     (f'{BINARY}harness.list = "--list"', "bad-type", "square brackets"),
-    (f'{BINARY}timeout = "2s"', "bad-type", "without quotes or a unit"),
+    (f'{BINARY}timeout = "2x"', "bad-value", "`2x` is no duration"),
     (f"{BINARY}env.N = 1", "bad-type", "double quotes"),
     ('[test.t.worker]\ncommand = ["sh"]', "missing-key", "`files` is missing"),
     (f'{EXPECT}compare = "token"', "bad-value", "did you mean `tokens`?"),
@@ -128,6 +128,6 @@ def test_the_schema_accepts_every_config_in_the_manual(folder):
         SCHEMA.validate(tomli.loads(config))
 
 
-@pytest.mark.parametrize("config", [config for config, *_ in MISSHAPEN], ids=lambda value: value[-20:])
+@pytest.mark.parametrize("config", [config for config, *_ in MISSHAPEN if config], ids=lambda value: value[-20:])
 def test_the_schema_refuses_what_is_misshapen(config):
     assert not SCHEMA.is_valid(tomli.loads(config))

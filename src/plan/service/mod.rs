@@ -98,6 +98,7 @@ impl Service {
         let body = Body::File(Box::new(posted::read(posted, convention)?));
         let case = Arc::new(case(&self.project, &self.identities, target, body));
         Ok(Plan {
+            readings: Arc::default(),
             project: self.project.clone(),
             options: self.options.clone(),
             settings: self.options.settings.or(self.project.settings),
@@ -131,9 +132,7 @@ impl Service {
 }
 
 pub fn runs_under(target: &Target, toolchain: &str) -> bool {
-    target
-        .files()
-        .is_some_and(|files| files.toolchains.is_empty() || files.toolchains.iter().any(|name| name == toolchain))
+    target.files().is_some_and(|files| files.runs_under(toolchain))
 }
 
 pub fn files_of(project: &Project, target: usize) -> &Files {
