@@ -100,6 +100,11 @@ impl Policy {
         self.0.exclusions.iter().map(|(tests, _)| tests.typed.as_str()).collect()
     }
 
+    #[getter]
+    fn weighs_teams_tests(&self) -> bool {
+        self.0.weighs_teams_tests()
+    }
+
     /// The id and hash of each test that counts, by a run of the solution. None if that run cannot tell.
     fn counting(&self, py: Python, record: &Record) -> PyResult<Option<Vec<grade::trial::Test>>> {
         Ok(py.detach(|| grade::trial::counting(&record.run(), &self.0))?)

@@ -11,8 +11,8 @@ use super::{blank, condition, stated, walk};
 use crate::blob::Blob;
 use crate::files::LONGEST_PATH;
 use crate::model::{
-    Body, Case, Convention, Expectation, FileTest, Files, Mode, Origin, Outcome, Payload, Project, Reason, Size,
-    Source, Stated,
+    Body, Case, Convention, Expectation, FileTest, Files, Identity, Mode, Origin, Outcome, Payload, Project, Reason,
+    Size, Source, Stated,
 };
 use crate::text::{cause, cut_to, shortened};
 
@@ -140,7 +140,7 @@ fn parse(case: &mut Case, path: &Path, source: &[u8], reading: &Reading) -> Resu
     // With these a team could stall the run or steer marks. Its SKIP does no more than deleting the test would.
     directives.retain(|found| is_trusted || !matches!(found.kind, Kind::Timeout | Kind::KnownFailure | Kind::Points));
     // First, so that `--label` hides no invalid test.
-    add_labels(case, &directives.iter().filter(|found| found.kind == Kind::Labels).collect::<Vec<_>>());
+    add_labels(case, &directives.iter().filter(|found| found.kind == Kind::Labels).collect::<Vec<_>>(), is_trusted);
     describe(case, &directives)?;
     let directives = in_force(directives, convention)?;
     if let Some((line, why)) = directives.iter().find_map(|found| Some((found.line, why_skipped(found)?))) {
@@ -197,11 +197,12 @@ pub(super) fn interpret(
     Ok(FileTest { stdin, arguments, expectation, expected_lines, posted: None })
 }
 
-fn add_labels(case: &mut Case, directives: &[&Directive]) {
+/// A team cannot hide its tests from its rivals.
+fn add_labels(case: &mut Case, directives: &[&Directive], is_trusted: bool) {
     let mut seen: HashSet<_> = case.identity.labels.iter().cloned().collect();
     let typed = directives.iter().flat_map(|directive| directive.text.split(|byte| b",; \t".contains(byte)));
     for label in typed.filter(|label| !label.is_empty()).map(|label| String::from_utf8_lossy(label).into_owned()) {
-        if seen.insert(label.clone()) {
+        if (is_trusted || !Identity::hides(&label)) && seen.insert(label.clone()) {
             Arc::make_mut(&mut case.identity).labels.push(label);
         }
     }

@@ -7,12 +7,9 @@ use super::exact::{Fraction, sum};
 use super::policy::{POINT, Policy, Tests, in_millionths};
 use super::speed::Timed;
 use crate::diagnostic::Diagnostic;
-use crate::model::{Marker, Reason};
+use crate::model::{Identity, Marker, Reason};
 use crate::run::Run;
 use crate::text::suggest;
-
-/// The label that keeps a test of the solution's out of feedback. A team cannot hide its own from its rivals.
-const HIDDEN: &str = "hidden";
 
 /// Why a test counts for nobody.
 #[derive(Clone, Copy, PartialEq)]
@@ -63,8 +60,8 @@ impl Counted {
         for (test, identity) in board.tests.iter().enumerate() {
             let is_solutions = board.package_of(test).is_solutions;
             worth.push(identity.points.filter(|_| is_solutions).map_or(POINT, in_millionths));
-            let is_hidden = !policy.shows_hidden && identity.labels.iter().any(|it| it.eq_ignore_ascii_case(HIDDEN));
-            is_withheld.push(is_solutions && (is_hidden || policy.withholds_solution_tests));
+            let is_hidden = !policy.shows_hidden && identity.labels.iter().any(|it| Identity::hides(it));
+            is_withheld.push(is_hidden || (is_solutions && policy.withholds_solution_tests));
             if exclusions[test].is_none() {
                 exclusions[test] = exclusion(run, board, test)?;
             }

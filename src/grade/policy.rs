@@ -48,6 +48,12 @@ pub struct Policy {
     pub warnings: Vec<Diagnostic>,
 }
 
+impl Policy {
+    pub fn weighs_teams_tests(&self) -> bool {
+        self.weights.iter().any(|weight| matches!(weight.value.0, Part::Competitive | Part::Coherence))
+    }
+}
+
 /// What a whole package is worth.
 #[derive(Clone, Default, Serialize)]
 pub struct Points {

@@ -1,4 +1,4 @@
-//! Which tests would count in a tournament, as far as a run of the solution alone can tell.
+//! Which tests would bear on a tournament's marks, as far as a run of the solution alone can tell.
 
 use super::board::Board;
 use super::counted::{Cause, Counted};
@@ -23,5 +23,6 @@ pub fn counting(run: &Run, policy: &Policy) -> Result<Option<Vec<Test>>, Diagnos
         return Ok(None);
     }
     let named = |test: usize| (board.tests[test].id.clone(), board.tests[test].hash.clone());
-    Ok(Some(tests.filter(|test| counted.counts(*test)).map(named).collect()))
+    let has_weight = |test: usize| policy.weighs_teams_tests() || board.package_of(test).is_solutions;
+    Ok(Some(tests.filter(|test| counted.counts(*test) && has_weight(*test)).map(named).collect()))
 }

@@ -28,6 +28,13 @@ pub struct Identity {
     pub hash: Option<String>,
 }
 
+impl Identity {
+    /// Whether this label keeps a test out of feedback.
+    pub(crate) fn hides(label: &str) -> bool {
+        label.eq_ignore_ascii_case("hidden")
+    }
+}
+
 #[derive(Debug)]
 pub struct Case {
     pub identity: Arc<Identity>,

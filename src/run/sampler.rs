@@ -109,7 +109,7 @@ impl Sampler {
                 }
                 (false, 0) => {
                     let chosen = self.some_of(judged.clone().collect());
-                    let runs = |index| least(index).max(chosen.binary_search(&index).is_ok().into());
+                    let runs = |index| least(index).max(chosen.get(&index).copied().unwrap_or(0));
                     again.extend(judged.map(|(index, _)| (index, runs(index))).filter(|(_, runs)| *runs > 0));
                 }
                 (false, 1) if self.tallies.range(own.clone()).any(|(_, tally)| tally.differs()) => {
@@ -130,17 +130,22 @@ impl Sampler {
         }
     }
 
-    /// By a hash of each job's names, so that a repeat picks the same ones, and finds them in the journal.
-    fn some_of(&self, mut judged: Vec<(usize, Marker)>) -> Vec<usize> {
+    /// The runs of each job that is chosen. A kind with fewer jobs than its quota repeats each more often.
+    ///
+    /// They are chosen by a hash of their names, so that a repeat picks the same ones, and finds them in the journal.
+    fn some_of(&self, mut judged: Vec<(usize, Marker)>) -> BTreeMap<usize, u32> {
         let all = judged.len();
         judged.sort_by_cached_key(|(index, marker)| {
             (quota(*marker), self.plan.jobs[*index].number(&self.plan.project, 0))
         });
         let kinds = judged.chunk_by(|a, b| quota(a.1) == quota(b.1));
-        let chosen = kinds.flat_map(|kind| kind.iter().take(quota(kind[0].1).0.max(all / quota(kind[0].1).1)));
-        let mut chosen: Vec<_> = chosen.map(|(index, _)| *index).collect();
-        chosen.sort_unstable();
-        chosen
+        let chosen = kinds.flat_map(|kind| {
+            let (least, one_in) = quota(kind[0].1);
+            let runs = least.max(all / one_in);
+            let each = if kind[0].1 == Marker::Timeout { 1 } else { (runs / kind.len()).clamp(1, MOST_ROUNDS) };
+            kind.iter().take(runs).map(move |(index, _)| (*index, each as u32))
+        });
+        chosen.collect()
     }
 
     /// `again` has each job's index, and how many more runs it is to have.

@@ -38,8 +38,12 @@ def prepared_in(
     folder: Folder, course: Project, asked: Asked, export: Mapping[str, Any], jobs: int | None, progress: bool | None
 ) -> Class | None:
     """Checks what it can, and prepares the config's class if it has one. `folder` must be held."""
-    folder.claim(assignment_in(course, folder.path))
-    check_export(choose_export(export, course, folder.last))
+    assignment = assignment_in(course, folder.path)
+    folder.claim(assignment)
+    choice = choose_export(export, course, folder.last)
+    check_export(choice)
+    if any(value is not None for value in export.values()):
+        folder.note_export(assignment, choice)
     if course._class_table is None:
         return None
     options = gathered(in_config(course))

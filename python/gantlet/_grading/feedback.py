@@ -6,12 +6,14 @@ import os
 import re
 from functools import cached_property
 from hashlib import sha256
+from pathlib import PurePath
 
 from ..course._layout import for_team
 from ..reporters._failure import explanation, stream
 from ..reporters._text import count, safe
 from .explain import arithmetic, capped, packages, text_of
 from .figures import FULL_MARK, mark
+from .names import Names
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -23,19 +25,12 @@ MOST_EXPLAINED, MOST_NAMED = 50, 500
 # Characters of one team's explained failures, and lines of a test's source.
 ROOM, SOURCE_LINES = 500_000, 60
 SCRATCH = re.compile(r"/(?:[^\s/'\"]+/)*?gantlet-[0-9a-f]{16}/job/(?:\.test/)?")
-# Where a name can start or end: not between two letters or two digits, except as in `AliceSmith`.
-EDGE = r"(?:(?<=[a-z])(?=[A-Z])|(?!(?<=[^\W\d_])[^\W\d_]|(?<=\d)\d))"
-
-
-def is_telling(name: str) -> bool:
-    """Whether a word that matches it is likely to be that name."""
-    return len(name) >= (5 if name.isdigit() else 3)
 
 
 class Feedback:
     def __init__(self, scoring: Scoring) -> None:
         self.scoring = scoring
-        self._patterns: dict[tuple[str, bool], re.Pattern[str]] = {}
+        self._names: dict[str, Names] = {}
 
     @cached_property
     def aliases(self) -> dict[str, str]:
@@ -55,34 +50,31 @@ class Feedback:
         # Replacing each `1` or `x` would garble the test, and show just what the name is. It is hidden only in paths.
         home = os.path.basename(test.path.removesuffix(f"/{test.id}"))
         text = re.sub(rf"(?<={re.escape(home)}/){re.escape(safe(author))}(?=/)", self.aliases[author], text)
-        if (author, False) not in self._patterns:
-            self._patterns |= {(author, is_file): self._names_of(author, is_file) for is_file in (False, True)}
-        for name in test.id.split("/")[1:]:
-            text = text.replace(name, self._patterns[author, True].sub(self.aliases[author], name))
-        return self._patterns[author, False].sub(self.aliases[author], text)
-
-    def _names_of(self, team: str, is_file: bool) -> re.Pattern[str]:
-        """The team's name, and its members' ids and names, in a text or else in the name of a file."""
-        submission = self.scoring.submissions.get(team)
-        ids, names = ((*submission.members, *submission.other_ids), submission.names) if submission else ((), ())
-        whole = {team, safe(team), *ids, *(one.partition("@")[0] for one in ids)}
-        patterns = {word: f"(?i:{re.escape(word)})" for word in whole if is_telling(word)}
-        for name in filter(is_telling, names):
-            patterns[name] = "(?i:{})".format(r"[\W_]{0,2}".join(re.findall(r"[^\W_]+", name)) or re.escape(name))
-            # In a text, a part of a name may be an ordinary word too, so its letter case must match.
-            for part in re.findall(r"[^\W\d_]{3,}", name):
-                patterns.setdefault(part, f"(?i:{part})" if is_file else part)
-        either = "|".join(patterns[word] for word in sorted(patterns, key=lambda word: (-len(word), word)))
-        return re.compile(f"{EDGE}(?:{either or '(?!)'}){EDGE}")
+        if author not in self._names:
+            self._names[author] = Names(author, self.scoring.submissions.get(author), self.aliases[author])
+        names = self._names[author]
+        for part in test.id.split("/")[1:]:
+            text = text.replace(part, names.out_of_file_name(part))
+        return names.out_of_text(text)
 
     def local(self, text: str, reader: str) -> str:
         """Without the marker's own folders, which are no use to a team and differ from one grading to the next."""
-        text, prepared = SCRATCH.sub("", text), self.scoring.terms.prepared
-        home = os.path.dirname(self.scoring.run.config or "")
-        folders = [f"{home}/teams/{reader}"] * bool(self.scoring.submissions) + [home]
-        for folder in sorted([*folders, *map(os.path.dirname, prepared.configs)], key=len, reverse=True):
-            text = text.replace(f"{safe(folder)}/", "") if len(folder) > 1 else text
+        text = SCRATCH.sub("", text)
+        if self.scoring.submissions:
+            text = text.replace(safe(f"{os.path.dirname(self.scoring.run.config or '')}/teams/{reader}/"), "")
+        for folder, short in self._folders:
+            text = text.replace(folder, short)
         return text
+
+    @cached_property
+    def _folders(self) -> list[tuple[str, str]]:
+        """The configs' folders and those above them, the longest first, each with what stands for it."""
+        configs = [*self.scoring.terms.prepared.configs, self.scoring.run.config or ""]
+        homes = [PurePath(config).parent for config in configs if os.path.isabs(config)]
+        # One such as /home or /tmp tells nothing, and a test may well print it.
+        folders = {up: "../" * n for home in homes[:1] for n, up in enumerate(home.parents, 1) if len(up.parts) > 2}
+        folders |= {home: "" for home in homes if home.name}
+        return [(safe(f"{folder}/"), folders[folder]) for folder in sorted(folders, reverse=True)]
 
     def shown(self, text: str, test: Test | Result, reader: str) -> str:
         return self.local(self.veiled(text, test, reader), reader)

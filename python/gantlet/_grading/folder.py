@@ -16,9 +16,11 @@ from .._files import spare_inputs, unwritable, writing
 from .._tables import write_table
 from . import swap
 from .files import GRADEBOOK, GRADES, REPORT, write_files
-from .gradebook import Choice, choose_export, fill_in
+from .gradebook import Choice, choose_export, fill_in, with_choice
+from .hiding import hiding_as_much
 from .migration import adopted, files_in
 from .moves import assignment_of, basis_of, moves, options_of, team_records
+from .old_files import has_whole_tables
 from .prepared import carried_by
 from .record import RECORD, Record, read_record
 from .terms import is_same
@@ -35,6 +37,7 @@ if TYPE_CHECKING:
     from .moves import Move
     from .record import Assignment
     from .scoring import Scoring
+    from .terms import Terms
 
 USUAL_FOLDER = "gantlet-out"
 EARLIER, UNGRADED, MOVED = "earlier", "ungraded", "moved.csv"
@@ -109,6 +112,11 @@ class Folder:
     def is_finished(self) -> bool:
         return bool(self.record and self.record.teams)
 
+    @property
+    def is_whole(self) -> bool:
+        """It has marks, or at least the tables of a whole run."""
+        return self.is_finished or bool(self.record and self.record.has_tables and self.path.name != UNGRADED)
+
     def holds_other(self, assignment: Assignment) -> tuple[str, str] | None:
         return self.record.assignment.difference(assignment, self.path) if self.record else None
 
@@ -122,19 +130,33 @@ class Folder:
         if difference and self.record:
             self.record = Record(assignment, None, files=self.record.files)
 
-    def begin(self, record: Record) -> None:
+    def begin(self, assignment: Assignment, terms: Terms, options: dict[str, Any]) -> None:
         """Notes what a first run was asked for, so that it is not forgotten if the run is killed."""
-        if not self.is_finished:
-            self.record = replace(record, files=self.record.files if self.record else files_in(self.path))
-            with writing(self.path / RECORD) as file:
-                file.write(self.record.text())
+        if not self.is_whole:
+            last, policy, settings = self._last_or_new(assignment), terms.kept(self.path), terms.prepared.settings
+            self._note(replace(last, assignment=assignment, policy=policy, options=options, settings=settings))
+
+    def note_export(self, assignment: Assignment, choice: Choice) -> None:
+        """Even if this grading ends with no marks, the next must not go back to an older gradebook."""
+        self._note(with_choice(self._last_or_new(assignment), choice, self.path))
+
+    def _last_or_new(self, assignment: Assignment) -> Record:
+        return self.record or Record(assignment, None, files=files_in(self.path))
+
+    def _note(self, record: Record) -> None:
+        with writing(self.path / RECORD) as file:
+            file.write(record.text())
+        self.record = record
 
     def save(self, scoring: Scoring, export: Mapping[str, Any] | None = None) -> Saved:
         """A run that gives no marks goes beside a finished grading, and not in its place.
 
         `export` has the gradebook's options. Without it, one is filled in only if the last grading had one.
         """
-        if scoring.obstacles and self.is_finished:
+        if self.record:
+            is_own = (is_same(scoring.run._file, self.path / place / _core.RUN_FILE) for place in ("", UNGRADED))
+            scoring = hiding_as_much(scoring, self.record, is_other_run=bool(scoring.run._file) and not any(is_own))
+        if scoring.obstacles and (self.is_finished or (self.is_whole and not has_whole_tables(scoring))):
             with Folder(self.path / UNGRADED) as beside:
                 return beside.save(scoring)
         source = Path(scoring.run._file or os.devnull).resolve()
@@ -203,6 +225,8 @@ class Folder:
             is_forced=terms.force and bool(scoring.doubts),
             teams=team_records(scoring),
             basis=basis_of(scoring),
+            withheld={test.id: test.hash for test in scoring.tests if test.is_withheld},
+            has_tables=has_whole_tables(scoring),
             prepared=None if carried_by(scoring.run) else terms.prepared.as_data(),
         )
 

@@ -85,8 +85,7 @@ def fill_in(
 
     if choice.is_outdated:
         return skip("the deadline has changed, so it may be another assignment's", "give `--gradebook` and `--column`")
-    export = choice.export and placed(choice.export, lambda path: seen_from(folder, path))
-    record = replace(record, export=export, given_export=choice.given, configured=choice.configured)
+    record = with_choice(record, choice, folder)
     if choice.export is None or scoring.obstacles:
         return record, None
     options = asdict(choice.export)
@@ -101,6 +100,11 @@ def fill_in(
     after = before | {one: sorted({*before.get(one, ()), score}) for one, score in filled.scores.items()}
     record = replace(record, written=record.written | {filled.column: after})
     return record, replace(filled, path=str(folder / out.name))
+
+
+def with_choice(record: Record, choice: Choice, folder: Path) -> Record:
+    export = choice.export and placed(choice.export, lambda path: seen_from(folder, path))
+    return replace(record, export=export, given_export=choice.given, configured=choice.configured)
 
 
 def placed(export: Export, place: Callable[[str], str]) -> Export:

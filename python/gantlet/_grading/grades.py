@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 from .._extras import needing
 from ..reporters._text import count
 from .rows import Grade, cells
@@ -102,13 +100,8 @@ class Grades:
     def save(self, folder: StrPath) -> None:
         """Writes the files that `gantlet grade` does."""
         from .folder import Folder
-        from .scoring import Scoring
-        from .terms import hiding_as
 
         with Folder(folder) as held:
-            if held.record:
-                run, terms = self._scoring.run, self._scoring.terms
-                self._scoring = Scoring(run, replace(terms, policy=hiding_as(terms.policy, held.record.policy)))
             self._saved = held.save(self._scoring)
 
     @property

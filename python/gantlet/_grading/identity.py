@@ -30,17 +30,16 @@ def assignment_in(project: Project, folder: StrPath) -> Assignment:
 
 
 def config_now(assignment: Assignment, folder: StrPath, policy_text: str | None) -> Project | None:
-    """None if it is gone, or is by now another assignment's."""
+    """The config that is now in its place, if there is one."""
     places = [assignment.config and found_from(folder, assignment.config), assignment.origin]
     file = next((place for place in places if place and os.path.isfile(place)), None)
     if file is None:
         return None
     try:
-        project = load(file)
+        return load(file)
     except ConfigError:
         # A regrade needs nothing else of it, but a slip must not hide an edit of the policy.
         text = Path(file).read_text(errors="replace")
         if "policy" in text and text != policy_text:
             raise
         return None
-    return None if assignment.difference(assignment_in(project, folder), folder) else project

@@ -65,13 +65,16 @@ def write_old_files(feedback: Feedback, folder: Path) -> None:
                 file.write(text)
 
 
+def has_whole_tables(scoring: Scoring) -> bool:
+    return not scoring.waiting and all(obstacle.code in OF_A_WHOLE_RUN for obstacle in scoring.obstacles)
+
+
 def copy_old_files(scoring: Scoring, source: Path, target: Path) -> bool:
     """dragon-runner's users look for them in the working directory, where they keep those of several configs.
 
     Only a whole run replaces those that are there. Says whether it left them.
     """
-    is_whole = not scoring.waiting and all(obstacle.code in OF_A_WHOLE_RUN for obstacle in scoring.obstacles)
-    if not is_whole and any((target / name).exists() for name, *_ in names(scoring)):
+    if not has_whole_tables(scoring) and any((target / name).exists() for name, *_ in names(scoring)):
         return True
     for name, *_ in names(scoring):
         try:

@@ -15,7 +15,6 @@ from ..reporters._failure import from_here
 from .folder import UNGRADED, Saved
 from .identity import assignment_in, teams_of
 from .prepared import LIMITS, of_project
-from .record import Record
 from .scoring import Scoring
 from .terms import choose
 
@@ -63,7 +62,7 @@ class Match:
         given: Any = {name: value for name, value in options.items() if value is not None}
         earlier, then = (last[0].options, last[0].settings) if last else ({}, {})
         # An option stands until the config's own setting changes.
-        standing = (name for name, now in prepared.settings.items() if then.get(name, now) == now)
+        standing = (name for name, now in prepared.settings.items() if then.get(name, now) == now != earlier.get(name))
         kept = {name: earlier[name] for name in standing if name in earlier and name not in given}
         self._options: Any = given | kept
         self._note(kept)
@@ -73,7 +72,7 @@ class Match:
             return project._plan(select, self._options | more, "tournament", verify=True, submissions=facts)
 
         self.plan = plan(out=folder and folder.path)
-        if self.plan.is_partial and folder and folder.is_finished:
+        if self.plan.is_partial and folder and folder.is_whole:
             # Or it would empty the whole run's journal.
             self.plan = plan(out=folder.path / UNGRADED)
         if not self.plan.is_partial:
@@ -99,7 +98,7 @@ class Match:
         folder, terms = self._folder, self.terms
         if folder and self._assignment:
             options = {name: value for name, value in self._options.items() if name in LIMITS}
-            folder.begin(Record(self._assignment, terms.kept(folder.path), options, settings=terms.prepared.settings))
+            folder.begin(self._assignment, terms, options)
         execution = self.project._start(self.plan, reporters, progress, saves=False)
         try:
             with during(execution):

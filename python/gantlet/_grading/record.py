@@ -47,7 +47,7 @@ class Assignment:
         is_moved = self.submissions and other.submissions and self.submissions != other.submissions
         if self.config and other.config and self.config != other.config and self.origin != other.origin:
             for place in filter(os.path.exists, [found_from(folder, self.config), self.origin or ""]):
-                return "another config", f"grade it with {place}, or remove that file"
+                return "another config", f"grade it with {place}, or rename that file"
             if is_put_off or is_moved or (before and after and before != after):
                 return "another config", "grade it once with the tests, deadline and submissions that it had"
         if self.teams and other.teams and not {*self.teams} & {*other.teams}:
@@ -125,6 +125,10 @@ class Record:
     """What the config said at the run, which `options` outrank."""
     written: dict[str, dict[str, list[float]]] = field(default_factory=dict)
     """Each score that any grading here has put in a gradebook, by column and student."""
+    withheld: dict[str, str | None] = field(default_factory=dict)
+    """The hash of each test that its feedback does not show, by id."""
+    has_tables: bool = False
+    """Those of a whole run, which dragon-runner's users may want though it gives no marks."""
     files: list[str] = field(default_factory=list)
 
     def text(self) -> str:

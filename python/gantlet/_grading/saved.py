@@ -9,12 +9,13 @@ from pathlib import Path
 from .._core import RUN_FILE
 from .._errors import caution, refusal
 from .._run import open_run
+from ..reporters._failure import from_here
 from .folder import EARLIER, UNGRADED, Folder
-from .identity import config_now
+from .identity import assignment_in, config_now
 from .migration import class_of
 from .prepared import Prepared, carried_by, is_stale, table_of
-from .record import Assignment
-from .terms import choose, hiding_as
+from .record import Assignment, Record
+from .terms import choose
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -24,7 +25,6 @@ if TYPE_CHECKING:
     from .._options import StrPath
     from .._project import Project
     from .._run import Run
-    from .record import Record
     from .terms import Asked, Terms
 
 JOURNAL = "journal.jsonl"
@@ -55,7 +55,10 @@ def open_saved(path: StrPath, *, latest: bool) -> tuple[Run, Folder]:
 
 
 def terms_of(run: Run, asked: Asked, home: Folder | None = None, out: Folder | None = None) -> Terms:
-    """`home` holds the run. Failing a grading there, the terms are those of the one in `out` that is to be replaced."""
+    """`home` holds the run. Failing a grading there, the terms are those of the one in `out` that is to be replaced.
+
+    A new grading in `out` follows the config's policy as it is now. A mere view of a grading follows its own.
+    """
     home = home or (Folder(Path(run._file).parent) if run._file else None)
     if run._file and Path(run._file).name != RUN_FILE:
         # It only lies there, and may be another assignment's.
@@ -70,24 +73,33 @@ def terms_of(run: Run, asked: Asked, home: Folder | None = None, out: Folder | N
     last = next((folder.last for folder in (home, out) if folder and folder.record), None)
     asked = replace(asked, force=asked.force or bool(record and record.is_forced))
     prepared = prepared or Prepared()
-    config = config_of(run, prepared, last)
+    config, doubted = config_of(run, prepared, last) if out or last is None else (None, ())
     terms = choose(asked, prepared, last, class_table=table_of(run), config=config, is_saved=True)
-    if out and last and last[1] != out.path and out.record and (shown := out.record.policy):
-        # A policy that only comes back with an earlier grading is no decision to show more.
-        policy = terms.policy.hiding(shown.anonymise, shown.withhold, shown.withheld)
-        terms = replace(terms, policy=policy if asked.policy is None else hiding_as(terms.policy, shown))
-    return replace(terms, warnings=(*terms.warnings, *(staleness(run, terms, home.path) if home and is_graded else ())))
+    stale = staleness(run, terms, home.path) if home and is_graded else ()
+    unread = doubted if asked.policy is None and not terms.is_given else ()
+    return replace(terms, warnings=(*terms.warnings, *unread, *stale))
 
 
-def config_of(run: Run, prepared: Prepared, last: tuple[Record, Path] | None) -> Project | None:
-    """The assignment's config as it is now. A grading that was replaced comes back as it was, without it."""
-    if last is None:
-        file = next(iter(prepared.configs), run.config)
-        return config_now(Assignment.of(os.curdir, file, [], [], prepared.settings), os.curdir, None)
-    record, folder = last
-    if folder.resolve().parent.name == EARLIER:
-        return None
-    return config_now(record.assignment, folder, record.policy.text if record.policy else None)
+def config_of(
+    run: Run, prepared: Prepared, last: tuple[Record, Path] | None
+) -> tuple[Project | None, tuple[Problem, ...]]:
+    """The assignment's config as it is now, or any warning of why it is not followed."""
+    file = next(iter(prepared.configs), run.config)
+    record, folder = last or (Record(Assignment.of(os.curdir, file, [], [], prepared.settings), None), Path())
+    # A grading that was replaced comes back as it was.
+    if last and folder.resolve().parent.name == EARLIER:
+        return None, ()
+    then, text = record.assignment, record.policy.text if record.policy else None
+    config = config_now(then, folder, text)
+    if config is None:
+        return None, ()
+    now = assignment_in(config, folder)
+    if not then.difference(now, folder) and (then.deadline, then.submissions) == (now.deadline, now.submissions):
+        return config, ()
+    own, name = config._core.policy(), from_here(config.file or "")
+    message = f"{name} may be another assignment's by now, so these marks do not follow its policy"
+    warning = caution("stale-policy", message, f"if it is the same one, run `gantlet grade {name}`")
+    return None, (warning,) if own and own.text != text else ()
 
 
 def staleness(run: Run, terms: Terms, home: Path) -> Iterator[Problem]:

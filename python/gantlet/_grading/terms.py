@@ -11,6 +11,7 @@ from dataclasses import dataclass, field, replace
 from .. import _core
 from .._errors import ConfigError, caution, refusal
 from ..reporters._failure import from_here
+from .hiding import hiding_as
 from .prepared import Prepared, configs_of, table_of
 from .record import RECORD, KeptPolicy, found_from, seen_from
 
@@ -121,16 +122,6 @@ def two_policies(kept: KeptPolicy, folder: Path, config: Project, own: _core.Pol
         which, keep = "a policy that is in no file", f"first copy its keys from {folder / RECORD} into the config's"
     message = f"the marks in {folder} were made under {which}, but the config has one of its own"
     return refusal("other-policy", message, f"for the config's, give {option(holder)}; to keep the other, {keep}")
-
-
-def hiding_as(policy: _core.Policy, kept: KeptPolicy | None) -> _core.Policy:
-    """Feedback cannot be called back, so what was hidden stays so until a changed policy says otherwise."""
-    if kept is None:
-        return policy
-    is_unchanged = (kept.name, kept.text) == (policy.name, policy.text)
-    if is_unchanged or not policy.states_withholding:
-        return policy.hiding(is_unchanged and kept.anonymise, kept.withhold, kept.withheld)
-    return policy
 
 
 def edits(kept: KeptPolicy, file: str | None) -> tuple[_core.Problem, ...]:

@@ -29,7 +29,7 @@ def main(program: str, mode: str, words: list[str]) -> int:
     if run._record.mode == "tournament":
         with Folder(arguments.out) as folder:
             last = folder if folder.is_finished else Folder(arguments.folders[0])
-            scoring = Scoring(run, terms_of(run, asked_of(arguments), last))
+            scoring = Scoring(run, terms_of(run, asked_of(arguments), last, folder))
             saved = folder.save(scoring)
         print_notices(scoring)
         sys.stdout.writelines(inert(["", *summary(scoring, saved)]))

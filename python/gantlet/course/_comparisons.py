@@ -116,12 +116,11 @@ class Bench:
         gains, losses = self._steady(after - before, later, earlier), self._steady(before - after, earlier, later)
         if unjudged and len(gains) < len(losses) + len(unjudged):
             raise hidden_by_error()
-        if losses and not after:
+        had_program, has_program = earlier.status == "ready", later.status == "ready"
+        if (losses and not after) or (had_program and not has_program):
             return Standing.WORSE
-        if not gains and not self._has_other_tests(earlier, later):
-            # A build that fails must be seen to, even where the earlier program passes nothing either.
-            is_alike = (earlier.status == "ready") == (later.status == "ready")
-            return Standing.WORSE if losses else Standing.SAME if is_alike else Standing.BETTER
+        if has_program == had_program and not gains and not self._has_other_tests(earlier, later):
+            return Standing.WORSE if losses else Standing.SAME
         if len(losses) > len(gains):
             changes = "passes some that that one fails" if gains else "has other tests of its own"
             reason = f"its late commit {later.commit[:8]} fails more tests than {earlier.commit[:8]}, but {changes}"

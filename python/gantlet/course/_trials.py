@@ -117,7 +117,8 @@ def spare_late_work(
     intakes: list[Intake], again: Collection[str], builder: Builder, policy: Policy, ingredients: str, layout: Layout
 ) -> None:
     """Moves each of these teams back to the commit to grade. All teams' builds and runs share each round."""
-    ingredients, bench = digest([ingredients, policy.excluded]), Bench(builder, policy, layout)
+    ingredients = digest([ingredients, policy.excluded, policy.weighs_teams_tests])
+    bench = Bench(builder, policy, layout)
 
     def recalled(team: str) -> dict[str, str]:
         earlier = {} if team in again else layout.recall(TRIALS, team)
