@@ -47,10 +47,20 @@ def test_an_unsteady_team_is_named_with_the_range_of_each_mark_and_a_repeat_move
     assert (folder.root / "tally/2b0.test").read_text() == tally
 
 
-def test_a_steady_class_is_sampled_at_small_cost(folder):
-    knows = {"solution": "a b"} | {f"team{n}": "a" for n in range(9)}
-    run = play(make(folder, knows, {"solution": "a b " * 30})).run
-    assert run.stats.total == 600 and run._record.samples == 60 + 9 * 8
+@pytest.mark.parametrize("tests", [3, 500], ids=["small", "large"])
+def test_a_team_that_fails_a_test_seven_times_by_chance_is_still_named(folder, tests):
+    make(folder, {"solution": "a b", "team1": ""}, {"solution": "a " * tests + "b"}, sandbox=UNCONFINED)
+    tally = folder.root / "tally"
+    luck = f"[ $feature = b ] && echo >>{tally} && [ $(wc -l <{tally}) = 8 ] && printf ok\ncase"
+    folder.write({"bin/1": program("a").replace("case", luck, 1)})
+    assert "it is unsteady on 1 test" in play(folder).grades()["team1"].notes
+
+
+@pytest.mark.parametrize(("teams", "tests", "samples"), [(1, 2, 7 * 4), (9, 20, 5 * 200), (16, 60, 2 * 60 + 16 * 8)])
+def test_a_steady_class_is_sampled_at_small_cost(folder, teams, tests, samples):
+    knows = {"solution": "a b"} | {f"team{n}": "a" for n in range(teams)}
+    run = play(make(folder, knows, {"solution": "a b " * (tests // 2)})).run
+    assert run.stats.total == (teams + 1) * tests and run._record.samples == samples
 
 
 @pytest.mark.parametrize("what", ["test", "payload", "program", "module", "removed", "put back"])

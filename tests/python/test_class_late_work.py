@@ -1,10 +1,11 @@
 """`class --late`: work that changes no result costs nothing."""
 
 import pytest
+import teams
 from classroom import COURSE, DEADLINE, ON_TIME, commit, contents, program
 from kit import needs
 
-from gantlet.course import _builds, _trials
+from gantlet.course import _builds, _comparisons
 
 pytestmark = needs("git")
 OPTIONS = {"deadline": DEADLINE, "late": "3d", "build": "cp source prog", "tests": "tests"}
@@ -56,6 +57,7 @@ def test_each_team_is_as_late_as_its_last_work_that_changes_a_result(room, build
 
 def test_a_new_test_of_anyones_can_make_late_work_count(room):
     better = {"source": '#!/bin/sh\ngrep -q hard "$1" && printf yes || printf ok\n'}
+    room.write({"course/ref": better["source"]})
     history(room, "team1", RIGHT, better)
     history(room, "team2", RIGHT)
     roster = "team\nteam1\nteam2\n"
@@ -75,20 +77,76 @@ def test_a_change_to_a_program_of_the_toolchains_is_noticed(room):
     assert room.prepare()["team1"].late_hours == 1
 
 
-def test_a_late_build_that_fails_is_shown_and_is_tried_again(room):
+def test_late_tests_cost_only_if_they_count(room):
+    def late(policy):
+        room.write({"course/gantlet.toml": f"{COURSE['course/gantlet.toml']}[policy]\n{policy}"})
+        found = room.prepare("team\n" + "\n".join(works), **OPTIONS)
+        assert {one.status for one in found.values()} == {"ready"}
+        return [team for team, one in found.items() if one.late_hours]
+
+    works = {
+        "placeholder": {"tests/.gitkeep": ""},
+        "wrong": {"tests/new": "//CHECK:no"},
+        "skipped": {"tests/new": "//CHECK:ok\n//SKIP: later"},
+        "invalid": {"tests/new": "//CHECK_FILE:gone.out"},
+        "excluded": {"tests/new": "//CHECK:ok"},
+        "right": {"tests/new": "//CHECK:ok"},
+    }
+    for team, files in works.items():
+        history(room, team, RIGHT, files)
+    assert late("") == ["excluded", "right"]
+    assert late('exclude = { tests = "excluded/*", reason = "copied" }') == ["right"]
+    assert late("weights.solution_tests = 1") == []
+
+
+def test_a_gain_on_a_test_that_counts_for_nobody_costs_nothing(room):
+    room.write({"course/tests/ref/two": "//CHECK:ok", "course/tests/ref/wrong": "hard\n//CHECK:yes"})
+    history(room, "team1", RIGHT, {"source": '#!/bin/sh\ngrep -q hard "$1" && printf yes || printf ok\n'})
+    assert room.prepare(**OPTIONS)["team1"].late_hours == 0
+
+
+@pytest.mark.parametrize("failing", [1, 2])
+def test_one_run_that_fails_by_chance_makes_no_work_late(room, failing):
+    tally = room.root / "tally"
+    flaky = f"#!/bin/sh\necho >>{tally}; [ $(wc -l <{tally}) = {failing} ] || printf ok\n"
+    ids = history(room, "team1", {"source": flaky}, README)
+    one = room.prepare(**OPTIONS, sandbox="off", jobs=1)["team1"]
+    assert (one.status, one.commit, one.late_hours) == ("ready", ids[0], 0) and "changes no result" in one.notes
+
+
+def test_late_commits_that_only_break_what_worked_are_passed_over(room):
+    ids = [history(room, "team1", RIGHT)[0], history(room, "team2", RIGHT, WRONG, README)[0]]
+    ids.append(history(room, "team3", WRONG, RIGHT, WRONG)[1])
+    (room.repos / "team1/source").unlink()
+    history(room, "team1", None, README)
+    found = room.prepare("team\nteam1\nteam2\nteam3\n", **OPTIONS)
+    assert [one.commit for one in found.values()] == ids and room.said() == dict.fromkeys(found, "ok")
+    assert [one.late_hours for one in found.values()] == [0, 0, 1]
+    assert "gives no program" in found["team1"].notes and "only fails more tests" in found["team2"].notes
+
+
+def test_late_work_that_loses_more_tests_than_it_gains_is_unsettled(room):
+    room.write({"course/ref": teams.program("a b c"), "course/tests/ref/one": teams.case("c")})
+    room.write({f"course/tests/ref/{feature}": teams.case(feature) for feature in "ab"})
+    history(room, "team1", {"source": teams.program("a b")}, {"source": teams.program("c")})
+    one = room.prepare(**OPTIONS)["team1"]
+    assert one.status == "ambiguous" and "fails more tests than" in one.reason and "name the `commit`" in one.reason
+
+
+def test_a_late_build_that_fails_is_noted_and_is_tried_again(room):
     history(room, "team1", WRONG | {"go": "cp source prog"}, {"go": f"cp {room.root}/library prog"}, README)
     options = OPTIONS | {"build": "sh go", "sandbox": "off"}
     one = room.prepare(**options)["team1"]
-    assert (one.status, one.late_hours) == ("build-failed", 1)
-    room.write({"library": program("no")})
+    assert (one.status, one.late_hours) == ("ready", 0) and "gives no program" in one.notes
+    room.write({"library": program("ok")})
     one = room.prepare(**options)["team1"]
-    assert (one.status, one.late_hours) == ("ready", 0)
+    assert (one.status, one.late_hours) == ("ready", 1)
 
 
 def test_an_error_of_the_harness_proves_nothing(room, monkeypatch):
-    ids = history(room, "team1", RIGHT, README)
+    ids = history(room, "team1", WRONG, README)
     with monkeypatch.context() as patch:
-        patch.setitem(_trials.LETTERS, "pass", _trials.LETTERS["error"])
+        patch.setattr(_comparisons, "UNJUDGED", ("fail",))
         assert room.prepare(**OPTIONS)["team1"].status == "error"
     assert room.prepare()["team1"].commit == ids[0]
     assert room.prepare(f"team,commit\nteam1,{ids[1]}\n")["team1"].late_hours == 1

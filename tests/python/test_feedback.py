@@ -111,6 +111,39 @@ def test_a_classmates_id_and_name_are_taken_out_of_their_tests(room):
     assert str(room.root.parent) not in text
 
 
+@pytest.mark.parametrize(
+    ("roster", "name"),
+    [("asmith,wonder-cat,Alice Smith", "Alice"), ('s1234,wonder-cat,"Smith, Zoë"', "Zoe")],
+)
+def test_a_classmates_login_and_the_usual_forms_of_their_name_are_taken_out(room, roster, name):
+    forms = [f"{name}Smith", f"{name[0]}smith01".lower(), f"{name}_smith".lower(), f"smith{name}".lower(), "Wonder-Cat"]
+    forms += [f"test{name}2", f"{name[0]}Smith"]
+    files = {f"team1/tests/{form}.test": f"blacksmiths {form}\n//CHECK:ok\n" for form in forms}
+    files[f"team1/tests/{name.lower()}/one.test"] = "//CHECK:ok\n"
+    room.hand_in(files | {"team1/prog": program("ok"), "team2/prog": program("no")})
+    room.prepare(f"team,id,github_username,name\nteam1,{roster}\nteam2,other,,\n", tests="tests")
+    gantlet.tournament(room.prepared.config, out=room.root / "marks")
+    text = sent_to("team2", room.root / "marks")
+    assert text.count("Failed: anon1/") == len(files) and "blacksmiths anon1_01" in text
+    assert not re.findall(f"{name}|smith|wonder", text.replace("blacksmiths", ""), re.I)
+
+
+def test_only_the_instructor_can_hide_a_teams_test(assignment):
+    assignment.write({"handed/team1/tests/own.test": case("c RIVALS", "LABELS: hidden")}).grade()
+    assert sent_to("team2", assignment.out).count("c RIVALS") == 2
+    assignment.edit("gantlet.toml", "[class]", 'test.all.labels = ["hidden"]\n[class]').grade()
+    assert "RIVALS" not in sent_to("team2", assignment.out)
+
+
+@pytest.mark.parametrize("config", ["config.json", "configs/one.json"])
+def test_feedback_holds_none_of_the_markers_folders(folder, config):
+    make(folder).write({"bin/2": '#!/bin/sh\necho "$0" "$1" "$PWD/made"'})
+    moved = re.sub(r'"(t|bin/\d)"', r'"../\1"', folder.config.read_text())
+    folder.write({"configs/one.json": moved}).cli("tournament", config, program="dragon-runner")
+    text = sent_to("team2", folder.root / "gantlet-out") + (folder.root / "team2-tcfeedback.txt").read_text()
+    assert "bin/2 a0.test made" in text and not re.findall(r"[\s'\"]/\w\S*", text)
+
+
 def test_a_failed_build_is_shown_once_in_the_compilers_words(room):
     lines = "".join(f"echo compiling {n}\n" for n in range(200))
     build = f'#!/bin/sh\n{lines}echo "$PWD/main.c:3: error: no such name"\n{lines}exit 1\n'

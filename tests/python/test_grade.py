@@ -48,6 +48,14 @@ def test_one_command_gives_marks_feedback_and_the_gradebook_and_a_repeat_runs_no
             20,
         ),
         (
+            ("gantlet.toml", '"cp source prog"', """["cp source prog", "sed -i 's/ a b / a b c /' prog"]"""),
+            [
+                "team2 from 55.33 to 85: the same files were built or gathered in another way",
+                "team3 from 30.67 to 31.67: its rivals changed: team1, team2",
+            ],
+            12,
+        ),
+        (
             ("roster.csv", "team3,student3,2025-10-03 12:00,\n", ""),
             [
                 "team2 from 55.33 to 50: its rivals changed: team3",
@@ -56,7 +64,7 @@ def test_one_command_gives_marks_feedback_and_the_gradebook_and_a_repeat_runs_no
             15,
         ),
     ],
-    ids=["resubmission", "extension", "policy", "test", "withdrawal"],
+    ids=["resubmission", "extension", "policy", "test", "recipe", "withdrawal"],
 )
 def test_a_repeat_redoes_what_changed_says_why_and_equals_a_grading_from_nothing(assignment, edit, moves, reused):
     assignment.grade()
@@ -67,6 +75,14 @@ def test_a_repeat_redoes_what_changed_says_why_and_equals_a_grading_from_nothing
     assert len(rows_of(assignment.out / "earlier/1/moved.csv")) == 1 + len(moves)
     assignment.grade("gantlet-out/earlier/1", "--out", "gantlet-out")
     assert assignment.marks() == MARKS and assignment.files()["feedback/team2.txt"] == before["feedback/team2.txt"]
+
+
+def test_a_repeat_notices_a_change_to_a_file_that_the_sandbox_lets_programs_read(assignment):
+    assignment.edit("gantlet.toml", "[class]", 'sandbox.read = ["data"]\n[class]').write({"data/known": "a"})
+    assignment.write({"handed/team3/source": program(f"$(cat {assignment.root}/data/known)")}).grade()
+    assert assignment.marks() == MARKS
+    assignment.write({"data/known": "a b c"}).grade()
+    assert assignment.marks()["team3"] == "95" and assignment.files() == assignment.from_nothing()
 
 
 def test_a_kill_leaves_the_last_grading_and_a_repeat_equals_a_grading_from_nothing(assignment):

@@ -7,8 +7,8 @@ import signal
 
 import pytest
 from assignments import MARKS
-from kit import ROOT, tree_of
-from teams import KNOWS, SUBMITS, case, make, marks_in, play, program
+from kit import ROOT, hanging, interrupt, tree_of
+from teams import KNOWS, SUBMITS, UNCONFINED, case, make, marks_in, play, program
 
 import gantlet
 
@@ -79,6 +79,28 @@ def test_dragon_runners_second_config_gets_a_folder_of_its_own(folder):
     for config in "config.json", "next.json":
         assert folder.cli("tournament", config, program="dragon-runner").returncode == 0
     assert marks_in(folder.root / "gantlet-out") == marks_in(folder.root / "gantlet-out-next")
+
+
+@pytest.mark.parametrize("solution", ["solution", None])
+@pytest.mark.parametrize("out", [[], ["--out=marks"]], ids=["here", "out"])
+def test_only_a_whole_run_replaces_dragon_runners_tables_and_feedback(folder, solution, out):
+    def written():
+        files = tree_of(folder.root).items()
+        return {name: data for name, data in files if name.endswith((".csv", ".txt")) and "ungraded" not in name}
+
+    words, pids = ["tournament", "config.json", *out], folder.root / "pids"
+    make(folder, solutionExecutable=solution, sandbox=UNCONFINED).cli(*words, program="dragon-runner")
+    before, table = written(), "marks/toolchain_tc.csv" if out else "toolchain_tc.csv"
+    assert table in before and table.replace("toolchain_tc.csv", "team3-tcfeedback.txt") in before
+    for selection in "--executable=team1", "--package=team1":
+        assert folder.cli(*words, selection, program="dragon-runner").returncode == 0 and written() == before
+    with folder.write({"bin/3": f"#!/bin/sh\n{hanging(pids)}"}).start(
+        *words, "-j1", program="dragon-runner"
+    ) as process:
+        interrupt(process, pids)
+    assert written() == before
+    folder.write({"bin/3": program("a b c z")}).cli(*words, program="dragon-runner")
+    assert written()[table] != before[table] and not [name for name in written() if name.startswith("team3-")]
 
 
 def test_a_regrade_needs_nothing_outside_its_folder(assignment):

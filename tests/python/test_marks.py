@@ -277,6 +277,16 @@ def test_a_perf_run_gives_its_part(folder):
     assert played.grades(policy)._scoring.marks["team2"].shares["perf"] > 0
 
 
+def test_a_perf_run_is_stale_once_any_file_of_a_program_has_changed(assignment):
+    assignment.write({"handed/team3/source": '#!/bin/sh\n. "${0%/*}/part"', "handed/team3/part": program("a")}).grade()
+    assert assignment.cli("perf", "gantlet-out/class", "--out=perf", "--repeats=1").returncode == 0
+    assignment.edit("gantlet.toml", "competitive = 20 }", 'perf = 20 }\nperf.run = "perf"').grade()
+    before = assignment.marks()
+    done = assignment.write({"handed/team3/part": program("a b c")}).grade(status=1)
+    assert done.stderr.count("was timed with another build") == 1 and "`team3` was timed" in done.stderr
+    assert assignment.marks() == before
+
+
 @pytest.mark.parametrize("selectors", [[], ["solution", "team2"]])
 def test_a_teams_own_tests_move_no_perf_score(folder, selectors):
     played = play(make(folder, {"solution": "a c", "team1": "a", "team2": "c"}, {"solution": "a", "team2": "c c"}))

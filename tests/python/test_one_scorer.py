@@ -49,6 +49,28 @@ def on_gradescope(folder, team):
     return json.loads((site.root / "results/results.json").read_text())
 
 
+def test_a_package_that_is_named_for_nobody_is_refused_or_left_out_everywhere(assignment):
+    root, results = assignment.root, assignment.root / "results.json"
+    (root / "tests").rename(root / "ref-tests")
+    assignment.write({"tests/old/left.test": case("a LEFTOVER")})
+    (root / "ref-tests").rename(root / "tests/ref")
+    said = "the package `old` is named for no executable"
+    assert said in assignment.grade(status=1).stderr
+    assert said in assignment.refused("class", "--autograder=a.zip") and not (root / "a.zip").exists()
+    with pytest.raises(gantlet.ConfigError, match=said):
+        autograde(root, root / "handed/team3", results)
+    assert "not set up right" in results.read_text()
+
+    assignment.edit("gantlet.toml", "[policy]", '[policy]\nexclude = { tests = "old", reason = "last year" }')
+    write_autograder(root, root / "a.zip")
+    with zipfile.ZipFile(root / "a.zip") as archive:
+        assert sorted(name[-10:] for name in archive.namelist() if name.endswith(".test")) == [
+            f"ref/{feature}.test" for feature in "abc"
+        ]
+    autograde(root, root / "handed/team3", results, site="prairielearn")
+    assert json.loads(results.read_text())["score"] == 1 / 3 and gantlet.grade(root)["team3"].solution_tests == 0.3333
+
+
 @pytest.mark.parametrize("seed", range(6))
 def test_the_sites_the_script_and_the_notebook_agree_with_grade(folder, seed):
     root, results = random_course(folder, seed).root, folder.root / "results.json"

@@ -85,6 +85,6 @@ def grade(
     with Folder(out or usual_folder(course)) as folder:
         prepared = prepared_in(folder, course, asked, export, jobs, progress)
         project = load(prepared.config) if prepared else course
-        match = Match(project, None, {"jobs": jobs, "cluster": cluster, "resume": True}, asked, folder)
+        match = Match(project, None, {"jobs": jobs, "cluster": cluster, "resume": True}, asked, folder, course)
         played = match.play(progress=progress, export=export)
     return Grades(played.scoring, played.saved, prepared)

@@ -44,9 +44,15 @@ class Match:
     """A tournament that is planned, with its terms. Whatever is wrong with those shows before hours of running."""
 
     def __init__(
-        self, project: Project, select: Selectors | None, options: Options, asked: Asked, folder: Folder | None
+        self,
+        project: Project,
+        select: Selectors | None,
+        options: Options,
+        asked: Asked,
+        folder: Folder | None,
+        course: Project | None = None,
     ) -> None:
-        """`folder` must be held."""
+        """`folder` must be held. `course` is the config that names the gradebook, if that is to be read afresh."""
         if project._class_table is not None and not teams_of(project):
             mend = "`gantlet grade` prepares them and runs the tournament"
             raise refusal("usage", f"the teams of {project.file} are in its [class], and are yet to be prepared", mend)
@@ -58,7 +64,7 @@ class Match:
             folder.claim(self._assignment)
         last = folder.last if folder else None
         table = project.file and f"{project.root}/submissions.csv"
-        self.terms = choose(asked, prepared, last, class_table=table, config=project)
+        self.terms = replace(choose(asked, prepared, last, class_table=table, config=project), config=course)
         given: Any = {name: value for name, value in options.items() if value is not None}
         earlier, then = (last[0].options, last[0].settings) if last else ({}, {})
         # An option stands until the config's own setting changes.

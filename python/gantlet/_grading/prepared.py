@@ -80,14 +80,13 @@ def course_of(project: Project) -> str | None:
 
 
 def settings_of(project: Project) -> dict[str, Any]:
-    files, table = configs_of(project), project._class_table or {}
-    configs = [json.loads(config_data(file)) for file in files]
+    configs = [json.loads(config_data(file)) for file in configs_of(project)]
     settings = {
         name: next((config[key] for config in configs for key in (name, other) if key in config), None)
         for name, (_, other) in LIMITS.items()
     }
-    source = files and table.get("submissions") and os.path.relpath(table["submissions"], os.path.dirname(files[0]))
-    return settings | {"deadline": table.get("deadline"), "submissions": source or None}
+    table: dict[str, Any] = next((config["class"] for config in configs if "class" in config), {})
+    return settings | {key: table.get(key) for key in ("deadline", "submissions")}
 
 
 def of_project(project: Project) -> Prepared:

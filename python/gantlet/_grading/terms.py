@@ -51,7 +51,7 @@ class Terms:
     is_given: bool = False
     warnings: tuple[_core.Problem, ...] = ()
     config: Project | None = None
-    """The assignment's, as it is now."""
+    """The assignment's, if it was read afresh."""
 
     def kept(self, folder: StrPath) -> KeptPolicy:
         policy, file = self.policy, self.file and seen_from(folder, self.file)

@@ -73,7 +73,8 @@ def grade_config(arguments: Namespace, course: Project) -> int:
             sys.stdout.flush()
         project = load(prepared.config) if prepared else course
         options: Options = {"jobs": arguments.jobs, "cluster": arguments.cluster, "resume": True}
-        match = Match(project, None, {**options, "error_match": usual_error_rule(arguments, project)}, asked, folder)
+        options["error_match"] = usual_error_rule(arguments, project)
+        match = Match(project, None, options, asked, folder, course)
         print_warnings(match.project)
         played = match.play((), progress, export, lambda execution: on_stop(execution.cancel))
     scoring = played.scoring
