@@ -21,11 +21,11 @@ def now_and_then(folder, features, flaky, every):
 def test_tests_that_the_solution_passes_only_at_times_count_for_nobody_and_are_named(folder):
     make(folder, {"solution": "", "team1": "a"}, {"solution": "a a a b c"}, sandbox=UNCONFINED)
     # Only the further runs that the first unsteady test brings can find the second.
-    seldom = now_and_then(folder, "a b c", "c", 9).split("\n")[2]
+    seldom = now_and_then(folder, "a b c", "c", 15).split("\n")[2]
     folder.write({"bin/0": now_and_then(folder, "a b c", "b", 2).replace("case", f"{seldom}\ncase", 1)})
     grades = play(folder, jobs=1).grades()
     assert grades["team1"].mark == 100 and list(grades.excluded) == ["solution/b3.test", "solution/c4.test"]
-    assert grades.excluded["solution/b3.test"] == "the solution is unsteady on it, and passed 1 of 2 runs"
+    assert grades.excluded["solution/b3.test"] == "the solution is unsteady on it, and passed 4 of 8 runs"
     assert "passes 2 tests only some of the time" in grades.warnings[-1].message
 
 
@@ -40,7 +40,9 @@ def test_an_unsteady_team_is_named_with_the_range_of_each_mark_and_a_repeat_move
         "team1": [100, ""],
         "team2": [45.24, "it is unsteady on 2 tests; by chance, the mark could be from 45.24 to 100"],
     }
-    assert "team2" in grades.warnings[-1].message and "solution/b1.test: passed 3 of 7 runs" in grades.feedback("team2")
+    assert "team2" in grades.warnings[-1].message and "solution/b1.test: passed 6 of 13 runs" in grades.feedback(
+        "team2"
+    )
     tally = (folder.root / "tally/2b0.test").read_text()
     for words in ["tournament", "--resume", "--out=out"], ["grade", out]:
         assert "could be from 45.24 to 100" in folder.cli(*words).stdout and marks_in(out)["team2"] == "45.24"

@@ -240,6 +240,7 @@ def test_a_class_of_format_2_opens_and_remembers_its_options(room):
     shutil.copytree(ROOT / "tests/samples/class-format-2", room.out)
     [before] = recorded(room.out / "config.json")
     assert (before.status, before.late_hours, before.names) == ("ready", 20.01, ("Student One",))
+    assert (before.other_ids, len(before.files)) == (("login1",), 32)
     assert gantlet.run(room.out).ok
     room.hand_in({"calc-team1/source": program("new")})
     room.write({"roster.csv": "team,submitted\nteam1,2025-10-04 20:00\n"})

@@ -116,7 +116,7 @@ def test_one_run_that_fails_by_chance_makes_no_work_late(room, failing):
 
 def test_late_commits_that_only_break_what_worked_are_passed_over(room):
     ids = [history(room, "team1", RIGHT)[0], history(room, "team2", RIGHT, WRONG, README)[0]]
-    ids.append(history(room, "team3", WRONG, RIGHT, WRONG)[1])
+    ids.append(history(room, "team3", WRONG, RIGHT, {"source": program("broken")})[1])
     (room.repos / "team1/source").unlink()
     history(room, "team1", None, README)
     found = room.prepare("team\nteam1\nteam2\nteam3\n", **OPTIONS)

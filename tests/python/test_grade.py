@@ -48,12 +48,12 @@ def test_one_command_gives_marks_feedback_and_the_gradebook_and_a_repeat_runs_no
             20,
         ),
         (
-            ("gantlet.toml", '"cp source prog"', """["cp source prog", "sed -i 's/ a b / a b c /' prog"]"""),
+            ("gantlet.toml", '"cp source prog"', """["cp source prog", "sed -i '/ a b c /!s/ a b / a b c /' prog"]"""),
             [
-                "team2 from 55.33 to 85: the same files were built or gathered in another way",
-                "team3 from 30.67 to 31.67: its rivals changed: team1, team2",
+                "team2 from 55.33 to 90: the same files were built or gathered in another way",
+                "team3 from 30.67 to 31.67: its rivals changed: team2",
             ],
-            12,
+            18,
         ),
         (
             ("roster.csv", "team3,student3,2025-10-03 12:00,\n", ""),

@@ -177,7 +177,9 @@ def test_the_sample_grading_opens_whole(folder):
     for name in "grades.csv", "excluded.csv", "aliases.csv", "sources.json", "feedback/team2.txt":
         assert again[name] == before[name]
     old, new = (json.loads(files["grading.json"]) for files in (before, again))
-    assert (new["teams"], new["policy"], new["options"]) == (old["teams"], old["policy"], old["options"])
+    assert old.keys() == new.keys()
+    for key in "teams", "policy", "options", "settings", "withheld", "has_tables":
+        assert new[key] == old[key]
 
 
 def test_a_folder_without_a_record_keeps_its_marks_its_lateness_and_what_it_withheld(folder):

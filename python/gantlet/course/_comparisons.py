@@ -182,9 +182,10 @@ class Bench:
         return self._play(self._project(self._places, ready), names, tests).results if ready else ()
 
     def _project(self, places: Places, copies: list[Copy]) -> Project:
+        checkouts = {copy.name: copy.places.checkout(copy.team) for copy in copies}
+        config = self._layout.config(places.root, self._builder.recipe, checkouts)
         # A config must name some team, even where only the solution is to run.
-        checkouts = {copy.name: copy.places.checkout(copy.team) for copy in copies} or {"@": places.checkout("@")}
-        return load(self._layout.config(places.root, self._builder.recipe, checkouts), root=places.root)
+        return load(config if copies else config | {"testedExecutablePaths": {"@": "missing/@"}}, root=places.root)
 
     def _play(self, project: Project, names: list[str], tests: list[Result] | None, *, verify: bool = False) -> Run:
         builder = self._builder
