@@ -33,12 +33,12 @@ def test_a_team_that_is_not_ready_gets_its_zero_and_its_reason_and_no_gradebook_
     assert "the build failed: step `cp` exited" in feedback[0] and "no submission was found" in feedback[1]
 
     words, filled = ["grade", "marks", "--policy", "policy.toml"], room.root / "marks/filled-gradebook.csv"
+    assert "no meaning without --gradebook" in room.refused(*words, "--column", "Calc")
     assert room.cli(*words, "--gradebook", "moodle.csv", "--column", "Calc", "--out-of", "10").returncode == 0
     assert filled.read_text() == GRADEBOOK.replace("-", "10.00", 2).replace("-", "0.00")
     assert "would overwrite the gradebook" in room.refused(
         *words, "--gradebook", filled, "--column=Calc", "--out-of=10"
     )
-    assert "no meaning without --gradebook" in room.refused(*words, "--column", "Calc")
     assert room.cli(*words).returncode == 0 and filled.exists()
     (room.root / "moodle.csv").unlink()
     assert "not filled in again" in room.cli(*words).stderr and not filled.exists()

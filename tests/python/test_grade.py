@@ -114,6 +114,16 @@ def test_rules_for_late_work_that_is_not_taken_are_refused(assignment):
     assert rows_of(assignment.out / "grades.csv")[2][-1].startswith("the submission is too late")
 
 
+@pytest.mark.parametrize("build", ["", 'build = "cp sauce prog"'])
+def test_a_class_in_which_nobody_has_a_program_is_graded_only_by_force(assignment, build):
+    assert "no team has a program" in assignment.edit("gantlet.toml", 'build = "cp source prog"', build).refused(
+        "grade"
+    )
+    assert not (assignment.out / "grades.csv").exists()
+    assignment.grade("--force")
+    assert {row[6] for row in rows_of(assignment.out / "grades.csv")[1:]} == {"0"}
+
+
 def test_an_unsettled_team_holds_up_the_marks_that_depend_on_it_and_no_others(assignment):
     assignment.edit("roster.csv", "student3,2025-10-03 12:00", "student3,")
     for words in [], ["--force"]:

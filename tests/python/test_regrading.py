@@ -55,6 +55,10 @@ def test_a_gradebook_that_was_named_stands_until_the_configs_changes(assignment,
 
 def test_a_gradebook_that_was_named_outlasts_a_grading_that_gave_no_marks(assignment):
     assignment.write({"new.csv": TYPED}).grade()
+    assert "would overwrite the gradebook" in assignment.refused(
+        "grade", "--gradebook=gantlet-out/filled-gradebook.csv"
+    )
+    assert assignment.moves() == []
     assignment.write({"ref": program("")}).grade("--gradebook=new.csv", status=1)
     assignment.write({"ref": program("a b c")}).grade()
     assert scores(assignment)[2] == "50"

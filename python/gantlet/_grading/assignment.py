@@ -58,6 +58,11 @@ def prepared_in(
         raise refusal(
             "late-work", message, 'say for how long late work is taken, as with `late = "3d"`, or `late = "0d"`'
         )
+    unbuilt = [one for one in prepared.submissions if one.status in ("build-failed", "no-executable")]
+    if len(unbuilt) > 1 and not asked.force and all(one.status != "ready" for one in prepared.submissions):
+        message = f"no team has a program, so the fault may be the config's; for {unbuilt[0].team}, {unbuilt[0].reason}"
+        mend = "check `build`, `executable` and this machine's tools, or give `--force` to grade them as they are"
+        raise refusal("missing-path", message, mend)
     return prepared
 
 

@@ -86,7 +86,8 @@ def settings_of(project: Project) -> dict[str, Any]:
         for name, (_, other) in LIMITS.items()
     }
     table: dict[str, Any] = next((config["class"] for config in configs if "class" in config), {})
-    return settings | {key: table.get(key) for key in ("deadline", "submissions")}
+    # In the order in which a run file gives them back.
+    return dict(sorted((settings | {key: table.get(key) for key in ("deadline", "submissions")}).items()))
 
 
 def of_project(project: Project) -> Prepared:
