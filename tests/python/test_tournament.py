@@ -258,9 +258,9 @@ def test_other_runs_are_not_graded_silently(folder):
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL], ids=["interrupt", "kill"])
 def test_a_resumed_run_gives_the_grades_of_an_unbroken_one(folder, tmp_path, stop):
     pids, out = tmp_path / "pids", folder.root / "gantlet-out"
-    make(folder, sandbox=UNCONFINED).write({"bin/3": program("a z") + f'[ -z "$HANG" ] || {{ {hanging(pids)}; }}'})
+    make(folder, sandbox=UNCONFINED).write({"bin/3": program("a z") + f"[ -e {pids} ] || {{ {hanging(pids)}; }}"})
     words = ["-j1"]
-    with folder.start("tournament", "config.json", "--force", *words, env={"HANG": "1"}) as process:
+    with folder.start("tournament", "config.json", "--force", *words) as process:
         [pid] = pids_in(pids)
         process.send_signal(stop)
         process.communicate(timeout=AMPLE)
