@@ -22,7 +22,9 @@ def sandbox(request):
 
 def test_stdin_can_be_sized_sought_in_and_mapped(folder, sandbox):
     code = "import mmap, os\nos.read(0, 9); os.lseek(0, 2, 0)\n"
-    code += "print(os.fstat(0).st_size, os.read(0, 9), mmap.mmap(0, 0, prot=mmap.PROT_READ)[:2], end='')\n#//INPUT:abcde"
+    code += (
+        "print(os.fstat(0).st_size, os.read(0, 9), mmap.mmap(0, 0, prot=mmap.PROT_READ)[:2], end='')\n#//INPUT:abcde"
+    )
     result = folder.result(script(code, "5 b'cde' b'ab'"), [PYTHON], sandbox=sandbox)
     assert result.marker == "PASS", result.actual
 
@@ -51,7 +53,9 @@ def test_output_is_still_bounded(folder, sandbox, code):
     assert result.status == "fail" and result.cause.endswith("-limit")
 
 
-@pytest.mark.parametrize("caller", [{"LC_ALL": "C"}, {"LANG": "tr_TR.ISO-8859-9", "LANGUAGE": "tr", "LC_CTYPE": "POSIX"}])
+@pytest.mark.parametrize(
+    "caller", [{"LC_ALL": "C"}, {"LANG": "tr_TR.ISO-8859-9", "LANGUAGE": "tr", "LC_CTYPE": "POSIX"}]
+)
 def test_the_locale_is_one_for_all_callers(folder, sandbox, caller):
     folder.suite({"p/a": script('printf %s "$(locale charmap) $LANG$LANGUAGE$LC_ALL$LC_CTYPE"', "UTF-8 C.UTF-8")})
     done = folder.cli("config.json", f"--sandbox={sandbox}", env=caller)

@@ -124,8 +124,20 @@ def test_an_earlier_grading_comes_back_without_the_tests_that_were_withheld_sinc
     else:
         assignment.grade("gantlet-out/earlier/1", "--out", "gantlet-out")
     assert assignment.marks() == MARKS and "Withheld" in sent() and "SECRET" not in sent()
-    assignment.grade("gantlet-out")
+    # The earlier run has no test in that folder, which the config's policy names.
+    assignment.grade("gantlet-out", status=2 if way == "folder" else 0)
     assert "SECRET" not in sent()
+
+
+def test_an_edit_to_the_policy_shows_only_what_it_stops_withholding(assignment):
+    def shown(old, new, *words):
+        assignment.edit("gantlet.toml", old, new).grade(*words)
+        return re.findall(r"Failed: ref/(.)", (assignment.out / "feedback/team3.txt").read_text())
+
+    assert shown("[policy]", '[policy]\nfeedback.withhold = "ref/b*"') == ["c"]
+    assert shown("ref/b*", "ref/c*") == ["b"]
+    assert shown("ref/c*", "ref/b*", "--withhold") == shown(*HARSHER[1:]) == shown("ref/b*", "ref/c*") == []
+    assert shown('"ref/c*"', "false") == ["b", "c"]
 
 
 def test_two_configs_that_extend_one_are_two_assignments(assignment):

@@ -14,13 +14,21 @@ if TYPE_CHECKING:
 
 
 def hiding_as(policy: Policy, kept: KeptPolicy | None) -> Policy:
-    """Only a changed policy can say otherwise."""
+    """A policy's `withhold` takes the place of the last one's. Only a new `false` undoes what else was withheld."""
     if kept is None:
         return policy
     is_unchanged = (kept.name, kept.text) == (policy.name, policy.text)
     if is_unchanged or not policy.states_withholding:
         return policy.hiding(is_unchanged and kept.anonymise, kept.withhold, kept.withheld)
-    return policy
+    last = kept.policy()
+    if shows_all(policy) and not shows_all(last):
+        return policy
+    others = [tests for tests in kept.withheld if tests not in last.withheld]
+    return policy.hiding(False, kept.withhold and not last.withholds_solution_tests, others)
+
+
+def shows_all(policy: Policy) -> bool:
+    return policy.states_withholding and not (policy.withholds_solution_tests or policy.withheld)
 
 
 def hiding_as_much(scoring: Scoring, last: Record, *, is_other_run: bool) -> Scoring:

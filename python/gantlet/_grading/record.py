@@ -6,6 +6,7 @@ import json
 import os
 from dataclasses import asdict, dataclass, field, fields
 
+from .._core import Policy
 from .._errors import refusal
 
 TYPE_CHECKING = False
@@ -76,6 +77,10 @@ class KeptPolicy:
     """Those of its `late.file`."""
     is_known: bool = True
     """False where a folder without a record has marks that the default policy does not give. What it hid is known."""
+
+    def policy(self) -> Policy:
+        """As it was written."""
+        return Policy.load(self.name) if self.text is None else Policy.from_text(self.name, self.text)
 
 
 @dataclass(frozen=True)

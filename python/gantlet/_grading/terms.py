@@ -68,7 +68,7 @@ def load_policy(policy: Policy) -> _core.Policy:
 
 
 def restored(kept: KeptPolicy, folder: Path) -> _core.Policy:
-    policy = load_policy(kept.name) if kept.text is None else _core.Policy.from_text(kept.name, kept.text)
+    policy = kept.policy()
     return policy.timed_in(folder / PERF_RUN) if (folder / PERF_RUN).exists() else policy
 
 
