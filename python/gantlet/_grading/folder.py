@@ -138,7 +138,9 @@ class Folder:
 
     def note_export(self, assignment: Assignment, choice: Choice) -> None:
         """Even if this grading ends with no marks, the next must not go back to an older gradebook."""
-        spare_inputs(self.path / GRADEBOOK, lambda: [("the gradebook", choice.export and choice.export.gradebook)])
+        spare_inputs(
+            self.path / GRADEBOOK, lambda: [("the gradebook", choice.export.gradebook if choice.export else None)]
+        )
         self._note(with_choice(self._last_or_new(assignment), choice, self.path))
 
     def _last_or_new(self, assignment: Assignment) -> Record:
