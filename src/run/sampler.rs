@@ -1,6 +1,7 @@
 //! Choosing jobs to run again, so that a verdict which is a matter of chance is noticed at small cost.
 //!
-//! The first wave repeats the solution and a few of each team's jobs. More follow only where a verdict has differed.
+//! The first wave repeats all of a small class, and of a large one, the solution and a few of each team's jobs. More
+//! follow only where a verdict has differed.
 
 use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
@@ -9,6 +10,10 @@ use super::Run;
 use crate::model::{Marker, Status, Unsteady};
 use crate::plan::{Plan, Planned};
 
+/// The runs that any class can afford. Every job is repeated as often as fits in them, up to `MOST_ROUNDS` times,
+/// which a verdict that is as likely as not escapes once in 128 gradings.
+const SPARE_RUNS: usize = 1000;
+const MOST_ROUNDS: usize = 7;
 /// In the first wave, the solution runs once more for each so many teams, and at most so many times.
 const TEAMS_A_REPEAT: usize = 8;
 const MOST_REPEATS: u32 = 5;
@@ -87,18 +92,26 @@ impl Sampler {
         self.quiet_waves = if now > known { 0 } else { self.quiet_waves + 1 };
         let doubts_solution = now > 0 && self.quiet_waves < QUIET_WAVES && self.waves < MOST_WAVES;
 
+        let rounds = (SPARE_RUNS / self.first.iter().flatten().count().max(1)).min(MOST_ROUNDS) as u32;
+        let least = |index: usize| if self.first[index] == Some(Marker::Timeout) { 0 } else { rounds };
         let (mut again, mut start) = (Vec::new(), 0);
         let of_files = &self.plan.jobs[..self.first.len()];
         for jobs in of_files.chunk_by(|a, b| a.setup.bundle.executable == b.setup.bundle.executable) {
             let own = start..start + jobs.len();
             let judged = own.clone().filter_map(|index| Some((index, self.first[index]?)));
             match (is_solutions(&self.plan, &jobs[0]), self.waves) {
-                (true, 0) => again.extend(judged.map(|(index, marker)| (index, self.of_solution(marker)))),
+                (true, 0) => {
+                    again.extend(judged.map(|(index, marker)| (index, self.of_solution(marker).max(least(index)))))
+                }
                 (true, _) if doubts_solution => {
                     let steady = |index: &usize| self.tallies.get(index).is_some_and(|it| it.passes == it.runs);
                     again.extend(own.clone().filter(steady).map(|index| (index, IN_A_WAVE)));
                 }
-                (false, 0) => again.extend(self.some_of(judged.collect()).into_iter().map(|index| (index, 1))),
+                (false, 0) => {
+                    let chosen = self.some_of(judged.clone().collect());
+                    let runs = |index| least(index).max(chosen.get(&index).copied().unwrap_or(0));
+                    again.extend(judged.map(|(index, _)| (index, runs(index))).filter(|(_, runs)| *runs > 0));
+                }
                 (false, 1) if self.tallies.range(own.clone()).any(|(_, tally)| tally.differs()) => {
                     again.extend(judged.map(|(index, it)| (index, if it == Marker::Timeout { 1 } else { IN_A_WAVE })));
                 }
@@ -117,17 +130,22 @@ impl Sampler {
         }
     }
 
-    /// By a hash of each job's names, so that a repeat picks the same ones, and finds them in the journal.
-    fn some_of(&self, mut judged: Vec<(usize, Marker)>) -> Vec<usize> {
+    /// The runs of each job that is chosen. A kind with fewer jobs than its quota repeats each more often.
+    ///
+    /// They are chosen by a hash of their names, so that a repeat picks the same ones, and finds them in the journal.
+    fn some_of(&self, mut judged: Vec<(usize, Marker)>) -> BTreeMap<usize, u32> {
         let all = judged.len();
         judged.sort_by_cached_key(|(index, marker)| {
             (quota(*marker), self.plan.jobs[*index].number(&self.plan.project, 0))
         });
         let kinds = judged.chunk_by(|a, b| quota(a.1) == quota(b.1));
-        let chosen = kinds.flat_map(|kind| kind.iter().take(quota(kind[0].1).0.max(all / quota(kind[0].1).1)));
-        let mut chosen: Vec<_> = chosen.map(|(index, _)| *index).collect();
-        chosen.sort_unstable();
-        chosen
+        let chosen = kinds.flat_map(|kind| {
+            let (least, one_in) = quota(kind[0].1);
+            let runs = least.max(all / one_in);
+            let each = if kind[0].1 == Marker::Timeout { 1 } else { (runs / kind.len()).clamp(1, MOST_ROUNDS) };
+            kind.iter().take(runs).map(move |(index, _)| (*index, each as u32))
+        });
+        chosen.collect()
     }
 
     /// `again` has each job's index, and how many more runs it is to have.

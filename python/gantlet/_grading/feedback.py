@@ -6,12 +6,14 @@ import os
 import re
 from functools import cached_property
 from hashlib import sha256
+from pathlib import PurePath
 
 from ..course._layout import for_team
 from ..reporters._failure import explanation, stream
 from ..reporters._text import count, safe
 from .explain import arithmetic, capped, packages, text_of
 from .figures import FULL_MARK, mark
+from .names import Names
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -25,15 +27,10 @@ ROOM, SOURCE_LINES = 500_000, 60
 SCRATCH = re.compile(r"/(?:[^\s/'\"]+/)*?gantlet-[0-9a-f]{16}/job/(?:\.test/)?")
 
 
-def is_telling(name: str) -> bool:
-    """Whether a word that matches it is likely to be that name."""
-    return len(name) >= (5 if name.isdigit() else 3)
-
-
 class Feedback:
     def __init__(self, scoring: Scoring) -> None:
         self.scoring = scoring
-        self._patterns: dict[str, re.Pattern[str] | None] = {}
+        self._names: dict[str, Names] = {}
 
     @cached_property
     def aliases(self) -> dict[str, str]:
@@ -53,32 +50,34 @@ class Feedback:
         # Replacing each `1` or `x` would garble the test, and show just what the name is. It is hidden only in paths.
         home = os.path.basename(test.path.removesuffix(f"/{test.id}"))
         text = re.sub(rf"(?<={re.escape(home)}/){re.escape(safe(author))}(?=/)", self.aliases[author], text)
-        pattern = self._names_of(author)
-        return pattern.sub(self.aliases[author], text) if pattern else text
-
-    def _names_of(self, team: str) -> re.Pattern[str] | None:
-        """The team's name, and its members' ids and names, each as a whole word."""
-        if team not in self._patterns:
-            submission = self.scoring.submissions.get(team)
-            ids, names = (submission.members, submission.names) if submission else ((), ())
-            whole = {team, safe(team), *ids, *(one.partition("@")[0] for one in ids), *names}
-            patterns = {word: f"(?i:{re.escape(word)})" for word in whole if is_telling(word)}
-            # A part of a name may be an ordinary word too, so its letter case must match.
-            parts = (part for name in names for part in re.findall(r"[^\W\d_]{3,}", name))
-            patterns |= {part: re.escape(part) for part in parts if part not in patterns}
-            either = "|".join(patterns[word] for word in sorted(patterns, key=lambda word: (-len(word), word)))
-            self._patterns[team] = re.compile(rf"(?<![^\W_])(?:{either})(?![^\W_])") if either else None
-        return self._patterns[team]
+        if author not in self._names:
+            self._names[author] = Names(author, self.scoring.submissions.get(author), self.aliases[author])
+        names = self._names[author]
+        for part in test.id.split("/")[1:]:
+            text = text.replace(part, names.out_of_file_name(part))
+        return names.out_of_text(text)
 
     def local(self, text: str, reader: str) -> str:
         """Without the marker's own folders, which are no use to a team and differ from one grading to the next."""
         text = SCRATCH.sub("", text)
-        home, course = (
-            os.path.dirname(path or "") for path in (self.scoring.run.config, self.scoring.terms.prepared.course)
-        )
-        for folder in [f"{home}/teams/{reader}"] * bool(self.scoring.submissions) + [home, course]:
-            text = text.replace(f"{safe(folder)}/", "") if len(folder) > 1 else text
+        if self.scoring.submissions:
+            text = text.replace(safe(f"{os.path.dirname(self.scoring.run.config or '')}/teams/{reader}/"), "")
+        for folder, short in self._folders:
+            text = text.replace(folder, short)
         return text
+
+    @cached_property
+    def _folders(self) -> list[tuple[str, str]]:
+        """The configs' folders and those above them, the longest first, each with what stands for it."""
+        configs = [*self.scoring.terms.prepared.configs, self.scoring.run.config or ""]
+        homes = [PurePath(config).parent for config in configs if os.path.isabs(config)]
+        # One such as /home or /tmp tells nothing, and a test may well print it.
+        folders = {up: "../" * n for home in homes[:1] for n, up in enumerate(home.parents, 1) if len(up.parts) > 2}
+        folders |= {home: "" for home in homes if home.name}
+        return [(safe(f"{folder}/"), folders[folder]) for folder in sorted(folders, reverse=True)]
+
+    def shown(self, text: str, test: Test | Result, reader: str) -> str:
+        return self.local(self.veiled(text, test, reader), reader)
 
     def in_order(self, jobs: list[tuple[int, int, int]], reader: str) -> list[tuple[int, int, int]]:
         """By the names that the reader sees, since the order of the real ones would give them away."""
@@ -145,4 +144,4 @@ class Feedback:
         lines = [f"{result.marker}: {result.reason}"]
         lines += stream("test", *self.scoring.sources.of(self.scoring.tests[job[2]]), False, most=SOURCE_LINES)
         text = "\n".join(lines + explanation(result))
-        return [f"  {line}" for line in self.local(self.veiled(text, result, reader), reader).split("\n")]
+        return [f"  {line}" for line in self.shown(text, result, reader).split("\n")]
