@@ -7,8 +7,8 @@ use super::{broken, named_case, walk};
 use crate::compare::shape::Shape;
 use crate::diagnostic::{Diagnostic, Refusal};
 use crate::model::{
-    Binary, Body, Call, Case, Cases, Exit, Harness, Job, Judging, Outcome, Policy, Program, Project, Proof, Reason,
-    Report, Settings, Shared, Status, Word, fill_all,
+    Binary, Body, Call, Case, Cases, Exit, Harness, Job, Judging, Outcome, Policy, Program, Project, Proof, Reads,
+    Reason, Report, Settings, Shared, Status, Word, fill_all,
 };
 use crate::text::cause;
 use crate::worker::{Errands, Worker};
@@ -31,13 +31,15 @@ struct Subject<'a> {
     report: Option<Report>,
 }
 
-/// The cases of `targets`, and the worker whose folder holds what was built for them.
+/// The cases of `targets`, and the worker whose folder holds what was built for them. Given `reads`, it adds to them what
+/// the builds and listings read.
 pub fn find<'a>(
     project: &'a Project,
     targets: Vec<(usize, &'a Binary)>,
     settings: Settings,
     confine: &Confine,
     errands: &Errands,
+    mut reads: Option<&mut Vec<Reads>>,
 ) -> Result<(Vec<Case>, Option<Worker>), Refusal> {
     let needs_store = targets.iter().any(|(_, binary)| matches!(binary.program, Program::Built { .. }));
     let store = needs_store.then(|| open_store(errands)).transpose()?;
@@ -56,11 +58,13 @@ pub fn find<'a>(
     let confined =
         |job: Option<Job>, target, builds| job.map(|job| Job { sandbox: confine(target, folder, builds), ..job });
     let mut subjects: Vec<_> = targets.into_iter().map(subject).collect();
-    run_stage(&mut subjects, errands, |subject| confined(subject.build(settings), subject.target, true))?;
+    run_stage(&mut subjects, errands, &mut reads, |subject| confined(subject.build(settings), subject.target, true))?;
     subjects.iter_mut().for_each(Subject::check_build);
-    run_stage(&mut subjects, errands, |subject| confined(subject.listing(settings), subject.target, false))?;
+    run_stage(&mut subjects, errands, &mut reads, |subject| {
+        confined(subject.listing(settings), subject.target, false)
+    })?;
     subjects.iter_mut().for_each(Subject::take_names);
-    run_stage(&mut subjects, errands, |subject| confined(subject.decoy(settings), subject.target, false))?;
+    run_stage(&mut subjects, errands, &mut reads, |subject| confined(subject.decoy(settings), subject.target, false))?;
     Ok((subjects.into_iter().flat_map(Subject::cases).collect(), store.map(|(worker, _)| worker)))
 }
 
@@ -78,11 +82,16 @@ fn open_store(errands: &Errands) -> Result<(Worker, PathBuf), Diagnostic> {
 fn run_stage(
     subjects: &mut [Subject],
     errands: &Errands,
+    reads: &mut Option<&mut Vec<Reads>>,
     job: impl Fn(&mut Subject) -> Option<Job>,
 ) -> Result<(), Refusal> {
     let sound = subjects.iter_mut().filter(|subject| subject.report.is_none());
-    let (jobs, waiting): (Vec<_>, Vec<_>) = sound.filter_map(|subject| Some((job(subject)?, subject))).unzip();
-    for (subject, report) in waiting.into_iter().zip(errands.run(jobs)?) {
+    let (jobs, waiting): (Vec<_>, Vec<_>) =
+        sound.filter_map(|subject| Some((Job { traces: reads.is_some(), ..job(subject)? }, subject))).unzip();
+    for (subject, mut report) in waiting.into_iter().zip(errands.run(jobs)?) {
+        if let Some((all, its)) = reads.as_mut().zip(report.reads().and_then(Option::take)) {
+            all.push(*its);
+        }
         subject.report = Some(report);
     }
     Ok(())
@@ -142,7 +151,7 @@ impl Subject<'_> {
     }
 
     fn take_names(&mut self) {
-        if let Some(Report::Names(names)) = self.report.take_if(|report| matches!(report, Report::Names(_))) {
+        if let Some(Report::Names(names, _)) = self.report.take_if(|report| matches!(report, Report::Names(..))) {
             self.names = names;
         }
     }
@@ -195,7 +204,7 @@ impl Subject<'_> {
             return vec![broken(self.project, self.target, Outcome::from(&reason))];
         }
         match (self.report.take(), &self.binary.cases) {
-            (Some(Report::Names(lines)), Cases::Listed(harness)) => self.listed_cases(harness, Some(lines)),
+            (Some(Report::Names(lines, _)), Cases::Listed(harness)) => self.listed_cases(harness, Some(lines)),
             // After trouble of ours with the decoy, nobody knows whether a pass means anything.
             (Some(Report::One(decoy)), Cases::Listed(harness))
                 if !self.names.is_empty() && matches!(decoy.marker.status(), Status::Fail | Status::Skip) =>

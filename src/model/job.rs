@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     Bytes, Call, Env, ErrorMatch, ErrorNames, Exit, Expectation, Layers, Marker, Outcome, Pattern, Payload, Policy,
-    Reason, Seconds, Settings, Size, StepRecord, TestCopy, VectorJob, Watch, Word,
+    Reads, Reason, Seconds, Settings, Size, StepRecord, TestCopy, VectorJob, Watch, Word,
 };
 use crate::compare::shape::Shape;
 
@@ -165,7 +165,7 @@ pub struct Listing {
 pub enum Report {
     One(Box<Outcome>),
     /// A listing's names, or the lines with which a decoy passed.
-    Names(Vec<String>),
+    Names(Vec<String>, Option<Box<Reads>>),
     /// An event worker's tests by name, and any trouble with the whole.
     Parts {
         parts: Vec<(String, Outcome)>,
@@ -177,8 +177,16 @@ impl Report {
     pub fn outcomes(&mut self) -> Vec<&mut Outcome> {
         match self {
             Self::One(outcome) => vec![outcome],
-            Self::Names(_) => Vec::new(),
+            Self::Names(..) => Vec::new(),
             Self::Parts { parts, .. } => parts.iter_mut().map(|(_, outcome)| outcome).collect(),
+        }
+    }
+
+    /// The place for what a traced job read.
+    pub fn reads(&mut self) -> Option<&mut Option<Box<Reads>>> {
+        match self {
+            Self::Names(_, reads) => Some(reads),
+            other => other.outcomes().into_iter().next().map(|first| &mut first.reads),
         }
     }
 
@@ -189,7 +197,7 @@ impl Report {
     pub fn is_failure(&self) -> bool {
         match self {
             Self::One(outcome) => outcome.is_failure(),
-            Self::Names(_) => false,
+            Self::Names(..) => false,
             Self::Parts { parts, fatal } => fatal.is_some() || parts.iter().any(|(_, outcome)| outcome.is_failure()),
         }
     }

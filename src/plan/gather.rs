@@ -8,10 +8,18 @@ use super::{Confinement, Options};
 use crate::diagnostic::{Diagnostic, Refusal};
 use crate::digest::Digests;
 use crate::discover::{binaries, broken, files, in_parallel, test_file, vectors, workers};
-use crate::model::{Case, Identity, Mode, Outcome, Project, Reason, Settings, Source, Target};
+use crate::model::{Case, Identity, Mode, Outcome, Project, Reads, Reason, Settings, Source, Target};
 use crate::worker::{Errands, Worker};
 
-/// The cases in the order of their targets, and the worker that keeps what was built for them.
+pub struct Gathered {
+    /// In the order of their targets.
+    pub cases: Vec<Case>,
+    /// The worker that keeps what was built for them.
+    pub store: Option<Worker>,
+    /// For a watch: what the builds and listings read.
+    pub reads: Vec<Reads>,
+}
+
 pub fn selected(
     project: &Project,
     options: &Options,
@@ -20,7 +28,7 @@ pub fn selected(
     digests: &Digests,
     errands: &Errands,
     warnings: &mut Vec<Diagnostic>,
-) -> Result<(Vec<Case>, Option<Worker>), Refusal> {
+) -> Result<Gathered, Refusal> {
     let mut selection = Selection::new(project, options)?;
     let (mut cases, mut programs, mut empty) = (Vec::new(), Vec::new(), Vec::new());
     for target in in_scope(project, options) {
@@ -54,7 +62,9 @@ pub fn selected(
     }
     programs.retain(|(target, _)| selection.may_reach(*target));
     let confine = |target, store: Option<&_>, builds| Some(confinement?.of_target(target, store, builds));
-    let (listed, store) = binaries::find(project, programs, settings, &confine, errands)?;
+    let mut reads = Vec::new();
+    let (listed, store) =
+        binaries::find(project, programs, settings, &confine, errands, options.watch.then_some(&mut reads))?;
     cases.extend(listed);
     if project.targets.len() > 1 {
         cases.sort_by_key(|case| case.target);
@@ -72,7 +82,7 @@ pub fn selected(
     }
     test_file::read_all(&mut cases, project, options.mode, options.is_grading() || confinement.is_some());
     select::by_labels(&mut cases, &options.labels)?;
-    Ok((cases, store))
+    Ok(Gathered { cases, store, reads })
 }
 
 /// They count in no perf score, so timing them would only take long.

@@ -71,8 +71,11 @@ impl Plan {
             // Its tests are rerun in regular mode, which has another default.
             options.sandbox = confinement.as_ref().map(|confinement| confinement.protection.mode).or(options.sandbox);
         }
-        let digests = Arc::<Digests>::default();
-        let (mut cases, store) =
+        let (digests, readings) = (Arc::<Digests>::default(), Arc::<Readings>::default());
+        if options.watch {
+            readings.begin();
+        }
+        let gather::Gathered { mut cases, store, reads } =
             gather::selected(&project, &options, settings, confinement.as_ref(), &digests, errands, &mut warnings)?;
         warnings.extend(rounds::unheeded(&options));
         if options.needs_provenance() {
@@ -91,9 +94,10 @@ impl Plan {
             store,
             confinement,
             digests,
-            readings: Arc::default(),
+            readings,
             provenance: None,
         };
+        reads.into_iter().for_each(|reads| plan.watch_too(reads));
         plan.provenance = plan.options.needs_provenance().then(|| plan.take_provenance());
         let every_bundle = (plan.options.mode == Mode::Bless).then(|| plan.jobs.clone());
         arrange::narrow(&mut plan.jobs, &plan.project, &plan.options)?;

@@ -9,6 +9,7 @@ use rustix::fs::{Access, access};
 use super::{Plan, Planned};
 use crate::digest::{Digests, Hash, Hasher, add, short};
 use crate::discover::{in_parallel, test_file};
+use crate::files::real_path;
 use crate::model::{Case, ExecutableHashes, Job, Judging, Method, Provenance, Rules, Shard, Word};
 use crate::text::json;
 use crate::vector::linked_folders;
@@ -84,7 +85,7 @@ impl Plan {
     pub fn key(&self, planned: &Planned, job: &Job) -> (Hash, Vec<PathBuf>) {
         let mut hasher = Hasher::new();
         add(&mut hasher, env!("CARGO_PKG_VERSION").as_bytes());
-        let mut text = json(&Job { keep: false, ..job.clone() });
+        let mut text = json(&Job { keep: false, cwd: job.cwd.as_deref().map(real_path), ..job.clone() });
         if let Some(store) = &self.store {
             // What was built has a new folder in each run.
             text = text.replace(&*store.home().to_string_lossy(), "");
@@ -102,7 +103,7 @@ impl Plan {
 }
 
 /// The fixed words of the commands that are not the job's own steps.
-fn other_words(job: &Job) -> Vec<Word> {
+pub(super) fn other_words(job: &Job) -> Vec<Word> {
     let words: Vec<_> = match &job.judging {
         Judging::Output { expectation, .. } => match &expectation.comparison.method {
             Method::Checker(checker) => checker.words.iter().collect(),

@@ -12,10 +12,13 @@ use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use serde::{Deserialize, Serialize};
 
 use super::Plan;
+use super::provenance::other_words;
 use crate::blob::{Blob, CHUNK};
 use crate::digest::{self, Digests, Hash, Hasher, add};
 use crate::files::real_path;
-use crate::model::{Found, Job, Reads, is_virtual};
+use crate::model::{Case, Found, Job, Reads, is_virtual};
+use crate::text::json;
+use crate::worker::Worker;
 
 /// A longer file counts by its stamp, so that touching it is a change.
 const MOST_READ: u64 = 1 << 30;
@@ -82,9 +85,12 @@ pub struct Readings {
     pub(super) seen: Mutex<BTreeMap<(PathBuf, Depth), String>>,
 }
 
-fn state_of(path: &Path, found: Found, digests: &Digests) -> Hash {
+fn state_of(path: &Path, found: Found, digests: &Digests, store: Option<&Path>) -> Hash {
     let mut hasher = Hasher::new();
-    add(&mut hasher, fs::read_link(path).unwrap_or_default().as_os_str().as_encoded_bytes());
+    // What a job finds from a folder or a program is noted by its real path, so a link that is turned must count here.
+    let real = real_path(path);
+    let place = store.and_then(|home| real.strip_prefix(real_path(home)).ok()).unwrap_or(&real);
+    add(&mut hasher, place.as_os_str().as_encoded_bytes());
     let text = match (found, fs::metadata(path)) {
         (Found::File(_), Ok(facts)) if is_readable(path, &facts) => {
             format!("{:?} {}", digests.of_file(path), facts.mode() & 0o111 != 0)
@@ -106,7 +112,7 @@ pub(super) fn summary(path: &Path, depth: Depth, digests: &Digests) -> String {
     match (depth, Found::at(path, false)) {
         (Depth::Names, _) => digest::of_names(path, is_plain).to_string(),
         (_, Found::Nothing) => String::new(),
-        (_, found) => digest::short(state_of(path, found, digests)),
+        (_, found) => digest::short(state_of(path, found, digests, None)),
     }
 }
 
@@ -146,14 +152,18 @@ impl Readings {
             return known.clone();
         }
         let named = match path.metadata().is_ok_and(|facts| is_readable(path, &facts)).then(|| Blob::open(path)) {
-            Some(Ok(file)) => self.search(&file).unwrap_or_else(|| (0..self.variables().len()).collect()),
+            Some(Ok(file)) => self.search(&file),
             _ => BTreeSet::new(),
         };
         self.named.write().unwrap().entry(path.into()).insert_entry((found, named.into())).get().1.clone()
     }
 
-    /// None if there is no telling, as in a jar or another zip file.
-    fn search(&self, file: &Blob) -> Option<BTreeSet<usize>> {
+    /// All of them where there is no telling, as in a jar or another zip file.
+    fn search(&self, file: &Blob) -> BTreeSet<usize> {
+        self.try_search(file).unwrap_or_else(|| (0..self.variables().len()).collect())
+    }
+
+    fn try_search(&self, file: &Blob) -> Option<BTreeSet<usize>> {
         let names = self.variables().iter().map(|(name, _)| name);
         let build = || AhoCorasick::builder().kind(Some(AhoCorasickKind::DFA)).build(names).ok();
         let (finder, mut named) = (self.finder.get_or_init(build).as_ref()?, BTreeSet::new());
@@ -170,14 +180,15 @@ impl Readings {
 
 impl Plan {
     /// What a job that has ended read, and the state of that. None if its result can hold for no later run.
-    pub fn reading_of(&self, job: &Job, ingredients: &[PathBuf], reads: Reads) -> Option<(Reading, State)> {
+    pub fn reading_of(&self, job: &Job, case: &Case, reads: Reads) -> Option<(Reading, State)> {
         let (found, is_whole) = match reads {
             Reads::All(found) => (found, true),
             Reads::Some(found) => (found, false),
             Reads::Untold => return self.all_in_reach(job),
         };
         let (mut reading, mut states) = (Reading::new(), Vec::new());
-        for (path, found) in found.into_iter().filter(|(path, _)| !ingredients.contains(path)) {
+        // Its own files are in its key. Without them, most jobs share one reading.
+        for (path, found) in found.into_iter().filter(|(path, _)| !case.inputs().any(|own| own == path)) {
             let depth = if found.lists() { Depth::Names } else { Depth::Itself };
             let built = self.store.as_ref().and_then(|store| path.strip_prefix(store.home()).ok());
             reading.push((built.unwrap_or(&path).into(), depth));
@@ -186,6 +197,13 @@ impl Plan {
         let states: Vec<_> = states.into_iter().collect::<Option<_>>().filter(|_| is_whole)?;
         let state = self.combined(job, &reading, &states);
         Some((reading, state))
+    }
+
+    /// Has a watch follow what a build or a listing read.
+    pub(super) fn watch_too(&self, reads: Reads) {
+        if let Reads::All(found) | Reads::Some(found) = reads {
+            found.into_iter().for_each(|(path, found)| _ = self.state_as_found(path, found));
+        }
     }
 
     /// The state of an earlier job's reading now.
@@ -202,7 +220,12 @@ impl Plan {
         let mut hasher = Hasher::new_keyed(key.as_bytes());
         hasher.update(&state.content);
         let files = ingredients.iter().filter(|_| job.sandbox.is_none());
-        let named: Vec<_> = files.map(|path| self.readings.named_in(path)).collect();
+        let mut named: Vec<_> = files.map(|path| self.readings.named_in(path)).collect();
+        if job.sandbox.is_none() {
+            // As in `sh -c 'echo $NAME'`.
+            let words = json(&(&job.commands, &job.env, other_words(job)));
+            named.push(self.readings.search(&Blob::Held(words.into_bytes())).into());
+        }
         for (place, (name, value)) in self.readings.variables().iter().enumerate() {
             let is_named = || state.named.contains(&place) || named.iter().any(|named| named.contains(&place));
             if job.sandbox.as_ref().map_or_else(is_named, |policy| policy.passes_on(name)) {
@@ -236,9 +259,9 @@ impl Plan {
         }
         let (path, now) = (&look.0, Found::at(&look.0, then.lists()));
         let depth = if then.lists() { Depth::Names } else { Depth::Itself };
-        let is_built = self.store.as_ref().is_some_and(|store| path.starts_with(store.home()));
-        let summary = (self.options.watch && !is_built).then(|| summary(path, depth, &self.readings.digests));
-        let state = state_of(path, now, &self.readings.digests);
+        let store = self.store.as_ref().map(Worker::home).filter(|home| path.starts_with(home));
+        let summary = (self.options.watch && store.is_none()).then(|| summary(path, depth, &self.readings.digests));
+        let state = state_of(path, now, &self.readings.digests, store);
         let is_steady = !readings.has_changed(path, then, now) && Found::at(path, then.lists()) == now;
         if let Some(summary) = summary {
             let summary = if is_steady { summary } else { "another".into() };

@@ -36,23 +36,38 @@ struct Usage {
 
 /// The time for which a process that looks at the clock often has not run, as when its container or VM was paused.
 pub struct Stalls {
-    pub lost: Duration,
+    lost: Duration,
     last_look: Instant,
     last_work: Duration,
+    /// The sum of the brief gaps that are not yet in `lost`, and `own_wait` after the first of them.
+    brief: Option<(Duration, f64)>,
 }
 
 impl Stalls {
-    /// A shorter gap between two looks is the scheduler's doing.
+    /// A shorter gap between two looks may be the scheduler's doing.
     const SHORTEST: Duration = Duration::from_millis(100);
+    /// One that is shorter still is the time from one look to the next.
+    const BRIEFEST: Duration = Duration::from_millis(15);
 
     pub fn since(start: Instant) -> Self {
-        Self { lost: Duration::ZERO, last_look: start, last_work: Duration::ZERO }
+        Self { lost: Duration::ZERO, last_look: start, last_work: Duration::ZERO, brief: None }
     }
 
     /// Looks at the clock.
     pub fn mark(&mut self) -> Instant {
-        self.gap(Self::SHORTEST);
+        let gap = self.gap(Self::SHORTEST);
+        if gap > Self::BRIEFEST && gap <= Self::SHORTEST {
+            self.brief.get_or_insert_with(|| (Duration::ZERO, own_wait())).0 += gap;
+        }
         self.last_look
+    }
+
+    /// Counts the brief gaps too, as a tool that throttles processes makes, unless they went in waiting for a CPU.
+    pub fn settle(&mut self) -> Duration {
+        if let Some((sum, before)) = self.brief.take() {
+            self.lost += sum.saturating_sub(Duration::from_secs_f64((own_wait() - before).max(0.0)));
+        }
+        self.lost
     }
 
     /// Looks at it after work that takes about as long each time, and says how long that was.

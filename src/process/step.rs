@@ -185,8 +185,10 @@ impl Running<'_> {
             Stop::OutOfTime(_) => End::Starved,
         };
         let mut trail = remains.trail.unwrap_or_else(Trail::untold);
-        // Each call that we hear of takes some microseconds, and some programs make millions.
-        trail.is_disturbed |= matches!(end, End::TimedOut { .. }) && trail.delay().as_secs_f64() > timeout.get() / 20.0;
+        // Each call that we hear of takes some microseconds, and some programs make millions. A program may also have a
+        // time limit of its own, which is hardly under a second.
+        let negligible = if matches!(end, End::TimedOut { .. }) { timeout.get() / 20.0 } else { 1.0 };
+        trail.is_disturbed |= trail.delay().as_secs_f64() > negligible.min(1.0);
         if matches!(end, End::Exited(_) | End::Paused(_) | End::TimedOut { .. }) {
             self.check_disks()?;
         }
@@ -264,7 +266,7 @@ impl Running<'_> {
             }
             if elapsed >= deadline {
                 let (alone, ancestor) = (self.launch.alone, self.child.ancestor());
-                let had = elapsed.saturating_sub(self.stalls.lost);
+                let had = elapsed.saturating_sub(self.stalls.settle());
                 match clock::rule(had.as_secs_f64(), limit.as_secs_f64(), alone, ancestor, relied_since) {
                     Ruling::Overtime(owed) => deadline = elapsed + owed,
                     ruling => return Ok(Stop::OutOfTime(ruling)),

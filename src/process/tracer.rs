@@ -38,6 +38,8 @@ enum Use {
     Write(Place),
     /// Unless the path is there already.
     Create(Place),
+    /// Its first argument is its target.
+    Symlink(Place),
     Rename(Place, Place),
     /// The second path is new.
     Link(Place, Place),
@@ -63,7 +65,7 @@ const CALLS: &[(c_long, &[u32], Use)] = &[
     (SYS_getdents64, &[220, 141], List),
     (SYS_unlinkat, &[301], Write(AT)),
     (SYS_mkdirat, &[296], Create(AT)),
-    (SYS_symlinkat, &[304], Create((Some(1), 2))),
+    (SYS_symlinkat, &[304], Symlink((Some(1), 2))),
     (SYS_renameat2, &[353, 302], Rename(AT, (Some(2), 3))),
     (SYS_linkat, &[303], Link(AT, (Some(2), 3))),
     (SYS_seccomp, &[354], Listen),
@@ -85,7 +87,7 @@ const OLDER_CALLS: &[(c_long, &[u32], Use)] = &[
     (SYS_creat, &[8], Write(FIRST)),
     (SYS_unlink, &[10], Write(FIRST)),
     (SYS_mkdir, &[39], Create(FIRST)),
-    (SYS_symlink, &[83], Create((None, 1))),
+    (SYS_symlink, &[83], Symlink((None, 1))),
     (SYS_rename, &[38], Rename(FIRST, (None, 1))),
     (SYS_renameat, &[], Rename(AT, (Some(2), 3))),
     (SYS_link, &[9], Link(FIRST, (None, 1))),
@@ -182,12 +184,21 @@ impl Tracer {
             }
             Ask(place, _) => self.look(path(call, place)?, Mark::Asked),
             Run(place) => self.run(path(call, place)?),
-            Write(place) => self.make(path(call, place)?),
+            Write(place) => self.make(path(call, place)?, Mark::Made),
             Create(place) => self.create(path(call, place)?),
             Rename(from, to) => {
                 let from = path(call, from)?;
+                // What was in a folder would count as the job's own under its new name.
+                let is_foreign = |path: &PathBuf| path.is_dir() && !self.trail.is_made(path);
+                self.trail.is_partial |= self.outside(from.clone()).as_ref().is_some_and(is_foreign);
                 self.look(from.clone(), Mark::Read);
-                [from, path(call, to)?].into_iter().for_each(|path| self.make(path));
+                [from, path(call, to)?].into_iter().for_each(|path| self.make(path, Mark::Made));
+            }
+            Symlink(place) => {
+                // Its target is later seen only by its real path, which would hide any links on the way.
+                let (target, link) = (OsString::from_vec(call.text(argument(0))?), path(call, place)?);
+                self.look(link.with_file_name("").join(target).components().collect(), Mark::Asked);
+                self.create(link);
             }
             Link(from, to) => {
                 self.look(path(call, from)?, Mark::Read);
@@ -207,11 +218,14 @@ impl Tracer {
     }
 
     fn open(&mut self, path: PathBuf, flags: c_int) {
-        let is_new = flags & O_TRUNC != 0 || flags & (O_CREAT | O_EXCL) == O_CREAT | O_EXCL;
         if flags & O_TMPFILE == O_TMPFILE || flags & O_PATH != 0 {
             self.look(path, Mark::Asked);
-        } else if is_new || (flags & O_CREAT != 0 && flags & O_APPEND == 0 && !path.exists()) {
-            self.make(path);
+        } else if flags & O_TRUNC != 0 && flags & O_EXCL == 0 {
+            self.make(path, Mark::Made);
+        } else if flags & O_CREAT != 0 && flags & O_APPEND == 0 && !path.exists() {
+            self.create(path);
+        } else if flags & (O_CREAT | O_EXCL) == O_CREAT | O_EXCL {
+            self.look(path, Mark::Asked);
         } else if flags & O_ACCMODE == O_WRONLY {
             self.outside(path).into_iter().for_each(|path| self.trail.add(path, Mark::Amended));
         } else {
@@ -245,14 +259,14 @@ impl Tracer {
 
     fn create(&mut self, path: PathBuf) {
         if path.symlink_metadata().is_err() {
-            self.make(path);
+            self.make(path, Mark::Created);
         }
     }
 
     /// A folder that is there is not the job's own for being named, as by `open(".", O_WRONLY)`.
-    fn make(&mut self, path: PathBuf) {
+    fn make(&mut self, path: PathBuf, mark: Mark) {
         if let Some(path) = self.outside(path).filter(|path| !path.is_dir()) {
-            self.trail.add(path, Mark::Made);
+            self.trail.add(path, mark);
         }
     }
 
@@ -260,7 +274,9 @@ impl Tracer {
     fn outside(&self, path: PathBuf) -> Option<PathBuf> {
         let is_ours = |path: &Path| path.iter().any(|name| name == self.home);
         let path = if is_ours(&path) || self.trail.is_made(&path) { real_path(&path) } else { path };
-        let is_cache = path.iter().any(|name| name == "__pycache__");
+        // Python keeps its compiled modules in the first, and all JVMs their counters in the second.
+        let is_cache =
+            path.iter().any(|name| name == "__pycache__" || name.as_encoded_bytes().starts_with(b"hsperfdata_"));
         (path.is_absolute() && !is_ours(&path) && !is_virtual(&path) && !is_cache).then_some(path)
     }
 }

@@ -18,6 +18,8 @@ pub enum Mark {
     Read(Found),
     /// What is there now is the job's own doing.
     Made,
+    /// The same, but the job may have made it only because it was missing.
+    Created,
     /// It wrote to a file that was there, as to a log, and so must not depend on the rest of it.
     Amended,
 }
@@ -28,7 +30,7 @@ pub struct Trail {
     pub calls: u32,
     /// The marks do not tell all that the result depends on.
     pub is_partial: bool,
-    /// A step may have failed only because it was traced.
+    /// A step may have ended otherwise if it had not been traced.
     pub is_disturbed: bool,
     /// The system did not tell of some step's calls.
     pub is_untold: bool,
@@ -54,7 +56,7 @@ impl Trail {
     }
 
     pub fn is_made(&self, path: &Path) -> bool {
-        path.ancestors().any(|place| self.marks.get(place) == Some(&Mark::Made))
+        path.ancestors().any(|place| matches!(self.marks.get(place), Some(Mark::Made | Mark::Created)))
     }
 
     pub fn add(&mut self, path: PathBuf, mark: Mark) {
@@ -71,7 +73,8 @@ impl Trail {
                 self.is_partial = true;
                 Mark::Made
             }
-            (_, Mark::Made | Mark::Amended) => mark,
+            (Mark::Asked(Found::Nothing) | Mark::Read(Found::Nothing), Mark::Made | Mark::Amended) => Mark::Created,
+            (_, Mark::Made | Mark::Created | Mark::Amended) => mark,
             (Mark::Asked(Found::Folder) | Mark::Read(Found::Folder), Mark::Read(Found::Listing(..))) => mark,
             (Mark::Asked(first), Mark::Read(_)) => Mark::Read(first),
             (first, _) => first,
@@ -90,14 +93,19 @@ impl Trail {
         }
     }
 
-    pub fn reads(self) -> Reads {
+    /// `lasts` says whether a path outlasts the job.
+    pub fn reads(self, lasts: impl Fn(&Path) -> bool) -> Reads {
         if self.is_untold {
             return Reads::Untold;
         }
+        // The next run would find it there, and might take another way.
+        let is_left =
+            |(path, mark): (&PathBuf, &Mark)| *mark == Mark::Created && lasts(path) && path.symlink_metadata().is_ok();
+        let is_partial = self.is_partial || self.marks.iter().any(is_left);
         let found = |(path, mark)| match mark {
             Mark::Asked(found) | Mark::Read(found) => Some((path, found)),
-            Mark::Made | Mark::Amended => None,
+            Mark::Made | Mark::Created | Mark::Amended => None,
         };
-        (if self.is_partial { Reads::Some } else { Reads::All })(self.marks.into_iter().filter_map(found).collect())
+        (if is_partial { Reads::Some } else { Reads::All })(self.marks.into_iter().filter_map(found).collect())
     }
 }

@@ -130,7 +130,7 @@ fn add(jobs: &[Planned], position: Option<u32>, report: Report, run: &mut Run) {
     }
     match report {
         Report::One(outcome) => run.add_result(TestResult { position, ..job.result(*outcome) }),
-        Report::Names(_) => unreachable!("no planned job is a listing"),
+        Report::Names(..) => unreachable!("no planned job is a listing"),
         Report::Parts { parts, fatal } => {
             parts
                 .into_iter()

@@ -111,13 +111,14 @@ impl Work for Journalled {
     }
 
     fn ended(&self, index: usize, report: &mut Report) {
-        let reads = report.outcomes().first_mut().and_then(|outcome| outcome.reads.take());
+        let reads = report.reads().and_then(Option::take);
         let Some((job, key)) = self.running.lock().unwrap().remove(&index) else { return };
         let is_lasting = !matches!(report, Report::Parts { fatal: Some(_), .. })
             && report.outcomes().iter().all(|outcome| is_lasting(outcome));
-        let (key_now, ingredients) = self.plan.key(&self.plan.jobs[index], &job);
+        let planned = &self.plan.jobs[index];
+        let (key_now, ingredients) = self.plan.key(planned, &job);
         // If a file changed while the job ran, nobody knows which content it saw.
-        if let Some((reading, state)) = reads.and_then(|reads| self.plan.reading_of(&job, &ingredients, *reads))
+        if let Some((reading, state)) = reads.and_then(|reads| self.plan.reading_of(&job, &planned.case, *reads))
             && is_lasting
             && key_now == key
             && let key = self.plan.whole_key(key, &job, &ingredients, &state)

@@ -43,7 +43,7 @@ pub fn of_case(last: &Last, exit: &Exit, proof: &Proof) -> io::Result<Outcome> {
 /// A decoy that passes gives its lines, since no case that prints the same can be believed.
 pub fn of_decoy(last: &Last, proof: &Proof) -> io::Result<Report> {
     let outcome = of_case(last, &Exit::default(), proof)?;
-    Ok(if outcome.marker == Marker::Pass { Report::Names(printed(last)?) } else { outcome.into() })
+    Ok(if outcome.marker == Marker::Pass { Report::Names(printed(last)?, None) } else { outcome.into() })
 }
 
 fn printed(last: &Last) -> io::Result<Vec<String>> {
@@ -57,7 +57,7 @@ pub fn of_listing(last: &Last, listing: &Listing) -> io::Result<Report> {
         return Ok(Report::from(&reason));
     }
     Ok(match names(&last.product.read_all()?, listing.names.as_ref()) {
-        Ok(names) => Report::Names(names),
+        Ok(names) => Report::Names(names, None),
         Err(why) => Report::from(&Reason::Listing(why)),
     })
 }

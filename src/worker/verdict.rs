@@ -1,5 +1,6 @@
 //! A job from its start to its report, by whichever way it is judged.
 
+use std::path::Path;
 use std::time::Instant;
 
 use super::judge::Judge;
@@ -65,11 +66,15 @@ fn attempt(job: &Job, tries: u32, scratch: &Scratch, cell: &mut Option<Cell>, li
     if let Some(watch) = &job.watch {
         report = memcheck::review(job, watch, scratch.path(), &mut runner.records, report);
     }
-    let is_in_doubt = runner.trail.is_disturbed && report.is_failure();
-    if let Some(first) = report.outcomes().into_iter().next().filter(|_| job.traces) {
-        first.reads = Some(runner.trail.reads().into());
+    // Tracing can make a step fail, which may be just what a test expects. So only a plain pass stands.
+    let is_plain_pass = !report.is_failure()
+        && report.outcomes().iter().all(|outcome| outcome.marker == Marker::Pass)
+        && runner.records.iter().all(|step| step.exit_status == Some(0));
+    let is_in_doubt = runner.trail.is_disturbed && !is_plain_pass;
+    if let Some(reads) = report.reads().filter(|_| job.traces) {
+        let is_shared = |path: &Path| job.sandbox.iter().all(|it| it.write.iter().any(|top| path.starts_with(top)));
+        *reads = Some(runner.trail.reads(is_shared).into());
     }
-    // Only a run that is not traced can fail it.
     if is_in_doubt {
         let mut second = again(&Job { traces: false, ..job.clone() }, cell);
         if let (Report::One(first), Some(Message::TestResult(Report::One(second)))) = (report, &mut second) {

@@ -1,5 +1,6 @@
 """A fault of the machine or of the harness is never the program's."""
 
+import contextlib
 import json
 import os
 import signal
@@ -28,12 +29,26 @@ def test_a_pause_of_every_process_changes_no_verdict(folder, sandbox, order):
     assert [result["marker"] for result in results] == ["PASS", "PASS", "PASS", "TIMEOUT"]
 
 
+def test_many_brief_pauses_do_not_count_against_the_limit(folder):
+    pids = folder.root / "pids"
+    # Each nap takes up a whole turn of the throttle, so it needs about three seconds.
+    folder.suite({"p/a": script(f"echo $$ >>{pids}; for n in $(seq 35); do sleep 0.012; done; printf ok", "ok")})
+    with folder.start("config.json", "--timeout", "1.5") as process:
+        pids_in(pids)
+        while process.poll() is None:
+            with contextlib.suppress(psutil.Error):
+                family = psutil.Process(process.pid).children(recursive=True)
+                send(family, signal.SIGSTOP)
+                time.sleep(0.07)
+                send(family, signal.SIGCONT)
+            time.sleep(0.002)
+        assert process.returncode == 0, process.stdout.read()
+
+
 def send(processes, number):
     for process in processes:
-        try:
+        with contextlib.suppress(ProcessLookupError):
             os.kill(process.pid, number)
-        except ProcessLookupError:
-            continue
 
 
 @pytest.mark.parametrize("dying", ["kill -9 $$", "sh -c 'kill -9 $$'; exit $?"])

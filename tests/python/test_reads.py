@@ -119,6 +119,51 @@ def test_a_link_that_is_turned_and_a_program_that_loses_its_mode_count(folder, r
     assert resume() == "E-FAIL"
 
 
+@pytest.mark.parametrize(
+    "code", ["cd $LIB/now/sub; cat a", "grep -rh . $LIB/now/sub | tr -d '\\n'", "ln -s $LIB/now l; cat l/sub/a"]
+)
+def test_a_link_on_the_way_to_a_folder_counts(folder, resume, code):
+    link = project(folder, code, {"lib/one/sub/a": "ok", "lib/two/sub/a": "no"}).root / "lib/now"
+    link.symlink_to("one")
+    assert [resume(), resume()] == ["PASS", "reused"]
+    link.unlink()
+    link.symlink_to("two")
+    assert resume() == "FAIL"
+
+
+@pytest.mark.parametrize("keys", ['binary = "/bin/sh"\ncwd = "now"\ncases.a.args = ["a"]', 'binary = "now/run"'])
+def test_a_link_on_the_way_to_a_targets_folder_or_program_counts(folder, keys):
+    run = '#!/bin/sh\n. "$(dirname "$(readlink /proc/$$/fd/10)")/a"'
+    folder.write(
+        {"gantlet.toml": f"[test.it]\n{keys}", "one/a": "true", "two/a": "false", "one/run": run, "two/run": run}
+    )
+    (folder.root / "now").symlink_to("one")
+    assert [gantlet.run(folder.root, resume=True).stats.reused for _ in range(2)] == [0, 1]
+    (folder.root / "now").unlink()
+    (folder.root / "now").symlink_to("two")
+    assert gantlet.run(folder.root, resume=True).stats.failed == 1
+
+
+@pytest.mark.parametrize(
+    ("code", "edit"),
+    [
+        ("[ -f $LIB/a ] || printf ok >$LIB/a; cat $LIB/a", "lib/a"),
+        ("mkdir -p $LIB/more; printf ok; cat $LIB/more/* || true", "lib/more/a"),
+        ("mv $LIB/data $LIB/away; cat $LIB/away/a; mv $LIB/away $LIB/data", "lib/data/a"),
+    ],
+)
+def test_what_a_job_left_behind_or_moved_counts(folder, code, edit):
+    assert project(folder, code, {"lib/data/a": "ok"}).run(resume=True).ok
+    assert folder.write({edit: "no"}).run(resume=True).stats.failed == 1
+
+
+def test_a_variable_that_only_a_command_names_counts(folder, monkeypatch):
+    folder.suite({"p/a": PASSING}, [{"exe": "$EXE", "args": ["-c", "printf $${GREETING_OF_TEST:-ok}"]}])
+    assert [folder.run(resume=True).stats.reused for _ in range(2)] == [0, 1]
+    monkeypatch.setenv("GREETING_OF_TEST", "no")
+    assert folder.run(resume=True).stats.failed == 1
+
+
 def test_a_variable_counts_if_something_that_the_job_read_names_it(folder, monkeypatch):
     project(folder, ". $LIB/a", {"lib/a": 'printf "${GREETING_OF_TEST:-ok}"'})
     assert folder.run(resume=True).ok
@@ -163,12 +208,21 @@ def test_a_file_that_changes_after_the_job_has_read_it_leaves_no_result(folder):
         assert process.wait() == 1
 
 
-def test_signals_that_cut_calls_short_fail_no_test(folder):
+@pytest.mark.parametrize(("known", "marker"), [("", "PASS"), ("#//XFAIL:\n", "FAIL")])
+def test_signals_that_cut_calls_short_change_no_verdict(folder, known, marker):
     code = "import ctypes, signal\nsignal.signal(signal.SIGALRM, lambda *_: None)\nc = ctypes.CDLL(None)\n"
-    code += "signal.setitimer(signal.ITIMER_REAL, 5e-5, 5e-5)\nfailed = sum(c.access(b'/', 0) for _ in range(20000))\n"
+    code += "signal.setitimer(signal.ITIMER_REAL, 5e-5, 5e-5)\nfailed = sum(c.access(b'/', 0) for _ in range(9000))\n"
     code += "signal.setitimer(signal.ITIMER_REAL, 0)\nprint(failed, end='')"
     step = {"executablePath": sys.executable, "arguments": ["-S", "$INPUT"]}
-    assert folder.result(script(code, "0"), [step], resume=True).marker == "PASS"
+    assert folder.result(known + script(code, "0"), [step], resume=True).marker == marker
+
+
+def test_a_failure_after_very_many_calls_is_tried_again_untraced(folder):
+    calls = "n=0; while [ $n -lt 11000 ]; do [ -e / ]; n=$((n + 1)); done"
+    count = "grep Seccomp_filters /proc/self/status"
+    untraced = subprocess.run(count, shell=True, capture_output=True, text=True).stdout
+    assert folder.result(script(count, *untraced.split("\n")), resume=True).marker == "FAIL"
+    assert folder.result(script(f"{calls}; {count}", *untraced.split("\n")), resume=True).marker == "PASS"
 
 
 def test_a_run_within_a_traced_run_works(folder):

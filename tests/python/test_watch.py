@@ -151,3 +151,18 @@ def test_a_file_that_only_the_program_knows_of_is_watched(watch):
         assert "Changed: lib/word" in watch.said and "1 failed" in watch.said
         outside.write_text("o")
         assert watch.ran() == ["a"]
+
+
+def test_what_a_build_or_a_listing_reads_is_watched(watch):
+    config = '[test.built]\nsources = "a.sh"\nbuild = ["sh", "-c", "cat a.sh part >$OUTPUT; chmod +x $OUTPUT"]\n'
+    config += '[test.listed]\nbinary = "./run"\nharness = { list = ["ls", "cases"], run = ["cat", "cases/$NAME"] }\n'
+    files = {"a.sh": "#!/bin/sh\n", "part": "exit 0", "run": '#!/bin/sh\nexec "$@"', "cases/a": "a"}
+    watch.folder.write(files | {"gantlet.toml": config})
+    with watch.started():
+        for edit, summary in (
+            ({}, "2 passed"),
+            ({"part": "exit 1"}, "1 passed, 1 failed"),
+            ({"cases/b": "b"}, "2 passed, 1 f"),
+        ):
+            watch.ran(edit)
+            assert summary in watch.said

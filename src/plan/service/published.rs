@@ -29,7 +29,7 @@ impl Service {
         errands: &Errands,
     ) -> Result<(Vec<Published>, Vec<Diagnostic>), Refusal> {
         let options = Options { selectors: Some(vec![selector]), ..self.options.clone() };
-        let (cases, _) = gather::selected(
+        let gather::Gathered { cases, .. } = gather::selected(
             &self.project,
             &options,
             options.settings,
