@@ -181,10 +181,9 @@ def test_the_table_the_frame_the_plot_and_the_display_agree(checked):
 
 
 def test_findings_survive_a_resume(checked):
-    [again] = results(
-        checked, select="p/leak", out=shutil.copytree(checked.root / "out", checked.root / "again"), resume=True
-    )
-    assert again.reused and again.findings == checked.results["leak"].findings
+    options = {"select": "p/leak", "out": checked.root / "again", "resume": True}
+    [first], [again] = results(checked, **options), results(checked, **options)
+    assert again.reused and again.findings == first.findings == checked.results["leak"].findings
 
 
 def test_an_old_config_needs_no_valgrind_on_path_and_gets_the_old_summary(project):

@@ -162,3 +162,28 @@ def test_the_config_can_hide_an_installation_on_path_or_a_part_of_it(lab, home, 
     code = f"cat {home}/env/lib/solution"
     assert by_name(lab, machine, code)["status"] == "pass"
     assert by_name(lab, machine, code, sandbox={"hide": [str(home / hidden)]})["status"] == "fail"
+
+
+@ON_EACH
+def test_a_solution_that_pip_installed_is_hidden_with_its_library(lab, home, machine):
+    packages = "env/lib/python3.11/site-packages"
+    files = {f"{packages}/{name}": "7" for name in ["answer/main.py", "__pycache__/single.pyc", "other/main.py"]}
+    files[f"{packages}/answer-1.0.dist-info/RECORD"] = (
+        "../../../bin/ref,,\nanswer/main.py,,\n__pycache__/single.pyc,,\n"
+    )
+    install(
+        lab,
+        home,
+        files | {"env/bin/python": '#!/bin/sh\nexec sh "$@"', "env/bin/ref": '#!/bin/sh\nexec sh "$@"'},
+        "env/bin",
+    )
+    lab.write({"team/run": '#!/bin/sh\nexec sh "$@"'})
+    tests = {
+        f"p/{name[:3]}": script(f"cat {home}/{packages}/{name}", "7")
+        for name in ["answer/main.py", "__pycache__/single.pyc", "other/main.py"]
+    }
+    steps = [{"exe": str(home / "env/bin/python"), "args": ["$EXE", "$INPUT"]}]
+    lab.suite(tests, steps, testedExecutablePaths={"ref": str(home / "env/bin/ref"), "team": "team/run"})
+    for executable, passed in ("ref", {"ans", "__p", "oth"}), ("team", {"oth"}):
+        _, results = lab.results_on(machine, "--sandbox=auto", "--executable", executable)
+        assert {name for name, result in results.items() if result["marker"] == "PASS"} == passed

@@ -2,6 +2,7 @@
 //!
 //! The rest could be answers or credentials, so a part must be known by its name or by its shape.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
@@ -92,6 +93,28 @@ pub fn base(top: &Path) -> Option<PathBuf> {
     let settings = std::fs::read_to_string(top.join(SETTINGS)).ok()?;
     let (_, folder) = settings.lines().filter_map(|line| line.split_once('=')).find(|(key, _)| key.trim() == "home")?;
     Some(folded(folder.trim().as_ref())).filter(|folder| folder.is_absolute())
+}
+
+/// The library that pip installed with this program, which is then only a stub. Its package's `RECORD` lists both.
+pub fn installed_with(program: &Path) -> Vec<PathBuf> {
+    let Some(folder) = program.parent().filter(|folder| name(folder) == "bin") else { return Vec::new() };
+    let libraries = entries(&top(folder).join("lib")).into_iter();
+    let of_packages = libraries.flat_map(|library| ["site-packages", "dist-packages"].map(|name| library.join(name)));
+    let parts_of = |packages: &Path, package: PathBuf| {
+        let record = std::fs::read_to_string(package.join("RECORD")).unwrap_or_default();
+        let files: Vec<_> = record.lines().filter_map(|line| line.split(',').next()).map(Path::new).collect();
+        let is_its = files.iter().any(|file| file.ends_with(name(program)) && folded(&packages.join(file)) == program);
+        // All packages of one file share this cache.
+        let part =
+            |file: &&Path| file.iter().take(1 + usize::from(file.starts_with("__pycache__"))).collect::<PathBuf>();
+        let inside = files.iter().filter(|file| is_its && file.is_relative() && !file.starts_with(".."));
+        inside.map(|file| real_path(&packages.join(part(file)))).collect::<BTreeSet<_>>()
+    };
+    let all_in = |packages: PathBuf| {
+        let described = entries(&packages).into_iter().filter(|path| name(path).ends_with(".dist-info"));
+        described.flat_map(|package| parts_of(&packages, package)).collect::<Vec<_>>()
+    };
+    of_packages.flat_map(all_in).collect()
 }
 
 #[cfg(test)]

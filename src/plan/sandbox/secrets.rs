@@ -4,6 +4,7 @@
 
 use std::path::{Path, PathBuf};
 
+use super::layout;
 use super::tools::{home, is_packaged};
 use crate::config::on_path;
 use crate::diagnostic::Diagnostic;
@@ -20,6 +21,8 @@ pub struct Secrets {
     root: PathBuf,
     /// Each executable, with its `parts`.
     executables: Vec<(Executable, Vec<PathBuf>)>,
+    /// The libraries that were installed with the marker's executables, each after its executable's path.
+    libraries: Vec<(PathBuf, PathBuf)>,
     /// The executables that students have laid out.
     submitted: Vec<String>,
     /// The executables that a step could ask for by name. Advice must not take one for a toolchain's program.
@@ -76,7 +79,12 @@ impl Secrets {
             let found = real_path(&on_path(executable.path.file_name()?.to_str()?)?);
             (found == real_path(&executable.path)).then_some(found)
         };
+        let library = |executable: &Executable| {
+            let parts = layout::installed_with(&real_path(&executable.path));
+            parts.into_iter().map(|part| (executable.path.clone(), part)).collect::<Vec<_>>()
+        };
         let secrets = Self {
+            libraries: project.executables.iter().filter(|it| !is_submitted(&it.name)).flat_map(library).collect(),
             on_path: project.executables.iter().filter_map(by_name).collect(),
             tests: tests.map(|path| real_path(path)).collect(),
             others: others.iter().map(|path| real_path(path)).collect(),
@@ -156,6 +164,9 @@ impl Secrets {
         let is_asked_for = |path: &PathBuf| path.is_file() && granted.contains(path);
         hidden.extend(self.others.iter().filter(|path| cover(path).is_some() && !is_asked_for(path)).cloned());
         hidden.extend(self.on_path.iter().filter(|path| cover(path).is_none()).cloned());
+        let is_anothers = |part: &PathBuf| own.is_some_and(|own| !self.libraries.contains(&(own.into(), part.clone())));
+        let libraries = self.libraries.iter().map(|(_, part)| part);
+        hidden.extend(libraries.filter(|part| is_anothers(part) && cover(part).is_some()).cloned());
         // A project under `/usr` is no part of the system.
         let is_systems = |folder: &Path| SYSTEM.iter().any(|system| folder == Path::new(system));
         hidden.extend(
