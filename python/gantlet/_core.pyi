@@ -43,6 +43,7 @@ __all__ = [
     "spare_other_mode",
     "suggest",
     "to_toml",
+    "undo_blessing",
     "visible",
 ]
 
