@@ -54,7 +54,12 @@ pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) ->
     }
     let word = word.to_lowercase();
     let likeness = |candidate: &str| strsim::normalized_damerau_levenshtein(&word, &candidate.to_lowercase());
-    let scored = candidates.into_iter().map(|candidate| (likeness(candidate), candidate));
+    // The distance is slow to find, and a word of over twice the length is too far.
+    let letters = word.chars().count();
+    let scored = candidates
+        .into_iter()
+        .filter(|candidate| letters <= 2 * candidate.len())
+        .map(|candidate| (likeness(candidate), candidate));
     scored.filter(|(score, _)| *score >= LIKELY).min_by(|a, b| b.0.total_cmp(&a.0)).map(|(_, candidate)| candidate)
 }
 

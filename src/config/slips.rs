@@ -35,7 +35,8 @@ pub fn resembles(typed: &str, known: &str) -> bool {
     let starts = |whole: &str, part: &str| part.len() >= 3 && whole.starts_with(part);
     starts(&known, &typed)
         || (known.len() > 4 && starts(&typed, &known))
-        || strsim::normalized_damerau_levenshtein(&typed, &known) >= LIKELY
+        // The distance is slow to find, and a key of twice the length is too far.
+|| (typed.chars().count() < 2 * known.len() && strsim::normalized_damerau_levenshtein(&typed, &known) >= LIKELY)
 }
 
 pub fn is_remark(key: &str) -> bool {

@@ -283,6 +283,11 @@ impl Tracer {
 
 fn path(call: &Call, (folder, text): Place) -> io::Result<PathBuf> {
     let text = PathBuf::from(OsString::from_vec(call.text(call.data.args[text])?));
+    let (text, folder) = match (text.strip_prefix("/proc/self/root"), text.strip_prefix("/proc/self/cwd")) {
+        (Ok(rest), _) => (Path::new("/").join(rest), folder),
+        (_, Ok(rest)) => (rest.into(), None),
+        _ => (text, folder),
+    };
     if text.is_absolute() {
         return Ok(text.components().collect());
     }

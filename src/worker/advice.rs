@@ -10,7 +10,7 @@ use crate::config::on_path;
 use crate::files::{folded, link_chain, real_path};
 use crate::model::{DENIED, Job, OWN_FOLDERS, Outcome, Policy, Reason};
 use crate::process::cell::Cell;
-use crate::process::sandbox::rules::{Access, Rules};
+use crate::process::sandbox::rules::{Access, PRIVATE, Rules};
 use crate::process::sandbox::supervision::Supervision;
 use crate::process::scratch::Scratch;
 use crate::text::{json, lines, visible};
@@ -27,6 +27,8 @@ const NO_MODULE: [(&str, &str); 5] = [
     ("could not find or load main class", "CLASSPATH"),
     (" in @inc", "PERL5LIB"),
 ];
+/// What a shell or `make` says of a program that it cannot run, and nobody says of a file of data.
+const NOT_RUN: [&str; 4] = [": not found", "command not found", "error 126", "error 127"];
 const UNSET: [&str; 5] = ["not set", "unbound variable", "keyerror", "not defined", "environment variable"];
 const INTERRUPTED: [&str; 2] = ["interrupted system call", "eintr"];
 const IN_ITS_FOLDER: &str = "$EXE/..";
@@ -52,12 +54,14 @@ pub fn on_denial(outcome: &mut Outcome, job: &Job, cell: &Cell, scratch: &Scratc
         printed.iter().filter(|line| says(line, phrases)).take(MOST_COMPLAINTS).collect()
     };
     let complaints = saying(&[&UNWRITABLE[..], &UNREADABLE].concat());
+    let has_failed_to_run =
+        outcome.steps.iter().any(|step| matches!(step.exit_status, Some(126 | 127))) || !saying(&NOT_RUN).is_empty();
     let of_a_path = |line: &String| paths_in(line).into_iter().find_map(|path| adviser.on_path(path, line));
     let of_a_library = |line: &String| adviser.on_library(line);
     let seen = complaints.iter().copied().filter(|_| policy.layers.guard_files());
     let found = seen.clone().take(1).find_map(of_a_library).or_else(|| seen.clone().find_map(of_a_path));
     let found = found
-        .or_else(|| seen.clone().find_map(|line| adviser.on_program(line)))
+        .or_else(|| seen.clone().filter(|_| has_failed_to_run).find_map(|line| adviser.on_program(line)))
         .or_else(|| saying(&NO_MODULE.map(|(phrase, _)| phrase)).first().and_then(|line| adviser.on_module(line)))
         .or_else(|| {
             saying(&UNSET).into_iter().flat_map(|line| variables_in(line)).find_map(|it| adviser.on_variable(it))
@@ -75,11 +79,17 @@ pub fn on_denial(outcome: &mut Outcome, job: &Job, cell: &Cell, scratch: &Scratc
 
 /// With namespaces the job might have passed, so its failure is no verdict on it.
 pub fn on_supervision(outcome: &mut Outcome, supervision: &Supervision) {
-    let is_cut_short = supervision.was_interrupted && printed(outcome).any(|line| says(&line, &INTERRUPTED));
+    // A program may report an interrupted call in its own words. Without help, it has already run again unheard.
+    let has_given_up = supervision.has_helped
+        && supervision.last_was_interrupted
+        && outcome.steps.last().is_some_and(|step| step.exit_status != Some(0));
+    let is_cut_short =
+        has_given_up || supervision.was_interrupted && printed(outcome).any(|line| says(&line, &INTERRUPTED));
     let what = supervision.unmet.as_deref().or(is_cut_short.then_some("finish a call that a signal interrupted"));
     if let Some(what) = what.filter(|_| outcome.is_failure()) {
         let what = format!("without user namespaces, it could not {}", visible(what.as_bytes()));
-        let help = "run gantlet where user namespaces are allowed, or have the program use $TMPDIR in place of /tmp";
+        let help = "run gantlet where user namespaces are allowed, or have the program use $TMPDIR in place of /tmp; \
+            Java needs `-Djava.io.tmpdir=$TMPDIR` for that";
         *outcome = outcome.clone().overruled(&Reason::Confined { what, help: help.into() });
     }
 }
@@ -262,6 +272,8 @@ impl Adviser<'_> {
         };
         let shown = if Path::new(typed).is_absolute() && exists { &path } else { &real };
         let (key, allowed) = match was_written {
+            // The job has its own, and the machine's would show it everyone's files.
+            true if PRIVATE.iter().any(|shared| real.parent() == Some(shared.as_ref())) => return None,
             true => ("write", vec![real.parent()?.into()]),
             false => ("read", self.with_its_needs(shown).iter().map(|path| self.for_every_executable(path)).collect()),
         };

@@ -8,11 +8,14 @@ from teams import UNCONFINED, case, figures, make, marks_in, play, program
 
 import gantlet
 
+# A count stands in for chance, so it lies where the journal does not take it for an input.
+TALLY = "__pycache__"
+
 
 def now_and_then(folder, features, flaky, every):
     """A program that fails each `every`th run of each test of the feature `flaky`."""
-    tally = f'{folder.root}/tally/"${{0##*/}}${{1##*/}}"'
-    (folder.root / "tally").mkdir(exist_ok=True)
+    tally = f'{folder.root}/{TALLY}/"${{0##*/}}${{1##*/}}"'
+    (folder.root / TALLY).mkdir(exist_ok=True)
     return program(features).replace(
         "case", f"[ $feature = {flaky} ] && echo >>{tally} && [ $(($(wc -l <{tally}) % {every})) = 0 ] && exit\ncase", 1
     )
@@ -34,7 +37,7 @@ def test_an_unsteady_team_is_named_with_the_range_of_each_mark_and_a_repeat_move
     make(folder, {"solution": "a b", "team1": "a b", "team2": ""}, submits, sandbox=UNCONFINED)
     out = folder.write({"bin/2": now_and_then(folder, "a b", "b", 2)}).root / "out"
     # The first run of each is its second, and so fails.
-    folder.write({"tally/2b0.test": "\n", "tally/2b1.test": "\n"})
+    folder.write({f"{TALLY}/2b0.test": "\n", f"{TALLY}/2b1.test": "\n"})
     grades = play(folder, out=out, jobs=1).grades()
     assert figures(grades, "mark", "notes") == {
         "team1": [100, ""],
@@ -43,10 +46,10 @@ def test_an_unsteady_team_is_named_with_the_range_of_each_mark_and_a_repeat_move
     assert "team2" in grades.warnings[-1].message and "solution/b1.test: passed 6 of 13 runs" in grades.feedback(
         "team2"
     )
-    tally = (folder.root / "tally/2b0.test").read_text()
+    tally = (folder.root / f"{TALLY}/2b0.test").read_text()
     for words in ["tournament", "--resume", "--out=out"], ["grade", out]:
         assert "could be from 45.24 to 100" in folder.cli(*words).stdout and marks_in(out)["team2"] == "45.24"
-    assert (folder.root / "tally/2b0.test").read_text() == tally
+    assert (folder.root / f"{TALLY}/2b0.test").read_text() == tally
 
 
 @pytest.mark.parametrize("tests", [3, 500], ids=["small", "large"])

@@ -151,8 +151,7 @@ def test_flags_outrank_ini_options(folder, run):
     folder.write({"pyproject.toml": '[tool.pytest]\ngantlet_configs = ["config.json"]\ngantlet_timeout = 0.1\n'})
     run("-k", "p/a").stdout.fnmatch_lines(["*limit of 0.1 s", "help: * raise --gantlet-timeout"])
     run("-k", "p/a", f"--gantlet-timeout={AMPLE}s").assert_outcomes(passed=1)
-    folder.write({"pyproject.toml": '[tool.pytest]\ngantlet_configs = ["config.json"]\ngantlet_timeout = "50ms"\n'})
-    run("-k", "p/a").stdout.fnmatch_lines(["*limit of 0.05 s"])
+    run("-k", "p/a", "--gantlet-timeout=50ms").stdout.fnmatch_lines(["*limit of 0.05 s"])
     run("-k", "p/b", f"--gantlet-timeout={AMPLE}", "--gantlet-executable=sh=mine").assert_outcomes(passed=1)
 
 

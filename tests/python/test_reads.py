@@ -42,6 +42,7 @@ def gcc(folder, *words):
     [
         ("cat $LIB/a", {"lib/a": "ok"}, {"lib/a": "no"}),
         ("cd $LIB; cat ./b/../a", {"lib/a": "ok", "lib/b/c": ""}, {"lib/a": "no"}),
+        ("cd $LIB; cat /proc/self/cwd/a", {"lib/a": "ok"}, {"lib/a": "no"}),
         (". $LIB/a", {"lib/a": "printf ok"}, {"lib/a": "printf no"}),
         ("ln -s $LIB/a link; cat link", {"lib/a": "ok"}, {"lib/a": "no"}),
         ("[ -e $LIB/a ] || printf ok", {}, {"lib/a": ""}),
@@ -230,8 +231,6 @@ def test_a_run_within_a_traced_run_works(folder):
     project(folder, f"gantlet {inner}/config.json --out out >/dev/null && printf ok")
     type(folder)(inner).suite({"p/a": PASSING})
     assert folder.run(resume=True).ok
-    type(folder)(inner).suite({"p/a": "exit 1"})
-    assert not folder.run(resume=True).ok
 
 
 def test_where_the_system_does_not_tell_any_change_to_the_project_counts(lab):

@@ -22,6 +22,8 @@ OWN = {
     "folders": 'mkdir -p $NAME/a/b && touch $NAME/a/c && test "$(ls $NAME/a | xargs)" = "b c" && rm -r $NAME',
     "listing": 'touch $NAME && test -z "$(ls -l $NAME 2>&1 >/dev/null)" && cd /tmp && test -f ${NAME##*/}',
     "links": "id >$NAME && ln $NAME $NAME.1 && ln -s ${NAME##*/} $NAME.2 && cmp $NAME.1 $NAME.2 && readlink $NAME.2",
+    "links-by-full-name": "id >$NAME && ln -s $NAME $NAME.1 && ln -s $NAME here && cmp $NAME.1 here && cmp $NAME here",
+    "owners": "mkdir a && id >a/b && cp -a a $NAME && tar cf a.tar a && tar xf a.tar -C $NAME && stat -f $NAME",
     "modes": "touch -d @5 $NAME && chmod 640 $NAME && test $(stat -c %a,%Y $NAME) = 640,5",
     "umask": "umask 077 && touch $NAME && mkdir $NAME.1 && test $(stat -c %a, $NAME $NAME.1 | tr -d '\\n') = 600,700,",
     "shared-memory": "echo a >/dev/shm/${NAME##*/} && grep -q a /dev/shm/${NAME##*/} && test ! -e $NAME",
@@ -92,7 +94,8 @@ def test_a_link_that_changes_while_it_is_judged_leads_to_no_answer_and_no_socket
     ],
 )
 def test_what_only_namespaces_allow_in_tmp_is_an_error_with_advice_that_works(lab, code, what):
-    tests = {"tmp": code, "advised": code.replace("$NAME", "$TMPDIR/name"), "copes": f"{code}; true", "wrong": "false"}
+    tests = {"tmp": code, "advised": code.replace("$NAME", "$TMPDIR/name"), "copes": f"{code}; true"}
+    tests["wrong"] = "echo true >$NAME; $NAME"
     found = results(lab, Machine("namespaces"), tests)
     assert [found[name]["marker"] for name in ("tmp", "advised", "copes")] == ["ERROR", "PASS", "PASS"]
     assert (found["tmp"]["cause"], found["wrong"]["status"]) == ("sandbox", "fail")
@@ -106,10 +109,11 @@ def test_a_call_that_a_signal_cuts_short_only_because_it_is_heard_fails_no_test(
         "plain": "$ATTEMPT open-under-signals /etc/passwd",
         "before": "$ATTEMPT open-under-signals /etc/passwd && touch $NAME",
         "in-tmp": "touch $NAME && $ATTEMPT open-under-signals $NAME",
+        "silent": "touch $NAME && $ATTEMPT open-under-signals $NAME 2>/dev/null",
     }
     found = results(lab, Machine("namespaces"), tests, *words)
     assert found["plain"]["marker"] == "PASS"
-    assert {found[name]["marker"] for name in ("before", "in-tmp")} <= {"PASS", "ERROR"}
+    assert {found[name]["marker"] for name in ("before", "in-tmp", "silent")} <= {"PASS", "ERROR"}
 
 
 @pytest.mark.parametrize("machine", [Machine(), *ALONE], ids=str)

@@ -117,7 +117,7 @@ def test_the_users_own_version_of_a_system_program_is_the_one_that_runs(lab, hom
 
 
 @ON_EACH
-@pytest.mark.parametrize("top", ["home/lang", "home", "project"])
+@pytest.mark.parametrize("top", ["home/lang", "home", "project/lang"])
 def test_a_toolchains_file_that_is_not_shown_is_an_error_with_advice_that_works(lab, home, machine, top):
     lab.write({f"../{top}/bin/lang": printing("../tables/seven"), f"../{top}/tables/seven": "7"})
     program = lab.top / top / "bin/lang"
@@ -137,6 +137,19 @@ def test_a_program_on_path_that_is_not_shown_is_an_error_with_advice_that_works(
 
 
 @ON_EACH
+@pytest.mark.parametrize("wrapper", ["wrap", "bin/wrap"])
+def test_the_project_is_no_toolchain_for_having_a_script(lab, machine, wrapper):
+    lab.write({wrapper: '#!/bin/sh\nexec "$@"', "solution/table": "7"})
+    lab.suite({"p/a": f"cat {lab.root}/solution/table"}, [{"exe": str(lab.root / wrapper), "args": ["$EXE", "$INPUT"]}])
+    assert lab.results_on(machine, "--sandbox=auto")[1]["a"]["status"] == "fail"
+
+
+def test_nobody_is_advised_to_open_the_machines_tmp(lab):
+    result = by_name(lab, Machine(), "echo >/tmp/script; /tmp/script")
+    assert result["status"] == "fail" and '"/tmp"' not in result["help"]
+
+
+@ON_EACH
 def test_a_program_that_reaches_for_answers_or_its_own_files_still_fails(lab, home, machine):
     lab.write(
         {"wrap": '#!/bin/sh\nexec "$@"', "teams/a/run": "#!/bin/sh\n. $1", "teams/a/words": "", "teams/b/words": ""}
@@ -153,6 +166,7 @@ def test_a_program_that_reaches_for_answers_or_its_own_files_still_fails(lab, ho
 def test_a_program_that_only_shares_its_name_with_one_on_path_still_fails(lab, home):
     install(lab, home, {"bin/calc": "#!/bin/sh"}, "bin")
     assert by_name(lab, Machine(), "echo calc: cannot open it: No such file >&2; exit 1")["status"] == "fail"
+    assert by_name(lab, Machine(), "cat calc")["status"] == "fail"
 
 
 @ON_EACH

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import re
-from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -30,7 +29,7 @@ def declare(parser: pytest.Parser) -> None:
     add("--gantlet-bless", action="store_true", help="first make what the tests print their expected output")
     for name, (metavar, purpose) in SETTINGS.items():
         add(f"--gantlet-{name.replace('_', '-')}", metavar=metavar, help=purpose)
-    parser.addini("gantlet_timeout", SETTINGS["timeout"][1], type="float", default=None)
+    parser.addini("gantlet_timeout", "the limit for each step, in seconds", type="float", default=None)
     for name in "output_limit", "error_match", "sandbox":
         parser.addini(f"gantlet_{name}", SETTINGS[name][1], default=None)
     parser.addini("gantlet_configs", "gantlet configs to collect, besides each gantlet.toml", type="paths")
@@ -44,16 +43,6 @@ def listed_configs(config: pytest.Config) -> list[Path]:
     return paths
 
 
-def ini_timeout(config: pytest.Config) -> float | str | None:
-    """An ini option has one type, and in TOML this one may be a number or text."""
-    for kind in "float", "string":
-        config._parser.addini("gantlet_timeout", SETTINGS["timeout"][1], type=kind, default=None)
-        with suppress(TypeError, ValueError):
-            given: float | str | None = config.getini("gantlet_timeout")
-            return given
-    raise pytest.UsageError('gantlet_timeout must be a number of seconds, or a time such as "500ms"')
-
-
 def run_options(config: pytest.Config) -> Options:
     def setting(name: str) -> str | None:
         given: str | None = config.getoption(f"gantlet_{name}") or config.getini(f"gantlet_{name}")
@@ -64,7 +53,7 @@ def run_options(config: pytest.Config) -> Options:
         "executables": {name: from_start(path, config) if path else None for name, _, path in executables},
         "toolchains": config.getoption("gantlet_toolchain") or (),
         "keep": config.getoption("gantlet_keep"),
-        "timeout": config.getoption("gantlet_timeout") or ini_timeout(config),
+        "timeout": config.getoption("gantlet_timeout") or config.getini("gantlet_timeout"),
         "output_limit": setting("output_limit"),
         "error_match": setting("error_match"),
         "sandbox": setting("sandbox"),

@@ -169,7 +169,12 @@ impl Tools {
         let is_a_tool = |path: &&PathBuf| {
             !in_system(path) && (layout::holds_code(path) || check_runnable(path).is_ok() && !self.holds_tested(path))
         };
-        let tops = read.iter().filter(is_a_tool).filter_map(|path| Some(real_path(layout::top(path.parent()?))));
+        // What lies around the project's own scripts is the course, and may be the solution.
+        let top = |folder: &Path| {
+            let top = real_path(layout::top(folder));
+            (top != self.root && !self.is_shared(folder)).then_some(top)
+        };
+        let tops = read.iter().filter(is_a_tool).filter_map(|path| top(path.parent()?));
         let tops = tops.chain(self.managers_of(read).map(|manager| real_path(&manager.folder)));
         tops.filter(|top| top.to_str().is_some()).collect::<BTreeSet<_>>().into_iter().collect()
     }

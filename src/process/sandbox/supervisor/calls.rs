@@ -63,6 +63,13 @@ pub enum Act {
     Truncate {
         length: u64,
     },
+    Chown {
+        owners: [u64; 2],
+        flags: u64,
+    },
+    Statfs {
+        to: u64,
+    },
     MakeNode,
     ReadAttributes,
     /// No other process can do it for the caller, or it is too rare to be worth that. With a verb for it.
@@ -89,7 +96,9 @@ pub fn decode(number: c_long, [a, b, c, d, e, _]: [u64; 6]) -> Option<(Named, Ac
         SYS_readlink => return Some(((HERE, a), ReadLink { to: b, size: c })),
         SYS_chmod => return Some(((HERE, a), Chmod { mode: b })),
         SYS_mknod => return Some(((HERE, a), MakeNode)),
-        SYS_chown | SYS_lchown | SYS_utime | SYS_utimes => return Some(((HERE, a), Other("change"))),
+        SYS_chown => return Some(((HERE, a), Chown { owners: [b, c], flags: 0 })),
+        SYS_lchown => return Some(((HERE, a), Chown { owners: [b, c], flags: NO_FOLLOW })),
+        SYS_utime | SYS_utimes => return Some(((HERE, a), Other("change"))),
         _ => {}
     }
     Some(match number {
@@ -113,9 +122,10 @@ pub fn decode(number: c_long, [a, b, c, d, e, _]: [u64; 6]) -> Option<(Named, Ac
         SYS_chdir => ((HERE, a), Other("enter")),
         SYS_execve => ((HERE, a), Other("run")),
         SYS_execveat => ((a, b), Other("run")),
-        SYS_fchownat | FCHMODAT2 => ((a, b), Other("change")),
+        SYS_fchownat => ((a, b), Chown { owners: [c, d], flags: e }),
+        FCHMODAT2 => ((a, b), Other("change")),
         SYS_inotify_add_watch => ((HERE, b), Other("watch")),
-        STATFS => ((HERE, a), Other("measure")),
+        STATFS => ((HERE, a), Statfs { to: b }),
         SYS_openat2 => ((a, b), Other("open")),
         _ => return None,
     })
@@ -124,6 +134,7 @@ pub fn decode(number: c_long, [a, b, c, d, e, _]: [u64; 6]) -> Option<(Named, Ac
 /// libc does not name all of these on Arm, where they exist all the same.
 const RENAMEAT: c_long = if cfg!(target_arch = "x86_64") { 264 } else { 38 };
 const STATFS: c_long = if cfg!(target_arch = "x86_64") { 137 } else { 43 };
+pub const FSTATFS: c_long = STATFS + 1;
 const FCHMODAT2: c_long = 452;
 
 /// The calls to hear of, and when.
@@ -155,10 +166,12 @@ impl Act {
     pub fn follows(self) -> bool {
         match self {
             Open { flags, .. } => flags as i32 & (O_NOFOLLOW | O_EXCL) == 0,
-            Stat { flags, .. } | Statx { flags, .. } | Access { flags, .. } | SetTimes { flags, .. } => {
-                flags & NO_FOLLOW == 0
-            }
-            _ => matches!(self, Chmod { .. } | Truncate { .. } | Other(_)),
+            Stat { flags, .. }
+            | Statx { flags, .. }
+            | Access { flags, .. }
+            | SetTimes { flags, .. }
+            | Chown { flags, .. } => flags & NO_FOLLOW == 0,
+            _ => matches!(self, Chmod { .. } | Statfs { .. } | Truncate { .. } | Other(_)),
         }
     }
 }

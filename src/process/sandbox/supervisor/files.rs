@@ -1,9 +1,9 @@
 //! What Landlock alone cannot give a job: a `/tmp` and a `/dev/shm`, and what its older versions do not know of.
 
-use std::ffi::{CString, c_long};
+use std::ffi::{CString, OsString, c_long};
 use std::io;
 use std::os::fd::AsRawFd;
-use std::os::unix::ffi::OsStrExt;
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
 
 use libc::*;
@@ -12,7 +12,7 @@ use rustix::io::Errno;
 
 use super::Answer;
 use super::calls::Act::{self, *};
-use super::calls::{NO_FOLLOW, Named, decode};
+use super::calls::{FSTATFS, NO_FOLLOW, Named, decode};
 use super::places::{Entry, Places, absolute, path_of};
 use crate::process::notify::{Call, Listener};
 use crate::process::procfs;
@@ -32,11 +32,15 @@ pub fn answer(listener: &Listener, call: &Call, places: &Places) -> io::Result<A
     };
     let moved = |path: &PathBuf| places.stand_in(path).map(|(own, _)| own);
     let (own_path, own_source) = (moved(&path), source.as_ref().and_then(moved));
-    // The real folder serves for these, as names that start from it are still heard.
-    if matches!(act, Other("enter" | "measure")) && places.stand_in(&path).is_some_and(|(_, is_top)| is_top) {
+    // The real folder serves for this, as names that start from it are still heard.
+    if matches!(act, Other("enter")) && places.stand_in(&path).is_some_and(|(_, is_top)| is_top) {
         return Ok(Answer::Allow);
     }
-    let is_moved = own_path.is_some() || own_source.is_some();
+    // The kernel follows a link, so it must name the stand-in.
+    let target =
+        if let Symlink { target } = act { OsString::from_vec(call.text(target)?).into() } else { PathBuf::new() };
+    let own_target = moved(&target);
+    let is_moved = own_path.is_some() || own_source.is_some() || own_target.is_some();
     // Its first version refuses every move to another folder.
     let crosses = places.layers.landlock == 1 && source.as_ref().is_some_and(|from| from.parent() != path.parent());
     if !(is_moved || crosses || must_decide) {
@@ -47,7 +51,9 @@ pub fn answer(listener: &Listener, call: &Call, places: &Places) -> io::Result<A
     let follows_source = matches!(act, Link { flags, .. } if flags as i32 & AT_SYMLINK_FOLLOW != 0);
     let source = own_source.or(source).map(|path| places.writable(&path, follows_source)).transpose();
     match (places.writable(own_path.as_ref().unwrap_or(&path), act.follows()), source) {
-        (Ok(entry), Ok(source)) => carry_out(listener, call, act, (&path, &entry), source),
+        (Ok(entry), Ok(source)) => {
+            carry_out(listener, call, act, (&path, &entry), source, &own_target.unwrap_or(target))
+        }
         _ if crosses && !is_moved => Ok(Answer::Allow),
         (Err(error), _) if error.raw_os_error() == Some(EACCES) && own_path.is_some_and(|it| places.links_on(&it)) => {
             Ok(Answer::Unmet(format!("follow a link in {}", path.display())))
@@ -63,11 +69,11 @@ fn carry_out(
     act: Act,
     (typed, entry): (&Path, &Entry),
     source: Option<Entry>,
+    target: &Path,
 ) -> io::Result<Answer> {
     let (Entry { folder, name }, source) = (entry, source.ok_or(Errno::NOENT));
     let (number, text) = (folder.as_raw_fd(), CString::new(name.as_bytes())?);
     let (mode_of, mut buffer) = (|mode| Mode::from_bits_truncate(mode as u32), [0u64; 32]);
-    let target = if let Symlink { target } = act { call.text(target)? } else { Vec::new() };
     listener.check_waiting(call)?;
     let checked = |result: c_long| if result < 0 { Err(io::Error::last_os_error()) } else { Ok(()) };
     let send =
@@ -105,9 +111,26 @@ fn carry_out(
             // SAFETY: the call only reads the name, and the two times if there are any.
             checked(unsafe { syscall(SYS_utimensat, number, text.as_ptr(), times, NO_FOLLOW) })?
         }
+        // With namespaces, too, there is no other owner to give it to.
+        Chown { owners, .. } => {
+            let facts = fs::statat(folder, name, AtFlags::SYMLINK_NOFOLLOW)?;
+            let is_kept = |(new, old): (u64, u32)| [u32::MAX, old].contains(&(new as u32));
+            if !owners.into_iter().zip([facts.st_uid, facts.st_gid]).all(is_kept) {
+                return Err(Errno::PERM.into());
+            }
+        }
+        Statfs { to } => {
+            let file = entry.pin()?;
+            // SAFETY: the buffer is larger than a `statfs`.
+            checked(unsafe { syscall(FSTATFS, file.as_raw_fd(), &mut buffer) })?;
+            send(to, &buffer, size_of::<statfs>())?
+        }
         ReadAttributes => return Err(entry.pin().err().filter(is_absence).unwrap_or(Errno::OPNOTSUPP.into())),
         // Opening a FIFO waits for its other end, which we must not.
         MakeNode => return Ok(Answer::Unmet(format!("make the FIFO {}", typed.display()))),
+        Other("run") if fs::access(path_of(&entry.pin()?), fs::Access::EXEC_OK).is_err() => {
+            return Err(Errno::ACCESS.into());
+        }
         Other(verb) => return entry.pin().map(|_| Answer::Unmet(format!("{verb} {}", typed.display()))),
         Truncate { length } => {
             if length > procfs::file_size_limit(call.pid).unwrap_or(u64::MAX) {
