@@ -164,7 +164,8 @@ impl<'a> Field<'a> {
     pub fn parsed<T: std::str::FromStr<Err = Diagnostic>>(self) -> Option<T> {
         match self.node.value {
             Value::Number(number) => self.checked(number.to_string().parse()),
-            _ => self.checked(self.text()?.parse()),
+            Value::Text(_) => self.checked(self.text()?.parse()),
+            _ => self.mistyped("a number or text", "write one value, with any text in double quotes"),
         }
     }
 

@@ -4,6 +4,7 @@ use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use super::sandbox::Room;
 use super::sandbox::gauge::Gauge;
@@ -20,17 +21,45 @@ pub struct Cell {
     room: Option<Room>,
     /// A warden's filter is for good, and says which calls a tracer hears of.
     traces: bool,
-    /// A mount or a rule holds on to the file that it was made for, even once a new build has taken its name.
-    inodes: Vec<Option<(u64, u64)>>,
+    inodes: Inodes,
 }
 
-fn inodes(job: &Job, scratch: &Scratch) -> Vec<Option<(u64, u64)>> {
-    let paths = job.sandbox.iter().flat_map(|policy| [&policy.read, &policy.write, &policy.hide]).flatten();
-    paths
-        .map(PathBuf::as_path)
-        .chain([scratch.path()])
-        .map(|path| path.metadata().ok().map(|facts| (facts.dev(), facts.ino())))
-        .collect()
+/// A mount or a rule holds on to the file that it was made for, even once a new build has taken its name.
+#[derive(Default)]
+struct Inodes {
+    /// Those of toolchains come last.
+    known: Vec<(PathBuf, Option<(u64, u64)>)>,
+    /// How many are not of a toolchain.
+    of_the_work: usize,
+    last_full_check: Option<Instant>,
+}
+
+fn inode(path: &Path) -> Option<(u64, u64)> {
+    path.metadata().ok().map(|facts| (facts.dev(), facts.ino()))
+}
+
+impl Inodes {
+    fn of(job: &Job, scratch: &Scratch) -> Self {
+        let paths = job.sandbox.iter().flat_map(|policy| [&policy.read, &policy.write, &policy.hide]).flatten();
+        let tops: Vec<_> = job.sandbox.iter().flat_map(|policy| &policy.installations).collect();
+        let (tools, work): (Vec<_>, Vec<_>) = paths.map(PathBuf::as_path).chain([scratch.path()]).partition(|path| {
+            let is_tested = job.sandbox.iter().flat_map(|policy| &policy.executable).any(|own| own == path);
+            !is_tested && tops.iter().any(|top| path.starts_with(top))
+        });
+        let known = work.iter().chain(&tools).map(|path| (path.into(), inode(path))).collect();
+        Self { known, of_the_work: work.len(), last_full_check: None }
+    }
+
+    /// Toolchains have dozens of paths and seldom change, so a stream of quick jobs checks them only now and then.
+    fn have_changed(&mut self) -> bool {
+        const PAUSE: Duration = Duration::from_millis(20);
+        let is_full = self.last_full_check.is_none_or(|then| then.elapsed() > PAUSE);
+        if is_full {
+            self.last_full_check = Some(Instant::now());
+        }
+        let count = if is_full { self.known.len() } else { self.of_the_work };
+        self.known[..count].iter().any(|(path, then)| inode(path) != *then)
+    }
 }
 
 impl Cell {
@@ -38,7 +67,7 @@ impl Cell {
     pub fn admit(slot: &mut Option<Self>, job: &Job, scratch: &Scratch) -> io::Result<()> {
         let is_needed = job.sandbox.is_some() || job.measures_memory;
         slot.take_if(|cell| {
-            !is_needed || cell.policy != job.sandbox || cell.traces != job.traces || cell.inodes != inodes(job, scratch)
+            !is_needed || cell.policy != job.sandbox || cell.traces != job.traces || cell.inodes.have_changed()
         });
         if is_needed && slot.is_none() {
             let rules = job.sandbox.as_ref().map(|policy| Rules::new(policy, scratch)).unwrap_or_default();
@@ -48,13 +77,13 @@ impl Cell {
                 warden: None,
                 room: None,
                 traces: job.traces,
-                inodes: Vec::new(),
+                inodes: Inodes::default(),
             };
             #[cfg(target_os = "linux")]
             let cell = cell.staffed(scratch).map_err(|error| {
                 io::Error::other(format!("cannot set up the sandbox: {}", crate::text::cause(&error)))
             })?;
-            *slot = Some(Self { inodes: inodes(job, scratch), ..cell });
+            *slot = Some(Self { inodes: Inodes::of(job, scratch), ..cell });
         }
         Ok(())
     }
