@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from functools import cached_property
+from functools import cached_property, lru_cache
 from hashlib import sha256
 from pathlib import PurePath
 
@@ -24,6 +24,7 @@ TITLE, WITHHELD = "Feedback for ", "Withheld"
 MOST_EXPLAINED, MOST_NAMED = 50, 500
 # Characters of one team's explained failures, and lines of a test's source.
 ROOM, SOURCE_LINES = 500_000, 60
+SHORT = 1000
 SCRATCH = re.compile(r"/(?:[^\s/'\"]+/)*?gantlet-[0-9a-f]{16}/job/(?:\.test/)?")
 
 
@@ -31,6 +32,8 @@ class Feedback:
     def __init__(self, scoring: Scoring) -> None:
         self.scoring = scoring
         self._names: dict[str, Names] = {}
+        # Many teams fail the same test, and are shown the same name, source and answer.
+        self._veil_short = lru_cache(maxsize=10_000)(self._veil)
 
     @cached_property
     def aliases(self) -> dict[str, str]:
@@ -44,22 +47,25 @@ class Feedback:
 
     def veiled(self, text: str, test: Test | Result, reader: str) -> str:
         """Text that comes from this test, as `reader` may see it."""
-        author = test.package
-        if author == reader or author not in self.aliases:
+        if not text or test.package == reader or test.package not in self.aliases:
             return text
+        veil = self._veil_short if len(text) <= SHORT else self._veil
+        return veil(text, test.package, test.id, test.path)
+
+    def _veil(self, text: str, author: str, test_id: str, path: str) -> str:
         # Replacing each `1` or `x` would garble the test, and show just what the name is. It is hidden only in paths.
-        home = os.path.basename(test.path.removesuffix(f"/{test.id}"))
+        home = os.path.basename(path.removesuffix(f"/{test_id}"))
         text = re.sub(rf"(?<={re.escape(home)}/){re.escape(safe(author))}(?=/)", self.aliases[author], text)
         if author not in self._names:
             self._names[author] = Names(author, self.scoring.submissions.get(author), self.aliases[author])
         names = self._names[author]
-        for part in test.id.split("/")[1:]:
+        for part in test_id.split("/")[1:]:
             text = text.replace(part, names.out_of_file_name(part))
         return names.out_of_text(text)
 
     def local(self, text: str, reader: str) -> str:
         """Without the marker's own folders, which are no use to a team and differ from one grading to the next."""
-        text = SCRATCH.sub("", text)
+        text = SCRATCH.sub("", text) if "gantlet-" in text else text
         if self.scoring.submissions:
             text = text.replace(safe(f"{os.path.dirname(self.scoring.run.config or '')}/teams/{reader}/"), "")
         for folder, short in self._folders:
