@@ -32,6 +32,15 @@ def test_tests_that_the_solution_passes_only_at_times_count_for_nobody_and_are_n
     assert "passes 2 tests only some of the time" in grades.warnings[-1].message
 
 
+def test_a_solution_that_is_unlucky_in_the_small_packages_is_called_unsteady(folder):
+    submits = {"solution": "a a a a", "team1": "b", "team2": "b"}
+    make(folder, {"solution": "", "team1": "a b", "team2": "a b"}, submits, sandbox=UNCONFINED)
+    once = f'{folder.root}/"$(basename "${{1%/*}}")".once'
+    folder.write({"bin/0": program("a b").replace("case", f"[ $feature = b ] && mkdir {once} && exit\ncase", 1)})
+    done = folder.cli("tournament", "-j1")
+    assert done.returncode == 1 and "the solution is unsteady on it" in done.stderr and "cancelled" not in done.stdout
+
+
 def test_an_unsteady_team_is_named_with_the_range_of_each_mark_and_a_repeat_moves_none(folder):
     submits = {"solution": "a b", "team1": "b", "team2": "a"}
     make(folder, {"solution": "a b", "team1": "a b", "team2": ""}, submits, sandbox=UNCONFINED)

@@ -125,9 +125,7 @@ def listings(chance):
     """A program has each name of its listing once, or else one failure."""
     listed = [mutated(chance, b"# all\na::b\n  c d\nA.\n  x # 1\n", ODD_BYTES) for _ in range(BATCH)]
     patterns = [chance.choice(["", r", name_pattern = '^(?<prefix>\S+\.)$|^  (\S+)'"]) for _ in listed]
-    target = (
-        '[test.t{0}]\nbinary = "cat"\nharness = {{ list = ["{0}"], run = ["--version"]{1} }}\n'
-    )
+    target = '[test.t{0}]\nbinary = "cat"\nharness = {{ list = ["{0}"], run = ["--version"]{1} }}\n'
     write({str(number): text for number, text in enumerate(listed)})
     write({"gantlet.toml": TOP + "".join(target.format(*pair) for pair in enumerate(patterns))})
     run = gantlet.run()

@@ -128,9 +128,12 @@ class Match:
     def _stop_for_solution(self, execution: Execution) -> bool:
         """Waits for the solution's results, which come first, and cancels the run if it fails most."""
         solution = self.project.solution
-        for _ in islice(execution, self.plan.jobs_of(solution) if solution else 0):
-            pass
-        is_broken = not execution.run.stats.cancelled and self.terms.policy.rejects_solution(execution.run._record)
+        passes = [
+            result.status == "pass" for result in islice(execution, self.plan.jobs_of(solution) if solution else 0)
+        ]
+        # One that passes most jobs may have been unlucky in a few small packages, which only the samples can show.
+        is_in_doubt = 2 * sum(passes) <= len(passes) and not execution.run.stats.cancelled
+        is_broken = is_in_doubt and self.terms.policy.rejects_solution(execution.run._record)
         if is_broken:
             execution.cancel()
         return is_broken
