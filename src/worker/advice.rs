@@ -82,7 +82,7 @@ pub fn on_supervision(outcome: &mut Outcome, supervision: &Supervision) {
     // A program may report an interrupted call in its own words. Without help, it has already run again unheard.
     let has_given_up = supervision.has_helped
         && supervision.last_was_interrupted
-        && outcome.steps.last().is_some_and(|step| step.exit_status != Some(0));
+        && outcome.steps.last().is_some_and(|step| step.exit_status.is_some_and(|status| status != 0));
     let is_cut_short =
         has_given_up || supervision.was_interrupted && printed(outcome).any(|line| says(&line, &INTERRUPTED));
     let what = supervision.unmet.as_deref().or(is_cut_short.then_some("finish a call that a signal interrupted"));

@@ -116,6 +116,14 @@ def test_a_call_that_a_signal_cuts_short_only_because_it_is_heard_fails_no_test(
     assert {found[name]["marker"] for name in ("before", "in-tmp", "silent")} <= {"PASS", "ERROR"}
 
 
+def test_a_call_that_the_end_of_a_step_cuts_short_excuses_no_failure(lab):
+    busy = "touch $NAME; while :; do test -e $NAME; done"
+    found = results(
+        lab, Machine("namespaces"), {"leaves": f"({busy}) & sleep 0.05; false", "loops": busy}, "--timeout=1"
+    )
+    assert [result["marker"] for result in found.values()] == ["E-FAIL", "TIMEOUT"]
+
+
 @pytest.mark.parametrize("machine", [Machine(), *ALONE], ids=str)
 def test_a_supervised_job_is_reused_only_while_the_files_that_it_read_stand(lab, machine):
     def outcome():

@@ -12,7 +12,7 @@ pub struct Supervision {
     pub has_helped: bool,
     /// A signal cut short a call that was waiting for it, which may then have failed with `EINTR`.
     pub was_interrupted: bool,
-    /// That happened in the last of the steps.
+    /// That happened in the last of the steps, and the signal was not ours.
     pub last_was_interrupted: bool,
     /// The first thing that it could not do in `/tmp` or `/dev/shm`, though namespaces would have allowed it.
     pub unmet: Option<String>,
@@ -29,7 +29,7 @@ impl Supervision {
         self.calls = self.calls.saturating_add(later.calls);
         self.has_helped |= later.has_helped;
         self.was_interrupted |= later.was_interrupted;
-        self.last_was_interrupted = later.was_interrupted;
+        self.last_was_interrupted = later.last_was_interrupted;
         self.unmet = self.unmet.take().or(later.unmet);
     }
 }

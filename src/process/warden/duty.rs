@@ -122,8 +122,9 @@ impl<'a> Duty<'a> {
             Ok(step) => remains = self.watch(step, order.limits, &mut usage, tracer.as_mut())?,
             Err(error) => remains.refusal = Some(error.raw_os_error().ok_or_else(|| error.to_string())),
         }
+        let has_leftovers = usage.reap().is_ok();
         // A step that met the kernel's cap on processes may have ended before its first census.
-        if let Some(limits) = order.limits.filter(|_| remains.breach.is_none() && usage.reap().is_ok()) {
+        if let Some(limits) = order.limits.filter(|_| remains.breach.is_none() && has_leftovers) {
             census::take(limits, &mut remains);
         }
         descendants::sweep_into(&mut usage)?;
@@ -135,7 +136,9 @@ impl<'a> Duty<'a> {
         let peak_memory = (order.measures_memory && remains.refusal.is_none()).then_some(usage.peak_memory);
         // Only the first to ask learns of an interrupted call. A traced job that had one runs again untraced.
         let trail = tracer.map(Tracer::finish).transpose()?;
-        let supervision = supervisor.map(|supervisor| supervisor.conclude()).transpose()?.unwrap_or_default();
+        let mut supervision = supervisor.map(|supervisor| supervisor.conclude()).transpose()?.unwrap_or_default();
+        // Our ending a process cuts its call short too.
+        supervision.last_was_interrupted = supervision.was_interrupted && !has_leftovers;
         Ok(Remains { cpu: usage.cpu, peak_memory, trail, supervision, ..remains })
     }
 
