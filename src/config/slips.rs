@@ -33,10 +33,11 @@ pub fn resembles(typed: &str, known: &str) -> bool {
     const LIKELY: f64 = 0.65;
     let (typed, known) = (letters(typed), letters(known));
     let starts = |whole: &str, part: &str| part.len() >= 3 && whole.starts_with(part);
+    // The distance is slow to find, and a key of twice the length is too far.
+    let may_be_near = typed.chars().count() < 2 * known.len();
     starts(&known, &typed)
         || (known.len() > 4 && starts(&typed, &known))
-        // The distance is slow to find, and a key of twice the length is too far.
-|| (typed.chars().count() < 2 * known.len() && strsim::normalized_damerau_levenshtein(&typed, &known) >= LIKELY)
+        || (may_be_near && strsim::normalized_damerau_levenshtein(&typed, &known) >= LIKELY)
 }
 
 pub fn is_remark(key: &str) -> bool {

@@ -144,6 +144,11 @@ impl Usage {
     }
 }
 
+/// A generous guess at how long a step was held up by our hearing of so many of its calls.
+pub fn delay_of(calls: u32) -> Duration {
+    calls * Duration::from_micros(100)
+}
+
 /// The CPU time of all the children that we have reaped.
 pub fn reaped_cpu() -> Duration {
     // SAFETY: `rusage` is plain integers, for which zero is valid, and the call only writes to it.

@@ -188,7 +188,7 @@ impl Running<'_> {
         // Each call that we hear of takes some microseconds, and some programs make millions. A program may also have a
         // time limit of its own, which is hardly under a second.
         let negligible = if matches!(end, End::TimedOut { .. }) { timeout.get() / 20.0 } else { 1.0 };
-        trail.is_disturbed |= trail.delay().as_secs_f64() > negligible.min(1.0);
+        trail.is_disturbed |= clock::delay_of(trail.calls).as_secs_f64() > negligible.min(1.0);
         if matches!(end, End::Exited(_) | End::Paused(_) | End::TimedOut { .. }) {
             self.check_disks()?;
         }

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
@@ -39,11 +38,6 @@ pub struct Trail {
 impl Trail {
     pub fn untold() -> Self {
         Self { is_untold: true, ..Self::default() }
-    }
-
-    /// A generous guess at how long tracing held a step up.
-    pub fn delay(&self) -> Duration {
-        self.calls * Duration::from_micros(100)
     }
 
     /// Whether a further look at it would add nothing.

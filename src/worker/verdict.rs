@@ -13,7 +13,7 @@ use crate::model::{
 use crate::process::cell::Cell;
 use crate::process::lifeline::Lifeline;
 use crate::process::scratch::Scratch;
-use crate::process::{disk, memory};
+use crate::process::{clock, disk, memory};
 use crate::text::cause;
 
 /// The status that a step may ask valgrind to exit with on a finding, and the option that asks.
@@ -87,7 +87,9 @@ fn attempt(job: &Job, tries: u32, scratch: &Scratch, cell: &mut Option<Cell>, li
     let (records, supervision, duration) = (runner.records, runner.supervision, started.elapsed());
     let has_timed_out = report.outcomes().iter().any(|outcome| outcome.marker == Marker::Timeout);
     let was_interrupted = supervision.was_interrupted && report.is_failure();
-    if !supervision.has_helped && (was_interrupted || has_timed_out && supervision.delay() > duration / 20) {
+    if !supervision.has_helped
+        && (was_interrupted || has_timed_out && clock::delay_of(supervision.calls) > duration / 20)
+    {
         match again(&job.without_stand_ins(), cell) {
             // The first run may have ended before it came to need them.
             Some(Message::TestResult(second)) if second.is_failure() && was_interrupted => {}

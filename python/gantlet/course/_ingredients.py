@@ -95,9 +95,9 @@ class Ingredients:
         for folder, folders, files in os.walk(top.resolve()):
             # A grading's folder changes with each repeat, wherever it is.
             is_ours = not OF_A_RUN.isdisjoint(files)
-            folders[:] = sorted(
+            folders[:] = [
                 n for n in folders if n not in SKIPPED and f"{folder}/{n}" not in self._unseen and not is_ours
-            )
+            ]
             for path in {f"{folder}/{name}" for name in files if not is_ours} - self._unseen:
                 with contextlib.suppress(OSError):
                     facts = os.stat(path)

@@ -1,7 +1,5 @@
 //! What the supervisor has made of a step, or of a job's steps so far.
 
-use std::time::Duration;
-
 use serde::{Deserialize, Serialize};
 
 #[derive(Default, Serialize, Deserialize)]
@@ -19,11 +17,6 @@ pub struct Supervision {
 }
 
 impl Supervision {
-    /// A generous guess at how long it held the steps up.
-    pub fn delay(&self) -> Duration {
-        self.calls * Duration::from_micros(100)
-    }
-
     /// Adds that of a later step.
     pub fn extend(&mut self, later: Self) {
         self.calls = self.calls.saturating_add(later.calls);
