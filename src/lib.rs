@@ -9,24 +9,19 @@
 
 #[cfg(feature = "python")]
 mod bindings;
-mod blob;
 mod check;
-mod compare;
 mod config;
-mod diagnostic;
-mod digest;
 mod discover;
-mod elf;
-mod files;
 mod grade;
+mod judge;
 mod model;
 mod plan;
 mod process;
 mod run;
+mod sandbox;
 mod snapshot;
 #[cfg(feature = "test-vectors")]
 pub mod test_vectors;
-mod text;
-mod threads;
+mod util;
 mod vector;
 mod worker;

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use pyo3::prelude::*;
 
-use super::problems::{Problem, problems};
+use super::problems::{PyProblem, problems};
 use super::project::{Plan, Project};
 use crate::model::Requirements;
 use crate::plan::watch;
@@ -34,7 +34,7 @@ pub fn check(
     team: Option<String>,
     minimum_tests: Option<f64>,
     ignore: Vec<String>,
-) -> PyResult<(Vec<Problem>, usize)> {
+) -> PyResult<(Vec<PyProblem>, usize)> {
     let minimum_tests = minimum_tests.map(Requirements::minimum).transpose()?;
     let ignore = ignore.iter().map(|code| Requirements::code(code)).collect::<Result<_, _>>()?;
     let checked = py.detach(|| crate::check::check(&project.0, Requirements { team, minimum_tests, ignore }))?;

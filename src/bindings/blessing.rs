@@ -10,7 +10,7 @@ use super::project::Plan;
 use super::record::Record;
 use super::run::Pool;
 use crate::snapshot::{self, Preview};
-use crate::text::visible;
+use crate::util::text::visible;
 
 #[pyclass(frozen, module = "gantlet._core")]
 pub struct Blessing(Mutex<Option<snapshot::Blessing>>);

@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 
 use pyo3::prelude::*;
 
-use super::problems::{Problem, problems};
+use super::problems::{PyProblem, problems};
 use super::project::{Project, job_count};
 use super::run::Pool;
 use crate::model::{Command, Exit, Job, Judging, Mode, Product, Report, Seconds, Settings, Word};
@@ -54,7 +54,7 @@ pub fn run_builds(
     jobs: Option<i64>,
     confining: Option<Confining>,
     watch: Py<PyAny>,
-) -> PyResult<(Vec<Verdict>, Vec<Problem>)> {
+) -> PyResult<(Vec<Verdict>, Vec<PyProblem>)> {
     let (timeout, raised) = (Seconds::new(timeout)?, OnceLock::new());
     let slots = plan::Options { jobs: jobs.map(job_count).transpose()?, ..plan::Options::default() }.slots();
     let (mut warnings, mut confinement) = (Vec::new(), None);

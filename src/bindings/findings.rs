@@ -58,7 +58,7 @@ picklable_methods! {
         }
 
         fn __repr__(&self) -> String {
-            format!("<Finding {}>", crate::text::visible(self.0.what.as_bytes()))
+            format!("<Finding {}>", crate::util::text::visible(self.0.what.as_bytes()))
         }
     }
 }

@@ -6,7 +6,7 @@ use std::sync::{Arc, RwLock};
 use pyo3::prelude::*;
 use serde_json::json;
 
-use super::problems::{Problem, problems};
+use super::problems::{PyProblem, problems};
 use super::record::Record;
 use super::results::TestResult;
 use crate::grade::exact::Text;
@@ -122,13 +122,13 @@ impl Policy {
 
     /// The standings that dragon-runner's tables give, as JSON.
     fn score_tables(&self, tables: &str) -> String {
-        crate::text::json(&grade::tables::score(described(tables), &self.0))
+        crate::util::text::json(&grade::tables::score(described(tables), &self.0))
     }
 
     /// The share that one program's run earns, and what each job is worth, as JSON.
     fn score_single(&self, py: Python, record: &Record, setting: &str) -> PyResult<String> {
         let single = py.detach(|| grade::single::Single::of(&record.run(), &self.0, &described(setting)))?;
-        Ok(crate::text::json(&single))
+        Ok(crate::util::text::json(&single))
     }
 }
 
@@ -172,17 +172,17 @@ impl Scores {
     }
 
     #[getter]
-    fn doubts(&self) -> Vec<Problem> {
+    fn doubts(&self) -> Vec<PyProblem> {
         problems(&self.scores.doubts)
     }
 
     #[getter]
-    fn problems(&self) -> Vec<Problem> {
+    fn problems(&self) -> Vec<PyProblem> {
         problems(&self.scores.problems)
     }
 
     #[getter]
-    fn warnings(&self) -> Vec<Problem> {
+    fn warnings(&self) -> Vec<PyProblem> {
         problems(&self.scores.warnings)
     }
 

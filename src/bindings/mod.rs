@@ -33,7 +33,7 @@ mod _core {
     #[pymodule_export]
     use super::grade::{Policy, Scores};
     #[pymodule_export]
-    use super::problems::Problem;
+    use super::problems::PyProblem;
     #[pymodule_export]
     use super::project::{Plan, Project, seconds};
     #[pymodule_export]
@@ -78,11 +78,11 @@ mod _core {
 
     #[pyfunction]
     fn visible(data: &[u8]) -> String {
-        crate::text::visible(data)
+        crate::util::text::visible(data)
     }
 
     #[pyfunction]
     fn suggest(word: &str, valid: Vec<String>) -> String {
-        crate::text::suggest(word, valid.iter().map(String::as_str))
+        crate::util::text::suggest(word, valid.iter().map(String::as_str))
     }
 }

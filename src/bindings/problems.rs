@@ -2,15 +2,15 @@
 
 use pyo3::prelude::*;
 
-use crate::diagnostic::{Diagnostic, Refusal};
+use crate::util::problem::{Problem, RunError};
 
 pyo3::import_exception!(gantlet._errors, ConfigError);
 pyo3::import_exception!(gantlet._errors, NothingSelected);
 
 /// Something wrong in a config or an option: what, where, and how to mend it.
-#[pyclass(frozen, eq, get_all, module = "gantlet")]
+#[pyclass(frozen, eq, get_all, name = "Problem", module = "gantlet")]
 #[derive(PartialEq)]
-pub struct Problem {
+pub struct PyProblem {
     code: String,
     message: String,
     help: String,
@@ -23,15 +23,15 @@ pub struct Problem {
 type Fields = (String, String, String, bool, Option<String>, Option<usize>, String);
 
 #[pymethods]
-impl Problem {
+impl PyProblem {
     #[staticmethod]
     fn _new(code: &str, message: &str, help: &str) -> Self {
-        (&Diagnostic::error(code, message, help)).into()
+        (&Problem::error(code, message, help)).into()
     }
 
     #[staticmethod]
     fn _warning(code: &str, message: &str, help: &str) -> Self {
-        (&Diagnostic::error(code, message, help).into_warning()).into()
+        (&Problem::error(code, message, help).into_warning()).into()
     }
 
     #[staticmethod]
@@ -55,8 +55,8 @@ impl Problem {
     }
 }
 
-impl From<&Diagnostic> for Problem {
-    fn from(diagnostic: &Diagnostic) -> Self {
+impl From<&Problem> for PyProblem {
+    fn from(diagnostic: &Problem) -> Self {
         Self {
             code: diagnostic.code.clone(),
             message: diagnostic.message.clone(),
@@ -69,22 +69,22 @@ impl From<&Diagnostic> for Problem {
     }
 }
 
-pub fn problems(diagnostics: &[Diagnostic]) -> Vec<Problem> {
-    diagnostics.iter().map(Problem::from).collect()
+pub fn problems(diagnostics: &[Problem]) -> Vec<PyProblem> {
+    diagnostics.iter().map(PyProblem::from).collect()
 }
 
-impl From<Refusal> for PyErr {
-    fn from(refusal: Refusal) -> Self {
+impl From<RunError> for PyErr {
+    fn from(refusal: RunError) -> Self {
         match refusal {
-            Refusal::Config(found) => ConfigError::new_err((problems(&found),)),
-            Refusal::NothingSelected(found) => NothingSelected::new_err((problems(&found),)),
-            Refusal::Interrupted => pyo3::exceptions::PyKeyboardInterrupt::new_err(()),
+            RunError::Config(found) => ConfigError::new_err((problems(&found),)),
+            RunError::NothingSelected(found) => NothingSelected::new_err((problems(&found),)),
+            RunError::Interrupted => pyo3::exceptions::PyKeyboardInterrupt::new_err(()),
         }
     }
 }
 
-impl From<Diagnostic> for PyErr {
-    fn from(problem: Diagnostic) -> Self {
-        Refusal::from(problem).into()
+impl From<Problem> for PyErr {
+    fn from(problem: Problem) -> Self {
+        RunError::from(problem).into()
     }
 }

@@ -8,13 +8,13 @@ use std::sync::{Arc, OnceLock};
 use pyo3::prelude::*;
 
 use super::grade::Policy;
-use super::problems::{Problem, problems};
+use super::problems::{PyProblem, problems};
 use super::results::TestResult;
 use super::run::Pool;
 use super::values::{Bundle, Case};
-use crate::diagnostic::Diagnostic;
 use crate::discover::files;
 use crate::model::{self, Dialect, Mode, Seconds, Settings};
+use crate::util::problem::Problem;
 use crate::worker::{Errands, Work};
 use crate::{config, plan};
 
@@ -55,10 +55,10 @@ pub struct Options {
     cluster: Py<PyAny>,
 }
 
-pub fn job_count(jobs: i64) -> Result<NonZero<usize>, Diagnostic> {
+pub fn job_count(jobs: i64) -> Result<NonZero<usize>, Problem> {
     const MOST: usize = 4096;
     usize::try_from(jobs).ok().filter(|jobs| *jobs <= MOST).and_then(NonZero::new).ok_or_else(|| {
-        Diagnostic::error(
+        Problem::error(
             "bad-value",
             format!("cannot run {jobs} jobs at once"),
             format!("give a number from 1 to {MOST}"),
@@ -76,9 +76,9 @@ pub fn seconds(text: &str) -> PyResult<f64> {
 }
 
 impl TryFrom<Options> for plan::Options {
-    type Error = Diagnostic;
+    type Error = Problem;
 
-    fn try_from(given: Options) -> Result<Self, Diagnostic> {
+    fn try_from(given: Options) -> Result<Self, Problem> {
         let mode = serde_json::from_value(given.mode.into()).expect("only our own code names a mode");
         Ok(Self {
             mode,
@@ -176,7 +176,7 @@ impl Project {
     /// Its `class` table, as JSON.
     #[getter]
     fn class_table(&self) -> Option<String> {
-        self.0.class.as_ref().map(crate::text::json)
+        self.0.class.as_ref().map(crate::util::text::json)
     }
 
     /// Its `policy` table, if it has one.
@@ -208,13 +208,13 @@ impl Project {
     }
 
     #[getter]
-    fn warnings(&self) -> Vec<Problem> {
+    fn warnings(&self) -> Vec<PyProblem> {
         problems(&self.0.warnings)
     }
 
     #[getter]
-    fn unready(&self) -> Vec<Problem> {
-        self.0.unready().map(Problem::from).collect()
+    fn unready(&self) -> Vec<PyProblem> {
+        self.0.unready().map(PyProblem::from).collect()
     }
 
     /// Builds and listings run on the pool's workers.
@@ -236,7 +236,7 @@ pub struct Plan(pub Arc<plan::Plan>, pub Py<PyAny>);
 #[pymethods]
 impl Plan {
     #[getter]
-    fn warnings(&self) -> Vec<Problem> {
+    fn warnings(&self) -> Vec<PyProblem> {
         problems(&self.0.warnings)
     }
 

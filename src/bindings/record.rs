@@ -142,7 +142,7 @@ impl Record {
     /// The run file's first line.
     #[getter]
     fn header(&self) -> String {
-        crate::text::json(&self.run().header)
+        crate::util::text::json(&self.run().header)
     }
 
     #[getter]

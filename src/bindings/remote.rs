@@ -9,9 +9,9 @@ use pyo3::prelude::*;
 
 use super::project::Plan;
 use super::run::{Execution, Pool};
-use crate::diagnostic::Refusal;
-use crate::digest::{Digests, short};
 use crate::run::{self, remote};
+use crate::util::digest::{Digests, short};
+use crate::util::problem::RunError;
 use crate::worker::{self, Errands};
 
 #[pyclass(frozen, module = "gantlet._core")]
@@ -80,7 +80,7 @@ impl Station {
             if is_interrupted() {
                 self.pool.close();
             }
-            if matches!(reports, Err(Refusal::Interrupted)) { Ok(Vec::new()) } else { Ok(reports?) }
+            if matches!(reports, Err(RunError::Interrupted)) { Ok(Vec::new()) } else { Ok(reports?) }
         })
     }
 

@@ -7,9 +7,9 @@ use serde::{Deserialize, Serialize};
 
 use super::findings::Finding;
 use super::values::picklable_methods;
-use crate::compare::diff::{self, Row};
+use crate::judge::diff::{self, Row};
 use crate::model::{self, Outcome};
-use crate::text::visible;
+use crate::util::text::visible;
 
 /// How one job ended.
 #[pyclass(frozen, eq, name = "Result", module = "gantlet")]

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use pyo3::prelude::*;
 
-use super::problems::Problem;
+use super::problems::PyProblem;
 use super::project::Plan;
 use super::record::Record;
 use crate::worker::{self, Launcher};
@@ -63,8 +63,8 @@ impl Execution {
     }
 
     #[getter]
-    fn unsaved(&self, py: Python) -> Option<Problem> {
-        py.detach(|| self.0.unsaved()).as_ref().map(Problem::from)
+    fn unsaved(&self, py: Python) -> Option<PyProblem> {
+        py.detach(|| self.0.unsaved()).as_ref().map(PyProblem::from)
     }
 
     fn cancel(&self) {

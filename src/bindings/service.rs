@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use pyo3::prelude::*;
 
-use super::problems::{Problem, problems};
+use super::problems::{PyProblem, problems};
 use super::project::{Options, Plan, Project, dialect_of};
 use super::results::TestResult;
 use super::run::Pool;
@@ -48,7 +48,7 @@ impl Service {
     }
 
     #[getter]
-    fn warnings(&self) -> Vec<Problem> {
+    fn warnings(&self) -> Vec<PyProblem> {
         problems(&self.0.warnings)
     }
 
@@ -90,7 +90,7 @@ impl Service {
         selector: String,
         largest: u64,
         pool: &Pool,
-    ) -> PyResult<(Vec<TestRow>, Vec<Problem>)> {
+    ) -> PyResult<(Vec<TestRow>, Vec<PyProblem>)> {
         let (tests, warnings) = py.detach(|| {
             self.0.publish(selector, largest, &Errands { pool: pool.0.clone(), slots: 1, is_interrupted: &|| false })
         })?;

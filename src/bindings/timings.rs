@@ -2,7 +2,7 @@
 
 use pyo3::prelude::*;
 
-use super::problems::Problem;
+use super::problems::PyProblem;
 use super::record::Record;
 use crate::grade::perf::{self, Entry, Program, Rules, Scores};
 use crate::model::Spread;
@@ -18,7 +18,7 @@ pub struct Timings {
     jobs: Vec<Py<TimedJob>>,
     scores: Vec<(String, f64)>,
     /// Why there are no scores.
-    problem: Option<Py<Problem>>,
+    problem: Option<Py<PyProblem>>,
 }
 
 #[pyclass(frozen, get_all, module = "gantlet._core")]
@@ -95,7 +95,7 @@ impl Timings {
                 .map(|job| Py::new(py, job))
                 .collect::<PyResult<_>>()?,
             scores: teams.map(|(team, score)| (timings.entrants[*team].name.clone(), *score)).collect(),
-            problem: scores.err().map(|problem| Py::new(py, Problem::from(&problem))).transpose()?,
+            problem: scores.err().map(|problem| Py::new(py, PyProblem::from(&problem))).transpose()?,
         })
     }
 

@@ -20,7 +20,7 @@ macro_rules! picklable_methods {
             }
 
             fn __reduce__<'py>(this: &Bound<'py, Self>) -> PyResult<(Bound<'py, PyAny>, (String,))> {
-                Ok((this.get_type().getattr("_restore")?, (crate::text::json(this.get()),)))
+                Ok((this.get_type().getattr("_restore")?, (crate::util::text::json(this.get()),)))
             }
         }
     };
@@ -57,7 +57,7 @@ impl From<&Arc<model::Case>> for Case {
 picklable_methods! {
     impl Case {
         fn __repr__(&self) -> String {
-            format!("<Case {}>", crate::text::visible(self.id.as_bytes()))
+            format!("<Case {}>", crate::util::text::visible(self.id.as_bytes()))
         }
     }
 }

@@ -11,7 +11,7 @@ use pyo3::pybacked::PyBackedBytes;
 
 use super::results::TestResult;
 use crate::model::Ending;
-use crate::text::json;
+use crate::util::text::json;
 use crate::vector::registry::{Assertion, Error, Input, Prepare, Registry};
 use crate::vector::{self, Output, hosted};
 

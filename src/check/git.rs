@@ -11,11 +11,11 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use super::{Findings, Test};
-use crate::diagnostic::Diagnostic;
 use crate::discover::walk::visible_files;
-use crate::files::real_path;
 use crate::model::{Case, Project};
-use crate::text::{cause, shortened};
+use crate::util::files::real_path;
+use crate::util::problem::Problem;
+use crate::util::text::{cause, shortened};
 
 enum Standing {
     Tracked,
@@ -54,15 +54,11 @@ pub fn check(project: &Project, tests: &mut [Test], others: &[Case], findings: &
             let finding = match (standings.get(file), standings.get(own)) {
                 (Some(Standing::Ignored(place, pattern)), _) => {
                     let message = format!("git ignores {name}, by `{pattern}` at {place}, so a clone will lack it");
-                    Diagnostic::error(
-                        "git-ignored",
-                        message,
-                        format!("change that rule, or run `git add -f` on {name}"),
-                    )
+                    Problem::error("git-ignored", message, format!("change that rule, or run `git add -f` on {name}"))
                 }
                 (Some(Standing::Untracked), Some(Standing::Tracked)) => {
                     let message = format!("git has this test but not {name}, so a clone will lack it");
-                    Diagnostic::error("git-untracked", message, format!("run `git add` on {name}"))
+                    Problem::error("git-untracked", message, format!("run `git add` on {name}"))
                 }
                 _ => continue,
             };
@@ -91,7 +87,7 @@ fn standings<'a>(files: impl Iterator<Item = &'a PathBuf>, findings: &mut Findin
             Err(error) => {
                 let message = format!("cannot ask git what it ignores in {}: {}", top.display(), cause(&error));
                 let help = "make sure that `git status` works there, and check again";
-                findings.add(Diagnostic::error("git-ignored", message, help).into_warning());
+                findings.add(Problem::error("git-ignored", message, help).into_warning());
             }
         }
     }
@@ -171,6 +167,6 @@ fn output(command: &mut Command) -> io::Result<Vec<u8>> {
     let done = command.output().map_err(|error| io::Error::other(format!("git does not start: {}", cause(&error))))?;
     match done.status.code() {
         Some(0 | 1) => Ok(done.stdout),
-        _ => Err(io::Error::other(shortened(crate::text::lines(&done.stderr).next().unwrap_or_default()))),
+        _ => Err(io::Error::other(shortened(crate::util::text::lines(&done.stderr).next().unwrap_or_default()))),
     }
 }

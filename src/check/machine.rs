@@ -8,11 +8,11 @@ use regex::Regex;
 use super::Findings;
 use super::git::top_of;
 use crate::config;
-use crate::diagnostic::Diagnostic;
 use crate::discover::directives::{Directive, Kind};
 use crate::discover::test_file::payload_name;
-use crate::files::real_path;
 use crate::model::{Convention, Project};
+use crate::util::files::real_path;
+use crate::util::problem::Problem;
 
 /// Where a path may start in a word of a command.
 static START: LazyLock<Regex> = LazyLock::new(|| Regex::new(r#"(?:^-[A-Za-z]|^|[\s=:,@'"])(/|[A-Z]:[\\/])"#).unwrap());
@@ -39,7 +39,7 @@ fn relative(path: &Path, from: &Path) -> PathBuf {
     if whole.as_os_str().is_empty() { ".".into() } else { whole }
 }
 
-pub fn in_config(project: &Project, findings: &mut Findings) -> Result<(), Diagnostic> {
+pub fn in_config(project: &Project, findings: &mut Findings) -> Result<(), Problem> {
     const MOST: usize = 100;
     let Some(file) = &project.file else { return Ok(()) };
     let top = top_of(&project.root).unwrap_or(&project.root);
@@ -61,7 +61,7 @@ pub fn in_config(project: &Project, findings: &mut Findings) -> Result<(), Diagn
     let found = texts.into_iter().filter_map(|(text, place)| {
         let mut paths = START.captures_iter(&text).filter_map(|start| Some(&text[start.get(1)?.start()..]));
         let help = paths.find_map(mend)?;
-        Some(Diagnostic::error("absolute-path", "this path holds on one machine only", help).at(place))
+        Some(Problem::error("absolute-path", "this path holds on one machine only", help).at(place))
     });
     found.take(MOST).for_each(|finding| _ = findings.add(finding));
     Ok(())
@@ -72,9 +72,9 @@ pub fn in_test<'a>(
     test: &'a Path,
     directives: &'a [Directive],
     convention: &'a Convention,
-) -> impl Iterator<Item = (usize, Diagnostic)> {
+) -> impl Iterator<Item = (usize, Problem)> {
     let folder = test.parent().unwrap_or(test);
-    let finding = |message: &str, help: &str| Diagnostic::error("absolute-path", message, help);
+    let finding = |message: &str, help: &str| Problem::error("absolute-path", message, help);
     let root = format!("{}/", project.root.display());
     let is_telling = is_under(&root, &project.root);
     let in_directives = directives.iter().filter(|found| found.kind.is_heeded(convention)).filter_map(move |found| {

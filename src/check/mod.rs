@@ -11,34 +11,34 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::diagnostic::{Diagnostic, Place, Source as Text};
 use crate::discover::{vectors, walk, workers};
 use crate::model::{Body, Case, Program, Project, Requirements, Source};
-use crate::text::{lines, shortened, visible};
+use crate::util::problem::{Place, Problem, Source as Text};
+use crate::util::text::{lines, shortened, visible};
 use test::Test;
 
 pub struct Checked {
     /// Errors, and warnings of what may only be missing here and now.
-    pub findings: Vec<Diagnostic>,
+    pub findings: Vec<Problem>,
     pub tests: usize,
 }
 
 pub struct Findings {
-    found: Vec<Diagnostic>,
+    found: Vec<Problem>,
     ignored: Vec<String>,
     here: PathBuf,
 }
 
 impl Findings {
     /// Says whether it was wanted.
-    fn add(&mut self, finding: Diagnostic) -> bool {
+    fn add(&mut self, finding: Problem) -> bool {
         let is_wanted = !self.ignored.contains(&finding.code);
         self.found.extend(is_wanted.then_some(finding));
         is_wanted
     }
 
     /// As `add`, for a finding on a line of a file. Only that line is kept, since a test may be large, or not text.
-    fn add_at(&mut self, path: &Path, line: usize, finding: Diagnostic) -> bool {
+    fn add_at(&mut self, path: &Path, line: usize, finding: Problem) -> bool {
         let source = crate::discover::test_file::source(path).unwrap_or_default();
         let typed = lines(&source).nth(line - 1).filter(|typed| !typed.contains(&0)).unwrap_or_default();
         let shown = visible(shortened(typed).replace('\t', "    ").as_bytes());
@@ -53,12 +53,12 @@ impl Findings {
     }
 }
 
-pub fn check(project: &Project, asked: Requirements) -> Result<Checked, Diagnostic> {
+pub fn check(project: &Project, asked: Requirements) -> Result<Checked, Problem> {
     let required = asked.or(&project.requirements);
     let here = std::env::current_dir().unwrap_or_default();
     let mut findings = Findings { found: project.warnings.clone(), ignored: required.ignore.clone(), here };
     // A program that is not built yet costs nothing, but a blank in the course's template does.
-    let weighed = |problem: &Diagnostic| Diagnostic { is_warning: problem.code != "placeholder", ..problem.clone() };
+    let weighed = |problem: &Problem| Problem { is_warning: problem.code != "placeholder", ..problem.clone() };
     findings.found.extend(project.unready().map(weighed));
     machine::in_config(project, &mut findings)?;
 
@@ -93,7 +93,7 @@ fn other_cases(project: &Project, findings: &mut Findings) -> Vec<Case> {
                 if let Program::Built { sources, .. } = &binary.program
                     && let Err(why) = walk::matching(sources)
                 {
-                    let finding = Diagnostic::error("invalid-test", why, "correct the target's `sources`");
+                    let finding = Problem::error("invalid-test", why, "correct the target's `sources`");
                     findings.add_at(project.file.as_ref().unwrap_or(&project.root), target.line, finding);
                 }
             }
@@ -102,7 +102,7 @@ fn other_cases(project: &Project, findings: &mut Findings) -> Vec<Case> {
     for case in &cases {
         if let Body::Invalid(outcome) | Body::Broken(outcome) = &case.body {
             let help = outcome.help.as_deref().unwrap_or("correct the target, or add its files");
-            let finding = Diagnostic::error("invalid-test", &outcome.reason, help);
+            let finding = Problem::error("invalid-test", &outcome.reason, help);
             findings.add_at(case.identity.path.as_ref(), case.line, finding);
         }
     }

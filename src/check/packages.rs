@@ -3,12 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use super::{Findings, Test};
-use crate::diagnostic::Diagnostic;
-use crate::digest::Digests;
 use crate::discover::{files, test_file};
 use crate::model::{Case, Mode, Project, Requirements};
 use crate::plan::hash_tests;
-use crate::text::{count, nearest};
+use crate::util::digest::Digests;
+use crate::util::problem::Problem;
+use crate::util::text::{count, nearest};
 
 /// Names that a course's template leaves to be changed, as `plain` gives them.
 const PLACEHOLDERS: [&str; 7] = ["ccid", "yourccid", "teamid", "yourteamid", "teamname", "yourteam", "yourname"];
@@ -18,7 +18,7 @@ pub fn tests<'a>(
     project: &'a Project,
     required: &Requirements,
     findings: &mut Findings,
-) -> Result<Vec<Test<'a>>, Diagnostic> {
+) -> Result<Vec<Test<'a>>, Problem> {
     let (mut tests, digests) = (Vec::new(), Digests::default());
     for (at, files) in project.targets.iter().enumerate().filter_map(|(at, target)| Some((at, target.files()?))) {
         // Asked for by its path, the folder gives the files that are in no package too.
@@ -37,12 +37,12 @@ pub fn tests<'a>(
             } else if test.has_directives {
                 let message = format!("`{}` is in no package, so it will not be graded", test.case.identity.name);
                 let help = format!("move it into your package, a folder in {}", findings.name(&files.folder));
-                findings.add_at(test.path(), 1, Diagnostic::error("no-package", message, help));
+                findings.add_at(test.path(), 1, Problem::error("no-package", message, help));
             }
         }
         if tests.len() == before {
             let message = format!("there are no tests in {}", findings.name(&files.folder));
-            findings.add(Diagnostic::error("too-few-tests", message, "add some, or correct the config's path to them"));
+            findings.add(Problem::error("too-few-tests", message, "add some, or correct the config's path to them"));
         }
     }
     let names: BTreeSet<_> = tests.iter().filter_map(|test| test.package.as_deref()).collect();
@@ -66,17 +66,17 @@ fn plain(name: &str) -> String {
     name.to_lowercase().replace(|letter: char| !letter.is_alphanumeric(), "")
 }
 
-fn no_package_for(team: &str, names: &BTreeSet<&str>, project: &Project) -> Diagnostic {
+fn no_package_for(team: &str, names: &BTreeSet<&str>, project: &Project) -> Problem {
     let others: Vec<_> = names.iter().copied().filter(|name| Some(*name) != project.solution.as_deref()).collect();
     let help = match nearest(team, others.iter().copied()).or((others.len() == 1).then(|| others[0])) {
         Some(near) => format!("if `{near}` is yours, rename that folder to `{team}`"),
         None => format!("put your tests in a folder named `{team}`, directly in the test folder"),
     };
-    Diagnostic::error("package-name", format!("no package is named `{team}`"), help)
+    Problem::error("package-name", format!("no package is named `{team}`"), help)
 }
 
 /// A tournament gives a package to the executable with exactly its name. Other projects name them as they like.
-fn misnamed(name: &str, names: &BTreeSet<&str>, project: &Project) -> Option<Diagnostic> {
+fn misnamed(name: &str, names: &BTreeSet<&str>, project: &Project) -> Option<Problem> {
     let mut unserved = project.executables.iter().map(|team| team.name.as_str()).filter(|team| !names.contains(team));
     let (message, help) = if PLACEHOLDERS.contains(&plain(name).as_str()) || name.contains(['<', '>']) {
         (format!("the package `{name}` still has a template's name"), "rename the folder for your id or team".into())
@@ -86,7 +86,7 @@ fn misnamed(name: &str, names: &BTreeSet<&str>, project: &Project) -> Option<Dia
             format!("the package `{name}` is not named exactly as the executable `{team}`, so it is nobody's");
         (message, format!("rename the folder to `{team}`"))
     };
-    Some(Diagnostic::error("package-name", message, help))
+    Some(Problem::error("package-name", message, help))
 }
 
 /// Call it last, once the tests that would be lost are known.
@@ -101,7 +101,7 @@ pub fn check_amounts(project: &Project, tests: &[Test], required: &Requirements,
         let first: &Test = firsts.entry((test.case.target, &test.package, &test.case.identity.hash)).or_insert(test);
         let copy = || {
             let message = format!("this test is the same as {}, byte for byte", findings.name(first.path()));
-            Diagnostic::error("duplicate-test", message, "remove it, or make it test something else")
+            Problem::error("duplicate-test", message, "remove it, or make it test something else")
         };
         if !(first.path() != test.path()).then(copy).is_some_and(|copy| findings.add_at(test.path(), 1, copy)) {
             counted.insert(test.path());
@@ -120,7 +120,7 @@ pub fn check_amounts(project: &Project, tests: &[Test], required: &Requirements,
                     format!("add more, or mend the {lost} that cannot count: skipped, invalid, ignored or repeated")
                 }
             };
-            findings.add(Diagnostic::error("too-few-tests", message, help));
+            findings.add(Problem::error("too-few-tests", message, help));
         }
     }
 }

@@ -5,10 +5,10 @@ use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
-use crate::diagnostic::Diagnostic;
 use crate::discover::directives::{Directive, Kind};
 use crate::model::Convention;
-use crate::text::lines;
+use crate::util::problem::Problem;
+use crate::util::text::lines;
 
 const SPELT: [Kind; 9] = [
     Kind::Check,
@@ -45,7 +45,7 @@ pub fn slips<'a>(
     source: &'a [u8],
     directives: &[Directive],
     convention: &'a Convention,
-) -> impl Iterator<Item = (usize, Diagnostic)> + use<'a> {
+) -> impl Iterator<Item = (usize, Problem)> + use<'a> {
     let taken: HashSet<_> = directives.iter().map(|found| found.line).collect();
     let stated: Vec<_> =
         SPELT.into_iter().filter(|kind| directives.iter().any(|found| are_kin(found.kind, *kind))).collect();
@@ -54,7 +54,7 @@ pub fn slips<'a>(
         let (kind, message) = unmarked(line, marker)
             .or_else(|| misspelt(&line[memchr::memmem::find(line, marker.as_bytes())? + marker.len()..], &stated))?;
         let help = format!("write `{marker}{}`; if this is only a remark, reword it", kind.spelling());
-        kind.is_heeded(convention).then(|| (number, Diagnostic::error("misspelt-directive", message, help)))
+        kind.is_heeded(convention).then(|| (number, Problem::error("misspelt-directive", message, help)))
     })
 }
 

@@ -7,8 +7,8 @@ use std::sync::LazyLock;
 use regex::RegexSet;
 
 use super::{Findings, Test};
-use crate::diagnostic::Diagnostic;
-use crate::files::folded;
+use crate::util::files::folded;
+use crate::util::problem::Problem;
 
 /// Patterns over a test's id, each with what such a file is.
 const KINDS: [(&str, &str); 5] = [
@@ -50,7 +50,7 @@ pub fn remove(tests: &mut Vec<Test>, findings: &mut Findings) {
             _ => return true,
         };
         let message = format!("`{}` would run as a test, but it {what}", test.case.identity.name);
-        !findings.add_at(test.path(), 1, Diagnostic::error("stray-file", message, help))
+        !findings.add_at(test.path(), 1, Problem::error("stray-file", message, help))
     });
 }
 

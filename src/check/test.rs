@@ -3,12 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use super::{Findings, machine, spelling};
-use crate::diagnostic::Diagnostic;
 use crate::discover::directives::{self, Directive, Kind};
 use crate::discover::fence::Fence;
 use crate::discover::test_file::{payload_name, source};
 use crate::model::{Body, Case, Files, Marker, Project};
-use crate::text::nearest;
+use crate::util::problem::Problem;
+use crate::util::text::nearest;
 
 /// In one file, and in all. Past these, more findings or guesses help nobody, and each costs a pass over the file.
 const MOST_IN_A_FILE: usize = 10;
@@ -64,7 +64,7 @@ impl<'a> Test<'a> {
     }
 
     /// By the rule that makes it invalid when it is graded.
-    fn outside(&self, directives: &[Directive]) -> Option<(usize, Diagnostic)> {
+    fn outside(&self, directives: &[Directive]) -> Option<(usize, Problem)> {
         let (path, files) = (self.path(), self.files);
         let fence = if self.package.is_some() {
             Fence::around(path, &self.case.identity.suite, files)
@@ -73,10 +73,10 @@ impl<'a> Test<'a> {
         };
         let checked = fence.check(path, 1, || "this test is a link, and what it leads to".into());
         let flaw = checked.and_then(|()| fence.check_payloads(path, directives, &files.convention)).err()?;
-        Some((flaw.line, Diagnostic::error("outside-package", flaw.problem, flaw.help)))
+        Some((flaw.line, Problem::error("outside-package", flaw.problem, flaw.help)))
     }
 
-    fn invalid(&self, findings: &Findings) -> Option<(usize, Diagnostic)> {
+    fn invalid(&self, findings: &Findings) -> Option<(usize, Problem)> {
         let (Body::Settled(outcome), line) = (&self.case.body, self.case.line) else { return None };
         let help = outcome.help.as_deref().filter(|_| outcome.marker == Marker::Invalid)?;
         let problem = outcome.reason.split_once(&format!(":{line}: ")).map_or(&*outcome.reason, |(_, rest)| rest);
@@ -84,9 +84,9 @@ impl<'a> Test<'a> {
             Some((path, _)) if problem.starts_with("cannot read") => {
                 let near = (findings.found.len() < MOST_GUESSES).then(|| near_name(path, self.path())).flatten();
                 let guess = near.map(|name| format!("did you mean `{name}`?"));
-                Diagnostic::error("missing-payload", problem, guess.as_deref().unwrap_or(help))
+                Problem::error("missing-payload", problem, guess.as_deref().unwrap_or(help))
             }
-            _ => Diagnostic::error("invalid-test", format!("this test is invalid: {problem}"), help),
+            _ => Problem::error("invalid-test", format!("this test is invalid: {problem}"), help),
         };
         Some((line, finding))
     }
@@ -101,7 +101,7 @@ fn near_name(missing: &Path, test: &Path) -> Option<String> {
     nearest(wanted, names.iter().map(String::as_str)).filter(is_close).map(String::from)
 }
 
-fn unheeded(directive: &Directive) -> Option<(usize, Diagnostic)> {
+fn unheeded(directive: &Directive) -> Option<(usize, Problem)> {
     let help = match directive.kind {
         Kind::Timeout => "remove it, and make the test quick enough for the course's limit",
         Kind::KnownFailure => "remove it; the test counts if the solution passes it",
@@ -109,5 +109,5 @@ fn unheeded(directive: &Directive) -> Option<(usize, Diagnostic)> {
         _ => return None,
     };
     let message = format!("a tournament does not heed `{}` in a team's test", directive.kind.spelling());
-    Some((directive.line, Diagnostic::error("unheeded-directive", message, help)))
+    Some((directive.line, Problem::error("unheeded-directive", message, help)))
 }

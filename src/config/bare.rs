@@ -5,12 +5,12 @@ use std::path::Path;
 use ::toml::{Table, Value};
 
 use super::file::source;
-use crate::diagnostic::Diagnostic;
+use crate::util::problem::Problem;
 
 /// The class and the policy name students. The executables' own files and other targets' do not go with it.
-pub fn bare(file: &Path) -> Result<String, Diagnostic> {
+pub fn bare(file: &Path) -> Result<String, Problem> {
     let mut top: Table = source(file, "config")?.text.parse().map_err(|error: ::toml::de::Error| {
-        Diagnostic::error("syntax", format!("cannot read {}: {}", file.display(), error.message()), "correct it")
+        Problem::error("syntax", format!("cannot read {}: {}", file.display(), error.message()), "correct it")
     })?;
     top.retain(|key, _| !["class", "policy"].contains(&key));
     if let Some(Value::Table(executables)) = top.get_mut("executables") {

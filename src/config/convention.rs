@@ -5,16 +5,16 @@ use std::sync::Arc;
 use super::reader::{Field, Table};
 use super::tree::Value;
 use super::{keys, paths};
-use crate::diagnostic::Diagnostic;
 use crate::model::{
     Checker, Comparison, Convention, Exit, ExitRule, Method, Pattern, Redaction, Stated, Template, Tokens, Toolchain,
     Variable,
 };
-use crate::text::suggest;
+use crate::util::problem::Problem;
+use crate::util::text::suggest;
 
 pub fn lower(target: &Table, toolchains: &[&Toolchain]) -> Convention {
     let comment = target.get("comment").and_then(|field| {
-        let problem = Diagnostic::error("bad-value", "the comment marker is empty", "give one, such as `#`");
+        let problem = Problem::error("bad-value", "the comment marker is empty", "give one, such as `#`");
         field.checked(Some(field.text()?.trim()).filter(|marker| !marker.is_empty()).ok_or(problem))
     });
     let takes_arguments = toolchains.iter().any(|toolchain| toolchain.uses(Variable::Arguments));
@@ -30,7 +30,7 @@ pub fn lower(target: &Table, toolchains: &[&Toolchain]) -> Convention {
         ("stdin_file", reads_input, "set `stdin = true` on a step"),
     ];
     for (key, _, help) in unused.into_iter().filter(|(_, is_used, _)| !is_used && !toolchains.is_empty()) {
-        let problem = Diagnostic::error("bad-value", format!("no step would get what `{key}` gives"), help);
+        let problem = Problem::error("bad-value", format!("no step would get what `{key}` gives"), help);
         table.get(key).into_iter().for_each(|field| field.report_key(problem.clone()));
     }
     let redactions = table.get("redact").and_then(Field::list).into_iter().flatten().filter_map(redaction).collect();
@@ -48,8 +48,7 @@ pub fn lower(target: &Table, toolchains: &[&Toolchain]) -> Convention {
 /// A pattern that must take something from what it matches.
 pub fn capturing(field: Field) -> Option<Pattern> {
     let pattern: Pattern = field.parsed()?;
-    let problem =
-        Diagnostic::error("bad-pattern", "this pattern has no group", "put the part to take in round brackets");
+    let problem = Problem::error("bad-pattern", "this pattern has no group", "put the part to take in round brackets");
     field.checked(if pattern.captures_len() > 1 { Ok(pattern) } else { Err(problem) })
 }
 
@@ -61,7 +60,7 @@ fn stated(table: &Table, keys: [&str; 2]) -> Option<Stated> {
     let name = field.text()?;
     if name.is_empty() || name.replace("{name}", "").replace("{stem}", "").contains('{') {
         let help = "use `{name}` for the test's file name, and `{stem}` for that without its extension";
-        field.report(Diagnostic::error("bad-value", format!("`{name}` does not name a file beside the test"), help));
+        field.report(Problem::error("bad-value", format!("`{name}` does not name a file beside the test"), help));
     }
     Some(Stated::Sibling(name.into()))
 }
@@ -69,7 +68,7 @@ fn stated(table: &Table, keys: [&str; 2]) -> Option<Stated> {
 pub fn statuses(field: Field) -> Option<Exit> {
     let bad = || {
         let help = r#"give a number from 0 to 255, a list of them, "nonzero" or "any""#;
-        Diagnostic::error("bad-value", "this is no exit status", help)
+        Problem::error("bad-value", "this is no exit status", help)
     };
     let status = |item: Field| match item.node.value {
         Value::Number(number) if f64::from(number as u8) == number => Some(number as i32),
@@ -115,7 +114,7 @@ fn method(table: &Table) -> Method {
         Some((_, Value::Text(word))) if word.eq_ignore_ascii_case("tokens") => Method::Tokens(tokens(table)),
         Some((field, Value::Text(word))) => {
             let help = format!("{} A checker's command is a list", suggest(word, ["exact", "tokens"]));
-            field.report(Diagnostic::error("bad-value", format!("`{word}` is no way to compare"), help));
+            field.report(Problem::error("bad-value", format!("`{word}` is no way to compare"), help));
             return Method::Exact;
         }
         Some((field, _)) => Method::Checker(checker(field, table)),
@@ -127,7 +126,7 @@ fn method(table: &Table) -> Method {
     for (keys, _, help) in needs.into_iter().filter(|(_, is_met, _)| !is_met) {
         for field in keys.into_iter().filter_map(|key| table.get(key)) {
             let message = format!("`{}` has no meaning for this comparison", field.key);
-            field.report_key(Diagnostic::error("conflicting-declaration", message, help));
+            field.report_key(Problem::error("conflicting-declaration", message, help));
         }
     }
     method
@@ -135,7 +134,7 @@ fn method(table: &Table) -> Method {
 
 fn tokens(table: &Table) -> Tokens {
     let amount = |field: Field| {
-        let problem = Diagnostic::error("bad-value", "this is no tolerance", "give a number from 0 up, such as 1e-6");
+        let problem = Problem::error("bad-value", "this is no tolerance", "give a number from 0 up, such as 1e-6");
         field.checked(Some(field.number()?).filter(|amount| amount.is_finite() && *amount >= 0.0).ok_or(problem))
     };
     let given = table.get("float_tolerance");
@@ -157,7 +156,7 @@ fn checker(field: Field, table: &Table) -> Checker {
     let (accept, reject) = (status("accept", 42), status("reject", 43));
     if (0..=255).map(crate::model::Ending::Status).any(|ending| accept.admits(ending) && reject.admits(ending)) {
         let message = "one status of the checker would both accept and reject";
-        field.report(Diagnostic::error(
+        field.report(Problem::error(
             "conflicting-declaration",
             message,
             "give `accept` and `reject` different statuses",

@@ -11,8 +11,8 @@ use super::dragon_runner::{self, STEP_KEYS};
 use super::file::{NAME, has_extension, source};
 use super::reader::{Field, Reader, Table};
 use super::{json, template, tree};
-use crate::diagnostic::{Diagnostic, Refusal, Source};
 use crate::model::{Project, Variable};
+use crate::util::problem::{Problem, RunError, Source};
 
 /// These change their shape. Every other key only changes its spelling.
 const RESHAPED: [&str; 5] = ["testDir", "testedExecutablePaths", "runtimes", "solutionExecutable", "toolchains"];
@@ -21,11 +21,11 @@ const RULE_NOTE: &str = "\
 # error_match = \"course\"
 ";
 
-pub fn to_toml(project: &Project) -> Result<String, Refusal> {
+pub fn to_toml(project: &Project) -> Result<String, RunError> {
     let file = project.file.as_deref().unwrap_or(&project.root);
     if has_extension(file, "toml") || !project.extended.is_empty() {
         let message = format!("{} is not a dragon-runner config, so there is nothing to convert", file.display());
-        return Err(Diagnostic::error("bad-value", message, "name a JSON config that has `toolchains`").into());
+        return Err(Problem::error("bad-value", message, "name a JSON config that has `toolchains`").into());
     }
     let source = Arc::new(source(file, "config")?);
     let tree = json::parse(&source)?;
@@ -40,10 +40,10 @@ pub fn to_toml(project: &Project) -> Result<String, Refusal> {
 }
 
 /// A config of either format as JSON, with its keys spelt as in TOML.
-pub fn as_data(file: &Path) -> Result<String, Diagnostic> {
+pub fn as_data(file: &Path) -> Result<String, Problem> {
     let source = Arc::new(source(file, "config")?);
     let tree = if has_extension(file, "toml") { super::toml::parse(&source)? } else { json::parse(&source)? };
-    Ok(crate::text::json(&value(Reader::new(source, file.into()).top(&tree))))
+    Ok(crate::util::text::json(&value(Reader::new(source, file.into()).top(&tree))))
 }
 
 fn written(top: &Table, project: &Project, file: &Path) -> String {
@@ -88,7 +88,7 @@ fn step(field: Field) -> Option<Value> {
     for argument in &arguments {
         if template::parse_literal(argument.text()?, &[Variable::Arguments]).uses(Variable::Arguments) {
             let message = "in gantlet.toml, `$ARGS` means a test's own arguments, and not this variable";
-            argument.report(Diagnostic::error("bad-value", message, "rename the variable, and convert again"));
+            argument.report(Problem::error("bad-value", message, "rename the variable, and convert again"));
         }
     }
     let command: Vec<_> = either("executablePath", "exe").into_iter().chain(arguments).filter_map(value).collect();

@@ -4,9 +4,9 @@ use super::reader::{Field, Reader, Table};
 use super::toolchain::{self, TypedStep};
 use super::tree::{Node, Value};
 use super::{paths, requirements, sandbox, slips, template};
-use crate::diagnostic::Diagnostic;
 use crate::model::{Convention, Dialect, Executable, Files, Project, Shared, Source, Spelling, Target, Toolchain};
-use crate::text::suggest;
+use crate::util::problem::Problem;
+use crate::util::text::suggest;
 
 const SETTINGS: [&str; 3] = ["timeout", "outputLimit", "errorMatch"];
 const ERROR_NAMES: [&str; 2] = ["runtimeErrors", "linelessErrors"];
@@ -24,7 +24,7 @@ pub fn lower(reader: &Reader, tree: &Node) -> Project {
         let message = "this is the older tester's format, with `inDir` and `outDir`";
         let help = "name one folder of tests as `testDir`, and move each expected output into its test, \
                     as `//CHECK:` lines or a `//CHECK_FILE:`";
-        old.report_key(Diagnostic::error("old-format", message, help));
+        old.report_key(Problem::error("old-format", message, help));
         return Project::default();
     }
     let Some(table) = top.table(&top_keys()) else {
@@ -63,13 +63,13 @@ fn target(folder: std::path::PathBuf, dialect: Dialect) -> Target {
 }
 
 /// Only a warning, since real configs hold such names and dragon-runner runs them.
-fn is_executable(name: &str, executables: &[Executable]) -> Result<(), Diagnostic> {
+fn is_executable(name: &str, executables: &[Executable]) -> Result<(), Problem> {
     let names = executables.iter().map(|executable| executable.name.as_str());
     if names.clone().any(|known| known == name) {
         return Ok(());
     }
     let message = format!("`{name}` is not in `testedExecutablePaths`, so this has no effect");
-    Err(Diagnostic::error("unknown-executable", message, suggest(name, names)).into_warning())
+    Err(Problem::error("unknown-executable", message, suggest(name, names)).into_warning())
 }
 
 /// dragon-runner takes any empty value for no runtimes.
@@ -96,7 +96,7 @@ pub fn executables(table: &Table, is_run: bool) -> Vec<Executable> {
         let Err(problem) = is_executable(runtime.key, &executables) else { continue };
         let is_slip = runtime.reader.dialect == Dialect::Gantlet
             && lacking.iter().any(|name| slips::resembles(runtime.key, name));
-        runtime.report_key(Diagnostic { is_warning: !is_slip, ..problem });
+        runtime.report_key(Problem { is_warning: !is_slip, ..problem });
     }
     executables
 }

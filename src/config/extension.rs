@@ -3,8 +3,8 @@
 use super::reader::{Field, Reader};
 use super::tree::Node;
 use super::{Reading, class, dragon_runner, keys, native, paths, sandbox};
-use crate::diagnostic::{Diagnostic, Refusal};
 use crate::model::{Project, Source, Toolchain};
+use crate::util::problem::{Problem, RunError};
 
 const JSON_KEYS: [&str; 7] =
     ["extends", "testDir", "testedExecutablePaths", "runtimes", "reasons", "checkouts", "hide"];
@@ -13,10 +13,10 @@ const TOML_KEYS: [&str; 8] =
 /// A prepared class extends an assignment, which extends dragon-runner's config. This also ends a loop.
 const DEEPEST: usize = 3;
 
-fn extended(extends: Field, reading: Reading) -> Result<Option<Project>, Refusal> {
+fn extended(extends: Field, reading: Reading) -> Result<Option<Project>, RunError> {
     if reading.depth == DEEPEST {
         let message = format!("over {DEEPEST} configs extend one another");
-        extends.report_key(Diagnostic::error("bad-value", message, "extend the one that has the toolchains"));
+        extends.report_key(Problem::error("bad-value", message, "extend the one that has the toolchains"));
         return Ok(None);
     }
     let Some(path) = extends.text().and_then(|typed| extends.checked(paths::expanded(typed))) else { return Ok(None) };
@@ -29,13 +29,13 @@ fn extended(extends: Field, reading: Reading) -> Result<Option<Project>, Refusal
 }
 
 /// It adds a class and a policy to a config that cannot hold them.
-pub fn lower_toml(reader: &Reader, tree: &Node, extends: Field, reading: Reading) -> Result<Project, Refusal> {
+pub fn lower_toml(reader: &Reader, tree: &Node, extends: Field, reading: Reading) -> Result<Project, RunError> {
     let (Some(mut project), Some(top)) = (extended(extends, reading)?, reader.top(tree).section(&keys::TOP)) else {
         return Ok(Project::default());
     };
     for entry in top.entries.iter().filter(|entry| !TOML_KEYS.contains(&entry.key)) {
         let message = format!("a config with `extends` cannot have `{}`", entry.key);
-        entry.report_key(Diagnostic::error("conflicting-declaration", message, "put it in the config that it extends"));
+        entry.report_key(Problem::error("conflicting-declaration", message, "put it in the config that it extends"));
     }
     let solution = top.get("solution").and_then(|field| native::solution(field, &project.executables));
     project.solution = solution.or(project.solution);
@@ -46,7 +46,7 @@ pub fn lower_toml(reader: &Reader, tree: &Node, extends: Field, reading: Reading
 }
 
 /// It runs other executables, and perhaps other tests.
-pub fn lower_json(reader: &Reader, tree: &Node, extends: Field, reading: Reading) -> Result<Project, Refusal> {
+pub fn lower_json(reader: &Reader, tree: &Node, extends: Field, reading: Reading) -> Result<Project, RunError> {
     let (Some(mut project), Some(table)) = (extended(extends, reading)?, reader.top(tree).table(&JSON_KEYS)) else {
         return Ok(Project::default());
     };

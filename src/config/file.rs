@@ -3,36 +3,36 @@
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use crate::diagnostic::{Diagnostic, Place, Source};
 use crate::model::Size;
-use crate::text::{cause, suggest};
+use crate::util::problem::{Place, Problem, Source};
+use crate::util::text::{cause, suggest};
 
 pub const NAME: &str = "gantlet.toml";
 pub const LARGEST: Size = Size(8 << 20);
 
 /// The text of a config, or of `what` else is read as one.
-pub fn source(path: &Path, what: &str) -> Result<Source, Diagnostic> {
+pub fn source(path: &Path, what: &str) -> Result<Source, Problem> {
     let (name, mut bytes) = (path.display().to_string(), Vec::new());
     let read = std::fs::File::open(path).and_then(|file| file.take(LARGEST.0 + 1).read_to_end(&mut bytes));
     if read.map_err(|error| unreadable(path, what, &error))? as u64 > LARGEST.0 {
         let message = format!("{name} is over {LARGEST}, the limit for a {what}");
-        return Err(Diagnostic::error("too-large", message, "check that this is the file you meant"));
+        return Err(Problem::error("too-large", message, "check that this is the file you meant"));
     }
     decoded(name, &bytes)
 }
 
 /// A line ending inside a TOML string would otherwise depend on who saved the file.
-pub fn decoded(name: String, bytes: &[u8]) -> Result<Source, Diagnostic> {
+pub fn decoded(name: String, bytes: &[u8]) -> Result<Source, Problem> {
     let (text, _, is_malformed) = encoding_rs::UTF_8.decode(bytes);
     let source = Source { name, text: text.replace("\r\n", "\n") };
     // NULs show UTF-32, or UTF-16 that has no BOM.
     let is_stray = |character| character == '\0' || (is_malformed && character == char::REPLACEMENT_CHARACTER);
     let Some(at) = source.text.find(is_stray) else { return Ok(source) };
-    Err(Diagnostic::error("encoding", "this is not UTF-8", "save the file as UTF-8")
+    Err(Problem::error("encoding", "this is not UTF-8", "save the file as UTF-8")
         .at(Place::at_byte(&source.into(), at)))
 }
 
-pub fn unreadable(path: &Path, what: &str, error: &std::io::Error) -> Diagnostic {
+pub fn unreadable(path: &Path, what: &str, error: &std::io::Error) -> Problem {
     let name = path.display().to_string();
     let help = match configs_beside(path) {
         others if what != "config" || others.is_empty() || path.exists() => {
@@ -40,7 +40,7 @@ pub fn unreadable(path: &Path, what: &str, error: &std::io::Error) -> Diagnostic
         }
         others => suggest(&name, others.iter().filter_map(|other| other.to_str())),
     };
-    Diagnostic::error(&format!("no-{what}"), format!("cannot read the {what} {name}: {}", cause(error)), help)
+    Problem::error(&format!("no-{what}"), format!("cannot read the {what} {name}: {}", cause(error)), help)
 }
 
 pub fn has_extension(path: &Path, wanted: &str) -> bool {
@@ -59,7 +59,7 @@ fn configs_beside(path: &Path) -> Vec<PathBuf> {
     found
 }
 
-pub fn config_in(folder: &Path) -> Result<PathBuf, Diagnostic> {
+pub fn config_in(folder: &Path) -> Result<PathBuf, Problem> {
     if folder.join(NAME).symlink_metadata().is_ok() {
         return Ok(folder.join(NAME));
     }
@@ -75,5 +75,5 @@ pub fn config_in(folder: &Path) -> Result<PathBuf, Diagnostic> {
         ),
         _ => ("several configs", format!("name one of them: {}", names.join(", "))),
     };
-    Err(Diagnostic::error("no-config", format!("the folder {} holds {amount}", folder.display()), help))
+    Err(Problem::error("no-config", format!("the folder {} holds {amount}", folder.display()), help))
 }

@@ -4,13 +4,13 @@ use globset::{Glob, GlobBuilder, GlobSet};
 
 use super::paths;
 use super::reader::Field;
-use crate::diagnostic::Diagnostic;
 use crate::model::{FileGlob, bounded_glob};
+use crate::util::problem::Problem;
 
 fn glob(field: Field, pattern: &str) -> Option<Glob> {
     field.checked(
         bounded_glob(GlobBuilder::new(pattern).literal_separator(true))
-            .map_err(|why| Diagnostic::error("bad-pattern", format!("this is no glob: {why}"), "close or escape it")),
+            .map_err(|why| Problem::error("bad-pattern", format!("this is no glob: {why}"), "close or escape it")),
     )
 }
 
@@ -20,14 +20,14 @@ pub fn set(field: Field) -> GlobSet {
         let typed = item.text()?.trim_end_matches('/');
         if typed.starts_with('!') {
             let help = r"list what to leave out under `exclude`; for a name that starts with `!`, write `\!`";
-            item.report(Diagnostic::error("bad-pattern", "a pattern cannot be negated", help));
+            item.report(Problem::error("bad-pattern", "a pattern cannot be negated", help));
         }
         let depth = if typed.contains('/') { "" } else { "**/" };
         let pattern = format!("{depth}{}", typed.trim_start_matches("./").trim_start_matches('/'));
         Some([glob(item, &pattern)?, glob(item, &format!("{pattern}/**"))?])
     };
     let globs = field.one_or_more("pattern").into_iter().filter_map(forms).flatten();
-    let too_large = |_| Diagnostic::error("too-large", "these patterns are too complex", "give fewer, or shorter ones");
+    let too_large = |_| Problem::error("too-large", "these patterns are too complex", "give fewer, or shorter ones");
     field.checked(GlobSet::new(globs).map_err(too_large)).unwrap_or_default()
 }
 

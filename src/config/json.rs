@@ -7,7 +7,7 @@ use jsonc_parser::errors::ParseErrorKind;
 use jsonc_parser::{CollectOptions, ParseOptions, ast, parse_to_ast};
 
 use super::tree::{Depth, Entry, Node, Value, too_deep};
-use crate::diagnostic::{Diagnostic, Place, Source};
+use crate::util::problem::{Place, Problem, Source};
 
 /// Plain JSON only, so that a config that works here also works in dragon-runner.
 const STRICT: ParseOptions = ParseOptions {
@@ -23,8 +23,8 @@ const STRICT: ParseOptions = ParseOptions {
     allow_extended_string_escapes: false,
 };
 
-pub fn parse(source: &Arc<Source>) -> Result<Node, Diagnostic> {
-    let problem = |message: &str, help, at| Diagnostic::error("syntax", message, help).at(Place::at_byte(source, at));
+pub fn parse(source: &Arc<Source>) -> Result<Node, Problem> {
+    let problem = |message: &str, help, at| Problem::error("syntax", message, help).at(Place::at_byte(source, at));
     match parse_to_ast(&source.text, &CollectOptions::default(), &STRICT) {
         Ok(parsed) => parsed.value.map(|value| convert(value, Depth::top(source))).unwrap_or_else(|| {
             Err(problem("the config is empty", "it needs `testDir`, `testedExecutablePaths` and `toolchains`", 0))
@@ -40,7 +40,7 @@ pub fn parse(source: &Arc<Source>) -> Result<Node, Diagnostic> {
     }
 }
 
-fn convert(value: ast::Value, depth: Depth) -> Result<Node, Diagnostic> {
+fn convert(value: ast::Value, depth: Depth) -> Result<Node, Problem> {
     let span = value.start()..value.end();
     let value = match value {
         ast::Value::NullKeyword(_) => Value::Null,
@@ -60,7 +60,7 @@ fn convert(value: ast::Value, depth: Depth) -> Result<Node, Diagnostic> {
                     node: convert(property.value, depth)?,
                 })
             };
-            Value::Table(table.properties.into_iter().map(entry).collect::<Result<_, Diagnostic>>()?)
+            Value::Table(table.properties.into_iter().map(entry).collect::<Result<_, Problem>>()?)
         }
     };
     Ok(Node { span, value })

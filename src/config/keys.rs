@@ -5,7 +5,7 @@
 
 use Kind::*;
 
-use crate::model::{ErrorMatch, Sandbox};
+use crate::model::{ErrorMatch, SandboxMode};
 
 pub enum Kind {
     Text,
@@ -66,7 +66,7 @@ pub const SANDBOX: Section = Section {
     title: "The sandbox",
     required: &[],
     keys: &[
-        ("mode", Choice(&Sandbox::NAMES), "As `--sandbox`, which outranks it"),
+        ("mode", Choice(&SandboxMode::NAMES), "As `--sandbox`, which outranks it"),
         ("allow_unconfined", Flag, "Give marks even where programs can read the answers, or change your files"),
         ("read", GLOBS, "More files and folders to read. One may start with `$EXE` or `$RT_PATH`"),
         ("write", GLOBS, "More files and folders to write. All jobs share them"),

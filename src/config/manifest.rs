@@ -10,10 +10,10 @@ use super::file::{LARGEST, decoded};
 use super::reader::{Field, Reader};
 use super::tree::Value;
 use super::{convention, toml};
-use crate::blob::Blob;
-use crate::diagnostic::{Diagnostic, Refusal};
 use crate::model::{Project, Vector};
-use crate::text::{cause, suggest};
+use crate::util::blob::Blob;
+use crate::util::problem::{Problem, RunError};
+use crate::util::text::{cause, suggest};
 
 const OURS: [&str; 9] = [
     "exit_code",
@@ -30,8 +30,8 @@ const OURS: [&str; 9] = [
 /// Lays the manifest in `folder` over `vector`, key by key. False if there is none.
 ///
 /// `name` is what messages call the file, and `added` are the assertions that a registry knows.
-pub fn read_over(vector: &mut Vector, folder: &Path, name: &str, added: &[&str]) -> Result<bool, Vec<Diagnostic>> {
-    let unreadable = |why: String| vec![Diagnostic::error("no-config", format!("{name} {why}"), "mend or replace it")];
+pub fn read_over(vector: &mut Vector, folder: &Path, name: &str, added: &[&str]) -> Result<bool, Vec<Problem>> {
+    let unreadable = |why: String| vec![Problem::error("no-config", format!("{name} {why}"), "mend or replace it")];
     let path = folder.join(Vector::MANIFEST);
     let bytes = match Blob::open(&path).and_then(|file| Ok(file.read(0, LARGEST.0 as usize + 1)?.into_owned())) {
         Err(error) if error.kind() == ErrorKind::NotFound && !path.is_symlink() => return Ok(false),
@@ -51,7 +51,7 @@ pub fn read_over(vector: &mut Vector, folder: &Path, name: &str, added: &[&str])
         }
     }
     match reader.finish(Project::default()) {
-        Err(Refusal::Config(problems)) => Err(problems),
+        Err(RunError::Config(problems)) => Err(problems),
         _ => Ok(true),
     }
 }
@@ -61,7 +61,7 @@ fn known<'a>(table: Field<'a>, thing: &str, keys: &[&str]) -> Vec<(&'a str, Fiel
     let mut entries = table.entries().unwrap_or_default();
     for entry in entries.extract_if(.., |entry| !keys.contains(&entry.key)) {
         let (message, help) = (format!("unknown {thing} `{}`", entry.key), suggest(entry.key, keys.iter().copied()));
-        entry.report_key(Diagnostic::error("unknown-key", message, help));
+        entry.report_key(Problem::error("unknown-key", message, help));
     }
     entries.into_iter().map(|entry| (entry.key, entry)).collect()
 }
@@ -131,7 +131,7 @@ impl Layer<'_> {
                     _ => None,
                 };
                 if !number.is_finite() {
-                    field.report(Diagnostic::error("bad-value", "JSON has no such number", "write it as text"));
+                    field.report(Problem::error("bad-value", "JSON has no such number", "write it as text"));
                 }
                 whole.map_or((*number).into(), Json::from)
             }
@@ -141,20 +141,20 @@ impl Layer<'_> {
 }
 
 /// One text, or a list of them, which may be empty so that a vector can drop a default.
-fn texts(field: Field, check: fn(String) -> Result<String, Diagnostic>) -> Vec<String> {
+fn texts(field: Field, check: fn(String) -> Result<String, Problem>) -> Vec<String> {
     let items = if matches!(field.node.value, Value::List(_)) { field.list().unwrap_or_default() } else { vec![field] };
     let text = |item: Field| match item.text()? {
-        "" => item.checked(Err(Diagnostic::error("bad-value", "this text is empty", "give some, or write `[]`"))),
+        "" => item.checked(Err(Problem::error("bad-value", "this text is empty", "give some, or write `[]`"))),
         text => item.checked(check(text.into())),
     };
     items.into_iter().filter_map(text).collect()
 }
 
-fn inner_path(typed: String) -> Result<String, Diagnostic> {
+fn inner_path(typed: String) -> Result<String, Problem> {
     let path: PathBuf = Path::new(&typed).components().filter(|part| *part != Component::CurDir).collect();
     if path.file_name().is_some() && path.components().all(|part| matches!(part, Component::Normal(_))) {
         return Ok(path.to_string_lossy().into_owned());
     }
     let help = "give a path from the vector's temporary folder, without `..`";
-    Err(Diagnostic::error("bad-value", format!("`{typed}` is not inside the vector's folder"), help))
+    Err(Problem::error("bad-value", format!("`{typed}` is not inside the vector's folder"), help))
 }

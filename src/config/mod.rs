@@ -36,14 +36,14 @@ pub use convert::{as_data, to_toml};
 pub use paths::{check_runnable, locate_executable, on_path};
 pub use texts::texts;
 
-use crate::diagnostic::{Diagnostic, Refusal, Source};
 use crate::model::{Dialect, Project};
-use crate::text::cause;
+use crate::util::problem::{Problem, RunError, Source};
+use crate::util::text::cause;
 use file::{config_in, folder_of, has_extension, source, unreadable};
 use reader::Reader;
 
 /// `path` is a config, or a folder that holds one.
-pub fn load(path: &Path, dialect: Dialect) -> Result<Project, Refusal> {
+pub fn load(path: &Path, dialect: Dialect) -> Result<Project, RunError> {
     read(path, Reading { dialect, depth: 0 })
 }
 
@@ -55,7 +55,7 @@ struct Reading {
     depth: usize,
 }
 
-fn read(path: &Path, reading: Reading) -> Result<Project, Refusal> {
+fn read(path: &Path, reading: Reading) -> Result<Project, RunError> {
     let path = if path.is_dir() { config_in(path)? } else { path.into() };
     let source = source(&path, "config")?;
     let root = folder_of(&path).canonicalize().map_err(|error| unreadable(&path, "config", &error))?;
@@ -64,18 +64,18 @@ fn read(path: &Path, reading: Reading) -> Result<Project, Refusal> {
 }
 
 /// A config given as JSON text, with paths that start from `root`.
-pub fn load_data(text: String, root: &Path, dialect: Dialect) -> Result<Project, Refusal> {
+pub fn load_data(text: String, root: &Path, dialect: Dialect) -> Result<Project, RunError> {
     let root = root.canonicalize().map_err(|error| {
         let message = format!("cannot use {} as the project's root: {}", root.display(), cause(&error));
-        Diagnostic::error("missing-path", message, "give a folder that exists")
+        Problem::error("missing-path", message, "give a folder that exists")
     })?;
     lower(Source { name: document::CONFIG_DATA.into(), text }, root, None, Reading { dialect, depth: 0 })
 }
 
-fn lower(source: Source, root: PathBuf, file: Option<PathBuf>, reading: Reading) -> Result<Project, Refusal> {
+fn lower(source: Source, root: PathBuf, file: Option<PathBuf>, reading: Reading) -> Result<Project, RunError> {
     if root.to_str().is_none() {
         let message = format!("the path {} is not UTF-8", root.display());
-        return Err(Diagnostic::error("bad-value", message, "rename or move the folder").into());
+        return Err(Problem::error("bad-value", message, "rename or move the folder").into());
     }
     let source = Arc::new(source);
     let is_toml = file.as_deref().is_some_and(|file| has_extension(file, "toml"));
@@ -83,7 +83,7 @@ fn lower(source: Source, root: PathBuf, file: Option<PathBuf>, reading: Reading)
         && !source.text.contains("\"testDir\"")
     {
         let help = "name a .toml or .json config first, and then the tests to run";
-        return Err(Diagnostic::error("no-config", format!("{} is not a config", source.name), help).into());
+        return Err(Problem::error("no-config", format!("{} is not a config", source.name), help).into());
     }
     let tree = if is_toml { toml::parse(&source)? } else { json::parse(&source)? };
     let mut reader = Reader::new(source, root);

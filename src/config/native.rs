@@ -4,9 +4,9 @@ use super::reader::{Field, Reader};
 use super::toolchain::{self, TypedStep};
 use super::tree::Node;
 use super::{class, keys, paths, requirements, sandbox, targets, template};
-use crate::diagnostic::Diagnostic;
 use crate::model::{Executable, Project, Spelling, Toolchain, Variable};
-use crate::text::suggest;
+use crate::util::problem::Problem;
+use crate::util::text::suggest;
 
 pub const SETTINGS: [&str; 3] = ["timeout", "output_limit", "error_match"];
 
@@ -40,7 +40,7 @@ pub fn lower(reader: &Reader, tree: &Node) -> Project {
 pub fn solution(field: Field, executables: &[Executable]) -> Option<String> {
     let (name, names) = (field.text()?, executables.iter().map(|executable| executable.name.as_str()));
     if !names.clone().any(|known| known == name) {
-        field.report(Diagnostic::error(
+        field.report(Problem::error(
             "unknown-executable",
             format!("there is no executable `{name}`"),
             suggest(name, names),
@@ -69,11 +69,7 @@ fn lower_toolchain(field: Field, has_executables: bool) -> Toolchain {
     let toolchain = toolchain::lower(&field.reader.root, field.key, &steps, &template::OF_NATIVE_STEP);
     if toolchain.uses(Variable::Exe) && !has_executables {
         let help = r#"add [executables], with a line such as mine = "bin/compiler""#;
-        field.report_key(Diagnostic::error(
-            "missing-key",
-            "this toolchain uses `$EXE`, but there is no executable",
-            help,
-        ));
+        field.report_key(Problem::error("missing-key", "this toolchain uses `$EXE`, but there is no executable", help));
     }
     toolchain
 }

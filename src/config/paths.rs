@@ -6,8 +6,8 @@ use rustix::fs::{Access, access};
 
 use super::reader::Field;
 use super::template::{self, Expansion, Role};
-use crate::diagnostic::Diagnostic;
 use crate::model::{Executable, Template, Variable};
+use crate::util::problem::Problem;
 
 /// `path` from a canonical `root`. Only leading `..`s are folded, since a later one may follow a link.
 pub fn under(root: &Path, path: impl AsRef<Path>) -> PathBuf {
@@ -21,10 +21,10 @@ pub fn under(root: &Path, path: impl AsRef<Path>) -> PathBuf {
 }
 
 /// Refuses a path that was never filled in.
-pub fn settled(typed: &str, expansion: &Expansion) -> Result<(), Diagnostic> {
+pub fn settled(typed: &str, expansion: &Expansion) -> Result<(), Problem> {
     if let Some(name) = expansion.unset.first() {
         let message = format!("the environment variable `{name}` is not set");
-        return Err(Diagnostic::error(
+        return Err(Problem::error(
             "unset-variable",
             message,
             format!("set it with `export {name}=...`, or write the path out"),
@@ -32,27 +32,27 @@ pub fn settled(typed: &str, expansion: &Expansion) -> Result<(), Diagnostic> {
     }
     if typed.find('<').is_some_and(|open| typed[open..].contains('>')) {
         let message = format!("`{typed}` is still a placeholder");
-        return Err(Diagnostic::error("placeholder", message, "replace it, with its angle brackets, by the real path"));
+        return Err(Problem::error("placeholder", message, "replace it, with its angle brackets, by the real path"));
     }
     if typed.trim().is_empty() {
-        return Err(Diagnostic::error("bad-value", "this path is empty", "give a path"));
+        return Err(Problem::error("bad-value", "this path is empty", "give a path"));
     }
     Ok(())
 }
 
-pub fn expanded(typed: &str) -> Result<String, Diagnostic> {
+pub fn expanded(typed: &str) -> Result<String, Problem> {
     let expansion = template::parse(typed, &[]);
     settled(typed, &expansion)?;
     Ok(expansion.template.as_text().unwrap_or_default().into())
 }
 
-fn missing(what: &str, typed: &str, path: &Path, help: &str) -> Diagnostic {
+fn missing(what: &str, typed: &str, path: &Path, help: &str) -> Problem {
     let help = match typed {
         _ if typed.starts_with('~') => "write `$HOME` in place of `~`",
         _ if typed.contains('\\') => "separate folders with `/`",
         _ => help,
     };
-    Diagnostic::error("missing-path", format!("cannot find the {what} {}", path.display()), help)
+    Problem::error("missing-path", format!("cannot find the {what} {}", path.display()), help)
 }
 
 pub fn folder(field: Field, what: &str) -> Option<PathBuf> {
@@ -82,7 +82,7 @@ pub fn on_path(name: &str) -> Option<PathBuf> {
 }
 
 /// A program's absolute path. A bare name is looked for in `root`, then on PATH.
-pub fn locate_executable(root: &Path, typed: &str) -> Result<PathBuf, Diagnostic> {
+pub fn locate_executable(root: &Path, typed: &str) -> Result<PathBuf, Problem> {
     let path = under(root, typed);
     if path.is_file() {
         return Ok(path);
@@ -90,11 +90,11 @@ pub fn locate_executable(root: &Path, typed: &str) -> Result<PathBuf, Diagnostic
     if !typed.contains(['/', '\\']) {
         let message = format!("cannot find the program `{typed}` in {} or on PATH", root.display());
         return on_path(typed)
-            .ok_or_else(|| Diagnostic::error("missing-path", message, "build or install it, or give its path"));
+            .ok_or_else(|| Problem::error("missing-path", message, "build or install it, or give its path"));
     }
     if path.is_dir() {
         let message = format!("{} is a folder, not a program", path.display());
-        return Err(Diagnostic::error("missing-path", message, "add the program's name to the path"));
+        return Err(Problem::error("missing-path", message, "add the program's name to the path"));
     }
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     let help = match on_path(&name).filter(|_| typed.starts_with('/')) {
@@ -104,12 +104,12 @@ pub fn locate_executable(root: &Path, typed: &str) -> Result<PathBuf, Diagnostic
     Err(missing("program", typed, &path, &help))
 }
 
-pub fn check_runnable(path: &Path) -> Result<(), Diagnostic> {
+pub fn check_runnable(path: &Path) -> Result<(), Problem> {
     if path.is_file() && access(path, Access::EXEC_OK).is_ok() {
         return Ok(());
     }
     let path = path.display();
-    Err(Diagnostic::error("not-executable", format!("{path} is not executable"), format!("run `chmod +x {path}`")))
+    Err(Problem::error("not-executable", format!("{path} is not executable"), format!("run `chmod +x {path}`")))
 }
 
 /// `is_run` says that some step starts it, rather than passing it to another program.

@@ -9,9 +9,9 @@ use std::sync::Arc;
 use super::keys::Section;
 use super::slips;
 use super::tree::{Entry, Node, Value};
-use crate::diagnostic::{Diagnostic, Place, Refusal, Source};
 use crate::model::{Dialect, ErrorNames, Project, Settings};
-use crate::text::suggest;
+use crate::util::problem::{Place, Problem, RunError, Source};
+use crate::util::text::suggest;
 
 /// Past this many, more problems help nobody, and each costs a pass over the text to show.
 const MOST_PROBLEMS: usize = 100;
@@ -20,7 +20,7 @@ pub struct Reader {
     pub root: PathBuf,
     pub source: Arc<Source>,
     pub dialect: Dialect,
-    problems: RefCell<Vec<Diagnostic>>,
+    problems: RefCell<Vec<Problem>>,
     newlines: Vec<usize>,
 }
 
@@ -50,10 +50,10 @@ impl Reader {
         Field { reader: self, key: "the config", node, env: &[], key_span: &node.span }
     }
 
-    pub fn report(&self, problem: Diagnostic) {
+    pub fn report(&self, problem: Problem) {
         let mut problems = self.problems.borrow_mut();
         // A toolchain is read again for each target with variables of its own.
-        let span = |problem: &Diagnostic| problem.place.as_ref().map(|place| place.span.clone());
+        let span = |problem: &Problem| problem.place.as_ref().map(|place| place.span.clone());
         let is_new = problems.iter().all(|known| known.message != problem.message || span(known) != span(&problem));
         if is_new && problems.iter().filter(|known| known.is_warning == problem.is_warning).count() < MOST_PROBLEMS {
             problems.push(problem);
@@ -61,20 +61,20 @@ impl Reader {
     }
 
     /// A config that is refused anyway also lists the programs that it lacks.
-    pub fn finish(self, project: Project) -> Result<Project, Refusal> {
+    pub fn finish(self, project: Project) -> Result<Project, RunError> {
         let mut problems = self.problems.into_inner();
         let usable = problems.iter().all(|problem| problem.is_warning);
         if !usable {
             problems.extend(project.unready().take(MOST_PROBLEMS).cloned());
         }
         problems.sort_by_key(|problem| problem.place.as_ref().map(|place| place.span.start));
-        if usable { Ok(Project { warnings: problems, ..project }) } else { Err(Refusal::Config(problems)) }
+        if usable { Ok(Project { warnings: problems, ..project }) } else { Err(RunError::Config(problems)) }
     }
 }
 
 impl<'a> Field<'a> {
     /// `problem`, placed at this value.
-    pub fn place(self, problem: Diagnostic) -> Diagnostic {
+    pub fn place(self, problem: Problem) -> Problem {
         problem.at(self.location())
     }
 
@@ -106,21 +106,21 @@ impl<'a> Field<'a> {
         matches!(self.node.value, Value::Flag(_))
     }
 
-    pub fn report(self, problem: Diagnostic) {
+    pub fn report(self, problem: Problem) {
         self.reader.report(self.place(problem));
     }
 
-    pub fn report_key(self, problem: Diagnostic) {
+    pub fn report_key(self, problem: Problem) {
         self.reader.report(problem.at(Place { source: self.reader.source.clone(), span: self.key_span.clone() }));
     }
 
-    pub fn checked<T>(self, value: Result<T, Diagnostic>) -> Option<T> {
+    pub fn checked<T>(self, value: Result<T, Problem>) -> Option<T> {
         value.map_err(|problem| self.report(problem)).ok()
     }
 
     fn mistyped<T>(self, wanted: &str, help: &str) -> Option<T> {
         let key = if self.key.contains(' ') { self.key.into() } else { format!("`{}`", self.key) };
-        self.report(Diagnostic::error(
+        self.report(Problem::error(
             "bad-type",
             format!("{key} needs {wanted} here, not {}", self.node.value.kind()),
             help,
@@ -131,7 +131,7 @@ impl<'a> Field<'a> {
     pub fn text(self) -> Option<&'a str> {
         match &self.node.value {
             Value::Text(text) if text.contains('\0') => {
-                self.checked(Err(Diagnostic::error("bad-type", "this text holds a NUL", "remove the NUL")))
+                self.checked(Err(Problem::error("bad-type", "this text holds a NUL", "remove the NUL")))
             }
             Value::Text(text) => Some(text),
             _ => self.mistyped("text", "write one value, in double quotes"),
@@ -144,9 +144,7 @@ impl<'a> Field<'a> {
             Value::Number(number) if self.reader.dialect == Dialect::DragonRunner => Some(number != 0.0),
             Value::Text(ref text) if self.reader.dialect == Dialect::DragonRunner => {
                 let message = format!("`{}` counts as {}, as it does in dragon-runner", self.key, !text.is_empty());
-                self.report(
-                    Diagnostic::error("bad-type", message, "write true or false, without quotes").into_warning(),
-                );
+                self.report(Problem::error("bad-type", message, "write true or false, without quotes").into_warning());
                 Some(!text.is_empty())
             }
             _ => self.mistyped("true or false", "write true or false, without quotes"),
@@ -161,7 +159,7 @@ impl<'a> Field<'a> {
     }
 
     /// A value with a spelling of its own, such as a size.
-    pub fn parsed<T: std::str::FromStr<Err = Diagnostic>>(self) -> Option<T> {
+    pub fn parsed<T: std::str::FromStr<Err = Problem>>(self) -> Option<T> {
         match self.node.value {
             Value::Number(number) => self.checked(number.to_string().parse()),
             Value::Text(_) => self.checked(self.text()?.parse()),
@@ -205,7 +203,7 @@ impl<'a> Field<'a> {
                 // The first may be a team or a toolchain, which would vanish.
                 let is_error = self.reader.dialect == Dialect::Gantlet && !slips::is_remark(key);
                 let message = format!("`{key}` is given twice, and only this one would count");
-                let problem = Diagnostic::error("duplicate-key", message, "remove or rename one");
+                let problem = Problem::error("duplicate-key", message, "remove or rename one");
                 field.report_key(if is_error { problem } else { problem.into_warning() });
                 fields[index] = field;
             }
@@ -229,7 +227,7 @@ impl<'a> Field<'a> {
 
     fn not_empty(self, fields: Option<Vec<Field<'a>>>, thing: &str) -> Vec<Field<'a>> {
         if fields.as_ref().is_some_and(Vec::is_empty) {
-            self.report(Diagnostic::error(
+            self.report(Problem::error(
                 "empty",
                 format!("`{}` is empty", self.key),
                 format!("add at least one {thing}"),
@@ -258,10 +256,8 @@ impl<'a> Field<'a> {
         let (refused, harmless): (Vec<_>, Vec<_>) = unknown.partition(|entry| is_refused(*entry));
         for entry in [refused, harmless].into_iter().flat_map(|some| some.into_iter().take(MOST_PROBLEMS)) {
             let (message, help) = (format!("unknown key `{}`", entry.key), suggest(entry.key, keys.iter().copied()));
-            entry.report_key(Diagnostic {
-                is_warning: !is_refused(entry),
-                ..Diagnostic::error("unknown-key", message, help)
-            });
+            entry
+                .report_key(Problem { is_warning: !is_refused(entry), ..Problem::error("unknown-key", message, help) });
         }
         Some(Table { field: self, entries })
     }
@@ -277,7 +273,7 @@ impl<'a> Table<'a> {
         let found = self.get(key);
         if found.is_none() {
             let help = format!("add it, such as {example}");
-            self.field.report(Diagnostic::error("missing-key", format!("`{key}` is missing"), help));
+            self.field.report(Problem::error("missing-key", format!("`{key}` is missing"), help));
         }
         found
     }
@@ -289,7 +285,7 @@ impl<'a> Table<'a> {
         let first = given.next()?;
         for other in given {
             let message = format!("`{}` conflicts with `{}` on line {}: {why}", other.key, first.key, first.line());
-            other.report_key(Diagnostic::error("conflicting-declaration", message, "keep one of them"));
+            other.report_key(Problem::error("conflicting-declaration", message, "keep one of them"));
         }
         Some(first)
     }

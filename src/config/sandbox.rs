@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use super::reader::{Field, Table};
 use super::{keys, paths, template};
-use crate::diagnostic::Diagnostic;
 use crate::model::{Limits, Piece, SandboxConfig, Spelling, Template, Variable};
+use crate::util::problem::Problem;
 
 pub fn lower(top: &Table, spelling: Spelling) -> SandboxConfig {
     let root = top.field.reader.root.clone();
@@ -73,7 +73,7 @@ fn readable(field: Field) -> Option<Template> {
 fn variable(field: Field) -> Option<String> {
     let name = field.text()?;
     let help = "give only the name of a variable to pass on; a target's `env` sets values";
-    let problem = || Diagnostic::error("bad-value", format!("`{name}` cannot name an environment variable"), help);
+    let problem = || Problem::error("bad-value", format!("`{name}` cannot name an environment variable"), help);
     field.checked(if name.is_empty() || name.contains(['=', '$', ' ', ',']) { Err(problem()) } else { Ok(name.into()) })
 }
 
@@ -81,5 +81,5 @@ fn processes(field: Field) -> Option<u64> {
     let (count, most) = (field.number()?, Limits::MOST_PROCESSES);
     let is_valid = count.fract() == 0.0 && (1.0..=most as f64).contains(&count);
     let (message, help) = (format!("`processes` cannot be {count}"), format!("give a whole number from 1 to {most}"));
-    field.checked(if is_valid { Ok(count as u64) } else { Err(Diagnostic::error("bad-value", message, help)) })
+    field.checked(if is_valid { Ok(count as u64) } else { Err(Problem::error("bad-value", message, help)) })
 }

@@ -2,12 +2,12 @@
 
 use super::reader::{Field, Table};
 use super::{convention, globs, keys, native, paths, template, vectors};
-use crate::diagnostic::Diagnostic;
 use crate::model::{
     Binary, Cases, DeclaredCase, Env, Files, Harness, Listing, Program, Proof, Seconds, Shared, Source, Target,
     Template, Toolchain, Variable,
 };
-use crate::text::suggest;
+use crate::util::problem::Problem;
+use crate::util::text::suggest;
 
 /// Each source's key, and the other keys that go with it.
 const SOURCES: [(&str, &[&str]); 5] = [
@@ -26,7 +26,7 @@ pub fn lower(field: Field, top: &Table, toolchains: &[Toolchain]) -> Option<Targ
     let of_top = |key| top.get(key).map(|field| field.with_env(&shared.env));
     let Some(given) = table.one_of(&SOURCES.map(|(key, _)| key), "a target has one source of tests") else {
         let help = "give it one of `dir`, `binary`, `sources`, `worker` or `vectors`";
-        field.report_key(Diagnostic::error(
+        field.report_key(Problem::error(
             "missing-key",
             format!("the target `{}` has no source of tests", field.key),
             help,
@@ -41,7 +41,7 @@ pub fn lower(field: Field, top: &Table, toolchains: &[Toolchain]) -> Option<Targ
                 "remove it, or move it to a target with `{}`",
                 owners(stray.key).collect::<Vec<_>>().join("` or `")
             );
-            stray.report_key(Diagnostic::error("conflicting-declaration", message, help));
+            stray.report_key(Problem::error("conflicting-declaration", message, help));
         }
     }
     let source = match given.key {
@@ -63,7 +63,7 @@ pub fn lower(field: Field, top: &Table, toolchains: &[Toolchain]) -> Option<Targ
 /// A package's or a target's name, which must leave ids readable in one way only.
 pub fn name(field: Field, name: &str) -> Option<String> {
     let problem =
-        || Diagnostic::error("bad-value", format!("`{name}` cannot be a name"), "give some text without `/` or `:`");
+        || Problem::error("bad-value", format!("`{name}` cannot be a name"), "give some text without `/` or `:`");
     field.checked(if name.is_empty() || name.contains(['/', ':']) { Err(problem()) } else { Ok(name.into()) })
 }
 
@@ -80,7 +80,7 @@ fn env(field: Field) -> Option<Env> {
     let variable = |entry: Field| {
         if entry.key.is_empty() || entry.key.contains(['=', '\0']) {
             let message = format!("`{}` cannot name an environment variable", entry.key);
-            entry.report_key(Diagnostic::error("bad-value", message, "give a name without `=`"));
+            entry.report_key(Problem::error("bad-value", message, "give a name without `=`"));
         }
         Some((entry.key.into(), template::parse(entry.text()?, &[]).template.as_text()?.into()))
     };
@@ -93,7 +93,7 @@ fn files(dir: Field, table: &Table, toolchains: &[Toolchain]) -> Option<Files> {
     for field in table.get("toolchains").iter().flat_map(|field| field.some_items("toolchain")) {
         let Some(name) = field.text() else { continue };
         if !names.clone().any(|known| known == name) {
-            field.report(Diagnostic::error(
+            field.report(Problem::error(
                 "no-match",
                 format!("there is no toolchain `{name}`"),
                 suggest(name, names.clone()),
@@ -103,7 +103,7 @@ fn files(dir: Field, table: &Table, toolchains: &[Toolchain]) -> Option<Files> {
     }
     if toolchains.is_empty() {
         let help = r#"add [toolchains], with a line such as run = [{ command = ["$EXE", "$INPUT"] }]"#;
-        dir.report_key(Diagnostic::error("missing-key", "test files need a toolchain to run under", help));
+        dir.report_key(Problem::error("missing-key", "test files need a toolchain to run under", help));
     }
     let used: Vec<_> =
         toolchains.iter().filter(|toolchain| chosen.is_empty() || chosen.contains(&toolchain.name)).collect();
@@ -148,7 +148,7 @@ fn program(given: Field, table: &Table) -> Option<Program> {
             let command = paths::command(field, &[Variable::Sources, Variable::Output]);
             if !command.is_empty() && !command.iter().any(|word| word.uses(Variable::Output)) {
                 let help = r#"say where the program goes, as in ["cc", "$SOURCES", "-o", "$OUTPUT"]"#;
-                field.report(Diagnostic::error("bad-value", "`build` does not use `$OUTPUT`", help));
+                field.report(Problem::error("bad-value", "`build` does not use `$OUTPUT`", help));
             }
             command
         });
@@ -169,7 +169,7 @@ fn cases(table: &Table) -> Option<Cases> {
 fn declared_case(field: Field) -> Option<DeclaredCase> {
     let table = field.section(&keys::CASE)?;
     if field.key.trim().is_empty() {
-        field.report_key(Diagnostic::error("bad-value", "this case has no name", "give it one"));
+        field.report_key(Problem::error("bad-value", "this case has no name", "give it one"));
     }
     Some(DeclaredCase {
         name: field.key.into(),

@@ -3,9 +3,9 @@
 use std::path::Path;
 
 use super::reader::Field;
-use crate::diagnostic::Diagnostic;
 use crate::model::Variable::*;
 use crate::model::{Dialect, Folder, LANG, LIBRARY_PATH, PRELOAD, Piece, Template, Variable, outranks_lang};
+use crate::util::problem::Problem;
 
 pub const OF_JSON_STEP: [Variable; 7] = [Exe, Input, Output, RuntimeFolder, RuntimeName, Preload, LibraryPath];
 pub const OF_NATIVE_STEP: [Variable; 8] =
@@ -97,12 +97,12 @@ pub fn parse_word(
     for list in [Arguments, Sources].into_iter().filter(|list| expansion.template.uses(*list)) {
         if expansion.template.0.len() > 1 {
             let message = format!("`${}` stands for several words, so it cannot be part of one", spelling(list));
-            field.report(Diagnostic::error("bad-value", message, "make it an item of its own"));
+            field.report(Problem::error("bad-value", message, "make it an item of its own"));
         }
     }
     if dialect == Dialect::Gantlet && looks_like_a_process_id(text) {
         let help = "for a shell's process id, write `$$$$`; a dollar with no name after it needs no doubling";
-        field.report(Diagnostic::error("lone-dollar", "`$$` stands for one dollar", help).into_warning());
+        field.report(Problem::error("lone-dollar", "`$$` stands for one dollar", help).into_warning());
     }
     expansion
 }

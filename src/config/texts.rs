@@ -7,10 +7,10 @@ use super::file::{has_extension, source};
 use super::reader::Reader;
 use super::tree::Value;
 use super::{json, toml};
-use crate::diagnostic::{Diagnostic, Place};
+use crate::util::problem::{Place, Problem};
 
 /// Each text in a config as it was typed, but for those under a key that `is_left_out`.
-pub fn texts(file: &Path, is_left_out: fn(&str) -> bool) -> Result<Vec<(String, Place)>, Diagnostic> {
+pub fn texts(file: &Path, is_left_out: fn(&str) -> bool) -> Result<Vec<(String, Place)>, Problem> {
     let source = Arc::new(source(file, "config")?);
     let tree = if has_extension(file, "toml") { toml::parse(&source)? } else { json::parse(&source)? };
     let reader = Reader::new(source, file.into());

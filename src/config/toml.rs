@@ -6,10 +6,10 @@ use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 use super::tree::{Depth, Entry, Node, Value, too_deep};
-use crate::diagnostic::{Diagnostic, Place, Source};
-use crate::text::is_unseen;
+use crate::util::problem::{Place, Problem, Source};
+use crate::util::text::is_unseen;
 
-pub fn parse(source: &Arc<Source>) -> Result<Node, Diagnostic> {
+pub fn parse(source: &Arc<Source>) -> Result<Node, Problem> {
     let top = DeTable::parse(&source.text).map_err(|error| {
         let start = error.span().map_or(0, |span| span.start);
         if error.message().contains("recursion") {
@@ -27,19 +27,19 @@ pub fn parse(source: &Arc<Source>) -> Result<Node, Diagnostic> {
             _ if error.message().contains("duplicate") => "remove or rename one of the two",
             _ => "TOML has `key = value` lines under `[table]` headings, with text in straight quotes",
         };
-        Diagnostic::error("syntax", format!("this is not valid TOML: {}", error.message()), help).at(place)
+        Problem::error("syntax", format!("this is not valid TOML: {}", error.message()), help).at(place)
     })?;
     Ok(Node { span: 0..0, value: table(top.into_inner(), Depth::top(source).inside(0)?)? })
 }
 
-fn table(table: DeTable, depth: Depth) -> Result<Value, Diagnostic> {
+fn table(table: DeTable, depth: Depth) -> Result<Value, Problem> {
     let entry = |(key, value): (Spanned<_>, _)| {
         Ok(Entry { span: key.span(), key: String::from(key.into_inner()), node: convert(value, depth)? })
     };
     table.into_iter().map(entry).collect::<Result<_, _>>().map(Value::Table)
 }
 
-fn convert(value: Spanned<DeValue>, depth: Depth) -> Result<Node, Diagnostic> {
+fn convert(value: Spanned<DeValue>, depth: Depth) -> Result<Node, Problem> {
     let span = value.span();
     let value = match value.into_inner() {
         DeValue::String(text) => Value::Text(text.into_owned()),

@@ -9,8 +9,8 @@ use super::paths::{check_runnable, locate_executable, settled, under};
 use super::reader::Field;
 use super::template::{self, Expansion, Role};
 use super::tree::Value;
-use crate::diagnostic::Diagnostic;
 use crate::model::{Piece, Step, Template, Toolchain, Typed, Variable};
+use crate::util::problem::Problem;
 
 /// A step in any spelling.
 pub struct TypedStep<'a> {
@@ -111,7 +111,7 @@ impl Lowering<'_> {
             return Some(known.name.clone());
         }
         let Some(mut name) = Path::new(typed).file_name().map(|name| name.to_string_lossy().into_owned()) else {
-            field.report(Diagnostic::error(
+            field.report(Problem::error(
                 "bad-value",
                 format!("`{typed}` names no file"),
                 "give the output file's name",
@@ -145,7 +145,7 @@ impl Lowering<'_> {
         })
     }
 
-    fn locate(&self, Expansion { template, .. }: &Expansion) -> Result<Template, Diagnostic> {
+    fn locate(&self, Expansion { template, .. }: &Expansion) -> Result<Template, Problem> {
         let Some(path) = template.as_text() else { return Ok(template.clone()) };
         if let Some(output) = self.output_at(path).filter(|output| output.step < self.toolchain.steps.len()) {
             return Ok(Template(vec![Piece::Scratch(output.name.clone())]));

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use crate::diagnostic::{Diagnostic, Place, Source};
+use crate::util::problem::{Place, Problem, Source};
 
 /// Under the limits of both parsers, and of the one that reads a job in a worker.
 const DEEPEST: usize = 64;
@@ -18,14 +18,14 @@ impl<'a> Depth<'a> {
     }
 
     /// The depth of what the value at this offset holds.
-    pub fn inside(self, offset: usize) -> Result<Self, Diagnostic> {
+    pub fn inside(self, offset: usize) -> Result<Self, Problem> {
         if self.1 < DEEPEST { Ok(Self(self.0, self.1 + 1)) } else { Err(too_deep(self.0, offset)) }
     }
 }
 
-pub fn too_deep(source: &Arc<Source>, offset: usize) -> Diagnostic {
+pub fn too_deep(source: &Arc<Source>, offset: usize) -> Problem {
     let message = format!("lists and tables are nested over {DEEPEST} deep, which is the limit");
-    Diagnostic::error("too-large", message, "close each bracket, or nest fewer").at(Place::at_byte(source, offset))
+    Problem::error("too-large", message, "close each bracket, or nest fewer").at(Place::at_byte(source, offset))
 }
 
 #[derive(Debug)]

@@ -2,8 +2,8 @@
 
 use super::paths;
 use super::reader::{Field, Table};
-use crate::diagnostic::Diagnostic;
 use crate::model::{Helpers, Template, Variable, Vector, Vectors};
+use crate::util::problem::Problem;
 
 pub fn lower(root: Field, table: &Table) -> Option<Vectors> {
     let materializers = table.get("materializers").and_then(Field::entries).unwrap_or_default();
@@ -14,7 +14,7 @@ pub fn lower(root: Field, table: &Table) -> Option<Vectors> {
     let command = table.require("command", r#"command = ["diff", "-r", "snapshot-a", "snapshot-b"]"#).map(|field| {
         let command = paths::command(field, &[Variable::Name, Variable::Config, Variable::Arguments]);
         if command.first().is_some_and(|program| program.uses(Variable::Arguments)) {
-            field.report(Diagnostic::error("bad-value", "`$ARGS` cannot be the program", "name the program before it"));
+            field.report(Problem::error("bad-value", "`$ARGS` cannot be the program", "name the program before it"));
         }
         command
     });
@@ -24,7 +24,7 @@ pub fn lower(root: Field, table: &Table) -> Option<Vectors> {
 fn materializer(field: Field) -> (String, Vec<Template>) {
     const ENDS: [Variable; 2] = [Variable::Input, Variable::Output];
     if let Err(problem) = Vector::check_suffix(field.key) {
-        field.report_key(Diagnostic::error("bad-value", problem, r#"write it in quotes, as in ".sqlite.d" = [...]"#));
+        field.report_key(Problem::error("bad-value", problem, r#"write it in quotes, as in ".sqlite.d" = [...]"#));
     }
     let mut command = paths::command(field, &ENDS);
     if !command.iter().any(Template::has_variables) {

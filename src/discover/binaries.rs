@@ -4,20 +4,20 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::{broken, named_case, walk};
-use crate::compare::shape::Shape;
-use crate::diagnostic::{Diagnostic, Refusal};
+use crate::model::Shape;
 use crate::model::{
-    Binary, Body, Call, Case, Cases, Exit, Harness, Job, Judging, Outcome, Policy, Program, Project, Proof, Reads,
+    Binary, Body, Call, Case, Cases, Exit, Harness, Job, Judging, Outcome, Profile, Program, Project, Proof, Reads,
     Reason, Report, Settings, Shared, Status, Word, fill_all,
 };
-use crate::text::cause;
+use crate::util::problem::{Problem, RunError};
+use crate::util::text::cause;
 use crate::worker::{Errands, Worker};
 
 /// A name that no program has. One that passes when it is asked for this may be ignoring every name.
 const DECOY: &str = "gantlet_no_such_case";
 
-/// The policy for a target, given the folder for what is built, and whether this is its build.
-type Confine<'a> = dyn Fn(usize, Option<&Path>, bool) -> Option<Arc<Policy>> + 'a;
+/// The profile for a target, given the folder for what is built, and whether this is its build.
+type Confine<'a> = dyn Fn(usize, Option<&Path>, bool) -> Option<Arc<Profile>> + 'a;
 
 /// A target on its way to its cases.
 struct Subject<'a> {
@@ -40,7 +40,7 @@ pub fn find<'a>(
     confine: &Confine,
     errands: &Errands,
     mut reads: Option<&mut Vec<Reads>>,
-) -> Result<(Vec<Case>, Option<Worker>), Refusal> {
+) -> Result<(Vec<Case>, Option<Worker>), RunError> {
     let needs_store = targets.iter().any(|(_, binary)| matches!(binary.program, Program::Built { .. }));
     let store = needs_store.then(|| open_store(errands)).transpose()?;
     let subject = |(target, binary): (usize, &'a Binary)| {
@@ -68,10 +68,10 @@ pub fn find<'a>(
     Ok((subjects.into_iter().flat_map(Subject::cases).collect(), store.map(|(worker, _)| worker)))
 }
 
-fn open_store(errands: &Errands) -> Result<(Worker, PathBuf), Diagnostic> {
+fn open_store(errands: &Errands) -> Result<(Worker, PathBuf), Problem> {
     let opened = errands.pool.fresh().and_then(|mut worker| worker.storeroom().map(|folder| (worker, folder)));
     opened.map_err(|error| {
-        Diagnostic::error(
+        Problem::error(
             "unwritable",
             format!("there is nowhere to build: {}", cause(&error)),
             "set TMPDIR to a writable folder",
@@ -84,7 +84,7 @@ fn run_stage(
     errands: &Errands,
     reads: &mut Option<&mut Vec<Reads>>,
     job: impl Fn(&mut Subject) -> Option<Job>,
-) -> Result<(), Refusal> {
+) -> Result<(), RunError> {
     let sound = subjects.iter_mut().filter(|subject| subject.report.is_none());
     let (jobs, waiting): (Vec<_>, Vec<_>) =
         sound.filter_map(|subject| Some((Job { traces: reads.is_some(), ..job(subject)? }, subject))).unzip();

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::directives::{self, Kind};
 use crate::model::{Convention, Pattern, Stated};
-use crate::text::lines;
+use crate::util::text::lines;
 
 pub fn without_answers(source: &[u8], convention: &Convention) -> Vec<u8> {
     let place = |part: &[u8]| {

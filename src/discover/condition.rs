@@ -7,7 +7,7 @@ use regex::Regex;
 
 use super::directives::{Directive, Kind};
 use super::flaw::Flaw;
-use crate::text::shortened;
+use crate::util::text::shortened;
 
 /// The names of each system and processor, with Rust's first.
 const PLATFORMS: [&[&str]; 14] = [

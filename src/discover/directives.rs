@@ -3,7 +3,7 @@
 use memchr::memmem;
 
 use crate::model::{Convention, Dialect, Seconds};
-use crate::text::lines;
+use crate::util::text::lines;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Kind {

@@ -6,8 +6,8 @@ use super::directives::{Directive, Kind};
 use super::flaw::Flaw;
 use super::stated;
 use super::test_file::payload_name;
-use crate::files::{folded, real_path};
 use crate::model::{Convention, Files};
+use crate::util::files::{folded, real_path};
 
 /// Where a package really is. Its folder may itself be a link, which only the marker can have put there.
 pub struct Fence(Option<PathBuf>);

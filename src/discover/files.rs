@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::{stated, walk};
-use crate::diagnostic::Diagnostic;
 use crate::model::{Body, Case, Files, Identity, Project};
-use crate::text::{cause, count};
+use crate::util::problem::Problem;
+use crate::util::text::{cause, count};
 
 /// The tests of a target, or only those at `only`, a folder or file that may lie anywhere.
 pub fn find(
@@ -15,8 +15,8 @@ pub fn find(
     target: usize,
     files: &Files,
     only: Option<&Path>,
-    warnings: &mut Vec<Diagnostic>,
-) -> Result<Vec<Case>, Diagnostic> {
+    warnings: &mut Vec<Problem>,
+) -> Result<Vec<Case>, Problem> {
     let (start, base) = match only {
         Some(only) => package_at(only, &files.folder)?,
         None => (files.folder.clone(), files.folder.clone()),
@@ -48,7 +48,7 @@ pub fn find(
             let (amount, folder) = (count(strays.len() as u64, "file"), base.display());
             let message = format!("{amount} directly in {folder} will not run, such as `{first}`");
             let help = "tests must be in a package: move them into a folder there";
-            warnings.push(Diagnostic::error("no-package", message, help).into_warning());
+            warnings.push(Problem::error("no-package", message, help).into_warning());
         }
     }
     // By folder first, so that the tests of a suite stay together.
@@ -72,10 +72,10 @@ fn split(id: &str) -> (&str, &str) {
 }
 
 /// Where to start walking, and the folder that ids start from.
-fn package_at(only: &Path, folder: &Path) -> Result<(PathBuf, PathBuf), Diagnostic> {
+fn package_at(only: &Path, folder: &Path) -> Result<(PathBuf, PathBuf), Problem> {
     let start = only.canonicalize().map_err(|error| {
         let message = format!("cannot use {} as a package: {}", only.display(), cause(&error));
-        Diagnostic::error("missing-path", message, "give a folder or a test file, from the working directory")
+        Problem::error("missing-path", message, "give a folder or a test file, from the working directory")
     })?;
     if let Some(inside) = folder.canonicalize().ok().and_then(|folder| start.strip_prefix(folder).ok()) {
         return Ok((folder.join(inside).components().collect(), folder.into()));

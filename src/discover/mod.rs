@@ -43,7 +43,7 @@ pub fn broken(project: &Project, target: usize, outcome: Outcome) -> Case {
 pub fn in_parallel(cases: &mut [Case], work: impl Fn(&mut Case) + Sync) {
     /// Below this many files, starting threads costs more than it saves.
     const WORTH_THREADS: usize = 200;
-    match crate::threads::private_pool(cases.len() >= WORTH_THREADS) {
+    match crate::util::threads::private_pool(cases.len() >= WORTH_THREADS) {
         Some(pool) => pool.install(|| cases.par_iter_mut().for_each(&work)),
         None => cases.iter_mut().for_each(work),
     }

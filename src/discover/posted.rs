@@ -6,9 +6,9 @@ use std::sync::LazyLock;
 use super::directives::{self, Kind};
 use super::flaw::Flaw;
 use super::{blank, test_file};
-use crate::diagnostic::Diagnostic;
 use crate::model::{Convention, FileTest, Origin, Pattern, Payload, Stated};
-use crate::text::shortened;
+use crate::util::problem::Problem;
+use crate::util::text::shortened;
 
 /// A stream that is not empty takes the place of the one that the source states.
 pub struct Posted {
@@ -17,8 +17,8 @@ pub struct Posted {
     pub expected: Vec<u8>,
 }
 
-pub fn read(posted: Posted, convention: &Convention) -> Result<FileTest, Diagnostic> {
-    let refusal = |problem, help| Diagnostic::error("invalid-test", problem, help);
+pub fn read(posted: Posted, convention: &Convention) -> Result<FileTest, Problem> {
+    let refusal = |problem, help| Problem::error("invalid-test", problem, help);
     let test = parse(posted, convention)
         .map_err(|flaw| refusal(format!("line {}: {}", flaw.line, flaw.problem), flaw.help))?;
     match test.arguments.iter().find(|word| word.contains('/')) {

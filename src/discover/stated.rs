@@ -3,9 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use super::flaw::Flaw;
-use crate::blob::Blob;
 use crate::model::{Convention, Exit, ExitRule, Pattern, Payload, Stated, StatedEnd};
-use crate::text::{cause, lines, shortened};
+use crate::util::blob::Blob;
+use crate::util::text::{cause, lines, shortened};
 
 pub fn sibling(test: &Path, template: &str) -> PathBuf {
     let [name, stem] = [test.file_name(), test.file_stem()].map(|part| part.unwrap_or_default().to_string_lossy());

@@ -8,13 +8,13 @@ use super::directives::{self, Directive, Kind};
 use super::fence::Fence;
 use super::flaw::Flaw;
 use super::{blank, condition, stated, walk};
-use crate::blob::Blob;
-use crate::files::LONGEST_PATH;
 use crate::model::{
     Body, Case, Convention, Expectation, FileTest, Files, Identity, Mode, Origin, Outcome, Payload, Project, Reason,
     Size, Source, Stated,
 };
-use crate::text::{cause, cut_to, shortened};
+use crate::util::blob::Blob;
+use crate::util::files::LONGEST_PATH;
+use crate::util::text::{cause, cut_to, shortened};
 
 const LARGEST: Size = Size(64 << 20);
 /// Much more could not be passed to a program, and that would be taken for trouble of ours.

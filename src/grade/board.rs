@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, BTreeSet, BinaryHeap, HashMap};
 use std::ops::Range;
 use std::sync::Arc;
 
-use crate::diagnostic::Diagnostic;
 use crate::model::{Bundle, Identity, Marker, TestResult, Unsteady};
 use crate::run::{Run, stored};
+use crate::util::problem::Problem;
 
 const MOST_JOBS: usize = 100_000_000;
 
@@ -74,7 +74,7 @@ fn pairing(bundle: &Bundle) -> Option<(&str, &str)> {
 }
 
 impl Board {
-    pub fn of(run: &Run) -> Result<Self, Diagnostic> {
+    pub fn of(run: &Run) -> Result<Self, Problem> {
         // A run that breaks off has no verdict of its last teams, and they must not go unnoticed.
         let planned = run.header.provenance.iter().flat_map(|made| made.executables.keys()).map(String::as_str);
         let (planned, solution) = (planned.collect(), run.header.solution.as_deref());
@@ -82,7 +82,7 @@ impl Board {
         Self::laid_out(run, Layout { pairing, package, planned, solution, solutions_package: solution })
     }
 
-    pub fn laid_out(run: &Run, layout: Layout) -> Result<Self, Diagnostic> {
+    pub fn laid_out(run: &Run, layout: Layout) -> Result<Self, Problem> {
         let Layout { pairing, package, planned, solution, solutions_package } = layout;
         let bundles = run.verdicts.chunk_by(|a, b| Arc::ptr_eq(&a.bundle, &b.bundle));
         let pairs: Vec<_> = bundles.clone().filter_map(|verdicts| pairing(&verdicts[0].bundle)).collect();
@@ -113,7 +113,7 @@ impl Board {
         let of_a_team = toolchains.len().saturating_mul(tests.len());
         if teams.len().saturating_mul(of_a_team) > MOST_JOBS {
             let message = format!("this class makes over {MOST_JOBS} jobs, the limit for grading");
-            return Err(Diagnostic::error("too-large", message, "grade it a section at a time"));
+            return Err(Problem::error("too-large", message, "grade it a section at a time"));
         }
         let (mut is_run, mut jobs) = (vec![false; of_a_team], vec![None; teams.len() * of_a_team]);
         let (toolchain_at, test_at) = (places(toolchains.iter()), places(tests.iter().map(|test| &test.id)));
@@ -127,7 +127,7 @@ impl Board {
                 if jobs[team * of_a_team + column].replace((verdict.marker, number)).is_some() {
                     let message =
                         format!("the run has two results of {} in {}", verdict.case.id, verdict.bundle.bundle);
-                    return Err(Diagnostic::error("bad-run-file", message, "grade the run of one tournament"));
+                    return Err(Problem::error("bad-run-file", message, "grade the run of one tournament"));
                 }
             }
         }
@@ -197,7 +197,7 @@ impl Board {
         self.job(spot).map(|(_, number)| number as usize)
     }
 
-    pub fn result(&self, run: &Run, spot: Spot) -> Result<Option<Arc<TestResult>>, Diagnostic> {
+    pub fn result(&self, run: &Run, spot: Spot) -> Result<Option<Arc<TestResult>>, Problem> {
         let read = self.job(spot).map(|(_, number)| run.result(&run.verdicts[number as usize]));
         read.transpose().map_err(|error| stored::unreadable("the run", &error))
     }

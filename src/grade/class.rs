@@ -7,7 +7,7 @@ use serde::Deserialize;
 use super::exact::{Fraction, decimal};
 use super::marks::overrides;
 use super::policy::Policy;
-use crate::diagnostic::Diagnostic;
+use crate::util::problem::Problem;
 
 /// How many teams a message names.
 const MOST_NAMED: usize = 10;
@@ -64,12 +64,12 @@ impl Class {
     }
 
     /// Neither ignoring late work, nor a penalty that nobody chose, gives a right mark.
-    pub fn unchosen_penalty(&self, policy: &Policy) -> Option<Diagnostic> {
+    pub fn unchosen_penalty(&self, policy: &Policy) -> Option<Problem> {
         let taken = self.submissions.iter().filter(|(_, it)| matches!(it.state, State::Ready | State::NoProgram));
         let late = taken.filter(|(_, submission)| submission.late_hours > 0.0 && !policy.has_late_table);
         let late = listed(late.map(|(team, submission)| format!("{team} ({} h)", submission.late_hours)))?;
         let help = "add a [policy.late] table to the config, or a [late] table to a policy file, with \
                     `rules = [{ after = 0, every = 24, deduct = 10 }]` for 10 marks a day, or `rules = []` for no penalty";
-        Some(Diagnostic::error("late-work", format!("the policy does not say what late work loses: {late}"), help))
+        Some(Problem::error("late-work", format!("the policy does not say what late work loses: {late}"), help))
     }
 }

@@ -6,10 +6,10 @@ use super::board::{Board, Package, Spot};
 use super::exact::{Fraction, sum};
 use super::policy::{POINT, Policy, Tests, in_millionths};
 use super::speed::Timed;
-use crate::diagnostic::Diagnostic;
 use crate::model::{Identity, Marker, Reason};
 use crate::run::Run;
-use crate::text::suggest;
+use crate::util::problem::Problem;
+use crate::util::text::suggest;
 
 /// Why a test counts for nobody.
 #[derive(Clone, Copy, PartialEq)]
@@ -32,12 +32,12 @@ pub struct Counted {
     toolchains: Vec<usize>,
     pub is_withheld: Vec<bool>,
     /// The policy's patterns that match no test.
-    pub slips: Vec<Diagnostic>,
+    pub slips: Vec<Problem>,
 }
 
 impl Counted {
     /// The policy may also name the programs that were `timed`.
-    pub fn of(run: &Run, board: &Board, policy: &Policy, timed: &[Timed]) -> Result<Self, Diagnostic> {
+    pub fn of(run: &Run, board: &Board, policy: &Policy, timed: &[Timed]) -> Result<Self, Problem> {
         let mut slips = Vec::new();
         let mut matching = |tests: &Tests| {
             let holds = |id: &str| {
@@ -47,7 +47,7 @@ impl Counted {
             let is_idle = found.is_empty() && !timed.iter().any(|program| tests.holds(&program.id));
             if let Some(place) = tests.place.as_ref().filter(|_| is_idle) {
                 let (typed, ids) = (&tests.typed, board.tests.iter().map(|test| test.id.as_str()));
-                let slip = Diagnostic::error("no-match", format!("no test matches `{typed}`"), suggest(typed, ids));
+                let slip = Problem::error("no-match", format!("no test matches `{typed}`"), suggest(typed, ids));
                 slips.push(slip.at(place.clone()));
             }
             found
@@ -135,7 +135,7 @@ pub type Passes<'a> = &'a dyn Fn(Spot) -> bool;
 const KNOWN: &str = "the solution is known to fail it";
 
 /// A test that the solution fails under one toolchain is doubtful under all.
-fn exclusion(run: &Run, board: &Board, test: usize) -> Result<Option<(Cause, String)>, Diagnostic> {
+fn exclusion(run: &Run, board: &Board, test: usize) -> Result<Option<(Cause, String)>, Problem> {
     let package = board.package_of(test);
     if package.owner.is_none() && !package.is_solutions {
         return Ok(Some((Cause::Unowned, "its package is named for no executable".into())));
@@ -180,7 +180,7 @@ fn because(
     spot: Spot,
     cause: Cause,
     words: &str,
-) -> Result<Option<(Cause, String)>, Diagnostic> {
+) -> Result<Option<(Cause, String)>, Problem> {
     let is_of_one = cause != Cause::Itself && board.toolchains.len() > 1;
     let under = if is_of_one { format!(" under {}", board.toolchains[spot.toolchain]) } else { String::new() };
     let detail = board.result(run, spot)?.map(|result| format!(": {}", result.outcome.reason)).unwrap_or_default();

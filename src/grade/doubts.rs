@@ -4,21 +4,21 @@ use super::board::{Board, Package, Spot};
 use super::counted::{Cause, Counted};
 use super::exact::{mean, whole};
 use super::policy::Policy;
-use crate::diagnostic::Diagnostic;
 use crate::model::{DENIED, Marker, Mode};
 use crate::run::Run;
-use crate::text::{count, nearest};
+use crate::util::problem::Problem;
+use crate::util::text::{count, nearest};
 
 const FORCE: &str = "--force grades it as it is";
 const AGAIN: &str = "repeat `gantlet grade CONFIG`, or `gantlet tournament` with --resume";
 
-pub fn rejects_solution(run: &Run, policy: &Policy) -> Result<bool, Diagnostic> {
+pub fn rejects_solution(run: &Run, policy: &Policy) -> Result<bool, Problem> {
     let board = Board::of(run)?;
     Ok(broken_solution(&board, &Counted::of(run, &board, policy, &[])?).is_some())
 }
 
 /// Each package has one say, so that no team can stop the run by submitting a great many wrong tests.
-pub fn broken_solution(board: &Board, counted: &Counted) -> Option<Diagnostic> {
+pub fn broken_solution(board: &Board, counted: &Counted) -> Option<Problem> {
     let is_failed = |test: &usize| matches!(counted.cause(*test), Some(Cause::SolutionFails | Cause::SolutionUnsteady));
     let failed = |package: &Package| package.tests.clone().filter(is_failed);
     let share = |package: &Package| {
@@ -46,7 +46,7 @@ pub fn unjudged<'a>(board: &'a Board, counted: &'a Counted, team: usize) -> impl
     board.all_spots(team, 0..board.tests.len()).filter(move |spot| matters(spot.test) && !board.is_judged(*spot))
 }
 
-pub fn doubts(run: &Run, board: &Board, counted: &Counted) -> Result<Vec<Diagnostic>, Diagnostic> {
+pub fn doubts(run: &Run, board: &Board, counted: &Counted) -> Result<Vec<Problem>, Problem> {
     let mut doubts = Vec::from_iter(broken_solution(board, counted));
     let mut doubt = |code, message: String, help: &str| doubts.push(forceable(code, message, help));
     let header = &run.header;
@@ -120,8 +120,8 @@ pub fn unowned(package: &str) -> String {
 }
 
 /// The doubt, with the way to overrule it.
-pub fn forceable(code: &str, message: String, help: &str) -> Diagnostic {
-    Diagnostic::error(code, message, format!("{help}; {FORCE}"))
+pub fn forceable(code: &str, message: String, help: &str) -> Problem {
+    Problem::error(code, message, format!("{help}; {FORCE}"))
 }
 
 fn has_tests(board: &Board, counted: &Counted, team: usize) -> bool {
@@ -140,10 +140,10 @@ fn denial(run: &Run, board: &Board, team: usize) -> Option<String> {
 }
 
 /// What may be a team's own doing, but is worth a look. A team that `is_listed` already has its cause given.
-pub fn warnings(run: &Run, board: &Board, counted: &Counted, is_listed: impl Fn(usize) -> bool) -> Vec<Diagnostic> {
+pub fn warnings(run: &Run, board: &Board, counted: &Counted, is_listed: impl Fn(usize) -> bool) -> Vec<Problem> {
     let mut warnings = Vec::new();
     let mut warn =
-        |code, message: String, help: &str| warnings.push(Diagnostic::error(code, message, help).into_warning());
+        |code, message: String, help: &str| warnings.push(Problem::error(code, message, help).into_warning());
     if !run.header.sandbox.as_ref().is_some_and(|sandbox| sandbox.layers.fit_for_marks()) {
         let message = "the programs were not confined, so they could have read the answers";
         warn("unconfined", message.into(), "run them again in the sandbox, unless you trust their authors");

@@ -3,10 +3,10 @@
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
-use crate::diagnostic::Diagnostic;
 use crate::model::{Identity, Marker, Mode, Sample, Spread, Status, TestResult};
 use crate::run::{Run, stored};
-use crate::text::count;
+use crate::util::problem::Problem;
+use crate::util::text::count;
 
 pub struct Timings {
     /// In the order of the run. A target that needs no executable stands in for one, and gets no score.
@@ -92,9 +92,9 @@ impl Program {
 }
 
 impl Timings {
-    pub fn of(run: &Run) -> Result<Self, Diagnostic> {
+    pub fn of(run: &Run) -> Result<Self, Problem> {
         if run.header.mode != Mode::Perf {
-            return Err(Diagnostic::error("wrong-mode", "this run has no timings", "give a run of `gantlet perf`"));
+            return Err(Problem::error("wrong-mode", "this run has no timings", "give a run of `gantlet perf`"));
         }
         let is_whole = run.closing.as_ref().is_some_and(|closing| !closing.interrupted);
         let (mut timings, mut places) = (Self { entrants: Vec::new(), programs: Vec::new(), is_whole }, HashMap::new());
@@ -128,7 +128,7 @@ impl Timings {
     }
 
     /// For each program, the fastest right time over the team's own; the mean of those; then the mean over toolchains.
-    pub fn scores(&self, rules: &Rules) -> Result<Scores, Diagnostic> {
+    pub fn scores(&self, rules: &Rules) -> Result<Scores, Problem> {
         let teams = self.teams(rules);
         let weights: Vec<_> = self.programs.iter().map(|program| self.weight(program, rules)).collect();
         let mut counted: Vec<_> = (0..weights.len()).filter_map(|at| Some((at, *weights[at].as_ref().ok()?))).collect();
@@ -136,7 +136,7 @@ impl Timings {
         counted.retain(|(_, weight)| *weight > 0.0);
         if counted.is_empty() {
             let help = "time an executable on tests that no team wrote, that are valid, and that the solution passes if there is one";
-            return Err(Diagnostic::error("unscorable", "there are no scores, as no test counts", help));
+            return Err(Problem::error("unscorable", "there are no scores, as no test counts", help));
         }
         let shares_of = |program: &Program| {
             let fastest = program.fastest(&teams).map(|(_, time)| time);
@@ -180,9 +180,9 @@ impl Timings {
         Ok(weight)
     }
 
-    fn check_whole<'a>(&self, counted: impl Iterator<Item = &'a Program>) -> Result<(), Diagnostic> {
+    fn check_whole<'a>(&self, counted: impl Iterator<Item = &'a Program>) -> Result<(), Problem> {
         let refuse =
-            |why: &str, help| Err(Diagnostic::error("unscorable", format!("there are no scores, as {why}"), help));
+            |why: &str, help| Err(Problem::error("unscorable", format!("there are no scores, as {why}"), help));
         if !self.is_whole {
             return refuse("the run did not finish", "run it again");
         }

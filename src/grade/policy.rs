@@ -6,8 +6,8 @@ use globset::{GlobBuilder, GlobMatcher};
 use serde::Serialize;
 
 use super::exact::{Fraction, as_text};
-use crate::diagnostic::{Diagnostic, Place};
 use crate::model::bounded_glob;
+use crate::util::problem::{Place, Problem};
 
 /// A test's points are counted in millionths, so that a million results add up as integers.
 pub const POINT: u64 = 1_000_000;
@@ -45,7 +45,7 @@ pub struct Policy {
     pub states_withholding: bool,
     pub withholds_solution_tests: bool,
     pub withheld: Vec<Tests>,
-    pub warnings: Vec<Diagnostic>,
+    pub warnings: Vec<Problem>,
 }
 
 impl Policy {

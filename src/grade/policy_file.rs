@@ -7,8 +7,8 @@ use super::exact::{Fraction, decimal};
 use super::policy::{LateRule, Override, Part, Placed, Policy, Tests, in_millionths};
 use crate::config::document::{self, Field, Table};
 use crate::config::keys;
-use crate::diagnostic::{Diagnostic, Refusal, Source};
 use crate::model::Project;
+use crate::util::problem::{Problem, RunError, Source};
 
 const BUILT_IN: [(&str, &str); 2] = [
     (
@@ -25,24 +25,24 @@ const MARK: RangeInclusive<f64> = 0.0..=100.0;
 
 impl Policy {
     /// `name` is a built-in policy's, or a file's.
-    pub fn load(name: &Path) -> Result<Self, Refusal> {
+    pub fn load(name: &Path) -> Result<Self, RunError> {
         if let Some(index) = BUILT_IN.iter().position(|(known, _)| name == Path::new(known)) {
             return Ok(Self::built_in(index));
         }
         let source = document::file(name, "policy")?;
         if source.text.trim().is_empty() {
             let message = format!("the policy {} is empty", name.display());
-            return Err(Diagnostic::error("empty", message, "save it again, or give `--policy default`").into());
+            return Err(Problem::error("empty", message, "save it again, or give `--policy default`").into());
         }
         Self::built_in(0).with(source, name.parent().unwrap_or(name))
     }
 
     /// `name` decides the syntax. Paths start from the working directory.
-    pub fn from_text(name: String, text: String) -> Result<Self, Refusal> {
+    pub fn from_text(name: String, text: String) -> Result<Self, RunError> {
         Self::built_in(0).with(Source { name, text }, Path::new(""))
     }
 
-    pub fn of_project(project: &Project) -> Result<Option<Self>, Refusal> {
+    pub fn of_project(project: &Project) -> Result<Option<Self>, RunError> {
         let Some((source, folder)) = &project.policy else { return Ok(None) };
         let policy = Self::built_in(0).with(Source { name: source.name.clone(), text: source.text.clone() }, folder)?;
         Ok(Some(Self { name: policy.name.rsplit('/').next().unwrap_or_default().into(), ..policy }))
@@ -57,7 +57,7 @@ impl Policy {
     }
 
     /// A config stands for its `policy` table.
-    fn with(mut self, source: Source, folder: &Path) -> Result<Self, Refusal> {
+    fn with(mut self, source: Source, folder: &Path) -> Result<Self, RunError> {
         (self.name, self.text) = (source.name.clone(), Some(source.text.clone()));
         let take =
             |top: Field| top.find("policy").unwrap_or(top).section(&keys::POLICY).iter().for_each(|it| self.take(it));
@@ -83,7 +83,7 @@ impl Policy {
             self.weights.retain(|weight| weight.value.1 > Fraction::default());
             if self.weights.is_empty() && is_whole {
                 let help = "give one a weight above 0, such as solution_tests = 50";
-                table.field.report(Diagnostic::error("empty", "no part of the mark has any weight", help));
+                table.field.report(Problem::error("empty", "no part of the mark has any weight", help));
             }
         }
         self.minimum_tests = top.get("minimum_tests").and_then(amount_of_tests).unwrap_or(0);
@@ -107,7 +107,7 @@ impl Policy {
             self.charges_timeout = perf.is_set("charge_timeout");
             if top.get("weights").and_then(|weights| weights.find("perf")).is_none() {
                 let help = "give `perf` a weight under [weights], or 0 to show it without counting it";
-                perf.field.report_key(Diagnostic::error("no-part", "`perf` has no weight in the mark", help));
+                perf.field.report_key(Problem::error("no-part", "`perf` has no weight in the mark", help));
             }
         }
         if let Some(feedback) = top.get("feedback").and_then(|field| field.section(&keys::FEEDBACK)) {
@@ -143,7 +143,7 @@ fn within(field: Field, range: RangeInclusive<f64>) -> Option<f64> {
     let number = field.number()?;
     field.checked(range.contains(&number).then_some(number).ok_or_else(|| {
         let help = format!("give a number from {} to {}", range.start(), range.end());
-        Diagnostic::error("bad-value", format!("`{}` cannot be {number}", field.key), help)
+        Problem::error("bad-value", format!("`{}` cannot be {number}", field.key), help)
     }))
 }
 
@@ -153,8 +153,7 @@ fn number(table: &Table, key: &str, range: RangeInclusive<f64>) -> Option<Fracti
 
 fn amount_of_tests(field: Field) -> Option<usize> {
     let amount = within(field, AMOUNT)?;
-    let fractional =
-        || Diagnostic::error("bad-value", format!("there cannot be {amount} tests"), "give a whole number");
+    let fractional = || Problem::error("bad-value", format!("there cannot be {amount} tests"), "give a whole number");
     field.checked((amount.fract() == 0.0).then_some(amount as usize).ok_or_else(fractional))
 }
 
@@ -173,7 +172,7 @@ fn all_tests(field: Field) -> Vec<Tests> {
 
 fn reason(table: &Table) -> Option<String> {
     let field = table.require("reason", r#"reason = "agreed with the team on 3 March""#)?;
-    let blank = || Diagnostic::error("empty", "`reason` is empty", "say why, so that the mark can be defended");
+    let blank = || Problem::error("empty", "`reason` is empty", "say why, so that the mark can be defended");
     field.checked(Some(field.text()?.trim()).filter(|text| !text.is_empty()).map(String::from).ok_or_else(blank))
 }
 
@@ -186,7 +185,7 @@ fn exclusion(field: Field) -> Option<Vec<(Tests, String)>> {
 fn require_effect(table: &Table, effects: &[&str]) {
     if effects.iter().all(|key| table.get(key).is_none()) {
         let help = format!("add one of `{}`", effects.join("`, `"));
-        table.field.report(Diagnostic::error("missing-key", "this changes nothing", help));
+        table.field.report(Problem::error("missing-key", "this changes nothing", help));
     }
 }
 

@@ -14,10 +14,10 @@ use super::marks::{self, Grade, Tally};
 use super::policy::{Part, Placed, Policy};
 use super::speed::Speed;
 use super::standings::{Entrant, standings};
-use crate::diagnostic::{Diagnostic, Refusal};
 use crate::model::Marker;
 use crate::run::Run;
-use crate::text::suggest;
+use crate::util::problem::{Problem, RunError};
+use crate::util::text::suggest;
 
 pub struct Scores {
     pub board: Board,
@@ -32,14 +32,14 @@ pub struct Scores {
     /// The teams that have no grade, since their submissions are not settled.
     pub waiting: Vec<String>,
     /// With any of these, the grades stand only if the marker insists.
-    pub doubts: Vec<Diagnostic>,
+    pub doubts: Vec<Problem>,
     /// With any of these, there are no grades.
-    pub problems: Vec<Diagnostic>,
-    pub warnings: Vec<Diagnostic>,
+    pub problems: Vec<Problem>,
+    pub warnings: Vec<Problem>,
 }
 
 impl Scores {
-    pub fn of(run: &Run, policy: &Policy, class: &Class) -> Result<Self, Refusal> {
+    pub fn of(run: &Run, policy: &Policy, class: &Class) -> Result<Self, RunError> {
         let board = Board::of(run)?;
         let timed = |file: &Placed<PathBuf>| Speed::of(&file.value, policy).map_err(|why| why.at(file.place.clone()));
         let (speed, untimed) = match policy.perf_run.as_ref().map(timed).transpose() {
@@ -64,7 +64,7 @@ impl Scores {
         scores.check_names(policy, class);
         // What the policy names may well be in the rest of the run.
         if scores.doubts.iter().any(|doubt| doubt.code.starts_with("partial-")) {
-            scores.warnings.extend(scores.problems.drain(..).map(Diagnostic::into_warning));
+            scores.warnings.extend(scores.problems.drain(..).map(Problem::into_warning));
         }
         let (entrants, grades) = scores.compete(policy, class, &|spot| scores.board.passes(spot));
         scores.entrants = entrants;
@@ -109,7 +109,7 @@ impl Scores {
         }
         let message = format!("these teams are unsteady, and pass some tests only some of the time: {named}");
         let help = "each test's first verdict counts; grades.csv gives the range of each mark that chance could move";
-        self.warnings.push(Diagnostic::error("unsteady-team", message, help).into_warning());
+        self.warnings.push(Problem::error("unsteady-team", message, help).into_warning());
     }
 
     /// Where teams are marked against one another, nobody's mark is known until every rival is.
@@ -123,7 +123,7 @@ impl Scores {
         if let Some(teams) = listed(self.waiting.iter().filter(matters).map(named)) {
             let message = format!("every mark depends on submissions that are not settled: {teams}");
             let help = "the class's submissions.csv says what each needs; or give the team an override with a `mark`";
-            self.problems.push(Diagnostic::error("unsettled", message, help));
+            self.problems.push(Problem::error("unsettled", message, help));
         }
     }
 
@@ -138,14 +138,14 @@ impl Scores {
         for (name, place) in inline.chain(policy.overrides.iter().map(|one| (&one.team.value, &one.team.place))) {
             if !teams.contains(&name.as_str()) {
                 let (message, help) = (format!("there is no team `{name}`"), suggest(name, teams.iter().copied()));
-                self.problems.push(Diagnostic::error("no-match", message, help).at(place.clone()));
+                self.problems.push(Problem::error("no-match", message, help).at(place.clone()));
             }
         }
         let Some(file) = &policy.late_file else { return };
         for (name, _) in class.late_file.iter().filter(|(name, hours)| **hours > 0.0 && self.board.team(name).is_none())
         {
             let message = format!("{} says that `{name}` is late, but there is no such team", file.display());
-            self.problems.push(Diagnostic::error("no-match", message, suggest(name, teams.iter().copied())));
+            self.problems.push(Problem::error("no-match", message, suggest(name, teams.iter().copied())));
         }
     }
 
@@ -211,7 +211,7 @@ impl Scores {
     fn weigh(&mut self, policy: &Policy, grades: &[Grade]) {
         let Some(first) = grades.first() else {
             let help = "list each team's executable in the config";
-            return self.problems.push(Diagnostic::error("no-teams", "the run has no team to grade", help));
+            return self.problems.push(Problem::error("no-teams", "the run has no team to grade", help));
         };
         for weight in &policy.weights {
             let (part, name) = (weight.value.0, weight.value.0.name());
@@ -227,21 +227,21 @@ impl Scores {
             if first.shares.contains_key(&part) {
                 self.weights.insert(part, Text(weight.value.1.clone()));
             } else if policy.has_own_weights {
-                let problem = Diagnostic::error("no-part", format!("`{name}` has a weight, but {why}"), help);
+                let problem = Problem::error("no-part", format!("`{name}` has a weight, but {why}"), help);
                 self.problems.push(problem.at(weight.place.clone()));
             } else if part == Part::SolutionTests || self.board.packages.iter().any(|package| !package.is_solutions) {
-                let warning = Diagnostic::error("no-part", format!("{why}, so the marks leave out `{name}`"), help);
+                let warning = Problem::error("no-part", format!("{why}, so the marks leave out `{name}`"), help);
                 self.warnings.push(warning.into_warning());
             }
         }
         if self.weights.is_empty() && !policy.has_own_weights {
             let help = "name each package exactly as its team's executable, or the solution, is named";
-            self.problems.push(Diagnostic::error("no-part", "no test counts, so there is nothing to grade", help));
+            self.problems.push(Problem::error("no-part", "no test counts, so there is nothing to grade", help));
         }
         let overridden = policy.overrides.iter().flat_map(|one| &one.shares);
         for share in overridden.filter(|share| !self.weights.contains_key(&share.value.0)) {
             let message = format!("`{}` has no weight in the mark, so this changes nothing", share.value.0.name());
-            let problem = Diagnostic::error("no-part", message, "give it one under [weights], or use `adjust`");
+            let problem = Problem::error("no-part", message, "give it one under [weights], or use `adjust`");
             self.problems.push(problem.at(share.place.clone()));
         }
     }

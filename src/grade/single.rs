@@ -9,9 +9,9 @@ use super::counted::{Cause, Counted};
 use super::doubts::{broken_solution, unowned};
 use super::exact::{Text, whole};
 use super::policy::{POINT, Policy};
-use crate::diagnostic::Diagnostic;
 use crate::model::{Bundle, Identity};
 use crate::run::Run;
+use crate::util::problem::Problem;
 
 /// The one team on the board, and the one package that counts. It is sorted first.
 const ONLY: &str = "";
@@ -63,11 +63,11 @@ fn pairing(bundle: &Bundle) -> Option<(&str, &str)> {
 }
 
 impl Single {
-    pub fn of(run: &Run, policy: &Policy, setting: &Setting) -> Result<Self, Diagnostic> {
+    pub fn of(run: &Run, policy: &Policy, setting: &Setting) -> Result<Self, Problem> {
         let header = &run.header;
         if !header.allows_unconfined && !header.sandbox.as_ref().is_some_and(|sandbox| sandbox.layers.fit_for_marks()) {
             let message = "this run was not confined, so its program could have read the answers";
-            return Err(Diagnostic::error(
+            return Err(Problem::error(
                 "no-sandbox",
                 message,
                 "run it again with this reporter, or with `--sandbox auto`",
@@ -89,17 +89,17 @@ impl Single {
 
         let mut counted = Counted::of(run, &board, policy, &[])?;
         // A pattern may well be for a team's tests, which are not here. One that is to hide a test must not miss.
-        let is_hiding = |slip: &&Diagnostic| {
+        let is_hiding = |slip: &&Problem| {
             let places = policy.withheld.iter().filter_map(|tests| Some(tests.place.as_ref()?.span.clone()));
             places.into_iter().any(|span| slip.place.as_ref().is_some_and(|place| place.span == span))
         };
         let slip = counted.slips.iter().find(is_hiding).filter(|_| setting.is_solution).cloned();
         if let Some(problem) = slip.or_else(|| broken_solution(&board, &counted)) {
-            return Err(Diagnostic { help: "check the solution, the toolchains and the policy".into(), ..problem });
+            return Err(Problem { help: "check the solution, the toolchains and the policy".into(), ..problem });
         }
         if let Some(test) = (0..board.tests.len()).find(|test| counted.cause(*test) == Some(Cause::Unowned)) {
             let help = "move it into the solution's package or out of the tests, or exclude it in the policy";
-            return Err(Diagnostic::error("unowned-package", unowned(&board.package_of(test).name), help));
+            return Err(Problem::error("unowned-package", unowned(&board.package_of(test).name), help));
         }
         for (test, exclusion) in board.tests.iter().zip(&mut counted.exclusions).filter(|(_, it)| it.is_none()) {
             *exclusion = setting.excluded.get(&test.id).map(|why| (Cause::SolutionFails, why.clone()));

@@ -8,9 +8,9 @@ use serde::Serialize;
 use super::doubts::forceable;
 use super::perf::{Program, Rules, Timings};
 use super::policy::{POINT, Policy};
-use crate::diagnostic::Diagnostic;
 use crate::model::Header;
 use crate::run::stored;
+use crate::util::problem::Problem;
 
 #[derive(Serialize)]
 pub struct Speed {
@@ -31,11 +31,11 @@ pub struct Timed {
 
 impl Speed {
     /// `path` is the run file, or its folder.
-    pub fn of(path: &Path, policy: &Policy) -> Result<Self, Diagnostic> {
+    pub fn of(path: &Path, policy: &Policy) -> Result<Self, Problem> {
         let run = stored::open(&if path.is_dir() { path.join(stored::NAME) } else { path.into() })?;
         if run.header.provenance.as_ref().and_then(|made| made.shard).is_some_and(|shard| shard.of > 1) {
             let help = "time every team in one run, on one machine";
-            return Err(Diagnostic::error("unscorable", "the perf run is only a shard", help));
+            return Err(Problem::error("unscorable", "the perf run is only a shard", help));
         }
         let weigh = |program: &Program| {
             let id = &program.case.id;
@@ -66,7 +66,7 @@ impl Speed {
     }
 
     /// Of a team that was not timed, or not with the very files that `tournament` ran.
-    pub fn doubt(&self, team: &str, tournament: &Header) -> Option<Diagnostic> {
+    pub fn doubt(&self, team: &str, tournament: &Header) -> Option<Problem> {
         let hash = |header: &Header| header.provenance.as_ref()?.executables.get(team).cloned();
         let message = match hash(&self.header).zip(hash(tournament)) {
             _ if !self.scores.contains_key(team) => {

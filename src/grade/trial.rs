@@ -4,14 +4,14 @@ use super::board::Board;
 use super::counted::{Cause, Counted};
 use super::doubts::broken_solution;
 use super::policy::Policy;
-use crate::diagnostic::Diagnostic;
 use crate::run::Run;
+use crate::util::problem::Problem;
 
 /// A test's id and hash.
 pub type Test = (String, Option<String>);
 
 /// None if the run cannot tell, since the solution is broken or lacks a verdict.
-pub fn counting(run: &Run, policy: &Policy) -> Result<Option<Vec<Test>>, Diagnostic> {
+pub fn counting(run: &Run, policy: &Policy) -> Result<Option<Vec<Test>>, Problem> {
     let mut board = Board::of(run)?;
     // The teams are not in this run, but each package has one.
     board.packages.iter_mut().for_each(|package| package.owner = board.solution);

@@ -5,7 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use super::{Seconds, Word};
-use crate::text::{count, visible};
+use crate::util::text::{count, visible};
 
 /// The steps of a job that run under valgrind.
 #[derive(Debug, Clone, Serialize, Deserialize)]

@@ -5,11 +5,11 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::Shape;
 use super::{
-    Bytes, Call, Env, ErrorMatch, ErrorNames, Exit, Expectation, Layers, Marker, Outcome, Pattern, Payload, Policy,
+    Bytes, Call, Env, ErrorMatch, ErrorNames, Exit, Expectation, Layers, Marker, Outcome, Pattern, Payload, Profile,
     Reads, Reason, Seconds, Settings, Size, StepRecord, TestCopy, VectorJob, Watch, Word,
 };
-use crate::compare::shape::Shape;
 
 /// All that a worker needs to run one case in one bundle.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -38,7 +38,7 @@ pub struct Job {
     pub traces: bool,
     /// A file to add each step's command and whole output to. The worker writes it, so no step needs to be able to.
     pub log: Option<PathBuf>,
-    pub sandbox: Option<Arc<Policy>>,
+    pub sandbox: Option<Arc<Profile>>,
     pub test_copy: Option<TestCopy>,
     /// The whole text of a test that a client of `serve` sent.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -56,7 +56,8 @@ pub struct Recording {
 
 impl Job {
     pub fn without_stand_ins(&self) -> Self {
-        let sandbox = self.sandbox.as_deref().map(|policy| Policy { skips_stand_ins: true, ..policy.clone() }.into());
+        let sandbox =
+            self.sandbox.as_deref().map(|profile| Profile { skips_stand_ins: true, ..profile.clone() }.into());
         Self { sandbox, ..self.clone() }
     }
 

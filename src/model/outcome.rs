@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde::{Deserialize, Deserializer, Serialize};
 
 use super::{Excerpt, Memcheck, Position, Reason, Timing};
-use crate::text::visible;
+use crate::util::text::visible;
 
 /// Who is responsible for a result.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]

@@ -9,7 +9,7 @@ use globset::{Glob, GlobBuilder};
 use regex::bytes::{Regex, RegexBuilder};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use crate::diagnostic::Diagnostic;
+use crate::util::problem::Problem;
 
 /// The glob, or what is wrong with it. Compiling a vast one would panic.
 pub fn bounded_glob(builder: &GlobBuilder) -> Result<Glob, String> {
@@ -38,15 +38,15 @@ impl Deref for Pattern {
 }
 
 impl FromStr for Pattern {
-    type Err = Diagnostic;
+    type Err = Problem;
 
-    fn from_str(text: &str) -> Result<Self, Diagnostic> {
+    fn from_str(text: &str) -> Result<Self, Problem> {
         let built = RegexBuilder::new(text).unicode(false).multi_line(true).build();
         built.map(|regex| Self(Arc::new(regex))).map_err(|error| {
             let error = error.to_string();
             let why = error.lines().last().unwrap_or_default().trim_start_matches("error: ");
             let help = "put a backslash before a character that should stand for itself, and use single quotes";
-            Diagnostic::error("bad-pattern", format!("this is no regular expression: {why}"), help)
+            Problem::error("bad-pattern", format!("this is no regular expression: {why}"), help)
         })
     }
 }
@@ -63,7 +63,7 @@ impl<'de> Deserialize<'de> for Pattern {
         static COMPILED: LazyLock<Mutex<HashMap<String, Pattern>>> = LazyLock::new(Mutex::default);
         let (text, mut compiled) = (String::deserialize(deserializer)?, COMPILED.lock().unwrap());
         if !compiled.contains_key(&text) {
-            let pattern = text.parse().map_err(|problem: Diagnostic| serde::de::Error::custom(problem.message))?;
+            let pattern = text.parse().map_err(|problem: Problem| serde::de::Error::custom(problem.message))?;
             compiled.insert(text.clone(), pattern);
         }
         Ok(compiled[&text].clone())

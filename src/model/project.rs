@@ -7,8 +7,8 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::{ClassConfig, Requirements, SandboxConfig, Target, Template, Variable};
-use crate::diagnostic::{Diagnostic, Source};
-use crate::text::suggest;
+use crate::util::problem::{Problem, Source};
+use crate::util::text::suggest;
 
 #[derive(Debug, Default)]
 pub struct Project {
@@ -35,12 +35,12 @@ pub struct Project {
     pub policy: Option<(Arc<Source>, PathBuf)>,
     /// Its executables are the submissions of a class that was prepared.
     pub is_prepared: bool,
-    pub warnings: Vec<Diagnostic>,
+    pub warnings: Vec<Problem>,
 }
 
 impl Project {
     /// The programs that it lacks. These stop only a run that needs them.
-    pub fn unready(&self) -> impl Iterator<Item = &Diagnostic> {
+    pub fn unready(&self) -> impl Iterator<Item = &Problem> {
         let executables = self.executables.iter().flat_map(|exe| [&exe.path_problem, &exe.runtime_problem]);
         let forms = self.toolchains.iter().flat_map(|toolchain| self.forms_of(toolchain));
         executables.flatten().chain(forms.flat_map(|toolchain| &toolchain.problems))
@@ -106,8 +106,8 @@ pub struct Executable {
     pub checkout: Option<PathBuf>,
     pub inputs: Vec<PathBuf>,
     /// Why the path or the runtime cannot be used. These stop only a run that needs them.
-    pub path_problem: Option<Diagnostic>,
-    pub runtime_problem: Option<Diagnostic>,
+    pub path_problem: Option<Problem>,
+    pub runtime_problem: Option<Problem>,
 }
 
 impl Executable {
@@ -124,7 +124,7 @@ pub struct Toolchain {
     /// Files and folders beside the config that an argument may mean; each job's folder links to them.
     pub links: Vec<PathBuf>,
     /// Programs that are missing here. These stop only a run that needs them.
-    pub problems: Vec<Diagnostic>,
+    pub problems: Vec<Problem>,
 }
 
 impl Toolchain {
@@ -178,14 +178,14 @@ impl ErrorMatch {
 }
 
 impl FromStr for ErrorMatch {
-    type Err = Diagnostic;
+    type Err = Problem;
 
-    fn from_str(name: &str) -> Result<Self, Diagnostic> {
+    fn from_str(name: &str) -> Result<Self, Problem> {
         [Self::Name, Self::NameAndLine, Self::Course, Self::Exact]
             .into_iter()
             .find(|rule| rule.name().eq_ignore_ascii_case(name))
             .ok_or_else(|| {
-                Diagnostic::error("bad-value", format!("`{name}` is no error rule"), suggest(name, Self::NAMES))
+                Problem::error("bad-value", format!("`{name}` is no error rule"), suggest(name, Self::NAMES))
             })
     }
 }
@@ -212,12 +212,12 @@ impl Seconds {
     pub const FOR_A_BUILD: Self = Self(600.0);
     pub const MOST: f64 = 1e6;
 
-    pub fn new(seconds: f64) -> Result<Self, Diagnostic> {
+    pub fn new(seconds: f64) -> Result<Self, Problem> {
         if seconds > 0.0 && seconds <= Self::MOST {
             return Ok(Self(seconds));
         }
         let help = format!("give a number of seconds above 0 and at most {}", Self::MOST);
-        Err(Diagnostic::error("bad-value", format!("a timeout cannot be {seconds}"), help))
+        Err(Problem::error("bad-value", format!("a timeout cannot be {seconds}"), help))
     }
 
     pub fn get(self) -> f64 {
@@ -226,13 +226,13 @@ impl Seconds {
 }
 
 impl FromStr for Seconds {
-    type Err = Diagnostic;
+    type Err = Problem;
 
-    fn from_str(text: &str) -> Result<Self, Diagnostic> {
+    fn from_str(text: &str) -> Result<Self, Problem> {
         let with_unit = || Some(humantime::parse_duration(text).ok()?.as_secs_f64());
         Self::new(text.trim().parse().ok().or_else(with_unit).ok_or_else(|| {
             let help = "give a number of seconds, or a time such as 500ms, 2s or 1m";
-            Diagnostic::error("bad-value", format!("`{text}` is no duration"), help)
+            Problem::error("bad-value", format!("`{text}` is no duration"), help)
         })?)
     }
 }
@@ -254,9 +254,9 @@ impl Default for Size {
 }
 
 impl FromStr for Size {
-    type Err = Diagnostic;
+    type Err = Problem;
 
-    fn from_str(text: &str) -> Result<Self, Diagnostic> {
+    fn from_str(text: &str) -> Result<Self, Problem> {
         let number = text.trim_end_matches(char::is_alphabetic);
         let unit = match text[number.len()..].to_lowercase().as_str() {
             "" | "b" => 1,
@@ -267,7 +267,7 @@ impl FromStr for Size {
         };
         match number.trim().parse::<f64>().map(|number| number * f64::from(unit)) {
             Ok(bytes) if (1.0..1e15).contains(&bytes) => Ok(Self(bytes as u64)),
-            _ => Err(Diagnostic::error(
+            _ => Err(Problem::error(
                 "bad-value",
                 format!("`{text}` is no size"),
                 "give a number of bytes above 0, or a size such as 500K, 64M or 1G",

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use crate::digest::{self, Stamp};
+use crate::util::digest::{self, Stamp};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub enum Reads {

@@ -1,7 +1,7 @@
 //! What `check` holds a project to.
 
-use crate::diagnostic::Diagnostic;
-use crate::text::suggest;
+use crate::util::problem::Problem;
+use crate::util::text::suggest;
 
 #[derive(Debug, Clone, Default)]
 pub struct Requirements {
@@ -29,18 +29,18 @@ impl Requirements {
         "absolute-path",
     ];
 
-    pub fn code(typed: &str) -> Result<String, Diagnostic> {
+    pub fn code(typed: &str) -> Result<String, Problem> {
         if Self::CODES.contains(&typed) {
             return Ok(typed.into());
         }
-        Err(Diagnostic::error("bad-value", format!("no finding has the code `{typed}`"), suggest(typed, Self::CODES)))
+        Err(Problem::error("bad-value", format!("no finding has the code `{typed}`"), suggest(typed, Self::CODES)))
     }
 
-    pub fn minimum(amount: f64) -> Result<usize, Diagnostic> {
+    pub fn minimum(amount: f64) -> Result<usize, Problem> {
         if amount >= 0.0 && amount.fract() == 0.0 {
             return Ok(amount as usize);
         }
-        Err(Diagnostic::error("bad-value", format!("a package cannot need {amount} tests"), "give a whole number"))
+        Err(Problem::error("bad-value", format!("a package cannot need {amount} tests"), "give a whole number"))
     }
 
     pub fn or(self, fallback: &Self) -> Self {

@@ -6,8 +6,8 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 
 use super::{Bytes, Size, Template};
-use crate::diagnostic::Diagnostic;
-use crate::text::suggest;
+use crate::util::problem::Problem;
+use crate::util::text::suggest;
 
 /// What every sandboxed job may read. Of `/etc`, that is only what every user may.
 pub const SYSTEM: [&str; 12] = [
@@ -33,13 +33,13 @@ pub const OWN_FOLDERS: [&str; 3] = ["HOME", "PWD", "TMPDIR"];
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Sandbox {
+pub enum SandboxMode {
     Auto,
     Require,
     Off,
 }
 
-impl Sandbox {
+impl SandboxMode {
     pub const NAMES: [&str; 3] = ["auto", "require", "off"];
 
     pub fn name(self) -> &'static str {
@@ -47,15 +47,15 @@ impl Sandbox {
     }
 }
 
-impl FromStr for Sandbox {
-    type Err = Diagnostic;
+impl FromStr for SandboxMode {
+    type Err = Problem;
 
-    fn from_str(name: &str) -> Result<Self, Diagnostic> {
+    fn from_str(name: &str) -> Result<Self, Problem> {
         [Self::Auto, Self::Require, Self::Off]
             .into_iter()
             .find(|mode| mode.name().eq_ignore_ascii_case(name))
             .ok_or_else(|| {
-                Diagnostic::error("bad-value", format!("`{name}` is no sandbox mode"), suggest(name, Self::NAMES))
+                Problem::error("bad-value", format!("`{name}` is no sandbox mode"), suggest(name, Self::NAMES))
             })
     }
 }
@@ -65,7 +65,7 @@ impl FromStr for Sandbox {
 pub struct SandboxConfig {
     /// The folder of the config that has the toolchains.
     pub root: PathBuf,
-    pub mode: Option<Sandbox>,
+    pub mode: Option<SandboxMode>,
     pub allow_unconfined: bool,
     /// These may start with `$EXE` or `$RT_PATH`.
     pub read: Vec<Template>,
@@ -80,7 +80,7 @@ pub struct SandboxConfig {
 impl SandboxConfig {
     /// Whether the config accepts marks from programs that could read the answers or change the marker's files.
     pub fn allows_unconfined(&self) -> bool {
-        self.allow_unconfined || self.mode == Some(Sandbox::Off)
+        self.allow_unconfined || self.mode == Some(SandboxMode::Off)
     }
 }
 
@@ -244,7 +244,7 @@ impl Layers {
 /// What a run's sandbox enforced.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Protection {
-    pub mode: Sandbox,
+    pub mode: SandboxMode,
     #[serde(flatten)]
     pub layers: Layers,
     /// The names of the guards that it could not give.
@@ -253,7 +253,7 @@ pub struct Protection {
 
 /// All that confines one job. The longest path that covers a file decides for it, and of two alike, `hide` does.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-pub struct Policy {
+pub struct Profile {
     /// The program under test, so that advice can name a path from it.
     pub executable: Option<PathBuf>,
     pub layers: Layers,
@@ -274,7 +274,7 @@ pub struct Policy {
     pub skips_stand_ins: bool,
 }
 
-impl Policy {
+impl Profile {
     /// Whether folders in the scratch folder stand in for `/tmp` and `/dev/shm`. The supervisor then hears of every call
     /// that names a file.
     pub fn has_stand_ins(&self) -> bool {

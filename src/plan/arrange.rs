@@ -6,26 +6,26 @@ use std::sync::Arc;
 use super::failed::Failures;
 use super::rounds::heats;
 use super::{Options, Planned};
-use crate::diagnostic::{Diagnostic, Refusal};
 use crate::model::{Project, Shard};
+use crate::util::problem::{Problem, RunError};
 
 impl FromStr for Shard {
-    type Err = Diagnostic;
+    type Err = Problem;
 
-    fn from_str(text: &str) -> Result<Self, Diagnostic> {
+    fn from_str(text: &str) -> Result<Self, Problem> {
         let parsed =
             text.split_once('/').and_then(|(number, of)| Some((number.trim().parse().ok()?, of.trim().parse().ok()?)));
         let valid =
             parsed.filter(|(number, of)| (1..=*of).contains(number)).map(|(number, of)| Self { number, of, jobs: 0 });
         valid.ok_or_else(|| {
-            Diagnostic::error("bad-value", format!("`{text}` is no shard"), "give I/N, with I from 1 to N, such as 2/4")
+            Problem::error("bad-value", format!("`{text}` is no shard"), "give I/N, with I from 1 to N, such as 2/4")
         })
     }
 }
 
-pub fn narrow(jobs: &mut Vec<Planned>, project: &Project, options: &Options) -> Result<(), Refusal> {
+pub fn narrow(jobs: &mut Vec<Planned>, project: &Project, options: &Options) -> Result<(), RunError> {
     let require = |jobs: &[Planned], message: &str, help: &str| match jobs {
-        [] => Err(Refusal::NothingSelected(vec![Diagnostic::error("no-match", message, help)])),
+        [] => Err(RunError::NothingSelected(vec![Problem::error("no-match", message, help)])),
         _ => Ok(()),
     };
     require(jobs, "no selected test runs under the selected toolchains", "check the target's `toolchains`")?;

@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use super::{Options, Planned, tournament};
 use crate::config::{check_runnable, locate_executable};
-use crate::diagnostic::{Diagnostic, Refusal};
 use crate::model::{Bundle, Case, Env, Executable, LIBRARY_PATH, Mode, PRELOAD, Project, Reason, Toolchain, Word};
-use crate::text::suggest;
+use crate::util::problem::{Problem, RunError};
+use crate::util::text::suggest;
 
 /// What the jobs of one bundle share.
 #[derive(Default)]
@@ -21,12 +21,12 @@ pub struct Setup {
     /// Its executable as the config has it.
     pub source: Option<Executable>,
     /// The programs that it lacks.
-    pub problems: Vec<Diagnostic>,
+    pub problems: Vec<Problem>,
     /// Why its jobs fail without being run.
     pub absence: Option<Reason>,
 }
 
-pub fn of_toolchains(project: &Project, options: &Options) -> Result<Vec<Arc<Setup>>, Refusal> {
+pub fn of_toolchains(project: &Project, options: &Options) -> Result<Vec<Arc<Setup>>, RunError> {
     let mut problems = Vec::new();
     let names = project.toolchains.iter().map(|toolchain| toolchain.name.as_str());
     for wanted in options.toolchains.iter().filter(|wanted| !names.clone().any(|name| name == *wanted)) {
@@ -41,7 +41,7 @@ pub fn of_toolchains(project: &Project, options: &Options) -> Result<Vec<Arc<Set
         tournament::order(&mut executables, project, &mut problems);
     }
     if !problems.is_empty() {
-        return Err(Refusal::Config(problems));
+        return Err(RunError::Config(problems));
     }
     let executables = executables.iter().map(Some).chain(executables.is_empty().then_some(None));
     let pairs = executables.flat_map(|executable| toolchains.iter().map(move |toolchain| (executable, *toolchain)));
@@ -71,11 +71,11 @@ pub fn jobs(project: &Project, setups: &[Arc<Setup>], cases: Vec<Case>) -> Vec<P
     jobs
 }
 
-fn unknown<'a>(what: &str, name: &str, names: impl Iterator<Item = &'a str> + Clone) -> Diagnostic {
-    Diagnostic::error("no-match", format!("the config has no {what} `{name}`"), suggest(name, names))
+fn unknown<'a>(what: &str, name: &str, names: impl Iterator<Item = &'a str> + Clone) -> Problem {
+    Problem::error("no-match", format!("the config has no {what} `{name}`"), suggest(name, names))
 }
 
-fn executables(project: &Project, options: &Options, is_run: bool, problems: &mut Vec<Diagnostic>) -> Vec<Executable> {
+fn executables(project: &Project, options: &Options, is_run: bool, problems: &mut Vec<Problem>) -> Vec<Executable> {
     if options.executables.is_empty() {
         return project.executables.clone();
     }

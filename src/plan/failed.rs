@@ -8,10 +8,10 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::{Plan, Planned, state};
-use crate::diagnostic::Diagnostic;
-use crate::files::{is_full, write_atomically};
 use crate::model::{Mode, Project};
-use crate::text::cause;
+use crate::util::files::{is_full, write_atomically};
+use crate::util::problem::Problem;
+use crate::util::text::cause;
 
 const FORMAT: u32 = 1;
 
@@ -44,16 +44,16 @@ impl Failures {
         Self { format: FORMAT, failed: BTreeMap::new() }
     }
 
-    pub fn load(project: &Project) -> Result<Self, Diagnostic> {
+    pub fn load(project: &Project) -> Result<Self, Problem> {
         let path = path(project).ok_or_else(|| {
-            Diagnostic::error(
+            Problem::error(
                 "bad-value",
                 "a config given as data keeps no record of failures",
                 "select `run.failures` instead",
             )
         })?;
         let problem =
-            |why: &str, help| Diagnostic::error("bad-state", format!("cannot read {}: {why}", path.display()), help);
+            |why: &str, help| Problem::error("bad-state", format!("cannot read {}: {why}", path.display()), help);
         let mend = "run the tests without --failed, which writes it afresh";
         let text = match fs::read(&path) {
             Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
@@ -107,11 +107,11 @@ impl Failures {
     }
 
     /// The warning for an error of `record`. A read-only project that has no record to mislead anyone gets none.
-    pub fn unsaved(project: &Project, error: &io::Error) -> Option<Diagnostic> {
+    pub fn unsaved(project: &Project, error: &io::Error) -> Option<Problem> {
         let path = path(project).filter(|path| path.exists() || is_full(error))?;
         let message =
             format!("cannot write {}: {}, so --failed will not know of this run", path.display(), cause(error));
-        Some(Diagnostic::error("unwritable", message, "free some space, or make its folder writable").into_warning())
+        Some(Problem::error("unwritable", message, "free some space, or make its folder writable").into_warning())
     }
 
     /// Jobs that have no verdict here keep their record. A project that has never failed gets no file.

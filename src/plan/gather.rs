@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use super::select::{self, Selection};
 use super::{Confinement, Options};
-use crate::diagnostic::{Diagnostic, Refusal};
-use crate::digest::Digests;
 use crate::discover::{binaries, broken, files, in_parallel, test_file, vectors, workers};
 use crate::model::{Case, Identity, Mode, Outcome, Project, Reads, Reason, Settings, Source, Target};
+use crate::util::digest::Digests;
+use crate::util::problem::{Problem, RunError};
 use crate::worker::{Errands, Worker};
 
 pub struct Gathered {
@@ -27,8 +27,8 @@ pub fn selected(
     confinement: Option<&Confinement>,
     digests: &Digests,
     errands: &Errands,
-    warnings: &mut Vec<Diagnostic>,
-) -> Result<Gathered, Refusal> {
+    warnings: &mut Vec<Problem>,
+) -> Result<Gathered, RunError> {
     let mut selection = Selection::new(project, options)?;
     let (mut cases, mut programs, mut empty) = (Vec::new(), Vec::new(), Vec::new());
     for target in in_scope(project, options) {

@@ -5,11 +5,11 @@ use std::sync::Arc;
 
 use super::bundles::Setup;
 use super::{Plan, Planned};
-use crate::files::real_path;
 use crate::model::{
     Body, Checker, Command, FileTest, Identity, Job, Judging, LIBRARY_PATH, Mode, Outcome, PRELOAD, Payload, Piece,
     Product, Project, Reason, Report, Step, TestResult, Variable, Word, fill_all,
 };
+use crate::util::files::real_path;
 use crate::worker::Work;
 
 impl Work for Plan {

@@ -5,8 +5,8 @@ use std::path::Path;
 
 use super::{Plan, Planned};
 use crate::config::on_path;
-use crate::diagnostic::Diagnostic;
 use crate::model::{Job, Judging, Seconds, Watch, Word, base_name};
+use crate::util::problem::Problem;
 
 /// The user's options come after these, and so outrank them.
 const USUAL: [&str; 2] = ["--leak-check=full", "--trace-children=yes"];
@@ -33,21 +33,21 @@ pub struct Memchecking {
     slowdown: f64,
     options: Vec<String>,
     /// A config that calls valgrind by a path of its own needs none on PATH.
-    valgrind: Result<Word, Diagnostic>,
+    valgrind: Result<Word, Problem>,
 }
 
 impl Memchecking {
     const SLOWDOWN: f64 = 30.0;
 
-    pub fn new(slowdown: Option<f64>, options: Vec<String>) -> Result<Self, Diagnostic> {
+    pub fn new(slowdown: Option<f64>, options: Vec<String>) -> Result<Self, Problem> {
         let slowdown = slowdown.unwrap_or(Self::SLOWDOWN);
         if !(1.0..=1000.0).contains(&slowdown) {
             let message = format!("the slowdown cannot be {slowdown}");
-            return Err(Diagnostic::error("bad-value", message, "give a number from 1 to 1000"));
+            return Err(Problem::error("bad-value", message, "give a number from 1 to 1000"));
         }
         let valgrind = on_path("valgrind").map(|path| Word::path(&path)).ok_or_else(|| {
             let help = "install it, as with `apt install valgrind`, or add its folder to PATH";
-            Diagnostic::error("missing-path", "memcheck needs valgrind, which is not on PATH", help)
+            Problem::error("missing-path", "memcheck needs valgrind, which is not on PATH", help)
         });
         Ok(Self { slowdown, options: options.into_iter().map(checked).collect::<Result<_, _>>()?, valgrind })
     }
@@ -63,13 +63,13 @@ impl Memchecking {
     }
 
     /// Refuses a plan in which some job would go unchecked.
-    pub fn check_ready(&self, plan: &Plan) -> Result<(), Diagnostic> {
+    pub fn check_ready(&self, plan: &Plan) -> Result<(), Problem> {
         let mut jobs = plan.jobs.iter().filter(|_| self.valgrind.is_err());
         jobs.try_for_each(|planned| plan.plain_job(planned).map_or(Ok(()), |job| self.watch(job, planned).map(drop)))
     }
 
     /// Fails if the job needs a valgrind that is not there.
-    pub fn watch(&self, mut job: Job, planned: &Planned) -> Result<Job, Diagnostic> {
+    pub fn watch(&self, mut job: Job, planned: &Planned) -> Result<Job, Problem> {
         let is_a_test_program = matches!(job.judging, Judging::Status { .. });
         let tested = planned.setup.executable.clone().or(is_a_test_program.then(|| job.commands[0].words[0].clone()));
         let (last, mut steps) = (job.commands.len() - 1, Vec::new());
@@ -107,8 +107,8 @@ fn valgrinds_options(words: &[Word]) -> Option<Range<usize>> {
     Some(start..start + words[start..].iter().position(|word| !is_option(word))?)
 }
 
-fn checked(option: String) -> Result<String, Diagnostic> {
-    let refuse = |why: &str, help| Diagnostic::error("bad-value", format!("valgrind's option `{option}` {why}"), help);
+fn checked(option: String) -> Result<String, Problem> {
+    let refuse = |why: &str, help| Problem::error("bad-value", format!("valgrind's option `{option}` {why}"), help);
     if !option.starts_with('-') || option.contains('\0') {
         return Err(refuse("is no option", "give it with its dashes, as in `--valgrind=--track-origins=yes`"));
     }

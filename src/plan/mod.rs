@@ -10,7 +10,6 @@ mod options;
 mod provenance;
 mod readings;
 mod rounds;
-mod sandbox;
 mod select;
 pub mod service;
 pub mod state;
@@ -22,25 +21,25 @@ use std::collections::HashSet;
 use std::path::Path;
 use std::sync::Arc;
 
+pub use crate::sandbox::Confinement;
 pub use memcheck::Memchecking;
 pub use options::Options;
 pub use provenance::hash_tests;
 pub use readings::{Reading, Readings, State};
 pub use rounds::{Repeats, Rounds};
-pub use sandbox::Confinement;
 
-use crate::diagnostic::{Diagnostic, Refusal};
-use crate::digest::Digests;
 use crate::model::{Case, FORMAT, Header, Mode, Project, Provenance, Recording, Settings};
+use crate::util::digest::Digests;
+use crate::util::problem::{Problem, RunError};
 use crate::worker::{Errands, Worker};
-use bundles::Setup;
+pub use bundles::Setup;
 
 pub struct Plan {
     pub project: Arc<Project>,
     pub options: Options,
     settings: Settings,
     pub jobs: Vec<Planned>,
-    pub warnings: Vec<Diagnostic>,
+    pub warnings: Vec<Problem>,
     /// One for each job, if their outputs are to be blessed.
     recordings: Vec<Recording>,
     /// One for each job, if they were run before: how many times.
@@ -63,7 +62,7 @@ pub struct Planned {
 }
 
 impl Plan {
-    pub fn new(project: Arc<Project>, mut options: Options, errands: &Errands) -> Result<Self, Refusal> {
+    pub fn new(project: Arc<Project>, mut options: Options, errands: &Errands) -> Result<Self, RunError> {
         let (settings, mut warnings) = (options.settings.or(project.settings), Vec::new());
         let setups = bundles::of_toolchains(&project, &options)?;
         let confinement = Confinement::new(&project, &options, &errands.pool, &mut warnings)?;
@@ -150,11 +149,11 @@ impl Plan {
     }
 
     /// Refuses to run without a program that some job needs. A list of the jobs needs none.
-    pub fn check_ready(&self) -> Result<(), Refusal> {
+    pub fn check_ready(&self) -> Result<(), RunError> {
         let setups = self.jobs.chunk_by(|a, b| Arc::ptr_eq(&a.setup, &b.setup)).map(|jobs| &jobs[0].setup);
         let mut problems = distinct_problems(setups);
         problems.extend(self.options.memcheck.as_ref().and_then(|memcheck| memcheck.check_ready(self).err()));
-        if problems.is_empty() { Ok(()) } else { Err(Refusal::Config(problems)) }
+        if problems.is_empty() { Ok(()) } else { Err(RunError::Config(problems)) }
     }
 
     /// The first job of each case.
@@ -188,10 +187,9 @@ impl Plan {
     }
 }
 
-fn distinct_problems<'a>(setups: impl Iterator<Item = &'a Arc<Setup>>) -> Vec<Diagnostic> {
+fn distinct_problems<'a>(setups: impl Iterator<Item = &'a Arc<Setup>>) -> Vec<Problem> {
     let mut seen = HashSet::new();
-    let is_new = |problem: &&'a Diagnostic| {
-        seen.insert((&problem.message, problem.place.as_ref().map(|place| place.span.start)))
-    };
+    let is_new =
+        |problem: &&'a Problem| seen.insert((&problem.message, problem.place.as_ref().map(|place| place.span.start)));
     setups.flat_map(|setup| &setup.problems).filter(is_new).cloned().collect()
 }

@@ -4,7 +4,7 @@ use std::num::NonZero;
 use std::path::PathBuf;
 
 use super::{Memchecking, Repeats};
-use crate::model::{Mode, Project, Sandbox, Settings, Shard};
+use crate::model::{Mode, Project, SandboxMode, Settings, Shard};
 
 #[derive(Debug, Clone, Default)]
 pub struct Options {
@@ -29,7 +29,7 @@ pub struct Options {
     pub fail_fast: bool,
     pub keep: bool,
     /// None for the config's, or else the mode's.
-    pub sandbox: Option<Sandbox>,
+    pub sandbox: Option<SandboxMode>,
     /// The folder for the journal.
     pub out: Option<PathBuf>,
     pub resume: bool,

@@ -7,11 +7,11 @@ use std::sync::Arc;
 use rustix::fs::{Access, access};
 
 use super::{Plan, Planned};
-use crate::digest::{Digests, Hash, Hasher, add, short};
 use crate::discover::{in_parallel, test_file};
-use crate::files::real_path;
 use crate::model::{Case, ExecutableHashes, Job, Judging, Method, Provenance, Rules, Shard, Word};
-use crate::text::json;
+use crate::util::digest::{Digests, Hash, Hasher, add, short};
+use crate::util::files::real_path;
+use crate::util::text::json;
 use crate::vector::linked_folders;
 
 /// Names and places are left out, so that a copy of a test has its hash.

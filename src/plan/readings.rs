@@ -13,11 +13,11 @@ use serde::{Deserialize, Serialize};
 
 use super::Plan;
 use super::provenance::other_words;
-use crate::blob::{Blob, CHUNK};
-use crate::digest::{self, Digests, Hash, Hasher, add};
-use crate::files::real_path;
 use crate::model::{Case, Found, Job, Reads, is_virtual};
-use crate::text::json;
+use crate::util::blob::{Blob, CHUNK};
+use crate::util::digest::{self, Digests, Hash, Hasher, add};
+use crate::util::files::real_path;
+use crate::util::text::json;
 use crate::worker::Worker;
 
 /// A longer file counts by its stamp, so that touching it is a change.
@@ -228,7 +228,7 @@ impl Plan {
         }
         for (place, (name, value)) in self.readings.variables().iter().enumerate() {
             let is_named = || state.named.contains(&place) || named.iter().any(|named| named.contains(&place));
-            if job.sandbox.as_ref().map_or_else(is_named, |policy| policy.passes_on(name)) {
+            if job.sandbox.as_ref().map_or_else(is_named, |profile| profile.passes_on(name)) {
                 add(&mut hasher, name.as_bytes());
                 add(&mut hasher, value.as_encoded_bytes());
             }
@@ -275,7 +275,7 @@ impl Plan {
         let programs = job.commands.iter().filter(|step| step.under_test).filter_map(|step| step.words[0].as_path());
         let executables = self.project.executables.iter().map(|executable| executable.path.as_path());
         let folders: BTreeSet<&Path> = match &job.sandbox {
-            Some(policy) => policy.read.iter().map(PathBuf::as_path).collect(),
+            Some(profile) => profile.read.iter().map(PathBuf::as_path).collect(),
             None => programs.chain(executables).filter_map(Path::parent).chain([&*self.project.root]).collect(),
         };
         let is_built = |path: &Path| self.store.as_ref().is_some_and(|store| path.starts_with(store.home()));

@@ -7,8 +7,8 @@ use std::ops::Range;
 use std::sync::{Arc, Mutex};
 
 use super::{Options, Plan, Planned};
-use crate::diagnostic::Diagnostic;
 use crate::model::{Body, Job, Method, Outcome, Reason, Report, Sample, Spread, Status, Timing};
+use crate::util::problem::Problem;
 use crate::worker::Work;
 
 #[derive(Debug, Clone, Copy)]
@@ -18,12 +18,12 @@ pub struct Repeats {
 }
 
 impl Repeats {
-    pub fn new(warmups: Option<i64>, timed: Option<i64>) -> Result<Self, Diagnostic> {
+    pub fn new(warmups: Option<i64>, timed: Option<i64>) -> Result<Self, Problem> {
         const MOST: i64 = 1000;
         let checked = |amount: i64, least: i64, what: &str| {
             (least..=MOST).contains(&amount).then_some(amount as usize).ok_or_else(|| {
                 let help = format!("give a number from {least} to {MOST}");
-                Diagnostic::error("bad-value", format!("cannot make {amount} {what} of a test"), help)
+                Problem::error("bad-value", format!("cannot make {amount} {what} of a test"), help)
             })
         };
         let warmups = checked(warmups.unwrap_or(1), 0, "warm-up runs")?;
@@ -35,13 +35,13 @@ impl Repeats {
     }
 }
 
-pub fn unheeded(options: &Options) -> Option<Diagnostic> {
+pub fn unheeded(options: &Options) -> Option<Problem> {
     let message = match options.repeats.and(Some((options.resume, options.jobs)))? {
         (true, _) => "perf times every test afresh, so `resume` has no effect",
         (_, Some(jobs)) if jobs.get() > 1 => "perf times one job at a time, whatever `jobs` says",
         _ => return None,
     };
-    Some(Diagnostic::error("no-effect", message, "leave it out").into_warning())
+    Some(Problem::error("no-effect", message, "leave it out").into_warning())
 }
 
 /// For each job, the number of its heat: the jobs that differ only in their executable.

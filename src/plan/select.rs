@@ -6,10 +6,10 @@ use std::path::Path;
 use globset::{GlobBuilder, GlobMatcher};
 
 use super::Options;
-use crate::diagnostic::{Diagnostic, Refusal};
 use crate::discover::named_case;
 use crate::model::{Body, Case, Identity, Judging, Project, Shared, Source, bounded_glob};
-use crate::text::{nearest, suggest};
+use crate::util::problem::{Problem, RunError};
+use crate::util::text::{nearest, suggest};
 
 pub struct Selection<'a> {
     project: &'a Project,
@@ -35,10 +35,10 @@ fn with_ancestors(text: &str) -> impl Iterator<Item = &str> {
 }
 
 impl<'a> Selection<'a> {
-    pub fn new(project: &'a Project, options: &'a Options) -> Result<Self, Diagnostic> {
+    pub fn new(project: &'a Project, options: &'a Options) -> Result<Self, Problem> {
         let package = options.package.as_deref().filter(|pattern| !pattern.is_empty()).map(|pattern| {
             glob(pattern.trim_end_matches('/'), true).map_err(|error| {
-                Diagnostic::error("bad-value", format!("`{pattern}` is no glob: {error}"), "close or escape it")
+                Problem::error("bad-value", format!("`{pattern}` is no glob: {error}"), "close or escape it")
             })
         });
         let (selectors, package) = (options.selectors.as_deref().unwrap_or_default(), package.transpose()?);
@@ -169,7 +169,7 @@ impl<'a> Selection<'a> {
     }
 
     /// Keeps the selected cases. Refuses an empty selection, and any selector that matches nothing.
-    pub fn apply(&mut self, cases: &mut Vec<Case>, warnings: &[Diagnostic]) -> Result<(), Refusal> {
+    pub fn apply(&mut self, cases: &mut Vec<Case>, warnings: &[Problem]) -> Result<(), RunError> {
         if !self.globs.is_empty() {
             // A printed id means that one test, whatever characters it holds.
             let ids: HashSet<_> = cases.iter().map(|case| &case.identity.id).collect();
@@ -180,10 +180,10 @@ impl<'a> Selection<'a> {
         }
         let problems = self.unmatched(cases);
         if !cases.iter().any(|case| self.admits(case)) {
-            return Err(Refusal::NothingSelected([warnings, &self.why_empty(cases, problems)].concat()));
+            return Err(RunError::NothingSelected([warnings, &self.why_empty(cases, problems)].concat()));
         }
         if !problems.is_empty() {
-            return Err(Refusal::Config(problems));
+            return Err(RunError::Config(problems));
         }
         cases.retain(|case| self.admits(case));
         for case in cases.iter_mut().filter(|case| case.has_parts() && self.matching(case).is_empty()) {
@@ -195,7 +195,7 @@ impl<'a> Selection<'a> {
         Ok(())
     }
 
-    fn unmatched(&self, cases: &[Case]) -> Vec<Diagnostic> {
+    fn unmatched(&self, cases: &[Case]) -> Vec<Problem> {
         const EXPLAINED: usize = 10;
         let mut unmatched: BTreeSet<_> = (0..self.selectors.len()).collect();
         for case in cases.iter().take_while(|_| !self.selectors.is_empty()) {
@@ -217,12 +217,12 @@ impl<'a> Selection<'a> {
         unmatched.into_iter().take(EXPLAINED).map(problem).collect()
     }
 
-    fn why_empty(&self, cases: &[Case], unmatched: Vec<Diagnostic>) -> Vec<Diagnostic> {
+    fn why_empty(&self, cases: &[Case], unmatched: Vec<Problem>) -> Vec<Problem> {
         let folder = self.project.targets.iter().find_map(|target| Some(target.files()?.folder.as_path()));
         let problem = if let (true, Some(folder)) = (cases.is_empty(), self.options.debug_package.as_deref().or(folder))
         {
             let help = "a test is any file in a package's folder, other than dot-files, `*.out`, `*.ins` and what the config leaves out";
-            Diagnostic::error("no-tests", format!("there are no tests in {}", folder.display()), help)
+            Problem::error("no-tests", format!("there are no tests in {}", folder.display()), help)
         } else if !unmatched.is_empty() {
             return unmatched;
         } else if let Some(pattern) = &self.options.package {
@@ -230,21 +230,21 @@ impl<'a> Selection<'a> {
                 .filter(|near| near != pattern);
             no_match(format!("no selected test is in a package that matches `{pattern}`"), near)
         } else {
-            Diagnostic::error("no-match", "the list of tests to run is empty", "name a test, or give no list")
+            Problem::error("no-match", "the list of tests to run is empty", "name a test, or give no list")
         };
         vec![problem]
     }
 }
 
 /// Keeps the cases that have any of `wanted`. Refuses a label that none has, unless a broken target may have it.
-pub fn by_labels(cases: &mut Vec<Case>, wanted: &[String]) -> Result<(), Refusal> {
+pub fn by_labels(cases: &mut Vec<Case>, wanted: &[String]) -> Result<(), RunError> {
     if wanted.is_empty() {
         return Ok(());
     }
     let known: BTreeSet<_> = cases.iter().flat_map(|case| &case.identity.labels).map(String::as_str).collect();
     let unknown = wanted.iter().filter(|label| !known.contains(label.as_str()) && !cases.iter().any(Case::is_broken));
     let problem = |label: &String| {
-        Diagnostic::error(
+        Problem::error(
             "no-match",
             format!("no selected test has the label `{label}`"),
             suggest(label, known.iter().copied()),
@@ -253,13 +253,13 @@ pub fn by_labels(cases: &mut Vec<Case>, wanted: &[String]) -> Result<(), Refusal
     let problems: Vec<_> = unknown.map(problem).collect();
     cases.retain(|case| case.is_broken() || case.identity.labels.iter().any(|label| wanted.contains(label)));
     match (cases.is_empty(), problems.is_empty()) {
-        (true, _) => Err(Refusal::NothingSelected(problems)),
-        (false, false) => Err(Refusal::Config(problems)),
+        (true, _) => Err(RunError::NothingSelected(problems)),
+        (false, false) => Err(RunError::Config(problems)),
         (false, true) => Ok(()),
     }
 }
 
-fn no_match(message: String, near: Option<&str>) -> Diagnostic {
+fn no_match(message: String, near: Option<&str>) -> Problem {
     let help = near.map_or("`gantlet list` prints every test".into(), |near| format!("did you mean `{near}`?"));
-    Diagnostic::error("no-match", message, help)
+    Problem::error("no-match", message, help)
 }

@@ -5,8 +5,8 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use super::Planned;
-use crate::files::write_atomically;
 use crate::model::{Executable, Project};
+use crate::util::files::write_atomically;
 
 pub const FOLDER: &str = ".gantlet";
 

@@ -8,7 +8,7 @@ use std::io;
 use serde::{Deserialize, Serialize};
 
 use super::{Plan, Planned, state};
-use crate::files::write_atomically;
+use crate::util::files::write_atomically;
 
 const FORMAT: u32 = 1;
 const SUFFIX: &str = "timings.json";

@@ -1,19 +1,15 @@
 //! How a tournament's plan differs: no team can refuse it, and the solution goes first.
 
 use super::Options;
-use crate::diagnostic::Diagnostic;
 use crate::model::{Executable, Mode, Project, Reason};
+use crate::util::problem::Problem;
 
 /// The solution's verdicts show early whether the rest are worth running.
-pub fn order(executables: &mut [Executable], project: &Project, problems: &mut Vec<Diagnostic>) {
+pub fn order(executables: &mut [Executable], project: &Project, problems: &mut Vec<Problem>) {
     executables.sort_by_key(|executable| Some(&executable.name) != project.solution.as_ref());
     if executables.is_empty() {
         let help = "list each team's program under [executables]";
-        problems.push(Diagnostic::error(
-            "missing-key",
-            "a tournament needs executables, and the config has none",
-            help,
-        ));
+        problems.push(Problem::error("missing-key", "a tournament needs executables, and the config has none", help));
     }
 }
 

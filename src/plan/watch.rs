@@ -9,10 +9,10 @@ use std::sync::Arc;
 
 use super::Plan;
 use super::readings::{Depth, summary};
-use crate::digest::{self, Digests, short};
 use crate::discover::{files, test_file, walk};
-use crate::files::real_path;
 use crate::model::{Body, FileGlob, Program, Project, Source};
+use crate::util::digest::{self, Digests, short};
+use crate::util::files::real_path;
 
 #[derive(Default)]
 pub struct Lookout {

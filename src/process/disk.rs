@@ -6,7 +6,7 @@ use std::path::Path;
 use memchr::memmem;
 use rustix::fs::{StatVfsMountFlags, statvfs};
 
-use crate::blob::{Blob, CHUNK};
+use crate::util::blob::{Blob, CHUNK};
 
 /// With less than this left, a write of the step's may have failed.
 const NEXT_TO_NONE: u64 = 1 << 20;

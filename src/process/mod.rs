@@ -2,7 +2,6 @@
 
 #![allow(unsafe_code)]
 
-pub mod cell;
 mod child;
 pub mod clock;
 pub mod descendants;

@@ -41,7 +41,7 @@ impl Scratch {
     pub fn create(home: &Path) -> io::Result<Self> {
         let scratch = Self { home: home.into(), folder: home.join("job") };
         scratch.renew().map_err(|error| {
-            let (home, cause) = (home.display(), crate::text::cause(&error));
+            let (home, cause) = (home.display(), crate::util::text::cause(&error));
             io::Error::other(format!("cannot make the scratch folder {home}: {cause}; set TMPDIR to a writable folder"))
         })?;
         Ok(scratch)

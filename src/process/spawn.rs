@@ -23,7 +23,7 @@ use super::notify::STARTING;
 use super::procfs;
 use super::tracer::Tracer;
 use super::warden::{Order, Restraints};
-use crate::text::cause;
+use crate::util::text::cause;
 
 const STACK: usize = 16 << 10;
 

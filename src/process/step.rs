@@ -11,18 +11,18 @@ use std::time::{Duration, Instant};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::retry_on_intr;
 
-use super::cell::Cell;
 use super::child::Child;
 use super::clock::{self, Ruling, Stalls};
 use super::lifeline::Lifeline;
+use super::sandbox::Sandbox;
 use super::sandbox::gauge::Gauge;
 use super::scratch::{self, Scratch};
 use super::streams::{self, Capture, Output};
 use super::trail::Trail;
 use super::warden::Order;
 use super::{disk, keeper, memory};
-use crate::blob::{Blob, CHUNK};
 use crate::model::{Breach, Ending, Limits, OWN_FOLDERS, Seconds, Size};
+use crate::util::blob::{Blob, CHUNK};
 
 /// How often a running step's stdout is measured. A program can write some 10 MiB in this time.
 const GLANCE: Duration = Duration::from_millis(5);
@@ -42,7 +42,7 @@ pub struct Launch<'a> {
     pub alone: bool,
     pub measures_memory: bool,
     pub traces: bool,
-    pub cell: Option<&'a Cell>,
+    pub sandbox: Option<&'a Sandbox>,
     pub scratch: &'a Scratch,
     pub lifeline: &'a Lifeline,
 }
@@ -98,12 +98,13 @@ enum Stop {
 
 /// An error is the machine's fault, never the program's.
 pub fn run(launch: &Launch) -> io::Result<Finished> {
-    let is_confined = launch.cell.is_some_and(|cell| cell.policy.is_some());
+    let is_confined = launch.sandbox.is_some_and(|sandbox| sandbox.profile.is_some());
     let their_stdin = streams::input(launch.stdin, is_confined)?;
     let (stdout, their_stdout) = Output::new(launch.output_limit, is_confined)?;
     let (stderr, their_stderr) = Capture::new()?;
-    let gauge = launch.cell.map(|cell| cell.gauge(launch.scratch.path(), launch.output_limit)).transpose()?.flatten();
-    let (order, warden) = (launch.order(gauge.as_ref()), launch.cell.and_then(|cell| cell.warden.as_ref()));
+    let gauge =
+        launch.sandbox.map(|sandbox| sandbox.gauge(launch.scratch.path(), launch.output_limit)).transpose()?.flatten();
+    let (order, warden) = (launch.order(gauge.as_ref()), launch.sandbox.and_then(|sandbox| sandbox.warden.as_ref()));
     let started = Instant::now();
     match Child::start(&order, [their_stdin, their_stdout, their_stderr], warden) {
         Ok(child) => Running { launch, child, gauge, stalls: Stalls::since(started), stdout, stderr, started }.finish(),
@@ -115,13 +116,13 @@ pub fn run(launch: &Launch) -> io::Result<Finished> {
 impl Launch<'_> {
     fn order(&self, gauge: Option<&Gauge>) -> Order {
         let variable = |name: &str, folder: &Path| (name.to_owned(), folder.to_string_lossy().into_owned());
-        let policy = self.cell.and_then(|cell| cell.policy.as_deref());
+        let profile = self.sandbox.and_then(|sandbox| sandbox.profile.as_deref());
         let mut env = Vec::new();
-        if let Some(policy) = policy {
+        if let Some(profile) = profile {
             env.extend(OWN_FOLDERS.map(|name| variable(name, self.scratch.path())));
-            env.extend(policy.variables.iter().cloned());
+            env.extend(profile.variables.iter().cloned());
             let passed =
-                std::env::vars_os().filter(|(name, _)| name.to_str().is_some_and(|name| policy.passes_on(name)));
+                std::env::vars_os().filter(|(name, _)| name.to_str().is_some_and(|name| profile.passes_on(name)));
             env.extend(passed.filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok())));
         }
         env.extend(self.env.iter().cloned().chain(self.cwd.map(|folder| variable("PWD", folder))));
@@ -133,7 +134,7 @@ impl Launch<'_> {
             cwd: self.cwd.unwrap_or(self.scratch.path()).into(),
             measures_memory: self.measures_memory,
             traces: self.traces.then(|| self.scratch.home().into()),
-            limits: policy.map(|policy| Limits { file_size, ..policy.limits }),
+            limits: profile.map(|profile| Limits { file_size, ..profile.limits }),
         }
     }
 }
@@ -206,9 +207,9 @@ impl Running<'_> {
 
     /// What a step did on a full disk says nothing of its program.
     fn check_disks(&self) -> io::Result<()> {
-        let Launch { scratch, cell, cwd, output_limit, .. } = *self.launch;
+        let Launch { scratch, sandbox, cwd, output_limit, .. } = *self.launch;
         let is_blamed = |folder: &Path| disk::is_blamed(folder, &self.stderr.bytes, output_limit.0 + SCRATCH_ALLOWANCE);
-        if !cell.is_some_and(Cell::has_room) && (disk::is_used_up(scratch.home()) || is_blamed(scratch.home())) {
+        if !sandbox.is_some_and(Sandbox::has_room) && (disk::is_used_up(scratch.home()) || is_blamed(scratch.home())) {
             return Err(disk::full_scratch(scratch.home()));
         }
         let elsewhere = cwd.filter(|folder| !folder.starts_with(scratch.home()) && is_blamed(folder));

@@ -11,8 +11,8 @@ use std::os::fd::OwnedFd;
 use rustix::event::{PollFd, PollFlags};
 use rustix::io::{Errno, ioctl_fionbio};
 
-use crate::blob::{Blob, CHUNK};
 use crate::model::Size;
+use crate::util::blob::{Blob, CHUNK};
 
 /// A stream that may be longer is not kept in memory.
 const MOST_IN_MEMORY: u64 = 256 << 20;

@@ -16,11 +16,11 @@ use libc::*;
 use super::notify::{Call, Listener};
 use super::seccomp::{self, Rule, Test};
 use super::trail::{Mark, Trail};
-use crate::blob::Blob;
-use crate::digest::{Stamp, stamp};
-use crate::elf::Elf;
-use crate::files::real_path;
 use crate::model::{Found, is_virtual};
+use crate::util::blob::Blob;
+use crate::util::digest::{Stamp, stamp};
+use crate::util::elf::Elf;
+use crate::util::files::real_path;
 use Use::*;
 
 /// Where in a call's arguments a path is: the descriptor of its folder, if any, and its text.

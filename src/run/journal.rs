@@ -12,11 +12,11 @@ use std::sync::Mutex;
 use serde::{Deserialize, Serialize};
 
 use super::stored::LONGEST_LINE;
-use crate::diagnostic::Diagnostic;
-use crate::digest::{Hash, short};
 use crate::model::Report;
 use crate::plan::Reading;
-use crate::text::{cause, json};
+use crate::util::digest::{Hash, short};
+use crate::util::problem::Problem;
+use crate::util::text::{cause, json};
 
 pub const NAME: &str = "journal.jsonl";
 /// Samples have a journal of their own, since each wave of them opens it again.
@@ -85,32 +85,32 @@ pub struct Journal {
     listed: Mutex<HashSet<u64>>,
 }
 
-pub fn unwritable(path: &Path, error: &io::Error) -> Diagnostic {
+pub fn unwritable(path: &Path, error: &io::Error) -> Problem {
     let help = "free some space, or name a folder that you can write to with --out; --resume keeps what has finished";
-    Diagnostic::error("unwritable", format!("cannot write {}: {}", path.display(), cause(error)), help)
+    Problem::error("unwritable", format!("cannot write {}: {}", path.display(), cause(error)), help)
 }
 
-fn open_locked(path: &Path) -> Result<File, Diagnostic> {
+fn open_locked(path: &Path) -> Result<File, Problem> {
     let opened = fs::create_dir_all(path.parent().unwrap_or(path))
         .and_then(|()| File::options().read(true).append(true).create(true).open(path));
     let file = opened.map_err(|error| unwritable(path, &error))?;
     // Some network file systems have no locks.
     if let Err(TryLockError::WouldBlock) = file.try_lock() {
         let message = format!("another run is writing {}", path.display());
-        return Err(Diagnostic::error("busy", message, "wait for it, or give each run an --out of its own"));
+        return Err(Problem::error("busy", message, "wait for it, or give each run an --out of its own"));
     }
     let mut start = [0; HEADER.len()];
     let length = file.read_at(&mut start, 0).map_err(|error| unwritable(path, &error))?;
     if !start[..length].iter().zip(b"{\"journal\":").all(|(byte, ours)| byte == ours || *byte == 0) {
         let message = format!("{} is not a journal of gantlet's, and would be overwritten", path.display());
-        return Err(Diagnostic::error("overwrite", message, "move it, or name another folder with --out"));
+        return Err(Problem::error("overwrite", message, "move it, or name another folder with --out"));
     }
     Ok(file)
 }
 
 impl Journal {
     /// Without `resume`, what it held is dropped.
-    pub fn open(path: &Path, resume: bool) -> Result<Self, Diagnostic> {
+    pub fn open(path: &Path, resume: bool) -> Result<Self, Problem> {
         let mut journal =
             Self { path: path.into(), file: open_locked(path)?, index: HashMap::new(), listed: Mutex::default() };
         journal.prepare(resume).map_err(|error| unwritable(path, &error))?;
@@ -178,7 +178,7 @@ impl Journal {
     }
 
     /// One write, so that lines from several threads never mix, and a SIGKILL loses none that has returned.
-    pub fn record(&self, job: u64, key: Hash, reading: &Reading, report: &Report) -> Result<(), Diagnostic> {
+    pub fn record(&self, job: u64, key: Hash, reading: &Reading, report: &Report) -> Result<(), Problem> {
         let (name, hex) = (name_of(reading), |number| format!("{number:016x}"));
         let line = json(&Line { job: hex(job), reads: hex(name), key: sealed(key, report), report }) + "\n";
         let mut listed = self.listed.lock().unwrap();
@@ -188,7 +188,7 @@ impl Journal {
     }
 
     /// Adds the whole lines of another journal, if it is there.
-    pub fn absorb(&self, other: &Path) -> Result<(), Diagnostic> {
+    pub fn absorb(&self, other: &Path) -> Result<(), Problem> {
         let lines = File::open(other).into_iter().flat_map(|file| BufReader::new(file).split(b'\n'));
         let mut out = BufWriter::new(&self.file);
         let mut lines = lines.map_while(Result::ok).filter(|line| job_of(line).is_some());

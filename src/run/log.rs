@@ -3,9 +3,9 @@
 use std::collections::VecDeque;
 use std::io;
 
-use crate::blob::{Blob, CHUNK};
 use crate::model::Event;
-use crate::text::json;
+use crate::util::blob::{Blob, CHUNK};
+use crate::util::text::json;
 
 /// Enough that a reporter which keeps up never reads an event back, and that most runs never write one.
 const MOST_HELD: usize = 16 << 20;

@@ -7,9 +7,9 @@ use std::sync::Arc;
 
 use super::journal::{self, Journal};
 use super::{Run, stored};
-use crate::diagnostic::Diagnostic;
 use crate::model::{Bundle, Closing, Event, Fatal, Header, Provenance, Shard, Suite, TestResult};
-use crate::text::count;
+use crate::util::problem::Problem;
+use crate::util::text::count;
 
 struct Part<'a> {
     folder: &'a Path,
@@ -27,17 +27,17 @@ struct Item {
     suite: Arc<Suite>,
 }
 
-fn refusal(message: String, help: &str) -> Diagnostic {
-    Diagnostic::error("bad-shards", message, help)
+fn refusal(message: String, help: &str) -> Problem {
+    Problem::error("bad-shards", message, help)
 }
 
 /// There is at least one folder. Each is the `--out` of one shard. Their journals are joined in `out`.
-pub fn merge(folders: &[PathBuf], out: &Path) -> Result<Run, Diagnostic> {
+pub fn merge(folders: &[PathBuf], out: &Path) -> Result<Run, Problem> {
     let is_out =
         |folder: &&PathBuf| out.canonicalize().is_ok_and(|out| folder.canonicalize().is_ok_and(|at| at == out));
     if let Some(folder) = folders.iter().find(is_out) {
         let message = format!("the merged run would overwrite the shard in {}", folder.display());
-        return Err(Diagnostic::error("overwrite", message, "name another folder with --out"));
+        return Err(Problem::error("overwrite", message, "name another folder with --out"));
     }
     let mut parts = folders.iter().map(|folder| Part::open(folder)).collect::<Result<Vec<_>, _>>()?;
     parts.sort_by_key(|part| part.shard.number);
@@ -53,7 +53,7 @@ pub fn merge(folders: &[PathBuf], out: &Path) -> Result<Run, Diagnostic> {
 }
 
 impl<'a> Part<'a> {
-    fn open(folder: &'a Path) -> Result<Self, Diagnostic> {
+    fn open(folder: &'a Path) -> Result<Self, Problem> {
         let (run, name) = (stored::open(&folder.join(stored::NAME))?, folder.display());
         let Some(provenance @ Provenance { shard: Some(shard), .. }) = run.header.provenance.clone() else {
             return Err(refusal(format!("the run in {name} is no shard"), "run each part with --shard I/N --out DIR"));
@@ -91,7 +91,7 @@ impl<'a> Part<'a> {
 }
 
 /// The parts are in the order of their numbers.
-fn check_fit(parts: &[Part]) -> Result<(), Diagnostic> {
+fn check_fit(parts: &[Part]) -> Result<(), Problem> {
     for [a, b] in parts.windows(2).filter_map(|pair| pair.first_chunk()) {
         let both = format!("{} and {}", a.folder.display(), b.folder.display());
         if let Some(what) = a.difference(b) {
@@ -106,7 +106,7 @@ fn check_fit(parts: &[Part]) -> Result<(), Diagnostic> {
 }
 
 /// A shard that would be empty need not be there.
-fn check_whole(parts: &[Part], items: &[Item]) -> Result<(), Diagnostic> {
+fn check_whole(parts: &[Part], items: &[Item]) -> Result<(), Problem> {
     let Shard { of, jobs, .. } = parts[0].shard;
     let lacking = jobs.saturating_sub(items.chunk_by(|a, b| a.position == b.position).count()) as u64;
     match (1..=of).find(|number| parts.get(number - 1).is_none_or(|part| part.shard.number != *number)) {

@@ -15,9 +15,9 @@ use std::ops::Range;
 use std::sync::{Arc, Mutex, RwLock};
 use std::time::{Duration, Instant};
 
-use crate::diagnostic::Diagnostic;
 use crate::model::{Closing, milliseconds};
 use crate::plan::{Plan, Rounds, failed, timings};
+use crate::util::problem::Problem;
 use crate::worker::{Dispatch, Pool, Taker, slots};
 use order::Sequencer;
 pub use record::Run;
@@ -38,7 +38,7 @@ pub struct Execution {
 
 impl Execution {
     /// Starts the plan's jobs. After only a `part` of them, the workers go back to the pool for the next.
-    pub fn start(plan: Arc<Plan>, part: Option<Range<usize>>, pool: Arc<Pool>) -> Result<Self, Diagnostic> {
+    pub fn start(plan: Arc<Plan>, part: Option<Range<usize>>, pool: Arc<Pool>) -> Result<Self, Problem> {
         let reuse_workers = part.is_some();
         let (mut execution, taker) = Self::open(plan, part)?;
         execution.threads = Some(slots::start(taker, pool, reuse_workers));
@@ -46,11 +46,11 @@ impl Execution {
     }
 
     /// As `start`, where the caller has the jobs run elsewhere.
-    pub fn lend(plan: Arc<Plan>) -> Result<(Self, Lender), Diagnostic> {
+    pub fn lend(plan: Arc<Plan>) -> Result<(Self, Lender), Problem> {
         Self::open(plan.clone(), None).map(|(execution, taker)| (execution, Lender::new(plan, taker)))
     }
 
-    fn open(plan: Arc<Plan>, part: Option<Range<usize>>) -> Result<(Self, Taker), Diagnostic> {
+    fn open(plan: Arc<Plan>, part: Option<Range<usize>>) -> Result<(Self, Taker), Problem> {
         plan.options.out.iter().try_for_each(|out| stored::spare_other_mode(out, plan.options.mode))?;
         let work = Arc::new(Journalled::new(plan.clone())?);
         // Now, and not once the results are in. Not every run has a journal, and one that has may be there already.
@@ -116,12 +116,12 @@ impl Execution {
     }
 
     /// Why it had to stop, if it did.
-    pub fn trouble(&self) -> Option<&Diagnostic> {
+    pub fn trouble(&self) -> Option<&Problem> {
         self.work.trouble.get()
     }
 
     /// A warning, if `--failed` will not know of this run.
-    pub fn unsaved(&self) -> Option<Diagnostic> {
+    pub fn unsaved(&self) -> Option<Problem> {
         self.sequencer.lock().unwrap().unsaved.clone()
     }
 

@@ -5,11 +5,11 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::Run;
-use crate::diagnostic::Diagnostic;
 use crate::model::{Closing, Fatal, Mode, Reason, Report, Suite, TestResult, milliseconds};
 use crate::plan::failed::Failures;
 use crate::plan::{Plan, Planned, timings};
 use crate::process::scratch;
+use crate::util::problem::Problem;
 use crate::worker::{Progress, Work};
 
 pub struct Sequencer {
@@ -20,7 +20,7 @@ pub struct Sequencer {
     /// None if nothing is to be kept for the next run.
     notes: Option<Notes>,
     failed_fast: bool,
-    pub unsaved: Option<Diagnostic>,
+    pub unsaved: Option<Problem>,
     /// Set once every job has its result.
     pub closing: Option<Closing>,
 }
@@ -46,7 +46,7 @@ impl Notes {
     }
 
     /// A project that cannot be written to still runs.
-    fn save(self, plan: &Plan) -> Option<Diagnostic> {
+    fn save(self, plan: &Plan) -> Option<Problem> {
         // A tournament's failures are not the user's to mend.
         let is_own = plan.options.mode != Mode::Tournament;
         let recorded = is_own.then(|| Failures::record(plan, &self.passed));

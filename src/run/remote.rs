@@ -7,11 +7,11 @@ use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
-use crate::diagnostic::{Diagnostic, Refusal};
-use crate::digest::{Digests, short};
 use crate::model::{Job, Reason, Report};
 use crate::plan::Plan;
-use crate::text::json;
+use crate::util::digest::{Digests, short};
+use crate::util::problem::{Problem, RunError};
+use crate::util::text::json;
 use crate::worker::{Errands, Guest, Taker};
 
 #[derive(Serialize, Deserialize)]
@@ -83,15 +83,15 @@ impl Lender {
 }
 
 /// The other machine's end. It runs jobs until `longest` has passed, and returns the reports of those that it ran.
-pub fn run(lines: &[String], digests: &Digests, errands: &Errands, longest: Duration) -> Result<Vec<String>, Refusal> {
+pub fn run(lines: &[String], digests: &Digests, errands: &Errands, longest: Duration) -> Result<Vec<String>, RunError> {
     let guest = Guest { last_start: Instant::now() + longest, when_starved: starved() };
     let jobs = lines.iter().map(|line| checked(line, digests)).collect::<Result<_, _>>()?;
     let reports = errands.run_telling(jobs, Some(guest), &|_, _| {})?;
     Ok(reports.iter().take_while(|report| !report.is_cancelled()).map(json).collect())
 }
 
-fn checked(line: &str, digests: &Digests) -> Result<Job, Diagnostic> {
-    let mismatch = |message, help| Diagnostic::error("cluster-mismatch", message, help);
+fn checked(line: &str, digests: &Digests) -> Result<Job, Problem> {
+    let mismatch = |message, help| Problem::error("cluster-mismatch", message, help);
     let Loan { job, files } = serde_json::from_str(line)
         .map_err(|error| mismatch(format!("cannot read a job: {error}"), "install the same gantlet everywhere"))?;
     for (path, hash) in files {

@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock, RwLock};
 
 use super::journal::{self, Journal};
-use crate::diagnostic::Diagnostic;
-use crate::digest::Hash;
 use crate::model::{Job, Mode, Outcome, Reason, Report, Status};
 use crate::plan::{Plan, Reading, State, state};
+use crate::util::digest::Hash;
+use crate::util::problem::Problem;
 use crate::worker::Work;
 
 /// A reading's name, and whether the job that asks is in the sandbox.
@@ -22,10 +22,10 @@ pub struct Journalled {
     /// The state of each reading in the journal that has been asked for.
     states: Mutex<HashMap<Asked, Option<State>>>,
     /// Why the journal could not be written. That stops the run, whose further work would be lost.
-    pub trouble: OnceLock<Diagnostic>,
+    pub trouble: OnceLock<Problem>,
 }
 
-fn open(Plan { options, project, samples, .. }: &Plan) -> Result<Option<Journal>, Diagnostic> {
+fn open(Plan { options, project, samples, .. }: &Plan) -> Result<Option<Journal>, Problem> {
     let name = if samples.is_empty() { journal::NAME } else { journal::OF_SAMPLES };
     let path = match &options.out {
         // A time is a sample of this machine now.
@@ -35,7 +35,7 @@ fn open(Plan { options, project, samples, .. }: &Plan) -> Result<Option<Journal>
         None => {
             let message = "a config given as data has no place for a journal";
             let path = state::file(project, name);
-            let path = path.ok_or_else(|| Diagnostic::error("bad-value", message, "give a folder as `out`"))?;
+            let path = path.ok_or_else(|| Problem::error("bad-value", message, "give a folder as `out`"))?;
             state::make_folder_for(&path).map_err(|error| journal::unwritable(&path, &error))?;
             path
         }
@@ -51,7 +51,7 @@ fn is_lasting(outcome: &Outcome) -> bool {
 }
 
 impl Journalled {
-    pub fn new(plan: Arc<Plan>) -> Result<Self, Diagnostic> {
+    pub fn new(plan: Arc<Plan>) -> Result<Self, Problem> {
         let (journal, (running, states, trouble)) = (RwLock::new(open(&plan)?), Default::default());
         plan.readings.begin();
         Ok(Self { plan, journal, running, states, trouble })

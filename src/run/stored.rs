@@ -13,10 +13,10 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::Run;
-use crate::diagnostic::Diagnostic;
 use crate::model::{Closing, Event, FORMAT, Fatal, Identity, Marker, Mode, Size, Stats, TestResult};
-use crate::text::{cause, json};
-use crate::threads::private_pool;
+use crate::util::problem::Problem;
+use crate::util::text::{cause, json};
+use crate::util::threads::private_pool;
 
 /// The run file in a run's `out` folder.
 pub const NAME: &str = "run.jsonl";
@@ -100,18 +100,18 @@ impl Block {
     }
 }
 
-pub fn open(path: &Path) -> Result<Run, Diagnostic> {
+pub fn open(path: &Path) -> Result<Run, Problem> {
     let name = path.display().to_string();
     read(File::open(path).map_err(|error| unreadable(&name, &error))?, &name)
 }
 
 /// Graded modes share a default folder, and the run file of one must not take the place of another's.
-pub fn spare_other_mode(folder: &Path, mode: Mode) -> Result<(), Diagnostic> {
+pub fn spare_other_mode(folder: &Path, mode: Mode) -> Result<(), Problem> {
     let (path, mut header) = (folder.join(NAME), String::new());
     let file = path.is_file().then(|| File::open(&path).ok()).flatten();
     let _ = file.map(|file| BufReader::new(file.take(LONGEST_LINE.0)).read_line(&mut header));
     match read(header.as_bytes(), NAME).map(|run| run.header.mode) {
-        Ok(other @ (Mode::Tournament | Mode::Perf)) if other != mode => Err(Diagnostic::error(
+        Ok(other @ (Mode::Tournament | Mode::Perf)) if other != mode => Err(Problem::error(
             "overwrite",
             format!("this run would overwrite the {} run in {}", other.name(), path.display()),
             format!("give it a folder of its own, as in `--out {}`", mode.name()),
@@ -120,18 +120,18 @@ pub fn spare_other_mode(folder: &Path, mode: Mode) -> Result<(), Diagnostic> {
     }
 }
 
-pub fn unreadable(name: &str, error: &io::Error) -> Diagnostic {
+pub fn unreadable(name: &str, error: &io::Error) -> Problem {
     let help = "give a run file, as `run.save` and `--reporter jsonl=FILE` write it";
-    Diagnostic::error("bad-run-file", format!("cannot read {name}: {}", cause(error)), help)
+    Problem::error("bad-run-file", format!("cannot read {name}: {}", cause(error)), help)
 }
 
-fn damaged(name: &str, line: usize, error: &io::Error) -> Diagnostic {
+fn damaged(name: &str, line: usize, error: &io::Error) -> Problem {
     let message = format!("{name}:{line}: this line of the run file is damaged: {}", cause(error));
-    Diagnostic::error("bad-run-file", message, "restore the file from a copy, or run the tests again")
+    Problem::error("bad-run-file", message, "restore the file from a copy, or run the tests again")
 }
 
 /// A file that breaks off, even in mid-line, is read as an interrupted run.
-pub fn read(source: impl Read + Send, name: &str) -> Result<Run, Diagnostic> {
+pub fn read(source: impl Read + Send, name: &str) -> Result<Run, Problem> {
     let decoded = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(source);
     let mut lines = BufReader::with_capacity(1 << 16, decoded);
     let (mut reading, mut block, mut next, mut number) = (None, Block::default(), Block::default(), 0);
@@ -163,7 +163,7 @@ fn take_line(
     line: &[u8],
     label: Option<Label>,
     (name, number): (&str, usize),
-) -> Result<(), Diagnostic> {
+) -> Result<(), Problem> {
     let text = std::str::from_utf8(line.trim_ascii()).map_err(io::Error::other);
     let taken = match reading {
         _ if line.len() as u64 == LONGEST_LINE.0 => Err(io::Error::other(format!("it is over {LONGEST_LINE}"))),
@@ -186,12 +186,12 @@ struct Reading {
 }
 
 impl Reading {
-    fn start(line: &str, name: &str) -> Result<Self, Diagnostic> {
+    fn start(line: &str, name: &str) -> Result<Self, Problem> {
         let format = serde_json::from_str::<Glance>(line).ok().and_then(|glance| glance.format);
         match (serde_json::from_str(line), format) {
             (_, Some(format)) if format > FORMAT.into() => {
                 let message = format!("{name} has format {format}, and this gantlet reads up to format {FORMAT}");
-                Err(Diagnostic::error("bad-run-file", message, "upgrade gantlet"))
+                Err(Problem::error("bad-run-file", message, "upgrade gantlet"))
             }
             (Ok(Event::RunStart(header)), _) => Ok(Self { run: Run::new(header), cases: HashMap::new() }),
             (Err(error), _) if line.contains("\"RUN_START\"") => Err(damaged(name, 1, &error.into())),

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use super::history::{History, Kept};
 use super::round::{Outputs, Test};
-use crate::digest::{Digests, Hash};
-use crate::text::{cause, visible};
+use crate::util::digest::{Digests, Hash};
+use crate::util::text::{cause, visible};
 use crate::worker::recording::Store;
 
 /// Files with their content's hash at some moment. None is for one that was not there.

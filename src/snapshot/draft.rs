@@ -10,9 +10,9 @@ use super::change::{Change, Edit, Objection};
 use super::forms::{self, Layout};
 use super::round::{Outputs, Test};
 use crate::discover::{stated, test_file};
-use crate::files::real_path;
 use crate::model::{Body, Case, Convention, Files, Method, Payload, Project, Stated};
-use crate::text::{cause, json, lines};
+use crate::util::files::real_path;
+use crate::util::text::{cause, json, lines};
 use crate::worker::recording::{Store, Stream};
 
 /// Files, and what to put in each.

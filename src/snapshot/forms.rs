@@ -6,7 +6,7 @@ pub use super::lines::Layout;
 use super::lines::{Form, Slot, Text};
 use crate::discover::directives::{self, Kind};
 use crate::model::Pattern;
-use crate::text::lines;
+use crate::util::text::lines;
 
 /// Past either, an output goes to a file, unless the test already holds nearly as much.
 const MOST_LINES: usize = 1000;

@@ -9,10 +9,10 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use crate::digest::{Digests, short};
-use crate::files::{real_path, write_atomically};
 use crate::plan::state;
-use crate::text::{cause, visible};
+use crate::util::digest::{Digests, short};
+use crate::util::files::{real_path, write_atomically};
+use crate::util::text::{cause, visible};
 
 const FORMAT: u32 = 1;
 

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use similar::{Algorithm, capture_diff_slices_deadline};
 
-use crate::text::lines;
+use crate::util::text::lines;
 
 /// Where a line of the test gives one line of the output.
 pub struct Slot {

@@ -21,11 +21,11 @@ pub use change::{Change, Edit};
 pub use preview::{Preview, whole_diff};
 pub use undo::{Undone, undo};
 
-use crate::diagnostic::{Diagnostic, Refusal};
 use crate::model::Source;
 use crate::plan::{Plan, Planned};
 use crate::run::Run;
-use crate::text::cause;
+use crate::util::problem::{Problem, RunError};
+use crate::util::text::cause;
 use crate::worker::recording::Store;
 use crate::worker::{Pool, Worker};
 use change::Objection;
@@ -48,7 +48,7 @@ pub struct Blessing {
 
 impl Blessing {
     /// Of the tests in `plan` that have an expected output, or of those among them with one of `ids`.
-    pub fn new(plan: Arc<Plan>, ids: Option<&HashSet<String>>, pool: &Pool) -> Result<Self, Refusal> {
+    pub fn new(plan: Arc<Plan>, ids: Option<&HashSet<String>>, pool: &Pool) -> Result<Self, RunError> {
         let is_wanted = |job: &&Planned| {
             matches!(plan.project.targets[job.case.target].source, Source::Files(_) | Source::Vectors(_))
                 && ids.is_none_or(|ids| ids.contains(&job.case.identity.id))
@@ -56,12 +56,12 @@ impl Blessing {
         let jobs: Vec<_> = plan.jobs.iter().filter(is_wanted).cloned().collect();
         if jobs.is_empty() {
             let (message, help) = ("no selected test has an expected output", "choose test files or vectors");
-            return Err(Refusal::NothingSelected(vec![Diagnostic::error("no-match", message, help)]));
+            return Err(RunError::NothingSelected(vec![Problem::error("no-match", message, help)]));
         }
         let opened = pool.fresh().and_then(|mut keeper| Ok((Store(keeper.storeroom()?), keeper)));
         let (store, _keeper) = opened.map_err(|error| {
             let message = format!("there is nowhere to keep the outputs: {}", cause(&error));
-            Diagnostic::error("unwritable", message, "set TMPDIR to a writable folder")
+            Problem::error("unwritable", message, "set TMPDIR to a writable folder")
         })?;
         let round = Some(Round::new(&plan, jobs, &store, 1));
         let history = History::new(&plan.project.root, history::fresh_token());

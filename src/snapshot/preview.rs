@@ -7,9 +7,9 @@ use std::time::{Duration, Instant};
 use similar::{Algorithm, ChangeTag, capture_diff_slices_deadline, group_diff_ops};
 
 use super::Edit;
-use crate::blob::Blob;
-use crate::compare::{diff, exact};
-use crate::text::{cause, count, visible};
+use crate::judge::{diff, exact};
+use crate::util::blob::Blob;
+use crate::util::text::{cause, count, visible};
 use crate::worker::recording::Store;
 
 /// The same bounded diff that explains a failure.

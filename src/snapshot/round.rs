@@ -6,11 +6,11 @@ use std::sync::Arc;
 
 use super::change::{Change, Objection, Seen};
 use super::draft;
-use crate::digest::{Digests, Hash};
 use crate::discover::test_file;
 use crate::model::{Body, Case, Outcome, Payload, Reason, Recording, Status};
 use crate::plan::{Plan, Planned};
 use crate::run::Run;
+use crate::util::digest::{Digests, Hash};
 use crate::worker::recording::{Store, Stream};
 
 pub struct Round {
@@ -70,7 +70,7 @@ impl Round {
 
     /// None if the job is content as it is.
     fn wish(&self, test: &Test, job: usize, run: &Run, store: &Store) -> Option<Wish> {
-        let lost = |error: std::io::Error| Outcome::from(&Reason::Harness(crate::text::cause(&error)));
+        let lost = |error: std::io::Error| Outcome::from(&Reason::Harness(crate::util::text::cause(&error)));
         let outcome = match run.verdicts.get(job) {
             Some(verdict) => run.result(verdict).map_or_else(lost, |result| result.outcome.clone()),
             None => Outcome::from(&Reason::Cancelled),

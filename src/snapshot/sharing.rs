@@ -5,9 +5,9 @@ use std::path::{Component, Path, PathBuf};
 
 use super::change::{Change, Objection};
 use crate::discover::{files, test_file, vectors};
-use crate::files::real_path;
 use crate::model::{Project, Source, Stated};
 use crate::plan::Plan;
+use crate::util::files::real_path;
 
 /// A reader of a file.
 struct User {

@@ -3,9 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use super::history::{Kept, Obstacle, blessings, folder_in};
-use crate::diagnostic::Diagnostic;
-use crate::files::real_path;
-use crate::text::cause;
+use crate::util::files::real_path;
+use crate::util::problem::Problem;
+use crate::util::text::cause;
 
 /// The extension of a blessing that has been undone but for files that were edited. It only holds their copies.
 const PASSED_OVER: &str = "left";
@@ -19,7 +19,7 @@ pub struct Undone {
     pub copies: Vec<(PathBuf, PathBuf)>,
 }
 
-pub fn undo(root: &Path, is_dry: bool) -> Result<Vec<Undone>, Diagnostic> {
+pub fn undo(root: &Path, is_dry: bool) -> Result<Vec<Undone>, Problem> {
     let root = real_path(root);
     let (folder, changes) = latest(&root)?;
     let attempt = |kept: &Kept| if is_dry { kept.still_blessed().map(drop) } else { kept.put_back() }.err();
@@ -31,7 +31,7 @@ pub fn undo(root: &Path, is_dry: bool) -> Result<Vec<Undone>, Diagnostic> {
         home.set_extension(PASSED_OVER);
         std::fs::rename(&folder, &home).map_err(|error| {
             let message = format!("cannot rename {}: {}", folder.display(), cause(&error));
-            Diagnostic::error("unwritable", message, "make its folder writable, and undo it again")
+            Problem::error("unwritable", message, "make its folder writable, and undo it again")
         })?;
     }
     let told = |(kept, obstacle): (&Kept, Option<Obstacle>)| Undone {
@@ -44,14 +44,14 @@ pub fn undo(root: &Path, is_dry: bool) -> Result<Vec<Undone>, Diagnostic> {
     Ok(changes.iter().zip(obstacles).map(told).collect())
 }
 
-fn latest(root: &Path) -> Result<(PathBuf, Vec<Kept>), Diagnostic> {
+fn latest(root: &Path) -> Result<(PathBuf, Vec<Kept>), Problem> {
     for (_, folder) in blessings(root).into_iter().rev().filter(|(_, folder)| folder.extension().is_none()) {
         let help = "upgrade gantlet, or copy the `.old` files beside it back by hand and remove that folder";
-        let changes = Kept::all_in(&folder, root).map_err(|why| Diagnostic::error("bad-state", why, help))?;
+        let changes = Kept::all_in(&folder, root).map_err(|why| Problem::error("bad-state", why, help))?;
         if !changes.is_empty() {
             return Ok((folder, changes));
         }
     }
     let message = format!("there is no blessing to undo in {}", folder_in(root).display());
-    Err(Diagnostic::error("no-match", message, "name the config's folder, or the root of a function's vectors"))
+    Err(Problem::error("no-match", message, "name the config's folder, or the root of a function's vectors"))
 }

@@ -3,10 +3,10 @@
 use std::fmt;
 use std::path::Path;
 
-use crate::compare::diff;
-use crate::diagnostic::Diagnostic;
+use crate::judge::diff;
 use crate::model::{Outcome, Reason, TestResult};
-use crate::text::{lines, shortened, visible};
+use crate::util::problem::Problem;
+use crate::util::text::{lines, shortened, visible};
 
 /// Why a vector did not pass, or why none was found. Both `Display` and `Debug` give the whole report, with its diff.
 #[derive(Clone)]
@@ -16,7 +16,7 @@ pub struct Failure {
 }
 
 impl Failure {
-    pub(super) fn of_root(root: &Path, Diagnostic { message, help, .. }: Diagnostic) -> Self {
+    pub(super) fn of_root(root: &Path, Problem { message, help, .. }: Problem) -> Self {
         let outcome = Outcome::from(&Reason::Invalid { problem: message, help });
         Self { place: root.display().to_string(), outcome: Box::new(outcome) }
     }

@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::find::lack;
 use super::{Hooks, Output, SUBJECT};
 use crate::model::{Ending, Exit, Reason, Vector};
-use crate::text::shortened;
+use crate::util::text::shortened;
 
 /// Past this many, failed assertions are only counted.
 const MOST_NAMED: usize = 5;

@@ -5,12 +5,12 @@ use std::path::Path;
 use std::sync::LazyLock;
 
 use super::{Judged, name_of};
-use crate::blob::Blob;
-use crate::digest::short;
 use crate::model::{Outcome, Reason, Vector};
 use crate::snapshot::Preview;
 use crate::snapshot::history::{History, fresh_token};
-use crate::text::visible;
+use crate::util::blob::Blob;
+use crate::util::digest::short;
+use crate::util::text::visible;
 
 /// The vectors of one test run are one blessing. Under nextest and pytest-xdist, that is many processes.
 static TOKEN: LazyLock<String> = LazyLock::new(|| {

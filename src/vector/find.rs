@@ -7,9 +7,9 @@ use std::path::{Path, PathBuf};
 use walkdir::WalkDir;
 
 use crate::config::manifest;
-use crate::diagnostic::{Diagnostic, Place};
 use crate::model::{Reason, Vector};
-use crate::text::{cause, count};
+use crate::util::problem::{Place, Problem};
+use crate::util::text::{cause, count};
 
 /// Why a vector cannot be used.
 pub struct Fault {
@@ -37,15 +37,15 @@ pub(super) fn entries(folder: &Path) -> io::Result<Vec<PathBuf>> {
 }
 
 /// Every folder directly in `root`, complete or not, by name. To find none is an error, which must not pass for a pass.
-pub fn find(root: &Path) -> Result<Vec<PathBuf>, Diagnostic> {
+pub fn find(root: &Path) -> Result<Vec<PathBuf>, Problem> {
     let help = "give a folder that holds a folder for each vector";
     let mut found = entries(root).map_err(|error| {
-        Diagnostic::error("missing-path", format!("cannot read {}: {}", root.display(), cause(&error)), help)
+        Problem::error("missing-path", format!("cannot read {}: {}", root.display(), cause(&error)), help)
     })?;
     // A broken link may have been a vector.
     found.retain(|path| !name_of(path).starts_with(['.', '_']) && (path.is_dir() || !path.exists()));
     if found.is_empty() {
-        return Err(Diagnostic::error("no-tests", format!("there are no vectors in {}", root.display()), help));
+        return Err(Problem::error("no-tests", format!("there are no vectors in {}", root.display()), help));
     }
     Ok(found)
 }
@@ -69,8 +69,8 @@ pub fn load(folder: &Path, root: &Path, added: &[&str]) -> Result<Vector, Box<Fa
     }
 }
 
-fn described(problems: &[Diagnostic]) -> Reason {
-    let Diagnostic { message, help, place, .. } = &problems[0];
+fn described(problems: &[Problem]) -> Reason {
+    let Problem { message, help, place, .. } = &problems[0];
     let place = place.as_ref().map(|place| format!("{}:{}: ", place.source.name, place.line())).unwrap_or_default();
     let more = match problems.len() as u64 - 1 {
         0 => String::new(),

@@ -9,12 +9,12 @@ use serde_json::Value;
 
 use super::registry::{Error, Input, Prepare, Registry};
 use super::{Hooks, Output, SUBJECT, Setting, blessing, load, name_of, place_of};
-use crate::blob::Blob;
 use crate::model::{
     Bundle, Ending, Excerpt, Identity, Outcome, Reason, Size, StepRecord, TestResult, Vector, milliseconds, signal_name,
 };
 use crate::process::scratch;
-use crate::text::{cause, shortened};
+use crate::util::blob::Blob;
+use crate::util::text::{cause, shortened};
 
 /// `switch` names what accepts an output, for advice.
 pub fn run(folder: &Path, root: &Path, registry: Registry, prepare: Option<Prepare>, switch: &str) -> TestResult {

@@ -12,7 +12,7 @@ use super::find::{entries, lack};
 use super::{Hooks, archives, name_of};
 use crate::model::{Reason, Size, Vector};
 use crate::process::scratch;
-use crate::text::cause;
+use crate::util::text::cause;
 
 const LARGEST: Size = Size(1 << 30);
 const MOST_ENTRIES: usize = 100_000;

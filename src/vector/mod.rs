@@ -21,7 +21,7 @@ pub use find::{find, load, name_of, place_of};
 pub use inputs::linked_folders;
 pub use output::Output;
 
-use crate::compare::errors::sign_of_crash;
+use crate::judge::errors::sign_of_crash;
 use crate::model::{Ending, Outcome, Reason, Size, Vector};
 
 /// What the subject's step is called.

@@ -6,10 +6,10 @@ use std::path::Path;
 use super::find::lack;
 use super::output::TemporaryPaths;
 use super::{Judged, Output, SUBJECT, Setting};
-use crate::blob::Blob;
-use crate::compare::{exact, explain};
+use crate::judge::{exact, explain};
 use crate::model::{Excerpt, Marker, Origin, Outcome, Reason, Vector};
-use crate::text::cause;
+use crate::util::blob::Blob;
+use crate::util::text::cause;
 
 pub(super) fn compare(
     vector: &Vector,
@@ -38,7 +38,7 @@ pub(super) fn compare(
     let mut outcome = first.unwrap_or(Outcome::new(Marker::Pass));
     if !others.is_empty() {
         let also = format!("; no snapshot matches {} either", others.join(" or "));
-        outcome.reason += &crate::text::visible(also.as_bytes());
+        outcome.reason += &crate::util::text::visible(also.as_bytes());
     }
     Ok(Judged { outcome, drifted })
 }

@@ -5,15 +5,15 @@
 use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 
-use crate::blob::Blob;
 use crate::config::on_path;
-use crate::files::{folded, link_chain, real_path};
-use crate::model::{DENIED, Job, OWN_FOLDERS, Outcome, Policy, Reason};
-use crate::process::cell::Cell;
+use crate::model::{DENIED, Job, OWN_FOLDERS, Outcome, Profile, Reason};
+use crate::process::sandbox::Sandbox;
 use crate::process::sandbox::rules::{Access, PRIVATE, Rules};
 use crate::process::sandbox::supervision::Supervision;
 use crate::process::scratch::Scratch;
-use crate::text::{json, lines, visible};
+use crate::util::blob::Blob;
+use crate::util::files::{folded, link_chain, real_path};
+use crate::util::text::{json, lines, visible};
 
 /// What programs say, in lower case, of a file that they cannot write; and of one that they cannot read or find.
 const UNWRITABLE: [&str; 4] = ["read-only file system", "permission denied", "cannot create", "cannot touch"];
@@ -37,7 +37,7 @@ const LIBRARY_PATH: &str = "LD_LIBRARY_PATH";
 const MOST_COMPLAINTS: usize = 20;
 
 struct Adviser<'a> {
-    policy: &'a Policy,
+    profile: &'a Profile,
     rules: &'a Rules,
     cwd: &'a Path,
     job: &'a Job,
@@ -45,10 +45,10 @@ struct Adviser<'a> {
     of_a_toolchain: OnceCell<PathBuf>,
 }
 
-pub fn on_denial(outcome: &mut Outcome, job: &Job, cell: &Cell, scratch: &Scratch) {
-    let Some(policy) = cell.policy.as_deref().filter(|_| outcome.is_failure()) else { return };
+pub fn on_denial(outcome: &mut Outcome, job: &Job, sandbox: &Sandbox, scratch: &Scratch) {
+    let Some(profile) = sandbox.profile.as_deref().filter(|_| outcome.is_failure()) else { return };
     let cwd = job.cwd.as_deref().unwrap_or(scratch.path());
-    let adviser = Adviser { policy, rules: &cell.rules, cwd, job, of_a_toolchain: OnceCell::new() };
+    let adviser = Adviser { profile, rules: &sandbox.rules, cwd, job, of_a_toolchain: OnceCell::new() };
     let printed: Vec<String> = unstarted(outcome).into_iter().chain(printed(outcome)).collect();
     let saying = |phrases: &[&str]| -> Vec<&String> {
         printed.iter().filter(|line| says(line, phrases)).take(MOST_COMPLAINTS).collect()
@@ -58,7 +58,7 @@ pub fn on_denial(outcome: &mut Outcome, job: &Job, cell: &Cell, scratch: &Scratc
         outcome.steps.iter().any(|step| matches!(step.exit_status, Some(126 | 127))) || !saying(&NOT_RUN).is_empty();
     let of_a_path = |line: &String| paths_in(line).into_iter().find_map(|path| adviser.on_path(path, line));
     let of_a_library = |line: &String| adviser.on_library(line);
-    let seen = complaints.iter().copied().filter(|_| policy.layers.guard_files());
+    let seen = complaints.iter().copied().filter(|_| profile.layers.guard_files());
     let found = seen.clone().take(1).find_map(of_a_library).or_else(|| seen.clone().find_map(of_a_path));
     let found = found
         .or_else(|| seen.clone().filter(|_| has_failed_to_run).find_map(|line| adviser.on_program(line)))
@@ -67,7 +67,7 @@ pub fn on_denial(outcome: &mut Outcome, job: &Job, cell: &Cell, scratch: &Scratc
             saying(&UNSET).into_iter().flat_map(|line| variables_in(line)).find_map(|it| adviser.on_variable(it))
         });
     let in_general = (!complaints.is_empty()).then(|| {
-        let setting = policy.spelling.setting("read", r#"["PATH"]"#);
+        let setting = profile.spelling.setting("read", r#"["PATH"]"#);
         format!("it ran in the sandbox, with few files, few variables and no network; to allow a file, put {setting}")
     });
     outcome.help = found.map(|help| visible(help.as_bytes())).or(outcome.help.take()).or(in_general);
@@ -131,10 +131,10 @@ fn variables_in(line: &str) -> impl Iterator<Item = &str> {
 
 impl Adviser<'_> {
     fn on_variable(&self, name: &str) -> Option<String> {
-        let is_given = self.policy.passes_on(name)
-            || self.job.env.iter().chain(&self.policy.variables).any(|(given, _)| given == name);
+        let is_given = self.profile.passes_on(name)
+            || self.job.env.iter().chain(&self.profile.variables).any(|(given, _)| given == name);
         (!is_given && !OWN_FOLDERS.contains(&name) && std::env::var_os(name).is_some()).then(|| {
-            let setting = self.policy.spelling.setting("env", &json(&[name]));
+            let setting = self.profile.spelling.setting("env", &json(&[name]));
             format!("{DENIED} pass on {name}; if it should, put {setting}")
         })
     }
@@ -158,26 +158,26 @@ impl Adviser<'_> {
         let top = real.parent().filter(|folder| folder.ends_with("bin") && program.is_symlink()).and_then(Path::parent);
         let top = top.filter(|top| !self.rules.shows(top) && !self.holds_work(top));
         let allowed: Vec<_> = [&*program].into_iter().chain(top).map(Path::to_string_lossy).collect();
-        let setting = self.policy.spelling.setting("read", &json(&allowed));
+        let setting = self.profile.spelling.setting("read", &json(&allowed));
         let help = format!("{DENIED} let it run {}; if it should, put {setting}", program.display());
         self.of_a_toolchain.get_or_init(|| program.clone());
         Some(help)
     }
 
     fn is_secret(&self, real: &Path) -> bool {
-        self.policy.hide.iter().any(|folder| real.starts_with(folder)) && !self.rules.shows(real)
+        self.profile.hide.iter().any(|folder| real.starts_with(folder)) && !self.rules.shows(real)
     }
 
     /// Whether the tests or the program under test lie in this real folder.
     fn holds_work(&self, folder: &Path) -> bool {
-        let own = self.policy.executable.as_deref().map(real_path);
-        self.policy.hide.iter().chain(&own).any(|path| path.starts_with(folder))
+        let own = self.profile.executable.as_deref().map(real_path);
+        self.profile.hide.iter().chain(&own).any(|path| path.starts_with(folder))
     }
 
     /// An installation in the home folder or the project shares its top with much that is no part of it.
     fn is_a_toolchains(&self, real: &Path) -> bool {
         let is_own = |top: &Path| self.own_folders().iter().any(|(folder, _)| real_path(folder) == top);
-        let mut tops = self.policy.installations.iter().filter(|top| !is_own(top));
+        let mut tops = self.profile.installations.iter().filter(|top| !is_own(top));
         tops.any(|top| real.ancestors().any(|part| part.parent() == Some(top) && !self.holds_work(part)))
     }
 
@@ -185,7 +185,7 @@ impl Adviser<'_> {
     fn on_module(&self, line: &str) -> Option<String> {
         let (_, variable) = NO_MODULE.into_iter().find(|(phrase, _)| says(line, &[phrase]))?;
         let on_folder = |folder: PathBuf| {
-            let is_denied = folder.is_dir() && self.policy.layers.guard_files();
+            let is_denied = folder.is_dir() && self.profile.layers.guard_files();
             self.on_path(folder.to_str().filter(|_| is_denied)?, "")
         };
         let own = self.own_folders().into_iter().rev();
@@ -198,7 +198,7 @@ impl Adviser<'_> {
 
     /// The executable's folder, and the one above a `bin`, each with how a config names it for every executable.
     fn own_folders(&self) -> Vec<(&Path, &'static str)> {
-        let folder = self.policy.executable.as_deref().and_then(Path::parent);
+        let folder = self.profile.executable.as_deref().and_then(Path::parent);
         let above = folder.filter(|folder| folder.ends_with("bin")).and_then(Path::parent);
         folder.zip(Some(IN_ITS_FOLDER)).into_iter().chain(above.zip(Some("$EXE/../.."))).collect()
     }
@@ -286,7 +286,7 @@ impl Adviser<'_> {
                 if !was_written && (leaves_the_system || self.is_a_toolchains(&real)) {
                     self.of_a_toolchain.get_or_init(|| shown.clone());
                 }
-                let setting = self.policy.spelling.setting(key, &json(&allowed));
+                let setting = self.profile.spelling.setting(key, &json(&allowed));
                 format!("{DENIED} let it {key} {}; if it should, put {setting}", shown.display())
             }
         })

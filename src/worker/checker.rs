@@ -5,10 +5,10 @@ use std::path::PathBuf;
 
 use super::judge::Judge;
 use super::steps::{Halt, Runner};
-use crate::blob::Blob;
 use crate::model::{Checker, Command, Marker, Outcome, Product, Reason, Variable, Word, fill_all};
 use crate::process::scratch;
-use crate::text::{lines, shortened};
+use crate::util::blob::Blob;
+use crate::util::text::{lines, shortened};
 
 pub fn ask(runner: &mut Runner, checker: &Checker, judge: &Judge, test: &Word, actual: &Blob) -> Result<Outcome, Halt> {
     let redacted = judge.redacted(actual)?;
@@ -42,7 +42,7 @@ pub fn ask(runner: &mut Runner, checker: &Checker, judge: &Judge, test: &Word, a
         under_test: false,
     };
     // It is the marker's own program, and must see the answers.
-    runner.cell = None;
+    runner.sandbox = None;
     let (ending, stdout, stderr) = runner.run_step(&command, actual, &[], Some(&folder))?;
     let verdict = match ending {
         Ok(ending) if checker.accept.admits(ending) => Outcome::new(Marker::Pass),

@@ -4,8 +4,8 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::{Dispatch, Pool, Work, slots};
-use crate::diagnostic::Refusal;
 use crate::model::{Job, Reason, Report};
+use crate::util::problem::RunError;
 
 pub struct Errands<'a> {
     pub pool: Arc<Pool>,
@@ -49,7 +49,7 @@ impl Work for Batch {
 
 impl Errands<'_> {
     /// Runs the jobs in parallel, and returns their reports in order.
-    pub fn run(&self, jobs: Vec<Job>) -> Result<Vec<Report>, Refusal> {
+    pub fn run(&self, jobs: Vec<Job>) -> Result<Vec<Report>, RunError> {
         self.run_telling(jobs, None, &|_, _| {})
     }
 
@@ -59,7 +59,7 @@ impl Errands<'_> {
         jobs: Vec<Job>,
         guest: Option<Guest>,
         ended: &dyn Fn(usize, &Report),
-    ) -> Result<Vec<Report>, Refusal> {
+    ) -> Result<Vec<Report>, RunError> {
         if jobs.is_empty() {
             return Ok(Vec::new());
         }
@@ -75,7 +75,7 @@ impl Errands<'_> {
                 reports[index] = report;
             }
             if progress.ended_after.is_some() {
-                return if interrupted { Err(Refusal::Interrupted) } else { Ok(reports) };
+                return if interrupted { Err(RunError::Interrupted) } else { Ok(reports) };
             }
             if !interrupted && (self.is_interrupted)() {
                 interrupted = true;

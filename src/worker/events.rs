@@ -13,7 +13,7 @@ use serde_json::Value;
 use super::status::LONGEST_NAME;
 use super::steps::Last;
 use crate::model::{Ending, Excerpt, Marker, Outcome, Reason, Report, StepRecord, bounded_glob};
-use crate::text::{count, cut_to, lines, shortened, suggest, visible, without_bom};
+use crate::util::text::{count, cut_to, lines, shortened, suggest, visible, without_bom};
 
 #[derive(Deserialize)]
 #[serde(tag = "event", rename_all = "SCREAMING_SNAKE_CASE")]

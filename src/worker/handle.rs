@@ -15,9 +15,9 @@ use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
 use super::batch::{Batch, Deadline};
 use super::send;
-use crate::blob::CHUNK;
 use crate::model::{Job, Layers, Message, Reason, Report};
 use crate::process::{clock, descendants, scratch};
+use crate::util::blob::CHUNK;
 
 /// How long a worker may take beyond its steps' limits, to start, or to clean up.
 const PATIENCE: Duration = Duration::from_secs(60);

@@ -8,9 +8,9 @@ use std::io;
 
 use memchr::memmem;
 
-use crate::blob::Blob;
 use crate::model::{Breach, Ending, Job};
 use crate::process::step::{End, Finished};
+use crate::util::blob::Blob;
 
 const VARIABLE: &str = "JAVA_TOOL_OPTIONS";
 
@@ -23,7 +23,7 @@ fn setting(job: &Job) -> Option<(String, String)> {
 
 /// Whether the step may need no more than to be told. A marker who sets the variable has the say.
 pub fn deserves_second_run(job: &Job, step: &Finished) -> bool {
-    let is_inherited = job.sandbox.as_ref().is_some_and(|policy| policy.passes_on(VARIABLE));
+    let is_inherited = job.sandbox.as_ref().is_some_and(|profile| profile.passes_on(VARIABLE));
     let is_told = is_inherited || job.env.iter().any(|(name, _)| name == VARIABLE);
     step.ran_java && matches!(step.end, End::OverLimit(Breach::Memory(_))) && !is_told
 }
@@ -34,7 +34,7 @@ pub fn second_run(job: &Job) -> Job {
 
 /// Takes the announcement out of a second run, and calls a full heap what it is.
 pub fn tidy(job: &Job, step: &mut Finished) -> io::Result<()> {
-    let Some((policy, (_, value))) = job.sandbox.as_ref().zip(setting(job).filter(|ours| job.env.contains(ours)))
+    let Some((profile, (_, value))) = job.sandbox.as_ref().zip(setting(job).filter(|ours| job.env.contains(ours)))
     else {
         return Ok(());
     };
@@ -44,7 +44,7 @@ pub fn tidy(job: &Job, step: &mut Finished) -> io::Result<()> {
     lines.try_for_each(|line| rest.append(line))?;
     let has_failed = matches!(step.end, End::Exited(ending) if ending != Ending::Status(0));
     if has_failed && memmem::find(&stderr, b"java.lang.OutOfMemoryError").is_some() {
-        step.end = End::OverLimit(Breach::Memory(policy.limits.memory()));
+        step.end = End::OverLimit(Breach::Memory(profile.limits.memory()));
     }
     step.stderr = rest;
     Ok(())

@@ -4,13 +4,13 @@ use std::io;
 
 use memchr::memmem;
 
-use crate::blob::Blob;
-use crate::compare::errors::{self, NamedError};
-use crate::compare::{exact, explain, mention, redact};
+use crate::judge::errors::{self, NamedError};
+use crate::judge::{exact, explain, mention, redact};
 use crate::model::{
     Command, Ending, ErrorMatch, ErrorNames, Excerpt, Expectation, Marker, Method, Origin, Outcome, Reason, StatedEnd,
 };
-use crate::text::shortened;
+use crate::util::blob::Blob;
+use crate::util::text::shortened;
 
 /// How much of the expected output is searched for an error's name.
 const SEARCHED: usize = 1 << 20;

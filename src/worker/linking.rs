@@ -4,7 +4,7 @@ use std::path::Path;
 
 use memchr::memmem;
 
-use crate::elf::{Elf, SHT_DYNSYM, SHT_SYMTAB};
+use crate::util::elf::{Elf, SHT_DYNSYM, SHT_SYMTAB};
 
 /// A symbol of each sanitizer that has an allocator of its own.
 const SANITIZERS: [&str; 4] = ["__asan_init", "__lsan_init", "__msan_init", "__tsan_init"];

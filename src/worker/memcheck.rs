@@ -9,12 +9,12 @@ use std::path::{Path, PathBuf};
 use walkdir::{DirEntry, WalkDir};
 
 use super::linking::{Hidden, hidden_heap};
-use crate::blob::Blob;
-use crate::compare::valgrind;
+use crate::judge::valgrind;
 use crate::model::{
     Finding, Frame, Job, Memcheck, Outcome, Reason, Report, StepRecord, Watch, Word, base_name, is_systems,
 };
-use crate::text::shortened;
+use crate::util::blob::Blob;
+use crate::util::text::shortened;
 
 const LONGEST_REPORT: usize = 64 << 20;
 const MOST_FINDINGS: usize = 20;
@@ -203,7 +203,7 @@ fn report_files(folder: &Path) -> Vec<PathBuf> {
 fn saw_allocation(xml: &Path) -> bool {
     let profile = Blob::open_untrusted(&xml.with_extension(HEAP)).unwrap_or_default();
     let end = profile.read(profile.size().saturating_sub(256), 256).unwrap_or_default();
-    let totals = crate::text::lines(&end).find_map(|line| line.strip_prefix(b"totals:"));
+    let totals = crate::util::text::lines(&end).find_map(|line| line.strip_prefix(b"totals:"));
     totals.is_some_and(|totals| totals.iter().any(|byte| (b'1'..=b'9').contains(byte)))
 }
 

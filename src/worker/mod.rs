@@ -31,7 +31,7 @@ pub use handle::{Launcher, Worker};
 pub use pool::Pool;
 
 use crate::model::{Job, Message};
-use crate::process::cell::Cell;
+use crate::process::sandbox::Sandbox;
 use crate::process::{keeper, sandbox};
 use batch::Batch;
 
@@ -40,7 +40,7 @@ pub fn serve(home: &Path) -> ! {
     keeper::run_kept(home, |lifeline, scratch| {
         send(&lifeline.socket, &Message::Ready { pid: std::process::id() as i32 })?;
         let mut requests = BufReader::new(&lifeline.socket);
-        let (mut line, mut cell) = (String::new(), None);
+        let (mut line, mut sandbox) = (String::new(), None);
         while lifeline.await_message()? && requests.read_line(&mut line)? > 0 {
             let batch: Batch<Job> = serde_json::from_str(&std::mem::take(&mut line))?;
             if batch.jobs.is_empty() {
@@ -52,9 +52,9 @@ pub fn serve(home: &Path) -> ! {
                     send(&lifeline.socket, &Message::Unstarted)?;
                     continue;
                 }
-                let Some(message) = verdict::answer(job, scratch, &mut cell, lifeline) else { return Ok(()) };
+                let Some(message) = verdict::answer(job, scratch, &mut sandbox, lifeline) else { return Ok(()) };
                 // Before the answer, so that the next job never pays for a folder that cannot be emptied.
-                Cell::clear(&mut cell)?;
+                Sandbox::clear(&mut sandbox)?;
                 scratch.reset()?;
                 send(&lifeline.socket, &message)?;
             }

@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex, OnceLock, RwLock};
 
 use super::{Launcher, Worker};
 use crate::model::{Layers, Reason};
-use crate::text::cause;
+use crate::util::text::cause;
 
 pub struct Pool {
     launcher: Launcher,

@@ -9,11 +9,11 @@ use serde::{Deserialize, Serialize};
 use super::judge::Judge;
 use super::steps::{Halt, Last, Runner};
 use super::{checker, status, verdict};
-use crate::blob::Blob;
-use crate::compare::errors::{NamedError, sign_of_crash};
-use crate::digest::Hash;
+use crate::judge::errors::{NamedError, sign_of_crash};
 use crate::model::{Ending, ErrorMatch, Job, Method, Outcome, Recording, Word};
-use crate::text::json;
+use crate::util::blob::Blob;
+use crate::util::digest::Hash;
+use crate::util::text::json;
 
 /// Which expected output some bytes are for.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

@@ -8,7 +8,7 @@ use super::batch::Pace;
 use super::handle::Answer;
 use super::{Pool, Taker, Worker};
 use crate::model::{Job, Reason, Report};
-use crate::text::cause;
+use crate::util::text::cause;
 
 struct Machine {
     pool: Arc<Pool>,

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::io;
 
 use super::steps::Last;
-use crate::compare::shape::Shape;
+use crate::model::Shape;
 use crate::model::{Ending, Exit, Listing, Marker, Outcome, Pattern, Proof, Reason, Report};
 
 /// Of a case that a program lists or reports.
@@ -48,7 +48,7 @@ pub fn of_decoy(last: &Last, proof: &Proof) -> io::Result<Report> {
 
 fn printed(last: &Last) -> io::Result<Vec<String>> {
     let streams = [last.product.read_all()?, last.stderr.read_all()?];
-    let lines = streams.iter().flat_map(|stream| crate::text::lines(stream));
+    let lines = streams.iter().flat_map(|stream| crate::util::text::lines(stream));
     Ok(lines.map(|line| String::from_utf8_lossy(line).into_owned()).collect())
 }
 
@@ -66,7 +66,7 @@ pub fn of_listing(last: &Last, listing: &Listing) -> io::Result<Report> {
 fn names(text: &[u8], pattern: Option<&Pattern>) -> Result<Vec<String>, String> {
     const MOST: usize = 1_000_000;
     let (mut names, mut seen, mut prefix) = (Vec::new(), HashSet::new(), &b""[..]);
-    for (index, line) in crate::text::lines(text).enumerate() {
+    for (index, line) in crate::util::text::lines(text).enumerate() {
         let name = match pattern.map(|pattern| (pattern, pattern.captures(line))) {
             None => Some(line.trim_ascii()).filter(|line| !line.starts_with(b"#")),
             Some((_, Some(found))) if found.name("prefix").is_some() => {

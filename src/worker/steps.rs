@@ -6,17 +6,17 @@ use std::os::unix::fs::{OpenOptionsExt, symlink};
 use std::path::{Path, PathBuf};
 
 use super::java;
-use crate::blob::Blob;
 use crate::model::{
     Command, Ending, Excerpt, Job, Product, Reason, Size, StepRecord, TestCopy, milliseconds, signal_name,
 };
-use crate::process::cell::Cell;
 use crate::process::lifeline::Lifeline;
+use crate::process::sandbox::Sandbox;
 use crate::process::sandbox::supervision::Supervision;
 use crate::process::scratch::{self, Scratch};
 use crate::process::step::{self, End, Finished, Launch};
 use crate::process::trail::Trail;
-use crate::text::cause;
+use crate::util::blob::Blob;
+use crate::util::text::cause;
 
 /// A machine may be so busy that it seems to pause all the time.
 const MOST_TRIES: u32 = 2;
@@ -41,7 +41,7 @@ impl From<io::Error> for Halt {
 pub struct Runner<'a> {
     pub job: &'a Job,
     pub scratch: &'a Scratch,
-    pub cell: Option<&'a Cell>,
+    pub sandbox: Option<&'a Sandbox>,
     pub lifeline: &'a Lifeline,
     pub output_limit: Size,
     /// How many times the job has been started before.
@@ -117,7 +117,7 @@ impl<'a> Runner<'a> {
         env: &[(String, String)],
         cwd: Option<&Path>,
     ) -> Result<(Result<Ending, Reason>, Blob, Blob), Halt> {
-        let is_sandboxed = self.cell.is_some_and(|cell| cell.policy.is_some());
+        let is_sandboxed = self.sandbox.is_some_and(|sandbox| sandbox.profile.is_some());
         let words: Vec<_> =
             command.words.iter().map(|word| word.resolve_for(self.scratch.path(), cwd, is_sandboxed)).collect();
         let output_file = self.output_file(command);
@@ -139,14 +139,14 @@ impl<'a> Runner<'a> {
             alone: self.job.alone,
             measures_memory: self.job.measures_memory,
             traces: self.job.traces,
-            cell: self.cell,
+            sandbox: self.sandbox,
             scratch: self.scratch,
             lifeline: self.lifeline,
         })?;
         if java::deserves_second_run(self.job, &finished) {
             return Err(Halt::JavaUntold);
         }
-        self.supervision.extend(self.cell.map(Cell::supervision).unwrap_or_default());
+        self.supervision.extend(self.sandbox.map(Sandbox::supervision).unwrap_or_default());
         java::tidy(self.job, &mut finished)?;
         let Finished { end, stdout, stderr, duration, cpu, peak_memory, trail, .. } = finished;
         self.trail.extend(trail);
@@ -166,7 +166,7 @@ impl<'a> Runner<'a> {
             }
             End::Flooded { place, limit } => Err(Reason::OutputLimit { step, place: place.into(), limit }),
             End::OverLimit(breach) => {
-                let spelling = self.job.sandbox.as_ref().map(|policy| policy.spelling).unwrap_or_default();
+                let spelling = self.job.sandbox.as_ref().map(|profile| profile.spelling).unwrap_or_default();
                 Err(Reason::OverLimit { step, breach, spelling })
             }
             End::NotStarted(error) => Err(not_started(command, &words[0], folder, &error)),

@@ -4,9 +4,9 @@ use std::path::Path;
 
 use super::recording;
 use super::steps::{Halt, Runner};
-use crate::blob::Blob;
 use crate::model::{Command, Ending, Outcome, Product, Reason, Size, Template, Variable, VectorJob, Word, fill_all};
-use crate::text::{cause, json};
+use crate::util::blob::Blob;
+use crate::util::text::{cause, json};
 use crate::vector::{self, Hooks, Output, Setting};
 
 pub fn judge(runner: &mut Runner, job: &VectorJob) -> Result<Outcome, Halt> {

@@ -6,39 +6,46 @@ use std::time::Instant;
 use super::judge::Judge;
 use super::steps::{Halt, Last, Runner};
 use super::{advice, checker, events, java, memcheck, recording, status, vectors};
-use crate::files::is_full;
 use crate::model::{
     Ending, Job, Judging, Marker, Message, Method, Outcome, Reason, Report, Size, Status, Word, milliseconds,
 };
-use crate::process::cell::Cell;
 use crate::process::lifeline::Lifeline;
+use crate::process::sandbox::Sandbox;
 use crate::process::scratch::Scratch;
 use crate::process::{clock, disk, memory};
-use crate::text::cause;
+use crate::util::files::is_full;
+use crate::util::text::cause;
 
 /// The status that a step may ask valgrind to exit with on a finding, and the option that asks.
 const FINDING: (Ending, &str) = (Ending::Status(111), "--error-exitcode=111");
 
 /// None if the coordinator has hung up.
-pub fn answer(job: &Job, scratch: &Scratch, cell: &mut Option<Cell>, lifeline: &Lifeline) -> Option<Message> {
-    attempt(job, 0, scratch, cell, lifeline)
+pub fn answer(job: &Job, scratch: &Scratch, sandbox: &mut Option<Sandbox>, lifeline: &Lifeline) -> Option<Message> {
+    attempt(job, 0, scratch, sandbox, lifeline)
 }
 
-fn attempt(job: &Job, tries: u32, scratch: &Scratch, cell: &mut Option<Cell>, lifeline: &Lifeline) -> Option<Message> {
-    let again = |job: &Job, cell: &mut Option<Cell>| match Cell::clear(cell).and_then(|()| scratch.reset()) {
-        Ok(()) => attempt(job, tries + 1, scratch, cell, lifeline),
+fn attempt(
+    job: &Job,
+    tries: u32,
+    scratch: &Scratch,
+    sandbox: &mut Option<Sandbox>,
+    lifeline: &Lifeline,
+) -> Option<Message> {
+    let again = |job: &Job, sandbox: &mut Option<Sandbox>| match Sandbox::clear(sandbox).and_then(|()| scratch.reset())
+    {
+        Ok(()) => attempt(job, tries + 1, scratch, sandbox, lifeline),
         Err(error) => Some(Message::TestResult(Report::from(&Reason::Harness(cause(&error))))),
     };
     let started = Instant::now();
     let prepare = |()| job.watch.as_ref().map(|watch| memcheck::prepare(job, watch, scratch.path())).transpose();
-    let watched = match Cell::admit(cell, job, scratch).and_then(prepare) {
+    let watched = match Sandbox::admit(sandbox, job, scratch).and_then(prepare) {
         Ok(watched) => watched,
         Err(error) => return Some(Message::TestResult(Report::from(&Reason::Harness(cause(&error))))),
     };
     let mut runner = Runner {
         job: watched.as_ref().unwrap_or(job),
         scratch,
-        cell: cell.as_ref(),
+        sandbox: sandbox.as_ref(),
         lifeline,
         output_limit: job.output_limit,
         tries,
@@ -56,8 +63,8 @@ fn attempt(job: &Job, tries: u32, scratch: &Scratch, cell: &mut Option<Cell>, li
         Err(Halt::Broken(error)) => Report::from(&Reason::Harness(cause(&error))),
         Err(Halt::Starved) => return Some(Message::Starved),
         Err(Halt::Abandoned) => return None,
-        Err(Halt::Paused) => return again(job, cell),
-        Err(Halt::JavaUntold) => return again(&java::second_run(job), cell),
+        Err(Halt::Paused) => return again(job, sandbox),
+        Err(Halt::JavaUntold) => return again(&java::second_run(job), sandbox),
     };
     // The kernel may have chosen any process of the job, and its driver or its pipeline then fails in its own way.
     if !job.alone && report.is_failure() && memory::has_run_out() {
@@ -76,7 +83,7 @@ fn attempt(job: &Job, tries: u32, scratch: &Scratch, cell: &mut Option<Cell>, li
         *reads = Some(runner.trail.reads(is_shared).into());
     }
     if is_in_doubt {
-        let mut second = again(&Job { traces: false, ..job.clone() }, cell);
+        let mut second = again(&Job { traces: false, ..job.clone() }, sandbox);
         if let (Report::One(first), Some(Message::TestResult(Report::One(second)))) = (report, &mut second) {
             let is_alike = (&first.reason, &first.actual) == (&second.reason, &second.actual);
             second.reads = first.reads.map(|reads| if is_alike { reads } else { reads.in_part().into() });
@@ -90,7 +97,7 @@ fn attempt(job: &Job, tries: u32, scratch: &Scratch, cell: &mut Option<Cell>, li
     if !supervision.has_helped
         && (was_interrupted || has_timed_out && clock::delay_of(supervision.calls) > duration / 20)
     {
-        match again(&job.without_stand_ins(), cell) {
+        match again(&job.without_stand_ins(), sandbox) {
             // The first run may have ended before it came to need them.
             Some(Message::TestResult(second)) if second.is_failure() && was_interrupted => {}
             second => return second,
@@ -103,7 +110,10 @@ fn attempt(job: &Job, tries: u32, scratch: &Scratch, cell: &mut Option<Cell>, li
         outcome.duration_ms = milliseconds(duration);
         outcome.steps = records;
         // The advice would tell a client which files the server has.
-        cell.iter().filter(|_| job.posted.is_none()).for_each(|cell| advice::on_denial(outcome, job, cell, scratch));
+        sandbox
+            .iter()
+            .filter(|_| job.posted.is_none())
+            .for_each(|sandbox| advice::on_denial(outcome, job, sandbox, scratch));
         advice::on_supervision(outcome, &supervision);
         if job.keep && outcome.is_failure() {
             keep(scratch, outcome);

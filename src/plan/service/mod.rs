@@ -9,13 +9,13 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::bundles::{self, Setup};
-use super::sandbox::belongings;
 use super::{Confinement, Options, Plan, Planned};
-use crate::diagnostic::{Diagnostic, Refusal};
 use crate::discover::files;
 use crate::discover::posted::{self, Posted};
-use crate::model::{Body, Case, Files, Identity, Project, Sandbox, Target};
-use crate::text::{shortened, suggest};
+use crate::model::{Body, Case, Files, Identity, Project, SandboxMode, Target};
+use crate::sandbox::belongings;
+use crate::util::problem::{Problem, RunError};
+use crate::util::text::{shortened, suggest};
 use crate::worker::Pool;
 pub use published::Published;
 pub use veil::Veil;
@@ -27,7 +27,7 @@ pub struct Service {
     /// Each of its targets is one of files.
     pub project: Arc<Project>,
     pub setups: Vec<Arc<Setup>>,
-    pub warnings: Vec<Diagnostic>,
+    pub warnings: Vec<Problem>,
     pub veil: Veil,
     pub options: Options,
     confinement: Arc<Confinement>,
@@ -44,7 +44,12 @@ pub struct Choice<'a> {
 
 impl Service {
     /// `others` are the configs that are served beside it.
-    pub fn open(mut project: Project, others: &[&Project], mut options: Options, pool: &Pool) -> Result<Self, Refusal> {
+    pub fn open(
+        mut project: Project,
+        others: &[&Project],
+        mut options: Options,
+        pool: &Pool,
+    ) -> Result<Self, RunError> {
         let mut warnings = std::mem::take(&mut project.warnings);
         project.targets.retain(|target| target.files().is_some());
         if project.targets.is_empty() {
@@ -52,23 +57,23 @@ impl Service {
                 "{} has no test files to model a posted test on",
                 project.file.unwrap_or(project.root).display()
             );
-            return Err(Diagnostic::error("missing-key", message, "add a target with `dir`, and a toolchain").into());
+            return Err(Problem::error("missing-key", message, "add a target with `dir`, and a toolchain").into());
         }
         for path in std::mem::take(&mut project.sandbox.write) {
             let message = format!("posted programs cannot write {}, as clients would share it", path.display());
             warnings.push(
-                Diagnostic::error("no-effect", message, "if they must read it, list it under `read`").into_warning(),
+                Problem::error("no-effect", message, "if they must read it, list it under `read`").into_warning(),
             );
         }
         // Without a solution, several executables may as well be one person's builds.
         if options.executables.is_empty() && project.is_class() && (project.is_prepared || project.solution.is_some()) {
             let (message, help) =
                 ("this config is a class's, and names no solution", "name each program to serve with --executable");
-            let solution = project.solution.clone().ok_or_else(|| Diagnostic::error("missing-key", message, help))?;
+            let solution = project.solution.clone().ok_or_else(|| Problem::error("missing-key", message, help))?;
             options.executables.push((solution, None));
         }
         project.sandbox.hide.extend(others.iter().flat_map(|other| secrets(other)));
-        let (project, options) = (Arc::new(project), Options { sandbox: Some(Sandbox::Require), ..options });
+        let (project, options) = (Arc::new(project), Options { sandbox: Some(SandboxMode::Require), ..options });
         let mut setups = bundles::of_toolchains(&project, &options)?;
         setups.retain(|setup| project.targets.iter().any(|target| runs_under(target, &setup.toolchain.name)));
         check_ready(&setups)?;
@@ -76,10 +81,10 @@ impl Service {
         let identities: Vec<_> =
             (0..project.targets.len()).map(|target| identity(&project, target)).collect::<Result<_, _>>()?;
         let any_case = Arc::new(case(&project, &identities, 0, Body::Unread(PathBuf::new())));
-        let policy = |setup: &Arc<Setup>| {
+        let profile = |setup: &Arc<Setup>| {
             confinement.of_planned(&Planned { setup: setup.clone(), case: any_case.clone(), position: 0 }, None)
         };
-        let veil = Veil::over(&project, &setups.iter().map(policy).collect::<Vec<_>>());
+        let veil = Veil::over(&project, &setups.iter().map(profile).collect::<Vec<_>>());
         Ok(Self { project, setups, warnings, veil, options, confinement: Arc::new(confinement), identities })
     }
 
@@ -92,7 +97,7 @@ impl Service {
     }
 
     /// A plan of one job. It opens no file.
-    pub fn plan(&self, choice: &Choice, posted: Posted) -> Result<Plan, Diagnostic> {
+    pub fn plan(&self, choice: &Choice, posted: Posted) -> Result<Plan, Problem> {
         let (setup, target) = self.choose(choice)?;
         let convention = &files_of(&self.project, target).convention;
         let body = Body::File(Box::new(posted::read(posted, convention)?));
@@ -113,7 +118,7 @@ impl Service {
         })
     }
 
-    fn choose(&self, choice: &Choice) -> Result<(Arc<Setup>, usize), Diagnostic> {
+    fn choose(&self, choice: &Choice) -> Result<(Arc<Setup>, usize), Problem> {
         let executable = one_of("executable", choice.executable, &self.executables())?;
         let toolchain = one_of("toolchain", choice.toolchain, &self.toolchains())?.unwrap_or_default();
         let is_chosen =
@@ -146,18 +151,18 @@ fn secrets(project: &Project) -> Vec<PathBuf> {
     of_tests.chain(project.sandbox.hide.iter().chain(&project.file).cloned()).collect()
 }
 
-fn check_ready(setups: &[Arc<Setup>]) -> Result<(), Refusal> {
+fn check_ready(setups: &[Arc<Setup>]) -> Result<(), RunError> {
     if setups.is_empty() {
         let help = "choose a toolchain that a target with `dir` runs under";
-        return Err(Diagnostic::error("no-match", "no test file runs under these toolchains", help).into());
+        return Err(Problem::error("no-match", "no test file runs under these toolchains", help).into());
     }
     let problems = super::distinct_problems(setups.iter());
-    if problems.is_empty() { Ok(()) } else { Err(Refusal::Config(problems)) }
+    if problems.is_empty() { Ok(()) } else { Err(RunError::Config(problems)) }
 }
 
 /// A tool may go by a file's extension, and a test may include a file by a path with `..`. So a posted test takes the
 /// extension and the depth that most of the target's own have.
-fn identity(project: &Project, target: usize) -> Result<Arc<Identity>, Diagnostic> {
+fn identity(project: &Project, target: usize) -> Result<Arc<Identity>, Problem> {
     let (files, mut kinds) = (files_of(project, target), BTreeMap::new());
     for case in files::find(project, target, files, None, &mut Vec::new())? {
         let id = Path::new(&case.identity.id);
@@ -186,16 +191,16 @@ fn distinct<'a>(names: impl Iterator<Item = &'a str>) -> Vec<&'a str> {
 }
 
 /// A name may be left out only where there is no choice.
-fn one_of<'a>(what: &str, given: &str, names: &[&'a str]) -> Result<Option<&'a str>, Diagnostic> {
+fn one_of<'a>(what: &str, given: &str, names: &[&'a str]) -> Result<Option<&'a str>, Problem> {
     match names.iter().find(|name| **name == given) {
         Some(name) => Ok(Some(name)),
         None if !given.is_empty() => Err(unknown(what, given, names)),
         None if names.len() < 2 => Ok(names.first().copied()),
-        None => Err(Diagnostic::error("no-match", format!("no {what} is named"), suggest("", names.iter().copied()))),
+        None => Err(Problem::error("no-match", format!("no {what} is named"), suggest("", names.iter().copied()))),
     }
 }
 
-fn unknown(what: &str, given: &str, names: &[&str]) -> Diagnostic {
+fn unknown(what: &str, given: &str, names: &[&str]) -> Problem {
     let message = format!("there is no {what} `{}`", shortened(given.as_bytes()));
-    Diagnostic::error("no-match", message, suggest(given, names.iter().copied()))
+    Problem::error("no-match", message, suggest(given, names.iter().copied()))
 }

@@ -3,12 +3,12 @@
 use std::path::Path;
 
 use super::{Service, files_of};
-use crate::blob::Blob;
-use crate::diagnostic::{Diagnostic, Refusal};
 use crate::discover::posted::feeds_itself;
 use crate::model::{Body, Case, Payload};
 use crate::plan::{Options, gather};
-use crate::text::cause;
+use crate::util::blob::Blob;
+use crate::util::problem::{Problem, RunError};
+use crate::util::text::cause;
 use crate::worker::Errands;
 
 pub struct Published {
@@ -27,7 +27,7 @@ impl Service {
         selector: String,
         largest: u64,
         errands: &Errands,
-    ) -> Result<(Vec<Published>, Vec<Diagnostic>), Refusal> {
+    ) -> Result<(Vec<Published>, Vec<Problem>), RunError> {
         let options = Options { selectors: Some(vec![selector]), ..self.options.clone() };
         let gather::Gathered { cases, .. } = gather::selected(
             &self.project,
@@ -45,7 +45,7 @@ impl Service {
                 Err(why) => {
                     let message = format!("`{}` is not published: {why}", case.identity.id);
                     warnings.push(
-                        Diagnostic::error("no-effect", message, "mend the test, or leave it out of --publish")
+                        Problem::error("no-effect", message, "mend the test, or leave it out of --publish")
                             .into_warning(),
                     );
                 }

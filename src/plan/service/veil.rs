@@ -7,10 +7,10 @@ use std::sync::Arc;
 
 use regex::bytes::{NoExpand, Regex, RegexBuilder};
 
-use crate::compare::exact::common_prefix;
-use crate::files::real_path;
-use crate::model::{Excerpt, Identity, Outcome, Policy, Project, SYSTEM, StepRecord, TestResult};
+use crate::judge::exact::common_prefix;
+use crate::model::{Excerpt, Identity, Outcome, Profile, Project, SYSTEM, StepRecord, TestResult};
 use crate::process::scratch;
+use crate::util::files::real_path;
 
 const IN_ITS_PLACE: &[u8] = b"...";
 /// Like the system's folders, these say nothing of a machine.
@@ -25,11 +25,11 @@ pub struct Veil {
 }
 
 /// The folders that a job could learn of, and all those above them.
-fn known_folders(project: &Project, policies: &[Arc<Policy>]) -> BTreeSet<PathBuf> {
+fn known_folders(project: &Project, profiles: &[Arc<Profile>]) -> BTreeSet<PathBuf> {
     let mut paths = vec![project.root.clone(), project.sandbox.root.clone(), scratch::base()];
     paths.extend(std::env::home_dir());
-    paths.extend(policies.iter().flat_map(|policy| policy.read.iter().chain(&policy.hide)).cloned());
-    let is_passed = |name: &str| name == "LD_LIBRARY_PATH" || policies.iter().any(|policy| policy.passes_on(name));
+    paths.extend(profiles.iter().flat_map(|profile| profile.read.iter().chain(&profile.hide)).cloned());
+    let is_passed = |name: &str| name == "LD_LIBRARY_PATH" || profiles.iter().any(|profile| profile.passes_on(name));
     let passed = std::env::vars_os().filter(|(name, _)| name.to_str().is_some_and(is_passed)).map(|(_, value)| value);
     let set = project.targets.iter().flat_map(|target| &target.shared.env).map(|(_, value)| value.into());
     for value in passed.chain(set) {
@@ -50,8 +50,8 @@ fn known_folders(project: &Project, policies: &[Arc<Policy>]) -> BTreeSet<PathBu
 }
 
 impl Veil {
-    pub fn over(project: &Project, policies: &[Arc<Policy>]) -> Self {
-        Self::new(&known_folders(project, policies), &scratch::base())
+    pub fn over(project: &Project, profiles: &[Arc<Profile>]) -> Self {
+        Self::new(&known_folders(project, profiles), &scratch::base())
     }
 
     fn new(folders: &BTreeSet<PathBuf>, scratch_base: &Path) -> Self {

@@ -6,13 +6,13 @@ use std::io;
 use libc::*;
 
 use super::supervisor;
-use crate::model::Policy;
+use crate::model::Profile;
 use crate::process::notify::Listener;
 use crate::process::seccomp::{self, Test, Test::*};
 use crate::process::tracer;
 
 /// A call's number here, its numbers on 32-bit x86, when it is refused, and with which error.
-type Refusal = (c_long, &'static [u32], Option<Test>, c_int);
+type RunError = (c_long, &'static [u32], Option<Test>, c_int);
 
 const SOCKETCALL: u32 = 102;
 const IPC: u32 = 117;
@@ -28,7 +28,7 @@ const OPEN: c_long = -1;
 const MODE: u32 = 3;
 const TRUNCATES: u32 = O_TRUNC as u32;
 
-const ALWAYS: &[Refusal] = &[
+const ALWAYS: &[RunError] = &[
     // Sockets. A pair of streams reaches nothing, but a datagram, whose type has bit 1, can go to any address.
     (SYS_socket, &[359, SOCKETCALL], None, EACCES),
     (SYS_bind, &[361], None, EACCES),
@@ -82,7 +82,7 @@ const ALWAYS: &[Refusal] = &[
 ];
 
 /// Ways to slow or end the user's other processes, which a PID namespace puts out of reach.
-const WITHOUT_NAMESPACES: &[Refusal] = &[
+const WITHOUT_NAMESPACES: &[RunError] = &[
     (SYS_kill, &[37], Some(Is(0, u32::MAX)), EPERM),
     (SYS_setpriority, &[97], Some(IsNot(0, 0)), EPERM),
     (SYS_setpriority, &[97], Some(IsNot(1, 0)), EPERM),
@@ -94,7 +94,7 @@ const WITHOUT_NAMESPACES: &[Refusal] = &[
 ];
 
 /// Before its third version, Landlock lets a file be emptied by a call that does not open it for writing.
-const TRUNCATING_OPENS: &[Refusal] = &[
+const TRUNCATING_OPENS: &[RunError] = &[
     (SYS_openat, &[295], Some(Masked(2, TRUNCATES | MODE, TRUNCATES)), EACCES),
     (SYS_openat, &[295], Some(Masked(2, TRUNCATES | MODE, TRUNCATES | MODE)), EACCES),
     (OPEN, &[5], Some(Masked(1, TRUNCATES | MODE, TRUNCATES)), EACCES),
@@ -102,21 +102,21 @@ const TRUNCATING_OPENS: &[Refusal] = &[
     // A filter cannot see its flags.
     (SYS_openat2, &[437], None, ENOSYS),
 ];
-const TRUNCATE: Refusal = (SYS_truncate, &[92, 193], None, EACCES);
+const TRUNCATE: RunError = (SYS_truncate, &[92, 193], None, EACCES);
 
 /// Filters the steps that the caller starts. It must have given up new privileges.
 ///
 /// A process can be under only one listener, so a tracer's rules go in the same filter, after every refusal. If we cannot
 /// have a listener, what a supervisor would judge is refused.
-pub fn install(policy: &Policy, traces: bool) -> io::Result<Option<Listener>> {
-    let (layers, refuse) = (policy.layers, |error: c_int| SECCOMP_RET_ERRNO | error as u32);
-    let rule = |&(number, on_i386, test, error): &Refusal| (number, on_i386, test, refuse(error));
+pub fn install(profile: &Profile, traces: bool) -> io::Result<Option<Listener>> {
+    let (layers, refuse) = (profile.layers, |error: c_int| SECCOMP_RET_ERRNO | error as u32);
+    let rule = |&(number, on_i386, test, error): &RunError| (number, on_i386, test, refuse(error));
     let truncates = layers.is_landlock_alone() && layers.landlock < 3;
     let first = TRUNCATING_OPENS.iter().filter(|_| truncates).map(rule);
     let last = ALWAYS.iter().chain(if layers.namespaces { &[] } else { WITHOUT_NAMESPACES });
     let last = last.chain(truncates.then_some(&TRUNCATE)).map(rule);
     let traced = tracer::rules().filter(|_| traces);
-    match Listener::new(first.clone().chain(supervisor::rules(policy)).chain(last.clone()).chain(traced)) {
+    match Listener::new(first.clone().chain(supervisor::rules(profile)).chain(last.clone()).chain(traced)) {
         Ok(listener) => Ok(Some(listener)),
         Err(_) => seccomp::install(first.chain(last), refuse(ENOSYS), 0).map(|_| None),
     }

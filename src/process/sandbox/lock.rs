@@ -1,4 +1,4 @@
-//! Starting a warden under a policy.
+//! Starting a warden under a profile.
 
 use std::io;
 
@@ -8,7 +8,7 @@ use super::room::{self, Room};
 use super::rules::Rules;
 use super::supervisor::Supervisor;
 use super::{filter, ruleset, view};
-use crate::model::Policy;
+use crate::model::Profile;
 use crate::process::scratch::Scratch;
 use crate::process::warden::{Restraints, Warden};
 
@@ -16,23 +16,23 @@ const NAMESPACES: i32 = libc::CLONE_NEWNS | libc::CLONE_NEWPID | libc::CLONE_NEW
 /// Pipes and sockets hold the kernel's memory, which the limit on memory does not see.
 const MOST_OPEN_FILES: u64 = 4096;
 
-/// There must be a room if the policy has namespaces.
+/// There must be a room if the profile has namespaces.
 pub fn start_warden(
-    policy: &Policy,
+    profile: &Profile,
     rules: &Rules,
     scratch: &Scratch,
     traces: bool,
     mut room: Option<&mut Room>,
 ) -> io::Result<Warden> {
     let warden = Warden::start(if room.is_some() { NAMESPACES } else { 0 }, || {
-        lock(policy, rules, scratch, traces, room.as_deref())
+        lock(profile, rules, scratch, traces, room.as_deref())
     })?;
     room.iter_mut().try_for_each(|room| room.note_fixtures())?;
     Ok(warden)
 }
 
 fn lock(
-    policy: &Policy,
+    profile: &Profile,
     rules: &Rules,
     scratch: &Scratch,
     traces: bool,
@@ -43,15 +43,15 @@ fn lock(
     lower(Resource::Nofile, MOST_OPEN_FILES)?;
     if let Some(room) = room {
         // Well above the limit, so that the warden sees that passed and can give it as the reason.
-        cap_processes(2 * policy.limits.processes() + 16)?;
+        cap_processes(2 * profile.limits.processes() + 16)?;
         view::enter(rules, room)?;
     }
-    let ruleset = ruleset::build(rules, policy.layers)?;
+    let ruleset = ruleset::build(rules, profile.layers)?;
     // Its memory is a copy of the worker's, with the environment and earlier answers.
     set_dumpable_behavior(DumpableBehavior::NotDumpable)?;
     rustix::thread::set_no_new_privs(true)?;
-    let listener = if policy.layers.seccomp { filter::install(policy, traces)? } else { None };
-    let supervisor = listener.map(|it| Supervisor::new(it, policy, rules, scratch, ruleset.as_ref())).transpose()?;
+    let listener = if profile.layers.seccomp { filter::install(profile, traces)? } else { None };
+    let supervisor = listener.map(|it| Supervisor::new(it, profile, rules, scratch, ruleset.as_ref())).transpose()?;
     Ok(Restraints { ruleset, supervisor })
 }
 

@@ -5,6 +5,7 @@
 //! and a supervisor answers the calls that a filter cannot judge.
 
 pub mod gauge;
+mod instance;
 pub mod rules;
 pub mod supervision;
 
@@ -33,6 +34,8 @@ mod view;
     not(all(target_pointer_width = "64", any(target_arch = "x86_64", target_arch = "aarch64")))
 ))]
 pub use unfiltered::{filter, supervisor};
+
+pub use instance::Sandbox;
 
 #[cfg(not(target_os = "linux"))]
 pub use elsewhere::{Room, probe};

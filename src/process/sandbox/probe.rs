@@ -5,10 +5,10 @@ use std::io::{self, Read, Write};
 use super::room::Room;
 use super::rules::Rules;
 use super::{ruleset, start_warden};
-use crate::model::{Layers, Policy};
+use crate::model::{Layers, Profile};
 use crate::process::descendants;
 use crate::process::scratch::Scratch;
-use crate::text::cause;
+use crate::util::text::cause;
 
 /// The layers that work here, and why namespaces do not.
 pub fn probe(scratch: &Scratch) -> (Layers, Option<String>) {
@@ -38,9 +38,9 @@ fn attempt(layers: Layers, scratch: &Scratch) -> io::Result<()> {
     match unsafe { libc::fork() } {
         -1 => return Err(io::Error::last_os_error()),
         0 => {
-            let policy = Policy { layers, ..Policy::default() };
+            let profile = Profile { layers, ..Profile::default() };
             let started = layers.namespaces.then(|| Room::open(scratch)).transpose().and_then(|mut room| {
-                start_warden(&policy, &Rules::new(&policy, scratch), scratch, false, room.as_mut())
+                start_warden(&profile, &Rules::new(&profile, scratch), scratch, false, room.as_mut())
                     .map(|_| std::mem::forget(room))
             });
             let _ = theirs.write_all(started.map_or_else(|error| cause(&error), |()| "ready".into()).as_bytes());

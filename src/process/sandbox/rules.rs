@@ -1,4 +1,4 @@
-//! A policy's paths with their links followed, and what a step may do at each.
+//! A profile's paths with their links followed, and what a step may do at each.
 
 use std::collections::BTreeMap;
 use std::ops::Bound;
@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 use walkdir::WalkDir;
 use walkdir::os::unix::MetadataExt;
 
-use crate::model::{Policy, SYSTEM};
+use crate::model::{Profile, SYSTEM};
 use crate::process::scratch::Scratch;
 
 /// With namespaces, a job has these to itself, as programs write there whatever `TMPDIR` says.
@@ -54,23 +54,23 @@ pub enum Access {
 pub struct Rules {
     /// Real paths, each before those under it, and each unlike the one that it lies in.
     pub places: BTreeMap<PathBuf, Access>,
-    /// What the policy's own spellings of them pass through: links with their targets, and folders.
+    /// What the profile's own spellings of them pass through: links with their targets, and folders.
     pub passages: BTreeMap<PathBuf, Option<PathBuf>>,
 }
 
 impl Rules {
-    pub fn new(policy: &Policy, scratch: &Scratch) -> Self {
+    pub fn new(profile: &Profile, scratch: &Scratch) -> Self {
         let mut rules = Self::default();
         rules.add(SYSTEM, Access::Read);
-        rules.add(&policy.read, Access::Read);
-        rules.add(policy.write.iter().map(PathBuf::as_path).chain([scratch.path()]), Access::Write);
-        rules.add(policy.hide.iter().chain(&*SYSTEM_SECRETS), Access::Hidden);
+        rules.add(&profile.read, Access::Read);
+        rules.add(profile.write.iter().map(PathBuf::as_path).chain([scratch.path()]), Access::Write);
+        rules.add(profile.hide.iter().chain(&*SYSTEM_SECRETS), Access::Hidden);
         // The folder of every worker's scratch folder, and what `read = ["/"]` must not bring in.
         rules.add(scratch.home().parent().into_iter().chain([Path::new("/dev")]), Access::Hidden);
         rules.add(DEVICES, Access::Device);
         rules.add(["/proc"], Access::Processes);
         rules.passages.extend(STREAMS.map(|(link, target)| (link.into(), Some(target.into()))));
-        if policy.layers.namespaces {
+        if profile.layers.namespaces {
             (0..).zip(PRIVATE).for_each(|(number, folder)| rules.add([folder], Access::Private(number)));
         }
         for (path, access) in std::mem::take(&mut rules.places) {

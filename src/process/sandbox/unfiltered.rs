@@ -3,10 +3,10 @@
 pub mod filter {
     use std::io;
 
-    use crate::model::Policy;
+    use crate::model::Profile;
     use crate::process::notify::Listener;
 
-    pub fn install(_: &Policy, _traces: bool) -> io::Result<Option<Listener>> {
+    pub fn install(_: &Profile, _traces: bool) -> io::Result<Option<Listener>> {
         Err(io::ErrorKind::Unsupported.into())
     }
 }
@@ -16,7 +16,7 @@ pub mod supervisor {
     use std::os::fd::OwnedFd;
     use std::rc::Rc;
 
-    use crate::model::Policy;
+    use crate::model::Profile;
     use crate::process::notify::{Call, Listener};
     use crate::process::sandbox::rules::Rules;
     use crate::process::sandbox::supervision::Supervision;
@@ -25,7 +25,7 @@ pub mod supervisor {
     pub enum Supervisor {}
 
     impl Supervisor {
-        pub fn new(_: Listener, _: &Policy, _: &Rules, _: &Scratch, _: Option<&OwnedFd>) -> io::Result<Self> {
+        pub fn new(_: Listener, _: &Profile, _: &Rules, _: &Scratch, _: Option<&OwnedFd>) -> io::Result<Self> {
             Err(io::ErrorKind::Unsupported.into())
         }
 

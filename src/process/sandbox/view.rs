@@ -67,7 +67,7 @@ pub fn enter(rules: &Rules, room: &Room) -> io::Result<()> {
 }
 
 fn failed(path: &Path, error: io::Error) -> io::Error {
-    io::Error::other(format!("cannot mount {}: {}", path.display(), crate::text::cause(&error)))
+    io::Error::other(format!("cannot mount {}: {}", path.display(), crate::util::text::cause(&error)))
 }
 
 fn copy(path: &Path, attributes: MountAttrFlags) -> io::Result<OwnedFd> {

@@ -34,7 +34,7 @@ impl Warden {
                 let served = Duty::new(&theirs, prepare).and_then(|duty| duty.serve());
                 let _ = descendants::sweep();
                 if let Err(error) = served {
-                    let _ = answer(&theirs, &Err::<(), _>(crate::text::cause(&error)));
+                    let _ = answer(&theirs, &Err::<(), _>(crate::util::text::cause(&error)));
                 }
                 // SAFETY: `_exit` has no preconditions. What the worker owns must not be dropped here.
                 unsafe { libc::_exit(0) }

@@ -4,7 +4,7 @@ use std::ffi::c_long;
 
 use libc::*;
 
-use crate::model::Policy;
+use crate::model::Profile;
 use crate::process::seccomp::Test::{self, *};
 
 const HERE: u64 = AT_FDCWD as u64;
@@ -138,11 +138,11 @@ pub const FSTATFS: c_long = STATFS + 1;
 const FCHMODAT2: c_long = 452;
 
 /// The calls to hear of, and when.
-pub fn heard(policy: &Policy) -> Vec<(c_long, Option<Test>)> {
+pub fn heard(profile: &Profile) -> Vec<(c_long, Option<Test>)> {
     const CALLS: c_long = 512;
     // Each argument is its own place, which shows where a call has its flags.
     let known = (0..CALLS).filter_map(|number| Some((number, decode(number, [0, 1, 2, 3, 4, 5])?.1)));
-    let is_heard = |act: &Act| policy.has_stand_ins() || matches!(act, Truncate { .. }) && policy.layers.landlock < 3;
+    let is_heard = |act: &Act| profile.has_stand_ins() || matches!(act, Truncate { .. }) && profile.layers.landlock < 3;
     let when = |act| match act {
         // With this flag it is how the C library spells `fstat`.
         Stat { flags: place @ 1..6, .. } | Statx { flags: place, .. } => {
@@ -150,7 +150,7 @@ pub fn heard(policy: &Policy) -> Vec<(c_long, Option<Test>)> {
         }
         _ => None,
     };
-    let heard = known.filter(|(_, act)| policy.layers.is_landlock_alone() && is_heard(act));
+    let heard = known.filter(|(_, act)| profile.layers.is_landlock_alone() && is_heard(act));
     heard.map(|(number, act)| (number, when(act))).collect()
 }
 

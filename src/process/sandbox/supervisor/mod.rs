@@ -21,7 +21,7 @@ use rustix::io::Errno;
 
 use super::rules::Rules;
 use super::supervision::Supervision;
-use crate::model::Policy;
+use crate::model::Profile;
 use crate::process::notify::{Call, Listener};
 use crate::process::procfs;
 use crate::process::scratch::Scratch;
@@ -57,13 +57,13 @@ pub struct Supervisor {
 }
 
 /// What it must hear of. These rules go before the refusals that they make exceptions to.
-pub fn rules(policy: &Policy) -> Vec<Rule> {
+pub fn rules(profile: &Profile) -> Vec<Rule> {
     let mut heard = vec![(SYS_connect, None)];
-    if !policy.layers.namespaces {
+    if !profile.layers.namespaces {
         heard.extend([(SYS_bind, None), (SYS_setpriority, Some(IsNot(1, 0)))]);
         heard.extend(SCHEDULING.map(|call| (call, Some(IsNot(0, 0)))));
     }
-    heard.extend(calls::heard(policy));
+    heard.extend(calls::heard(profile));
     let heard = heard.into_iter().map(|(call, test)| (call, &[][..], test, SECCOMP_RET_USER_NOTIF));
     heard.chain(sockets::RULES).collect()
 }
@@ -72,17 +72,17 @@ impl Supervisor {
     /// The listener's filter must have our `rules`. `ruleset` is the steps' own.
     pub fn new(
         listener: Listener,
-        policy: &Policy,
+        profile: &Profile,
         paths: &Rules,
         scratch: &Scratch,
         ruleset: Option<&OwnedFd>,
     ) -> io::Result<Self> {
         Ok(Self {
             listener: listener.into(),
-            rules: rules(policy),
-            places: Places::new(policy, paths, scratch),
-            sockets: Sockets::new(policy.layers, ruleset)?,
-            hears_files: policy.has_stand_ins(),
+            rules: rules(profile),
+            places: Places::new(profile, paths, scratch),
+            sockets: Sockets::new(profile.layers, ruleset)?,
+            hears_files: profile.has_stand_ins(),
             postponed: RefCell::default(),
             report: RefCell::default(),
         })

@@ -9,11 +9,11 @@ use std::path::{Path, PathBuf};
 use rustix::fs::{CWD, Mode, OFlags, ResolveFlags, openat, openat2};
 use rustix::io::Errno;
 
-use crate::files::{folded, real_path};
-use crate::model::{Layers, Policy};
+use crate::model::{Layers, Profile};
 use crate::process::notify::Call;
 use crate::process::sandbox::rules::{Access, PRIVATE, Rules};
 use crate::process::scratch::Scratch;
+use crate::util::files::{folded, real_path};
 
 /// What stands in for each of `PRIVATE`, in the scratch folder.
 const STAND_INS: [&str; 2] = [".tmp", ".shm"];
@@ -48,9 +48,9 @@ pub fn path_of(file: &OwnedFd) -> String {
 }
 
 impl Places {
-    pub fn new(policy: &Policy, rules: &Rules, scratch: &Scratch) -> Self {
-        let has_stand_ins = policy.has_stand_ins();
-        Self { rules: rules.clone(), scratch: real_path(scratch.path()), layers: policy.layers, has_stand_ins }
+    pub fn new(profile: &Profile, rules: &Rules, scratch: &Scratch) -> Self {
+        let has_stand_ins = profile.has_stand_ins();
+        Self { rules: rules.clone(), scratch: real_path(scratch.path()), layers: profile.layers, has_stand_ins }
     }
 
     /// The stand-in for a path in the machine's `/tmp` or `/dev/shm`, and whether it is that folder itself.

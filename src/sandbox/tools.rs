@@ -6,11 +6,11 @@ use std::path::{Path, PathBuf};
 
 use super::layout::{self, entries};
 use super::managers::{self, Manager};
-use crate::blob::Blob;
 use crate::config::{check_runnable, on_path};
-use crate::files::{link_chain, real_path};
 use crate::model::{Project, SYSTEM};
-use crate::text::lines;
+use crate::util::blob::Blob;
+use crate::util::files::{link_chain, real_path};
+use crate::util::text::lines;
 
 /// An environment can be made from another, and could name itself.
 const MOST_BASES: usize = 4;

@@ -2,8 +2,8 @@
 
 use std::io;
 
-use crate::blob::{Blob, CHUNK};
 use crate::model::{Excerpt, Position};
+use crate::util::blob::{Blob, CHUNK};
 
 pub fn common_prefix(a: &[u8], b: &[u8]) -> usize {
     a.iter().zip(b).take_while(|(a, b)| a == b).count()

@@ -5,7 +5,7 @@ use quick_xml::escape::unescape;
 use quick_xml::events::Event;
 
 use crate::model::{Finding, Frame, Note};
-use crate::text::shortened;
+use crate::util::text::shortened;
 
 const MOST_FRAMES: usize = 50;
 const MOST_NOTES: usize = 4;

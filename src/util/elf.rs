@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::path::Path;
 
-use crate::blob::Blob;
+use crate::util::blob::Blob;
 
 const PT_INTERP: u64 = 3;
 pub const SHT_SYMTAB: u64 = 2;

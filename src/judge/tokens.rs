@@ -3,7 +3,7 @@
 use super::decimal::{Decimal, Tolerance};
 use super::exact::count_newlines;
 use crate::model::Tokens;
-use crate::text::shortened;
+use crate::util::text::shortened;
 
 pub struct Difference {
     /// The line of the actual output.

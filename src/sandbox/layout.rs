@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use walkdir::WalkDir;
 use walkdir::os::unix::MetadataExt;
 
-use crate::files::{folded, real_path};
+use crate::util::files::{folded, real_path};
 
 const PROGRAMS: [&str; 3] = ["bin", "sbin", "shims"];
 const LIBRARIES: [&str; 4] = ["lib", "lib32", "lib64", "libexec"];
@@ -23,7 +23,7 @@ fn name(path: &Path) -> &str {
     path.file_name().and_then(|name| name.to_str()).unwrap_or_default()
 }
 
-/// In order, so that a policy is the same from run to run.
+/// In order, so that a profile is the same from run to run.
 pub fn entries(folder: &Path) -> Vec<PathBuf> {
     let mut found: Vec<_> = folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()).collect();
     found.sort();

@@ -1,21 +1,21 @@
 //! What no job may read, even under a folder that it may.
 //!
-//! A policy names only those that would otherwise show, so that one team's jobs do not change with the list of teams.
+//! A profile names only those that would otherwise show, so that one team's jobs do not change with the list of teams.
 
 use std::path::{Path, PathBuf};
 
 use super::layout;
 use super::tools::{home, is_packaged};
 use crate::config::on_path;
-use crate::diagnostic::Diagnostic;
 use crate::discover::files;
-use crate::files::real_path;
-use crate::model::{Executable, Files, Method, Mode, Policy, Project, SYSTEM, Stated, Target, Template};
+use crate::model::{Executable, Files, Method, Mode, Profile, Project, SYSTEM, Stated, Target, Template};
 use crate::plan::Options;
+use crate::util::files::real_path;
+use crate::util::problem::Problem;
 
 /// Every path here is real.
 pub struct Secrets {
-    /// Folders of tests, and what the config hides. Every policy names these, so that advice can tell them.
+    /// Folders of tests, and what the config hides. Every profile names these, so that advice can tell them.
     tests: Vec<PathBuf>,
     others: Vec<PathBuf>,
     root: PathBuf,
@@ -61,7 +61,7 @@ pub fn belongings(files: &Files, root: &Path) -> Vec<PathBuf> {
 }
 
 impl Secrets {
-    pub fn new(project: &Project, options: &Options, warnings: &mut Vec<Diagnostic>) -> Self {
+    pub fn new(project: &Project, options: &Options, warnings: &mut Vec<Problem>) -> Self {
         let targets = project.targets.iter().filter_map(Target::files);
         let tests = targets.clone().map(|files| &files.folder).chain(&project.sandbox.hide);
         let mut others: Vec<_> = targets.flat_map(|files| belongings(files, &project.sandbox.root)).collect();
@@ -99,7 +99,7 @@ impl Secrets {
         };
         for path in asked.filter(|path| secrets.holds_tests(project, path)) {
             let message = format!("{} holds tests, so the sandbox will not let jobs read it", path.display());
-            warnings.push(Diagnostic::error("no-effect", message, "name the files that they need").into_warning());
+            warnings.push(Problem::error("no-effect", message, "name the files that they need").into_warning());
         }
         for executable in &project.executables {
             if let Some(path) = parts(executable).find(|path| secrets.is_stolen(path, executable)) {
@@ -109,7 +109,7 @@ impl Secrets {
                     executable.name
                 );
                 warnings.push(
-                    Diagnostic::error("stray-link", message, "if it is right, give its real path in the config")
+                    Problem::error("stray-link", message, "if it is right, give its real path in the config")
                         .into_warning(),
                 );
             }
@@ -155,9 +155,9 @@ impl Secrets {
         others.flat_map(|(_, parts)| parts).filter(|path| !is_packaged(path))
     }
 
-    /// What `policy` must hide.
-    pub fn exposed_by(&self, policy: &Policy, own: Option<&Path>) -> Vec<PathBuf> {
-        let granted: Vec<_> = policy.read.iter().chain(&policy.write).map(|path| real_path(path)).collect();
+    /// What `profile` must hide.
+    pub fn exposed_by(&self, profile: &Profile, own: Option<&Path>) -> Vec<PathBuf> {
+        let granted: Vec<_> = profile.read.iter().chain(&profile.write).map(|path| real_path(path)).collect();
         let readable = granted.iter().map(PathBuf::as_path).chain(SYSTEM.map(Path::new));
         let cover = |path: &Path| readable.clone().filter(|folder| path.starts_with(folder)).max();
         let mut hidden = self.tests.clone();

@@ -4,8 +4,8 @@ use std::io;
 
 use regex::bytes::NoExpand;
 
-use crate::blob::Blob;
 use crate::model::Redaction;
+use crate::util::blob::Blob;
 
 pub fn redacted(output: &Blob, redactions: &[Redaction]) -> io::Result<Blob> {
     Ok(Blob::Held(apply(&output.read_all()?, redactions)))

@@ -1,4 +1,4 @@
-//! Each job's policy: what it needs to be shown, and what must be kept from it.
+//! Each job's profile: what it needs to be shown, and what must be kept from it.
 
 mod layout;
 mod managers;
@@ -9,17 +9,16 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
-use super::bundles::Setup;
-use super::{Options, Planned};
-use crate::diagnostic::Diagnostic;
 use crate::discover::{blank, test_file};
-use crate::files::{folded, real_path};
 use crate::model::{
-    Cases, Mode, Policy, Program, Project, Protection, Sandbox, Source, Template, TestCopy, Variable, Word,
+    Cases, Mode, Profile, Program, Project, Protection, SandboxMode, Source, Template, TestCopy, Variable, Word,
 };
+use crate::plan::{Options, Planned, Setup};
+use crate::util::files::{folded, real_path};
+use crate::util::problem::Problem;
 use crate::worker::Pool;
 use secrets::Secrets;
-pub(super) use secrets::belongings;
+pub use secrets::belongings;
 use tools::Tools;
 
 /// The folder in the scratch folder that holds the copy of the test.
@@ -31,14 +30,14 @@ type BundleKey = (Option<String>, Option<String>, Option<usize>);
 pub struct Confinement {
     pub protection: Protection,
     project: Arc<Project>,
-    /// What every job's policy starts from.
-    common: Policy,
+    /// What every job's profile starts from.
+    common: Profile,
     /// What the mode adds to each job's command.
     wrapper: Vec<Word>,
     tools: Tools,
     on_path: Vec<PathBuf>,
     secrets: Secrets,
-    policies: Mutex<HashMap<BundleKey, Arc<Policy>>>,
+    profiles: Mutex<HashMap<BundleKey, Arc<Profile>>>,
 }
 
 impl Confinement {
@@ -47,11 +46,14 @@ impl Confinement {
         project: &Arc<Project>,
         options: &Options,
         pool: &Pool,
-        warnings: &mut Vec<Diagnostic>,
-    ) -> Result<Option<Self>, Diagnostic> {
+        warnings: &mut Vec<Problem>,
+    ) -> Result<Option<Self>, Problem> {
         let config = &project.sandbox;
-        let mode =
-            options.sandbox.or(config.mode).unwrap_or(if options.is_grading() { Sandbox::Auto } else { Sandbox::Off });
+        let mode = options.sandbox.or(config.mode).unwrap_or(if options.is_grading() {
+            SandboxMode::Auto
+        } else {
+            SandboxMode::Off
+        });
         let must_confine = options.gives_marks(project) && !config.allows_unconfined();
         let refuse = |why: &str, mend: &str| {
             let message = format!("{why}, so a program could read the answers or change your files");
@@ -59,9 +61,9 @@ impl Confinement {
                 "{mend}; to give marks all the same, put {}",
                 config.spelling.setting("allow_unconfined", "true")
             );
-            Err(Diagnostic::error("no-sandbox", message, help))
+            Err(Problem::error("no-sandbox", message, help))
         };
-        if mode == Sandbox::Off {
+        if mode == SandboxMode::Off {
             return if must_confine { refuse("the sandbox is off", "leave out `--sandbox off`") } else { Ok(None) };
         }
         let (protection, secrets) = (protection(mode, pool, warnings)?, Secrets::new(project, options, warnings));
@@ -69,7 +71,7 @@ impl Confinement {
             let mend = "grade on Linux with user namespaces allowed, or with Landlock and seccomp";
             return refuse("this machine cannot confine programs", mend);
         }
-        let common = Policy {
+        let common = Profile {
             executable: None,
             layers: protection.layers,
             read: config.read.iter().filter_map(Template::as_text).map(PathBuf::from).collect(),
@@ -78,27 +80,27 @@ impl Confinement {
             env: config.env.clone(),
             limits: if options.mode == Mode::Memcheck { config.limits.under_valgrind() } else { config.limits },
             spelling: config.spelling,
-            ..Policy::default()
+            ..Profile::default()
         };
         let wrapper = options.memcheck.iter().flat_map(|memcheck| memcheck.words()).collect();
         let (project, tools) = (project.clone(), Tools::new(project));
         let on_path = tools.on_path().into_iter().filter(|path| !secrets.is_kept_back(path)).collect();
-        Ok(Some(Self { protection, project, common, wrapper, on_path, tools, secrets, policies: Mutex::default() }))
+        Ok(Some(Self { protection, project, common, wrapper, on_path, tools, secrets, profiles: Mutex::default() }))
     }
 
     /// `store` holds the programs that were built for the run.
-    pub fn of_planned(&self, Planned { setup, case, .. }: &Planned, store: Option<&Path>) -> Arc<Policy> {
+    pub fn of_planned(&self, Planned { setup, case, .. }: &Planned, store: Option<&Path>) -> Arc<Profile> {
         let target = (!case.is_file()).then_some(case.target);
         let key = (setup.bundle.executable.clone(), setup.bundle.toolchain.clone(), target);
         let make = || match target {
             Some(target) => self.of_target(target, store, false),
             None => self.of_bundle(setup),
         };
-        self.policies.lock().unwrap().entry(key).or_insert_with(make).clone()
+        self.profiles.lock().unwrap().entry(key).or_insert_with(make).clone()
     }
 
     /// Only the config's own words count. A test's arguments and a listing's names could ask for anything.
-    fn of_bundle(&self, setup: &Setup) -> Arc<Policy> {
+    fn of_bundle(&self, setup: &Setup) -> Arc<Profile> {
         let forms = self.project.forms_of(&setup.toolchain);
         let (mut read, mut own): (Vec<_>, _) = (forms.iter().flat_map(|form| form.links.clone()).collect(), Vec::new());
         let value_of = |variable| match variable {
@@ -134,13 +136,13 @@ impl Confinement {
             }
         }
         let executable = setup.source.as_ref().map(|executable| executable.path.clone());
-        let mut policy = self.finish(read, own, Vec::new(), executable.as_deref());
-        Arc::make_mut(&mut policy).executable = executable.filter(|path| !tools::in_system(path));
-        policy
+        let mut profile = self.finish(read, own, Vec::new(), executable.as_deref());
+        Arc::make_mut(&mut profile).executable = executable.filter(|path| !tools::in_system(path));
+        profile
     }
 
     /// A target's programs are the project's own, so they may read the folder that they run in.
-    pub fn of_target(&self, target: usize, store: Option<&Path>, builds: bool) -> Arc<Policy> {
+    pub fn of_target(&self, target: usize, store: Option<&Path>, builds: bool) -> Arc<Profile> {
         let target = &self.project.targets[target];
         let texts =
             |words: &[Template]| words.iter().map(|word| word.fill(|_| None).text().to_owned()).collect::<Vec<_>>();
@@ -176,25 +178,25 @@ impl Confinement {
             }
         }
         let tools = self.needed_by(words.iter().map(String::as_str));
-        let mut policy =
+        let mut profile =
             self.finish(tools, folders, store.filter(|_| builds).map(PathBuf::from).into_iter().collect(), None);
         if builds {
-            Arc::make_mut(&mut policy).limits = policy.limits.for_a_build();
+            Arc::make_mut(&mut profile).limits = profile.limits.for_a_build();
         }
-        policy
+        profile
     }
 
     /// A submission's build may change its checkout, and is kept from `hidden`.
-    pub fn of_build(&self, checkout: &Path, commands: &[Vec<String>], hidden: &[PathBuf]) -> Arc<Policy> {
+    pub fn of_build(&self, checkout: &Path, commands: &[Vec<String>], hidden: &[PathBuf]) -> Arc<Profile> {
         // What lies in the checkout is the team's, and could be a link to anything.
         let (theirs, ours): (Vec<_>, Vec<_>) =
             commands.iter().flatten().map(String::as_str).partition(|word| Path::new(word).starts_with(checkout));
         let mut read = self.needed_by(ours.into_iter());
         let is_refused = |tool: &Path| self.secrets.is_a_rival(tool, checkout);
         read.extend(theirs.into_iter().flat_map(|script| self.tools.installed_for(script.as_ref(), is_refused)));
-        let mut policy = Arc::unwrap_or_clone(self.finish(read, Vec::new(), vec![checkout.into()], Some(checkout)));
-        policy.hide.extend(hidden.iter().map(|path| real_path(path)));
-        Arc::new(Policy { limits: policy.limits.for_a_build(), ..policy })
+        let mut profile = Arc::unwrap_or_clone(self.finish(read, Vec::new(), vec![checkout.into()], Some(checkout)));
+        profile.hide.extend(hidden.iter().map(|path| real_path(path)));
+        Arc::new(Profile { limits: profile.limits.for_a_build(), ..profile })
     }
 
     fn needed_by<'a>(&self, words: impl Iterator<Item = &'a str>) -> Vec<PathBuf> {
@@ -202,20 +204,20 @@ impl Confinement {
     }
 
     /// `tools` are the marker's, and `read` is what else the job may read.
-    fn finish(&self, tools: Vec<PathBuf>, read: Vec<PathBuf>, write: Vec<PathBuf>, own: Option<&Path>) -> Arc<Policy> {
-        let mut policy = self.common.clone();
+    fn finish(&self, tools: Vec<PathBuf>, read: Vec<PathBuf>, write: Vec<PathBuf>, own: Option<&Path>) -> Arc<Profile> {
+        let mut profile = self.common.clone();
         let tools = [tools, self.needed_by(self.wrapper.iter().map(Word::text)), self.on_path.clone()].concat();
-        policy.installations = self.tools.tops(&tools);
-        policy.read.extend(tools.into_iter().chain(read));
-        policy.write.extend(write);
-        for paths in [&mut policy.read, &mut policy.write] {
+        profile.installations = self.tools.tops(&tools);
+        profile.read.extend(tools.into_iter().chain(read));
+        profile.write.extend(write);
+        for paths in [&mut profile.read, &mut profile.write] {
             paths.sort();
             paths.dedup();
             paths.retain(|path| path.to_str().is_some() && !self.secrets.holds_tests(&self.project, path));
         }
-        policy.variables = self.tools.variables(&policy.read);
-        policy.hide = self.secrets.exposed_by(&policy, own);
-        Arc::new(policy)
+        profile.variables = self.tools.variables(&profile.read);
+        profile.hide = self.secrets.exposed_by(&profile, own);
+        Arc::new(profile)
     }
 
     /// The copy of a file test that its steps get in its place.
@@ -243,13 +245,9 @@ impl Confinement {
 }
 
 /// What this machine enforces. Whatever it does not is a warning, or under `require` a refusal.
-fn protection(mode: Sandbox, pool: &Pool, warnings: &mut Vec<Diagnostic>) -> Result<Protection, Diagnostic> {
+fn protection(mode: SandboxMode, pool: &Pool, warnings: &mut Vec<Problem>) -> Result<Protection, Problem> {
     let (layers, trouble) = pool.probe().map_err(|reason| {
-        Diagnostic::error(
-            "no-sandbox",
-            format!("cannot try the sandbox: {reason}"),
-            "mend that, or use `--sandbox off`",
-        )
+        Problem::error("no-sandbox", format!("cannot try the sandbox: {reason}"), "mend that, or use `--sandbox off`")
     })?;
     let (names, risks): (Vec<_>, Vec<_>) = layers.gaps().into_iter().unzip();
     if !risks.is_empty() {
@@ -258,8 +256,8 @@ fn protection(mode: Sandbox, pool: &Pool, warnings: &mut Vec<Diagnostic>) -> Res
             Some(why) => format!("it needs Linux 5.12 or later with user namespaces allowed, and they failed: {why}"),
             None => "it needs seccomp filters, on x86-64 or 64-bit Arm".into(),
         };
-        let problem = Diagnostic::error("no-sandbox", message, help);
-        if mode == Sandbox::Require {
+        let problem = Problem::error("no-sandbox", message, help);
+        if mode == SandboxMode::Require {
             return Err(problem);
         }
         warnings.push(problem.into_warning());

@@ -5,7 +5,7 @@ use similar::{Algorithm, DiffOp, DiffTag, capture_diff_slices};
 use super::exact::{common_prefix, count_newlines};
 use super::words::{self, Line};
 use crate::model::{Excerpt, Position};
-use crate::text::count;
+use crate::util::text::count;
 
 pub use super::layout::lay_out;
 
@@ -154,8 +154,8 @@ impl Table<'_> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::blob::Blob;
-    use crate::compare::exact::{excerpts, first_difference};
+    use crate::judge::exact::{excerpts, first_difference};
+    use crate::util::blob::Blob;
 
     fn diff(expected: &[u8], actual: &[u8]) -> Option<Vec<Row>> {
         let (expected, actual) = (Blob::Held(expected.into()), Blob::Held(actual.into()));

@@ -2,7 +2,7 @@
 
 use super::exact::common_prefix;
 use crate::model::{Excerpt, Origin, Position, Reason};
-use crate::text::is_unseen;
+use crate::util::text::is_unseen;
 
 /// What one output has and the other lacks, such as "a trailing space".
 struct Surplus {
@@ -171,8 +171,8 @@ fn name_of_first(bytes: &[u8]) -> Option<String> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::blob::Blob;
-    use crate::compare::exact::{excerpts, first_difference};
+    use crate::judge::exact::{excerpts, first_difference};
+    use crate::util::blob::Blob;
 
     fn explain(expected: &[u8], actual: &[u8]) -> Option<String> {
         let (expected, actual) = (Blob::Held(expected.into()), Blob::Held(actual.into()));

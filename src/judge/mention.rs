@@ -7,7 +7,7 @@ use regex::bytes::Regex;
 
 use super::{course, errors};
 use crate::model::{ErrorMatch, Method, Tokens};
-use crate::text::lines;
+use crate::util::text::lines;
 
 /// What may stand before the name in an error's own line: `error:`, `main.c:3:`, `java.lang.` or mere decoration.
 static LABEL: LazyLock<Regex> = LazyLock::new(|| {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use annotate_snippets::{AnnotationKind, Element, Level, Origin, Renderer, Snippet};
 
-use crate::text::{cut_to, visible};
+use crate::util::text::{cut_to, visible};
 
 /// Characters of a message, or bytes of a line that it quotes.
 const LONGEST: usize = 10_000;
@@ -49,7 +49,7 @@ impl Place {
 }
 
 #[derive(Debug, Clone)]
-pub struct Diagnostic {
+pub struct Problem {
     pub is_warning: bool,
     pub code: String,
     pub message: String,
@@ -57,7 +57,7 @@ pub struct Diagnostic {
     pub place: Option<Place>,
 }
 
-impl Diagnostic {
+impl Problem {
     pub fn error(code: &str, message: impl AsRef<str>, help: impl AsRef<str>) -> Self {
         let safe = |text: &str| visible(cut_to(LONGEST, text.as_bytes()).as_bytes());
         Self {
@@ -78,7 +78,7 @@ impl Diagnostic {
     }
 }
 
-impl fmt::Display for Diagnostic {
+impl fmt::Display for Problem {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         let level = if self.is_warning { Level::WARNING } else { Level::ERROR };
         let title = level.primary_title(&self.message).id(&self.code);
@@ -89,15 +89,15 @@ impl fmt::Display for Diagnostic {
 
 /// Why a run could not be made. A failing test is never one of these.
 #[derive(Debug)]
-pub enum Refusal {
-    Config(Vec<Diagnostic>),
-    NothingSelected(Vec<Diagnostic>),
+pub enum RunError {
+    Config(Vec<Problem>),
+    NothingSelected(Vec<Problem>),
     /// The caller asked to stop, during a build or a listing.
     Interrupted,
 }
 
-impl From<Diagnostic> for Refusal {
-    fn from(problem: Diagnostic) -> Self {
+impl From<Problem> for RunError {
+    fn from(problem: Problem) -> Self {
         Self::Config(vec![problem])
     }
 }

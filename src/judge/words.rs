@@ -4,7 +4,7 @@ use similar::{Algorithm, DiffTag, capture_diff_slices};
 
 use super::diff::Style;
 use super::exact::common_prefix;
-use crate::text::visible;
+use crate::util::text::visible;
 
 /// The most bytes of a line that are shown.
 pub const WIDTH: usize = 80;

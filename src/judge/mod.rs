@@ -9,7 +9,6 @@ pub mod explain;
 mod layout;
 pub mod mention;
 pub mod redact;
-pub mod shape;
 pub mod tokens;
 pub mod valgrind;
 mod words;

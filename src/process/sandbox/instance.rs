@@ -6,18 +6,18 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::sandbox::Room;
-use super::sandbox::gauge::Gauge;
-use super::sandbox::rules::Rules;
-use super::sandbox::supervision::Supervision;
-use super::scratch::Scratch;
-use super::warden::Warden;
-use crate::model::{Job, Policy, Size};
+use super::Room;
+use super::gauge::Gauge;
+use super::rules::Rules;
+use super::supervision::Supervision;
+use crate::model::{Job, Profile, Size};
+use crate::process::scratch::Scratch;
+use crate::process::warden::Warden;
 
-pub struct Cell {
-    pub policy: Option<Arc<Policy>>,
+pub struct Sandbox {
+    pub profile: Option<Arc<Profile>>,
     pub rules: Rules,
-    pub(super) warden: Option<Warden>,
+    pub(in crate::process) warden: Option<Warden>,
     room: Option<Room>,
     /// A warden's filter is for good, and says which calls a tracer hears of.
     traces: bool,
@@ -40,10 +40,10 @@ fn inode(path: &Path) -> Option<(u64, u64)> {
 
 impl Inodes {
     fn of(job: &Job, scratch: &Scratch) -> Self {
-        let paths = job.sandbox.iter().flat_map(|policy| [&policy.read, &policy.write, &policy.hide]).flatten();
-        let tops: Vec<_> = job.sandbox.iter().flat_map(|policy| &policy.installations).collect();
+        let paths = job.sandbox.iter().flat_map(|profile| [&profile.read, &profile.write, &profile.hide]).flatten();
+        let tops: Vec<_> = job.sandbox.iter().flat_map(|profile| &profile.installations).collect();
         let (tools, work): (Vec<_>, Vec<_>) = paths.map(PathBuf::as_path).chain([scratch.path()]).partition(|path| {
-            let is_tested = job.sandbox.iter().flat_map(|policy| &policy.executable).any(|own| own == path);
+            let is_tested = job.sandbox.iter().flat_map(|profile| &profile.executable).any(|own| own == path);
             !is_tested && tops.iter().any(|top| path.starts_with(top))
         });
         let known = work.iter().chain(&tools).map(|path| (path.into(), inode(path))).collect();
@@ -62,17 +62,20 @@ impl Inodes {
     }
 }
 
-impl Cell {
-    /// Leaves in `slot` the cell for this job, or nothing if the worker can start its steps itself.
+impl Sandbox {
+    /// Leaves in `slot` the sandbox for this job, or nothing if the worker can start its steps itself.
     pub fn admit(slot: &mut Option<Self>, job: &Job, scratch: &Scratch) -> io::Result<()> {
         let is_needed = job.sandbox.is_some() || job.measures_memory;
-        slot.take_if(|cell| {
-            !is_needed || cell.policy != job.sandbox || cell.traces != job.traces || cell.inodes.have_changed()
+        slot.take_if(|sandbox| {
+            !is_needed
+                || sandbox.profile != job.sandbox
+                || sandbox.traces != job.traces
+                || sandbox.inodes.have_changed()
         });
         if is_needed && slot.is_none() {
-            let rules = job.sandbox.as_ref().map(|policy| Rules::new(policy, scratch)).unwrap_or_default();
-            let cell = Self {
-                policy: job.sandbox.clone(),
+            let rules = job.sandbox.as_ref().map(|profile| Rules::new(profile, scratch)).unwrap_or_default();
+            let sandbox = Self {
+                profile: job.sandbox.clone(),
                 rules,
                 warden: None,
                 room: None,
@@ -80,21 +83,21 @@ impl Cell {
                 inodes: Inodes::default(),
             };
             #[cfg(target_os = "linux")]
-            let cell = cell.staffed(scratch).map_err(|error| {
-                io::Error::other(format!("cannot set up the sandbox: {}", crate::text::cause(&error)))
+            let sandbox = sandbox.staffed(scratch).map_err(|error| {
+                io::Error::other(format!("cannot set up the sandbox: {}", crate::util::text::cause(&error)))
             })?;
-            *slot = Some(Self { inodes: Inodes::of(job, scratch), ..cell });
+            *slot = Some(Self { inodes: Inodes::of(job, scratch), ..sandbox });
         }
         Ok(())
     }
 
     #[cfg(target_os = "linux")]
     fn staffed(mut self, scratch: &Scratch) -> io::Result<Self> {
-        self.warden = Some(match &self.policy {
+        self.warden = Some(match &self.profile {
             None => Warden::start(0, || Ok(Default::default()))?,
-            Some(policy) => {
-                self.room = policy.layers.namespaces.then(|| Room::open(scratch)).transpose()?;
-                super::sandbox::start_warden(policy, &self.rules, scratch, self.traces, self.room.as_mut())?
+            Some(profile) => {
+                self.room = profile.layers.namespaces.then(|| Room::open(scratch)).transpose()?;
+                super::start_warden(profile, &self.rules, scratch, self.traces, self.room.as_mut())?
             }
         });
         Ok(self)
@@ -102,9 +105,9 @@ impl Cell {
 
     /// Call after each job. An error must end the worker, so that its keeper sweeps up what a lost warden left.
     pub fn clear(slot: &mut Option<Self>) -> io::Result<()> {
-        let Some(cell) = slot else { return Ok(()) };
-        cell.warden.iter().try_for_each(Warden::check_alive)?;
-        if cell.room.as_ref().is_some_and(|room| !room.clear().unwrap_or(false)) {
+        let Some(sandbox) = slot else { return Ok(()) };
+        sandbox.warden.iter().try_for_each(Warden::check_alive)?;
+        if sandbox.room.as_ref().is_some_and(|room| !room.clear().unwrap_or(false)) {
             *slot = None;
         }
         Ok(())
@@ -116,13 +119,17 @@ impl Cell {
     }
 
     /// Whether the scratch folder is in memory of its own.
-    pub(super) fn has_room(&self) -> bool {
+    pub(in crate::process) fn has_room(&self) -> bool {
         self.room.is_some()
     }
 
     /// None unless the job is sandboxed.
-    pub(super) fn gauge<'a>(&'a self, scratch: &'a Path, output_limit: Size) -> io::Result<Option<Gauge<'a>>> {
-        let Some(Policy { write, limits, .. }) = self.policy.as_deref() else { return Ok(None) };
+    pub(in crate::process) fn gauge<'a>(
+        &'a self,
+        scratch: &'a Path,
+        output_limit: Size,
+    ) -> io::Result<Option<Gauge<'a>>> {
+        let Some(Profile { write, limits, .. }) = self.profile.as_deref() else { return Ok(None) };
         let limits = [limits.file_size(output_limit), limits.disk(output_limit)];
         Gauge::start(self.room.as_ref(), scratch, write, limits).map(Some)
     }
