@@ -7,8 +7,9 @@ import tempfile
 import grading
 import hosts
 import running
-import sandbox
 import serving
+
+import sandbox
 
 BENCHMARKS = {
     benchmark.__name__: benchmark

@@ -14,7 +14,7 @@ import pytest
 
 import gantlet
 
-ROOT = Path(__file__).parents[2]
+ROOT = Path(__file__).parents[3]
 EXAMPLES = ROOT / "docs/examples"
 BIN = Path(sys.executable).parent
 # Tests that are not about the limit must not meet it on a busy machine.

@@ -5,7 +5,7 @@ import json
 
 import pytest
 from kit import FAILING, PASSING, SHELL, eventually, script
-from pages import AWKWARD, AWKWARD_NAME, MARKUP, Tab, made_up_run, needs_browser, open_browser, output
+from pages import AWKWARD, AWKWARD_NAME, MARKUP, Page, made_up_run, needs_browser, open_browser, output
 from selenium.webdriver import Keys
 
 from gantlet._pages import listing
@@ -18,20 +18,6 @@ MIXED = {
     "q/later.sh": "#//SKIP:needs arrays\n",
     "q/lost.sh": "#//CHECK_FILE:gone.out\n",
 }
-
-
-class Page(Tab):
-    def __init__(self, browser, path):
-        super().__init__(browser)
-        self.path = path
-
-    def show(self, run, address=""):
-        run.report(f"html={self.path}")
-        self.browser.get("about:blank")
-        self.browser.get(self.path.as_uri() + address)
-
-    def ids(self):
-        return self.each(".row > summary code")
 
 
 @pytest.fixture(scope="module")

@@ -3,10 +3,9 @@ import json
 import pickle
 import shutil
 import subprocess
-from pathlib import Path
 
 import pytest
-from kit import AMPLE, SHELL, Folder, needs, tree_markers
+from kit import AMPLE, ROOT, SHELL, Folder, needs, tree_markers
 
 import gantlet
 
@@ -295,7 +294,7 @@ def test_declared_cases_and_event_workers_are_watched(folder, program):
 
 def test_a_run_of_another_mode_has_no_findings_to_give():
     with pytest.raises(gantlet.ConfigError, match="valgrind did not watch"):
-        gantlet.Memcheck(gantlet.open_run(Path(__file__).parents[1] / "samples/run-format-1.jsonl"))
+        gantlet.Memcheck(gantlet.open_run(ROOT / "tests/samples/run-format-1.jsonl"))
 
 
 LEAKY = "#include <stdlib.h>\nint main(int n, char **v) { void *volatile p = malloc(24); if (n < 2) free(p); p = 0; }"

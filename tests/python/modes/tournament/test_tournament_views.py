@@ -6,10 +6,8 @@ import math
 import pytest
 from kit import Folder, eventually
 from matplotlib.figure import Figure
-from pages import needs_browser, open_browser
+from pages import Page, Shown, needs_browser, open_browser
 from teams import KNOWS, SUBMITS, case, made_up_class, make, play
-from test_html_report import Page
-from test_notebook import Shown
 
 import gantlet
 from gantlet._grading import page as tournament_page

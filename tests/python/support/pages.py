@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from html.parser import HTMLParser
 
 from kit import ROOT, needs, script
 from selenium import webdriver
@@ -44,6 +45,33 @@ class Tab:
     def press(self, *keys):
         for key in keys:
             self.browser.switch_to.active_element.send_keys(key)
+
+
+class Page(Tab):
+    def __init__(self, browser, path):
+        super().__init__(browser)
+        self.path = path
+
+    def show(self, run, address=""):
+        run.report(f"html={self.path}")
+        self.browser.get("about:blank")
+        self.browser.get(self.path.as_uri() + address)
+
+    def ids(self):
+        return self.each(".row > summary code")
+
+
+class Shown(HTMLParser):
+    def __init__(self, value):
+        super().__init__()
+        self.html, self.tags, self.text = value._repr_html_(), set(), ""
+        self.feed(self.html)
+
+    def handle_starttag(self, tag, _):
+        self.tags.add(tag)
+
+    def handle_data(self, data):
+        self.text += "" if self.cdata_elem else data
 
 
 def made_up_run(path, changes, fatals=()):

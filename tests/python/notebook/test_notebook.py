@@ -5,7 +5,6 @@ import pickle
 import re
 import shutil
 import sys
-from html.parser import HTMLParser
 
 import nbformat
 import pandas as pd
@@ -14,7 +13,7 @@ from jupyter_client.manager import start_new_kernel
 from kit import AMPLE, EXAMPLES, FAILING, PASSING, ROOT, is_running, pids_in, script
 from matplotlib.figure import Figure
 from nbclient import NotebookClient
-from pages import AWKWARD, AWKWARD_NAME, MARKUP, made_up_run
+from pages import AWKWARD, AWKWARD_NAME, MARKUP, Shown, made_up_run
 
 import gantlet
 
@@ -25,19 +24,6 @@ MIXED = {
     "p/b/crash.sh": script("kill -SEGV $$", "ok"),
     "p/b/later.sh": "#//SKIP:later\n",
 }
-
-
-class Shown(HTMLParser):
-    def __init__(self, value):
-        super().__init__()
-        self.html, self.tags, self.text = value._repr_html_(), set(), ""
-        self.feed(self.html)
-
-    def handle_starttag(self, tag, _):
-        self.tags.add(tag)
-
-    def handle_data(self, data):
-        self.text += "" if self.cdata_elem else data
 
 
 class Kernel:

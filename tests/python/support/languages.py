@@ -1,4 +1,4 @@
-"""The matrix of language by sandbox level: `python tests/python/languages.py [NAME...]` prints it for the manual.
+"""The matrix of language by sandbox level: `python tests/python/support/languages.py [NAME...]` prints it for the manual.
 
 Each program is built and run as a test, with no `[sandbox]` table, by the toolchain that is first on PATH. It uses what
 ordinary programs of its kind do, such as temporary files, threads and child processes, and then prints 7.
