@@ -70,11 +70,12 @@ mod tests {
         assert_eq!(read.each_ref().map(Option::as_deref), wanted);
     }
 
-    #[test]
-    fn the_quick_sum_is_the_plain_one() {
-        let mut random = fastrand::Rng::with_seed(2);
-        for length in 0..40 {
-            let terms: Vec<_> = (0..length).map(|_| whole(random.i32(-50..50)) / whole(random.u32(1..300))).collect();
+    proptest::proptest! {
+        #![proptest_config(crate::util::testing::config())]
+
+        #[test]
+        fn the_quick_sum_is_the_plain_one(terms in proptest::collection::vec((-50..50, 1..300), 0..20)) {
+            let terms: Vec<_> = terms.into_iter().map(|(above, below)| whole(above) / whole(below)).collect();
             assert_eq!(sum(&terms), terms.iter().sum());
         }
     }

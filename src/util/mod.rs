@@ -5,5 +5,7 @@ pub mod digest;
 pub mod elf;
 pub mod files;
 pub mod problem;
+#[cfg(test)]
+pub mod testing;
 pub mod text;
 pub mod threads;
