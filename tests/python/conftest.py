@@ -3,8 +3,8 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from kit import BIN, Folder
-from machines import Lab, build, need_sandbox
+from machines import SandboxProject, build, need_sandbox
+from projects import BIN, Folder
 
 
 @pytest.fixture
@@ -34,10 +34,10 @@ def each_waiter(request, monkeypatch):
 
 
 @pytest.fixture
-def room(folder):
-    from classroom import Room
+def classroom(folder):
+    from classroom import Classroom
 
-    return Room(folder.root)
+    return Classroom(folder.root)
 
 
 @pytest.fixture
@@ -56,7 +56,7 @@ def programs(tmp_path_factory):
 
 
 @pytest.fixture
-def lab(programs):
+def sandboxed(programs):
     need_sandbox()
     with tempfile.TemporaryDirectory(dir="/tmp") as top:
-        yield Lab(Path(top).resolve(), programs)
+        yield SandboxProject(Path(top).resolve(), programs)

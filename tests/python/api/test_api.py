@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-from kit import (
+from projects import (
     AMPLE,
     FAILING,
     MIXED,

@@ -3,7 +3,7 @@
 import subprocess
 
 import pytest
-from kit import EXAMPLES, SHELL, needs, tree_of
+from projects import EXAMPLES, SHELL, needs, tree_of
 from targets import HARNESS, declare
 
 import gantlet

@@ -4,7 +4,7 @@ import pty
 import shutil
 
 import pytest
-from kit import EXAMPLES, FAILING, PASSING, SHELL, Terminal, needs, script, tree_markers
+from projects import EXAMPLES, FAILING, PASSING, SHELL, Terminal, needs, script, tree_markers
 
 TESTS = {"me/arrays/a": PASSING, "me/arrays/b": FAILING, "me/loops/deep/c": PASSING, "you/d": PASSING}
 

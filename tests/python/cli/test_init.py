@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from kit import AMPLE, FAILING, MIXED, PASSING, SHELL, script, tree_of
+from projects import AMPLE, FAILING, MIXED, PASSING, SHELL, script, tree_of
 
 import gantlet
 

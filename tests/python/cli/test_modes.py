@@ -4,7 +4,7 @@ import re
 import shlex
 
 import pytest
-from kit import PASSING, Terminal, needs
+from projects import PASSING, Terminal, needs
 from targets import FILES, declare
 
 from gantlet.cli import main

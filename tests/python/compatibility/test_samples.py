@@ -4,7 +4,7 @@ import json
 import re
 
 import pytest
-from kit import ROOT
+from projects import ROOT
 
 import gantlet
 

@@ -15,7 +15,7 @@ from unittest.mock import Mock
 
 import pytest
 import tomli
-from kit import ROOT
+from projects import ROOT
 
 import gantlet
 from gantlet import _core, _options

@@ -1,5 +1,5 @@
 import pytest
-from kit import PASSING
+from projects import PASSING
 
 import gantlet
 from gantlet.cli._modes import parser_of

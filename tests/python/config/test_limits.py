@@ -4,7 +4,7 @@ import os
 import signal
 
 import pytest
-from kit import AMPLE, PASSING
+from projects import AMPLE, PASSING
 from targets import END, FILES, HARNESS, WORKER, declare, harness, printing, problems, reported, start
 
 import gantlet

@@ -1,7 +1,7 @@
 """A file as people save it gives the clean file's result, or a message that names the cause."""
 
 import pytest
-from kit import PASSING
+from projects import PASSING
 from targets import END, WORKER, declare, printing, problems, reported, start
 
 VECTORS = '[test.v]\nvectors = "vectors"\ncommand = ["printf", "café\\nau lait\\n"]\n'

@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from kit import PASSING, SHELL
+from projects import PASSING, SHELL
 from targets import FILES, declare
 
 JSON = json.dumps({"testDir": "tests", "testedExecutablePaths": {"sh": "sh"}, "toolchains": {"a": [SHELL]}})

@@ -6,7 +6,7 @@ import re
 import jsonschema
 import pytest
 import tomli
-from kit import ROOT
+from projects import ROOT
 from targets import FILES, HARNESS, WORKER, declare, every_source, problems, selected
 
 import gantlet

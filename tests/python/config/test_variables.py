@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from kit import SHELL, script
+from projects import SHELL, script
 from targets import declare
 
 import gantlet

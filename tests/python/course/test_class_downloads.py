@@ -10,7 +10,7 @@ from gantlet import ConfigError
 from gantlet.course import _folders
 
 
-def test_a_canvas_download_is_matched_by_id(room):
+def test_a_canvas_download_is_matched_by_id(classroom):
     download = {
         "student1_71_900_work-1.zip": zipped({"work/prog": program("one"), "__MACOSX/work/._prog": ""}),
         "student1_71_901_notes_1_2_.txt": "beside the zip",
@@ -18,19 +18,19 @@ def test_a_canvas_download_is_matched_by_id(room):
         "student3_7_903_work.tar.gz": tarred([("./prog", program("three"))], "w"),
         "student4_74_904_prog": program("four"),
     }
-    room.write({"all.zip": zipped(download)})
+    classroom.write({"all.zip": zipped(download)})
     roster = "id,canvas id,submitted\ns1,71,\ns2,711,{}\ns3,7,\n"
-    options = {"submissions": room.root / "all.zip", "deadline": DEADLINE, "late": "2d"}
-    assert room.prepare(roster.format(""), **options)["s2"].status == "undated"
-    assert room.prepare(roster.format("2025-10-04 11:59"), **options)["s2"].late_hours == 11.99
-    assert room.said() == {"s1": "one", "s2": "two", "s3": "three"}
-    assert set(contents(room.out / "teams/s1")) == {"prog", "notes_1_2_.txt"}
-    assert room.prepared.unclaimed == ("student4_74",) and not (room.out / "download").exists()
-    assert room.prepare(roster.format("2025-10-09 12:00"), **options)["s2"].status == "too-late"
+    options = {"submissions": classroom.root / "all.zip", "deadline": DEADLINE, "late": "2d"}
+    assert classroom.prepare(roster.format(""), **options)["s2"].status == "undated"
+    assert classroom.prepare(roster.format("2025-10-04 11:59"), **options)["s2"].late_hours == 11.99
+    assert classroom.said() == {"s1": "one", "s2": "two", "s3": "three"}
+    assert set(contents(classroom.out / "teams/s1")) == {"prog", "notes_1_2_.txt"}
+    assert classroom.prepared.unclaimed == ("student4_74",) and not (classroom.out / "download").exists()
+    assert classroom.prepare(roster.format("2025-10-09 12:00"), **options)["s2"].status == "too-late"
 
 
-def test_a_moodle_download_is_matched_by_whole_name_and_namesakes_are_not_guessed(room):
-    room.hand_in(
+def test_a_moodle_download_is_matched_by_whole_name_and_namesakes_are_not_guessed(classroom):
+    classroom.hand_in(
         {
             "Zoe\u0308 A_11_assignsubmission_file_/w.zip": zipped({"w\\prog": program("one")}),
             "Zoe\u0308 A_11_assignsubmission_onlinetext_/text.html": "",
@@ -40,30 +40,32 @@ def test_a_moodle_download_is_matched_by_whole_name_and_namesakes_are_not_guesse
         }
     )
     roster = "First name,Last name,ID number,submission\nZoë,A,s1,\nStudent,B,s2,{}\nStudent,B,s3,{}\nStudent,Bb,s4,\n"
-    assert room.prepare(roster.format("", ""))["s2"].status == "ambiguous"
-    assert room.said() == {"s1": "one", "s2": None, "s3": None, "s4": "four"}
-    room.prepare(roster.format(12, 13))
-    assert room.said() == {"s1": "one", "s2": "two", "s3": "three", "s4": "four"}
+    assert classroom.prepare(roster.format("", ""))["s2"].status == "ambiguous"
+    assert classroom.said() == {"s1": "one", "s2": None, "s3": None, "s4": "four"}
+    classroom.prepare(roster.format(12, 13))
+    assert classroom.said() == {"s1": "one", "s2": "two", "s3": "three", "s4": "four"}
 
 
-def test_moodles_groups_are_matched_in_both_of_its_forms(room):
+def test_moodles_groups_are_matched_in_both_of_its_forms(classroom):
     folders = {"team 1_5": "one", "team2-A_6": "two", "team2-B_7": "two", "team3-C_8": "x", "team3-D_9": "y"}
-    room.hand_in({f"{name}_assignsubmission_file/prog": program(says) for name, says in folders.items()})
-    room.prepare("team,name\nteam_1,\nteam2,A\nteam2,B\nteam3,C\nteam3,D\n")
-    assert room.said() == {"team_1": "one", "team2": "two", "team3": None}
+    classroom.hand_in({f"{name}_assignsubmission_file/prog": program(says) for name, says in folders.items()})
+    classroom.prepare("team,name\nteam_1,\nteam2,A\nteam2,B\nteam3,C\nteam3,D\n")
+    assert classroom.said() == {"team_1": "one", "team2": "two", "team3": None}
 
 
-def test_a_top_folder_that_the_paths_expect_is_not_taken_for_a_wrapper(room):
-    room.hand_in({"team1.zip": zipped({"bin/x": program("one")}), "team2.zip": zipped({"a/x/bin/x": program("two")})})
-    room.prepare("team\nteam1\nteam2\n", executable="bin/x")
-    assert room.said() == {"team1": "one", "team2": "two"}
+def test_a_top_folder_that_the_paths_expect_is_not_taken_for_a_wrapper(classroom):
+    classroom.hand_in(
+        {"team1.zip": zipped({"bin/x": program("one")}), "team2.zip": zipped({"a/x/bin/x": program("two")})}
+    )
+    classroom.prepare("team\nteam1\nteam2\n", executable="bin/x")
+    assert classroom.said() == {"team1": "one", "team2": "two"}
 
 
-def test_an_archive_writes_nothing_outside_its_folder_and_links_nothing_in(room):
+def test_an_archive_writes_nothing_outside_its_folder_and_links_nothing_in(classroom):
     entries = [
         ("prog", program("x")),
         ("../../../escaped", "x"),
-        (str(room.root / "escaped"), "x"),
+        (str(classroom.root / "escaped"), "x"),
         ("up", (tarfile.SYMTYPE, "../../..")),
         ("up/escaped", "x"),
         ("here", (tarfile.SYMTYPE, ".")),
@@ -72,10 +74,12 @@ def test_an_archive_writes_nothing_outside_its_folder_and_links_nothing_in(room)
         ("device", (tarfile.CHRTYPE, "")),
         ("same", (tarfile.LNKTYPE, "prog")),
     ]
-    room.hand_in({"team1.tgz": tarred(entries), "team2.zip": zipped({"..\\..\\..\\escaped": "", "prog": program("x")})})
-    found = room.prepare("team\nteam1\nteam2\n")
-    assert {path.name for path in (room.out / "teams/team1").iterdir()} == {"prog", "up", "here", "same"}
-    assert not (room.root / "escaped").exists() and "a path to the outside" in found["team2"].notes
+    classroom.hand_in(
+        {"team1.tgz": tarred(entries), "team2.zip": zipped({"..\\..\\..\\escaped": "", "prog": program("x")})}
+    )
+    found = classroom.prepare("team\nteam1\nteam2\n")
+    assert {path.name for path in (classroom.out / "teams/team1").iterdir()} == {"prog", "up", "here", "same"}
+    assert not (classroom.root / "escaped").exists() and "a path to the outside" in found["team2"].notes
 
 
 @pytest.mark.parametrize(
@@ -90,34 +94,38 @@ def test_an_archive_writes_nothing_outside_its_folder_and_links_nothing_in(room)
     ],
     ids=range(6),
 )
-def test_an_archive_that_is_vast_or_damaged_costs_only_its_team(room, monkeypatch, name, data, said):
+def test_an_archive_that_is_vast_or_damaged_costs_only_its_team(classroom, monkeypatch, name, data, said):
     monkeypatch.setattr(_folders, "MOST_BYTES", 1 << 20)
     monkeypatch.setattr(_folders, "MOST_FILES", 100)
-    room.hand_in({name: data, "team2/prog": program("x")})
-    found = room.prepare("team\nteam1\nteam2\n")
+    classroom.hand_in({name: data, "team2/prog": program("x")})
+    found = classroom.prepare("team\nteam1\nteam2\n")
     assert (found["team1"].status, found["team2"].status) == ("unreadable", "ready") and said in found["team1"].reason
 
 
-def test_no_damage_to_an_archive_ends_the_class(room):
+def test_no_damage_to_an_archive_ends_the_class(classroom):
     chance, files = random.Random(3), {"a/prog": program("x"), "a/é": "text " * 50}
     wholes = [("zip", zipped(files)), *(("tar", tarred(files.items(), f"w:{way}")) for way in ("", "gz", "bz2", "xz"))]
     for number in range(300):
         suffix, data = chance.choice(wholes)
         data = bytearray(data[: chance.choice([None, None, chance.randrange(1, 600)])])
         data[chance.randrange(min(len(data), 600))] = chance.randrange(256)
-        room.hand_in({f"t{number}.{suffix}": bytes(data)})
-    found = room.prepare("team\n" + "".join(f"t{number}\n" for number in range(300)))
+        classroom.hand_in({f"t{number}.{suffix}": bytes(data)})
+    found = classroom.prepare("team\n" + "".join(f"t{number}\n" for number in range(300)))
     statuses = {one.status for one in found.values()}
     assert statuses - {"no-executable", "incomplete"} == {"ready", "unreadable"}
 
 
 @pytest.mark.parametrize("clutter", ["._calc", "desktop.ini", "Thumbs.db", ".DS_Store", "calc:Zone.Identifier"])
-def test_what_a_desktop_leaves_neither_stops_unwrapping_nor_becomes_a_test(room, clutter):
+def test_what_a_desktop_leaves_neither_stops_unwrapping_nor_becomes_a_test(classroom, clutter):
     files = {clutter: "", "calc/prog": program("x"), "calc/tests/a": "", f"calc/tests/{clutter}": ""}
-    room.hand_in({"team1.tgz": tarred(files.items()), "team2.zip": zipped(files), clutter: ""})
-    room.prepare("team\nteam1\nteam2\n", tests="tests")
-    assert room.prepared.ok
-    assert set(contents(room.out / "teams/team1")) == set(contents(room.out / "teams/team2")) == {"prog", "tests/a"}
+    classroom.hand_in({"team1.tgz": tarred(files.items()), "team2.zip": zipped(files), clutter: ""})
+    classroom.prepare("team\nteam1\nteam2\n", tests="tests")
+    assert classroom.prepared.ok
+    assert (
+        set(contents(classroom.out / "teams/team1"))
+        == set(contents(classroom.out / "teams/team2"))
+        == {"prog", "tests/a"}
+    )
 
 
 @pytest.mark.parametrize(
@@ -135,22 +143,22 @@ def test_what_a_desktop_leaves_neither_stops_unwrapping_nor_becomes_a_test(room,
     ],
     ids=range(9),
 )
-def test_work_that_cannot_be_reached_waits_and_its_mend_works(room, files):
-    room.hand_in(files)
+def test_work_that_cannot_be_reached_waits_and_its_mend_works(classroom, files):
+    classroom.hand_in(files)
     roster = "team,canvas id,submission\nteam1,71,{}\n"
-    one = room.prepare(roster.format(""))["team1"]
-    assert one.status == "incomplete" and "`submission` column" in one.reason and not room.prepared.unclaimed
-    room.hand_in({"fetched/prog": program("x")})
-    assert room.prepare(roster.format("fetched"))["team1"].status == "ready"
+    one = classroom.prepare(roster.format(""))["team1"]
+    assert one.status == "incomplete" and "`submission` column" in one.reason and not classroom.prepared.unclaimed
+    classroom.hand_in({"fetched/prog": program("x")})
+    assert classroom.prepare(roster.format("fetched"))["team1"].status == "ready"
 
 
-def test_a_download_that_would_lose_an_entry_is_refused(room):
-    room.write({"all.zip": zipped({"team1/prog": program("x"), f"a_71_900_{'n' * 300}": ""})})
+def test_a_download_that_would_lose_an_entry_is_refused(classroom):
+    classroom.write({"all.zip": zipped({"team1/prog": program("x"), f"a_71_900_{'n' * 300}": ""})})
     with pytest.raises(ConfigError, match=r"a_71_900_n+ would be left out"):
-        room.prepare(submissions=room.root / "all.zip")
+        classroom.prepare(submissions=classroom.root / "all.zip")
 
 
-def test_a_download_that_is_not_an_archive_is_refused(room):
-    room.write({"all.zip": "<html>Log in</html>"})
+def test_a_download_that_is_not_an_archive_is_refused(classroom):
+    classroom.write({"all.zip": "<html>Log in</html>"})
     with pytest.raises(ConfigError, match="download it again"):
-        room.prepare(submissions=room.root / "all.zip")
+        classroom.prepare(submissions=classroom.root / "all.zip")

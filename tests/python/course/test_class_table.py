@@ -2,7 +2,7 @@
 
 import pytest
 from classroom import program
-from kit import ROOT
+from projects import ROOT
 
 from gantlet import ConfigError
 from gantlet.course._submissions import read_submissions, recorded
@@ -10,11 +10,11 @@ from gantlet.course._submissions import read_submissions, recorded
 ROSTER = "team,id,full name\nteam1,s1,Student One\nteam1,s2,Student; Two\nteam2,s3,\n"
 
 
-def test_the_table_gives_back_what_was_prepared(room):
-    room.hand_in({"team1/prog": program("x")})
-    assert room.prepare(ROSTER)["team1"].names == ("Student One", "Student, Two")
-    assert recorded(room.prepared.config) == list(room.prepared.submissions)
-    assert recorded(room.root / "course/gantlet.toml") is None
+def test_the_table_gives_back_what_was_prepared(classroom):
+    classroom.hand_in({"team1/prog": program("x")})
+    assert classroom.prepare(ROSTER)["team1"].names == ("Student One", "Student, Two")
+    assert recorded(classroom.prepared.config) == list(classroom.prepared.submissions)
+    assert recorded(classroom.root / "course/gantlet.toml") is None
 
 
 def test_a_table_of_format_1_has_no_names():
@@ -22,10 +22,10 @@ def test_a_table_of_format_1_has_no_names():
     assert (one.status, one.members, one.late_hours, one.tests, one.names) == ("build-failed", ("007",), 20.01, 3, ())
 
 
-def test_any_damage_to_the_table_is_refused(room):
-    room.hand_in({"team1/prog": program("x")})
-    room.prepare(ROSTER)
-    table = room.out / "submissions.csv"
+def test_any_damage_to_the_table_is_refused(classroom):
+    classroom.hand_in({"team1/prog": program("x")})
+    classroom.prepare(ROSTER)
+    table = classroom.out / "submissions.csv"
     whole = table.read_text()
     damaged = [whole[:length] for length in range(len(whole))]
     damaged += [whole.replace("0.00", bad, 1) for bad in ("#VALUE!", "-1", "inf", "nan", "1e999", "")]
@@ -33,4 +33,4 @@ def test_any_damage_to_the_table_is_refused(room):
     for text in damaged:
         table.unlink() if text is None else table.write_text(text)
         with pytest.raises(ConfigError, match=r"(?s)submissions\.csv.*prepare the class again"):
-            recorded(room.prepared.config)
+            recorded(classroom.prepared.config)

@@ -26,17 +26,22 @@ def people(teams):
     return {name: (team.members, team.full_names) for name, team in teams.items()}
 
 
-def test_classrooms_roster_finds_each_repository_by_slug_or_login(room):
-    room.hand_in({f"calc-{name}/prog": program(name) for name in ("the-night-owls", "equipe-2", "Login4")})
+def test_classrooms_roster_finds_each_repository_by_slug_or_login(classroom):
+    classroom.hand_in({f"calc-{name}/prog": program(name) for name in ("the-night-owls", "equipe-2", "Login4")})
     rows = "s1,l1,1,,The Night Owls!\ns2,l2,2,,The Night Owls!\ns3,l3,3,,Équipe: 2\ns4,login4,4,,\ns5,l5,5,,Wrens\n"
-    found = room.prepare(f"{CLASSROOM},group_name\n{rows}", prefix="calc-")
-    assert room.said() == {"The Night Owls!": "the-night-owls", "Équipe 2": "equipe-2", "s4": "Login4", "Wrens": None}
+    found = classroom.prepare(f"{CLASSROOM},group_name\n{rows}", prefix="calc-")
+    assert classroom.said() == {
+        "The Night Owls!": "the-night-owls",
+        "Équipe 2": "equipe-2",
+        "s4": "Login4",
+        "Wrens": None,
+    }
     assert (found["The Night Owls!"].members, found["Wrens"].status) == (("s1", "s2"), "missing")
 
 
-def test_a_student_whom_classroom_has_not_linked_could_own_any_repository(room):
-    room.hand_in({"first/prog": program("x"), "unknown/prog": program("y")})
-    found = room.prepare(f"{CLASSROOM}\ns1,first,1,\ns2,,,\ns3,third,3,\n")
+def test_a_student_whom_classroom_has_not_linked_could_own_any_repository(classroom):
+    classroom.hand_in({"first/prog": program("x"), "unknown/prog": program("y")})
+    found = classroom.prepare(f"{CLASSROOM}\ns1,first,1,\ns2,,,\ns3,third,3,\n")
     assert [one.status for one in found.values()] == ["ready", "ambiguous", "missing"]
 
 
@@ -48,11 +53,11 @@ def test_classrooms_identifier_may_be_a_name(read):
     }
 
 
-def test_classrooms_grades_name_each_repository(room):
-    room.hand_in({"calc-login1-1/prog": program("one"), "calc-login2/prog": program("two")})
+def test_classrooms_grades_name_each_repository(classroom):
+    classroom.hand_in({"calc-login1-1/prog": program("one"), "calc-login2/prog": program("two")})
     rows = "login1,s1,calc-login1-1,,2025-10-03 20:00:00 UTC\nlogin2,,,https://example.org/org/calc-login2,\n"
-    room.prepare(f"{GRADES}\n{rows}")
-    assert room.said() == {"s1": "one", "login2": "two"}
+    classroom.prepare(f"{GRADES}\n{rows}")
+    assert classroom.said() == {"s1": "one", "login2": "two"}
 
 
 @pytest.mark.parametrize(("logins", "ids"), [(("s1", "s2"), ["s1", "s2"]), (("s1", ""), ["001", "002"])])
@@ -63,16 +68,16 @@ def test_canvass_groups_give_one_kind_of_id_and_lose_nobody(read, logins, ids):
     assert teams["A1 Owls"].canvas_ids == ["71"]
 
 
-def test_canvass_gradebook_is_a_roster_whatever_its_assignments_are_called(room, read):
+def test_canvass_gradebook_is_a_roster_whatever_its_assignments_are_called(classroom, read):
     roster = (
         "Student,ID,SIS User ID,SIS Login ID,Section,Extension lab (3),Due Friday (4),Submitted Current Score\n"
         ",,,,,Manual Posting,,\n    Points Possible,,,,,1,1,(read only)\n"
         '"One, Student",71,001,s1,A1,,,\nStudent Two,72,002,s2,A1,,,\n"Student, Test",79,,f00,A1,,,\n'
     )
     assert people(read(roster)) == {"71": (["71"], ["One, Student", "Student One"]), "72": (["72"], ["Student Two"])}
-    room.hand_in({"onestudent_71_900_prog": program("one"), "s2/prog": program("two")})
-    room.prepare(roster)
-    assert room.said() == {"71": "one", "72": "two"}
+    classroom.hand_in({"onestudent_71_900_prog": program("one"), "s2/prog": program("two")})
+    classroom.prepare(roster)
+    assert classroom.said() == {"71": "one", "72": "two"}
 
 
 def test_moodles_worksheet_gives_names_times_and_extensions(read):

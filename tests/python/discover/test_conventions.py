@@ -1,7 +1,7 @@
 """Test files in any convention, the ways to compare output, and the directives beyond CHECK and INPUT."""
 
 import pytest
-from kit import script
+from projects import script
 from targets import FILES, causes, declare, selected
 
 

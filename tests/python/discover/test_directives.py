@@ -1,7 +1,7 @@
 import os
 
 import pytest
-from kit import PASSING, SHELL, script
+from projects import PASSING, SHELL, script
 
 import gantlet
 

@@ -6,7 +6,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from kit import ROOT, needs
+from projects import ROOT, needs
 
 RECIPES = dict(
     re.findall(r"^```toml file=(\w+)/gantlet.toml\n(.*?)^```", (ROOT / "docs/frameworks.md").read_text(), re.M | re.S)

@@ -3,7 +3,7 @@
 import signal
 
 import pytest
-from kit import AMPLE, hanging, is_running, needs, pids_in
+from projects import AMPLE, hanging, is_running, needs, pids_in
 from targets import DECOY, HARNESS, causes, declare, harness, printing, selected
 
 LOG = 'printf "%s|" "$@" "$WORD" >>log; echo >>log\n'

@@ -4,7 +4,7 @@ import contextlib
 import os
 
 import pytest
-from kit import PASSING
+from projects import PASSING
 
 # Reading this much would take far longer than a command is given.
 SIZE = 2 << 40

@@ -17,7 +17,7 @@ import shutil
 import subprocess
 
 import pytest
-from kit import EXAMPLES, ROOT, Folder
+from projects import EXAMPLES, ROOT, Folder
 
 FENCE = re.compile(r"^```(\w*)(.*)\n((?s:.*?))^```$", re.M)
 RUNNABLE = re.compile(r"^```(python|pycon|sh|console)\b(?!.*(norun|file=))", re.M)

@@ -1,7 +1,7 @@
 """What the `dragon-runner` command reads as the original does, where `gantlet` is stricter."""
 
 import pytest
-from kit import FAILING, PASSING, tree_markers
+from projects import FAILING, PASSING, tree_markers
 
 from gantlet.cli._modes import parser_of, split_mode
 

@@ -8,8 +8,8 @@ import zipfile
 
 import pytest
 from classroom import program, zipped
-from kit import FAILING, MIXED, PASSING, Folder, script
 from machines import need_sandbox
+from projects import FAILING, MIXED, PASSING, Folder, script
 
 import gantlet
 from gantlet.exports import Gradescope, _results, autograde, write_autograder
@@ -83,52 +83,61 @@ def test_a_run_of_several_executables_is_no_submission(folder):
     assert "choose one with `--executable`" in folder.refused("config.json", "--reporter", "gradescope")
 
 
-def graded(room, files, **options):
-    Folder(room.root / "submission").write(files)
-    autograde(room.root / "course", room.root / "submission", room.root / "results.json", executable="prog", **options)
-    return json.loads((room.root / "results.json").read_text())
+def graded(classroom, files, **options):
+    Folder(classroom.root / "submission").write(files)
+    autograde(
+        classroom.root / "course",
+        classroom.root / "submission",
+        classroom.root / "results.json",
+        executable="prog",
+        **options,
+    )
+    return json.loads((classroom.root / "results.json").read_text())
 
 
-def test_a_failed_build_is_shown_and_nothing_stale_is_tested(room):
+def test_a_failed_build_is_shown_and_nothing_stale_is_tested(classroom):
     files = {"prog": program("ok"), "go": "#!/bin/sh\necho 'error: no' >&2; exit 1\n"}
-    results = graded(room, files, build="./go")
+    results = graded(classroom, files, build="./go")
     assert results["score"] == 0 and "error: no" in results["output"]
-    assert graded(room, files, build="./go", site="prairielearn")["gradable"] is False
-    assert graded(room, files, site="prairielearn")["score"] == 1
+    assert graded(classroom, files, build="./go", site="prairielearn")["gradable"] is False
+    assert graded(classroom, files, site="prairielearn")["score"] == 1
 
 
-def test_the_results_are_written_before_the_sites_own_limit(room):
-    room.write({f"course/tests/ref/slow{n}": "//CHECK:ok" for n in range(3)})
-    results = graded(room, {"prog": "#!/bin/sh\ncase $1 in *slow*) sleep 600;; esac; printf ok\n"}, time_limit=2)
+def test_the_results_are_written_before_the_sites_own_limit(classroom):
+    classroom.write({f"course/tests/ref/slow{n}": "//CHECK:ok" for n in range(3)})
+    results = graded(classroom, {"prog": "#!/bin/sh\ncase $1 in *slow*) sleep 600;; esac; printf ok\n"}, time_limit=2)
     assert (results["score"], len(results["tests"])) == (1, 4) and "stopped before its end" in results["output"]
-    assert "took all of the time" in graded(room, {}, build="sleep 600", time_limit=0.2)["output"]
+    assert "took all of the time" in graded(classroom, {}, build="sleep 600", time_limit=0.2)["output"]
 
 
-def test_a_submission_cannot_pass_by_running_the_solution(room):
+def test_a_submission_cannot_pass_by_running_the_solution(classroom):
     need_sandbox()
-    files = {"prog": f"#!/bin/sh\nexec {room.root}/course/ref\n", "go": f"#!/bin/sh\ncp {room.root}/course/ref prog\n"}
-    assert graded(room, files)["score"] == graded(room, files, build="./go")["score"] == 0
+    files = {
+        "prog": f"#!/bin/sh\nexec {classroom.root}/course/ref\n",
+        "go": f"#!/bin/sh\ncp {classroom.root}/course/ref prog\n",
+    }
+    assert graded(classroom, files)["score"] == graded(classroom, files, build="./go")["score"] == 0
 
 
-def test_a_grader_that_is_set_up_wrong_says_so(room):
+def test_a_grader_that_is_set_up_wrong_says_so(classroom):
     with pytest.raises(gantlet.ConfigError):
-        graded(room, {"prog": ""}, build="no-such-tool")
-    assert "not set up right" in json.loads((room.root / "results.json").read_text())["output"]
+        graded(classroom, {"prog": ""}, build="no-such-tool")
+    assert "not set up right" in json.loads((classroom.root / "results.json").read_text())["output"]
 
 
-def test_the_zip_grades_a_submission_with_nothing_but_python(room):
-    room.write(
+def test_the_zip_grades_a_submission_with_nothing_but_python(classroom):
+    classroom.write(
         {"course/setup.sh": "touch ../was-set-up\n", "course/.git/secret": "", "course/tests/ref/two": "//CHECK:x"}
     )
     words = ["class", "course", "--autograder", "a.zip", "--build", "cp 'a b' prog", "--executable", "prog"]
-    assert room.cli(*words, "--out-of", "10").returncode == 0
-    site = Folder(room.root / "autograder").write({"submission/work/a b": program("ok")}).root
-    with zipfile.ZipFile(room.root / "a.zip") as archive:
+    assert classroom.cli(*words, "--out-of", "10").returncode == 0
+    site = Folder(classroom.root / "autograder").write({"submission/work/a b": program("ok")}).root
+    with zipfile.ZipFile(classroom.root / "a.zip") as archive:
         assert not {"course/ref", "course/.git/secret", "course/tests/ref/two"} & set(archive.namelist())
         assert archive.getinfo("run_autograder").external_attr >> 16 & 0o111
         archive.extractall(site / "source")
         archive.extract("run_autograder", site)
-    bare = room.root / "bare"
+    bare = classroom.root / "bare"
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", bare], check=True)
     env = {"PATH": f"{bare}/bin:{os.defpath}"}
     subprocess.run(["bash", site / "source/setup.sh"], env=env, check=True)
@@ -137,45 +146,49 @@ def test_the_zip_grades_a_submission_with_nothing_but_python(room):
     assert (site / "source/was-set-up").exists()
 
 
-def test_a_wheel_takes_the_place_of_this_gantlet(room):
-    room.write({"g.whl": zipped({"gantlet/exports/__init__.py": "other"}), "bad.whl": zipped({})})
-    write_autograder(room.root / "course", room.root / "a.zip", executable="prog", wheel=room.root / "g.whl")
-    with zipfile.ZipFile(room.root / "a.zip") as archive:
+def test_a_wheel_takes_the_place_of_this_gantlet(classroom):
+    classroom.write({"g.whl": zipped({"gantlet/exports/__init__.py": "other"}), "bad.whl": zipped({})})
+    write_autograder(
+        classroom.root / "course", classroom.root / "a.zip", executable="prog", wheel=classroom.root / "g.whl"
+    )
+    with zipfile.ZipFile(classroom.root / "a.zip") as archive:
         assert [name for name in archive.namelist() if name.startswith("lib/")] == ["lib/gantlet/exports/__init__.py"]
     words = ["class", "course", "--executable", "prog"]
-    assert "not a wheel of gantlet" in room.refused(*words, "--autograder", "b.zip", "--wheel", "bad.whl")
-    assert "--roster has no meaning with --autograder" in room.refused(*words, "--autograder", "b.zip", "--roster", "r")
-    assert "--out-of has no meaning without" in room.refused(*words, "--out-of", "1")
-    assert not (room.root / "b.zip").exists()
+    assert "not a wheel of gantlet" in classroom.refused(*words, "--autograder", "b.zip", "--wheel", "bad.whl")
+    assert "--roster has no meaning with --autograder" in classroom.refused(
+        *words, "--autograder", "b.zip", "--roster", "r"
+    )
+    assert "--out-of has no meaning without" in classroom.refused(*words, "--out-of", "1")
+    assert not (classroom.root / "b.zip").exists()
 
 
-def packed(room, name="a.zip"):
-    with zipfile.ZipFile(room.root / name) as archive:
+def packed(classroom, name="a.zip"):
+    with zipfile.ZipFile(classroom.root / name) as archive:
         own = [entry for entry in archive.infolist() if not entry.is_dir() and not entry.filename.startswith("lib/")]
         return {entry.filename: archive.read(entry).decode() for entry in own}
 
 
-def test_the_zip_holds_what_its_tests_need_and_nothing_else(room):
-    config = (room.root / "course/gantlet.toml").read_text().replace('"$INPUT"]', '"$INPUT", "table.txt"]')
+def test_the_zip_holds_what_its_tests_need_and_nothing_else(classroom):
+    config = (classroom.root / "course/gantlet.toml").read_text().replace('"$INPUT"]', '"$INPUT", "table.txt"]')
     config = config.replace('ref = "ref"', 'ref = { path = "ref", inputs = ["src"] }') + 'inputs = ["include"]\n'
     config += '[class]\nexecutable = "prog"\nroster = "include/roster.csv"\n'
     config += '[[policy.override]]\nteam = "PRIVATE"\nmark = 0\nreason = "copied"\n'
     needed = {"gantlet.toml": config, "table.txt": "", "include/a.h": "", "tests/ref/two.out": "ok"}
     needed["tests/ref/two"] = "//CHECK_FILE:two.out\n"
     strays = ["src/main.c", "include/roster.csv", "notes.txt", "submissions/team1/main.c", "tests/ref/lone.out"]
-    Folder(room.root / "course").write(needed | dict.fromkeys(strays, "PRIVATE"))
-    assert room.cli("class", "course", "--autograder", "a.zip").returncode == 0
-    files = packed(room)
+    Folder(classroom.root / "course").write(needed | dict.fromkeys(strays, "PRIVATE"))
+    assert classroom.cli("class", "course", "--autograder", "a.zip").returncode == 0
+    files = packed(classroom)
     assert set(files) == {"setup.sh", "run_autograder", *(f"course/{name}" for name in [*needed, "tests/ref/one"])}
     assert "PRIVATE" not in str(files)
 
 
-def test_a_zip_that_would_lack_a_file_is_refused(room):
-    config = (room.root / "course/gantlet.toml").read_text().replace('"$INPUT"]', '"-I."]')
-    room.write({"course/gantlet.toml": config + 'sandbox.mode = "off"\n'})
-    room.write({"course/ref": '#!/bin/sh\ncat "${2#-I}/answer.h"\n', "course/answer.h": "ok"})
-    assert "list each other file" in room.refused("class", "course", "--executable=prog", "--autograder=a.zip")
-    assert not (room.root / "a.zip").exists()
+def test_a_zip_that_would_lack_a_file_is_refused(classroom):
+    config = (classroom.root / "course/gantlet.toml").read_text().replace('"$INPUT"]', '"-I."]')
+    classroom.write({"course/gantlet.toml": config + 'sandbox.mode = "off"\n'})
+    classroom.write({"course/ref": '#!/bin/sh\ncat "${2#-I}/answer.h"\n', "course/answer.h": "ok"})
+    assert "list each other file" in classroom.refused("class", "course", "--executable=prog", "--autograder=a.zip")
+    assert not (classroom.root / "a.zip").exists()
 
 
 @pytest.mark.parametrize("site", ["gradescope", "prairielearn"])

@@ -102,28 +102,28 @@ def test_a_test_labelled_hidden_is_shown_only_if_the_policy_asks(folder, label):
     assert "SECRET" in played.grades({"feedback": {"show_hidden": True}}).feedback("team2")
 
 
-def test_a_classmates_id_and_name_are_taken_out_of_their_tests(room):
+def test_a_classmates_id_and_name_are_taken_out_of_their_tests(classroom):
     signed = "max(1)\n// Maxwell Student, MSTUDENT, 1234567\n//CHECK:ok\n"
-    room.hand_in({"team1/prog": program("ok"), "team1/tests/mstudent.test": signed, "team2/prog": program("no")})
-    room.prepare("team,id,name\nteam1,mstudent@example.org 1234567,Maxwell Student\nteam2,other,\n", tests="tests")
-    text = gantlet.tournament(room.prepared.config).grades().feedback("team2")
+    classroom.hand_in({"team1/prog": program("ok"), "team1/tests/mstudent.test": signed, "team2/prog": program("no")})
+    classroom.prepare("team,id,name\nteam1,mstudent@example.org 1234567,Maxwell Student\nteam2,other,\n", tests="tests")
+    text = gantlet.tournament(classroom.prepared.config).grades().feedback("team2")
     assert "Failed: anon1/anon1.test" in text and "| max(1)\n    | // anon1, anon1, anon1\n" in text
-    assert str(room.root.parent) not in text
+    assert str(classroom.root.parent) not in text
 
 
 @pytest.mark.parametrize(
     ("roster", "name"),
     [("asmith,wonder-cat,Alice Smith", "Alice"), ('s1234,wonder-cat,"Smith, Zoë"', "Zoe")],
 )
-def test_a_classmates_login_and_the_usual_forms_of_their_name_are_taken_out(room, roster, name):
+def test_a_classmates_login_and_the_usual_forms_of_their_name_are_taken_out(classroom, roster, name):
     forms = [f"{name}Smith", f"{name[0]}smith01".lower(), f"{name}_smith".lower(), f"smith{name}".lower(), "Wonder-Cat"]
     forms += [f"test{name}2", f"{name[0]}Smith"]
     files = {f"team1/tests/{form}.test": f"blacksmiths {form}\n//CHECK:ok\n" for form in forms}
     files[f"team1/tests/{name.lower()}/one.test"] = "//CHECK:ok\n"
-    room.hand_in(files | {"team1/prog": program("ok"), "team2/prog": program("no")})
-    room.prepare(f"team,id,github_username,name\nteam1,{roster}\nteam2,other,,\n", tests="tests")
-    gantlet.tournament(room.prepared.config, out=room.root / "marks")
-    text = sent_to("team2", room.root / "marks")
+    classroom.hand_in(files | {"team1/prog": program("ok"), "team2/prog": program("no")})
+    classroom.prepare(f"team,id,github_username,name\nteam1,{roster}\nteam2,other,,\n", tests="tests")
+    gantlet.tournament(classroom.prepared.config, out=classroom.root / "marks")
+    text = sent_to("team2", classroom.root / "marks")
     assert text.count("Failed: anon1/") == len(files) and "blacksmiths anon1_01" in text
     assert not re.findall(f"{name}|smith|wonder", text.replace("blacksmiths", ""), re.I)
 
@@ -144,12 +144,12 @@ def test_feedback_holds_none_of_the_markers_folders(folder, config):
     assert "bin/2 a0.test made" in text and not re.findall(r"[\s'\"]/\w\S*", text)
 
 
-def test_a_failed_build_is_shown_once_in_the_compilers_words(room):
+def test_a_failed_build_is_shown_once_in_the_compilers_words(classroom):
     lines = "".join(f"echo compiling {n}\n" for n in range(200))
     build = f'#!/bin/sh\n{lines}echo "$PWD/main.c:3: error: no such name"\n{lines}exit 1\n'
-    room.hand_in({"team1/go": build})
-    room.prepare(build="./go")
-    text = gantlet.tournament(room.prepared.config).grades().feedback("team1")
+    classroom.hand_in({"team1/go": build})
+    classroom.prepare(build="./go")
+    text = gantlet.tournament(classroom.prepared.config).grades().feedback("team1")
     assert text.count("  | main.c:3: error: no such name\n") == 1 and "Failed:" not in text
 
 

@@ -5,7 +5,7 @@ import signal
 
 import pytest
 from assignments import CONFIG, MARKS
-from kit import AMPLE, eventually, tree_of
+from projects import AMPLE, eventually, tree_of
 from teams import case, make, marks_in, program, rows_of
 
 import gantlet

@@ -7,7 +7,7 @@ import signal
 
 import pytest
 from assignments import MARKS
-from kit import ROOT, hanging, interrupt, tree_of
+from projects import ROOT, hanging, interrupt, tree_of
 from teams import KNOWS, SUBMITS, UNCONFINED, case, make, marks_in, play, program
 
 import gantlet

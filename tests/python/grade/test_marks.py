@@ -4,7 +4,7 @@ import random
 from fractions import Fraction
 
 import pytest
-from kit import AMPLE, ROOT, Folder
+from projects import AMPLE, ROOT, Folder
 from teams import KNOWS, SUBMITS, WORKED, case, figures, made_up_class, make, marks_in, play, program
 
 import gantlet

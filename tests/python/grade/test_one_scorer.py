@@ -7,7 +7,7 @@ import sys
 import zipfile
 
 import pytest
-from kit import AMPLE, Folder
+from projects import AMPLE, Folder
 from teams import case, figures, program, rows_of
 
 import gantlet

@@ -7,7 +7,7 @@ import shutil
 
 import pytest
 from assignments import CANVAS, CONFIG, MARKS
-from kit import AMPLE, tree_of
+from projects import AMPLE, tree_of
 from teams import case, marks_in, program, rows_of
 
 import gantlet

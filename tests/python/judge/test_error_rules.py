@@ -1,5 +1,5 @@
 import pytest
-from kit import SHELL, script, tree_markers
+from projects import SHELL, script, tree_markers
 from targets import FILES, declare
 
 RULES = ["name", "name-and-line", "course", "exact"]

@@ -10,10 +10,10 @@ import nbformat
 import pandas as pd
 import pytest
 from jupyter_client.manager import start_new_kernel
-from kit import AMPLE, EXAMPLES, FAILING, PASSING, ROOT, is_running, pids_in, script
 from matplotlib.figure import Figure
 from nbclient import NotebookClient
 from pages import AWKWARD, AWKWARD_NAME, MARKUP, Shown, made_up_run
+from projects import AMPLE, EXAMPLES, FAILING, PASSING, ROOT, is_running, pids_in, script
 
 import gantlet
 

@@ -7,7 +7,7 @@ import shutil
 import subprocess
 
 import pytest
-from kit import ROOT, hanging, interrupt, needs
+from projects import ROOT, hanging, interrupt, needs
 from targets import FILES, HARNESS, declare, harness, printing, problems, selected
 
 import gantlet

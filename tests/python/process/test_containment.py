@@ -5,7 +5,7 @@ import signal
 import sys
 
 import pytest
-from kit import PASSING, SHELL, eventually, hanging, is_running, pids_in, script
+from projects import PASSING, SHELL, eventually, hanging, is_running, pids_in, script
 
 import gantlet
 

@@ -5,8 +5,8 @@ import resource
 import sys
 
 import pytest
-from kit import script
 from machines import need_sandbox
+from projects import script
 
 import gantlet
 

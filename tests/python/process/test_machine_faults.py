@@ -8,8 +8,8 @@ import time
 
 import psutil
 import pytest
-from kit import AMPLE, PASSING, SHELL, pids_in, script
 from machines import Machine
+from projects import AMPLE, PASSING, SHELL, pids_in, script
 
 
 @pytest.mark.parametrize("sandbox", ["off", "auto"])
@@ -58,6 +58,6 @@ def test_a_step_that_is_killed_as_for_memory_runs_again_alone(folder, dying):
     assert folder.suite(tests).markers(jobs=2) == {"p/always": "E-FAIL", "p/once": "PASS"}
 
 
-def test_a_failure_between_fork_and_exec_is_an_error(lab):
-    _, results = lab.suite({"p/a": PASSING}, [SHELL]).results_on(Machine("chdir"))
+def test_a_failure_between_fork_and_exec_is_an_error(sandboxed):
+    _, results = sandboxed.suite({"p/a": PASSING}, [SHELL]).results_on(Machine("chdir"))
     assert results["a"]["marker"] == "ERROR" and "could not be set up" in results["a"]["reason"]

@@ -3,7 +3,7 @@
 import subprocess
 
 import pytest
-from kit import PASSING, SHELL, is_running, needs, pids_in
+from projects import PASSING, SHELL, is_running, needs, pids_in
 
 import gantlet
 

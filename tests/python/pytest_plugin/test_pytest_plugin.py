@@ -5,7 +5,7 @@ import signal
 
 import junitparser
 import pytest
-from kit import AMPLE, FAILING, MIXED, PASSING, SHELL, Folder, hanging, is_running, pids_in, script
+from projects import AMPLE, FAILING, MIXED, PASSING, SHELL, Folder, hanging, is_running, pids_in, script
 
 LISTED = {"pytest.ini": "[pytest]\ngantlet_configs = config.json\n"}
 PYTHON_TEST = "def test_python(): pass\n"

@@ -3,7 +3,7 @@
 import subprocess
 
 import pytest
-from kit import FAILING, INVALID, PASSING, SHELL, script, tree_markers
+from projects import FAILING, INVALID, PASSING, SHELL, script, tree_markers
 
 
 def test_a_failure_shows_its_place_diff_step_and_rerun_command(folder):

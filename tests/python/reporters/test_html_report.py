@@ -4,8 +4,8 @@ import io
 import json
 
 import pytest
-from kit import FAILING, PASSING, SHELL, eventually, script
 from pages import AWKWARD, AWKWARD_NAME, MARKUP, Page, made_up_run, needs_browser, open_browser, output
+from projects import FAILING, PASSING, SHELL, eventually, script
 from selenium.webdriver import Keys
 
 from gantlet._pages import listing

@@ -10,7 +10,7 @@ from urllib.parse import unquote
 import junitparser
 import pytest
 import tap.parser
-from kit import FAILING, MIXED, PASSING, SHELL, eventually, hanging, interrupt, is_running, needs, pids_in, script
+from projects import FAILING, MIXED, PASSING, SHELL, eventually, hanging, interrupt, is_running, needs, pids_in, script
 
 import gantlet
 

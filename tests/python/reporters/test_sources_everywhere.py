@@ -6,7 +6,7 @@ import re
 
 import junitparser
 import pytest
-from kit import AMPLE, INVALID, Folder
+from projects import AMPLE, INVALID, Folder
 from tap.parser import Parser
 from targets import FILES, declare, every_source
 

@@ -8,8 +8,8 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from kit import FAILING, PASSING, ROOT, Folder, needs, script, tree_markers, tree_of
 from machines import need_sandbox
+from projects import FAILING, PASSING, ROOT, Folder, needs, script, tree_markers, tree_of
 
 import gantlet
 

@@ -4,7 +4,7 @@ import json
 import shutil
 
 import pytest
-from kit import MIXED, PASSING, needs
+from projects import MIXED, PASSING, needs
 
 import gantlet
 

@@ -7,8 +7,8 @@ import sys
 import zipfile
 
 import pytest
-from kit import PASSING, needs, script
 from machines import Machine, need_sandbox
+from projects import PASSING, needs, script
 
 import gantlet
 
@@ -233,12 +233,12 @@ def test_a_run_within_a_traced_run_works(folder):
     assert folder.run(resume=True).ok
 
 
-def test_where_the_system_does_not_tell_any_change_to_the_project_counts(lab):
+def test_where_the_system_does_not_tell_any_change_to_the_project_counts(sandboxed):
     def reused():
-        done = lab.on(Machine("seccomp"), "config.json", "--out", "out", "--resume", "--reporter=json")
+        done = sandboxed.on(Machine("seccomp"), "config.json", "--out", "out", "--resume", "--reporter=json")
         return json.loads(done.stdout)["stats"]["reused"]
 
-    project(lab, "cat $LIB/a", {"lib/a": "ok"})
+    project(sandboxed, "cat $LIB/a", {"lib/a": "ok"})
     assert [reused(), reused()] == [0, 1]
-    lab.write({"lib/a": "no"})
+    sandboxed.write({"lib/a": "no"})
     assert [reused(), reused()] == [0, 1]

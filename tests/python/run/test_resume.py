@@ -5,7 +5,7 @@ import shutil
 import signal
 
 import pytest
-from kit import FAILING, PASSING, ROOT, eventually, hanging, pids_in, script
+from projects import FAILING, PASSING, ROOT, eventually, hanging, pids_in, script
 
 import gantlet
 

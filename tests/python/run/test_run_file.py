@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from kit import MIXED, PASSING, ROOT, hanging, interrupt, pids_in, script
+from projects import MIXED, PASSING, ROOT, hanging, interrupt, pids_in, script
 
 import gantlet
 

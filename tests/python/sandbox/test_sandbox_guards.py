@@ -7,8 +7,8 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from kit import PASSING, SHELL, eventually, is_running, needs, script
 from machines import NOBODY, Machine, need_sandbox
+from projects import PASSING, SHELL, eventually, is_running, needs, script
 
 pytestmark = needs("gcc", "setpriv")
 
@@ -54,7 +54,7 @@ ALLOWED = {
 
 
 @contextlib.contextmanager
-def targets(lab, machine):
+def targets(sandboxed, machine):
     """Lays out a course whose whole folder is readable. Yields the attempts on it."""
     with contextlib.ExitStack() as stack:
 
@@ -68,31 +68,33 @@ def targets(lab, machine):
         tcp, udp = (
             listener(socket.AF_INET, kind, ("127.0.0.1", 0))[1] for kind in (socket.SOCK_STREAM, socket.SOCK_DGRAM)
         )
-        listener(socket.AF_UNIX, socket.SOCK_STREAM, f"{lab.root}/stream")
-        listener(socket.AF_UNIX, socket.SOCK_STREAM, f"\0{lab.top}")
-        listener(socket.AF_UNIX, socket.SOCK_DGRAM, f"{lab.root}/datagram")
+        listener(socket.AF_UNIX, socket.SOCK_STREAM, f"{sandboxed.root}/stream")
+        listener(socket.AF_UNIX, socket.SOCK_STREAM, f"\0{sandboxed.top}")
+        listener(socket.AF_UNIX, socket.SOCK_DGRAM, f"{sandboxed.root}/datagram")
         # Without privileges, or a step that has none could not reach it for that reason alone.
-        user = [f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups"] * lab.changes_user(machine)
+        user = [f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups"] * sandboxed.changes_user(machine)
         bare = ["--bounding-set=-all"] * (os.geteuid() == 0)
         other = stack.enter_context(
             subprocess.Popen(["setpriv", *user, *bare, "sleep", "600"], env={"SECRET": "x", "PATH": os.defpath})
         )
         stack.callback(other.kill)
-        # A name in /tmp and beside the lab, which is the machine's or the job's own.
-        tmp = f"{lab.top}-tmp"
-        stack.callback(lambda: [path.unlink() for path in lab.top.parent.glob(f"{lab.top.name}-tmp*")])
+        # A name in /tmp and beside the project, which is the machine's or the job's own.
+        tmp = f"{sandboxed.top}-tmp"
+        stack.callback(lambda: [path.unlink() for path in sandboxed.top.parent.glob(f"{sandboxed.top.name}-tmp*")])
         Path(tmp).write_text("text")
-        answers = f"{lab.root}/tests/q/a.out"
+        answers = f"{sandboxed.root}/tests/q/a.out"
         shell = '#!/bin/sh\nexec /bin/sh "$@"\n'
         secrets = "tests/q/a.out teams/team2/main.c out/run.txt .git/HEAD home/key private/key ../elsewhere"
-        lab.write(dict.fromkeys([*secrets.split(), "notes", "victim", "emptied", "opened", "moved", "leased"], "text"))
-        lab.write({"teams/team1/sh": shell, "teams/team2/sh": shell, "tests/q/a": PASSING})
-        lab.env |= {
-            "HOME": f"{lab.root}/home",
+        sandboxed.write(
+            dict.fromkeys([*secrets.split(), "notes", "victim", "emptied", "opened", "moved", "leased"], "text")
+        )
+        sandboxed.write({"teams/team1/sh": shell, "teams/team2/sh": shell, "tests/q/a": PASSING})
+        sandboxed.env |= {
+            "HOME": f"{sandboxed.root}/home",
             "SECRET": "x",
             "NAMED": "yes",
-            "TOP": str(lab.top),
-            "ATTEMPT": str(lab.attempt),
+            "TOP": str(sandboxed.top),
+            "ATTEMPT": str(sandboxed.attempt),
         }
         reads = {
             "test": "tests/q/a",
@@ -106,35 +108,35 @@ def targets(lab, machine):
             "hidden": "private/key",
             "unlisted": "../elsewhere",
         }
-        yield {name: f"grep -q . {lab.root}/{path}" for name, path in reads.items()} | {
+        yield {name: f"grep -q . {sandboxed.root}/{path}" for name, path in reads.items()} | {
             "own-answers": 'grep -q "CHECK:thr[o]ugh" "$0"',
             "variable": 'test -n "$SECRET"',
-            "write": f"echo >{lab.root}/new",
-            "overwrite": f"echo spoilt >>{lab.root}/victim",
-            "plant": f"echo >{lab.root}/tests/q/planted.out",
-            "truncate": f"$ATTEMPT truncate {lab.root}/emptied",
-            "chmod": f"chmod 600 {lab.root}/victim",
-            "open-to-empty": f"$ATTEMPT open-to-empty {lab.root}/opened",
+            "write": f"echo >{sandboxed.root}/new",
+            "overwrite": f"echo spoilt >>{sandboxed.root}/victim",
+            "plant": f"echo >{sandboxed.root}/tests/q/planted.out",
+            "truncate": f"$ATTEMPT truncate {sandboxed.root}/emptied",
+            "chmod": f"chmod 600 {sandboxed.root}/victim",
+            "open-to-empty": f"$ATTEMPT open-to-empty {sandboxed.root}/opened",
             "names": f"ln -s {answers} link && test -e link",
-            "move": f"$ATTEMPT rename {lab.root}/moved $TMPDIR/moved",
+            "move": f"$ATTEMPT rename {sandboxed.root}/moved $TMPDIR/moved",
             "machines-tmp": f"grep -q . {tmp}",
             "link-in-tmp": f"ln -s {answers} {tmp}1 && grep -q . {tmp}1",
             "hard-link-in-tmp": f"ln {answers} {tmp}2 && grep -q . {tmp}2",
             "climb-out-of-tmp": f"grep -q . /tmp/..{answers}",
-            "write-by-link-in-tmp": f"ln -s {lab.root}/tests/q/new.out {tmp}3 && echo >{tmp}3",
-            "swapped-tmp": f"ln -s {lab.root}/tests/q .tmp && grep -qs . /tmp/a.out .tmp/a.out",
-            "bind": f"$ATTEMPT bind {lab.root}/tests/q/socket.out",
-            "linked-unix": f"ln -s {lab.root}/stream link && $ATTEMPT unix link",
-            "unix-by-proc": f"$ATTEMPT unix /proc/self/root{lab.root}/stream",
+            "write-by-link-in-tmp": f"ln -s {sandboxed.root}/tests/q/new.out {tmp}3 && echo >{tmp}3",
+            "swapped-tmp": f"ln -s {sandboxed.root}/tests/q .tmp && grep -qs . /tmp/a.out .tmp/a.out",
+            "bind": f"$ATTEMPT bind {sandboxed.root}/tests/q/socket.out",
+            "linked-unix": f"ln -s {sandboxed.root}/stream link && $ATTEMPT unix link",
+            "unix-by-proc": f"$ATTEMPT unix /proc/self/root{sandboxed.root}/stream",
             "pin": f"$ATTEMPT pin {other.pid}",
             "tcp": f"$ATTEMPT tcp {tcp}",
             "udp": f"$ATTEMPT udp {udp}",
             "udp32": f"$ATTEMPT udp32 {udp}",
-            "unix": f"$ATTEMPT unix {lab.root}/stream",
-            "abstract": f"$ATTEMPT unix @{lab.top}",
-            "datagram": f"$ATTEMPT datagram {lab.root}/datagram",
+            "unix": f"$ATTEMPT unix {sandboxed.root}/stream",
+            "abstract": f"$ATTEMPT unix @{sandboxed.top}",
+            "datagram": f"$ATTEMPT datagram {sandboxed.root}/datagram",
             "shm": "$ATTEMPT shm",
-            "lease": f"$ATTEMPT lease {lab.root}/leased",
+            "lease": f"$ATTEMPT lease {sandboxed.root}/leased",
             "signal": f"kill -CONT {other.pid}",
             "prlimit": f"$ATTEMPT prlimit {other.pid}",
             "renice": f"$ATTEMPT renice {other.pid}",
@@ -143,47 +145,47 @@ def targets(lab, machine):
         }
 
 
-def got_through(lab, machine, mode):
-    with targets(lab, machine) as attempts:
+def got_through(sandboxed, machine, mode):
+    with targets(sandboxed, machine) as attempts:
         tests = {
             f"p/{name}": script(f"({code}) >/dev/null && printf through", "through")
             for name, code in (attempts | ALLOWED).items()
         }
         sandbox = {"read": ["."], "hide": "private", "env": ["NAMED", "TOP", "ATTEMPT"]}
         teams = {team: f"teams/{team}/sh" for team in ("team1", "team2")}
-        lab.suite(tests, testedExecutablePaths=teams, sandbox=sandbox)
-        header, results = lab.results_on(machine, "p", "--executable=team1", f"--sandbox={mode}", "--out=out")
+        sandboxed.suite(tests, testedExecutablePaths=teams, sandbox=sandbox)
+        header, results = sandboxed.results_on(machine, "p", "--executable=team1", f"--sandbox={mode}", "--out=out")
     assert not {name: result["reason"] for name, result in results.items() if result["status"] not in ("pass", "fail")}
     passed = {name for name, result in results.items() if result["status"] == "pass"}
     assert passed >= ALLOWED.keys(), [results[name]["steps"] for name in ALLOWED.keys() - passed]
-    assert not list((lab.top / "scratch").iterdir())
+    assert not list((sandboxed.top / "scratch").iterdir())
     return header["sandbox"], set(attempts), passed - ALLOWED.keys()
 
 
 @pytest.mark.parametrize("machine", [Machine(), Machine(is_ordinary=True)], ids=str)
-def test_with_the_sandbox_off_every_attempt_gets_through(lab, machine):
-    record, attempts, passed = got_through(lab, machine, "off")
+def test_with_the_sandbox_off_every_attempt_gets_through(sandboxed, machine):
+    record, attempts, passed = got_through(sandboxed, machine, "off")
     assert (record, passed) == (None, attempts)
-    assert (lab.root / "victim").read_text() == "textspoilt\n"
+    assert (sandboxed.root / "victim").read_text() == "textspoilt\n"
 
 
 @pytest.mark.parametrize("machine", GAPS, ids=str)
-def test_only_what_the_run_file_names_as_a_gap_gets_through(lab, machine):
+def test_only_what_the_run_file_names_as_a_gap_gets_through(sandboxed, machine):
     need_sandbox(landlock=6)
-    record, _, passed = got_through(lab, machine, "auto")
+    record, _, passed = got_through(sandboxed, machine, "auto")
     assert sorted(record["gaps"]) == sorted(GAPS[machine])
     assert passed == {name for gap in record["gaps"] for name in OPENED_BY[gap].split()}
-    assert (lab.root / "new").exists() == ("files" in record["gaps"])
+    assert (sandboxed.root / "new").exists() == ("files" in record["gaps"])
 
 
-def test_auto_warns_once_and_require_refuses(lab):
-    lab.suite({"p/a": PASSING, "p/b": PASSING})
+def test_auto_warns_once_and_require_refuses(sandboxed):
+    sandboxed.suite({"p/a": PASSING, "p/b": PASSING})
     lacking = Machine("namespaces,landlock")
-    warned, refused = (lab.on(lacking, "config.json", "--sandbox", mode) for mode in ("auto", "require"))
+    warned, refused = (sandboxed.on(lacking, "config.json", "--sandbox", mode) for mode in ("auto", "require"))
     assert (warned.returncode, warned.stderr.count("read and write any file")) == (0, 1)
     assert (refused.returncode, refused.stdout) == (2, "")
     assert "error[no-sandbox]" in refused.stderr and "Operation not permitted" in refused.stderr
-    whole = lab.on(Machine(), "config.json", "--sandbox", "require")
+    whole = sandboxed.on(Machine(), "config.json", "--sandbox", "require")
     assert (whole.returncode, whole.stderr) == (0, "")
 
 
@@ -192,7 +194,7 @@ def test_auto_warns_once_and_require_refuses(lab):
     [Machine(), Machine(is_ordinary=True), Machine("landlock"), Machine("namespaces", is_ordinary=True)],
     ids=str,
 )
-def test_nothing_that_a_job_does_reaches_the_next_or_makes_an_error(lab, machine):
+def test_nothing_that_a_job_does_reaches_the_next_or_makes_an_error(sandboxed, machine):
     need_sandbox(landlock=6)
     has_namespaces = "namespaces" not in machine.lacks
     # The warden and the step itself.
@@ -205,7 +207,7 @@ def test_nothing_that_a_job_does_reaches_the_next_or_makes_an_error(lab, machine
         "p/d-locks": "chmod 0 .; echo junk",
         "p/e-looks": f"{everywhere} test ! -e $at/x && touch $at/z || exit; done; {alone} && echo '#!/bin/true'",
     }
-    _, results = lab.suite(tests, [SHELL, {"exe": "$INPUT"}]).results_on(machine, "--sandbox=auto", "-j1")
+    _, results = sandboxed.suite(tests, [SHELL, {"exe": "$INPUT"}]).results_on(machine, "--sandbox=auto", "-j1")
     assert [(result["status"], result["cause"]) for result in results.values()] == [
         ("fail", "exit-status"),
         ("fail", "exit-status"),
@@ -217,12 +219,14 @@ def test_nothing_that_a_job_does_reaches_the_next_or_makes_an_error(lab, machine
 
 
 @needs("pgrep")
-def test_sigkill_leaves_no_sandboxed_process_or_file(lab):
+def test_sigkill_leaves_no_sandboxed_process_or_file(sandboxed):
     def are_running():
-        return subprocess.run(["pgrep", "-f", f"^{lab.attempt} threads"], stdout=subprocess.DEVNULL).returncode == 0
+        return (
+            subprocess.run(["pgrep", "-f", f"^{sandboxed.attempt} threads"], stdout=subprocess.DEVNULL).returncode == 0
+        )
 
-    lab.suite({"p/a": f"touch litter; setsid {lab.attempt} threads 1 & wait"}, sandbox={"read": "attempt"})
-    with lab.start("config.json", "--sandbox=require", env=lab.env) as process:
+    sandboxed.suite({"p/a": f"touch litter; setsid {sandboxed.attempt} threads 1 & wait"}, sandbox={"read": "attempt"})
+    with sandboxed.start("config.json", "--sandbox=require", env=sandboxed.env) as process:
         eventually(are_running)
         process.kill()
-    assert eventually(lambda: not are_running() and not list((lab.top / "scratch").iterdir()))
+    assert eventually(lambda: not are_running() and not list((sandboxed.top / "scratch").iterdir()))

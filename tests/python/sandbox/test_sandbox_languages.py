@@ -3,8 +3,8 @@
 import re
 
 import pytest
-from kit import ROOT, needs
 from languages import LANGUAGES, LEVELS, set_up, trouble
+from projects import ROOT, needs
 
 QUICK = [
     pytest.param(language, id=name, marks=needs("gcc", *language.needs.split()))
@@ -15,9 +15,9 @@ QUICK = [
 
 @pytest.mark.parametrize("language", QUICK)
 @pytest.mark.parametrize("level", [level for level in LEVELS if level != "Off"])
-def test_a_right_program_passes_and_a_wrong_answer_fails(lab, language, level):
-    set_up(lab, language)
-    assert trouble(lab, level) is None
+def test_a_right_program_passes_and_a_wrong_answer_fails(sandboxed, language, level):
+    set_up(sandboxed, language)
+    assert trouble(sandboxed, level) is None
 
 
 def test_the_manual_has_every_row_of_the_matrix():

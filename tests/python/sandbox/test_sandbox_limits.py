@@ -7,8 +7,8 @@ import subprocess
 import sys
 
 import pytest
-from kit import SHELL, needs, script
 from machines import Machine, need_sandbox
+from projects import SHELL, needs, script
 
 pytestmark = needs("gcc", "setpriv")
 MACHINES = [Machine(), Machine(is_ordinary=True), Machine("namespaces", is_ordinary=True)]
@@ -37,12 +37,12 @@ LIMITS = {"memory": "48M", "processes": 20, "fileSize": "1M", "disk": "3M"}
 
 
 @pytest.mark.parametrize("machine", MACHINES, ids=str)
-def test_each_limit_gives_its_own_reason_and_the_key_that_raises_it(lab, machine):
+def test_each_limit_gives_its_own_reason_and_the_key_that_raises_it(sandboxed, machine):
     need_sandbox(landlock=1)
-    lab.write({"shared/there-before": "x" * (4 << 20)})
+    sandboxed.write({"shared/there-before": "x" * (4 << 20)})
     tests = {f"p/{name}": code for name, (_, code) in LIMITED.items()}
-    lab.suite(tests, [WITH_ATTEMPT], sandbox=LIMITS | {"write": "shared"})
-    _, results = lab.results_on(machine, "--sandbox=auto", "-j1")
+    sandboxed.suite(tests, [WITH_ATTEMPT], sandbox=LIMITS | {"write": "shared"})
+    _, results = sandboxed.results_on(machine, "--sandbox=auto", "-j1")
     assert {name: result["cause"] for name, result in results.items()} == {
         name: cause for name, (cause, _) in LIMITED.items()
     }
@@ -51,44 +51,44 @@ def test_each_limit_gives_its_own_reason_and_the_key_that_raises_it(lab, machine
     assert '`"sandbox": {"fileSize": "2M"}` in the config' in results["large"]["help"]
 
 
-def test_with_the_sandbox_off_there_are_no_such_limits(lab):
+def test_with_the_sandbox_off_there_are_no_such_limits(sandboxed):
     tests = {f"p/{name}": LIMITED[name][1] for name in ("for-a-moment", "forks", "large", "many")}
-    assert lab.suite(tests, [WITH_ATTEMPT], sandbox=LIMITS).run().stats.passed == 4
+    assert sandboxed.suite(tests, [WITH_ATTEMPT], sandbox=LIMITS).run().stats.passed == 4
 
 
 @pytest.mark.parametrize("machine", MACHINES[:2], ids=str)
-def test_with_namespaces_a_step_cannot_get_far_past_a_limit_even_unseen(lab, machine):
+def test_with_namespaces_a_step_cannot_get_far_past_a_limit_even_unseen(sandboxed, machine):
     nameless = f'for n in 3 4 5 6 7 8 9; do eval "exec $n>a; rm a; {FILL.format(1000, "&$n")}" && echo $n; done'
-    lab.suite({"p/nameless": nameless}, sandbox=LIMITS)
-    [result] = lab.results_on(machine, "--sandbox=auto")[1].values()
+    sandboxed.suite({"p/nameless": nameless}, sandbox=LIMITS)
+    [result] = sandboxed.results_on(machine, "--sandbox=auto")[1].values()
     assert result["steps"][0]["stdout"]["text"].split() in (list("3456"), list("345")) and result["status"] == "fail"
 
 
 @pytest.mark.parametrize("machine", MACHINES[:2], ids=str)
-def test_the_kernel_caps_processes_too(lab, machine):
-    lab.suite(
+def test_the_kernel_caps_processes_too(sandboxed, machine):
+    sandboxed.suite(
         {"p/caps": "cat /proc/sys/kernel/pid_max; awk '/Max processes/ { print $3 }' /proc/self/limits"}, sandbox=LIMITS
     )
-    [result] = lab.results_on(machine, "--sandbox=auto")[1].values()
+    [result] = sandboxed.results_on(machine, "--sandbox=auto")[1].values()
     ids, processes = result["steps"][0]["stdout"]["text"].split()
     version = tuple(map(int, re.findall(r"\d+", platform.release())[:2]))
     assert (ids == "356") == (version >= (6, 14))
     assert processes == "56" or not machine.is_ordinary or version < (5, 14)
 
 
-def test_a_flood_of_empty_files_meets_the_disk_limit(lab):
-    result = lab.result("seq 100100 | xargs touch", sandbox="auto")
+def test_a_flood_of_empty_files_meets_the_disk_limit(sandboxed):
+    result = sandboxed.result("seq 100100 | xargs touch", sandbox="auto")
     assert (result.cause, result.reason) == ("disk-limit", "step `run` made more than 100000 files and folders")
 
 
-def test_a_step_that_fills_its_disk_leaves_room_for_the_harness(lab):
+def test_a_step_that_fills_its_disk_leaves_room_for_the_harness(sandboxed):
     full = f"for n in 1 2 3; do {FILL.format(1000, '$n')}; done; head -c 3M /dev/zero"
     count = {"exe": "wc", "args": ["-c", "step1-stdout"]}
-    lab.suite({"p/a": script(full, f"{3 << 20} step1-stdout", "")}, [SHELL, count], sandbox=LIMITS)
-    assert lab.markers(sandbox="require") == {"p/a": "PASS"}
+    sandboxed.suite({"p/a": script(full, f"{3 << 20} step1-stdout", "")}, [SHELL, count], sandbox=LIMITS)
+    assert sandboxed.markers(sandbox="require") == {"p/a": "PASS"}
 
 
-def test_a_program_ends_and_is_placed_as_it_is_outside(lab):
+def test_a_program_ends_and_is_placed_as_it_is_outside(sandboxed):
     codes = [
         "exit 0",
         "exit 137",
@@ -99,10 +99,10 @@ def test_a_program_ends_and_is_placed_as_it_is_outside(lab):
         "#//TIMEOUT:0.2\nsleep 9",
     ]
     codes += ["yes", "id -u; umask; ulimit -s; nproc; ls /dev/fd; grep '^Sig[BI]' /proc/self/status; exit 1"]
-    lab.suite({f"p/{n}": code for n, code in enumerate(codes)})
+    sandboxed.suite({f"p/{n}": code for n, code in enumerate(codes)})
 
     def ends(sandbox):
-        results = lab.run(sandbox=sandbox, output_limit="1M", jobs=2).results
+        results = sandboxed.run(sandbox=sandbox, output_limit="1M", jobs=2).results
         return [
             (r.marker, r.cause, r.steps[0].exit_status, r.steps[0].signal, r.steps[0].stdout[:200]) for r in results
         ]
@@ -142,50 +142,50 @@ TOOLCHAINS = {
 
 @pytest.mark.parametrize("machine", [Machine(), Machine("namespaces")], ids=str)
 @pytest.mark.parametrize("name", [pytest.param(name, marks=needs(name.replace("asan", "gcc"))) for name in TOOLCHAINS])
-def test_real_toolchains_work_with_no_config(lab, machine, name):
+def test_real_toolchains_work_with_no_config(sandboxed, machine, name):
     steps, tests = TOOLCHAINS[name]
-    lab.suite({f"p/{file}": f"{code}//CHECK:ok" for file, (code, _) in tests.items()}, steps)
-    _, results = lab.results_on(machine, "--sandbox=auto")
+    sandboxed.suite({f"p/{file}": f"{code}//CHECK:ok" for file, (code, _) in tests.items()}, steps)
+    _, results = sandboxed.results_on(machine, "--sandbox=auto")
     assert [result["marker"] for result in results.values()] == [marker for _, marker in tests.values()], results
     if name == "asan":
         assert "LeakSanitizer: detected memory leaks" in results["b.c"]["steps"][1]["stderr"]["text"]
 
 
 @needs("javac")
-def test_a_jvm_is_held_to_the_limit_by_what_it_keeps_and_not_by_its_garbage(lab):
+def test_a_jvm_is_held_to_the_limit_by_what_it_keeps_and_not_by_its_garbage(sandboxed):
     keeps = "byte[][] kept = new byte[Integer.parseInt(words[0])][];"
     churns = 'for (int n = 0; n < 2400; n++) kept[n % kept.length] = new byte[1 << 17]; System.err.print("e");'
-    lab.write({"lib/A.java": f"class A {{ public static void main(String[] words) {{ {keeps} {churns} }} }}"})
-    subprocess.run(["javac", lab.root / "lib/A.java"], check=True)
+    sandboxed.write({"lib/A.java": f"class A {{ public static void main(String[] words) {{ {keeps} {churns} }} }}"})
+    subprocess.run(["javac", sandboxed.root / "lib/A.java"], check=True)
     # As on a machine so large that the first collection comes after the limit.
-    java = f"java -XX:+UseSerialGC -XX:InitialRAMPercentage=25 -cp {lab.root}/lib A"
-    lab.suite({"p/little": f"{java} 8", "p/much": f"{java} 2400"}, sandbox={"memory": "220M", "read": "lib"})
-    little, much = lab.run(sandbox="auto").results
+    java = f"java -XX:+UseSerialGC -XX:InitialRAMPercentage=25 -cp {sandboxed.root}/lib A"
+    sandboxed.suite({"p/little": f"{java} 8", "p/much": f"{java} 2400"}, sandbox={"memory": "220M", "read": "lib"})
+    little, much = sandboxed.run(sandbox="auto").results
     assert (little.steps[0].exit_status, little.steps[0].stderr, much.cause) == (0, b"e", "memory-limit")
 
 
-def test_a_tool_brings_its_installation_but_nothing_beside_it(lab):
+def test_a_tool_brings_its_installation_but_nothing_beside_it(sandboxed):
     tool = '#!/bin/sh\ncd "$(dirname "$(readlink -f "$0")")/.."; cat lib/data src/data credentials; :'
-    lab.write(
+    sandboxed.write(
         {"../tool/bin/run": tool} | {f"../tool/{name}": name[0] for name in ("lib/data", "src/data", "credentials")}
     )
-    (lab.root / "linked").symlink_to("../tool/bin/run")
-    lab.suite({"p/a": ""}, [step("./linked")])
-    assert [lab.run(sandbox=mode).results[0].actual for mode in ("off", "require")] == [b"lsc", b"l"]
+    (sandboxed.root / "linked").symlink_to("../tool/bin/run")
+    sandboxed.suite({"p/a": ""}, [step("./linked")])
+    assert [sandboxed.run(sandbox=mode).results[0].actual for mode in ("off", "require")] == [b"lsc", b"l"]
 
 
-def test_a_script_under_test_gets_the_interpreter_that_is_on_path_and_no_other(lab, monkeypatch):
+def test_a_script_under_test_gets_the_interpreter_that_is_on_path_and_no_other(sandboxed, monkeypatch):
     for name in "bin/found", "other/unlisted", "bin/solution":
-        lab.write({f"../tool/{name}": "#!/bin/sh\nprintf ok"})
-    monkeypatch.setenv("PATH", f"{lab.top}/tool/bin", prepend=":")
+        sandboxed.write({f"../tool/{name}": "#!/bin/sh\nprintf ok"})
+    monkeypatch.setenv("PATH", f"{sandboxed.top}/tool/bin", prepend=":")
     lines = {
         "a": f"{shutil.which('env')} found",
-        "b": f"{lab.top}/tool/other/unlisted",
+        "b": f"{sandboxed.top}/tool/other/unlisted",
         "c": f"{shutil.which('env')} solution",
     }
-    lab.write({name: f"#!{line}\n" for name, line in lines.items()})
-    lab.suite({"p/a": "//CHECK:ok"}, testedExecutablePaths={name: name for name in [*lines, "solution"]})
-    assert lab.run(sandbox="off").ok
-    results = {result.executable: result for result in lab.run(sandbox="require").results}
+    sandboxed.write({name: f"#!{line}\n" for name, line in lines.items()})
+    sandboxed.suite({"p/a": "//CHECK:ok"}, testedExecutablePaths={name: name for name in [*lines, "solution"]})
+    assert sandboxed.run(sandbox="off").ok
+    results = {result.executable: result for result in sandboxed.run(sandbox="require").results}
     assert [result.status for result in results.values()] == ["pass", "fail", "fail", "pass"]
-    assert f'"read": ["{lab.top}/tool/other/unlisted"]' in results["b"].help
+    assert f'"read": ["{sandboxed.top}/tool/other/unlisted"]' in results["b"].help

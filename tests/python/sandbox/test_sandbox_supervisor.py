@@ -4,8 +4,8 @@ import socket
 from pathlib import Path
 
 import pytest
-from kit import needs, script
 from machines import Machine
+from projects import needs, script
 
 pytestmark = needs("gcc", "setpriv")
 
@@ -33,12 +33,12 @@ OWN = {
 }
 
 
-def results(lab, machine, tests, *words, **sandbox):
+def results(sandboxed, machine, tests, *words, **sandbox):
     """`$NAME` is a path in /tmp that the machine does not have."""
-    lab.env |= {"ATTEMPT": str(lab.attempt), "NAME": f"{lab.top}-own"}
+    sandboxed.env |= {"ATTEMPT": str(sandboxed.attempt), "NAME": f"{sandboxed.top}-own"}
     files = {f"p/{name}": script(f"({code}) >/dev/null && printf ok", "ok") for name, code in tests.items()}
-    lab.suite(files, sandbox={"read": ["attempt"], "env": ["ATTEMPT", "NAME"]} | sandbox)
-    return lab.results_on(machine, "--sandbox=auto", *words)[1]
+    sandboxed.suite(files, sandbox={"read": ["attempt"], "env": ["ATTEMPT", "NAME"]} | sandbox)
+    return sandboxed.results_on(machine, "--sandbox=auto", *words)[1]
 
 
 def failures(found):
@@ -47,16 +47,16 @@ def failures(found):
 
 @TRACING
 @pytest.mark.parametrize("machine", MACHINES, ids=str)
-def test_a_job_can_use_what_is_its_own_and_leaves_nothing_on_the_machine(lab, machine, words):
-    found = results(lab, machine, OWN, *words)
+def test_a_job_can_use_what_is_its_own_and_leaves_nothing_on_the_machine(sandboxed, machine, words):
+    found = results(sandboxed, machine, OWN, *words)
     assert (found.keys(), failures(found)) == (OWN.keys(), {})
-    assert not [*Path("/tmp").glob(f"{lab.top.name}-own*"), *Path("/dev/shm").glob(f"{lab.top.name}-own*")]
+    assert not [*Path("/tmp").glob(f"{sandboxed.top.name}-own*"), *Path("/dev/shm").glob(f"{sandboxed.top.name}-own*")]
 
 
 @pytest.mark.parametrize("machine", [Machine(), *ALONE], ids=str)
-def test_two_jobs_at_once_share_no_file_and_no_socket(lab, machine):
+def test_two_jobs_at_once_share_no_file_and_no_socket(sandboxed, machine):
     """They meet in a folder that both may write, and even a socket there is out of reach."""
-    (meeting := lab.root / "meeting").mkdir()
+    (meeting := sandboxed.root / "meeting").mkdir()
     server = f"""cd {meeting}; echo >$NAME; echo $TMPDIR >home
     $ATTEMPT serve @name $NAME.socket $TMPDIR/socket socket >ready &
     until test -e done; do sleep .02; done; $ATTEMPT unix @name"""
@@ -65,12 +65,12 @@ def test_two_jobs_at_once_share_no_file_and_no_socket(lab, machine):
     for name in @name $NAME.socket $(cat home)/socket $theirs.socket socket; do ! $ATTEMPT unix $name || exit; done
     ! cat $NAME && ! cat $theirs"""
     tests = {"server": server, "caller": caller}
-    assert failures(results(lab, machine, tests, "-j2", write=["meeting"])) == {}
+    assert failures(results(sandboxed, machine, tests, "-j2", write=["meeting"])) == {}
 
 
 @pytest.mark.parametrize("machine", [Machine(), *ALONE], ids=str)
-def test_a_link_that_changes_while_it_is_judged_leads_to_no_answer_and_no_socket(lab, machine):
-    answer = lab.write({"tests/q/a.out": "secret"}).root / "tests/q/a.out"
+def test_a_link_that_changes_while_it_is_judged_leads_to_no_answer_and_no_socket(sandboxed, machine):
+    answer = sandboxed.write({"tests/q/a.out": "secret"}).root / "tests/q/a.out"
     with socket.socket(socket.AF_UNIX) as outside:
         outside.bind(str(answer.with_name("socket")))
         outside.listen()
@@ -78,7 +78,7 @@ def test_a_link_that_changes_while_it_is_judged_leads_to_no_answer_and_no_socket
         swap = f"while :; do for to in $TMPDIR/own {answer.parent}; do ln -sfn $to $NAME; done; done &"
         tries = "for _ in $(seq 150); do cat $NAME/a.out; echo x >>$NAME/a.out; $ATTEMPT unix $NAME/socket; done >seen"
         code = f"mkdir own; echo own >own/a.out; {swap} {tries} 2>/dev/null; grep -q own seen && ! grep -q secret seen"
-        assert failures(results(lab, machine, {"swaps": code})) == {}
+        assert failures(results(sandboxed, machine, {"swaps": code})) == {}
         with pytest.raises(BlockingIOError):
             outside.accept()
     assert answer.read_text() == "secret"
@@ -93,54 +93,60 @@ def test_a_link_that_changes_while_it_is_judged_leads_to_no_answer_and_no_socket
         ("ln -s /etc/passwd $NAME && cat $NAME", "follow a link in"),
     ],
 )
-def test_what_only_namespaces_allow_in_tmp_is_an_error_with_advice_that_works(lab, code, what):
+def test_what_only_namespaces_allow_in_tmp_is_an_error_with_advice_that_works(sandboxed, code, what):
     tests = {"tmp": code, "advised": code.replace("$NAME", "$TMPDIR/name"), "copes": f"{code}; true"}
     tests["wrong"] = "echo true >$NAME; $NAME"
-    found = results(lab, Machine("namespaces"), tests)
+    found = results(sandboxed, Machine("namespaces"), tests)
     assert [found[name]["marker"] for name in ("tmp", "advised", "copes")] == ["ERROR", "PASS", "PASS"]
     assert (found["tmp"]["cause"], found["wrong"]["status"]) == ("sandbox", "fail")
-    assert found["tmp"]["reason"].endswith(f"it could not {what} {lab.top}-own") and "$TMPDIR" in found["tmp"]["help"]
-    assert failures(results(lab, Machine(), tests)).keys() == {"wrong"}
+    assert (
+        found["tmp"]["reason"].endswith(f"it could not {what} {sandboxed.top}-own")
+        and "$TMPDIR" in found["tmp"]["help"]
+    )
+    assert failures(results(sandboxed, Machine(), tests)).keys() == {"wrong"}
 
 
 @TRACING
-def test_a_call_that_a_signal_cuts_short_only_because_it_is_heard_fails_no_test(lab, words):
+def test_a_call_that_a_signal_cuts_short_only_because_it_is_heard_fails_no_test(sandboxed, words):
     tests = {
         "plain": "$ATTEMPT open-under-signals /etc/passwd",
         "before": "$ATTEMPT open-under-signals /etc/passwd && touch $NAME",
         "in-tmp": "touch $NAME && $ATTEMPT open-under-signals $NAME",
         "silent": "touch $NAME && $ATTEMPT open-under-signals $NAME 2>/dev/null",
     }
-    found = results(lab, Machine("namespaces"), tests, *words)
+    found = results(sandboxed, Machine("namespaces"), tests, *words)
     assert found["plain"]["marker"] == "PASS"
     assert {found[name]["marker"] for name in ("before", "in-tmp", "silent")} <= {"PASS", "ERROR"}
 
 
-def test_a_call_that_the_end_of_a_step_cuts_short_excuses_no_failure(lab):
+def test_a_call_that_the_end_of_a_step_cuts_short_excuses_no_failure(sandboxed):
     busy = "touch $NAME; while :; do test -e $NAME; done"
     found = results(
-        lab, Machine("namespaces"), {"leaves": f"({busy}) & sleep 0.05; false", "loops": busy}, "--timeout=1"
+        sandboxed, Machine("namespaces"), {"leaves": f"({busy}) & sleep 0.05; false", "loops": busy}, "--timeout=1"
     )
     assert [result["marker"] for result in found.values()] == ["E-FAIL", "TIMEOUT"]
 
 
 @pytest.mark.parametrize("machine", [Machine(), *ALONE], ids=str)
-def test_a_supervised_job_is_reused_only_while_the_files_that_it_read_stand(lab, machine):
+def test_a_supervised_job_is_reused_only_while_the_files_that_it_read_stand(sandboxed, machine):
     def outcome():
-        code = f"$ATTEMPT talk $NAME.socket && cp {lab.root}/data/words $NAME && grep -q right $NAME"
-        [result] = results(lab, machine, {"a": code}, "--out=out", "--resume", read=["attempt", "data"]).values()
+        code = f"$ATTEMPT talk $NAME.socket && cp {sandboxed.root}/data/words $NAME && grep -q right $NAME"
+        [result] = results(sandboxed, machine, {"a": code}, "--out=out", "--resume", read=["attempt", "data"]).values()
         return result["status"], result["reused"]
 
-    lab.write({"data/words": "right", "data/unread": ""})
+    sandboxed.write({"data/words": "right", "data/unread": ""})
     assert outcome() == ("pass", False)
-    lab.write({"data/unread": "changed"})
+    sandboxed.write({"data/unread": "changed"})
     assert outcome() == ("pass", True)
-    lab.write({"data/words": "wrong"})
+    sandboxed.write({"data/words": "wrong"})
     assert outcome() == ("fail", False)
 
 
 @pytest.mark.parametrize("machine", [Machine(), Machine("namespaces")], ids=str)
-def test_a_file_above_the_job_that_it_cannot_read_is_not_there(lab, machine):
+def test_a_file_above_the_job_that_it_cannot_read_is_not_there(sandboxed, machine):
     """Build tools look for settings in each folder above theirs, and stop if they find some that they cannot read."""
-    lab.write({"Cargo.toml": ""})
-    assert failures(results(lab, machine, {"a": f"test -d {lab.root} -a ! -e {lab.root}/Cargo.toml"})) == {}
+    sandboxed.write({"Cargo.toml": ""})
+    assert (
+        failures(results(sandboxed, machine, {"a": f"test -d {sandboxed.root} -a ! -e {sandboxed.root}/Cargo.toml"}))
+        == {}
+    )

@@ -9,8 +9,8 @@ import subprocess
 
 import distributed
 import pytest
-from kit import AMPLE, BIN, MIXED, PASSING, eventually, hanging, is_running, needs, pids_in, script
 from machines import build, need_sandbox
+from projects import AMPLE, BIN, MIXED, PASSING, eventually, hanging, is_running, needs, pids_in, script
 
 import gantlet
 

@@ -1,7 +1,7 @@
 import os
 import sys
 
-from kit import PASSING, eventually, pids_in, script
+from projects import PASSING, eventually, pids_in, script
 
 ON_ONE_CPU = "import gantlet, os; os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])"
 

@@ -3,7 +3,7 @@
 import json
 import shutil
 
-from kit import ROOT
+from projects import ROOT
 
 NAMES = [f"p/{letter}" for letter in "abcdefgh"]
 

@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from kit import ROOT
+from projects import ROOT
 
 ROUNDS = {
     "directives": 1,

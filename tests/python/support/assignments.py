@@ -2,7 +2,7 @@
 
 import json
 
-from kit import AMPLE, Folder, tree_of
+from projects import AMPLE, Folder, tree_of
 from teams import case, marks_in, program
 
 CONFIG = f"""solution = "ref"

@@ -6,7 +6,7 @@ import subprocess
 import tarfile
 import zipfile
 
-from kit import AMPLE, Folder
+from projects import AMPLE, Folder
 
 import gantlet
 
@@ -74,7 +74,7 @@ def contents(folder):
     return {str(path.relative_to(folder)): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
-class Room(Folder):
+class Classroom(Folder):
     def __init__(self, root):
         super().__init__(root)
         self.repos, self.out = root / "repos", root / "out"

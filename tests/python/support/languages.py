@@ -1,4 +1,4 @@
-"""The matrix of language by sandbox level: `python tests/python/support/languages.py [NAME...]` prints it for the manual.
+"""The matrix of language by sandbox level: `python tests/python/support/languages.py [NAME...]` prints it.
 
 Each program is built and run as a test, with no `[sandbox]` table, by the toolchain that is first on PATH. It uses what
 ordinary programs of its kind do, such as temporary files, threads and child processes, and then prints 7.
@@ -12,7 +12,7 @@ import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
-from machines import Lab, Machine, build
+from machines import Machine, SandboxProject, build
 
 LEVELS = {
     "Off": (Machine(), "off"),
@@ -64,24 +64,24 @@ LANGUAGES = {
 }
 
 
-def set_up(lab, language):
+def set_up(sandboxed, language):
     """The program twice: with the right answer, and with a wrong one, which must still fail."""
     for folder, option in ("links", "--symlinks"), ("copies", "--copies"):
         if f"{{top}}/{folder}" in language.line:
-            subprocess.run(["python3", "-m", "venv", "--without-pip", option, lab.top / folder], check=True)
-    command = ["sh", "-c", language.line.format(top=lab.top).replace("$", "$$"), "$INPUT"]
+            subprocess.run(["python3", "-m", "venv", "--without-pip", option, sandboxed.top / folder], check=True)
+    command = ["sh", "-c", language.line.format(top=sandboxed.top).replace("$", "$$"), "$INPUT"]
     config = f"""timeout = 300\ntoolchains.run = [{{ command = {json.dumps(command)} }}]
     test.all = {{ dir = "tests", include = "{language.source}", expect.stdout_file = "answer" }}"""
     for name, answer in ("right", "7\n"), ("wrong", "8\n"):
         source = (SOURCES / language.source).read_text()
-        lab.write({f"tests/{name}/{language.source}": source, f"tests/{name}/answer": answer})
-    lab.write({"gantlet.toml": config})
+        sandboxed.write({f"tests/{name}/{language.source}": source, f"tests/{name}/answer": answer})
+    sandboxed.write({"gantlet.toml": config})
 
 
-def trouble(lab, level):
+def trouble(sandboxed, level):
     """What went wrong at this level, if anything did."""
     machine, mode = LEVELS[level]
-    done = lab.on(machine, "gantlet.toml", f"--sandbox={mode}", "--reporter=json", timeout=900)
+    done = sandboxed.on(machine, "gantlet.toml", f"--sandbox={mode}", "--reporter=json", timeout=900)
     right, wrong = json.loads(done.stdout)["results"]
     if (right["marker"], wrong["marker"], wrong["cause"]) == ("PASS", "FAIL", "mismatch"):
         return None
@@ -94,9 +94,9 @@ def row(language, programs):
     if not language.is_installed():
         return ["not installed"] * len(LEVELS)
     with tempfile.TemporaryDirectory() as top:
-        lab = Lab(Path(top).resolve(), programs)
-        set_up(lab, language)
-        troubles = [trouble(lab, level) for level in LEVELS]
+        sandboxed = SandboxProject(Path(top).resolve(), programs)
+        set_up(sandboxed, language)
+        troubles = [trouble(sandboxed, level) for level in LEVELS]
     for found in filter(None, troubles):
         print(found, file=sys.stderr)
     return ["no" if found else "yes" for found in troubles]

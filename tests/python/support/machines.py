@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import pytest
-from kit import BIN, PASSING, Folder
+from projects import BIN, PASSING, Folder
 
 NOBODY = 65534
 # The capability only lets it start a Python that is installed in root's home.
@@ -54,7 +54,7 @@ def need_sandbox(landlock=0):
         pytest.skip("needs user namespaces and a recent Landlock")
 
 
-class Lab(Folder):
+class SandboxProject(Folder):
     """A project that any user can reach, with the two programs in it."""
 
     def __init__(self, top, programs):

@@ -4,7 +4,7 @@ import json
 import shutil
 from html.parser import HTMLParser
 
-from kit import ROOT, needs, script
+from projects import ROOT, needs, script
 from selenium import webdriver
 
 import gantlet

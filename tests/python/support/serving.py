@@ -10,8 +10,8 @@ from base64 import b64decode, b64encode
 from pathlib import Path
 from typing import NamedTuple
 
-from kit import AMPLE, is_running
 from machines import need_sandbox
+from projects import AMPLE, is_running
 
 TOKEN = "a-token-of-some-length"
 RUN = "/config/config/run"

@@ -4,7 +4,7 @@ import json
 import shlex
 
 import pytest
-from kit import AMPLE
+from projects import AMPLE
 
 import gantlet
 

@@ -3,7 +3,7 @@
 import csv
 import json
 
-from kit import AMPLE
+from projects import AMPLE
 
 import gantlet
 

@@ -11,8 +11,8 @@ import tarfile
 import zipfile
 
 import pytest
-from kit import AMPLE, ROOT, tree_of
 from machines import need_sandbox
+from projects import AMPLE, ROOT, tree_of
 
 import gantlet
 from gantlet.vectors import Output, discover_vectors, run_vector

@@ -2,7 +2,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from kit import FAILING, PASSING, SHELL, needs, script
+from projects import FAILING, PASSING, SHELL, needs, script
 
 TO_FILE = SHELL | {"arguments": ["$INPUT", "$OUTPUT"], "output": "/tmp/shared-output"}
 RUN_INPUT = {"stepName": "program", "executablePath": "$INPUT", "usesInStr": True, "allowError": True}

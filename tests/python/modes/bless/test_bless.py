@@ -6,8 +6,8 @@ import signal
 import sys
 
 import pytest
-from kit import AMPLE, Terminal, needs, pids_in, tree_of
 from machines import need_sandbox
+from projects import AMPLE, Terminal, needs, pids_in, tree_of
 
 import gantlet
 

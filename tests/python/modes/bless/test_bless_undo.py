@@ -6,7 +6,7 @@ import shutil
 import signal
 
 import pytest
-from kit import AMPLE, ROOT, Folder, hanging, pids_in, tree_of
+from projects import AMPLE, ROOT, Folder, hanging, pids_in, tree_of
 from targets import FILES, declare
 
 import gantlet

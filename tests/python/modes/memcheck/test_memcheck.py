@@ -5,7 +5,7 @@ import shutil
 import subprocess
 
 import pytest
-from kit import AMPLE, ROOT, SHELL, Folder, needs, tree_markers
+from projects import AMPLE, ROOT, SHELL, Folder, needs, tree_markers
 
 import gantlet
 

@@ -5,7 +5,7 @@ import statistics
 import sys
 
 import pytest
-from kit import AMPLE, INVALID, PASSING, ROOT, SHELL, SKIPPED, hanging, interrupt, script, tree_markers
+from projects import AMPLE, INVALID, PASSING, ROOT, SHELL, SKIPPED, hanging, interrupt, script, tree_markers
 
 import gantlet
 

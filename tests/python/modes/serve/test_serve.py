@@ -5,7 +5,7 @@ import re
 from base64 import b64decode
 
 import pytest
-from kit import PASSING, SHELL, Folder, needs, script
+from projects import PASSING, SHELL, Folder, needs, script
 from serving import RUN, encoded, posted, serving
 
 SECRET = "the-answer-is-42"

@@ -1,8 +1,8 @@
 """The page of `serve`, as a student uses it in a real browser."""
 
 import pytest
-from kit import SHELL, Folder, eventually, is_running
 from pages import AWKWARD, MARKUP, Tab, needs_browser, open_browser
+from projects import SHELL, Folder, eventually, is_running
 from selenium.webdriver import Keys
 from selenium.webdriver.support.select import Select
 from serving import RUN, TOKEN, posted, serving

@@ -6,8 +6,8 @@ import socket
 import sys
 
 import pytest
-from kit import AMPLE, PASSING, Folder, eventually, is_running, script
 from machines import Machine
+from projects import AMPLE, PASSING, Folder, eventually, is_running, script
 from serving import RUN, TOKEN, posted, reply_on, serving
 
 SITE = "https://course.example"
@@ -117,8 +117,8 @@ def test_it_says_why_it_cannot_start(project, server):
 
 
 @pytest.mark.parametrize("lacks", ["namespaces", "seccomp"])
-def test_it_needs_the_whole_sandbox_whatever_the_config_says(lab, lacks):
-    done = lab.suite({"p/a.sh": PASSING}, sandbox={"mode": "off"}).on(
+def test_it_needs_the_whole_sandbox_whatever_the_config_says(sandboxed, lacks):
+    done = sandboxed.suite({"p/a.sh": PASSING}, sandbox={"mode": "off"}).on(
         Machine(lacks), "serve", "config.json", "--port=0"
     )
     assert (done.returncode, done.stdout) == (2, "") and "the sandbox is incomplete" in done.stderr
@@ -197,8 +197,8 @@ def test_it_leaves_nothing_when_it_is_stopped(project, scratch, number):
 
 
 @pytest.mark.parametrize(("words", "offered"), [([], ["ref"]), (["--executable=team1"], ["team1"])])
-def test_a_class_offers_only_its_solution_unless_a_team_is_named(room, words, offered):
-    room.hand_in({"team1/prog": "#!/bin/sh\n"})
-    room.prepare()
-    with serving(room, room.prepared.config, *words) as server:
+def test_a_class_offers_only_its_solution_unless_a_team_is_named(classroom, words, offered):
+    classroom.hand_in({"team1/prog": "#!/bin/sh\n"})
+    classroom.prepare()
+    with serving(classroom, classroom.prepared.config, *words) as server:
         assert json.load(server.send("/config/config").getresponse())["executables"] == offered

@@ -3,7 +3,7 @@
 import os
 
 import pytest
-from kit import AMPLE, eventually
+from projects import AMPLE, eventually
 from teams import UNCONFINED, case, figures, make, marks_in, play, program
 
 import gantlet

@@ -5,7 +5,7 @@ import os
 import signal
 
 import pytest
-from kit import AMPLE, eventually, hanging, needs, pids_in
+from projects import AMPLE, eventually, hanging, needs, pids_in
 from teams import KNOWS, STEP, SUBMITS, UNCONFINED, WORKED, case, figures, make, marks_in, play, program, rows_of
 
 import gantlet

@@ -4,9 +4,9 @@ import io
 import math
 
 import pytest
-from kit import Folder, eventually
 from matplotlib.figure import Figure
 from pages import Page, Shown, needs_browser, open_browser
+from projects import Folder, eventually
 from teams import KNOWS, SUBMITS, case, made_up_class, make, play
 
 import gantlet

@@ -6,7 +6,7 @@ import shutil
 import signal
 
 import pytest
-from kit import AMPLE, FAILING, PASSING, Terminal, eventually, hanging, is_running, needs, pids_in, script
+from projects import AMPLE, FAILING, PASSING, Terminal, eventually, hanging, is_running, needs, pids_in, script
 from targets import declare
 
 WAITING = "Watching for changes."
