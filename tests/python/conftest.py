@@ -1,10 +1,48 @@
+"""The rules that hold for every test, and the fixtures that several folders use."""
+
 import os
+import signal
 import tempfile
 from pathlib import Path
 
 import pytest
 from machines import SandboxProject, build, need_sandbox
 from projects import BIN, Folder
+
+# Read here, because the `scratch` fixture hides it from each test.
+IN_CI = bool(os.environ.get("CI"))
+
+
+def fail_if_skipped_in_ci(report):
+    if IN_CI and report.skipped and not hasattr(report, "wasxfail"):
+        *_, reason = report.longrepr
+        report.outcome, report.longrepr = "failed", f"No test may be skipped when CI is set. {reason}"
+    return report
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    return fail_if_skipped_in_ci((yield))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report():
+    return fail_if_skipped_in_ci((yield))
+
+
+@pytest.fixture(scope="session", autouse=True)
+def default_signals():
+    """Undoes what `nohup` or a shell's `&` did to signals, since every program that a test starts would inherit it."""
+    handlers = {
+        signal.SIGINT: signal.default_int_handler,
+        # A handler is not inherited, and still lets the tests outlive their terminal.
+        signal.SIGHUP: lambda *_: None,
+    }
+    # Python itself ignores these two, and restores them for its children.
+    for number in signal.valid_signals() - {signal.SIGPIPE, signal.SIGXFSZ}:
+        if signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, handlers.get(number, signal.SIG_DFL))
+    signal.pthread_sigmask(signal.SIG_SETMASK, [])
 
 
 @pytest.fixture

@@ -196,8 +196,7 @@ def test_nothing_process_wide_changes(folder):
 def test_an_interrupt_leaves_the_partial_run(folder):
     folder.suite({"p/a": PASSING, "p/b": f"trap '' INT TERM; {hanging(folder.root / 'pid')}"})
     code = """if True:
-        import gantlet, signal
-        signal.signal(signal.SIGINT, signal.default_int_handler)
+        import gantlet
         project = gantlet.load("config.json")
         try:
             project.run(jobs=1, reporters=["detailed=report.txt"])

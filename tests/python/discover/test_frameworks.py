@@ -1,6 +1,5 @@
 """The manual's recipes, as printed, against the real frameworks."""
 
-import os
 import re
 import subprocess
 from pathlib import Path
@@ -48,7 +47,7 @@ mod größe { #[test] #[should_panic] fn r#match() { panic!() } }
 
 def needs_header(name):
     is_there = any((prefix / "include" / name).exists() for prefix in [Path("/usr"), TOOLS])
-    return needs("g++") if is_there or os.environ.get("CI") else pytest.mark.skip(reason=f"needs {name}")
+    return needs("g++") if is_there else pytest.mark.skip(reason=f"needs {name}")
 
 
 def build(folder, source, *libraries):

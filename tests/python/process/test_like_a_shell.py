@@ -83,8 +83,8 @@ def test_the_stack_is_one_for_all_callers(folder, sandbox, megabytes):
 
 
 def test_a_step_can_ask_for_a_larger_stack(folder, sandbox):
-    if resource.getrlimit(resource.RLIMIT_STACK)[1] >= 0:
-        pytest.skip("needs a stack with no hard limit")
+    if 0 <= resource.getrlimit(resource.RLIMIT_STACK)[1] < 256 << 20:
+        pytest.skip("needs a hard limit on the stack of at least 256 MiB")
     step = {"executablePath": "prlimit", "arguments": ["--stack=268435456:", "$EXE", "$INPUT"]}
     assert folder.result(script("printf $(ulimit -s)", "262144"), [step], sandbox=sandbox).marker == "PASS"
 

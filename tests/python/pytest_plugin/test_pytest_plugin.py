@@ -138,8 +138,7 @@ def test_a_test_that_kills_its_worker_is_one_error(folder, run):
 
 def test_an_interrupt_ends_the_running_test(folder):
     folder.suite({"p/a": PASSING, "p/b": hanging(folder.root / "pid")})
-    heed = {"conftest.py": "import signal\nsignal.signal(signal.SIGINT, signal.default_int_handler)"}
-    with folder.write(heed).start("config.json", program="pytest") as process:
+    with folder.start("config.json", program="pytest") as process:
         [pid] = pids_in(folder.root / "pid")
         process.send_signal(signal.SIGINT)
         assert "1 passed" in process.communicate(timeout=AMPLE)[0]

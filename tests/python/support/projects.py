@@ -162,9 +162,9 @@ def is_running(pid):
 
 
 def needs(*programs):
-    """CI must have every program; elsewhere a missing one skips its tests."""
+    """Skips a test unless these programs are on PATH. In CI, conftest.py turns every skip into a failure."""
     missing = [program for program in programs if not shutil.which(program)]
-    return pytest.mark.skipif(bool(missing) and not os.environ.get("CI"), reason=f"needs {', '.join(missing)}")
+    return pytest.mark.skipif(bool(missing), reason=f"needs {', '.join(missing)}")
 
 
 def interrupt(process, pid_file):

@@ -359,7 +359,8 @@ def test_a_static_program_with_no_allocator_is_judged(folder):
     assert (result.cause, result.findings[0].kind) == ("signal", "InvalidWrite")
 
 
-@pytest.mark.skipif(not shutil.which("musl-gcc"), reason="needs musl-gcc")
+@pytest.mark.extra_tools
+@needs("musl-gcc")
 def test_musl_is_refused_with_a_mend_that_works(folder):
     assert all("statically" in result.reason for result in results(built(folder, "musl-gcc", "-static")))
     clean, leaky = results(built(folder, "musl-gcc"))
