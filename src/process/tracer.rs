@@ -21,6 +21,7 @@ use crate::util::blob::Blob;
 use crate::util::digest::{Stamp, stamp};
 use crate::util::elf::Elf;
 use crate::util::files::real_path;
+use crate::util::shebang::shebang;
 use Use::*;
 
 /// Where in a call's arguments a path is: the descriptor of its folder, if any, and its text.
@@ -317,11 +318,8 @@ fn known(program: &Path, facts: &fs::Metadata) -> (Option<PathBuf>, bool) {
 
 /// What a `#!` line names, or else the loader.
 fn interpreter(program: &Path) -> Option<PathBuf> {
-    /// As much of the line as the kernel reads.
-    const LINE: usize = 256;
-    let file = Blob::open(program).ok()?;
-    let name = match file.read(0, LINE).ok()?.strip_prefix(b"#!") {
-        Some(line) => line.split(|byte| b" \t\n".contains(byte)).find(|word| !word.is_empty())?.to_vec(),
+    let name = match shebang(&Blob::open(program).ok()?) {
+        Some(line) => line.split(|byte| b" \t".contains(byte)).find(|word| !word.is_empty())?.to_vec(),
         None => Elf::open(program)?.loader()?.split(|byte| *byte == 0).next()?.to_vec(),
     };
     Some(OsString::from_vec(name).into())

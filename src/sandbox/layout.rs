@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use walkdir::WalkDir;
 use walkdir::os::unix::MetadataExt;
 
-use crate::util::files::{folded, real_path};
+use crate::util::files::{entries, folded, real_path};
 
 const PROGRAMS: [&str; 3] = ["bin", "sbin", "shims"];
 const LIBRARIES: [&str; 4] = ["lib", "lib32", "lib64", "libexec"];
@@ -21,13 +21,6 @@ const SETTINGS: &str = "pyvenv.cfg";
 
 fn name(path: &Path) -> &str {
     path.file_name().and_then(|name| name.to_str()).unwrap_or_default()
-}
-
-/// In order, so that a profile is the same from run to run.
-pub fn entries(folder: &Path) -> Vec<PathBuf> {
-    let mut found: Vec<_> = folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()).collect();
-    found.sort();
-    found
 }
 
 /// The top of the installation whose programs are in this folder.
@@ -46,7 +39,7 @@ pub fn parts(top: &Path, with_sources: bool) -> Vec<PathBuf> {
         // `~/.local/share` is where programs keep a user's data.
         (is_known || holds_code(path) || is_a_target()) && !path.ends_with(".local/share")
     };
-    entries(top).into_iter().filter(is_a_part).collect()
+    entries(top).unwrap_or_default().into_iter().filter(is_a_part).collect()
 }
 
 /// Whether it is a part that a mere folder of somebody's programs would not have beside it.
@@ -82,10 +75,11 @@ pub fn indexes(packages: &Path, states: &Path) -> Vec<PathBuf> {
         all.all(|facts| facts.is_some_and(|facts| facts.file_type().is_symlink() || facts.mode() & 0o006 == 0o004))
     };
     let linked = |state: PathBuf| {
-        let links = entries(&packages.join(name(&state))).into_iter().filter(|path| path.is_symlink());
+        let links =
+            entries(&packages.join(name(&state))).unwrap_or_default().into_iter().filter(|path| path.is_symlink());
         links.map(|link| real_path(&link)).filter(move |real| real.parent() == Some(&state))
     };
-    entries(states).into_iter().flat_map(linked).filter(is_public).collect()
+    entries(states).unwrap_or_default().into_iter().flat_map(linked).filter(is_public).collect()
 }
 
 /// The folder of programs that this environment was made from. One that has copies has no link to it.
@@ -98,7 +92,7 @@ pub fn base(top: &Path) -> Option<PathBuf> {
 /// The library that pip installed with this program, which is then only a stub. Its package's `RECORD` lists both.
 pub fn installed_with(program: &Path) -> Vec<PathBuf> {
     let Some(folder) = program.parent().filter(|folder| name(folder) == "bin") else { return Vec::new() };
-    let libraries = entries(&top(folder).join("lib")).into_iter();
+    let libraries = entries(&top(folder).join("lib")).unwrap_or_default().into_iter();
     let of_packages = libraries.flat_map(|library| ["site-packages", "dist-packages"].map(|name| library.join(name)));
     let parts_of = |packages: &Path, package: PathBuf| {
         let record = std::fs::read_to_string(package.join("RECORD")).unwrap_or_default();
@@ -111,7 +105,8 @@ pub fn installed_with(program: &Path) -> Vec<PathBuf> {
         inside.map(|file| real_path(&packages.join(part(file)))).collect::<BTreeSet<_>>()
     };
     let all_in = |packages: PathBuf| {
-        let described = entries(&packages).into_iter().filter(|path| name(path).ends_with(".dist-info"));
+        let described =
+            entries(&packages).unwrap_or_default().into_iter().filter(|path| name(path).ends_with(".dist-info"));
         described.flat_map(|package| parts_of(&packages, package)).collect::<Vec<_>>()
     };
     of_packages.flat_map(all_in).collect()

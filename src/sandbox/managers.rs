@@ -5,7 +5,7 @@
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use super::layout::entries;
+use crate::util::files::entries;
 
 /// The first shows that a folder is a manager's.
 const PARTS: [&str; 3] = ["toolchains", "settings.toml", "update-hashes"];
@@ -20,7 +20,7 @@ pub fn find(home: Option<&Path>) -> Vec<Manager> {
     let named = std::env::vars_os().filter_map(|(variable, folder)| {
         Some(Manager { name: variable.to_str()?.strip_suffix("_HOME")?.to_lowercase(), folder: folder.into() })
     });
-    let usual = home.into_iter().flat_map(entries).filter_map(|folder| {
+    let usual = home.into_iter().flat_map(entries).flatten().filter_map(|folder| {
         let name = folder.file_name()?.to_str()?.strip_prefix('.')?.to_owned();
         std::env::var_os(format!("{}_HOME", name.to_uppercase())).is_none().then_some(Manager { name, folder })
     });

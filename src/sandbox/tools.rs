@@ -4,13 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use super::layout::{self, entries};
+use super::layout;
 use super::managers::{self, Manager};
 use crate::config::{check_runnable, on_path};
 use crate::model::{Project, SYSTEM};
 use crate::util::blob::Blob;
-use crate::util::files::{link_chain, real_path};
-use crate::util::text::lines;
+use crate::util::files::{entries, link_chain, real_path};
+use crate::util::shebang::shebang;
 
 /// An environment can be made from another, and could name itself.
 const MOST_BASES: usize = 4;
@@ -120,7 +120,7 @@ impl Tools {
         let replaces_one =
             |program: &Path| program.file_name().is_some_and(|name| Path::new("/usr/bin").join(name).exists());
         let is_managed = |program: &Path| self.managers.iter().any(|manager| manager.stands_in_for(program));
-        let mut programs = if is_packaged(folder) { Vec::new() } else { entries(folder) };
+        let mut programs = if is_packaged(folder) { Vec::new() } else { entries(folder).unwrap_or_default() };
         programs.retain(|program| is_installed || is_managed(program) || replaces_one(program));
         programs.retain(|program| check_runnable(program).is_ok() && !self.tested.contains(&real_path(program)));
         programs
@@ -128,7 +128,7 @@ impl Tools {
 
     fn is_a_toolchain(&self, top: &Path) -> bool {
         let is_shared = self.is_shared(top) || top.ends_with(".local") || self.holds_tested(top);
-        !in_system(top) && !is_shared && entries(top).iter().any(|part| layout::holds_code(part))
+        !in_system(top) && !is_shared && entries(top).iter().flatten().any(|part| layout::holds_code(part))
     }
 
     /// Whether it is there for much else than one installation.
@@ -202,8 +202,8 @@ impl Tools {
 }
 
 fn interpreter(program: &Path) -> Option<PathBuf> {
-    let start = Blob::open(program).and_then(|file| file.head(256)).ok()?;
-    let mut words = std::str::from_utf8(lines(start.bytes()).next()?.strip_prefix(b"#!")?).ok()?.split_whitespace();
+    let line = shebang(&Blob::open(program).ok()?)?;
+    let mut words = std::str::from_utf8(&line).ok()?.split_whitespace();
     match Path::new(words.next()?) {
         path if path.ends_with("env") => {
             on_path(words.find(|word| !word.starts_with('-') && !word.contains(['=', '/']))?)

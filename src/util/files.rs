@@ -26,6 +26,13 @@ pub fn is_full(error: &io::Error) -> bool {
     matches!(error.kind(), io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded)
 }
 
+/// The paths in a folder, sorted, so that nothing depends on the order in which the file system lists them.
+pub fn entries(folder: &Path) -> io::Result<Vec<PathBuf>> {
+    let mut paths = fs::read_dir(folder)?.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>()?;
+    paths.sort();
+    Ok(paths)
+}
+
 /// The path with its links followed, as far as it exists.
 pub fn real_path(path: &Path) -> PathBuf {
     // No system opens it, and each of its names would take a frame of the stack.

@@ -7,5 +7,6 @@ pub mod files;
 pub mod problem;
 #[cfg(test)]
 pub mod testing;
+pub mod shebang;
 pub mod text;
 pub mod threads;

@@ -1,13 +1,12 @@
 //! The vectors under a root, and whether each is complete.
 
-use std::fs;
-use std::io;
 use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 
 use crate::config::manifest;
 use crate::model::{Reason, Vector};
+use crate::util::files::entries;
 use crate::util::problem::{Place, Problem};
 use crate::util::text::{cause, count};
 
@@ -28,12 +27,6 @@ pub fn name_of(path: &Path) -> String {
 pub fn place_of(folder: &Path) -> String {
     let manifest = folder.join(Vector::MANIFEST);
     if manifest.exists() { &manifest } else { folder }.to_string_lossy().into_owned()
-}
-
-pub(super) fn entries(folder: &Path) -> io::Result<Vec<PathBuf>> {
-    let mut paths = fs::read_dir(folder)?.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>()?;
-    paths.sort();
-    Ok(paths)
 }
 
 /// Every folder directly in `root`, complete or not, by name. To find none is an error, which must not pass for a pass.

@@ -8,10 +8,11 @@ use std::time::{Duration, SystemTime};
 
 use walkdir::WalkDir;
 
-use super::find::{entries, lack};
+use super::find::lack;
 use super::{Hooks, archives, name_of};
 use crate::model::{Reason, Size, Vector};
 use crate::process::scratch;
+use crate::util::files::entries;
 use crate::util::text::cause;
 
 const LARGEST: Size = Size(1 << 30);
