@@ -1,6 +1,6 @@
-//! Telling the parts of an installation, such as a JDK or a virtual environment, from whatever else lies beside them.
+//! Finds the parts of an installation, such as a JDK or a virtual environment.
 //!
-//! The rest could be answers or credentials, so a part must be known by its name or by its shape.
+//! Other files in the same folder could be answers or credentials, so only known names and layouts count as parts.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -12,12 +12,24 @@ use crate::util::files::{entries, folded, real_path};
 
 const PROGRAMS: [&str; 3] = ["bin", "sbin", "shims"];
 const LIBRARIES: [&str; 4] = ["lib", "lib32", "lib64", "libexec"];
-const OTHERS: [&str; 12] =
-    ["conf", "etc", "include", "jmods", "jre", "opt", "plugins", "pyenv.d", SETTINGS, "share", "version", "versions"];
-/// A release may keep its standard library in these. Elsewhere they are somebody's work.
-const OF_A_RELEASE: [&str; 4] = ["VERSION", "pkg", "release", "src"];
-/// Where an environment names the installation that it was made from.
-const SETTINGS: &str = "pyvenv.cfg";
+const OTHERS: [&str; 12] = [
+    "conf",
+    "etc",
+    "include",
+    "jmods",
+    "jre",
+    "opt",
+    "plugins",
+    "pyenv.d",
+    VENV_CONFIG,
+    "share",
+    "version",
+    "versions",
+];
+/// A release may keep its standard library in these. In any other folder they could hold a solution.
+const SOURCES: [&str; 4] = ["VERSION", "pkg", "release", "src"];
+/// The file in which a virtual environment names the installation that it was made from.
+const VENV_CONFIG: &str = "pyvenv.cfg";
 
 fn name(path: &Path) -> &str {
     path.file_name().and_then(|name| name.to_str()).unwrap_or_default()
@@ -34,20 +46,19 @@ pub fn parts(top: &Path, with_sources: bool) -> Vec<PathBuf> {
         let name = name(path);
         // A cross compiler keeps its libraries in a folder named for its target, such as `arm-none-eabi`.
         let is_a_target = || name.matches('-').count() >= 2 && path.join("bin").is_dir();
-        let is_known =
-            PROGRAMS.contains(&name) || OTHERS.contains(&name) || with_sources && OF_A_RELEASE.contains(&name);
+        let is_known = PROGRAMS.contains(&name) || OTHERS.contains(&name) || with_sources && SOURCES.contains(&name);
         // `~/.local/share` is where programs keep a user's data.
         (is_known || holds_code(path) || is_a_target()) && !path.ends_with(".local/share")
     };
     entries(top).unwrap_or_default().into_iter().filter(is_a_part).collect()
 }
 
-/// Whether it is a part that a mere folder of somebody's programs would not have beside it.
+/// Whether this is a folder of libraries or of versions. A plain folder of programs has neither beside it.
 pub fn holds_code(part: &Path) -> bool {
     LIBRARIES.contains(&name(part)) || !name(part).starts_with('.') && holds_versions(part, 2)
 }
 
-/// As `sdk/8.0.100` and `shared/Runtime/8.0.1` do.
+/// Whether it holds only versions, at most `depth` folders down, as in `sdk/8.0.100` and `shared/Runtime/8.0.1`.
 fn holds_versions(folder: &Path, depth: usize) -> bool {
     let mut inner = folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()).peekable();
     let is_one = |path: PathBuf| {
@@ -56,19 +67,19 @@ fn holds_versions(folder: &Path, depth: usize) -> bool {
     inner.peek().is_some() && inner.all(is_one)
 }
 
-/// Whether it starts with at least so many numbers, with dots between them.
+/// Whether the text starts with at least this many numbers, as `1.2.3` starts with three.
 fn is_a_version(text: &str, numbers: usize) -> bool {
     let pieces = text.strip_prefix('v').unwrap_or(text).split(['.', '-', '_', '+']);
     text.contains('.') && pieces.take_while(|piece| piece.parse::<u32>().is_ok()).count() >= numbers
 }
 
-/// Whether it was unpacked as its makers published it: it states its version, and is no checkout.
+/// Whether this is a published release: it states its version, and is not a Git checkout.
 fn is_a_release(top: &Path) -> bool {
     let is_named_so = name(top).split('-').any(|piece| is_a_version(piece, 2));
     (is_named_so || top.join("VERSION").is_file()) && !top.join(".git").exists()
 }
 
-/// What a package in `/usr/lib` keeps in `/var/lib` and links to, such as its index of libraries, if all may read it.
+/// The public data in `/var/lib` that a package in `/usr/lib` links to, such as its index of libraries.
 pub fn indexes(packages: &Path, states: &Path) -> Vec<PathBuf> {
     let is_public = |top: &PathBuf| {
         let mut all = WalkDir::new(top).into_iter().map(|entry| entry.ok()?.metadata().ok());
@@ -82,14 +93,14 @@ pub fn indexes(packages: &Path, states: &Path) -> Vec<PathBuf> {
     entries(states).unwrap_or_default().into_iter().flat_map(linked).filter(is_public).collect()
 }
 
-/// The folder of programs that this environment was made from. One that has copies has no link to it.
+/// The folder of programs that a virtual environment was made from. An environment of copies has no link to it.
 pub fn base(top: &Path) -> Option<PathBuf> {
-    let settings = std::fs::read_to_string(top.join(SETTINGS)).ok()?;
+    let settings = std::fs::read_to_string(top.join(VENV_CONFIG)).ok()?;
     let (_, folder) = settings.lines().filter_map(|line| line.split_once('=')).find(|(key, _)| key.trim() == "home")?;
     Some(folded(folder.trim().as_ref())).filter(|folder| folder.is_absolute())
 }
 
-/// The library that pip installed with this program, which is then only a stub. Its package's `RECORD` lists both.
+/// The library that pip installed together with this program. The package's `RECORD` file lists both.
 pub fn installed_with(program: &Path) -> Vec<PathBuf> {
     let Some(folder) = program.parent().filter(|folder| name(folder) == "bin") else { return Vec::new() };
     let libraries = entries(&top(folder).join("lib")).unwrap_or_default().into_iter();
@@ -98,7 +109,7 @@ pub fn installed_with(program: &Path) -> Vec<PathBuf> {
         let record = std::fs::read_to_string(package.join("RECORD")).unwrap_or_default();
         let files: Vec<_> = record.lines().filter_map(|line| line.split(',').next()).map(Path::new).collect();
         let is_its = files.iter().any(|file| file.ends_with(name(program)) && folded(&packages.join(file)) == program);
-        // All packages of one file share this cache.
+        // All single-file packages share `__pycache__`, so take only the file in it.
         let part =
             |file: &&Path| file.iter().take(1 + usize::from(file.starts_with("__pycache__"))).collect::<PathBuf>();
         let inside = files.iter().filter(|file| is_its && file.is_relative() && !file.starts_with(".."));

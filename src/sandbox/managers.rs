@@ -1,13 +1,13 @@
-//! Version managers that stand in for a toolchain's programs, and keep the real ones in a folder of their own.
+//! Version managers such as rustup, which link a toolchain's programs to themselves and keep the real ones elsewhere.
 //!
-//! A manager called `name` looks in `$NAME_HOME`, or else in `~/.name`. A job has another home, so it must be told.
+//! A manager called `name` looks in `$NAME_HOME`, or else in `~/.name`. A job has another home, so it needs the
+//! variable.
 
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use crate::util::files::entries;
+use crate::util::files::{entries, file_id};
 
-/// The first shows that a folder is a manager's.
+/// What a job needs from a manager's folder. A folder that has the first of these is taken to be a manager's.
 const PARTS: [&str; 3] = ["toolchains", "settings.toml", "update-hashes"];
 
 pub struct Manager {
@@ -15,7 +15,7 @@ pub struct Manager {
     pub folder: PathBuf,
 }
 
-/// Those that the user has.
+/// The user's version managers.
 pub fn find(home: Option<&Path>) -> Vec<Manager> {
     let named = std::env::vars_os().filter_map(|(variable, folder)| {
         Some(Manager { name: variable.to_str()?.strip_suffix("_HOME")?.to_lowercase(), folder: folder.into() })
@@ -28,14 +28,12 @@ pub fn find(home: Option<&Path>) -> Vec<Manager> {
 }
 
 impl Manager {
-    /// Whether the program is the manager under another name, by either kind of link.
-    pub fn stands_in_for(&self, program: &Path) -> bool {
-        let identity = |path: &Path| path.metadata().ok().map(|facts| (facts.dev(), facts.ino()));
-        let itself = identity(&program.with_file_name(&self.name));
-        itself.is_some() && itself == identity(program)
+    /// Whether the program is a hard or symbolic link to the manager.
+    pub fn manages(&self, program: &Path) -> bool {
+        file_id(&program.with_file_name(&self.name)).is_some_and(|manager| Some(manager) == file_id(program))
     }
 
-    pub fn lies_in(&self, folder: &Path) -> bool {
+    pub fn is_in(&self, folder: &Path) -> bool {
         folder.join(&self.name).is_file()
     }
 
@@ -43,7 +41,7 @@ impl Manager {
         PARTS.map(|part| self.folder.join(part))
     }
 
-    /// Where its folder is, and which toolchain the user has chosen.
+    /// The variables that name its folder and the toolchain that the user has chosen.
     pub fn variables(&self) -> impl Iterator<Item = (String, String)> {
         let named = |what| format!("{}_{what}", self.name.to_uppercase());
         let folder = self.folder.to_str().map(|folder| (named("HOME"), folder.to_owned()));

@@ -1,6 +1,6 @@
-//! What no job may read, even under a folder that it may.
+//! The paths that no job may read, even under a folder that it may.
 //!
-//! A profile names only those that would otherwise show, so that one team's jobs do not change with the list of teams.
+//! A profile lists only those that it would otherwise expose, so that adding a team does not change other teams' jobs.
 
 use std::path::{Path, PathBuf};
 
@@ -15,25 +15,38 @@ use crate::util::problem::Problem;
 
 /// Every path here is real.
 pub struct Secrets {
-    /// Folders of tests, and what the config hides. Every profile names these, so that advice can tell them.
+    /// Folders of tests, and what the config hides. Every profile lists these, so that advice never suggests them.
     tests: Vec<PathBuf>,
     others: Vec<PathBuf>,
     root: PathBuf,
-    /// Each executable, with its `parts`.
-    executables: Vec<(Executable, Vec<PathBuf>)>,
-    /// The libraries that were installed with the marker's executables, each after its executable's path.
-    libraries: Vec<(PathBuf, PathBuf)>,
-    /// The executables that students have laid out.
+    executables: Vec<Tested>,
+    /// The names of the executables that students submitted.
     submitted: Vec<String>,
-    /// The executables that a step could ask for by name. Advice must not take one for a toolchain's program.
+    /// The executables that are on PATH. Advice must not mistake one for a toolchain's program.
     on_path: Vec<PathBuf>,
+}
+
+/// An executable under test.
+struct Tested {
+    /// As the config gives it, so it may be a link.
+    path: PathBuf,
+    parts: Vec<PathBuf>,
+    /// The library that pip installed with it. A student's executable has none, since its `RECORD` could name anything.
+    library: Vec<PathBuf>,
+}
+
+impl Tested {
+    fn new(executable: &Executable, is_submitted: bool) -> Self {
+        let library = if is_submitted { Vec::new() } else { layout::installed_with(&real_path(&executable.path)) };
+        Self { path: executable.path.clone(), parts: parts(executable).map(|path| real_path(path)).collect(), library }
+    }
 }
 
 pub fn parts(executable: &Executable) -> impl Iterator<Item = &PathBuf> {
     std::iter::once(&executable.path).chain(&executable.runtime).chain(executable.own_inputs())
 }
 
-/// The start of `path`, up to the first name in it that comes after these many.
+/// The first `shared` components of the path, and one more.
 fn one_past(path: &Path, shared: usize) -> PathBuf {
     path.components().take(shared + 1).collect()
 }
@@ -42,7 +55,7 @@ fn shared_length(a: &Path, b: &Path) -> usize {
     a.components().zip(b.components()).take_while(|(a, b)| a == b).count()
 }
 
-/// Packages that are links, folders of expected outputs beside the tests' own, and the checker.
+/// What a target keeps outside its folder: linked packages, folders of expected outputs, and the checker.
 pub fn belongings(files: &Files, root: &Path) -> Vec<PathBuf> {
     let packages = files.folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
     let mut found: Vec<_> = packages.filter(|package| package.is_symlink() && package.is_dir()).collect();
@@ -73,29 +86,18 @@ impl Secrets {
         let asked = project.sandbox.read.iter().filter_map(Template::as_text).map(Path::new);
         others.extend(home().filter(|home| !asked.clone().any(|path| real_path(path) == *home)));
         let is_submitted = |name: &String| options.mode == Mode::Tournament && project.solution.as_ref() != Some(name);
-        let with_parts =
-            |executable: &Executable| (executable.clone(), parts(executable).map(|path| real_path(path)).collect());
+        let names = project.executables.iter().map(|executable| executable.name.clone());
         let by_name = |executable: &Executable| {
             let found = real_path(&on_path(executable.path.file_name()?.to_str()?)?);
             (found == real_path(&executable.path)).then_some(found)
         };
-        let library = |executable: &Executable| {
-            let parts = layout::installed_with(&real_path(&executable.path));
-            parts.into_iter().map(|part| (executable.path.clone(), part)).collect::<Vec<_>>()
-        };
         let secrets = Self {
-            libraries: project.executables.iter().filter(|it| !is_submitted(&it.name)).flat_map(library).collect(),
             on_path: project.executables.iter().filter_map(by_name).collect(),
             tests: tests.map(|path| real_path(path)).collect(),
             others: others.iter().map(|path| real_path(path)).collect(),
             root: project.sandbox.root.clone(),
-            executables: project.executables.iter().map(with_parts).collect(),
-            submitted: project
-                .executables
-                .iter()
-                .map(|executable| executable.name.clone())
-                .filter(is_submitted)
-                .collect(),
+            executables: project.executables.iter().map(|it| Tested::new(it, is_submitted(&it.name))).collect(),
+            submitted: names.filter(is_submitted).collect(),
         };
         for path in asked.filter(|path| secrets.holds_tests(project, path)) {
             let message = format!("{} holds tests, so the sandbox will not let jobs read it", path.display());
@@ -103,15 +105,10 @@ impl Secrets {
         }
         for executable in &project.executables {
             if let Some(path) = parts(executable).find(|path| secrets.is_stolen(path, executable)) {
-                let message = format!(
-                    "{} is a link out of the folder of `{}`, so it is not followed",
-                    path.display(),
-                    executable.name
-                );
-                warnings.push(
-                    Problem::error("stray-link", message, "if it is right, give its real path in the config")
-                        .into_warning(),
-                );
+                let (path, name) = (path.display(), &executable.name);
+                let message = format!("{path} is a link out of the folder of `{name}`, so it is not followed");
+                let help = "if it is right, give its real path in the config";
+                warnings.push(Problem::error("stray-link", message, help).into_warning());
             }
         }
         secrets
@@ -123,7 +120,7 @@ impl Secrets {
         self.tests.iter().any(|folder| real.starts_with(folder))
     }
 
-    /// Whether this is a folder of tests. A file among them is the marker's to choose.
+    /// Whether this is a folder of tests. The config may still grant a single file in one.
     pub fn holds_tests(&self, project: &Project, path: &Path) -> bool {
         let holds = |(index, target): (usize, &Target)| {
             let (files, real) = (target.files()?, real_path(path));
@@ -136,9 +133,9 @@ impl Secrets {
         path.is_dir() && project.targets.iter().enumerate().any(|target| holds(target) == Some(true))
     }
 
-    /// Whether a team's path is a link out of its folder: the highest one that holds no other executable.
+    /// Whether a team's path is a link out of the team's folder, which is the highest one with no other executable.
     pub fn is_stolen(&self, path: &Path, own: &Executable) -> bool {
-        let others = self.executables.iter().map(|(other, _)| &other.path).filter(|other| **other != own.path);
+        let others = self.executables.iter().map(|other| &other.path).filter(|other| **other != own.path);
         let Some(shared) = others.map(|other| shared_length(other, &own.path)).max() else { return false };
         let (folder, real) = (one_past(&own.path, shared), real_path(path));
         let leaves = path.starts_with(&folder) && !real.starts_with(real_path(&folder));
@@ -146,13 +143,13 @@ impl Secrets {
     }
 
     pub fn is_a_rival(&self, path: &Path, own: &Path) -> bool {
-        self.rivals(Some(own)).any(|rival| *rival == real_path(path))
+        self.files_of_others(Some(own)).any(|other| *other == real_path(path))
     }
 
     /// The files of the executables other than the one at `own`.
-    fn rivals<'a>(&'a self, own: Option<&'a Path>) -> impl Iterator<Item = &'a PathBuf> {
-        let others = self.executables.iter().filter(move |(other, _)| Some(&*other.path) != own);
-        others.flat_map(|(_, parts)| parts).filter(|path| !is_packaged(path))
+    fn files_of_others<'a>(&'a self, own: Option<&'a Path>) -> impl Iterator<Item = &'a PathBuf> {
+        let others = self.executables.iter().filter(move |other| Some(&*other.path) != own);
+        others.flat_map(|other| &other.parts).filter(|path| !is_packaged(path))
     }
 
     /// What `profile` must hide.
@@ -164,31 +161,34 @@ impl Secrets {
         let is_asked_for = |path: &PathBuf| path.is_file() && granted.contains(path);
         hidden.extend(self.others.iter().filter(|path| cover(path).is_some() && !is_asked_for(path)).cloned());
         hidden.extend(self.on_path.iter().filter(|path| cover(path).is_none()).cloned());
-        let is_anothers = |part: &PathBuf| own.is_some_and(|own| !self.libraries.contains(&(own.into(), part.clone())));
-        let libraries = self.libraries.iter().map(|(_, part)| part);
-        hidden.extend(libraries.filter(|part| is_anothers(part) && cover(part).is_some()).cloned());
+        let is_own =
+            |part: &PathBuf| self.executables.iter().any(|it| Some(&*it.path) == own && it.library.contains(part));
+        let libraries = self.executables.iter().flat_map(|it| &it.library);
+        hidden.extend(libraries.filter(|part| own.is_some() && !is_own(part) && cover(part).is_some()).cloned());
         // A project under `/usr` is no part of the system.
-        let is_systems = |folder: &Path| SYSTEM.iter().any(|system| folder == Path::new(system));
+        let is_system_folder = |folder: &Path| SYSTEM.iter().any(|system| folder == Path::new(system));
         hidden.extend(
-            cover(&self.root).filter(|folder| is_systems(folder) && *folder != self.root).map(|_| self.root.clone()),
+            cover(&self.root)
+                .filter(|folder| is_system_folder(folder) && *folder != self.root)
+                .map(|_| self.root.clone()),
         );
         let real_own = own.map(real_path).unwrap_or_default();
-        for rival in self.rivals(own).filter(|_| own.is_some()) {
-            let Some(folder) = cover(rival).filter(|folder| folder != rival) else { continue };
-            let is_covered = |secret: &PathBuf| rival.starts_with(secret) && secret.starts_with(folder);
-            let (shared, least) = (shared_length(rival, &real_own), folder.components().count());
-            // Its whole folder, with its sources.
-            let theirs = if is_systems(folder) && shared <= least + 1 {
-                rival.clone()
+        for other in self.files_of_others(own).filter(|_| own.is_some()) {
+            let Some(folder) = cover(other).filter(|folder| folder != other) else { continue };
+            let is_covered = |secret: &PathBuf| other.starts_with(secret) && secret.starts_with(folder);
+            let (shared, least) = (shared_length(other, &real_own), folder.components().count());
+            // Hide the other team's whole folder, since it holds their sources.
+            let theirs = if is_system_folder(folder) && shared <= least + 1 {
+                other.clone()
             } else {
-                one_past(rival, shared.max(least))
+                one_past(other, shared.max(least))
             };
             if !hidden.iter().any(is_covered) {
-                hidden.push(if granted.contains(&theirs) { rival.clone() } else { theirs });
+                hidden.push(if granted.contains(&theirs) { other.clone() } else { theirs });
             }
         }
-        // JSON can carry no other path, so the nearest folder that it can is hidden.
-        let carried = hidden.iter().filter_map(|path| path.ancestors().find(|path| path.to_str().is_some()));
-        carried.map(PathBuf::from).collect::<std::collections::BTreeSet<_>>().into_iter().collect()
+        // A profile travels as JSON, so a path that is not UTF-8 is hidden by way of its nearest folder that is.
+        let encodable = hidden.iter().filter_map(|path| path.ancestors().find(|path| path.to_str().is_some()));
+        encodable.map(PathBuf::from).collect::<std::collections::BTreeSet<_>>().into_iter().collect()
     }
 }

@@ -12,7 +12,7 @@ use crate::util::blob::Blob;
 use crate::util::files::{entries, link_chain, real_path};
 use crate::util::shebang::shebang;
 
-/// An environment can be made from another, and could name itself.
+/// A virtual environment can be made from another, and could name itself as its base.
 const MOST_BASES: usize = 4;
 
 pub struct Tools {
@@ -20,12 +20,12 @@ pub struct Tools {
     home: Option<PathBuf>,
     /// The folders on PATH.
     searched: Vec<PathBuf>,
-    /// The real paths of the programs under test. What lies around them is their authors' work.
+    /// The real paths of the programs under test. The files around them are their authors' work, not a toolchain.
     tested: Vec<PathBuf>,
     managers: Vec<Manager>,
 }
 
-/// The user's home, unless that is some system folder which stands in for one.
+/// The user's home, if the user owns it. Some accounts have a system folder as their home.
 pub fn home() -> Option<PathBuf> {
     let home = std::env::home_dir()?.canonicalize().ok()?;
     let is_ours = rustix::fs::stat(&home).is_ok_and(|facts| facts.st_uid == rustix::process::geteuid().as_raw());
@@ -59,7 +59,7 @@ impl Tools {
             // As in a class path, `folder/*` means what is in the folder.
             Some(Path::new(after_option.unwrap_or(piece).trim_end_matches('*'))).filter(|path| path.is_absolute())
         });
-        // These mean the step's own: its streams, and a file in its own `/tmp`, whatever an earlier run left in ours.
+        // A step has its own streams and its own `/tmp`, so these paths do not mean the machine's files.
         let is_the_steps = |path: &Path| {
             let is_temporary = path.parent() == Some(Path::new("/tmp")) && path.is_file() && path != Path::new(word);
             is_temporary || path.starts_with("/proc") || (path.starts_with("/dev") && !path.starts_with("/dev/shm"))
@@ -70,20 +70,20 @@ impl Tools {
             .collect()
     }
 
-    /// A `/` in a word may be any text, and must not open the machine up.
+    /// Whether the path covers too much to grant. A `/` in a word may be plain text, and must not expose the machine.
     fn is_too_wide(&self, path: &Path) -> bool {
         let holds = |folder: &Path| folder.starts_with(path);
         let is_special = ["/dev", "/proc", "/sys", "/tmp", "/var"].iter().any(|folder| path == Path::new(folder));
         is_special || self.home.as_deref().is_some_and(holds) || self.root.parent().is_some_and(holds)
     }
 
-    /// The path itself and, for one of the marker's programs, its installation and its interpreter's.
+    /// The path itself and, if it is a program, its installation and its interpreter's. The path must be trusted.
     pub fn needed_by(&self, path: &Path) -> Vec<PathBuf> {
         let programs = check_runnable(path).is_ok().then(|| std::iter::once(path.into()).chain(interpreter(path)));
         programs.into_iter().flatten().flat_map(|program| self.installation(&program)).chain([path.into()]).collect()
     }
 
-    /// As `needed_by`, for a program under test. Its author wrote its `#!` line, so only what is on PATH counts.
+    /// Like `needed_by`, for a program under test. A student wrote its `#!` line, so only programs on PATH count.
     pub fn installed_for(&self, program: &Path, is_refused: impl Fn(&Path) -> bool) -> Vec<PathBuf> {
         let is_installed = |tool: &PathBuf| self.searched.iter().any(|folder| tool.parent() == Some(folder));
         let tools = interpreter(program).filter(|tool| check_runnable(tool).is_ok() && !is_refused(tool));
@@ -99,10 +99,10 @@ impl Tools {
     pub fn on_path(&self) -> Vec<PathBuf> {
         let mut found = layout::indexes("/usr/lib".as_ref(), "/var/lib".as_ref());
         for folder in self.searched.iter().filter(|folder| folder.is_absolute()) {
-            found.extend(self.managers.iter().filter(|manager| manager.lies_in(folder)).flat_map(Manager::parts));
+            found.extend(self.managers.iter().filter(|manager| manager.is_in(folder)).flat_map(Manager::parts));
             let chains: Vec<_> = self.tools_in(folder).iter().map(|program| link_chain(program)).collect();
-            let stops: BTreeSet<_> = chains.iter().flatten().filter_map(|link| link.parent()).collect();
-            let installed = stops.into_iter().filter(|folder| self.is_a_toolchain(layout::top(folder)));
+            let folders: BTreeSet<_> = chains.iter().flatten().filter_map(|link| link.parent()).collect();
+            let installed = folders.into_iter().filter(|folder| self.is_a_toolchain(layout::top(folder)));
             found.extend(installed.flat_map(|folder| self.parts_around(folder)));
             for chain in chains {
                 if !chain.iter().all(|link| in_system(link) || found.iter().any(|part| link.starts_with(part))) {
@@ -116,10 +116,10 @@ impl Tools {
     /// The programs in a folder on PATH, but not the user's own, which could be a solution.
     fn tools_in(&self, folder: &Path) -> Vec<PathBuf> {
         let is_installed = in_system(folder) || self.is_a_toolchain(layout::top(folder));
-        // Without it, a job would run the system's version, and nobody would know.
+        // If such a program were hidden, a job would silently run the system's version instead.
         let replaces_one =
             |program: &Path| program.file_name().is_some_and(|name| Path::new("/usr/bin").join(name).exists());
-        let is_managed = |program: &Path| self.managers.iter().any(|manager| manager.stands_in_for(program));
+        let is_managed = |program: &Path| self.managers.iter().any(|manager| manager.manages(program));
         let mut programs = if is_packaged(folder) { Vec::new() } else { entries(folder).unwrap_or_default() };
         programs.retain(|program| is_installed || is_managed(program) || replaces_one(program));
         programs.retain(|program| check_runnable(program).is_ok() && !self.tested.contains(&real_path(program)));
@@ -131,7 +131,7 @@ impl Tools {
         !in_system(top) && !is_shared && entries(top).iter().flatten().any(|part| layout::holds_code(part))
     }
 
-    /// Whether it is there for much else than one installation.
+    /// Whether the folder holds much more than one installation, as a home or the project does.
     fn is_shared(&self, top: &Path) -> bool {
         let real = real_path(top);
         self.is_too_wide(&real) || real == self.root
@@ -142,34 +142,34 @@ impl Tools {
         self.tested.iter().any(|program| program.starts_with(&real))
     }
 
-    /// A link, such as a virtual environment's `python`, has an installation at each of its stops.
+    /// If the program is a link, such as a virtual environment's `python`, each link in the chain has an installation.
     fn installation(&self, program: &Path) -> Vec<PathBuf> {
         let chain = link_chain(program);
-        let managers = self.managers.iter().filter(|manager| chain.iter().any(|link| manager.stands_in_for(link)));
+        let managers = self.managers.iter().filter(|manager| chain.iter().any(|link| manager.manages(link)));
         let around = chain.iter().filter_map(|link| link.parent()).flat_map(|folder| self.parts_around(folder));
         around.chain(managers.flat_map(Manager::parts)).chain([program.into()]).collect()
     }
 
-    /// Of the installation whose programs are in `folder`, and of the one that it was made from.
+    /// The parts of the installation whose programs are in `folder`, and of those that it was made from.
     fn parts_around(&self, folder: &Path) -> Vec<PathBuf> {
         let parts = |folder: &Path| {
             let top = layout::top(folder);
-            let is_work = self.holds_tested(top);
-            match in_system(&real_path(top)) || self.is_shared(top) || is_work && top == folder {
+            let holds_tested = self.holds_tested(top);
+            match in_system(&real_path(top)) || self.is_shared(top) || holds_tested && top == folder {
                 true => Vec::new(),
-                false => layout::parts(top, !is_work && !real_path(top).starts_with(&self.root)),
+                false => layout::parts(top, !holds_tested && !real_path(top).starts_with(&self.root)),
             }
         };
         let bases = std::iter::successors(Some(folder.to_path_buf()), |folder| layout::base(layout::top(folder)));
         bases.take(MOST_BASES).flat_map(|folder| parts(&folder)).collect()
     }
 
-    /// The top of each installation that has a program or a part among these paths, though it may not all be shown.
+    /// The top folder of each installation that these paths belong to. A job may see only some of such a folder.
     pub fn tops(&self, read: &[PathBuf]) -> Vec<PathBuf> {
         let is_a_tool = |path: &&PathBuf| {
             !in_system(path) && (layout::holds_code(path) || check_runnable(path).is_ok() && !self.holds_tested(path))
         };
-        // What lies around the project's own scripts is the course, and may be the solution.
+        // The folder around the project's own scripts is not an installation, and may hold the solution.
         let top = |folder: &Path| {
             let top = real_path(layout::top(folder));
             (top != self.root && !self.is_shared(folder)).then_some(top)
@@ -183,7 +183,7 @@ impl Tools {
         self.managers.iter().filter(|manager| read.contains(&manager.parts()[0]))
     }
 
-    /// What tells these toolchains where they are, and which version to run.
+    /// The variables that tell these toolchains where they are installed and which version to run.
     pub fn variables(&self, read: &[PathBuf]) -> Vec<(String, String)> {
         let mut variables: BTreeMap<_, _> = self.managers_of(read).flat_map(Manager::variables).collect();
         let text = |(name, value): (OsString, OsString)| name.into_string().ok().zip(value.into_string().ok());
@@ -201,6 +201,7 @@ impl Tools {
     }
 }
 
+/// The program that a script's `#!` line runs, looking past `env`.
 fn interpreter(program: &Path) -> Option<PathBuf> {
     let line = shebang(&Blob::open(program).ok()?)?;
     let mut words = std::str::from_utf8(&line).ok()?.split_whitespace();

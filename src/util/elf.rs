@@ -1,4 +1,4 @@
-//! The few facts that we need from an ELF program: its loader, and the names of its symbols.
+//! Reads the name of an ELF program's loader and the names of its symbols.
 
 use std::borrow::Cow;
 use std::path::Path;
@@ -13,7 +13,7 @@ const MOST_READ: u64 = 16 << 20;
 /// Only this machine's byte order is read, since no other can run here.
 pub struct Elf {
     file: Blob,
-    /// The size of an address, on which the places of most fields depend.
+    /// The size of an address. The offsets of most fields depend on it.
     word: u64,
 }
 
@@ -41,7 +41,7 @@ impl Elf {
         Some(bytes.into_iter().fold(0, |number, byte| number << 8 | u64::from(byte)))
     }
 
-    /// Where each segment's header is, for table 0, or each section's, for table 1.
+    /// The offsets of the program headers if `table` is 0, or of the section headers if it is 1.
     fn headers(&self, table: u64) -> Option<Vec<u64>> {
         let start = self.number(24 + (1 + table) * self.word, self.word).filter(|start| *start < self.file.size())?;
         let sizes = 30 + 3 * self.word + 4 * table;
@@ -49,7 +49,7 @@ impl Elf {
         Some((0..count).map(|index| start + index * size).collect())
     }
 
-    /// The bytes whose offset and length stand at these two places.
+    /// Reads an offset and a length from these two fields, and returns the bytes that they describe.
     fn part(&self, offset: u64, length: u64) -> Option<Cow<'_, [u8]>> {
         self.bytes(self.number(offset, self.word)?, self.number(length, self.word)?)
     }
@@ -60,7 +60,7 @@ impl Elf {
         self.part(header + self.word, header + 4 * self.word)
     }
 
-    /// The names in its symbol table of this kind.
+    /// The string table of its symbol table of this kind.
     pub fn names(&self, kind: u64) -> Option<Cow<'_, [u8]>> {
         let sections = self.headers(1)?;
         let symbols = sections.iter().find(|at| self.number(**at + 4, 4) == Some(kind))?;

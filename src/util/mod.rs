@@ -5,8 +5,8 @@ pub mod digest;
 pub mod elf;
 pub mod files;
 pub mod problem;
+pub mod shebang;
 #[cfg(test)]
 pub mod testing;
-pub mod shebang;
 pub mod text;
 pub mod threads;
