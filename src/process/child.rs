@@ -1,4 +1,4 @@
-//! A step's process: the worker's own child, or a warden's.
+//! A step's process, which is a child of the worker or of the init process.
 
 use std::io;
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
@@ -8,57 +8,53 @@ use std::time::{Duration, Instant};
 
 use wait_timeout::ChildExt;
 
-#[cfg(target_os = "linux")]
-use super::descendants::Usage;
-#[cfg(target_os = "linux")]
-use super::lifeline::{exit_notice, has_exit_notices};
-#[cfg(target_os = "linux")]
-use super::tracer::Tracer;
-use super::warden::{Order, Remains, Warden};
+use super::init::{Exit, Init, Request};
 use super::{clock, descendants};
+#[cfg(target_os = "linux")]
+use super::{descendants::Usage, lifeline, spawn::spawn, tracer::Tracer};
 
 pub enum Child<'a> {
     #[cfg(target_os = "linux")]
     Own {
         pid: i32,
-        exit_notice: OwnedFd,
+        pidfd: OwnedFd,
         started: Instant,
         tracer: Option<Tracer>,
     },
-    /// Where the system has no exit notices.
+    /// For systems without pidfds.
     Portable {
         process: std::process::Child,
         started: Instant,
         cpu_before: Duration,
     },
-    Warded(&'a Warden),
+    UnderInit(&'a Init),
 }
 
 impl<'a> Child<'a> {
-    pub fn start(order: &Order, streams: [OwnedFd; 3], warden: Option<&'a Warden>) -> io::Result<Self> {
-        if let Some(warden) = warden {
-            return warden.begin(order, &streams).map(|()| Self::Warded(warden));
+    pub fn start(request: &Request, streams: [OwnedFd; 3], init: Option<&'a Init>) -> io::Result<Self> {
+        if let Some(init) = init {
+            return init.start_step(request, &streams).map(|()| Self::UnderInit(init));
         }
         #[cfg(target_os = "linux")]
-        if has_exit_notices() {
-            let mut tracer = order.traces.as_deref().and_then(Tracer::new);
-            let spawned = super::spawn::spawn(order, &streams, &Default::default(), tracer.as_mut()).and_then(
-                |(pid, started)| {
-                    let exit_notice = exit_notice(pid as u32).ok_or(rustix::io::Errno::MFILE)?;
-                    Ok(Self::Own { pid, exit_notice, started, tracer })
-                },
-            );
-            return spawned.inspect_err(|_| drop(descendants::sweep()));
+        if *lifeline::HAS_PIDFDS {
+            let mut tracer = request.traces.as_deref().and_then(|home| Tracer::new(home, None));
+            let listener = tracer.as_ref().map(|tracer| tracer.listener.clone());
+            let spawned =
+                spawn(request, &streams, None, listener.as_deref(), tracer.as_mut()).and_then(|(pid, started)| {
+                    let pidfd = lifeline::pidfd(pid as u32).ok_or(rustix::io::Errno::MFILE)?;
+                    Ok(Self::Own { pid, pidfd, started, tracer })
+                });
+            return spawned.inspect_err(|_| drop(descendants::kill_all()));
         }
         let ([stdin, stdout, stderr], cpu_before, started) = (streams, clock::reaped_cpu(), Instant::now());
-        let mut command = Command::new(&order.words[0]);
-        if order.limits.is_some() {
+        let mut command = Command::new(&request.words[0]);
+        if request.limits.is_some() {
             command.env_clear();
         }
         let process = command
-            .args(&order.words[1..])
-            .envs(order.env.iter().map(|(name, value)| (name, value)))
-            .current_dir(&order.cwd)
+            .args(&request.words[1..])
+            .envs(request.env.iter().map(|(name, value)| (name, value)))
+            .current_dir(&request.cwd)
             .stdin(stdin)
             .stdout(stdout)
             .stderr(stderr)
@@ -67,25 +63,26 @@ impl<'a> Child<'a> {
         Ok(Self::Portable { process, started, cpu_before })
     }
 
-    /// The process that all of the step's descend from, and that has no others.
+    /// The process whose descendants are exactly the step's processes.
     pub fn ancestor(&self) -> i32 {
         match self {
-            Self::Warded(warden) => warden.pid,
+            Self::UnderInit(init) => init.pid,
             _ => std::process::id() as i32,
         }
     }
 
-    pub fn exit_notice(&self) -> Option<BorrowedFd<'_>> {
+    /// Becomes readable when the step has ended.
+    pub fn exit_fd(&self) -> Option<BorrowedFd<'_>> {
         match self {
             #[cfg(target_os = "linux")]
-            Self::Own { exit_notice, .. } => Some(exit_notice.as_fd()),
+            Self::Own { pidfd, .. } => Some(pidfd.as_fd()),
             Self::Portable { .. } => None,
-            Self::Warded(warden) => Some(warden.exit_notice()),
+            Self::UnderInit(init) => Some(init.exit_fd()),
         }
     }
 
-    /// Becomes readable when it is for us to `answer` a call of the step's.
-    pub fn call_notice(&self) -> Option<BorrowedFd<'_>> {
+    /// Becomes readable when the step has made a call that the worker must `answer`.
+    pub fn listener_fd(&self) -> Option<BorrowedFd<'_>> {
         match self {
             #[cfg(target_os = "linux")]
             Self::Own { tracer: Some(tracer), .. } => Some(tracer.listener.as_fd()),
@@ -101,14 +98,14 @@ impl<'a> Child<'a> {
         }
     }
 
-    /// For a child without an exit notice.
+    /// For a child without an `exit_fd`.
     pub fn exits_within(&mut self, longest: Duration) -> io::Result<bool> {
         let Self::Portable { process, .. } = self else { return Ok(false) };
         Ok(process.wait_timeout(longest)?.is_some())
     }
 
     /// Ends whatever is left of the step.
-    pub fn end(&mut self, has_exited: bool) -> io::Result<Remains> {
+    pub fn end(&mut self, has_exited: bool) -> io::Result<Exit> {
         match self {
             #[cfg(target_os = "linux")]
             Self::Own { pid, started, tracer, .. } => {
@@ -119,9 +116,9 @@ impl<'a> Child<'a> {
                     descendants::kill(*pid);
                 }
                 let status = usage.wait_for(*pid)?;
-                descendants::sweep_into(&mut usage)?;
+                descendants::kill_all_into(&mut usage)?;
                 let trail = tracer.take().map(Tracer::finish).transpose()?;
-                Ok(Remains { status, duration, cpu: usage.cpu, trail, ..Remains::default() })
+                Ok(Exit { status, duration, cpu: usage.cpu, trail, ..Exit::default() })
             }
             Self::Portable { process, started, cpu_before } => {
                 let duration = started.elapsed();
@@ -130,11 +127,11 @@ impl<'a> Child<'a> {
                     process.kill()?;
                 }
                 let status = process.wait()?.into_raw();
-                descendants::sweep()?;
-                Ok(Remains { status, duration, cpu: clock::reaped_cpu() - *cpu_before, ..Remains::default() })
+                descendants::kill_all()?;
+                Ok(Exit { status, duration, cpu: clock::reaped_cpu() - *cpu_before, ..Exit::default() })
             }
-            Self::Warded(warden) if has_exited => warden.remains(),
-            Self::Warded(warden) => warden.stop_step().and_then(|()| warden.remains()),
+            Self::UnderInit(init) if has_exited => init.wait(),
+            Self::UnderInit(init) => init.stop_step().and_then(|()| init.wait()),
         }
     }
 }

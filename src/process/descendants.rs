@@ -1,13 +1,13 @@
-//! Ending whatever a step left behind.
+//! Kills and reaps the processes that a step left behind.
 
 use std::io;
 use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, Signal, getpgrp, kill_process, kill_process_group};
 
-use super::{clock, procfs};
+use super::{checked, clock, procfs};
 
-/// What the processes that we have reaped used, with those that they had reaped.
+/// The resources used by the processes that we have reaped, including those that they reaped.
 #[derive(Default)]
 pub struct Usage {
     pub cpu: Duration,
@@ -30,11 +30,8 @@ impl Usage {
         // SAFETY: `rusage` is plain integers, for which zero is valid, and the call only writes to it and the status.
         let (child, status, usage) = unsafe {
             let (mut status, mut usage) = (0, std::mem::zeroed());
-            (libc::wait4(which, &mut status, flags, &mut usage), status, usage)
+            (checked(libc::wait4(which, &mut status, flags, &mut usage))?, status, usage)
         };
-        if child < 0 {
-            return Err(io::Error::last_os_error());
-        }
         self.cpu += clock::cpu_of(&usage);
         self.peak_memory = self.peak_memory.max(usage.ru_maxrss as u64 * 1024);
         Ok((child > 0).then_some((child, status)))
@@ -60,29 +57,31 @@ pub fn kill_group(group: i32) {
 }
 
 /// Kills and reaps every descendant. With none, which is usual, this is one system call.
-pub fn sweep() -> io::Result<()> {
-    sweep_into(&mut Usage::default())
+pub fn kill_all() -> io::Result<()> {
+    kill_all_into(&mut Usage::default())
 }
 
-pub fn sweep_into(usage: &mut Usage) -> io::Result<()> {
-    const PATIENCE: Duration = Duration::from_secs(10);
+/// Like `kill_all`, and adds what they used to `usage`.
+pub fn kill_all_into(usage: &mut Usage) -> io::Result<()> {
+    const TIMEOUT: Duration = Duration::from_secs(10);
     let own_pid = std::process::id() as i32;
     let (mut last_round, mut spent) = (Instant::now(), Duration::ZERO);
-    while spent < PATIENCE {
-        // A pause of the whole machine must not use the patience up.
-        spent += std::mem::replace(&mut last_round, Instant::now()).elapsed().min(PATIENCE / 10);
+    while spent < TIMEOUT {
+        // Count at most a second for each round, so that a pause of the whole machine does not cause a timeout.
+        spent += std::mem::replace(&mut last_round, Instant::now()).elapsed().min(TIMEOUT / 10);
         match usage.reap() {
             Err(error) if error.raw_os_error() == Some(libc::ECHILD) => return Ok(()),
             Ok(Some(_)) => {}
             Err(error) => return Err(error),
             Ok(None) if own_pid == 1 => {
-                // The first process of a namespace can end all the others at one stroke, which no fork can outrun.
+                // PID 1 of a namespace can kill all the others at once, so no process can escape by forking.
                 // SAFETY: the call touches no memory.
                 unsafe { libc::kill(-1, libc::SIGKILL) };
                 std::thread::sleep(Duration::from_micros(100));
             }
             Ok(None) => {
-                // Only children, whose ids cannot be reused until we reap them. Theirs are ours in the next round.
+                // Kill only our children, whose ids cannot be reused until we reap them. We adopt their children, and
+                // kill those in the next round.
                 for child in procfs::processes().filter(|process| process.parent == own_pid) {
                     kill_group(child.group);
                     kill(child.pid);

@@ -1,4 +1,4 @@
-//! Telling a full disk from a wrong program.
+//! Detects a full disk, so that a program is not blamed for it.
 
 use std::io::{self, ErrorKind};
 use std::path::Path;
@@ -9,11 +9,11 @@ use rustix::fs::{StatVfsMountFlags, statvfs};
 use crate::util::blob::{Blob, CHUNK};
 
 /// With less than this left, a write of the step's may have failed.
-const NEXT_TO_NONE: u64 = 1 << 20;
-const COMPLAINT: &[u8] = b"No space left on device";
+const NEARLY_FULL: u64 = 1 << 20;
+const ENOSPC_MESSAGE: &[u8] = b"No space left on device";
 
-pub fn full(folder: &Path, mend: &str) -> io::Error {
-    io::Error::new(ErrorKind::StorageFull, format!("no space is left for {}; {mend}", folder.display()))
+pub fn full(folder: &Path, advice: &str) -> io::Error {
+    io::Error::new(ErrorKind::StorageFull, format!("no space is left for {}; {advice}", folder.display()))
 }
 
 /// `home` is a worker's folder.
@@ -22,16 +22,16 @@ pub fn full_scratch(home: &Path) -> io::Error {
 }
 
 /// Whether the disk of `folder` may have been full while a step ran.
-pub fn is_used_up(folder: &Path) -> bool {
-    has_less_than(NEXT_TO_NONE, folder)
+pub fn is_nearly_full(folder: &Path) -> bool {
+    has_less_than(NEARLY_FULL, folder)
 }
 
-/// Whether a step says that it met a full disk, where it could have done so within its `allowance`.
+/// Whether a step reported a full disk, and the disk has less than its `allowance` free.
 ///
-/// A compiler removes the file that it could not finish, so the disk may have room again.
-pub fn is_blamed(folder: &Path, stderr: &Blob, allowance: u64) -> bool {
+/// A compiler removes the file that it could not finish, so the disk may no longer be full.
+pub fn was_reported_full(folder: &Path, stderr: &Blob, allowance: u64) -> bool {
     let end = stderr.read(stderr.size().saturating_sub(CHUNK as u64), CHUNK);
-    end.is_ok_and(|end| memmem::find(&end, COMPLAINT).is_some()) && has_less_than(allowance, folder)
+    end.is_ok_and(|end| memmem::find(&end, ENOSPC_MESSAGE).is_some()) && has_less_than(allowance, folder)
 }
 
 /// A file system that does not count its blocks, or its files, gives a total of 0.

@@ -1,7 +1,7 @@
-//! A worker's start: it sheds what it inherited, then splits in two so that one half can clean up after the other.
+//! Starts a worker: resets what it inherited from the host, then forks so that each half can clean up after the other.
 //!
-//! The worker runs the jobs, and is the parent that a test can kill. The keeper only waits for it. Each adopts
-//! orphans and removes the scratch folder, so either may die alone.
+//! The worker runs the jobs, and a test can kill it, since it is the test's parent. The keeper only waits for it. Each
+//! adopts orphans and removes the scratch folder, so either may die alone.
 
 use std::io;
 use std::path::Path;
@@ -12,19 +12,16 @@ use rustix::process::{Resource, Rlimit, WaitOptions, getrlimit, setrlimit, setsi
 
 use super::lifeline::Lifeline;
 use super::scratch::{self, Scratch};
-use super::{descendants, memory, procfs};
+use super::{checked, descendants, memory, procfs};
 use crate::model::{LANG, outranks_lang};
 
 /// What most systems give a program.
 const STACK: u64 = 8 << 20;
 
-/// Runs `work` in a kept worker, and ends the process. The process must have a single thread.
+/// Runs `work` in a worker that has a keeper, and then exits. The process must have a single thread.
 pub fn run_kept(home: &Path, work: impl FnOnce(&Lifeline, &Scratch) -> io::Result<()>) -> ! {
-    let served = start(home).and_then(|worker| match worker {
-        Some((lifeline, scratch)) => work(&lifeline, &scratch),
-        None => Ok(()),
-    });
-    let _ = descendants::sweep();
+    let served = start(home).and_then(|worker| worker.map_or(Ok(()), |(lifeline, scratch)| work(&lifeline, &scratch)));
+    let _ = descendants::kill_all();
     let _ = scratch::remove(home);
     if let Err(error) = &served {
         // Stderr is the socket, so this becomes the reason that the coordinator gives.
@@ -36,52 +33,52 @@ pub fn run_kept(home: &Path, work: impl FnOnce(&Lifeline, &Scratch) -> io::Resul
 
 /// Returns None in the keeper, once the worker has ended.
 fn start(home: &Path) -> io::Result<Option<(Lifeline, Scratch)>> {
-    shed_inheritance();
+    reset_inherited_state();
     let lifeline = Lifeline::inherit()?;
     descendants::adopt_orphans();
     // SAFETY: the process has a single thread, so the child holds no lock that it cannot release.
-    match unsafe { libc::fork() } {
-        -1 => Err(io::Error::last_os_error()),
-        0 => {
-            // Without a terminal, a test can neither read the user's keys nor write past us to the screen.
-            setsid()?;
-            descendants::adopt_orphans();
-            let scratch = Scratch::create(home)?;
-            for variable in ["TMPDIR", "PWD"] {
-                // SAFETY: the process has a single thread.
-                unsafe { std::env::set_var(variable, scratch.path()) };
-            }
-            // What the kernel killed before now does not count.
-            memory::has_run_out();
-            // Long outputs spill beside the scratch folder, where no job can use up their room.
-            let _ = tempfile::env::override_temp_dir(home);
-            Ok(Some((lifeline, scratch)))
-        }
-        worker => {
-            for signal in [libc::SIGINT, libc::SIGTERM, libc::SIGHUP, libc::SIGQUIT] {
-                set_disposition(signal, libc::SIG_IGN);
-            }
-            // A worker that stays stopped would stall the run, so it counts as dead, and the sweep makes it so. The same
-            // goes for its wardens, which are our children too, unless they leave by themselves.
-            while retry_on_intr(|| wait(WaitOptions::UNTRACED))?.is_some_and(|(child, status)| {
-                let child = child.as_raw_pid();
-                if status.stopped() { goes_on(child) } else { child != worker && status.exited() }
-            }) {}
-            Ok(None)
-        }
+    let worker = checked(unsafe { libc::fork() })?;
+    if worker != 0 {
+        return wait_for(worker).map(|()| None);
     }
+    // Without a terminal, a test can neither read the user's keys nor write past us to the screen.
+    setsid()?;
+    descendants::adopt_orphans();
+    let scratch = Scratch::create(home)?;
+    for variable in ["TMPDIR", "PWD"] {
+        // SAFETY: the process has a single thread.
+        unsafe { std::env::set_var(variable, scratch.path()) };
+    }
+    // What the kernel killed before now does not count.
+    memory::has_run_out();
+    // Long outputs are stored beside the scratch folder, so that a job which fills its tmpfs leaves space for them.
+    let _ = tempfile::env::override_temp_dir(home);
+    Ok(Some((lifeline, scratch)))
 }
 
-/// Whether a stopped child goes on soon. We count naps and not time, since a pause of the whole run stops us as well.
-fn goes_on(child: i32) -> bool {
+/// Returns when the worker ends, or when an init process is killed, since those are the keeper's children too.
+fn wait_for(worker: i32) -> io::Result<()> {
+    for signal in [libc::SIGINT, libc::SIGTERM, libc::SIGHUP, libc::SIGQUIT] {
+        set_disposition(signal, libc::SIG_IGN);
+    }
+    // A child that stays stopped would stall the run, so it counts as dead, and our caller kills it.
+    while retry_on_intr(|| wait(WaitOptions::UNTRACED))?.is_some_and(|(child, status)| {
+        let child = child.as_raw_pid();
+        if status.stopped() { resumes_soon(child) } else { child != worker && status.exited() }
+    }) {}
+    Ok(())
+}
+
+/// This counts sleeps and not time, since a pause of the whole run stops the keeper as well.
+fn resumes_soon(child: i32) -> bool {
     (0..100).any(|_| {
         std::thread::sleep(Duration::from_millis(20));
         !procfs::is_stopped(child)
     })
 }
 
-/// Why a step that this signal ended may have had less than it would on another machine.
-pub fn shortfall(signal: i32) -> Option<String> {
+/// A message, if a limit that gantlet inherited may be the reason that this signal ended a step.
+pub fn inherited_limit(signal: i32) -> Option<String> {
     let (resource, least, option) = match signal {
         libc::SIGSEGV | libc::SIGBUS | libc::SIGABRT => (Resource::Stack, STACK, 's'),
         libc::SIGXFSZ => (Resource::Fsize, u64::MAX, 'f'),
@@ -94,7 +91,7 @@ pub fn shortfall(signal: i32) -> Option<String> {
 }
 
 /// Tests must not depend on the host's locale, stack, signal settings or open files, and must leave no core dumps.
-fn shed_inheritance() {
+fn reset_inherited_state() {
     // SAFETY: the process has a single thread.
     unsafe {
         let names = std::env::vars_os().map(|(name, _)| name).filter(|name| name.to_str().is_some_and(outranks_lang));
@@ -115,7 +112,7 @@ fn shed_inheritance() {
         // SAFETY: the kernel only reads the action, and zeroes are the default one.
         unsafe { libc::syscall(libc::SYS_rt_sigaction, signal, &[0u64; 4], 0usize, size_of::<u64>()) };
     }
-    // The coordinator or a warden may hang up while we write to it. Each child gets the default back.
+    // The coordinator or an init process may hang up while we write to it. Each child gets the default back.
     set_disposition(libc::SIGPIPE, libc::SIG_IGN);
     // SAFETY: the set is initialised by `sigemptyset` before it is read.
     unsafe {

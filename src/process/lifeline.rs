@@ -1,9 +1,8 @@
-//! How a worker learns that it is no longer wanted.
+//! Tells a worker when the coordinator has hung up or its host process has died.
 
 use std::io;
 use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::net::UnixStream;
-#[cfg(target_os = "linux")]
 use std::sync::LazyLock;
 
 use rustix::event::{PollFd, PollFlags, poll};
@@ -19,15 +18,13 @@ impl Lifeline {
     /// Takes the socket that the coordinator gave us as stdin.
     pub fn inherit() -> io::Result<Self> {
         let socket = io::stdin().as_fd().try_clone_to_owned()?.into();
-        Ok(Self { socket, host: exit_notice(std::os::unix::process::parent_id()) })
+        Ok(Self { socket, host: pidfd(std::os::unix::process::parent_id()) })
     }
 
-    /// During a job the coordinator sends nothing, so either of these becoming ready means: stop.
+    /// The coordinator sends nothing during a job, so the job must stop if either of these becomes readable.
     pub fn watched(&self) -> impl Iterator<Item = PollFd<'_>> {
-        [Some(self.socket.as_fd()), self.host.as_ref().map(AsFd::as_fd)]
-            .into_iter()
-            .flatten()
-            .map(|fd| PollFd::from_borrowed_fd(fd, PollFlags::IN))
+        let descriptors = std::iter::once(self.socket.as_fd()).chain(self.host.as_ref().map(AsFd::as_fd));
+        descriptors.map(|fd| PollFd::from_borrowed_fd(fd, PollFlags::IN))
     }
 
     /// Waits until the socket can be read. False if the host has died.
@@ -39,7 +36,7 @@ impl Lifeline {
 }
 
 /// A descriptor that becomes readable when the process exits, where the system has them.
-pub fn exit_notice(pid: u32) -> Option<OwnedFd> {
+pub fn pidfd(pid: u32) -> Option<OwnedFd> {
     #[cfg(target_os = "linux")]
     {
         use rustix::process::{Pid, PidfdFlags, pidfd_open};
@@ -52,8 +49,4 @@ pub fn exit_notice(pid: u32) -> Option<OwnedFd> {
     None
 }
 
-#[cfg(target_os = "linux")]
-pub fn has_exit_notices() -> bool {
-    static HAS: LazyLock<bool> = LazyLock::new(|| exit_notice(std::process::id()).is_some());
-    *HAS
-}
+pub static HAS_PIDFDS: LazyLock<bool> = LazyLock::new(|| pidfd(std::process::id()).is_some());

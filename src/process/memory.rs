@@ -1,4 +1,4 @@
-//! Telling a machine that ran out of memory from a wrong program.
+//! Detects that the machine ran out of memory, so that a program is not blamed for it.
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -6,7 +6,7 @@ use super::procfs;
 
 static KILLS: AtomicU64 = AtomicU64::new(0);
 
-/// Whether the kernel has killed any process for want of memory since this was last asked.
+/// Whether the OOM killer has ended any process since this was last asked.
 pub fn has_run_out() -> bool {
-    procfs::kills_for_memory().is_some_and(|now| KILLS.swap(now, Ordering::Relaxed) != now)
+    procfs::oom_kills().is_some_and(|now| KILLS.swap(now, Ordering::Relaxed) != now)
 }

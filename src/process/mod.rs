@@ -1,16 +1,19 @@
-//! Starting, watching and ending processes. All but `descendants::kill_session` and `scratch` runs in a worker only.
+//! Starting, confining and ending processes.
+//!
+//! All of this runs in a worker process, except `scratch` and `descendants::kill_session`.
 
 #![allow(unsafe_code)]
+// Other systems use only the portable parts.
+#![cfg_attr(not(target_os = "linux"), allow(dead_code))]
 
 mod child;
 pub mod clock;
 pub mod descendants;
 pub mod disk;
+mod init;
 pub mod keeper;
 pub mod lifeline;
 pub mod memory;
-#[cfg(target_os = "linux")]
-mod notify;
 mod procfs;
 pub mod sandbox;
 pub mod scratch;
@@ -23,4 +26,8 @@ mod streams;
 #[cfg(target_os = "linux")]
 mod tracer;
 pub mod trail;
-mod warden;
+
+/// The result of a libc call that returns -1 and sets `errno` when it fails.
+fn checked<T: PartialEq + From<i8>>(result: T) -> std::io::Result<T> {
+    if result == T::from(-1) { Err(std::io::Error::last_os_error()) } else { Ok(result) }
+}

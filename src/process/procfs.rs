@@ -1,5 +1,4 @@
-//! What Linux says of running processes. The field numbers are those of proc_pid_stat(5).
-//! Where there is no `/proc`, every answer is empty.
+//! Reads `/proc`. Where there is none, every answer is empty. The field numbers are those of proc_pid_stat(5).
 
 use std::collections::HashMap;
 use std::fs;
@@ -49,25 +48,30 @@ fn process(pid: i32) -> Option<Process> {
 }
 
 /// `thread` may be a process's first, or any other.
-#[cfg(target_os = "linux")]
 pub fn descends_from(thread: i32, ancestor: i32) -> bool {
-    /// The ids may be reused while we follow them, and so make a circle.
+    /// Ids may be reused while we follow them, which could make a loop.
     const DEEPEST: usize = 4096;
     let line = std::iter::successors(process(thread), |child| process(child.parent));
     line.take(DEEPEST).any(|process| process.parent == ancestor)
 }
 
-#[cfg(target_os = "linux")]
-pub fn umask(pid: i32) -> Option<u32> {
-    let status = fs::read_to_string(format!("/proc/{pid}/status")).ok()?;
-    u32::from_str_radix(status.lines().find_map(|line| line.strip_prefix("Umask:"))?.trim(), 8).ok()
+/// The first word after `label`, on the line of this file that starts with it.
+fn value(file: &str, label: &str) -> Option<String> {
+    let text = fs::read_to_string(file).ok()?;
+    text.lines().find_map(|line| line.strip_prefix(label))?.split_ascii_whitespace().next().map(String::from)
 }
 
-/// None if it has none.
-#[cfg(target_os = "linux")]
+pub fn umask(pid: i32) -> Option<u32> {
+    u32::from_str_radix(&value(&format!("/proc/{pid}/status"), "Umask:")?, 8).ok()
+}
+
+pub fn descriptor_flags(pid: i32, descriptor: i32) -> Option<i32> {
+    i32::from_str_radix(&value(&format!("/proc/{pid}/fdinfo/{descriptor}"), "flags:")?, 8).ok()
+}
+
+/// None if it is unlimited.
 pub fn file_size_limit(pid: i32) -> Option<u64> {
-    let limits = fs::read_to_string(format!("/proc/{pid}/limits")).ok()?;
-    limits.split_once("Max file size")?.1.split_ascii_whitespace().next()?.parse().ok()
+    value(&format!("/proc/{pid}/limits"), "Max file size")?.parse().ok()
 }
 
 /// Highest id first, since the newest process is the likeliest to be gone or to have forked when its turn comes.
@@ -75,7 +79,7 @@ pub fn processes() -> impl Iterator<Item = Process> {
     numbered_entries("/proc").collect::<Vec<_>>().into_iter().rev().filter_map(process)
 }
 
-/// They may multiply faster than they can be read, so it stops once it has more than `most`.
+/// Stops once it has found more than `most`, since a fork bomb grows faster than it can be read.
 pub fn descendants(ancestor: i32, most: usize) -> Vec<Process> {
     // Some kernels do not list a thread's children, and then every process must be read.
     let is_listed = fs::exists(format!("/proc/{ancestor}/task/{ancestor}/children")).unwrap_or(false);
@@ -105,7 +109,6 @@ fn of_each_thread(pid: i32, file: &str) -> impl Iterator<Item = String> {
 }
 
 /// The sum of these fields, from the first thread that has them: the main one may have ended.
-#[cfg(target_os = "linux")]
 fn bytes_in(pid: i32, file: &str, fields: &[&str]) -> Option<u64> {
     of_each_thread(pid, file)
         .find_map(|text| {
@@ -116,13 +119,11 @@ fn bytes_in(pid: i32, file: &str, fields: &[&str]) -> Option<u64> {
 }
 
 /// Its bytes that are resident or swapped out, with its page tables.
-#[cfg(target_os = "linux")]
 pub fn memory(pid: i32) -> u64 {
     bytes_in(pid, "status", &["VmRSS", "VmSwap", "VmPTE"]).unwrap_or(0)
 }
 
-/// The same, with each shared page divided among its users. A process can withhold this.
-#[cfg(target_os = "linux")]
+/// Like `memory`, with each shared page divided among its users. A process can make this unreadable.
 pub fn share_of_memory(pid: i32) -> Option<u64> {
     Some(bytes_in(pid, "smaps_rollup", &["Pss", "SwapPss"])? + bytes_in(pid, "status", &["VmPTE"])?)
 }
@@ -139,9 +140,9 @@ pub fn runnable_threads() -> Option<f64> {
     fs::read_to_string("/proc/loadavg").ok()?.split_ascii_whitespace().nth(3)?.split('/').next()?.parse().ok()
 }
 
-/// How many processes the kernel has killed for want of memory, the machine's or a cgroup's.
-pub fn kills_for_memory() -> Option<u64> {
-    fs::read_to_string("/proc/vmstat").ok()?.lines().find_map(|line| line.strip_prefix("oom_kill ")?.parse().ok())
+/// How many processes the OOM killer has ended, on the machine or in any cgroup.
+pub fn oom_kills() -> Option<u64> {
+    value("/proc/vmstat", "oom_kill ")?.parse().ok()
 }
 
 pub fn is_stopped(pid: i32) -> bool {
@@ -153,7 +154,6 @@ pub fn own_descriptors() -> Vec<i32> {
 }
 
 /// The addresses of each of this process's mappings, and the inode behind it, or 0.
-#[cfg(target_os = "linux")]
 pub fn own_mappings() -> Vec<(std::ops::Range<usize>, u64)> {
     let mapping = |line: &str| {
         let mut fields = line.split_ascii_whitespace();

@@ -10,16 +10,17 @@ use walkdir::os::unix::MetadataExt as _;
 
 const PRIVATE: u32 = 0o700;
 
-/// Where scratch folders go: `TMPDIR` if it is set, or else memory if that is roomy and can run programs.
+/// Where scratch folders go: `TMPDIR` if it is set, or else memory if that has enough space and can run programs.
 pub fn base() -> PathBuf {
     const MEMORY: &str = "/dev/shm";
-    const ROOM: u64 = 2 << 30;
+    const LEAST_FREE: u64 = 2 << 30;
     // Linux's ST_NOEXEC, which other systems do not name.
     const NO_EXEC: StatVfsMountFlags = StatVfsMountFlags::from_bits_retain(8);
     let chosen = std::env::var_os("TMPDIR").filter(|folder| !folder.is_empty());
     let memory_suits = || {
         access(MEMORY, Access::WRITE_OK).is_ok()
-            && statvfs(MEMORY).is_ok_and(|disk| disk.f_bavail * disk.f_frsize >= ROOM && !disk.f_flag.contains(NO_EXEC))
+            && statvfs(MEMORY)
+                .is_ok_and(|disk| disk.f_bavail * disk.f_frsize >= LEAST_FREE && !disk.f_flag.contains(NO_EXEC))
     };
     let base = chosen.map_or_else(|| PathBuf::from(if memory_suits() { MEMORY } else { "/tmp" }), PathBuf::from);
     std::path::absolute(&base).unwrap_or(base)
@@ -71,10 +72,10 @@ impl Scratch {
         self.renew()
     }
 
-    /// Moves the folder out of the worker's care.
+    /// Moves the folder to where the worker will not remove it, and returns its new path.
     pub fn keep(&self) -> io::Result<PathBuf> {
         let kept = fresh_name(self.home.parent().unwrap_or(&self.home), "gantlet-kept");
-        // A sandboxed job's is a mount, which cannot be moved.
+        // A sandboxed job's folder is a mount, which cannot be moved.
         fs::rename(&self.folder, &kept).or_else(|_| copy(&self.folder, &kept))?;
         Ok(kept)
     }
@@ -87,9 +88,9 @@ impl Scratch {
     }
 }
 
-/// Copies folders, links and plain files, as far as they can be read. Sparse files must not swell without bound.
+/// Copies the folders, links and regular files that can be read. The total is capped, since sparse files may be huge.
 fn copy(from: &Path, to: &Path) -> io::Result<()> {
-    let mut room: u64 = 4 << 30;
+    let mut budget: u64 = 4 << 30;
     DirBuilder::new().mode(PRIVATE).create(to)?;
     for entry in walkdir::WalkDir::new(from).min_depth(1).into_iter().flatten() {
         let (Ok(facts), Ok(under)) = (entry.metadata(), entry.path().strip_prefix(from)) else { continue };
@@ -97,18 +98,18 @@ fn copy(from: &Path, to: &Path) -> io::Result<()> {
             let _ = fs::create_dir(to.join(under));
         } else if let Ok(target) = fs::read_link(entry.path()) {
             let _ = std::os::unix::fs::symlink(target, to.join(under));
-        } else if facts.is_file() && facts.len() <= room && fs::copy(entry.path(), to.join(under)).is_ok() {
-            // Or a program could leave a file that runs as its marker.
+        } else if facts.is_file() && facts.len() <= budget && fs::copy(entry.path(), to.join(under)).is_ok() {
+            // Drop the setuid bits, or a program could leave a file that runs as the user who graded it.
             fs::set_permissions(to.join(under), Permissions::from_mode(facts.mode() & 0o777))?;
-            room -= facts.len();
+            budget -= facts.len();
         }
     }
     Ok(())
 }
 
-/// Undoes what a job did to a folder itself.
+/// Resets a folder's mode and times, which a job may have changed.
 pub fn restore(folder: &Path) -> io::Result<()> {
-    unlock(folder)?;
+    reset_mode(folder)?;
     let now = rustix::fs::Timespec { tv_sec: 0, tv_nsec: rustix::fs::UTIME_NOW };
     let times = rustix::fs::Timestamps { last_access: now, last_modification: now };
     Ok(rustix::fs::utimensat(rustix::fs::CWD, folder, &times, rustix::fs::AtFlags::empty())?)
@@ -119,7 +120,7 @@ pub fn remove(path: &Path) -> io::Result<()> {
     match fs::symlink_metadata(path) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
         Ok(facts) if facts.is_dir() => {
-            unlock(path)?;
+            reset_mode(path)?;
             empty(path)?;
             fs::remove_dir(path)
         }
@@ -127,18 +128,19 @@ pub fn remove(path: &Path) -> io::Result<()> {
     }
 }
 
-fn unlock(folder: &Path) -> io::Result<()> {
+fn reset_mode(folder: &Path) -> io::Result<()> {
     fs::set_permissions(folder, Permissions::from_mode(PRIVATE))
 }
 
-/// Unlike `remove_dir_all`, this copes with locked folders and with any depth: it lifts each folder to the top first.
+/// Unlike `remove_dir_all`, this copes with unreadable folders and with any depth. It moves each folder to the top
+/// first.
 fn empty(top: &Path) -> io::Result<()> {
     let mut pending = vec![top.to_path_buf()];
     while let Some(folder) = pending.pop() {
         for entry in fs::read_dir(&folder)?.collect::<io::Result<Vec<_>>>()? {
             if entry.file_type()?.is_dir() {
                 let lifted = fresh_name(top, "old");
-                unlock(&entry.path())?;
+                reset_mode(&entry.path())?;
                 fs::rename(entry.path(), &lifted)?;
                 pending.push(lifted);
             } else {

@@ -1,8 +1,9 @@
-//! Starting a step's process on Linux. The caller has no signal handlers, and no other thread at work.
+//! Starts a step's process on Linux. The caller must have no signal handlers, and no other running thread.
 //!
-//! `Command` would need a full fork to set limits in the child, and resets each of 64 signals. It also cannot give a true
-//! peak of memory: Linux starts a program's `ru_maxrss` at the size of the process that it replaced, which is a whole
-//! Python here. So the child gets a parcel with all that it needs, and when it is measured, almost no other memory.
+//! `Command` would need a full fork to set limits in the child, and resets each of 64 signals. It also cannot give a
+//! true peak of memory: Linux starts a program's `ru_maxrss` at the size of the process that it replaced, which here is
+//! a whole Python. So all that the child needs goes in one block of memory, and a child that is measured gets almost no
+//! other.
 
 use std::ffi::{OsStr, c_char, c_int, c_long, c_void};
 use std::io;
@@ -19,21 +20,21 @@ use rustix::io::Errno;
 use rustix::mm::{MapFlags, ProtFlags, mmap_anonymous, munmap};
 use rustix::thread::{CapabilitySet, capabilities};
 
-use super::notify::STARTING;
+use super::init::Request;
 use super::procfs;
+use super::seccomp::{Listener, SPAWN_MARKER};
 use super::tracer::Tracer;
-use super::warden::{Order, Restraints};
 use crate::util::text::cause;
 
 const STACK: usize = 16 << 10;
 
-/// Each as `NAME=value`. A worker settles its environment before its first step.
+/// Our environment, each variable as `NAME=value`. A worker does not change it after its first step.
 static INHERITED: LazyLock<Vec<Vec<u8>>> = LazyLock::new(|| {
     std::env::vars_os().map(|(name, value)| [name.as_bytes(), value.as_bytes()].join(&b'=')).collect()
 });
 
-/// What the child reads. It lies after the child's stack and before the text that it points to.
-struct Parcel {
+/// What the child reads. In the block, it comes after the child's stack and before the strings that it points to.
+struct ChildArgs {
     program: *const c_char,
     cwd: *const c_char,
     arguments: *const *const c_char,
@@ -45,96 +46,99 @@ struct Parcel {
     capabilities: u32,
     /// For clone(2).
     flags: c_int,
-    /// The child has done all else, and has only to become the program.
+    /// Set by the child just before `execve`.
     is_ready: bool,
     /// The error number of the call that failed.
-    refusal: c_int,
+    errno: c_int,
 }
 
-/// The process, and when it began. A child that could not become the program is left for the caller to reap. Only an
-/// error that may be the program's own has an error number.
+/// Returns the process's id and when it started. If `execve` fails, the caller must reap the child. An error has an
+/// error number only if the program may be at fault.
 pub fn spawn(
-    order: &Order,
+    request: &Request,
     streams: &[OwnedFd],
-    restraints: &Restraints,
+    ruleset: Option<&OwnedFd>,
+    listener: Option<&Listener>,
     mut tracer: Option<&mut Tracer>,
 ) -> io::Result<(i32, Instant)> {
-    let added: Vec<_> = order.env.iter().map(|(name, value)| [name, "=", value].concat().into_bytes()).collect();
-    let variables = environment(if order.limits.is_none() { &INHERITED } else { &[] }, &added);
+    let added: Vec<_> = request.env.iter().map(|(name, value)| [name, "=", value].concat().into_bytes()).collect();
+    let variables = environment(if request.limits.is_none() { &INHERITED } else { &[] }, &added);
     let note = |tried: &Path| tracer.iter_mut().for_each(|tracer| tracer.run(tried.components().collect()));
-    let program = locate(&order.words[0], &order.cwd, variables.clone(), note)?;
-    // None ends a list.
-    let mut texts = vec![Some(program.as_os_str().as_bytes()), Some(order.cwd.as_os_str().as_bytes())];
-    texts.extend(order.words.iter().map(|word| Some(word.as_bytes())).chain([None]));
+    let program = locate(&request.words[0], &request.cwd, variables.clone(), note)?;
+    // Each None becomes the null pointer that ends a list.
+    let mut texts = vec![Some(program.as_os_str().as_bytes()), Some(request.cwd.as_os_str().as_bytes())];
+    texts.extend(request.words.iter().map(|word| Some(word.as_bytes())).chain([None]));
     variables.for_each(|variable| texts.push(Some(variable)));
     texts.push(None);
     let streams = <&[OwnedFd; 3]>::try_from(streams).map_err(|_| Errno::MFILE)?;
-    if order.words.iter().map(String::as_bytes).chain(added.iter().map(Vec::as_slice)).any(|text| text.contains(&0)) {
+    if request.words.iter().map(String::as_bytes).chain(added.iter().map(Vec::as_slice)).any(|text| text.contains(&0)) {
         return Err(Errno::INVAL.into());
     }
 
     let text_size: usize = texts.iter().flatten().map(|text| text.len() + 1).sum();
-    let size = STACK + size_of::<Parcel>() + texts.len() * size_of::<usize>() + text_size;
+    let size = STACK + size_of::<ChildArgs>() + texts.len() * size_of::<usize>() + text_size;
     let mut own_memory = vec![0u128; size.div_ceil(size_of::<u128>())];
-    // SAFETY: the area is new, zeroed, aligned for a stack and `size` long, which is the sum of all that is written to
+    // SAFETY: the block is new, zeroed, aligned for a stack and `size` long, which is the sum of all that is written to
     // it. With CLONE_VFORK we sleep until the child has stopped using it.
     unsafe {
-        let area = match order.measures_memory {
+        let block = match request.measures_memory {
             true => mmap_anonymous(null_mut(), size, ProtFlags::READ | ProtFlags::WRITE, MapFlags::SHARED)?,
             false => own_memory.as_mut_ptr().cast(),
         };
-        let parcel: *mut Parcel = area.byte_add(STACK).cast();
-        let pointers: *mut *const c_char = parcel.add(1).cast();
+        let args: *mut ChildArgs = block.byte_add(STACK).cast();
+        let pointers: *mut *const c_char = args.add(1).cast();
         let mut free: *mut u8 = pointers.add(texts.len()).cast();
         for (index, text) in texts.iter().enumerate().filter_map(|(index, text)| Some((index, (*text)?))) {
             free.copy_from(text.as_ptr(), text.len());
             pointers.add(index).write(free.cast());
             free = free.add(text.len() + 1);
         }
-        parcel.write(Parcel {
+        args.write(ChildArgs {
             program: *pointers,
             cwd: *pointers.add(1),
             arguments: pointers.add(2),
-            environment: pointers.add(3 + order.words.len()),
+            environment: pointers.add(3 + request.words.len()),
             streams: streams.each_ref().map(AsRawFd::as_raw_fd),
-            // With one byte more, a file shows that it met the limit.
-            file_size: order.limits.and_then(|limits| limits.file_size).map(|size| size.0 + 1),
-            ruleset: restraints.ruleset.as_ref().map(AsRawFd::as_raw_fd),
-            capabilities: order.limits.map_or(0, |_| kept_capabilities()),
-            flags: libc::CLONE_VFORK | libc::SIGCHLD | if order.measures_memory { 0 } else { libc::CLONE_VM },
+            // Allow one byte more, so that a file which met the limit is seen to be over it.
+            file_size: request.limits.and_then(|limits| limits.file_size).map(|size| size.0 + 1),
+            ruleset: ruleset.map(AsRawFd::as_raw_fd),
+            capabilities: request.limits.map_or(0, |_| kept_capabilities()),
+            flags: libc::CLONE_VFORK | libc::SIGCHLD | if request.measures_memory { 0 } else { libc::CLONE_VM },
             is_ready: false,
-            refusal: 0,
+            errno: 0,
         });
-        let withheld = if order.measures_memory { withhold_memory(area as usize) } else { Vec::new() };
+        let withheld = if request.measures_memory { withhold_memory(block as usize) } else { Vec::new() };
         let started = Instant::now();
-        let child = match restraints.listener(tracer.as_deref()) {
-            Some(listener) => listener.run(fork, parcel.cast()),
-            None => Ok(fork(parcel.cast())),
+        let child = match listener {
+            Some(listener) => listener.run(fork, args.cast()),
+            None => Ok(fork(args.cast())),
         };
-        let Parcel { is_ready, refusal, .. } = parcel.read_volatile();
-        let error = io::Error::from_raw_os_error(refusal);
-        let spawned = match (is_ready, refusal) {
+        let ChildArgs { is_ready, errno, .. } = args.read_volatile();
+        let error = io::Error::from_raw_os_error(errno);
+        let spawned = match (is_ready, errno) {
             (true, 0) => child.map(|child| (child as i32, started)),
             (true, _) => Err(error),
             (false, 0) => Err(io::Error::other("its process was ended before it became the program")),
-            (false, _) if !order.cwd.is_dir() => Err(io::Error::other(format!("{} is no folder", order.cwd.display()))),
+            (false, _) if !request.cwd.is_dir() => {
+                Err(io::Error::other(format!("{} is no folder", request.cwd.display())))
+            }
             (false, _) => Err(io::Error::other(format!("its process could not be set up: {}", cause(&error)))),
         };
         withheld.iter().for_each(|range| advise(range, libc::MADV_DOFORK));
-        if order.measures_memory {
-            munmap(area, size)?;
+        if request.measures_memory {
+            munmap(block, size)?;
         }
         spawned
     }
 }
 
-/// Root keeps its way past the modes of files, as the tests and checkouts that it is shown may be another user's.
+/// Root keeps `CAP_DAC_OVERRIDE`, since the tests and checkouts that it may read can belong to another user.
 fn kept_capabilities() -> u32 {
     let held = capabilities(None).ok().filter(|_| rustix::process::geteuid().is_root());
     held.map_or(0, |held| (held.permitted & CapabilitySet::DAC_OVERRIDE).bits() as u32)
 }
 
-/// Of two variables with one name, the later.
+/// Merges the two lists. If a name appears twice, the later value wins.
 fn environment<'a>(inherited: &'a [Vec<u8>], added: &'a [Vec<u8>]) -> impl Iterator<Item = &'a [u8]> + Clone {
     let name = |variable: &'a Vec<u8>| variable.split(|byte| *byte == b'=').next();
     let is_last = move |variable, later: &'a [Vec<u8>]| later.iter().all(|other| name(other) != name(variable));
@@ -143,6 +147,7 @@ fn environment<'a>(inherited: &'a [Vec<u8>], added: &'a [Vec<u8>]) -> impl Itera
     kept.chain(own.map(|(_, variable)| variable)).map(Vec::as_slice)
 }
 
+/// Searches PATH as `execvp` does, and calls `note` with each path that it tries.
 fn locate<'a>(
     program: &str,
     cwd: &Path,
@@ -156,21 +161,21 @@ fn locate<'a>(
     // The default is execvp's.
     let folders = variables.find_map(|variable| variable.strip_prefix(b"PATH=")).unwrap_or(b"/bin:/usr/bin");
     let paths = std::env::split_paths(OsStr::from_bytes(folders)).map(|folder| cwd.join(folder).join(program));
-    let mut refusal = Errno::NOENT;
+    let mut failure = Errno::NOENT;
     for path in paths.inspect(|path| note(path)).filter(|path| path.is_file()) {
         match access(&path, Access::EXEC_OK) {
             Ok(()) => return Ok(path),
-            Err(error) => refusal = error,
+            Err(error) => failure = error,
         }
     }
-    Err(refusal.into())
+    Err(failure.into())
 }
 
-/// Keeps from the next fork all but the parcel and the code that the child runs.
-fn withhold_memory(parcel: usize) -> Vec<Range<usize>> {
+/// Leaves out of the next fork all memory but the block and the code that the child runs. Returns what it left out.
+fn withhold_memory(args: usize) -> Vec<Range<usize>> {
     let mappings = procfs::own_mappings();
     let code = [child as *const (), libc::syscall as *const (), libc::memcpy as *const ()];
-    let is_needed = |range: &Range<usize>| range.contains(&parcel) || code.iter().any(|at| range.contains(&at.addr()));
+    let is_needed = |range: &Range<usize>| range.contains(&args) || code.iter().any(|at| range.contains(&at.addr()));
     let needed: Vec<_> = mappings.iter().filter(|(range, _)| is_needed(range)).map(|(_, file)| *file).collect();
     let withheld: Vec<_> =
         mappings.into_iter().filter(|(_, file)| !needed.contains(file)).map(|(range, _)| range).collect();
@@ -178,8 +183,8 @@ fn withhold_memory(parcel: usize) -> Vec<Range<usize>> {
     withheld
 }
 
-/// Call on the thread that forks, which may be a listener's.
-fn lend_thread_variables() {
+/// Lets the child have this thread's own variables, such as `errno`. Call it on the thread that forks.
+fn keep_thread_variables() {
     let page = rustix::param::page_size();
     // SAFETY: these only return addresses.
     for at in unsafe { [libc::__errno_location().addr(), libc::pthread_self() as usize] } {
@@ -193,46 +198,46 @@ fn advise(range: &Range<usize>, advice: c_int) {
 }
 
 /// Returns once the child has become the program or has ended.
-unsafe fn fork(parcel: *mut c_void) -> c_long {
-    // SAFETY: `spawn` passes its parcel, which has the child's stack below it.
+unsafe fn fork(args: *mut c_void) -> c_long {
+    // SAFETY: `spawn` passes its `ChildArgs`, which has the child's stack below it.
     unsafe {
-        let flags = (*parcel.cast::<Parcel>()).flags;
+        let flags = (*args.cast::<ChildArgs>()).flags;
         if flags & libc::CLONE_VM == 0 {
-            lend_thread_variables();
+            keep_thread_variables();
         }
-        let child = libc::clone(child, parcel, flags, parcel);
+        let child = libc::clone(child, args, flags, args);
         if child == -1 {
-            (*parcel.cast::<Parcel>()).refusal = *libc::__errno_location();
+            (*args.cast::<ChildArgs>()).errno = *libc::__errno_location();
         }
         child.into()
     }
 }
 
-/// It may have no heap and no library but libc, so it only makes system calls.
-extern "C" fn child(parcel: *mut c_void) -> c_int {
-    // SAFETY: `spawn` passes its parcel, whose pointers are to text and lists that end as C's do.
+/// The child may have no heap and no library but libc, so it only makes system calls.
+extern "C" fn child(args: *mut c_void) -> c_int {
+    // SAFETY: `spawn` passes its `ChildArgs`, whose pointers are to null-terminated strings and lists.
     unsafe {
-        let parcel = &mut *parcel.cast::<Parcel>();
+        let args = &mut *args.cast::<ChildArgs>();
         // For the kernel, zeroes are both the default action and the empty set of signals.
         let (zeroes, set_size) = ([0u64; 4], size_of::<u64>());
         // Version 3 of capset(2), for this process: the effective, permitted and inheritable sets, in two halves.
-        let (header, sets) = ([0x2008_0522u32, 0], [parcel.capabilities, parcel.capabilities, 0, 0, 0, 0]);
-        let is_ready = (0..3).all(|fd| libc::syscall(libc::SYS_dup3, parcel.streams[fd], fd, 0) >= 0)
+        let (header, sets) = ([0x2008_0522u32, 0], [args.capabilities, args.capabilities, 0, 0, 0, 0]);
+        let is_ready = (0..3).all(|fd| libc::syscall(libc::SYS_dup3, args.streams[fd], fd, 0) >= 0)
             && libc::syscall(libc::SYS_setpgid, 0, 0) == 0
             && libc::syscall(libc::SYS_rt_sigaction, libc::SIGPIPE, &zeroes, 0usize, set_size) == 0
             && libc::syscall(libc::SYS_rt_sigprocmask, libc::SIG_SETMASK, &zeroes, 0usize, set_size) == 0
-            && parcel.file_size.is_none_or(|size| {
+            && args.file_size.is_none_or(|size| {
                 // This is refused only if the limit is lower already.
                 libc::syscall(libc::SYS_prlimit64, 0, libc::RLIMIT_FSIZE, &[size; 2], 0usize);
                 libc::syscall(libc::SYS_capset, &header, &sets) == 0
             })
-            && parcel.ruleset.is_none_or(|ruleset| libc::syscall(libc::SYS_landlock_restrict_self, ruleset, 0) == 0)
-            && libc::syscall(libc::SYS_chdir, parcel.cwd, 0usize, 0usize, STARTING) == 0;
+            && args.ruleset.is_none_or(|ruleset| libc::syscall(libc::SYS_landlock_restrict_self, ruleset, 0) == 0)
+            && libc::syscall(libc::SYS_chdir, args.cwd, 0usize, 0usize, SPAWN_MARKER) == 0;
         if is_ready {
-            (&raw mut parcel.is_ready).write_volatile(true);
-            libc::syscall(libc::SYS_execve, parcel.program, parcel.arguments, parcel.environment, STARTING);
+            (&raw mut args.is_ready).write_volatile(true);
+            libc::syscall(libc::SYS_execve, args.program, args.arguments, args.environment, SPAWN_MARKER);
         }
-        parcel.refusal = *libc::__errno_location();
+        args.errno = *libc::__errno_location();
     }
     127
 }

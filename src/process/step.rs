@@ -12,22 +12,22 @@ use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::retry_on_intr;
 
 use super::child::Child;
-use super::clock::{self, Ruling, Stalls};
+use super::clock::{self, Decision, Stalls};
+use super::init::Request;
 use super::lifeline::Lifeline;
 use super::sandbox::Sandbox;
-use super::sandbox::gauge::Gauge;
+use super::sandbox::quota::Quota;
 use super::scratch::{self, Scratch};
 use super::streams::{self, Capture, Output};
 use super::trail::Trail;
-use super::warden::Order;
 use super::{disk, keeper, memory};
 use crate::model::{Breach, Ending, Limits, OWN_FOLDERS, Seconds, Size};
 use crate::util::blob::{Blob, CHUNK};
 
 /// How often a running step's stdout is measured. A program can write some 10 MiB in this time.
-const GLANCE: Duration = Duration::from_millis(5);
-/// How often its other files are.
-const TICK: Duration = Duration::from_millis(50);
+const STDOUT_INTERVAL: Duration = Duration::from_millis(5);
+/// How often its other files are measured.
+const FILES_INTERVAL: Duration = Duration::from_millis(50);
 /// What a scratch folder may hold beyond the output limit.
 const SCRATCH_ALLOWANCE: u64 = 1 << 30;
 
@@ -61,7 +61,7 @@ pub enum End {
     OverLimit(Breach),
     /// Other jobs may have cost it the CPU or the memory that it needed, so nothing about it can be trusted.
     Starved,
-    /// The machine stood still for a time, which may have changed how it ended.
+    /// The machine was paused for a time, which may have changed how the step ended.
     Paused(Ending),
     /// The coordinator has hung up.
     Abandoned,
@@ -74,7 +74,7 @@ pub struct Finished {
     pub duration: Duration,
     pub cpu: Option<Duration>,
     pub peak_memory: Option<u64>,
-    /// Known only of a sandboxed step.
+    /// Known only for a sandboxed step.
     pub ran_java: bool,
     pub trail: Trail,
 }
@@ -82,7 +82,7 @@ pub struct Finished {
 struct Running<'a> {
     launch: &'a Launch<'a>,
     child: Child<'a>,
-    gauge: Option<Gauge<'a>>,
+    quota: Option<Quota<'a>>,
     stalls: Stalls,
     stdout: Output,
     stderr: Capture,
@@ -92,7 +92,7 @@ struct Running<'a> {
 /// Why we stopped watching.
 enum Stop {
     Exited { in_overtime: bool },
-    OutOfTime(Ruling),
+    OutOfTime(Decision),
     Cut(End),
 }
 
@@ -102,19 +102,19 @@ pub fn run(launch: &Launch) -> io::Result<Finished> {
     let their_stdin = streams::input(launch.stdin, is_confined)?;
     let (stdout, their_stdout) = Output::new(launch.output_limit, is_confined)?;
     let (stderr, their_stderr) = Capture::new()?;
-    let gauge =
-        launch.sandbox.map(|sandbox| sandbox.gauge(launch.scratch.path(), launch.output_limit)).transpose()?.flatten();
-    let (order, warden) = (launch.order(gauge.as_ref()), launch.sandbox.and_then(|sandbox| sandbox.warden.as_ref()));
+    let start_quota = |sandbox| Quota::start(sandbox, launch.scratch.path(), launch.output_limit);
+    let quota = launch.sandbox.map_or(Ok(None), start_quota)?;
+    let (request, init) = (launch.request(quota.as_ref()), launch.sandbox.and_then(|sandbox| sandbox.init.as_ref()));
     let started = Instant::now();
-    match Child::start(&order, [their_stdin, their_stdout, their_stderr], warden) {
-        Ok(child) => Running { launch, child, gauge, stalls: Stalls::since(started), stdout, stderr, started }.finish(),
-        Err(error) if warden.is_some() => Err(error),
+    match Child::start(&request, [their_stdin, their_stdout, their_stderr], init) {
+        Ok(child) => Running { launch, child, quota, stalls: Stalls::since(started), stdout, stderr, started }.finish(),
+        Err(error) if init.is_some() => Err(error),
         Err(error) => Ok(Finished::not_started(error, started)),
     }
 }
 
 impl Launch<'_> {
-    fn order(&self, gauge: Option<&Gauge>) -> Order {
+    fn request(&self, quota: Option<&Quota>) -> Request {
         let variable = |name: &str, folder: &Path| (name.to_owned(), folder.to_string_lossy().into_owned());
         let profile = self.sandbox.and_then(|sandbox| sandbox.profile.as_deref());
         let mut env = Vec::new();
@@ -127,8 +127,8 @@ impl Launch<'_> {
         }
         env.extend(self.env.iter().cloned().chain(self.cwd.map(|folder| variable("PWD", folder))));
         // The kernel holds stdout to the same limit as any other file.
-        let file_size = gauge.map(|gauge| Size(gauge.file_size.0.max(self.output_limit.0)));
-        Order {
+        let file_size = quota.map(|quota| Size(quota.file_size.0.max(self.output_limit.0)));
+        Request {
             words: self.words.into(),
             env,
             cwd: self.cwd.unwrap_or(self.scratch.path()).into(),
@@ -141,53 +141,45 @@ impl Launch<'_> {
 
 impl Finished {
     fn not_started(error: io::Error, started: Instant) -> Self {
-        let (stdout, stderr, cpu, peak_memory, ran_java, trail) = Default::default();
-        Self {
-            end: End::NotStarted(error),
-            stdout,
-            stderr,
-            duration: started.elapsed(),
-            cpu,
-            peak_memory,
-            ran_java,
-            trail,
-        }
+        let (end, duration) = (End::NotStarted(error), started.elapsed());
+        let (stdout, stderr, trail) = Default::default();
+        Self { end, stdout, stderr, duration, cpu: None, peak_memory: None, ran_java: false, trail }
     }
 }
 
 impl Running<'_> {
     fn finish(&mut self) -> io::Result<Finished> {
         let stop = self.watch();
-        let remains = self.child.end(matches!(stop, Ok(Stop::Exited { .. })))?;
-        if let Some(refusal) = remains.refusal {
-            let error = refusal.map_or_else(io::Error::other, io::Error::from_raw_os_error);
+        let exit = self.child.end(matches!(stop, Ok(Stop::Exited { .. })))?;
+        if let Some(error) = exit.start_error {
+            let error = error.map_or_else(io::Error::other, io::Error::from_raw_os_error);
             return Ok(Finished::not_started(error, self.started));
         }
-        while self.stderr.bytes.size() <= self.launch.output_limit.0 && self.stderr.advance()? {}
+        while self.stderr.bytes.size() <= self.launch.output_limit.0 && self.stderr.read_some()? {}
 
         let Launch { alone, timeout, .. } = *self.launch;
-        let status = ExitStatus::from_raw(remains.status);
-        let was_busy = remains.cpu.as_secs_f64() >= 0.95 * timeout.get();
-        if self.gauge.is_some() {
+        let status = ExitStatus::from_raw(exit.status);
+        let was_busy = exit.cpu.as_secs_f64() >= 0.95 * timeout.get();
+        if self.quota.is_some() {
             scratch::restore(self.launch.scratch.path())?;
         }
         let end = match stop? {
             Stop::Cut(end) => end,
-            Stop::Exited { in_overtime } => match self.ending(status, remains.breach)? {
+            Stop::Exited { in_overtime } => match self.ending(status, exit.breach)? {
                 End::Exited(ending) if self.stalls.matter(in_overtime) => End::Paused(ending),
                 _ if in_overtime && !alone => End::Starved,
                 end => end,
             },
-            Stop::OutOfTime(ruling)
-                if alone || ruling == Ruling::TimedOut || (ruling == Ruling::Unknown && was_busy) =>
+            Stop::OutOfTime(decision)
+                if alone || decision == Decision::TimedOut || (decision == Decision::Unknown && was_busy) =>
             {
-                End::TimedOut { overloaded: ruling == Ruling::Starved }
+                End::TimedOut { overloaded: decision == Decision::Starved }
             }
             Stop::OutOfTime(_) => End::Starved,
         };
-        let mut trail = remains.trail.unwrap_or_else(Trail::untold);
-        // Each call that we hear of takes some microseconds, and some programs make millions. A program may also have a
-        // time limit of its own, which is hardly under a second.
+        let mut trail = exit.trail.unwrap_or_else(Trail::untraced);
+        // Each traced call takes some microseconds, and some programs make millions. The delay could cause a timeout,
+        // or upset a program's own time limit, which is rarely under a second.
         let negligible = if matches!(end, End::TimedOut { .. }) { timeout.get() / 20.0 } else { 1.0 };
         trail.is_disturbed |= clock::delay_of(trail.calls).as_secs_f64() > negligible.min(1.0);
         if matches!(end, End::Exited(_) | End::Paused(_) | End::TimedOut { .. }) {
@@ -197,55 +189,59 @@ impl Running<'_> {
             end,
             stdout: self.stdout.content(self.launch.output_limit)?,
             stderr: std::mem::take(&mut self.stderr.bytes),
-            duration: remains.duration,
-            cpu: Some(remains.cpu),
-            peak_memory: remains.peak_memory,
-            ran_java: remains.ran_java,
+            duration: exit.duration,
+            cpu: Some(exit.cpu),
+            peak_memory: exit.peak_memory,
+            ran_java: exit.ran_java,
             trail,
         })
     }
 
-    /// What a step did on a full disk says nothing of its program.
+    /// Fails if the step met a full disk, since its result then says nothing about the program.
     fn check_disks(&self) -> io::Result<()> {
         let Launch { scratch, sandbox, cwd, output_limit, .. } = *self.launch;
-        let is_blamed = |folder: &Path| disk::is_blamed(folder, &self.stderr.bytes, output_limit.0 + SCRATCH_ALLOWANCE);
-        if !sandbox.is_some_and(Sandbox::has_room) && (disk::is_used_up(scratch.home()) || is_blamed(scratch.home())) {
+        let was_full =
+            |folder: &Path| disk::was_reported_full(folder, &self.stderr.bytes, output_limit.0 + SCRATCH_ALLOWANCE);
+        let is_on_disk = sandbox.is_none_or(|sandbox| sandbox.tmpfs.is_none());
+        if is_on_disk && (disk::is_nearly_full(scratch.home()) || was_full(scratch.home())) {
             return Err(disk::full_scratch(scratch.home()));
         }
-        let elsewhere = cwd.filter(|folder| !folder.starts_with(scratch.home()) && is_blamed(folder));
+        let elsewhere = cwd.filter(|folder| !folder.starts_with(scratch.home()) && was_full(folder));
         elsewhere.map_or(Ok(()), |folder| Err(disk::full(folder, "free some")))
     }
 
-    /// For a step that we did not end.
+    /// How a step ended, if it exited by itself.
     fn ending(&self, status: ExitStatus, breach: Option<Breach>) -> io::Result<End> {
         let flood = self.flooded_stream()?.or_else(|| self.flooded_output_file());
         if let Some(end) = flood.or(breach.map(End::OverLimit)) {
             return Ok(end);
         }
-        if let Some(breach) = self.gauge.as_ref().map(Gauge::breach).transpose()?.flatten() {
+        if let Some(breach) = self.quota.as_ref().map(Quota::breach).transpose()?.flatten() {
             return Ok(End::OverLimit(breach));
         }
         let ending = status.code().map_or(Ending::Signal(status.signal().unwrap_or(0)), Ending::Status);
-        // A shell passes on the signal that ended its command in this way.
+        // A shell exits with 128 plus the number of the signal that ended its command.
         let signal = status.signal().or(status.code().map(|code| code - 128));
-        match (signal, &self.gauge) {
-            (Some(libc::SIGXFSZ), Some(gauge)) if status.signal().is_some() => {
-                Ok(End::OverLimit(Breach::FileSize(gauge.file_size)))
+        match (signal, &self.quota) {
+            (Some(libc::SIGXFSZ), Some(quota)) if status.signal().is_some() => {
+                Ok(End::OverLimit(Breach::FileSize(quota.file_size)))
             }
-            // It may be the one that the kernel chose when the jobs together ran the machine out of memory.
+            // The kernel may have killed it because all the jobs together ran the machine out of memory.
             (Some(libc::SIGKILL), _) if !self.launch.alone => Ok(End::Starved),
             (Some(libc::SIGKILL), Some(_)) if memory::has_run_out() => Err(io::Error::other(
                 "the machine ran out of memory while the step was within its limit; free some, or lower `sandbox.memory`",
             )),
-            _ => signal.and_then(keeper::shortfall).map_or(Ok(End::Exited(ending)), |why| Err(io::Error::other(why))),
+            _ => signal
+                .and_then(keeper::inherited_limit)
+                .map_or(Ok(End::Exited(ending)), |why| Err(io::Error::other(why))),
         }
     }
 
     fn watch(&mut self) -> io::Result<Stop> {
         let limit = Duration::from_secs_f64(self.launch.timeout.get());
-        let (mut deadline, mut next_tick, mut relied_since) = (limit, TICK, None);
+        let (mut deadline, mut next_files_check, mut wait_before) = (limit, FILES_INTERVAL, None);
         loop {
-            let wait = deadline.saturating_sub(self.started.elapsed()).min(GLANCE);
+            let wait = deadline.saturating_sub(self.started.elapsed()).min(STDOUT_INTERVAL);
             let (exited, abandoned) = self.wait(wait)?;
             let elapsed = self.stalls.mark() - self.started;
             if exited {
@@ -254,23 +250,24 @@ impl Running<'_> {
             if abandoned {
                 return Ok(Stop::Cut(End::Abandoned));
             }
-            self.stderr.advance()?;
-            relied_since = relied_since.or_else(|| (self.stderr.bytes.size() >= CHUNK as u64).then(clock::own_wait));
+            self.stderr.read_some()?;
+            // A step that writes this much may block on the pipe whenever the worker is waiting for a CPU.
+            wait_before = wait_before.or_else(|| (self.stderr.bytes.size() >= CHUNK as u64).then(clock::own_wait));
             let mut flood = self.flooded_stream()?;
-            if elapsed >= next_tick {
+            if elapsed >= next_files_check {
                 flood = flood.or_else(|| self.flooded_output_file()).or(self.flooded_scratch()?);
-                // A build's checkout takes long to measure.
-                next_tick = self.started.elapsed() + (5 * self.stalls.after_work()).max(TICK);
+                // A build's checkout is slow to measure, so wait five times as long as measuring took.
+                next_files_check = self.started.elapsed() + (5 * self.stalls.after_work()).max(FILES_INTERVAL);
             }
             if let Some(flood) = flood {
                 return Ok(Stop::Cut(flood));
             }
             if elapsed >= deadline {
                 let (alone, ancestor) = (self.launch.alone, self.child.ancestor());
-                let had = elapsed.saturating_sub(self.stalls.settle());
-                match clock::rule(had.as_secs_f64(), limit.as_secs_f64(), alone, ancestor, relied_since) {
-                    Ruling::Overtime(owed) => deadline = elapsed + owed,
-                    ruling => return Ok(Stop::OutOfTime(ruling)),
+                let had = elapsed.saturating_sub(self.stalls.total());
+                match clock::decide(had.as_secs_f64(), limit.as_secs_f64(), alone, ancestor, wait_before) {
+                    Decision::Overtime(owed) => deadline = elapsed + owed,
+                    decision => return Ok(Stop::OutOfTime(decision)),
                 }
             }
         }
@@ -280,14 +277,14 @@ impl Running<'_> {
     fn wait(&mut self, longest: Duration) -> io::Result<(bool, bool)> {
         let mut watched: Vec<PollFd> = self.launch.lifeline.watched().collect();
         let lifelines = watched.len();
-        watched.extend(self.child.call_notice().map(|notice| PollFd::from_borrowed_fd(notice, PollFlags::IN)));
+        watched.extend(self.child.listener_fd().map(|fd| PollFd::from_borrowed_fd(fd, PollFlags::IN)));
         let calls = watched.len();
         watched.extend(self.stderr.watched());
         let has_pipe = watched.len() > calls;
-        watched.extend(self.child.exit_notice().map(|notice| PollFd::from_borrowed_fd(notice, PollFlags::IN)));
+        watched.extend(self.child.exit_fd().map(|fd| PollFd::from_borrowed_fd(fd, PollFlags::IN)));
 
         // With no descriptor for the exit, watch the pipe while it is open, and then the process.
-        let (on_pipe, on_process) = match (self.child.exit_notice(), has_pipe) {
+        let (on_pipe, on_process) = match (self.child.exit_fd(), has_pipe) {
             (Some(_), _) => (longest, None),
             (None, true) => (longest, Some(Duration::ZERO)),
             (None, false) => (Duration::ZERO, Some(longest)),
@@ -320,8 +317,8 @@ impl Running<'_> {
     }
 
     fn flooded_scratch(&self) -> io::Result<Option<End>> {
-        if let Some(gauge) = &self.gauge {
-            return Ok(gauge.breach()?.map(End::OverLimit));
+        if let Some(quota) = &self.quota {
+            return Ok(quota.breach()?.map(End::OverLimit));
         }
         let limit = Size(self.launch.output_limit.0 + SCRATCH_ALLOWANCE);
         Ok(self.launch.scratch.holds_more_than(limit.0).then_some(End::Flooded { place: "its scratch folder", limit }))

@@ -17,21 +17,18 @@ use crate::util::blob::{Blob, CHUNK};
 /// A stream that may be longer is not kept in memory.
 const MOST_IN_MEMORY: u64 = 256 << 20;
 
-/// A file in memory, if there are such. It is in no folder, so a sandboxed step can open it again as `/dev/stdin` or
-/// `/dev/stdout`, and learns nothing from it.
+/// A memfd, on Linux. It is in no folder, so a sandboxed step can open it again as `/dev/stdin` or `/dev/stdout`, and
+/// learns no path from it.
+#[cfg(target_os = "linux")]
 fn in_memory(is_input: bool) -> Option<File> {
-    #[cfg(target_os = "linux")]
-    {
-        use rustix::fs::{MemfdFlags, memfd_create};
-        let (name, flags) =
-            if is_input { ("stdin", MemfdFlags::ALLOW_SEALING) } else { ("stdout", MemfdFlags::empty()) };
-        memfd_create(name, flags | MemfdFlags::CLOEXEC).ok().map(File::from)
-    }
-    #[cfg(not(target_os = "linux"))]
-    {
-        let _ = is_input;
-        None
-    }
+    use rustix::fs::{MemfdFlags, memfd_create};
+    let (name, flags) = if is_input { ("stdin", MemfdFlags::ALLOW_SEALING) } else { ("stdout", MemfdFlags::empty()) };
+    memfd_create(name, flags | MemfdFlags::CLOEXEC).ok().map(File::from)
+}
+
+#[cfg(not(target_os = "linux"))]
+fn in_memory(_: bool) -> Option<File> {
+    None
 }
 
 /// A confined step gets a copy, since whoever holds a file can find its path and change its mode.
@@ -56,7 +53,7 @@ pub fn input(content: &Blob, is_confined: bool) -> io::Result<OwnedFd> {
     Ok(file.into())
 }
 
-/// Stdout. Nothing stops it from growing but our looking.
+/// Stdout. Nothing limits its size, so the worker must keep checking it.
 pub struct Output(File);
 
 impl Output {
@@ -97,7 +94,7 @@ impl Capture {
     }
 
     /// Reads once, and says whether there may be more to read now.
-    pub fn advance(&mut self) -> io::Result<bool> {
+    pub fn read_some(&mut self) -> io::Result<bool> {
         let Some(pipe) = &self.pipe else { return Ok(false) };
         match rustix::io::read(pipe, &mut [MaybeUninit::uninit(); CHUNK]) {
             Ok(([], _)) => self.pipe = None,
@@ -110,8 +107,8 @@ impl Capture {
     }
 }
 
-/// Some runtimes drop what a pipe has no room for when they exit. All of a user's pipes share 64 MiB (pipe(7)), and a
-/// job on each CPU takes at most half.
+/// The pipe is large because some runtimes, when they exit, drop the output that does not fit in it. All of a user's
+/// pipes share 64 MiB (pipe(7)), and one job for each CPU takes at most half of that.
 #[cfg(target_os = "linux")]
 static PIPE_SIZE: std::sync::LazyLock<usize> = std::sync::LazyLock::new(|| {
     let cpus = std::thread::available_parallelism().map_or(1, |cpus| cpus.get().next_power_of_two());

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::model::{Found, Reads};
 
-/// A JVM looks at some hundreds, and a large build at some thousands.
+/// A JVM uses a few hundred paths, and a large build a few thousand.
 const MOST_PATHS: usize = 20_000;
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -15,32 +15,31 @@ pub enum Mark {
     /// It asked about the path, as a compiler does before it writes there.
     Asked(Found),
     Read(Found),
-    /// What is there now is the job's own doing.
+    /// The job wrote or removed the file, so its earlier content does not matter.
     Made,
-    /// The same, but the job may have made it only because it was missing.
+    /// Like `Made`, but the job may have made the file only because it was missing.
     Created,
-    /// It wrote to a file that was there, as to a log, and so must not depend on the rest of it.
-    Amended,
+    /// The job wrote to an existing file, such as a log. That is harmless unless it also reads the file.
+    Modified,
 }
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Trail {
     marks: BTreeMap<PathBuf, Mark>,
     pub calls: u32,
-    /// The marks do not tell all that the result depends on.
+    /// The result may depend on files that are not among the marks.
     pub is_partial: bool,
-    /// A step may have ended otherwise if it had not been traced.
+    /// Tracing may have changed how a step ended.
     pub is_disturbed: bool,
-    /// The system did not tell of some step's calls.
-    pub is_untold: bool,
+    /// Some step was not traced.
+    pub is_untraced: bool,
 }
 
 impl Trail {
-    pub fn untold() -> Self {
-        Self { is_untold: true, ..Self::default() }
+    pub fn untraced() -> Self {
+        Self { is_untraced: true, ..Self::default() }
     }
 
-    /// Whether a further look at it would add nothing.
     pub fn has_read(&self, path: &Path) -> bool {
         matches!(self.marks.get(path), Some(Mark::Read(_)))
     }
@@ -63,23 +62,23 @@ impl Trail {
         }
         let known = self.marks.entry(path).or_insert(mark);
         *known = match (*known, mark) {
-            (Mark::Read(Found::File(_)), Mark::Made | Mark::Amended) | (Mark::Amended, Mark::Read(_)) => {
+            (Mark::Read(Found::File(_)), Mark::Made | Mark::Modified) | (Mark::Modified, Mark::Read(_)) => {
                 self.is_partial = true;
                 Mark::Made
             }
-            (Mark::Asked(Found::Nothing) | Mark::Read(Found::Nothing), Mark::Made | Mark::Amended) => Mark::Created,
-            (_, Mark::Made | Mark::Created | Mark::Amended) => mark,
+            (Mark::Asked(Found::Nothing) | Mark::Read(Found::Nothing), Mark::Made | Mark::Modified) => Mark::Created,
+            (_, Mark::Made | Mark::Created | Mark::Modified) => mark,
             (Mark::Asked(Found::Folder) | Mark::Read(Found::Folder), Mark::Read(Found::Listing(..))) => mark,
             (Mark::Asked(first), Mark::Read(_)) => Mark::Read(first),
             (first, _) => first,
         };
     }
 
-    /// Adds that of a later step.
+    /// Adds the trail of a later step.
     pub fn extend(&mut self, later: Self) {
         self.is_partial |= later.is_partial;
         self.is_disturbed |= later.is_disturbed;
-        self.is_untold |= later.is_untold;
+        self.is_untraced |= later.is_untraced;
         if self.marks.is_empty() {
             self.marks = later.marks;
         } else {
@@ -89,16 +88,16 @@ impl Trail {
 
     /// `lasts` says whether a path outlasts the job.
     pub fn reads(self, lasts: impl Fn(&Path) -> bool) -> Reads {
-        if self.is_untold {
+        if self.is_untraced {
             return Reads::Untold;
         }
-        // The next run would find it there, and might take another way.
+        // If the job left a new file behind, the next run would find it and might behave differently.
         let is_left =
             |(path, mark): (&PathBuf, &Mark)| *mark == Mark::Created && lasts(path) && path.symlink_metadata().is_ok();
         let is_partial = self.is_partial || self.marks.iter().any(is_left);
         let found = |(path, mark)| match mark {
             Mark::Asked(found) | Mark::Read(found) => Some((path, found)),
-            Mark::Made | Mark::Created | Mark::Amended => None,
+            Mark::Made | Mark::Created | Mark::Modified => None,
         };
         (if is_partial { Reads::Some } else { Reads::All })(self.marks.into_iter().filter_map(found).collect())
     }

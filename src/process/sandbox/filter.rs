@@ -1,5 +1,7 @@
 //! The system calls that a step is refused, unless its supervisor allows them.
 
+#![cfg_attr(not(any(target_arch = "x86_64", target_arch = "aarch64")), allow(dead_code))]
+
 use std::ffi::c_long;
 use std::io;
 
@@ -7,13 +9,13 @@ use libc::*;
 
 use super::supervisor;
 use crate::model::Profile;
-use crate::process::notify::Listener;
-use crate::process::seccomp::{self, Test, Test::*};
+use crate::process::seccomp::{self, Listener, Test, Test::*};
 use crate::process::tracer;
 
-/// A call's number here, its numbers on 32-bit x86, when it is refused, and with which error.
-type RunError = (c_long, &'static [u32], Option<Test>, c_int);
+/// A call's number, its numbers on 32-bit x86, when it is refused, and with which error.
+type Refusal = (c_long, &'static [u32], Option<Test>, c_int);
 
+/// On 32-bit x86, these two calls can do the work of all the socket calls and all the IPC calls.
 const SOCKETCALL: u32 = 102;
 const IPC: u32 = 117;
 /// Calls from 424 on have one number everywhere, and libc does not name these two yet.
@@ -28,14 +30,18 @@ const OPEN: c_long = -1;
 const MODE: u32 = 3;
 const TRUNCATES: u32 = O_TRUNC as u32;
 
-const ALWAYS: &[RunError] = &[
+/// Other processors lack some of these calls. `seccomp::install` fails on them, so they need no list.
+#[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
+const ALWAYS: &[Refusal] = &[];
+#[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+const ALWAYS: &[Refusal] = &[
     // Sockets. A pair of streams reaches nothing, but a datagram, whose type has bit 1, can go to any address.
     (SYS_socket, &[359, SOCKETCALL], None, EACCES),
     (SYS_bind, &[361], None, EACCES),
     (SYS_connect, &[362], None, EACCES),
     (SYS_socketpair, &[360], Some(HasAny(1, SOCK_DGRAM as u32)), EACCES),
     (SYS_io_uring_setup, &[425], None, ENOSYS),
-    // What would outlast the job, or hold memory that no process is charged with.
+    // These make objects that outlast the job, or that hold memory which counts against no process.
     (SYS_shmget, &[395, IPC], None, ENOSYS),
     (SYS_shmat, &[397], None, ENOSYS),
     (SYS_shmctl, &[396], None, ENOSYS),
@@ -68,11 +74,12 @@ const ALWAYS: &[RunError] = &[
     (SYS_prlimit64, &[340], Some(IsNot(0, 0)), EPERM),
     // This takes disk faster than it can be measured. The C library writes zeroes instead.
     (SYS_fallocate, &[324], None, EOPNOTSUPP),
-    // A user namespace would bring privileges back. A filter cannot see `clone3`'s flags, and libc does without it.
+    // A user namespace would give privileges back. A filter cannot see the flags of `clone3`, and libc falls back to
+    // `clone`.
     (SYS_unshare, &[310], Some(HasAny(0, CLONE_NEWUSER as u32)), EPERM),
     (SYS_clone, &[120], Some(HasAny(0, CLONE_NEWUSER as u32)), EPERM),
     (SYS_clone3, &[435], None, ENOSYS),
-    // Once its supervisor had died, a step could answer its own calls.
+    // With a listener of its own, a step could answer its own calls once the supervisor had died.
     (SYS_seccomp, &[354], Some(HasAny(1, SECCOMP_FILTER_FLAG_NEW_LISTENER as u32)), EBUSY),
     // Ways into the kernel that no test needs.
     (SYS_bpf, &[357], None, EPERM),
@@ -82,7 +89,7 @@ const ALWAYS: &[RunError] = &[
 ];
 
 /// Ways to slow or end the user's other processes, which a PID namespace puts out of reach.
-const WITHOUT_NAMESPACES: &[RunError] = &[
+const WITHOUT_NAMESPACES: &[Refusal] = &[
     (SYS_kill, &[37], Some(Is(0, u32::MAX)), EPERM),
     (SYS_setpriority, &[97], Some(IsNot(0, 0)), EPERM),
     (SYS_setpriority, &[97], Some(IsNot(1, 0)), EPERM),
@@ -94,7 +101,7 @@ const WITHOUT_NAMESPACES: &[RunError] = &[
 ];
 
 /// Before its third version, Landlock lets a file be emptied by a call that does not open it for writing.
-const TRUNCATING_OPENS: &[RunError] = &[
+const TRUNCATING_OPENS: &[Refusal] = &[
     (SYS_openat, &[295], Some(Masked(2, TRUNCATES | MODE, TRUNCATES)), EACCES),
     (SYS_openat, &[295], Some(Masked(2, TRUNCATES | MODE, TRUNCATES | MODE)), EACCES),
     (OPEN, &[5], Some(Masked(1, TRUNCATES | MODE, TRUNCATES)), EACCES),
@@ -102,21 +109,21 @@ const TRUNCATING_OPENS: &[RunError] = &[
     // A filter cannot see its flags.
     (SYS_openat2, &[437], None, ENOSYS),
 ];
-const TRUNCATE: RunError = (SYS_truncate, &[92, 193], None, EACCES);
+const TRUNCATE: Refusal = (SYS_truncate, &[92, 193], None, EACCES);
 
-/// Filters the steps that the caller starts. It must have given up new privileges.
+/// Filters the steps that the caller starts. The caller must have given up new privileges.
 ///
-/// A process can be under only one listener, so a tracer's rules go in the same filter, after every refusal. If we cannot
-/// have a listener, what a supervisor would judge is refused.
+/// A process can have only one listener, so the tracer's rules go in the same filter, after every refusal. If we cannot
+/// have a listener, the calls that the supervisor would judge are refused.
 pub fn install(profile: &Profile, traces: bool) -> io::Result<Option<Listener>> {
     let (layers, refuse) = (profile.layers, |error: c_int| SECCOMP_RET_ERRNO | error as u32);
-    let rule = |&(number, on_i386, test, error): &RunError| (number, on_i386, test, refuse(error));
+    let rule = |&(number, on_i386, test, error): &Refusal| (number, on_i386, test, refuse(error));
     let truncates = layers.is_landlock_alone() && layers.landlock < 3;
     let first = TRUNCATING_OPENS.iter().filter(|_| truncates).map(rule);
     let last = ALWAYS.iter().chain(if layers.namespaces { &[] } else { WITHOUT_NAMESPACES });
     let last = last.chain(truncates.then_some(&TRUNCATE)).map(rule);
-    let traced = tracer::rules().filter(|_| traces);
-    match Listener::new(first.clone().chain(supervisor::rules(profile)).chain(last.clone()).chain(traced)) {
+    let of_tracer = tracer::rules().filter(|_| traces);
+    match Listener::new(first.clone().chain(supervisor::rules(profile)).chain(last.clone()).chain(of_tracer)) {
         Ok(listener) => Ok(Some(listener)),
         Err(_) => seccomp::install(first.chain(last), refuse(ENOSYS), 0).map(|_| None),
     }

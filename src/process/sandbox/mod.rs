@@ -1,73 +1,93 @@
-//! Confining a warden, and with it every step that it starts.
+//! Confines an init process, and with it every step that it starts.
 //!
 //! Namespaces give the steps a file system, processes and a network of their own. Landlock guards the same files again,
-//! and alone where there are no namespaces. A seccomp filter refuses what neither of them covers,
-//! and a supervisor answers the calls that a filter cannot judge.
+//! and is the only guard where there are no namespaces. A seccomp filter refuses what neither of them covers, and a
+//! supervisor answers the calls that a filter cannot judge.
 
-pub mod gauge;
-mod instance;
-pub mod rules;
-pub mod supervision;
-
-#[cfg(all(target_os = "linux", target_pointer_width = "64", any(target_arch = "x86_64", target_arch = "aarch64")))]
-mod filter;
 #[cfg(target_os = "linux")]
-mod lock;
+mod filter;
+mod inodes;
+#[cfg(target_os = "linux")]
+mod landlock;
+#[cfg(target_os = "linux")]
+mod mounts;
 #[cfg(target_os = "linux")]
 mod probe;
+pub(super) mod quota;
+pub mod rules;
 #[cfg(target_os = "linux")]
-mod room;
+mod setup;
+pub mod supervision;
 #[cfg(target_os = "linux")]
-mod ruleset;
-#[cfg(all(target_os = "linux", target_pointer_width = "64", any(target_arch = "x86_64", target_arch = "aarch64")))]
-pub mod supervisor;
-#[cfg(all(
-    target_os = "linux",
-    not(all(target_pointer_width = "64", any(target_arch = "x86_64", target_arch = "aarch64")))
-))]
-mod unfiltered;
+pub(super) mod supervisor;
 #[cfg(target_os = "linux")]
-mod view;
-
-#[cfg(all(
-    target_os = "linux",
-    not(all(target_pointer_width = "64", any(target_arch = "x86_64", target_arch = "aarch64")))
-))]
-pub use unfiltered::{filter, supervisor};
-
-pub use instance::Sandbox;
-
+mod tmpfs;
 #[cfg(not(target_os = "linux"))]
-pub use elsewhere::{Room, probe};
-#[cfg(target_os = "linux")]
-pub use {lock::start_warden, probe::probe, room::Room};
+mod unsupported;
 
-/// Other systems have none of these means.
+use std::io;
+use std::sync::Arc;
+
+use super::init::Init;
+use super::scratch::Scratch;
+use crate::model::{Job, Profile};
+use crate::util::text::cause;
+use inodes::Inodes;
+use rules::Rules;
+use supervision::Supervision;
 #[cfg(not(target_os = "linux"))]
-mod elsewhere {
-    use std::io;
-    use std::path::Path;
+pub use unsupported::{Tmpfs, probe};
+#[cfg(target_os = "linux")]
+pub use {probe::probe, tmpfs::Tmpfs};
 
-    use crate::model::Layers;
-    use crate::process::scratch::Scratch;
+/// What a job's steps start in. It is slow to set up, so it is kept for as long as jobs ask for the same one.
+pub struct Sandbox {
+    /// None if the job is not confined, and needs an init process only to have its memory measured.
+    pub profile: Option<Arc<Profile>>,
+    pub rules: Rules,
+    /// None except on Linux.
+    pub(super) init: Option<Init>,
+    /// None without namespaces.
+    pub(super) tmpfs: Option<Tmpfs>,
+    /// Whether the filter sends calls to the tracer. A filter cannot be changed once it is installed.
+    traces: bool,
+    inodes: Inodes,
+}
 
-    pub fn probe(_: &Scratch) -> (Layers, Option<String>) {
-        (Layers::default(), Some("they need Linux".into()))
+impl Sandbox {
+    /// Leaves in `slot` the sandbox for this job, or nothing if the worker can start its steps itself.
+    pub fn admit(slot: &mut Option<Self>, job: &Job, scratch: &Scratch) -> io::Result<()> {
+        let is_needed = job.sandbox.is_some() || job.measures_memory;
+        slot.take_if(|old| {
+            !is_needed || old.profile != job.sandbox || old.traces != job.traces || old.inodes.changed()
+        });
+        if is_needed && slot.is_none() {
+            let explain = |error| io::Error::other(format!("cannot set up the sandbox: {}", cause(&error)));
+            *slot = Some(Self::new(job.sandbox.clone(), job.traces, scratch).map_err(explain)?);
+        }
+        Ok(())
     }
 
-    pub enum Room {}
+    fn new(profile: Option<Arc<Profile>>, traces: bool, scratch: &Scratch) -> io::Result<Self> {
+        let rules = profile.as_ref().map(|profile| Rules::new(profile, scratch)).unwrap_or_default();
+        #[cfg(target_os = "linux")]
+        let (init, tmpfs) =
+            setup::start(profile.as_deref(), &rules, scratch, traces).map(|(init, tmpfs)| (Some(init), tmpfs))?;
+        #[cfg(not(target_os = "linux"))]
+        let (init, tmpfs) = (None, None);
+        Ok(Self { inodes: Inodes::of(profile.as_deref(), scratch), profile, rules, init, tmpfs, traces })
+    }
 
-    impl Room {
-        pub fn path(&self) -> &Path {
-            match *self {}
-        }
+    /// Call after each job. An error must end the worker, so that its keeper kills whatever a dead init process left.
+    pub fn clear(slot: &mut Option<Self>) -> io::Result<()> {
+        let Some(sandbox) = slot else { return Ok(()) };
+        sandbox.init.iter().try_for_each(Init::check_alive)?;
+        slot.take_if(|sandbox| sandbox.tmpfs.as_ref().is_some_and(|tmpfs| !tmpfs.clear().unwrap_or(false)));
+        Ok(())
+    }
 
-        pub fn cap(&self, _: Option<(u64, u64)>) -> io::Result<()> {
-            match *self {}
-        }
-
-        pub fn clear(&self) -> io::Result<bool> {
-            match *self {}
-        }
+    /// Takes the supervisor's report on the last step.
+    pub fn supervision(&self) -> Supervision {
+        self.init.as_ref().map(|init| init.supervision.take()).unwrap_or_default()
     }
 }

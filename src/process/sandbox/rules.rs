@@ -21,10 +21,10 @@ const STREAMS: [(&str, &str); 4] = [
     ("/dev/stderr", "/proc/self/fd/2"),
 ];
 
-/// Root owns these, and could read them without any privilege.
-static SYSTEM_SECRETS: LazyLock<Vec<PathBuf>> = LazyLock::new(|| not_for_everyone(Path::new("/etc")));
+/// Root owns these, so a step that runs as root could read them even without its capabilities.
+static SYSTEM_SECRETS: LazyLock<Vec<PathBuf>> = LazyLock::new(|| not_world_readable(Path::new("/etc")));
 
-fn not_for_everyone(folder: &Path) -> Vec<PathBuf> {
+fn not_world_readable(folder: &Path) -> Vec<PathBuf> {
     let (mut secrets, mut entries) = (Vec::new(), WalkDir::new(folder).min_depth(1).into_iter());
     while let Some(entry) = entries.next() {
         let Some(entry) = entry.ok().filter(|entry| !entry.path_is_symlink()) else { continue };
@@ -38,7 +38,7 @@ fn not_for_everyone(folder: &Path) -> Vec<PathBuf> {
     secrets
 }
 
-/// Of two for one path, the later in this list stands.
+/// If a path is given two of these, the later one wins.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Access {
     Read,
@@ -46,15 +46,15 @@ pub enum Access {
     Hidden,
     Device,
     Processes,
-    /// The one at this place in `PRIVATE`.
+    /// The folder with this index in `PRIVATE`.
     Private(usize),
 }
 
 #[derive(Clone, Default)]
 pub struct Rules {
-    /// Real paths, each before those under it, and each unlike the one that it lies in.
-    pub places: BTreeMap<PathBuf, Access>,
-    /// What the profile's own spellings of them pass through: links with their targets, and folders.
+    /// Real paths, sorted so that a folder comes before its contents. Each differs in access from the folder above it.
+    pub paths: BTreeMap<PathBuf, Access>,
+    /// The links (with their targets) and folders that the profile's paths pass through on the way to their real paths.
     pub passages: BTreeMap<PathBuf, Option<PathBuf>>,
 }
 
@@ -65,7 +65,7 @@ impl Rules {
         rules.add(&profile.read, Access::Read);
         rules.add(profile.write.iter().map(PathBuf::as_path).chain([scratch.path()]), Access::Write);
         rules.add(profile.hide.iter().chain(&*SYSTEM_SECRETS), Access::Hidden);
-        // The folder of every worker's scratch folder, and what `read = ["/"]` must not bring in.
+        // Hide the other workers' scratch folders, and `/dev`, even from `read = ["/"]`.
         rules.add(scratch.home().parent().into_iter().chain([Path::new("/dev")]), Access::Hidden);
         rules.add(DEVICES, Access::Device);
         rules.add(["/proc"], Access::Processes);
@@ -73,12 +73,12 @@ impl Rules {
         if profile.layers.namespaces {
             (0..).zip(PRIVATE).for_each(|(number, folder)| rules.add([folder], Access::Private(number)));
         }
-        for (path, access) in std::mem::take(&mut rules.places) {
+        for (path, access) in std::mem::take(&mut rules.paths) {
             if access != rules.access(&path) && (access != Access::Hidden || rules.shows(&path)) {
-                rules.places.insert(path, access);
+                rules.paths.insert(path, access);
             }
         }
-        rules.fence_private_folders();
+        rules.protect_paths_in_private_folders();
         rules
     }
 
@@ -87,14 +87,14 @@ impl Rules {
         for path in paths {
             let Ok(real) = path.as_ref().canonicalize() else { continue };
             if access != Access::Hidden && real != path.as_ref() {
-                self.retrace(PathBuf::new(), path.as_ref(), 0);
+                self.follow(PathBuf::new(), path.as_ref(), 0);
             }
-            self.places.entry(real).and_modify(|known| *known = access.max(*known)).or_insert(access);
+            self.paths.entry(real).and_modify(|known| *known = access.max(*known)).or_insert(access);
         }
     }
 
-    /// Follows `path` from `at` as the kernel would, and notes the way.
-    fn retrace(&mut self, mut at: PathBuf, path: &Path, depth: usize) -> PathBuf {
+    /// Follows `path` from `at` as the kernel would, and records its passages.
+    fn follow(&mut self, mut at: PathBuf, path: &Path, depth: usize) -> PathBuf {
         const MOST_LINKS: usize = 40;
         for part in path.components() {
             if part == Component::ParentDir {
@@ -106,26 +106,27 @@ impl Rules {
             if let Some(target) = at.read_link().ok().filter(|_| depth < MOST_LINKS) {
                 self.passages.insert(at.clone(), Some(target.clone()));
                 at.pop();
-                at = self.retrace(at, &target, depth + 1);
+                at = self.follow(at, &target, depth + 1);
             }
         }
         at
     }
 
-    /// The way from a private folder to a path under it must outlast each job, so it gets a place that none can write.
-    fn fence_private_folders(&mut self) {
-        let is_private = |path: &Path| matches!(self.places.get(path), Some(Access::Private(_)));
-        let above = self.places.keys().chain(self.passages.keys()).flat_map(|path| path.ancestors().skip(1));
+    /// A job must not be able to remove the folders that lead from `/tmp` to a path that is mounted under it, since
+    /// later jobs need them. So the first of those folders becomes a read-only mount.
+    fn protect_paths_in_private_folders(&mut self) {
+        let is_private = |path: &Path| matches!(self.paths.get(path), Some(Access::Private(_)));
+        let above = self.paths.keys().chain(self.passages.keys()).flat_map(|path| path.ancestors().skip(1));
         let above = above.chain(self.passages.iter().filter(|(_, target)| target.is_none()).map(|(path, _)| &**path));
         let firsts: Vec<_> = above.filter(|path| path.parent().is_some_and(is_private)).map(PathBuf::from).collect();
         for first in firsts {
-            self.places.entry(first).or_insert(Access::Hidden);
+            self.paths.entry(first).or_insert(Access::Hidden);
         }
     }
 
     /// `path` must be real.
     pub fn access(&self, path: &Path) -> Access {
-        path.ancestors().find_map(|path| self.places.get(path)).copied().unwrap_or(Access::Hidden)
+        path.ancestors().find_map(|path| self.paths.get(path)).copied().unwrap_or(Access::Hidden)
     }
 
     /// Whether a step can read the machine's own file at this real path.
@@ -133,17 +134,16 @@ impl Rules {
         !matches!(self.access(path), Access::Hidden | Access::Private(_))
     }
 
-    /// Whether it is a place or a passage, or lies on the way to one.
-    #[cfg(target_os = "linux")]
-    pub fn leads_on(&self, path: &Path) -> bool {
+    /// Whether it is one of the paths or passages, or a folder above one.
+    pub fn is_on_the_way(&self, path: &Path) -> bool {
         let onward = (Bound::Included(path), Bound::Unbounded);
-        let places = self.places.range::<Path, _>(onward).next().map(|(place, _)| place);
+        let paths = self.paths.range::<Path, _>(onward).next().map(|(next, _)| next);
         let passages = self.passages.range::<Path, _>(onward).next().map(|(passage, _)| passage);
-        places.into_iter().chain(passages).any(|next| next.starts_with(path))
+        paths.into_iter().chain(passages).any(|next| next.starts_with(path))
     }
 
     pub fn hides_something_in(&self, folder: &Path) -> bool {
-        let after = self.places.range::<Path, _>((Bound::Excluded(folder), Bound::Unbounded));
+        let after = self.paths.range::<Path, _>((Bound::Excluded(folder), Bound::Unbounded));
         after.take_while(|(path, _)| path.starts_with(folder)).any(|(_, access)| *access == Access::Hidden)
     }
 }
@@ -165,7 +165,7 @@ mod tests {
             if name.ends_with('/') { fs::create_dir(&path) } else { fs::write(&path, "") }.unwrap();
             fs::set_permissions(path, Permissions::from_mode(mode)).unwrap();
         }
-        let mut secrets = not_for_everyone(top.path());
+        let mut secrets = not_world_readable(top.path());
         secrets.sort();
         assert_eq!(secrets, ["open/key", "shut"].map(|name| top.path().join(name)));
     }

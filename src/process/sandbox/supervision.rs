@@ -1,14 +1,14 @@
-//! What the supervisor has made of a step, or of a job's steps so far.
+//! The supervisor's report on a step, or on a job's steps so far.
 
 use serde::{Deserialize, Serialize};
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Supervision {
-    /// How many calls about files it heard of.
+    /// How many file system calls it intercepted.
     pub calls: u32,
-    /// It answered a call about a file in the kernel's place.
+    /// It answered one of those itself, instead of passing it to the kernel.
     pub has_helped: bool,
-    /// A signal cut short a call that was waiting for it, which may then have failed with `EINTR`.
+    /// A signal interrupted an intercepted call, which may then have failed with `EINTR`.
     pub was_interrupted: bool,
     /// That happened in the last of the steps, and the signal was not ours.
     pub last_was_interrupted: bool,
@@ -17,7 +17,7 @@ pub struct Supervision {
 }
 
 impl Supervision {
-    /// Adds that of a later step.
+    /// Adds the report on a later step.
     pub fn extend(&mut self, later: Self) {
         self.calls = self.calls.saturating_add(later.calls);
         self.has_helped |= later.has_helped;

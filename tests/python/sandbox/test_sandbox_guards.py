@@ -197,7 +197,7 @@ def test_auto_warns_once_and_require_refuses(sandboxed):
 def test_nothing_that_a_job_does_reaches_the_next_or_makes_an_error(sandboxed, machine):
     need_sandbox(landlock=6)
     has_namespaces = "namespaces" not in machine.lacks
-    # The warden and the step itself.
+    # The init process and the step itself.
     alone = "set /proc/[0-9]* && test $# = 2" if has_namespaces else "true"
     everywhere = "for at in /tmp /dev/shm .; do"
     tests = {

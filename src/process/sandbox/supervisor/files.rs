@@ -1,9 +1,11 @@
-//! What Landlock alone cannot give a job: a `/tmp` and a `/dev/shm`, and what its older versions do not know of.
+//! Makes file system calls for a step that has Landlock but no namespaces.
+//!
+//! This gives the step a `/tmp` and a `/dev/shm` of its own, and makes up for gaps in Landlock's older versions.
 
-use std::ffi::{CString, OsString, c_long};
+use std::ffi::CString;
 use std::io;
 use std::os::fd::AsRawFd;
-use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use libc::*;
@@ -11,62 +13,82 @@ use rustix::fs::{self, AtFlags, CWD, Mode, OFlags, RenameFlags};
 use rustix::io::Errno;
 
 use super::Answer;
-use super::calls::Act::{self, *};
-use super::calls::{FSTATFS, NO_FOLLOW, Named, decode};
-use super::places::{Entry, Places, absolute, path_of};
-use crate::process::notify::{Call, Listener};
-use crate::process::procfs;
+use super::paths::{Entry, Paths, absolute, path_of};
+use crate::process::seccomp::file_calls::{self, Action, Action::*, FSTATAT, FSTATFS, NO_FOLLOW, PathArg};
+use crate::process::seccomp::{Call, Listener};
+use crate::process::{checked, procfs};
 
-pub fn answer(listener: &Listener, call: &Call, places: &Places) -> io::Result<Answer> {
-    let (named, act) = decode(call.data.nr.into(), call.data.args).ok_or(Errno::NOSYS)?;
-    let meant = |(from, address): Named| absolute(call, from as i32, &call.text(address)?);
+pub fn answer(listener: &Listener, call: &Call, paths: &Paths) -> io::Result<Answer> {
+    let (argument, action) = file_calls::decode(file_calls::supervised(), &call.data).ok_or(Errno::NOSYS)?;
+    let resolve = |path: PathArg| absolute(call, path.folder, &call.path_at(path.address)?);
     // Before its third version, Landlock would let a step truncate any file.
-    let must_decide = matches!(act, Truncate { .. }) && places.layers.landlock < 3;
-    let path = match meant(named) {
+    let must_decide = matches!(action, Truncate { .. }) && paths.layers.landlock < 3;
+    let path = match resolve(argument) {
         Ok(path) => path,
         Err(error) => return if must_decide { Err(error) } else { Ok(Answer::Allow) },
     };
-    let source = match act {
-        Link { from, .. } | Rename { from, .. } => meant(from).ok(),
+    let source = match action {
+        Link { from, .. } | Rename { from, .. } => resolve(from).ok(),
         _ => None,
     };
-    let moved = |path: &PathBuf| places.stand_in(path).map(|(own, _)| own);
-    let (own_path, own_source) = (moved(&path), source.as_ref().and_then(moved));
-    // The real folder serves for this, as names that start from it are still heard.
-    if matches!(act, Other("enter")) && places.stand_in(&path).is_some_and(|(_, is_top)| is_top) {
+    let redirect = |path: &PathBuf| paths.redirect(path).map(|(own, _)| own);
+    let (own_path, own_source) = (redirect(&path), source.as_ref().and_then(redirect));
+    // A step may enter the real `/tmp`, since the paths that start from there are still redirected.
+    if matches!(action, ChangeFolder) && paths.redirect(&path).is_some_and(|(_, is_top)| is_top) {
         return Ok(Answer::Allow);
     }
-    // The kernel follows a link, so it must name the stand-in.
-    let target =
-        if let Symlink { target } = act { OsString::from_vec(call.text(target)?).into() } else { PathBuf::new() };
-    let own_target = moved(&target);
-    let is_moved = own_path.is_some() || own_source.is_some() || own_target.is_some();
-    // Its first version refuses every move to another folder.
-    let crosses = places.layers.landlock == 1 && source.as_ref().is_some_and(|from| from.parent() != path.parent());
-    if !(is_moved || crosses || must_decide) {
+    // The kernel follows links without asking us, so a new link must point to the redirected path.
+    let target = if let Symlink { target } = action { call.path_at(target)? } else { PathBuf::new() };
+    let own_target = redirect(&target);
+    let is_redirected = own_path.is_some() || own_source.is_some() || own_target.is_some();
+    // Landlock's first version refuses every move to another folder.
+    let crosses = paths.layers.landlock == 1 && source.as_ref().is_some_and(|from| from.parent() != path.parent());
+    if !(is_redirected || crosses || must_decide) {
         // Tools look for their settings in each folder above a checkout, and stop at a file that they cannot read.
-        let is_unseen = act.only_looks() && places.is_out_of_sight(&path);
-        return if is_unseen { Err(Errno::NOENT.into()) } else { Ok(Answer::Allow) };
+        let is_hidden = only_looks(action) && paths.should_seem_missing(&path);
+        return if is_hidden { Err(Errno::NOENT.into()) } else { Ok(Answer::Allow) };
     }
-    let follows_source = matches!(act, Link { flags, .. } if flags as i32 & AT_SYMLINK_FOLLOW != 0);
-    let source = own_source.or(source).map(|path| places.writable(&path, follows_source)).transpose();
-    match (places.writable(own_path.as_ref().unwrap_or(&path), act.follows()), source) {
+    let follows_source = matches!(action, Link { flags, .. } if flags as i32 & AT_SYMLINK_FOLLOW != 0);
+    let source = own_source.or(source).map(|path| paths.writable(&path, follows_source)).transpose();
+    match (paths.writable(own_path.as_ref().unwrap_or(&path), follows_links(action)), source) {
         (Ok(entry), Ok(source)) => {
-            carry_out(listener, call, act, (&path, &entry), source, &own_target.unwrap_or(target))
+            carry_out(listener, call, action, (&path, &entry), source, &own_target.unwrap_or(target))
         }
-        _ if crosses && !is_moved => Ok(Answer::Allow),
-        (Err(error), _) if error.raw_os_error() == Some(EACCES) && own_path.is_some_and(|it| places.links_on(&it)) => {
-            Ok(Answer::Unmet(format!("follow a link in {}", path.display())))
+        _ if crosses && !is_redirected => Ok(Answer::Allow),
+        (Err(error), _)
+            if error.raw_os_error() == Some(EACCES) && own_path.is_some_and(|it| paths.links_to_allowed(&it)) =>
+        {
+            Ok(Answer::Unsupported(format!("follow a link in {}", path.display())))
         }
         (Err(error), _) | (_, Err(error)) => Err(error),
     }
 }
 
-/// Nothing here follows a link: the step may have made one since its path was judged.
+fn only_looks(action: Action) -> bool {
+    match action {
+        Open { flags, .. } => flags as i32 & O_CREAT == 0,
+        _ => matches!(action, Stat { .. } | Statx { .. } | Access { .. }),
+    }
+}
+
+/// Whether the action follows a link at the end of its path.
+fn follows_links(action: Action) -> bool {
+    match action {
+        Open { flags, .. } => flags as i32 & (O_NOFOLLOW | O_EXCL) == 0,
+        Stat { flags, .. } | Statx { flags, .. } | Access { flags, .. } => flags & NO_FOLLOW == 0,
+        SetTimes { flags, .. } | Chown { flags, .. } => flags & NO_FOLLOW == 0,
+        Chmod { .. } | Statfs { .. } | Truncate { .. } | OpenHow { .. } | OtherChange | ChangeFolder | Run | Watch => {
+            true
+        }
+        _ => false,
+    }
+}
+
+/// Nothing here follows a link, because the step may have made one since its path was checked.
 fn carry_out(
     listener: &Listener,
     call: &Call,
-    act: Act,
+    action: Action,
     (typed, entry): (&Path, &Entry),
     source: Option<Entry>,
     target: &Path,
@@ -75,10 +97,10 @@ fn carry_out(
     let (number, text) = (folder.as_raw_fd(), CString::new(name.as_bytes())?);
     let (mode_of, mut buffer) = (|mode| Mode::from_bits_truncate(mode as u32), [0u64; 32]);
     listener.check_waiting(call)?;
-    let checked = |result: c_long| if result < 0 { Err(io::Error::last_os_error()) } else { Ok(()) };
+    let unsupported = |verb| entry.pin().map(|_| Answer::Unsupported(format!("{verb} {}", typed.display())));
     let send =
         |to, buffer: &[u64; 32], size| listener.write(call, to, &buffer.map(u64::to_ne_bytes).as_flattened()[..size]);
-    match act {
+    match action {
         Open { flags, mode } => return with_umask_of(call, || open(entry, flags, mode)),
         MakeFolder { mode } => with_umask_of(call, || fs::mkdirat(folder, name, mode_of(mode)))?,
         Symlink { .. } => fs::symlinkat(target, folder, name)?,
@@ -89,12 +111,12 @@ fn carry_out(
         }
         Remove { flags } => fs::unlinkat(folder, name, AtFlags::from_bits_retain(flags as u32) & AtFlags::REMOVEDIR)?,
         Stat { to, .. } => {
-            // SAFETY: the buffer is larger than a `stat`, and the name ends as C's do.
-            checked(unsafe { syscall(SYS_newfstatat, number, text.as_ptr(), &mut buffer, NO_FOLLOW) })?;
+            // SAFETY: the buffer is larger than a `stat`, and the name ends with a NUL.
+            checked(unsafe { syscall(FSTATAT, number, text.as_ptr(), &mut buffer, NO_FOLLOW) })?;
             send(to, &buffer, size_of::<stat>())?
         }
         Statx { to, mask, .. } => {
-            // SAFETY: a `statx` has the buffer's 256 bytes, and the name ends as C's do.
+            // SAFETY: a `statx` has the buffer's 256 bytes, and the name ends with a NUL.
             checked(unsafe { syscall(SYS_statx, number, text.as_ptr(), NO_FOLLOW, mask, &mut buffer) })?;
             send(to, &buffer, size_of_val(&buffer))?
         }
@@ -109,9 +131,9 @@ fn carry_out(
             let mut given = [0; 2 * size_of::<timespec>()];
             let times = if times == 0 { std::ptr::null() } else { call.read(times, &mut given)?.as_ptr() };
             // SAFETY: the call only reads the name, and the two times if there are any.
-            checked(unsafe { syscall(SYS_utimensat, number, text.as_ptr(), times, NO_FOLLOW) })?
+            checked(unsafe { syscall(SYS_utimensat, number, text.as_ptr(), times, NO_FOLLOW) })?;
         }
-        // With namespaces, too, there is no other owner to give it to.
+        // With namespaces there is no other owner to give a file to either.
         Chown { owners, .. } => {
             let facts = fs::statat(folder, name, AtFlags::SYMLINK_NOFOLLOW)?;
             let is_kept = |(new, old): (u64, u32)| [u32::MAX, old].contains(&(new as u32));
@@ -125,13 +147,18 @@ fn carry_out(
             checked(unsafe { syscall(FSTATFS, file.as_raw_fd(), &mut buffer) })?;
             send(to, &buffer, size_of::<statfs>())?
         }
-        ReadAttributes => return Err(entry.pin().err().filter(is_absence).unwrap_or(Errno::OPNOTSUPP.into())),
-        // Opening a FIFO waits for its other end, which we must not.
-        MakeNode => return Ok(Answer::Unmet(format!("make the FIFO {}", typed.display()))),
-        Other("run") if fs::access(path_of(&entry.pin()?), fs::Access::EXEC_OK).is_err() => {
+        ReadAttributes => return Err(entry.pin().err().filter(is_missing).unwrap_or(Errno::OPNOTSUPP.into())),
+        // Opening a FIFO waits for its other end, and the supervisor must never wait.
+        MakeNode => return Ok(Answer::Unsupported(format!("make the FIFO {}", typed.display()))),
+        Run if fs::access(path_of(&entry.pin()?), fs::Access::EXEC_OK).is_err() => {
             return Err(Errno::ACCESS.into());
         }
-        Other(verb) => return entry.pin().map(|_| Answer::Unmet(format!("{verb} {}", typed.display()))),
+        // No other process can do these for the caller, or they are too rare to be worth it.
+        Run => return unsupported("run"),
+        ChangeFolder => return unsupported("enter"),
+        Watch => return unsupported("watch"),
+        OpenHow { .. } | List => return unsupported("open"),
+        OtherChange => return unsupported("change"),
         Truncate { length } => {
             if length > procfs::file_size_limit(call.pid).unwrap_or(u64::MAX) {
                 return Err(Errno::FBIG.into());
@@ -143,7 +170,7 @@ fn carry_out(
     Ok(Answer::Return(0))
 }
 
-/// Later steps inherit ours, so it is put back.
+/// Runs `make` with the caller's umask. Ours is restored afterwards, since later steps inherit it.
 fn with_umask_of<T>(call: &Call, make: impl FnOnce() -> T) -> T {
     let ours = procfs::umask(call.pid).map(|theirs| rustix::process::umask(Mode::from_bits_truncate(theirs)));
     let made = make();
@@ -151,12 +178,12 @@ fn with_umask_of<T>(call: &Call, make: impl FnOnce() -> T) -> T {
     made
 }
 
-fn is_absence(error: &io::Error) -> bool {
+fn is_missing(error: &io::Error) -> bool {
     error.kind() == io::ErrorKind::NotFound
 }
 
 fn open(Entry { folder, name }: &Entry, flags: u64, mode: u64) -> io::Result<Answer> {
-    // The kernel hands over no `O_PATH` descriptor, and a FIFO must not keep us waiting.
+    // The kernel cannot hand an `O_PATH` descriptor to the step, and opening a FIFO must not block us.
     let asked = OFlags::from_bits_retain(flags as u32).difference(OFlags::PATH);
     let flags = asked | OFlags::NOFOLLOW | OFlags::NONBLOCK | OFlags::NOCTTY | OFlags::CLOEXEC;
     let file = fs::openat(folder, name, flags, Mode::from_bits_truncate(mode as u32))?;

@@ -1,16 +1,14 @@
-//! Answering the system calls that a filter cannot judge, because their meaning lies in memory or in other processes.
+//! Answers the system calls that a filter cannot judge, because they point to memory or to other processes.
 //!
-//! A step can change its memory while we look. So a call is either carried out here, on our own copy of its arguments,
-//! or let through to a kernel that would have been left to judge it anyway.
+//! A step can change its memory after we have read it. So we either carry out a call here, on our own copy of its
+//! arguments, or pass it to the kernel, whose own checks must then be enough.
 
 #![allow(non_upper_case_globals)]
 
-mod calls;
 mod files;
-mod places;
+mod paths;
 mod sockets;
 
-use std::cell::RefCell;
 use std::ffi::c_long;
 use std::io;
 use std::os::fd::{OwnedFd, RawFd};
@@ -22,14 +20,13 @@ use rustix::io::Errno;
 use super::rules::Rules;
 use super::supervision::Supervision;
 use crate::model::Profile;
-use crate::process::notify::{Call, Listener};
 use crate::process::procfs;
 use crate::process::scratch::Scratch;
-use crate::process::seccomp::{self, NATIVE, Rule, Test::*};
-use places::Places;
+use crate::process::seccomp::{self, Call, Listener, NATIVE, Rule, Test::*, file_calls};
+use paths::Paths;
 use sockets::Sockets;
 
-/// Each takes a thread's id first.
+/// The first argument of each is a thread's id.
 const SCHEDULING: [c_long; 4] = [SYS_sched_setaffinity, SYS_sched_setattr, SYS_sched_setparam, SYS_sched_setscheduler];
 
 enum Answer {
@@ -38,114 +35,111 @@ enum Answer {
     Return(i64),
     /// A new descriptor, and whether it closes on exec.
     File(OwnedFd, bool),
-    /// The same, to take the place of the one with this number.
+    /// Like `File`, but it replaces the descriptor with this number.
     Replace(RawFd, OwnedFd, bool),
-    /// It would block.
+    /// The call would block, so it is tried again later.
     Later,
-    /// Namespaces would allow it, but we cannot do it in the step's place. With what it tried.
-    Unmet(String),
+    /// Namespaces would allow the call, but we cannot make it for the step. The text says what the step tried to do.
+    Unsupported(String),
 }
 
 pub struct Supervisor {
-    listener: Rc<Listener>,
+    pub listener: Rc<Listener>,
     rules: Vec<Rule>,
-    places: Places,
+    paths: Paths,
     sockets: Sockets,
-    hears_files: bool,
-    postponed: RefCell<Vec<Call>>,
-    report: RefCell<Supervision>,
+    redirects_tmp: bool,
+    postponed: Vec<Call>,
+    report: Supervision,
 }
 
-/// What it must hear of. These rules go before the refusals that they make exceptions to.
+/// The calls to intercept. In a filter, these rules go before the refusals that they make exceptions to.
 pub fn rules(profile: &Profile) -> Vec<Rule> {
-    let mut heard = vec![(SYS_connect, None)];
-    if !profile.layers.namespaces {
-        heard.extend([(SYS_bind, None), (SYS_setpriority, Some(IsNot(1, 0)))]);
-        heard.extend(SCHEDULING.map(|call| (call, Some(IsNot(0, 0)))));
+    let (layers, mut calls) = (profile.layers, vec![(SYS_connect, None)]);
+    if !layers.namespaces {
+        calls.extend([(SYS_bind, None), (SYS_setpriority, Some(IsNot(1, 0)))]);
+        calls.extend(SCHEDULING.map(|call| (call, Some(IsNot(0, 0)))));
     }
-    heard.extend(calls::heard(profile));
-    let heard = heard.into_iter().map(|(call, test)| (call, &[][..], test, SECCOMP_RET_USER_NOTIF));
-    heard.chain(sockets::RULES).collect()
+    if profile.has_stand_ins() {
+        calls.extend(file_calls::supervised().map(file_calls::rule).map(|(call, _, test, _)| (call, test)));
+    } else if layers.is_landlock_alone() && layers.landlock < 3 {
+        calls.push((SYS_truncate, None));
+    }
+    calls.into_iter().map(|(call, test)| (call, &[][..], test, SECCOMP_RET_USER_NOTIF)).chain(sockets::RULES).collect()
 }
 
 impl Supervisor {
-    /// The listener's filter must have our `rules`. `ruleset` is the steps' own.
+    /// The listener's filter must include `rules`. `ruleset` is the Landlock ruleset that confines the steps.
     pub fn new(
         listener: Listener,
         profile: &Profile,
-        paths: &Rules,
+        path_rules: &Rules,
         scratch: &Scratch,
         ruleset: Option<&OwnedFd>,
     ) -> io::Result<Self> {
         Ok(Self {
             listener: listener.into(),
             rules: rules(profile),
-            places: Places::new(profile, paths, scratch),
+            paths: Paths::new(profile, path_rules, scratch),
             sockets: Sockets::new(profile.layers, ruleset)?,
-            hears_files: profile.has_stand_ins(),
-            postponed: RefCell::default(),
-            report: RefCell::default(),
+            redirects_tmp: profile.has_stand_ins(),
+            postponed: Vec::new(),
+            report: Supervision::default(),
         })
     }
 
-    pub fn listener(&self) -> &Rc<Listener> {
-        &self.listener
-    }
-
-    /// Answers `call`, and those that had to wait.
-    pub fn attend(&self, call: Option<Call>) -> io::Result<()> {
-        let listener = &self.listener;
-        for call in self.postponed.take().into_iter().chain(call) {
-            let result = match self.judge(&call) {
-                Ok(Answer::Allow) => {
-                    listener.allow(&call)?;
-                    continue;
+    /// Answers `call`, and tries the postponed calls again.
+    pub fn handle(&mut self, call: Option<Call>) -> io::Result<()> {
+        for call in std::mem::take(&mut self.postponed).into_iter().chain(call) {
+            let (answer, listener) = (self.judge(&call), &self.listener);
+            match answer {
+                Ok(Answer::Allow) => listener.allow(&call)?,
+                Ok(Answer::Later) => self.postponed.push(call),
+                Ok(Answer::Unsupported(what)) => {
+                    self.report.unmet.get_or_insert(what);
+                    listener.answer(&call, Err(Errno::ACCESS.into()))?
                 }
-                Ok(Answer::Later) => {
-                    self.postponed.borrow_mut().push(call);
-                    continue;
+                Ok(Answer::Return(value)) => listener.answer(&call, Ok(value))?,
+                Ok(Answer::File(file, cloexec)) => {
+                    listener.answer(&call, listener.add_descriptor(&call, &file, None, cloexec))?
                 }
-                Ok(Answer::Unmet(what)) => {
-                    self.report.borrow_mut().unmet.get_or_insert(what);
-                    Err(Errno::ACCESS.into())
+                Ok(Answer::Replace(at, file, cloexec)) => {
+                    listener.answer(&call, listener.add_descriptor(&call, &file, Some(at), cloexec).map(|_| 0))?
                 }
-                Ok(Answer::Return(value)) => Ok(value),
-                Ok(Answer::File(file, closes)) => listener.give(&call, &file, None, closes),
-                Ok(Answer::Replace(at, file, closes)) => listener.give(&call, &file, Some(at), closes).map(|_| 0),
-                Err(error) => Err(error),
-            };
-            listener.answer(&call, result)?;
+                Err(error) => listener.answer(&call, Err(error))?,
+            }
         }
         Ok(())
     }
 
     /// Call once nothing is left of a step.
-    pub fn conclude(&self) -> io::Result<Supervision> {
-        self.postponed.take();
-        Ok(Supervision { was_interrupted: self.hears_files && self.listener.was_interrupted()?, ..self.report.take() })
+    pub fn finish(&mut self) -> io::Result<Supervision> {
+        self.postponed.clear();
+        self.report.was_interrupted = self.redirects_tmp && self.listener.was_interrupted()?;
+        Ok(std::mem::take(&mut self.report))
     }
 
-    fn judge(&self, call: &Call) -> io::Result<Answer> {
+    fn judge(&mut self, call: &Call) -> io::Result<Answer> {
         let (number, [first, second, ..]) = (c_long::from(call.data.nr), call.data.args.map(|it| it as i32));
-        let is_for_it = |(heard, _, test, _): &Rule| *heard == number && test.is_none_or(|it| it.holds(&call.data));
+        let applies =
+            |(call_number, _, test, _): &Rule| *call_number == number && test.is_none_or(|it| it.holds(&call.data));
         let if_own = |thread| match procfs::descends_from(thread, std::process::id() as i32) {
             true => Ok(Answer::Allow),
             false => Err(Errno::PERM.into()),
         };
         match number {
             _ if seccomp::is_foreign(&call.data) => Err(Errno::NOSYS.into()),
-            // Only a tracer asked for it, so the filter has no refusal for it.
-            _ if Some(call.data.arch) != NATIVE || !self.rules.iter().any(is_for_it) => Ok(Answer::Allow),
-            SYS_connect => self.sockets.connect(&self.listener, call, &self.places),
-            SYS_bind => self.sockets.bind(&self.listener, call, &self.places),
+            // Only the tracer asked for this call. Its rules come last, so no refusal applies.
+            _ if Some(call.data.arch) != NATIVE || !self.rules.iter().any(applies) => Ok(Answer::Allow),
+            SYS_connect => self.sockets.connect(&self.listener, call, &self.paths),
+            SYS_bind => self.sockets.bind(&self.listener, call, &self.paths),
             SYS_setpriority if first == 0 => if_own(second),
             SYS_setpriority => Err(Errno::PERM.into()),
             _ if SCHEDULING.contains(&number) => if_own(first),
             _ => {
-                let answer = files::answer(&self.listener, call, &self.places);
-                let mut report = self.report.borrow_mut();
-                report.has_helped |= !matches!(answer, Ok(Answer::Allow));
-                report.calls = report.calls.saturating_add(1);
+                let answer = files::answer(&self.listener, call, &self.paths);
+                self.report.has_helped |= !matches!(answer, Ok(Answer::Allow));
+                self.report.calls = self.report.calls.saturating_add(1);
                 answer
             }
         }

@@ -1,10 +1,12 @@
-//! Unix sockets that reach only the job's own.
+//! Lets a step use Unix sockets, but only those of its own job.
 //!
-//! Docker does not let us borrow a step's socket. So we bind or connect a new one, which then takes its place.
+//! Docker does not let us borrow a step's socket. So we bind or connect a new one, which then replaces the step's.
 
+use std::ffi::OsStr;
 use std::hash::{BuildHasher, RandomState};
 use std::io;
 use std::os::fd::{AsRawFd, OwnedFd};
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use libc::*;
@@ -12,27 +14,27 @@ use rustix::io::Errno;
 use rustix::net::{AddressFamily, SocketAddrUnix, SocketFlags, SocketType};
 
 use super::Answer;
-use super::places::{Places, absolute, path_of};
+use super::paths::{Paths, absolute, path_of};
 use crate::model::Layers;
-use crate::process::notify::{Call, Listener};
-use crate::process::seccomp::{Rule, Test::*};
+use crate::process::seccomp::{Call, Listener, Rule, Test::*};
+use crate::process::{checked, procfs};
 
-/// A stream sends only to what it is connected to. The low four bits of the second argument are the type.
+/// Only streams are allowed, since a stream sends only to what it is connected to. The type is in the low four bits.
 pub const RULES: [Rule; 4] = [
     (SYS_socket, &[], Some(IsNot(0, AF_UNIX as u32)), SECCOMP_RET_ERRNO | EACCES as u32),
     (SYS_socket, &[], Some(Masked(1, 0xf, SOCK_STREAM as u32)), SECCOMP_RET_ALLOW),
     (SYS_socket, &[], None, SECCOMP_RET_ERRNO | EACCES as u32),
-    // If we are not to hear of it, the job has its own files and its own abstract names.
+    // Without namespaces, an earlier rule intercepts `bind`. With them, the job's files and abstract names are its own.
     (SYS_bind, &[], None, SECCOMP_RET_ALLOW),
 ];
 
 enum Name {
-    Path { typed: Vec<u8>, meant: PathBuf },
+    Path { typed: PathBuf, resolved: PathBuf },
     Abstract(SocketAddrUnix),
 }
 
 pub struct Sockets {
-    /// Starts each abstract name, where the whole machine shares them.
+    /// Added to each abstract name if there is no network namespace, since the whole machine then shares those names.
     prefix: String,
     ruleset: Option<OwnedFd>,
 }
@@ -44,12 +46,12 @@ impl Sockets {
         Ok(Self { prefix, ruleset: ruleset.map(OwnedFd::try_clone).transpose()? })
     }
 
-    pub fn connect(&self, listener: &Listener, call: &Call, places: &Places) -> io::Result<Answer> {
+    pub fn connect(&self, listener: &Listener, call: &Call, paths: &Paths) -> io::Result<Answer> {
         let (flags, pinned) = (flags_of(call)?, std::cell::OnceCell::new());
         let address = match self.name(listener, call)? {
             Name::Abstract(address) => address,
-            Name::Path { meant, .. } => {
-                let file = places.own(&places.stand_in(&meant).map_or(meant, |(own, _)| own))?.pin()?;
+            Name::Path { resolved, .. } => {
+                let file = paths.own(&paths.redirect(&resolved).map_or(resolved, |(own, _)| own))?.pin()?;
                 SocketAddrUnix::new(path_of(pinned.get_or_init(|| file)))?
             }
         };
@@ -61,32 +63,33 @@ impl Sockets {
         }
     }
 
-    pub fn bind(&self, listener: &Listener, call: &Call, places: &Places) -> io::Result<Answer> {
+    pub fn bind(&self, listener: &Listener, call: &Call, paths: &Paths) -> io::Result<Answer> {
         let (flags, socket) = (flags_of(call)?, new_socket()?);
         match self.name(listener, call)? {
             Name::Abstract(address) => rustix::net::bind(&socket, &address)?,
-            Name::Path { typed, meant } => match places.stand_in(&meant) {
+            Name::Path { typed, resolved } => match paths.redirect(&resolved) {
                 Some((own, _)) => match SocketAddrUnix::new(&own) {
-                    Ok(address) => self.bind_as_a_step(&socket, Path::new("/"), &address)?,
+                    Ok(address) => self.bind_confined(&socket, Path::new("/"), &address)?,
                     Err(_) => {
                         let (folder, name) = own.parent().zip(own.file_name()).ok_or(Errno::INVAL)?;
-                        self.bind_as_a_step(&socket, folder, &SocketAddrUnix::new(name)?)?
+                        self.bind_confined(&socket, folder, &SocketAddrUnix::new(name)?)?
                     }
                 },
                 // Programs read the name back, so it must be the one that they gave.
-                None => self.bind_as_a_step(&socket, &absolute(call, AT_FDCWD, b".")?, &SocketAddrUnix::new(typed)?)?,
+                None => {
+                    self.bind_confined(&socket, &absolute(call, AT_FDCWD, ".".as_ref())?, &SocketAddrUnix::new(typed)?)?
+                }
             },
         }
         replace(call, socket, flags)
     }
 
-    /// Landlock binds one thread, and for good.
-    fn bind_as_a_step(&self, socket: &OwnedFd, from: &Path, address: &SocketAddrUnix) -> io::Result<()> {
+    /// Binds under the steps' Landlock rules. A thread cannot drop those again, so this uses a new thread.
+    fn bind_confined(&self, socket: &OwnedFd, from: &Path, address: &SocketAddrUnix) -> io::Result<()> {
         let confined = || {
-            // SAFETY: the call touches no memory.
-            let restrict = |ruleset: &OwnedFd| unsafe { syscall(SYS_landlock_restrict_self, ruleset.as_raw_fd(), 0) };
-            if self.ruleset.as_ref().is_some_and(|ruleset| restrict(ruleset) != 0) {
-                return Err(io::Error::last_os_error());
+            if let Some(ruleset) = &self.ruleset {
+                // SAFETY: the call touches no memory.
+                checked(unsafe { syscall(SYS_landlock_restrict_self, ruleset.as_raw_fd(), 0) })?;
             }
             Ok(rustix::net::bind(socket, address)?)
         };
@@ -111,8 +114,8 @@ impl Sockets {
                 Name::Abstract(SocketAddrUnix::new_abstract_name(&whole)?)
             }
             path => {
-                let typed = path.split(|byte| *byte == 0).next().unwrap_or(path);
-                Name::Path { meant: absolute(call, AT_FDCWD, typed)?, typed: typed.into() }
+                let typed = Path::new(OsStr::from_bytes(path.split(|byte| *byte == 0).next().unwrap_or(path)));
+                Name::Path { resolved: absolute(call, AT_FDCWD, typed)?, typed: typed.into() }
             }
         };
         listener.check_waiting(call).map(|()| name)
@@ -124,12 +127,9 @@ fn new_socket() -> io::Result<OwnedFd> {
     Ok(rustix::net::socket_with(AddressFamily::UNIX, SocketType::STREAM, flags, None)?)
 }
 
-/// Those of the caller's socket, as open(2) spells them.
+/// The open(2) flags of the caller's socket.
 fn flags_of(call: &Call) -> io::Result<i32> {
-    let facts = std::fs::read_to_string(format!("/proc/{}/fdinfo/{}", call.pid, call.data.args[0] as i32));
-    let flags =
-        |facts: String| i32::from_str_radix(facts.lines().find_map(|line| line.strip_prefix("flags:"))?.trim(), 8).ok();
-    facts.ok().and_then(flags).ok_or(Errno::BADF.into())
+    procfs::descriptor_flags(call.pid, call.data.args[0] as i32).ok_or(Errno::BADF.into())
 }
 
 fn replace(call: &Call, socket: OwnedFd, flags: i32) -> io::Result<Answer> {

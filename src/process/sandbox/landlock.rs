@@ -1,4 +1,4 @@
-//! The rules in Landlock's form. Each step takes them on as it starts, so that its warden lies outside them.
+//! Turns the rules into a Landlock ruleset. Each step applies it as it starts, so the init process stays outside it.
 
 use std::io;
 use std::os::fd::OwnedFd;
@@ -16,7 +16,7 @@ use crate::model::Layers;
 /// The newest version whose rights we use.
 pub const NEWEST: u8 = 6;
 
-pub fn kernels_version() -> u8 {
+pub fn kernel_version() -> u8 {
     const ASK_VERSION: u32 = 1;
     // SAFETY: with this flag the call reads nothing and makes nothing.
     unsafe { libc::syscall(libc::SYS_landlock_create_ruleset, 0usize, 0usize, ASK_VERSION) }.clamp(0, 255) as u8
@@ -26,11 +26,11 @@ struct Builder<'a> {
     ruleset: RulesetCreated,
     rules: &'a Rules,
     abi: ABI,
-    /// No mount covers what is hidden.
-    stands_alone: bool,
+    /// There is no mount namespace, so only Landlock keeps hidden paths from a step.
+    is_alone: bool,
 }
 
-pub fn build(rules: &Rules, layers: Layers) -> io::Result<Option<OwnedFd>> {
+pub fn ruleset(rules: &Rules, layers: Layers) -> io::Result<Option<OwnedFd>> {
     if layers.landlock == 0 {
         return Ok(None);
     }
@@ -41,11 +41,11 @@ pub fn build(rules: &Rules, layers: Layers) -> io::Result<Option<OwnedFd>> {
         ruleset = ruleset.and_then(|ruleset| ruleset.scope(Scope::from_all(abi)));
     }
     let ruleset = ruleset.and_then(Ruleset::create).map_err(io::Error::other)?;
-    let mut builder = Builder { ruleset, rules, abi, stands_alone: !layers.namespaces };
+    let mut builder = Builder { ruleset, rules, abi, is_alone: !layers.namespaces };
     if layers.namespaces {
         builder.allow(Path::new("/"), AccessFs::ReadDir.into())?;
     }
-    for (path, access) in &rules.places {
+    for (path, access) in &rules.paths {
         match access {
             Access::Hidden => {}
             Access::Read | Access::Processes => builder.allow_around_hidden(path, AccessFs::from_read(abi))?,
@@ -58,9 +58,10 @@ pub fn build(rules: &Rules, layers: Layers) -> io::Result<Option<OwnedFd>> {
 }
 
 impl Builder<'_> {
-    /// Landlock cannot take a right back further down, so a folder that holds something hidden is allowed in parts.
+    /// Landlock cannot deny a path under one that it allows. So a folder that holds a hidden path is allowed entry by
+    /// entry.
     fn allow_around_hidden(&mut self, path: &Path, rights: BitFlags<AccessFs>) -> io::Result<()> {
-        if !self.stands_alone || !self.rules.hides_something_in(path) {
+        if !self.is_alone || !self.rules.hides_something_in(path) {
             return self.allow(path, rights);
         }
         self.allow(path, AccessFs::ReadDir.into())?;

@@ -1,4 +1,4 @@
-//! The file system that a warden's steps see: an empty root, with the places of its rules mounted in it.
+//! Builds the file system that sandboxed steps see: an empty root, with the paths of the rules mounted in it.
 
 use std::fs::{self, File};
 use std::io;
@@ -12,44 +12,45 @@ use rustix::mount::{
     fsconfig_create, fsmount, fsopen, mount_change, move_mount, open_tree, unmount,
 };
 
-use super::room::Room;
 use super::rules::{Access, Rules};
+use super::tmpfs::Tmpfs;
+use crate::process::checked;
 
 const PLAIN: MountAttrFlags = MountAttrFlags::MOUNT_ATTR_NOSUID.union(MountAttrFlags::MOUNT_ATTR_NODEV);
 const READ_ONLY: MountAttrFlags = PLAIN.union(MountAttrFlags::MOUNT_ATTR_RDONLY);
 
 /// The caller must have new mount and PID namespaces.
-pub fn enter(rules: &Rules, room: &Room) -> io::Result<()> {
+pub fn enter(rules: &Rules, tmpfs: &Tmpfs) -> io::Result<()> {
     mount_change("/", MountPropagationFlags::PRIVATE | MountPropagationFlags::REC)?;
-    let blank = room.path().join("blank");
+    let blank = tmpfs.path().join("blank");
     File::create(&blank)?;
-    let private: Vec<_> = room.private_folders().collect();
-    let root = (!rules.places.contains_key(Path::new("/"))).then_some((Path::new("/"), Access::Hidden));
-    let (mut mounts, mut skeletons) = (Vec::new(), Vec::new());
-    for (path, access) in root.into_iter().chain(rules.places.iter().map(|(path, access)| (path.as_path(), *access))) {
+    let private: Vec<_> = tmpfs.private_folders().collect();
+    let root = (!rules.paths.contains_key(Path::new("/"))).then_some((Path::new("/"), Access::Hidden));
+    let (mut mounts, mut covers) = (Vec::new(), Vec::new());
+    for (path, access) in root.into_iter().chain(rules.paths.iter().map(|(path, access)| (path.as_path(), *access))) {
         let is_folder = path.is_dir();
         let tree = match access {
-            Access::Read => copy(path, READ_ONLY),
-            Access::Write => copy(path, PLAIN),
+            Access::Read => bind(path, READ_ONLY),
+            Access::Write => bind(path, PLAIN),
             // This leaves a device writable, but not its mode.
-            Access::Device => copy(path, READ_ONLY.difference(MountAttrFlags::MOUNT_ATTR_NODEV)),
-            Access::Private(number) => copy(&private[number], PLAIN),
-            Access::Processes => fresh("proc", READ_ONLY),
-            Access::Hidden if is_folder => fresh("tmpfs", PLAIN),
-            Access::Hidden => copy(&blank, READ_ONLY),
+            Access::Device => bind(path, READ_ONLY.difference(MountAttrFlags::MOUNT_ATTR_NODEV)),
+            Access::Private(number) => bind(&private[number], PLAIN),
+            Access::Processes => new_mount("proc", READ_ONLY),
+            Access::Hidden if is_folder => new_mount("tmpfs", PLAIN),
+            Access::Hidden => bind(&blank, READ_ONLY),
         };
-        // A step could not have read it either, and it may only be something on PATH that no job needs.
+        // A step could not read this path either. It may be something on PATH that no job needs, so it is not an error.
         if access == Access::Read && tree.as_ref().is_err_and(|error| error.kind() == io::ErrorKind::PermissionDenied) {
             continue;
         }
         mounts.push((path, is_folder, access, tree.map_err(|error| failed(path, error))?));
     }
 
-    // Any folder of ours will do to build it on, now that every tree is in hand.
-    let inside = |path: &Path| -> PathBuf { room.path().components().chain(path.components().skip(1)).collect() };
+    // Every mount is now held by a descriptor, so the new root can be built on top of the tmpfs.
+    let inside = |path: &Path| -> PathBuf { tmpfs.path().components().chain(path.components().skip(1)).collect() };
     for (path, is_folder, access, tree) in &mounts {
         attach(tree, &inside(path), *is_folder).map_err(|error| failed(path, error))?;
-        skeletons.extend((*access == Access::Hidden && *is_folder).then_some(tree));
+        covers.extend((*access == Access::Hidden && *is_folder).then_some(tree));
     }
     for (path, target) in rules.passages.iter().filter(|(path, _)| !rules.shows(path)) {
         let (place, folder) = (inside(path), inside(path.parent().unwrap_or(path)));
@@ -58,9 +59,10 @@ pub fn enter(rules: &Rules, room: &Room) -> io::Result<()> {
             None => fs::create_dir_all(place)?,
         }
     }
-    skeletons.into_iter().try_for_each(|tree| restrict(tree.as_fd(), READ_ONLY, 0))?;
-    std::env::set_current_dir(room.path())?;
-    // pivot_root(2) gives this way to do it with no folder for the old root.
+    // The empty folders that hide paths had to stay writable while mount points were made in them.
+    covers.into_iter().try_for_each(|tree| restrict(tree.as_fd(), READ_ONLY, 0))?;
+    std::env::set_current_dir(tmpfs.path())?;
+    // pivot_root(2) describes this way to switch roots without a folder for the old one.
     rustix::process::pivot_root(".", ".")?;
     unmount(".", UnmountFlags::DETACH)?;
     std::env::set_current_dir("/")
@@ -70,13 +72,13 @@ fn failed(path: &Path, error: io::Error) -> io::Error {
     io::Error::other(format!("cannot mount {}: {}", path.display(), crate::util::text::cause(&error)))
 }
 
-fn copy(path: &Path, attributes: MountAttrFlags) -> io::Result<OwnedFd> {
+fn bind(path: &Path, attributes: MountAttrFlags) -> io::Result<OwnedFd> {
     let flags = OpenTreeFlags::OPEN_TREE_CLONE | OpenTreeFlags::OPEN_TREE_CLOEXEC | OpenTreeFlags::AT_RECURSIVE;
     let tree = open_tree(CWD, path, flags)?;
     restrict(tree.as_fd(), attributes, libc::AT_RECURSIVE).map(|()| tree)
 }
 
-fn fresh(kind: &str, attributes: MountAttrFlags) -> io::Result<OwnedFd> {
+fn new_mount(kind: &str, attributes: MountAttrFlags) -> io::Result<OwnedFd> {
     let system = fsopen(kind, FsOpenFlags::FSOPEN_CLOEXEC)?;
     fsconfig_create(&system)?;
     Ok(fsmount(&system, FsMountFlags::FSMOUNT_CLOEXEC, attributes)?)
@@ -95,8 +97,6 @@ fn restrict(tree: BorrowedFd, attributes: MountAttrFlags, flags: i32) -> io::Res
     let change = [u64::from(attributes.bits()), 0, 0, 0];
     let (flags, size) = (flags | libc::AT_EMPTY_PATH, size_of_val(&change));
     // SAFETY: `change` is a `mount_attr` that only sets attributes, and the call only reads it and the empty path.
-    match unsafe { libc::syscall(libc::SYS_mount_setattr, tree.as_raw_fd(), c"".as_ptr(), flags, &change, size) } {
-        0 => Ok(()),
-        _ => Err(io::Error::last_os_error()),
-    }
+    checked(unsafe { libc::syscall(libc::SYS_mount_setattr, tree.as_raw_fd(), c"".as_ptr(), flags, &change, size) })
+        .map(drop)
 }

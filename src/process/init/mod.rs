@@ -1,12 +1,13 @@
-//! A warden is a fork of the worker that starts steps for it, when they are to be measured or confined.
+//! The init process: a fork of the worker that starts the steps which are confined or have their memory measured.
 //!
-//! It is the parent of each step, and answers once nothing of the step is left. Set-up that is too slow to repeat for
-//! every step is done to the warden, once, and inherited.
+//! It is the parent of each step, adopts its orphans, and replies once nothing of the step is left. With namespaces it
+//! is PID 1. Set-up that is too slow to repeat is done to it once, and each step inherits that. This file is the
+//! worker's side.
 
 #[cfg(target_os = "linux")]
-mod census;
+mod monitor;
 #[cfg(target_os = "linux")]
-mod duty;
+mod serve;
 
 use std::io::{self, BufRead, BufReader, IoSlice, Write};
 use std::mem::MaybeUninit;
@@ -24,27 +25,27 @@ use super::sandbox::supervision::Supervision;
 use super::trail::Trail;
 use crate::model::{Breach, Env, Limits};
 
-/// A step to start. It travels after its length, which carries the three streams; a length of 0 ends the step.
+/// A step to start. It is sent after its length, which has the three streams attached. A length of 0 stops the step.
 #[derive(Serialize, Deserialize)]
-pub struct Order {
+pub struct Request {
     pub words: Vec<String>,
     /// Added to our own, unless the step is sandboxed.
     pub env: Env,
     pub cwd: PathBuf,
     pub measures_memory: bool,
-    /// Set if the files that it uses are to be noted: the worker's folder, where they are not.
+    /// The worker's folder, if the step is to be traced.
     pub traces: Option<PathBuf>,
-    /// Set for a sandboxed step, with its `file_size` settled.
+    /// Set for a sandboxed step, and then always has a `file_size`.
     pub limits: Option<Limits>,
 }
 
 /// What is known of a step once all of its processes are gone.
 #[derive(Default, Serialize, Deserialize)]
-pub struct Remains {
+pub struct Exit {
     /// As wait(2) gives it.
     pub status: i32,
-    /// If the program could not start, the error number, or else the cause.
-    pub refusal: Option<Result<i32, String>>,
+    /// Why the program could not start: an error number if it may be at fault, and otherwise a message.
+    pub start_error: Option<Result<i32, String>>,
     pub duration: Duration,
     pub cpu: Duration,
     pub peak_memory: Option<u64>,
@@ -54,32 +55,24 @@ pub struct Remains {
     pub supervision: Supervision,
 }
 
-/// What each sandboxed step takes on as it starts, besides what it inherits.
+/// The parts of the sandbox that a step does not simply inherit.
 #[cfg(target_os = "linux")]
 #[derive(Default)]
-pub struct Restraints {
+pub struct Guards {
     pub ruleset: Option<OwnedFd>,
     pub supervisor: Option<super::sandbox::supervisor::Supervisor>,
 }
 
-#[cfg(target_os = "linux")]
-impl Restraints {
-    /// The one that a step starts under, and whose calls its starter must answer. A tracer shares the supervisor's.
-    pub fn listener(&self, tracer: Option<&super::tracer::Tracer>) -> Option<std::rc::Rc<super::notify::Listener>> {
-        self.supervisor.as_ref().map(|it| it.listener()).or(tracer.map(|it| &it.listener)).cloned()
-    }
-}
-
-pub struct Warden {
+pub struct Init {
     pub pid: i32,
     socket: UnixStream,
-    /// That of the last step.
+    /// The supervisor's report on the last step.
     pub supervision: std::cell::Cell<Supervision>,
 }
 
-impl Warden {
-    pub fn begin(&self, order: &Order, streams: &[OwnedFd; 3]) -> io::Result<()> {
-        let body = serde_json::to_vec(order)?;
+impl Init {
+    pub fn start_step(&self, request: &Request, streams: &[OwnedFd; 3]) -> io::Result<()> {
+        let body = serde_json::to_vec(request)?;
         let message = [&(body.len() as u32).to_ne_bytes()[..], &body].concat();
         let streams = streams.each_ref().map(AsFd::as_fd);
         let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(3))];
@@ -90,7 +83,7 @@ impl Warden {
     }
 
     /// Becomes readable when the step has ended.
-    pub fn exit_notice(&self) -> BorrowedFd<'_> {
+    pub fn exit_fd(&self) -> BorrowedFd<'_> {
         self.socket.as_fd()
     }
 
@@ -98,19 +91,19 @@ impl Warden {
         (&self.socket).write_all(&0u32.to_ne_bytes())
     }
 
-    pub fn remains(&self) -> io::Result<Remains> {
-        let mut remains: Remains = self.answer()?;
-        self.supervision.set(std::mem::take(&mut remains.supervision));
-        Ok(remains)
+    pub fn wait(&self) -> io::Result<Exit> {
+        let mut exit: Exit = self.receive()?;
+        self.supervision.set(std::mem::take(&mut exit.supervision));
+        Ok(exit)
     }
 
-    /// Between steps it has nothing to say, so anything to read is its end.
+    /// Between steps it sends nothing, so anything to read means that it has failed or died.
     pub fn check_alive(&self) -> io::Result<()> {
         let mut socket = [PollFd::new(&self.socket, PollFlags::IN)];
-        if poll(&mut socket, Some(&Timespec::default()))? == 0 { Ok(()) } else { self.answer() }
+        if poll(&mut socket, Some(&Timespec::default()))? == 0 { Ok(()) } else { self.receive() }
     }
 
-    fn answer<T: DeserializeOwned>(&self) -> io::Result<T> {
+    fn receive<T: DeserializeOwned>(&self) -> io::Result<T> {
         let mut line = String::new();
         if BufReader::new(&self.socket).read_line(&mut line)? == 0 {
             return Err(io::Error::other("the process that starts its steps has died"));

@@ -1,17 +1,17 @@
-//! Counting a step's processes and memory.
+//! Enforces the limits on a step's processes and memory, by counting them.
 //!
-//! No resource limit can do it: RLIMIT_AS and RLIMIT_DATA count the terabytes that ASan, the JVM and valgrind reserve
-//! and never touch, and a cgroup takes privileges.
+//! A resource limit would not do. RLIMIT_AS and RLIMIT_DATA count the terabytes that ASan, the JVM and valgrind reserve
+//! and never touch, and a cgroup needs privileges.
 
-use super::Remains;
+use super::Exit;
 use crate::model::{Breach, Limits};
 use crate::process::procfs::{self, Process};
 
-/// Notes what our descendants are just now.
-pub fn take(limits: Limits, remains: &mut Remains) {
+/// Counts our descendants, and records in `exit` any limit that they exceed.
+pub fn check(limits: Limits, exit: &mut Exit) {
     let processes = procfs::descendants(std::process::id() as i32, limits.processes() as usize);
-    remains.ran_java |= processes.iter().any(|process| process.is_java);
-    remains.breach = breach(&processes, limits);
+    exit.ran_java |= processes.iter().any(|process| process.is_java);
+    exit.breach = breach(&processes, limits);
 }
 
 fn breach(processes: &[Process], limits: Limits) -> Option<Breach> {
@@ -25,7 +25,7 @@ fn breach(processes: &[Process], limits: Limits) -> Option<Breach> {
 
 fn own_share(process: &Process) -> u64 {
     const KCMP_VM: i32 = 1;
-    // Between vfork and exec, a child has its parent's very memory.
+    // Between vfork and exec, a child shares all of its memory with its parent, and must not be counted again.
     // SAFETY: the call only compares.
     if unsafe { libc::syscall(libc::SYS_kcmp, process.pid, process.parent, KCMP_VM, 0, 0) } == 0 && process.has_memory {
         return 0;
