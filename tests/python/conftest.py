@@ -13,6 +13,22 @@ from projects import BIN, Folder
 IN_CI = bool(os.environ.get("CI"))
 
 
+def pytest_addoption(parser):
+    parser.addoption("--quick", action="store_true", help="run only the first test of each file that is not `slow`")
+
+
+# Last, so that it chooses among the tests that `-k` and `-m` have left.
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("--quick"):
+        first = {}
+        for item in items:
+            if not item.get_closest_marker("slow"):
+                first.setdefault(item.path, item)
+        config.hook.pytest_deselected(items=[item for item in items if item is not first.get(item.path)])
+        items[:] = first.values()
+
+
 def fail_if_skipped_in_ci(report):
     if IN_CI and report.skipped and not hasattr(report, "wasxfail"):
         *_, reason = report.longrepr

@@ -46,3 +46,10 @@ def test_no_ignored_or_blocked_signal_reaches_a_tests_programs(folder):
 
     printed = run_pytest(folder, {"test_masks.py": MASKS}, preexec_fn=spoil)
     assert printed.splitlines()[-1].startswith("1 passed"), printed
+
+
+def test_the_quick_tier_is_the_first_test_of_each_file_that_is_not_slow(folder):
+    usual = "import pytest\n@pytest.mark.parametrize('n', [1, 2])\ndef test_a(n): pass\ndef test_b(): pass\n"
+    files = {"test_one.py": usual, "test_two.py": usual.replace("def test_a", "@pytest.mark.slow\ndef test_a")}
+    printed = run_pytest(folder, files, "--quick", "--collect-only", "--disable-warnings")
+    assert printed.partition("\n\n")[0].split() == ["test_one.py::test_a[1]", "test_two.py::test_b"]

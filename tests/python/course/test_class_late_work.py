@@ -7,7 +7,7 @@ from projects import needs
 
 from gantlet.course import _builds, _comparisons
 
-pytestmark = needs("git")
+pytestmark = [needs("git"), pytest.mark.slow]
 OPTIONS = {"deadline": DEADLINE, "late": "3d", "build": "cp source prog", "tests": "tests"}
 RIGHT, WRONG, README = {"source": program("ok")}, {"source": program("no")}, {"README": "How to build it"}
 

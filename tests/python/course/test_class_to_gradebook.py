@@ -4,10 +4,12 @@ import csv
 import shutil
 
 import nbformat
+import pytest
 from classroom import program
 from nbclient import NotebookClient
 from projects import EXAMPLES, needs
 
+pytestmark = pytest.mark.slow
 GRADEBOOK = "First name,Last name,Username,Calc\nA,A,s1,-\nB,B,s2,-\nC,C,s3,-\nD,D,s4,-\n"
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from projects import ROOT, needs
 
+pytestmark = pytest.mark.slow
 RECIPES = dict(
     re.findall(r"^```toml file=(\w+)/gantlet.toml\n(.*?)^```", (ROOT / "docs/frameworks.md").read_text(), re.M | re.S)
 )

@@ -12,6 +12,7 @@ from teams import KNOWS, SUBMITS, UNCONFINED, case, make, marks_in, play, progra
 
 import gantlet
 
+pytestmark = pytest.mark.slow
 SAMPLES = ROOT / "tests/samples"
 OVERRIDE = '[[override]]\nteam = "team1"\nmark = 0\nreason = "copied"\n'
 

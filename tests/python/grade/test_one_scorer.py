@@ -13,6 +13,8 @@ from teams import case, figures, program, rows_of
 import gantlet
 from gantlet.exports import autograde, write_autograder
 
+pytestmark = pytest.mark.slow
+
 
 def random_course(folder, seed):
     """Tests with points, labels and known failures, under some toolchains each. The solution fails `z`."""

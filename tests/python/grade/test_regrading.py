@@ -12,6 +12,7 @@ from teams import case, marks_in, program, rows_of
 
 import gantlet
 
+pytestmark = pytest.mark.slow
 HARSHER = "gantlet.toml", "deduct = 10", "deduct = 25"
 TYPED = CANVAS.replace("student3,", "student3,50")
 

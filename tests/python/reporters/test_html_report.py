@@ -11,6 +11,7 @@ from selenium.webdriver import Keys
 from gantlet._pages import listing
 from gantlet.reporters._html import Html
 
+pytestmark = pytest.mark.slow
 MIXED = {
     "p/adds.sh": PASSING,
     "p/Wrong one.sh": FAILING,

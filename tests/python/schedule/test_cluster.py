@@ -14,6 +14,7 @@ from projects import AMPLE, BIN, MIXED, PASSING, eventually, hanging, is_running
 
 import gantlet
 
+pytestmark = pytest.mark.slow
 LOCAL = ["--host", "127.0.0.1", "--no-dashboard"]
 
 

@@ -59,6 +59,7 @@ def code_of(source):
     return [line for line in lines if line]
 
 
+@pytest.mark.slow
 def test_a_blessed_test_passes_for_any_bytes(folder, scratch):
     rng, tests, outputs = random.Random(5), {}, {}
     pieces = [b"\n", b"\n", b"a", b"b", b" ", b"\t", b"//", b"CHECK:", b"INPUT:", b"CHECK_FILE:", b"SKIP", "é".encode()]

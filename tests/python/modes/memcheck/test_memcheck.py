@@ -98,6 +98,7 @@ def results(folder, **options):
     return gantlet.memcheck(folder.config, **options).run.results
 
 
+@pytest.mark.slow
 def test_only_a_right_answer_with_no_finding_passes(checked):
     assert {name: result.marker for name, result in checked.results.items()} == {
         **dict.fromkeys(["clean", "keep"], "PASS"),
@@ -111,6 +112,7 @@ def test_only_a_right_answer_with_no_finding_passes(checked):
     assert not checked.memcheck.ok
 
 
+@pytest.mark.slow
 def test_a_finding_has_its_kind_bytes_and_stack(checked):
     [leak], [overrun] = checked.results["leak"].findings, checked.results["overrun"].findings
     assert (leak.kind, leak.bytes, leak.step) == ("Leak_DefinitelyLost", 24, "run")
@@ -121,6 +123,7 @@ def test_a_finding_has_its_kind_bytes_and_stack(checked):
     assert pickle.loads(pickle.dumps(leak)) == leak
 
 
+@pytest.mark.slow
 def test_wrong_grade_10_an_error_test_that_leaks_keeps_its_status_and_stderr(checked):
     for name in "error", "error-leak":
         [last] = checked.results[name].steps

@@ -7,7 +7,7 @@ from selenium.webdriver import Keys
 from selenium.webdriver.support.select import Select
 from serving import RUN, TOKEN, posted, serving
 
-pytestmark = needs_browser
+pytestmark = [needs_browser, pytest.mark.slow]
 
 TESTS = {
     "shown/bytes.sh": "cat\n#//INPUT_FILE:bytes.ins\n#//CHECK_FILE:bytes.out\n",

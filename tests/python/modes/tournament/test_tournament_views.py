@@ -12,6 +12,7 @@ from teams import KNOWS, SUBMITS, case, made_up_class, make, play
 import gantlet
 from gantlet._grading import page as tournament_page
 
+pytestmark = pytest.mark.slow
 AWKWARD = "<img src=x>&amp; $x^$ #%+"
 
 
