@@ -9,7 +9,7 @@ import pytest
 
 from ._pytest import options
 from ._pytest.search import Search
-from ._search import CONFIG_NAME
+from ._util.config_search import CONFIG_NAME
 
 if TYPE_CHECKING:
     from collections.abc import Callable

@@ -10,13 +10,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from . import _core
-from ._errors import printable
+from ._util.errors import printable
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Mapping
     from typing import TypeAlias
 
-    from ._options import StrPath
+    from ._util.files import StrPath
 
     _Returned: TypeAlias = "str | bytes | Output | subprocess.CompletedProcess[Any] | None"
     _PlainInput: TypeAlias = tuple[str, Path, str]
@@ -101,7 +101,7 @@ def run_vector(
     switch = "`GANTLET_BLESS=1`, or pytest's `--gantlet-bless`"
     result = _core.run_vector(vector, root, hooks, (_is_blessing or None) if bless is None else bless, switch)
     if check and result.is_failure:
-        from .reporters._failure import failure_text
+        from ._views.failure import failure_text
 
         raise AssertionError(f"[{result.marker}] {failure_text(result)}")
     return result

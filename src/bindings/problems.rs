@@ -4,8 +4,8 @@ use pyo3::prelude::*;
 
 use crate::util::problem::{Problem, RunError};
 
-pyo3::import_exception!(gantlet._errors, ConfigError);
-pyo3::import_exception!(gantlet._errors, NothingSelected);
+pyo3::import_exception!(gantlet._util.errors, ConfigError);
+pyo3::import_exception!(gantlet._util.errors, NothingSelected);
 
 /// Something wrong in a config or an option: what, where, and how to mend it.
 #[pyclass(frozen, eq, get_all, name = "Problem", module = "gantlet")]

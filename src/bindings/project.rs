@@ -18,7 +18,7 @@ use crate::util::problem::Problem;
 use crate::worker::{Errands, Work};
 use crate::{config, plan};
 
-/// `gantlet._options` fills in every key.
+/// `gantlet._engine.options` fills in every key.
 #[derive(FromPyObject)]
 #[pyo3(from_item_all)]
 pub struct Options {

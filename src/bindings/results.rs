@@ -194,7 +194,7 @@ picklable_methods! {
         }
 
         fn _repr_html_<'py>(this: &Bound<'py, Self>) -> PyResult<Bound<'py, PyAny>> {
-            this.py().import("gantlet.notebook._display")?.call_method1("result_html", (this,))
+            this.py().import("gantlet._views.pages.notebook")?.call_method1("result_html", (this,))
         }
 
         fn __hash__(&self) -> u64 {

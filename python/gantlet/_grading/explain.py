@@ -5,8 +5,8 @@ from __future__ import annotations
 import json
 from fractions import Fraction
 
-from ..reporters._text import count, safe
-from .figures import FULL_MARK, columns, exactly, mark, plain
+from .._util.figures import FULL_MARK, columns, exactly, mark, plain
+from .._util.text import count, safe
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

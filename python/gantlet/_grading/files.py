@@ -6,8 +6,8 @@ import os
 import shutil
 
 from .._core import RUN_FILE
-from .._files import writing
-from .._tables import write_table
+from .._util.files import writing
+from .._util.tables import write_table
 from .feedback import Feedback
 from .old_files import file_name, write_old_files
 from .page import write_page

@@ -11,18 +11,20 @@ from functools import cached_property
 from pathlib import Path
 
 from .. import _core
-from .._errors import ConfigError, refusal
-from .._files import spare_inputs, unwritable, writing
-from .._tables import write_table
+from .._engine.marking import options_of
+from .._util.errors import ConfigError, problem
+from .._util.files import spare_inputs, unwritable, writing
+from .._util.tables import write_table
 from . import swap
 from .files import GRADEBOOK, GRADES, REPORT, write_files
 from .gradebook import Choice, choose_export, fill_in, with_choice
-from .hiding import hiding_as_much
+from .hiding import hiding_as
 from .migration import adopted, files_in
-from .moves import assignment_of, basis_of, moves, options_of, team_records
+from .moves import assignment_of, basis_of, moves, team_records
 from .old_files import has_whole_tables
 from .prepared import carried_by
 from .record import RECORD, Record, read_record
+from .scoring import Scoring
 from .terms import is_same
 
 TYPE_CHECKING = False
@@ -32,11 +34,10 @@ if TYPE_CHECKING:
 
     from typing_extensions import Self
 
-    from .._options import StrPath
-    from ..exports import Gradebook
+    from .._util.files import StrPath
+    from ..course.gradebook import Gradebook
     from .moves import Move
     from .record import Assignment
-    from .scoring import Scoring
     from .terms import Terms
 
 USUAL_FOLDER = "gantlet-out"
@@ -72,8 +73,8 @@ class Folder:
             try:
                 fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
             except BlockingIOError:
-                mend = "wait for it, or give each an --out of its own"
-                raise refusal("busy", f"another run is writing in {self.path}", mend) from None
+                fix = "wait for it, or give each an --out of its own"
+                raise problem("busy", f"another run is writing in {self.path}", fix) from None
             except OSError:
                 pass  # Some network file systems have no locks.
             swap.finish(self.path)
@@ -125,8 +126,8 @@ class Folder:
         difference = self.holds_other(assignment)
         if difference and self.is_finished:
             message = f"{self.path} holds the grading of another assignment, which has {difference[0]}"
-            mend = f"give each an `--out` of its own, or move that folder; if the two are one, {difference[1]}"
-            raise refusal("overwrite", message, mend)
+            fix = f"give each an `--out` of its own, or move that folder; if the two are one, {difference[1]}"
+            raise problem("overwrite", message, fix)
         if difference and self.record:
             self.record = Record(assignment, None, files=self.record.files)
 
@@ -182,7 +183,7 @@ class Folder:
             after, gradebook = fill_in(choice, scoring, after, self.path, draft / GRADEBOOK, must=must)
         except ConfigError as error:
             first = error.problems[0]
-            raise refusal(first.code, first.message.replace(str(draft), str(self.path)), first.help) from None
+            raise problem(first.code, first.message.replace(str(draft), str(self.path)), first.help) from None
         new = sorted(str(path.relative_to(draft)) for path in draft.rglob("*") if path.is_file())
         after = replace(after, files=new)
         (draft / RECORD).write_text(after.text())
@@ -239,3 +240,15 @@ class Folder:
         is_alike = before and (before.policy, before.teams, before.basis) == (after.policy, after.teams, after.basis)
         same, *_ = filecmp.cmpfiles(self.path, draft, old, shallow=False)
         return bool(is_alike) and {*old} <= {*same, *TIMED}
+
+
+def hiding_as_much(scoring: Scoring, last: Record, *, is_other_run: bool) -> Scoring:
+    """A run from elsewhere may be older than a policy or a label that hides a test, so it shows nothing more."""
+    kept, policy = last.policy, hiding_as(scoring.policy, last.policy)
+    if is_other_run and kept:
+        contents = {*last.withheld.values()} - {None}
+        shown = (test for test in scoring.tests if not test.is_withheld)
+        since = [test.id for test in shown if test.id in last.withheld or test.hash in contents]
+        policy = policy.hiding(kept.anonymise, kept.withhold, list(dict.fromkeys([*kept.withheld, *since])))
+    terms = replace(scoring.terms, policy=policy)
+    return scoring if terms.kept(os.curdir) == scoring.terms.kept(os.curdir) else Scoring(scoring.run, terms)

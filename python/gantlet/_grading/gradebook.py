@@ -4,10 +4,14 @@ from __future__ import annotations
 
 import os
 from dataclasses import asdict, dataclass, field, fields, replace
+from decimal import Decimal
 
 from .._core import hash_file
-from .._errors import ConfigError, caution, refusal
-from .record import Export, found_from, seen_from
+from .._util.errors import ConfigError, problem, warning
+from .._util.figures import mark
+from ..course.gradebook import Export, fill
+from ..course.sheet import Sheet
+from .record import found_from, seen_from
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,8 +19,8 @@ if TYPE_CHECKING:
     from pathlib import Path
     from typing import Any
 
-    from .._project import Project
-    from ..exports import Gradebook
+    from .._api.project import Project
+    from ..course.gradebook import Gradebook
     from .record import Record
     from .scoring import Scoring
 
@@ -52,7 +56,7 @@ def choose_export(options: Mapping[str, Any], course: Project | None, last: tupl
     chosen = usual | {key: kept[key] for key in named} | given
     if chosen.get("gradebook") is None:
         for key in given or (key for key, value in usual.items() if value is not None):
-            raise refusal(
+            raise problem(
                 "usage", f"`--{key.replace('_', '-')}` has no meaning without --gradebook", "name the gradebook"
             )
         return Choice()
@@ -64,8 +68,6 @@ def choose_export(options: Mapping[str, Any], course: Project | None, last: tupl
 def check_export(choice: Choice) -> None:
     """A slip here should show before the class is built and run."""
     if choice.export and choice.is_asked and not choice.is_outdated:
-        from ..exports._sheet import Sheet
-
         sheet = Sheet(choice.export.gradebook)
         sheet.maximum(sheet.column(choice.export.column), choice.export.out_of)
 
@@ -74,13 +76,10 @@ def fill_in(
     choice: Choice, scoring: Scoring, record: Record, folder: Path, out: Path, *, must: bool
 ) -> tuple[Record, Gradebook | None]:
     """Writes `out`, and notes that in the record of `folder`. Unless it `must`, it only warns that it cannot."""
-    from ..exports import fill_gradebook
-    from ..exports._sheet import Sheet
-    from .grades import Grades
 
-    def skip(why: str, mend: str) -> tuple[Record, None]:
+    def skip(why: str, fix: str) -> tuple[Record, None]:
         message = f"the last grading's gradebook is not filled in again: {why}"
-        scoring.warnings.append(caution("no-gradebook", message, mend))
+        scoring.warnings.append(warning("no-gradebook", message, fix))
         return record, None
 
     if choice.is_outdated:
@@ -88,11 +87,11 @@ def fill_in(
     record = with_choice(record, choice, folder)
     if choice.export is None or scoring.obstacles:
         return record, None
-    options = asdict(choice.export)
+    marks = {team: Decimal(mark(one.mark)) for team, one in scoring.marks.items()}
     try:
-        sheet = Sheet(source := options.pop("gradebook"))
-        before = record.written.get(sheet.table.names[sheet.column(options["column"])], {})
-        filled = fill_gradebook(source, Grades(scoring), out, **options, written=before)
+        sheet = Sheet(choice.export.gradebook)
+        before = record.written.get(sheet.table.names[sheet.column(choice.export.column)], {})
+        filled = fill(choice.export, marks, scoring.submissions.values(), out, before)
     except ConfigError as error:
         if (must and choice.is_asked) or error.problems[0].code == "unwritable":
             raise

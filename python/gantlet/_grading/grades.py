@@ -1,10 +1,17 @@
-"""The marks of a class."""
+"""`Grades` and `Tournament`, the two public views of a scored run. Each leads to the other."""
 
 from __future__ import annotations
 
-from .._extras import needing
-from ..reporters._text import count
+from dataclasses import replace
+from functools import cached_property
+
+from .._util.errors import ConfigError, needing
+from .._util.text import count
+from .folder import Folder
 from .rows import Grade, cells
+from .saved import terms_of
+from .scoring import Scoring
+from .terms import Asked, under
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -13,14 +20,15 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from pandas import DataFrame
 
+    from .._api.run import Run
     from .._core import Problem
-    from .._options import StrPath
-    from ..course._submissions import Class, Submission
-    from ..exports import Gradebook
+    from .._engine.marking import Policy
+    from .._util.files import StrPath
+    from ..course.gradebook import Gradebook
+    from ..course.submissions import Class, Submission
     from .folder import Saved
     from .moves import Move
-    from .scoring import Scoring
-    from .tournament import Tournament
+    from .terms import Terms
 
 
 class Grades:
@@ -76,8 +84,6 @@ class Grades:
     @property
     def tournament(self) -> Tournament:
         """The run behind the marks, with its views of the tests."""
-        from .tournament import Tournament
-
         return Tournament._of(self._scoring)
 
     @property
@@ -99,8 +105,6 @@ class Grades:
 
     def save(self, folder: StrPath) -> None:
         """Writes the files that `gantlet grade` does."""
-        from .folder import Folder
-
         with Folder(folder) as held:
             self._saved = held.save(self._scoring)
 
@@ -108,19 +112,19 @@ class Grades:
     def matrix(self) -> DataFrame:
         """As `Tournament.matrix`, under this policy."""
         with needing("notebook", "`matrix`"):
-            from ..notebook._class_frames import matrix_frame
+            from .frames import matrix_frame
         return matrix_frame(self._scoring)
 
     def to_pandas(self) -> DataFrame:
         """A row for each team, indexed by its name. It needs `gantlet[notebook]`."""
         with needing("notebook", "`to_pandas`"):
-            from ..notebook._class_frames import grades_frame
+            from .frames import grades_frame
         return grades_frame(self)
 
     def plot(self, *, ax: Axes | None = None) -> Axes:
         """Draws the distribution of the marks. It needs `gantlet[notebook]`."""
         with needing("notebook", "`plot`"):
-            from ..notebook._class_plots import plot_marks
+            from .plots import plot_marks
         return plot_marks([grade.mark for grade in self], ax)
 
     def __repr__(self) -> str:
@@ -130,3 +134,103 @@ class Grades:
         from .page import notebook_html
 
         return notebook_html(self._scoring, with_heat_map=False, grades=self)
+
+
+class Tournament:
+    """The run of a tournament, with the policy that its views follow. All but `run` and `grades` need the extra
+    `gantlet[notebook]`.
+
+    `Tournament(gantlet.open_run(path))` opens a saved one, under the policy that it was last marked with.
+    `policy` and `force` are as for `gantlet.tournament`.
+    """
+
+    def __init__(self, run: Run, policy: Policy = None, *, force: bool = False) -> None:
+        self.run = run
+        self._force = force
+        try:
+            self._terms = terms_of(run, Asked(policy, force))
+        except ConfigError as error:
+            # `grades` may yet be given the policy.
+            if error.problems[0].code != "other-policy":
+                raise
+
+    @cached_property
+    def _terms(self) -> Terms:
+        return terms_of(self.run, Asked(None, self._force))
+
+    @classmethod
+    def _of(cls, scoring: Scoring) -> Tournament:
+        made = cls.__new__(cls)
+        made.run, made._terms, made._scoring = scoring.run, scoring.terms, scoring
+        return made
+
+    @cached_property
+    def _scoring(self) -> Scoring:
+        return Scoring(self.run, self._terms)
+
+    def grades(self, policy: Policy = None, *, force: bool = False) -> Grades:
+        """Marks each team, under this policy or else the tournament's own. Nothing is run again.
+
+        Raises `ConfigError` for a run that is partial or has harness errors, or whose solution fails most tests,
+        unless `force` is true.
+        """
+        if policy is not None and "_terms" not in vars(self):
+            return Grades(Scoring(self.run, terms_of(self.run, Asked(policy, force or self._force))))
+        terms = self._terms if policy is None else under(self._terms, Asked(policy), self.run)
+        return Grades(Scoring(self.run, replace(terms, force=force or self._terms.force)))
+
+    @property
+    def matrix(self) -> DataFrame:
+        """The share of each package, across, that each executable, down, passes. Excluded tests are left out."""
+        with needing("notebook", "`matrix`"):
+            from .frames import matrix_frame
+        return matrix_frame(self._scoring)
+
+    @property
+    def tests(self) -> DataFrame:
+        """A row for each test: its points, why it is excluded, who fails it, and how well it tells teams apart."""
+        with needing("notebook", "a view of the tests"):
+            from .frames import tests_frame
+        return tests_frame(self._scoring)
+
+    def unpassed(self) -> DataFrame:
+        """The tests that count, and that no team passes."""
+        tests = self.tests
+        return tests[tests["excluded"].isna() & (tests["passed"] == 0)]
+
+    def separating(self) -> DataFrame:
+        """The tests that some teams pass and others fail, from the one that best tells strong from weak."""
+        tests = self.tests.dropna(subset="separation")
+        return tests.sort_values("separation", ascending=False, kind="stable")
+
+    def duplicates(self) -> DataFrame:
+        """The tests whose files are byte for byte those of another, numbered by `group`."""
+        tests = self.tests
+        from .frames import grouped
+
+        return grouped(tests, tests["hash"].dropna())
+
+    def alike(self) -> DataFrame:
+        """The tests that count and fail for just the same teams as another, numbered by `group`."""
+        tests = self.tests
+        from .frames import grouped
+
+        return grouped(tests, tests["failed_by"][tests["excluded"].isna() & (tests["failed"] > 0)])
+
+    def to_pandas(self) -> DataFrame:
+        """`grades().to_pandas()`."""
+        return self.grades().to_pandas()
+
+    def plot(self, *, ax: Axes | None = None) -> Axes:
+        """Draws `matrix` as a heat map."""
+        with needing("notebook", "`plot`"):
+            from .plots import plot_matrix
+        return plot_matrix(self.matrix, ax)
+
+    def __repr__(self) -> str:
+        return f"<Tournament {self.run.stats}>"
+
+    def _repr_html_(self) -> str:
+        from .page import notebook_html
+
+        return notebook_html(self._scoring, with_heat_map=True)

@@ -2,15 +2,10 @@
 
 from __future__ import annotations
 
-import os
-from dataclasses import replace
-
-from .scoring import Scoring
-
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from .._core import Policy
-    from .record import KeptPolicy, Record
+    from .record import KeptPolicy
 
 
 def hiding_as(policy: Policy, kept: KeptPolicy | None) -> Policy:
@@ -29,15 +24,3 @@ def hiding_as(policy: Policy, kept: KeptPolicy | None) -> Policy:
 
 def shows_all(policy: Policy) -> bool:
     return policy.states_withholding and not (policy.withholds_solution_tests or policy.withheld)
-
-
-def hiding_as_much(scoring: Scoring, last: Record, *, is_other_run: bool) -> Scoring:
-    """A run from elsewhere may be older than a policy or a label that hides a test, so it shows nothing more."""
-    kept, policy = last.policy, hiding_as(scoring.policy, last.policy)
-    if is_other_run and kept:
-        contents = {*last.withheld.values()} - {None}
-        shown = (test for test in scoring.tests if not test.is_withheld)
-        since = [test.id for test in shown if test.id in last.withheld or test.hash in contents]
-        policy = policy.hiding(kept.anonymise, kept.withhold, list(dict.fromkeys([*kept.withheld, *since])))
-    terms = replace(scoring.terms, policy=policy)
-    return scoring if terms.kept(os.curdir) == scoring.terms.kept(os.curdir) else Scoring(scoring.run, terms)

@@ -5,24 +5,21 @@ from __future__ import annotations
 import os
 from pathlib import Path
 
-from .._errors import ConfigError
-from .._project import load
+from .._api.project import load
+from .._engine.marking import teams_of
+from .._util.errors import ConfigError
 from .prepared import course_of, settings_of
 from .record import Assignment, found_from
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from .._options import StrPath
-    from .._project import Project
-
-
-def teams_of(project: Project) -> list[str]:
-    return [name for name in project.executables if name != project.solution]
+    from .._api.project import Project
+    from .._util.files import StrPath
 
 
 def assignment_in(project: Project, folder: StrPath) -> Assignment:
     ids, own = project._core.file_ids(), f"{project.solution}/"
-    tests, teams = [test for test in ids if test.startswith(own)], teams_of(project)
+    tests, teams = [test for test in ids if test.startswith(own)], teams_of(project._core)
     if project.solution and project.file == course_of(project) and (project._class_table is not None or not teams):
         # The teams are yet to come, and so is the solution's package if these tests have none.
         tests, teams = tests or [own + test for test in ids], []

@@ -6,25 +6,26 @@ import contextlib
 import re
 from dataclasses import replace
 
+from .._api.run import open_run
 from .._core import RUN_FILE
-from .._errors import ConfigError
-from .._run import open_run
-from .._tables import read_table
-from ..course._submissions import Submission
+from .._engine.marking import load_policy, options_of
+from .._util.errors import ConfigError
+from .._util.tables import read_table
+from ..course.submissions import Submission
 from .feedback import TITLE, WITHHELD
 from .files import ALIASES, EXCLUDED, FEEDBACK, GRADES, REPORT
-from .moves import assignment_of, options_of, team_records
+from .moves import assignment_of, team_records
 from .old_files import own_files
 from .prepared import Prepared, is_stale, read_class
 from .record import Assignment, Record, TeamRecord
 from .scoring import Scoring
-from .terms import Terms, load_policy
+from .terms import Terms
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from pathlib import Path
 
-    from .._run import Run
+    from .._api.run import Run
 
 
 def adopted(folder: Path) -> Record | None:

@@ -6,9 +6,8 @@ import json
 from dataclasses import dataclass, replace
 from hashlib import sha256
 
-from .._errors import ConfigError
-from . import figures
-from .prepared import LIMITS
+from .._util import figures
+from .._util.errors import ConfigError
 from .record import Assignment, TeamRecord
 from .scoring import Scoring
 from .terms import restored
@@ -17,9 +16,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
     from pathlib import Path
-    from typing import Any
 
-    from .._run import Run
     from .record import Record
 
 BASIS = {
@@ -47,14 +44,6 @@ class Move:
 
 def digest(value: object) -> str:
     return sha256(json.dumps(value).encode()).hexdigest()[:32]
-
-
-def options_of(run: Run) -> dict[str, Any]:
-    words = run._record.options
-    given = {
-        flag.removeprefix("--").replace("-", "_"): value for flag, value in zip(words[::2], words[1::2], strict=False)
-    }
-    return {name: kind(given[name]) for name, (kind, _) in LIMITS.items() if name in given}
 
 
 def assignment_of(scoring: Scoring, folder: Path) -> Assignment:

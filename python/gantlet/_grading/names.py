@@ -6,13 +6,13 @@ import re
 import unicodedata
 from itertools import permutations
 
-from ..reporters._text import safe
+from .._util.text import safe
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-    from ..course._submissions import Submission
+    from ..course.submissions import Submission
 
 # Where a name can start or end: not between two letters or two digits, except as in `AliceSmith` and `ASmith`.
 EDGE = r"(?:(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])|(?!(?<=[^\W\d_])[^\W\d_]|(?<=\d)\d))"

@@ -4,15 +4,14 @@ from __future__ import annotations
 
 import contextlib
 import re
-import shutil
 from functools import lru_cache
 from hashlib import sha256
 from urllib.parse import quote
 
 from .._core import visible
-from .._files import unwritable, writing
-from .._tables import Dialect, write_table
-from ..reporters._text import count, safe
+from .._util.files import writing
+from .._util.tables import Dialect, write_table
+from .._util.text import count, safe
 from .scoring import MARKERS
 
 TYPE_CHECKING = False
@@ -67,25 +66,6 @@ def write_old_files(feedback: Feedback, folder: Path) -> None:
 
 def has_whole_tables(scoring: Scoring) -> bool:
     return not scoring.waiting and all(obstacle.code in OF_A_WHOLE_RUN for obstacle in scoring.obstacles)
-
-
-def copy_old_files(scoring: Scoring, source: Path, target: Path) -> bool:
-    """dragon-runner's users look for them in the working directory, where they keep those of several configs.
-
-    Only a whole run replaces those that are there. Says whether it left them.
-    """
-    if not has_whole_tables(scoring) and any((target / name).exists() for name, *_ in names(scoring)):
-        return True
-    for name, *_ in names(scoring):
-        try:
-            if (source / name).exists():
-                with writing(target / name) as file, open(source / name, "rb") as original:
-                    shutil.copyfileobj(original, file.buffer)
-            else:
-                (target / name).unlink(missing_ok=True)
-        except OSError as error:
-            raise unwritable(target / name, error) from None
-    return False
 
 
 def own_files(folder: Path) -> Iterator[Path]:

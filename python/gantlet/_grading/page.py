@@ -7,11 +7,11 @@ from urllib.parse import quote
 
 from markupsafe import Markup, escape
 
-from .._files import writing
-from .._pages.listing import Listing
-from .._pages.templates import TEMPLATES, as_text, call_macro
-from ..reporters._html import Html
-from ..reporters._text import safe
+from .._util.files import writing
+from .._util.text import safe
+from .._views.pages.listing import Listing
+from .._views.pages.templates import TEMPLATES, as_text, call_macro
+from ..reporters.page import Html
 from .rows import filled_table
 from .scoring import MARKERS
 
@@ -20,9 +20,8 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
 
     from .._core import Result
-    from .._options import StrPath
-    from .._run import Run
-    from .grades import Grades
+    from .._engine.run_data import RunData
+    from .._util.files import StrPath
     from .scoring import Scoring
 
 # The page can name every failure of a cell. These have their reasons too, and the first of them their diffs.
@@ -39,7 +38,7 @@ class TournamentPage(Html):
     def __init__(self, scoring: Scoring) -> None:
         self._scoring, self._bundles = scoring, []
 
-    def _listing(self, run: Run) -> Listing:
+    def _listing(self, run: RunData) -> Listing:
         scoring = self._scoring
         everyone = range(len(scoring.teams)), range(len(scoring.toolchains))
         most = ROWS_IF_VAST if scoring.is_vast else MOST_ROWS
@@ -54,7 +53,7 @@ class TournamentPage(Html):
         results = chain(map(scoring.result, jobs), islice(others, most - len(jobs)))
         return Listing(run, results, remark, DETAILS_IF_VAST if scoring.is_vast else None)
 
-    def _context(self, run: Run) -> dict[str, object]:
+    def _context(self, run: RunData) -> dict[str, object]:
         scoring = self._scoring
         own = {"scripts": ["tournament.js", "report.js"], "grid": lambda: grid(scoring)}
         return super()._context(run) | shared(scoring, links=True) | own
@@ -67,7 +66,7 @@ def write_page(scoring: Scoring, path: StrPath) -> None:
         page.render_summary(scoring.run)
 
 
-def notebook_html(scoring: Scoring, *, with_heat_map: bool, grades: Grades | None = None) -> str:
+def notebook_html(scoring: Scoring, *, with_heat_map: bool, grades: object = None) -> str:
     context = shared(scoring, links=False) | {"saved": grades}
     return str(call_macro("class.html", "notebook", context, with_heat_map, MOST_IN_A_NOTEBOOK))
 

@@ -9,12 +9,14 @@ import shlex
 from dataclasses import dataclass, replace
 from itertools import islice
 
-from .._errors import Interrupted, caution, refusal
-from .._project import load
-from ..reporters._failure import from_here
+from .._api.execution import Interrupted
+from .._api.project import load
+from .._engine.marking import LIMITS, teams_of
+from .._util.errors import problem, warning
+from .._util.text import from_here
 from .folder import UNGRADED, Saved
-from .identity import assignment_in, teams_of
-from .prepared import LIMITS, of_project
+from .identity import assignment_in
+from .prepared import of_project
 from .scoring import Scoring
 from .terms import choose
 
@@ -25,10 +27,10 @@ if TYPE_CHECKING:
     from typing import Any
 
     from .. import _core
-    from .._execution import Execution
-    from .._options import Options, Selectors
-    from .._project import Project
-    from ..reporters._registry import Reporters
+    from .._api.execution import Execution
+    from .._api.project import Project
+    from .._engine.options import Options, Selectors
+    from ..reporters.registry import Reporters
     from .folder import Folder
     from .terms import Asked
 
@@ -53,9 +55,9 @@ class Match:
         course: Project | None = None,
     ) -> None:
         """`folder` must be held. `course` is the config that names the gradebook, if that is to be read afresh."""
-        if project._class_table is not None and not teams_of(project):
-            mend = "`gantlet grade` prepares them and runs the tournament"
-            raise refusal("usage", f"the teams of {project.file} are in its [class], and are yet to be prepared", mend)
+        if project._class_table is not None and not teams_of(project._core):
+            fix = "`gantlet grade` prepares them and runs the tournament"
+            raise problem("usage", f"the teams of {project.file} are in its [class], and are yet to be prepared", fix)
         prepared = of_project(project)
         # A class that was loaded some time ago may have been prepared again.
         self.project = project = load(project.file) if prepared.submissions else project
@@ -89,8 +91,8 @@ class Match:
             f"--{name.replace('_', '-')} {value}" for name, value in kept.items() if value != "course"
         ):
             place = shlex.join([from_here(self.project.file or ""), "--out", str(self._folder and self._folder.path)])
-            mend = f"to change that, give the config a new value, or give one to `gantlet tournament {place}`"
-            note = caution("kept-options", f"this run has `{flags}`, as the last one did", mend)
+            fix = f"to change that, give the config a new value, or give one to `gantlet tournament {place}`"
+            note = warning("kept-options", f"this run has `{flags}`, as the last one did", fix)
             self.terms = replace(self.terms, warnings=(*self.terms.warnings, note))
 
     def play(

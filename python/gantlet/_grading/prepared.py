@@ -7,26 +7,21 @@ import os
 from dataclasses import asdict, dataclass, field, fields, replace
 
 from .._core import config_data
-from .._errors import printable
-from ..course._submissions import CONFIG, MARKER, TABLE, UNSETTLED, Submission, recorded
-from ..reporters._text import shown_lines
+from .._engine.marking import LIMITS
+from .._util.errors import printable
+from .._util.text import shown_lines
+from ..course.submissions import CONFIG, MARKER, TABLE, UNSETTLED, Submission, recorded
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping
     from typing import Any
 
-    from .._project import Project
-    from .._run import Run
+    from .._api.project import Project
+    from .._api.run import Run
 
 # Bytes that are read from each end of a failed build's log, and the lines of that which a team is shown.
 OF_A_LOG, LOG_LINES = 1 << 20, 60
-# The options that bear on verdicts, each with its type and its key in a JSON config.
-LIMITS: dict[str, tuple[Any, str]] = {
-    "timeout": (float, "timeout"),
-    "output_limit": (int, "outputLimit"),
-    "error_match": (str, "errorMatch"),
-}
 STATES = {"ready": "ready", "too-late": "too-late", **dict.fromkeys(UNSETTLED, "unsettled")}
 
 

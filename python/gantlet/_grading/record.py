@@ -7,7 +7,8 @@ import os
 from dataclasses import asdict, dataclass, field, fields
 
 from .._core import Policy
-from .._errors import refusal
+from .._util.errors import problem
+from ..course.gradebook import Export
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
     from pathlib import Path
     from typing import Any
 
-    from .._options import StrPath
+    from .._util.files import StrPath
 
 RECORD, FORMAT = "grading.json", 1
 
@@ -84,17 +85,6 @@ class KeptPolicy:
 
 
 @dataclass(frozen=True)
-class Export:
-    """Which gradebook to fill in."""
-
-    gradebook: str
-    column: str | None = None
-    out_of: float | None = None
-    roster: str | None = None
-    id_column: str | None = None
-
-
-@dataclass(frozen=True)
 class TeamRecord:
     mark: str
     """As grades.csv has it, and so empty while the submission is not settled."""
@@ -147,7 +137,7 @@ def read_record(path: Path) -> Record | None:
     try:
         data = json.loads(path.read_bytes())
         if data["format"] > FORMAT:
-            raise refusal("bad-grading", f"a newer gantlet wrote {path}", "upgrade gantlet")
+            raise problem("bad-grading", f"a newer gantlet wrote {path}", "upgrade gantlet")
         parts = {"assignment": Assignment, "policy": KeptPolicy, "export": Export}
         data |= {name: made(kind, data[name]) for name, kind in parts.items()}
         record: Record = made(
@@ -158,8 +148,8 @@ def read_record(path: Path) -> Record | None:
     except (FileNotFoundError, NotADirectoryError):
         return None
     except (OSError, ValueError, LookupError, TypeError, AttributeError) as error:
-        mend = "restore it from a copy; or remove it, and give the `--policy` that made the marks"
-        raise refusal("bad-grading", f"{path} is damaged, or is not gantlet's: {error!r}", mend) from None
+        fix = "restore it from a copy; or remove it, and give the `--policy` that made the marks"
+        raise problem("bad-grading", f"{path} is damaged, or is not gantlet's: {error!r}", fix) from None
     return record
 
 

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from dataclasses import dataclass, fields
 
-from ..course._layout import for_team
-from ..reporters._text import count
-from . import figures
+from .._util import figures
+from .._util.text import count
+from ..course.layout import for_team
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

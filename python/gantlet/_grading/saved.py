@@ -6,10 +6,10 @@ import os
 from dataclasses import replace
 from pathlib import Path
 
+from .._api.run import open_run
 from .._core import RUN_FILE
-from .._errors import caution, refusal
-from .._run import open_run
-from ..reporters._failure import from_here
+from .._util.errors import problem, warning
+from .._util.text import from_here
 from .folder import EARLIER, UNGRADED, Folder
 from .identity import assignment_in, config_now
 from .migration import class_of
@@ -21,10 +21,10 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
+    from .._api.project import Project
+    from .._api.run import Run
     from .._core import Problem
-    from .._options import StrPath
-    from .._project import Project
-    from .._run import Run
+    from .._util.files import StrPath
     from .terms import Asked, Terms
 
 JOURNAL = "journal.jsonl"
@@ -50,7 +50,7 @@ def open_saved(path: StrPath, *, latest: bool) -> tuple[Run, Folder]:
             return run, home
     file = home.path / RUN_FILE if is_folder else path
     if not os.path.exists(file) and (home.path / JOURNAL).exists():
-        raise refusal("missing-results", f"the run in {home.path} has not ended, or was killed", FINISH)
+        raise problem("missing-results", f"the run in {home.path} has not ended, or was killed", FINISH)
     return open_run(file), home
 
 
@@ -69,7 +69,7 @@ def terms_of(run: Run, asked: Asked, home: Folder | None = None, out: Folder | N
     prepared = carried_by(run) or kept or class_of(run)
     if prepared is None and is_stale(run) and run._record.mode == "tournament":
         message = "the class has been prepared again since this run, which does not record who was late"
-        raise refusal("stale-run", message, "bring the run up to date with `gantlet tournament --resume`")
+        raise problem("stale-run", message, "bring the run up to date with `gantlet tournament --resume`")
     last = next((folder.last for folder in (home, out) if folder and folder.record), None)
     asked = replace(asked, force=asked.force or bool(record and record.is_forced))
     prepared = prepared or Prepared()
@@ -98,15 +98,15 @@ def config_of(
         return config, ()
     own, name = config._core.policy(), from_here(config.file or "")
     message = f"{name} may be another assignment's by now, so these marks do not follow its policy"
-    warning = caution("stale-policy", message, f"if it is the same one, run `gantlet grade {name}`")
-    return None, (warning,) if own and own.text != text else ()
+    stale = warning("stale-policy", message, f"if it is the same one, run `gantlet grade {name}`")
+    return None, (stale,) if own and own.text != text else ()
 
 
 def staleness(run: Run, terms: Terms, home: Path) -> Iterator[Problem]:
     """The marks are right for this run, but the marker may be expecting those of a later one."""
     # A run file is written after its journal. The slack is for a folder that was copied.
     if (home / JOURNAL).exists() and (home / JOURNAL).stat().st_mtime > run._made + 1:
-        yield caution("stale-run", f"a later run gave no marks, so {run._file} is of the one before", FINISH)
+        yield warning("stale-run", f"a later run gave no marks, so {run._file} is of the one before", FINISH)
     elif terms.prepared.submissions and is_stale(run):
         message = "the class was prepared again after this run, and these marks are for the class as it was"
-        yield caution("stale-run", message, "for the new one, repeat `gantlet tournament` with --resume")
+        yield warning("stale-run", message, "for the new one, repeat `gantlet tournament` with --resume")

@@ -8,16 +8,16 @@ from functools import cached_property
 from typing import NamedTuple
 
 from .. import _core
-from .._errors import ConfigError, printable, refusal
-from .sources import Sources
+from .._util.errors import ConfigError, printable, problem
+from .sources import Sources, Test
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
     from typing import Any
 
-    from .._options import StrPath
-    from .._run import Run
+    from .._api.run import Run
+    from .._util.files import StrPath
     from .terms import Terms
 
 # In the order of the digits of `Scores.markers`.
@@ -31,17 +31,6 @@ class Package(NamedTuple):
     owner: int | None
     is_solutions: bool
     padding: int
-
-
-class Test(NamedTuple):
-    id: str
-    package: str
-    path: str
-    hash: str | None
-    points: float
-    excluded: str | None
-    is_withheld: bool
-    is_invalid: bool
 
 
 class Timed(NamedTuple):
@@ -156,12 +145,12 @@ class Scoring:
     def marks_of(self, team: str) -> Marks:
         if team in self.waiting:
             submission = self.submissions[team]
-            raise refusal(
+            raise problem(
                 "unsettled", f"`{team}` has no mark, since its submission is {submission.status}", submission.reason
             )
         if team not in self.marks:
             why = "is the solution, which gets no grade" if team in self.places else "is no team in this run"
-            raise refusal("no-match", f"`{team}` {why}", _core.suggest(printable(team), list(self.marks)))
+            raise problem("no-match", f"`{team}` {why}", _core.suggest(printable(team), list(self.marks)))
         return self.marks[team]
 
     def rates(self, team: int) -> list[Fraction | None]:

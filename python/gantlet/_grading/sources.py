@@ -6,22 +6,32 @@ import contextlib
 import json
 import os
 from functools import cached_property
+from typing import NamedTuple
 
 from .._core import hash_file
-from .._files import writing
+from .._util.files import writing
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
     from pathlib import Path
 
-    from .._run import Run
-    from .scoring import Test
-
+    from .._api.run import Run
 SOURCES = "sources.json"
 # Bytes from the start of each test.
 MOST = 8 << 10
 GONE = b"[the test's file has changed since the run, or cannot be read here]"
+
+
+class Test(NamedTuple):
+    id: str
+    package: str
+    path: str
+    hash: str | None
+    points: float
+    excluded: str | None
+    is_withheld: bool
+    is_invalid: bool
 
 
 class Sources:

@@ -2,31 +2,28 @@
 
 from __future__ import annotations
 
-import json
 import os
 import re
 import shlex
 from dataclasses import dataclass, field, replace
 
 from .. import _core
-from .._errors import ConfigError, caution, refusal
-from ..reporters._failure import from_here
+from .._engine.marking import load_policy
+from .._util.errors import ConfigError, problem, warning
+from .._util.text import from_here
 from .hiding import hiding_as
 from .prepared import Prepared, configs_of, table_of
 from .record import RECORD, KeptPolicy, found_from, seen_from
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Mapping
     from pathlib import Path
-    from typing import TypeAlias
 
-    from .._options import StrPath
-    from .._project import Project
-    from .._run import Run
+    from .._api.project import Project
+    from .._api.run import Run
+    from .._engine.marking import Policy
+    from .._util.files import StrPath
     from .record import Record
-
-    Policy: TypeAlias = StrPath | Mapping[str, object] | _core.Policy | None
 
 PERF_RUN = "perf-run.jsonl"
 
@@ -59,14 +56,6 @@ class Terms:
         return KeptPolicy(policy.name, policy.text, file, self.is_given, *hiding, self.late_hours)
 
 
-def load_policy(policy: Policy) -> _core.Policy:
-    if isinstance(policy, _core.Policy):
-        return policy
-    if policy is None or isinstance(policy, str | os.PathLike):
-        return _core.Policy.load("default" if policy is None else policy)
-    return _core.Policy.from_text("<data>", json.dumps(dict(policy), indent=2, default=os.fspath))
-
-
 def restored(kept: KeptPolicy, folder: Path) -> _core.Policy:
     policy = kept.policy()
     return policy.timed_in(folder / PERF_RUN) if (folder / PERF_RUN).exists() else policy
@@ -86,7 +75,7 @@ def choose(
     kept, own = record.policy if record else None, config._core.policy() if config else None
     if asked.policy is None and kept and not kept.is_known and not own:
         message = f"nothing says which policy made the marks in {folder}, and the default one gives others"
-        raise refusal("other-policy", message, "give the `--policy` that made them, or `--policy default`")
+        raise problem("other-policy", message, "give the `--policy` that made them, or `--policy default`")
     if asked.policy is None and kept and kept.is_given and config and own and folder and not is_saved:
         raise two_policies(kept, folder, config, own)
     if asked.policy is None and kept and kept.is_known and folder and (kept.is_given or not config):
@@ -121,7 +110,7 @@ def two_policies(kept: KeptPolicy, folder: Path, config: Project, own: _core.Pol
     else:
         which, keep = "a policy that is in no file", f"first copy its keys from {folder / RECORD} into the config's"
     message = f"the marks in {folder} were made under {which}, but the config has one of its own"
-    return refusal("other-policy", message, f"for the config's, give {option(holder)}; to keep the other, {keep}")
+    return problem("other-policy", message, f"for the config's, give {option(holder)}; to keep the other, {keep}")
 
 
 def edits(kept: KeptPolicy, file: str | None) -> tuple[_core.Problem, ...]:
@@ -132,7 +121,7 @@ def edits(kept: KeptPolicy, file: str | None) -> tuple[_core.Problem, ...]:
         pass  # It was sound at the last grading, so it has been edited.
     name = from_here(file or "")
     message = f"{name} has been edited since the last grading, and these marks follow it as it was then"
-    return (caution("stale-policy", message, f"to apply the edit, give `--policy {name}`"),)
+    return (warning("stale-policy", message, f"to apply the edit, give `--policy {name}`"),)
 
 
 def is_same(path: StrPath | None, other: StrPath | None) -> bool:
@@ -140,7 +129,7 @@ def is_same(path: StrPath | None, other: StrPath | None) -> bool:
 
 
 def late_hours(path: str) -> dict[str, float]:
-    from .._tables import read_table
+    from .._util.tables import read_table
 
     table = read_table(path, "the table of late hours", ["team", "late_hours"])
     team, late = table.require("team"), table.require("late_hours")

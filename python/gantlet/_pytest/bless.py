@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 import pytest
 
 from .. import vectors
-from .._blessing import Blessing
-from .._errors import ConfigError, NothingSelected
-from ..reporters._changes import report_lines
+from .._engine.blessing import Blessing
+from .._util.errors import ConfigError, NothingSelected
+from .._views.changes import report_lines
 from .engine import Engine
 from .nodes import GantletTest
 from .options import with_our_flags

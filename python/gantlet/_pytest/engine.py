@@ -11,13 +11,12 @@ from typing import NamedTuple
 import pytest
 
 from .. import _core
-from .._errors import ConfigError, Interrupted
-from .._execution import Execution
-from .._project import load
-from .._run import Run
-from .._workers import new_pool
-from ..reporters._failure import from_here
-from ..reporters._text import safe
+from .._api.execution import Execution, Interrupted
+from .._api.project import load
+from .._api.run import Run
+from .._engine.workers import new_pool
+from .._util.errors import ConfigError
+from .._util.text import from_here, safe
 from .options import run_options
 from .verdict import amend
 

@@ -9,7 +9,7 @@ from typing import NoReturn
 import pytest
 
 from .._core import Result, suggest
-from .._errors import printable
+from .._util.errors import printable
 from .engine import Engine
 from .options import listed_configs
 from .search import config_around

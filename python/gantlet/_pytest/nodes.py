@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import pytest
 
-from ..reporters._text import safe
+from .._util.text import safe
 from .engine import IS_BROKEN, IS_OURS, Engine, Job
 from .markers import Markers
 from .verdict import NotPassed, judge

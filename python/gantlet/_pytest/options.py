@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import pytest
 
 if TYPE_CHECKING:
-    from .._options import Options
+    from .._engine.options import Options
 
 # Each is a flag, and an ini option that the flag overrides.
 SETTINGS = {

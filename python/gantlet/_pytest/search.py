@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 
 import pytest
 
-from .._search import CONFIG_NAME, is_config, nearest_config
+from .._util.config_search import CONFIG_NAME, is_config, nearest_config
 from .options import listed_configs
 
 if TYPE_CHECKING:

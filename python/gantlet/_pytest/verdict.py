@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING
 
 import pytest
 
-from ..reporters._failure import bare_reason, failure_text, fatal_lines
-from ..reporters._text import safe
+from .._util.text import safe
+from .._views.failure import bare_reason, failure_text, fatal_lines
 from .options import with_our_flags
 
 if TYPE_CHECKING:
+    from .._api.run import Run
     from .._core import Case, Result
-    from .._run import Run
 
 ERROR_STATUSES = ("invalid", "error", "cancelled")
 ERROR_CAUSES = ("listing", "build")

@@ -7,11 +7,11 @@ import os
 import sys
 from contextlib import nullcontext, suppress
 
-from .._errors import ConfigError, NothingSelected
-from .._workers import warming_up
-from ._exit import Exit
-from ._modes import run_mode, split_mode
-from ._signals import interrupt, on_stop
+from .._command.exit import Exit, interrupt, on_stop
+from .._engine.options import COMMAND
+from .._engine.workers import warming_up
+from .._util.errors import ConfigError, NothingSelected
+from ._modes import command_of, refuse_mistyped_mode, split_mode
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -66,6 +66,26 @@ def main(program: str, words: list[str]) -> int:
         complain(f"error: cannot write the report: {error.strerror}")
         return Exit.USAGE
     return status
+
+
+def run_mode(program: str, mode: str, words: list[str]) -> int:
+    has_script = mode == "script" and bool(words) and not words[0].startswith("-")
+    parser, command = command_of(program, mode, words[0] if has_script else None)
+    on_unknown = (lambda arguments: refuse_mistyped_mode(arguments.operands)) if mode == "regular" else None
+    arguments = parser.read(words[has_script:], on_unknown)
+    earlier = COMMAND.set(program)
+    try:
+        if mode == "completion" and arguments.line is not None:
+            from ._completion import reply
+
+            return reply(arguments.shell, arguments.line)
+        return command(arguments)
+    except ConfigError as error:
+        if mode == "regular":
+            refuse_mistyped_mode(arguments.operands, error.problems)
+        raise
+    finally:
+        COMMAND.reset(earlier)
 
 
 def open_closed_streams() -> None:

@@ -1,4 +1,4 @@
-"""`gantlet completion SHELL`. The shell's script asks the real parsers at each Tab, so it cannot go stale."""
+"""The reply to a Tab, which the scripts of `gantlet completion` ask for with `--line`."""
 
 from __future__ import annotations
 
@@ -8,89 +8,30 @@ import re
 import shlex
 from argparse import SUPPRESS
 
-from .._errors import ConfigError
-from .._project import load
-from .._search import split_operands
-from ._arguments import Parser
-from ._exit import Exit
+from .._api.project import load
+from .._command.arguments import Parser
+from .._command.exit import Exit
+from .._dragon_runner.scripts.command import SCRIPTS
+from .._util.config_search import split_operands
+from .._util.errors import ConfigError
 from ._modes import MODES, parser_of, split_mode
-from ._script import SCRIPTS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from argparse import Action
     from collections.abc import Iterable
 
-# Each passes the line up to the cursor. The reply's first line is `files` if those are wanted too. Its second is the
-# start of the word that is settled, such as `--color=`. Each further one is a way to go on, a tab, and what it means.
-SCRIPT_FOR = {
-    "bash": r"""
-_gantlet() {
-  local reply line word=$2
-  { read -r reply; read -r line; COMPREPLY=()
-    while IFS= read -r line; do COMPREPLY+=("${line%%$'\t'*}"); done
-  } < <(PROGRAM completion bash --line="${COMP_LINE:0:COMP_POINT}" 2>/dev/null)
-  compopt -o filenames
-  [[ ${COMPREPLY[0]} == */ ]] && compopt -o nospace
-  if [[ $reply == files && ${#COMPREPLY[@]} == 0 ]]; then
-    compopt -o default
-  elif [[ $reply == files ]]; then
-    while IFS= read -r line; do COMPREPLY+=("$line"); done < <(compgen -f -- "$word")
-  fi
-}
-complete -F _gantlet gantlet dragon-runner
-""",
-    "zsh": r"""
-#compdef gantlet dragon-runner
-_gantlet() {
-  local -a reply offers folders
-  local before=$compstate[nmatches]
-  reply=("${(@f)$(PROGRAM completion zsh --line="${words[1,CURRENT-1]} $QIPREFIX$PREFIX" 2>/dev/null)}")
-  compset -p ${#reply[2]}
-  offers=(${${reply[3,-1]//:/\\:}/$'\t'/:})
-  folders=(${(M)offers:#*/:})
-  offers=(${offers:#*/:})
-  _describe gantlet offers -- folders -S ''
-  [[ $reply[1] == files ]] && _files
-  (( compstate[nmatches] > before ))
-}
-if [[ $funcstack[1] == _gantlet ]]; then _gantlet "$@"; else compdef _gantlet gantlet dragon-runner; fi
-""",
-    "fish": r"""
-function __gantlet
-    set -l reply (PROGRAM completion fish --line=(commandline -cp | string collect) 2>/dev/null)
-    for offer in $reply[3..-1]
-        printf '%s\n' "$reply[2]$offer"
-    end
-    if test "$reply[1]" = files
-        set -l rest (commandline -ct | string sub -s (math (string length -- "$reply[2]") + 1))
-        for file in (__fish_complete_path (string unescape -- "$rest") '')
-            printf '%s\n' "$reply[2]$file"
-        end
-    end
-end
-complete -c gantlet -f -a '(__gantlet)'
-complete -c dragon-runner -f -a '(__gantlet)'
-""",
-}
 TAKES_A_PATH = re.compile("FILE|PATH|DIR|CSV")
 # How the help of an option lists its values: `auto, require or off`.
 LISTED = re.compile(r"(?:^|: )((?:[a-z-]+, )+[a-z-]+ or [\w:-]+)")
 
 
-def main(program: str, mode: str, words: list[str]) -> int:
-    parser = Parser(program, mode, "SHELL", "bash >> ~/.bashrc")
-    parser.add_argument("shell", choices=SCRIPT_FOR, metavar="SHELL", help="bash, zsh or fish")
-    parser.add_argument("--line", help=SUPPRESS)
-    arguments = parser.read(words)
-    if arguments.line is None:
-        print(SCRIPT_FOR[arguments.shell].strip().replace("PROGRAM", f"command {program}"))
-        return Exit.OK
-    command, *before, word = split(arguments.line)
+def reply(shell: str, line: str) -> int:
+    command, *before, word = split(line)
     has_files, start, offers = complete(os.path.basename(command), before, word)
     typed = word[len(start) :]
     # Bash replaces only what follows a colon, such as the one in `package:target`.
-    kept = typed.rfind(":") + 1 if arguments.shell == "bash" else 0
+    kept = typed.rfind(":") + 1 if shell == "bash" else 0
     print("files" if has_files and not kept else "words", start, sep="\n")
     for offer, meaning in offers.items():
         if offer.startswith(typed) and offer.isprintable():
@@ -128,7 +69,7 @@ def complete(program: str, before: list[str], word: str) -> tuple[bool, str, dic
         takes_path = bool(TAKES_A_PATH.search(str(option.metavar).partition("[=")[0]))
         return takes_path, start, dict.fromkeys(values(option) or from_project(option.dest, operands, name), "")
     if mode == "script" and not script:
-        return False, "", {name: purpose for name, (_, _, purpose) in SCRIPTS.items()}
+        return False, "", {name: purpose for name, (_, purpose) in SCRIPTS.items()}
     return operand(parser, operands, word, may_be_mode=rest == before and mode == "regular")
 
 

@@ -5,67 +5,68 @@ from __future__ import annotations
 import os
 from importlib import import_module
 
+from .._command.arguments import Parser
 from .._core import suggest
-from .._errors import ConfigError, printable, refusal
-from .._options import COMMAND
+from .._util.errors import ConfigError, printable, problem
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from argparse import Namespace
+    from collections.abc import Callable, Sequence
 
     from .._core import Problem
-    from ._arguments import Parser
-
-# Each mode's module, and what it does. A module's `main` must do nothing before it calls `Parser.read`.
+# Each mode's module, and what it does.
 MODES = {
-    "regular": ("regular", "run the tests (the default)"),
-    "list": ("list", "print the tests' ids"),
-    "bless": ("bless", "make what the tests print their expected output"),
-    "review": ("bless", "show each difference, and ask whether to accept it"),
-    "check": ("check", "find slips in the tests that would cost marks, and run none"),
-    "init": ("init", "write a small project, or convert a JSON config to gantlet.toml"),
-    "class": ("class", "prepare a class's submissions for a tournament"),
-    "perf": ("perf", "time the executables against one another"),
-    "memcheck": ("memcheck", "run the tests under valgrind"),
-    "tournament": ("tournament", "run every executable against every package, and grade the teams"),
-    "grade": ("grade", "mark a class, from its submissions to feedback and the gradebook"),
-    "explain": ("explain", "trace a team's mark to its tests and its arithmetic"),
-    "merge": ("merge", "put the shards of a run together"),
-    "report": ("report", "replay a saved run through reporters"),
-    "serve": ("serve", "run posted tests over HTTP, with a page to try programs on"),
-    "script": ("script", "run one of dragon-runner's grading scripts"),
-    "completion": ("completion", "print the script that completes these commands in a shell"),
+    "regular": ("_modes.regular.command", "run the tests (the default)"),
+    "list": ("_modes.list_tests", "print the tests' ids"),
+    "bless": ("_modes.bless", "make what the tests print their expected output"),
+    "review": ("_modes.bless", "show each difference, and ask whether to accept it"),
+    "check": ("_modes.check", "find slips in the tests that would cost marks, and run none"),
+    "init": ("_modes.init.command", "write a small project, or convert a JSON config to gantlet.toml"),
+    "class": ("_modes.prepare_class", "prepare a class's submissions for a tournament"),
+    "perf": ("_modes.perf.command", "time the executables against one another"),
+    "memcheck": ("_modes.memcheck.command", "run the tests under valgrind"),
+    "tournament": ("_modes.tournament.command", "run every executable against every package, and grade the teams"),
+    "grade": ("_modes.grade.command", "mark a class, from its submissions to feedback and the gradebook"),
+    "explain": ("_modes.explain", "trace a team's mark to its tests and its arithmetic"),
+    "merge": ("_modes.merge", "put the shards of a run together"),
+    "report": ("_modes.report", "replay a saved run through reporters"),
+    "serve": ("_modes.serve", "run posted tests over HTTP, with a page to try programs on"),
+    "script": ("_dragon_runner.scripts.command", "run one of dragon-runner's grading scripts"),
+    "completion": ("_modes.completion", "print the script that completes these commands in a shell"),
 }
 # Words that people try as modes.
 INSTEAD = {
     **{word: f"did you mean `--{word}`?" for word in ("help", "version", "watch")},
     **dict.fromkeys(["run", "test"], "to run the tests, leave it out"),
 }
-# No real argument holds NUL. Given this one, a parser raises `Described` and reads nothing.
-DESCRIBE = "--\0"
 
 
-class Described(Exception):
-    def __init__(self, parser: Parser) -> None:
-        self.parser = parser
+def command_of(program: str, mode: str, script: str | None = None) -> tuple[Parser, Callable[[Namespace], int]]:
+    """A mode's parser, and its `main`."""
+    from .._command.arguments import Parser
+
+    kind, (module, purpose) = Parser, MODES[mode]
+    if program == "dragon-runner":
+        from .._dragon_runner.parser import OWN_MODES, DragonRunnerParser
+
+        kind, module = DragonRunnerParser, OWN_MODES.get(mode, module)
+    if script is not None:
+        from .._dragon_runner.scripts.command import SCRIPTS
+
+        if script not in SCRIPTS:
+            raise problem("usage", f"there is no script `{script}`", suggest(printable(script), list(SCRIPTS)))
+        module, purpose = f"_dragon_runner.scripts.{SCRIPTS[script][0]}", SCRIPTS[script][1]
+    modes = "".join(f"\n  {name:<12}{purpose}" for name, (_, purpose) in MODES.items())
+    parser = kind(program, mode, f"modes:{modes}" if mode == "regular" else f"{purpose[0].upper()}{purpose[1:]}.")
+    parser.prog += f" {script}" if script else ""
+    command = import_module(f"gantlet.{module}")
+    command.declare(parser)
+    return parser, command.main
 
 
-def run_mode(program: str, mode: str, words: list[str]) -> int:
-    earlier = COMMAND.set(program)
-    try:
-        status: int = import_module(f"._{MODES[mode][0]}", __package__).main(program, mode, words)
-    finally:
-        COMMAND.reset(earlier)
-    return status
-
-
-def parser_of(program: str, mode: str, *script: str) -> Parser:
-    """The very parser that the mode would read its arguments with."""
-    try:
-        run_mode(program, mode, [*script, DESCRIBE])
-    except Described as described:
-        return described.parser
-    raise AssertionError(f"`{mode}` has no parser")
+def parser_of(program: str, mode: str, script: str | None = None) -> Parser:
+    return command_of(program, mode, script)[0]
 
 
 def split_mode(program: str, words: list[str]) -> tuple[str, list[str]]:
@@ -94,11 +95,11 @@ def refuse_mistyped_mode(operands: list[str], problems: Sequence[Problem] = ()) 
     if not word.replace("-", "").isalpha() or word in MODES or os.path.lexists(word):
         return
     about_it = [one for one in problems if f"matches `{word}`" in one.message or f"config {word}:" in one.message]
-    mend = INSTEAD.get(word.lower()) or suggest(word, list(MODES))
-    is_likely = not mend.startswith("use one of") or any(map(is_config, operands[1:]))
+    fix = INSTEAD.get(word.lower()) or suggest(word, list(MODES))
+    is_likely = not fix.startswith("use one of") or any(map(is_config, operands[1:]))
     if is_likely and (about_it or not problems):
         other_guesses = [one for one in about_it if one.help.startswith("did you mean")]
-        raise ConfigError([*refusal("usage", f"there is no mode `{word}`", mend).problems, *other_guesses])
+        raise ConfigError([*problem("usage", f"there is no mode `{word}`", fix).problems, *other_guesses])
 
 
 def is_config(word: str) -> bool:

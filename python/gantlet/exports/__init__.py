@@ -1,8 +1,9 @@
 """Marks and results in the forms that Canvas, Moodle, Gradescope and PrairieLearn take."""
 
+from ..course.gradebook import Gradebook
+from ..reporters.sites import Gradescope, PrairieLearn
 from ._autograder import autograde
-from ._gradebook import Gradebook, fill_gradebook
-from ._results import Gradescope, PrairieLearn
+from ._gradebook import fill_gradebook
 from ._zip import write_autograder
 
 __all__ = ["Gradebook", "Gradescope", "PrairieLearn", "autograde", "fill_gradebook", "write_autograder"]

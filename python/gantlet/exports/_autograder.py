@@ -9,27 +9,26 @@ import threading
 import time
 from pathlib import Path
 
+from .._api.project import Project, load
 from .._core import suggest
-from .._errors import ConfigError, refusal
-from .._files import writing
-from .._grading.identity import teams_of
-from .._grading.single import Single, left_out_by_solution
-from .._grading.terms import load_policy
-from .._project import Project, load
-from ..course._builds import BUILD_SECONDS, Recipe, run_builds
-from ..course._folders import Unusable, remove
-from ..course._handed import Handed
-from ..course._sources import lay_out
-from ..reporters._text import safe, shown_lines
-from ._results import Gradescope, PrairieLearn, clipped
+from .._engine.marking import load_policy, teams_of
+from .._engine.single import Single, left_out_by_solution
+from .._util.errors import ConfigError, problem
+from .._util.files import writing
+from .._util.text import safe, shown_lines
+from ..course.builds import BUILD_SECONDS, Recipe, run_builds
+from ..course.folders import Unusable, remove
+from ..course.handed import Handed
+from ..course.sources import lay_out
+from ..reporters.sites import Gradescope, PrairieLearn, clipped
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from .._grading.terms import Policy
-    from .._options import StrPath
-    from ..course._builds import Commands
+    from .._engine.marking import Policy
+    from .._util.files import StrPath
+    from ..course.builds import Commands
 
 # A minute under Gradescope's usual limit, at which it would give 0 and no report.
 TIME_LIMIT = 540.0
@@ -58,7 +57,7 @@ def autograde(
     """
     reporters = {"gradescope": Gradescope(results, out_of=out_of), "prairielearn": PrairieLearn(results)}
     if site not in reporters:
-        raise refusal("bad-value", f"there is no site `{site}`", suggest(site, list(reporters)))
+        raise problem("bad-value", f"there is no site `{site}`", suggest(site, list(reporters)))
     reporter, until = reporters[site], time.monotonic() + time_limit
 
     def leave(message: str) -> None:
@@ -71,8 +70,8 @@ def autograde(
         course, checkout = load(config), folder / "submission"
         recipe, seconds = recipe_of(course, executable, runtime, build, build_timeout)
         rules = load_policy(course._core.policy() if policy is None else policy)
-        excluded = left_out_by_solution(course, rules, {})
-        reporter._score = lambda run: Single(run, rules, teams=teams_of(course), excluded=excluded)
+        excluded = left_out_by_solution(course._core, rules, {})
+        reporter._score = lambda run: Single(run, rules, teams=teams_of(course._core), excluded=excluded)
         lay_out(Handed("folder", "", parts=[(Path(submission), "")]), checkout, recipe.top_names())
         make(course, recipe, checkout, folder / "log", seconds, until)
         own: dict[str, object] = {"extends": os.path.abspath(config), "checkouts": {"submission": "."}}
@@ -102,8 +101,8 @@ def recipe_of(
     chosen: dict[str, Any] = course._class_table or {}
     chosen |= {name: value for name, value in given.items() if value is not None}
     if not chosen.get("executable"):
-        mend = "give `--executable`, or `executable` under [class] in the config"
-        raise refusal("usage", "an autograder needs the path of each submission's program", mend)
+        fix = "give `--executable`, or `executable` under [class] in the config"
+        raise problem("usage", "an autograder needs the path of each submission's program", fix)
     recipe = Recipe(chosen["executable"], chosen.get("runtime"), chosen.get("build") or ())
     return recipe, BUILD_SECONDS if chosen.get("build_timeout") is None else chosen["build_timeout"]
 

@@ -5,20 +5,20 @@ from __future__ import annotations
 import os
 from pathlib import Path
 
+from .._api.project import load
 from .._core import bare_config
-from .._errors import refusal
+from .._engine.marking import load_policy
+from .._engine.single import solutions_run
 from .._grading.record import RECORD
-from .._grading.single import solutions_run
-from .._grading.terms import load_policy
-from .._project import load
-from ..course._folders import MOST_BYTES, MOST_FILES, is_inside
-from ..course._submissions import MARKER
+from .._util.errors import problem
+from ..course.folders import MOST_BYTES, MOST_FILES, is_inside
+from ..course.submissions import MARKER
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Iterator
 
-    from .._project import Project
+    from .._api.project import Project
 
 SETUP = "setup.sh"
 
@@ -29,16 +29,16 @@ class Needed:
     def __init__(self, course: Project) -> None:
         if not course.solution:
             message = f"{course.file} names no solution, so nothing shows that its tests are right"
-            raise refusal("no-solution", message, "name one, as `solution` or `solutionExecutable`")
+            raise problem("no-solution", message, "name one, as `solution` or `solutionExecutable`")
         self._course, self._solution = course, Path(course.executables[course.solution])
         self._configs = [Path(str(course.file)), *map(Path, course._core.extended)]
         folders = [*(config.parent for config in self._configs), *map(Path, course._core.test_folders)]
         self.top = Path(os.path.commonpath(folders))
         self.config = str(self._configs[0].relative_to(self.top))
-        single, plan = solutions_run(course, load_policy(course._core.policy()), {})
+        single, plan = solutions_run(course._core, load_policy(course._core.policy()), {})
         self._tests = [test for test in single.tests if test.excluded is None]
         if not self._tests:
-            raise refusal("no-part", f"no test of {course.file} counts", "give it test files that the solution passes")
+            raise problem("no-part", f"no test of {course.file} counts", "give it test files that the solution passes")
         self._read = [*map(Path, plan.ingredients({test.id for test in self._tests})), *course._core.granted]
 
     @property
@@ -55,7 +55,7 @@ class Needed:
         for amount, path in enumerate(self._files()):
             if amount > MOST_FILES or (size := size + path.stat().st_size) > MOST_BYTES:
                 message = f"the tests of {self._course.file} need over 1 GiB or {MOST_FILES:,} files"
-                raise refusal("too-large", message, f"have {SETUP} fetch the large ones")
+                raise problem("too-large", message, f"have {SETUP} fetch the large ones")
             copy = folder / path.relative_to(self.top)
             copy.parent.mkdir(parents=True, exist_ok=True)
             is_toml = path in self._configs and path.suffix.lower() == ".toml"
@@ -80,7 +80,7 @@ class Needed:
         )
         for result in run.failures:
             message = f"with only the files that the config names, the solution fails {result.id}: {result.reason}"
-            raise refusal("missing-path", message, "list each other file that the tests need under `inputs`")
+            raise problem("missing-path", message, "list each other file that the tests need under `inputs`")
 
     def _inside(self, paths: Iterable[Path]) -> list[Path]:
         """The rest belongs to the machine."""

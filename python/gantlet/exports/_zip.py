@@ -9,17 +9,17 @@ import tempfile
 import zipfile
 from pathlib import Path
 
-from .._errors import refusal
-from .._files import spare_inputs, writing
-from .._project import load
+from .._api.project import load
+from .._engine.marking import check_out_of
+from .._util.errors import problem
+from .._util.files import spare_inputs, writing
 from ._autograder import TIME_LIMIT, recipe_of
-from ._gradebook import check_out_of
 from ._needed import Needed, files_in
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from .._options import StrPath
-    from ..course._builds import Commands
+    from .._util.files import StrPath
+    from ..course.builds import Commands
 
 SETUP = """#!/usr/bin/env bash
 set -euo pipefail
@@ -61,9 +61,9 @@ def write_autograder(
     recipe, seconds = recipe_of(course, executable, runtime, build, build_timeout)
     check_out_of(out_of)
     if not all(0 < limit < 1e6 for limit in (time_limit, seconds)):
-        raise refusal("bad-value", "a limit of time must be above 0", "give a number of seconds")
+        raise problem("bad-value", "a limit of time must be above 0", "give a number of seconds")
     if wheel is None and (platform.system(), platform.machine()) != ("Linux", "x86_64"):
-        raise refusal("bad-value", "this gantlet would not run on Gradescope", "give `--wheel`, for x86-64 Linux")
+        raise problem("bad-value", "this gantlet would not run on Gradescope", "give `--wheel`, for x86-64 Linux")
     spare_inputs(out, lambda: [("the config", course.file), ("the wheel", wheel)])
     library, needed = files_of_wheel(wheel) if wheel else [], Needed(course)
     options: dict[str, object] = {"executable": recipe.executable, "runtime": recipe.runtime, "build": recipe.commands}
@@ -100,4 +100,4 @@ def files_of_wheel(wheel: StrPath) -> list[tuple[str, bytes]]:
             return [(name, archive.read(name)) for name in archive.namelist()]
     except (OSError, KeyError, zipfile.BadZipFile):
         message = f"{os.fspath(wheel)} is not a wheel of gantlet"
-        raise refusal("bad-value", message, "build one with `maturin build --release`") from None
+        raise problem("bad-value", message, "build one with `maturin build --release`") from None

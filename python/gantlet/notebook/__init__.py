@@ -1,1 +1,1 @@
-"""Projects, runs and results in Jupyter. Only the frame, the plot and the widget need `gantlet[notebook]`."""
+"""Runs as pandas tables and as charts. These modules need `gantlet[notebook]`."""

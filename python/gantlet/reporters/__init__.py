@@ -1,1 +1,1 @@
-"""The built-in reporters. Their names are public; these modules are not."""
+"""The built-in reporters. Other packages import only the modules whose names have no `_` first."""

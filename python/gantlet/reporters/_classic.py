@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from ._findings import finding_lines
-from ._text import YELLOW, command_line, count, paint, safe
-from ._tree import EXECUTABLE, TEST, Tree
+from .._util.text import YELLOW, command_line, count, paint, safe
+from .._views.failure import finding_lines
+from .tree import EXECUTABLE, TEST, Tree
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from .._core import Result, Step, Suite
-    from .._run import Run
-    from ._tree import Branch
+    from .._engine.run_data import RunData
+    from .tree import Branch
 
 # Where the bytes alone do not say what went wrong.
 ALWAYS_EXPLAINED = ("invalid", "error")
@@ -19,12 +19,12 @@ ALWAYS_EXPLAINED = ("invalid", "error")
 class Classic(Tree):
     _package_kind = "Packaged"
 
-    def render_run_start(self, ctx: Run) -> None:
+    def render_run_start(self, ctx: RunData) -> None:
         super().render_run_start(ctx)
         self._sums_up_leaks = ctx._record.mode == "memcheck"
         self._leaks: list[str] = []
 
-    def render_summary(self, ctx: Run) -> None:
+    def render_summary(self, ctx: RunData) -> None:
         super().render_summary(ctx)
         if ctx.stats.cancelled:
             self._line(0, f"{'Interrupted' if ctx.interrupted else 'Stopped'}: {ctx.stats}")

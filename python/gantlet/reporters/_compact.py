@@ -2,21 +2,21 @@
 
 from __future__ import annotations
 
-from ._base import ReporterBase
-from ._summary import summary
-from ._text import RED, STATUS_COLORS, paint
+from .._util.text import RED, STATUS_COLORS, paint
+from .._views.summary import summary
+from .base import ReporterBase
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from .._core import Fatal, Result
-    from .._run import Run
+    from .._engine.run_data import RunData
 
 SYMBOLS = {"pass": ".", "fail": "F", "invalid": "I", "error": "E", "skip": "s"}
 SYMBOLS_A_LINE = 80
 
 
 class Compact(ReporterBase):
-    def render_run_start(self, ctx: Run) -> None:
+    def render_run_start(self, ctx: RunData) -> None:
         self._color = self._uses_color()
         self._column = 0
 
@@ -27,7 +27,7 @@ class Compact(ReporterBase):
     def render_fatal(self, fatal: Fatal) -> None:
         self._symbol("!", RED)
 
-    def render_summary(self, ctx: Run) -> None:
+    def render_summary(self, ctx: RunData) -> None:
         if self._column:
             self.write("\n")
         for line in summary(ctx, self._color, self.verbosity):

@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-from ._failure import step_lines
-from ._summary import summary
-from ._tree import TEST, Tree
+from .._views.failure import step_lines
+from .._views.summary import summary
+from .tree import TEST, Tree
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from .._core import Result
-    from .._run import Run
+    from .._engine.run_data import RunData
 
 
 class Detailed(Tree):
-    def render_summary(self, ctx: Run) -> None:
+    def render_summary(self, ctx: RunData) -> None:
         super().render_summary(ctx)
         for line in summary(ctx, self._color, self.verbosity):
             self._line(0, line)

@@ -7,17 +7,18 @@ import sys
 from html import escape
 from itertools import islice
 
-from .._errors import printable
+from .._util.errors import printable
+from .._util.text import count, safe, safe_lines
+from .._views.failure import failure_text, fatal_lines, full_name
+from .._views.summary import closing_line, failure_count
 from ._detailed import Detailed
-from ._failure import failure_text, fatal_lines, full_name
-from ._summary import closing_line, failure_count
-from ._text import count, safe, safe_lines
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-    from .._run import Run
+    from .._engine.run_data import RunData
+
 
 # GitHub's own limits for a step. It drops a longer summary whole.
 MOST_ANNOTATIONS = 10
@@ -34,13 +35,13 @@ class Trouble:
 
 
 class GitHub(Detailed):
-    def render_run_start(self, ctx: Run) -> None:
+    def render_run_start(self, ctx: RunData) -> None:
         super().render_run_start(ctx)
         # The runner obeys `##[` anywhere in a line, so no prefix could keep a program's output from being a command.
         self._resume = os.urandom(16).hex()
         self.write(f"::stop-commands::{self._resume}\n")
 
-    def render_summary(self, ctx: Run) -> None:
+    def render_summary(self, ctx: RunData) -> None:
         super().render_summary(ctx)
         self.write(f"::{self._resume}::\n")
         for trouble in islice(troubles(ctx), MOST_ANNOTATIONS):
@@ -51,11 +52,11 @@ class GitHub(Detailed):
             append_summary(path, ctx)
 
 
-def trouble_count(run: Run) -> int:
+def trouble_count(run: RunData) -> int:
     return failure_count(run) + run.stats.fatals
 
 
-def troubles(run: Run) -> Iterator[Trouble]:
+def troubles(run: RunData) -> Iterator[Trouble]:
     for fatal in run.fatals:
         yield Trouble(f"FATAL {fatal.suite}", "\n".join(fatal_lines(fatal)))
     for result in run._each_result(only_failures=True):
@@ -84,7 +85,7 @@ def as_property(text: str) -> str:
     return as_data(text).replace(":", "%3A").replace(",", "%2C")
 
 
-def append_summary(path: str, run: Run) -> None:
+def append_summary(path: str, run: RunData) -> None:
     """The step's other commands write there too. The log has it all, so a failure here costs only a warning."""
     try:
         with open(path, "ab") as file:
@@ -93,7 +94,7 @@ def append_summary(path: str, run: Run) -> None:
         print(f"warning: cannot write the step summary {printable(path)}: {error.strerror}", file=sys.stderr)
 
 
-def step_summary(run: Run, room: int) -> bytes:
+def step_summary(run: RunData, room: int) -> bytes:
     def rest(shown: int) -> bytes:
         more = trouble_count(run) - shown
         return f"{count(more, 'more failure')} not shown.\n".encode() if more else b""

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from ._base import ReporterBase
+from .base import ReporterBase
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from .._run import Run
+    from .._engine.run_data import RunData
 
 
 class Json(ReporterBase):
-    def render_summary(self, ctx: Run) -> None:
+    def render_summary(self, ctx: RunData) -> None:
         self.write(ctx._record.report())
         self.write("\n")
 
@@ -18,7 +18,7 @@ class Json(ReporterBase):
 class JsonLines(ReporterBase):
     """Each event as it happens. The whole is a run file."""
 
-    def render_run_start(self, ctx: Run) -> None:
+    def render_run_start(self, ctx: RunData) -> None:
         self._record, self._written = ctx._record, 0
         self._next_line()
 
@@ -29,7 +29,7 @@ class JsonLines(ReporterBase):
     render_bundle_start = render_suite_start = render_test_result = render_fatal = _next_line
     render_suite_end = render_bundle_end = _next_line
 
-    def render_summary(self, ctx: Run) -> None:
+    def render_summary(self, ctx: RunData) -> None:
         # More than one is left if an interrupt landed in one of these hooks.
         while self._written < self._record.event_count:
             self._next_line()

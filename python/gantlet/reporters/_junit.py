@@ -6,17 +6,17 @@ from collections import Counter
 from itertools import groupby
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from ._base import ReporterBase
-from ._failure import failure_text, fatal_lines, from_here, headline
-from ._summary import INTERRUPTED
-from ._text import safe, safe_lines
+from .._util.text import from_here, safe, safe_lines
+from .._views.failure import failure_text, fatal_lines, headline
+from .._views.summary import INTERRUPTED
+from .base import ReporterBase
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
     from .._core import Result
-    from .._run import Run
+    from .._engine.run_data import RunData
 
 TAGS = {"fail": "failure", "invalid": "error", "error": "error", "skip": "skipped", "cancelled": "skipped"}
 # GitLab refuses a file of 30 MB.
@@ -24,7 +24,7 @@ MOST_EXPLANATION = 16 << 20
 
 
 class JUnit(ReporterBase):
-    def render_summary(self, ctx: Run) -> None:
+    def render_summary(self, ctx: RunData) -> None:
         self._room = MOST_EXPLANATION
         self._names: Counter[tuple[str, str]] = Counter()
         stats, troubles = ctx.stats, ctx.stats.fatals + ctx.interrupted
@@ -38,7 +38,7 @@ class JUnit(ReporterBase):
             self.write(f"  {as_xml(suite)}\n")
         self.write("</testsuites>\n")
 
-    def _suites(self, run: Run) -> Iterator[Element]:
+    def _suites(self, run: RunData) -> Iterator[Element]:
         for (bundle, name), results in groupby(run._each_result(), lambda result: (result.bundle, result.suite)):
             yield suite_of(f"{name} ({bundle})", [self._result(result, run) for result in results])
         # JUnit has only test cases. Without one, a run that crashed or was cut short would look as if it had passed.
@@ -48,7 +48,7 @@ class JUnit(ReporterBase):
         if troubles:
             yield suite_of("gantlet", troubles)
 
-    def _result(self, result: Result, run: Run) -> Element:
+    def _result(self, result: Result, run: RunData) -> Element:
         case = self._case(result.bundle, result.id, result.duration_ms)
         case.attrib |= {"file": safe(from_here(result.path)), "line": str(result.line)}
         if result.status != "pass":
@@ -58,7 +58,7 @@ class JUnit(ReporterBase):
                 self._explain(verdict, result, run)
         return case
 
-    def _explain(self, verdict: Element, result: Result, run: Run) -> None:
+    def _explain(self, verdict: Element, result: Result, run: RunData) -> None:
         if self._room > 0:
             verdict.text = safe_lines(failure_text(result, run, every_step=self.verbosity >= 2))
             self._room -= len(as_xml(verdict))

@@ -5,21 +5,21 @@ from __future__ import annotations
 import json
 import re
 
-from ._base import ReporterBase
-from ._failure import explanation, fatal_lines, from_here, full_name
-from ._summary import INTERRUPTED, closing_line
-from ._text import safe
+from .._util.text import from_here, safe
+from .._views.failure import explanation, fatal_lines, full_name
+from .._views.summary import INTERRUPTED, closing_line
+from .base import ReporterBase
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
 
     from .._core import Fatal, Result
-    from .._run import Run
+    from .._engine.run_data import RunData
 
 
 class Tap(ReporterBase):
-    def render_run_start(self, ctx: Run) -> None:
+    def render_run_start(self, ctx: RunData) -> None:
         self._run, self._points = ctx, 0
         self.write("TAP version 14\n")
 
@@ -46,7 +46,7 @@ class Tap(ReporterBase):
         block = yaml_block({"message": message, "marker": "FATAL"}, [f"| {line}" for line in details])
         self._point("not ok", escaped(fatal.suite), block)
 
-    def render_summary(self, ctx: Run) -> None:
+    def render_summary(self, ctx: RunData) -> None:
         if ctx.interrupted:
             self.write(f"Bail out! {INTERRUPTED}\n")
         # The plan comes last, since one job may give several results.

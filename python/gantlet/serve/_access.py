@@ -13,7 +13,7 @@ from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from .._errors import refusal
+from .._util.errors import problem
 from ._messages import LARGEST_BODY, error_reply
 
 SHORTEST_TOKEN = 16
@@ -41,13 +41,13 @@ class Access:
         address = as_address(host.lower().strip("[]"))
         if address is None:
             message = f"cannot listen on `{host}`, which is no IP address"
-            raise refusal("bad-value", message, "give an address as --host, and the machine's name as --allow-host")
+            raise problem("bad-value", message, "give an address as --host, and the machine's name as --allow-host")
         if token is not None and not re.fullmatch(rf"[!-~]{{{SHORTEST_TOKEN},}}", token):
             message = f"a token needs {SHORTEST_TOKEN} or more ASCII characters, and no space"
-            raise refusal("bad-value", message, MAKE_A_TOKEN)
+            raise problem("bad-value", message, MAKE_A_TOKEN)
         if token is None and (names or not address.is_loopback):
             place = f"as {names[0]}" if address.is_loopback else f"on {address}"
-            raise refusal(
+            raise problem(
                 "no-token", f"serving {place} lets other machines run programs, so it needs a token", MAKE_A_TOKEN
             )
         self.address, self._token = address, token
@@ -81,7 +81,7 @@ class Access:
 
 def host_name(typed: str) -> str:
     if not re.fullmatch(NAME, typed.lower()):
-        raise refusal("bad-value", f"`{typed}` is no host name", "give the name alone, without a scheme or a port")
+        raise problem("bad-value", f"`{typed}` is no host name", "give the name alone, without a scheme or a port")
     return typed.lower()
 
 
@@ -90,7 +90,7 @@ def origin(typed: str) -> str:
     scheme, _, host = typed.lower().removesuffix("/").partition("://")
     usual_port = {"http": ":80", "https": ":443"}.get(scheme)
     if usual_port is None or not HOST.fullmatch(host):
-        raise refusal("bad-value", f"`{typed}` is no origin", "give a scheme and a host, as in https://example.org")
+        raise problem("bad-value", f"`{typed}` is no origin", "give a scheme and a host, as in https://example.org")
     return f"{scheme}://{host.removesuffix(usual_port)}"
 
 

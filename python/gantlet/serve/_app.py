@@ -15,8 +15,8 @@ from starlette.routing import Route
 from starlette.types import ASGIApp
 
 from .. import _core
-from .._errors import ConfigError
-from ..reporters._text import safe
+from .._util.errors import ConfigError
+from .._util.text import safe
 from . import _page, _shapes
 from ._access import Access, Door
 from ._configs import Config

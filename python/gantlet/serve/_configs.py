@@ -8,15 +8,15 @@ from pathlib import Path
 from typing import NamedTuple
 
 from .. import _core
-from .._errors import NothingSelected, printable, refusal
-from .._options import COMMAND, for_core
-from .._project import Project, load
-from .._search import CONFIG_NAME, is_config
+from .._api.project import Project, load
+from .._engine.options import COMMAND, for_core
+from .._util.config_search import CONFIG_NAME, is_config
+from .._util.errors import NothingSelected, printable, problem
 from ._messages import LARGEST_BODY
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from .._options import Options
+    from .._engine.options import Options
 
 # What is left of a body once base64 and the other fields have had their share.
 LARGEST_TEST = LARGEST_BODY * 3 // 4 - 4096
@@ -73,7 +73,7 @@ def by_name(paths: list[str]) -> dict[str, str]:
         name = printable(file.parent.name if file.name == CONFIG_NAME else file.stem)
         if name in named:
             message = f"{named[name]} and {path} would both be served as `{name}`"
-            raise refusal("conflicting-declaration", message, "rename one, or serve them apart")
+            raise problem("conflicting-declaration", message, "rename one, or serve them apart")
         named[name] = path
     return named
 

@@ -11,7 +11,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import JSONResponse
 
-from .._errors import printable
+from .._util.errors import printable
 
 LARGEST_BODY = 1 << 20
 BODY_SECONDS = 10

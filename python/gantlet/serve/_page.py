@@ -5,7 +5,7 @@ from __future__ import annotations
 from starlette.responses import HTMLResponse
 
 from .. import _core
-from .._pages.templates import TEMPLATES, asset, call_macro, script_hash
+from .._views.pages.templates import TEMPLATES, asset, call_macro, script_hash
 from ._configs import Config, Published
 from ._messages import encoded
 

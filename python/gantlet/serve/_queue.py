@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from starlette.exceptions import HTTPException
 
 from .. import _core
-from .._execution import Execution
+from .._api.execution import Execution
 
 
 class Queue:

@@ -12,7 +12,7 @@ from collections.abc import Iterator
 import uvicorn
 from starlette.types import ASGIApp
 
-from .._errors import refusal
+from .._util.errors import problem
 from ._access import Access
 from ._queue import Queue
 
@@ -28,7 +28,7 @@ def listen(access: Access, port: int) -> socket.socket:
         listener = socket.create_server((str(access.address), port), family=family)
     except OSError as error:
         message = f"cannot listen on port {port} of {access.address}: {os.strerror(error.errno or 0)}"
-        raise refusal("no-port", message, "choose another --port or --host; port 0 takes any that is free") from None
+        raise problem("no-port", message, "choose another --port or --host; port 0 takes any that is free") from None
     # Asyncio sets this only on a socket that names its protocol. Without it, each reply waits 40 ms for an ACK.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener

@@ -7,9 +7,9 @@ import pytest
 from projects import PASSING, Terminal, needs
 from targets import FILES, declare
 
+from gantlet._dragon_runner.scripts.command import SCRIPTS
 from gantlet.cli import main
 from gantlet.cli._modes import MODES, parser_of, split_mode
-from gantlet.cli._script import SCRIPTS
 
 
 @pytest.mark.parametrize("command", [*MODES, *(f"script {name}" for name in SCRIPTS)])
@@ -66,8 +66,15 @@ def test_a_selector_that_looks_like_a_mode_still_selects(folder):
 def test_a_plain_run_imports_no_other_mode(folder):
     done = folder.suite({"p/a": PASSING}).cli("-j", "1", "config.json", env={"PYTHONPROFILEIMPORTTIME": "1"})
     imported = set(re.findall(r"\| +(\S+)$", done.stderr, re.M))
-    unwanted = {"gantlet._watcher", "gantlet._starter", "gantlet.cli._script", "watchfiles", "shlex", "textwrap"}
-    assert "gantlet.cli._arguments" in imported and not imported & unwanted
+    unwanted = {
+        "gantlet._modes.regular.watcher",
+        "gantlet._modes.init.files",
+        "gantlet._dragon_runner",
+        "watchfiles",
+        "shlex",
+        "textwrap",
+    }
+    assert "gantlet._command.arguments" in imported and not imported & unwanted
 
 
 SHELLS = {

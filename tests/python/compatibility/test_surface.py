@@ -18,12 +18,13 @@ import tomli
 from projects import ROOT
 
 import gantlet
-from gantlet import _core, _options
+from gantlet import _core
+from gantlet._command.exit import Exit
+from gantlet._dragon_runner.scripts.command import SCRIPTS
+from gantlet._engine import options
 from gantlet._pytest import options as pytest_options
-from gantlet.cli._exit import Exit
 from gantlet.cli._modes import MODES, parser_of
-from gantlet.cli._script import SCRIPTS
-from gantlet.reporters._registry import BUILT_IN, ENTRY_POINTS
+from gantlet.reporters.registry import BUILT_IN, ENTRY_POINTS
 from gantlet.serve import _app
 
 PINNED = ROOT / "tests/public-surface.txt"
@@ -62,7 +63,7 @@ def python():
             yield path + signature(value.__init__) if is_made_by_users(value) else path
             for name, member in members(value).items():
                 yield f"  .{name}{signature(member) if inspect.isfunction(member) else ''}"
-    yield from (f"**options: {name}={default!r}" for name, default in _options.DEFAULTS.items())
+    yield from (f"**options: {name}={default!r}" for name, default in options.DEFAULTS.items())
 
 
 def is_made_by_users(kind):

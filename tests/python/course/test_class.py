@@ -13,7 +13,7 @@ from projects import ROOT, hanging, interrupt, tree_of
 
 import gantlet
 from gantlet import ConfigError
-from gantlet.course._submissions import recorded
+from gantlet.course.submissions import recorded
 
 WORDS = ["class", "course", "--roster", "roster.csv", "--submissions", "repos", "--executable", "prog", "--out", "out"]
 TWO = "team\nteam1\nteam2\n"
@@ -296,7 +296,7 @@ def test_files_that_the_marker_may_not_read_are_no_zero(classroom, monkeypatch):
         raise PermissionError(errno.EACCES, "Permission denied", str(handed))
 
     # Root, who may be running this, can read a file of any mode.
-    monkeypatch.setattr("gantlet.course._intake.lay_out", refuse)
+    monkeypatch.setattr("gantlet.course.intake.lay_out", refuse)
     classroom.hand_in({"team1/prog": program("x")})
     one = classroom.prepare()["team1"]
     assert one.status == "incomplete" and "cannot read team1: Permission denied" in one.reason

@@ -10,9 +10,9 @@ from classroom import DAY_LATE, DEADLINE, commit, contents, git, program
 from projects import Folder, needs
 
 from gantlet import ConfigError
-from gantlet.course import _folders
-from gantlet.course._deadlines import later, moment
-from gantlet.course._intake import hours_late
+from gantlet.course import folders
+from gantlet.course.deadlines import later, moment
+from gantlet.course.intake import hours_late
 
 pytestmark = needs("git")
 
@@ -178,7 +178,7 @@ def test_a_repository_cannot_borrow_anothers_commits(classroom, way):
 
 
 def test_a_damaged_or_vast_repository_costs_only_its_team(classroom, monkeypatch):
-    monkeypatch.setattr(_folders, "MOST_FILES", 200)
+    monkeypatch.setattr(folders, "MOST_FILES", 200)
     for team in "team1", "team2", "team3":
         history(classroom, team, x=DAY_LATE)
     blob = git(classroom.repos / "team1", "rev-parse", "HEAD:prog")

@@ -7,7 +7,7 @@ import pytest
 from classroom import DEADLINE, contents, program, tarred, zipped
 
 from gantlet import ConfigError
-from gantlet.course import _folders
+from gantlet.course import folders
 
 
 def test_a_canvas_download_is_matched_by_id(classroom):
@@ -95,8 +95,8 @@ def test_an_archive_writes_nothing_outside_its_folder_and_links_nothing_in(class
     ids=range(6),
 )
 def test_an_archive_that_is_vast_or_damaged_costs_only_its_team(classroom, monkeypatch, name, data, said):
-    monkeypatch.setattr(_folders, "MOST_BYTES", 1 << 20)
-    monkeypatch.setattr(_folders, "MOST_FILES", 100)
+    monkeypatch.setattr(folders, "MOST_BYTES", 1 << 20)
+    monkeypatch.setattr(folders, "MOST_FILES", 100)
     classroom.hand_in({name: data, "team2/prog": program("x")})
     found = classroom.prepare("team\nteam1\nteam2\n")
     assert (found["team1"].status, found["team2"].status) == ("unreadable", "ready") and said in found["team1"].reason

@@ -5,7 +5,8 @@ import teams
 from classroom import COURSE, DEADLINE, ON_TIME, commit, contents, program
 from projects import needs
 
-from gantlet.course import _builds, _comparisons
+from gantlet.course import comparisons
+from gantlet.course.builds import Recipe
 
 pytestmark = [needs("git"), pytest.mark.slow]
 OPTIONS = {"deadline": DEADLINE, "late": "3d", "build": "cp source prog", "tests": "tests"}
@@ -23,13 +24,13 @@ def history(classroom, team, in_time, *late):
 @pytest.fixture
 def builds(monkeypatch):
     """The team of each build that is started."""
-    started, start = [], _builds.Recipe.start
+    started, start = [], Recipe.start
 
     def counted(recipe, checkout, log):
         started.append(checkout.name)
         return start(recipe, checkout, log)
 
-    monkeypatch.setattr(_builds.Recipe, "start", counted)
+    monkeypatch.setattr(Recipe, "start", counted)
     return started
 
 
@@ -146,7 +147,7 @@ def test_a_late_build_that_fails_is_noted_and_is_tried_again(classroom):
 def test_an_error_of_the_harness_proves_nothing(classroom, monkeypatch):
     ids = history(classroom, "team1", WRONG, README)
     with monkeypatch.context() as patch:
-        patch.setattr(_comparisons, "UNJUDGED", ("fail",))
+        patch.setattr(comparisons, "UNJUDGED", ("fail",))
         assert classroom.prepare(**OPTIONS)["team1"].status == "error"
     assert classroom.prepare()["team1"].commit == ids[0]
     assert classroom.prepare(f"team,commit\nteam1,{ids[1]}\n")["team1"].late_hours == 1

@@ -5,7 +5,7 @@ from classroom import program
 from projects import ROOT
 
 from gantlet import ConfigError
-from gantlet.course._submissions import read_submissions, recorded
+from gantlet.course.submissions import read_submissions, recorded
 
 ROSTER = "team,id,full name\nteam1,s1,Student One\nteam1,s2,Student; Two\nteam2,s3,\n"
 

@@ -4,7 +4,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from gantlet.course._deadlines import BadTime, moment
+from gantlet.course.deadlines import BadTime, moment
 
 ZONE = ZoneInfo("America/Edmonton")
 

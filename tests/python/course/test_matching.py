@@ -3,9 +3,9 @@
 import pytest
 from classroom import contents, program, zipped
 
-from gantlet.course._folders import Unusable
-from gantlet.course._handed import Handed
-from gantlet.course._sources import lay_out
+from gantlet.course.folders import Unusable
+from gantlet.course.handed import Handed
+from gantlet.course.sources import lay_out
 
 UUID = "0a1b2c3d-0000-4000-8000-0123456789ab"
 

@@ -5,8 +5,8 @@ from classroom import DEADLINE, program
 from workbooks import Raw, workbook
 
 from gantlet import ConfigError
-from gantlet.course._deadlines import moment
-from gantlet.course._roster import read_roster
+from gantlet.course.deadlines import moment
+from gantlet.course.roster import read_roster
 
 CLASSROOM = "identifier,github_username,github_id,name"
 GRADES = "github_username,roster_identifier,student_repository_name,student_repository_url,submission_timestamp"

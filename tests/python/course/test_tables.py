@@ -4,7 +4,7 @@ import pytest
 from workbooks import Raw, workbook
 
 from gantlet import ConfigError
-from gantlet._tables import Dialect, read_table, write_table
+from gantlet._util.tables import Dialect, read_table, write_table
 
 CLEAN = 'Team,Student ID,Name\nteam1,007,"Zoë, A"\nteam2,0100,B\n'
 ROWS = [["team1", "007", "Zoë, A"], ["team2", "0100", "B"]]

@@ -12,7 +12,8 @@ from machines import need_sandbox
 from projects import FAILING, MIXED, PASSING, Folder, script
 
 import gantlet
-from gantlet.exports import Gradescope, _results, autograde, write_autograder
+from gantlet.exports import Gradescope, autograde, write_autograder
+from gantlet.reporters import sites
 
 TARGETS = """executables.sh = "/bin/sh"
 timeout = 30
@@ -72,7 +73,7 @@ def test_vast_output_and_many_tests_fit_and_keep_their_score(folder, monkeypatch
     run.report(f"{site}={path}")
     results = json.loads(path.read_text())
     assert 500_000 < path.stat().st_size <= 1_000_000 and results["score"] == score
-    monkeypatch.setattr(_results, "MOST_ROWS", 100)
+    monkeypatch.setattr(sites, "MOST_ROWS", 100)
     run.report(f"{site}={path}")
     results = json.loads(path.read_text())
     assert [test["name"] for test in results["tests"]] == ["p/a", "p/b"] and results["score"] == score

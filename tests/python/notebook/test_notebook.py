@@ -144,7 +144,7 @@ def test_the_plot_of_a_vast_run_keeps_the_worst_groups_and_of_an_empty_one_is_em
 
 @pytest.mark.parametrize(("method", "package"), [("to_pandas", "pandas"), ("plot", "matplotlib")])
 def test_a_missing_extra_says_what_to_install(folder, monkeypatch, method, package):
-    for name in [name for name in sys.modules if name.startswith((package, "gantlet.notebook._"))]:
+    for name in [name for name in sys.modules if name.startswith((package, "gantlet.notebook."))]:
         monkeypatch.delitem(sys.modules, name)
     monkeypatch.setitem(sys.modules, package, None)
     with pytest.raises(ImportError, match=rf"(?s)needs {package}.*pip install 'gantlet\[notebook\]'") as caught:

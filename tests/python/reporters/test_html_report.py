@@ -8,8 +8,8 @@ from pages import AWKWARD, AWKWARD_NAME, MARKUP, Page, made_up_run, needs_browse
 from projects import FAILING, PASSING, SHELL, eventually, script
 from selenium.webdriver import Keys
 
-from gantlet._pages import listing
-from gantlet.reporters._html import Html
+from gantlet._views.pages import listing
+from gantlet.reporters.page import Html
 
 pytestmark = pytest.mark.slow
 MIXED = {

@@ -1,0 +1,1 @@
+"""`Project`, `Execution` and `Run`, which join the engine to reporters and notebooks."""

@@ -1,0 +1,68 @@
+"""A run as users see it."""
+
+from __future__ import annotations
+
+from .. import _core
+from .._engine.run_data import RunData
+from .._util.errors import needing
+from ..reporters.reporter_set import ReporterSet
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from matplotlib.axes import Axes
+    from pandas import DataFrame
+
+    from .._util.files import StrPath
+    from ..reporters.registry import Reporters
+
+
+class Run(RunData):
+    """The results of a run, in plan order. While it goes on, it holds those reported so far."""
+
+    def report(self, reporters: Reporters = "detailed") -> None:
+        """Replays the run through reporters, given as to `Project.run`."""
+        chosen = ReporterSet(reporters, lambda: [("the run file", self._file), *self._inputs()])
+        try:
+            chosen.catch_up(self)
+            chosen.close()
+        finally:
+            chosen.discard()
+
+    def to_pandas(self) -> DataFrame:
+        """A row for each result. It needs `gantlet[notebook]`."""
+        with needing("notebook", "`to_pandas`"):
+            from ..notebook.frames import results_frame
+        return results_frame(self)
+
+    def plot(self, by: str | None = None, *, ax: Axes | None = None) -> Axes:
+        """Draws a bar of statuses for each group of results. It needs `gantlet[notebook]`.
+
+        by: "suite", "package", "bundle", "executable" or "toolchain". The default is the bundle if there are several,
+            or else the suite.
+        ax: the axes to draw on. The default is those of a new figure.
+        """
+        with needing("notebook", "`plot`"):
+            from ..notebook.plots import plot_statuses
+        return plot_statuses(self, by, ax)
+
+    def __reduce__(self) -> tuple[Callable[[str], Run], tuple[str]]:
+        return restore, (self._record.lines(0, self._record.event_count),)
+
+    def __repr__(self) -> str:
+        return f"<Run {self.stats}>"
+
+    def _repr_html_(self) -> str:
+        from .._views.pages.notebook import run_html
+
+        return run_html(self)
+
+
+def restore(text: str) -> Run:
+    return Run(_core.Record.from_text(text))
+
+
+def open_run(path: StrPath) -> Run:
+    """Reads a run file. One that breaks off opens as an interrupted run."""
+    return Run(_core.Record.open(path), path)

@@ -1,0 +1,1 @@
+"""What the commands share: the parser, the common options and the exit statuses."""

@@ -1,0 +1,212 @@
+"""The options that modes share, and their meaning in the Python API."""
+
+from __future__ import annotations
+
+import sys
+from argparse import ArgumentParser, ArgumentTypeError, Namespace, RawDescriptionHelpFormatter
+
+from .. import _core
+from .._api.project import Project, load
+from .._util.config_search import split_operands
+from .._util.errors import ConfigError, printable, problem
+from .exit import Exit, dying
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from argparse import Action
+    from collections.abc import Callable
+    from typing import NoReturn
+
+    from .._engine.options import Options
+
+# In the help of a mode with more options than this, the groups that it shares with `regular` are only named.
+MOST_EXPLAINED = 24
+SHARED_GROUPS = ("choosing tests", "running them", "reporting")
+
+
+class Parser(ArgumentParser):
+    """A command's parser. It also holds the defaults that another program's subclass may replace."""
+
+    title = "gantlet"
+    usual_reporter = "detailed"
+    usual_error_rule: str | None = None
+
+    def usual_sandbox(self, project: Project) -> str | None:
+        return None
+
+    def __init__(self, program: str, mode: str, description: str) -> None:
+        is_main = mode == "regular"
+        super().__init__(
+            prog=program if is_main else f"{program} {mode}",
+            description=description,
+            # A fixed width spares every start the import of shutil.
+            formatter_class=lambda prog: RawDescriptionHelpFormatter(prog, max_help_position=32, width=100),
+            allow_abbrev=False,
+        )
+        self._program, self._is_main = program, is_main
+        self.set_defaults(program=program, mode=mode, parser=self)
+        if is_main:
+            self.add_argument("--version", action="version", version=f"gantlet {_core.VERSION}")
+
+    def set_usage(self, operands: str, example: str) -> None:
+        self.usage = f"{self.prog} {'[MODE] ' * self._is_main}{operands} [options]"
+        self.epilog = f"example:\n  {self.prog} {example}"
+
+    def read(self, words: list[str], on_unknown: Callable[[Namespace], None] | None = None) -> Namespace:
+        """`on_unknown` may raise a better error for a command line with words that are not known."""
+        arguments, unknown = self.parse_known_intermixed_args(words)
+        if unknown and on_unknown:
+            on_unknown(arguments)
+        for word in unknown:
+            flags = [flag for flag in self._option_string_actions if flag.startswith("--")]
+            if word.startswith("-"):
+                self.error(f"unknown option `{word}`; {_core.suggest(printable(word.partition('=')[0]), flags)}")
+            self.error(f"did not expect `{word}`")
+        return arguments
+
+    def error(self, message: str) -> NoReturn:
+        self.exit(Exit.USAGE, f"error: {printable(message)}\nusage: {self.usage}\nSee `{self.prog} --help`.\n")
+
+    def option(self, word: str) -> Action | None:
+        return self._option_string_actions.get(word)
+
+    def knows(self, words: list[str]) -> bool:
+        return all(self.option(word.partition("=")[0]) for word in words if word.startswith("--"))
+
+    def scan(self, words: list[str]) -> tuple[list[str], Action | None]:
+        """The operands in the start of a command line, and the option that would take the next word."""
+        operands, waiting = [], None
+        for word in words:
+            if word.startswith("-"):
+                # In `-vj`, the last letter takes the next word, unless an earlier one takes the rest of this.
+                options = map(self.option, [word] if word.startswith("--") else [f"-{letter}" for letter in word[1:]])
+                waiting = next((option for option in options if option and option.nargs != 0), None)
+                waiting = None if next(options, False) is not False else waiting
+            elif waiting:
+                waiting = None
+            else:
+                operands.append(word)
+        return operands, waiting
+
+    def format_help(self) -> str:
+        import textwrap
+
+        is_long = not self._is_main and len(self._actions) > MOST_EXPLAINED
+        shared = [group for group in self._action_groups if is_long and group.title in SHARED_GROUPS]
+        for group in shared:
+            flags = (action.option_strings[0] for action in group._group_actions if action.option_strings)
+            group.title = f"{group.title}, as in `{self._program} --help`"
+            group.description = textwrap.fill(" ".join(flags), 78, break_on_hyphens=False)
+            group._group_actions = []
+        self._action_groups.sort(key=lambda group: group in shared)
+        return super().format_help()
+
+
+def duration(text: str) -> float:
+    try:
+        return _core.seconds(printable(text))
+    except ConfigError as error:
+        raise ArgumentTypeError(f"{error.problems[0].message}; {error.problems[0].help}") from None
+
+
+def add_selection(parser: Parser) -> None:
+    add = parser.add_argument_group("choosing tests").add_argument
+    add("operands", nargs="*", metavar="CONFIG SELECTOR", help="a config or its folder; then ids, paths or globs")
+    add("-p", "--package", metavar="GLOB", help="only the packages that match")
+    add("--debug-package", metavar="PATH", help="only this folder or test file")
+    add("--label", action="append", default=[], metavar="NAME", help="only the tests with any of these labels")
+    add("--failed", action="store_true", help="only those that failed, or were left unrun, last time")
+    add("--shard", metavar="I/N", help="only part I of N")
+    add("--shuffle", action="store_true", help="in a random order")
+    add("--seed", type=int, metavar="N", help="in the order that this seed gives")
+
+
+def add_job_options(add: Callable[..., Action]) -> None:
+    add("-j", "--jobs", type=int, metavar="N", help="jobs at once (default: the CPUs that it may use)")
+    add(
+        "--timeout", type=duration, metavar="SECONDS", help="the limit for each step, or as in 500ms or 1m (default: 2)"
+    )
+    add("--output-limit", metavar="SIZE", help="the limit for each output of a step (default: 32M)")
+    add("--error-match", metavar="RULE", help="for error tests: name, name-and-line, course or exact")
+    add("--executable", action="append", default=[], metavar="NAME[=PATH]", help="only this one, or from this path")
+    add("--toolchain", action="append", default=[], metavar="NAME", help="only this toolchain")
+
+
+def add_running(parser: Parser) -> None:
+    add = parser.add_argument_group("running them").add_argument
+    add_job_options(add)
+    add("-f", "--fast-fail", "--fail-fast", action="store_true", help="stop at the first failure")
+    add("--keep", action="store_true", help="keep the scratch folder of each failure")
+    add("--sandbox", metavar="MODE", help="confine the programs: auto, require or off (default: auto when grading)")
+    add("--out", metavar="DIR", help="the folder for the journal, the run file and any grading files")
+    add("--resume", action="store_true", help="reuse each result for which nothing has changed")
+    add("--cluster", metavar="ADDRESS", help="run the jobs on the machines of this Dask scheduler")
+
+
+def project_and_selectors(arguments: Namespace) -> tuple[Project, list[str] | None]:
+    config, selectors = split_operands(arguments.operands)
+    with dying():
+        return load(config), selectors or None
+
+
+def selection_options(arguments: Namespace) -> Options:
+    return {
+        "package": arguments.package,
+        "debug_package": arguments.debug_package,
+        "labels": arguments.label,
+        "failed": arguments.failed,
+        "shard": arguments.shard,
+        "shuffle": arguments.shuffle,
+        "seed": arguments.seed,
+    }
+
+
+def usual_error_rule(arguments: Namespace, project: Project) -> str | None:
+    return None if project.error_match else arguments.parser.usual_error_rule
+
+
+def job_options(arguments: Namespace, project: Project) -> Options:
+    executables = (given.partition("=") for given in arguments.executable)
+    return {
+        "executables": {name: path or None for name, _, path in executables},
+        "toolchains": arguments.toolchain,
+        "timeout": arguments.timeout,
+        "output_limit": arguments.output_limit,
+        "error_match": arguments.error_match or usual_error_rule(arguments, project),
+        "jobs": arguments.jobs,
+    }
+
+
+def quiet_cluster(arguments: Namespace) -> None:
+    if arguments.cluster:
+        import logging
+
+        # It logs a traceback of what the run then reports as an error.
+        logging.getLogger("distributed.client").disabled = True
+
+
+def run_options(arguments: Namespace, project: Project) -> Options:
+    quiet_cluster(arguments)
+    return {
+        **selection_options(arguments),
+        **job_options(arguments, project),
+        "fail_fast": arguments.fast_fail,
+        "keep": arguments.keep,
+        "sandbox": arguments.sandbox or arguments.parser.usual_sandbox(project),
+        "out": arguments.out,
+        "resume": arguments.resume,
+        "cluster": arguments.cluster,
+    }
+
+
+def print_warnings(project: Project) -> None:
+    for warning in project.warnings:
+        print(warning, end="\n\n", file=sys.stderr)
+
+
+def verify_package(project: Project) -> None:
+    print("Enter your CCID or team name: ", end="", file=sys.stderr, flush=True)
+    name = sys.stdin.readline().strip()
+    packages = sorted({case.package for case in project.cases})
+    if name not in packages:
+        raise problem("no-package", f"there is no package named `{name}`", _core.suggest(printable(name), packages))

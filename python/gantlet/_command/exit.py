@@ -1,0 +1,62 @@
+"""How a command ends: its exit statuses, and the signals that ask it to stop."""
+
+from __future__ import annotations
+
+import contextlib
+import signal
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterator
+    from contextlib import AbstractContextManager
+    from types import FrameType
+    from typing import NoReturn
+
+
+class Exit:
+    """The statuses that the commands exit with."""
+
+    OK = 0
+    NOT_PASSED = 1
+    USAGE = 2
+    NOTHING_SELECTED = 5
+    INTERRUPTED = 130
+    CLOSED_PIPE = 141
+
+
+@contextlib.contextmanager
+def on_stop(cancel: Callable[[], None]) -> Iterator[None]:
+    """The first signal cancels, so that the report is whole. A second ends a reporter that hangs."""
+
+    def stop(*_: object) -> None:
+        cancel()
+        for number in heeded():
+            signal.signal(number, signal.default_int_handler)
+
+    with handling(stop):
+        yield
+
+
+def dying() -> AbstractContextManager[None]:
+    """For a read that may wait on a pipe, in the core, where Python's handlers do not run."""
+    return handling(signal.SIG_DFL)
+
+
+@contextlib.contextmanager
+def handling(handler: Callable[[int, FrameType | None], object] | signal.Handlers) -> Iterator[None]:
+    before = {number: signal.signal(number, handler) for number in heeded()}
+    try:
+        yield
+    finally:
+        for number, earlier in before.items():
+            signal.signal(number, earlier)
+
+
+def interrupt() -> NoReturn:
+    """Where there is no run to cancel, as during a build, every such signal acts as Ctrl-C."""
+    raise KeyboardInterrupt
+
+
+def heeded() -> list[int]:
+    """`nohup` ignores SIGHUP on purpose. A script's `&` ignores SIGINT too, yet `kill -INT` should still work."""
+    return [signal.SIGINT, signal.SIGTERM, *[signal.SIGHUP] * (signal.getsignal(signal.SIGHUP) != signal.SIG_IGN)]

@@ -1,0 +1,91 @@
+"""What `tournament`, `grade`, `merge` and `explain` share."""
+
+from __future__ import annotations
+
+import os
+import re
+import sys
+
+from .._grading.rows import filled_table
+from .._grading.terms import Asked
+from .._util.figures import columns
+from .._util.text import count, from_here, safe
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from argparse import Namespace
+    from collections.abc import Iterable, Iterator
+
+    from .._grading.folder import Saved
+    from .._grading.scoring import Scoring
+    from ..course.submissions import Class
+    from .arguments import Parser
+
+MOST_EXCLUDED = 10
+
+
+def add_grading(parser: Parser, *, with_feedback: bool = True) -> None:
+    add = parser.add_argument_group("grading").add_argument
+    add("--policy", metavar="FILE", help="rules for the marks, or `default` or `dragon-runner` (default: as last time)")
+    add("--force", action="store_true", help="grade a partial or doubtful run, and say so in each grade")
+    parser.set_defaults(anonymise=False, withhold=False)
+    if with_feedback:
+        add("--anonymise", "--anonymize", action="store_true", help="hide each test's author, whatever the policy says")
+        add("--withhold", action="store_true", help="in feedback, only count failures of the solution's tests")
+
+
+def asked_of(arguments: Namespace) -> Asked:
+    return Asked(arguments.policy, arguments.force, arguments.anonymise, arguments.withhold)
+
+
+def inert(lines: Iterable[str]) -> Iterator[str]:
+    """Teams choose their names and their tests', and GitHub Actions would obey one that is a command."""
+    return (re.sub(r"(?m)(^\s*:)(?=:)|(##)(?=\[)", r"\g<0>\\", line) + "\n" for line in lines)
+
+
+def print_notices(scoring: Scoring) -> None:
+    sys.stdout.flush()
+    forced = [f"warning: forced, though {doubt.message}" for doubt in scoring.doubts if scoring.is_forced]
+    sys.stderr.writelines(inert(f"{notice}\n" for notice in [*scoring.warnings, *forced, *scoring.obstacles]))
+
+
+def summary(scoring: Scoring, saved: Saved) -> Iterator[str]:
+    if not scoring.obstacles:
+        table = [list(map(safe, row)) for row in filled_table(scoring)]
+        yield f"Grades, under the policy {safe(scoring.policy.name)}"
+        yield from columns(table, right=[at for at, name in enumerate(table[0]) if name not in ("team", "notes")])
+        yield ""
+    # A shard lacks the solution's verdicts that the others hold, and the merge excludes nothing for that.
+    is_shard = any(obstacle.code == "partial-shard" for obstacle in scoring.obstacles)
+    if not is_shard and (excluded := scoring.excluded):
+        yield f"{count(len(excluded), 'test')} excluded"
+        yield from (safe(f"  {test.id}: {test.excluded}") for test in excluded[:MOST_EXCLUDED])
+        if len(excluded) > MOST_EXCLUDED:
+            yield f"  and {len(excluded) - MOST_EXCLUDED} more, in excluded.csv"
+        yield ""
+    if saved.moves:
+        yield from (f"{count(len(saved.moves), 'mark')} changed", *(safe(f"  {move}") for move in saved.moves), "")
+    if scoring.waiting and not scoring.obstacles:
+        yield safe(f"No mark until you settle their submissions: {', '.join(scoring.waiting)}")
+    names = "No grades. Wrote report.html" if scoring.obstacles else "Wrote grades.csv, report.html and feedback"
+    yield f"{names} in {safe(str(saved.folder))}"
+    if saved.earlier:
+        yield f"What they replace is in {safe(str(saved.earlier))}"
+    if saved.gradebook:
+        yield str(saved.gradebook)
+
+
+def table_lines(prepared: Class) -> list[str]:
+    """A row for each team, and then what nobody claims."""
+    rows = [["team", "status", "commit", "late", "tests", ""]]
+    for one in prepared.submissions:
+        log = os.path.join(prepared.folder, "logs", f"{one.team}.log")
+        see = f"see {from_here(log)}" if one.status != "ready" and os.path.exists(log) else ""
+        late = f"{one.late_hours:g} h" if one.late_hours else ""
+        remarks = "; ".join(filter(None, [one.reason, see, one.notes]))
+        rows.append([safe(one.team), one.status, one.commit[:8], late, str(one.tests or ""), safe(remarks)])
+    used = [column for column in zip(*rows, strict=True) if any(column[1:])]
+    padded = [[cell.ljust(max(map(len, column))) for cell in column] for column in used]
+    lines = ["  ".join(row).rstrip() for row in zip(*padded, strict=True)]
+    lines += [f"\nNobody on the roster matches: {safe(', '.join(prepared.unclaimed))}"] if prepared.unclaimed else []
+    return lines

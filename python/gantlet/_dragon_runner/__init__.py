@@ -1,0 +1,1 @@
+"""All that only the `dragon-runner` command and its scripts need."""

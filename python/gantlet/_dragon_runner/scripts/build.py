@@ -1,0 +1,77 @@
+"""`script build`: run cmake and make in each repository."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+
+from ..._api.project import load
+from ..._command.arguments import duration
+from ..._core import remove
+from ..._util.errors import problem
+from ..._util.files import writing
+from ...course.builds import BUILD_SECONDS, Build, located, run_builds
+from .repositories import add_operands, each, folders_in, set_aside
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from argparse import Namespace
+
+    from ..._command.arguments import Parser
+    from ...course.builds import Confining
+
+
+# Stands in for a config, to give the builds the usual sandbox. It is never run.
+NO_CONFIG = {"test": {"none": {"binary": "true"}}}
+
+
+def declare(parser: Parser) -> None:
+    add_operands(parser, "DIR LOG SUBSTRING JOBS", "repos build.log calc 4")
+    parser.add_argument(
+        "--build-timeout", type=duration, default=BUILD_SECONDS, metavar="SECONDS", help="(default: 600)"
+    )
+    parser.add_argument("--sandbox", metavar="MODE", help="confine the builds: auto, require or off")
+    parser.add_argument("--config", metavar="FILE", help="a config whose sandbox says what else they may read")
+
+
+def main(arguments: Namespace) -> int:
+    folders = folders_in(arguments.dir, arguments.substring)
+    if arguments.jobs < 1:
+        arguments.parser.error("JOBS must be 1 or more")
+    if not folders:
+        raise problem("no-match", f"no folder in {arguments.dir} has `{arguments.substring}` in its name", "check both")
+    course = load(arguments.config) if arguments.config else load(NO_CONFIG, root=arguments.dir)
+    confining: Confining = course._core, arguments.sandbox, [arguments.dir, *(one / ".git" for one in folders)]
+    # Checks the numbers and the sandbox before anything is removed.
+    for warning in run_builds([], arguments.build_timeout, None, False, confining)[1]:
+        print(warning, end="\n\n", file=sys.stderr)
+    lines = build_all(folders, arguments.log, arguments.jobs, arguments.build_timeout, sys.stderr.isatty(), confining)
+    by_name = {folder.name: line for folder, line in zip(folders, lines, strict=True)}
+    return each(by_name, by_name.__getitem__)
+
+
+def build_all(
+    folders: list[Path], log: str, threads: int, timeout: float, progress: bool, confining: Confining
+) -> list[tuple[bool, str]]:
+    """`log` gets every build's output. Each also stays in its own build/, under dragon-runner's name for it."""
+    commands = [located(["cmake", ".."]), located(["make", "-j", str(threads)])]
+    with writing(log) as whole, tempfile.TemporaryDirectory(prefix="gantlet-logs-") as logs:
+        builds = [Build(commands, folder / "build", folder, Path(logs, folder.name)) for folder in folders]
+        for build in builds:
+            set_aside(build.checkout, scripts_too=False)
+            remove(build.cwd)
+            build.cwd.mkdir()
+        verdicts, _ = run_builds(builds, timeout, max(1, (os.cpu_count() or 1) // threads), progress, confining)
+        for build, (status, _) in zip(builds, verdicts, strict=True):
+            if status != "pass":
+                set_aside(build.checkout, scripts_too=True)
+            heading = f"=== {build.checkout.name}: build {'succeeded' if status == 'pass' else 'failed'} ===\n"
+            whole.buffer.write(os.fsencode(heading) + build.log.read_bytes() + b"\n")
+            if build.cwd.is_dir() and not build.cwd.is_symlink():
+                own = build.cwd / (Path(log).name + build.checkout.stem)
+                remove(own)
+                shutil.copyfile(build.log, own)
+    return [(status == "pass", "[SUCCESS]" if status == "pass" else f"[FAILED] {why}") for status, why in verdicts]

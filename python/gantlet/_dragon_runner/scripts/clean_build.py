@@ -1,0 +1,27 @@
+"""`script clean-build`: remove each repository's build/."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from ..._core import remove
+from .repositories import add_operands, each, folders_in
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from argparse import Namespace
+
+    from ..._command.arguments import Parser
+
+
+def declare(parser: Parser) -> None:
+    add_operands(parser, "DIR", "repos")
+
+
+def main(arguments: Namespace) -> int:
+
+    def act(name: str) -> tuple[bool, str]:
+        remove(Path(arguments.dir, name, "build"))
+        return True, "removed build/"
+
+    return each([folder.name for folder in folders_in(arguments.dir) if (folder / "build").is_dir()], act)

@@ -1,0 +1,1 @@
+"""Planning and running jobs through the core. Nothing here shows a result."""

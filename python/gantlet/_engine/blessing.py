@@ -1,0 +1,50 @@
+"""Takes a blessing through its runs. The core decides what may be written."""
+
+from __future__ import annotations
+
+from .. import _core
+from .running import Running
+from .workers import new_pool
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+    from typing_extensions import Self
+
+
+class Blessing:
+    """Entering it runs the tests. Leaving it by an exception takes back all that was written."""
+
+    def __init__(self, plan: _core.Plan, progress: bool | None, ids: Iterable[str] | None = None) -> None:
+        self._core = _core.Blessing(plan, None if ids is None else set(ids), new_pool())
+        self._progress = progress
+
+    def __enter__(self) -> Self:
+        try:
+            self._run()
+        except BaseException:
+            self._core.close()
+            raise
+        return self
+
+    def __exit__(self, raised: object, *_: object) -> None:
+        if raised:
+            self._core.abandon()
+        self._core.close()
+
+    def changes(self) -> list[_core.Change]:
+        return self._core.changes()
+
+    def whole_diff(self, change: int, file: int) -> str:
+        return self._core.whole_diff(change, file)
+
+    def write(self, accepted: Iterable[int]) -> list[_core.Change]:
+        """Writes the changes with these numbers, and returns them all as they have turned out."""
+        self._core.write(list(accepted))
+        self._run()
+        return self.changes()
+
+    def _run(self) -> None:
+        while (plan := self._core.plan()) is not None:
+            self._core.advance(Running(plan, self._progress).finish())

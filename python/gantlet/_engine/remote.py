@@ -1,0 +1,49 @@
+"""What runs on a cluster's machines. It needs nothing of Dask."""
+
+from __future__ import annotations
+
+import functools
+import socket
+import threading
+import time
+
+from .. import _core
+from .._util.errors import ConfigError, problem
+from .workers import new_pool
+
+# Past this a chunk hands back the jobs that it has not started, so that slow ones spread over the machines.
+LONGEST_CHUNK_SECONDS = 1.0
+_opening = threading.Lock()
+
+
+@functools.cache
+def own_build() -> str:
+    return f"{_core.VERSION} (build {(_core.hash_file(_core.__file__) or '')[:8]})"
+
+
+# The bound frees the stations of runs whose coordinator was killed.
+@functools.lru_cache(maxsize=8)
+def _opened(run: str) -> _core.Station:
+    return _core.Station(new_pool())
+
+
+def _station(run: str) -> _core.Station:
+    with _opening:
+        return _opened(run)
+
+
+def run_chunk(run: str, build: str, jobs: list[str]) -> tuple[list[str], float] | ConfigError:
+    """The reports of the first jobs, and the seconds that they took. Dask would log an error that was raised."""
+    started, machine = time.monotonic(), socket.gethostname()
+    if build != own_build():
+        message = f"the machine {machine} has gantlet {own_build()}, but this one has {build}"
+        return problem("cluster-mismatch", message, "install the same wheel on every machine")
+    try:
+        return _station(run).run(jobs, LONGEST_CHUNK_SECONDS), time.monotonic() - started
+    except ConfigError as error:
+        first = error.problems[0]
+        return problem(first.code, f"on the machine {machine}, {first.message}", first.help)
+
+
+def stop(run: str) -> None:
+    _station(run).stop()

@@ -1,0 +1,37 @@
+"""How a worker process is started: a bare interpreter that goes straight into the core."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import sys
+
+from .. import _core
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+WARM: list[_core.Pool] = []
+PROGRAM = "import sys; sys.path.append(sys.argv[1]); import _core; _core.serve(sys.argv[2])"
+
+
+def new_pool(is_shared: bool = False) -> _core.Pool:
+    """A shared pool serves several runs at once."""
+    command = [sys.executable, "-I", "-S", "-c", PROGRAM, os.path.dirname(os.path.abspath(_core.__file__))]
+    return _core.Pool(command, is_shared)
+
+
+@contextlib.contextmanager
+def warming_up() -> Iterator[None]:
+    """For the command line: a worker starts while it imports, and its first run takes that."""
+    WARM.append(new_pool())
+    WARM[0].warm_up()
+    try:
+        yield
+    finally:
+        WARM.clear()
+
+
+def pool_for_run() -> _core.Pool:
+    return WARM.pop() if WARM else new_pool()

@@ -1,0 +1,78 @@
+"""A tournament as pandas tables."""
+
+from __future__ import annotations
+
+from dataclasses import astuple
+
+import numpy as np
+import pandas as pd
+
+from .rows import COLUMNS
+from .scoring import MARKERS
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+    from typing import Any
+
+    from numpy.typing import NDArray
+
+    from .rows import Grade
+    from .scoring import Scoring
+
+
+def grades_frame(grades: Iterable[Grade]) -> pd.DataFrame:
+    types = dict.fromkeys(COLUMNS, "float64") | {"team": "string", "notes": "string"}
+    return pd.DataFrame(map(astuple, grades), columns=COLUMNS).astype(types).set_index("team")
+
+
+def matrix_frame(scoring: Scoring) -> pd.DataFrame:
+    def row(team: int) -> list[float]:
+        cells = zip(scoring.rates(team), scoring.counts(team), strict=True)
+        return [
+            np.nan if rate is None or any(lacking for *_, lacking in under) else float(rate) for rate, under in cells
+        ]
+
+    teams = pd.Index(scoring.teams, name="team", dtype="string")
+    packages = pd.Index([package.name for package in scoring.packages], name="package", dtype="string")
+    return pd.DataFrame([row(team) for team in range(len(teams))], teams, packages, dtype="float64")
+
+
+def tests_frame(scoring: Scoring) -> pd.DataFrame:
+    """A team passes a test if it does so under every toolchain, and fails it if it does so under any."""
+    # One that did not build would fail every test alike, and make each seem to separate teams.
+    teams = [team for team in range(len(scoring.teams)) if team != scoring.solution and any(scoring.rates(team))]
+    shape = len(teams), len(scoring.toolchains), len(scoring.tests)
+    text = "".join(scoring.core.markers(team, toolchain) for team in teams for toolchain in range(shape[1]))
+    digits = np.frombuffer(text.encode(), np.uint8).reshape(shape)
+
+    def is_one_of(*markers: str) -> NDArray[np.bool_]:
+        return np.isin(digits, [ord("0") + MARKERS.index(marker) for marker in markers])
+
+    passes = (is_one_of("PASS", "E-PASS") | (digits == ord("-"))).all(axis=1)
+    fails = is_one_of("FAIL", "E-FAIL", "TIMEOUT", "LEAK").any(axis=1)
+    counts = np.array([test.excluded is None for test in scoring.tests], bool)
+    names = np.array([scoring.teams[team] for team in teams], object)
+    # Each team's pass rate on the other tests, or a test would seem to separate teams by its own weight alone.
+    strength = (passes[:, counts].sum(axis=1, keepdims=True) - passes) / max(counts.sum() - 1, 1)
+    with np.errstate(invalid="ignore"):
+        means = [(strength * group).sum(axis=0) / group.sum(axis=0) for group in (passes, fails)]
+    columns = {
+        "package": pd.array([test.package for test in scoring.tests], "string"),
+        "points": [test.points for test in scoring.tests],
+        "excluded": pd.array([test.excluded for test in scoring.tests], "string"),
+        "passed": passes.sum(axis=0),
+        "failed": fails.sum(axis=0),
+        "separation": np.where(counts, means[0] - means[1], np.nan),
+        "failed_by": [tuple(names[failed]) for failed in np.transpose(fails)],
+        "hash": pd.array([test.hash for test in scoring.tests], "string"),
+    }
+    return pd.DataFrame(columns, pd.Index([test.id for test in scoring.tests], name="id", dtype="string"))
+
+
+def grouped(tests: pd.DataFrame, keys: pd.Series[Any]) -> pd.DataFrame:
+    """The tests whose key another has too, in groups that are numbered from 1."""
+    shared = keys[keys.duplicated(keep=False)]
+    found = tests.loc[shared.index]
+    found.insert(0, "group", pd.factorize(shared)[0] + 1)
+    return found.sort_values("group", kind="stable")

@@ -1,0 +1,113 @@
+"""`gantlet bless` and `gantlet review`."""
+
+from __future__ import annotations
+
+import os
+import sys
+
+from .._command.arguments import Parser, add_running, add_selection, print_warnings, project_and_selectors, run_options
+from .._command.exit import Exit
+from .._command.reporting import COLOR_CHOICES, uses_color
+from .._core import undo_blessing
+from .._engine.blessing import Blessing
+from .._util.config_search import usual_config
+from .._util.text import BOLD, GREEN, RED, from_here, paint, safe
+from .._views.changes import all_diff_lines, diff_lines, files, outcome_lines
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from argparse import Namespace
+
+    from .._core import Change
+
+ANSWERS = ("accept", "reject", "skip", "diff", "quit")
+QUESTION = "[a]ccept, [r]eject, [s]kip, whole [d]iff or [q]uit? "
+
+
+def declare(parser: Parser) -> None:
+    parser.set_usage("[CONFIG] [SELECTOR...]", "gantlet.toml arrays --executable solution")
+    add_selection(parser)
+    add_running(parser)
+    if parser.get_default("mode") == "bless":
+        parser.add_argument("-n", "--dry-run", action="store_true", help="show each change, and write nothing")
+        parser.add_argument("--undo", action="store_true", help="put back what the last blessing replaced")
+    parser.add_argument("--color", choices=COLOR_CHOICES, default="auto", metavar="WHEN", help="auto, always or never")
+
+
+def main(arguments: Namespace) -> int:
+    color = uses_color(arguments)
+    if arguments.mode == "bless" and arguments.undo:
+        return undo(arguments, color)
+    project, selectors = project_and_selectors(arguments)
+    plan = project._plan(selectors, run_options(arguments, project), "bless")
+    print_warnings(project)
+    try:
+        with Blessing(plan, sys.stderr.isatty()) as blessing:
+            possible = {number: change for number, change in enumerate(blessing.changes()) if not change.refusal}
+            if arguments.mode == "review":
+                left = review(blessing, possible, color)
+            else:
+                show(list(possible.values()), color)
+                left = dict.fromkeys(possible, "pending") if arguments.dry_run else {}
+            changes = blessing.write(number for number in possible if number not in left)
+    except KeyboardInterrupt:
+        print("\nInterrupted: no test was changed.", file=sys.stderr)
+        raise
+    # An output that moved with its test's lines has been blessed a second time.
+    show(
+        [changes[at] for at, shown in possible.items() if changes[at].written and changes[at].diff != shown.diff], color
+    )
+    print(*outcome_lines(changes, left, color), sep="\n")
+    return Exit.OK if all(change.written for change in changes) else Exit.NOT_PASSED
+
+
+def show(changes: list[Change], color: bool) -> None:
+    if changes:
+        print(*all_diff_lines(changes, color), sep="\n", flush=True)
+
+
+def undo(arguments: Namespace, color: bool) -> int:
+    usual = vars(arguments.parser.read([])) | {name: getattr(arguments, name) for name in ("undo", "dry_run", "color")}
+    place = next(iter(arguments.operands), "." if os.path.isdir(".gantlet") else usual_config())
+    is_test = os.path.isfile(place) and not place.lower().endswith((".toml", ".json"))
+    if is_test or vars(arguments) | {"operands": arguments.operands[1:]} != usual:
+        arguments.parser.error("--undo takes back the whole of the last blessing, so give it only a config or a folder")
+    undone = undo_blessing(os.path.dirname(place) or "." if os.path.isfile(place) else place, arguments.dry_run)
+    for paths, obstacle, copies in undone:
+        word = "left" if obstacle else "would put back" if arguments.dry_run else "put back"
+        names = safe(", ".join(from_here(str(path)) for path in paths))
+        print(paint(word, RED if obstacle else GREEN, color), f"{names}: {safe(obstacle)}" if obstacle else names)
+        for path, copy in copies:
+            print(safe(f"  what {from_here(str(path))} held before is in {from_here(str(copy))}"))
+    return Exit.NOT_PASSED if any(obstacle for _, obstacle, _ in undone) else Exit.OK
+
+
+def review(blessing: Blessing, possible: dict[int, Change], color: bool) -> dict[int, str]:
+    """Returns a word for each change that was not accepted."""
+    left = dict.fromkeys(possible, "skipped")
+    for place, (number, change) in enumerate(possible.items(), 1):
+        print(*diff_lines(change, place, len(possible), color), sep="\n")
+        while (answer := ask()) == "diff":
+            for index, file in enumerate(files(change)):
+                print(paint(file, BOLD, color), blessing.whole_diff(number, index), sep="\n", end="")
+        print()
+        if answer == "quit":
+            break
+        if answer == "accept":
+            del left[number]
+        elif answer == "reject":
+            left[number] = "rejected"
+    return left
+
+
+def ask() -> str:
+    """Only a clear answer counts, and the end of the input accepts nothing."""
+    while True:
+        print(QUESTION, end="", flush=True)
+        line = sys.stdin.buffer.readline()
+        if not line or not sys.stdin.isatty():
+            print()
+        typed = line.decode(errors="replace").strip().lower() if line else "quit"
+        for answer in ANSWERS:
+            if typed and answer.startswith(typed):
+                return answer

@@ -1,0 +1,102 @@
+"""`gantlet grade`: from an assignment's config to its marks, or from a saved run to its marks again."""
+
+from __future__ import annotations
+
+import os
+import sys
+
+from ..._api.project import load
+from ..._command.arguments import Parser, print_warnings, quiet_cluster, usual_error_rule
+from ..._command.exit import Exit, dying, on_stop
+from ..._command.grading import add_grading, asked_of, inert, print_notices, summary, table_lines
+from ..._grading.files import GRADEBOOK
+from ..._grading.folder import USUAL_FOLDER, Folder
+from ..._grading.gradebook import KEYS
+from ..._grading.playing import Match
+from ..._grading.saved import is_saved, open_saved, terms_of
+from ..._grading.scoring import Scoring
+from ..._util.config_search import CONFIG_NAME, usual_config
+from ..._views.summary import closing_line
+from .api import prepared_in, usual_folder
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from argparse import Namespace
+
+    from ..._api.project import Project
+    from ..._engine.options import Options
+
+
+def declare(parser: Parser) -> None:
+    parser.set_usage("[CONFIG | RUN]", "calc/gantlet.toml")
+    parser.add_argument(
+        "path", nargs="?", metavar="CONFIG | RUN", help="an assignment; or a saved run, to mark it again"
+    )
+    parser.add_argument(
+        "--out", metavar="DIR", help=f"the folder for the files (default: {USUAL_FOLDER}, or the run's)"
+    )
+    parser.add_argument("-j", "--jobs", type=int, metavar="N", help="builds or tests at once (default: the CPUs)")
+    parser.add_argument("--cluster", metavar="ADDRESS", help="run the tests on the machines of this Dask scheduler")
+    add_grading(parser)
+    add = parser.add_argument_group("filling in a gradebook").add_argument
+    add("--gradebook", metavar="FILE", help=f"your export from Canvas or Moodle; the result is {GRADEBOOK}")
+    add("--column", metavar="NAME", help="the assignment's column")
+    add("--out-of", type=float, metavar="POINTS", help="its full score, if the export does not say")
+    add("--roster", metavar="FILE", help="each team's members (default: those that the class was prepared with)")
+    add("--id-column", metavar="NAME", help="the column of their ids (default: the one that holds most)")
+
+
+def main(arguments: Namespace) -> int:
+    path = arguments.path or usual_config()
+    with dying():
+        course = None if is_saved(path) and not has_class(path) else load(path)
+    return grade_run(arguments, path) if course is None else grade_config(arguments, course)
+
+
+def has_class(path: str) -> bool:
+    """A config's own folder may also be where its grading went."""
+    return os.path.isfile(os.path.join(path, CONFIG_NAME)) and load(path)._core.class_table is not None
+
+
+def given_export(arguments: Namespace) -> dict[str, object]:
+    return {key: getattr(arguments, key) for key in KEYS if getattr(arguments, key) is not None}
+
+
+def grade_config(arguments: Namespace, course: Project) -> int:
+    asked, export, progress = asked_of(arguments), given_export(arguments), sys.stderr.isatty()
+    quiet_cluster(arguments)
+    with Folder(arguments.out or usual_folder(course)) as folder:
+        prepared = prepared_in(folder, course, asked, export, arguments.jobs, progress)
+        if prepared:
+            sys.stderr.writelines(f"{warning}\n\n" for warning in prepared.warnings if warning.code != "no-sandbox")
+            sys.stdout.writelines(inert([*table_lines(prepared), ""]))
+            sys.stdout.flush()
+        project = load(prepared.config) if prepared else course
+        options: Options = {"jobs": arguments.jobs, "cluster": arguments.cluster, "resume": True}
+        options["error_match"] = usual_error_rule(arguments, project)
+        match = Match(project, None, options, asked, folder, course)
+        print_warnings(match.project)
+        played = match.play((), progress, export, lambda execution: on_stop(execution.cancel))
+    scoring = played.scoring
+    assert played.saved
+    print_notices(scoring)
+    sys.stdout.writelines(inert([closing_line(scoring.run), "", *summary(scoring, played.saved)]))
+    return (
+        Exit.INTERRUPTED
+        if played.is_interrupted
+        else Exit.NOT_PASSED
+        if scoring.obstacles or scoring.waiting
+        else Exit.OK
+    )
+
+
+def grade_run(arguments: Namespace, path: str) -> int:
+    with dying():
+        run, home = open_saved(path, latest=True)
+    with Folder(arguments.out or home.path) as folder:
+        scoring = Scoring(run, terms_of(run, asked_of(arguments), home, folder))
+        scoring.check()
+        saved = folder.save(scoring, given_export(arguments) or None)
+    print_notices(scoring)
+    sys.stdout.writelines(inert(summary(scoring, saved)))
+    return Exit.NOT_PASSED if scoring.waiting else Exit.OK

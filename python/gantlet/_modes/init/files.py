@@ -1,0 +1,93 @@
+"""A project's first files: a small example, or a gantlet.toml made from its JSON config."""
+
+from __future__ import annotations
+
+import os
+
+from ... import _core
+from ..._api.project import Project, load
+from ..._util.config_search import CONFIG_NAME, is_config
+from ..._util.errors import problem
+from ..._util.files import writing
+
+EXAMPLE = {
+    CONFIG_NAME: """\
+# Relative paths start from this file's folder.
+
+[executables]
+mine = "bin/calc"  # the program under test
+
+[toolchains]
+# The steps that each test goes through. $EXE is the executable, and $INPUT is the test file.
+run = [{ name = "calc", command = ["$EXE", "$INPUT"], stdin = true, allow_error = true }]
+
+[test.programs]
+dir = "tests"
+include = "*.calc"
+comment = "//"  # CHECK: and INPUT: count after this
+""",
+    "bin/calc": """\
+#!/bin/sh
+# A stand-in for your program. It prints the value of each line, such as `1 + 2`. A first `?` is read from stdin.
+while read -r left operator right <&3 || [ "$left" ]; do
+  right=${right%"$(printf '\\r')"}
+  case $left in "" | [[:space:]] | //*) continue ;; "?") read -r left ;; esac
+  case $operator$right in /0) echo "MathError: division by zero" >&2; exit 1 ;; esac
+  echo $((left $operator right))
+done 3<"$1"
+""",
+    "tests/basics/add.calc": """\
+// The expected output is below. Its empty line stands for the last newline.
+1 + 2
+//CHECK:3
+//CHECK:
+""",
+    "tests/basics/stdin.calc": """\
+? * 2
+//INPUT:21
+//CHECK:42
+//CHECK:
+""",
+    "tests/errors/divide_by_zero.calc": """\
+// When the program exits non-zero, the name of the error in its stderr is compared.
+1 / 0
+//CHECK:MathError
+""",
+}
+
+
+def old_project(path: str) -> Project | None:
+    """The project to convert: the file at `path`, or the one JSON config in that folder."""
+    if not os.path.isdir(path):
+        return load(path) if os.path.lexists(path) or path.lower().endswith((".json", ".toml")) else None
+    try:
+        names = sorted(name for name in os.listdir(path) if name != CONFIG_NAME)
+    except OSError as error:
+        raise problem("missing-path", f"cannot read {path}: {error.strerror}", "name a folder of your own") from None
+    found = [os.path.normpath(file) for name in names if is_config(file := os.path.join(path, name))]
+    if len(found) > 1:
+        raise problem("usage", f"the folder {path} holds several configs", f"name one of them: {', '.join(found)}")
+    return load(found[0]) if found else None
+
+
+def files_for(project: Project | None) -> dict[str, str]:
+    return EXAMPLE if project is None else {CONFIG_NAME: _core.to_toml(project._core)}
+
+
+def create(folder: str, files: dict[str, str], fix: str) -> list[str]:
+    """Writes all of them or none. Returns their paths."""
+    paths = {os.path.normpath(os.path.join(folder, name)): text for name, text in files.items()}
+    if taken := [path for path in paths if os.path.lexists(path)]:
+        raise problem("overwrite", f"init overwrites nothing, and there is already {', '.join(taken)}", fix)
+    try:
+        for path, text in paths.items():
+            with writing(path) as file:
+                file.write(text)
+            if text.startswith("#!"):
+                mode = os.stat(path).st_mode
+                os.chmod(path, mode | (mode & 0o444) >> 2)
+    except BaseException:
+        for path in filter(os.path.lexists, paths):
+            os.remove(path)
+        raise
+    return list(paths)

@@ -1,0 +1,30 @@
+"""`gantlet list`."""
+
+from __future__ import annotations
+
+import sys
+
+from .._command.arguments import Parser, add_selection, print_warnings, project_and_selectors, selection_options
+from .._command.exit import Exit
+from .._util.text import safe
+from .._views.failure import failure_text
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from argparse import Namespace
+
+
+def declare(parser: Parser) -> None:
+    parser.set_usage("[CONFIG] [SELECTOR...]", "tests/config.json -p arrays")
+    add_selection(parser)
+
+
+def main(arguments: Namespace) -> int:
+    project, selectors = project_and_selectors(arguments)
+    plan = project._select(selectors, selection_options(arguments))
+    print_warnings(project)
+    broken = {result.id: result for result in plan.broken()}
+    sys.stdout.write("".join(f"{safe(case.id)}\n" for case in plan.cases() if case.id not in broken))
+    for result in broken.values():
+        print(f"FAIL {safe(result.id)}\n{failure_text(result)}\n", file=sys.stderr)
+    return Exit.NOT_PASSED if broken else Exit.OK

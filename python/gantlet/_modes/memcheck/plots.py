@@ -1,0 +1,40 @@
+"""Valgrind's findings as a chart."""
+
+from __future__ import annotations
+
+from collections import Counter
+
+from matplotlib.ticker import MaxNLocator
+
+from ..._util.text import count
+from ...notebook.plots import COLORS, MOST_BARS, axes_for, finished
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+    from ..._api.run import Run
+    from ..._core import Finding
+
+
+def plot_places(run: Run, ax: Axes | None) -> Axes:
+    places: Counter[tuple[str, bool]] = Counter()
+    for result in run._each_result(only_failures=True):
+        places.update(
+            list(dict.fromkeys((place(finding), finding.kind.startswith("Leak_")) for finding in result.findings))
+        )
+    shown = places.most_common(MOST_BARS)
+    ax = ax or axes_for(len(shown))
+    for is_leak, word, color in (True, "leak", COLORS["invalid"]), (False, "other fault", COLORS["fail"]):
+        if bars := [(row, tests) for row, ((_, leaks), tests) in enumerate(shown) if leaks == is_leak]:
+            ax.barh([row for row, _ in bars], [tests for _, tests in bars], height=0.7, color=color, label=word)
+    if shown:
+        ax.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
+    ax.xaxis.set_major_locator(MaxNLocator(integer=True))
+    some = f", the commonest {MOST_BARS} shown" * (len(places) > MOST_BARS)
+    title = f"Findings at {count(len(places), 'place')}{some}" if places else "No findings"
+    return finished(ax, title, [name for (name, _), _ in shown], "tests")
+
+
+def place(finding: Finding) -> str:
+    return (finding.function or "???").partition("(")[0] + (f" ({finding.file}:{finding.line})" if finding.file else "")

@@ -1,0 +1,51 @@
+"""`gantlet merge DIR... --out DIR`: the shards of a run, as one."""
+
+from __future__ import annotations
+
+import os
+import sys
+
+from .. import _core
+from .._api.run import Run
+from .._command.arguments import Parser
+from .._command.exit import Exit
+from .._command.grading import add_grading, asked_of, inert, print_notices, summary
+from .._engine.marking import load_policy
+from .._grading.folder import Folder
+from .._grading.saved import terms_of
+from .._grading.scoring import Scoring
+from .._views.summary import closing_line
+from .memcheck.api import Memcheck
+from .perf.api import Perf
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from argparse import Namespace
+
+
+def declare(parser: Parser) -> None:
+    parser.set_usage("DIR... --out DIR", "part1 part2 --out whole")
+    parser.add_argument("folders", nargs="+", metavar="DIR", help="the --out folder of each shard")
+    parser.add_argument("--out", required=True, metavar="DIR", help="the folder for the whole run's files")
+    add_grading(parser)
+
+
+def main(arguments: Namespace) -> int:
+    load_policy(arguments.policy)
+    run = Run(_core.Record.merge(arguments.folders, arguments.out))
+    print(closing_line(run))
+    if run._record.mode == "tournament":
+        with Folder(arguments.out) as folder:
+            last = folder if folder.is_finished else Folder(arguments.folders[0])
+            scoring = Scoring(run, terms_of(run, asked_of(arguments), last, folder))
+            saved = folder.save(scoring)
+        print_notices(scoring)
+        sys.stdout.writelines(inert(["", *summary(scoring, saved)]))
+        return Exit.NOT_PASSED if scoring.obstacles or scoring.waiting else Exit.OK
+    run._write(os.path.join(arguments.out, _core.RUN_FILE))
+    if run._record.mode == "perf":
+        Perf(run).save(arguments.out)
+        return Exit.NOT_PASSED if run.stats.errors or run.stats.fatals else Exit.OK
+    if run._record.mode == "memcheck":
+        Memcheck(run).save(arguments.out)
+    return Exit.OK if run.ok else Exit.NOT_PASSED

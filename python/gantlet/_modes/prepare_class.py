@@ -1,0 +1,104 @@
+"""`gantlet class`: from a roster and submissions to a config for a tournament."""
+
+from __future__ import annotations
+
+import sys
+
+from .._command.arguments import Parser, duration
+from .._command.exit import Exit
+from .._command.grading import inert, table_lines
+from .._util.text import command_line, count, from_here, safe
+from ..course.builds import BUILD_SECONDS
+from ..course.prepare import prepare_class
+from ..course.submissions import UNSETTLED
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from argparse import Namespace
+
+    from ..course.submissions import Class
+
+FOR_AUTOGRADER = ("out_of", "time_limit", "wheel")
+FOR_BOTH = ("config", "executable", "runtime", "build", "build_timeout")
+EXAMPLE = """course --roster roster.csv --submissions repos --build make --executable bin/calc \\
+      --tests 'tests/{team}' --deadline '2025-10-03 23:59 America/Edmonton'"""
+
+
+def declare(parser: Parser) -> None:
+    parser.set_usage("[CONFIG]", EXAMPLE)
+    parser.add_argument("config", nargs="?", metavar="CONFIG", help="yours: the solution, its tests and the toolchains")
+    add = parser.add_argument_group("whose work").add_argument
+    add("--roster", metavar="FILE", help="a table with a row for each student or team")
+    add("--submissions", metavar="PATH", help="a folder of repositories, or a download from Canvas or Moodle")
+    add("--prefix", metavar="TEXT", help="what comes before the team in each repository's name")
+    add("--only", action="append", default=[], metavar="TEAM", help="build it again even if unchanged; repeatable")
+    add = parser.add_argument_group("which version").add_argument
+    add("--deadline", metavar="TIME", help="with its zone, as in '2025-10-03 23:59 America/Edmonton'")
+    add("--late", metavar="SPAN", help="also take work this late, as in 72h or 3d, and record its hours")
+    add("--branch", metavar="NAME", help="(default: the one that is checked out)")
+    add = parser.add_argument_group("in each submission").add_argument
+    add("--build", action="append", metavar="COMMAND", help="what builds it, such as 'make all'; repeatable")
+    add("--build-timeout", type=seconds, metavar="SECONDS", help="time limit of each command (default: 600)")
+    add("--executable", metavar="PATH", help="the program, once it is built")
+    add("--runtime", metavar="PATH", help="its shared library")
+    add("--tests", metavar="PATH", help="the folder of the team's tests, which may hold {team}")
+    add = parser.add_argument_group("running it").add_argument
+    add(
+        "--out",
+        default="gantlet-class",
+        metavar="DIR",
+        help="where it all goes; it remembers the options above (default: gantlet-class)",
+    )
+    add("-j", "--jobs", type=int, metavar="N", help="builds at once (default: the CPUs that it may use)")
+    add("--sandbox", metavar="MODE", help="confine the builds: auto, require or off (default: auto)")
+    add = parser.add_argument_group("for Gradescope, in place of a roster and submissions").add_argument
+    add("--autograder", metavar="ZIP", help="write an autograder that builds and tests each submission there")
+    add("--out-of", type=float, metavar="POINTS", help="the full score (default: 1 for each test)")
+    add("--time-limit", type=duration, metavar="SECONDS", help="for each submission (default: 540)")
+    add("--wheel", metavar="FILE", help="a gantlet for x86-64 Linux (default: this one)")
+
+
+def main(arguments: Namespace) -> int:
+    options = {name: value for name, value in vars(arguments).items() if name not in ("program", "mode", "parser")}
+    autograder = options.pop("autograder")
+    own = [name for name in options if (name in FOR_AUTOGRADER) == bool(autograder) or name in FOR_BOTH]
+    for name, value in options.items():
+        if name not in own and value != arguments.parser.get_default(name):
+            arguments.parser.error(
+                f"--{name.replace('_', '-')} has no meaning {'with' if autograder else 'without'} --autograder"
+            )
+    options = {name: options[name] for name in own}
+    if autograder:
+        from ..exports import write_autograder
+
+        given = {name: value for name, value in options.items() if value is not None or name == "config"}
+        write_autograder(out=autograder, **given)
+        print(f"Wrote {safe(autograder)}")
+        return Exit.OK
+    prepared = prepare_class(**options, progress=sys.stderr.isatty())
+    for warning in prepared.warnings:
+        print(warning, end="\n\n", file=sys.stderr)
+    sys.stdout.writelines(inert(summary(prepared, arguments.program)))
+    return Exit.OK if prepared.ok else Exit.NOT_PASSED
+
+
+def seconds(text: str) -> float:
+    """An empty value clears the one that the class remembers."""
+    return duration(text) if text else BUILD_SECONDS
+
+
+def summary(prepared: Class, program: str) -> list[str]:
+    lines, total = table_lines(prepared), len(prepared.submissions)
+    ready = [one.team for one in prepared.submissions if one.status == "ready"]
+    unsettled = [one.team for one in prepared.submissions if one.status in UNSETTLED]
+    failing = [one.team for one in prepared.submissions if one.status not in ("ready", *UNSETTLED)]
+    if kept := len(set(ready) - set(prepared.built)):
+        lines.append(f"\n{count(kept, 'team')} did not change, and {'was' if kept == 1 else 'were'} not built again.")
+    start = f"\n{len(ready)} of {count(total, 'team')} ready"
+    if not unsettled:
+        following = command_line([program, "tournament", from_here(prepared.folder)])
+        return [*lines, f"{start}{'; the others will fail every test' if failing else ''}. Next: {following}"]
+    lines.append(f"{start}.")
+    lines += [f"These will fail every test: {safe(', '.join(failing))}"] if failing else []
+    lines.append(f"These are unsettled, and get no mark: {safe(', '.join(unsettled))}")
+    return [*lines, "Next: settle each as its row says, and run this command again."]

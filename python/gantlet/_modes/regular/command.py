@@ -1,0 +1,27 @@
+"""`gantlet CONFIG`: run the tests."""
+
+from __future__ import annotations
+
+from ..._api.project import Project
+from ..._command.arguments import (
+    Parser,
+)
+from ..._command.running import add_run_options, execute, exit_status
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from argparse import Namespace
+
+
+def declare(parser: Parser) -> None:
+    parser.set_usage("[CONFIG] [SELECTOR...]", "tests/config.json -p arrays --timeout 10")
+    add_run_options(parser)
+    parser.add_argument("--watch", action="store_true", help="go on, and rerun what each change affects")
+
+
+def main(arguments: Namespace) -> int:
+    if arguments.watch:
+        from .watch import watch
+
+        return watch(arguments)
+    return exit_status(execute(arguments, Project.start))

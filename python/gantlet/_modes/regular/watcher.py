@@ -1,0 +1,158 @@
+"""Noticing that what a project's jobs are made from has changed.
+
+The core says which files those are, and what each holds. watchfiles only says when it is worth looking again.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import glob
+import os
+import stat
+import time
+
+from ... import _core
+from ..._util.errors import needing, printable
+
+with needing("watch", "--watch"):
+    import watchfiles
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Generator, Iterable
+
+    from ..._api.project import Project
+    from ..._util.files import StrPath
+
+STEP_MS = 30
+# A network file system sends no events for what another machine writes, so it also looks this often. In a large
+# project that is rarer, to keep the looking to a small share of the time.
+LOOK_SECONDS, LOOK_SHARE = 2.0, 0.02
+
+
+class Watcher:
+    def __init__(self, own: Iterable[str]) -> None:
+        """`own` are the files and folders that we write."""
+        self._lookout = _core.Lookout()
+        self._own = tuple(os.path.join(os.path.realpath(path), "") for path in own)
+        self._events: Generator[set[tuple[watchfiles.Change, str]]] | None = None
+        self._folders: set[str] = set()
+        self._entries: set[str] = set()
+        self._watched: set[str] = set()
+        self._due = 0.0
+        # Each file's state when it was last looked at, and when the latest run took it.
+        self._now: dict[str, str] = {}
+        self._taken: dict[str, str] = {}
+        self.changed: set[str] = set()
+
+    @property
+    def programs(self) -> set[str]:
+        return set(self._lookout.programs)
+
+    def aim(self, project: Project, debug_package: StrPath | None) -> None:
+        """The config has been read since the last look, so it keeps its state from then."""
+        earlier = {path: state for path, state in self._now.items() if path == project.file}
+        self._lookout.aim(project._core, debug_package)
+        self._look()
+        self._take(self._now | earlier)
+
+    def follow(self, plan: _core.Plan) -> None:
+        """Only the plan's own ingredients are taken now. A test that appeared after it was made is a change."""
+        added = set(self._lookout.follow(plan))
+        trees = tuple(os.path.join(path, "") for path in added if os.path.isdir(path))
+        self._look()
+        self.accept(path for path in self.changed - self._taken.keys() if path in added or path.startswith(trees))
+
+    def learn(self, plan: _core.Plan) -> None:
+        """Takes the files that its jobs read as they found them, so that an edit since then is a change."""
+        if found := self._lookout.learn(plan):
+            self._taken |= {path: state for path, state in found.items() if not self._is_own(path)}
+            self._look()
+
+    def accept(self, paths: Iterable[str]) -> None:
+        self._take(self._taken | {path: self._now.get(path, "") for path in paths})
+
+    def changes(self) -> set[str]:
+        """The files that differ from when they were taken. It waits some milliseconds for news."""
+        if self._has_news() or time.monotonic() >= self._due:
+            self._look()
+        return self.changed
+
+    def is_still(self) -> bool:
+        """Whether nothing has changed since the last look."""
+        before = self._now
+        self._look()
+        return not differing(before, self._now)
+
+    def being_written(self) -> set[str]:
+        """A linker or a copy may pause, and yet have more to write. Only Linux shows this."""
+        wanted = {os.path.realpath(path): path for path in {*self._lookout.programs, *self.changed}}
+        found = set()
+        for link in glob.iglob("/proc/[0-9]*/fd/*"):
+            with contextlib.suppress(OSError):
+                if (path := wanted.get(os.readlink(link))) and os.lstat(link).st_mode & stat.S_IWUSR:
+                    found.add(path)
+        return found
+
+    def close(self) -> None:
+        if self._events is not None:
+            self._events.close()
+        self._events, self._watched = None, set()
+
+    def _take(self, states: dict[str, str]) -> None:
+        self._taken, self.changed = states, differing(states, self._now)
+
+    def _look(self) -> None:
+        started = time.monotonic()
+        files, folders, entries = self._lookout.look()
+        self._now = {path: state for path, state in files.items() if not self._is_own(path)}
+        self._take(self._taken)
+        self._folders, self._entries = set(folders), set(entries)
+        self._due = started + max(LOOK_SECONDS, (time.monotonic() - started) / LOOK_SHARE)
+        if (wanted := self._folders | set(map(os.path.dirname, entries))) != self._watched:
+            self._listen(wanted)
+
+    def _listen(self, folders: set[str]) -> None:
+        """Each by itself: to take in all that is under an executable's folder might be to take in the whole disk."""
+        self.close()
+        usable = [folder for folder in folders if os.access(folder, os.R_OK) and printable(folder) == folder]
+        self._watched = folders
+        self._events = watchfiles.watch(
+            *usable,
+            recursive=False,
+            watch_filter=None,
+            debounce=3 * STEP_MS,
+            step=STEP_MS,
+            rust_timeout=STEP_MS,
+            yield_on_timeout=True,
+        )
+        # It starts to listen when it is first asked, and what changed until then must be looked for.
+        self._has_news()
+        self._due = 0
+
+    def _has_news(self) -> bool:
+        if self._events is None:
+            time.sleep(STEP_MS / 1000)
+            return False
+        try:
+            paths = {path for _, path in next(self._events)}
+        except (FileNotFoundError, RuntimeError):
+            # A folder went away, or a name is not UTF-8. The next look listens afresh.
+            self.close()
+            return True
+        except OSError:
+            # The system's limit on watches is used up, which leaves the looks by the clock.
+            self._events = None
+            return True
+        if paths & self._watched:
+            # One that was removed and made again is another folder.
+            self.close()
+            return True
+        return any(path in self._entries or os.path.dirname(path) in self._folders for path in paths)
+
+    def _is_own(self, path: str) -> bool:
+        return f"{path}/".startswith(self._own) or os.path.basename(path).startswith(".gantlet-")
+
+
+def differing(before: dict[str, str], after: dict[str, str]) -> set[str]:
+    return {path for path in before.keys() | after.keys() if before.get(path, "") != after.get(path, "")}

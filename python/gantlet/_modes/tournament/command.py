@@ -1,0 +1,101 @@
+"""`gantlet tournament CONFIG`: every executable against every package, and the grades."""
+
+from __future__ import annotations
+
+import sys
+
+from ..._command.arguments import Parser, add_running, add_selection, print_warnings, project_and_selectors, run_options
+from ..._command.exit import Exit, on_stop
+from ..._command.grading import add_grading, asked_of, inert, print_notices, summary
+from ..._command.reporting import add_reporting, chosen_reporters, on_stdout, uses_color
+from ..._grading.folder import USUAL_FOLDER, Folder
+from ..._grading.old_files import log
+from ..._grading.playing import Match
+from ..._util.files import spare_inputs, writing
+from ..._views.summary import closing_line
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from argparse import Namespace
+    from collections.abc import Callable, Iterator
+
+    from ..._api.project import Project
+    from ..._grading.folder import Saved
+    from ..._grading.playing import Played
+    from ..._grading.scoring import Scoring
+    from ..._util.files import StrPath
+
+PASS_LOG = "pass_log.txt"
+# A shard or a selection is complete as it was asked for, though it cannot be graded.
+ASKED_FOR = ("partial-selection", "partial-shard")
+
+
+def declare(parser: Parser) -> None:
+    parser.set_usage("[CONFIG] [SELECTOR...]", "class.json --out marks --policy policy.toml")
+    add_grading(parser)
+    add_selection(parser)
+    add_running(parser)
+    add_reporting(parser)
+    parser.add_argument(
+        "--fail-log", metavar="FILE", help=f"list the solution's failures, and its passes in {PASS_LOG}"
+    )
+
+
+def main(arguments: Namespace) -> int:
+    project, selectors = project_and_selectors(arguments)
+    with Folder(arguments.out or USUAL_FOLDER) as folder:
+        played, saved = play(arguments, project, selectors, folder)
+    write_logs(arguments, played.scoring, saved.folder)
+    report(arguments, played.scoring, saved)
+    return exit_status(played)
+
+
+def play(arguments: Namespace, project: Project, selectors: list[str] | None, folder: Folder) -> tuple[Played, Saved]:
+    match = Match(project, selectors, run_options(arguments, project), asked_of(arguments), folder)
+    for path in filter(None, [arguments.fail_log, arguments.output]):
+        spare_inputs(path, lambda: [("the policy", match.terms.file), *project._inputs(match.plan)])
+    reporters = chosen_reporters(arguments)
+    if not on_stdout(arguments):
+        # The usual tree would be long, and of no use here.
+        reporters = [reporter for reporter in reporters[1:] if not reporter._is_copy]
+    print_warnings(match.project)
+    played = match.play(reporters, sys.stderr.isatty(), during=lambda execution: on_stop(execution.cancel))
+    assert played.saved
+    return played, played.saved
+
+
+def write_logs(arguments: Namespace, scoring: Scoring, folder: StrPath) -> None:
+    if arguments.fail_log:
+        write_lines(arguments.fail_log, log(scoring, passes=False))
+        write_lines(f"{folder}/{PASS_LOG}", log(scoring, passes=True))
+
+
+def report(
+    arguments: Namespace, scoring: Scoring, saved: Saved, heading: Callable[[bool], list[str]] = lambda _: []
+) -> None:
+    """`heading` gives the first lines, and is told whether to use colour."""
+
+    def lines(color: bool) -> Iterator[str]:
+        return inert([*heading(color), closing_line(scoring.run), "", *summary(scoring, saved)])
+
+    print_notices(scoring)
+    if arguments.output and not on_stdout(arguments):
+        write_lines(arguments.output, lines(False))
+    (sys.stderr if on_stdout(arguments) else sys.stdout).writelines(lines(uses_color(arguments)))
+
+
+def exit_status(played: Played, harmless: tuple[str, ...] = ()) -> int:
+    """`harmless` has the codes of more problems that do not fail the command."""
+    scoring = played.scoring
+    if played.is_interrupted:
+        return Exit.INTERRUPTED
+    if scoring.doubts and not scoring.is_forced:
+        return Exit.OK if all(one.code in ASKED_FOR + harmless for one in scoring.doubts) else Exit.NOT_PASSED
+    if scoring.waiting:
+        return Exit.NOT_PASSED
+    return Exit.USAGE if scoring.obstacles else Exit.OK
+
+
+def write_lines(path: str, lines: Iterator[str]) -> None:
+    with writing(path) as file:
+        file.writelines(lines)

@@ -1,0 +1,1 @@
+"""Errors, files, tables and text. Nothing here knows about runs."""

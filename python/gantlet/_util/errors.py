@@ -1,0 +1,60 @@
+"""Why a run could not be made, or was cut short. A failing test is never an exception."""
+
+from __future__ import annotations
+
+import contextlib
+
+from .._core import Problem
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Iterator
+
+
+class ConfigError(Exception):
+    """A config, an option or another input cannot be used. `problems` holds all that is wrong with it."""
+
+    def __init__(self, problems: Iterable[Problem]) -> None:
+        self.problems = tuple(problems)
+        super().__init__(self.problems)
+
+    def __str__(self) -> str:
+        return "\n\n".join(map(str, self.problems))
+
+    def _render_traceback_(self) -> list[str]:
+        """IPython shows this in place of a traceback, which would only bury the message."""
+        return [f"{type(self).__name__}:\n{self}"]
+
+
+class NothingSelected(ConfigError):
+    """There is no test to run."""
+
+
+def problem(code: str, message: str, fix: str) -> ConfigError:
+    return ConfigError([Problem._new(code, printable(message), printable(fix))])
+
+
+def warning(code: str, message: str, fix: str) -> Problem:
+    return Problem._warning(code, printable(message), printable(fix))
+
+
+def printable(text: str) -> str:
+    """A path that is not UTF-8 holds surrogates, which Rust refuses."""
+    return text.encode(errors="backslashreplace").decode()
+
+
+class MissingExtra(ConfigError, ModuleNotFoundError):
+    """Callers can catch it as a failed import, and the command line and IPython show it without a traceback."""
+
+
+@contextlib.contextmanager
+def needing(extra: str, feature: str) -> Iterator[None]:
+    """Goes around the imports that `gantlet[extra]` provides."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        package = (error.name or "a package").partition(".")[0]
+        message = f"{feature} needs {package}, which is not installed"
+        missing = MissingExtra([Problem._new("missing-extra", message, f"run: pip install 'gantlet[{extra}]'")])
+        missing.name = error.name
+        raise missing from None

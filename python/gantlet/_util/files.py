@@ -1,0 +1,109 @@
+"""Writing users' files so that each is whole, or else untouched."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+
+from .errors import ConfigError, problem
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterable, Iterator
+    from typing import TextIO, TypeAlias
+
+    StrPath: TypeAlias = str | os.PathLike[str]
+    # Lists the files that a run reads, each with what it is.
+    Inputs: TypeAlias = Callable[[], Iterable[tuple[str, StrPath | None]]]
+
+OWN_STREAMS = ("/dev/stdout", "/dev/stderr")
+TEST = "the test"
+
+
+def unwritable(path: StrPath, error: OSError) -> ConfigError:
+    fix = "free some space, or name a file in a folder that you can write to"
+    return problem("unwritable", f"cannot write {os.fspath(path)}: {error.strerror}", fix)
+
+
+def spare_inputs(path: StrPath, inputs: Inputs) -> None:
+    """Refuses to write over an input, by any of its names, or over a test's companion, such as `a.out` beside `a.c`."""
+    if not os.path.isfile(path):
+        return
+    target = os.stat(path)
+    stem, suffix = os.path.splitext(os.path.basename(os.path.realpath(path)))
+
+    def check(what: str, file: StrPath) -> None:
+        with contextlib.suppress(OSError):
+            if os.path.samestat(target, os.stat(file)):
+                message = f"writing {os.fspath(path)} would overwrite {what} {os.fspath(file)}"
+                raise problem("overwrite", message, "name another file")
+
+    for what, file in dict.fromkeys(inputs()):
+        if file is not None:
+            check(what, file)
+            if what == TEST and os.path.splitext(os.path.basename(file))[0] == stem:
+                check("a test's input or expected output,", os.path.splitext(file)[0] + suffix)
+
+
+class PendingFile:
+    """Text that takes the place of `path` at `commit`. Until then it has no name, so no crash can leave it behind."""
+
+    def __init__(self, path: StrPath) -> None:
+        import tempfile
+
+        self.path = path
+        self._target = os.path.realpath(path)
+        # A device or a pipe cannot be replaced. A folder is refused by `open`.
+        self._is_direct = (os.path.exists(path) and not os.path.isfile(path)) or os.fspath(path) in OWN_STREAMS
+        try:
+            if self._is_direct:
+                self.stream: TextIO = open(path, "a", encoding="utf-8", newline="")  # noqa: SIM115
+            else:
+                folder = os.path.dirname(self._target)
+                os.makedirs(folder, exist_ok=True)
+                self.stream = tempfile.TemporaryFile("w+", encoding="utf-8", newline="", dir=folder)  # noqa: SIM115
+        except OSError as error:
+            raise unwritable(path, error) from None
+
+    def commit(self) -> None:
+        try:
+            self.stream.flush()
+            if not self._is_direct:
+                self._replace()
+        except OSError as error:
+            raise unwritable(self.path, error) from None
+        finally:
+            self.discard()
+
+    def discard(self) -> None:
+        with contextlib.suppress(OSError):
+            self.stream.close()
+
+    def _replace(self) -> None:
+        import shutil
+
+        folder = os.path.dirname(self._target)
+        draft = os.path.join(folder, f".gantlet-{os.urandom(8).hex()}")
+        try:
+            with open(draft, "xb") as copy:
+                self.stream.buffer.seek(0)
+                shutil.copyfileobj(self.stream.buffer, copy)
+            with contextlib.suppress(FileNotFoundError):
+                shutil.copymode(self._target, draft)
+            os.replace(draft, self._target)
+        finally:
+            with contextlib.suppress(FileNotFoundError):
+                os.remove(draft)
+
+
+@contextlib.contextmanager
+def writing(path: StrPath) -> Iterator[TextIO]:
+    """A UTF-8 stream that becomes `path` if the block ends well. Its `buffer` takes bytes."""
+    pending = PendingFile(path)
+    try:
+        yield pending.stream
+        pending.commit()
+    except OSError as error:
+        raise unwritable(path, error) from None
+    finally:
+        pending.discard()

@@ -1,0 +1,74 @@
+"""A progress bar with the time left. A short run never loads it."""
+
+from __future__ import annotations
+
+import sys
+import time
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, NoReturn
+
+    from tqdm import tqdm
+
+DELAY_SECONDS = 0.5
+REDRAW_SECONDS = 0.1
+
+
+def in_kernel() -> bool:
+    """Whether this is a Jupyter kernel. IPython in a terminal has no `kernel`."""
+    return "IPython" in sys.modules and hasattr(sys.modules["IPython"].get_ipython(), "kernel")
+
+
+class Progress:
+    def __init__(self, total: int, wanted: bool | None, noun: str = "tests") -> None:
+        self._total, self._noun = total, noun
+        self._wanted = in_kernel() if wanted is None else wanted
+        self._started = time.monotonic()
+        self._due = self._started + DELAY_SECONDS
+        self._bar: tqdm[NoReturn] | None = None
+
+    def show(self, finished: int) -> None:
+        now = time.monotonic()
+        if not self._wanted or now < self._due:
+            return
+        if self._bar is None:
+            self._bar = self._open(now - self._started)
+        self._bar.n = finished
+        self._bar.refresh()
+        self._due = now + REDRAW_SECONDS
+
+    def hide(self) -> None:
+        """Makes way for other output, until the next `show`."""
+        if self._bar is not None:
+            self._bar.clear()
+            self._due = 0
+
+    def close(self) -> None:
+        self._wanted = False
+        if self._bar is not None:
+            self._bar.close()
+
+    def _open(self, seconds_late: float) -> tqdm[NoReturn]:
+        from threading import RLock
+        from typing import cast
+
+        from tqdm import tqdm
+
+        def format_dict(bar: Any) -> Any:
+            """Leaves room for a terminal's echo of Ctrl-C, which would wrap and leave the bar on the line above."""
+            fields = cast("Any", tqdm).format_dict.fget(bar)
+            width = fields["ncols"]
+            return fields | {"ncols": max(width - len("^C"), 1)} if isinstance(width, int) and width else fields
+
+        kind: type = tqdm
+        if in_kernel():
+            from .progress_widget import kind_of_bar
+
+            kind = kind_of_bar()
+        # tqdm's own class would leave a monitor thread and a multiprocessing lock in the host.
+        quiet = type("Bar", (kind,), {"monitor_interval": 0, "_lock": RLock(), "format_dict": property(format_dict)})
+        layout = "{percentage:3.0f}% {bar} {n_fmt}/{total_fmt} " + self._noun + ", {remaining} left"
+        bar: tqdm[NoReturn] = quiet(total=self._total, leave=False, dynamic_ncols=True, bar_format=layout)
+        bar.start_t -= seconds_late
+        return bar

@@ -1,0 +1,67 @@
+"""As much of a run as a report has room for. Failures have the first claim."""
+
+from __future__ import annotations
+
+from itertools import chain
+
+from markupsafe import Markup
+
+from ..._util.text import safe
+from ..summary import failure_count
+from .shapes import clipped, duration
+from .templates import TEMPLATES, call_macro
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterable
+
+    from ..._core import Result
+    from ..._engine.run_data import RunData
+
+ROOM_FOR_ROWS = 4 << 20
+ROOM_FOR_DETAILS = 12 << 20
+# Bytes of each output.
+OF_A_FAILURE, OF_A_PASS = 8 << 10, 1 << 10
+LONGEST_CELL = 500
+
+
+class Listing:
+    """`rows` are JSON arrays, as `report.js` reads them. The first rows also have `details`, which are HTML."""
+
+    def __init__(
+        self,
+        run: RunData,
+        results: Iterable[Result] | None = None,
+        remark: Callable[[Result], str] = lambda _: "",
+        for_details: int | None = None,
+    ) -> None:
+        """`results` are those to list, from the first claim on. A `remark` goes before a result's reason."""
+        self.rows: list[Markup] = []
+        self.details: list[Markup] = []
+        self.failures = failure_count(run)
+        for_rows, for_details = ROOM_FOR_ROWS, for_details or ROOM_FOR_DETAILS
+        others = (result for result in run._each_result() if not result.is_failure)
+        for result in chain(run._each_result(only_failures=True), others) if results is None else results:
+            self.rows.append(row(result, remark(result)))
+            for_rows -= len(self.rows[-1])
+            if for_details > 0:
+                detail = call_macro(
+                    "parts.html", "detail", result, run, OF_A_FAILURE if result.is_failure else OF_A_PASS
+                )
+                self.details.append(Markup(in_ascii(detail)))
+                for_details -= len(self.details[-1])
+            if for_rows <= 0:
+                break
+
+
+def row(result: Result, remark: str) -> Markup:
+    reason = ": ".join(filter(None, [remark, result.reason]))
+    texts = result.status, result.marker, result.id, result.bundle, result.package, reason
+    cells = [clipped(safe(text), LONGEST_CELL) for text in (*texts, " ".join(result.labels))]
+    time = duration(result.duration_ms) if result.steps else ""
+    return Markup(TEMPLATES.call_filter("tojson", [*cells, round(result.duration_ms, 1), time]))
+
+
+def in_ascii(html: str) -> str:
+    """So that the page reads right whatever the encoding of its stream, or of the server that sends it."""
+    return html.encode("ascii", "xmlcharrefreplace").decode()

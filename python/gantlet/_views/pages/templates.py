@@ -1,0 +1,80 @@
+"""The templates in this folder, and what they can call."""
+
+from __future__ import annotations
+
+from base64 import b64encode
+from functools import cache
+from hashlib import sha256
+from importlib.resources import files
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup, escape
+
+from ..._util.text import command_line, from_here, safe
+from ..failure import actual_title, bare_reason, finding_lines, location, rerun_command
+from ..summary import coverage
+from ..timings import TimeTable
+from . import shapes
+
+LONGEST_TEXT = 4000
+CONTROLS = "NUL SOH STX ETX EOT ENQ ACK BEL BS HT LF VT FF CR SO SI DLE DC1 DC2 DC3 DC4 NAK SYN ETB CAN EM SUB ESC"
+CONTROLS += " FS GS RS US SP DEL"
+CONTROL_TAGS = {picture: f"<abbr>{name}</abbr>" for picture, name in enumerate(CONTROLS.split(), ord("␀"))}
+
+
+def as_text(value: object) -> object:
+    """Every value passes through here before it is escaped, so no template can forget a control code or a bound."""
+    if isinstance(value, Markup) or not isinstance(value, str):
+        return value
+    return shapes.clipped(safe(value), LONGEST_TEXT)
+
+
+def with_controls_named(text: str) -> Markup:
+    """Many fonts lack pictures such as `␍`, and the rest draw them too small to read."""
+    html = escape(as_text(text))
+    return html if text.isascii() else Markup(str(html).translate(CONTROL_TAGS))
+
+
+@cache
+def asset(name: str) -> Markup:
+    return Markup(files(__package__).joinpath(name).read_text(encoding="ascii"))
+
+
+def script_hash(name: str) -> Markup:
+    """What lets this script, and no other, run under the page's content security policy."""
+    return Markup(f"'sha256-{b64encode(sha256(asset(name).encode()).digest()).decode()}'")
+
+
+TEMPLATES = Environment(
+    loader=PackageLoader(__package__, ""),
+    autoescape=True,
+    finalize=as_text,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+)
+TEMPLATES.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+TEMPLATES.globals |= {"asset": asset, "script_hash": script_hash, "rerun_command": rerun_command}
+TEMPLATES.filters |= {
+    "command_line": command_line,
+    "counted": shapes.counted,
+    "coverage": coverage,
+    "duration": shapes.duration,
+    "excerpt": shapes.excerpt,
+    "finding_lines": finding_lines,
+    "from_here": from_here,
+    "location": location,
+    "bare_reason": bare_reason,
+    "actual_title": actual_title,
+    "number": "{:,}".format,
+    "side_by_side": shapes.side_by_side,
+    "tallies": shapes.tallies,
+    "time_table": TimeTable,
+    "verdict": shapes.verdict,
+    "with_controls_named": with_controls_named,
+}
+
+
+def call_macro(template: str, name: str, *arguments: object) -> Markup:
+    return Markup(getattr(TEMPLATES.get_template(template).module, name)(*arguments))

@@ -1,0 +1,218 @@
+"""Building submissions, on the workers that run tests."""
+
+from __future__ import annotations
+
+import math
+import os
+import shlex
+import shutil
+import time
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+
+from .. import _core
+from .._engine.workers import new_pool
+from .._util.errors import problem
+from .._util.progress import Progress
+from .folders import entries, is_inside, remove
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterable, Sequence
+    from typing import TypeAlias
+
+    from .._util.files import StrPath
+
+    Commands: TypeAlias = str | Iterable[str | Sequence[StrPath]]
+    # The config whose sandbox the builds get, the mode that outranks its own, and what else to hide from them.
+    Confining: TypeAlias = tuple[_core.Project, str | None, list[StrPath]]
+
+BUILD_SECONDS = 600.0
+SHELL_WORDS = {"&&", "||", ";", "|", ">", ">>", "<", "2>&1"}
+OBJECT_SUFFIXES = (".o", ".a", ".so", ".dylib", ".class", ".jar")
+
+
+@dataclass(frozen=True)
+class Build:
+    commands: list[list[str]]
+    cwd: Path
+    checkout: Path
+    """The one folder that it may change."""
+    log: Path
+
+
+def run_builds(
+    builds: list[Build],
+    timeout: float,
+    jobs: int | None,
+    progress: bool | None,
+    confining: Confining | None = None,
+    until: float = math.inf,
+    passed: Callable[[int], None] | None = None,
+) -> tuple[list[tuple[str, str]], list[_core.Problem]]:
+    """The status and the reason of each, as of a test, and any warnings. Each log ends with the reason.
+
+    `passed` is told the number of each build as soon as it has passed.
+    Raises `TimeoutError` once `time.monotonic()` passes `until`.
+    """
+    told: set[int] = set()
+
+    def watch(ended: list[tuple[int, bool]]) -> None:
+        for number, has_passed in ended:
+            told.add(number)
+            if passed and has_passed:
+                passed(number)
+        bar.show(len(told))
+        if time.monotonic() > until:
+            raise TimeoutError
+
+    for build in builds:
+        build.log.write_bytes(b"")
+    pool, bar = new_pool(), Progress(len(builds), progress, "builds")
+    try:
+        verdicts, warnings = _core.run_builds(pool, builds, timeout, jobs, confining, watch)
+    finally:
+        bar.close()
+        pool.close()
+    for number, (status, *_) in enumerate(verdicts):
+        if passed and status == "pass" and number not in told:
+            passed(number)
+    for build, (_, reason, advice) in zip(builds, verdicts, strict=True):
+        with open(build.log, "a", encoding="utf-8") as log:
+            log.writelines(f"\n[{remark}]\n" for remark in (advice, reason) if remark)
+    return [verdict[:2] for verdict in verdicts], warnings
+
+
+def located(words: list[str]) -> list[str]:
+    """A tool that this machine lacks is the marker's to mend, and must not fail every team."""
+    if "/" in words[0] and not os.path.isabs(words[0]):
+        return words
+    found = shutil.which(words[0])
+    if not found:
+        fix = "install it; for a program in each submission, write `./` before its name"
+        raise problem("missing-path", f"cannot find the program `{words[0]}`, which the build needs", fix)
+    return [os.path.abspath(found), *words[1:]]
+
+
+def commands_of(given: Commands) -> list[list[str]]:
+    commands = []
+    for command in [given] if isinstance(given, str) else given:
+        try:
+            words = shlex.split(command) if isinstance(command, str) else [os.fspath(word) for word in command]
+        except ValueError as error:
+            raise problem("bad-value", f"cannot read the command `{command}`: {error}", "close its quote") from None
+        if not words:
+            raise problem("bad-value", "a build command is empty", "give one, such as `make`, or leave it out")
+        if isinstance(command, str) and (SHELL_WORDS & set(words) or words[0] == "cd"):
+            fix = f"give each command its own `--build`, or write: sh -c {shlex.quote(command)}"
+            raise problem("bad-value", f"no shell reads the command `{command}`", fix)
+        commands.append(words)
+    return commands
+
+
+def within(path: StrPath, what: str) -> str:
+    parts = PurePosixPath(path)
+    if parts.is_absolute() or ".." in parts.parts:
+        message = f"{what} `{os.fspath(path)}` is not inside a submission"
+        raise problem("bad-value", message, "give its path from the top of each submission")
+    return str(parts)
+
+
+def is_script(path: Path) -> bool:
+    with open(path, "rb") as file:
+        return file.read(2) == b"#!"
+
+
+def is_own_file(path: Path, checkout: Path) -> bool:
+    return os.path.isfile(path) and is_inside(path, checkout)
+
+
+class Recipe:
+    """How each submission is built, and what that must leave."""
+
+    def __init__(self, executable: StrPath, runtime: StrPath | None, build: Commands) -> None:
+        self.executable = within(executable, "the executable")
+        self.runtime = None if runtime is None else within(runtime, "the runtime")
+        self.commands = commands_of(build)
+        self._products = [path for path in (self.executable, self.runtime) if path]
+
+    def top_names(self) -> set[str]:
+        """What it expects at the top of a submission, and which is therefore not a wrapper around one."""
+        words = [os.path.normpath(word) for command in self.commands for word in command[1:]]
+        return {word.partition("/")[0] for word in [*words, *self._products] if "/" in word or word != self.executable}
+
+    def start(self, checkout: Path, log: Path) -> Build:
+        """Clears away what was compiled elsewhere. A script is source, so it stays, but it looks out of date."""
+        for name, entry in entries(checkout):
+            if name.endswith(OBJECT_SUFFIXES) and entry.is_file(follow_symlinks=False):
+                os.utime(entry.path, (1, 1))
+        for path in (checkout / product for product in self._products):
+            if is_own_file(path, checkout) and is_script(path):
+                os.utime(path, (1, 1))
+            elif is_own_file(path, checkout):
+                remove(path)
+        commands = []
+        for program, *arguments in map(located, self.commands):
+            allow_to_run(checkout / program, checkout)
+            commands.append([str(checkout / program), *arguments])
+        return Build(commands, checkout, checkout, log)
+
+    def judge(self, checkout: Path, verdict: tuple[str, str] = ("pass", "")) -> tuple[str, str]:
+        """The submission's status and its reason, given its build's."""
+        if verdict[0] != "pass":
+            return "build-failed" if verdict[0] == "fail" else "error", verdict[1]
+        for product in self._products:
+            if not os.path.isfile(checkout / product):
+                return "no-executable", f"the build did not make {product}" if self.commands else f"it has no {product}"
+            if not is_inside(checkout / product, checkout):
+                return "no-executable", f"its {product} is a link to a file outside the submission"
+        allow_to_run(checkout / self.executable, checkout)
+        return "ready", ""
+
+
+@dataclass(frozen=True)
+class Builder:
+    """How all of a class's builds are run."""
+
+    recipe: Recipe
+    timeout: float
+    jobs: int | None
+    progress: bool | None
+    confining: Confining
+
+    @property
+    def mode(self) -> str | None:
+        """The sandbox that was asked for."""
+        return self.confining[1]
+
+    def check(self) -> list[_core.Problem]:
+        """Refuses a missing tool, a bad number or a bad sandbox. Returns what the sandbox cannot enforce."""
+        for command in self.recipe.commands:
+            located(command)
+        confining = self.confining if self.recipe.commands or self.mode else None
+        return run_builds([], self.timeout, self.jobs, False, confining)[1]
+
+    def build(
+        self, places: list[tuple[Path, Path]], ready: Callable[[int], None] | None = None
+    ) -> list[tuple[str, str]]:
+        """The status and reason of each checkout, which comes with its log. `ready` is told as each becomes so."""
+        if not places or not self.recipe.commands:
+            return [self.recipe.judge(checkout) for checkout, _ in places]
+        judged: dict[int, tuple[str, str]] = {}
+
+        def passed(number: int) -> None:
+            judged[number] = self.recipe.judge(places[number][0])
+            if ready and judged[number][0] == "ready":
+                ready(number)
+
+        for _, log in places:
+            log.parent.mkdir(exist_ok=True)
+        builds = [self.recipe.start(checkout, log) for checkout, log in places]
+        verdicts, _ = run_builds(builds, self.timeout, self.jobs, self.progress, self.confining, passed=passed)
+        return [judged.get(n) or self.recipe.judge(places[n][0], verdict) for n, verdict in enumerate(verdicts)]
+
+
+def allow_to_run(path: Path, checkout: Path) -> None:
+    """Uploads and commits from Windows have no modes."""
+    if is_own_file(path, checkout):
+        path.chmod(0o755)

@@ -1,0 +1,195 @@
+"""How one commit of a team's does beside an earlier one.
+
+No file's name shows whether it matters, so both are built and run on every test of the class that counts.
+"""
+
+from __future__ import annotations
+
+import os
+import shutil
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from functools import cached_property
+
+from .._api.project import load
+from .._util.errors import NothingSelected
+from .digests import digest_of
+from .folders import Unusable
+from .git import Doubt
+from .layout import Places
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+    from .._api.project import Project
+    from .._api.run import Run
+    from .._core import Policy, Result
+    from .builds import Builder
+    from .git import Commit
+    from .intake import Intake
+    from .layout import Layout
+
+    # A test's id, and a toolchain.
+    Job = tuple[str, str]
+
+UNJUDGED = ("error", "cancelled")
+# A difference must show in so many more runs. Chance gives one that does less than once in 8,000 times.
+RERUNS = 6
+# One difference that holds is enough, and the others may be slow.
+AT_ONCE = 2
+
+
+class Standing(Enum):
+    SAME = auto()
+    BETTER = auto()
+    WORSE = auto()
+
+
+@dataclass
+class Copy:
+    """One commit's files, and what they do once they have been tried."""
+
+    team: str
+    commit: str
+    places: Places
+    files: str = ""
+    tests: str = ""
+    status: str | None = None
+    """As a submission's. None until it is tried."""
+    passes: set[Job] = field(default_factory=set)
+    unjudged: set[Job] = field(default_factory=set)
+
+    @property
+    def name(self) -> str:
+        return f"{self.team}@{self.commit}"
+
+
+def job_of(result: Result) -> Job:
+    return result.id, result.toolchain or ""
+
+
+def hidden_by_error() -> Doubt:
+    reason = "an error of the grader's, or a solution that fails, hides whether the late work changes any result"
+    return Doubt(reason, "error", "prepare the class again")
+
+
+class Bench:
+    """It has its own copy of the class's tests, which stays as it is while teams go back to earlier commits."""
+
+    def __init__(self, builder: Builder, policy: Policy, layout: Layout) -> None:
+        self._builder, self._policy, self._layout = builder, policy, layout
+        self._places = Places(layout.draft.root / "trials")
+        self._results: dict[str, Result] = {}
+        shutil.copytree(layout.draft.packages, self._places.packages, symlinks=True)
+
+    def lay_out(self, intake: Intake, commit: Commit) -> Copy:
+        team, places = intake.team, Places(self._places.root / commit.id / intake.team)
+        try:
+            absent = intake.lay_out_commit(commit, places)
+        except Unusable as error:
+            if error.status != "unreadable":
+                raise
+            return Copy(team, commit.id, places, commit.tree, status=error.status)
+        if absent:
+            raise absent[0]
+        return Copy(team, commit.id, places, digest_of(places.checkout(team)), digest_of(places.package(team)))
+
+    def try_out(self, copies: list[Copy]) -> None:
+        built = self._builder.build([(copy.places.checkout(copy.team), copy.places.log(copy.team)) for copy in copies])
+        for copy, (status, _) in zip(copies, built, strict=True):
+            copy.status = status
+        by_name = {copy.name: copy for copy in copies}
+        for result in self._run(copies, None):
+            copy, self._results[result.id] = by_name[str(result.executable)], result
+            if result.status == "pass":
+                copy.passes.add(job_of(result))
+            elif result.status in UNJUDGED:
+                copy.unjudged.add(job_of(result))
+
+    def compare(self, earlier: Copy, later: Copy) -> Standing:
+        """Raises `Doubt` where only the instructor can choose."""
+        if "error" in (earlier.status, later.status):
+            raise hidden_by_error()
+        unjudged = self._counting(earlier.unjudged | later.unjudged)
+        before, after = (self._counting(copy.passes) - unjudged for copy in (earlier, later))
+        gains, losses = self._steady(after - before, later, earlier), self._steady(before - after, earlier, later)
+        if unjudged and len(gains) < len(losses) + len(unjudged):
+            raise hidden_by_error()
+        had_program, has_program = earlier.status == "ready", later.status == "ready"
+        if (losses and not after) or (had_program and not has_program):
+            return Standing.WORSE
+        if has_program == had_program and not gains and not self._has_other_tests(earlier, later):
+            return Standing.WORSE if losses else Standing.SAME
+        if len(losses) > len(gains):
+            changes = "passes some that that one fails" if gains else "has other tests of its own"
+            reason = f"its late commit {later.commit[:8]} fails more tests than {earlier.commit[:8]}, but {changes}"
+            raise Doubt(reason, "ambiguous")
+        return Standing.BETTER
+
+    def _steady(self, jobs: set[Job], passer: Copy, failer: Copy) -> set[Job]:
+        """Those that one copy passed and the other failed, less any that prove to be a matter of chance."""
+        left = sorted(jobs)
+        while left:
+            held, left = set(left[:AT_ONCE]), left[AT_ONCE:]
+            for _ in range(RERUNS):
+                for result in self._run([passer, failer], [self._results[test] for test, _ in held]) if held else ():
+                    if result.status in UNJUDGED:
+                        raise hidden_by_error()
+                    if (result.status == "pass") != (result.executable == passer.name):
+                        held.discard(job_of(result))
+            if held:
+                return held | set(left)
+        return set()
+
+    def _has_other_tests(self, earlier: Copy, later: Copy) -> bool:
+        if earlier.tests == later.tests or not self._has_solution:
+            return earlier.tests != later.tests
+        own, other = (self._counted_in(copy.places) for copy in (earlier, later))
+        if own is None or other is None:
+            raise hidden_by_error()
+        return sorted(own.values()) != sorted(other.values())
+
+    def _counting(self, jobs: set[Job]) -> set[Job]:
+        if not self._has_solution:
+            return jobs
+        if self._counted is None:
+            raise hidden_by_error()
+        return {job for job in jobs if job[0] in self._counted}
+
+    @cached_property
+    def _has_solution(self) -> bool:
+        project = self._project(self._places, [])
+        return os.path.isfile(project.executables.get(project.solution or "", ""))
+
+    @cached_property
+    def _counted(self) -> dict[str, str] | None:
+        return self._counted_in(self._places)
+
+    def _counted_in(self, places: Places) -> dict[str, str] | None:
+        """The hash of each test there that counts, by its id. None if that cannot be told."""
+        places.packages.mkdir(parents=True, exist_ok=True)
+        project = self._project(places, [])
+        try:
+            tests = self._policy.counting(self._play(project, [project.solution or ""], None, verify=True)._record)
+        except NothingSelected:
+            return {}
+        return None if tests is None else {test: content or "" for test, content in tests}
+
+    def _run(self, copies: list[Copy], tests: list[Result] | None) -> Iterable[Result]:
+        ready = [copy for copy in copies if copy.status == "ready"]
+        names = [copy.name for copy in ready]
+        return self._play(self._project(self._places, ready), names, tests).results if ready else ()
+
+    def _project(self, places: Places, copies: list[Copy]) -> Project:
+        checkouts = {copy.name: copy.places.checkout(copy.team) for copy in copies}
+        config = self._layout.config(places.root, self._builder.recipe, checkouts)
+        # A config must name some team, even where only the solution is to run.
+        return load(config if copies else config | {"testedExecutablePaths": {"@": "missing/@"}}, root=places.root)
+
+    def _play(self, project: Project, names: list[str], tests: list[Result] | None, *, verify: bool = False) -> Run:
+        builder = self._builder
+        plan = project._plan(
+            tests, {"executables": names, "jobs": builder.jobs, "sandbox": builder.mode}, "tournament", verify=verify
+        )
+        return project._start(plan, (), builder.progress and tests is None).wait()

@@ -1,0 +1,102 @@
+"""What was handed in: the entries of a folder of repositories, or of a download from Canvas or Moodle."""
+
+from __future__ import annotations
+
+import os
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from .._util.errors import problem
+from .archives import PACKED, SUFFIX, unpack
+from .folders import Filling, Unusable, is_clutter
+
+# The default group has no number.
+MOODLE = re.compile(r"(?P<name>.*?)(?:_(?P<id>\d+))?_assignsubmission_(?P<kind>[a-z]+)_?(?P<file>.*)", re.S)
+# From the user's id on: a file with its own id, a link or a text entry.
+CANVAS = re.compile(r"_(?P<id>\d+)_(?:(?P<upload>\d+)_(?P<file>.+)|(?P<kind>link|text)\.html)$", re.S)
+KINDS = {"link": "a link (URL)", "text": "a text entry", "onlinetext": "a text entry"}
+# A whole download may be this many times the largest submission.
+DOWNLOAD_SCALE = 16
+
+
+@dataclass(eq=False)
+class Handed:
+    """One submission, as it was found."""
+
+    origin: str
+    name: str
+    id: str = ""
+    is_late: bool = False
+    parts: list[tuple[Path, str]] = field(default_factory=list)
+    """Each folder, or each file with the name that the student gave it."""
+    asides: list[tuple[Path, str]] = field(default_factory=list)
+    """Each entry that is not a file of the student's, with what it is instead, such as "a text entry"."""
+    other_readings: list[Handed] = field(default_factory=list)
+    """What else the name of its entry could mean. Only the roster can tell."""
+
+    def __str__(self) -> str:
+        if self.origin == "folder" and self.parts:
+            return self.parts[0][1]
+        return f"{self.name}_{self.id}" if self.id else self.name
+
+    @property
+    def paths(self) -> list[Path]:
+        return [path for path, _ in self.parts + self.asides]
+
+
+def find_handed(source: Path, spare: Path) -> list[Handed]:
+    """One for each entry, as it most likely reads. `spare` is a place to unpack `source`, if it is an archive."""
+    if not source.is_dir():
+        try:
+            filling = Filling(spare, scale=DOWNLOAD_SCALE)
+            unpack(source, filling, source.name)
+            filling.finish()
+        except Unusable as error:
+            cause = str(error).partition("; ")[0]
+            raise problem("bad-download", f"cannot use {source}: {cause}", "download it again, or unpack it") from None
+        unpacked = os.listdir(spare)
+        for name, why in filling.left_out:
+            if name.removeprefix("./").partition("/")[0] not in unpacked:
+                message = f"cannot use {source}: its entry {name[:100]} would be left out ({why})"
+                raise problem("bad-download", message, "unpack it yourself, and give that folder")
+        source = spare
+    found = []
+    for path in sorted(source.iterdir()):
+        if not is_clutter(path.name) and not path.name.startswith(".git"):
+            first, *others = readings(path)
+            first.other_readings = others
+            found.append(first)
+    # Loose files go last, since they say least about what kind of download this is.
+    return sorted(found, key=lambda one: one.origin == "folder" and not os.path.isdir(one.paths[0]))
+
+
+def readings(path: Path) -> list[Handed]:
+    if named := MOODLE.fullmatch(path.name):
+        kind = named["kind"]
+        handed = Handed("moodle", named["name"], named["id"] or "")
+        if kind == "file":
+            handed.parts.append((path, named["file"]))
+        else:
+            handed.asides.append((path, KINDS.get(kind, f"an entry of the kind `{kind}`")))
+        return [handed]
+    if os.path.isdir(path):
+        return [Handed("folder", path.name, parts=[(path, path.name)])]
+    name = (SUFFIX if SUFFIX.search(path.name) else PACKED).sub("", path.name)
+    return [*canvas_readings(path), Handed("folder", name, parts=[(path, path.name)])]
+
+
+def canvas_readings(path: Path) -> list[Handed]:
+    """A group's name may end in a number, and a file's start with one, so any two numbers of a row may be the ids."""
+    found, named = [], CANVAS.search(path.name)
+    while named:
+        start = path.name[: named.start()]
+        handed = Handed("canvas", start.removesuffix("_LATE"), named["id"], start.endswith("_LATE"))
+        if named["kind"]:
+            handed.asides.append((path, KINDS[named["kind"]]))
+        else:
+            handed.parts.append((path, named["file"]))
+        found.append((int(named["upload"] or 0), handed))
+        named = CANVAS.match(path.name, named.end("id"))
+    # A site has more files than users, so the largest number is likeliest to be the file's.
+    return [handed for _, handed in sorted(found, key=lambda reading: -reading[0])]

@@ -1,0 +1,247 @@
+"""One team's submission, from where it was handed in to its own checkout and its package of tests."""
+
+from __future__ import annotations
+
+import contextlib
+import errno
+import math
+import os
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta, timezone
+from pathlib import Path
+
+from . import git
+from .contents import CommitFiles
+from .deadlines import later
+from .digests import digest_of
+from .folders import Filling, Unusable, copy_folder, entries, is_inside, remove
+from .history import History
+from .sources import lay_out
+from .submissions import Submission
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Iterator
+
+    from .handed import Handed
+    from .history import Version
+    from .layout import Places
+    from .matching import Matching
+    from .roster import Team
+
+PAYLOADS = (".out", ".ins")
+MACHINES_FAULTS = (errno.ENOSPC, errno.EDQUOT, errno.EIO, errno.EROFS, errno.EMFILE, errno.ENOMEM)
+# These come from the names in a submission, or from the offsets in a damaged archive.
+STUDENTS_FAULTS = (errno.ENAMETOOLONG, errno.ELOOP, errno.EILSEQ, errno.EINVAL, errno.EEXIST, errno.ENOTDIR)
+NAME_COMMIT = "name the `commit` to grade in the roster"
+DAY = 24 * 3600
+
+
+@dataclass(frozen=True)
+class Rules:
+    late: str | None
+    branch: str | None
+    tests: str | None
+    top_names: set[str]
+    commands: str
+    """The build's, which may name files that Canvas has renamed."""
+
+
+class Intake:
+    def __init__(self, team: Team, rules: Rules, places: Places) -> None:
+        self.team, self._team, self._rules, self._places = team.name, team, rules, places
+        self._cutoff = later(team.deadline, rules.late) if team.deadline and rules.late else team.deadline
+        self._row = Submission(team.name, "ready", tuple(team.members), deadline=self._shown(team.deadline))
+        others = (one for one in team.other_ids if one not in team.members)
+        self._row = replace(self._row, names=for_table(team.full_names), other_ids=for_table(others))
+        self._choice_notes: list[str] = []
+        self._file_notes: list[str] = []
+        self._clone, self._other_branch = Path(), ""
+        self._history: History | None = None
+        self.in_time: list[Version] = []
+        self.late: list[Version] = []
+        """If a late commit was taken: what the team had by the deadline, and all that it had from then on."""
+
+    @property
+    def is_ready(self) -> bool:
+        return self._row.status == "ready"
+
+    def take(self, matching: Matching) -> None:
+        """Tests are gathered before the build, so a team keeps them even if that fails."""
+        with self.attempting():
+            handed = matching.of(self._team)
+            self._row = replace(self._row, source=str(handed))
+            if handed.origin == "folder" and git.is_repository(handed.parts[0][0]):
+                self._clone = handed.parts[0][0]
+                with git.opened(self._clone) as repository:
+                    commit = repository.commit(self._team.commit) if self._team.commit else self._choose(repository)
+                    self._export(repository, commit)
+            else:
+                self._copy(handed)
+            self._gather()
+
+    def take_instead(self, commit: git.Commit, effect: str) -> None:
+        """An earlier commit that does as well as the late one that was taken."""
+        if commit.id != self._row.commit:
+            self._choice_notes.append(f"the later work, up to {self._row.commit[:8]}, {effect}")
+            self._remove()
+            with git.opened(self._clone) as repository:
+                self._export(repository, commit)
+            self._gather()
+
+    def lay_out_commit(self, commit: git.Commit, places: Places) -> list[git.Doubt]:
+        """Puts a commit's files and tests somewhere else, and returns what the clone lacks of them."""
+        with git.opened(self._clone) as repository:
+            export = CommitFiles(repository, commit, places.checkout(self.team))
+        if self._tests:
+            gather(places.checkout(self.team), self._tests, places.package(self.team))
+        return export.absent
+
+    def row(self, verdict: tuple[str, str] | None) -> Submission:
+        """`verdict` is the status and the reason of its build, if it came that far."""
+        status, reason = verdict or (self._row.status, self._row.reason)
+        if self._other_branch and status in ("build-failed", "no-executable"):
+            status, reason = "ambiguous", f"{reason}, but {self._unmerged()}; {NAME_COMMIT}"
+        elsewhere = [self._unmerged()] if self._other_branch and status == "ready" else []
+        notes = "; ".join([*self._choice_notes, *elsewhere, *self._file_notes])
+        return replace(self._row, status=status, reason=reason, notes=notes)
+
+    @contextlib.contextmanager
+    def attempting(self) -> Iterator[None]:
+        """One team's trouble becomes its status, and stops no other."""
+        try:
+            yield
+        except (Unusable, OSError) as error:
+            if isinstance(error, OSError) and error.errno in MACHINES_FAULTS:
+                raise
+            self._remove()
+            status, reason = explained(error)
+            self._row = replace(self._row, status=status, reason=reason, tests=0, files="")
+
+    @property
+    def _tests(self) -> str:
+        return (self._rules.tests or "").replace("{team}", self.team)
+
+    def _remove(self) -> None:
+        remove(self._places.checkout(self.team))
+        remove(self._places.package(self.team))
+        self._file_notes = []
+
+    def _export(self, repository: git.Repository, commit: git.Commit) -> None:
+        self._row = replace(self._row, commit=commit.id)
+        self._date(self._team.submitted.timestamp() if self._team.submitted else commit.time)
+        export = CommitFiles(repository, commit, self._places.checkout(self.team))
+        # To name a commit is to accept it as it is.
+        if export.absent and not self._team.commit:
+            raise export.absent[0]
+        if newer := self._history.count_after(commit) if self._history else 0:
+            self._file_notes.append(f"{newer} later commit{'s are' if newer > 1 else ' is'} not graded")
+        self._file_notes += export.notes
+
+    def _choose(self, repository: git.Repository) -> git.Commit:
+        history = self._history = History(repository, self._rules.branch)
+        if not history.tip:
+            raise Unusable("its repository has no commits", "missing")
+        cutoff = self._cutoff.timestamp() if self._cutoff else math.inf
+        came = self._team.submitted.timestamp() if self._team.submitted else None
+        # The roster's time is the one that is charged, so nothing newer may be graded. It may lack its seconds.
+        until = cutoff if came is None else min(cutoff, came + 59)
+        due = self._team.deadline.timestamp() if self._team.deadline and came is None else None
+        versions = history.by(until, due)
+        if came is not None and (not versions or came > cutoff):
+            why = "has no commit by" if came <= cutoff else f"came after {self._shown(self._cutoff)}, going by"
+            raise Unusable(f"it {why} the roster's `submitted`; name its `commit`, or clear that time", "ambiguous")
+        commit = versions[0].settled() if versions else None
+        self._other_branch, has_most = history.elsewhere(commit, until)
+        if has_most:
+            raise git.Doubt(f"{self._unmerged()}, in more commits than the graded branch has", "ambiguous")
+        if commit is None:
+            self._date(history.first_time())
+            raise Unusable(f"it has no commit by {self._shown(self._cutoff)}", "too-late")
+        if due is not None and commit.time > due:
+            self.in_time, self.late = history.by(due, due), history.late_line(commit, due)
+        return commit
+
+    def _unmerged(self) -> str:
+        return f"the branch `{self._other_branch[:60]}` has work that was never merged"
+
+    def _copy(self, handed: Handed) -> None:
+        submitted, fix = self._team.submitted, "its time in the roster's `submitted` column"
+        if submitted and self._cutoff:
+            self._date(submitted.timestamp())
+            if submitted.timestamp() > self._cutoff.timestamp():
+                raise Unusable(f"it came after {self._shown(self._cutoff)}", "too-late")
+        elif handed.is_late:
+            raise Unusable(f"Canvas marks it late; give {'' if self._cutoff else 'a deadline, and '}{fix}", "undated")
+        elif self._cutoff and handed.origin != "canvas":
+            raise Unusable(f"nothing shows when it came; give {fix}", "undated")
+        checkout = self._places.checkout(self.team)
+        self._file_notes += lay_out(handed, checkout, self._rules.top_names, commands=self._rules.commands)
+
+    def _gather(self) -> None:
+        self._row = replace(self._row, files=digest_of(self._places.checkout(self.team))[:32])
+        if self._tests:
+            package = self._places.package(self.team)
+            notes = gather(self._places.checkout(self.team), self._tests, package)
+            self._row = replace(self._row, tests=count_tests(package))
+            self._file_notes += notes or ([] if self._row.tests else [f"no tests in {self._tests}"])
+
+    def _date(self, time: float) -> None:
+        try:
+            submitted = self._shown(datetime.fromtimestamp(time, timezone.utc))
+        except (OverflowError, ValueError, OSError):
+            submitted = ""
+        late_hours = hours_late(time, self._team.deadline) if self._team.deadline else 0.0
+        self._row = replace(self._row, late_hours=late_hours, submitted=submitted)
+
+    def _shown(self, time: datetime | None) -> str:
+        zone = self._team.deadline.tzinfo if self._team.deadline else timezone.utc
+        return time.astimezone(zone).isoformat(" ") if time else ""
+
+
+def hours_late(time: float, deadline: datetime) -> float:
+    """24 for each whole calendar day in the deadline's zone, however long it was, and then the real hours."""
+    seconds = max(0.0, time - deadline.timestamp())
+    # A commit can be dated past the end of the calendar.
+    with contextlib.suppress(OverflowError):
+        for days in range(int(seconds // DAY) + 1, -1, -1):
+            # Adding forgets which it is of two equal times, where the clocks go back.
+            end = (deadline + timedelta(days=days)).replace(fold=deadline.fold)
+            if (beyond := time - end.timestamp()) >= 0:
+                seconds = days * DAY + min(beyond, DAY)
+                break
+    # Up, so that a second late is late.
+    return math.ceil(seconds / 36) / 100
+
+
+def explained(error: Unusable | OSError) -> tuple[str, str]:
+    """A status and its reason. Only what the student made unusable is a zero."""
+    if isinstance(error, git.Doubt):
+        dating = "give its time in the roster's `submitted` column" if error.status == "undated" else ""
+        return error.status, f"{error}; {', or '.join(filter(None, [error.fix or dating, NAME_COMMIT]))}"
+    if isinstance(error, Unusable):
+        return error.status, str(error)
+    if error.errno in STUDENTS_FAULTS:
+        return "unreadable", str(error)
+    what = f"cannot read {error.filename or 'it'}: {error.strerror or error}"
+    return "incomplete", f"{what}; make it readable, or fetch it again"
+
+
+def for_table(names: Iterable[str]) -> tuple[str, ...]:
+    """In the table, a semicolon parts them."""
+    return tuple(dict.fromkeys(name.replace(";", ",") for name in names))
+
+
+def gather(checkout: Path, place: str, package: Path) -> list[str]:
+    """Copies a submission's tests into a new package, which holds no links. Returns notes."""
+    filling, source = Filling(package), checkout / place
+    if not is_inside(source, checkout):
+        filling.leave_out(place, "a link to the outside")
+    elif os.path.isdir(source):
+        copy_folder(source, filling, links_within=checkout)
+    return filling.finish()
+
+
+def count_tests(package: Path) -> int:
+    files = (name for name, entry in entries(package) if entry.is_file())
+    return sum(not name.endswith(PAYLOADS) and "/." not in f"/{name}" for name in files)

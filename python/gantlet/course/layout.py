@@ -1,0 +1,224 @@
+"""The folder that a class is prepared in."""
+
+from __future__ import annotations
+
+import contextlib
+import fcntl
+import json
+import os
+import shutil
+from pathlib import Path
+
+from .._util.errors import printable, problem
+from .digests import digest_of
+from .folders import is_inside, remove
+from .submissions import CONFIG, TABLE, write_submissions
+from .submissions import MARKER as MARKER
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Collection, Iterator, Mapping
+    from typing import Any
+
+    from .._api.project import Project
+    from .._util.files import StrPath
+    from .builds import Recipe
+    from .submissions import Submission
+
+FORMAT = 2
+STATE, DRAFT = ".gantlet-state", ".gantlet-draft"
+# In the last two, each team may have a record.
+OPTIONS, BUILDS, TRIALS = f"{STATE}/options.json", f"{STATE}/builds", f"{STATE}/trials"
+OWN = ("teams", "tests", "logs", "download", CONFIG, TABLE, STATE, DRAFT)
+
+# What a team is told. Some reasons are for the instructor alone, and name other teams.
+TOLD = {
+    "missing": "no submission was found",
+    "ambiguous": "it is not settled which submission is this team's",
+    "undated": "it is not settled when the submission came",
+    "incomplete": "the work itself has not been fetched yet",
+    "too-late": "the submission is too late: {}",
+    "unreadable": "the submission cannot be read: {}",
+    "build-failed": "the build failed: {}",
+    "error": "the grader failed: {}",
+}
+
+
+def for_team(one: Submission) -> str:
+    return printable(TOLD.get(one.status, "{}").format(one.reason))
+
+
+def tests_of(project: Project) -> Path:
+    folders = set(project._core.test_folders)
+    if len(folders) != 1:
+        message = f"{project.file} has {len(folders)} folders of test files, and a class needs one"
+        raise problem("bad-value", message, "give its `dir` targets the same folder")
+    return Path(folders.pop())
+
+
+def own_packages(project: Project) -> dict[str, Path]:
+    """The instructor's tests. If none of their folders is named for the solution, together they are its package."""
+    folder = tests_of(project)
+    if project.solution and not (folder / project.solution).is_dir():
+        return {project.solution: folder}
+    return {path.name: path for path in folder.iterdir() if path.is_dir() and not path.name.startswith(".")}
+
+
+def check_format(out: StrPath) -> None:
+    with contextlib.suppress(OSError, ValueError):
+        if int(Path(out, MARKER).read_bytes()) > FORMAT:
+            message = f"a newer gantlet prepared the class in {os.fspath(out)}"
+            raise problem("overwrite", message, "upgrade gantlet, or give `--out` a folder that is new or empty")
+
+
+class Places:
+    def __init__(self, root: Path) -> None:
+        self.root, self.packages = root, root / "tests"
+
+    def checkout(self, team: str) -> Path:
+        return self.root / "teams" / team
+
+    def package(self, team: str) -> Path:
+        return self.packages / team
+
+    def log(self, team: str) -> Path:
+        return self.root / "logs" / f"{team}.log"
+
+
+class Layout(Places):
+    """Everything is laid out in `draft` first, and only what differs is then moved into place."""
+
+    def __init__(self, out: StrPath, course: Project, hidden: list[StrPath]) -> None:
+        """`hidden` are the inputs that no team's program may read."""
+        super().__init__(Path(out).resolve())
+        if self.root.exists() and not (self.root / MARKER).exists() and (self.root.is_file() or os.listdir(self.root)):
+            message = f"{os.fspath(out)} holds other files, and preparing a class there could remove them"
+            raise problem("overwrite", message, "give `--out` a folder that is new or empty")
+        check_format(out)
+        self._course, self._hidden = str(course.file), hidden
+        for given in map(Path, [*hidden, self._course, tests_of(course)]):
+            if any(is_inside(given, self.root / name) for name in OWN) or is_inside(self.root, given):
+                message = f"{os.fspath(out)} and the input {given} lie one inside the other"
+                raise problem("overwrite", message, "give `--out` a folder apart from the inputs")
+        self.download, self.draft = self.root / "download", Places(self.root / DRAFT)
+        self._withdrawn = self.draft.root / "earlier"
+        self._has_new_tests = False
+
+    @contextlib.contextmanager
+    def held(self) -> Iterator[None]:
+        """Keeps other preparations out. The lock ends with the process, however that ends."""
+        self.root.mkdir(parents=True, exist_ok=True)
+        with open(self.root / MARKER, "ab") as marker:
+            try:
+                fcntl.flock(marker, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                message = f"another gantlet is preparing the class in {self.root}"
+                raise problem("busy", message, "wait for it to end, or give another `--out`") from None
+            try:
+                self._discard()
+                self.draft.packages.mkdir(parents=True)
+                yield
+            finally:
+                self._discard()
+
+    def draft_packages(self, packages: dict[str, Path]) -> None:
+        for name, source in packages.items():
+            shutil.copytree(source, self.draft.package(name), ignore=shutil.ignore_patterns(".git"))
+            # A folder that cannot be written to cannot be moved.
+            self.draft.package(name).chmod(0o755)
+
+    def begin(self, options: Mapping[str, object]) -> None:
+        """The config goes first and comes back last, so that a class that is half prepared cannot be graded."""
+        self._withdrawn.mkdir()
+        for name in CONFIG, TABLE:
+            with contextlib.suppress(FileNotFoundError):
+                (self.root / name).rename(self._withdrawn / name)
+        if (self.root / MARKER).read_bytes() != b"%d\n" % FORMAT:
+            (self.root / MARKER).write_bytes(b"%d\n" % FORMAT)
+        self._store(self.root / OPTIONS, options)
+
+    def keep_only(self, *, copied: Collection[str], built: Collection[str], tried: Collection[str]) -> None:
+        """Removes what is left of all other teams."""
+        kept = {self.checkout(team) for team in copied} | {self.log(team) for team in built}
+        kept |= {self._record(BUILDS, team) for team in built} | {self._record(TRIALS, team) for team in tried}
+        for folder in (self.root / name for name in (BUILDS, TRIALS, "teams", "logs")):
+            folder.mkdir(exist_ok=True)
+            for path in set(folder.iterdir()) - kept:
+                remove(path)
+
+    def take_packages(self) -> None:
+        self.packages.mkdir(exist_ok=True)
+        names = os.listdir(self.draft.packages)
+        gone = set(os.listdir(self.packages)) - set(names)
+        for name in gone:
+            remove(self.package(name))
+        taken = [name for name in names if take(self.draft.package(name), self.package(name))]
+        self._has_new_tests = bool(gone or taken)
+
+    def take_checkout(self, team: str, *, even_if_same: bool) -> bool:
+        return take(self.draft.checkout(team), self.checkout(team), even_if_same=even_if_same)
+
+    def recall(self, kind: str, team: str) -> dict[str, Any]:
+        """A record that is lost or damaged costs only the time to do its work again."""
+        try:
+            return dict(json.loads(self._record(kind, team).read_bytes()))
+        except (OSError, ValueError, TypeError):
+            return {}
+
+    def record(self, kind: str, team: str, data: Mapping[str, object]) -> None:
+        self._store(self._record(kind, team), data)
+
+    def forget(self, kind: str, team: str) -> None:
+        remove(self._record(kind, team))
+
+    def config(self, root: Path, recipe: Recipe, checkouts: Mapping[str, Path]) -> dict[str, Any]:
+        """A config for `root`, which runs the programs of these checkouts on the tests that are there."""
+        folders = {name: os.path.relpath(checkout, root) for name, checkout in checkouts.items()}
+        config: dict[str, object] = {"extends": os.path.relpath(self._course, root), "testDir": "tests"}
+        for key, product in ("testedExecutablePaths", recipe.executable), ("runtimes", recipe.runtime):
+            if product:
+                config[key] = {name: f"{folder}/{product}" for name, folder in folders.items()}
+        hidden = [os.path.relpath(os.path.realpath(path), root) for path in [self.root, *self._hidden]]
+        return config | {"checkouts": folders, "hide": hidden}
+
+    def finish(self, recipe: Recipe, submissions: Collection[Submission], built: Collection[str]) -> None:
+        ready = {one.team: self.checkout(one.team) for one in submissions if one.status == "ready"}
+        config = self.config(self.root, recipe, ready)
+        # A team that is not ready has a path where nothing is.
+        nowhere = {one.team: f"{one.status}/{one.team}" for one in submissions}
+        config["testedExecutablePaths"] = nowhere | config["testedExecutablePaths"]
+        config["reasons"] = {one.team: for_team(one) for one in submissions if one.status != "ready"}
+        source = self.draft.root
+        write_submissions(source / TABLE, submissions)
+        text = json.dumps(config, indent=2, ensure_ascii=False) + "\n"
+        (source / CONFIG).write_text(text, "utf-8", "surrogateescape")
+        # The config's time tells a grading whether the class has changed since its run.
+        is_same = all(digest_of(source / name) == digest_of(self._withdrawn / name) for name in (TABLE, CONFIG))
+        if is_same and not self._has_new_tests and ready.keys().isdisjoint(built):
+            source = self._withdrawn
+        for name in TABLE, CONFIG:
+            (source / name).rename(self.root / name)
+
+    def _record(self, kind: str, team: str) -> Path:
+        return self.root / kind / f"{team}.json"
+
+    def _store(self, path: Path, data: Mapping[str, object]) -> None:
+        """By way of the draft, so that a kill leaves no stray file."""
+        draft = self.draft.root / "record"
+        draft.write_text(json.dumps(data, indent=2) + "\n")
+        if digest_of(draft) != digest_of(path):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            draft.replace(path)
+
+    def _discard(self) -> None:
+        remove(self.download)
+        remove(self.draft.root)
+
+
+def take(draft: Path, place: Path, *, even_if_same: bool = False) -> bool:
+    """Whether the draft was moved into place."""
+    if not even_if_same and digest_of(draft) == digest_of(place):
+        return False
+    remove(place)
+    draft.rename(place)
+    return True

@@ -1,0 +1,175 @@
+"""`gantlet.prepare_class`."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import replace
+from datetime import datetime
+from pathlib import Path
+
+from .._api.project import load
+from .._core import Policy, suggest
+from .._engine.options import listed
+from .._util.errors import printable, problem
+from .._util.progress import Progress
+from .builds import Builder, Recipe, within
+from .copies import update_copies
+from .deadlines import SPAN, BadTime, moment
+from .handed import find_handed
+from .ingredients import Ingredients
+from .intake import Intake, Rules
+from .layout import Layout, own_packages
+from .matching import Matching
+from .options import options_for, to_remember
+from .roster import read_roster
+from .submissions import Class
+from .trials import spare_late_work
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+    from .._api.project import Project
+    from .._util.files import StrPath
+    from .builds import Commands
+    from .options import ClassOptions
+    from .roster import Team
+
+
+def prepare_class(
+    config: StrPath | None = None,
+    *,
+    roster: StrPath | None = None,
+    submissions: StrPath | None = None,
+    executable: StrPath | None = None,
+    runtime: StrPath | None = None,
+    build: Commands | None = None,
+    build_timeout: float | None = None,
+    tests: StrPath | None = None,
+    prefix: str | None = None,
+    deadline: str | datetime | None = None,
+    late: str | None = None,
+    branch: str | None = None,
+    only: str | Iterable[str] = (),
+    out: StrPath = "gantlet-class",
+    jobs: int | None = None,
+    sandbox: str | None = None,
+    progress: bool | None = None,
+) -> Class:
+    """Finds, dates, copies and builds each team's submission, and writes a config that holds them all.
+
+    config: the course's own, with the solution, its tests and the toolchains.
+    build: a command, or a list of them. Each is text, split as a shell would, or a list of words.
+    The rest are as the options of `gantlet class`. One that is None is as `out` was last prepared for this config, or
+    else as in the config's `class` table. An empty one is cleared.
+    A team is built again only if something that goes into its build has changed.
+
+    A team's trouble is its status. Raises `ConfigError` only for what the instructor gave.
+    """
+    given: dict[str, object] = {"roster": roster, "submissions": submissions, "prefix": prefix}
+    given |= {"executable": executable, "runtime": runtime, "build": build, "build_timeout": build_timeout}
+    given |= {"tests": tests, "deadline": deadline, "late": late, "branch": branch}
+    course = load(config)
+    return prepare(
+        course, options_for(course, given, out), out, only=only, jobs=jobs, sandbox=sandbox, progress=progress
+    )
+
+
+def prepare(
+    course: Project,
+    options: ClassOptions,
+    out: StrPath,
+    *,
+    only: str | Iterable[str] = (),
+    jobs: int | None = None,
+    sandbox: str | None = None,
+    progress: bool | None = None,
+    policy: Policy | None = None,
+) -> Class:
+    """As `prepare_class`, with these options and no others. `policy`, or else the config's, says which tests count."""
+    recipe, again = Recipe(options.executable, options.runtime, options.build), listed(only)
+    # The commands may have come from an iterator, which can be read only once.
+    options = replace(options, build=recipe.commands or ())
+    place = None if options.tests is None else within(options.tests, "the folder of tests")
+    top_names = recipe.top_names() | {(place or "").partition("/")[0]}
+    rules = Rules(options.late, options.branch, place, top_names, "\n".join(map(" ".join, recipe.commands)))
+    packages, teams = own_packages(course), read_roster(options.roster, due_at(options.deadline, options.late))
+    check_names(teams, [*packages, course.solution or ""], again)
+    hidden = [options.roster, options.submissions]
+    builder = Builder(recipe, options.build_timeout, jobs, progress, (course._core, sandbox, [out, *hidden]))
+    warnings = builder.check()
+    if not os.path.exists(options.submissions):
+        message = f"cannot find the submissions {os.fspath(options.submissions)}"
+        raise problem("missing-path", message, "give a folder of repositories, or a download from Canvas or Moodle")
+    try:
+        layout = Layout(out, course, hidden)
+        with layout.held():
+            matching = matched(teams, Path(options.submissions), options.prefix, layout)
+            layout.draft_packages(packages)
+            intakes = take_in([Intake(team, rules, layout.draft) for team in teams], matching, progress)
+            ingredients = Ingredients(course, recipe, sandbox, layout.root, hidden)
+            if late := [intake for intake in intakes if intake.is_ready and intake.late]:
+                policy = policy or course._core.policy() or Policy.load("default")
+                spare_late_work(late, again, builder, policy, ingredients.of_runs(layout.draft.packages), layout)
+
+            # Up to here, the earlier class is as it was.
+            layout.begin(to_remember(course, options, layout.root))
+            ready = [intake.team for intake in intakes if intake.is_ready]
+            layout.keep_only(copied=ready, built=ready if recipe.commands else (), tried=[one.team for one in late])
+            layout.take_packages()
+            verdicts, built = update_copies(ready, again, builder, ingredients.of_builds(), layout)
+            rows = tuple(intake.row(verdicts.get(intake.team)) for intake in intakes)
+            layout.finish(recipe, rows, built)
+    except OSError as error:
+        message = f"cannot prepare the class in {os.fspath(out)}: {error}"
+        raise problem("unwritable", message, "check that the inputs can be read, and that there is room") from None
+    return Class(str(layout.root), rows, tuple(matching.unclaimed), tuple(warnings), tuple(built))
+
+
+def take_in(intakes: list[Intake], matching: Matching, progress: bool | None) -> list[Intake]:
+    bar = Progress(len(intakes), progress, "submissions")
+    try:
+        for number, intake in enumerate(intakes):
+            bar.show(number)
+            intake.take(matching)
+    finally:
+        bar.close()
+    return intakes
+
+
+def due_at(deadline: str | datetime | None, late: str | None) -> datetime | None:
+    if late and not (deadline and SPAN.fullmatch(late.strip())):
+        raise problem(
+            "bad-value", f"cannot take work `{late}` late", "give a deadline, and a span such as `72h` or `3d`"
+        )
+    if isinstance(deadline, datetime) and deadline.utcoffset() is not None:
+        return deadline
+    try:
+        return None if deadline is None else moment(str(deadline))
+    except BadTime as error:
+        raise problem("bad-deadline", f"in the deadline, {error.args[0]}", error.args[1]) from None
+
+
+def check_names(teams: list[Team], taken: list[str], only: list[str]) -> None:
+    names = [team.name for team in teams]
+    for name in names:
+        if name.casefold() in map(str.casefold, taken):
+            message = f"the team `{name}` has the name of the solution, or of a package of yours"
+            raise problem("bad-value", message, "rename the team, and name its work in the `submission` column")
+    for name in only:
+        if name not in names:
+            raise problem("no-match", f"the roster has no team `{name}`", suggest(printable(name), names))
+
+
+def matched(teams: list[Team], source: Path, prefix: str, layout: Layout) -> Matching:
+    handed = find_handed(source, layout.download)
+    matching = Matching(teams, handed, prefix)
+    if not matching.is_empty:
+        return matching
+    fix = {
+        "folder": "name each folder for its team, or give `--prefix`, or give the roster a `submission` column",
+        "canvas": "give the roster a `canvas id` column, with the `ID` of Canvas's gradebook",
+        "moodle": "give the roster a `full name` column, or name its teams as Moodle's groups are",
+    }[handed[0].origin if handed else "folder"]
+    found = f"it holds `{handed[0]}`, and the roster `{teams[0].name}`" if handed else "it holds none"
+    raise problem("no-match", f"no submission in {source} matches the roster: {found}", fix)

@@ -1,0 +1,207 @@
+"""One submission's run, as the results.json of Gradescope or of PrairieLearn."""
+
+from __future__ import annotations
+
+import json
+import math
+from collections import defaultdict
+from dataclasses import dataclass
+from fractions import Fraction
+
+from .._engine.marking import check_out_of
+from .._engine.single import scored
+from .._util.errors import problem
+from .._util.text import count, safe
+from .._views.failure import explanation, full_name
+from .base import ReporterBase
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import TextIO
+
+    from .._core import Bundle, Result
+    from .._engine.run_data import RunData
+    from .._engine.single import Job, Single
+    from .._util.files import StrPath
+
+# PrairieLearn refuses a file of over 1 MiB.
+MOST_BYTES = 1_000_000
+MOST_ROWS, LONGEST_NAME, LONGEST_OUTPUT, SHORTEST_OUTPUT = 1500, 250, 8000, 1000
+# Labels that keep a test from the student for a time, the strictest first.
+SHOWN_LATER = ("after_published", "after_due_date")
+
+
+@dataclass
+class Row:
+    name: str
+    visibility: str
+    earned: Fraction
+    worth: Fraction
+    """These two are parts of the whole score."""
+    passed: bool
+    result: Result | None = None
+    output: str = ""
+
+
+def clipped(text: str, most: int) -> str:
+    """To at most this many bytes of JSON."""
+    if len(json.dumps(text)) <= most:
+        return text
+    while text and len(json.dumps(text)) > most - 20:
+        text = text[: min(len(text) * 9 // 10, most)]
+    return f"{text}[…]"
+
+
+def merged(rows: list[Row], name_of: Callable[[Row], str]) -> list[Row]:
+    groups = defaultdict(list)
+    for row in rows:
+        groups[name_of(row), row.visibility].append(row)
+    return [
+        Row(
+            name,
+            visibility,
+            sum((row.earned for row in group), Fraction()),
+            sum((row.worth for row in group), Fraction()),
+            all(row.passed for row in group),
+            output=f"{sum(row.passed for row in group)} of {count(len(group), 'test')} passed",
+        )
+        for (name, visibility), group in groups.items()
+    ]
+
+
+class Results(ReporterBase):
+    """Its score is the `solution_tests` that `gantlet grade` would give."""
+
+    _gives_marks = True
+    _score: Callable[[RunData], Single] = staticmethod(scored)
+
+    def render_run_start(self, ctx: RunData) -> None:
+        self._executables: set[str] = set()
+
+    def render_bundle_start(self, bundle: Bundle) -> None:
+        self._executables |= {bundle.executable} if bundle.executable else set()
+        if len(self._executables) > 1:
+            message = f"a results.json is one submission's, but the run has {' and '.join(sorted(self._executables))}"
+            raise problem("usage", message, "choose one with `--executable`")
+
+    def render_summary(self, ctx: RunData) -> None:
+        self._single = single = self._score(ctx)
+        results = enumerate(ctx._each_result())
+        rows = self._shown([row_of(result, single.jobs[at]) for at, result in results if at in single.jobs])
+        if len(rows) > MOST_ROWS:
+            rows = merged(rows, lambda row: safe(row.result.suite) if row.result else row.name)
+        if len(rows) > MOST_ROWS:
+            rows = merged(rows, lambda row: "all tests")
+        for row in rows:
+            row.name = clipped(row.name, LONGEST_NAME)
+        failed = [row for row in rows if row.result and not row.passed]
+        room = MOST_BYTES - len(json.dumps(self._document(ctx, rows)))
+        share = min(max(room // max(len(failed), 1), SHORTEST_OUTPUT), LONGEST_OUTPUT)
+        for row in failed[: max(room // share, 0)]:
+            row.output = clipped(failure(row.result), share) if row.result else ""
+        self.write(json.dumps(self._document(ctx, rows)) + "\n")
+
+    def _shown(self, rows: list[Row]) -> list[Row]:
+        return rows
+
+    def _document(self, run: RunData, rows: list[Row]) -> dict[str, object]:
+        raise NotImplementedError
+
+    @staticmethod
+    def _unscored(message: str) -> dict[str, object]:
+        raise NotImplementedError
+
+
+def row_of(result: Result, job: Job) -> Row:
+    labels = {label.lower() for label in result.labels}
+    visibility = "hidden" if job.is_withheld else next((one for one in SHOWN_LATER if one in labels), "visible")
+    return Row(full_name(result), visibility, job.worth * job.passed, job.worth, job.passed, result)
+
+
+def failure(result: Result) -> str:
+    return "\n".join([safe(result.reason) or "it was not run", *explanation(result)])
+
+
+def has_unknown_total(run: RunData) -> bool:
+    """Tests that were never listed or reported are in no total, so a share of the others would flatter."""
+    is_broken = any(result.cause in ("build", "listing") for result in run._each_result(only_failures=True))
+    return is_broken or bool(run.fatals) or run.stats.total < run.planned
+
+
+def remarks(run: RunData) -> str:
+    stats = run.stats
+    said = {
+        "The grader failed on some tests, through no fault of yours. Submit again, or tell the staff.": stats.errors,
+        "The run was stopped before its end, and tests that it did not reach earn nothing.": stats.cancelled,
+        "Some tests could not be built, listed or run to their end.": has_unknown_total(run),
+        "Some tests are invalid, and do not count. Please tell the staff.": stats.invalid,
+    }
+    return "\n".join(text for text, applies in said.items() if applies)
+
+
+class Gradescope(Results):
+    """Writes Gradescope's results.json. With `out_of`, the tests' points are scaled to add up to it."""
+
+    def __init__(self, out: StrPath | TextIO | None = None, *, out_of: float | None = None) -> None:
+        super().__init__(out)
+        check_out_of(out_of)
+        self._out_of = out_of
+
+    def _document(self, run: RunData, rows: list[Row]) -> dict[str, object]:
+        stated = self._single.points if self._out_of is None else Fraction(str(self._out_of))
+        full = 0 if self._out_of is not None and has_unknown_total(run) else stated
+
+        def scaled(share: Fraction | None) -> float:
+            return float(full * (share or 0))
+
+        tests = [
+            {
+                "name": row.name,
+                "score": scaled(row.earned),
+                "max_score": scaled(row.worth),
+                "status": "passed" if row.passed else "failed",
+                "visibility": row.visibility,
+                "output": row.output,
+            }
+            for row in rows
+        ]
+        seconds = math.ceil((run.duration_ms or 0) / 1000)
+        return self._unscored(remarks(run)) | {
+            "score": scaled(self._single.share),
+            "execution_time": seconds,
+            "tests": tests,
+        }
+
+    @staticmethod
+    def _unscored(message: str) -> dict[str, object]:
+        formats = dict.fromkeys(("output_format", "test_output_format", "test_name_format"), "text")
+        return {"score": 0, "output": message, **formats}
+
+
+class PrairieLearn(Results):
+    """Writes PrairieLearn's results.json."""
+
+    def _shown(self, rows: list[Row]) -> list[Row]:
+        """PrairieLearn shows all that it is given."""
+        hidden = merged([row for row in rows if row.visibility != "visible"], lambda row: "hidden tests")
+        return [row for row in rows if row.visibility == "visible"] + hidden
+
+    def _document(self, run: RunData, rows: list[Row]) -> dict[str, object]:
+        share, full = self._single.share, self._single.points
+        tests = [
+            {
+                "name": row.name,
+                "points": float(full * row.earned),
+                "max_points": float(full * row.worth),
+                "output": row.output,
+            }
+            for row in rows
+        ]
+        if share is None or run.stats.errors or has_unknown_total(run):
+            return self._unscored(remarks(run) or "No test counts. Please tell the staff.") | {"tests": tests}
+        return {"gradable": True, "score": float(share), "message": remarks(run), "tests": tests}
+
+    @staticmethod
+    def _unscored(message: str) -> dict[str, object]:
+        return {"gradable": False, "message": message}
