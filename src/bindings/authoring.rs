@@ -38,7 +38,7 @@ pub fn check(
     let minimum_tests = minimum_tests.map(Requirements::minimum).transpose()?;
     let ignore = ignore.iter().map(|code| Requirements::code(code)).collect::<Result<_, _>>()?;
     let checked = py.detach(|| crate::check::check(&project.0, Requirements { team, minimum_tests, ignore }))?;
-    Ok((problems(&checked.findings), checked.tests))
+    Ok((problems(&checked.problems), checked.tests))
 }
 
 #[pyclass(module = "gantlet._core")]

@@ -12,11 +12,12 @@ use super::problems::{PyProblem, problems};
 use super::results::TestResult;
 use super::run::Pool;
 use super::values::{Bundle, Case};
+use crate::config::{self, Dialect};
 use crate::discover::files;
-use crate::model::{self, Dialect, Mode, Seconds, Settings};
+use crate::model::{self, Mode, Seconds, Settings};
+use crate::plan;
 use crate::util::problem::Problem;
 use crate::worker::{Errands, Work};
-use crate::{config, plan};
 
 /// `gantlet._engine.options` fills in every key.
 #[derive(FromPyObject)]

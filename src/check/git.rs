@@ -10,14 +10,14 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use super::{Findings, Test};
+use super::{Problems, Test};
 use crate::discover::walk::visible_files;
 use crate::model::{Case, Project};
 use crate::util::files::real_path;
 use crate::util::problem::Problem;
 use crate::util::text::{cause, shortened};
 
-enum Standing {
+enum GitStatus {
     Tracked,
     Untracked,
     /// With the place of the rule, and its pattern.
@@ -29,12 +29,12 @@ pub fn top_of(folder: &Path) -> Option<&Path> {
     folder.ancestors().find(|folder| folder.join(".git").exists())
 }
 
-/// Git knows a link as itself, and nothing beyond one.
+/// Resolves links in the file's folders but not the file itself, because git tracks a link and does not follow it.
 fn as_git_has_it(path: &Path) -> PathBuf {
     path.parent().map(real_path).unwrap_or_default().join(path.file_name().unwrap_or_default())
 }
 
-pub fn check(project: &Project, tests: &mut [Test], others: &[Case], findings: &mut Findings) {
+pub fn check(project: &Project, tests: &mut [Test], others: &[Case], problems: &mut Problems) {
     // The test's own file comes first. A vector is a folder.
     let files_of = |case: &Case| -> Vec<_> {
         let inputs = case.inputs().flat_map(|input| visible_files(input, usize::MAX));
@@ -42,60 +42,60 @@ pub fn check(project: &Project, tests: &mut [Test], others: &[Case], findings: &
     };
     let files: Vec<_> = tests.iter().map(|test| &test.case).chain(others).map(files_of).collect();
     let config = project.file.as_deref().map(as_git_has_it);
-    let standings = standings(files.iter().flatten().chain(&config), findings);
-    // What ignores the config too, such as a build folder, is not handed in through this repository.
-    let is_ignored = |file: &PathBuf| matches!(standings.get(file), Some(Standing::Ignored(..)));
+    let statuses = statuses(files.iter().flatten().chain(&config), problems);
+    // If git ignores the config too, as in a build folder, the project is not handed in through this repository.
+    let is_ignored = |file: &PathBuf| matches!(statuses.get(file), Some(GitStatus::Ignored(..)));
     let apart = config.as_ref().filter(|file| is_ignored(file)).and_then(|file| top_of(file));
 
     for (at, files) in files.iter().enumerate().filter(|(_, files)| apart.is_none() || top_of(&files[0]) != apart) {
         let (own, mut seen) = (&files[0], HashSet::new());
         for file in files.iter().filter(|file| seen.insert(*file) && (*file == own || !is_ignored(own))) {
-            let name = findings.name(file);
-            let finding = match (standings.get(file), standings.get(own)) {
-                (Some(Standing::Ignored(place, pattern)), _) => {
+            let name = problems.name(file);
+            let problem = match (statuses.get(file), statuses.get(own)) {
+                (Some(GitStatus::Ignored(place, pattern)), _) => {
                     let message = format!("git ignores {name}, by `{pattern}` at {place}, so a clone will lack it");
                     Problem::error("git-ignored", message, format!("change that rule, or run `git add -f` on {name}"))
                 }
-                (Some(Standing::Untracked), Some(Standing::Tracked)) => {
+                (Some(GitStatus::Untracked), Some(GitStatus::Tracked)) => {
                     let message = format!("git has this test but not {name}, so a clone will lack it");
                     Problem::error("git-untracked", message, format!("run `git add` on {name}"))
                 }
                 _ => continue,
             };
             let Some(test) = tests.get_mut(at) else {
-                findings.add_at(own, 1, finding);
+                problems.add_at(own, 1, problem);
                 continue;
             };
             let line = test.payloads.iter().find(|(path, _)| as_git_has_it(path) == *file).map_or(1, |(_, line)| *line);
-            test.counts &= !findings.add_at(test.path(), line, finding);
+            test.counts &= !problems.add_at(test.path(), line, problem);
         }
     }
 }
 
-/// Of the files that lie in a repository. Each is asked of the nearest, which may be a submodule.
-fn standings<'a>(files: impl Iterator<Item = &'a PathBuf>, findings: &mut Findings) -> HashMap<PathBuf, Standing> {
+/// The status of each file that lies in a repository. The nearest repository is asked, which may be a submodule.
+fn statuses<'a>(files: impl Iterator<Item = &'a PathBuf>, problems: &mut Problems) -> HashMap<PathBuf, GitStatus> {
     let (mut tops, mut by_top) = (HashMap::new(), BTreeMap::<_, Vec<_>>::new());
     for (file, folder) in files.filter_map(|file| Some((file, file.parent()?))) {
         if let Some(top) = *tops.entry(folder).or_insert_with(|| top_of(folder)) {
             by_top.entry(top).or_default().extend(file.strip_prefix(top).ok());
         }
     }
-    let mut standings = HashMap::new();
+    let mut statuses = HashMap::new();
     for (top, files) in by_top {
-        match ask(top, &files, findings) {
-            Ok(answers) => standings.extend(answers),
+        match ask(top, &files, problems) {
+            Ok(answers) => statuses.extend(answers),
             Err(error) => {
                 let message = format!("cannot ask git what it ignores in {}: {}", top.display(), cause(&error));
                 let help = "make sure that `git status` works there, and check again";
-                findings.add(Problem::error("git-ignored", message, help).into_warning());
+                problems.add(Problem::error("git-ignored", message, help).into_warning());
             }
         }
     }
-    standings
+    statuses
 }
 
-fn ask(top: &Path, files: &[&Path], findings: &Findings) -> io::Result<Vec<(PathBuf, Standing)>> {
-    let ours = stand_in(top)?;
+fn ask(top: &Path, files: &[&Path], problems: &Problems) -> io::Result<Vec<(PathBuf, GitStatus)>> {
+    let ours = empty_repository(top)?;
     let within = || {
         let mut command = git(top);
         command.env("GIT_DIR", ours.path()).env("GIT_WORK_TREE", top).args(["-c", "core.fsmonitor="]);
@@ -113,21 +113,21 @@ fn ask(top: &Path, files: &[&Path], findings: &Findings) -> io::Result<Vec<(Path
     let flags = ["check-ignore", "--no-index", "--verbose", "--non-matching", "--stdin", "-z"];
     let reply = output(within().args(flags).stdin(asked))?;
     let fields: Vec<_> = reply.split(|byte| *byte == 0).map(String::from_utf8_lossy).collect();
-    let standing = |[source, line, pattern, _]: &[std::borrow::Cow<str>; 4]| {
+    let status = |[source, line, pattern, _]: &[std::borrow::Cow<str>; 4]| {
         let source = Path::new(&**source);
         let source =
             top.join(source.strip_prefix(ours.path()).map_or(source.into(), |own| Path::new(".git").join(own)));
         match pattern.chars().next() {
-            None | Some('!') => Standing::Untracked,
-            _ => Standing::Ignored(format!("{}:{line}", findings.name(&source)), pattern.to_string()),
+            None | Some('!') => GitStatus::Untracked,
+            _ => GitStatus::Ignored(format!("{}:{line}", problems.name(&source)), pattern.to_string()),
         }
     };
-    let answers = untracked.iter().zip(fields.as_chunks().0).map(|(file, fields)| (top.join(file), standing(fields)));
-    Ok(answers.chain(tracked.iter().map(|file| (top.join(file), Standing::Tracked))).collect())
+    let answers = untracked.iter().zip(fields.as_chunks().0).map(|(file, fields)| (top.join(file), status(fields)));
+    Ok(answers.chain(tracked.iter().map(|file| (top.join(file), GitStatus::Tracked))).collect())
 }
 
 /// `rev-parse` and `config` only read settings, and start nothing.
-fn stand_in(top: &Path) -> io::Result<tempfile::TempDir> {
+fn empty_repository(top: &Path) -> io::Result<tempfile::TempDir> {
     let line = |words: &[&str]| {
         output(git(top).args(words)).map(|line| OsStr::from_bytes(line.strip_suffix(b"\n").unwrap_or(&line)).to_owned())
     };

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
-use super::{Findings, Test};
+use super::{Problems, Test};
 use crate::discover::{files, test_file};
 use crate::model::{Case, Mode, Project, Requirements};
 use crate::plan::hash_tests;
@@ -17,7 +17,7 @@ const PLACEHOLDERS: [&str; 7] = ["ccid", "yourccid", "teamid", "yourteamid", "te
 pub fn tests<'a>(
     project: &'a Project,
     required: &Requirements,
-    findings: &mut Findings,
+    problems: &mut Problems,
 ) -> Result<Vec<Test<'a>>, Problem> {
     let (mut tests, digests) = (Vec::new(), Digests::default());
     for (at, files) in project.targets.iter().enumerate().filter_map(|(at, target)| Some((at, target.files()?))) {
@@ -36,20 +36,23 @@ pub fn tests<'a>(
                 tests.push(test);
             } else if test.has_directives {
                 let message = format!("`{}` is in no package, so it will not be graded", test.case.identity.name);
-                let help = format!("move it into your package, a folder in {}", findings.name(&files.folder));
-                findings.add_at(test.path(), 1, Problem::error("no-package", message, help));
+                let help = format!("move it into your package, a folder in {}", problems.name(&files.folder));
+                problems.add_at(test.path(), 1, Problem::error("no-package", message, help));
             }
         }
         if tests.len() == before {
-            let message = format!("there are no tests in {}", findings.name(&files.folder));
-            findings.add(Problem::error("too-few-tests", message, "add some, or correct the config's path to them"));
+            let message = format!("there are no tests in {}", problems.name(&files.folder));
+            problems.add(Problem::error("too-few-tests", message, "add some, or correct the config's path to them"));
         }
     }
     let names: BTreeSet<_> = tests.iter().filter_map(|test| test.package.as_deref()).collect();
     match required.team.as_deref() {
         Some(team) if names.contains(team) => tests.retain(|test| test.package.as_deref() == Some(team)),
-        Some(team) => _ = findings.add(no_package_for(team, &names, project)),
-        None => names.iter().filter_map(|name| misnamed(name, &names, project)).for_each(|slip| _ = findings.add(slip)),
+        Some(team) => _ = problems.add(no_package_for(team, &names, project)),
+        None => names
+            .iter()
+            .filter_map(|name| misnamed(name, &names, project))
+            .for_each(|problem| _ = problems.add(problem)),
     }
     Ok(tests)
 }
@@ -90,37 +93,37 @@ fn misnamed(name: &str, names: &BTreeSet<&str>, project: &Project) -> Option<Pro
 }
 
 /// Call it last, once the tests that would be lost are known.
-pub fn check_amounts(project: &Project, tests: &[Test], required: &Requirements, findings: &mut Findings) {
+pub fn check_amounts(project: &Project, tests: &[Test], required: &Requirements, problems: &mut Problems) {
     let (mut firsts, mut packages) = (HashMap::new(), BTreeMap::<_, (HashSet<_>, HashSet<_>)>::new());
     for test in tests {
-        let (all, counted) = packages.entry(test.package.as_deref()).or_default();
+        let (all, usable) = packages.entry(test.package.as_deref()).or_default();
         all.insert(test.path());
         if !test.counts {
             continue;
         }
         let first: &Test = firsts.entry((test.case.target, &test.package, &test.case.identity.hash)).or_insert(test);
         let copy = || {
-            let message = format!("this test is the same as {}, byte for byte", findings.name(first.path()));
+            let message = format!("this test is the same as {}, byte for byte", problems.name(first.path()));
             Problem::error("duplicate-test", message, "remove it, or make it test something else")
         };
-        if !(first.path() != test.path()).then(copy).is_some_and(|copy| findings.add_at(test.path(), 1, copy)) {
-            counted.insert(test.path());
+        if !(first.path() != test.path()).then(copy).is_some_and(|copy| problems.add_at(test.path(), 1, copy)) {
+            usable.insert(test.path());
         }
     }
     let minimum = required.minimum_tests.unwrap_or(0);
-    for (name, (all, counted)) in packages {
+    for (name, (all, usable)) in packages {
         let is_solutions = name.is_some() && name == project.solution.as_deref() && name != required.team.as_deref();
-        if counted.len() < minimum && !is_solutions {
+        if usable.len() < minimum && !is_solutions {
             let whose = name.map_or("the project".into(), |name| format!("the package `{name}`"));
             let message =
-                format!("{whose} has {} of the {} that it needs", counted.len(), count(minimum as u64, "test"));
-            let help = match all.len() - counted.len() {
-                0 => format!("add {} more", minimum - counted.len()),
+                format!("{whose} has {} of the {} that it needs", usable.len(), count(minimum as u64, "test"));
+            let help = match all.len() - usable.len() {
+                0 => format!("add {} more", minimum - usable.len()),
                 lost => {
                     format!("add more, or mend the {lost} that cannot count: skipped, invalid, ignored or repeated")
                 }
             };
-            findings.add(Problem::error("too-few-tests", message, help));
+            problems.add(Problem::error("too-few-tests", message, help));
         }
     }
 }

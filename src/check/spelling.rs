@@ -1,4 +1,4 @@
-//! Lines that were meant as directives, and are none. Comments are prose too, so doubt counts for the author.
+//! Misspelt directives. Comments also hold ordinary prose, so an unclear case is not reported.
 
 use std::collections::HashSet;
 use std::sync::LazyLock;
@@ -41,14 +41,14 @@ static OPENING: LazyLock<Regex> = LazyLock::new(|| {
 static UNMARKED: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"(?-u)^[-\s/\\*#;%!(]*((?:CHECK|INPUT)(?:_FILE)?:)").unwrap());
 
-pub fn slips<'a>(
+pub fn problems<'a>(
     source: &'a [u8],
     directives: &[Directive],
     convention: &'a Convention,
 ) -> impl Iterator<Item = (usize, Problem)> + use<'a> {
     let taken: HashSet<_> = directives.iter().map(|found| found.line).collect();
     let stated: Vec<_> =
-        SPELT.into_iter().filter(|kind| directives.iter().any(|found| are_kin(found.kind, *kind))).collect();
+        SPELT.into_iter().filter(|kind| directives.iter().any(|found| found.kind.overlaps(*kind))).collect();
     let (marker, numbered) = (convention.comment.as_str(), (1..).zip(lines(source)));
     numbered.filter(move |(number, _)| !taken.contains(number)).filter_map(move |(number, line)| {
         let (kind, message) = unmarked(line, marker)
@@ -56,11 +56,6 @@ pub fn slips<'a>(
         let help = format!("write `{marker}{}`; if this is only a remark, reword it", kind.spelling());
         kind.is_heeded(convention).then(|| (number, Problem::error("misspelt-directive", message, help)))
     })
-}
-
-/// Whether both state the same thing.
-fn are_kin(a: Kind, b: Kind) -> bool {
-    a.spelling()[..4] == b.spelling()[..4]
 }
 
 fn unmarked(line: &[u8], marker: &str) -> Option<(Kind, String)> {
@@ -75,18 +70,18 @@ fn misspelt(comment: &[u8], stated: &[Kind]) -> Option<(Kind, String)> {
     let (word, colon, rest) = (std::str::from_utf8(&parts[1]).ok()?, parts.get(2), &parts[3]);
     let letters = word.replace(['-', '_', ' '], "").to_uppercase();
     let (kind, likeness) = meant(&letters)?;
-    let is_shouted = !word.contains(|letter: char| letter.is_lowercase());
+    let is_uppercase = !word.contains(|letter: char| letter.is_lowercase());
     let is_spaced = rest.first().is_some_and(u8::is_ascii_whitespace) && !rest.trim_ascii().is_empty();
     let has_words = rest.iter().any(u8::is_ascii_alphabetic);
     let (is_exact, is_alone) = (likeness == Likeness::Same, !stated.contains(&kind));
-    let is_slip = match (kind, colon.is_some()) {
-        (Kind::KnownFailure, _) => is_exact && !is_shouted && (colon.is_some() || !has_words),
-        (Kind::CheckFile | Kind::InputFile, has_colon) if is_shouted || word.contains(['_', '-']) => {
+    let is_misspelt = match (kind, colon.is_some()) {
+        (Kind::KnownFailure, _) => is_exact && !is_uppercase && (colon.is_some() || !has_words),
+        (Kind::CheckFile | Kind::InputFile, has_colon) if is_uppercase || word.contains(['_', '-']) => {
             has_colon || (is_exact && rest.contains(&b'.'))
         }
-        (_, false) => is_shouted && is_exact && (!has_words || (is_alone && kind == Kind::Check)),
-        _ if likeness == Likeness::Foreign => is_shouted && (is_alone || letters.starts_with("CHECK")),
-        _ if is_shouted => true,
+        (_, false) => is_uppercase && is_exact && (!has_words || (is_alone && kind == Kind::Check)),
+        _ if likeness == Likeness::Foreign => is_uppercase && (is_alone || letters.starts_with("CHECK")),
+        _ if is_uppercase => true,
         // `Input::new` is code.
         _ if rest.starts_with(b":") => false,
         (Kind::Timeout | Kind::Points, _) => is_exact && !has_words && !rest.trim_ascii().is_empty(),
@@ -96,7 +91,7 @@ fn misspelt(comment: &[u8], stated: &[Kind]) -> Option<(Kind, String)> {
         _ => !is_spaced || (is_alone && (kind != Kind::Input || !has_words)),
     };
     let typed = format!("{word}{}", String::from_utf8_lossy(colon.map_or(&[], |colon| colon.as_bytes())));
-    is_slip.then(|| (kind, format!("`{typed}` is no directive, so this line has no effect")))
+    is_misspelt.then(|| (kind, format!("`{typed}` is no directive, so this line has no effect")))
 }
 
 #[derive(PartialEq)]

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 
 use regex::RegexSet;
 
-use super::{Findings, Test};
+use super::{Problems, Test};
 use crate::util::files::folded;
 use crate::util::problem::Problem;
 
@@ -18,13 +18,13 @@ const KINDS: [(&str, &str); 5] = [
     (r"(^|/)(makefile|cmakelists\.txt)$", "a build file"),
     (r"(^|/)(core(\.\d+)?|__pycache__/.*)$|\.(o|so|pyc|class|exe|zip|tar|tgz|gz)$", "something that a program made"),
 ];
-/// The first this many are strays whatever they hold. A file of a later kind may be what a project's tests are.
+/// Files of the first three kinds are never tests. The later kinds may be, in a project that tests such files.
 const ALWAYS: usize = 3;
 
 static PATTERNS: LazyLock<RegexSet> =
     LazyLock::new(|| RegexSet::new(KINDS.map(|(pattern, _)| format!("(?i){pattern}"))).unwrap());
 
-pub fn remove(tests: &mut Vec<Test>, findings: &mut Findings) {
+pub fn remove(tests: &mut Vec<Test>, problems: &mut Problems) {
     let payloads = tests.iter().flat_map(|test| test.payloads.iter().map(move |(path, _)| (folded(path), test)));
     let owners: HashMap<_, _> = payloads
         .filter(|(path, test)| path != test.path())
@@ -35,7 +35,7 @@ pub fn remove(tests: &mut Vec<Test>, findings: &mut Findings) {
     let targets: HashSet<_> = usual.iter().map(|(target, _)| *target).collect();
     tests.retain(|test| {
         let files = test.files;
-        // Without directives to go by, a file's look says nothing.
+        // A file can look odd only where the other tests have directives to compare it with.
         let is_odd = !test.has_directives
             && files.include.is_none()
             && files.convention.stdout.is_none()
@@ -50,7 +50,7 @@ pub fn remove(tests: &mut Vec<Test>, findings: &mut Findings) {
             _ => return true,
         };
         let message = format!("`{}` would run as a test, but it {what}", test.case.identity.name);
-        !findings.add_at(test.path(), 1, Problem::error("stray-file", message, help))
+        !problems.add_at(test.path(), 1, Problem::error("stray-file", message, help))
     });
 }
 

@@ -2,15 +2,15 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Findings, machine, spelling};
+use super::{Problems, absolute_paths, spelling};
+use crate::discover::boundary::Boundary;
 use crate::discover::directives::{self, Directive, Kind};
-use crate::discover::fence::Fence;
-use crate::discover::test_file::{payload_name, source};
+use crate::discover::test_file::source;
 use crate::model::{Body, Case, Files, Marker, Project};
 use crate::util::problem::Problem;
 use crate::util::text::nearest;
 
-/// In one file, and in all. Past these, more findings or guesses help nobody, and each costs a pass over the file.
+/// More problems or guesses than these help nobody, and each one costs a pass over a file or a folder.
 const MOST_IN_A_FILE: usize = 10;
 const MOST_GUESSES: usize = 100;
 
@@ -33,7 +33,7 @@ impl<'a> Test<'a> {
         let source = source(path).unwrap_or_default();
         let directives = directives::of(&source, convention);
         let named = directives.iter().filter(|found| found.kind.is_file() && found.kind.is_heeded(convention));
-        let payloads = named.take(MOST_IN_A_FILE).map(|found| (path.with_file_name(payload_name(found)), found.line));
+        let payloads = named.take(MOST_IN_A_FILE).map(|found| (found.file(path), found.line));
         let (payloads, counts) = (payloads.collect(), matches!(case.body, Body::File(_)));
         Self { has_directives: !directives.is_empty(), payloads, counts, case, files, package }
     }
@@ -42,53 +42,57 @@ impl<'a> Test<'a> {
         self.case.identity.path.as_ref()
     }
 
-    pub fn check(&mut self, project: &Project, is_submitted: bool, findings: &mut Findings) {
+    pub fn check(&mut self, project: &Project, is_submitted: bool, problems: &mut Problems) {
         let (path, convention) = (self.path(), &self.files.convention);
         let source = source(path).unwrap_or_default();
         let directives = directives::of(&source, convention);
-        let mut found: Vec<_> = spelling::slips(&source, &directives, convention).take(MOST_IN_A_FILE).collect();
+        let mut found: Vec<_> = spelling::problems(&source, &directives, convention).take(MOST_IN_A_FILE).collect();
         if is_submitted && self.package != project.solution {
             found.extend(directives.iter().filter_map(unheeded).take(MOST_IN_A_FILE));
         }
         let is_skipped = matches!(&self.case.body, Body::Settled(outcome) if outcome.marker == Marker::Skip);
         let outside = self.outside(&directives).filter(|_| !is_skipped);
-        let unusable = outside.or_else(|| self.invalid(findings));
-        let absolute = machine::in_test(project, path, &directives, convention).take(MOST_IN_A_FILE);
+        let unusable = outside.or_else(|| self.invalid(&directives, problems));
+        let absolute = absolute_paths::in_test(project, path, &directives, convention).take(MOST_IN_A_FILE);
         found.extend(absolute.filter(|(line, _)| unusable.as_ref().is_none_or(|(other, _)| other != line)));
         found.sort_by_key(|(line, _)| *line);
-        let is_lost = unusable.is_some_and(|(line, finding)| findings.add_at(path, line, finding));
-        for (line, finding) in found {
-            findings.add_at(path, line, finding);
+        let is_lost = unusable.is_some_and(|(line, problem)| problems.add_at(path, line, problem));
+        for (line, problem) in found {
+            problems.add_at(path, line, problem);
         }
         self.counts &= !is_lost;
     }
 
-    /// By the rule that makes it invalid when it is graded.
+    /// A test that reaches outside its package will be invalid when it is graded.
     fn outside(&self, directives: &[Directive]) -> Option<(usize, Problem)> {
         let (path, files) = (self.path(), self.files);
-        let fence = if self.package.is_some() {
-            Fence::around(path, &self.case.identity.suite, files)
+        let boundary = if self.package.is_some() {
+            Boundary::around(path, &self.case.identity.suite, files)
         } else {
-            Fence::at(&files.folder)
+            Boundary::at(&files.folder)
         };
-        let checked = fence.check(path, 1, || "this test is a link, and what it leads to".into());
-        let flaw = checked.and_then(|()| fence.check_payloads(path, directives, &files.convention)).err()?;
-        Some((flaw.line, Problem::error("outside-package", flaw.problem, flaw.help)))
+        let checked = boundary.check(path, 1, || "this test is a link, and what it leads to".into());
+        let problem = checked.and_then(|()| boundary.check_payloads(path, directives, &files.convention)).err()?;
+        Some((problem.line, Problem::error("outside-package", problem.message, problem.help)))
     }
 
-    fn invalid(&self, findings: &Findings) -> Option<(usize, Problem)> {
+    fn invalid(&self, directives: &[Directive], problems: &Problems) -> Option<(usize, Problem)> {
         let (Body::Settled(outcome), line) = (&self.case.body, self.case.line) else { return None };
         let help = outcome.help.as_deref().filter(|_| outcome.marker == Marker::Invalid)?;
-        let problem = outcome.reason.split_once(&format!(":{line}: ")).map_or(&*outcome.reason, |(_, rest)| rest);
-        let finding = match self.payloads.iter().find(|(path, at)| *at == line && !path.exists()) {
-            Some((path, _)) if problem.starts_with("cannot read") => {
-                let near = (findings.found.len() < MOST_GUESSES).then(|| near_name(path, self.path())).flatten();
+        let message = outcome.reason.split_once(&format!(":{line}: ")).map_or(&*outcome.reason, |(_, rest)| rest);
+        // Two directives for one stream make a test invalid before any file is looked for.
+        let is_in_conflict =
+            |own: &Directive| directives.iter().any(|other| other.line != line && other.kind.overlaps(own.kind));
+        let has_conflict = directives.iter().filter(|own| own.line == line).any(is_in_conflict);
+        let problem = match self.payloads.iter().find(|(path, at)| *at == line && !path.exists()) {
+            Some((path, _)) if !has_conflict => {
+                let near = (problems.found.len() < MOST_GUESSES).then(|| near_name(path, self.path())).flatten();
                 let guess = near.map(|name| format!("did you mean `{name}`?"));
-                Problem::error("missing-payload", problem, guess.as_deref().unwrap_or(help))
+                Problem::error("missing-payload", message, guess.as_deref().unwrap_or(help))
             }
-            _ => Problem::error("invalid-test", format!("this test is invalid: {problem}"), help),
+            _ => Problem::error("invalid-test", format!("this test is invalid: {message}"), help),
         };
-        Some((line, finding))
+        Some((line, problem))
     }
 }
 

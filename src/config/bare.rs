@@ -7,7 +7,8 @@ use ::toml::{Table, Value};
 use super::file::source;
 use crate::util::problem::Problem;
 
-/// The class and the policy name students. The executables' own files and other targets' do not go with it.
+/// The class and the policy are removed because they name students. Executables, and targets other than folders of
+/// tests, are removed because their files are not sent.
 pub fn bare(file: &Path) -> Result<String, Problem> {
     let mut top: Table = source(file, "config")?.text.parse().map_err(|error: ::toml::de::Error| {
         Problem::error("syntax", format!("cannot read {}: {}", file.display(), error.message()), "correct it")

@@ -5,17 +5,14 @@ use super::{keys, paths};
 use crate::model::{BuildCommand, ClassConfig, Project, Seconds};
 
 /// The files need not exist, since students run the same config without them.
-pub fn lower(top: &Table, project: &mut Project) {
+pub fn read(top: &Table, project: &mut Project) {
     let reader = top.field.reader;
-    if top.get("policy").and_then(|field| field.section(&keys::POLICY)).is_some() {
+    if top.section("policy", &keys::POLICY).is_some() {
         project.policy = Some((reader.source.clone(), reader.root.clone()));
     }
-    let Some(table) = top.get("class").and_then(|field| field.section(&keys::CLASS)) else { return };
+    let Some(table) = top.section("class", &keys::CLASS) else { return };
     let text = |key| table.get(key).and_then(Field::text).map(String::from);
-    let path = |key| {
-        let field = table.get(key)?;
-        Some(paths::under(&reader.root, field.checked(paths::expanded(field.text()?))?))
-    };
+    let path = |key| table.get(key).and_then(paths::path);
     let class = ClassConfig {
         roster: path("roster"),
         submissions: path("submissions"),

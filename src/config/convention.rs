@@ -12,7 +12,7 @@ use crate::model::{
 use crate::util::problem::Problem;
 use crate::util::text::suggest;
 
-pub fn lower(target: &Table, toolchains: &[&Toolchain]) -> Convention {
+pub fn read(target: &Table, toolchains: &[&Toolchain]) -> Convention {
     let comment = target.get("comment").and_then(|field| {
         let problem = Problem::error("bad-value", "the comment marker is empty", "give one, such as `#`");
         field.checked(Some(field.text()?.trim()).filter(|marker| !marker.is_empty()).ok_or(problem))
@@ -21,7 +21,7 @@ pub fn lower(target: &Table, toolchains: &[&Toolchain]) -> Convention {
     let features = target.get("features").and_then(Field::texts);
     let plain =
         Convention { comment: comment.unwrap_or("//").into(), features, takes_arguments, ..Convention::default() };
-    let Some(table) = target.get("expect").and_then(|field| field.section(&keys::EXPECT)) else { return plain };
+    let Some(table) = target.section("expect", &keys::EXPECT) else { return plain };
 
     let reads_input = toolchains.iter().flat_map(|toolchain| &toolchain.steps).any(|step| step.reads_input);
     let unused = [
@@ -70,8 +70,8 @@ pub fn statuses(field: Field) -> Option<Exit> {
         let help = r#"give a number from 0 to 255, a list of them, "nonzero" or "any""#;
         Problem::error("bad-value", "this is no exit status", help)
     };
-    let status = |item: Field| match item.node.value {
-        Value::Number(number) if f64::from(number as u8) == number => Some(number as i32),
+    let status = |item: Field| match item.node.value.as_number() {
+        Some(number) if f64::from(number as u8) == number => Some(number as i32),
         _ => item.checked(Err(bad())),
     };
     match &field.node.value {

@@ -3,6 +3,7 @@
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
+use super::reader::{Reader, Syntax};
 use crate::model::Size;
 use crate::util::problem::{Place, Problem, Source};
 use crate::util::text::{cause, suggest};
@@ -10,7 +11,16 @@ use crate::util::text::{cause, suggest};
 pub const NAME: &str = "gantlet.toml";
 pub const LARGEST: Size = Size(8 << 20);
 
-/// The text of a config, or of `what` else is read as one.
+/// A config's values as they were typed, with none of them checked.
+pub fn parse(file: &Path) -> Result<Reader, Problem> {
+    Reader::parse(source(file, "config")?, syntax_of(file), folder_of(file).into())
+}
+
+pub fn syntax_of(file: &Path) -> Syntax {
+    if has_extension(file, "toml") { Syntax::Toml } else { Syntax::Json }
+}
+
+/// The text of a file. `what` is the word for it in messages, such as "config" or "policy".
 pub fn source(path: &Path, what: &str) -> Result<Source, Problem> {
     let (name, mut bytes) = (path.display().to_string(), Vec::new());
     let read = std::fs::File::open(path).and_then(|file| file.take(LARGEST.0 + 1).read_to_end(&mut bytes));
@@ -21,11 +31,11 @@ pub fn source(path: &Path, what: &str) -> Result<Source, Problem> {
     decoded(name, &bytes)
 }
 
-/// A line ending inside a TOML string would otherwise depend on who saved the file.
+/// CRLF becomes LF, so that a line ending inside a TOML string does not depend on who saved the file.
 pub fn decoded(name: String, bytes: &[u8]) -> Result<Source, Problem> {
     let (text, _, is_malformed) = encoding_rs::UTF_8.decode(bytes);
     let source = Source { name, text: text.replace("\r\n", "\n") };
-    // NULs show UTF-32, or UTF-16 that has no BOM.
+    // A NUL is a sign of UTF-32, or of UTF-16 without a byte order mark.
     let is_stray = |character| character == '\0' || (is_malformed && character == char::REPLACEMENT_CHARACTER);
     let Some(at) = source.text.find(is_stray) else { return Ok(source) };
     Err(Problem::error("encoding", "this is not UTF-8", "save the file as UTF-8")

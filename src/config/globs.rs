@@ -33,7 +33,7 @@ pub fn set(field: Field) -> GlobSet {
 
 pub fn files(field: Field) -> Vec<FileGlob> {
     let file_glob = |item: Field| {
-        let typed = item.checked(paths::expanded(item.text()?))?;
+        let typed = paths::typed(item)?;
         let wild = typed.find(['*', '?', '[', '{']).map(|at| typed[..at].rfind('/').map_or(0, |slash| slash + 1));
         let (fixed, rest) = typed.split_at(wild.unwrap_or(typed.len()));
         let rest = if rest.is_empty() { None } else { Some(glob(item, rest)?.compile_matcher()) };

@@ -1,21 +1,20 @@
-//! A vector's `manifest.toml`, over its root's.
+//! A vector's `manifest.toml`, whose keys override those of the manifest in the vectors' root.
 
 use std::io::ErrorKind;
 use std::path::{Component, Path, PathBuf};
-use std::sync::Arc;
 
 use serde_json::{Map, Value as Json};
 
+use super::convention;
 use super::file::{LARGEST, decoded};
-use super::reader::{Field, Reader};
+use super::reader::{Field, Reader, Syntax};
 use super::tree::Value;
-use super::{convention, toml};
-use crate::model::{Project, Vector};
+use crate::model::Vector;
 use crate::util::blob::Blob;
-use crate::util::problem::{Problem, RunError};
-use crate::util::text::{cause, suggest};
+use crate::util::problem::Problem;
+use crate::util::text::cause;
 
-const OURS: [&str; 9] = [
+const BUILT_IN_ASSERTIONS: [&str; 9] = [
     "exit_code",
     "stdout_contains",
     "stdout_lacks",
@@ -39,115 +38,88 @@ pub fn read_over(vector: &mut Vector, folder: &Path, name: &str, added: &[&str])
         Ok(bytes) if bytes.len() as u64 > LARGEST.0 => return Err(unreadable(format!("is over {LARGEST}"))),
         Ok(bytes) => bytes,
     };
-    let source = Arc::new(decoded(name.into(), &bytes).map_err(|problem| vec![problem])?);
-    let tree = toml::parse(&source).map_err(|problem| vec![problem])?;
-    let reader = Reader::new(source.clone(), PathBuf::new());
-    let mut layer = Layer { vector, text: &source.text, added };
-    for (key, field) in known(reader.top(&tree), "section", &["vector", "config", "expected"]) {
-        match key {
-            "vector" => layer.about(field),
-            "config" => layer.vector.config = layer.merged(layer.vector.config.clone(), field),
-            _ => layer.expected(field),
+    let source = decoded(name.into(), &bytes);
+    let reader =
+        source.and_then(|source| Reader::parse(source, Syntax::Toml, PathBuf::new())).map_err(|it| vec![it])?;
+    for field in known(reader.top(), "section", &["vector", "config", "expected"]) {
+        match field.key {
+            "vector" => read_description(vector, field),
+            "config" => vector.config = merged(std::mem::take(&mut vector.config), field),
+            _ => read_assertions(vector, field, added),
         }
     }
-    match reader.finish(Project::default()) {
-        Err(RunError::Config(problems)) => Err(problems),
-        _ => Ok(true),
-    }
+    reader.finish([]).map(|_| true)
 }
 
 /// The entries of a table. Any that is not one of `keys` is reported as an unknown `thing`.
-fn known<'a>(table: Field<'a>, thing: &str, keys: &[&str]) -> Vec<(&'a str, Field<'a>)> {
-    let mut entries = table.entries().unwrap_or_default();
-    for entry in entries.extract_if(.., |entry| !keys.contains(&entry.key)) {
-        let (message, help) = (format!("unknown {thing} `{}`", entry.key), suggest(entry.key, keys.iter().copied()));
-        entry.report_key(Problem::error("unknown-key", message, help));
-    }
-    entries.into_iter().map(|entry| (entry.key, entry)).collect()
+fn known<'a>(table: Field<'a>, thing: &str, keys: &[&str]) -> Vec<Field<'a>> {
+    table.table(keys, thing, |_| true).map(|table| table.entries).unwrap_or_default()
 }
 
-struct Layer<'a> {
-    vector: &'a mut Vector,
-    text: &'a str,
-    added: &'a [&'a str],
-}
-
-impl Layer<'_> {
-    fn about(&mut self, table: Field) {
-        for (key, field) in known(table, "key", &["name", "description", "tags"]) {
-            match key {
-                "tags" => self.vector.tags = texts(field, Ok),
-                _ => drop(field.text()),
-            }
+fn read_description(vector: &mut Vector, table: Field) {
+    for field in known(table, "key", &["name", "description", "tags"]) {
+        match field.key {
+            "tags" => vector.tags = texts(field, Ok),
+            _ => drop(field.text()),
         }
     }
+}
 
-    fn expected(&mut self, table: Field) {
-        for (key, field) in known(table, "assertion", &[self.added, &OURS].concat()) {
-            if self.added.contains(&key) {
-                let value = self.over(self.vector.own_assertions.get(key).cloned(), field);
-                self.vector.own_assertions.insert(key.into(), value);
+fn read_assertions(vector: &mut Vector, table: Field, added: &[&str]) {
+    for field in known(table, "assertion", &[added, &BUILT_IN_ASSERTIONS].concat()) {
+        let key = field.key;
+        let assertions = if added.contains(&key) { &mut vector.own_assertions } else { &mut vector.assertions };
+        let value = match key {
+            _ if added.contains(&key) || key == "json" => over(assertions.get(key).cloned(), field),
+            "exit_code" => {
+                vector.exit = convention::statuses(field).unwrap_or_default();
                 continue;
             }
-            let value = match key {
-                "exit_code" => {
-                    self.vector.exit = convention::statuses(field).unwrap_or_default();
-                    continue;
-                }
-                "snapshots" => {
-                    self.vector.snapshots = texts(field, inner_path);
-                    continue;
-                }
-                "json" => self.over(self.vector.assertions.get(key).cloned(), field),
-                "files_made" | "files_absent" => texts(field, inner_path).into(),
-                _ => texts(field, Ok).into(),
-            };
-            self.vector.assertions.insert(key.into(), value);
-        }
-    }
-
-    fn merged(&self, mut below: Map<String, Json>, table: Field) -> Map<String, Json> {
-        for entry in table.entries().unwrap_or_default() {
-            let value = self.over(below.remove(entry.key), entry);
-            below.insert(entry.key.into(), value);
-        }
-        below
-    }
-
-    /// Tables are merged at every depth. Any other value takes the place of the one below.
-    fn over(&self, below: Option<Json>, field: Field) -> Json {
-        match (&field.node.value, below) {
-            (Value::Table(_), Some(Json::Object(below))) => self.merged(below, field).into(),
-            (Value::Table(_), _) => self.merged(Map::new(), field).into(),
-            (Value::List(_), _) => field.list().into_iter().flatten().map(|item| self.over(None, item)).collect(),
-            (Value::Text(text), _) => text.as_str().into(),
-            (Value::Flag(flag), _) => (*flag).into(),
-            (Value::Number(number), _) => {
-                // The tree has only floats, which lose the last digits of a long integer.
-                let whole = match ::toml::de::DeValue::parse(&self.text[field.node.span.clone()])
-                    .map(|it| it.into_inner())
-                {
-                    Ok(::toml::de::DeValue::Integer(whole)) => i64::from_str_radix(whole.as_str(), whole.radix()).ok(),
-                    _ => None,
-                };
-                if !number.is_finite() {
-                    field.report(Problem::error("bad-value", "JSON has no such number", "write it as text"));
-                }
-                whole.map_or((*number).into(), Json::from)
+            "snapshots" => {
+                vector.snapshots = texts(field, inner_path);
+                continue;
             }
-            (Value::Null, _) => Json::Null,
+            "files_made" | "files_absent" => texts(field, inner_path).into(),
+            _ => texts(field, Ok).into(),
+        };
+        assertions.insert(key.into(), value);
+    }
+}
+
+fn merged(mut below: Map<String, Json>, table: Field) -> Map<String, Json> {
+    for entry in table.entries().unwrap_or_default() {
+        let value = over(below.remove(entry.key), entry);
+        below.insert(entry.key.into(), value);
+    }
+    below
+}
+
+/// Tables are merged at every depth. Any other value replaces the one below.
+fn over(below: Option<Json>, field: Field) -> Json {
+    match (&field.node.value, below) {
+        (Value::Table(_), Some(Json::Object(below))) => merged(below, field).into(),
+        (Value::Table(_), _) => merged(Map::new(), field).into(),
+        (Value::List(_), _) => field.items().into_iter().map(|item| over(None, item)).collect(),
+        (Value::Text(text), _) => text.as_str().into(),
+        (Value::Flag(flag), _) => (*flag).into(),
+        (Value::Integer(number), _) => (*number).into(),
+        (Value::Number(number), _) => {
+            if !number.is_finite() {
+                field.report(Problem::error("bad-value", "JSON has no such number", "write it as text"));
+            }
+            (*number).into()
         }
+        (Value::Null, _) => Json::Null,
     }
 }
 
 /// One text, or a list of them, which may be empty so that a vector can drop a default.
 fn texts(field: Field, check: fn(String) -> Result<String, Problem>) -> Vec<String> {
-    let items = if matches!(field.node.value, Value::List(_)) { field.list().unwrap_or_default() } else { vec![field] };
     let text = |item: Field| match item.text()? {
         "" => item.checked(Err(Problem::error("bad-value", "this text is empty", "give some, or write `[]`"))),
         text => item.checked(check(text.into())),
     };
-    items.into_iter().filter_map(text).collect()
+    field.items().into_iter().filter_map(text).collect()
 }
 
 fn inner_path(typed: String) -> Result<String, Problem> {

@@ -21,7 +21,7 @@ pub fn under(root: &Path, path: impl AsRef<Path>) -> PathBuf {
 }
 
 /// Refuses a path that was never filled in.
-pub fn settled(typed: &str, expansion: &Expansion) -> Result<(), Problem> {
+pub fn check_filled_in(typed: &str, expansion: &Expansion) -> Result<(), Problem> {
     if let Some(name) = expansion.unset.first() {
         let message = format!("the environment variable `{name}` is not set");
         return Err(Problem::error(
@@ -40,9 +40,9 @@ pub fn settled(typed: &str, expansion: &Expansion) -> Result<(), Problem> {
     Ok(())
 }
 
-pub fn expanded(typed: &str) -> Result<String, Problem> {
+fn expanded(typed: &str) -> Result<String, Problem> {
     let expansion = template::parse(typed, &[]);
-    settled(typed, &expansion)?;
+    check_filled_in(typed, &expansion)?;
     Ok(expansion.template.as_text().unwrap_or_default().into())
 }
 
@@ -55,23 +55,33 @@ fn missing(what: &str, typed: &str, path: &Path, help: &str) -> Problem {
     Problem::error("missing-path", format!("cannot find the {what} {}", path.display()), help)
 }
 
-pub fn folder(field: Field, what: &str) -> Option<PathBuf> {
-    let typed = field.checked(expanded(field.text()?))?;
-    let path = under(&field.reader.root, &typed);
-    let help = "give a folder that exists; a relative path starts from the config's folder";
-    field.checked(if path.is_dir() { Ok(path) } else { Err(missing(what, &typed, &path, help)) })
+/// The field's text, with its environment variables filled in.
+pub fn typed(field: Field) -> Option<String> {
+    field.checked(expanded(field.text()?))
 }
 
-/// Files and folders whose content bears on results. A slip would let a stale result be reused, so each must exist.
-pub fn inputs(field: Option<Field>) -> Vec<PathBuf> {
-    field.into_iter().flat_map(|field| field.one_or_more("path")).filter_map(|item| existing(item, "input")).collect()
+/// An absolute path, which need not exist.
+pub fn path(field: Field) -> Option<PathBuf> {
+    Some(under(&field.reader.root, typed(field)?))
+}
+
+pub fn folder(field: Field, what: &str) -> Option<PathBuf> {
+    find(field, what, Path::is_dir, "give a folder that exists; a relative path starts from the config's folder")
 }
 
 pub fn existing(field: Field, what: &str) -> Option<PathBuf> {
-    let typed = field.checked(expanded(field.text()?))?;
+    find(field, what, Path::exists, "name a file or a whole folder, without wildcards")
+}
+
+fn find(field: Field, what: &str, is_there: fn(&Path) -> bool, help: &str) -> Option<PathBuf> {
+    let typed = typed(field)?;
     let path = under(&field.reader.root, &typed);
-    let help = "name a file or a whole folder, without wildcards";
-    field.checked(if path.exists() { Ok(path) } else { Err(missing(what, &typed, &path, help)) })
+    field.checked(if is_there(&path) { Ok(path) } else { Err(missing(what, &typed, &path, help)) })
+}
+
+/// Files and folders that results depend on. Each must exist, because a misspelt one would let stale results be reused.
+pub fn inputs(field: Option<Field>) -> Vec<PathBuf> {
+    field.into_iter().flat_map(|field| field.one_or_more("path")).filter_map(|item| existing(item, "input")).collect()
 }
 
 pub fn on_path(name: &str) -> Option<PathBuf> {
@@ -135,7 +145,7 @@ pub fn executable(name: &str, path: Field, runtime: Option<Field>, is_run: bool)
     executable
 }
 
-/// A command that is no toolchain's step, with `variables` as its holes.
+/// A command that is no toolchain's step, in which each job fills in `variables`.
 pub fn command(field: Field, variables: &[Variable]) -> Vec<Template> {
     words(&field.some_items("word"), variables)
 }
@@ -147,7 +157,7 @@ pub fn words(fields: &[Field], variables: &[Variable]) -> Vec<Template> {
         let role = if index == 0 { Role::Path } else { Role::Argument };
         let expansion = template::parse_word(*field, typed, variables, role, &|_| false);
         if index == 0 {
-            field.checked(settled(typed, &expansion))?;
+            field.checked(check_filled_in(typed, &expansion))?;
         }
         let path = expansion.template.as_text().and_then(|text| match under(root, text) {
             path if index == 0 => locate_executable(root, text).ok().or(text.contains('/').then_some(path)),

@@ -1,4 +1,4 @@
-//! Reading typed values from a tree. A bad value is noted and read as absent, so that one problem hides no other.
+//! Reading typed values from a tree. A bad value is reported and read as absent, so that one problem hides no other.
 
 use std::cell::RefCell;
 use std::collections::HashMap;
@@ -7,21 +7,40 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::keys::Section;
-use super::slips;
 use super::tree::{Entry, Node, Value};
-use crate::model::{Dialect, ErrorNames, Project, Settings};
-use crate::util::problem::{Place, Problem, RunError, Source};
+use super::{json, toml};
+use crate::util::problem::{Place, Problem, Source};
 use crate::util::text::suggest;
 
-/// Past this many, more problems help nobody, and each costs a pass over the text to show.
+/// More problems than this help nobody, and showing each one costs a pass over the text.
 const MOST_PROBLEMS: usize = 100;
 
 pub struct Reader {
     pub root: PathBuf,
     pub source: Arc<Source>,
-    pub dialect: Dialect,
+    pub leniency: Leniency,
+    tree: Node,
     problems: RefCell<Vec<Problem>>,
     newlines: Vec<usize>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Syntax {
+    Toml,
+    Json,
+}
+
+/// The rules that a format may relax. By default it relaxes none.
+#[derive(Clone, Copy, Default)]
+pub struct Leniency {
+    /// Reads a value that is not true or false as one of them.
+    pub flag: Option<fn(Field) -> Option<bool>>,
+    /// A key that is given twice is only a warning.
+    pub allows_duplicate_keys: bool,
+    /// `$$` is two dollars, and not an escape for one.
+    pub keeps_double_dollars: bool,
+    /// An argument such as `$PWD/lib` means the caller's file, if that exists.
+    pub finds_files_in_pwd: bool,
 }
 
 /// A node, and the key that messages call it by.
@@ -41,13 +60,16 @@ pub struct Table<'a> {
 }
 
 impl Reader {
-    pub fn new(source: Arc<Source>, root: PathBuf) -> Self {
+    /// Relative paths in the text will start from `root`.
+    pub fn parse(source: Source, syntax: Syntax, root: PathBuf) -> Result<Self, Problem> {
+        let source = Arc::new(source);
+        let tree = if syntax == Syntax::Toml { toml::parse(&source)? } else { json::parse(&source)? };
         let newlines = memchr::memchr_iter(b'\n', source.text.as_bytes()).collect();
-        Self { root, source, dialect: Dialect::default(), problems: RefCell::default(), newlines }
+        Ok(Self { root, source, leniency: Leniency::default(), tree, problems: RefCell::default(), newlines })
     }
 
-    pub fn top<'a>(&'a self, node: &'a Node) -> Field<'a> {
-        Field { reader: self, key: "the config", node, env: &[], key_span: &node.span }
+    pub fn top(&self) -> Field<'_> {
+        Field { reader: self, key: "the config", node: &self.tree, env: &[], key_span: &self.tree.span }
     }
 
     pub fn report(&self, problem: Problem) {
@@ -60,15 +82,15 @@ impl Reader {
         }
     }
 
-    /// A config that is refused anyway also lists the programs that it lacks.
-    pub fn finish(self, project: Project) -> Result<Project, RunError> {
+    /// The warnings. If there is an error, it fails with every problem, and with those in `if_failed` too.
+    pub fn finish<'a>(self, if_failed: impl IntoIterator<Item = &'a Problem>) -> Result<Vec<Problem>, Vec<Problem>> {
         let mut problems = self.problems.into_inner();
-        let usable = problems.iter().all(|problem| problem.is_warning);
-        if !usable {
-            problems.extend(project.unready().take(MOST_PROBLEMS).cloned());
+        let is_usable = problems.iter().all(|problem| problem.is_warning);
+        if !is_usable {
+            problems.extend(if_failed.into_iter().take(MOST_PROBLEMS).cloned());
         }
         problems.sort_by_key(|problem| problem.place.as_ref().map(|place| place.span.start));
-        if usable { Ok(Project { warnings: problems, ..project }) } else { Err(RunError::Config(problems)) }
+        if is_usable { Ok(problems) } else { Err(problems) }
     }
 }
 
@@ -139,30 +161,22 @@ impl<'a> Field<'a> {
     }
 
     pub fn flag(self) -> Option<bool> {
-        match self.node.value {
-            Value::Flag(flag) => Some(flag),
-            Value::Number(number) if self.reader.dialect == Dialect::DragonRunner => Some(number != 0.0),
-            Value::Text(ref text) if self.reader.dialect == Dialect::DragonRunner => {
-                let message = format!("`{}` counts as {}, as it does in dragon-runner", self.key, !text.is_empty());
-                self.report(Problem::error("bad-type", message, "write true or false, without quotes").into_warning());
-                Some(!text.is_empty())
-            }
-            _ => self.mistyped("true or false", "write true or false, without quotes"),
+        if let Value::Flag(flag) = self.node.value {
+            return Some(flag);
         }
+        let coerced = self.reader.leniency.flag.and_then(|coerce| coerce(self));
+        coerced.or_else(|| self.mistyped("true or false", "write true or false, without quotes"))
     }
 
     pub fn number(self) -> Option<f64> {
-        match self.node.value {
-            Value::Number(number) => Some(number),
-            _ => self.mistyped("a number", "write a number, without quotes or a unit"),
-        }
+        self.node.value.as_number().or_else(|| self.mistyped("a number", "write a number, without quotes or a unit"))
     }
 
-    /// A value with a spelling of its own, such as a size.
+    /// A value with a syntax of its own, such as a size.
     pub fn parsed<T: std::str::FromStr<Err = Problem>>(self) -> Option<T> {
-        match self.node.value {
-            Value::Number(number) => self.checked(number.to_string().parse()),
-            Value::Text(_) => self.checked(self.text()?.parse()),
+        match (&self.node.value, self.node.value.as_number()) {
+            (_, Some(number)) => self.checked(number.to_string().parse()),
+            (Value::Text(_), _) => self.checked(self.text()?.parse()),
             _ => self.mistyped("a number or text", "write one value, with any text in double quotes"),
         }
     }
@@ -188,7 +202,7 @@ impl<'a> Field<'a> {
         Field { key, node, key_span: span, ..self }
     }
 
-    /// A table whose keys are the user's own names. Of two with one name, the later stands, as in dragon-runner.
+    /// A table whose keys are the user's own names. If a name is repeated, its last value counts.
     pub fn entries(self) -> Option<Vec<Field<'a>>> {
         let Value::Table(entries) = &self.node.value else {
             return self.mistyped("a table", "put names and their values in braces");
@@ -200,8 +214,8 @@ impl<'a> Field<'a> {
             if index == fields.len() {
                 fields.push(field);
             } else {
-                // The first may be a team or a toolchain, which would vanish.
-                let is_error = self.reader.dialect == Dialect::Gantlet && !slips::is_remark(key);
+                // It is an error because the first may be a team or a toolchain, which would vanish unnoticed.
+                let is_error = !self.reader.leniency.allows_duplicate_keys && !is_comment(key);
                 let message = format!("`{key}` is given twice, and only this one would count");
                 let problem = Problem::error("duplicate-key", message, "remove or rename one");
                 field.report_key(if is_error { problem } else { problem.into_warning() });
@@ -225,6 +239,11 @@ impl<'a> Field<'a> {
         if self.is_list() { self.some_items(thing) } else { vec![self] }
     }
 
+    /// As `one_or_more`, where the list may be empty.
+    pub fn items(self) -> Vec<Field<'a>> {
+        if self.is_list() { self.list().unwrap_or_default() } else { vec![self] }
+    }
+
     fn not_empty(self, fields: Option<Vec<Field<'a>>>, thing: &str) -> Vec<Field<'a>> {
         if fields.as_ref().is_some_and(Vec::is_empty) {
             self.report(Problem::error(
@@ -238,26 +257,18 @@ impl<'a> Field<'a> {
 
     /// A table whose keys are ours, where any other is an error.
     pub fn section(self, section: &Section) -> Option<Table<'a>> {
-        self.closed(&section.names())
+        self.table(&section.names(), "key", |_| true)
     }
 
-    pub fn closed(self, keys: &[&str]) -> Option<Table<'a>> {
-        self.with_keys(keys, |_| true)
-    }
-
-    /// As `section`, for a format whose real files hold other keys too.
-    pub fn table(self, keys: &[&str]) -> Option<Table<'a>> {
-        self.with_keys(keys, |entry| self.reader.dialect == Dialect::Gantlet && slips::is_weighty(entry, keys))
-    }
-
-    fn with_keys(self, keys: &[&str], is_refused: impl Fn(Field) -> bool) -> Option<Table<'a>> {
+    /// A table with these `keys`. Any other is reported as an unknown `thing`: as an error if `is_error` says so.
+    pub fn table(self, keys: &[&str], thing: &str, is_error: impl Fn(&str) -> bool) -> Option<Table<'a>> {
         let mut entries = self.entries()?;
         let unknown = entries.extract_if(.., |entry| !keys.contains(&entry.key));
-        let (refused, harmless): (Vec<_>, Vec<_>) = unknown.partition(|entry| is_refused(*entry));
-        for entry in [refused, harmless].into_iter().flat_map(|some| some.into_iter().take(MOST_PROBLEMS)) {
-            let (message, help) = (format!("unknown key `{}`", entry.key), suggest(entry.key, keys.iter().copied()));
-            entry
-                .report_key(Problem { is_warning: !is_refused(entry), ..Problem::error("unknown-key", message, help) });
+        let (errors, warnings): (Vec<_>, Vec<_>) = unknown.partition(|entry| is_error(entry.key));
+        for entry in [errors, warnings].into_iter().flat_map(|some| some.into_iter().take(MOST_PROBLEMS)) {
+            let help = suggest(entry.key, keys.iter().copied());
+            let problem = Problem::error("unknown-key", format!("unknown {thing} `{}`", entry.key), help);
+            entry.report_key(Problem { is_warning: !is_error(entry.key), ..problem });
         }
         Some(Table { field: self, entries })
     }
@@ -294,19 +305,23 @@ impl<'a> Table<'a> {
         self.get(key).and_then(Field::flag).unwrap_or(false)
     }
 
-    pub fn settings(&self, [timeout, output_limit, error_match]: [&str; 3]) -> Settings {
-        Settings {
-            timeout: self.get(timeout).and_then(Field::parsed),
-            output_limit: self.get(output_limit).and_then(Field::parsed),
-            error_match: self.get(error_match).and_then(Field::parsed),
-        }
+    /// The entries of the table under `key`, whose keys are the user's own names.
+    pub fn named(&self, key: &str) -> Vec<Field<'a>> {
+        self.get(key).and_then(Field::entries).unwrap_or_default()
     }
 
-    pub fn error_names(&self, [runtime, lineless]: [&str; 2]) -> ErrorNames {
-        let usual = ErrorNames::default();
-        ErrorNames {
-            runtime: self.get(runtime).and_then(Field::texts).unwrap_or(usual.runtime),
-            lineless: self.get(lineless).and_then(Field::texts).unwrap_or(usual.lineless),
-        }
+    pub fn section(&self, key: &str, section: &Section) -> Option<Table<'a>> {
+        self.get(key)?.section(section)
     }
+}
+
+/// JSON has no comments, so people write them as keys such as `_comment`.
+pub fn is_comment(key: &str) -> bool {
+    key.starts_with(['_', '/', '#', '$'])
+        || ["comment", "note", "description"].iter().any(|word| letters(key).contains(word))
+}
+
+/// A key without its case and its punctuation.
+pub fn letters(key: &str) -> String {
+    key.chars().filter(|letter| letter.is_alphanumeric()).flat_map(char::to_lowercase).take(100).collect()
 }

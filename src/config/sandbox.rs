@@ -1,17 +1,13 @@
 //! The `sandbox` table, in either format.
 
-use std::path::PathBuf;
-
 use super::reader::{Field, Table};
-use super::{keys, paths, template};
+use super::{keys, paths, settings, template};
 use crate::model::{Limits, Piece, SandboxConfig, Spelling, Template, Variable};
 use crate::util::problem::Problem;
 
-pub fn lower(top: &Table, spelling: Spelling) -> SandboxConfig {
+pub fn read(top: &Table, spelling: Spelling) -> SandboxConfig {
     let root = top.field.reader.root.clone();
-    let names: Vec<_> = keys::SANDBOX.names().into_iter().map(|name| spelling.key(name)).collect();
-    // A slip here would leave something unguarded, so even JSON takes no other keys.
-    let Some(table) = top.get("sandbox").and_then(|field| field.closed(&names)) else {
+    let Some(table) = settings::section(top, "sandbox", &keys::SANDBOX, spelling) else {
         return SandboxConfig { root, spelling, ..SandboxConfig::default() };
     };
     let size = |key| table.get(spelling.key(key)).and_then(Field::parsed);
@@ -21,7 +17,7 @@ pub fn lower(top: &Table, spelling: Spelling) -> SandboxConfig {
         allow_unconfined: table.is_set(spelling.key("allow_unconfined")),
         read: each(&table, "read", readable),
         write: each(&table, "write", |field| paths::existing(field, "path")),
-        hide: hidden(&table),
+        hide: each(&table, "hide", paths::path),
         env: each(&table, "env", variable),
         limits: Limits {
             memory: size("memory"),
@@ -33,9 +29,9 @@ pub fn lower(top: &Table, spelling: Spelling) -> SandboxConfig {
     }
 }
 
-/// Adds the table of a config that extends another to that one's.
+/// Adds this config's table to that of the config that it extends.
 pub fn extend(base: &mut SandboxConfig, top: &Table) {
-    let SandboxConfig { mode, allow_unconfined, read, write, hide, env, limits, .. } = lower(top, Spelling::Toml);
+    let SandboxConfig { mode, allow_unconfined, read, write, hide, env, limits, .. } = read(top, Spelling::Toml);
     base.mode = mode.or(base.mode);
     base.allow_unconfined |= allow_unconfined;
     base.read.extend(read);
@@ -50,22 +46,17 @@ pub fn extend(base: &mut SandboxConfig, top: &Table) {
     };
 }
 
-/// These need not exist yet.
-pub fn hidden(table: &Table) -> Vec<PathBuf> {
-    each(table, "hide", |field| Some(paths::under(&field.reader.root, field.checked(paths::expanded(field.text()?))?)))
-}
-
 fn each<T>(table: &Table, key: &str, item: impl Fn(Field) -> Option<T>) -> Vec<T> {
-    let items =
-        table.get(key).map(|field| if field.is_list() { field.list().unwrap_or_default() } else { vec![field] });
-    items.into_iter().flatten().filter_map(item).collect()
+    table.get(key).into_iter().flat_map(Field::items).filter_map(item).collect()
 }
 
 fn readable(field: Field) -> Option<Template> {
     let typed = field.text()?;
     let expansion = template::parse(typed, &[Variable::Exe, Variable::RuntimeFolder]);
     match expansion.template.0[..] {
-        [Piece::Variable { .. }, ..] => field.checked(paths::settled(typed, &expansion)).map(|()| expansion.template),
+        [Piece::Variable { .. }, ..] => {
+            field.checked(paths::check_filled_in(typed, &expansion)).map(|()| expansion.template)
+        }
         _ => Some(Template::text(paths::existing(field, "path")?.to_string_lossy())),
     }
 }

@@ -1,7 +1,7 @@
 //! A `[test.NAME]` table, which has exactly one source of tests.
 
 use super::reader::{Field, Table};
-use super::{convention, globs, keys, native, paths, template, vectors};
+use super::{convention, globs, keys, paths, template, top_level, vectors};
 use crate::model::{
     Binary, Cases, DeclaredCase, Env, Files, Harness, Listing, Program, Proof, Seconds, Shared, Source, Target,
     Template, Toolchain, Variable,
@@ -19,7 +19,7 @@ const SOURCES: [(&str, &[&str]); 5] = [
 ];
 
 /// `top` is the table that holds the toolchains and the usual runner.
-pub fn lower(field: Field, top: &Table, toolchains: &[Toolchain]) -> Option<Target> {
+pub fn read(field: Field, top: &Table, toolchains: &[Toolchain]) -> Option<Target> {
     let (name, table) = (name(field, field.key), field.section(&keys::TARGET)?);
     let shared = shared(&table);
     let table = Table { entries: table.entries.iter().map(|entry| entry.with_env(&shared.env)).collect(), ..table };
@@ -46,11 +46,11 @@ pub fn lower(field: Field, top: &Table, toolchains: &[Toolchain]) -> Option<Targ
     }
     let source = match given.key {
         "dir" => {
-            let own_forms = native::toolchains(of_top("toolchains").filter(|_| !shared.env.is_empty()), true);
+            let own_forms = top_level::toolchains(of_top("toolchains").filter(|_| !shared.env.is_empty()), true);
             Source::Files(Box::new(Files { own_forms, ..files(given, &table, toolchains)? }))
         }
         "worker" => workers(given)?,
-        "vectors" => Source::Vectors(Box::new(vectors::lower(given, &table)?)),
+        "vectors" => Source::Vectors(Box::new(vectors::read(given, &table)?)),
         _ => {
             let (program, cases) = (program(given, &table), cases(&table));
             let runner = table.get("runner").or(of_top("runner")).map(runner).unwrap_or_default();
@@ -60,7 +60,7 @@ pub fn lower(field: Field, top: &Table, toolchains: &[Toolchain]) -> Option<Targ
     Some(Target { name: name?, line: field.line(), shared, source })
 }
 
-/// A package's or a target's name, which must leave ids readable in one way only.
+/// A package's or a target's name. It cannot hold `/` or `:`, because those separate the parts of an id.
 pub fn name(field: Field, name: &str) -> Option<String> {
     let problem =
         || Problem::error("bad-value", format!("`{name}` cannot be a name"), "give some text without `/` or `:`");
@@ -113,7 +113,7 @@ fn files(dir: Field, table: &Table, toolchains: &[Toolchain]) -> Option<Files> {
         exclude: table.get("exclude").map(globs::set).unwrap_or_default(),
         toolchains: chosen,
         own_forms: Vec::new(),
-        convention: convention::lower(table, &used),
+        convention: convention::read(table, &used),
         folder: paths::folder(dir, "test folder")?,
     })
 }
@@ -127,7 +127,7 @@ fn workers(field: Field) -> Option<Source> {
     Some(Source::Workers { files: globs::files(table.require("files", r#"files = ["spec/*.sh"]"#)?), command })
 }
 
-pub fn runner(field: Field) -> Vec<String> {
+fn runner(field: Field) -> Vec<String> {
     let words = match field.is_table().then(|| field.section(&keys::RUNNER)).flatten() {
         Some(table) => {
             let arguments = table.get("args").and_then(Field::list).unwrap_or_default();

@@ -2,13 +2,12 @@
 
 use std::path::Path;
 
-use super::reader::Field;
+use super::reader::{Field, Leniency};
 use crate::model::Variable::*;
-use crate::model::{Dialect, Folder, LANG, LIBRARY_PATH, PRELOAD, Piece, Template, Variable, outranks_lang};
+use crate::model::{Folder, LANG, LIBRARY_PATH, PRELOAD, Piece, Template, Variable, outranks_lang};
 use crate::util::problem::Problem;
 
-pub const OF_JSON_STEP: [Variable; 7] = [Exe, Input, Output, RuntimeFolder, RuntimeName, Preload, LibraryPath];
-pub const OF_NATIVE_STEP: [Variable; 8] =
+pub const STEP_VARIABLES: [Variable; 8] =
     [Exe, Input, Output, RuntimeFolder, RuntimeName, Preload, LibraryPath, Arguments];
 const FOLDERS: [(&str, Folder); 3] = [("TMPDIR", Folder::Temporary), ("PWD", Folder::Working), ("HOME", Folder::Home)];
 
@@ -49,7 +48,7 @@ pub enum Role {
 
 struct Scope<'a> {
     ours: &'a [Variable],
-    dialect: Dialect,
+    keeps_double_dollars: bool,
     /// The target's variables, which outrank the caller's and a runtime's.
     env: &'a [(String, String)],
     callers: &'a dyn Fn(&str) -> Option<String>,
@@ -58,7 +57,7 @@ struct Scope<'a> {
 }
 
 const LITERAL: Scope =
-    Scope { ours: &[], dialect: Dialect::Gantlet, env: &[], callers: &|_| None, is_the_jobs: &|_, _| false };
+    Scope { ours: &[], keeps_double_dollars: false, env: &[], callers: &|_| None, is_the_jobs: &|_, _| false };
 
 fn callers(name: &str) -> Option<String> {
     std::env::var(name).ok()
@@ -68,12 +67,12 @@ fn inherited_by_steps(name: &str) -> Option<String> {
     if name == "LANG" { Some(LANG.into()) } else { callers(name).filter(|_| !outranks_lang(name)) }
 }
 
-/// Fills in the caller's variables, and leaves holes for `ours`.
+/// Fills in the caller's variables, and leaves `ours` for each job to fill in.
 pub fn parse(text: &str, ours: &[Variable]) -> Expansion {
     expand(text, &Scope { ours, callers: &callers, ..LITERAL })
 }
 
-/// A word of a command. A path that `is_output` is spelt as the caller would, so that it can follow that output.
+/// A word of a command. A path that `is_output` is filled in now, so that the toolchain can see which output it names.
 pub fn parse_word(
     field: Field,
     text: &str,
@@ -81,26 +80,28 @@ pub fn parse_word(
     role: Role,
     is_output: &dyn Fn(&str) -> bool,
 ) -> Expansion {
-    let dialect = field.reader.dialect;
+    let Leniency { keeps_double_dollars, finds_files_in_pwd, .. } = field.reader.leniency;
     let is_the_jobs = |folder, path: &str| {
-        let is_lasting = match (folder, role) {
+        let may_be_callers = match (folder, role) {
             (_, Role::Path) | (Folder::Home, Role::LaterProgram) => return false,
             (Folder::Temporary, _) => false,
-            (Folder::Working, Role::Argument) => dialect == Dialect::DragonRunner,
+            (Folder::Working, Role::Argument) => finds_files_in_pwd,
             _ => true,
         };
-        // No job's own folder has the likes of `$HOME/llvm/lib`.
-        !(is_output(path) || (is_lasting && Path::new(path).exists()))
+        // A path that exists already, such as `$HOME/llvm/lib`, cannot be meant in a job's new, empty folder.
+        !(is_output(path) || (may_be_callers && Path::new(path).exists()))
     };
-    let expansion =
-        expand(text, &Scope { ours, dialect, env: field.env, callers: &inherited_by_steps, is_the_jobs: &is_the_jobs });
+    let expansion = expand(
+        text,
+        &Scope { ours, keeps_double_dollars, env: field.env, callers: &inherited_by_steps, is_the_jobs: &is_the_jobs },
+    );
     for list in [Arguments, Sources].into_iter().filter(|list| expansion.template.uses(*list)) {
         if expansion.template.0.len() > 1 {
             let message = format!("`${}` stands for several words, so it cannot be part of one", spelling(list));
             field.report(Problem::error("bad-value", message, "make it an item of its own"));
         }
     }
-    if dialect == Dialect::Gantlet && looks_like_a_process_id(text) {
+    if !keeps_double_dollars && looks_like_a_process_id(text) {
         let help = "for a shell's process id, write `$$$$`; a dollar with no name after it needs no doubling";
         field.report(Problem::error("lone-dollar", "`$$` stands for one dollar", help).into_warning());
     }
@@ -121,7 +122,7 @@ fn expand(mut text: &str, scope: &Scope) -> Expansion {
     let (mut pieces, mut unset, mut plain) = (Vec::new(), Vec::new(), String::new());
     while let Some(dollar) = text.find('$') {
         plain.push_str(&text[..dollar]);
-        if let Some(rest) = text[dollar..].strip_prefix("$$").filter(|_| scope.dialect == Dialect::Gantlet) {
+        if let Some(rest) = text[dollar..].strip_prefix("$$").filter(|_| !scope.keeps_double_dollars) {
             plain.push('$');
             text = rest;
             continue;
@@ -182,36 +183,4 @@ fn reference(text: &str) -> (Option<&str>, usize) {
 }
 
 #[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::model::Word;
-
-    fn filled(text: &str, dialect: Dialect) -> String {
-        let callers = |name: &str| (name == "A").then(|| "$INPUT".to_owned());
-        let input = Word::new("$A");
-        let template = expand(text, &Scope { ours: &OF_JSON_STEP, dialect, callers: &callers, ..LITERAL }).template;
-        template.fill(|variable| (variable == Variable::Input).then_some(&input)).resolve("/".as_ref())
-    }
-
-    #[test]
-    fn two_dollars_are_one_except_to_dragon_runner() {
-        assert_eq!(filled("$$A $${A} $$INPUT $$$$ $$$A", Dialect::Gantlet), "$A ${A} $INPUT $$ $$INPUT");
-        assert_eq!(filled("kill $$ $$A", Dialect::DragonRunner), "kill $$ $$INPUT");
-    }
-
-    #[test]
-    fn values_are_never_expanded_again() {
-        assert_eq!(filled("-x$A,${A}b,$INPUT.o", Dialect::Gantlet), "-x$INPUT,$INPUTb,$A.o");
-    }
-
-    #[test]
-    fn what_names_no_set_variable_stays_as_typed() {
-        let mut random = fastrand::Rng::with_seed(4);
-        for _ in 0..5000 {
-            let text: String =
-                (0..random.usize(..10)).map(|_| random.choice(['$', '{', '}', 'b', 'é', '1']).unwrap()).collect();
-            assert_eq!(filled(&text, Dialect::DragonRunner), text);
-            assert_eq!(filled(&text, Dialect::Gantlet), text.replace("$$", "$"));
-        }
-    }
-}
+mod tests;

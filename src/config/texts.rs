@@ -1,20 +1,15 @@
 //! A config's texts, for `check` to look through.
 
 use std::path::Path;
-use std::sync::Arc;
 
-use super::file::{has_extension, source};
-use super::reader::Reader;
+use super::file;
 use super::tree::Value;
-use super::{json, toml};
 use crate::util::problem::{Place, Problem};
 
-/// Each text in a config as it was typed, but for those under a key that `is_left_out`.
+/// Each text in a config as it was typed, except those under a key that `is_left_out`.
 pub fn texts(file: &Path, is_left_out: fn(&str) -> bool) -> Result<Vec<(String, Place)>, Problem> {
-    let source = Arc::new(source(file, "config")?);
-    let tree = if has_extension(file, "toml") { toml::parse(&source)? } else { json::parse(&source)? };
-    let reader = Reader::new(source, file.into());
-    let (mut found, mut fields) = (Vec::new(), vec![reader.top(&tree)]);
+    let reader = file::parse(file)?;
+    let (mut found, mut fields) = (Vec::new(), vec![reader.top()]);
     while let Some(field) = fields.pop() {
         match &field.node.value {
             _ if is_left_out(field.key) => {}

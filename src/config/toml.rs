@@ -46,7 +46,7 @@ fn convert(value: Spanned<DeValue>, depth: Depth) -> Result<Node, Problem> {
         DeValue::Datetime(moment) => Value::Text(moment.to_string()),
         DeValue::Boolean(flag) => Value::Flag(flag),
         DeValue::Integer(number) => {
-            Value::Number(i64::from_str_radix(number.as_str(), number.radix()).map_or(f64::NAN, |number| number as f64))
+            i64::from_str_radix(number.as_str(), number.radix()).map_or(Value::Number(f64::NAN), Value::Integer)
         }
         DeValue::Float(number) => Value::Number(number.as_str().parse().unwrap_or(f64::NAN)),
         DeValue::Array(items) => {

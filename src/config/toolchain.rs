@@ -5,14 +5,14 @@
 
 use std::path::{Path, PathBuf};
 
-use super::paths::{check_runnable, locate_executable, settled, under};
+use super::paths::{check_filled_in, check_runnable, locate_executable, under};
 use super::reader::Field;
 use super::template::{self, Expansion, Role};
 use super::tree::Value;
 use crate::model::{Piece, Step, Template, Toolchain, Typed, Variable};
 use crate::util::problem::Problem;
 
-/// A step in any spelling.
+/// A step as it was typed, in either format.
 pub struct TypedStep<'a> {
     pub name: Option<&'a str>,
     pub program: Field<'a>,
@@ -33,27 +33,27 @@ struct Output {
     step: usize,
 }
 
-struct Lowering<'a> {
+struct Builder<'a> {
     root: &'a Path,
     variables: &'a [Variable],
     outputs: Vec<Output>,
     toolchain: Toolchain,
 }
 
-pub fn lower(root: &Path, name: &str, steps: &[TypedStep], variables: &[Variable]) -> Toolchain {
+pub fn read(root: &Path, name: &str, steps: &[TypedStep], variables: &[Variable]) -> Toolchain {
     let toolchain = Toolchain { name: name.into(), ..Toolchain::default() };
-    let mut lowering = Lowering { root, variables, outputs: Vec::new(), toolchain };
+    let mut builder = Builder { root, variables, outputs: Vec::new(), toolchain };
     let outputs: Vec<_> =
-        steps.iter().enumerate().map(|(index, step)| lowering.declare_output(step.output?, index)).collect();
+        steps.iter().enumerate().map(|(index, step)| builder.declare_output(step.output?, index)).collect();
     for (index, field) in undeclared_outputs(root, steps) {
-        lowering.declare_output(field, index);
+        builder.declare_output(field, index);
     }
     for (index, (step, output)) in steps.iter().zip(outputs).enumerate() {
         let Some(typed) = step.program.text() else { continue };
-        let program = lowering.program(step.program, typed);
-        let arguments: Vec<_> = step.arguments.iter().flat_map(|field| lowering.arguments(*field)).collect();
+        let program = builder.program(step.program, typed);
+        let arguments: Vec<_> = step.arguments.iter().flat_map(|field| builder.arguments(*field)).collect();
         let automatic = arguments.iter().any(|argument| argument.uses(Variable::Output));
-        lowering.toolchain.steps.push(Step {
+        builder.toolchain.steps.push(Step {
             name: step.name.unwrap_or_else(|| typed.rsplit('/').next().unwrap_or(typed)).into(),
             program,
             arguments,
@@ -68,10 +68,10 @@ pub fn lower(root: &Path, name: &str, steps: &[TypedStep], variables: &[Variable
             },
         });
     }
-    lowering.toolchain
+    builder.toolchain
 }
 
-/// Anything else is reported where the field is lowered.
+/// A value that is not text is reported later, when the step is built.
 fn text<'a>(field: &Field<'a>) -> &'a str {
     if let Value::Text(text) = &field.node.value { text } else { "" }
 }
@@ -80,15 +80,15 @@ fn as_path(field: Field, typed: &str) -> Expansion {
     template::parse_word(field, typed, &[], Role::Path, &|_| false)
 }
 
-/// Files that a later step names, and that follow `-o` or do not exist yet. Jobs would otherwise share them, or find
-/// a stale one beside the config.
+/// A file counts as an output if a later step names it, and it follows `-o` or does not exist yet. If it stayed beside
+/// the config, jobs would share it, or find a stale copy.
 fn undeclared_outputs<'a>(root: &Path, steps: &[TypedStep<'a>]) -> Vec<(usize, Field<'a>)> {
     let mut found = Vec::new();
     for (index, step) in steps.iter().enumerate() {
         let later = steps[index + 1..].iter().flat_map(|step| step.arguments.iter().chain([&step.program])).map(text);
         for (at, field) in step.arguments.iter().enumerate() {
             let (typed, path) = (text(field), under(root, text(field)));
-            // One that an earlier run left there must not be taken for something to read.
+            // An earlier run may have left `$PWD/a.out` there, and it is still an output.
             let typed = ["$PWD/", "${PWD}/"].iter().find_map(|start| typed.strip_prefix(start)).unwrap_or(typed);
             let follows_option = at > 0 && matches!(text(&step.arguments[at - 1]), "-o" | "--output");
             let is_new = typed.contains('/') && !path.exists() && path.parent().is_some_and(Path::is_dir);
@@ -102,7 +102,7 @@ fn undeclared_outputs<'a>(root: &Path, steps: &[TypedStep<'a>]) -> Vec<(usize, F
     found
 }
 
-impl Lowering<'_> {
+impl Builder<'_> {
     fn declare_output(&mut self, field: Field, step: usize) -> Option<String> {
         let expansion = as_path(field, field.text().filter(|text| !text.is_empty())?);
         let typed = expansion.template.as_text()?;
@@ -138,7 +138,7 @@ impl Lowering<'_> {
             self.variables.iter().copied().filter(|variable| *variable != Variable::Arguments).collect();
         let role = if self.toolchain.steps.is_empty() { Role::Path } else { Role::LaterProgram };
         let expansion = template::parse_word(field, typed, &variables, role, &|path| self.output_at(path).is_some());
-        let checked = settled(typed, &expansion).and_then(|()| self.locate(&expansion));
+        let checked = check_filled_in(typed, &expansion).and_then(|()| self.locate(&expansion));
         checked.unwrap_or_else(|problem| {
             self.toolchain.problems.push(field.place(problem));
             expansion.template

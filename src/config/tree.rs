@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use crate::util::problem::{Place, Problem, Source};
 
-/// Under the limits of both parsers, and of the one that reads a job in a worker.
+/// This is below the limits of both parsers, and of the parser that reads a job in a worker.
 const DEEPEST: usize = 64;
 
-/// How far down a tree its making has come.
+/// How deeply the value that is being converted is nested.
 #[derive(Clone, Copy)]
 pub struct Depth<'a>(&'a Arc<Source>, usize);
 
@@ -39,6 +39,8 @@ pub enum Value {
     Null,
     Flag(bool),
     Number(f64),
+    /// A float would lose the last digits of a long one.
+    Integer(i64),
     Text(String),
     List(Vec<Node>),
     Table(Vec<Entry>),
@@ -52,11 +54,19 @@ pub struct Entry {
 }
 
 impl Value {
+    pub fn as_number(&self) -> Option<f64> {
+        match *self {
+            Self::Number(number) => Some(number),
+            Self::Integer(number) => Some(number as f64),
+            _ => None,
+        }
+    }
+
     pub fn kind(&self) -> &'static str {
         match self {
             Self::Null => "null",
             Self::Flag(_) => "true or false",
-            Self::Number(_) => "a number",
+            Self::Number(_) | Self::Integer(_) => "a number",
             Self::Text(_) => "text",
             Self::List(_) => "a list",
             Self::Table(_) => "a table",

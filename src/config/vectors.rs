@@ -5,10 +5,9 @@ use super::reader::{Field, Table};
 use crate::model::{Helpers, Template, Variable, Vector, Vectors};
 use crate::util::problem::Problem;
 
-pub fn lower(root: Field, table: &Table) -> Option<Vectors> {
-    let materializers = table.get("materializers").and_then(Field::entries).unwrap_or_default();
+pub fn read(root: Field, table: &Table) -> Option<Vectors> {
     let helpers = Helpers {
-        materializers: materializers.into_iter().map(materializer).collect(),
+        materializers: table.named("materializers").into_iter().map(materializer).collect(),
         prepare: table.get("prepare").map(|field| paths::command(field, &[])).unwrap_or_default(),
     };
     let command = table.require("command", r#"command = ["diff", "-r", "snapshot-a", "snapshot-b"]"#).map(|field| {

@@ -5,8 +5,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use super::LineProblem;
 use super::directives::{Directive, Kind};
-use super::flaw::Flaw;
 use crate::util::text::shortened;
 
 /// The names of each system and processor, with Rust's first.
@@ -26,7 +26,7 @@ const PLATFORMS: [&[&str]; 14] = [
     &["powerpc64", "ppc64", "ppc64le"],
     &["s390x"],
 ];
-/// It bounds the depth of brackets, and so of calls.
+/// This limits the depth of brackets, so that the parser cannot overflow the stack.
 const MOST_TOKENS: usize = 500;
 
 /// Whether this machine is the platform. None if the name is no platform's.
@@ -41,7 +41,7 @@ fn is_name(token: &str) -> bool {
     token.contains(|letter: char| letter.is_ascii_alphabetic() || letter == '{') && token != "{"
 }
 
-/// Whether a remark may be a condition in other words, such as `only on windows`, which must not count everywhere.
+/// Whether a remark may be meant as a condition, as `only on windows` is. That must not apply on every machine.
 fn may_be_meant(tokens: &[&str], is_known_failure: bool, features: Option<&[String]>) -> bool {
     let is_known = |word: &str| is_platform(word).is_some() || features.unwrap_or_default().iter().any(|it| it == word);
     let names_one = |token: &&str| is_known(token) || token.split(['-', '=', '.']).any(is_known);
@@ -51,7 +51,7 @@ fn may_be_meant(tokens: &[&str], is_known_failure: bool, features: Option<&[Stri
 }
 
 /// Whether the directive's condition holds. None if it has a remark, or nothing, in that place.
-pub fn holds(directive: &Directive, features: Option<&[String]>) -> Result<Option<bool>, Flaw> {
+pub fn holds(directive: &Directive, features: Option<&[String]>) -> Result<Option<bool>, LineProblem> {
     static TOKEN: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"(?:[-+=.\w&&[:ascii:]]|\{\{.+?\}\})+|&&|\|\||\S").unwrap());
     let is_known_failure = directive.kind == Kind::KnownFailure;
@@ -62,13 +62,13 @@ pub fn holds(directive: &Directive, features: Option<&[String]>) -> Result<Optio
         .iter()
         .fold(&*text, |text, comment| text.split(comment).next().unwrap_or(text));
     let tokens: Vec<_> = TOKEN.find_iter(text).map(|token| token.as_str()).take(MOST_TOKENS + 1).collect();
-    let flaw = |problem: String, mend: &str| {
+    let problem = |message: String, help: &str| {
         let otherwise = if is_known_failure { "write `XFAIL: * # the reason`" } else { "reword the comment" };
-        Flaw::new(directive.line, problem, format!("{mend}; if no condition is meant, {otherwise}"))
+        LineProblem::new(directive.line, message, format!("{help}; if no condition is meant, {otherwise}"))
     };
     let malformed = || {
-        let problem = format!("`{}` is not a condition", shortened(text.as_bytes()));
-        flaw(problem, "write only names, with `!`, `&&`, `||`, commas and brackets")
+        let message = format!("`{}` is not a condition", shortened(text.as_bytes()));
+        problem(message, "write only names, with `!`, `&&`, `||`, commas and brackets")
     };
     let is_operator = |token: &str| ["&&", "||", "!", "(", ")", ",", "*"].contains(&token);
     let is_remark = after_colon.is_none()
@@ -88,9 +88,9 @@ pub fn holds(directive: &Directive, features: Option<&[String]>) -> Result<Optio
         _ => is_platform(name).or(features.map(|_| false)),
     };
     if let Some(name) = tokens.iter().find(|token| is_name(token) && value(token).is_none()) {
-        let problem = format!("nothing says whether `{}` holds on this machine", shortened(name.as_bytes()));
-        return Err(flaw(
-            problem,
+        let message = format!("nothing says whether `{}` holds on this machine", shortened(name.as_bytes()));
+        return Err(problem(
+            message,
             "list the names that hold as the target's `features` in gantlet.toml, or write `features = []`",
         ));
     }
@@ -133,66 +133,4 @@ impl Parser<'_> {
 }
 
 #[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn read(kind: Kind, text: &str, features: Option<&[String]>) -> Result<Option<bool>, String> {
-        holds(&Directive { kind, text: text.as_bytes(), line: 1 }, features).map_err(|flaw| flaw.problem)
-    }
-
-    #[test]
-    fn operators_bind_as_in_lit() {
-        let features = ["a".to_owned()];
-        for (text, wanted) in [
-            ("a || b && b", true),
-            ("(a || b) && b", false),
-            ("!b && !(a && b)", true),
-            ("a, b", false),
-            ("b // why not", false),
-            ("unix, !system-windows", true),
-        ] {
-            assert_eq!(read(Kind::Requires, text, Some(&features)), Ok(Some(wanted)), "{text}");
-        }
-        assert_eq!(read(Kind::Unsupported, "b, a", Some(&features)), Ok(Some(true)));
-    }
-
-    #[test]
-    fn a_remark_is_no_condition() {
-        for text in ["", ":", ": not yet", ": #12", ": 12", ": f(x)", ": broken!", ": n > 0 && m", " - slow", ": é"] {
-            assert_eq!(read(Kind::KnownFailure, text, None), Ok(None), "{text}");
-        }
-    }
-
-    #[test]
-    fn a_reason_that_names_a_platform_or_a_feature_excuses_nothing() {
-        let features = ["gpu".to_owned()];
-        for text in [": only on windows", " (windows)", " - windows", ": without a gpu"] {
-            assert!(read(Kind::KnownFailure, text, Some(&features)).is_err(), "{text}");
-        }
-        assert_eq!(read(Kind::KnownFailure, ": * # the match arm is wrong", None), Ok(Some(true)));
-        assert_eq!(read(Kind::KnownFailure, ": slow and flaky", None), Ok(None));
-    }
-
-    #[test]
-    fn what_cannot_be_decided_is_refused() {
-        let deep = "(".repeat(100_000);
-        for text in [
-            "gpu",
-            "unix ||",
-            "(unix",
-            "on Windows",
-            "windows only",
-            "windows (why)",
-            "only on Windows.",
-            "windows or darwin",
-            "*-windows-*",
-            "gpu and cuda",
-            "64bit",
-            "gpu # why",
-            "target={{.*}}",
-            &deep,
-        ] {
-            assert!(read(Kind::Unsupported, text, None).is_err(), "{text}");
-        }
-    }
-}
+mod tests;

@@ -29,7 +29,8 @@ pub fn find(
         !is_payload && is_included && project.file.as_ref() != Some(path)
     };
     let is_excluded = |path: &Path| files.exclude.is_match(path.strip_prefix(&base).unwrap_or(path));
-    let mut paths: Vec<_> = walk::files(&start, usize::MAX, files.convention.dialect).filter(is_wanted).collect();
+    let mut paths: Vec<_> =
+        walk::files(&start, usize::MAX, files.convention.searches_dot_folders).filter(is_wanted).collect();
     let siblings: HashSet<_> =
         paths.iter().flat_map(|path| stated::siblings(path, &files.convention, is_excluded(path))).collect();
     paths.retain(|path| !is_excluded(path) && !siblings.contains(path));
@@ -56,7 +57,7 @@ pub fn find(
         let (a, b) = (split(&a.id), split(&b.id));
         if a.0 == b.0 { a.1.cmp(b.1) } else { a.0.split('/').cmp(b.0.split('/')) }
     });
-    // Only a name that copies another's spelt-out bytes can repeat an id.
+    // Two ids are equal only if one file's name copies the escaped bytes of another's. The UTF-8 name is kept.
     found.dedup_by(|later, kept| {
         let is_repeat = later.identity.id == kept.identity.id;
         if is_repeat && !later.identity.path.contains(char::REPLACEMENT_CHARACTER) {

@@ -2,12 +2,13 @@
 
 pub mod binaries;
 pub mod blank;
+pub mod boundary;
 mod condition;
 pub mod directives;
-pub mod fence;
+mod expectation;
 pub mod files;
-pub mod flaw;
 pub mod posted;
+mod problem;
 pub mod stated;
 pub mod test_file;
 pub mod vectors;
@@ -19,6 +20,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use crate::model::{Body, Case, Identity, Outcome, Project, Shared};
+use problem::LineProblem;
 
 /// A case that the config declares, or that a program lists. Without a name, it stands for the whole target.
 pub fn named_case(project: &Project, target: usize, name: Option<&str>, shared: &Shared, body: Body) -> Case {
@@ -35,7 +37,7 @@ pub fn named_case(project: &Project, target: usize, name: Option<&str>, shared: 
     Case { identity: Arc::new(identity), line: own.line, target, timeout: shared.timeout, body }
 }
 
-/// The one failure that stands for a target whose cases could not be had.
+/// The one failure that stands for a target whose cases could not be found.
 pub fn broken(project: &Project, target: usize, outcome: Outcome) -> Case {
     named_case(project, target, None, &project.targets[target].shared, Body::Broken(Box::new(outcome)))
 }

@@ -3,9 +3,9 @@
 use std::path::Path;
 use std::sync::LazyLock;
 
+use super::LineProblem;
 use super::directives::{self, Kind};
-use super::flaw::Flaw;
-use super::{blank, test_file};
+use super::{blank, expectation, test_file};
 use crate::model::{Convention, FileTest, Origin, Pattern, Payload, Stated};
 use crate::util::problem::Problem;
 use crate::util::text::shortened;
@@ -18,13 +18,13 @@ pub struct Posted {
 }
 
 pub fn read(posted: Posted, convention: &Convention) -> Result<FileTest, Problem> {
-    let refusal = |problem, help| Problem::error("invalid-test", problem, help);
+    let invalid = |message, help| Problem::error("invalid-test", message, help);
     let test = parse(posted, convention)
-        .map_err(|flaw| refusal(format!("line {}: {}", flaw.line, flaw.problem), flaw.help))?;
+        .map_err(|problem| invalid(format!("line {}: {}", problem.line, problem.message), problem.help))?;
     match test.arguments.iter().find(|word| word.contains('/')) {
         Some(word) => {
-            let problem = format!("the argument `{}` could name a file", shortened(word.as_bytes()));
-            Err(refusal(problem, "give arguments without `/`".into()))
+            let message = format!("the argument `{}` could name a file", shortened(word.as_bytes()));
+            Err(invalid(message, "give arguments without `/`".into()))
         }
         None => Ok(test),
     }
@@ -35,7 +35,7 @@ pub fn feeds_itself(convention: &Convention) -> bool {
     matches!(&convention.stdin, Some(Stated::Sibling(template)) if template == "{name}")
 }
 
-fn parse(Posted { source, stdin, expected }: Posted, convention: &Convention) -> Result<FileTest, Flaw> {
+fn parse(Posted { source, stdin, expected }: Posted, convention: &Convention) -> Result<FileTest, LineProblem> {
     test_file::check_encoding(&source)?;
     let mut directives = directives::of(&source, convention);
     for found in directives.iter().filter(|_| convention.stdout.is_none()) {
@@ -44,12 +44,12 @@ fn parse(Posted { source, stdin, expected }: Posted, convention: &Convention) ->
             Kind::InputFile if stdin.is_empty() && convention.stdin.is_none() => "input",
             _ => continue,
         };
-        let problem = format!("`{}` names a file, which a posted test cannot do", found.kind.spelling());
-        return Err(Flaw::new(found.line, problem, format!("remove the line, or give the {stream} itself")));
+        let message = format!("`{}` names a file, which a posted test cannot do", found.kind.spelling());
+        return Err(LineProblem::new(found.line, message, format!("remove the line, or give the {stream} itself")));
     }
     // With no directive or convention left that leads to a file, the test needs no path.
     directives.retain(|found| matches!(found.kind, Kind::Check | Kind::Input | Kind::Arguments));
-    let mut test = test_file::interpret(Path::new(""), &source, &directives, &without_siblings(convention), false)?;
+    let mut test = expectation::read(Path::new(""), &source, &directives, &without_siblings(convention), false)?;
     if feeds_itself(convention) {
         test.stdin = Payload::Inline(blank::without_answers(&source, convention).into());
     } else if !stdin.is_empty() {
@@ -63,7 +63,7 @@ fn parse(Posted { source, stdin, expected }: Posted, convention: &Convention) ->
     Ok(FileTest { posted: Some(source.into()), ..test })
 }
 
-/// Each stream that a file beside the test would give is given by no line instead.
+/// A posted test has no files beside it, so each such stream gets a pattern that matches no line, and is empty.
 fn without_siblings(convention: &Convention) -> Convention {
     static NO_LINE: LazyLock<Pattern> = LazyLock::new(|| r"[^\s\S]".parse().expect("it is a valid pattern"));
     let mut convention = convention.clone();

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::flaw::Flaw;
+use super::LineProblem;
 use crate::model::{Convention, Exit, ExitRule, Pattern, Payload, Stated, StatedEnd};
 use crate::util::blob::Blob;
 use crate::util::text::{cause, lines, shortened};
@@ -20,7 +20,7 @@ pub fn siblings(file: &Path, convention: &Convention, is_excluded: bool) -> Vec<
         _ => None,
     };
     let mut found: Vec<_> = [&convention.stdout, &convention.stderr].into_iter().filter_map(beside).collect();
-    // An input may be the test itself, so neither its answer nor a note that is excluded may claim it.
+    // The stdin pattern may lead to a real test. An expected output or an excluded file must not claim that as its input.
     if !is_excluded && !found.iter().any(|path| path == file) {
         found.extend(beside(&convention.stdin));
     }
@@ -34,7 +34,7 @@ pub fn matches<'a>(source: &'a [u8], pattern: &'a Pattern) -> impl Iterator<Item
 }
 
 /// A stream's bytes. None if its file is not there.
-pub fn stream(test: &Path, source: &[u8], stated: &Stated) -> Result<Option<Payload>, Flaw> {
+pub fn stream(test: &Path, source: &[u8], stated: &Stated) -> Result<Option<Payload>, LineProblem> {
     let path = match stated {
         Stated::Lines(pattern) => {
             let text: Vec<u8> = matches(source, pattern).flat_map(|(_, line)| [line, b"\n"].concat()).collect();
@@ -45,14 +45,16 @@ pub fn stream(test: &Path, source: &[u8], stated: &Stated) -> Result<Option<Payl
     match Blob::open(&path) {
         Ok(_) => Ok(Some(Payload::File(path))),
         Err(error) if error.kind() == std::io::ErrorKind::NotFound && !path.is_symlink() => Ok(None),
-        Err(error) => {
-            Err(Flaw::new(1, format!("cannot read {}: {}", path.display(), cause(&error)), "make it a readable file"))
-        }
+        Err(error) => Err(LineProblem::new(
+            1,
+            format!("cannot read {}: {}", path.display(), cause(&error)),
+            "make it a readable file",
+        )),
     }
 }
 
 /// How the test must end. None if the convention leaves that to error names.
-pub fn end(test: &Path, source: &[u8], convention: &Convention) -> Result<Option<StatedEnd>, Flaw> {
+pub fn end(test: &Path, source: &[u8], convention: &Convention) -> Result<Option<StatedEnd>, LineProblem> {
     if convention.stdout.is_none() && convention.stderr.is_none() && convention.exit.is_none() {
         return Ok(None);
     }
@@ -69,9 +71,10 @@ pub fn end(test: &Path, source: &[u8], convention: &Convention) -> Result<Option
 }
 
 /// None if the rule is not for this test.
-fn exit(source: &[u8], rule: &ExitRule) -> Option<Result<Exit, Flaw>> {
+fn exit(source: &[u8], rule: &ExitRule) -> Option<Result<Exit, LineProblem>> {
     let (line, taken) = rule.when.as_ref().map_or(Some((1, &b""[..])), |when| matches(source, when).next())?;
     let typed = || shortened(taken).trim().parse::<u8>().ok().map(|status| Exit::OneOf(vec![status.into()]));
-    let flaw = || Flaw::new(line, format!("`{}` is no exit status", shortened(taken)), "give a number from 0 to 255");
-    Some(rule.exit.clone().or_else(typed).ok_or_else(flaw))
+    let problem =
+        || LineProblem::new(line, format!("`{}` is no exit status", shortened(taken)), "give a number from 0 to 255");
+    Some(rule.exit.clone().or_else(typed).ok_or_else(problem))
 }

@@ -6,24 +6,24 @@ use std::path::{Path, PathBuf};
 
 use walkdir::{DirEntry, WalkDir};
 
-use super::flaw::Flaw;
-use crate::model::{Dialect, FileGlob};
+use super::LineProblem;
+use crate::model::FileGlob;
 
-const OF_TOOLS: [&str; 2] = [".git", ".gantlet"];
+const TOOL_FOLDERS: [&str; 2] = [".git", ".gantlet"];
 const DEEPEST: usize = 100;
 /// A few dozen links, with no loop among them, can make billions of paths.
 const MOST_CROSSINGS: usize = 100;
 
 /// Why a folder that can be read is listed as if it were a file.
-pub fn too_far() -> Flaw {
-    let problem =
+pub fn too_far() -> LineProblem {
+    let message =
         format!("it is a folder over {DEEPEST} deep, or a link that is reached in over {MOST_CROSSINGS} ways");
-    Flaw::new(1, problem, "move its tests up, or use fewer links to folders")
+    LineProblem::new(1, message, "move its tests up, or use fewer links to folders")
 }
 
 enum Found {
     Folder(PathBuf),
-    /// Or whatever else cannot be looked into.
+    /// A file, or anything else that cannot be looked into.
     File(PathBuf),
 }
 
@@ -31,11 +31,10 @@ fn starts_with_dot(path: &Path) -> bool {
     path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
 }
 
-fn visible(start: &Path, depth: usize, dialect: Dialect) -> Vec<Found> {
-    // dragon-runner passes over only the files that start with a dot.
+fn visible(start: &Path, depth: usize, searches_dot_folders: bool) -> Vec<Found> {
     let is_hidden = |path: &Path| {
-        let may_hold_tests = || path.is_dir() && !OF_TOOLS.iter().any(|name| path.ends_with(name));
-        starts_with_dot(path) && !(dialect == Dialect::DragonRunner && may_hold_tests())
+        let may_hold_tests = || path.is_dir() && !TOOL_FOLDERS.iter().any(|name| path.ends_with(name));
+        starts_with_dot(path) && !(searches_dot_folders && may_hold_tests())
     };
     let (mut found, mut unentered, mut crossings) = (Vec::new(), Vec::new(), HashMap::new());
     let mut is_entered = |folder: &DirEntry| {
@@ -64,23 +63,23 @@ fn visible(start: &Path, depth: usize, dialect: Dialect) -> Vec<Found> {
 }
 
 pub fn visible_folders(start: &Path, depth: usize) -> impl Iterator<Item = PathBuf> + use<> {
-    visible(start, depth, Dialect::Gantlet)
+    visible(start, depth, false)
         .into_iter()
         .filter_map(|found| if let Found::Folder(path) = found { Some(path) } else { None })
 }
 
 /// What cannot be read, such as a locked folder or a broken link, is listed too, so that it is seen to be invalid.
 pub fn visible_files(start: &Path, depth: usize) -> impl Iterator<Item = PathBuf> + use<> {
-    files(start, depth, Dialect::Gantlet)
+    files(start, depth, false)
 }
 
-pub fn files(start: &Path, depth: usize, dialect: Dialect) -> impl Iterator<Item = PathBuf> + use<> {
-    visible(start, depth, dialect)
+pub fn files(start: &Path, depth: usize, searches_dot_folders: bool) -> impl Iterator<Item = PathBuf> + use<> {
+    visible(start, depth, searches_dot_folders)
         .into_iter()
         .filter_map(|found| if let Found::File(path) = found { Some(path) } else { None })
 }
 
-/// Each file once, in the order of the globs. A glob that matches nothing is a slip, and is named.
+/// Each file once, in the order of the globs. A glob that matches nothing is an error.
 pub fn matching(globs: &[FileGlob]) -> Result<Vec<PathBuf>, String> {
     let (mut files, mut seen) = (Vec::new(), std::collections::HashSet::new());
     for glob @ FileGlob { typed, folder, rest } in globs {

@@ -71,14 +71,6 @@ impl Project {
     }
 }
 
-/// Whose reading of a JSON config and its tests counts, where the two would differ.
-#[derive(Debug, Clone, Copy, Default, PartialEq)]
-pub enum Dialect {
-    #[default]
-    Gantlet,
-    DragonRunner,
-}
-
 /// What both a config and its caller may set.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Settings {

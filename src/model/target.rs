@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use globset::GlobSet;
 
-use super::{Comparison, Dialect, Exit, Listing, Pattern, Proof, Seconds, Template, Toolchain, Vectors};
+use super::{Comparison, Exit, Listing, Pattern, Proof, Seconds, Template, Toolchain, Vectors};
 
 pub type Env = Vec<(String, String)>;
 
@@ -85,7 +85,10 @@ impl Files {
 #[derive(Debug, Clone, Default)]
 pub struct Convention {
     pub comment: String,
-    pub dialect: Dialect,
+    /// A directive that cannot be used is taken as a plain comment, and does not make its test invalid.
+    pub has_lenient_directives: bool,
+    /// Folders whose names start with a dot may hold tests.
+    pub searches_dot_folders: bool,
     /// The names that hold in a test's conditions. With this, any other name but a platform's is false.
     pub features: Option<Vec<String>>,
     /// Some step has `$ARGS`.

@@ -1,10 +1,11 @@
-//! dragon-runner's JSON config.
+//! From the keys of dragon-runner's JSON config to a project.
 
-use super::reader::{Field, Reader, Table};
-use super::toolchain::{self, TypedStep};
-use super::tree::{Node, Value};
-use super::{paths, requirements, sandbox, slips, template};
-use crate::model::{Convention, Dialect, Executable, Files, Project, Shared, Source, Spelling, Target, Toolchain};
+use super::{Dialect, unknown_keys};
+use crate::config::reader::{Field, Reader, Table};
+use crate::config::toolchain::{self, TypedStep};
+use crate::config::tree::Value;
+use crate::config::{paths, sandbox, settings, template};
+use crate::model::{Executable, Files, Project, Shared, Source, Spelling, Target, Toolchain, Variable};
 use crate::util::problem::Problem;
 use crate::util::text::suggest;
 
@@ -18,8 +19,14 @@ pub fn top_keys() -> Vec<&'static str> {
     [&KEYS[..], &SETTINGS, &ERROR_NAMES, &["sandbox", "check"]].concat()
 }
 
-pub fn lower(reader: &Reader, tree: &Node) -> Project {
-    let top = reader.top(tree);
+/// dragon-runner takes a config with any file name.
+pub fn looks_like_a_config(text: &str) -> bool {
+    text.contains("\"testDir\"")
+}
+
+pub fn read(reader: &mut Reader, dialect: Dialect) -> Project {
+    reader.leniency = dialect.leniency();
+    let top = reader.top();
     if let Some(old) = top.find("inDir").or_else(|| top.find("outDir")) {
         let message = "this is the older tester's format, with `inDir` and `outDir`";
         let help = "name one folder of tests as `testDir`, and move each expected output into its test, \
@@ -27,7 +34,7 @@ pub fn lower(reader: &Reader, tree: &Node) -> Project {
         old.report_key(Problem::error("old-format", message, help));
         return Project::default();
     }
-    let Some(table) = top.table(&top_keys()) else {
+    let Some(table) = top.table(&top_keys(), "key", |key| !dialect.is_lenient() && unknown_keys::matters(key)) else {
         return Project::default();
     };
 
@@ -35,34 +42,33 @@ pub fn lower(reader: &Reader, tree: &Node) -> Project {
         table.require("testDir", r#""testDir": "testfiles""#).and_then(|field| paths::folder(field, "test folder"));
     let toolchains =
         table.require("toolchains", r#""toolchains": {"run": [{"executablePath": "$EXE", "arguments": ["$INPUT"]}]}"#);
-    let toolchains: Vec<_> =
-        toolchains.iter().flat_map(|field| field.some_entries("toolchain")).map(lower_toolchain).collect();
-    let executables = executables(&table, toolchains.iter().any(Toolchain::runs_executable));
+    let toolchains = toolchains.iter().flat_map(|field| field.some_entries("toolchain"));
+    let toolchains: Vec<_> = toolchains.map(|field| read_toolchain(field, dialect)).collect();
+    let executables = executables(&table, toolchains.iter().any(Toolchain::runs_executable), dialect);
     let solution = table.get("solutionExecutable").and_then(|field| {
         let name = field.text()?;
-        is_executable(name, &executables).map_err(|problem| field.report(problem)).ok().map(|()| name.to_owned())
+        field.checked(is_executable(name, &executables)).map(|()| name.to_owned())
     });
     Project {
         executables,
         solution,
         toolchains,
-        targets: folder.into_iter().map(|folder| target(folder, reader.dialect)).collect(),
+        targets: folder.into_iter().map(|folder| target(folder, dialect)).collect(),
         inputs: paths::inputs(table.get("inputs")),
-        settings: table.settings(SETTINGS),
-        sandbox: sandbox::lower(&table, Spelling::Json),
-        requirements: requirements::lower(&table, Spelling::Json),
-        error_names: table.error_names(ERROR_NAMES),
+        settings: settings::read(&table, SETTINGS),
+        sandbox: sandbox::read(&table, Spelling::Json),
+        requirements: settings::requirements(&table, Spelling::Json),
+        error_names: settings::error_names(&table, ERROR_NAMES),
         ..Project::default()
     }
 }
 
 fn target(folder: std::path::PathBuf, dialect: Dialect) -> Target {
-    let convention = Convention { comment: "//".into(), dialect, ..Convention::default() };
-    let files = Files { folder, needs_packages: true, convention, ..Files::default() };
+    let files = Files { folder, needs_packages: true, convention: dialect.convention(), ..Files::default() };
     Target { name: String::new(), line: 1, shared: Shared::default(), source: Source::Files(Box::new(files)) }
 }
 
-/// Only a warning, since real configs hold such names and dragon-runner runs them.
+/// An unknown name is only a warning, because real configs hold such names and dragon-runner runs them.
 fn is_executable(name: &str, executables: &[Executable]) -> Result<(), Problem> {
     let names = executables.iter().map(|executable| executable.name.as_str());
     if names.clone().any(|known| known == name) {
@@ -74,17 +80,20 @@ fn is_executable(name: &str, executables: &[Executable]) -> Result<(), Problem> 
 
 /// dragon-runner takes any empty value for no runtimes.
 fn is_blank(field: &Field) -> bool {
-    field.reader.dialect == Dialect::DragonRunner
-        && match &field.node.value {
-            Value::Text(text) => text.is_empty(),
-            Value::List(items) => items.is_empty(),
-            _ => false,
-        }
+    match &field.node.value {
+        Value::Text(text) => text.is_empty(),
+        Value::List(items) => items.is_empty(),
+        _ => false,
+    }
 }
 
-pub fn executables(table: &Table, is_run: bool) -> Vec<Executable> {
+pub fn executables(table: &Table, is_run: bool, dialect: Dialect) -> Vec<Executable> {
     let paths = table.require("testedExecutablePaths", r#""testedExecutablePaths": {"mine": "../bin/compiler"}"#);
-    let runtimes = table.get("runtimes").filter(|field| !is_blank(field)).and_then(Field::entries).unwrap_or_default();
+    let runtimes = table
+        .get("runtimes")
+        .filter(|field| !(dialect.is_lenient() && is_blank(field)))
+        .and_then(Field::entries)
+        .unwrap_or_default();
     let executables: Vec<_> = (paths.iter().flat_map(|field| field.some_entries("executable")))
         .map(|path| {
             paths::executable(path.key, path, runtimes.iter().copied().find(|runtime| runtime.key == path.key), is_run)
@@ -94,23 +103,25 @@ pub fn executables(table: &Table, is_run: bool) -> Vec<Executable> {
     let lacking: Vec<_> = executables.iter().map(|executable| executable.name.as_str()).filter(lacks_runtime).collect();
     for runtime in &runtimes {
         let Err(problem) = is_executable(runtime.key, &executables) else { continue };
-        let is_slip = runtime.reader.dialect == Dialect::Gantlet
-            && lacking.iter().any(|name| slips::resembles(runtime.key, name));
-        runtime.report_key(Problem { is_warning: !is_slip, ..problem });
+        let is_misspelt =
+            !dialect.is_lenient() && lacking.iter().any(|name| unknown_keys::resembles(runtime.key, name));
+        runtime.report_key(Problem { is_warning: !is_misspelt, ..problem });
     }
     executables
 }
 
-fn lower_toolchain(field: Field) -> Toolchain {
-    let steps: Vec<_> = field.some_items("step").into_iter().filter_map(step).collect();
-    toolchain::lower(&field.reader.root, field.key, &steps, &template::OF_JSON_STEP)
+fn read_toolchain(field: Field, dialect: Dialect) -> Toolchain {
+    let steps: Vec<_> = field.some_items("step").into_iter().filter_map(|field| step(field, dialect)).collect();
+    // In this format `$ARGS` is an ordinary environment variable.
+    let variables: Vec<_> = template::STEP_VARIABLES.into_iter().filter(|it| *it != Variable::Arguments).collect();
+    toolchain::read(&field.reader.root, field.key, &steps, &variables)
 }
 
-fn step(field: Field) -> Option<TypedStep> {
-    let table = field.table(&STEP_KEYS)?;
+pub fn step(field: Field, dialect: Dialect) -> Option<TypedStep> {
+    let table = field.table(&STEP_KEYS, "key", |key| !dialect.is_lenient() && unknown_keys::matters_in_step(key))?;
     let either = |long, short| table.one_of(&[long, short], "they are two spellings of one key");
     Some(TypedStep {
-        // A runtime applies to every step of its executable, so this is only for show.
+        // A runtime applies to every step of its executable, so this key changes nothing.
         uses_runtime: table.is_set("usesRuntime"),
         name: table.get("stepName").and_then(Field::text),
         arguments: either("arguments", "args").and_then(Field::list).unwrap_or_default(),

@@ -3,19 +3,18 @@
 //! It works from the text as typed, and not from the project, so that variables and relative paths stay as they are.
 
 use std::path::Path;
-use std::sync::Arc;
 
 use ::toml::{Table as Toml, Value};
 
-use super::dragon_runner::{self, STEP_KEYS};
-use super::file::{NAME, has_extension, source};
-use super::reader::{Field, Reader, Table};
-use super::{json, template, tree};
+use super::{Dialect, format, unknown_keys};
+use crate::config::file::{self, NAME, has_extension};
+use crate::config::reader::{Field, Table};
+use crate::config::{self, template, tree};
 use crate::model::{Project, Variable};
 use crate::util::problem::{Problem, RunError, Source};
 
 /// These change their shape. Every other key only changes its spelling.
-const RESHAPED: [&str; 5] = ["testDir", "testedExecutablePaths", "runtimes", "solutionExecutable", "toolchains"];
+pub const RESHAPED: [&str; 5] = ["testDir", "testedExecutablePaths", "runtimes", "solutionExecutable", "toolchains"];
 const RULE_NOTE: &str = "\
 # Error tests are judged by \"name-and-line\" under `gantlet`, and by \"course\" under `dragon-runner`. This fixes one:
 # error_match = \"course\"
@@ -27,23 +26,19 @@ pub fn to_toml(project: &Project) -> Result<String, RunError> {
         let message = format!("{} is not a dragon-runner config, so there is nothing to convert", file.display());
         return Err(Problem::error("bad-value", message, "name a JSON config that has `toolchains`").into());
     }
-    let source = Arc::new(source(file, "config")?);
-    let tree = json::parse(&source)?;
-    let reader = Reader::new(source, project.root.clone());
-    let text = reader.top(&tree).table(&dragon_runner::top_keys()).map(|top| written(&top, project, file));
-    reader.finish(Project::default())?;
-    // A key that gantlet.toml lacks is refused here, and never lost.
-    let source = Source { name: NAME.into(), text: text.unwrap_or_default() };
-    let text = source.text.clone();
-    super::lower(source, project.root.clone(), Some(project.root.join(NAME)), Default::default())?;
+    let reader = file::parse(file)?;
+    let top = reader.top().table(&format::top_keys(), "key", unknown_keys::matters);
+    let text = top.map(|top| written(&top, project, file)).unwrap_or_default();
+    reader.finish([]).map_err(RunError::Config)?;
+    // Reading the result back refuses any key that gantlet.toml lacks, so that none is lost silently.
+    let source = Source { name: NAME.into(), text: text.clone() };
+    config::read(source, project.root.clone(), Some(project.root.join(NAME)), Default::default())?;
     Ok(text)
 }
 
 /// A config of either format as JSON, with its keys spelt as in TOML.
 pub fn as_data(file: &Path) -> Result<String, Problem> {
-    let source = Arc::new(source(file, "config")?);
-    let tree = if has_extension(file, "toml") { super::toml::parse(&source)? } else { json::parse(&source)? };
-    Ok(crate::util::text::json(&value(Reader::new(source, file.into()).top(&tree))))
+    Ok(crate::util::text::json(&value(file::parse(file)?.top())))
 }
 
 fn written(top: &Table, project: &Project, file: &Path) -> String {
@@ -52,8 +47,7 @@ fn written(top: &Table, project: &Project, file: &Path) -> String {
     settings.extend(project.solution.clone().map(|name| ("solution".into(), name.into())));
     let note = if project.settings.error_match.is_none() { RULE_NOTE } else { "" };
 
-    let named = |key| top.get(key).and_then(Field::entries).unwrap_or_default();
-    let runtimes = named("runtimes");
+    let runtimes = top.named("runtimes");
     let executable = |path: Field| {
         let runtime = runtimes.iter().find(|runtime| runtime.key == path.key).and_then(|runtime| value(*runtime));
         let whole = match runtime.filter(|runtime| runtime.as_str() != Some("")) {
@@ -62,13 +56,13 @@ fn written(top: &Table, project: &Project, file: &Path) -> String {
         };
         Some((path.key.into(), whole))
     };
-    let executables: Toml = named("testedExecutablePaths").into_iter().filter_map(executable).collect();
+    let executables: Toml = top.named("testedExecutablePaths").into_iter().filter_map(executable).collect();
     let toolchain = |steps: Field| {
         let lines: String =
             steps.some_items("step").into_iter().filter_map(step).map(|s| format!("  {s},\n")).collect();
         format!("{} = [\n{lines}]\n", key(steps.key))
     };
-    let toolchains: String = named("toolchains").into_iter().map(toolchain).collect();
+    let toolchains: String = top.named("toolchains").into_iter().map(toolchain).collect();
     let target = table([
         ("dir", top.get("testDir").and_then(value)),
         ("packages", Some(true.into())),
@@ -82,28 +76,25 @@ fn written(top: &Table, project: &Project, file: &Path) -> String {
 }
 
 fn step(field: Field) -> Option<Value> {
-    let step = field.table(&STEP_KEYS)?;
-    let either = |long, short| step.get(long).or(step.get(short));
-    let arguments = either("arguments", "args").and_then(Field::list).unwrap_or_default();
-    for argument in &arguments {
+    let step = format::step(field, Dialect::Gantlet)?;
+    for argument in &step.arguments {
         if template::parse_literal(argument.text()?, &[Variable::Arguments]).uses(Variable::Arguments) {
             let message = "in gantlet.toml, `$ARGS` means a test's own arguments, and not this variable";
             argument.report(Problem::error("bad-value", message, "rename the variable, and convert again"));
         }
     }
-    let command: Vec<_> = either("executablePath", "exe").into_iter().chain(arguments).filter_map(value).collect();
-    let flag = |key| step.is_set(key).then_some(true.into());
+    let command: Vec<_> = [step.program].into_iter().chain(step.arguments).filter_map(value).collect();
     let keys = [
-        ("name", step.get("stepName").and_then(value)),
+        ("name", step.name.map(Value::from)),
         ("command", Some(command.into())),
-        ("output", step.get("output").and_then(value)),
-        ("stdin", flag("usesInStr")),
-        ("allow_error", flag("allowError")),
+        ("output", step.output.and_then(value)),
+        ("stdin", step.reads_input.then_some(true.into())),
+        ("allow_error", step.allow_error.then_some(true.into())),
     ];
     Some(table(keys).into())
 }
 
-/// A config is no test of its own project, but the old one would be a test of the new.
+/// The old config, if it lies among the tests. The new config must exclude it, or it would run as one.
 fn among_tests(project: &Project, file: &Path) -> Option<String> {
     let under = file.strip_prefix(&project.targets.first()?.files()?.folder).ok()?.to_str()?;
     under.contains('/').then(|| globset::escape(under))
@@ -114,6 +105,7 @@ fn value(field: Field) -> Option<Value> {
     Some(match &field.node.value {
         tree::Value::Null => return None,
         tree::Value::Flag(flag) => (*flag).into(),
+        tree::Value::Integer(number) => (*number).into(),
         tree::Value::Number(number) if (*number as i64) as f64 == *number => (*number as i64).into(),
         tree::Value::Number(number) => (*number).into(),
         tree::Value::Text(text) => text.clone().into(),
@@ -140,22 +132,7 @@ fn key(name: &str) -> String {
     line.strip_suffix(" = 0\n").unwrap_or(&line).into()
 }
 
-fn snake_case(key: &str) -> String {
+pub fn snake_case(key: &str) -> String {
     let words = key.chars().flat_map(|letter| letter.is_uppercase().then_some('_').into_iter().chain([letter]));
     words.collect::<String>().to_lowercase()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn every_json_key_has_a_place_in_toml() {
-        let known = crate::config::keys::TOP.names();
-        for key in dragon_runner::top_keys().into_iter().filter(|key| !RESHAPED.contains(key)) {
-            assert!(known.contains(&snake_case(key).as_str()), "`{key}` would not convert");
-        }
-        let converted = "stepName executablePath exe arguments args output allowError usesInStr usesRuntime";
-        assert_eq!(STEP_KEYS.join(" "), converted, "`step` must carry the new key over");
-    }
 }

@@ -1,9 +1,14 @@
 //! The directives in a test's comments. A test is read as bytes, so its encoding need only extend ASCII.
 
+mod lenient;
+
+use std::path::{Path, PathBuf};
+
 use memchr::memmem;
 
-use crate::model::{Convention, Dialect, Seconds};
-use crate::util::text::lines;
+use crate::model::{Convention, Seconds};
+use crate::util::files::LONGEST_PATH;
+use crate::util::text::{cut_to, lines, shortened};
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Kind {
@@ -49,7 +54,17 @@ impl Kind {
         matches!(self, Self::CheckFile | Self::InputFile)
     }
 
-    /// Another convention for a stream turns off the directives for it.
+    /// Whether both state the same thing, as `CHECK` and `CHECK_FILE` do.
+    pub fn overlaps(self, other: Self) -> bool {
+        let inline = |kind| match kind {
+            Self::CheckFile => Self::Check,
+            Self::InputFile => Self::Input,
+            _ => kind,
+        };
+        inline(self) == inline(other)
+    }
+
+    /// If the convention states a stream in another way, the directives for that stream have no effect.
     pub fn is_heeded(self, convention: &Convention) -> bool {
         match self {
             Self::Check | Self::CheckFile => convention.stdout.is_none(),
@@ -73,6 +88,21 @@ impl Directive<'_> {
         std::str::from_utf8(self.text.trim_ascii()).ok()
     }
 
+    /// The file that a `CHECK_FILE` or an `INPUT_FILE` names, as it was typed.
+    pub fn file_name(&self) -> String {
+        // A name that is cut here is still too long to be any file's.
+        cut_to(LONGEST_PATH, self.text.trim_ascii()).trim().into()
+    }
+
+    pub fn file(&self, test: &Path) -> PathBuf {
+        test.with_file_name(self.file_name())
+    }
+
+    /// The words after a directive such as `SKIP`.
+    pub fn remark(&self) -> String {
+        shortened(self.text).trim_start_matches([':', '-', ' ', '\t']).trim_end().into()
+    }
+
     pub fn timeout(&self) -> Option<Seconds> {
         self.value()?.parse().ok()
     }
@@ -85,35 +115,7 @@ impl Directive<'_> {
 /// The directives that a test has under its convention.
 pub fn of<'a>(source: &'a [u8], convention: &Convention) -> Vec<Directive<'a>> {
     let found = scan(source, &convention.comment);
-    if convention.dialect == Dialect::DragonRunner { as_in_dragon_runner(found) } else { found }
-}
-
-/// To dragon-runner our own directives are comments, so they must hide none of its own, and make no test invalid.
-fn as_in_dragon_runner(mut found: Vec<Directive>) -> Vec<Directive> {
-    for directive in found.iter_mut().filter(|found| LEADING.iter().any(|(_, kind)| *kind == found.kind)) {
-        if let Some((kind, text)) = first_in(directive.text, None) {
-            (directive.kind, directive.text) = (kind, text);
-        }
-    }
-    // It takes an empty text for none at all, which therefore conflicts with nothing.
-    found.retain(|found| !(found.kind.is_file() && found.text.is_empty()));
-    for (inline, file) in [(Kind::Check, Kind::CheckFile), (Kind::Input, Kind::InputFile)] {
-        let texts = found.iter().filter(|found| found.kind == inline).map(|found| found.text);
-        if texts.eq([b""]) && found.iter().any(|found| found.kind == file) {
-            found.retain(|found| found.kind != inline);
-        }
-    }
-    let (mut has_timeout, mut has_points) = (false, false);
-    found.retain(|found| match found.kind {
-        Kind::Timeout => found.timeout().is_some() && !std::mem::replace(&mut has_timeout, true),
-        Kind::Points => found.points().is_some() && !std::mem::replace(&mut has_points, true),
-        // `SKIP (the header)` is a sentence.
-        Kind::Skip | Kind::KnownFailure if found.text.trim_ascii().first().is_some_and(|next| *next != b':') => false,
-        Kind::KnownFailure => super::condition::holds(found, None).is_ok(),
-        Kind::Requires | Kind::Unsupported => false,
-        _ => true,
-    });
-    found
+    if convention.has_lenient_directives { lenient::usable(found) } else { found }
 }
 
 pub fn scan<'a>(source: &'a [u8], comment: &str) -> Vec<Directive<'a>> {
@@ -125,7 +127,7 @@ pub fn scan<'a>(source: &'a [u8], comment: &str) -> Vec<Directive<'a>> {
     lines(source).enumerate().filter_map(on_line).collect()
 }
 
-/// Without a marker, only those that count anywhere.
+/// The first directive in a comment. Without a marker, it finds only the directives that count anywhere.
 fn first_in<'a>(comment: &'a [u8], marker: Option<&[u8]>) -> Option<(Kind, &'a [u8])> {
     let in_word = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'_';
     let mut word_starts =
@@ -139,7 +141,7 @@ fn first_in<'a>(comment: &'a [u8], marker: Option<&[u8]>) -> Option<(Kind, &'a [
             let goes_on = text.trim_ascii_start().first().is_some_and(in_word);
             let whole_word =
                 kind.spelling().ends_with(':') || (text.first().is_none_or(|byte| b": \t".contains(byte)) && !goes_on);
-            // From the end, or a long run of markers would be read again for every word after it.
+            // Searching from the end keeps a long run of markers from being read again for every word after it.
             let before = before.trim_ascii_end();
             (whole_word && (before.iter().rev().all(|byte| marker.contains(byte)) || before.ends_with(marker)))
                 .then_some((kind, text))
@@ -148,32 +150,4 @@ fn first_in<'a>(comment: &'a [u8], marker: Option<&[u8]>) -> Option<(Kind, &'a [
 }
 
 #[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn found(source: &str) -> Vec<(Kind, &str, usize)> {
-        let directives = scan(source.as_bytes(), "//");
-        directives.iter().map(|found| (found.kind, std::str::from_utf8(found.text).unwrap(), found.line)).collect()
-    }
-
-    #[test]
-    fn the_first_whole_word_after_the_marker_takes_the_line() {
-        assert_eq!(found("CHECK:a // RECHECK:b INPUT: CHECK:c "), [(Kind::Input, " CHECK:c ", 1)]);
-        assert_eq!(found("// CHECK a\n// check:b\n//CHECK_FILES:c"), []);
-    }
-
-    #[test]
-    fn every_line_ending_gives_the_same_directives() {
-        for ending in ["\n", "\r\n", "\r"] {
-            let source = ["\u{feff}//CHECK:1", "", "//CHECK:", ""].join(ending);
-            assert_eq!(found(&source), [(Kind::Check, "1", 1), (Kind::Check, "", 3)]);
-        }
-    }
-
-    #[test]
-    fn skip_must_open_its_comment() {
-        assert_eq!(found("x // SKIP\n///SKIP: slow"), [(Kind::Skip, "", 1), (Kind::Skip, ": slow", 2)]);
-        assert_eq!(found("// we SKIP blanks\n// SKIPPED\n// SKIP-list\n// SKIP the first\nSKIP //"), []);
-        assert_eq!(found("//CHECK:// SKIP"), [(Kind::Check, "// SKIP", 1)]);
-    }
-}
+mod tests;

@@ -2,23 +2,22 @@
 
 use std::path::{Path, PathBuf};
 
+use super::LineProblem;
 use super::directives::{Directive, Kind};
-use super::flaw::Flaw;
 use super::stated;
-use super::test_file::payload_name;
 use crate::model::{Convention, Files};
 use crate::util::files::{folded, real_path};
 
-/// Where a package really is. Its folder may itself be a link, which only the marker can have put there.
-pub struct Fence(Option<PathBuf>);
+/// The real path of a package. The package's folder may itself be a link, because only the marker can have made that.
+pub struct Boundary(Option<PathBuf>);
 
-impl Fence {
+impl Boundary {
     pub const NONE: Self = Self(None);
 
     pub fn around(test: &Path, suite: &str, files: &Files) -> Self {
         let package = match test.parent().map(|folder| folder.strip_prefix(&files.folder)) {
             Some(Ok(under)) => files.folder.components().chain(under.components().take(1)).collect(),
-            // A debug package from elsewhere.
+            // The test lies outside the target's folder, as one from `--debug-package` may.
             _ => test.ancestors().nth(suite.split('/').count()).unwrap_or(test).to_path_buf(),
         };
         Self::at(&package)
@@ -28,11 +27,16 @@ impl Fence {
         Self(Some(real_path(package)))
     }
 
-    pub fn check_payloads(&self, test: &Path, directives: &[Directive], convention: &Convention) -> Result<(), Flaw> {
-        // A test that gives either twice is invalid, and opens neither file.
+    pub fn check_payloads(
+        &self,
+        test: &Path,
+        directives: &[Directive],
+        convention: &Convention,
+    ) -> Result<(), LineProblem> {
+        // Only the first of each kind matters: a test with two is invalid, and neither file is opened.
         let first = |kind| directives.iter().find(|found| found.kind == kind && kind.is_heeded(convention));
         for found in [Kind::CheckFile, Kind::InputFile].into_iter().filter_map(first) {
-            let name = payload_name(found);
+            let name = found.file_name();
             self.check(&test.with_file_name(&name), found.line, || {
                 format!("`{name}`, which `{}` names,", found.kind.spelling())
             })?;
@@ -48,12 +52,13 @@ impl Fence {
         })
     }
 
-    /// `what` is how a message calls the file. Whether it exists makes no difference, so a test cannot find that out.
-    pub fn check(&self, path: &Path, line: usize, what: impl FnOnce() -> String) -> Result<(), Flaw> {
+    /// `what` names the file in the message. The answer does not depend on whether the file exists, so that a test
+    /// cannot probe for files.
+    pub fn check(&self, path: &Path, line: usize, what: impl FnOnce() -> String) -> Result<(), LineProblem> {
         match &self.0 {
             Some(package) if !real_path(path).starts_with(package) => {
                 let help = "when grading or in the sandbox, a test may use only its own package; copy the file into it";
-                Err(Flaw::new(line, format!("{} lies outside the test's package", what()), help))
+                Err(LineProblem::new(line, format!("{} lies outside the test's package", what()), help))
             }
             _ => Ok(()),
         }

@@ -1,50 +1,64 @@
 //! The top level of `gantlet.toml`.
 
-use super::reader::{Field, Reader};
+use super::reader::Field;
 use super::toolchain::{self, TypedStep};
-use super::tree::Node;
-use super::{class, keys, paths, requirements, sandbox, targets, template};
+use super::{class, keys, paths, sandbox, settings, targets, template};
 use crate::model::{Executable, Project, Spelling, Toolchain, Variable};
 use crate::util::problem::Problem;
 use crate::util::text::suggest;
 
-pub const SETTINGS: [&str; 3] = ["timeout", "output_limit", "error_match"];
+const SETTINGS: [&str; 3] = ["timeout", "output_limit", "error_match"];
+/// With `SETTINGS`, these are all the keys that a config may have if it extends another.
+const BESIDE_EXTENDS: [&str; 5] = ["extends", "class", "policy", "solution", "sandbox"];
 
-pub fn lower(reader: &Reader, tree: &Node) -> Project {
-    let Some(top) = reader.top(tree).section(&keys::TOP) else { return Project::default() };
+pub fn read(top: Field) -> Project {
+    let Some(top) = top.section(&keys::TOP) else { return Project::default() };
     let named = |key, thing| top.get(key).map(|field| field.some_entries(thing)).unwrap_or_default();
     let toolchains = toolchains(top.get("toolchains"), top.get("executables").is_some());
     let is_run = toolchains.iter().any(Toolchain::runs_executable);
     let executables: Vec<_> =
         named("executables", "executable").into_iter().filter_map(|field| executable(field, is_run)).collect();
-    let folder_name = reader.root.file_name().unwrap_or("root".as_ref()).to_string_lossy();
+    let folder_name = top.field.reader.root.file_name().unwrap_or("root".as_ref()).to_string_lossy();
     let targets =
         top.require("test", r#"[test.programs] with dir = "tests""#).map(|field| field.some_entries("target"));
     let mut project = Project {
         package: top.get("package").and_then(|field| targets::name(field, field.text()?)).unwrap_or(folder_name.into()),
         solution: top.get("solution").and_then(|field| solution(field, &executables)),
-        targets: targets.into_iter().flatten().filter_map(|field| targets::lower(field, &top, &toolchains)).collect(),
+        targets: targets.into_iter().flatten().filter_map(|field| targets::read(field, &top, &toolchains)).collect(),
         executables,
         toolchains,
         inputs: paths::inputs(top.get("inputs")),
-        settings: top.settings(SETTINGS),
-        sandbox: sandbox::lower(&top, Spelling::Toml),
-        requirements: requirements::lower(&top, Spelling::Toml),
-        error_names: top.error_names(["runtime_errors", "lineless_errors"]),
+        settings: settings::read(&top, SETTINGS),
+        sandbox: sandbox::read(&top, Spelling::Toml),
+        requirements: settings::requirements(&top, Spelling::Toml),
+        error_names: settings::error_names(&top, ["runtime_errors", "lineless_errors"]),
         ..Project::default()
     };
-    class::lower(&top, &mut project);
+    class::read(&top, &mut project);
     project
 }
 
-pub fn solution(field: Field, executables: &[Executable]) -> Option<String> {
+/// Adds a class and a policy to a config that cannot hold them.
+pub fn extend(mut project: Project, top: Field) -> Option<Project> {
+    let top = top.section(&keys::TOP)?;
+    for entry in
+        top.entries.iter().filter(|entry| !BESIDE_EXTENDS.contains(&entry.key) && !SETTINGS.contains(&entry.key))
+    {
+        let message = format!("a config with `extends` cannot have `{}`", entry.key);
+        entry.report_key(Problem::error("conflicting-declaration", message, "put it in the config that it extends"));
+    }
+    project.solution = top.get("solution").and_then(|field| solution(field, &project.executables)).or(project.solution);
+    project.settings = settings::read(&top, SETTINGS).or(project.settings);
+    sandbox::extend(&mut project.sandbox, &top);
+    class::read(&top, &mut project);
+    Some(project)
+}
+
+fn solution(field: Field, executables: &[Executable]) -> Option<String> {
     let (name, names) = (field.text()?, executables.iter().map(|executable| executable.name.as_str()));
     if !names.clone().any(|known| known == name) {
-        field.report(Problem::error(
-            "unknown-executable",
-            format!("there is no executable `{name}`"),
-            suggest(name, names),
-        ));
+        let message = format!("there is no executable `{name}`");
+        field.report(Problem::error("unknown-executable", message, suggest(name, names)));
     }
     Some(name.into())
 }
@@ -61,12 +75,12 @@ fn executable(field: Field, is_run: bool) -> Option<Executable> {
 
 pub fn toolchains(field: Option<Field>, has_executables: bool) -> Vec<Toolchain> {
     let named = field.into_iter().flat_map(|field| field.some_entries("toolchain"));
-    named.map(|field| lower_toolchain(field, has_executables)).collect()
+    named.map(|field| read_toolchain(field, has_executables)).collect()
 }
 
-fn lower_toolchain(field: Field, has_executables: bool) -> Toolchain {
+fn read_toolchain(field: Field, has_executables: bool) -> Toolchain {
     let steps: Vec<_> = field.some_items("step").into_iter().filter_map(step).collect();
-    let toolchain = toolchain::lower(&field.reader.root, field.key, &steps, &template::OF_NATIVE_STEP);
+    let toolchain = toolchain::read(&field.reader.root, field.key, &steps, &template::STEP_VARIABLES);
     if toolchain.uses(Variable::Exe) && !has_executables {
         let help = r#"add [executables], with a line such as mine = "bin/compiler""#;
         field.report_key(Problem::error("missing-key", "this toolchain uses `$EXE`, but there is no executable", help));
