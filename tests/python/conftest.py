@@ -1,6 +1,7 @@
 """The rules that hold for every test, and the fixtures that several folders use."""
 
 import os
+import shutil
 import signal
 import tempfile
 from pathlib import Path
@@ -98,7 +99,52 @@ def classroom(folder):
 def assignment(folder):
     from assignments import Assignment
 
-    return Assignment(folder.root)
+    return Assignment(folder.root).lay_out()
+
+
+@pytest.fixture(scope="session")
+def made_once(tmp_path_factory):
+    """Gives a folder as `make(folder)` leaves it, but calls `make` only the first time and restores a copy after that.
+
+    The folder is always in the same place, because a grading holds absolute paths.
+    """
+
+    def restore(make):
+        top = tmp_path_factory.getbasetemp() / make.__name__
+        live, saved = top / "live", top / "saved"
+        shutil.rmtree(live, ignore_errors=True)
+        if saved.exists():
+            shutil.copytree(saved, live, symlinks=True)
+        else:
+            (live / "project").mkdir(parents=True)
+            make(live / "project")
+            shutil.copytree(live, saved, symlinks=True)
+        return live / "project"
+
+    return restore
+
+
+@pytest.fixture
+def graded_assignment(made_once):
+    """The assignment, after one `gantlet grade`."""
+    from assignments import Assignment
+
+    def grade_assignment(root):
+        Assignment(root).lay_out().grade()
+
+    return Assignment(made_once(grade_assignment))
+
+
+@pytest.fixture
+def graded_class(made_once):
+    """The usual class of teams.py, after one `gantlet tournament`."""
+    from teams import make
+
+    def grade_class(root):
+        done = make(Folder(root)).cli("tournament")
+        assert done.returncode == 0, done.stderr
+
+    return Folder(made_once(grade_class))
 
 
 @pytest.fixture(scope="session")

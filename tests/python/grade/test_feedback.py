@@ -5,7 +5,7 @@ import re
 
 import pytest
 from classroom import program
-from teams import KNOWS, SUBMITS, UNCONFINED, case, made_up_class, make, play, rows_of
+from teams import KNOWS, SMALL, SUBMITS, UNCONFINED, case, made_up_class, make, play, rows_of
 
 import gantlet
 
@@ -96,7 +96,7 @@ def test_what_was_hidden_stays_so_until_a_policy_shows_it(folder):
 
 @pytest.mark.parametrize("label", ["hidden", "Hidden"])
 def test_a_test_labelled_hidden_is_shown_only_if_the_policy_asks(folder, label):
-    out = make(folder).write({"t/solution/z.test": case("b SECRET", f"LABELS: {label}")}).root / "out"
+    out = make(folder, **SMALL).write({"t/solution/z.test": case("b SECRET", f"LABELS: {label}")}).root / "out"
     played = play(folder, out=out)
     assert not re.search(r"SECRET|z\.test", sent_to("team2", out)) and "1 failure of tests" in sent_to("team2", out)
     assert "SECRET" in played.grades({"feedback": {"show_hidden": True}}).feedback("team2")
@@ -177,7 +177,7 @@ def test_withheld_tests_are_only_counted(folder, words):
 
 
 def test_a_misspelt_pattern_sends_out_nothing(folder):
-    make(folder).write({"policy.toml": 'feedback.withhold = "solutoin"'})
+    make(folder, **SMALL).write({"policy.toml": 'feedback.withhold = "solutoin"'})
     done = folder.cli("tournament", "--policy", "policy.toml")
     assert done.returncode == 2 and "no test matches `solutoin`" in done.stderr
     assert not list(folder.root.rglob("*.txt")) and (folder.root / "gantlet-out/run.jsonl").exists()

@@ -66,8 +66,10 @@ def test_one_command_gives_marks_feedback_and_the_gradebook_and_a_repeat_runs_no
     ],
     ids=["resubmission", "extension", "policy", "test", "recipe", "withdrawal"],
 )
-def test_a_repeat_redoes_what_changed_says_why_and_equals_a_grading_from_nothing(assignment, edit, moves, reused):
-    assignment.grade()
+def test_a_repeat_redoes_what_changed_says_why_and_equals_a_grading_from_nothing(
+    graded_assignment, edit, moves, reused
+):
+    assignment = graded_assignment
     before = assignment.files()
     assert assignment.edit(*edit).moves() == moves
     assert gantlet.open_run(assignment.out / "run.jsonl").stats.reused == reused
@@ -85,8 +87,8 @@ def test_a_repeat_notices_a_change_to_a_file_that_the_sandbox_lets_programs_read
     assert assignment.marks()["team3"] == "95" and assignment.files() == assignment.from_nothing()
 
 
-def test_a_kill_leaves_the_last_grading_and_a_repeat_equals_a_grading_from_nothing(assignment):
-    assignment.grade()
+def test_a_kill_leaves_the_last_grading_and_a_repeat_equals_a_grading_from_nothing(graded_assignment):
+    assignment = graded_assignment
     before, journal = assignment.files(), assignment.out / "journal.jsonl"
     size = journal.stat().st_size
     assignment.edit("handed/team3/source", "read -r", "sleep 0.2; read -r").edit("handed/team3/source", " a ", " a b ")
@@ -138,8 +140,8 @@ def test_an_unsettled_team_holds_up_the_marks_that_depend_on_it_and_no_others(as
     assert "team3 from no mark to 0" in assignment.moves()[-1] and scores(assignment) == ["100.00", "50.00", "0.00"]
 
 
-def test_a_score_that_gantlet_wrote_is_replaced_and_one_that_was_typed_is_kept(assignment):
-    assignment.grade()
+def test_a_score_that_gantlet_wrote_is_replaced_and_one_that_was_typed_is_kept(graded_assignment):
+    assignment = graded_assignment
     assignment.edit("canvas.csv", "student2,", "student2,55.33").edit("canvas.csv", "student3,", "student3,50")
     assert "the cell holds 50" in assignment.edit("gantlet.toml", "deduct = 10", "deduct = 0").grade().stdout
     assert scores(assignment) == ["100.00", "65.33", "50"]

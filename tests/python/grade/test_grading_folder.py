@@ -8,7 +8,7 @@ import signal
 import pytest
 from assignments import MARKS
 from projects import ROOT, hanging, interrupt, tree_of
-from teams import KNOWS, SUBMITS, UNCONFINED, case, make, marks_in, play, program
+from teams import SMALL, UNCONFINED, case, make, marks_in, play, program
 
 import gantlet
 
@@ -24,7 +24,7 @@ def graded(out):
 
 
 def test_a_forgotten_policy_or_limit_changes_no_mark(folder):
-    out = make(folder).write({"policy.toml": OVERRIDE, "empty.toml": "\n"}).root / "gantlet-out"
+    out = make(folder, **SMALL).write({"policy.toml": OVERRIDE, "empty.toml": "\n"}).root / "gantlet-out"
     assert folder.cli("tournament", "--policy=policy.toml", "--timeout=25").returncode == 0
     marks = marks_in(out)
     folder.write({"policy.toml": OVERRIDE.replace("0", "1")})
@@ -42,26 +42,26 @@ def test_a_forgotten_policy_or_limit_changes_no_mark(folder):
 
 
 @pytest.mark.parametrize("words", [["--executable=team2"], ["--shard=1/2"], ["--policy=slip.toml"]], ids=str)
-def test_a_run_that_gives_no_marks_goes_beside_a_finished_grading(folder, words):
-    out = make(folder).write({"slip.toml": OVERRIDE.replace("team1", "team9")}).root / "gantlet-out"
-    folder.cli("tournament")
+def test_a_run_that_gives_no_marks_goes_beside_a_finished_grading(graded_class, words):
+    folder = graded_class
+    out = folder.write({"slip.toml": OVERRIDE.replace("team1", "team9")}).root / "gantlet-out"
     before = graded(out)
     assert "in gantlet-out/ungraded" in folder.cli("tournament", *words).stdout
     assert graded(out) == before and (out / "ungraded/run.jsonl").exists()
     assert folder.cli("grade", out).returncode == 0 and marks_in(out)["team2"] == "70.38"
 
 
-def test_grading_a_folder_takes_its_latest_whole_run(folder):
-    out = make(folder).write({"slip.toml": OVERRIDE.replace("team1", "team9")}).root / "gantlet-out"
-    folder.cli("tournament")
+def test_grading_a_folder_takes_its_latest_whole_run(graded_class):
+    folder = graded_class
+    out = folder.write({"slip.toml": OVERRIDE.replace("team1", "team9")}).root / "gantlet-out"
     assert folder.write({"bin/2": program("a b c")}).cli("tournament", "--policy=slip.toml").returncode == 2
     assert "team2 from 70.38" in folder.cli("grade", out).stdout and not (out / "ungraded").exists()
 
 
 @pytest.mark.parametrize("other", ["another config", "none of these teams", "none of these tests"])
-def test_another_assignment_is_refused_the_folder(folder, other):
-    out = make(folder).root / "gantlet-out"
-    folder.cli("tournament")
+def test_another_assignment_is_refused_the_folder(graded_class, other):
+    folder = graded_class
+    out = folder.root / "gantlet-out"
     before, config = tree_of(out), "config.json"
     if other == "another config":
         shutil.copy(folder.config, folder.root / (config := "next.json"))
@@ -76,7 +76,7 @@ def test_another_assignment_is_refused_the_folder(folder, other):
 
 
 def test_dragon_runners_second_config_gets_a_folder_of_its_own(folder):
-    shutil.copy(make(folder).config, folder.root / "next.json")
+    shutil.copy(make(folder, **SMALL).config, folder.root / "next.json")
     for config in "config.json", "next.json":
         assert folder.cli("tournament", config, program="dragon-runner").returncode == 0
     assert marks_in(folder.root / "gantlet-out") == marks_in(folder.root / "gantlet-out-next")
@@ -90,7 +90,9 @@ def test_only_a_whole_run_replaces_dragon_runners_tables_and_feedback(folder, so
         return {name: data for name, data in files if name.endswith((".csv", ".txt")) and "ungraded" not in name}
 
     words, pids = ["tournament", "config.json", *out], folder.root / "pids"
-    make(folder, solutionExecutable=solution, sandbox=UNCONFINED).cli(*words, program="dragon-runner")
+    make(folder, submits={"solution": "a b", "team1": "b"}, solutionExecutable=solution, sandbox=UNCONFINED).cli(
+        *words, program="dragon-runner"
+    )
     before, table = written(), "marks/toolchain_tc.csv" if out else "toolchain_tc.csv"
     assert table in before and table.replace("toolchain_tc.csv", "team3-tcfeedback.txt") in before
     for selection in "--executable=team1", "--package=team1":
@@ -116,7 +118,7 @@ def test_a_regrade_needs_nothing_outside_its_folder(assignment):
 
 def test_files_that_the_marker_changed_or_added_are_never_lost(folder):
     out = (
-        make(folder).write({"gantlet-out/grades.csv": "mine", "gantlet-out/feedback/notes.txt": "mine"}).root
+        make(folder, **SMALL).write({"gantlet-out/grades.csv": "mine", "gantlet-out/feedback/notes.txt": "mine"}).root
         / "gantlet-out"
     )
     folder.cli("tournament")
@@ -125,9 +127,9 @@ def test_files_that_the_marker_changed_or_added_are_never_lost(folder):
     assert [(out / name).read_text() for name in kept] == ["mine", "edited", "mine"]
 
 
-def test_a_grading_that_cannot_be_written_leaves_the_last_whole(folder):
-    out = make(folder).root / "gantlet-out"
-    folder.cli("tournament")
+def test_a_grading_that_cannot_be_written_leaves_the_last_whole(graded_class):
+    folder = graded_class
+    out = folder.root / "gantlet-out"
     before, limit = tree_of(out), lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (2000, 2000))
     assert "cannot write gantlet-out/" in folder.refused(
         "grade", "gantlet-out", "--policy=dragon-runner", preexec_fn=limit
@@ -141,14 +143,14 @@ def hook(event, words):
     if event == "os.rename" and ".gantlet-committed" in str(words) and next(counter) == {}:
         os.kill(os.getpid(), 9)
 sys.addaudithook(hook)
-gantlet.cli.main("gantlet", ["grade", "out", "--policy=dragon-runner"])
+gantlet.cli.main("gantlet", ["grade", "gantlet-out", "--policy=dragon-runner"])
 """
 
 
 @pytest.mark.parametrize("renames", [0, 1, 2, 9, 16, 17, 25, 32])
-def test_a_kill_while_files_are_moved_leaves_one_whole_grading(folder, renames):
-    played, out = play(make(folder), out=folder.root / "out"), folder.root / "out"
-    played.grades("dragon-runner").save(folder.root / "new")
+def test_a_kill_while_files_are_moved_leaves_one_whole_grading(graded_class, renames):
+    folder, out = graded_class, graded_class.root / "gantlet-out"
+    gantlet.Tournament(gantlet.open_run(out / "run.jsonl")).grades("dragon-runner").save(folder.root / "new")
     old, new = (tree_of(path / "feedback") for path in (out, folder.root / "new"))
     assert folder.cli("-c", KILLED.format(renames), program="python").returncode == -signal.SIGKILL
     assert not (out / "grades.csv").exists() or tree_of(out / "feedback") == old
@@ -166,7 +168,7 @@ def test_two_gradings_cannot_write_in_one_folder(folder):
 
 @pytest.mark.parametrize(("text", "said"), [("{", "is damaged"), ('{"format": 2}', "a newer gantlet wrote")])
 def test_a_record_that_cannot_be_read_is_not_passed_over(folder, text, said):
-    play(make(folder, KNOWS, SUBMITS), out=folder.root / "out")
+    play(make(folder, **SMALL), out=folder.root / "out")
     assert said in folder.write({"out/grading.json": text}).refused("grade", "out")
 
 

@@ -26,8 +26,8 @@ def advised(text):
     return shlex.split(re.search("help: [^`]*`(.*?)`", text)[1].removeprefix("gantlet "))
 
 
-def test_a_saved_run_is_marked_under_the_configs_policy_as_it_is_now(assignment):
-    assignment.grade()
+def test_a_saved_run_is_marked_under_the_configs_policy_as_it_is_now(graded_assignment):
+    assignment = graded_assignment
     assert "team2: 55.33 out of" in assignment.edit(*HARSHER).cli("explain", "gantlet-out", "team2").stdout
     assert assignment.moves("gantlet-out") == ["team2 from 55.33 to 40.33: the policy changed"]
     assert assignment.files() == assignment.from_nothing()
@@ -36,8 +36,8 @@ def test_a_saved_run_is_marked_under_the_configs_policy_as_it_is_now(assignment)
     )
 
 
-def test_a_saved_run_does_not_take_the_next_assignments_policy(assignment):
-    assignment.grade()
+def test_a_saved_run_does_not_take_the_next_assignments_policy(graded_assignment):
+    assignment = graded_assignment
     before = assignment.files()
     assignment.edit(*HARSHER).edit("gantlet.toml", "2025-10-03", "2025-11-03")
     assert advised(assignment.grade("gantlet-out").stderr) == ["grade", "gantlet.toml"]
@@ -45,8 +45,8 @@ def test_a_saved_run_does_not_take_the_next_assignments_policy(assignment):
 
 
 @pytest.mark.parametrize("first", [[], ["gantlet-out"]], ids=["config", "run"])
-def test_a_gradebook_that_was_named_stands_until_the_configs_changes(assignment, first):
-    assignment.write({"new.csv": TYPED}).grade()
+def test_a_gradebook_that_was_named_stands_until_the_configs_changes(graded_assignment, first):
+    assignment = graded_assignment.write({"new.csv": TYPED})
     for words in [*first, "--gradebook=new.csv"], [], ["gantlet-out"]:
         assignment.grade(*words)
         assert scores(assignment) == ["100.00", "55.33", "50"]
@@ -54,8 +54,8 @@ def test_a_gradebook_that_was_named_stands_until_the_configs_changes(assignment,
     assert scores(assignment)[2] == "60"
 
 
-def test_a_gradebook_that_was_named_outlasts_a_grading_that_gave_no_marks(assignment):
-    assignment.write({"new.csv": TYPED}).grade()
+def test_a_gradebook_that_was_named_outlasts_a_grading_that_gave_no_marks(graded_assignment):
+    assignment = graded_assignment.write({"new.csv": TYPED})
     assert "would overwrite the gradebook" in assignment.refused(
         "grade", "--gradebook=gantlet-out/filled-gradebook.csv"
     )
@@ -66,14 +66,14 @@ def test_a_gradebook_that_was_named_outlasts_a_grading_that_gave_no_marks(assign
 
 
 @pytest.mark.parametrize("words", [[], ["gantlet-out"]], ids=["config", "run"])
-def test_a_gradebook_that_left_the_config_is_not_filled_in(assignment, words):
-    assignment.grade()
+def test_a_gradebook_that_left_the_config_is_not_filled_in(graded_assignment, words):
+    assignment = graded_assignment
     assignment.edit("gantlet.toml", 'gradebook = "canvas.csv"\ncolumn = "Calc"', "").grade(*words)
     assert [str(path.parent) for path in assignment.out.rglob("filled-*")] == [f"{assignment.out}/earlier/1"]
 
 
-def test_a_score_that_gantlet_wrote_in_one_column_counts_as_typed_in_another(assignment):
-    assignment.grade()
+def test_a_score_that_gantlet_wrote_in_one_column_counts_as_typed_in_another(graded_assignment):
+    assignment = graded_assignment
     assignment.write({"other.csv": CANVAS.replace("Calc (1)", "Quiz (2)").replace("student2,", "student2,55.33")})
     assignment.edit(*HARSHER).grade("--gradebook=other.csv", "--column=Quiz")
     assert scores(assignment) == ["100.00", "55.33", "30.67"]
@@ -150,8 +150,8 @@ def test_two_configs_that_extend_one_are_two_assignments(assignment):
     assert "another config" in assignment.refused("grade", "next.toml") and tree_of(assignment.out) == before
 
 
-def test_a_config_can_be_renamed_and_its_folder_can_be_moved(assignment):
-    assignment.grade()
+def test_a_config_can_be_renamed_and_its_folder_can_be_moved(graded_assignment):
+    assignment = graded_assignment
     (assignment.root / "gantlet.toml").rename(assignment.root / "calc.toml")
     assert assignment.moves("calc.toml") == [] and assignment.marks() == MARKS
     moved = shutil.move(assignment.out, assignment.root.parent / "marks")
@@ -160,8 +160,8 @@ def test_a_config_can_be_renamed_and_its_folder_can_be_moved(assignment):
     assert assignment.moves("calc.toml", "--out", moved) == [] and marks_in(moved)["team2"] == "40.33"
 
 
-def test_a_renamed_config_with_other_tests_is_told_how_to_go_on(assignment):
-    assignment.grade()
+def test_a_renamed_config_with_other_tests_is_told_how_to_go_on(graded_assignment):
+    assignment = graded_assignment
     (assignment.root / "gantlet.toml").rename(assignment.root / "calc.toml")
     said = assignment.write({"tests/d.test": case("a")}).refused("grade", "calc.toml")
     assert "grade it once with the tests, deadline and submissions that it had" in said

@@ -43,10 +43,13 @@ class Assignment(Folder):
     def __init__(self, root):
         super().__init__(root)
         self.out = root / "gantlet-out"
+
+    def lay_out(self):
         self.write({"gantlet.toml": CONFIG, "roster.csv": ROSTER, "canvas.csv": CANVAS, "ref": program("a b c")})
         self.write({f"tests/{feature}.test": case(feature) for feature in "abc"})
         for team, knows, tests in ("team1", "a b c", "c"), ("team2", "a b", "b"), ("team3", "a", "a"):
             self.write({f"handed/{team}/source": program(knows), f"handed/{team}/tests/own.test": case(tests)})
+        return self
 
     def edit(self, name, old, new):
         text = (self.root / name).read_text()

@@ -10,6 +10,8 @@ import gantlet
 STEP = {"stepName": "run", "executablePath": "$EXE", "arguments": ["$INPUT"]}
 KNOWS = {"solution": "a b c", "team1": "a b c", "team2": "a c", "team3": "a z"}
 SUBMITS = {"solution": "a a b c", "team1": "a b b c", "team2": "a c", "team3": "a b z"}
+# For tests that need marks, but not these marks. Every job is run eight times, so the usual class takes seconds.
+SMALL = {"knows": {"solution": "a b", "team1": "a b", "team2": "a"}, "submits": {"solution": "a b", "team1": "b"}}
 COLUMNS = "defence offence coherence points competitive solution_tests".split()
 WORKED = {
     "team1": [2, 1.25, 1, 4.25, 1, 1],

@@ -6,7 +6,7 @@ import signal
 
 import pytest
 from projects import AMPLE, eventually, hanging, needs, pids_in
-from teams import KNOWS, STEP, SUBMITS, UNCONFINED, WORKED, case, figures, make, marks_in, play, program, rows_of
+from teams import KNOWS, SMALL, STEP, SUBMITS, UNCONFINED, WORKED, case, figures, make, marks_in, play, program, rows_of
 
 import gantlet
 
@@ -202,7 +202,7 @@ def test_a_flood_of_wrong_tests_does_not_stop_it(folder):
 
 
 def test_a_solution_that_fails_most_of_its_own_tests_needs_force(folder):
-    make(folder, submits=SUBMITS | {"solution": "y y a"})
+    make(folder, SMALL["knows"], {"solution": "y y a", "team1": "a a b"})
     assert "most of its own tests" in tournament(folder, status=1).stderr
     tournament(folder, "--force")
     assert "forced, though the solution fails most" in rows_of(folder.root / "gantlet-out/grades.csv")[1][-1]
@@ -220,7 +220,7 @@ def test_a_solution_that_fails_most_of_its_own_tests_needs_force(folder):
     ids=lambda words: words[0],
 )
 def test_a_part_of_a_tournament_is_graded_only_by_force(folder, words):
-    out = make(folder, toolchains=["tc", "opt"]).root / "gantlet-out"
+    out = make(folder, **SMALL, toolchains=["tc", "opt"]).root / "gantlet-out"
     said = "shard 1/2" if "--shard=1/2" in words else " ".join(words)
     done = tournament(folder, *words)
     assert said in done.stderr and "grades.csv" not in names(out) and "no verdict" not in done.stdout
@@ -242,11 +242,10 @@ def test_a_harness_error_is_never_scored_silently(folder):
     assert played.grades({"exclude": {"tests": "team1/b1.test", "reason": "kills"}})["team2"].notes == ""
 
 
-def test_other_runs_are_not_graded_silently(folder):
-    out = make(folder).root / "gantlet-out"
+def test_other_runs_are_not_graded_silently(graded_class):
+    folder, out = graded_class, graded_class.root / "gantlet-out"
     with pytest.raises(gantlet.ConfigError, match="no tournament"):
         gantlet.Tournament(folder.run()).grades()
-    tournament(folder)
     lines = (out / "run.jsonl").read_text().splitlines(keepends=True)
     last_team = max(at for at, line in enumerate(lines) if "BUNDLE_START" in line)
     (out / "run.jsonl").write_text("".join(lines[:last_team]))
@@ -310,9 +309,9 @@ def test_a_toml_config_needs_executables_and_leaves_out_other_targets(folder):
     assert played.run.stats.total == 52 and figures(played.grades()) == WORKED
 
 
-def test_timeouts_on_an_overloaded_machine_give_no_marks(folder):
-    file = folder.root / "run.jsonl"
-    play(make(folder)).run.save(file)
+def test_timeouts_on_an_overloaded_machine_give_no_marks(graded_class):
+    file = graded_class.root / "run.jsonl"
+    gantlet.open_run(graded_class.root / "gantlet-out/run.jsonl").save(file)
     text = file.read_text().replace('"marker":"FAIL"', '"marker":"TIMEOUT"')
     file.write_text(text.replace("printed nothing", "ran long, on an overloaded machine", 2))
     with pytest.raises(gantlet.ConfigError, match=r"overloaded for 1 timeout, such as team3/z2\.test in solution/tc"):
