@@ -11,16 +11,12 @@ use wait_timeout::ChildExt;
 use super::init::{Exit, Init, Request};
 use super::{clock, descendants};
 #[cfg(target_os = "linux")]
-use super::{descendants::Usage, lifeline, spawn::spawn, tracer::Tracer};
+use super::{descendants::Usage, lifeline, spawn::Spawned, spawn::spawn, tracer::Tracer};
 
 pub enum Child<'a> {
+    /// With its pidfd.
     #[cfg(target_os = "linux")]
-    Own {
-        pid: i32,
-        pidfd: OwnedFd,
-        started: Instant,
-        tracer: Option<Tracer>,
-    },
+    Own(Spawned, OwnedFd),
     /// For systems without pidfds.
     Portable {
         process: std::process::Child,
@@ -37,13 +33,10 @@ impl<'a> Child<'a> {
         }
         #[cfg(target_os = "linux")]
         if *lifeline::HAS_PIDFDS {
-            let mut tracer = request.traces.as_deref().and_then(|home| Tracer::new(home, None));
-            let listener = tracer.as_ref().map(|tracer| tracer.listener.clone());
-            let spawned =
-                spawn(request, &streams, None, listener.as_deref(), tracer.as_mut()).and_then(|(pid, started)| {
-                    let pidfd = lifeline::pidfd(pid as u32).ok_or(rustix::io::Errno::MFILE)?;
-                    Ok(Self::Own { pid, pidfd, started, tracer })
-                });
+            let spawned = spawn(request, &streams, &Default::default()).and_then(|step| {
+                let pidfd = lifeline::pidfd(step.pid as u32).ok_or(rustix::io::Errno::MFILE)?;
+                Ok(Self::Own(step, pidfd))
+            });
             return spawned.inspect_err(|_| drop(descendants::kill_all()));
         }
         let ([stdin, stdout, stderr], cpu_before, started) = (streams, clock::reaped_cpu(), Instant::now());
@@ -75,7 +68,7 @@ impl<'a> Child<'a> {
     pub fn exit_fd(&self) -> Option<BorrowedFd<'_>> {
         match self {
             #[cfg(target_os = "linux")]
-            Self::Own { pidfd, .. } => Some(pidfd.as_fd()),
+            Self::Own(_, pidfd) => Some(pidfd.as_fd()),
             Self::Portable { .. } => None,
             Self::UnderInit(init) => Some(init.exit_fd()),
         }
@@ -85,7 +78,7 @@ impl<'a> Child<'a> {
     pub fn listener_fd(&self) -> Option<BorrowedFd<'_>> {
         match self {
             #[cfg(target_os = "linux")]
-            Self::Own { tracer: Some(tracer), .. } => Some(tracer.listener.as_fd()),
+            Self::Own(Spawned { tracer: Some(tracer), .. }, _) => Some(tracer.listener.as_fd()),
             _ => None,
         }
     }
@@ -93,7 +86,7 @@ impl<'a> Child<'a> {
     pub fn answer(&mut self) -> io::Result<()> {
         match self {
             #[cfg(target_os = "linux")]
-            Self::Own { tracer: Some(tracer), .. } => tracer.answer(),
+            Self::Own(Spawned { tracer: Some(tracer), .. }, _) => tracer.answer(),
             _ => Ok(()),
         }
     }
@@ -108,7 +101,7 @@ impl<'a> Child<'a> {
     pub fn end(&mut self, has_exited: bool) -> io::Result<Exit> {
         match self {
             #[cfg(target_os = "linux")]
-            Self::Own { pid, started, tracer, .. } => {
+            Self::Own(Spawned { pid, started, tracer, .. }, _) => {
                 let (duration, mut usage) = (started.elapsed(), Usage::default());
                 descendants::kill_group(*pid);
                 if !has_exited {

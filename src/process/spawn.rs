@@ -12,6 +12,7 @@ use std::os::fd::{AsRawFd, OwnedFd, RawFd};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::ptr::null_mut;
+use std::rc::Rc;
 use std::sync::LazyLock;
 use std::time::Instant;
 
@@ -20,7 +21,7 @@ use rustix::io::Errno;
 use rustix::mm::{MapFlags, ProtFlags, mmap_anonymous, munmap};
 use rustix::thread::{CapabilitySet, capabilities};
 
-use super::init::Request;
+use super::init::{Guards, Request};
 use super::procfs;
 use super::seccomp::{Listener, SPAWN_MARKER};
 use super::tracer::Tracer;
@@ -52,15 +53,19 @@ struct ChildArgs {
     errno: c_int,
 }
 
-/// Returns the process's id and when it started. If `execve` fails, the caller must reap the child. An error has an
-/// error number only if the program may be at fault.
-pub fn spawn(
-    request: &Request,
-    streams: &[OwnedFd],
-    ruleset: Option<&OwnedFd>,
-    listener: Option<&Listener>,
-    mut tracer: Option<&mut Tracer>,
-) -> io::Result<(i32, Instant)> {
+pub struct Spawned {
+    pub pid: i32,
+    pub started: Instant,
+    pub tracer: Option<Tracer>,
+    /// The caller must answer the calls that arrive here. The supervisor and the tracer share it.
+    pub listener: Option<Rc<Listener>>,
+}
+
+/// If `execve` fails, the caller must reap the child. An error has an error number only if the program may be at fault.
+pub fn spawn(request: &Request, streams: &[OwnedFd], guards: &Guards) -> io::Result<Spawned> {
+    let shared = guards.supervisor.as_ref().map(|supervisor| &supervisor.listener);
+    let mut tracer = request.traces.as_deref().and_then(|home| Tracer::new(home, shared));
+    let listener = shared.or(tracer.as_ref().map(|tracer| &tracer.listener)).cloned();
     let added: Vec<_> = request.env.iter().map(|(name, value)| [name, "=", value].concat().into_bytes()).collect();
     let variables = environment(if request.limits.is_none() { &INHERITED } else { &[] }, &added);
     let note = |tried: &Path| tracer.iter_mut().for_each(|tracer| tracer.run(tried.components().collect()));
@@ -101,7 +106,7 @@ pub fn spawn(
             streams: streams.each_ref().map(AsRawFd::as_raw_fd),
             // Allow one byte more, so that a file which met the limit is seen to be over it.
             file_size: request.limits.and_then(|limits| limits.file_size).map(|size| size.0 + 1),
-            ruleset: ruleset.map(AsRawFd::as_raw_fd),
+            ruleset: guards.ruleset.as_ref().map(AsRawFd::as_raw_fd),
             capabilities: request.limits.map_or(0, |_| kept_capabilities()),
             flags: libc::CLONE_VFORK | libc::SIGCHLD | if request.measures_memory { 0 } else { libc::CLONE_VM },
             is_ready: false,
@@ -109,14 +114,14 @@ pub fn spawn(
         });
         let withheld = if request.measures_memory { withhold_memory(block as usize) } else { Vec::new() };
         let started = Instant::now();
-        let child = match listener {
+        let child = match &listener {
             Some(listener) => listener.run(fork, args.cast()),
             None => Ok(fork(args.cast())),
         };
         let ChildArgs { is_ready, errno, .. } = args.read_volatile();
         let error = io::Error::from_raw_os_error(errno);
         let spawned = match (is_ready, errno) {
-            (true, 0) => child.map(|child| (child as i32, started)),
+            (true, 0) => child.map(|child| Spawned { pid: child as i32, started, tracer, listener }),
             (true, _) => Err(error),
             (false, 0) => Err(io::Error::other("its process was ended before it became the program")),
             (false, _) if !request.cwd.is_dir() => {

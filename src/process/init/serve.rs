@@ -14,9 +14,9 @@ use serde::Serialize;
 use super::{Exit, Guards, Init, Request, monitor};
 use crate::model::{Breach, Limits};
 use crate::process::descendants::{self, Usage};
-use crate::process::seccomp::Listener;
+use crate::process::spawn::{Spawned, spawn};
 use crate::process::tracer::{self, Tracer};
-use crate::process::{checked, procfs, spawn};
+use crate::process::{checked, procfs};
 
 /// The least and the most time between two counts of a sandboxed step.
 const MONITOR_INTERVAL: [Duration; 2] = [Duration::from_millis(10), Duration::from_millis(100)];
@@ -104,14 +104,10 @@ impl<'a> Server<'a> {
 
     fn run_step(&mut self, request: &Request, streams: Vec<OwnedFd>) -> io::Result<Exit> {
         let (mut exit, mut usage) = (Exit::default(), Usage::default());
-        let shared = self.guards.supervisor.as_ref().map(|supervisor| &supervisor.listener);
-        let mut tracer = request.traces.as_deref().and_then(|home| Tracer::new(home, shared));
-        let listener = shared.or(tracer.as_ref().map(|tracer| &tracer.listener)).cloned();
-        let spawned =
-            spawn::spawn(request, &streams, self.guards.ruleset.as_ref(), listener.as_deref(), tracer.as_mut());
+        let mut spawned = spawn(request, &streams, &self.guards);
         drop(streams);
-        match spawned {
-            Ok(step) => exit = self.watch(step, request.limits, &mut usage, listener.as_deref(), tracer.as_mut())?,
+        match &mut spawned {
+            Ok(step) => exit = self.watch(step, request.limits, &mut usage)?,
             Err(error) => exit.start_error = Some(error.raw_os_error().ok_or_else(|| error.to_string())),
         }
         let has_leftovers = usage.reap().is_ok();
@@ -128,9 +124,8 @@ impl<'a> Server<'a> {
             exit.breach = exit.breach.or(is_its_own.then_some(Breach::Memory(most)));
         }
         let peak_memory = (request.measures_memory && exit.start_error.is_none()).then_some(usage.peak_memory);
-        // The listener reports an interrupted call only once. The tracer asks first, since the job then runs again
-        // untraced.
-        let trail = tracer.map(Tracer::finish).transpose()?;
+        // An interrupted call is reported only once. The tracer asks first, as the job then runs again untraced.
+        let trail = spawned.ok().and_then(|step| step.tracer).map(Tracer::finish).transpose()?;
         let supervisor = self.guards.supervisor.as_mut();
         let mut supervision = supervisor.map(|supervisor| supervisor.finish()).transpose()?.unwrap_or_default();
         // Killing a leftover process also interrupts its call, and that says nothing about the step.
@@ -139,14 +134,8 @@ impl<'a> Server<'a> {
     }
 
     /// Returns when the step's own process has ended, has passed a limit, or is no longer wanted.
-    fn watch(
-        &mut self,
-        (step, started): (i32, Instant),
-        limits: Option<Limits>,
-        usage: &mut Usage,
-        listener: Option<&Listener>,
-        mut tracer: Option<&mut Tracer>,
-    ) -> io::Result<Exit> {
+    fn watch(&mut self, step: &mut Spawned, limits: Option<Limits>, usage: &mut Usage) -> io::Result<Exit> {
+        let (started, listener) = (step.started, step.listener.as_deref());
         let (mut exit, mut next_count) = (Exit::default(), started + MONITOR_INTERVAL[0]);
         loop {
             let wait = Timespec::try_from(next_count.saturating_duration_since(Instant::now())).ok();
@@ -158,7 +147,7 @@ impl<'a> Server<'a> {
             exit.duration = now - started;
             if let Some(listener) = listener {
                 let call = if watched[2].revents().contains(PollFlags::IN) { listener.next()? } else { None };
-                tracer.iter_mut().zip(&call).for_each(|(tracer, call)| tracer.record(call));
+                step.tracer.iter_mut().zip(&call).for_each(|(tracer, call)| tracer.record(call));
                 match &mut self.guards.supervisor {
                     Some(supervisor) => supervisor.handle(call)?,
                     None => call.iter().try_for_each(|call| listener.allow(call))?,
@@ -168,7 +157,7 @@ impl<'a> Server<'a> {
                 let _ = rustix::io::read(&self.child_signals, &mut [0; size_of::<libc::signalfd_siginfo>()]);
             }
             while let Some((child, status)) = usage.reap()? {
-                if child == step {
+                if child == step.pid {
                     return Ok(Exit { status, ..exit });
                 }
                 // A step that keeps making orphans must not delay the next count.

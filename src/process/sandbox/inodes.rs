@@ -1,7 +1,7 @@
-//! Notices when a file in a profile has been replaced.
+//! Detects that a file in a profile has been replaced.
 //!
-//! A mount or a Landlock rule keeps referring to the old file after a new build takes its name, so the sandbox must then
-//! be made again.
+//! A mount or a Landlock rule keeps referring to the old file after a new build takes its name, so the sandbox must
+//! then be made again.
 
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};

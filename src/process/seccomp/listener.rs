@@ -117,13 +117,13 @@ impl Listener {
     }
 
     /// Gives the caller a copy of `file`, with the number `at` or else its lowest free one, and returns that number.
-    pub fn add_descriptor(&self, call: &Call, file: &OwnedFd, at: Option<c_int>, cloexec: bool) -> io::Result<i64> {
+    pub fn add_descriptor(&self, call: &Call, file: &OwnedFd, at: Option<c_int>, open_flags: c_int) -> io::Result<i64> {
         let request = seccomp_notif_addfd {
             id: call.id,
             flags: if at.is_some() { SECCOMP_ADDFD_FLAG_SETFD as u32 } else { 0 },
             srcfd: file.as_raw_fd() as u32,
             newfd: at.unwrap_or(0) as u32,
-            newfd_flags: if cloexec { O_CLOEXEC as u32 } else { 0 },
+            newfd_flags: (open_flags & O_CLOEXEC) as u32,
         };
         // SAFETY: the request only reads `request`, which is the type that it takes.
         checked(unsafe { ioctl(self.notifications.as_raw_fd(), SECCOMP_IOCTL_NOTIF_ADDFD as _, &request) })

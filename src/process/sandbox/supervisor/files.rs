@@ -4,7 +4,7 @@
 
 use std::ffi::CString;
 use std::io;
-use std::os::fd::AsRawFd;
+use std::os::fd::{AsRawFd, OwnedFd};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
@@ -101,7 +101,10 @@ fn carry_out(
     let send =
         |to, buffer: &[u64; 32], size| listener.write(call, to, &buffer.map(u64::to_ne_bytes).as_flattened()[..size]);
     match action {
-        Open { flags, mode } => return with_umask_of(call, || open(entry, flags, mode)),
+        Open { flags, mode } => {
+            let file = with_umask_of(call, || open(entry, flags, mode))?;
+            return listener.add_descriptor(call, &file, None, flags as i32).map(Answer::Return);
+        }
         MakeFolder { mode } => with_umask_of(call, || fs::mkdirat(folder, name, mode_of(mode)))?,
         Symlink { .. } => fs::symlinkat(target, folder, name)?,
         Link { .. } => source.and_then(|from| fs::linkat(from.folder, from.name, folder, name, AtFlags::empty()))?,
@@ -147,7 +150,10 @@ fn carry_out(
             checked(unsafe { syscall(FSTATFS, file.as_raw_fd(), &mut buffer) })?;
             send(to, &buffer, size_of::<statfs>())?
         }
-        ReadAttributes => return Err(entry.pin().err().filter(is_missing).unwrap_or(Errno::OPNOTSUPP.into())),
+        ReadAttributes => match entry.pin() {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Err(error),
+            _ => return Err(Errno::OPNOTSUPP.into()),
+        },
         // Opening a FIFO waits for its other end, and the supervisor must never wait.
         MakeNode => return Ok(Answer::Unsupported(format!("make the FIFO {}", typed.display()))),
         Run if fs::access(path_of(&entry.pin()?), fs::Access::EXEC_OK).is_err() => {
@@ -178,15 +184,11 @@ fn with_umask_of<T>(call: &Call, make: impl FnOnce() -> T) -> T {
     made
 }
 
-fn is_missing(error: &io::Error) -> bool {
-    error.kind() == io::ErrorKind::NotFound
-}
-
-fn open(Entry { folder, name }: &Entry, flags: u64, mode: u64) -> io::Result<Answer> {
+fn open(Entry { folder, name }: &Entry, flags: u64, mode: u64) -> io::Result<OwnedFd> {
     // The kernel cannot hand an `O_PATH` descriptor to the step, and opening a FIFO must not block us.
     let asked = OFlags::from_bits_retain(flags as u32).difference(OFlags::PATH);
     let flags = asked | OFlags::NOFOLLOW | OFlags::NONBLOCK | OFlags::NOCTTY | OFlags::CLOEXEC;
     let file = fs::openat(folder, name, flags, Mode::from_bits_truncate(mode as u32))?;
     fs::fcntl_setfl(&file, asked)?;
-    Ok(Answer::File(file, asked.contains(OFlags::CLOEXEC)))
+    Ok(file)
 }

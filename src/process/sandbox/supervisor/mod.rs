@@ -11,7 +11,7 @@ mod sockets;
 
 use std::ffi::c_long;
 use std::io;
-use std::os::fd::{OwnedFd, RawFd};
+use std::os::fd::OwnedFd;
 use std::rc::Rc;
 
 use libc::*;
@@ -33,10 +33,6 @@ enum Answer {
     /// The kernel decides.
     Allow,
     Return(i64),
-    /// A new descriptor, and whether it closes on exec.
-    File(OwnedFd, bool),
-    /// Like `File`, but it replaces the descriptor with this number.
-    Replace(RawFd, OwnedFd, bool),
     /// The call would block, so it is tried again later.
     Later,
     /// Namespaces would allow the call, but we cannot make it for the step. The text says what the step tried to do.
@@ -91,22 +87,15 @@ impl Supervisor {
     /// Answers `call`, and tries the postponed calls again.
     pub fn handle(&mut self, call: Option<Call>) -> io::Result<()> {
         for call in std::mem::take(&mut self.postponed).into_iter().chain(call) {
-            let (answer, listener) = (self.judge(&call), &self.listener);
-            match answer {
-                Ok(Answer::Allow) => listener.allow(&call)?,
+            match self.judge(&call) {
+                Ok(Answer::Allow) => self.listener.allow(&call)?,
+                Ok(Answer::Return(value)) => self.listener.answer(&call, Ok(value))?,
                 Ok(Answer::Later) => self.postponed.push(call),
                 Ok(Answer::Unsupported(what)) => {
                     self.report.unmet.get_or_insert(what);
-                    listener.answer(&call, Err(Errno::ACCESS.into()))?
+                    self.listener.answer(&call, Err(Errno::ACCESS.into()))?
                 }
-                Ok(Answer::Return(value)) => listener.answer(&call, Ok(value))?,
-                Ok(Answer::File(file, cloexec)) => {
-                    listener.answer(&call, listener.add_descriptor(&call, &file, None, cloexec))?
-                }
-                Ok(Answer::Replace(at, file, cloexec)) => {
-                    listener.answer(&call, listener.add_descriptor(&call, &file, Some(at), cloexec).map(|_| 0))?
-                }
-                Err(error) => listener.answer(&call, Err(error))?,
+                Err(error) => self.listener.answer(&call, Err(error))?,
             }
         }
         Ok(())

@@ -47,19 +47,21 @@ impl Sockets {
     }
 
     pub fn connect(&self, listener: &Listener, call: &Call, paths: &Paths) -> io::Result<Answer> {
-        let (flags, pinned) = (flags_of(call)?, std::cell::OnceCell::new());
+        let flags = flags_of(call)?;
+        // Connecting through this descriptor keeps the step from swapping in a link after the check.
+        let file;
         let address = match self.name(listener, call)? {
             Name::Abstract(address) => address,
             Name::Path { resolved, .. } => {
-                let file = paths.own(&paths.redirect(&resolved).map_or(resolved, |(own, _)| own))?.pin()?;
-                SocketAddrUnix::new(path_of(pinned.get_or_init(|| file)))?
+                file = paths.own(&paths.redirect(&resolved).map_or(resolved, |(own, _)| own))?.pin()?;
+                SocketAddrUnix::new(path_of(&file))?
             }
         };
         let socket = new_socket()?;
         match rustix::net::connect(&socket, &address) {
             Err(Errno::AGAIN) if flags & O_NONBLOCK == 0 => Ok(Answer::Later),
             Err(error) => Err(error.into()),
-            Ok(()) => replace(call, socket, flags),
+            Ok(()) => replace(listener, call, socket, flags),
         }
     }
 
@@ -81,7 +83,7 @@ impl Sockets {
                 }
             },
         }
-        replace(call, socket, flags)
+        replace(listener, call, socket, flags)
     }
 
     /// Binds under the steps' Landlock rules. A thread cannot drop those again, so this uses a new thread.
@@ -132,7 +134,8 @@ fn flags_of(call: &Call) -> io::Result<i32> {
     procfs::descriptor_flags(call.pid, call.data.args[0] as i32).ok_or(Errno::BADF.into())
 }
 
-fn replace(call: &Call, socket: OwnedFd, flags: i32) -> io::Result<Answer> {
+/// Puts `socket` in the place of the caller's.
+fn replace(listener: &Listener, call: &Call, socket: OwnedFd, flags: i32) -> io::Result<Answer> {
     rustix::io::ioctl_fionbio(&socket, flags & O_NONBLOCK != 0)?;
-    Ok(Answer::Replace(call.data.args[0] as i32, socket, flags & O_CLOEXEC != 0))
+    listener.add_descriptor(call, &socket, Some(call.data.args[0] as i32), flags).map(|_| Answer::Return(0))
 }
