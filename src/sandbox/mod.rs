@@ -18,7 +18,7 @@ use crate::util::files::{folded, real_path};
 use crate::util::problem::Problem;
 use crate::worker::Pool;
 use secrets::Secrets;
-pub use secrets::belongings;
+pub use secrets::outside_paths;
 use tools::Tools;
 
 /// The folder in the scratch folder that holds the copy of the test.
@@ -84,7 +84,7 @@ impl Confinement {
         };
         let wrapper = options.memcheck.iter().flat_map(|memcheck| memcheck.words()).collect();
         let (project, tools) = (project.clone(), Tools::new(project));
-        let on_path = tools.on_path().into_iter().filter(|path| !secrets.is_kept_back(path)).collect();
+        let on_path = tools.on_path().into_iter().filter(|path| !secrets.is_hidden(path)).collect();
         Ok(Some(Self { protection, project, common, wrapper, on_path, tools, secrets, profiles: Mutex::default() }))
     }
 
@@ -128,10 +128,11 @@ impl Confinement {
             own.extend(
                 setup.runtime.iter().map(|(folder, name)| format!("{}/lib{}.so", folder.text(), name.text()).into()),
             );
-            own.retain(|path| !self.secrets.is_stolen(path, executable));
+            own.retain(|path| !self.secrets.links_out(path, executable));
             if own.contains(&executable.path) {
                 read.extend(
-                    self.tools.installed_for(&executable.path, |tool| self.secrets.is_a_rival(tool, &executable.path)),
+                    self.tools
+                        .installed_for(&executable.path, |tool| self.secrets.is_of_another(tool, &executable.path)),
                 );
             }
         }
@@ -192,7 +193,7 @@ impl Confinement {
         let (theirs, ours): (Vec<_>, Vec<_>) =
             commands.iter().flatten().map(String::as_str).partition(|word| Path::new(word).starts_with(checkout));
         let mut read = self.needed_by(ours.into_iter());
-        let is_refused = |tool: &Path| self.secrets.is_a_rival(tool, checkout);
+        let is_refused = |tool: &Path| self.secrets.is_of_another(tool, checkout);
         read.extend(theirs.into_iter().flat_map(|script| self.tools.installed_for(script.as_ref(), is_refused)));
         let mut profile = Arc::unwrap_or_clone(self.finish(read, Vec::new(), vec![checkout.into()], Some(checkout)));
         profile.hide.extend(hidden.iter().map(|path| real_path(path)));

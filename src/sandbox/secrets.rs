@@ -56,7 +56,7 @@ fn shared_length(a: &Path, b: &Path) -> usize {
 }
 
 /// What a target keeps outside its folder: linked packages, folders of expected outputs, and the checker.
-pub fn belongings(files: &Files, root: &Path) -> Vec<PathBuf> {
+pub fn outside_paths(files: &Files, root: &Path) -> Vec<PathBuf> {
     let packages = files.folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
     let mut found: Vec<_> = packages.filter(|package| package.is_symlink() && package.is_dir()).collect();
     for stated in [&files.convention.stdout, &files.convention.stderr] {
@@ -77,7 +77,7 @@ impl Secrets {
     pub fn new(project: &Project, options: &Options, warnings: &mut Vec<Problem>) -> Self {
         let targets = project.targets.iter().filter_map(Target::files);
         let tests = targets.clone().map(|files| &files.folder).chain(&project.sandbox.hide);
-        let mut others: Vec<_> = targets.flat_map(|files| belongings(files, &project.sandbox.root)).collect();
+        let mut others: Vec<_> = targets.flat_map(|files| outside_paths(files, &project.sandbox.root)).collect();
         others.extend([&project.file, &options.out, &options.debug_package].into_iter().flatten().cloned());
         for root in [&project.root, &project.sandbox.root] {
             others.extend([".gantlet", "gantlet-class", "gantlet-out"].map(|name| root.join(name)));
@@ -104,7 +104,7 @@ impl Secrets {
             warnings.push(Problem::error("no-effect", message, "name the files that they need").into_warning());
         }
         for executable in &project.executables {
-            if let Some(path) = parts(executable).find(|path| secrets.is_stolen(path, executable)) {
+            if let Some(path) = parts(executable).find(|path| secrets.links_out(path, executable)) {
                 let (path, name) = (path.display(), &executable.name);
                 let message = format!("{path} is a link out of the folder of `{name}`, so it is not followed");
                 let help = "if it is right, give its real path in the config";
@@ -115,7 +115,7 @@ impl Secrets {
     }
 
     /// Whether it lies among the tests, or in what the config hides.
-    pub fn is_kept_back(&self, path: &Path) -> bool {
+    pub fn is_hidden(&self, path: &Path) -> bool {
         let real = real_path(path);
         self.tests.iter().any(|folder| real.starts_with(folder))
     }
@@ -134,7 +134,7 @@ impl Secrets {
     }
 
     /// Whether a team's path is a link out of the team's folder, which is the highest one with no other executable.
-    pub fn is_stolen(&self, path: &Path, own: &Executable) -> bool {
+    pub fn links_out(&self, path: &Path, own: &Executable) -> bool {
         let others = self.executables.iter().map(|other| &other.path).filter(|other| **other != own.path);
         let Some(shared) = others.map(|other| shared_length(other, &own.path)).max() else { return false };
         let (folder, real) = (one_past(&own.path, shared), real_path(path));
@@ -142,7 +142,8 @@ impl Secrets {
         leaves && self.submitted.contains(&own.name) && !is_packaged(&real)
     }
 
-    pub fn is_a_rival(&self, path: &Path, own: &Path) -> bool {
+    /// Whether the path is a file of an executable other than the one at `own`.
+    pub fn is_of_another(&self, path: &Path, own: &Path) -> bool {
         self.files_of_others(Some(own)).any(|other| *other == real_path(path))
     }
 

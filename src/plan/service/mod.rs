@@ -13,7 +13,7 @@ use super::{Confinement, Options, Plan, Planned};
 use crate::discover::files;
 use crate::discover::posted::{self, Posted};
 use crate::model::{Body, Case, Files, Identity, Project, SandboxMode, Target};
-use crate::sandbox::belongings;
+use crate::sandbox::outside_paths;
 use crate::util::problem::{Problem, RunError};
 use crate::util::text::{shortened, suggest};
 use crate::worker::Pool;
@@ -147,7 +147,7 @@ pub fn files_of(project: &Project, target: usize) -> &Files {
 fn secrets(project: &Project) -> Vec<PathBuf> {
     let targets = project.targets.iter().filter_map(Target::files);
     let of_tests =
-        targets.flat_map(|files| belongings(files, &project.sandbox.root).into_iter().chain([files.folder.clone()]));
+        targets.flat_map(|files| outside_paths(files, &project.sandbox.root).into_iter().chain([files.folder.clone()]));
     of_tests.chain(project.sandbox.hide.iter().chain(&project.file).cloned()).collect()
 }
 
