@@ -85,7 +85,6 @@ def table_lines(prepared: Class) -> list[str]:
         remarks = "; ".join(filter(None, [one.reason, see, one.notes]))
         rows.append([safe(one.team), one.status, one.commit[:8], late, str(one.tests or ""), safe(remarks)])
     used = [column for column in zip(*rows, strict=True) if any(column[1:])]
-    padded = [[cell.ljust(max(map(len, column))) for cell in column] for column in used]
-    lines = ["  ".join(row).rstrip() for row in zip(*padded, strict=True)]
+    lines = columns(zip(*used, strict=True), indent="")
     lines += [f"\nNobody on the roster matches: {safe(', '.join(prepared.unclaimed))}"] if prepared.unclaimed else []
     return lines

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import shutil
 from pathlib import Path
 
 from .._command.arguments import project_and_selectors
@@ -12,7 +11,7 @@ from .._grading.identity import assignment_in
 from .._grading.old_files import OF_MARKS_ALONE, has_whole_tables, names
 from .._modes.tournament import command
 from .._util.errors import warning
-from .._util.files import unwritable, writing
+from .._util.files import unwritable, write_file
 from .._util.text import GREEN, RED, paint, safe
 
 TYPE_CHECKING = False
@@ -56,8 +55,7 @@ def copy_tables(scoring: Scoring, source: Path) -> None:
     for target in targets:
         try:
             if (source / target).exists():
-                with writing(target) as file, open(source / target, "rb") as original:
-                    shutil.copyfileobj(original, file.buffer)
+                write_file(target, (source / target).read_bytes())
             else:
                 target.unlink(missing_ok=True)
         except OSError as error:

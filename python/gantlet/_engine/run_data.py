@@ -86,17 +86,21 @@ class RunData:
 
     def _write(self, path: StrPath) -> None:
         with writing(path) as file:
-            for first in range(0, self._record.event_count, LINES_AT_ONCE):
-                file.write(self._record.lines(first, first + LINES_AT_ONCE))
+            file.writelines(self._chunks())
 
-    def _link_or_write(self, path: StrPath) -> None:
-        """A grading's run file is never changed, only replaced, so two gradings can share it."""
+    def _chunks(self) -> Iterator[str]:
+        starts = range(0, self._record.event_count, LINES_AT_ONCE)
+        return (self._record.lines(first, first + LINES_AT_ONCE) for first in starts)
+
+    def _link(self, path: StrPath) -> bool:
+        """Hard-links the file that it was opened from, if it can. A grading's run file is never changed in place."""
         if self._file is not None and self._opened and os.path.basename(self._file) == _core.RUN_FILE:
             with contextlib.suppress(OSError):
                 now = os.stat(self._file)
                 if os.path.samestat(now, self._opened) and now.st_mtime_ns == self._opened.st_mtime_ns:
-                    return os.link(os.path.realpath(self._file), path)
-        return self._write(path)
+                    os.link(os.path.realpath(self._file), path)
+                    return True
+        return False
 
     def _inputs(self) -> Iterator[tuple[str, str | None]]:
         yield "the config", self.config

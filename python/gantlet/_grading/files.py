@@ -6,8 +6,7 @@ import os
 import shutil
 
 from .._core import RUN_FILE
-from .._util.files import writing
-from .._util.tables import write_table
+from .._util.tables import table_bytes
 from .feedback import Feedback
 from .old_files import file_name, write_old_files
 from .page import write_page
@@ -17,29 +16,31 @@ from .terms import PERF_RUN
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from pathlib import Path
-
     from .scoring import Scoring
+    from .swap import Draft
 
 GRADES, EXCLUDED, ALIASES, REPORT, FEEDBACK = "grades.csv", "excluded.csv", "aliases.csv", "report.html", "feedback"
-GRADEBOOK = "filled-gradebook.csv"
 
 
-def write_files(scoring: Scoring, out: Path) -> None:
+def write_files(scoring: Scoring, out: Draft) -> None:
     """If it has `obstacles`, no marks are written."""
     feedback = Feedback(scoring)
-    scoring.run._link_or_write(out / RUN_FILE)
-    scoring.sources.save(out / SOURCES, scoring.tests)
+    if not scoring.run._link(out.path / RUN_FILE):
+        with out.open(RUN_FILE) as file:
+            file.writelines(scoring.run._chunks())
+    out.write(SOURCES, scoring.sources.text(scoring.tests))
     if (timed := scoring.policy.perf_run) and scoring.timed:
-        shutil.copyfile(os.path.join(timed, RUN_FILE) if os.path.isdir(timed) else timed, out / PERF_RUN)
-    write_table(out / EXCLUDED, [("test", "reason"), *((test.id, test.excluded) for test in scoring.excluded)])
+        shutil.copyfile(os.path.join(timed, RUN_FILE) if os.path.isdir(timed) else timed, out.path / PERF_RUN)
+    out.write(EXCLUDED, table_bytes([("test", "reason"), *((test.id, test.excluded) for test in scoring.excluded)]))
     write_old_files(feedback, out)
-    write_page(scoring, out / REPORT)
+    with out.open(REPORT) as file:
+        write_page(scoring, file)
     if scoring.obstacles:
         return
     if feedback.aliases:
-        write_table(out / ALIASES, [("alias", "package"), *sorted((a, name) for name, a in feedback.aliases.items())])
+        out.write(
+            ALIASES, table_bytes([("alias", "package"), *sorted((a, name) for name, a in feedback.aliases.items())])
+        )
     for team, marks in scoring.marks.items():
-        with writing(out / FEEDBACK / f"{file_name(team)}.txt") as file:
-            file.write(feedback.text(marks))
-    write_table(out / GRADES, [COLUMNS, *(cells(scoring, team) for team in scoring.listed)])
+        out.write(f"{FEEDBACK}/{file_name(team)}.txt", feedback.text(marks))
+    out.write(GRADES, table_bytes([COLUMNS, *(cells(scoring, team) for team in scoring.listed)]))

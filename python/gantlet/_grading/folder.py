@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import fcntl
 import filecmp
 import os
 from dataclasses import astuple, dataclass, replace
@@ -11,13 +10,14 @@ from functools import cached_property
 from pathlib import Path
 
 from .. import _core
+from .._core import remove
 from .._engine.marking import options_of
-from .._util.errors import ConfigError, problem
-from .._util.files import spare_inputs, unwritable, writing
+from .._util.errors import problem
+from .._util.files import spare_inputs, try_lock, unwritable, write_file
 from .._util.tables import write_table
 from . import swap
-from .files import GRADEBOOK, GRADES, REPORT, write_files
-from .gradebook import Choice, choose_export, fill_in, with_choice
+from .files import GRADES, REPORT, write_files
+from .gradebook import GRADEBOOK, Choice, choose_export, fill_in, with_choice
 from .hiding import hiding_as
 from .migration import adopted, files_in
 from .moves import assignment_of, basis_of, moves, team_records
@@ -38,6 +38,7 @@ if TYPE_CHECKING:
     from ..course.gradebook import Gradebook
     from .moves import Move
     from .record import Assignment
+    from .swap import Draft
     from .terms import Terms
 
 USUAL_FOLDER = "gantlet-out"
@@ -70,13 +71,9 @@ class Folder:
             self._is_new = not self.path.exists()
             self.path.mkdir(parents=True, exist_ok=True)
             self._lock = os.open(self.path, os.O_RDONLY)
-            try:
-                fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
+            if not try_lock(self._lock):
                 fix = "wait for it, or give each an --out of its own"
-                raise problem("busy", f"another run is writing in {self.path}", fix) from None
-            except OSError:
-                pass  # Some network file systems have no locks.
+                raise problem("busy", f"another run is writing in {self.path}", fix)
             swap.finish(self.path)
         except BaseException as error:
             self.__exit__()
@@ -148,8 +145,7 @@ class Folder:
         return self.record or Record(assignment, None, files=files_in(self.path))
 
     def _note(self, record: Record) -> None:
-        with writing(self.path / RECORD) as file:
-            file.write(record.text())
+        write_file(self.path / RECORD, record.text())
         self.record = record
 
     def save(self, scoring: Scoring, export: Mapping[str, Any] | None = None) -> Saved:
@@ -174,19 +170,15 @@ class Folder:
         except OSError as error:
             raise unwritable(self.path, error) from None
 
-    def _replace(self, scoring: Scoring, export: Mapping[str, Any] | None, draft: Path, *, keeps_place: bool) -> Saved:
+    def _replace(self, scoring: Scoring, export: Mapping[str, Any] | None, draft: Draft, *, keeps_place: bool) -> Saved:
         before, after, must = self.record, self._record_of(scoring, keeps_place), export is not None
         is_wanted = must or (before and before.export)
         choice = choose_export(export or {}, scoring.terms.config, self.last) if is_wanted else Choice()
-        try:
-            write_files(scoring, draft)
-            after, gradebook = fill_in(choice, scoring, after, self.path, draft / GRADEBOOK, must=must)
-        except ConfigError as error:
-            first = error.problems[0]
-            raise problem(first.code, first.message.replace(str(draft), str(self.path)), first.help) from None
-        new = sorted(str(path.relative_to(draft)) for path in draft.rglob("*") if path.is_file())
+        write_files(scoring, draft)
+        after, gradebook = fill_in(choice, scoring, after, self.path, draft, must=must)
+        new = sorted(str(path.relative_to(draft.path)) for path in draft.path.rglob("*") if path.is_file())
         after = replace(after, files=new)
-        (draft / RECORD).write_text(after.text())
+        draft.write(RECORD, after.text())
         # While grades.csv is there, all the files beside it are of one grading.
         new = sorted([*new, RECORD], key=GRADES.__eq__)
         own = {RECORD, GRADEBOOK, *(before.files if before else files_in(self.path))}
@@ -200,12 +192,12 @@ class Folder:
             write_table(
                 swap.beside_old(self.path) / MOVED, [("team", "before", "after", "cause"), *map(astuple, moved)]
             )
-        is_lost = not {*old} <= own or (GRADES in old and not self._is_repeated(after, old, draft))
+        is_lost = not {*old} <= own or (GRADES in old and not self._is_repeated(after, old, draft.path))
         earlier = self._next_earlier() if is_lost else None
         swap.commit(self.path, new, old, earlier)
         is_new_run = not is_same(scoring.run._file, self.path / _core.RUN_FILE)
         if is_new_run and (self.path / UNGRADED / RECORD).exists() and not Folder(self.path / UNGRADED).is_finished:
-            _core.remove(self.path / UNGRADED)
+            remove(self.path / UNGRADED)
         self.record = after
         return Saved(self.path, tuple(moved), earlier, gradebook)
 

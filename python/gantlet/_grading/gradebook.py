@@ -23,8 +23,10 @@ if TYPE_CHECKING:
     from ..course.gradebook import Gradebook
     from .record import Record
     from .scoring import Scoring
+    from .swap import Draft
 
 KEYS, PATHS = [one.name for one in fields(Export)], ("gradebook", "roster")
+GRADEBOOK = "filled-gradebook.csv"
 
 
 @dataclass(frozen=True)
@@ -73,9 +75,9 @@ def check_export(choice: Choice) -> None:
 
 
 def fill_in(
-    choice: Choice, scoring: Scoring, record: Record, folder: Path, out: Path, *, must: bool
+    choice: Choice, scoring: Scoring, record: Record, folder: Path, draft: Draft, *, must: bool
 ) -> tuple[Record, Gradebook | None]:
-    """Writes `out`, and notes that in the record of `folder`. Unless it `must`, it only warns that it cannot."""
+    """Drafts the gradebook, and notes it in the record. Unless `must` is set, a failure is only a warning."""
 
     def skip(why: str, fix: str) -> tuple[Record, None]:
         message = f"the last grading's gradebook is not filled in again: {why}"
@@ -91,14 +93,15 @@ def fill_in(
     try:
         sheet = Sheet(choice.export.gradebook)
         before = record.written.get(sheet.table.names[sheet.column(choice.export.column)], {})
-        filled = fill(choice.export, marks, scoring.submissions.values(), out, before)
+        filled, content = fill(choice.export, marks, scoring.submissions.values(), folder / GRADEBOOK, before)
     except ConfigError as error:
-        if (must and choice.is_asked) or error.problems[0].code == "unwritable":
+        if must and choice.is_asked:
             raise
         return skip(error.problems[0].message, "give `--gradebook` a new export")
+    draft.write(GRADEBOOK, content)
     after = before | {one: sorted({*before.get(one, ()), score}) for one, score in filled.scores.items()}
     record = replace(record, written=record.written | {filled.column: after})
-    return record, replace(filled, path=str(folder / out.name))
+    return record, filled
 
 
 def with_choice(record: Record, choice: Choice, folder: Path) -> Record:

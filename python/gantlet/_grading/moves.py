@@ -8,6 +8,7 @@ from hashlib import sha256
 
 from .._util import figures
 from .._util.errors import ConfigError
+from .._util.text import first_few
 from .record import Assignment, TeamRecord
 from .scoring import Scoring
 from .terms import restored
@@ -108,8 +109,7 @@ def moves(before: Record, after: Record, scoring: Scoring, folder: Path) -> list
         )
         differs = {part for part, share in old.shares.items() if new.shares.get(part) != share}
         if "competitive" in differs and old.competes and new.competes and (rivals := [*filter(team.__ne__, changed)]):
-            more = f" and {len(rivals) - MOST_RIVALS} more" * (len(rivals) > MOST_RIVALS)
-            yield f"its rivals changed: {', '.join(rivals[:MOST_RIVALS])}{more}"
+            yield f"its rivals changed: {first_few(rivals, MOST_RIVALS)}"
         if "perf" in differs:
             yield "its perf score changed"
 

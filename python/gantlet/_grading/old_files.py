@@ -9,9 +9,8 @@ from hashlib import sha256
 from urllib.parse import quote
 
 from .._core import visible
-from .._util.files import writing
-from .._util.tables import Dialect, write_table
-from .._util.text import count, safe
+from .._util.tables import CRLF, table_bytes
+from .._util.text import boxed, count, safe
 from .scoring import MARKERS
 
 TYPE_CHECKING = False
@@ -21,8 +20,8 @@ if TYPE_CHECKING:
 
     from .feedback import Feedback
     from .scoring import Scoring
+    from .swap import Draft
 
-CRLF = Dialect(line_ending="\r\n")
 RULE = "=" * 80
 BOX_WIDTH, BOX_LINES = 66, 60
 OF_AN_OUTPUT = 10_000
@@ -51,17 +50,16 @@ def names(scoring: Scoring) -> Iterator[tuple[str, int, int | None]]:
             yield f"{file_name(executable)}-{name}feedback.txt", toolchain, team
 
 
-def write_old_files(feedback: Feedback, folder: Path) -> None:
+def write_old_files(feedback: Feedback, out: Draft) -> None:
     scoring = feedback.scoring
     if scoring.waiting or not (scoring.is_forced or all(doubt.code in OF_MARKS_ALONE for doubt in scoring.doubts)):
         return
     for name, toolchain, team in names(scoring):
         if team is None:
-            write_table(folder / name, table(scoring, toolchain), CRLF)
+            out.write(name, table_bytes(table(scoring, toolchain), CRLF))
         # A pattern that matches nothing may have been meant to withhold a test.
         elif not scoring.core.has_slips and (text := old_feedback(feedback, team, toolchain)):
-            with writing(folder / name) as file:
-                file.write(text)
+            out.write(name, text)
 
 
 def has_whole_tables(scoring: Scoring) -> bool:
@@ -115,7 +113,7 @@ def old_feedback(feedback: Feedback, team: int, toolchain: int) -> str:
             for data in (result.name.encode(), text, result.expected, result.actual)
         )
         entries[job] = (
-            f"{RULE}\nTest: {visible(name)}\nTest Contents:\n{boxed(source)}\n\n"
+            f"{RULE}\nTest: {visible(name)}\nTest Contents:\n{source_box(source)}\n\n"
             f"Expected Output: {trimmed(expected)!r}\nGenerated Output: {trimmed(actual)!r}\n"
         )
         if (room := room - len(entries[job])) < 0:
@@ -125,12 +123,11 @@ def old_feedback(feedback: Feedback, team: int, toolchain: int) -> str:
 
 
 @lru_cache(1024)
-def boxed(source: bytes) -> str:
+def source_box(source: bytes) -> str:
     lines = [visible(line.expandtabs(4)) for line in source.splitlines()]
     lines[BOX_LINES:] = ["..."] * (len(lines) > BOX_LINES)
-    cut = (line if len(line) <= BOX_WIDTH else f"{line[: BOX_WIDTH - 3]}..." for line in lines)
-    edge = "─" * (BOX_WIDTH + 2)
-    return "\n".join([f"┌{edge}┐", *(f"│ {line:<{BOX_WIDTH}} │" for line in cut), f"└{edge}┘"])
+    cut = [line if len(line) <= BOX_WIDTH else f"{line[: BOX_WIDTH - 3]}..." for line in lines]
+    return "\n".join(boxed(cut, BOX_WIDTH))
 
 
 def trimmed(output: bytes) -> bytes:

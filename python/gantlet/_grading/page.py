@@ -7,7 +7,6 @@ from urllib.parse import quote
 
 from markupsafe import Markup, escape
 
-from .._util.files import writing
 from .._util.text import safe
 from .._views.pages.listing import Listing
 from .._views.pages.templates import TEMPLATES, as_text, call_macro
@@ -18,10 +17,10 @@ from .scoring import MARKERS
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
+    from typing import TextIO
 
     from .._core import Result
     from .._engine.run_data import RunData
-    from .._util.files import StrPath
     from .scoring import Scoring
 
 # The page can name every failure of a cell. These have their reasons too, and the first of them their diffs.
@@ -59,11 +58,11 @@ class TournamentPage(Html):
         return super()._context(run) | shared(scoring, links=True) | own
 
 
-def write_page(scoring: Scoring, path: StrPath) -> None:
+def write_page(scoring: Scoring, file: TextIO) -> None:
     """The page needs no event but the last, and a replay would read every result."""
     page = TournamentPage(scoring)
-    with writing(path) as page._stream:
-        page.render_summary(scoring.run)
+    page._stream = file
+    page.render_summary(scoring.run)
 
 
 def notebook_html(scoring: Scoring, *, with_heat_map: bool, grades: object = None) -> str:

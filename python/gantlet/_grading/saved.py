@@ -8,6 +8,7 @@ from pathlib import Path
 
 from .._api.run import open_run
 from .._core import RUN_FILE
+from .._util.config_search import has_config_suffix
 from .._util.errors import problem, warning
 from .._util.text import from_here
 from .folder import EARLIER, UNGRADED, Folder
@@ -36,7 +37,7 @@ def is_saved(path: StrPath) -> bool:
     if os.path.isdir(path):
         Folder(path).settle()
         return any(os.path.exists(os.path.join(path, name)) for name in (RUN_FILE, JOURNAL))
-    return os.path.splitext(path)[1].lower() not in (".toml", ".json")
+    return not has_config_suffix(path)
 
 
 def open_saved(path: StrPath, *, latest: bool) -> tuple[Run, Folder]:

@@ -9,12 +9,10 @@ from functools import cached_property
 from typing import NamedTuple
 
 from .._core import hash_file
-from .._util.files import writing
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
-    from pathlib import Path
 
     from .._api.run import Run
 SOURCES = "sources.json"
@@ -60,7 +58,6 @@ class Sources:
                     self._known[key] = file.read(MOST).decode(errors="surrogateescape"), facts.st_size
         return self._known.get(key)
 
-    def save(self, path: Path, tests: Iterable[Test]) -> None:
+    def text(self, tests: Iterable[Test]) -> str:
         found = {test.hash: source for test in tests if test.hash and (source := self._find(test))}
-        with writing(path) as file:
-            file.write(json.dumps({"format": 1, "tests": found}) + "\n")
+        return json.dumps({"format": 1, "tests": found}) + "\n"

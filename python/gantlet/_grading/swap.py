@@ -12,27 +12,49 @@ import os
 import shutil
 import signal
 
-from .. import _core
+from .._core import remove
+from .._util.files import unwritable
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator, Sequence
     from pathlib import Path
+    from typing import TextIO
 
 DRAFT, COMMITTED = ".gantlet-draft", ".gantlet-committed"
 NEW, OLD, DROPPED, MOVES = "new", "old", "dropped", "moves.json"
 
 
+class Draft:
+    """The new files. `commit` makes them atomic and durable together, so each is written plainly."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder, self.path = folder, folder / DRAFT / NEW
+
+    @contextlib.contextmanager
+    def open(self, name: str) -> Iterator[TextIO]:
+        try:
+            (self.path / name).parent.mkdir(exist_ok=True)
+            with open(self.path / name, "w", encoding="utf-8", newline="") as file:
+                yield file
+        except OSError as error:
+            raise unwritable(self._folder / name, error) from None
+
+    def write(self, name: str, content: str | bytes) -> None:
+        with self.open(name) as file:
+            file.buffer.write(content.encode() if isinstance(content, str) else content)
+
+
 @contextlib.contextmanager
-def drafting(folder: Path) -> Iterator[Path]:
+def drafting(folder: Path) -> Iterator[Draft]:
     """An empty place for the new files. They are dropped unless the block commits them."""
-    _core.remove(folder / DRAFT)
+    remove(folder / DRAFT)
     try:
         (folder / DRAFT / NEW).mkdir(parents=True)
         (folder / DRAFT / OLD).mkdir()
-        yield folder / DRAFT / NEW
+        yield Draft(folder)
     finally:
-        _core.remove(folder / DRAFT)
+        remove(folder / DRAFT)
 
 
 def beside_old(folder: Path) -> Path:
@@ -76,7 +98,7 @@ def finish(folder: Path) -> None:
         for name in moves["new"]:
             move(work / NEW / name, folder / name)
         flush(folder)
-    _core.remove(work)
+    remove(work)
 
 
 def move(source: Path, target: Path) -> None:

@@ -10,7 +10,7 @@ from .._command.exit import Exit
 from .._command.reporting import COLOR_CHOICES, uses_color
 from .._core import undo_blessing
 from .._engine.blessing import Blessing
-from .._util.config_search import usual_config
+from .._util.config_search import has_config_suffix, usual_config
 from .._util.text import BOLD, GREEN, RED, from_here, paint, safe
 from .._views.changes import all_diff_lines, diff_lines, files, outcome_lines
 
@@ -69,7 +69,7 @@ def show(changes: list[Change], color: bool) -> None:
 def undo(arguments: Namespace, color: bool) -> int:
     usual = vars(arguments.parser.read([])) | {name: getattr(arguments, name) for name in ("undo", "dry_run", "color")}
     place = next(iter(arguments.operands), "." if os.path.isdir(".gantlet") else usual_config())
-    is_test = os.path.isfile(place) and not place.lower().endswith((".toml", ".json"))
+    is_test = os.path.isfile(place) and not has_config_suffix(place)
     if is_test or vars(arguments) | {"operands": arguments.operands[1:]} != usual:
         arguments.parser.error("--undo takes back the whole of the last blessing, so give it only a config or a folder")
     undone = undo_blessing(os.path.dirname(place) or "." if os.path.isfile(place) else place, arguments.dry_run)

@@ -62,5 +62,4 @@ class Blesser:
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
         if self._changes:
             terminalreporter.section("gantlet bless")
-            for line in report_lines(self._changes):
-                terminalreporter.line(with_our_flags(line) if line.startswith("  help:") else line)
+            terminalreporter.line("\n".join(report_lines(self._changes, with_our_flags)))

@@ -48,9 +48,7 @@ def is_error(result: Result) -> bool:
 
 
 def described(result: Result, run: Run, case: Case) -> str:
-    text = failure_text(result, run)
-    if result.help:
-        text = text.replace(f"\nhelp: {result.help}", f"\nhelp: {with_our_flags(result.help)}")
+    text = failure_text(result, run, help=result.help and with_our_flags(result.help))
     return text if result.id == case.id else f"[{result.marker}] {safe(result.id)}\n{text}"
 
 

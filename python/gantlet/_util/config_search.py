@@ -40,6 +40,10 @@ def paths_in(folder: str) -> list[str]:
     return [os.path.join(folder, name) for name in sorted(names)]
 
 
+def has_config_suffix(path: StrPath) -> bool:
+    return os.fspath(path).lower().endswith((".json", ".toml"))
+
+
 def holds_config(folder: str) -> bool:
     return os.path.lexists(os.path.join(folder, CONFIG_NAME)) or any(map(is_config, paths_in(folder)))
 
@@ -47,7 +51,7 @@ def holds_config(folder: str) -> bool:
 def may_be_config(path: str) -> bool:
     """Whether it is a config, or one that is misnamed or cannot be read."""
     name = os.path.basename(path).lower()
-    if os.path.isdir(path) or not name.removesuffix(".txt").endswith((".json", ".toml")) or name.startswith("."):
+    if os.path.isdir(path) or not has_config_suffix(name.removesuffix(".txt")) or name.startswith("."):
         return name == f".{CONFIG_NAME}"
     if name.startswith(CONFIG_NAME) or not os.access(path, os.R_OK):
         return True

@@ -38,9 +38,9 @@ def exactly(number: Fraction, full: int | None = None) -> str:
     return text if Fraction(text) == number or number.denominator > 100_000 else f"{text} ({number})"
 
 
-def columns(rows: Iterable[Sequence[str]], right: Iterable[int] = ()) -> list[str]:
-    """Indented lines. The columns at `right` are flush right."""
+def columns(rows: Iterable[Sequence[str]], right: Iterable[int] = (), indent: str = "  ") -> list[str]:
+    """The rows as lines whose cells line up. The columns numbered in `right` are aligned to the right."""
     table, flush = list(rows), set(right)
     widths = [max(map(len, cells)) for cells in zip(*table, strict=True)]
     padded = ((f"{cell:{'>' if at in flush else '<'}{widths[at]}}" for at, cell in enumerate(row)) for row in table)
-    return [f"  {'  '.join(cells)}".rstrip() for cells in padded]
+    return [(indent + "  ".join(cells)).rstrip() for cells in padded]

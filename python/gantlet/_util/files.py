@@ -107,3 +107,20 @@ def writing(path: StrPath) -> Iterator[TextIO]:
         raise unwritable(path, error) from None
     finally:
         pending.discard()
+
+
+def write_file(path: StrPath, content: str | bytes) -> None:
+    with writing(path) as file:
+        file.buffer.write(content.encode() if isinstance(content, str) else content)
+
+
+def try_lock(descriptor: int) -> bool:
+    """False if another process holds the lock. It lasts until the file is closed, or this process ends."""
+    import fcntl
+
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except OSError as error:
+        # Any other error is from a file system that has no locks, as some network ones do.
+        return not isinstance(error, BlockingIOError)
+    return True

@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 
 from .._core import suggest, visible
 from .errors import ConfigError, problem
-from .files import writing
+from .files import write_file
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -37,6 +37,9 @@ class Dialect:
     line_ending: str = "\n"
     encoding: str = "utf-8"
     has_bom: bool = False
+
+
+USUAL, CRLF = Dialect(), Dialect(line_ending="\r\n")
 
 
 @dataclass
@@ -145,7 +148,7 @@ def from_workbook(data: bytes, path: str, name: str, keys: Collection[str]) -> T
     tables = {}
     for title, lines in sheets_in(data, name).items():
         if rows := [Row(line, cells) for line, cells in enumerate(lines, 1) if any(map(str.strip, cells))]:
-            tables[title] = headed(path, Dialect(), rows, keys)
+            tables[title] = headed(path, USUAL, rows, keys)
     if not tables:
         raise empty(name)
     titles = [title for title, table in tables.items() if has_key(table.header, keys)] or list(tables)
@@ -223,25 +226,16 @@ def inert(cell: object) -> str:
     return text if HARMLESS.fullmatch(text) else FORMULA.sub("'", text)
 
 
-def table_text(rows: Iterable[Sequence[object]], dialect: Dialect | None = None, *, verbatim: bool = False) -> str:
-    dialect = dialect or Dialect()
-    lines = []
+def table_bytes(rows: Iterable[Sequence[object]], dialect: Dialect = USUAL, *, verbatim: bool = False) -> bytes:
+    """`rows` starts with the header, and None is an empty cell. `verbatim` cells go back to a site unescaped."""
+    lines = [BOM * dialect.has_bom]
     for row in rows:
         line = io.StringIO()
         # With CRLF as its ending, `csv` quotes a cell that holds either character.
         csv.writer(line, delimiter=dialect.delimiter).writerow(row if verbatim else map(inert, row))
         lines.append(line.getvalue().removesuffix("\r\n") + dialect.line_ending)
-    return "".join(lines)
+    return "".join(lines).encode(dialect.encoding, "backslashreplace")
 
 
-def write_table(
-    path: StrPath, rows: Iterable[Sequence[object]], dialect: Dialect | None = None, *, verbatim: bool = False
-) -> None:
-    """Writes the file whole or not at all. `rows` starts with the header. None is an empty cell.
-
-    `verbatim` is for cells that go back to the site that they came from.
-    """
-    dialect = dialect or Dialect()
-    text = BOM * dialect.has_bom + table_text(rows, dialect, verbatim=verbatim)
-    with writing(path) as file:
-        file.buffer.write(text.encode(dialect.encoding, "backslashreplace"))
+def write_table(path: StrPath, rows: Iterable[Sequence[object]], dialect: Dialect = USUAL) -> None:
+    write_file(path, table_bytes(rows, dialect))

@@ -8,6 +8,7 @@ from .._core import visible
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Sequence
     from typing import TextIO
 
 
@@ -34,6 +35,15 @@ def safe_lines(text: str) -> str:
 
 def count(amount: int, noun: str) -> str:
     return f"{amount} {noun}{'' if amount == 1 else 's'}"
+
+
+def first_few(names: Sequence[str], most: int, conjunction: str = "and") -> str:
+    return ", ".join(names[:most]) + (f" {conjunction} {len(names) - most} more" if len(names) > most else "")
+
+
+def boxed(lines: list[str], width: int) -> list[str]:
+    edge = "─" * (width + 2)
+    return [f"┌{edge}┐", *(f"│ {line:<{width}} │" for line in lines), f"└{edge}┘"]
 
 
 def shown_lines(data: bytes, size: int, most: int, *, with_end: bool = True) -> list[str]:

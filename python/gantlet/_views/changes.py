@@ -6,7 +6,7 @@ from .._util.text import BOLD, GREEN, RED, count, from_here, paint, safe
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Mapping
+    from collections.abc import Callable, Mapping
 
     from .._core import Change
 
@@ -32,8 +32,10 @@ def all_diff_lines(changes: list[Change], color: bool = False) -> list[str]:
     return [line for lines in each for line in [*lines, ""]]
 
 
-def outcome_lines(changes: list[Change], left: Mapping[int, str], color: bool = False) -> list[str]:
-    """`left` has a word for each change that was not asked for, by its number."""
+def outcome_lines(
+    changes: list[Change], left: Mapping[int, str], color: bool = False, reword: Callable[[str], str] = str
+) -> list[str]:
+    """`left` has a word for each change that was not asked for, by its number. `reword` adapts each help."""
     lines, totals = [], {"blessed": 0}
     for number, change in enumerate(changes):
         word = "blessed" if change.written else "refused" if change.refusal else left[number]
@@ -41,13 +43,13 @@ def outcome_lines(changes: list[Change], left: Mapping[int, str], color: bool = 
         detail = ", ".join(files(change)) if change.written else change.refusal or change.failure
         lines.append(f"{paint(word, GREEN if change.written else RED, color)} {title(change)}: {detail}")
         if change.help:
-            lines.append(f"  {paint('help:', BOLD, color)} {change.help}")
+            lines.append(f"  {paint('help:', BOLD, color)} {reword(change.help)}")
     if not changes:
         return ["Nothing to bless: every selected test passes or is skipped."]
     undoing = (f"To undo: {command}" for command in dict.fromkeys(change.undo for change in changes) if command)
     return [*lines, "", *undoing, ", ".join(f"{total} {word}" for word, total in totals.items())]
 
 
-def report_lines(changes: list[Change]) -> list[str]:
+def report_lines(changes: list[Change], reword: Callable[[str], str] = str) -> list[str]:
     """For a blessing of which the user has seen nothing yet."""
-    return all_diff_lines([change for change in changes if change.written]) + outcome_lines(changes, {})
+    return all_diff_lines([change for change in changes if change.written]) + outcome_lines(changes, {}, False, reword)

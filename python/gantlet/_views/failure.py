@@ -56,9 +56,14 @@ def rerun_command(result: Result, run: RunData) -> str | None:
 
 
 def explanation(
-    result: Result, run: RunData | None = None, *, color: bool = False, every_step: bool = False
+    result: Result,
+    run: RunData | None = None,
+    *,
+    color: bool = False,
+    every_step: bool = False,
+    help: str | None = None,
 ) -> list[str]:
-    """The lines that follow a failure's reason: its diff, its step, and what to do next."""
+    """The lines that follow a failure's reason: its diff, its step, and advice. `help` replaces the result's own."""
     diff = result._diff(color)
     lines = diff.split("\n") if diff else []
     if result.cause in ("exit-status", "signal", "rejected", "checker") and result.expected_size and not diff:
@@ -72,7 +77,7 @@ def explanation(
         if every_step or index == len(steps):
             lines += step_lines(step, color, with_stdout=not diff or index < len(steps))
     notes = {
-        "help": result.help,
+        "help": help or result.help,
         "kept": result.kept and safe(result.kept),
         "rerun": run and rerun_command(result, run),
     }
@@ -103,14 +108,15 @@ def stream(name: str, data: bytes, size: int, color: bool, *, most: int, with_en
     return [paint(f"{name}:", BOLD, color), *(f"  {bar} {line}" for line in lines)]
 
 
-def failure_text(result: Result, run: RunData | None = None, *, color: bool = False, every_step: bool = False) -> str:
-    lines = explanation(result, run, color=color, every_step=every_step)
-    return "\n".join([headline(result), *lines])
-
-
 def finding_lines(result: Result, most: int | None = MOST_FINDINGS) -> list[str]:
     """Each finding with its stacks."""
     shown = result.findings[:most]
     rest = result._memcheck[1] - len(shown)
     lines = [line for finding in shown for line in str(finding).split("\n")]
     return lines + [f"[… {count(rest, 'more finding')}]"] * (rest > 0)
+
+
+def failure_text(
+    result: Result, run: RunData | None = None, *, every_step: bool = False, help: str | None = None
+) -> str:
+    return "\n".join([headline(result), *explanation(result, run, every_step=every_step, help=help)])

@@ -49,7 +49,7 @@ def unpack(archive: Path, filling: Filling, name: str) -> None:
             with OPENERS.get(start[:3], open)(archive, "rb") as stream:
                 untar(cast("IO[bytes]", Bounded(stream, filling)), filling)
     except Sealed as error:
-        raise Unusable(f"cannot unpack {name}, since {error}; unpack it yourself, {BY_HAND}", "incomplete") from None
+        raise Unusable(f"cannot unpack {name}, since {error}", "incomplete", f"unpack it yourself, {BY_HAND}") from None
     except (*DAMAGE, OSError) as error:
         # gzip and bz2 report damage as an OSError that has no number.
         if isinstance(error, OSError) and error.errno:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import math
 import os
 import shlex
@@ -11,10 +12,11 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
 from .. import _core
+from .._core import remove
 from .._engine.workers import new_pool
 from .._util.errors import problem
 from .._util.progress import Progress
-from .folders import entries, is_inside, remove
+from .folders import entries, is_inside
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -24,9 +26,6 @@ if TYPE_CHECKING:
     from .._util.files import StrPath
 
     Commands: TypeAlias = str | Iterable[str | Sequence[StrPath]]
-    # The config whose sandbox the builds get, the mode that outranks its own, and what else to hide from them.
-    Confining: TypeAlias = tuple[_core.Project, str | None, list[StrPath]]
-
 BUILD_SECONDS = 600.0
 SHELL_WORDS = {"&&", "||", ";", "|", ">", ">>", "<", "2>&1"}
 OBJECT_SUFFIXES = (".o", ".a", ".so", ".dylib", ".class", ".jar")
@@ -41,18 +40,36 @@ class Build:
     log: Path
 
 
-def run_builds(
-    builds: list[Build],
-    timeout: float,
-    jobs: int | None,
-    progress: bool | None,
-    confining: Confining | None = None,
-    until: float = math.inf,
-    passed: Callable[[int], None] | None = None,
-) -> tuple[list[tuple[str, str]], list[_core.Problem]]:
-    """The status and the reason of each, as of a test, and any warnings. Each log ends with the reason.
+@dataclass(frozen=True)
+class BuildSettings:
+    """How builds are run."""
 
-    `passed` is told the number of each build as soon as it has passed.
+    course: _core.Project
+    """The config whose sandbox they get."""
+    timeout: float = BUILD_SECONDS
+    jobs: int | None = None
+    progress: bool | None = False
+    sandbox: str | None = None
+    """A mode that outranks the config's."""
+    hidden: Sequence[StrPath] = ()
+
+    def check(self, *, is_confined: bool = True) -> list[_core.Problem]:
+        """Refuses a bad number or a bad sandbox, and returns warnings of what the sandbox cannot enforce."""
+        return self._run([], lambda _: None, is_confined)[1]
+
+    def _run(
+        self, builds: list[Build], watch: Callable[[list[tuple[int, bool]]], None], is_confined: bool = True
+    ) -> tuple[list[tuple[str, str, str | None]], list[_core.Problem]]:
+        sandbox = (self.course, self.sandbox, list(self.hidden)) if is_confined else None
+        with contextlib.closing(new_pool()) as pool:
+            return _core.run_builds(pool, builds, self.timeout, self.jobs, sandbox, watch)
+
+
+def run_builds(
+    builds: list[Build], settings: BuildSettings, until: float = math.inf, passed: Callable[[int], None] | None = None
+) -> list[tuple[str, str]]:
+    """The status and the reason of each, as of a test. `passed` gets each build's number as soon as it passes.
+
     Raises `TimeoutError` once `time.monotonic()` passes `until`.
     """
     told: set[int] = set()
@@ -68,19 +85,15 @@ def run_builds(
 
     for build in builds:
         build.log.write_bytes(b"")
-    pool, bar = new_pool(), Progress(len(builds), progress, "builds")
-    try:
-        verdicts, warnings = _core.run_builds(pool, builds, timeout, jobs, confining, watch)
-    finally:
-        bar.close()
-        pool.close()
+    with contextlib.closing(Progress(len(builds), settings.progress, "builds")) as bar:
+        verdicts, _ = settings._run(builds, watch)
     for number, (status, *_) in enumerate(verdicts):
         if passed and status == "pass" and number not in told:
             passed(number)
     for build, (_, reason, advice) in zip(builds, verdicts, strict=True):
         with open(build.log, "a", encoding="utf-8") as log:
             log.writelines(f"\n[{remark}]\n" for remark in (advice, reason) if remark)
-    return [verdict[:2] for verdict in verdicts], warnings
+    return [verdict[:2] for verdict in verdicts]
 
 
 def located(words: list[str]) -> list[str]:
@@ -175,22 +188,13 @@ class Builder:
     """How all of a class's builds are run."""
 
     recipe: Recipe
-    timeout: float
-    jobs: int | None
-    progress: bool | None
-    confining: Confining
-
-    @property
-    def mode(self) -> str | None:
-        """The sandbox that was asked for."""
-        return self.confining[1]
+    settings: BuildSettings
 
     def check(self) -> list[_core.Problem]:
         """Refuses a missing tool, a bad number or a bad sandbox. Returns what the sandbox cannot enforce."""
         for command in self.recipe.commands:
             located(command)
-        confining = self.confining if self.recipe.commands or self.mode else None
-        return run_builds([], self.timeout, self.jobs, False, confining)[1]
+        return self.settings.check(is_confined=bool(self.recipe.commands or self.settings.sandbox))
 
     def build(
         self, places: list[tuple[Path, Path]], ready: Callable[[int], None] | None = None
@@ -208,7 +212,7 @@ class Builder:
         for _, log in places:
             log.parent.mkdir(exist_ok=True)
         builds = [self.recipe.start(checkout, log) for checkout, log in places]
-        verdicts, _ = run_builds(builds, self.timeout, self.jobs, self.progress, self.confining, passed=passed)
+        verdicts = run_builds(builds, self.settings, passed=passed)
         return [judged.get(n) or self.recipe.judge(places[n][0], verdict) for n, verdict in enumerate(verdicts)]
 
 

@@ -188,8 +188,11 @@ class Bench:
         return load(config if copies else config | {"testedExecutablePaths": {"@": "missing/@"}}, root=places.root)
 
     def _play(self, project: Project, names: list[str], tests: list[Result] | None, *, verify: bool = False) -> Run:
-        builder = self._builder
+        settings = self._builder.settings
         plan = project._plan(
-            tests, {"executables": names, "jobs": builder.jobs, "sandbox": builder.mode}, "tournament", verify=verify
+            tests,
+            {"executables": names, "jobs": settings.jobs, "sandbox": settings.sandbox},
+            "tournament",
+            verify=verify,
         )
-        return project._start(plan, (), builder.progress and tests is None).wait()
+        return project._start(plan, (), settings.progress and tests is None).wait()

@@ -27,13 +27,13 @@ def update_copies(
     keys = {team: digest([ingredients, digest_of(layout.draft.checkout(team))]) for team in teams}
 
     def record(team: str, copy: str) -> None:
-        layout.record(BUILDS, team, {"from": keys[team], "copy": copy, "timeout": float(builder.timeout)})
+        layout.record(BUILDS, team, {"from": keys[team], "copy": copy, "timeout": float(builder.settings.timeout)})
 
     built = []
     for team in teams:
         earlier = {} if team in again else layout.recall(BUILDS, team)
         # More time for one slow team changes nothing for those that needed less.
-        had_time = isinstance(timeout := earlier.get("timeout"), float) and timeout <= builder.timeout
+        had_time = isinstance(timeout := earlier.get("timeout"), float) and timeout <= builder.settings.timeout
         if earlier.get("from") == keys[team] and had_time and earlier.get("copy") == digest_of(layout.checkout(team)):
             record(team, earlier["copy"])
         else:

@@ -62,7 +62,7 @@ def written(text: str) -> Written:
         except BadTime:
             raise
         except (ValueError, ArithmeticError) as error:
-            cause = f": {error.__cause__}" if "must be" in str(error.__cause__) else ""
+            cause = f": {error.__cause__}" if error.__cause__ else ""
             raise NoDate(f"`{text}` is not a date and a time{cause}", fix) from None
 
     fix = f"write it as in `{EXAMPLE}`"

@@ -6,7 +6,7 @@ import contextlib
 import os
 from pathlib import Path
 
-from .. import _core
+from .._util.text import first_few
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -32,9 +32,9 @@ BY_HAND = "put the files in a new folder among the submissions, and name it in t
 class Unusable(Exception):
     """This submission cannot be graded, for the reason given. The others can."""
 
-    def __init__(self, reason: str, status: str = "unreadable") -> None:
-        super().__init__(reason)
-        self.status = status
+    def __init__(self, reason: str, status: str = "unreadable", fix: str = "") -> None:
+        super().__init__(f"{reason}; {fix}" if fix else reason)
+        self.reason, self.status, self.fix = reason, status, fix
 
 
 class Filling:
@@ -87,9 +87,8 @@ class Filling:
         for name, path in [(name, path) for name, path, _ in self._links if not is_inside(path, self.root)]:
             path.unlink(missing_ok=True)
             self.leave_out(name, "a link to the outside")
-        more = f" and {len(self.left_out) - 3} more" if len(self.left_out) > 3 else ""
-        shown = ", ".join(f"{name[:100]} ({why})" for name, why in self.left_out[:3])
-        return [f"left out {shown}{more}"] if self.left_out else []
+        names = [f"{name[:100]} ({why})" for name, why in self.left_out]
+        return [f"left out {first_few(names, 3)}"] if names else []
 
     def _place(self, name: str) -> Path | None:
         """Where the entry goes, with the folders above it made. None if it goes nowhere."""
@@ -162,8 +161,3 @@ def copy_folder(source: Path, filling: Filling, *, links_within: Path | None = N
             copy_file(path, name, filling)
         else:
             filling.leave_out(name, "not a plain file")
-
-
-def remove(path: Path) -> None:
-    """Whatever it is, however locked or deep a build has left it. A link goes, and not what it leads to."""
-    _core.remove(path)

@@ -18,7 +18,7 @@ from pathlib import Path
 from typing import IO, cast
 
 from .._util.errors import problem
-from .._util.files import writing
+from .._util.files import write_file
 from .folders import CHUNK, Filling, Unusable, entries
 
 TYPE_CHECKING = False
@@ -58,10 +58,6 @@ class Commit:
 
 class Doubt(Unusable):
     """The clone leaves open what to grade. Choosing a commit settles it, and so does `fix`, if there is one."""
-
-    def __init__(self, reason: str, status: str, fix: str = "") -> None:
-        super().__init__(reason, status)
-        self.fix = fix
 
 
 def damaged(reason: str) -> Unusable:
@@ -185,8 +181,7 @@ class Repository:
         """Changes the working files and HEAD, and no branch. Without a commit, no tracked file is left."""
         self._env |= {"GIT_WORK_TREE": str(self.git_folder.parent), "GIT_INDEX_FILE": str(self.git_folder / "index")}
         self._git("switch", "--quiet", *(["--detach", commit.id] if commit else ["--orphan", NO_COMMIT]))
-        with writing(self.git_folder / "HEAD") as head:
-            head.buffer.write((self._ours / "HEAD").read_bytes())
+        write_file(self.git_folder / "HEAD", (self._ours / "HEAD").read_bytes())
 
     def _check_own(self) -> None:
         """In each of these ways, one submission could pass off another's commits as its own."""

@@ -63,8 +63,8 @@ def fill(
     submissions: Iterable[Submission],
     out: StrPath,
     written: Mapping[str, Collection[float]],
-) -> Gradebook:
-    """`written` has the scores that gantlet gave each student before, which it may replace."""
+) -> tuple[Gradebook, bytes]:
+    """A summary, and the bytes for the file `out`. `written` has gantlet's earlier scores, which it may replace."""
     check_out_of(export.out_of)
     if not by_team:
         raise problem("bad-value", "there are no marks", "give each team's")
@@ -94,10 +94,11 @@ def fill(
             unmarked.append(f"{sheet.label(row, id_at)}: {why}")
         elif owner:
             scores[member] = marked[owner.name]
-    sheet.save(out, target, [(rows[member], score) for member, score in scores.items()])
+    content = sheet.filled(target, [(rows[member], score) for member, score in scores.items()])
     unlisted = [f"{one}, of {team.name}" for one, team in homes.values() if one not in rows and team.name in marked]
     entered = {member: float(score) for member, score in scores.items()}
-    return Gradebook(os.fspath(out), sheet.table.names[target], float(full), entered, (*unmarked,), (*unlisted,))
+    summary = Gradebook(os.fspath(out), sheet.table.names[target], float(full), entered, (*unmarked,), (*unlisted,))
+    return summary, content
 
 
 def obstacle(team: Team | None, scores: dict[str, Decimal], cell: str, earlier: Collection[float]) -> str | None:

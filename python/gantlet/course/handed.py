@@ -53,8 +53,8 @@ def find_handed(source: Path, spare: Path) -> list[Handed]:
             unpack(source, filling, source.name)
             filling.finish()
         except Unusable as error:
-            cause = str(error).partition("; ")[0]
-            raise problem("bad-download", f"cannot use {source}: {cause}", "download it again, or unpack it") from None
+            message = f"cannot use {source}: {error.reason}"
+            raise problem("bad-download", message, "download it again, or unpack it") from None
         unpacked = os.listdir(spare)
         for name, why in filling.left_out:
             if name.removeprefix("./").partition("/")[0] not in unpacked:

@@ -10,11 +10,12 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta, timezone
 from pathlib import Path
 
+from .._core import remove
 from . import git
 from .contents import CommitFiles
 from .deadlines import later
 from .digests import digest_of
-from .folders import Filling, Unusable, copy_folder, entries, is_inside, remove
+from .folders import Filling, Unusable, copy_folder, entries, is_inside
 from .history import History
 from .sources import lay_out
 from .submissions import Submission
@@ -218,7 +219,7 @@ def explained(error: Unusable | OSError) -> tuple[str, str]:
     """A status and its reason. Only what the student made unusable is a zero."""
     if isinstance(error, git.Doubt):
         dating = "give its time in the roster's `submitted` column" if error.status == "undated" else ""
-        return error.status, f"{error}; {', or '.join(filter(None, [error.fix or dating, NAME_COMMIT]))}"
+        return error.status, f"{error.reason}; {', or '.join(filter(None, [error.fix or dating, NAME_COMMIT]))}"
     if isinstance(error, Unusable):
         return error.status, str(error)
     if error.errno in STUDENTS_FAULTS:

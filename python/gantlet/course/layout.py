@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 import contextlib
-import fcntl
 import json
 import os
 import shutil
 from pathlib import Path
 
+from .._core import remove
 from .._util.errors import printable, problem
+from .._util.files import try_lock, write_file
 from .digests import digest_of
-from .folders import is_inside, remove
-from .submissions import CONFIG, TABLE, write_submissions
-from .submissions import MARKER as MARKER
+from .folders import is_inside
+from .submissions import CONFIG, MARKER, TABLE, write_submissions
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -106,14 +106,12 @@ class Layout(Places):
 
     @contextlib.contextmanager
     def held(self) -> Iterator[None]:
-        """Keeps other preparations out. The lock ends with the process, however that ends."""
+        """Keeps other preparations out."""
         self.root.mkdir(parents=True, exist_ok=True)
         with open(self.root / MARKER, "ab") as marker:
-            try:
-                fcntl.flock(marker, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
+            if not try_lock(marker.fileno()):
                 message = f"another gantlet is preparing the class in {self.root}"
-                raise problem("busy", message, "wait for it to end, or give another `--out`") from None
+                raise problem("busy", message, "wait for it to end, or give another `--out`")
             try:
                 self._discard()
                 self.draft.packages.mkdir(parents=True)
@@ -135,7 +133,7 @@ class Layout(Places):
                 (self.root / name).rename(self._withdrawn / name)
         if (self.root / MARKER).read_bytes() != b"%d\n" % FORMAT:
             (self.root / MARKER).write_bytes(b"%d\n" % FORMAT)
-        self._store(self.root / OPTIONS, options)
+        store(self.root / OPTIONS, options)
 
     def keep_only(self, *, copied: Collection[str], built: Collection[str], tried: Collection[str]) -> None:
         """Removes what is left of all other teams."""
@@ -166,7 +164,7 @@ class Layout(Places):
             return {}
 
     def record(self, kind: str, team: str, data: Mapping[str, object]) -> None:
-        self._store(self._record(kind, team), data)
+        store(self._record(kind, team), data)
 
     def forget(self, kind: str, team: str) -> None:
         remove(self._record(kind, team))
@@ -191,7 +189,7 @@ class Layout(Places):
         source = self.draft.root
         write_submissions(source / TABLE, submissions)
         text = json.dumps(config, indent=2, ensure_ascii=False) + "\n"
-        (source / CONFIG).write_text(text, "utf-8", "surrogateescape")
+        write_file(source / CONFIG, text.encode(errors="surrogateescape"))
         # The config's time tells a grading whether the class has changed since its run.
         is_same = all(digest_of(source / name) == digest_of(self._withdrawn / name) for name in (TABLE, CONFIG))
         if is_same and not self._has_new_tests and ready.keys().isdisjoint(built):
@@ -201,14 +199,6 @@ class Layout(Places):
 
     def _record(self, kind: str, team: str) -> Path:
         return self.root / kind / f"{team}.json"
-
-    def _store(self, path: Path, data: Mapping[str, object]) -> None:
-        """By way of the draft, so that a kill leaves no stray file."""
-        draft = self.draft.root / "record"
-        draft.write_text(json.dumps(data, indent=2) + "\n")
-        if digest_of(draft) != digest_of(path):
-            path.parent.mkdir(parents=True, exist_ok=True)
-            draft.replace(path)
 
     def _discard(self) -> None:
         remove(self.download)
@@ -222,3 +212,10 @@ def take(draft: Path, place: Path, *, even_if_same: bool = False) -> bool:
     remove(place)
     draft.rename(place)
     return True
+
+
+def store(path: Path, data: Mapping[str, object]) -> None:
+    """A file that already holds the data is left alone, so that a repeat changes nothing."""
+    content = json.dumps(data, indent=2).encode() + b"\n"
+    if not path.is_file() or path.read_bytes() != content:
+        write_file(path, content)

@@ -6,6 +6,7 @@ import os
 from collections import defaultdict
 from hashlib import sha256
 
+from .._util.text import first_few
 from .archives import PACKED, is_archive
 from .folders import BY_HAND, Unusable
 from .handed import Handed
@@ -117,7 +118,7 @@ class Matching:
         absent = "its `submission` is `-`" if said == "-" else absent
         near = list(dict.fromkeys(map(str, own or (one for one in self._unclaimed if self._may_be(one, team)))))
         if near:
-            shown = ", ".join(near[:3]) + (f" or {len(near) - 3} more" if len(near) > 3 else "")
+            shown = first_few(near, 3, "or")
             return Unusable(f"{absent}, but it could be {shown}, which nobody claims; {CHOOSE}", "ambiguous")
         return Unusable(f"nothing was handed in{f': {absent}' if said else ''}", "missing")
 

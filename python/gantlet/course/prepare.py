@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
 
 from .._api.project import load
-from .._core import Policy, suggest
+from .._core import suggest
+from .._engine.marking import load_policy
 from .._engine.options import listed
 from .._util.errors import printable, problem
 from .._util.progress import Progress
-from .builds import Builder, Recipe, within
+from .builds import Builder, BuildSettings, Recipe, within
 from .copies import update_copies
 from .deadlines import SPAN, BadTime, moment
 from .handed import find_handed
@@ -27,13 +29,27 @@ from .trials import spare_late_work
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable
+    from collections.abc import Iterable, Sequence
 
+    from .. import _core
     from .._api.project import Project
     from .._util.files import StrPath
     from .builds import Commands
     from .options import ClassOptions
     from .roster import Team
+
+
+@dataclass(frozen=True)
+class Preparing:
+    """The choices for one preparation, which its folder does not remember."""
+
+    rebuild: Sequence[str] = ()
+    """The teams to build even if nothing has changed."""
+    jobs: int | None = None
+    sandbox: str | None = None
+    progress: bool | None = None
+    policy: _core.Policy | None = None
+    """It says which tests count. The default is the config's."""
 
 
 def prepare_class(
@@ -70,33 +86,22 @@ def prepare_class(
     given |= {"executable": executable, "runtime": runtime, "build": build, "build_timeout": build_timeout}
     given |= {"tests": tests, "deadline": deadline, "late": late, "branch": branch}
     course = load(config)
-    return prepare(
-        course, options_for(course, given, out), out, only=only, jobs=jobs, sandbox=sandbox, progress=progress
-    )
+    return prepare(course, options_for(course, given, out), out, Preparing(listed(only), jobs, sandbox, progress))
 
 
-def prepare(
-    course: Project,
-    options: ClassOptions,
-    out: StrPath,
-    *,
-    only: str | Iterable[str] = (),
-    jobs: int | None = None,
-    sandbox: str | None = None,
-    progress: bool | None = None,
-    policy: Policy | None = None,
-) -> Class:
-    """As `prepare_class`, with these options and no others. `policy`, or else the config's, says which tests count."""
-    recipe, again = Recipe(options.executable, options.runtime, options.build), listed(only)
+def prepare(course: Project, options: ClassOptions, out: StrPath, how: Preparing | None = None) -> Class:
+    """As `prepare_class`, with these options and none that `out` remembers."""
+    recipe, how = Recipe(options.executable, options.runtime, options.build), how or Preparing()
     # The commands may have come from an iterator, which can be read only once.
     options = replace(options, build=recipe.commands or ())
     place = None if options.tests is None else within(options.tests, "the folder of tests")
     top_names = recipe.top_names() | {(place or "").partition("/")[0]}
     rules = Rules(options.late, options.branch, place, top_names, "\n".join(map(" ".join, recipe.commands)))
     packages, teams = own_packages(course), read_roster(options.roster, due_at(options.deadline, options.late))
-    check_names(teams, [*packages, course.solution or ""], again)
+    check_names(teams, [*packages, course.solution or ""], how.rebuild)
     hidden = [options.roster, options.submissions]
-    builder = Builder(recipe, options.build_timeout, jobs, progress, (course._core, sandbox, [out, *hidden]))
+    settings = BuildSettings(course._core, options.build_timeout, how.jobs, how.progress, how.sandbox, [out, *hidden])
+    builder = Builder(recipe, settings)
     warnings = builder.check()
     if not os.path.exists(options.submissions):
         message = f"cannot find the submissions {os.fspath(options.submissions)}"
@@ -106,18 +111,18 @@ def prepare(
         with layout.held():
             matching = matched(teams, Path(options.submissions), options.prefix, layout)
             layout.draft_packages(packages)
-            intakes = take_in([Intake(team, rules, layout.draft) for team in teams], matching, progress)
-            ingredients = Ingredients(course, recipe, sandbox, layout.root, hidden)
+            intakes = take_in([Intake(team, rules, layout.draft) for team in teams], matching, how.progress)
+            ingredients = Ingredients(course, recipe, how.sandbox, layout.root, hidden)
             if late := [intake for intake in intakes if intake.is_ready and intake.late]:
-                policy = policy or course._core.policy() or Policy.load("default")
-                spare_late_work(late, again, builder, policy, ingredients.of_runs(layout.draft.packages), layout)
+                policy = load_policy(how.policy or course._core.policy())
+                spare_late_work(late, how.rebuild, builder, policy, ingredients.of_runs(layout.draft.packages), layout)
 
             # Up to here, the earlier class is as it was.
             layout.begin(to_remember(course, options, layout.root))
             ready = [intake.team for intake in intakes if intake.is_ready]
             layout.keep_only(copied=ready, built=ready if recipe.commands else (), tried=[one.team for one in late])
             layout.take_packages()
-            verdicts, built = update_copies(ready, again, builder, ingredients.of_builds(), layout)
+            verdicts, built = update_copies(ready, how.rebuild, builder, ingredients.of_builds(), layout)
             rows = tuple(intake.row(verdicts.get(intake.team)) for intake in intakes)
             layout.finish(recipe, rows, built)
     except OSError as error:
@@ -127,13 +132,10 @@ def prepare(
 
 
 def take_in(intakes: list[Intake], matching: Matching, progress: bool | None) -> list[Intake]:
-    bar = Progress(len(intakes), progress, "submissions")
-    try:
+    with contextlib.closing(Progress(len(intakes), progress, "submissions")) as bar:
         for number, intake in enumerate(intakes):
             bar.show(number)
             intake.take(matching)
-    finally:
-        bar.close()
     return intakes
 
 
@@ -150,7 +152,7 @@ def due_at(deadline: str | datetime | None, late: str | None) -> datetime | None
         raise problem("bad-deadline", f"in the deadline, {error.args[0]}", error.args[1]) from None
 
 
-def check_names(teams: list[Team], taken: list[str], only: list[str]) -> None:
+def check_names(teams: list[Team], taken: list[str], only: Sequence[str]) -> None:
     names = [team.name for team in teams]
     for name in names:
         if name.casefold() in map(str.casefold, taken):

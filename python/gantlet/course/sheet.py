@@ -9,7 +9,7 @@ from decimal import Decimal
 
 from .._core import suggest
 from .._util.errors import printable, problem
-from .._util.tables import folded, read_table, write_table
+from .._util.tables import folded, read_table, table_bytes
 from .columns import is_maxima
 
 TYPE_CHECKING = False
@@ -111,7 +111,7 @@ class Sheet:
         name = row[0] if self._names[0] == "student" else f"{row[0]} {row[1]}".strip()
         return f"{name} ({row[id_column]})" if row[id_column] not in ("", row[0]) else name
 
-    def save(self, path: StrPath, column: int, scores: list[tuple[Row, Decimal]]) -> None:
+    def filled(self, column: int, scores: list[tuple[Row, Decimal]]) -> bytes:
         table, dialect = self.table, self.table.dialect
         # By most of the numbers, since one cell such as the sections `1,2` is no decimal.
         decimals = [cell for row in table.rows for cell in row.cells if re.fullmatch(r"\d+[.,]\d\d?", cell)]
@@ -129,7 +129,7 @@ class Sheet:
             person = self._names[: self._names.index("section") + 1]
             kept = sorted({column, *(at for at, name in enumerate(person) if name in CANVAS_PERSON)})
             rows = [[cells[at] for at in kept] for cells in rows if any(cells[at] for at in kept)]
-        write_table(path, rows, dialect, verbatim=True)
+        return table_bytes(rows, dialect, verbatim=True)
 
 
 def digits(name: str) -> list[str]:

@@ -5,8 +5,9 @@ from __future__ import annotations
 import os
 from pathlib import Path
 
+from .._core import remove
 from .archives import PACKED, is_archive, unpack
-from .folders import BY_HAND, Filling, Unusable, copy_file, copy_folder, entries, is_clutter, remove
+from .folders import BY_HAND, Filling, Unusable, copy_file, copy_folder, entries, is_clutter
 from .renames import is_document, restore_names
 
 TYPE_CHECKING = False

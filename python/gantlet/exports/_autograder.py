@@ -10,14 +10,14 @@ import time
 from pathlib import Path
 
 from .._api.project import Project, load
-from .._core import suggest
+from .._core import remove, suggest
 from .._engine.marking import load_policy, teams_of
 from .._engine.single import Single, left_out_by_solution
 from .._util.errors import ConfigError, problem
-from .._util.files import writing
+from .._util.files import write_file
 from .._util.text import safe, shown_lines
-from ..course.builds import BUILD_SECONDS, Recipe, run_builds
-from ..course.folders import Unusable, remove
+from ..course.builds import BUILD_SECONDS, BuildSettings, Recipe, run_builds
+from ..course.folders import Unusable
 from ..course.handed import Handed
 from ..course.sources import lay_out
 from ..reporters.sites import Gradescope, PrairieLearn, clipped
@@ -61,8 +61,7 @@ def autograde(
     reporter, until = reporters[site], time.monotonic() + time_limit
 
     def leave(message: str) -> None:
-        with writing(results) as file:
-            json.dump(reporter._unscored(clipped(message, 50_000)), file)
+        write_file(results, json.dumps(reporter._unscored(clipped(message, 50_000))))
 
     leave("The grader did not finish. Please tell the staff.")
     folder = Path(tempfile.mkdtemp(prefix="gantlet-submission-")).resolve()
@@ -111,7 +110,7 @@ def make(course: Project, recipe: Recipe, checkout: Path, log: Path, timeout: fl
     verdict = ("pass", "")
     if recipe.commands:
         try:
-            [verdict], _ = run_builds([recipe.start(checkout, log)], timeout, 1, False, (course._core, None, []), until)
+            [verdict] = run_builds([recipe.start(checkout, log)], BuildSettings(course._core, timeout, jobs=1), until)
         except TimeoutError:
             verdict = ("fail", "the build took all of the time")
     status, reason = recipe.judge(checkout, verdict)

@@ -11,7 +11,7 @@ from decimal import Decimal
 from .._engine.marking import check_out_of
 from .._grading.grades import Grades
 from .._util.errors import problem
-from .._util.files import spare_inputs
+from .._util.files import spare_inputs, write_file
 from .._util.tables import read_table
 from ..course.gradebook import Export, fill
 from ..course.sheet import number
@@ -54,9 +54,10 @@ def fill_gradebook(
     inputs = {"the gradebook": gradebook, "the roster": roster}
     spare_inputs(out, (inputs | {"the marks": marks} if isinstance(marks, str | os.PathLike) else inputs).items)
     export = Export(os.fspath(gradebook), column, out_of, None if roster is None else os.fspath(roster), id_column)
-    return fill(
-        export, marks_by_team(marks), marks.submissions if isinstance(marks, Grades) else (), out, written or {}
-    )
+    submissions = marks.submissions if isinstance(marks, Grades) else ()
+    summary, content = fill(export, marks_by_team(marks), submissions, out, written or {})
+    write_file(out, content)
+    return summary
 
 
 def marks_by_team(marks: Marks) -> dict[str, Decimal | None]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from .._util.text import DIM, RED, STATUS_COLORS, paint, safe, shown_lines
+from .._util.text import DIM, RED, STATUS_COLORS, boxed, paint, safe, shown_lines
 from .base import ReporterBase
 
 TYPE_CHECKING = False
@@ -123,6 +123,5 @@ class Tree(ReporterBase):
             self._line(TEST + 1, f"(cannot show the test: {error.strerror})")
             return
         lines = shown_lines(head, size if size > SOURCE_BYTES else len(head), SOURCE_LINES, with_end=False)
-        width = max(map(len, lines))
-        for line in [f"┌{'─' * (width + 2)}┐", *(f"│ {line:<{width}} │" for line in lines), f"└{'─' * (width + 2)}┘"]:
+        for line in boxed(lines, max(map(len, lines))):
             self._line(TEST + 1, line)

@@ -13,7 +13,7 @@ from ..._command.arguments import duration
 from ..._core import remove
 from ..._util.errors import problem
 from ..._util.files import writing
-from ...course.builds import BUILD_SECONDS, Build, located, run_builds
+from ...course.builds import BUILD_SECONDS, Build, BuildSettings, located, run_builds
 from .repositories import add_operands, each, folders_in, set_aside
 
 TYPE_CHECKING = False
@@ -21,7 +21,6 @@ if TYPE_CHECKING:
     from argparse import Namespace
 
     from ..._command.arguments import Parser
-    from ...course.builds import Confining
 
 
 # Stands in for a config, to give the builds the usual sandbox. It is never run.
@@ -44,18 +43,19 @@ def main(arguments: Namespace) -> int:
     if not folders:
         raise problem("no-match", f"no folder in {arguments.dir} has `{arguments.substring}` in its name", "check both")
     course = load(arguments.config) if arguments.config else load(NO_CONFIG, root=arguments.dir)
-    confining: Confining = course._core, arguments.sandbox, [arguments.dir, *(one / ".git" for one in folders)]
+    jobs, hidden = max(1, (os.cpu_count() or 1) // arguments.jobs), [arguments.dir, *(one / ".git" for one in folders)]
+    settings = BuildSettings(
+        course._core, arguments.build_timeout, jobs, sys.stderr.isatty(), arguments.sandbox, hidden
+    )
     # Checks the numbers and the sandbox before anything is removed.
-    for warning in run_builds([], arguments.build_timeout, None, False, confining)[1]:
+    for warning in settings.check():
         print(warning, end="\n\n", file=sys.stderr)
-    lines = build_all(folders, arguments.log, arguments.jobs, arguments.build_timeout, sys.stderr.isatty(), confining)
+    lines = build_all(folders, arguments.log, arguments.jobs, settings)
     by_name = {folder.name: line for folder, line in zip(folders, lines, strict=True)}
     return each(by_name, by_name.__getitem__)
 
 
-def build_all(
-    folders: list[Path], log: str, threads: int, timeout: float, progress: bool, confining: Confining
-) -> list[tuple[bool, str]]:
+def build_all(folders: list[Path], log: str, threads: int, settings: BuildSettings) -> list[tuple[bool, str]]:
     """`log` gets every build's output. Each also stays in its own build/, under dragon-runner's name for it."""
     commands = [located(["cmake", ".."]), located(["make", "-j", str(threads)])]
     with writing(log) as whole, tempfile.TemporaryDirectory(prefix="gantlet-logs-") as logs:
@@ -64,7 +64,7 @@ def build_all(
             set_aside(build.checkout, scripts_too=False)
             remove(build.cwd)
             build.cwd.mkdir()
-        verdicts, _ = run_builds(builds, timeout, max(1, (os.cpu_count() or 1) // threads), progress, confining)
+        verdicts = run_builds(builds, settings)
         for build, (status, _) in zip(builds, verdicts, strict=True):
             if status != "pass":
                 set_aside(build.checkout, scripts_too=True)

@@ -50,7 +50,7 @@ def check_out(folder: Path, time: datetime) -> tuple[bool, str]:
             commit = versions[0].settled() if versions else None
         except git.Doubt as doubt:
             fix = doubt.fix or "check out the right commit yourself"
-            commit, trouble = None, f"{doubt}, so none of its files is checked out; {fix}"
+            commit, trouble = None, f"{doubt.reason}, so none of its files is checked out; {fix}"
         repository.check_out(commit)
     if commit is None:
         set_aside(folder, scripts_too=True)

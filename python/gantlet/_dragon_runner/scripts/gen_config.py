@@ -9,7 +9,7 @@ from pathlib import Path
 
 from ..._command.exit import Exit
 from ..._util.errors import problem
-from ..._util.files import writing
+from ..._util.files import write_file
 from ..._util.tables import read_text
 from ..._util.text import safe
 from ...course.builds import is_own_file
@@ -43,8 +43,7 @@ def main(arguments: Namespace) -> int:
         lost += [f"{name}.{who}" for who in old if paths.get(who) != old[who]] if isinstance(old, dict) else []
     kept = copy_of(Path("config.json")) if lost else None
     text = json.dumps(config, indent=4)
-    with writing("config.json") as out:
-        out.write(text + "\n")
+    write_file("config.json", text + "\n")
     print(text)
     for trouble in dict.fromkeys(troubles):
         print(safe(trouble), file=sys.stderr)

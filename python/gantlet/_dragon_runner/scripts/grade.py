@@ -15,13 +15,12 @@ from ..._api.run import open_run
 from ..._command.exit import Exit
 from ..._core import RUN_FILE, Policy, suggest
 from ..._grading.folder import USUAL_FOLDER
-from ..._grading.old_files import CRLF
 from ..._grading.old_files import table as table_of
 from ..._grading.scoring import Scoring
 from ..._grading.terms import Terms
 from ..._util.errors import ConfigError, printable, problem
 from ..._util.figures import fixed
-from ..._util.tables import read_table, read_text, write_table
+from ..._util.tables import CRLF, read_table, read_text, write_table
 from ..._util.text import safe
 
 TYPE_CHECKING = False

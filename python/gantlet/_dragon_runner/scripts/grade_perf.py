@@ -7,7 +7,7 @@ import re
 from ..._command.exit import Exit
 from ..._core import Timings
 from ..._util.files import spare_inputs
-from ..._util.tables import Dialect, read_table, write_table
+from ..._util.tables import CRLF, read_table, write_table
 from ..._util.text import safe
 
 TYPE_CHECKING = False
@@ -32,7 +32,7 @@ def main(arguments: Namespace) -> int:
     teams = team_columns(table)
     scores = Timings.scores_of_table([[seconds(table, row, column) for column in teams] for row in table.rows])
     names = [table.header[column] for column in teams]
-    write_table(arguments.out, [names, scores], Dialect(line_ending="\r\n"))
+    write_table(arguments.out, [names, scores], CRLF)
     for name, score in zip(names, scores, strict=True):
         print(f"{safe(name):<{max(map(len, names))}}  {score:.4f}")
     return Exit.OK

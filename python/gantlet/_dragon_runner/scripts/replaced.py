@@ -10,9 +10,9 @@ import sys
 import tempfile
 from pathlib import Path
 
+from ..._core import remove
 from ..._util.files import unwritable
-from ..._util.text import safe
-from ...course.folders import remove
+from ..._util.text import first_few, safe
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -46,7 +46,7 @@ def copy_of(file: Path) -> Path:
 
 
 def tell(path: Path, lost: list[str], kept: Path) -> None:
-    named = ", ".join(lost[:MOST_NAMED]) + (f" and {len(lost) - MOST_NAMED} more" if lost[MOST_NAMED:] else "")
+    named = first_few(lost, MOST_NAMED)
     print(safe(f"{path}: changed or removed {named}; to undo that, copy it back from {kept}"), file=sys.stderr)
 
 

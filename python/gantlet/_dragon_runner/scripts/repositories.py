@@ -7,11 +7,12 @@ import re
 from pathlib import Path
 
 from ..._command.exit import Exit
+from ..._core import remove
 from ..._util.errors import problem
 from ..._util.tables import read_text
 from ..._util.text import safe
 from ...course.builds import is_script
-from ...course.folders import Unusable, is_inside, remove
+from ...course.folders import Unusable, is_inside
 from ...course.roster import NAME, NAME_RULE
 
 TYPE_CHECKING = False

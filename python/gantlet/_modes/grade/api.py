@@ -14,7 +14,7 @@ from ..._grading.prepared import Prepared
 from ..._grading.terms import Asked, choose
 from ..._util.errors import problem
 from ...course.options import gathered, in_config
-from ...course.prepare import prepare
+from ...course.prepare import Preparing, prepare
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -50,7 +50,7 @@ def prepared_in(
     options = gathered(in_config(course))
     own_table = str(folder.path / CLASS / "submissions.csv")
     policy = choose(asked, Prepared(), folder.last, class_table=own_table, config=course).policy
-    prepared = prepare(course, options, folder.path / CLASS, jobs=jobs, progress=progress, policy=policy)
+    prepared = prepare(course, options, folder.path / CLASS, Preparing(jobs=jobs, progress=progress, policy=policy))
     refused = [one.team for one in prepared.submissions if one.status == "too-late"]
     if refused and policy.has_late_rules and not options.late:
         message = (

@@ -9,9 +9,8 @@ from ..._api.project import load
 from ..._command.arguments import Parser, print_warnings, quiet_cluster, usual_error_rule
 from ..._command.exit import Exit, dying, on_stop
 from ..._command.grading import add_grading, asked_of, inert, print_notices, summary, table_lines
-from ..._grading.files import GRADEBOOK
 from ..._grading.folder import USUAL_FOLDER, Folder
-from ..._grading.gradebook import KEYS
+from ..._grading.gradebook import GRADEBOOK, KEYS
 from ..._grading.playing import Match
 from ..._grading.saved import is_saved, open_saved, terms_of
 from ..._grading.scoring import Scoring
@@ -81,13 +80,9 @@ def grade_config(arguments: Namespace, course: Project) -> int:
     assert played.saved
     print_notices(scoring)
     sys.stdout.writelines(inert([closing_line(scoring.run), "", *summary(scoring, played.saved)]))
-    return (
-        Exit.INTERRUPTED
-        if played.is_interrupted
-        else Exit.NOT_PASSED
-        if scoring.obstacles or scoring.waiting
-        else Exit.OK
-    )
+    if played.is_interrupted:
+        return Exit.INTERRUPTED
+    return Exit.NOT_PASSED if scoring.obstacles or scoring.waiting else Exit.OK
 
 
 def grade_run(arguments: Namespace, path: str) -> int:

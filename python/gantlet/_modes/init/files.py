@@ -6,9 +6,9 @@ import os
 
 from ... import _core
 from ..._api.project import Project, load
-from ..._util.config_search import CONFIG_NAME, is_config
+from ..._util.config_search import CONFIG_NAME, has_config_suffix, is_config
 from ..._util.errors import problem
-from ..._util.files import writing
+from ..._util.files import write_file
 
 EXAMPLE = {
     CONFIG_NAME: """\
@@ -59,7 +59,7 @@ done 3<"$1"
 def old_project(path: str) -> Project | None:
     """The project to convert: the file at `path`, or the one JSON config in that folder."""
     if not os.path.isdir(path):
-        return load(path) if os.path.lexists(path) or path.lower().endswith((".json", ".toml")) else None
+        return load(path) if os.path.lexists(path) or has_config_suffix(path) else None
     try:
         names = sorted(name for name in os.listdir(path) if name != CONFIG_NAME)
     except OSError as error:
@@ -81,8 +81,7 @@ def create(folder: str, files: dict[str, str], fix: str) -> list[str]:
         raise problem("overwrite", f"init overwrites nothing, and there is already {', '.join(taken)}", fix)
     try:
         for path, text in paths.items():
-            with writing(path) as file:
-                file.write(text)
+            write_file(path, text)
             if text.startswith("#!"):
                 mode = os.stat(path).st_mode
                 os.chmod(path, mode | (mode & 0o444) >> 2)

@@ -87,7 +87,7 @@ class Perf:
         self.run.report(f"html={os.path.join(folder, PAGE)}")
 
     def _write_old_table(self, out: StrPath) -> None:
-        from ..._util.tables import Dialect, write_table
+        from ..._util.tables import CRLF, write_table
 
         table = self._table
         tests = [jobs for jobs in table.tests if jobs[0].executable is not None and not all(map(is_untimed, jobs))]
@@ -97,7 +97,7 @@ class Perf:
             name, cells = table.title(jobs[0], jobs[0].name), {job.executable: old_cell(job) for job in jobs}
             rows.append([name if names[name] == 1 else table.title(jobs[0])])
             rows[-1] += [cells.get(executable, "") for executable in table.executables]
-        write_table(os.path.join(out, OLD_TABLE), rows, Dialect(line_ending="\r\n"))
+        write_table(os.path.join(out, OLD_TABLE), rows, CRLF)
 
     def _step_rows(self) -> Iterator[list[object]]:
         for job in self._table.jobs():

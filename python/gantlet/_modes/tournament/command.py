@@ -11,7 +11,7 @@ from ..._command.reporting import add_reporting, chosen_reporters, on_stdout, us
 from ..._grading.folder import USUAL_FOLDER, Folder
 from ..._grading.old_files import log
 from ..._grading.playing import Match
-from ..._util.files import spare_inputs, writing
+from ..._util.files import spare_inputs, write_file
 from ..._views.summary import closing_line
 
 TYPE_CHECKING = False
@@ -66,8 +66,8 @@ def play(arguments: Namespace, project: Project, selectors: list[str] | None, fo
 
 def write_logs(arguments: Namespace, scoring: Scoring, folder: StrPath) -> None:
     if arguments.fail_log:
-        write_lines(arguments.fail_log, log(scoring, passes=False))
-        write_lines(f"{folder}/{PASS_LOG}", log(scoring, passes=True))
+        write_file(arguments.fail_log, "".join(log(scoring, passes=False)))
+        write_file(f"{folder}/{PASS_LOG}", "".join(log(scoring, passes=True)))
 
 
 def report(
@@ -80,7 +80,7 @@ def report(
 
     print_notices(scoring)
     if arguments.output and not on_stdout(arguments):
-        write_lines(arguments.output, lines(False))
+        write_file(arguments.output, "".join(lines(False)))
     (sys.stderr if on_stdout(arguments) else sys.stdout).writelines(lines(uses_color(arguments)))
 
 
@@ -94,8 +94,3 @@ def exit_status(played: Played, harmless: tuple[str, ...] = ()) -> int:
     if scoring.waiting:
         return Exit.NOT_PASSED
     return Exit.USAGE if scoring.obstacles else Exit.OK
-
-
-def write_lines(path: str, lines: Iterator[str]) -> None:
-    with writing(path) as file:
-        file.writelines(lines)
