@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 __all__: list[str] = []
 
-# A project that has no use for gantlet may have any pytest, and must not be troubled.
+# A project that has no use for gantlet may have any pytest, and must still work.
 IS_SUPPORTED = getattr(pytest, "version_tuple", ())[:2] >= (8, 4)
 BLESSED = re.compile(r"gantlet blessed .*?^To undo: [^\n]*", re.DOTALL | re.MULTILINE)
 

@@ -38,7 +38,7 @@ def on_stop(cancel: Callable[[], None]) -> Iterator[None]:
 
 
 def dying() -> AbstractContextManager[None]:
-    """For a read that may wait on a pipe, in the core, where Python's handlers do not run."""
+    """Lets a signal kill the process. Python's handlers cannot run while the core waits to read a pipe."""
     return handling(signal.SIG_DFL)
 
 

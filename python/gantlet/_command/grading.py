@@ -7,7 +7,7 @@ import re
 import sys
 
 from .._grading.rows import filled_table
-from .._grading.terms import Asked
+from .._grading.terms import GradeOptions
 from .._util.figures import columns
 from .._util.text import count, from_here, safe
 
@@ -34,19 +34,19 @@ def add_grading(parser: Parser, *, with_feedback: bool = True) -> None:
         add("--withhold", action="store_true", help="in feedback, only count failures of the solution's tests")
 
 
-def asked_of(arguments: Namespace) -> Asked:
-    return Asked(arguments.policy, arguments.force, arguments.anonymise, arguments.withhold)
+def grade_options(arguments: Namespace) -> GradeOptions:
+    return GradeOptions(arguments.policy, arguments.force, arguments.anonymise, arguments.withhold)
 
 
-def inert(lines: Iterable[str]) -> Iterator[str]:
-    """Teams choose their names and their tests', and GitHub Actions would obey one that is a command."""
+def escaped_for_ci(lines: Iterable[str]) -> Iterator[str]:
+    """Escapes GitHub Actions commands, since a team could give itself or a test such a name."""
     return (re.sub(r"(?m)(^\s*:)(?=:)|(##)(?=\[)", r"\g<0>\\", line) + "\n" for line in lines)
 
 
 def print_notices(scoring: Scoring) -> None:
     sys.stdout.flush()
-    forced = [f"warning: forced, though {doubt.message}" for doubt in scoring.doubts if scoring.is_forced]
-    sys.stderr.writelines(inert(f"{notice}\n" for notice in [*scoring.warnings, *forced, *scoring.obstacles]))
+    forced = [f"warning: forced, though {one.message}" for one in scoring.doubts if scoring.is_forced]
+    sys.stderr.writelines(escaped_for_ci(f"{notice}\n" for notice in [*scoring.warnings, *forced, *scoring.obstacles]))
 
 
 def summary(scoring: Scoring, saved: Saved) -> Iterator[str]:
@@ -55,8 +55,8 @@ def summary(scoring: Scoring, saved: Saved) -> Iterator[str]:
         yield f"Grades, under the policy {safe(scoring.policy.name)}"
         yield from columns(table, right=[at for at, name in enumerate(table[0]) if name not in ("team", "notes")])
         yield ""
-    # A shard lacks the solution's verdicts that the others hold, and the merge excludes nothing for that.
-    is_shard = any(obstacle.code == "partial-shard" for obstacle in scoring.obstacles)
+    # A shard lacks some of the solution's verdicts, so it seems to exclude tests that the merged run will count.
+    is_shard = any(one.code == "partial-shard" for one in scoring.obstacles)
     if not is_shard and (excluded := scoring.excluded):
         yield f"{count(len(excluded), 'test')} excluded"
         yield from (safe(f"  {test.id}: {test.excluded}") for test in excluded[:MOST_EXCLUDED])

@@ -8,7 +8,7 @@ from pathlib import Path
 from .._command.arguments import project_and_selectors
 from .._grading.folder import USUAL_FOLDER, Folder
 from .._grading.identity import assignment_in
-from .._grading.old_files import OF_MARKS_ALONE, has_whole_tables, names
+from .._grading.toolchain_files import OF_MARKS_ALONE, has_whole_tables, names
 from .._modes.tournament import command
 from .._util.errors import warning
 from .._util.files import unwritable, write_file

@@ -7,7 +7,7 @@ import os
 import time
 
 from .. import _core
-from .._util.files import TEST, spare_inputs, writing
+from .._util.files import TEST, protect_inputs, writing
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -81,7 +81,7 @@ class RunData:
 
     def save(self, path: StrPath) -> None:
         """Writes the run file, which `gantlet.open_run` and `gantlet report` read."""
-        spare_inputs(path, self._inputs)
+        protect_inputs(path, self._inputs)
         self._write(path)
 
     def _write(self, path: StrPath) -> None:

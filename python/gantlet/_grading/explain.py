@@ -23,7 +23,7 @@ def explanation(scoring: Scoring, team: str, most: int = MOST_LISTED) -> str:
     excluded = own + [test for test in scoring.excluded if test.package != team]
     return text_of(
         f"{team}: {mark(marks.mark)} out of {FULL_MARK}, under the policy {scoring.policy.name}",
-        ("Forced, though", (f"  {doubt.message}" for doubt in scoring.doubts)),
+        ("Forced, though", (f"  {one.message}" for one in scoring.doubts)),
         *arithmetic(scoring, marks, best=scoring.best.team),
         ("Each package, as this team does on it", packages(scoring, marks, lambda package: package.name)),
         ("This team's package, as each rival does on it", rivals(scoring, marks)),

@@ -1,4 +1,4 @@
-"""What each team is told. All of it passes through here, so nothing that the policy hides can slip out."""
+"""Each team's feedback. All of it passes through here, so nothing that the policy hides can leak."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 TITLE, WITHHELD = "Feedback for ", "Withheld"
 MOST_EXPLAINED, MOST_NAMED = 50, 500
 # Characters of one team's explained failures, and lines of a test's source.
-ROOM, SOURCE_LINES = 500_000, 60
+MOST_CHARACTERS, SOURCE_LINES = 500_000, 60
 SHORT = 1000
 SCRATCH = re.compile(r"/(?:[^\s/'\"]+/)*?gantlet-[0-9a-f]{16}/job/(?:\.test/)?")
 
@@ -34,11 +34,11 @@ class Feedback:
         self.scoring = scoring
         self._names: dict[str, Names] = {}
         # Many teams fail the same test, and are shown the same name, source and answer.
-        self._veil_short = lru_cache(maxsize=10_000)(self._veil)
+        self._anonymise_short = lru_cache(maxsize=10_000)(self._anonymise)
 
     @cached_property
     def aliases(self) -> dict[str, str]:
-        """They are numbered in an order that only someone with all the tests can work out."""
+        """Each author's alias. The order comes from a hash of all the tests, so no team can work it out."""
         if not self.scoring.policy.anonymise:
             return {}
         secret = sha256(repr([(test.id, test.hash) for test in self.scoring.tests]).encode()).hexdigest()
@@ -46,15 +46,15 @@ class Feedback:
         authors.sort(key=lambda name: sha256(f"{secret}{name}".encode()).digest())
         return {name: f"anon{number:0{len(str(len(authors)))}}" for number, name in enumerate(authors, 1)}
 
-    def veiled(self, text: str, test: Test | Result, reader: str) -> str:
+    def anonymised(self, text: str, test: Test | Result, reader: str) -> str:
         """Text that comes from this test, as `reader` may see it."""
         if not text or test.package == reader or test.package not in self.aliases:
             return text
-        veil = self._veil_short if len(text) <= SHORT else self._veil
-        return veil(text, test.package, test.id, test.path)
+        anonymise = self._anonymise_short if len(text) <= SHORT else self._anonymise
+        return anonymise(text, test.package, test.id, test.path)
 
-    def _veil(self, text: str, author: str, test_id: str, path: str) -> str:
-        # Replacing each `1` or `x` would garble the test, and show just what the name is. It is hidden only in paths.
+    def _anonymise(self, text: str, author: str, test_id: str, path: str) -> str:
+        # A name as short as `x` is hidden only in paths. Replacing every `x` would garble the test and reveal it.
         home = os.path.basename(path.removesuffix(f"/{test_id}"))
         text = re.sub(rf"(?<={re.escape(home)}/){re.escape(safe(author))}(?=/)", self.aliases[author], text)
         if author not in self._names:
@@ -65,7 +65,7 @@ class Feedback:
         return names.out_of_text(text)
 
     def local(self, text: str, reader: str) -> str:
-        """Without the marker's own folders, which are no use to a team and differ from one grading to the next."""
+        """Removes the marker's own folders from paths. They are of no use to a team, and differ between gradings."""
         text = SCRATCH.sub("", text) if "gantlet-" in text else text
         if self.scoring.submissions:
             text = text.replace(safe(f"{os.path.dirname(self.scoring.run.config or '')}/teams/{reader}/"), "")
@@ -78,16 +78,16 @@ class Feedback:
         """The configs' folders and those above them, the longest first, each with what stands for it."""
         configs = [*self.scoring.terms.prepared.configs, self.scoring.run.config or ""]
         homes = [PurePath(config).parent for config in configs if os.path.isabs(config)]
-        # One such as /home or /tmp tells nothing, and a test may well print it.
+        # A top folder such as /home or /tmp is kept, since it reveals nothing and a test may print it.
         folders = {up: "../" * n for home in homes[:1] for n, up in enumerate(home.parents, 1) if len(up.parts) > 2}
         folders |= {home: "" for home in homes if home.name}
         return [(safe(f"{folder}/"), folders[folder]) for folder in sorted(folders, reverse=True)]
 
     def shown(self, text: str, test: Test | Result, reader: str) -> str:
-        return self.local(self.veiled(text, test, reader), reader)
+        return self.local(self.anonymised(text, test, reader), reader)
 
     def in_order(self, jobs: list[tuple[int, int, int]], reader: str) -> list[tuple[int, int, int]]:
-        """By the names that the reader sees, since the order of the real ones would give them away."""
+        """Sorts by the names that the reader sees, since the order of the real names would reveal the authors."""
         tests = self.scoring.tests
         return sorted(jobs, key=lambda job: (self._name(tests[job[2]].package, reader), job[2], job[1]))
 
@@ -98,13 +98,13 @@ class Feedback:
         ]
         jobs, total = scoring.failures(marks.place, MOST_EXPLAINED + MOST_NAMED)
         withheld = scoring.failures(marks.place, 0, withheld=True)[1] - total
-        if trouble := self._trouble(team):
+        if no_program := self._why_no_program(team):
             # Every test failed for this one cause.
             jobs, total, withheld = [], 0, 0
-        explained, room = {}, ROOM
+        explained, budget = {}, MOST_CHARACTERS
         for job in jobs[:MOST_EXPLAINED]:
             explained[job] = self._failure(job, team)
-            if (room := room - sum(map(len, explained[job]))) < 0:
+            if (budget := budget - sum(map(len, explained[job]))) < 0:
                 break
         named = [f"  {self._title(job, team)}" for job in self.in_order(jobs[len(explained) :], team)]
 
@@ -113,7 +113,7 @@ class Feedback:
 
         return text_of(
             f"{TITLE}{team}: {mark(marks.mark)} out of {FULL_MARK}",
-            ("No test could be run", trouble),
+            ("No test could be run", no_program),
             *arithmetic(scoring, marks),
             ("Passed only some of the time; the first run counts", self._unsteady(marks)),
             ("Each package, as this team does on it", packages(scoring, marks, name_of)),
@@ -123,7 +123,7 @@ class Feedback:
             ("Also failed", capped(named, total, len(jobs))),
         )
 
-    def _trouble(self, team: str) -> list[str]:
+    def _why_no_program(self, team: str) -> list[str]:
         submission, prepared = self.scoring.submissions.get(team), self.scoring.terms.prepared
         if submission is None or submission.status == "ready":
             return []
@@ -143,7 +143,7 @@ class Feedback:
 
     def _title(self, job: tuple[int, int, int], reader: str) -> str:
         test, toolchains = self.scoring.tests[job[2]], self.scoring.toolchains
-        name = self._name(test.package, reader) + self.veiled(test.id.removeprefix(test.package), test, reader)
+        name = self._name(test.package, reader) + self.anonymised(test.id.removeprefix(test.package), test, reader)
         return name + f" ({toolchains[job[1]]})" * (len(toolchains) > 1)
 
     def _failure(self, job: tuple[int, int, int], reader: str) -> list[str]:

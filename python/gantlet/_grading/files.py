@@ -8,11 +8,11 @@ import shutil
 from .._core import RUN_FILE
 from .._util.tables import table_bytes
 from .feedback import Feedback
-from .old_files import file_name, write_old_files
 from .page import write_page
 from .rows import COLUMNS, cells
 from .sources import SOURCES
 from .terms import PERF_RUN
+from .toolchain_files import file_name, write_toolchain_files
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -32,7 +32,7 @@ def write_files(scoring: Scoring, out: Draft) -> None:
     if (timed := scoring.policy.perf_run) and scoring.timed:
         shutil.copyfile(os.path.join(timed, RUN_FILE) if os.path.isdir(timed) else timed, out.path / PERF_RUN)
     out.write(EXCLUDED, table_bytes([("test", "reason"), *((test.id, test.excluded) for test in scoring.excluded)]))
-    write_old_files(feedback, out)
+    write_toolchain_files(feedback, out)
     with out.open(REPORT) as file:
         write_page(scoring, file)
     if scoring.obstacles:

@@ -1,4 +1,4 @@
-"""A grading's folder. A finished grading leaves it only for `earlier/`, when another of the same assignment comes."""
+"""A grading's folder. When a new grading replaces a finished one, the old one moves to `earlier/`."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from .. import _core
 from .._core import remove
 from .._engine.marking import options_of
 from .._util.errors import problem
-from .._util.files import spare_inputs, try_lock, unwritable, write_file
+from .._util.files import protect_inputs, try_lock, unwritable, write_file
 from .._util.tables import write_table
 from . import swap
 from .files import GRADES, REPORT, write_files
@@ -21,11 +21,11 @@ from .gradebook import GRADEBOOK, Choice, choose_export, fill_in, with_choice
 from .hiding import hiding_as
 from .migration import adopted, files_in
 from .moves import assignment_of, basis_of, moves, team_records
-from .old_files import has_whole_tables
 from .prepared import carried_by
 from .record import RECORD, Record, read_record
 from .scoring import Scoring
 from .terms import is_same
+from .toolchain_files import has_whole_tables
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -43,7 +43,7 @@ if TYPE_CHECKING:
 
 USUAL_FOLDER = "gantlet-out"
 EARLIER, UNGRADED, MOVED = "earlier", "ungraded", "moved.csv"
-# They hold times, so they differ even where nothing else does.
+# These files hold times, so they differ between gradings that are otherwise the same.
 TIMED = (_core.RUN_FILE, REPORT, RECORD)
 
 
@@ -112,7 +112,7 @@ class Folder:
 
     @property
     def is_whole(self) -> bool:
-        """It has marks, or at least the tables of a whole run."""
+        """Whether it has marks, or at least the tables of a whole run."""
         return self.is_finished or bool(self.record and self.record.has_tables and self.path.name != UNGRADED)
 
     def holds_other(self, assignment: Assignment) -> tuple[str, str] | None:
@@ -136,7 +136,7 @@ class Folder:
 
     def note_export(self, assignment: Assignment, choice: Choice) -> None:
         """Even if this grading ends with no marks, the next must not go back to an older gradebook."""
-        spare_inputs(
+        protect_inputs(
             self.path / GRADEBOOK, lambda: [("the gradebook", choice.export.gradebook if choice.export else None)]
         )
         self._note(with_choice(self._last_or_new(assignment), choice, self.path))
@@ -185,7 +185,7 @@ class Folder:
         old = sorted((name for name in {*own, *new} if os.path.lexists(self.path / name)), key=GRADES.__ne__)
         source = choice.export.gradebook if choice.export else None
         for name in {*old} - {_core.RUN_FILE}:
-            spare_inputs(self.path / name, lambda: [*scoring.inputs(), ("the gradebook", source)])
+            protect_inputs(self.path / name, lambda: [*scoring.inputs(), ("the gradebook", source)])
 
         moved = moves(before, after, scoring, self.path) if before and before.teams else []
         if moved:
@@ -211,7 +211,7 @@ class Folder:
         if keeps_place:
             # The run names its config by a whole path, and the folder may have been moved.
             assignment = replace(assignment, config=last.assignment.config, origin=last.assignment.origin)
-        # What it knows of the gradebook carries over.
+        # The last record's facts about the gradebook carry over.
         return replace(
             last,
             assignment=assignment,
@@ -235,7 +235,7 @@ class Folder:
 
 
 def hiding_as_much(scoring: Scoring, last: Record, *, is_other_run: bool) -> Scoring:
-    """A run from elsewhere may be older than a policy or a label that hides a test, so it shows nothing more."""
+    """Hides all that the last grading hid. A run from elsewhere may predate the policy or label that hid it."""
     kept, policy = last.policy, hiding_as(scoring.policy, last.policy)
     if is_other_run and kept:
         contents = {*last.withheld.values()} - {None}

@@ -1,4 +1,4 @@
-"""Which gradebook a grading fills in. An option stands until the config's own setting changes."""
+"""Which gradebook a grading fills in. An earlier option is reused until the config's own setting changes."""
 
 from __future__ import annotations
 
@@ -42,7 +42,7 @@ class Choice:
 
 
 def choose_export(options: Mapping[str, Any], course: Project | None, last: tuple[Record, Path] | None) -> Choice:
-    """Without the `course`, it is taken to be as it was."""
+    """Without `course`, the config is assumed not to have changed."""
     record, folder = last or (None, "")
     given = {key: os.fspath(value) if key in PATHS else value for key, value in options.items() if value is not None}
     kept = asdict(placed(record.export, lambda path: found_from(folder, path))) if record and record.export else {}
@@ -51,7 +51,7 @@ def choose_export(options: Mapping[str, Any], course: Project | None, last: tupl
     if course:
         table = course._class_table or {}
         usual = {key: table.get(key) for key in KEYS if key != "roster"}
-        # A newer download under the same name is a change, and a move is not.
+        # Compare by content, so that a new download counts as a change and a moved file does not.
         now = usual | {"gradebook": usual["gradebook"] and hash_file(usual["gradebook"])}
         now["deadline"] = table.get("deadline")
     named = [key for key in named if key in kept and key not in given and then.get(key) == now.get(key)]
@@ -68,7 +68,7 @@ def choose_export(options: Mapping[str, Any], course: Project | None, last: tupl
 
 
 def check_export(choice: Choice) -> None:
-    """A slip here should show before the class is built and run."""
+    """Reports a wrong gradebook or column before the class is built and run."""
     if choice.export and choice.is_asked and not choice.is_outdated:
         sheet = Sheet(choice.export.gradebook)
         sheet.maximum(sheet.column(choice.export.column), choice.export.out_of)

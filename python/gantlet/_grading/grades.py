@@ -11,7 +11,7 @@ from .folder import Folder
 from .rows import Grade, cells
 from .saved import terms_of
 from .scoring import Scoring
-from .terms import Asked, under
+from .terms import GradeOptions, under
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -148,7 +148,7 @@ class Tournament:
         self.run = run
         self._force = force
         try:
-            self._terms = terms_of(run, Asked(policy, force))
+            self._terms = terms_of(run, GradeOptions(policy, force))
         except ConfigError as error:
             # `grades` may yet be given the policy.
             if error.problems[0].code != "other-policy":
@@ -156,7 +156,7 @@ class Tournament:
 
     @cached_property
     def _terms(self) -> Terms:
-        return terms_of(self.run, Asked(None, self._force))
+        return terms_of(self.run, GradeOptions(None, self._force))
 
     @classmethod
     def _of(cls, scoring: Scoring) -> Tournament:
@@ -175,8 +175,8 @@ class Tournament:
         unless `force` is true.
         """
         if policy is not None and "_terms" not in vars(self):
-            return Grades(Scoring(self.run, terms_of(self.run, Asked(policy, force or self._force))))
-        terms = self._terms if policy is None else under(self._terms, Asked(policy), self.run)
+            return Grades(Scoring(self.run, terms_of(self.run, GradeOptions(policy, force or self._force))))
+        terms = self._terms if policy is None else under(self._terms, GradeOptions(policy), self.run)
         return Grades(Scoring(self.run, replace(terms, force=force or self._terms.force)))
 
     @property

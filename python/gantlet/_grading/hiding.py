@@ -1,4 +1,4 @@
-"""Feedback cannot be called back, so what a grading hid stays hidden in the one that replaces it."""
+"""Feedback that was sent cannot be taken back, so what a grading hid stays hidden in the one that replaces it."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ if TYPE_CHECKING:
 
 
 def hiding_as(policy: Policy, kept: KeptPolicy | None) -> Policy:
-    """A policy's `withhold` takes the place of the last one's. Only a new `false` undoes what else was withheld."""
+    """A new `withhold` replaces the last policy's. What an option hid stays hidden until one says `false`."""
     if kept is None:
         return policy
     is_unchanged = (kept.name, kept.text) == (policy.name, policy.text)

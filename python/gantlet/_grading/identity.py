@@ -35,7 +35,7 @@ def config_now(assignment: Assignment, folder: StrPath, policy_text: str | None)
     try:
         return load(file)
     except ConfigError:
-        # A regrade needs nothing else of it, but a slip must not hide an edit of the policy.
+        # A regrade needs only the policy, so a broken config matters only if the policy may have been edited.
         text = Path(file).read_text(errors="replace")
         if "policy" in text and text != policy_text:
             raise

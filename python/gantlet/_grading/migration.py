@@ -15,11 +15,11 @@ from ..course.submissions import Submission
 from .feedback import TITLE, WITHHELD
 from .files import ALIASES, EXCLUDED, FEEDBACK, GRADES, REPORT
 from .moves import assignment_of, team_records
-from .old_files import own_files
 from .prepared import Prepared, is_stale, read_class
 from .record import Assignment, Record, TeamRecord
 from .scoring import Scoring
 from .terms import Terms
+from .toolchain_files import own_files
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -71,7 +71,7 @@ def withholds(folder: Path) -> bool:
 
 
 def feedback_in(folder: Path) -> list[Path]:
-    """Not the marker's own files."""
+    """The feedback files that gantlet wrote, without the marker's own files."""
     paths = filter(lambda path: path.is_file(), (folder / FEEDBACK).glob("*.txt"))
     return [path for path in paths if path.read_bytes().startswith(TITLE.encode())]
 

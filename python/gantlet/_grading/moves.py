@@ -55,7 +55,7 @@ def assignment_of(scoring: Scoring, folder: Path) -> Assignment:
 
 
 def hashes(scoring: Scoring, name: str | None) -> tuple[object, object]:
-    """Of an executable, and of its package."""
+    """The hashes of an executable, and of its package of tests."""
     made = scoring.header.get("provenance") or {}
     package = scoring.packages_by_name.get(name or "")
     tests = scoring.tests[package.first : package.end] if package else []

@@ -63,5 +63,5 @@ class Names:
         return self._in_file_name.sub(self._replacement, name)
 
     def _replacement(self, found: re.Match[str]) -> str:
-        """A digit straight after the alias would make it another's."""
+        """Adds `_` before a digit, which would otherwise turn the alias into another team's."""
         return self._alias + "_" * found.string[found.end() : found.end() + 1].isdigit()

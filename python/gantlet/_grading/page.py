@@ -59,7 +59,7 @@ class TournamentPage(Html):
 
 
 def write_page(scoring: Scoring, file: TextIO) -> None:
-    """The page needs no event but the last, and a replay would read every result."""
+    """Calls only the last hook, which is all that the page needs. A replay would read every result."""
     page = TournamentPage(scoring)
     page._stream = file
     page.render_summary(scoring.run)

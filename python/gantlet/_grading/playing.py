@@ -32,7 +32,7 @@ if TYPE_CHECKING:
     from .._engine.options import Options, Selectors
     from ..reporters.registry import Reporters
     from .folder import Folder
-    from .terms import Asked
+    from .terms import GradeOptions
 
 
 @dataclass(frozen=True)
@@ -43,18 +43,18 @@ class Played:
 
 
 class Match:
-    """A tournament that is planned, with its terms. Whatever is wrong with those shows before hours of running."""
+    """A planned tournament. A problem with its terms is reported before any test runs."""
 
     def __init__(
         self,
         project: Project,
         select: Selectors | None,
         options: Options,
-        asked: Asked,
+        asked: GradeOptions,
         folder: Folder | None,
         course: Project | None = None,
     ) -> None:
-        """`folder` must be held. `course` is the config that names the gradebook, if that is to be read afresh."""
+        """`folder` must be locked. Give `course` to read the choice of gradebook from that config again."""
         if project._class_table is not None and not teams_of(project._core):
             fix = "`gantlet grade` prepares them and runs the tournament"
             raise problem("usage", f"the teams of {project.file} are in its [class], and are yet to be prepared", fix)
@@ -69,7 +69,7 @@ class Match:
         self.terms = replace(choose(asked, prepared, last, class_table=table, config=project), config=course)
         given: Any = {name: value for name, value in options.items() if value is not None}
         earlier, then = (last[0].options, last[0].settings) if last else ({}, {})
-        # An option stands until the config's own setting changes.
+        # An earlier run's option is reused until the config's own setting changes.
         standing = (name for name, now in prepared.settings.items() if then.get(name, now) == now != earlier.get(name))
         kept = {name: earlier[name] for name in standing if name in earlier and name not in given}
         self._options: Any = given | kept
@@ -81,7 +81,7 @@ class Match:
 
         self.plan = plan(out=folder and folder.path)
         if self.plan.is_partial and folder and folder.is_whole:
-            # Or it would empty the whole run's journal.
+            # A partial run gets its own folder, or it would empty the whole run's journal.
             self.plan = plan(out=folder.path / UNGRADED)
         if not self.plan.is_partial:
             self.terms.policy.check_lateness(prepared.for_core({}))
@@ -122,7 +122,7 @@ class Match:
         scoring = Scoring(run, replace(self.terms, force=self.terms.force and not is_interrupted))
         made, run._made = run._made, math.inf
         try:
-            # The run has just checked its files, so their times need not vouch for them.
+            # The run has just checked its files, so they are trusted whatever their modification times.
             return Played(scoring, self._folder.save(scoring, export) if self._folder else None, is_interrupted)
         finally:
             run._made = made
@@ -134,8 +134,8 @@ class Match:
             result.status == "pass" for result in islice(execution, self.plan.jobs_of(solution) if solution else 0)
         ]
         # One that passes most jobs may have been unlucky in a few small packages, which only the samples can show.
-        is_in_doubt = 2 * sum(passes) <= len(passes) and not execution.run.stats.cancelled
-        is_broken = is_in_doubt and self.terms.policy.rejects_solution(execution.run._record)
+        fails_most = 2 * sum(passes) <= len(passes) and not execution.run.stats.cancelled
+        is_broken = fails_most and self.terms.policy.rejects_solution(execution.run._record)
         if is_broken:
             execution.cancel()
         return is_broken

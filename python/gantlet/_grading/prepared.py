@@ -61,7 +61,7 @@ class Prepared:
 
 
 def configs_of(project: Project) -> list[str]:
-    """Without the one that preparing a class writes."""
+    """The config and those that it extends, without the one that preparing a class writes."""
 
     def is_written(file: str) -> bool:
         folder, name = os.path.split(file)

@@ -1,4 +1,4 @@
-"""`grading.json`: all that made a folder's marks besides its run, and enough of each mark to tell why it moves."""
+"""`grading.json`: what a folder's marks depend on besides the run, and the facts that explain a changed mark."""
 
 from __future__ import annotations
 
@@ -26,10 +26,10 @@ class Assignment:
     """What tells one assignment's grading from another's."""
 
     config: str | None
-    """By its path from the folder, so that the two can move together."""
+    """The config's path from the folder, so that the two can move together."""
     teams: list[str]
     tests: list[str]
-    """The ids of the instructor's."""
+    """The ids of the instructor's tests."""
     origin: str | None = None
     """The config's whole path, so that the folder can move alone."""
     deadline: str | None = None
@@ -75,12 +75,12 @@ class KeptPolicy:
     withhold: bool
     withheld: list[str]
     late_hours: dict[str, float]
-    """Those of its `late.file`."""
+    """The hours that its `late.file` gave."""
     is_known: bool = True
     """False where a folder without a record has marks that the default policy does not give. What it hid is known."""
 
     def policy(self) -> Policy:
-        """As it was written."""
+        """The policy as it was written, without what options hid."""
         return Policy.load(self.name) if self.text is None else Policy.from_text(self.name, self.text)
 
 
@@ -103,7 +103,7 @@ class Record:
     assignment: Assignment
     policy: KeptPolicy | None
     options: dict[str, Any] = field(default_factory=dict)
-    """Those of the run that bear on verdicts."""
+    """The run's options that affect verdicts."""
     is_forced: bool = False
     teams: dict[str, TeamRecord] = field(default_factory=dict)
     """Empty unless the grading is finished."""
@@ -123,7 +123,7 @@ class Record:
     withheld: dict[str, str | None] = field(default_factory=dict)
     """The hash of each test that its feedback does not show, by id."""
     has_tables: bool = False
-    """Those of a whole run, which dragon-runner's users may want though it gives no marks."""
+    """Whether it has the tables of a whole run. dragon-runner's users may want those even with no marks."""
     files: list[str] = field(default_factory=list)
 
     def text(self) -> str:

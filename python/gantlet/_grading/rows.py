@@ -48,7 +48,7 @@ def cells(scoring: Scoring, team: str) -> list[str]:
     notes += [f"out of the tournament: {marks.forfeit}"] * (marks.forfeit is not None and "competitive" in marks.shares)
     notes += [change.why for change in marks.changes]
     notes += [f"{count(marks.unjudged, 'missing verdict')} taken as failed"] * bool(marks.unjudged)
-    notes += [f"forced, though {doubt.message}" for doubt in scoring.doubts]
+    notes += [f"forced, though {one.message}" for one in scoring.doubts]
     return [
         team,
         *map(figures.plain, points),

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from .._api.run import Run
     from .._core import Problem
     from .._util.files import StrPath
-    from .terms import Asked, Terms
+    from .terms import GradeOptions, Terms
 
 JOURNAL = "journal.jsonl"
 FINISH = "finish it: repeat `gantlet grade CONFIG`, or `gantlet tournament` with --resume"
@@ -55,14 +55,14 @@ def open_saved(path: StrPath, *, latest: bool) -> tuple[Run, Folder]:
     return open_run(file), home
 
 
-def terms_of(run: Run, asked: Asked, home: Folder | None = None, out: Folder | None = None) -> Terms:
+def terms_of(run: Run, asked: GradeOptions, home: Folder | None = None, out: Folder | None = None) -> Terms:
     """`home` holds the run. Failing a grading there, the terms are those of the one in `out` that is to be replaced.
 
     A new grading in `out` follows the config's policy as it is now. A mere view of a grading follows its own.
     """
     home = home or (Folder(Path(run._file).parent) if run._file else None)
     if run._file and Path(run._file).name != RUN_FILE:
-        # It only lies there, and may be another assignment's.
+        # A file with another name is not this folder's run, and may be another assignment's.
         home = None
     is_graded = home and run._file and Path(run._file) == home.path / RUN_FILE
     record = home.record if home and is_graded else None
@@ -74,10 +74,10 @@ def terms_of(run: Run, asked: Asked, home: Folder | None = None, out: Folder | N
     last = next((folder.last for folder in (home, out) if folder and folder.record), None)
     asked = replace(asked, force=asked.force or bool(record and record.is_forced))
     prepared = prepared or Prepared()
-    config, doubted = config_of(run, prepared, last) if out or last is None else (None, ())
+    config, unread_policy = config_of(run, prepared, last) if out or last is None else (None, ())
     terms = choose(asked, prepared, last, class_table=table_of(run), config=config, is_saved=True)
     stale = staleness(run, terms, home.path) if home and is_graded else ()
-    unread = doubted if asked.policy is None and not terms.is_given else ()
+    unread = unread_policy if asked.policy is None and not terms.is_given else ()
     return replace(terms, warnings=(*terms.warnings, *unread, *stale))
 
 

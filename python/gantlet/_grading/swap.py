@@ -1,7 +1,7 @@
 """Putting many files in the place of many others, so that a folder has all of the old ones or all of the new.
 
 The new files are first written in full, out of sight. One rename then commits them, and the rest is only moves, which
-need no room. Whoever opens the folder next finishes the moves that a kill has cut short.
+need no space. Whoever opens the folder next finishes the moves that a kill has cut short.
 """
 
 from __future__ import annotations
@@ -87,7 +87,7 @@ def is_unfinished(folder: Path) -> bool:
 
 
 def finish(folder: Path) -> None:
-    """Each step can be made twice."""
+    """Completes a committed replacement. Each step is safe to repeat after a kill."""
     work = folder / COMMITTED
     if (work / MOVES).exists():
         moves = json.loads((work / MOVES).read_text())

@@ -29,7 +29,7 @@ PERF_RUN = "perf-run.jsonl"
 
 
 @dataclass(frozen=True)
-class Asked:
+class GradeOptions:
     policy: Policy = None
     force: bool = False
     anonymise: bool = False
@@ -42,13 +42,13 @@ class Terms:
     prepared: Prepared = field(default_factory=Prepared)
     force: bool = False
     late_hours: dict[str, float] = field(default_factory=dict)
-    """Those of the policy's `late.file`."""
+    """The hours that the policy's `late.file` gives."""
     file: str | None = None
-    """The policy's."""
+    """The policy's file."""
     is_given: bool = False
     warnings: tuple[_core.Problem, ...] = ()
     config: Project | None = None
-    """The assignment's, if it was read afresh."""
+    """The assignment's config, if it was read again."""
 
     def kept(self, folder: StrPath) -> KeptPolicy:
         policy, file = self.policy, self.file and seen_from(folder, self.file)
@@ -62,7 +62,7 @@ def restored(kept: KeptPolicy, folder: Path) -> _core.Policy:
 
 
 def choose(
-    asked: Asked,
+    asked: GradeOptions,
     prepared: Prepared,
     last: tuple[Record, Path] | None,
     *,
@@ -86,14 +86,14 @@ def choose(
         policy, warnings = load_policy(own if asked.policy is None else asked.policy), ()
         is_given = asked.policy is not None and not (own and own.text == policy.text)
         file = policy.name if is_given and policy.text is not None and os.path.isfile(policy.name) else None
-        # The run has that table as it was, and by now it may be the next assignment's.
+        # Use the run's own copy of the class's table, since the file may be the next assignment's by now.
         is_own_table = prepared.submissions and is_same(policy.late_file, class_table)
         hours = late_hours(policy.late_file) if policy.late_file and not is_own_table else {}
     policy = hiding_as(policy, kept).hiding(asked.anonymise, asked.withhold, [])
     return Terms(policy, prepared, asked.force, hours, file, is_given, warnings, config)
 
 
-def under(terms: Terms, asked: Asked, run: Run) -> Terms:
+def under(terms: Terms, asked: GradeOptions, run: Run) -> Terms:
     """Other terms for the same run."""
     fresh = choose(asked, terms.prepared, None, class_table=table_of(run))
     return replace(fresh, policy=hiding_as(fresh.policy, terms.kept(os.curdir)), config=terms.config)
@@ -136,7 +136,7 @@ def late_hours(path: str) -> dict[str, float]:
     hours: dict[str, float] = {}
     for row in table.rows:
         typed = row[late] or "0"
-        # With three digits after it, a comma may as well part thousands.
+        # A comma before exactly three digits is refused, since it could separate thousands.
         if not re.fullmatch(r"([0-9]{1,9}(\.[0-9]*|,(?![0-9]{3}$)[0-9]+)?|\.[0-9]+)([eE][-+]?0*[0-9])?", typed):
             raise table.problem(row, f"`{typed}` is no number of hours", "write one from 0 up, such as 2.5")
         amount = float(typed.replace(",", "."))

@@ -53,7 +53,7 @@ def main(arguments: Namespace) -> int:
     except KeyboardInterrupt:
         print("\nInterrupted: no test was changed.", file=sys.stderr)
         raise
-    # An output that moved with its test's lines has been blessed a second time.
+    # Blessing can move a test's lines and so change its output. Show those that were then blessed again.
     show(
         [changes[at] for at, shown in possible.items() if changes[at].written and changes[at].diff != shown.diff], color
     )
@@ -73,13 +73,13 @@ def undo(arguments: Namespace, color: bool) -> int:
     if is_test or vars(arguments) | {"operands": arguments.operands[1:]} != usual:
         arguments.parser.error("--undo takes back the whole of the last blessing, so give it only a config or a folder")
     undone = undo_blessing(os.path.dirname(place) or "." if os.path.isfile(place) else place, arguments.dry_run)
-    for paths, obstacle, copies in undone:
-        word = "left" if obstacle else "would put back" if arguments.dry_run else "put back"
+    for paths, why_left, copies in undone:
+        word = "left" if why_left else "would put back" if arguments.dry_run else "put back"
         names = safe(", ".join(from_here(str(path)) for path in paths))
-        print(paint(word, RED if obstacle else GREEN, color), f"{names}: {safe(obstacle)}" if obstacle else names)
+        print(paint(word, RED if why_left else GREEN, color), f"{names}: {safe(why_left)}" if why_left else names)
         for path, copy in copies:
             print(safe(f"  what {from_here(str(path))} held before is in {from_here(str(copy))}"))
-    return Exit.NOT_PASSED if any(obstacle for _, obstacle, _ in undone) else Exit.OK
+    return Exit.NOT_PASSED if any(why_left for _, why_left, _ in undone) else Exit.OK
 
 
 def review(blessing: Blessing, possible: dict[int, Change], color: bool) -> dict[int, str]:
@@ -101,7 +101,7 @@ def review(blessing: Blessing, possible: dict[int, Change], color: bool) -> dict
 
 
 def ask() -> str:
-    """Only a clear answer counts, and the end of the input accepts nothing."""
+    """Asks until the answer is clear. The end of the input means quit."""
     while True:
         print(QUESTION, end="", flush=True)
         line = sys.stdin.buffer.readline()

@@ -6,7 +6,7 @@ import sys
 
 from .._command.arguments import Parser
 from .._command.exit import Exit, dying
-from .._command.grading import add_grading, asked_of, inert, print_notices
+from .._command.grading import add_grading, escaped_for_ci, grade_options, print_notices
 from .._grading.explain import MOST_LISTED, explanation
 from .._grading.files import GRADES
 from .._grading.saved import open_saved, terms_of
@@ -30,10 +30,10 @@ def declare(parser: Parser) -> None:
 def main(arguments: Namespace) -> int:
     with dying():
         run, home = open_saved(arguments.run, latest=False)
-    scoring = Scoring(run, terms_of(run, asked_of(arguments), home))
+    scoring = Scoring(run, terms_of(run, grade_options(arguments), home))
     scoring.check()
     most = run.stats.total if arguments.verbose else MOST_LISTED
-    sys.stdout.writelines(inert(explanation(scoring, arguments.team, most).splitlines()))
+    sys.stdout.writelines(escaped_for_ci(explanation(scoring, arguments.team, most).splitlines()))
     print_notices(scoring)
     given, now = home.record and home.record.teams.get(arguments.team), mark(scoring.marks[arguments.team].mark)
     if given and given.mark != now:

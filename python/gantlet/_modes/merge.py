@@ -9,7 +9,7 @@ from .. import _core
 from .._api.run import Run
 from .._command.arguments import Parser
 from .._command.exit import Exit
-from .._command.grading import add_grading, asked_of, inert, print_notices, summary
+from .._command.grading import add_grading, escaped_for_ci, grade_options, print_notices, summary
 from .._engine.marking import load_policy
 from .._grading.folder import Folder
 from .._grading.saved import terms_of
@@ -37,10 +37,10 @@ def main(arguments: Namespace) -> int:
     if run._record.mode == "tournament":
         with Folder(arguments.out) as folder:
             last = folder if folder.is_finished else Folder(arguments.folders[0])
-            scoring = Scoring(run, terms_of(run, asked_of(arguments), last, folder))
+            scoring = Scoring(run, terms_of(run, grade_options(arguments), last, folder))
             saved = folder.save(scoring)
         print_notices(scoring)
-        sys.stdout.writelines(inert(["", *summary(scoring, saved)]))
+        sys.stdout.writelines(escaped_for_ci(["", *summary(scoring, saved)]))
         return Exit.NOT_PASSED if scoring.obstacles or scoring.waiting else Exit.OK
     run._write(os.path.join(arguments.out, _core.RUN_FILE))
     if run._record.mode == "perf":

@@ -6,7 +6,7 @@ import sys
 
 from .._command.arguments import Parser, duration
 from .._command.exit import Exit
-from .._command.grading import inert, table_lines
+from .._command.grading import escaped_for_ci, table_lines
 from .._util.text import command_line, count, from_here, safe
 from ..course.builds import BUILD_SECONDS
 from ..course.prepare import prepare_class
@@ -78,7 +78,7 @@ def main(arguments: Namespace) -> int:
     prepared = prepare_class(**options, progress=sys.stderr.isatty())
     for warning in prepared.warnings:
         print(warning, end="\n\n", file=sys.stderr)
-    sys.stdout.writelines(inert(summary(prepared, arguments.program)))
+    sys.stdout.writelines(escaped_for_ci(summary(prepared, arguments.program)))
     return Exit.OK if prepared.ok else Exit.NOT_PASSED
 
 

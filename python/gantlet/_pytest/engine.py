@@ -46,12 +46,12 @@ class Planned:
     def __init__(self, path: Path, config: pytest.Config) -> None:
         self.jobs: list[Job] = []
         self.warnings: list[_core.Problem] = []
-        self.refusal: str | None = None
+        self.error: str | None = None
         try:
             project = load(from_here(str(path)))
             plan = project._plan(None, run_options(config))
         except (ConfigError, pytest.UsageError) as error:
-            self.refusal = str(error)
+            self.error = str(error)
         else:
             broken = {result.id for result in plan.broken()}
             self.jobs = [Job(plan, number, *job, job[0].id in broken) for number, job in enumerate(plan.jobs())]
@@ -89,7 +89,7 @@ class Engine:
     def jobs_at(self, path: Path, places: list[Path]) -> tuple[list[Job], set[Path]]:
         """A config's jobs in these files and folders, and the places that have any. A broken config may have any."""
         planned = self.planned(path)
-        if planned.refusal:
+        if planned.error:
             return [], set(places)
         real = functools.cache(Path.resolve)
 
@@ -114,7 +114,7 @@ class Engine:
             raise KeyboardInterrupt from None
 
     def _workers(self) -> _core.Pool:
-        """A pool keeps the environment that it began with, so a test's `monkeypatch` needs a new one."""
+        """A pool keeps the environment that it started with, so a test's `monkeypatch` needs a new one."""
         current_test = os.environ.pop(CURRENT_TEST, None)
         try:
             environment = dict(os.environb)

@@ -29,8 +29,8 @@ class ResultOf:
     ) -> Result:
         engine = Engine.of(self._config)
         planned = engine.planned(self._usual_config() if config is None else self._config.rootpath / config)
-        if planned.refusal:
-            refuse(planned.refusal)
+        if planned.error:
+            refuse(planned.error)
         if id not in planned.by_id:
             refuse(f"there is no test `{id}`; {suggest(printable(id), list(planned.by_id))}")
         jobs = [

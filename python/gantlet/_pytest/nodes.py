@@ -26,8 +26,8 @@ class GantletConfig(pytest.File):
 
     def collect(self) -> Iterator[pytest.Item | pytest.Collector]:
         planned = Engine.of(self.config).planned(self.path)
-        if planned.refusal:
-            raise self.CollectError(planned.refusal)
+        if planned.error:
+            raise self.CollectError(planned.error)
         for warning in planned.warnings:
             self.warn(pytest.PytestCollectionWarning(str(warning)))
         jobs = planned.jobs if self._chosen is None else self._chosen

@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from .files import StrPath
 
 CONFIG_NAME = "gantlet.toml"
-# Several, so that a config with one of them misspelt is still known.
+# Any one of these marks a config, so one with a misspelt key is still found.
 JSON_KEYS = (b'"testdir"', b"testedexecutablepaths", b'"usesinstr"', b'"solutionexecutable"')
 TOML_LINES = (
     rb"^\W{0,9}(toolchains|executables) *[].=]",
@@ -20,13 +20,13 @@ LARGEST_CONFIG = 8 << 20
 
 
 def rough_text(path: StrPath) -> bytes:
-    """In lower case. Without its NULs, the ASCII in UTF-16 or UTF-32 is plain."""
+    """The file in lower case. Dropping NULs lets a search find ASCII text in UTF-16 and UTF-32 too."""
     with open(path, "rb") as file:
         return file.read(LARGEST_CONFIG).replace(b"\0", b"").lower()
 
 
 def is_config(path: StrPath) -> bool:
-    """Much else is JSON, so its name is not enough. It is not parsed: a broken config must be reported."""
+    """Many JSON files are not configs, so this looks for keys. It does not parse, so a broken config counts."""
     if not os.path.isfile(path) or not os.access(path, os.R_OK):
         return False
     if not os.fspath(path).lower().endswith(".json"):
@@ -85,7 +85,7 @@ def project_around(start: str) -> str | None:
 
 
 def usual_config() -> str:
-    """The one in the working directory, or else the nearest above it."""
+    """The config in the working directory, or else the nearest above it."""
     return "." if holds_config(".") else project_around(".") or "."
 
 
@@ -100,6 +100,6 @@ def split_operands(operands: list[str]) -> tuple[str, list[str]]:
     around = (os.path.exists(first) and project_around(first)) or project_around(".")
     if not around:
         return first, operands[1:]
-    # From a project's own folder, a path means one of its tests, whatever lies beside that.
+    # In a project's own folder, a path names one of its tests, even if another config lies beside that test.
     is_ours = os.path.lexists(CONFIG_NAME) and nearest_config(first) == nearest_config(".")
     return CONFIG_NAME if is_ours else around, operands

@@ -39,7 +39,7 @@ def warning(code: str, message: str, fix: str) -> Problem:
 
 
 def printable(text: str) -> str:
-    """A path that is not UTF-8 holds surrogates, which Rust refuses."""
+    """Escapes the surrogates of a path that is not UTF-8, since Rust refuses them."""
     return text.encode(errors="backslashreplace").decode()
 
 
@@ -49,7 +49,7 @@ class MissingExtra(ConfigError, ModuleNotFoundError):
 
 @contextlib.contextmanager
 def needing(extra: str, feature: str) -> Iterator[None]:
-    """Goes around the imports that `gantlet[extra]` provides."""
+    """Wrap it around the imports of `gantlet[extra]`, so that a missing one says what to install."""
     try:
         yield
     except ModuleNotFoundError as error:

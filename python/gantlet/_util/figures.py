@@ -12,7 +12,7 @@ FULL_MARK = 100
 
 
 def fixed(number: Fraction, places: int, full: Fraction | int | None = None) -> str:
-    """Rounded half up, but never up to `full`: nobody who lost something is shown to have lost nothing."""
+    """Rounds half up, but never up to `full`, so only a perfect score looks perfect."""
     scale = 10**places
     units = (2 * number.numerator * scale + number.denominator) // (2 * number.denominator)
     if full is not None and units >= full * scale and number < full:
@@ -33,7 +33,7 @@ def mark(number: Fraction) -> str:
 
 
 def exactly(number: Fraction, full: int | None = None) -> str:
-    """With its fraction, where the decimals are not all of it and the fraction is short enough to be of use."""
+    """Adds the exact fraction if the decimals are rounded and the fraction is short."""
     text = plain(number, 4, full)
     return text if Fraction(text) == number or number.denominator > 100_000 else f"{text} ({number})"
 

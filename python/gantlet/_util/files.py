@@ -25,7 +25,7 @@ def unwritable(path: StrPath, error: OSError) -> ConfigError:
     return problem("unwritable", f"cannot write {os.fspath(path)}: {error.strerror}", fix)
 
 
-def spare_inputs(path: StrPath, inputs: Inputs) -> None:
+def protect_inputs(path: StrPath, inputs: Inputs) -> None:
     """Refuses to write over an input, by any of its names, or over a test's companion, such as `a.out` beside `a.c`."""
     if not os.path.isfile(path):
         return
@@ -46,7 +46,7 @@ def spare_inputs(path: StrPath, inputs: Inputs) -> None:
 
 
 class PendingFile:
-    """Text that takes the place of `path` at `commit`. Until then it has no name, so no crash can leave it behind."""
+    """Text that replaces `path` on `commit`. Until then it is in an unnamed file, which no crash can leave behind."""
 
     def __init__(self, path: StrPath) -> None:
         import tempfile

@@ -39,7 +39,7 @@ class Progress:
         self._due = now + REDRAW_SECONDS
 
     def hide(self) -> None:
-        """Makes way for other output, until the next `show`."""
+        """Clears the bar until the next `show`, so that other output can be printed."""
         if self._bar is not None:
             self._bar.clear()
             self._due = 0

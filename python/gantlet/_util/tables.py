@@ -26,7 +26,7 @@ DELIMITERS = ",;\t"
 # A spreadsheet in another locale starts a new cell at a semicolon or a tab.
 FORMULA = re.compile(r"^(?=\s*[-=+@])|(?<=[;\t])(?=[-=+@])")
 GUARD = re.compile(r"^'(?=\s*[-=+@])|(?<=[;\t])'(?=[-=+@])")
-# A tab or a newline is at home in a cell.
+# Tabs and newlines are allowed in a cell.
 CONTROL = re.compile(r"[\0-\x08\x0b-\x1f\x7f-\x9f]")
 HARMLESS = re.compile(r"\s*(-|[-+]?[\d.,]+([eE][-+]?\d+)?%?)\s*")
 
@@ -46,10 +46,10 @@ USUAL, CRLF = Dialect(), Dialect(line_ending="\r\n")
 class Row:
     line: int
     cells: list[str]
-    """As they were saved. They are text, so an id keeps its leading zeros."""
+    """The cells as they were saved. They are text, so an id keeps its leading zeros."""
 
     def __getitem__(self, column: int | None) -> str:
-        """What a cell says, which is nothing in a column that is not there."""
+        """A cell's text, without padding or escapes. A missing column gives an empty string."""
         if column is None or column >= len(self.cells):
             return ""
         # `="007"` is how an export keeps Excel from dropping the zeros.
@@ -66,7 +66,7 @@ class Table:
     dialect: Dialect
     header: Row
     rows: list[Row]
-    """Those below the header that are not empty."""
+    """The rows below the header, without the empty ones."""
 
     @property
     def names(self) -> list[str]:
@@ -133,7 +133,7 @@ def read_table(path: StrPath, what: str, keys: Iterable[str] = ()) -> Table:
     data = read_bytes(path, name)
     table = (from_workbook if data.startswith(b"PK\3\4") else from_csv)(data, os.fspath(path), name, wanted)
     width = table.header.width
-    # Such a row has shifted, as when `33,5` is not quoted, or holds something that would go unread.
+    # A row that is too wide has shifted, as when `33,5` is not quoted, or holds data that would be ignored.
     if wide := next((row for row in table.rows if row.width > width), None):
         message = f"the cell `{wide[wide.width - 1][:40]}` is under no name"
         raise table.problem(
@@ -165,21 +165,21 @@ def from_csv(data: bytes, path: str, name: str, keys: Collection[str]) -> Table:
     text = text[stated.end() :] if stated else text
     readings = []
     for delimiter in stated[1] if stated else DELIMITERS:
-        rows, flaw = split(text, delimiter)
+        rows, bad_row = split(text, delimiter)
         # Spaces are kept, to be written back, unless they hide the quote that opens a cell.
         if any(re.match(' +"', cell) for row in rows for cell in row.cells):
-            rows, flaw = split(text, delimiter, is_spaced=True)
-        if not rows and not flaw:
+            rows, bad_row = split(text, delimiter, is_spaced=True)
+        if not rows and not bad_row:
             raise empty(name)
         rows = rows or [Row(1, [])]
         table = headed(path, replace(dialect, delimiter=delimiter), rows, keys)
         regular = sum(len(row.cells) == len(table.header.cells) for row in table.rows)
-        fit = has_key(table.header, keys), usual_width(rows) > 1, not flaw, regular, table.header.width
-        readings.append((fit, table, flaw))
-    _, table, flaw = max(readings, key=lambda reading: reading[0])
-    if flaw:
+        fit = has_key(table.header, keys), usual_width(rows) > 1, not bad_row, regular, table.header.width
+        readings.append((fit, table, bad_row))
+    _, table, bad_row = max(readings, key=lambda reading: reading[0])
+    if bad_row:
         raise table.problem(
-            flaw, "a quoted cell does not end where its row or column does", 'write a `"` in it as `""`'
+            bad_row, "a quoted cell does not end where its row or column does", 'write a `"` in it as `""`'
         )
     return table
 
@@ -220,7 +220,7 @@ def split(text: str, delimiter: str, *, is_spaced: bool = False) -> tuple[list[R
     return rows, None
 
 
-def inert(cell: object) -> str:
+def escaped_cell(cell: object) -> str:
     """Control characters are spelt out. Text that would start a formula gets an apostrophe, which `Row` takes off."""
     text = CONTROL.sub(lambda found: visible(found[0].encode()), "" if cell is None else str(cell))
     return text if HARMLESS.fullmatch(text) else FORMULA.sub("'", text)
@@ -232,7 +232,7 @@ def table_bytes(rows: Iterable[Sequence[object]], dialect: Dialect = USUAL, *, v
     for row in rows:
         line = io.StringIO()
         # With CRLF as its ending, `csv` quotes a cell that holds either character.
-        csv.writer(line, delimiter=dialect.delimiter).writerow(row if verbatim else map(inert, row))
+        csv.writer(line, delimiter=dialect.delimiter).writerow(row if verbatim else map(escaped_cell, row))
         lines.append(line.getvalue().removesuffix("\r\n") + dialect.line_ending)
     return "".join(lines).encode(dialect.encoding, "backslashreplace")
 

@@ -38,7 +38,7 @@ def sheets_in(data: bytes, name: str) -> dict[str, list[list[str]]]:
 
 
 def check(data: bytes, name: str) -> None:
-    """calamine makes room for every cell up to the farthest, and takes a formula that has no value for a blank."""
+    """calamine allocates every cell up to the farthest, and takes a formula that has no value for a blank."""
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         archive.getinfo("xl/workbook.xml")
         if sum(entry.file_size for entry in archive.infolist()) > MOST_BYTES:
@@ -65,7 +65,7 @@ def check(data: bytes, name: str) -> None:
 
 def rows_of(sheet: CalamineSheet) -> list[list[str]]:
     rows = [[text_of(value) for value in row] for row in sheet.to_python(skip_empty_area=False)]
-    # A cell that is merged down several rows, such as a team's name, speaks for each of them.
+    # A cell that is merged down several rows, such as a team's name, applies to each of them.
     for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
         for row in rows[top + 1 : bottom + 1]:
             if left < len(row) and any(row):

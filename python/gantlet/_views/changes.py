@@ -51,5 +51,5 @@ def outcome_lines(
 
 
 def report_lines(changes: list[Change], reword: Callable[[str], str] = str) -> list[str]:
-    """For a blessing of which the user has seen nothing yet."""
+    """The diffs and the outcomes, for a blessing whose changes have not been shown yet."""
     return all_diff_lines([change for change in changes if change.written]) + outcome_lines(changes, {}, False, reword)

@@ -100,7 +100,7 @@ def fatal_lines(fatal: Fatal, color: bool = False) -> list[str]:
 
 
 def stream(name: str, data: bytes, size: int, color: bool, *, most: int, with_end: bool = True) -> list[str]:
-    """The bar keeps a program's line from passing for one of ours, or for a CI command."""
+    """Each line starts with a bar, so a program's output cannot be taken for gantlet's or for a CI command."""
     if not size:
         return []
     bar = paint("|", DIM, color)

@@ -56,7 +56,7 @@ def closing_line(run: RunData) -> str:
 
 
 def coverage(run: RunData) -> str:
-    """Says what was watched, since a test that never reached valgrind has no findings either."""
+    """Says how many tests valgrind watched, since a test that never reached it also has no findings."""
     programs: dict[str, None] = {}
     watched = faulty = leaked = unwatched = 0
     for result in run._each_result():

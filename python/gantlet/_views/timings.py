@@ -37,7 +37,7 @@ class TimeTable:
         return (name or job.id) + (f" ({job.toolchain})" if self._names_toolchains and job.toolchain else "")
 
     def shown(self) -> list[list[TimedJob]]:
-        """A test that gave no time still bears on the scores."""
+        """When teams are scored, a test with no time is shown too, since it affects the scores."""
         return self.tests if len(self.scores) > 1 else [jobs for jobs in self.tests if any(job.steps for job in jobs)]
 
     def headings(self) -> list[str]:
@@ -73,7 +73,7 @@ class TimeTable:
         return f"{job.ratio:.2f}×{', within the noise' * job.within_noise}"
 
     def ranking(self) -> list[tuple[str, str]]:
-        """Empty where there is nobody to compare with."""
+        """Each team and its score, the best first. It is empty unless there are several teams."""
         ranked = sorted(self.scores.items(), key=lambda score: -score[1]) if len(self.scores) > 1 else []
         return [(name, fixed(Fraction(score), 4, full=1)) for name, score in ranked]
 

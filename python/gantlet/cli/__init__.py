@@ -89,7 +89,7 @@ def run_mode(program: str, mode: str, words: list[str]) -> int:
 
 
 def open_closed_streams() -> None:
-    """After `>&-` and the like. Left closed, the stream's number would go to the next file that is opened."""
+    """Reopens a stream that `>&-` closed. Otherwise the next file to be opened would get its number."""
     for name, mode in ("stdin", "r"), ("stdout", "w"), ("stderr", "w"):
         if getattr(sys, name) is None:
             stream = open(os.devnull, mode, errors="backslashreplace")  # noqa: SIM115
@@ -105,5 +105,5 @@ def complain(message: object) -> None:
 
 
 def silence(stream: TextIO) -> None:
-    """Or Python would fail again as it flushes on exit."""
+    """Points the stream at /dev/null, or Python would fail again when it flushes on exit."""
     os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())

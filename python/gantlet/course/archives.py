@@ -1,4 +1,4 @@
-"""Zip and tar files, entry by entry into a `Filling`."""
+"""Zip and tar files, entry by entry into a `SafeFolder`."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ import zipfile
 import zlib
 from typing import IO, Any, cast
 
-from .folders import BY_HAND, CHUNK, LONGEST_PATH, Filling, Unusable
+from .folders import BY_HAND, CHUNK, LONGEST_PATH, SafeFolder, Unusable
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ OPENERS: dict[bytes, Any] = {b"\x1f\x8b\x08": gzip.open, b"BZh": bz2.open, b"\xf
 DAMAGE = (zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError, EOFError, ValueError, RuntimeError)
 
 
-class Sealed(Exception):
+class Unsupported(Exception):
     """The archive may be whole, and another tool could open it."""
 
 
@@ -37,18 +37,18 @@ def is_archive(path: Path) -> bool:
     return bool(SUFFIX.search(path.name)) and path.is_file() and not path.is_symlink()
 
 
-def unpack(archive: Path, filling: Filling, name: str) -> None:
+def unpack(archive: Path, safe_folder: SafeFolder, name: str) -> None:
     try:
         with open(archive, "rb") as file:
             start = file.read(6)
         if start in FOREIGN:
-            raise Sealed(f"it is a {FOREIGN[start]} file")
+            raise Unsupported(f"it is a {FOREIGN[start]} file")
         if start.startswith(b"PK") or (name.lower().endswith(".zip") and start[:3] not in OPENERS):
-            unzip(archive, filling)
+            unzip(archive, safe_folder)
         else:
             with OPENERS.get(start[:3], open)(archive, "rb") as stream:
-                untar(cast("IO[bytes]", Bounded(stream, filling)), filling)
-    except Sealed as error:
+                untar(cast("IO[bytes]", Bounded(stream, safe_folder)), safe_folder)
+    except Unsupported as error:
         raise Unusable(f"cannot unpack {name}, since {error}", "incomplete", f"unpack it yourself, {BY_HAND}") from None
     except (*DAMAGE, OSError) as error:
         # gzip and bz2 report damage as an OSError that has no number.
@@ -57,24 +57,24 @@ def unpack(archive: Path, filling: Filling, name: str) -> None:
         raise Unusable(f"cannot unpack {name}: {str(error).partition(chr(10))[0][:200]}") from None
 
 
-def unzip(path: Path, filling: Filling) -> None:
+def unzip(path: Path, safe_folder: SafeFolder) -> None:
     with zipfile.ZipFile(path) as archive:
         for entry in archive.infolist():
             name, mode = zip_name(entry), entry.external_attr >> 16
             if entry.flag_bits & 1:
-                raise Sealed("it needs a password")
+                raise Unsupported("it needs a password")
             # Python expands the other methods without a bound on memory.
             if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-                raise Sealed("it is compressed by a method other than deflate")
+                raise Unsupported("it is compressed by a method other than deflate")
             if name.endswith("/"):
-                filling.add_folder(name)
+                safe_folder.add_folder(name)
                 continue
             with archive.open(entry) as content:
                 if stat.S_ISLNK(mode):
-                    filling.add_link(name, os.fsdecode(content.read(LONGEST_PATH + 1)))
+                    safe_folder.add_link(name, os.fsdecode(content.read(LONGEST_PATH + 1)))
                 else:
                     # A zip from Windows has no modes.
-                    filling.add_file(name, content, is_program=bool(mode & 0o100) or not mode)
+                    safe_folder.add_file(name, content, is_program=bool(mode & 0o100) or not mode)
 
 
 def zip_name(entry: zipfile.ZipInfo) -> str:
@@ -86,27 +86,27 @@ def zip_name(entry: zipfile.ZipInfo) -> str:
     return name.replace("\\", "/")
 
 
-def untar(stream: IO[bytes], filling: Filling) -> None:
+def untar(stream: IO[bytes], safe_folder: SafeFolder) -> None:
     with tarfile.open(fileobj=stream, mode="r:") as archive:
         for entry in archive:
             if entry.isdir():
-                filling.add_folder(entry.name)
+                safe_folder.add_folder(entry.name)
             elif entry.issym():
-                filling.add_link(entry.name, entry.linkname)
+                safe_folder.add_link(entry.name, entry.linkname)
             elif entry.islnk():
-                filling.add_link(entry.name, "../" * os.path.normpath(entry.name).count("/") + entry.linkname)
+                safe_folder.add_link(entry.name, "../" * os.path.normpath(entry.name).count("/") + entry.linkname)
             elif entry.isfile() and (content := archive.extractfile(entry)):
-                filling.add_file(entry.name, content, is_program=bool(entry.mode & 0o100))
+                safe_folder.add_file(entry.name, content, is_program=bool(entry.mode & 0o100))
             else:
-                filling.spend(files=1)
-                filling.leave_out(entry.name, "not a plain file")
+                safe_folder.spend(files=1)
+                safe_folder.leave_out(entry.name, "not a plain file")
 
 
 class Bounded:
     """`tarfile` reads a header of any size into memory, and skips any amount of data, before we see an entry."""
 
-    def __init__(self, stream: IO[bytes], filling: Filling) -> None:
-        self._stream, self._most, self.tell = stream, 2 * filling.most_bytes, stream.tell
+    def __init__(self, stream: IO[bytes], safe_folder: SafeFolder) -> None:
+        self._stream, self._most, self.tell = stream, 2 * safe_folder.most_bytes, stream.tell
 
     def read(self, size: int) -> bytes:
         if not 0 <= size <= 2 * CHUNK:

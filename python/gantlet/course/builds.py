@@ -97,7 +97,7 @@ def run_builds(
 
 
 def located(words: list[str]) -> list[str]:
-    """A tool that this machine lacks is the marker's to mend, and must not fail every team."""
+    """Finds the program on PATH. A missing tool is the marker's problem, and must not fail every team."""
     if "/" in words[0] and not os.path.isabs(words[0]):
         return words
     found = shutil.which(words[0])
@@ -155,7 +155,7 @@ class Recipe:
         return {word.partition("/")[0] for word in [*words, *self._products] if "/" in word or word != self.executable}
 
     def start(self, checkout: Path, log: Path) -> Build:
-        """Clears away what was compiled elsewhere. A script is source, so it stays, but it looks out of date."""
+        """Removes what was compiled elsewhere. A script may be source, so it is only made to look out of date."""
         for name, entry in entries(checkout):
             if name.endswith(OBJECT_SUFFIXES) and entry.is_file(follow_symlinks=False):
                 os.utime(entry.path, (1, 1))
@@ -217,6 +217,6 @@ class Builder:
 
 
 def allow_to_run(path: Path, checkout: Path) -> None:
-    """Uploads and commits from Windows have no modes."""
+    """Makes the file executable, since uploads and commits from Windows have no modes."""
     if is_own_file(path, checkout):
         path.chmod(0o755)

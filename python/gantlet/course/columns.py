@@ -42,7 +42,7 @@ class Columns:
         self._identifier = table.column("identifier", "roster identifier")
         self.is_classroom = self._identifier is not None and table.column("github username") is not None
         is_canvas = table.column("canvas user id") is not None and table.column("login id", "user id") is not None
-        # An instructor cannot be asked to fix the names and the gaps in a site's own file.
+        # A site's own export is read leniently, since the instructor did not write it.
         self.is_export = self.is_classroom or is_canvas or any(map(self.participant, self.rows))
         self._ids = self._all(*IDS) or self._all(*STUDENT)
         if is_canvas or (self.team is None and not self._ids):

@@ -1,6 +1,6 @@
 """How one commit of a team's does beside an earlier one.
 
-No file's name shows whether it matters, so both are built and run on every test of the class that counts.
+File names do not show whether a change matters, so both are built and run on every test of the class that counts.
 """
 
 from __future__ import annotations
@@ -15,8 +15,8 @@ from .._api.project import load
 from .._util.errors import NothingSelected
 from .digests import digest_of
 from .folders import Unusable
-from .git import Doubt
-from .layout import Places
+from .git import Unsettled
+from .layout import ClassPaths
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -34,13 +34,13 @@ if TYPE_CHECKING:
     Job = tuple[str, str]
 
 UNJUDGED = ("error", "cancelled")
-# A difference must show in so many more runs. Chance gives one that does less than once in 8,000 times.
+# A difference must hold in this many reruns. That happens by chance less than once in 8,000 times.
 RERUNS = 6
 # One difference that holds is enough, and the others may be slow.
 AT_ONCE = 2
 
 
-class Standing(Enum):
+class Comparison(Enum):
     SAME = auto()
     BETTER = auto()
     WORSE = auto()
@@ -52,11 +52,11 @@ class Copy:
 
     team: str
     commit: str
-    places: Places
+    places: ClassPaths
     files: str = ""
     tests: str = ""
     status: str | None = None
-    """As a submission's. None until it is tried."""
+    """The status that a submission would have. None until it is built."""
     passes: set[Job] = field(default_factory=set)
     unjudged: set[Job] = field(default_factory=set)
 
@@ -69,22 +69,22 @@ def job_of(result: Result) -> Job:
     return result.id, result.toolchain or ""
 
 
-def hidden_by_error() -> Doubt:
+def hidden_by_error() -> Unsettled:
     reason = "an error of the grader's, or a solution that fails, hides whether the late work changes any result"
-    return Doubt(reason, "error", "prepare the class again")
+    return Unsettled(reason, "error", "prepare the class again")
 
 
-class Bench:
-    """It has its own copy of the class's tests, which stays as it is while teams go back to earlier commits."""
+class Comparer:
+    """Builds and compares commits. It copies the class's tests, so that they stay fixed as teams' commits change."""
 
     def __init__(self, builder: Builder, policy: Policy, layout: Layout) -> None:
         self._builder, self._policy, self._layout = builder, policy, layout
-        self._places = Places(layout.draft.root / "trials")
+        self._places = ClassPaths(layout.draft.root / "trials")
         self._results: dict[str, Result] = {}
         shutil.copytree(layout.draft.packages, self._places.packages, symlinks=True)
 
     def lay_out(self, intake: Intake, commit: Commit) -> Copy:
-        team, places = intake.team, Places(self._places.root / commit.id / intake.team)
+        team, places = intake.team, ClassPaths(self._places.root / commit.id / intake.team)
         try:
             absent = intake.lay_out_commit(commit, places)
         except Unusable as error:
@@ -107,8 +107,8 @@ class Bench:
             elif result.status in UNJUDGED:
                 copy.unjudged.add(job_of(result))
 
-    def compare(self, earlier: Copy, later: Copy) -> Standing:
-        """Raises `Doubt` where only the instructor can choose."""
+    def compare(self, earlier: Copy, later: Copy) -> Comparison:
+        """Raises `Unsettled` where only the instructor can choose."""
         if "error" in (earlier.status, later.status):
             raise hidden_by_error()
         unjudged = self._counting(earlier.unjudged | later.unjudged)
@@ -118,14 +118,14 @@ class Bench:
             raise hidden_by_error()
         had_program, has_program = earlier.status == "ready", later.status == "ready"
         if (losses and not after) or (had_program and not has_program):
-            return Standing.WORSE
+            return Comparison.WORSE
         if has_program == had_program and not gains and not self._has_other_tests(earlier, later):
-            return Standing.WORSE if losses else Standing.SAME
+            return Comparison.WORSE if losses else Comparison.SAME
         if len(losses) > len(gains):
             changes = "passes some that that one fails" if gains else "has other tests of its own"
             reason = f"its late commit {later.commit[:8]} fails more tests than {earlier.commit[:8]}, but {changes}"
-            raise Doubt(reason, "ambiguous")
-        return Standing.BETTER
+            raise Unsettled(reason, "ambiguous")
+        return Comparison.BETTER
 
     def _steady(self, jobs: set[Job], passer: Copy, failer: Copy) -> set[Job]:
         """Those that one copy passed and the other failed, less any that prove to be a matter of chance."""
@@ -166,7 +166,7 @@ class Bench:
     def _counted(self) -> dict[str, str] | None:
         return self._counted_in(self._places)
 
-    def _counted_in(self, places: Places) -> dict[str, str] | None:
+    def _counted_in(self, places: ClassPaths) -> dict[str, str] | None:
         """The hash of each test there that counts, by its id. None if that cannot be told."""
         places.packages.mkdir(parents=True, exist_ok=True)
         project = self._project(places, [])
@@ -181,7 +181,7 @@ class Bench:
         names = [copy.name for copy in ready]
         return self._play(self._project(self._places, ready), names, tests).results if ready else ()
 
-    def _project(self, places: Places, copies: list[Copy]) -> Project:
+    def _project(self, places: ClassPaths, copies: list[Copy]) -> Project:
         checkouts = {copy.name: copy.places.checkout(copy.team) for copy in copies}
         config = self._layout.config(places.root, self._builder.recipe, checkouts)
         # A config must name some team, even where only the solution is to run.

@@ -8,7 +8,7 @@ import os
 import re
 
 from . import git
-from .folders import CHUNK, LONGEST_PATH, Filling, entries, is_inside
+from .folders import CHUNK, LONGEST_PATH, SafeFolder, entries, is_inside
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -25,20 +25,20 @@ class CommitFiles:
     """The bytes that were committed. `git archive` would let the student's attributes drop or change files."""
 
     def __init__(self, repository: git.Repository, commit: git.Commit, folder: Path) -> None:
-        self._top, self._commit, self._filling = repository, commit, Filling(folder)
-        self.absent: list[git.Doubt] = []
+        self._top, self._commit, self._safe_folder = repository, commit, SafeFolder(folder)
+        self.absent: list[git.Unsettled] = []
         """Why this is not all of the work."""
         self._add(repository, commit.id, "", 0)
-        self.notes = self._filling.finish()
+        self.notes = self._safe_folder.finish()
 
     def _add(self, repository: git.Repository, commit: str, under: str, depth: int) -> None:
-        with repository.files(commit, self._filling) as files:
+        with repository.files(commit, self._safe_folder) as files:
             for path, mode, target, content in files:
                 name = under + path
                 if mode == git.LINK:
-                    self._filling.add_link(name, os.fsdecode(content[: LONGEST_PATH + 1]))
+                    self._safe_folder.add_link(name, os.fsdecode(content[: LONGEST_PATH + 1]))
                 elif mode in (git.FOLDER, git.SUBMODULE):
-                    self._filling.add_folder(name)
+                    self._safe_folder.add_folder(name)
                     if mode == git.SUBMODULE:
                         self._add_submodule(name, target, depth + 1)
                 else:
@@ -50,12 +50,12 @@ class CommitFiles:
             stored = repository.git_folder / "lfs/objects" / wanted[:2] / wanted[2:4] / wanted
             if is_inside(stored, self._top.git_folder.parent) and os.path.isfile(stored) and hashed(stored) == wanted:
                 with open(stored, "rb") as file:
-                    self._filling.add_file(name, file, is_program=is_program)
+                    self._safe_folder.add_file(name, file, is_program=is_program)
                 return
-            self._filling.leave_out(name, "only its Git LFS pointer is here")
+            self._safe_folder.leave_out(name, "only its Git LFS pointer is here")
             reason = f"{name[:100]} is a Git LFS pointer, and the clone lacks its content"
-            self.absent.append(git.Doubt(reason, "incomplete", "run `git lfs fetch --all` in the clone"))
-        self._filling.add_file(name, io.BytesIO(content), is_program=is_program)
+            self.absent.append(git.Unsettled(reason, "incomplete", "run `git lfs fetch --all` in the clone"))
+        self._safe_folder.add_file(name, io.BytesIO(content), is_program=is_program)
 
     def _add_submodule(self, name: str, commit: str, depth: int) -> None:
         for store in self._stores(name) if depth <= DEEPEST_SUBMODULE else ():
@@ -63,9 +63,11 @@ class CommitFiles:
                 if repository.resolve(commit):
                     self._add(repository, commit, f"{name}/", depth)
                     return
-        self._filling.leave_out(name, "a submodule")
+        self._safe_folder.leave_out(name, "a submodule")
         fix = f"in the clone, check out {self._commit.short} and run `git submodule update --init --recursive`"
-        self.absent.append(git.Doubt(f"the clone lacks the content of the submodule {name[:100]}", "incomplete", fix))
+        self.absent.append(
+            git.Unsettled(f"the clone lacks the content of the submodule {name[:100]}", "incomplete", fix)
+        )
 
     def _stores(self, name: str) -> list[Path]:
         """The repositories within this one. A commit's id fixes its content, so any that has the commit will do."""

@@ -37,7 +37,7 @@ class Unusable(Exception):
         self.reason, self.status, self.fix = reason, status, fix
 
 
-class Filling:
+class SafeFolder:
     """A new folder. Links are made last, so that no file is ever written through one."""
 
     def __init__(self, root: Path, *, scale: int = 1) -> None:
@@ -142,22 +142,22 @@ def entries(folder: Path, under: str = "") -> Iterator[tuple[str, os.DirEntry[st
                 yield from entries(Path(entry.path), f"{under}{entry.name}/")
 
 
-def copy_file(source: Path, name: str, filling: Filling) -> None:
+def copy_file(source: Path, name: str, safe_folder: SafeFolder) -> None:
     with open(source, "rb") as file:
-        filling.add_file(name, file, is_program=bool(source.stat().st_mode & 0o100))
+        safe_folder.add_file(name, file, is_program=bool(source.stat().st_mode & 0o100))
 
 
-def copy_folder(source: Path, filling: Filling, *, links_within: Path | None = None) -> None:
+def copy_folder(source: Path, safe_folder: SafeFolder, *, links_within: Path | None = None) -> None:
     """With `links_within`, no link is made: one to a file in that folder becomes a copy of it."""
     for name, entry in entries(source):
         path = Path(entry.path)
         if entry.is_symlink() and links_within is None:
-            filling.add_link(name, os.readlink(path))
+            safe_folder.add_link(name, os.readlink(path))
         elif entry.is_symlink() and links_within and not is_inside(path, links_within):
-            filling.leave_out(name, "a link to the outside")
+            safe_folder.leave_out(name, "a link to the outside")
         elif entry.is_dir(follow_symlinks=False):
-            filling.add_folder(name)
+            safe_folder.add_folder(name)
         elif os.path.isfile(path):
-            copy_file(path, name, filling)
+            copy_file(path, name, safe_folder)
         else:
-            filling.leave_out(name, "not a plain file")
+            safe_folder.leave_out(name, "not a plain file")

@@ -19,7 +19,7 @@ from typing import IO, cast
 
 from .._util.errors import problem
 from .._util.files import write_file
-from .folders import CHUNK, Filling, Unusable, entries
+from .folders import CHUNK, SafeFolder, Unusable, entries
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -56,12 +56,12 @@ class Commit:
         return max(self.time, self.author_time)
 
 
-class Doubt(Unusable):
-    """The clone leaves open what to grade. Choosing a commit settles it, and so does `fix`, if there is one."""
+class Unsettled(Unusable):
+    """The clone does not show which commit to grade. Naming one in the roster settles it, as does any `fix`."""
 
 
 def damaged(reason: str) -> Unusable:
-    """A clone is the marker's own, so its flaws are not counted against the team."""
+    """The marker made the clone, so damage to it does not count against the team."""
     return Unusable(f"{reason}; clone it again, in full and without sharing", "incomplete")
 
 
@@ -135,7 +135,7 @@ class Repository:
         raise Unusable(f"it has no commit `{name}`, which the roster names", "ambiguous")
 
     def commits(self, tips: Iterable[str], *options: str) -> dict[str, Commit]:
-        """These, and all that they follow."""
+        """These commits and all their ancestors, by id."""
         typed = "".join(f"{tip}\n" for tip in tips)
         form = "--format=%H%x00%T%x00%ct%x00%at%x00%P%x00%<(100,trunc)%an%x00%<(400,trunc)%s"
         listed = self._git("rev-list", form, *options, "--stdin", typed=typed) if typed else ""
@@ -151,8 +151,8 @@ class Repository:
         return found
 
     @contextlib.contextmanager
-    def files(self, commit: str, filling: Filling) -> Iterator[Iterator[tuple[str, bytes, str, bytes]]]:
-        """Each entry's path, mode, id and content. None is read that `filling` has no room for."""
+    def files(self, commit: str, safe_folder: SafeFolder) -> Iterator[Iterator[tuple[str, bytes, str, bytes]]]:
+        """Each entry's path, mode, id and content. It stops at the size limit of `safe_folder`."""
 
         def each() -> Iterator[tuple[str, bytes, str, bytes]]:
             total = 0
@@ -163,8 +163,8 @@ class Repository:
                     if not size.isdigit():
                         raise damaged(f"its clone lacks the content of {name}")
                     total += int(size)
-                    if total > filling.most_bytes:
-                        filling.spend(total)
+                    if total > safe_folder.most_bytes:
+                        safe_folder.spend(total)
                     requests.write(blob + b"\n")
                     requests.flush()
                     replies.readline()
@@ -184,7 +184,7 @@ class Repository:
         write_file(self.git_folder / "HEAD", (self._ours / "HEAD").read_bytes())
 
     def _check_own(self) -> None:
-        """In each of these ways, one submission could pass off another's commits as its own."""
+        """Refuses links and alternates, with which a submission could pass off another's commits as its own."""
         if self.git_folder.is_symlink() or not self.git_folder.is_dir():
             raise damaged("its .git is not a folder of its own")
         for name, entry in entries(self.git_folder):

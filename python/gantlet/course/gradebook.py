@@ -73,7 +73,7 @@ def fill(
     teams |= {team.name: team for team in read_roster(roster, with_times=False)} if roster else {}
     for one in submissions:
         team = teams[one.team] if roster and one.team in teams else Team(one.team, list(one.members))
-        # One that an override has given a mark is settled.
+        # A team that an override gave a mark counts as settled.
         teams[one.team] = replace(team, status="" if one.team in by_team else one.status)
     homes: dict[str, tuple[str, Team]] = {}
     for team in teams.values():
@@ -90,7 +90,7 @@ def fill(
     scores, unmarked = {}, []
     for row in sheet.students:
         member, owner = owners.get(row.line, ("", None))
-        if why := obstacle(owner, marked, row[target], earlier.get(member.casefold(), ())):
+        if why := why_left(owner, marked, row[target], earlier.get(member.casefold(), ())):
             unmarked.append(f"{sheet.label(row, id_at)}: {why}")
         elif owner:
             scores[member] = marked[owner.name]
@@ -101,7 +101,7 @@ def fill(
     return summary, content
 
 
-def obstacle(team: Team | None, scores: dict[str, Decimal], cell: str, earlier: Collection[float]) -> str | None:
+def why_left(team: Team | None, scores: dict[str, Decimal], cell: str, earlier: Collection[float]) -> str | None:
     if team is None:
         return "in no team"
     score, held = scores.get(team.name), number(cell)

@@ -6,7 +6,7 @@ import re
 from collections import deque
 from dataclasses import dataclass
 
-from .git import Doubt
+from .git import Unsettled
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -20,7 +20,7 @@ MERGE = re.compile(
     r"(?: into '?(?P<target>[^'\s]+)'?)?"
 )
 REQUEST = re.compile(r"Merge pull request #\d+|Merged PR \d+|Merged in .*\(pull request #\d+\)")
-# A clock in the wrong zone is out by less.
+# A clock that is set to the wrong time zone is off by less than this.
 MOST_SKEW = 24 * 3600
 UNSHALLOW = "run `git fetch --unshallow` in the clone"
 
@@ -28,18 +28,18 @@ UNSHALLOW = "run `git fetch --unshallow` in the clone"
 @dataclass(frozen=True)
 class Version:
     commit: Commit
-    doubt: Doubt | None = None
+    unsettled: Unsettled | None = None
     """Why it cannot be graded until the instructor decides."""
 
     def settled(self) -> Commit:
-        if self.doubt:
-            raise self.doubt
+        if self.unsettled:
+            raise self.unsettled
         return self.commit
 
 
 class History:
     def __init__(self, repository: Repository, branch: str | None) -> None:
-        """Without `branch`, it is of the one that is checked out."""
+        """The default `branch` is the one that is checked out."""
         self._remote, self._url = repository.remote, repository.url
         self._local, self._fetched = repository.branches()
         self._branches = sorted({*self._local, *self._fetched})
@@ -47,7 +47,7 @@ class History:
         self._commits = repository.commits([*self._local.values(), *self._fetched.values(), *filter(None, [detached])])
         if branch and self._commits and branch not in self._branches:
             others = f", only {listing(self._branches)}" if self._branches else ""
-            raise Doubt(f"its clone has no branch `{branch}`{others}", "ambiguous", "fetch that branch")
+            raise Unsettled(f"its clone has no branch `{branch}`{others}", "ambiguous", "fetch that branch")
         self._branch = branch or (head if head in self._branches else self._usual(repository.default(), detached))
         tip = self._newest(self._branch) if self._branch in self._branches else detached
         self.tip = self._commits[tip] if tip else None
@@ -55,14 +55,14 @@ class History:
     def by(self, time: float, deadline: float | None = None) -> list[Version]:
         """What the branch had by then: nothing, one commit, or each that it may have been.
 
-        With a deadline, only the commits' dates vouch for the time, and so they are checked.
+        With a deadline, the commits' dates are the only evidence of the time, so they are checked.
         """
         found = self._tips_by(time)
         if len(found) > 1:
             merge = found[1][1]
             which = " or ".join(commit.short for commit, _ in found[:5])
             reason = f"the later merge {merge.short} hides whether the work that was handed in is {which}"
-            return [Version(commit, Doubt(reason, "ambiguous")) for commit, _ in found]
+            return [Version(commit, Unsettled(reason, "ambiguous")) for commit, _ in found]
         return [self._dated(commit, deadline) for commit, _ in found]
 
     def late_line(self, last: Commit, deadline: float) -> list[Version]:
@@ -115,11 +115,11 @@ class History:
                 return tip.id
         both = f"`{branch}` ({tips[0].short}) and `{self._remote}/{branch}` ({tips[1].short})"
         if any(commit.is_cut for commit in self._commits.values()):
-            raise Doubt(f"its clone is too shallow to show how {both} are related", "incomplete", UNSHALLOW)
-        raise Doubt(f"in its clone, {both} have diverged", "incomplete", "clone it again")
+            raise Unsettled(f"its clone is too shallow to show how {both} are related", "incomplete", UNSHALLOW)
+        raise Unsettled(f"in its clone, {both} have diverged", "incomplete", "clone it again")
 
     def _tips_by(self, time: float) -> list[tuple[Commit, Commit]]:
-        """The likeliest comes first. Each of the others has the merge that raises it."""
+        """The commits that the branch may have had, the likeliest first, each with the merge that led to it."""
         found: list[tuple[Commit, Commit, bool]] = []
         pending, seen = deque([(self.tip, self.tip, True)] if self.tip else []), set()
         while pending:
@@ -131,7 +131,9 @@ class History:
                 found.append((commit, merge, may_be_pushed))
                 continue
             if commit.is_cut:
-                raise Doubt("its clone is shallow, and does not reach back to the deadline", "incomplete", UNSHALLOW)
+                raise Unsettled(
+                    "its clone is shallow, and does not reach back to the deadline", "incomplete", UNSHALLOW
+                )
             side, is_pull = self._side(commit)
             for number, parent in enumerate(self._commits[one] for one in commit.parents):
                 if number == (side or 0):
@@ -143,7 +145,7 @@ class History:
         first = found[0][0]
         earlier, tips = self._ancestry(first), {first.tree: found[0][:2]}
         for commit, merge, may_be_pushed in found[1:]:
-            # Work that was not pushed is a rival only if it is the newer, since other teams go by their dates.
+            # Unpushed work is a candidate only if it is newer, since other teams go by their dates.
             if commit.id not in earlier and (may_be_pushed or commit.time > first.time):
                 tips.setdefault(commit.tree, (commit, merge))
         return list(tips.values())
@@ -177,10 +179,10 @@ class History:
             reason = f"its commit {commit.short} has an author date that is after its committer date"
         else:
             reason = f"its commit {commit.short} is dated before {last.short}, which it follows"
-        return Version(commit, Doubt(reason, "undated"))
+        return Version(commit, Unsettled(reason, "undated"))
 
     def _ancestry(self, commit: Commit | None, known: Collection[str] = ()) -> set[str]:
-        """Its id, and those of all that it follows, apart from `known`."""
+        """The ids of the commit and its ancestors, apart from `known`."""
         found, pending = set(), [commit.id] if commit else []
         while pending:
             if (one := pending.pop()) not in found and one not in known:

@@ -15,7 +15,7 @@ from . import git
 from .contents import CommitFiles
 from .deadlines import later
 from .digests import digest_of
-from .folders import Filling, Unusable, copy_folder, entries, is_inside
+from .folders import SafeFolder, Unusable, copy_folder, entries, is_inside
 from .history import History
 from .sources import lay_out
 from .submissions import Submission
@@ -24,11 +24,11 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
 
-    from .handed import Handed
     from .history import Version
-    from .layout import Places
+    from .layout import ClassPaths
     from .matching import Matching
     from .roster import Team
+    from .uploads import Upload
 
 PAYLOADS = (".out", ".ins")
 MACHINES_FAULTS = (errno.ENOSPC, errno.EDQUOT, errno.EIO, errno.EROFS, errno.EMFILE, errno.ENOMEM)
@@ -49,7 +49,7 @@ class Rules:
 
 
 class Intake:
-    def __init__(self, team: Team, rules: Rules, places: Places) -> None:
+    def __init__(self, team: Team, rules: Rules, places: ClassPaths) -> None:
         self.team, self._team, self._rules, self._places = team.name, team, rules, places
         self._cutoff = later(team.deadline, rules.late) if team.deadline and rules.late else team.deadline
         self._row = Submission(team.name, "ready", tuple(team.members), deadline=self._shown(team.deadline))
@@ -70,15 +70,15 @@ class Intake:
     def take(self, matching: Matching) -> None:
         """Tests are gathered before the build, so a team keeps them even if that fails."""
         with self.attempting():
-            handed = matching.of(self._team)
-            self._row = replace(self._row, source=str(handed))
-            if handed.origin == "folder" and git.is_repository(handed.parts[0][0]):
-                self._clone = handed.parts[0][0]
+            upload = matching.of(self._team)
+            self._row = replace(self._row, source=str(upload))
+            if upload.origin == "folder" and git.is_repository(upload.parts[0][0]):
+                self._clone = upload.parts[0][0]
                 with git.opened(self._clone) as repository:
                     commit = repository.commit(self._team.commit) if self._team.commit else self._choose(repository)
                     self._export(repository, commit)
             else:
-                self._copy(handed)
+                self._copy(upload)
             self._gather()
 
     def take_instead(self, commit: git.Commit, effect: str) -> None:
@@ -90,7 +90,7 @@ class Intake:
                 self._export(repository, commit)
             self._gather()
 
-    def lay_out_commit(self, commit: git.Commit, places: Places) -> list[git.Doubt]:
+    def lay_out_commit(self, commit: git.Commit, places: ClassPaths) -> list[git.Unsettled]:
         """Puts a commit's files and tests somewhere else, and returns what the clone lacks of them."""
         with git.opened(self._clone) as repository:
             export = CommitFiles(repository, commit, places.checkout(self.team))
@@ -109,7 +109,7 @@ class Intake:
 
     @contextlib.contextmanager
     def attempting(self) -> Iterator[None]:
-        """One team's trouble becomes its status, and stops no other."""
+        """Turns a problem with this team into its status, so that the other teams go on."""
         try:
             yield
         except (Unusable, OSError) as error:
@@ -132,7 +132,7 @@ class Intake:
         self._row = replace(self._row, commit=commit.id)
         self._date(self._team.submitted.timestamp() if self._team.submitted else commit.time)
         export = CommitFiles(repository, commit, self._places.checkout(self.team))
-        # To name a commit is to accept it as it is.
+        # A commit that the roster names is graded even if some of its content is missing.
         if export.absent and not self._team.commit:
             raise export.absent[0]
         if newer := self._history.count_after(commit) if self._history else 0:
@@ -155,7 +155,7 @@ class Intake:
         commit = versions[0].settled() if versions else None
         self._other_branch, has_most = history.elsewhere(commit, until)
         if has_most:
-            raise git.Doubt(f"{self._unmerged()}, in more commits than the graded branch has", "ambiguous")
+            raise git.Unsettled(f"{self._unmerged()}, in more commits than the graded branch has", "ambiguous")
         if commit is None:
             self._date(history.first_time())
             raise Unusable(f"it has no commit by {self._shown(self._cutoff)}", "too-late")
@@ -166,18 +166,18 @@ class Intake:
     def _unmerged(self) -> str:
         return f"the branch `{self._other_branch[:60]}` has work that was never merged"
 
-    def _copy(self, handed: Handed) -> None:
+    def _copy(self, upload: Upload) -> None:
         submitted, fix = self._team.submitted, "its time in the roster's `submitted` column"
         if submitted and self._cutoff:
             self._date(submitted.timestamp())
             if submitted.timestamp() > self._cutoff.timestamp():
                 raise Unusable(f"it came after {self._shown(self._cutoff)}", "too-late")
-        elif handed.is_late:
+        elif upload.is_late:
             raise Unusable(f"Canvas marks it late; give {'' if self._cutoff else 'a deadline, and '}{fix}", "undated")
-        elif self._cutoff and handed.origin != "canvas":
+        elif self._cutoff and upload.origin != "canvas":
             raise Unusable(f"nothing shows when it came; give {fix}", "undated")
         checkout = self._places.checkout(self.team)
-        self._file_notes += lay_out(handed, checkout, self._rules.top_names, commands=self._rules.commands)
+        self._file_notes += lay_out(upload, checkout, self._rules.top_names, commands=self._rules.commands)
 
     def _gather(self) -> None:
         self._row = replace(self._row, files=digest_of(self._places.checkout(self.team))[:32])
@@ -206,18 +206,18 @@ def hours_late(time: float, deadline: datetime) -> float:
     # A commit can be dated past the end of the calendar.
     with contextlib.suppress(OverflowError):
         for days in range(int(seconds // DAY) + 1, -1, -1):
-            # Adding forgets which it is of two equal times, where the clocks go back.
+            # Adding resets `fold`, which tells apart the two equal times when the clocks go back.
             end = (deadline + timedelta(days=days)).replace(fold=deadline.fold)
             if (beyond := time - end.timestamp()) >= 0:
                 seconds = days * DAY + min(beyond, DAY)
                 break
-    # Up, so that a second late is late.
+    # Round up, so that one second late counts as late.
     return math.ceil(seconds / 36) / 100
 
 
 def explained(error: Unusable | OSError) -> tuple[str, str]:
-    """A status and its reason. Only what the student made unusable is a zero."""
-    if isinstance(error, git.Doubt):
+    """A status and its reason. The team gets a zero only if the student caused the problem."""
+    if isinstance(error, git.Unsettled):
         dating = "give its time in the roster's `submitted` column" if error.status == "undated" else ""
         return error.status, f"{error.reason}; {', or '.join(filter(None, [error.fix or dating, NAME_COMMIT]))}"
     if isinstance(error, Unusable):
@@ -229,18 +229,18 @@ def explained(error: Unusable | OSError) -> tuple[str, str]:
 
 
 def for_table(names: Iterable[str]) -> tuple[str, ...]:
-    """In the table, a semicolon parts them."""
+    """Replaces semicolons, since the table separates names with them."""
     return tuple(dict.fromkeys(name.replace(";", ",") for name in names))
 
 
 def gather(checkout: Path, place: str, package: Path) -> list[str]:
     """Copies a submission's tests into a new package, which holds no links. Returns notes."""
-    filling, source = Filling(package), checkout / place
+    safe_folder, source = SafeFolder(package), checkout / place
     if not is_inside(source, checkout):
-        filling.leave_out(place, "a link to the outside")
+        safe_folder.leave_out(place, "a link to the outside")
     elif os.path.isdir(source):
-        copy_folder(source, filling, links_within=checkout)
-    return filling.finish()
+        copy_folder(source, safe_folder, links_within=checkout)
+    return safe_folder.finish()
 
 
 def count_tests(package: Path) -> int:

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 FORMAT = 2
 STATE, DRAFT = ".gantlet-state", ".gantlet-draft"
-# In the last two, each team may have a record.
+# BUILDS and TRIALS are folders, with a record for each team.
 OPTIONS, BUILDS, TRIALS = f"{STATE}/options.json", f"{STATE}/builds", f"{STATE}/trials"
 OWN = ("teams", "tests", "logs", "download", CONFIG, TABLE, STATE, DRAFT)
 
@@ -71,7 +71,7 @@ def check_format(out: StrPath) -> None:
             raise problem("overwrite", message, "upgrade gantlet, or give `--out` a folder that is new or empty")
 
 
-class Places:
+class ClassPaths:
     def __init__(self, root: Path) -> None:
         self.root, self.packages = root, root / "tests"
 
@@ -85,7 +85,7 @@ class Places:
         return self.root / "logs" / f"{team}.log"
 
 
-class Layout(Places):
+class Layout(ClassPaths):
     """Everything is laid out in `draft` first, and only what differs is then moved into place."""
 
     def __init__(self, out: StrPath, course: Project, hidden: list[StrPath]) -> None:
@@ -100,7 +100,7 @@ class Layout(Places):
             if any(is_inside(given, self.root / name) for name in OWN) or is_inside(self.root, given):
                 message = f"{os.fspath(out)} and the input {given} lie one inside the other"
                 raise problem("overwrite", message, "give `--out` a folder apart from the inputs")
-        self.download, self.draft = self.root / "download", Places(self.root / DRAFT)
+        self.download, self.draft = self.root / "download", ClassPaths(self.root / DRAFT)
         self._withdrawn = self.draft.root / "earlier"
         self._has_new_tests = False
 

@@ -9,8 +9,8 @@ from hashlib import sha256
 from .._util.text import first_few
 from .archives import PACKED, is_archive
 from .folders import BY_HAND, Unusable
-from .handed import Handed
 from .spellings import in_moodle, is_near, is_rearranged, plain, slug
+from .uploads import Upload
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -31,23 +31,23 @@ CHOOSE = "name the right one in the roster's `submission` column, or write `none
 class Matching:
     """Whole names only: `team1` never gets `team10`'s work, and no submission is given to two teams."""
 
-    def __init__(self, teams: list[Team], handed: list[Handed], prefix: str) -> None:
+    def __init__(self, teams: list[Team], uploads: list[Upload], prefix: str) -> None:
         self._prefix = prefix
-        self._claims: dict[str, dict[tuple[str, str], Handed]] = {team.name: {} for team in teams}
+        self._claims: dict[str, dict[tuple[str, str], Upload]] = {team.name: {} for team in teams}
         self._claimants: dict[Path, set[str]] = defaultdict(set)
-        self._entries = {str(one) for one in handed if one.origin == "folder"}
-        self._by_number = has_participants(teams, handed)
-        self._claim(teams, handed, lambda key: key)
+        self._entries = {str(one) for one in uploads if one.origin == "folder"}
+        self._by_number = has_participants(teams, uploads)
+        self._claim(teams, uploads, lambda key: key)
         # Letter case and slugs count only between teams and submissions that are both left over.
-        self._claim([team for team in teams if not self._claims[team.name]], self._left(handed), lowered)
-        self._unclaimed = self._left(handed)
+        self._claim([team for team in teams if not self._claims[team.name]], self._left(uploads), lowered)
+        self._unclaimed = self._left(uploads)
         # A link stays in the download after the instructor has fetched the work.
         settled = {key for team in teams if team.submission for key in self._usual_keys(team)}
         listed = [one for one in self._unclaimed if has_work(one) or not settled & all_keys(one)]
         self.unclaimed = list(dict.fromkeys(map(str, listed)))
         self.is_empty = not self._claimants
 
-    def of(self, team: Team) -> Handed:
+    def of(self, team: Team) -> Upload:
         claimed = list(self._claims[team.name].values())
         if not claimed:
             raise self._absence(team)
@@ -61,12 +61,12 @@ class Matching:
             raise Unusable(f"it is only {kind}, in {path.name}; fetch the work, {BY_HAND}", "incomplete")
         return claimed[0]
 
-    def _claim(self, teams: list[Team], handed: list[Handed], spelt: Callable[[Key], Key]) -> None:
+    def _claim(self, teams: list[Team], uploads: list[Upload], spelt: Callable[[Key], Key]) -> None:
         wanted = defaultdict(list)
         for team in teams:
             for key in self._keys(team):
                 wanted[spelt(key)].append(team)
-        for entry in handed:
+        for entry in uploads:
             readings = [entry, *entry.other_readings]
             claims = [(team, one) for one in readings for key in keys_of(one) for team in wanted[spelt(key)]]
             # The roster's `submission` settles how an entry reads.
@@ -76,15 +76,15 @@ class Matching:
                     self._claimants[entry.paths[0]].add(team.name)
                     self._add(team, one)
 
-    def _add(self, team: Team, one: Handed) -> None:
+    def _add(self, team: Team, one: Upload) -> None:
         """A site gives each of a submission's files as an entry of its own."""
-        whole = self._claims[team.name].setdefault((one.origin, str(one)), Handed(one.origin, one.name, one.id))
+        whole = self._claims[team.name].setdefault((one.origin, str(one)), Upload(one.origin, one.name, one.id))
         whole.parts += one.parts
         whole.asides += one.asides
         whole.is_late |= one.is_late
 
-    def _left(self, handed: list[Handed]) -> list[Handed]:
-        return [one for one in handed if one.paths[0] not in self._claimants]
+    def _left(self, uploads: list[Upload]) -> list[Upload]:
+        return [one for one in uploads if one.paths[0] not in self._claimants]
 
     def _keys(self, team: Team) -> set[Key]:
         if not team.submission:
@@ -122,7 +122,7 @@ class Matching:
             return Unusable(f"{absent}, but it could be {shown}, which nobody claims; {CHOOSE}", "ambiguous")
         return Unusable(f"nothing was handed in{f': {absent}' if said else ''}", "missing")
 
-    def _may_be(self, one: Handed, team: Team) -> bool:
+    def _may_be(self, one: Upload, team: Team) -> bool:
         """Whether a submission that nobody claims is a near miss, or the roster has nothing to know it by."""
         names = [team.title or team.name, *team.full_names, *team.logins, *team.members]
         if team.submission and is_near(self._bare(str(one)), [self._bare(team.submission)]):
@@ -144,7 +144,7 @@ class Matching:
         return name[len(self._prefix) :] if name.casefold().startswith(self._prefix.casefold()) else name
 
 
-def keys_of(one: Handed) -> list[Key]:
+def keys_of(one: Upload) -> list[Key]:
     keys = [("named", plain(name)) for name in (one.id, str(one), one.name) if name]
     if one.origin == "canvas":
         return [*keys, ("canvas", one.id)]
@@ -153,7 +153,7 @@ def keys_of(one: Handed) -> list[Key]:
     return [*keys, ("entry", plain(str(one))), ("folder", plain(one.name))]
 
 
-def all_keys(entry: Handed) -> set[Key]:
+def all_keys(entry: Upload) -> set[Key]:
     return {key for one in (entry, *entry.other_readings) for key in keys_of(one)}
 
 
@@ -161,24 +161,24 @@ def lowered(key: Key) -> Key:
     return "folder" if key[0] == "slug" else key[0], key[1].casefold()
 
 
-def has_participants(teams: list[Team], handed: list[Handed]) -> bool:
+def has_participants(teams: list[Team], uploads: list[Upload]) -> bool:
     """Whether a download's numbers are the roster's. They are not in one of groups, or of another assignment."""
-    own = [one for one in handed if one.origin == "moodle"]
+    own = [one for one in uploads if one.origin == "moodle"]
     groups = {form for team in teams for form in in_moodle(team.title or team.name)}
     numbers = {number for team in teams for number in team.participants}
     return any(one.id in numbers for one in own) and not any(one.name in groups for one in own)
 
 
-def has_work(one: Handed) -> bool:
+def has_work(one: Upload) -> bool:
     """Whether it holds files that can be graded as they are."""
     return any(is_archive(path) or not PACKED.search(name) for path, name in one.parts)
 
 
-def are_copies(claimed: list[Handed]) -> bool:
+def are_copies(claimed: list[Upload]) -> bool:
     """Older Moodles give a group's files once for each member."""
 
-    def content(handed: Handed) -> list[tuple[str, bytes]]:
-        files = [(f"{name}/{file.relative_to(path)}", file) for path, name in handed.parts for file in walk(path)]
+    def content(upload: Upload) -> list[tuple[str, bytes]]:
+        files = [(f"{name}/{file.relative_to(path)}", file) for path, name in upload.parts for file in walk(path)]
         return sorted((name, sha256(file.read_bytes()).digest()) for name, file in files)
 
     def walk(path: Path) -> Iterable[Path]:

@@ -83,14 +83,14 @@ def to_remember(course: Project, options: ClassOptions, root: Path) -> dict[str,
 
     given = [(field.name, getattr(options, field.name), field.default) for field in fields(options)]
     kept = {name: stored(name, value) for name, value, default in given if value != default}
-    # What the config says must follow the config's next edit.
+    # Do not store a value that the config gives, so that an edit to the config takes effect.
     table = course._class_table or {}
     kept = {name: value for name, value in kept.items() if not table.get(name) or stored(name, table[name]) != value}
     return {"course": os.path.relpath(os.path.realpath(str(course.file)), root), "options": kept}
 
 
 def remembered(course: Project, out: StrPath) -> dict[str, object]:
-    """Nothing, unless the folder was prepared for this very config."""
+    """The options that the folder was last prepared with, if that was for this same config."""
     root = Path(out).resolve()
     check_format(out)
     if not os.path.lexists(root / OPTIONS):

@@ -14,18 +14,18 @@ from .._engine.marking import load_policy
 from .._engine.options import listed
 from .._util.errors import printable, problem
 from .._util.progress import Progress
+from .build_inputs import BuildInputs
 from .builds import Builder, BuildSettings, Recipe, within
 from .copies import update_copies
 from .deadlines import SPAN, BadTime, moment
-from .handed import find_handed
-from .ingredients import Ingredients
 from .intake import Intake, Rules
+from .late_work import choose_late_commits
 from .layout import Layout, own_packages
 from .matching import Matching
 from .options import options_for, to_remember
 from .roster import read_roster
 from .submissions import Class
-from .trials import spare_late_work
+from .uploads import find_uploads
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -80,7 +80,7 @@ def prepare_class(
     else as in the config's `class` table. An empty one is cleared.
     A team is built again only if something that goes into its build has changed.
 
-    A team's trouble is its status. Raises `ConfigError` only for what the instructor gave.
+    A problem with one team becomes its status. Raises `ConfigError` only for what the instructor gave.
     """
     given: dict[str, object] = {"roster": roster, "submissions": submissions, "prefix": prefix}
     given |= {"executable": executable, "runtime": runtime, "build": build, "build_timeout": build_timeout}
@@ -112,10 +112,12 @@ def prepare(course: Project, options: ClassOptions, out: StrPath, how: Preparing
             matching = matched(teams, Path(options.submissions), options.prefix, layout)
             layout.draft_packages(packages)
             intakes = take_in([Intake(team, rules, layout.draft) for team in teams], matching, how.progress)
-            ingredients = Ingredients(course, recipe, how.sandbox, layout.root, hidden)
+            ingredients = BuildInputs(course, recipe, how.sandbox, layout.root, hidden)
             if late := [intake for intake in intakes if intake.is_ready and intake.late]:
                 policy = load_policy(how.policy or course._core.policy())
-                spare_late_work(late, how.rebuild, builder, policy, ingredients.of_runs(layout.draft.packages), layout)
+                choose_late_commits(
+                    late, how.rebuild, builder, policy, ingredients.of_runs(layout.draft.packages), layout
+                )
 
             # Up to here, the earlier class is as it was.
             layout.begin(to_remember(course, options, layout.root))
@@ -164,14 +166,14 @@ def check_names(teams: list[Team], taken: list[str], only: Sequence[str]) -> Non
 
 
 def matched(teams: list[Team], source: Path, prefix: str, layout: Layout) -> Matching:
-    handed = find_handed(source, layout.download)
-    matching = Matching(teams, handed, prefix)
+    uploads = find_uploads(source, layout.download)
+    matching = Matching(teams, uploads, prefix)
     if not matching.is_empty:
         return matching
     fix = {
         "folder": "name each folder for its team, or give `--prefix`, or give the roster a `submission` column",
         "canvas": "give the roster a `canvas id` column, with the `ID` of Canvas's gradebook",
         "moodle": "give the roster a `full name` column, or name its teams as Moodle's groups are",
-    }[handed[0].origin if handed else "folder"]
-    found = f"it holds `{handed[0]}`, and the roster `{teams[0].name}`" if handed else "it holds none"
+    }[uploads[0].origin if uploads else "folder"]
+    found = f"it holds `{uploads[0]}`, and the roster `{teams[0].name}`" if uploads else "it holds none"
     raise problem("no-match", f"no submission in {source} matches the roster: {found}", fix)

@@ -40,7 +40,7 @@ def original(name: str) -> str:
 
 
 def restore_names(folder: Path, uploads: Collection[str], expected: Collection[str], commands: str) -> list[str]:
-    """Renames the `uploads` that Canvas numbered, and returns notes. What asks for a file tells whose number it is."""
+    """Renames the `uploads` that Canvas numbered, and returns notes. References to a file show its real name."""
     numbered = sorted(name for name in uploads if original(name) != name and (folder / name).is_file())
     texts = texts_in(folder) | {"": "\n".join([commands, *expected])} if numbered else {}
     present = os.listdir(folder)

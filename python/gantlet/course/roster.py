@@ -38,7 +38,7 @@ class Team:
     submitted: datetime | None = None
     deadline: datetime | None = None
     status: str = ""
-    """If the roster is a submissions.csv."""
+    """It is set only if the roster is a submissions.csv."""
     title: str = ""
     """Its name as the roster spells it, which may not do for a folder's."""
     logins: list[str] = field(default_factory=list)
@@ -109,7 +109,7 @@ def add_details(team: Team, table: Table, columns: Columns, row: Row) -> None:
 
 
 def add_times(team: Team, table: Table, rows: list[Row]) -> None:
-    """Of its members' times, a team has the latest. An extension starts from the team's own deadline."""
+    """If teammates have different times, the team gets the latest. An extension starts from the team's own deadline."""
 
     def times(column: int | None, read: Callable[[str], datetime | None]) -> list[datetime]:
         found = []

@@ -84,7 +84,7 @@ class Sheet:
         return best, found[best]
 
     def _has_ids(self, column: int) -> bool:
-        """Not names. Nor marks, which may also be `12`, but repeat and have brackets in their header."""
+        """Whether a column may hold ids. Marks can look like ids, but they repeat and have brackets in the header."""
         values = [row[column] for row in self.students if row[column]]
         is_distinct = 2 * len(set(values)) > len(values)
         return is_distinct and not re.search(r"(\)|(first|last|sur|full)name)$", self._names[column])
@@ -113,7 +113,7 @@ class Sheet:
 
     def filled(self, column: int, scores: list[tuple[Row, Decimal]]) -> bytes:
         table, dialect = self.table, self.table.dialect
-        # By most of the numbers, since one cell such as the sections `1,2` is no decimal.
+        # Use the decimal mark that most cells use, since one such as the sections `1,2` is not a number.
         decimals = [cell for row in table.rows for cell in row.cells if re.fullmatch(r"\d+[.,]\d\d?", cell)]
         has_commas = 2 * sum("," in cell for cell in decimals) > len(decimals)
         for row in table.rows:

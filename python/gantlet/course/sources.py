@@ -7,44 +7,44 @@ from pathlib import Path
 
 from .._core import remove
 from .archives import PACKED, is_archive, unpack
-from .folders import BY_HAND, Filling, Unusable, copy_file, copy_folder, entries, is_clutter
+from .folders import BY_HAND, SafeFolder, Unusable, copy_file, copy_folder, entries, is_clutter
 from .renames import is_document, restore_names
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Collection
 
-    from .handed import Handed
+    from .uploads import Upload
 
 
-def lay_out(handed: Handed, folder: Path, expected: Collection[str], *, commands: str = "") -> list[str]:
+def lay_out(upload: Upload, folder: Path, expected: Collection[str], *, commands: str = "") -> list[str]:
     """Makes `folder` hold the submission's files, and returns notes.
 
     expected: names that belong at its top.
     commands: the instructor's own text that may name its files, such as the build's commands.
     """
-    filling = Filling(folder)
-    parts = handed.parts
-    if handed.origin == "moodle" and parts[0][0].is_dir():
+    safe_folder = SafeFolder(folder)
+    parts = upload.parts
+    if upload.origin == "moodle" and parts[0][0].is_dir():
         inside = [path for path in sorted(parts[0][0].iterdir()) if not is_clutter(path.name)]
         parts = [(path, path.name) for path in inside] if all(map(Path.is_file, inside)) else parts
     for path, name in parts:
-        if path.is_symlink() and handed.origin != "folder":
-            filling.leave_out(name, "a link")
+        if path.is_symlink() and upload.origin != "folder":
+            safe_folder.leave_out(name, "a link")
         elif path.is_dir():
-            copy_folder(path, filling)
+            copy_folder(path, safe_folder)
         elif is_archive(path):
-            unpack(path, filling, name)
+            unpack(path, safe_folder, name)
         elif path.is_file():
-            copy_file(path, name, filling)
+            copy_file(path, name, safe_folder)
         else:
             raise Unusable(f"{path.name} is neither a file nor a folder; {BY_HAND}", "incomplete")
     loose = {name for path, name in parts if path.is_file() and not is_archive(path)}
-    notes = filling.finish() + unwrap(folder, expected, loose)
+    notes = safe_folder.finish() + unwrap(folder, expected, loose)
     check_unpacked(folder, expected)
-    if handed.origin == "canvas":
+    if upload.origin == "canvas":
         notes += restore_names(folder, loose, expected, commands)
-    return notes + [f"it also has {kind}, which is not graded" for kind in sorted({kind for _, kind in handed.asides})]
+    return notes + [f"it also has {kind}, which is not graded" for kind in sorted({kind for _, kind in upload.asides})]
 
 
 def check_unpacked(folder: Path, expected: Collection[str]) -> None:
@@ -67,12 +67,12 @@ def unwrap(folder: Path, expected: Collection[str], loose: Collection[str]) -> l
         return []
     old = folder.rename(folder.with_name(f".{folder.name}"))
     try:
-        # Through a `Filling` again: a link that stayed inside the old top may lead out of the new one.
-        filling = Filling(folder)
-        copy_folder(old / top.relative_to(folder), filling)
+        # Through a `SafeFolder` again: a link that stayed inside the old top may lead out of the new one.
+        safe_folder = SafeFolder(folder)
+        copy_folder(old / top.relative_to(folder), safe_folder)
         for name in sorted(loose):
             if os.path.isfile(old / name):
-                copy_file(old / name, name, filling)
-        return filling.finish()
+                copy_file(old / name, name, safe_folder)
+        return safe_folder.finish()
     finally:
         remove(old)

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 TABLE, CONFIG = "submissions.csv", "config.json"
 # It shows that a folder is a class's, and holds the version of its layout.
 MARKER = ".gantlet-class"
-# With these statuses, a zero says only that the instructor has yet to act.
+# A team with one of these statuses gets no mark until the instructor acts.
 UNSETTLED = ("ambiguous", "undated", "incomplete", "error")
 STATUSES = ("ready", "missing", "too-late", "unreadable", "build-failed", "no-executable", *UNSETTLED)
 PREPARE_AGAIN = "prepare the class again"

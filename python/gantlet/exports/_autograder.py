@@ -18,8 +18,8 @@ from .._util.files import write_file
 from .._util.text import safe, shown_lines
 from ..course.builds import BUILD_SECONDS, BuildSettings, Recipe, run_builds
 from ..course.folders import Unusable
-from ..course.handed import Handed
 from ..course.sources import lay_out
+from ..course.uploads import Upload
 from ..reporters.sites import Gradescope, PrairieLearn, clipped
 
 TYPE_CHECKING = False
@@ -71,7 +71,7 @@ def autograde(
         rules = load_policy(course._core.policy() if policy is None else policy)
         excluded = left_out_by_solution(course._core, rules, {})
         reporter._score = lambda run: Single(run, rules, teams=teams_of(course._core), excluded=excluded)
-        lay_out(Handed("folder", "", parts=[(Path(submission), "")]), checkout, recipe.top_names())
+        lay_out(Upload("folder", "", parts=[(Path(submission), "")]), checkout, recipe.top_names())
         make(course, recipe, checkout, folder / "log", seconds, until)
         own: dict[str, object] = {"extends": os.path.abspath(config), "checkouts": {"submission": "."}}
         for key, path in ("testedExecutablePaths", recipe.executable), ("runtimes", recipe.runtime):

@@ -11,7 +11,7 @@ from decimal import Decimal
 from .._engine.marking import check_out_of
 from .._grading.grades import Grades
 from .._util.errors import problem
-from .._util.files import spare_inputs, write_file
+from .._util.files import protect_inputs, write_file
 from .._util.tables import read_table
 from ..course.gradebook import Export, fill
 from ..course.sheet import number
@@ -52,7 +52,7 @@ def fill_gradebook(
     """
     check_out_of(out_of)
     inputs = {"the gradebook": gradebook, "the roster": roster}
-    spare_inputs(out, (inputs | {"the marks": marks} if isinstance(marks, str | os.PathLike) else inputs).items)
+    protect_inputs(out, (inputs | {"the marks": marks} if isinstance(marks, str | os.PathLike) else inputs).items)
     export = Export(os.fspath(gradebook), column, out_of, None if roster is None else os.fspath(roster), id_column)
     submissions = marks.submissions if isinstance(marks, Grades) else ()
     summary, content = fill(export, marks_by_team(marks), submissions, out, written or {})

@@ -23,8 +23,8 @@ if TYPE_CHECKING:
 SETUP = "setup.sh"
 
 
-class Needed:
-    """They are found by running the solution. A test that counts for nobody is left behind."""
+class NeededFiles:
+    """Runs the solution to find the files. A test that counts for nobody is left out."""
 
     def __init__(self, course: Project) -> None:
         if not course.solution:
@@ -83,7 +83,7 @@ class Needed:
             raise problem("missing-path", message, "list each other file that the tests need under `inputs`")
 
     def _inside(self, paths: Iterable[Path]) -> list[Path]:
-        """The rest belongs to the machine."""
+        """The paths inside the course. Any others are the machine's own files, which are not copied."""
         return sorted({path for path in map(Path, map(os.path.normpath, paths)) if path.is_relative_to(self.top)})
 
     def _files(self) -> Iterator[Path]:
@@ -112,7 +112,7 @@ class Needed:
 
 
 def files_in(root: Path, is_private: Callable[[Path], bool] = lambda _: False) -> Iterator[Path]:
-    """Not hidden ones, nor those of a class or a grading."""
+    """The files under `root`, without hidden ones and those of a class or a grading."""
     for parent, folders, names in os.walk(root, followlinks=True):
         here = Path(parent)
         folders[:] = sorted(

@@ -12,9 +12,9 @@ from pathlib import Path
 from .._api.project import load
 from .._engine.marking import check_out_of
 from .._util.errors import problem
-from .._util.files import spare_inputs, writing
+from .._util.files import protect_inputs, writing
 from ._autograder import TIME_LIMIT, recipe_of
-from ._needed import Needed, files_in
+from ._needed import NeededFiles, files_in
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -64,8 +64,8 @@ def write_autograder(
         raise problem("bad-value", "a limit of time must be above 0", "give a number of seconds")
     if wheel is None and (platform.system(), platform.machine()) != ("Linux", "x86_64"):
         raise problem("bad-value", "this gantlet would not run on Gradescope", "give `--wheel`, for x86-64 Linux")
-    spare_inputs(out, lambda: [("the config", course.file), ("the wheel", wheel)])
-    library, needed = files_of_wheel(wheel) if wheel else [], Needed(course)
+    protect_inputs(out, lambda: [("the config", course.file), ("the wheel", wheel)])
+    library, needed = files_of_wheel(wheel) if wheel else [], NeededFiles(course)
     options: dict[str, object] = {"executable": recipe.executable, "runtime": recipe.runtime, "build": recipe.commands}
     options |= {"build_timeout": seconds, "policy": needed.policy, "out_of": out_of, "time_limit": time_limit}
     inside = f"course/{needed.config}"

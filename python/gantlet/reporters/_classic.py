@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from .._engine.run_data import RunData
     from .tree import Branch
 
-# Where the bytes alone do not say what went wrong.
+# For these statuses, the output alone does not show what went wrong.
 ALWAYS_EXPLAINED = ("invalid", "error")
 
 

@@ -27,7 +27,7 @@ LONGEST_MESSAGE = 4000
 MOST_SECTIONS = 100
 
 
-class Trouble:
+class Failure:
     """A failure or a fatal."""
 
     def __init__(self, title: str, text: str, path: str | None = None, line: int = 1) -> None:
@@ -44,30 +44,30 @@ class GitHub(Detailed):
     def render_summary(self, ctx: RunData) -> None:
         super().render_summary(ctx)
         self.write(f"::{self._resume}::\n")
-        for trouble in islice(troubles(ctx), MOST_ANNOTATIONS):
-            self.write(annotation(trouble))
-        if (more := trouble_count(ctx) - MOST_ANNOTATIONS) > 0:
+        for failure in islice(failures(ctx), MOST_ANNOTATIONS):
+            self.write(annotation(failure))
+        if (more := failures_and_fatals(ctx) - MOST_ANNOTATIONS) > 0:
             self.write(f"::notice title=gantlet::{count(more, 'more failure')} in the log\n")
         if (path := os.environ.get("GITHUB_STEP_SUMMARY")) and not self._is_copy:
             append_summary(path, ctx)
 
 
-def trouble_count(run: RunData) -> int:
+def failures_and_fatals(run: RunData) -> int:
     return failure_count(run) + run.stats.fatals
 
 
-def troubles(run: RunData) -> Iterator[Trouble]:
+def failures(run: RunData) -> Iterator[Failure]:
     for fatal in run.fatals:
-        yield Trouble(f"FATAL {fatal.suite}", "\n".join(fatal_lines(fatal)))
+        yield Failure(f"FATAL {fatal.suite}", "\n".join(fatal_lines(fatal)))
     for result in run._each_result(only_failures=True):
-        yield Trouble(f"{result.marker} {full_name(result)}", failure_text(result, run), result.path, result.line)
+        yield Failure(f"{result.marker} {full_name(result)}", failure_text(result, run), result.path, result.line)
 
 
-def annotation(trouble: Trouble) -> str:
-    place = {"file": in_workspace(trouble.path), "line": str(trouble.line)} if trouble.path else {}
-    properties = ",".join(f"{key}={as_property(value)}" for key, value in {**place, "title": trouble.title}.items())
-    cut = "\n[… the rest is in the log]" if len(trouble.text) > LONGEST_MESSAGE else ""
-    return f"::error {properties}::{as_data(trouble.text[:LONGEST_MESSAGE] + cut)}\n"
+def annotation(failure: Failure) -> str:
+    place = {"file": in_workspace(failure.path), "line": str(failure.line)} if failure.path else {}
+    properties = ",".join(f"{key}={as_property(value)}" for key, value in {**place, "title": failure.title}.items())
+    cut = "\n[… the rest is in the log]" if len(failure.text) > LONGEST_MESSAGE else ""
+    return f"::error {properties}::{as_data(failure.text[:LONGEST_MESSAGE] + cut)}\n"
 
 
 def in_workspace(path: str) -> str:
@@ -94,25 +94,25 @@ def append_summary(path: str, run: RunData) -> None:
         print(f"warning: cannot write the step summary {printable(path)}: {error.strerror}", file=sys.stderr)
 
 
-def step_summary(run: RunData, room: int) -> bytes:
+def step_summary(run: RunData, budget: int) -> bytes:
     def rest(shown: int) -> bytes:
-        more = trouble_count(run) - shown
+        more = failures_and_fatals(run) - shown
         return f"{count(more, 'more failure')} not shown.\n".encode() if more else b""
 
     parts = [f"\n### {'✅' if run.ok else '❌'} gantlet: {closing_line(run)}\n\n".encode()]
-    room -= len(parts[0]) + len(rest(0))
-    if room < 0:
+    budget -= len(parts[0]) + len(rest(0))
+    if budget < 0:
         return b""
-    for trouble in islice(troubles(run), MOST_SECTIONS):
-        part = section(trouble).encode()
-        room -= len(part)
-        if room < 0:
+    for failure in islice(failures(run), MOST_SECTIONS):
+        part = section(failure).encode()
+        budget -= len(part)
+        if budget < 0:
             break
         parts.append(part)
     return b"".join([*parts, rest(len(parts) - 1)])
 
 
-def section(trouble: Trouble) -> str:
+def section(failure: Failure) -> str:
     """One line of HTML, since Markdown would take over again after a blank one."""
-    text = escape(trouble.text).replace("\n", "&#10;")
-    return f"<details><summary><code>{escape(trouble.title)}</code></summary><pre>{text}</pre></details>\n\n"
+    text = escape(failure.text).replace("\n", "&#10;")
+    return f"<details><summary><code>{escape(failure.title)}</code></summary><pre>{text}</pre></details>\n\n"

@@ -25,13 +25,13 @@ MOST_EXPLANATION = 16 << 20
 
 class JUnit(ReporterBase):
     def render_summary(self, ctx: RunData) -> None:
-        self._room = MOST_EXPLANATION
+        self._budget = MOST_EXPLANATION
         self._names: Counter[tuple[str, str]] = Counter()
-        stats, troubles = ctx.stats, ctx.stats.fatals + ctx.interrupted
+        stats, errors = ctx.stats, ctx.stats.fatals + ctx.interrupted
         self.write(
             '<?xml version="1.0" encoding="UTF-8"?>\n'
-            f'<testsuites name="gantlet" tests="{stats.total + troubles}" failures="{stats.failed}" '
-            f'errors="{stats.invalid + stats.errors + troubles}" time="{seconds(ctx.duration_ms or 0)}">\n'
+            f'<testsuites name="gantlet" tests="{stats.total + errors}" failures="{stats.failed}" '
+            f'errors="{stats.invalid + stats.errors + errors}" time="{seconds(ctx.duration_ms or 0)}">\n'
         )
         for suite in self._suites(ctx):
             indent(suite, level=1)
@@ -42,11 +42,11 @@ class JUnit(ReporterBase):
         for (bundle, name), results in groupby(run._each_result(), lambda result: (result.bundle, result.suite)):
             yield suite_of(f"{name} ({bundle})", [self._result(result, run) for result in results])
         # JUnit has only test cases. Without one, a run that crashed or was cut short would look as if it had passed.
-        troubles = [self._trouble(fatal.suite, "FATAL", "\n".join(fatal_lines(fatal))) for fatal in run.fatals]
+        errors = [self._error_case(fatal.suite, "FATAL", "\n".join(fatal_lines(fatal))) for fatal in run.fatals]
         if run.interrupted:
-            troubles.append(self._trouble("run", "INTERRUPTED", INTERRUPTED))
-        if troubles:
-            yield suite_of("gantlet", troubles)
+            errors.append(self._error_case("run", "INTERRUPTED", INTERRUPTED))
+        if errors:
+            yield suite_of("gantlet", errors)
 
     def _result(self, result: Result, run: RunData) -> Element:
         case = self._case(result.bundle, result.id, result.duration_ms)
@@ -59,19 +59,19 @@ class JUnit(ReporterBase):
         return case
 
     def _explain(self, verdict: Element, result: Result, run: RunData) -> None:
-        if self._room > 0:
+        if self._budget > 0:
             verdict.text = safe_lines(failure_text(result, run, every_step=self.verbosity >= 2))
-            self._room -= len(as_xml(verdict))
+            self._budget -= len(as_xml(verdict))
         else:
             verdict.text = f"{safe(headline(result))}\n[… the report has no room for more]"
 
-    def _trouble(self, name: str, kind: str, error: str) -> Element:
+    def _error_case(self, name: str, kind: str, error: str) -> Element:
         case = self._case("gantlet", name, 0)
         SubElement(case, "error", message=safe(error.partition("\n")[0]), type=kind).text = safe_lines(error)
         return case
 
     def _case(self, group: str, name: str, duration_ms: float) -> Element:
-        """Of cases with one name, GitLab keeps the first, so a repeat is numbered."""
+        """GitLab keeps only the first of several cases with one name, so repeats are numbered."""
         group, name = safe(group), safe(name)
         unique = name
         while self._names[group, unique]:

@@ -27,7 +27,7 @@ class ReporterBase:
     # The second instance that `-o` makes, which must do nothing but write.
     _is_copy = False
     _is_mid_line = False
-    # Its run is then confined, as any that gives marks is.
+    # A run with such a reporter is sandboxed, like any other run that gives marks.
     _gives_marks = False
 
     verbosity = 0
@@ -64,7 +64,7 @@ class ReporterBase:
         """Once for each result."""
 
     def render_fatal(self, fatal: Fatal) -> None:
-        """For trouble with a whole suite, after the results that it did give."""
+        """For a failure of a whole suite, after the results that it did give."""
 
     def render_suite_end(self, suite: Suite) -> None:
         """After a suite's results, with `suite.stats`."""

@@ -33,7 +33,7 @@ BUILT_IN = {
     "prairielearn": "sites:PrairieLearn",
 }
 ENTRY_POINTS = "gantlet.reporters"
-# How like a hook's name another must be, to be taken for a slip.
+# How similar a method's name must be to a hook's to count as a misspelling of it.
 MISSPELT = 0.85
 
 
@@ -47,7 +47,7 @@ def resolve(given: Reporter) -> ReporterBase:
         raise problem("bad-reporter", f"{name or repr(found)} is not a reporter", "subclass `gantlet.ReporterBase`")
     if file:
         found._destination = os.path.expanduser(file)
-    # Ours need no check, whose imports would slow every start.
+    # The built-in reporters are not checked, since the check's imports would slow every start.
     if not type(found).__module__.startswith("gantlet."):
         check_hooks(found)
     return found
@@ -57,7 +57,7 @@ def instance_of(kind: type[ReporterBase]) -> ReporterBase:
     try:
         return kind()
     except TypeError as error:
-        # Only the call itself is ours to explain. From inside `__init__`, the traceback is of more use.
+        # Explain only a wrong signature. For an error inside `__init__`, the traceback is more useful.
         if error.__traceback__ and error.__traceback__.tb_next:
             raise
         fix = "give its arguments defaults, or pass an instance to `gantlet.run`"

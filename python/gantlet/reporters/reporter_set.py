@@ -8,7 +8,7 @@ from collections import deque
 
 from .._engine.options import listed
 from .._util.errors import ConfigError, problem
-from .._util.files import PendingFile, spare_inputs, unwritable
+from .._util.files import PendingFile, protect_inputs, unwritable
 from .base import HOOKS, ReporterBase
 from .registry import resolve
 
@@ -42,7 +42,7 @@ class ReporterSet:
         if isinstance(destination, str | os.PathLike):
             if any(os.path.realpath(other.path) == os.path.realpath(destination) for other in self._files):
                 raise problem("bad-reporter", f"two reporters write to {destination}", "give each a file of its own")
-            spare_inputs(destination, inputs)
+            protect_inputs(destination, inputs)
             file = PendingFile(destination)
             self._files.append(file)
             destination = file.stream
@@ -107,7 +107,7 @@ class ReporterSet:
                 reporter.out.flush()
 
     def _call_owed(self) -> None:
-        """An interrupt in one reporter's hook must not cost the others that event."""
+        """Calls are queued, so that the other reporters still get an event after an interrupt in one hook."""
         while self._owed:
             hook, value = self._owed.popleft()
             hook(value)

@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 # PrairieLearn refuses a file of over 1 MiB.
 MOST_BYTES = 1_000_000
 MOST_ROWS, LONGEST_NAME, LONGEST_OUTPUT, SHORTEST_OUTPUT = 1500, 250, 8000, 1000
-# Labels that keep a test from the student for a time, the strictest first.
+# Labels that hide a test from the student for a time, the strictest first.
 SHOWN_LATER = ("after_published", "after_due_date")
 
 
@@ -96,9 +96,9 @@ class Results(ReporterBase):
         for row in rows:
             row.name = clipped(row.name, LONGEST_NAME)
         failed = [row for row in rows if row.result and not row.passed]
-        room = MOST_BYTES - len(json.dumps(self._document(ctx, rows)))
-        share = min(max(room // max(len(failed), 1), SHORTEST_OUTPUT), LONGEST_OUTPUT)
-        for row in failed[: max(room // share, 0)]:
+        budget = MOST_BYTES - len(json.dumps(self._document(ctx, rows)))
+        share = min(max(budget // max(len(failed), 1), SHORTEST_OUTPUT), LONGEST_OUTPUT)
+        for row in failed[: max(budget // share, 0)]:
             row.output = clipped(failure(row.result), share) if row.result else ""
         self.write(json.dumps(self._document(ctx, rows)) + "\n")
 
@@ -124,7 +124,7 @@ def failure(result: Result) -> str:
 
 
 def has_unknown_total(run: RunData) -> bool:
-    """Tests that were never listed or reported are in no total, so a share of the others would flatter."""
+    """Tests that were never listed or reported are missing from the total, so the score would be too high."""
     is_broken = any(result.cause in ("build", "listing") for result in run._each_result(only_failures=True))
     return is_broken or bool(run.fatals) or run.stats.total < run.planned
 

@@ -26,7 +26,7 @@ class Tree(ReporterBase):
     show_time = False
     show_source = False
     _package_kind = "Package"
-    # In a watch, after its first run.
+    # `--watch` sets this after its first run.
     _hides_unchanged = False
 
     def render_run_start(self, ctx: RunData) -> None:
@@ -88,7 +88,7 @@ class Tree(ReporterBase):
         return suite.name.removeprefix(f"{suite.package}/")
 
     def _under_result(self, result: Result) -> None:
-        """What a result has beyond its marker."""
+        """A subclass prints a result's details here."""
 
     def _line(self, indent: int, text: str) -> None:
         if self._unprinted:
@@ -113,7 +113,7 @@ class Tree(ReporterBase):
                 self._after_branch(branch)
 
     def _after_branch(self, branch: Branch) -> None:
-        """What follows a branch's count."""
+        """A subclass prints here what follows a branch's count."""
 
     def _source(self, path: str) -> None:
         try:

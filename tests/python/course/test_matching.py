@@ -4,8 +4,8 @@ import pytest
 from classroom import contents, program, zipped
 
 from gantlet.course.folders import Unusable
-from gantlet.course.handed import Handed
 from gantlet.course.sources import lay_out
+from gantlet.course.uploads import Upload
 
 UUID = "0a1b2c3d-0000-4000-8000-0123456789ab"
 
@@ -114,7 +114,7 @@ def test_a_groups_number_is_not_taken_for_a_participants(classroom):
 
 def laid_out(folder, files, commands):
     folder.write({f"in/{name}": text for name, text in files.items()})
-    handed = Handed("canvas", "a", "71", parts=[(folder.root / "in" / name, name) for name in files])
+    handed = Upload("canvas", "a", "71", parts=[(folder.root / "in" / name, name) for name in files])
     lay_out(handed, folder.root / "out", (), commands=commands)
     return " ".join(sorted(contents(folder.root / "out")))
 

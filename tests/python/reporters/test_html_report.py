@@ -146,8 +146,8 @@ def test_rows_are_made_as_they_are_reached_and_the_search_sees_them_all(tmp_path
 
 @needs_browser
 def test_a_full_report_keeps_failures_first_and_says_what_it_left_out(tmp_path, page, monkeypatch):
-    monkeypatch.setattr(listing, "ROOM_FOR_ROWS", 5000)
-    monkeypatch.setattr(listing, "ROOM_FOR_DETAILS", 5000)
+    monkeypatch.setattr(listing, "MOST_OF_ROWS", 5000)
+    monkeypatch.setattr(listing, "MOST_OF_DETAILS", 5000)
     page.show(made_up_run(tmp_path / "run", [{"marker": "PASS"}] * 2000 + [{"marker": "FAIL"}] * 20))
     assert page.path.stat().st_size < 40_000
     assert page.ids()[:21] == [f"p/a/{n}.sh" for n in [*range(2000, 2020), 0]]

@@ -43,16 +43,16 @@ def main(arguments: Namespace) -> int:
 
 
 def check_out(folder: Path, time: datetime) -> tuple[bool, str]:
-    trouble = "no commit by then, so none of its files is checked out"
+    reason = "no commit by then, so none of its files is checked out"
     with git.opened(folder) as repository:
         try:
             versions = History(repository, None).by(time.timestamp(), time.timestamp())
             commit = versions[0].settled() if versions else None
-        except git.Doubt as doubt:
-            fix = doubt.fix or "check out the right commit yourself"
-            commit, trouble = None, f"{doubt.reason}, so none of its files is checked out; {fix}"
+        except git.Unsettled as error:
+            fix = error.fix or "check out the right commit yourself"
+            commit, reason = None, f"{error.reason}, so none of its files is checked out; {fix}"
         repository.check_out(commit)
     if commit is None:
         set_aside(folder, scripts_too=True)
-        return False, trouble
+        return False, reason
     return True, f"{commit.id[:8]}, of {datetime.fromtimestamp(commit.time, time.tzinfo).isoformat(' ')}"

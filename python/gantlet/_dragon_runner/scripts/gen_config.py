@@ -30,30 +30,30 @@ def declare(parser: Parser) -> None:
 
 
 def main(arguments: Namespace) -> int:
-    key, config, troubles = read_key(arguments.key), earlier_config(), []
+    key, config, problems = read_key(arguments.key), earlier_config(), []
     solution = config.get("solutionExecutable")
     lost: list[str] = []
     for name, file in ("testedExecutablePaths", arguments.binary), ("runtimes", arguments.runtime):
         old = config.pop(name, None)
         paths = {solution: old[solution]} if isinstance(old, dict) and solution in list(old) else {}
-        for member, (path, trouble) in products(arguments, key, file).items() if file else ():
+        for member, (path, problem_text) in products(arguments, key, file).items() if file else ():
             paths[member] = str(path)
-            troubles += [f"{member}: {trouble}"] if trouble else []
+            problems += [f"{member}: {problem_text}"] if problem_text else []
         config |= {name: paths} if paths else {}
         lost += [f"{name}.{who}" for who in old if paths.get(who) != old[who]] if isinstance(old, dict) else []
     kept = copy_of(Path("config.json")) if lost else None
     text = json.dumps(config, indent=4)
     write_file("config.json", text + "\n")
     print(text)
-    for trouble in dict.fromkeys(troubles):
-        print(safe(trouble), file=sys.stderr)
+    for problem_text in dict.fromkeys(problems):
+        print(safe(problem_text), file=sys.stderr)
     if kept:
         tell(Path("config.json"), lost, kept)
-    return Exit.NOT_PASSED if troubles else Exit.OK
+    return Exit.NOT_PASSED if problems else Exit.OK
 
 
 def products(arguments: Namespace, key: dict[str, str], file: str) -> dict[str, tuple[Path, str]]:
-    """Each id's file, and what is wrong with it. One that has none stays in the config, to get its zero."""
+    """Each id's file, and what is wrong with it. An id with no file stays in the config, and gets a zero."""
     folders, found = folders_in(arguments.dir), {}
     for member, name in key.items():
         nowhere = Path(arguments.dir, ".missing", member, file).absolute()
@@ -63,8 +63,8 @@ def products(arguments: Namespace, key: dict[str, str], file: str) -> dict[str, 
             found[member] = nowhere, str(error)
             continue
         path = folder / "bin" / file
-        trouble = "" if is_own_file(path, folder) else f"{folder.name} has no bin/{file} of its own"
-        found[member] = nowhere if trouble and path.exists() else path, trouble
+        problem_text = "" if is_own_file(path, folder) else f"{folder.name} has no bin/{file} of its own"
+        found[member] = nowhere if problem_text and path.exists() else path, problem_text
     return found
 
 

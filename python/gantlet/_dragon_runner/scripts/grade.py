@@ -15,9 +15,9 @@ from ..._api.run import open_run
 from ..._command.exit import Exit
 from ..._core import RUN_FILE, Policy, suggest
 from ..._grading.folder import USUAL_FOLDER
-from ..._grading.old_files import table as table_of
 from ..._grading.scoring import Scoring
 from ..._grading.terms import Terms
+from ..._grading.toolchain_files import table as table_of
 from ..._util.errors import ConfigError, printable, problem
 from ..._util.figures import fixed
 from ..._util.tables import CRLF, read_table, read_text, write_table
@@ -70,7 +70,7 @@ def declare(parser: Parser) -> None:
 
 
 def main(arguments: Namespace) -> int:
-    spare_other_work(arguments.out)
+    protect_other_work(arguments.out)
     tables = [Shares(path) for path in arguments.tables]
     teams = list(dict.fromkeys(team for table in tables for team in table.of))
     packages = list(dict.fromkeys(package for table in tables for package in table.packages))
@@ -102,7 +102,7 @@ def main(arguments: Namespace) -> int:
 
 
 def source_of(tables: list[Shares]) -> Scoring | None:
-    """The run that these are all the tables of. Only that can tell which tests count, and for how much."""
+    """Finds the run that wrote exactly these tables. Only the run shows which tests count, and for how much."""
     given = sorted(
         [own.table.names, *([row[at] for at in range(row.width)] for row in own.table.rows)] for own in tables
     )
@@ -123,8 +123,8 @@ def check_solution(tables: list[Shares], solutions: list[str]) -> None:
             raise problem("solution-fails", message, fix)
 
 
-def spare_other_work(out: str) -> None:
-    """With the last argument forgotten, a table would be taken for it."""
+def protect_other_work(out: str) -> None:
+    """Refuses to overwrite a table, which would be taken for the output if that argument were forgotten."""
     if os.path.isfile(out) and os.path.getsize(out) and SUMMARY not in read_text(out, "the output")[0]:
         message = f"{out} would be overwritten, and it is not an earlier output of this script"
         raise problem("overwrite", message, "after the tables, name the file to write")

@@ -6,7 +6,7 @@ import re
 
 from ..._command.exit import Exit
 from ..._core import Timings
-from ..._util.files import spare_inputs
+from ..._util.files import protect_inputs
 from ..._util.tables import CRLF, read_table, write_table
 from ..._util.text import safe
 
@@ -27,7 +27,7 @@ def declare(parser: Parser) -> None:
 
 
 def main(arguments: Namespace) -> int:
-    spare_inputs(arguments.out, lambda: [("the table of times", arguments.times)])
+    protect_inputs(arguments.out, lambda: [("the table of times", arguments.times)])
     table = read_table(arguments.times, "the table of times", ["Test"])
     teams = team_columns(table)
     scores = Timings.scores_of_table([[seconds(table, row, column) for column in teams] for row in table.rows])

@@ -66,7 +66,7 @@ def folders_in(folder: str, holding: str = "") -> list[Path]:
 
 
 def repository_of(name: str, others: Collection[str], folders: list[Path]) -> Path:
-    """A key gives a repository's whole name, or its end from a dash or an underscore. The longest key has it."""
+    """A key gives a repository's whole name, or its end from a dash or an underscore. The longest match wins."""
 
     def fits(key: str, folder: Path) -> bool:
         return folder.name == key or folder.name.endswith((f"-{key}", f"_{key}"))
@@ -103,7 +103,7 @@ def add_operands(parser: Parser, operands: str, example: str) -> None:
 
 
 def each(names: Iterable[str], act: Callable[[str], tuple[bool, str]]) -> int:
-    """One team's trouble stops no other's turn."""
+    """Acts on each name. A problem with one does not stop the others."""
     status = Exit.OK
     for name in names:
         try:

@@ -11,7 +11,7 @@ from ..._grading.grades import Grades
 from ..._grading.identity import assignment_in
 from ..._grading.playing import Match
 from ..._grading.prepared import Prepared
-from ..._grading.terms import Asked, choose
+from ..._grading.terms import GradeOptions, choose
 from ..._util.errors import problem
 from ...course.options import gathered, in_config
 from ...course.prepare import Preparing, prepare
@@ -30,15 +30,20 @@ CLASS = "class"
 
 
 def usual_folder(project: Project) -> str:
-    """Beside the config, so that each assignment has its own."""
+    """A class's folder goes beside its config, so that each assignment has its own."""
     folder = os.path.join(project.root, USUAL_FOLDER) if project._class_table is not None else USUAL_FOLDER
     return min(os.path.relpath(folder), os.path.abspath(folder), key=len)
 
 
 def prepared_in(
-    folder: Folder, course: Project, asked: Asked, export: Mapping[str, Any], jobs: int | None, progress: bool | None
+    folder: Folder,
+    course: Project,
+    asked: GradeOptions,
+    export: Mapping[str, Any],
+    jobs: int | None,
+    progress: bool | None,
 ) -> Class | None:
-    """Checks what it can, and prepares the config's class if it has one. `folder` must be held."""
+    """Checks what it can, and prepares the config's class if it has one. The caller must have locked `folder`."""
     assignment = assignment_in(course, folder.path)
     folder.claim(assignment)
     choice = choose_export(export, course, folder.last)
@@ -86,7 +91,7 @@ def grade(
     A repeat redoes only what has changed. The arguments are as that command's options.
     Raises `ConfigError` if no marks can be given.
     """
-    course, asked = load(config), Asked(policy, force)
+    course, asked = load(config), GradeOptions(policy, force)
     export = {"gradebook": gradebook, "column": column, "out_of": out_of, "id_column": id_column}
     with Folder(out or usual_folder(course)) as folder:
         prepared = prepared_in(folder, course, asked, export, jobs, progress)

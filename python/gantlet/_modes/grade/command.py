@@ -8,7 +8,7 @@ import sys
 from ..._api.project import load
 from ..._command.arguments import Parser, print_warnings, quiet_cluster, usual_error_rule
 from ..._command.exit import Exit, dying, on_stop
-from ..._command.grading import add_grading, asked_of, inert, print_notices, summary, table_lines
+from ..._command.grading import add_grading, escaped_for_ci, grade_options, print_notices, summary, table_lines
 from ..._grading.folder import USUAL_FOLDER, Folder
 from ..._grading.gradebook import GRADEBOOK, KEYS
 from ..._grading.playing import Match
@@ -53,7 +53,7 @@ def main(arguments: Namespace) -> int:
 
 
 def has_class(path: str) -> bool:
-    """A config's own folder may also be where its grading went."""
+    """A folder may hold both a config and its saved run. A config with a [class] then comes first."""
     return os.path.isfile(os.path.join(path, CONFIG_NAME)) and load(path)._core.class_table is not None
 
 
@@ -62,13 +62,13 @@ def given_export(arguments: Namespace) -> dict[str, object]:
 
 
 def grade_config(arguments: Namespace, course: Project) -> int:
-    asked, export, progress = asked_of(arguments), given_export(arguments), sys.stderr.isatty()
+    asked, export, progress = grade_options(arguments), given_export(arguments), sys.stderr.isatty()
     quiet_cluster(arguments)
     with Folder(arguments.out or usual_folder(course)) as folder:
         prepared = prepared_in(folder, course, asked, export, arguments.jobs, progress)
         if prepared:
             sys.stderr.writelines(f"{warning}\n\n" for warning in prepared.warnings if warning.code != "no-sandbox")
-            sys.stdout.writelines(inert([*table_lines(prepared), ""]))
+            sys.stdout.writelines(escaped_for_ci([*table_lines(prepared), ""]))
             sys.stdout.flush()
         project = load(prepared.config) if prepared else course
         options: Options = {"jobs": arguments.jobs, "cluster": arguments.cluster, "resume": True}
@@ -79,7 +79,7 @@ def grade_config(arguments: Namespace, course: Project) -> int:
     scoring = played.scoring
     assert played.saved
     print_notices(scoring)
-    sys.stdout.writelines(inert([closing_line(scoring.run), "", *summary(scoring, played.saved)]))
+    sys.stdout.writelines(escaped_for_ci([closing_line(scoring.run), "", *summary(scoring, played.saved)]))
     if played.is_interrupted:
         return Exit.INTERRUPTED
     return Exit.NOT_PASSED if scoring.obstacles or scoring.waiting else Exit.OK
@@ -89,9 +89,9 @@ def grade_run(arguments: Namespace, path: str) -> int:
     with dying():
         run, home = open_saved(path, latest=True)
     with Folder(arguments.out or home.path) as folder:
-        scoring = Scoring(run, terms_of(run, asked_of(arguments), home, folder))
+        scoring = Scoring(run, terms_of(run, grade_options(arguments), home, folder))
         scoring.check()
         saved = folder.save(scoring, given_export(arguments) or None)
     print_notices(scoring)
-    sys.stdout.writelines(inert(summary(scoring, saved)))
+    sys.stdout.writelines(escaped_for_ci(summary(scoring, saved)))
     return Exit.NOT_PASSED if scoring.waiting else Exit.OK

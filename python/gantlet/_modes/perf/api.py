@@ -79,7 +79,7 @@ class Perf:
         self._write_old_table(folder)
         write_table(os.path.join(folder, STEPS), [list(STEP_COLUMNS), *self._step_rows()])
         if self._table.problem:
-            # An earlier run's scores would pass for this one's.
+            # Remove an earlier run's scores, which could be mistaken for this run's.
             with contextlib.suppress(FileNotFoundError):
                 os.remove(os.path.join(folder, SCORES))
         else:
@@ -120,12 +120,12 @@ class Perf:
 
 
 def is_untimed(job: TimedJob) -> bool:
-    """Whether it is the test that gives no time, and not the program."""
+    """Whether the time is missing because of the test, and not because the program failed."""
     return job.status in ("pass", "skip", "invalid") and not job.steps
 
 
 def old_cell(job: TimedJob) -> str:
-    """A job without a verdict has neither a time nor the timeout, so that `grade-perf` will not score it."""
+    """A wrong answer gets the timeout. A job with no verdict gets nothing, so `grade-perf` will refuse it."""
     milliseconds = (
         job.steps[-1][2][0] if job.steps else None if job.status in ("error", "cancelled") else job.timeout_ms
     )

@@ -8,7 +8,7 @@ from ..._api.project import Project, load
 from ..._grading.folder import Folder
 from ..._grading.grades import Tournament
 from ..._grading.playing import Match
-from ..._grading.terms import Asked
+from ..._grading.terms import GradeOptions
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -43,6 +43,6 @@ def tournament(
     project = config if isinstance(config, Project) else load(config, root=root)
     out = options.get("out")
     with nullcontext() if out is None else Folder(out) as folder:
-        played = Match(project, select, options, Asked(policy, force), folder).play(reporters, progress)
+        played = Match(project, select, options, GradeOptions(policy, force), folder).play(reporters, progress)
     project.last_run = played.scoring.run
     return Tournament._of(played.scoring)

@@ -6,12 +6,12 @@ import sys
 
 from ..._command.arguments import Parser, add_running, add_selection, print_warnings, project_and_selectors, run_options
 from ..._command.exit import Exit, on_stop
-from ..._command.grading import add_grading, asked_of, inert, print_notices, summary
+from ..._command.grading import add_grading, escaped_for_ci, grade_options, print_notices, summary
 from ..._command.reporting import add_reporting, chosen_reporters, on_stdout, uses_color
 from ..._grading.folder import USUAL_FOLDER, Folder
-from ..._grading.old_files import log
 from ..._grading.playing import Match
-from ..._util.files import spare_inputs, write_file
+from ..._grading.toolchain_files import log
+from ..._util.files import protect_inputs, write_file
 from ..._views.summary import closing_line
 
 TYPE_CHECKING = False
@@ -51,9 +51,9 @@ def main(arguments: Namespace) -> int:
 
 
 def play(arguments: Namespace, project: Project, selectors: list[str] | None, folder: Folder) -> tuple[Played, Saved]:
-    match = Match(project, selectors, run_options(arguments, project), asked_of(arguments), folder)
+    match = Match(project, selectors, run_options(arguments, project), grade_options(arguments), folder)
     for path in filter(None, [arguments.fail_log, arguments.output]):
-        spare_inputs(path, lambda: [("the policy", match.terms.file), *project._inputs(match.plan)])
+        protect_inputs(path, lambda: [("the policy", match.terms.file), *project._inputs(match.plan)])
     reporters = chosen_reporters(arguments)
     if not on_stdout(arguments):
         # The usual tree would be long, and of no use here.
@@ -76,7 +76,7 @@ def report(
     """`heading` gives the first lines, and is told whether to use colour."""
 
     def lines(color: bool) -> Iterator[str]:
-        return inert([*heading(color), closing_line(scoring.run), "", *summary(scoring, saved)])
+        return escaped_for_ci([*heading(color), closing_line(scoring.run), "", *summary(scoring, saved)])
 
     print_notices(scoring)
     if arguments.output and not on_stdout(arguments):

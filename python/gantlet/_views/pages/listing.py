@@ -1,4 +1,4 @@
-"""As much of a run as a report has room for. Failures have the first claim."""
+"""As many results as fit in an HTML report, with the failures first."""
 
 from __future__ import annotations
 
@@ -18,8 +18,8 @@ if TYPE_CHECKING:
     from ..._core import Result
     from ..._engine.run_data import RunData
 
-ROOM_FOR_ROWS = 4 << 20
-ROOM_FOR_DETAILS = 12 << 20
+MOST_OF_ROWS = 4 << 20
+MOST_OF_DETAILS = 12 << 20
 # Bytes of each output.
 OF_A_FAILURE, OF_A_PASS = 8 << 10, 1 << 10
 LONGEST_CELL = 500
@@ -35,11 +35,11 @@ class Listing:
         remark: Callable[[Result], str] = lambda _: "",
         for_details: int | None = None,
     ) -> None:
-        """`results` are those to list, from the first claim on. A `remark` goes before a result's reason."""
+        """`results` are those to list, the most important first. A `remark` goes before a result's reason."""
         self.rows: list[Markup] = []
         self.details: list[Markup] = []
         self.failures = failure_count(run)
-        for_rows, for_details = ROOM_FOR_ROWS, for_details or ROOM_FOR_DETAILS
+        for_rows, for_details = MOST_OF_ROWS, for_details or MOST_OF_DETAILS
         others = (result for result in run._each_result() if not result.is_failure)
         for result in chain(run._each_result(only_failures=True), others) if results is None else results:
             self.rows.append(row(result, remark(result)))

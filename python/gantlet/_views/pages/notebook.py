@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 MOST_LISTED = 20
 OPEN_AT_FIRST = 3
-ROOM_FOR_FAILURES = 100_000
+MOST_OF_FAILURES = 100_000
 # Bytes of each output.
 OF_ONE_RESULT, OF_EACH_FAILURE = 8 << 10, 2 << 10
 
@@ -30,7 +30,7 @@ def run_html(run: RunData) -> str:
     shown: list[Markup] = []
     for result in islice(run._each_result(only_failures=True), MOST_LISTED):
         shown.append(call_macro("notebook.html", "failure", result, OF_EACH_FAILURE, len(shown) < OPEN_AT_FIRST))
-        if sum(map(len, shown)) > ROOM_FOR_FAILURES:
+        if sum(map(len, shown)) > MOST_OF_FAILURES:
             break
     return str(call_macro("notebook.html", "run", run, shown, failure_count(run)))
 

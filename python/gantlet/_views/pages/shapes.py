@@ -68,7 +68,7 @@ def side_by_side(result: Result) -> Iterator[Pair]:
 
 
 def paired(change: list[_DiffRow]) -> Iterator[Pair]:
-    """A note on the expected lines comes before the actual ones, and must not part them."""
+    """A note on the expected lines comes before the actual ones, and must not separate the two."""
     expected = [Half(line, parts) for kind, line, _, parts in change if kind == "expected"]
     actual = [Half(line, parts) for kind, _, line, parts in change if kind == "actual"]
     pairs = (Pair("changed", *halves) for halves in zip_longest(expected, actual))
@@ -76,9 +76,9 @@ def paired(change: list[_DiffRow]) -> Iterator[Pair]:
         yield from [Pair("note", Half(None, parts), None)] if kind == "note" else pairs
 
 
-def excerpt(data: bytes, size: int, room: int) -> tuple[list[str], int]:
+def excerpt(data: bytes, size: int, budget: int) -> tuple[list[str], int]:
     """The first lines of an output of `size` bytes, and how many bytes they leave out."""
-    shown = data[:room]
+    shown = data[:budget]
     if len(shown) < size:
         shown = shown[: shown.rfind(b"\n", len(shown) // 2) + 1] or shown
     return [visible(line.expandtabs()) for line in shown.removesuffix(b"\n").split(b"\n")], size - len(shown)

@@ -23,7 +23,7 @@ CONTROL_TAGS = {picture: f"<abbr>{name}</abbr>" for picture, name in enumerate(C
 
 
 def as_text(value: object) -> object:
-    """Every value passes through here before it is escaped, so no template can forget a control code or a bound."""
+    """Jinja passes every value through this, so no template can show a control code or an endless text."""
     if isinstance(value, Markup) or not isinstance(value, str):
         return value
     return shapes.clipped(safe(value), LONGEST_TEXT)

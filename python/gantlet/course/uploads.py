@@ -9,7 +9,7 @@ from pathlib import Path
 
 from .._util.errors import problem
 from .archives import PACKED, SUFFIX, unpack
-from .folders import Filling, Unusable, is_clutter
+from .folders import SafeFolder, Unusable, is_clutter
 
 # The default group has no number.
 MOODLE = re.compile(r"(?P<name>.*?)(?:_(?P<id>\d+))?_assignsubmission_(?P<kind>[a-z]+)_?(?P<file>.*)", re.S)
@@ -21,7 +21,7 @@ DOWNLOAD_SCALE = 16
 
 
 @dataclass(eq=False)
-class Handed:
+class Upload:
     """One submission, as it was found."""
 
     origin: str
@@ -32,7 +32,7 @@ class Handed:
     """Each folder, or each file with the name that the student gave it."""
     asides: list[tuple[Path, str]] = field(default_factory=list)
     """Each entry that is not a file of the student's, with what it is instead, such as "a text entry"."""
-    other_readings: list[Handed] = field(default_factory=list)
+    other_readings: list[Upload] = field(default_factory=list)
     """What else the name of its entry could mean. Only the roster can tell."""
 
     def __str__(self) -> str:
@@ -45,18 +45,18 @@ class Handed:
         return [path for path, _ in self.parts + self.asides]
 
 
-def find_handed(source: Path, spare: Path) -> list[Handed]:
+def find_uploads(source: Path, spare: Path) -> list[Upload]:
     """One for each entry, as it most likely reads. `spare` is a place to unpack `source`, if it is an archive."""
     if not source.is_dir():
         try:
-            filling = Filling(spare, scale=DOWNLOAD_SCALE)
-            unpack(source, filling, source.name)
-            filling.finish()
+            safe_folder = SafeFolder(spare, scale=DOWNLOAD_SCALE)
+            unpack(source, safe_folder, source.name)
+            safe_folder.finish()
         except Unusable as error:
             message = f"cannot use {source}: {error.reason}"
             raise problem("bad-download", message, "download it again, or unpack it") from None
         unpacked = os.listdir(spare)
-        for name, why in filling.left_out:
+        for name, why in safe_folder.left_out:
             if name.removeprefix("./").partition("/")[0] not in unpacked:
                 message = f"cannot use {source}: its entry {name[:100]} would be left out ({why})"
                 raise problem("bad-download", message, "unpack it yourself, and give that folder")
@@ -71,32 +71,32 @@ def find_handed(source: Path, spare: Path) -> list[Handed]:
     return sorted(found, key=lambda one: one.origin == "folder" and not os.path.isdir(one.paths[0]))
 
 
-def readings(path: Path) -> list[Handed]:
+def readings(path: Path) -> list[Upload]:
     if named := MOODLE.fullmatch(path.name):
         kind = named["kind"]
-        handed = Handed("moodle", named["name"], named["id"] or "")
+        upload = Upload("moodle", named["name"], named["id"] or "")
         if kind == "file":
-            handed.parts.append((path, named["file"]))
+            upload.parts.append((path, named["file"]))
         else:
-            handed.asides.append((path, KINDS.get(kind, f"an entry of the kind `{kind}`")))
-        return [handed]
+            upload.asides.append((path, KINDS.get(kind, f"an entry of the kind `{kind}`")))
+        return [upload]
     if os.path.isdir(path):
-        return [Handed("folder", path.name, parts=[(path, path.name)])]
+        return [Upload("folder", path.name, parts=[(path, path.name)])]
     name = (SUFFIX if SUFFIX.search(path.name) else PACKED).sub("", path.name)
-    return [*canvas_readings(path), Handed("folder", name, parts=[(path, path.name)])]
+    return [*canvas_readings(path), Upload("folder", name, parts=[(path, path.name)])]
 
 
-def canvas_readings(path: Path) -> list[Handed]:
+def canvas_readings(path: Path) -> list[Upload]:
     """A group's name may end in a number, and a file's start with one, so any two numbers of a row may be the ids."""
     found, named = [], CANVAS.search(path.name)
     while named:
         start = path.name[: named.start()]
-        handed = Handed("canvas", start.removesuffix("_LATE"), named["id"], start.endswith("_LATE"))
+        upload = Upload("canvas", start.removesuffix("_LATE"), named["id"], start.endswith("_LATE"))
         if named["kind"]:
-            handed.asides.append((path, KINDS[named["kind"]]))
+            upload.asides.append((path, KINDS[named["kind"]]))
         else:
-            handed.parts.append((path, named["file"]))
-        found.append((int(named["upload"] or 0), handed))
+            upload.parts.append((path, named["file"]))
+        found.append((int(named["upload"] or 0), upload))
         named = CANVAS.match(path.name, named.end("id"))
     # A site has more files than users, so the largest number is likeliest to be the file's.
-    return [handed for _, handed in sorted(found, key=lambda reading: -reading[0])]
+    return [upload for _, upload in sorted(found, key=lambda reading: -reading[0])]

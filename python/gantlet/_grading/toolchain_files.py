@@ -26,15 +26,15 @@ RULE = "=" * 80
 BOX_WIDTH, BOX_LINES = 66, 60
 OF_AN_OUTPUT = 10_000
 # Failures in all of a class's files, of which each file may have an equal part, and characters in one file.
-MOST_IN_ALL, MOST_IF_VAST, LEAST_IN_ONE, ROOM = 50_000, 5_000, 20, 1 << 20
+MOST_IN_ALL, MOST_IF_VAST, LEAST_IN_ONE, MOST_CHARACTERS = 50_000, 5_000, 20, 1 << 20
 LONGEST_NAME = 100
-# Doubts that leave every cell of a table true. A table cannot say that a result is missing.
+# Problems that block marks, but leave the tables correct. A table cannot show that a result is missing.
 OF_A_WHOLE_RUN = ("no-solution", "unowned-package", "other-perf-run")
 OF_MARKS_ALONE = ("partial-selection", *OF_A_WHOLE_RUN)
 
 
 def file_name(name: str) -> str:
-    """A name that stays in its folder, and is no other's."""
+    """A file name that is unique to `name`, and cannot lead out of its folder."""
     text = re.sub(r"^\.|[/\\%\x00-\x1f\x7f]", lambda found: quote(found[0], safe="").replace(".", "%2E"), name)
     data = text.encode()
     if len(data) <= LONGEST_NAME:
@@ -50,24 +50,24 @@ def names(scoring: Scoring) -> Iterator[tuple[str, int, int | None]]:
             yield f"{file_name(executable)}-{name}feedback.txt", toolchain, team
 
 
-def write_old_files(feedback: Feedback, out: Draft) -> None:
+def write_toolchain_files(feedback: Feedback, out: Draft) -> None:
     scoring = feedback.scoring
-    if scoring.waiting or not (scoring.is_forced or all(doubt.code in OF_MARKS_ALONE for doubt in scoring.doubts)):
+    if scoring.waiting or not (scoring.is_forced or all(one.code in OF_MARKS_ALONE for one in scoring.doubts)):
         return
     for name, toolchain, team in names(scoring):
         if team is None:
             out.write(name, table_bytes(table(scoring, toolchain), CRLF))
         # A pattern that matches nothing may have been meant to withhold a test.
-        elif not scoring.core.has_slips and (text := old_feedback(feedback, team, toolchain)):
+        elif not scoring.core.has_slips and (text := toolchain_feedback(feedback, team, toolchain)):
             out.write(name, text)
 
 
 def has_whole_tables(scoring: Scoring) -> bool:
-    return not scoring.waiting and all(obstacle.code in OF_A_WHOLE_RUN for obstacle in scoring.obstacles)
+    return not scoring.waiting and all(one.code in OF_A_WHOLE_RUN for one in scoring.obstacles)
 
 
 def own_files(folder: Path) -> Iterator[Path]:
-    """A file's name and its first line tell ours from any that the marker keeps there."""
+    """The files that gantlet wrote. Their names and first lines tell them from the marker's own."""
     for glob, pattern in ("toolchain_*.csv", r"toolchain_(.*)\.csv\n\1,.*\r\n"), ("*feedback.txt", rf".*\n{RULE}\n"):
         for path in folder.glob(glob):
             with contextlib.suppress(OSError), open(path, encoding="utf-8", errors="replace", newline="") as file:
@@ -92,7 +92,7 @@ def log(scoring: Scoring, *, passes: bool) -> Iterator[str]:
                 yield safe(f"{name} {test.package} {test.path}") + "\n"
 
 
-def old_feedback(feedback: Feedback, team: int, toolchain: int) -> str:
+def toolchain_feedback(feedback: Feedback, team: int, toolchain: int) -> str:
     """Empty for a team that has no failure to be told of."""
     scoring, reader = feedback.scoring, feedback.scoring.teams[team]
     in_all = MOST_IF_VAST if scoring.is_vast else MOST_IN_ALL
@@ -102,12 +102,12 @@ def old_feedback(feedback: Feedback, team: int, toolchain: int) -> str:
     if not scoring.withholds:
         more, excluded = scoring.failures(team, most - len(jobs), toolchain, excluded=True)
         jobs, total = jobs + more, total + excluded
-    entries, room = {}, ROOM
+    entries, budget = {}, MOST_CHARACTERS
     for job in jobs:
         result = scoring.result(job)
         # An invalid test may be a link to any file of the marker's.
         text = b"" if result.status == "invalid" else scoring.sources.of(scoring.tests[job[2]])[0]
-        # Veiled before it is cut or quoted, which could hide a name from the search but not from the reader.
+        # Anonymise first. Cutting or quoting could leave a name that the search misses but a reader recognises.
         name, source, expected, actual = (
             feedback.shown(data.decode(errors="surrogateescape"), result, reader).encode(errors="surrogateescape")
             for data in (result.name.encode(), text, result.expected, result.actual)
@@ -116,7 +116,7 @@ def old_feedback(feedback: Feedback, team: int, toolchain: int) -> str:
             f"{RULE}\nTest: {visible(name)}\nTest Contents:\n{source_box(source)}\n\n"
             f"Expected Output: {trimmed(expected)!r}\nGenerated Output: {trimmed(actual)!r}\n"
         )
-        if (room := room - len(entries[job])) < 0:
+        if (budget := budget - len(entries[job])) < 0:
             break
     rest = f"{RULE}\n{count(total - len(entries), 'more failure')} not shown\n" * (total > len(entries))
     return "".join(entries[job] for job in feedback.in_order([*entries], reader)) + rest

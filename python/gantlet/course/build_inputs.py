@@ -31,7 +31,7 @@ REDIRECTION = re.compile(r""">\s*("[^"]*"|'[^']*'|[^\s;&|]+)""")
 EDGE = re.compile(r"""[\s,:;=@'"<>|&()]+""")
 
 
-class Ingredients:
+class BuildInputs:
     def __init__(self, course: Project, recipe: Recipe, sandbox: str | None, out: Path, hidden: list[StrPath]) -> None:
         self._root, self._out = Path(course.root), out
         self._configs = [json.loads(config_data(file)) for file in (str(course.file), *course._core.extended)]
@@ -103,7 +103,7 @@ class Ingredients:
                     facts = os.stat(path)
                     stamps.append((path, facts.st_size, facts.st_mtime_ns, facts.st_mode))
             if len(stamps) > MOST_STAMPS:
-                # Nothing is known to be as it was.
+                # There are too many files to check, so assume that they have changed.
                 return os.urandom(16).hex()
         return digest(sorted(stamps))
 
