@@ -5,21 +5,17 @@ from __future__ import annotations
 import json
 import subprocess
 import traceback
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any, TypeAlias
 
 from . import _core
 from ._util.errors import printable
+from ._util.files import StrPath
 
-if TYPE_CHECKING:
-    from collections.abc import Callable, Mapping
-    from typing import TypeAlias
-
-    from ._util.files import StrPath
-
-    _Returned: TypeAlias = "str | bytes | Output | subprocess.CompletedProcess[Any] | None"
-    _PlainInput: TypeAlias = tuple[str, Path, str]
+_Returned: TypeAlias = "str | bytes | Output | subprocess.CompletedProcess[Any] | None"
+_PlainInput: TypeAlias = tuple[str, Path, str]
 
 __all__ = ["Input", "Output", "discover_vectors", "run_vector"]
 

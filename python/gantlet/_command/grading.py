@@ -5,21 +5,17 @@ from __future__ import annotations
 import os
 import re
 import sys
+from argparse import Namespace
+from collections.abc import Iterable, Iterator
 
+from .._grading.folder import Saved
 from .._grading.rows import filled_table
+from .._grading.scoring import Scoring
 from .._grading.terms import GradeOptions
 from .._util.figures import columns
 from .._util.text import count, from_here, safe
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from argparse import Namespace
-    from collections.abc import Iterable, Iterator
-
-    from .._grading.folder import Saved
-    from .._grading.scoring import Scoring
-    from ..course.submissions import Class
-    from .arguments import Parser
+from ..course.submissions import Class
+from .arguments import Parser
 
 MOST_EXCLUDED = 10
 

@@ -3,16 +3,12 @@
 from __future__ import annotations
 
 import os
+from argparse import Namespace
 
+from .._command.arguments import Parser
 from .._modes.perf import command
 from .._modes.perf.api import OLD_TABLE, Perf
 from .._util.files import PendingFile
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from argparse import Namespace
-
-    from .._command.arguments import Parser
 
 
 def declare(parser: Parser) -> None:

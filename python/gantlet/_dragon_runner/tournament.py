@@ -3,25 +3,20 @@
 from __future__ import annotations
 
 import os
+from argparse import Namespace
+from collections.abc import Iterator
 from pathlib import Path
 
+from .._api.project import Project
 from .._command.arguments import project_and_selectors
 from .._grading.folder import USUAL_FOLDER, Folder
 from .._grading.identity import assignment_in
+from .._grading.scoring import Scoring
 from .._grading.toolchain_files import OF_MARKS_ALONE, has_whole_tables, names
 from .._modes.tournament import command
 from .._util.errors import warning
 from .._util.files import unwritable, write_file
 from .._util.text import GREEN, RED, paint, safe
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from argparse import Namespace
-    from collections.abc import Iterator
-
-    from .._api.project import Project
-    from .._grading.scoring import Scoring
-
 
 declare = command.declare
 

@@ -4,19 +4,15 @@ from __future__ import annotations
 
 import json
 import os
+from collections.abc import Mapping
+from typing import Any, TypeAlias
 
 from .. import _core
 from .._util.errors import problem
+from .._util.files import StrPath
+from .run_data import RunData
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Mapping
-    from typing import Any, TypeAlias
-
-    from .._util.files import StrPath
-    from .run_data import RunData
-
-    Policy: TypeAlias = StrPath | Mapping[str, object] | _core.Policy | None
+Policy: TypeAlias = StrPath | Mapping[str, object] | _core.Policy | None
 
 
 # The options that bear on verdicts, each with its type and its key in a JSON config.

@@ -3,16 +3,12 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Callable, Iterable, Iterator
 from fractions import Fraction
 
 from .._util.figures import FULL_MARK, columns, exactly, mark, plain
 from .._util.text import count, safe
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable, Iterator
-
-    from .scoring import Marks, Package, Scoring
+from .scoring import Marks, Package, Scoring
 
 MOST_LISTED = 100
 

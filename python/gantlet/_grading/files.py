@@ -10,14 +10,11 @@ from .._util.tables import table_bytes
 from .feedback import Feedback
 from .page import write_page
 from .rows import COLUMNS, cells
+from .scoring import Scoring
 from .sources import SOURCES
+from .swap import Draft
 from .terms import PERF_RUN
 from .toolchain_files import file_name, write_toolchain_files
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from .scoring import Scoring
-    from .swap import Draft
 
 GRADES, EXCLUDED, ALIASES, REPORT, FEEDBACK = "grades.csv", "excluded.csv", "aliases.csv", "report.html", "feedback"
 

@@ -2,23 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import astuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from .rows import COLUMNS
-from .scoring import MARKERS
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable
-    from typing import Any
-
-    from numpy.typing import NDArray
-
-    from .rows import Grade
-    from .scoring import Scoring
+from .rows import COLUMNS, Grade
+from .scoring import MARKERS, Scoring
 
 
 def grades_frame(grades: Iterable[Grade]) -> pd.DataFrame:

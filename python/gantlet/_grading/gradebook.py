@@ -3,27 +3,21 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, field, fields, replace
 from decimal import Decimal
+from pathlib import Path
+from typing import Any
 
+from .._api.project import Project
 from .._core import hash_file
 from .._util.errors import ConfigError, problem, warning
 from .._util.figures import mark
-from ..course.gradebook import Export, fill
+from ..course.gradebook import Export, Gradebook, fill
 from ..course.sheet import Sheet
-from .record import found_from, seen_from
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable, Mapping
-    from pathlib import Path
-    from typing import Any
-
-    from .._api.project import Project
-    from ..course.gradebook import Gradebook
-    from .record import Record
-    from .scoring import Scoring
-    from .swap import Draft
+from .record import Record, found_from, seen_from
+from .scoring import Scoring
+from .swap import Draft
 
 KEYS, PATHS = [one.name for one in fields(Export)], ("gradebook", "roster")
 GRADEBOOK = "filled-gradebook.csv"

@@ -7,7 +7,10 @@ from functools import cached_property
 
 from .._util.errors import ConfigError, needing
 from .._util.text import count
+from .explain import explanation
+from .feedback import Feedback
 from .folder import Folder
+from .page import notebook_html
 from .rows import Grade, cells
 from .saved import terms_of
 from .scoring import Scoring
@@ -93,14 +96,10 @@ class Grades:
 
     def explain(self, team: str) -> str:
         """The team's mark, traced to its tests and its arithmetic. It is for markers, and hides nothing."""
-        from .explain import explanation
-
         return explanation(self._scoring, team)
 
     def feedback(self, team: str) -> str:
         """The text to send to the team, anonymised and with tests withheld as the policy says."""
-        from .feedback import Feedback
-
         return Feedback(self._scoring).text(self._scoring.marks_of(team))
 
     def save(self, folder: StrPath) -> None:
@@ -131,8 +130,6 @@ class Grades:
         return f"<Grades of {count(len(self), 'team')}>"
 
     def _repr_html_(self) -> str:
-        from .page import notebook_html
-
         return notebook_html(self._scoring, with_heat_map=False, grades=self)
 
 
@@ -231,6 +228,4 @@ class Tournament:
         return f"<Tournament {self.run.stats}>"
 
     def _repr_html_(self) -> str:
-        from .page import notebook_html
-
         return notebook_html(self._scoring, with_heat_map=True)

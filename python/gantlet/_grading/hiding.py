@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from .._core import Policy
-    from .record import KeptPolicy
+from .._core import Policy
+from .record import KeptPolicy
 
 
 def hiding_as(policy: Policy, kept: KeptPolicy | None) -> Policy:

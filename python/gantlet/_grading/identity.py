@@ -5,16 +5,12 @@ from __future__ import annotations
 import os
 from pathlib import Path
 
-from .._api.project import load
+from .._api.project import Project, load
 from .._engine.marking import teams_of
 from .._util.errors import ConfigError
+from .._util.files import StrPath
 from .prepared import course_of, settings_of
 from .record import Assignment, found_from
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from .._api.project import Project
-    from .._util.files import StrPath
 
 
 def assignment_in(project: Project, folder: StrPath) -> Assignment:

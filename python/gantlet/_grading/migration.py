@@ -5,8 +5,9 @@ from __future__ import annotations
 import contextlib
 import re
 from dataclasses import replace
+from pathlib import Path
 
-from .._api.run import open_run
+from .._api.run import Run, open_run
 from .._core import RUN_FILE
 from .._engine.marking import load_policy, options_of
 from .._util.errors import ConfigError
@@ -20,12 +21,6 @@ from .record import Assignment, Record, TeamRecord
 from .scoring import Scoring
 from .terms import Terms
 from .toolchain_files import own_files
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from pathlib import Path
-
-    from .._api.run import Run
 
 
 def adopted(folder: Path) -> Record | None:

@@ -3,22 +3,17 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from hashlib import sha256
+from pathlib import Path
 
 from .._util import figures
 from .._util.errors import ConfigError
 from .._util.text import first_few
-from .record import Assignment, TeamRecord
+from .record import Assignment, Record, TeamRecord
 from .scoring import Scoring
 from .terms import restored
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-    from pathlib import Path
-
-    from .record import Record
 
 BASIS = {
     "tests": "the solution's tests changed",

@@ -3,16 +3,12 @@
 from __future__ import annotations
 
 import re
-import unicodedata
+from collections.abc import Iterator
 from itertools import permutations
 
 from .._util.text import safe
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-    from ..course.submissions import Submission
+from ..course.spellings import unaccented
+from ..course.submissions import Submission
 
 # Where a name can start or end: not between two letters or two digits, except as in `AliceSmith` and `ASmith`.
 EDGE = r"(?:(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])|(?!(?<=[^\W\d_])[^\W\d_]|(?<=\d)\d))"
@@ -24,10 +20,6 @@ LONG_SURNAME = 4
 def is_telling(name: str) -> bool:
     """Whether a word that matches it is likely to be that name."""
     return len(name) >= (5 if name.isdigit() else 3)
-
-
-def unaccented(name: str) -> str:
-    return "".join(letter for letter in unicodedata.normalize("NFD", name) if not unicodedata.combining(letter))
 
 
 def joined_forms(name: str) -> Iterator[str]:

@@ -2,26 +2,21 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from itertools import chain, islice
+from typing import TextIO
 from urllib.parse import quote
 
 from markupsafe import Markup, escape
 
+from .._core import Result
+from .._engine.run_data import RunData
 from .._util.text import safe
 from .._views.pages.listing import Listing
 from .._views.pages.templates import TEMPLATES, as_text, call_macro
 from ..reporters.page import Html
 from .rows import filled_table
-from .scoring import MARKERS
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-    from typing import TextIO
-
-    from .._core import Result
-    from .._engine.run_data import RunData
-    from .scoring import Scoring
+from .scoring import MARKERS, Scoring
 
 # The page can name every failure of a cell. These have their reasons too, and the first of them their diffs.
 MOST_ROWS, ROWS_IF_VAST = 12_000, 4000

@@ -4,21 +4,17 @@ from __future__ import annotations
 
 import json
 import os
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, fields, replace
+from typing import Any
 
+from .._api.project import Project
+from .._api.run import Run
 from .._core import config_data
 from .._engine.marking import LIMITS
 from .._util.errors import printable
 from .._util.text import shown_lines
 from ..course.submissions import CONFIG, MARKER, TABLE, UNSETTLED, Submission, recorded
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Mapping
-    from typing import Any
-
-    from .._api.project import Project
-    from .._api.run import Run
 
 # Bytes that are read from each end of a failed build's log, and the lines of that which a team is shown.
 OF_A_LOG, LOG_LINES = 1 << 20, 60

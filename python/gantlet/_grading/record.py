@@ -4,19 +4,15 @@ from __future__ import annotations
 
 import json
 import os
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, fields
+from pathlib import Path
+from typing import Any
 
 from .._core import Policy
 from .._util.errors import problem
+from .._util.files import StrPath
 from ..course.gradebook import Export
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Mapping
-    from pathlib import Path
-    from typing import Any
-
-    from .._util.files import StrPath
 
 RECORD, FORMAT = "grading.json", 1
 

@@ -2,17 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass, fields
 
 from .._util import figures
 from .._util.text import count
 from ..course.layout import for_team
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-    from .scoring import Marks, Scoring
+from .scoring import Marks, Scoring
 
 
 @dataclass(frozen=True)

@@ -3,30 +3,23 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from .._api.run import open_run
-from .._core import RUN_FILE
+from .._api.project import Project
+from .._api.run import Run, open_run
+from .._core import RUN_FILE, Problem
 from .._util.config_search import has_config_suffix
 from .._util.errors import problem, warning
+from .._util.files import StrPath
 from .._util.text import from_here
 from .folder import EARLIER, UNGRADED, Folder
 from .identity import assignment_in, config_now
 from .migration import class_of
 from .prepared import Prepared, carried_by, is_stale, table_of
 from .record import Assignment, Record
-from .terms import choose
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-    from .._api.project import Project
-    from .._api.run import Run
-    from .._core import Problem
-    from .._util.files import StrPath
-    from .terms import GradeOptions, Terms
+from .terms import GradeOptions, Terms, choose
 
 JOURNAL = "journal.jsonl"
 FINISH = "finish it: repeat `gantlet grade CONFIG`, or `gantlet tournament` with --resume"

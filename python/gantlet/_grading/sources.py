@@ -5,16 +5,13 @@ from __future__ import annotations
 import contextlib
 import json
 import os
+from collections.abc import Iterable
 from functools import cached_property
 from typing import NamedTuple
 
+from .._api.run import Run
 from .._core import hash_file
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable
-
-    from .._api.run import Run
 SOURCES = "sources.json"
 # Bytes from the start of each test.
 MOST = 8 << 10

@@ -11,15 +11,12 @@ import json
 import os
 import shutil
 import signal
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import TextIO
 
 from .._core import remove
 from .._util.files import unwritable
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator, Sequence
-    from pathlib import Path
-    from typing import TextIO
 
 DRAFT, COMMITTED = ".gantlet-draft", ".gantlet-committed"
 NEW, OLD, DROPPED, MOVES = "new", "old", "dropped", "moves.json"

@@ -6,24 +6,19 @@ import os
 import re
 import shlex
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 from .. import _core
-from .._engine.marking import load_policy
+from .._api.project import Project
+from .._api.run import Run
+from .._engine.marking import Policy, load_policy
 from .._util.errors import ConfigError, problem, warning
+from .._util.files import StrPath
+from .._util.tables import read_table
 from .._util.text import from_here
 from .hiding import hiding_as
 from .prepared import Prepared, configs_of, table_of
-from .record import RECORD, KeptPolicy, found_from, seen_from
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from pathlib import Path
-
-    from .._api.project import Project
-    from .._api.run import Run
-    from .._engine.marking import Policy
-    from .._util.files import StrPath
-    from .record import Record
+from .record import RECORD, KeptPolicy, Record, found_from, seen_from
 
 PERF_RUN = "perf-run.jsonl"
 
@@ -129,8 +124,6 @@ def is_same(path: StrPath | None, other: StrPath | None) -> bool:
 
 
 def late_hours(path: str) -> dict[str, float]:
-    from .._util.tables import read_table
-
     table = read_table(path, "the table of late hours", ["team", "late_hours"])
     team, late = table.require("team"), table.require("late_hours")
     hours: dict[str, float] = {}

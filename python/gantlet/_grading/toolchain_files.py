@@ -4,23 +4,18 @@ from __future__ import annotations
 
 import contextlib
 import re
+from collections.abc import Iterator
 from functools import lru_cache
 from hashlib import sha256
+from pathlib import Path
 from urllib.parse import quote
 
 from .._core import visible
 from .._util.tables import CRLF, table_bytes
 from .._util.text import boxed, count, safe
-from .scoring import MARKERS
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-    from pathlib import Path
-
-    from .feedback import Feedback
-    from .scoring import Scoring
-    from .swap import Draft
+from .feedback import Feedback
+from .scoring import MARKERS, Scoring
+from .swap import Draft
 
 RULE = "=" * 80
 BOX_WIDTH, BOX_LINES = 66, 60

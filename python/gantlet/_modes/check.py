@@ -2,17 +2,13 @@
 
 from __future__ import annotations
 
+from argparse import Namespace
 from collections import Counter
 
 from .._api.project import load
 from .._command.arguments import Parser
 from .._command.exit import Exit
 from .._util.text import count
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from argparse import Namespace
-
 
 MOST_OF_A_KIND = 20
 

@@ -2,16 +2,10 @@
 
 from __future__ import annotations
 
-from argparse import SUPPRESS
+from argparse import SUPPRESS, Namespace
 
+from .._command.arguments import Parser
 from .._command.exit import Exit
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from argparse import Namespace
-
-    from .._command.arguments import Parser
-
 
 # Each passes the line up to the cursor. The reply's first line is `files` if those are wanted too. Its second is the
 # start of the word that is settled, such as `--color=`. Each further one is a way to go on, a tab, and what it means.

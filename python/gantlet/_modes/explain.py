@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from argparse import Namespace
 
 from .._command.arguments import Parser
 from .._command.exit import Exit, dying
@@ -13,10 +14,6 @@ from .._grading.saved import open_saved, terms_of
 from .._grading.scoring import Scoring
 from .._util.figures import mark
 from .._util.text import safe
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from argparse import Namespace
 
 
 def declare(parser: Parser) -> None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
+from argparse import Namespace
 
 from .. import _core
 from .._api.run import Run
@@ -17,10 +18,6 @@ from .._grading.scoring import Scoring
 from .._views.summary import closing_line
 from .memcheck.api import Memcheck
 from .perf.api import Perf
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from argparse import Namespace
 
 
 def declare(parser: Parser) -> None:

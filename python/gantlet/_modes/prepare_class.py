@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from argparse import Namespace
 
 from .._command.arguments import Parser, duration
 from .._command.exit import Exit
@@ -10,13 +11,7 @@ from .._command.grading import escaped_for_ci, table_lines
 from .._util.text import command_line, count, from_here, safe
 from ..course.builds import BUILD_SECONDS
 from ..course.prepare import prepare_class
-from ..course.submissions import UNSETTLED
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from argparse import Namespace
-
-    from ..course.submissions import Class
+from ..course.submissions import UNSETTLED, Class
 
 FOR_AUTOGRADER = ("out_of", "time_limit", "wheel")
 FOR_BOTH = ("config", "executable", "runtime", "build", "build_timeout")

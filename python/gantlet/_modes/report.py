@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
+from argparse import Namespace
+
 from .._api.run import open_run
 from .._command.arguments import Parser
 from .._command.exit import Exit, dying
 from .._command.reporting import add_reporting, chosen_reporters
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from argparse import Namespace
 
 
 def declare(parser: Parser) -> None:

@@ -2,22 +2,18 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from pathlib import Path
 
 import pytest
 
 from .. import vectors
+from .._core import Change
 from .._engine.blessing import Blessing
 from .._util.errors import ConfigError, NothingSelected
 from .._views.changes import report_lines
 from .engine import Engine
 from .nodes import GantletTest
 from .options import with_our_flags
-
-if TYPE_CHECKING:
-    from pathlib import Path
-
-    from .._core import Change
 
 
 class Blesser:

@@ -3,17 +3,14 @@
 from __future__ import annotations
 
 import os
-from typing import TYPE_CHECKING
 
 import pytest
 
+from .._api.run import Run
+from .._core import Case, Result
 from .._util.text import safe
 from .._views.failure import bare_reason, failure_text, fatal_lines
 from .options import with_our_flags
-
-if TYPE_CHECKING:
-    from .._api.run import Run
-    from .._core import Case, Result
 
 ERROR_STATUSES = ("invalid", "error", "cancelled")
 ERROR_CAUSES = ("listing", "build")

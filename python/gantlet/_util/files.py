@@ -7,12 +7,13 @@ import os
 
 from .errors import ConfigError, problem
 
+StrPath = str | os.PathLike[str]
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Iterator
     from typing import TextIO, TypeAlias
 
-    StrPath: TypeAlias = str | os.PathLike[str]
     # Lists the files that a run reads, each with what it is.
     Inputs: TypeAlias = Callable[[], Iterable[tuple[str, StrPath | None]]]
 

@@ -7,17 +7,12 @@ import csv
 import io
 import os
 import re
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from .._core import suggest, visible
 from .errors import ConfigError, problem
-from .files import write_file
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Collection, Iterable, Sequence
-
-    from .files import StrPath
+from .files import StrPath, write_file
 
 LARGEST = 64 << 20
 BOM = "\ufeff"

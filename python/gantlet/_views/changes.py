@@ -2,13 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Mapping
+
+from .._core import Change
 from .._util.text import BOLD, GREEN, RED, count, from_here, paint, safe
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable, Mapping
-
-    from .._core import Change
 
 
 def title(change: Change) -> str:

@@ -6,7 +6,8 @@ import contextlib
 import os
 import re
 import shlex
-from argparse import SUPPRESS
+from argparse import SUPPRESS, Action
+from collections.abc import Iterable
 
 from .._api.project import load
 from .._command.arguments import Parser
@@ -15,11 +16,6 @@ from .._dragon_runner.scripts.command import SCRIPTS
 from .._util.config_search import split_operands
 from .._util.errors import ConfigError
 from ._modes import MODES, parser_of, split_mode
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from argparse import Action
-    from collections.abc import Iterable
 
 TAKES_A_PATH = re.compile("FILE|PATH|DIR|CSV")
 # How the help of an option lists its values: `auto, require or off`.

@@ -12,13 +12,10 @@ import stat
 import tarfile
 import zipfile
 import zlib
+from pathlib import Path
 from typing import IO, Any, cast
 
 from .folders import BY_HAND, CHUNK, LONGEST_PATH, SafeFolder, Unusable
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from pathlib import Path
 
 SUFFIX = re.compile(r"\.(zip|tgz|tar(-[-\da-f]+)?(\.(gz|bz2|xz))?)$", re.I)
 # Every kind of archive, with those that cannot be unpacked here.

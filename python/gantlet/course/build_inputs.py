@@ -7,19 +7,15 @@ import json
 import os
 import re
 import shutil
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from .._api.project import Project
 from .._core import VERSION, config_data
+from .._util.files import StrPath
+from .builds import Recipe
 from .digests import digest, digest_of, walk
 from .folders import is_inside
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator
-
-    from .._api.project import Project
-    from .._util.files import StrPath
-    from .builds import Recipe
 
 # A larger folder is an installation, and is not read on each repeat.
 MOST_ENTRIES, MOST_BYTES = 5000, 256 << 20

@@ -8,24 +8,20 @@ import os
 import shlex
 import shutil
 import time
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
+from typing import TypeAlias
 
 from .. import _core
 from .._core import remove
 from .._engine.workers import new_pool
 from .._util.errors import problem
+from .._util.files import StrPath
 from .._util.progress import Progress
 from .folders import entries, is_inside
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable, Sequence
-    from typing import TypeAlias
-
-    from .._util.files import StrPath
-
-    Commands: TypeAlias = str | Iterable[str | Sequence[StrPath]]
+Commands: TypeAlias = str | Iterable[str | Sequence[StrPath]]
 BUILD_SECONDS = 600.0
 SHELL_WORDS = {"&&", "||", ";", "|", ">", ">>", "<", "2>&1"}
 OBJECT_SUFFIXES = (".o", ".a", ".so", ".dylib", ".class", ".jar")

@@ -4,11 +4,7 @@ from __future__ import annotations
 
 import re
 
-from .._util.tables import folded
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from .._util.tables import Row, Table
+from .._util.tables import Row, Table, folded
 
 TEAM = ("team", "team name", "group", "group name", "groups")
 IDS = (

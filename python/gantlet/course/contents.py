@@ -6,13 +6,10 @@ import hashlib
 import io
 import os
 import re
+from pathlib import Path
 
 from . import git
 from .folders import CHUNK, LONGEST_PATH, SafeFolder, entries, is_inside
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from pathlib import Path
 
 POINTER = re.compile(
     rb"version https://(?:git-lfs|hawser)\.github\.com/spec/v1\r?\n(?:ext-.*\n)*"

@@ -5,15 +5,11 @@ Few builds give the same bytes twice, and a copy that differs runs all of its te
 
 from __future__ import annotations
 
+from collections.abc import Collection
+
+from .builds import Builder
 from .digests import digest, digest_of
-from .layout import BUILDS
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Collection
-
-    from .builds import Builder
-    from .layout import Layout
+from .layout import BUILDS, Layout
 
 
 def update_copies(

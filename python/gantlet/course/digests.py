@@ -6,14 +6,10 @@ import hashlib
 import json
 import os
 import stat
+from collections.abc import Collection, Iterator
 
+from .._util.files import StrPath
 from .folders import CHUNK
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Collection, Iterator
-
-    from .._util.files import StrPath
 
 
 def digest(data: object) -> str:

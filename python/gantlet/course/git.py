@@ -13,6 +13,7 @@ import re
 import shutil
 import subprocess
 import tempfile
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, cast
@@ -20,10 +21,6 @@ from typing import IO, cast
 from .._util.errors import problem
 from .._util.files import write_file
 from .folders import CHUNK, SafeFolder, Unusable, entries
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator
 
 SHARED = ("objects", "refs", "packed-refs", "shallow", "reftable")
 # Each key that says how a repository is stored, with the value that is not the default.

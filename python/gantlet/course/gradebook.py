@@ -4,23 +4,17 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 from decimal import ROUND_HALF_UP, Decimal
 
 from .._engine.marking import check_out_of
 from .._util.errors import problem
+from .._util.files import StrPath
 from .._util.text import count, safe
 from .roster import Team, read_roster
 from .sheet import Sheet, number
-from .submissions import UNSETTLED
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Collection, Iterable
-
-    from .._util.files import StrPath
-    from .submissions import Submission
+from .submissions import UNSETTLED, Submission
 
 CENT = Decimal("0.01")
 

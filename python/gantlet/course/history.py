@@ -4,15 +4,10 @@ from __future__ import annotations
 
 import re
 from collections import deque
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
-from .git import Unsettled
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Collection, Iterable
-
-    from .git import Commit, Repository
+from .git import Commit, Repository, Unsettled
 
 # The subjects that git and the hosting sites give to merges.
 MERGE = re.compile(

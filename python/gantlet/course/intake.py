@@ -6,6 +6,7 @@ import contextlib
 import errno
 import math
 import os
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta, timezone
 from pathlib import Path
@@ -16,19 +17,13 @@ from .contents import CommitFiles
 from .deadlines import later
 from .digests import digest_of
 from .folders import SafeFolder, Unusable, copy_folder, entries, is_inside
-from .history import History
+from .history import History, Version
+from .layout import ClassPaths
+from .matching import Matching
+from .roster import Team
 from .sources import lay_out
 from .submissions import Submission
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator
-
-    from .history import Version
-    from .layout import ClassPaths
-    from .matching import Matching
-    from .roster import Team
-    from .uploads import Upload
+from .uploads import Upload
 
 PAYLOADS = (".out", ".ins")
 MACHINES_FAULTS = (errno.ENOSPC, errno.EDQUOT, errno.EIO, errno.EROFS, errno.EMFILE, errno.ENOMEM)

@@ -2,23 +2,18 @@
 
 from __future__ import annotations
 
-from .comparisons import Comparer, Comparison
+from collections.abc import Callable, Collection, Generator
+
+from .._core import Policy
+from .builds import Builder
+from .comparisons import Comparer, Comparison, Copy
 from .digests import digest
-from .layout import TRIALS
+from .history import Version
+from .intake import Intake
+from .layout import TRIALS, Layout
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable, Collection, Generator
-
-    from .._core import Policy
-    from .builds import Builder
-    from .comparisons import Copy
-    from .history import Version
-    from .intake import Intake
-    from .layout import Layout
-
-    # It yields an earlier version and a later one, and is told how the later does beside the earlier.
-    Steps = Generator[tuple[Version, Version], Comparison, Version | None]
+# It yields an earlier version and a later one, and is told how the later does beside the earlier.
+Steps = Generator[tuple[Version, Version], Comparison, Version | None]
 
 
 def to_grade(in_time: list[Version], late: list[Version], passes_nothing: Callable[[Version], bool]) -> Steps:

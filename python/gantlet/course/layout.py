@@ -6,24 +6,18 @@ import contextlib
 import json
 import os
 import shutil
+from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
+from typing import Any
 
+from .._api.project import Project
 from .._core import remove
 from .._util.errors import printable, problem
-from .._util.files import try_lock, write_file
+from .._util.files import StrPath, try_lock, write_file
+from .builds import Recipe
 from .digests import digest_of
 from .folders import is_inside
-from .submissions import CONFIG, MARKER, TABLE, write_submissions
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Collection, Iterator, Mapping
-    from typing import Any
-
-    from .._api.project import Project
-    from .._util.files import StrPath
-    from .builds import Recipe
-    from .submissions import Submission
+from .submissions import CONFIG, MARKER, TABLE, Submission, write_submissions
 
 FORMAT = 2
 STATE, DRAFT = ".gantlet-state", ".gantlet-draft"

@@ -4,24 +4,20 @@ from __future__ import annotations
 
 import os
 from collections import defaultdict
+from collections.abc import Callable, Iterable
 from hashlib import sha256
+from pathlib import Path
+from typing import TypeAlias
 
 from .._util.text import first_few
 from .archives import PACKED, is_archive
 from .folders import BY_HAND, Unusable
+from .roster import Team
 from .spellings import in_moodle, is_near, is_rearranged, plain, slug
 from .uploads import Upload
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable
-    from pathlib import Path
-    from typing import TypeAlias
-
-    from .roster import Team
-
-    # Where a name counts, and the name.
-    Key: TypeAlias = tuple[str, str]
+# Where a name counts, and the name.
+Key: TypeAlias = tuple[str, str]
 
 # In the roster's `submission` column, these say that nothing was handed in.
 NOTHING = ("none", "-")

@@ -6,24 +6,20 @@ import json
 import os
 import shlex
 import sys
+from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from datetime import datetime
 from pathlib import Path
+from typing import Any
 from zoneinfo import ZoneInfo
 
+from .._api.project import Project
 from .._core import visible
 from .._util.errors import problem
-from .builds import BUILD_SECONDS, commands_of
+from .._util.files import StrPath
+from .builds import BUILD_SECONDS, Commands, commands_of
 from .layout import OPTIONS, check_format
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Mapping
-    from typing import Any
-
-    from .._api.project import Project
-    from .._util.files import StrPath
-    from .builds import Commands
 # These are kept as paths from the class's folder, as in its config, so that the whole can be moved.
 INPUTS = ("roster", "submissions")
 TEXTS = ("executable", "runtime", "tests", "prefix", "deadline", "late", "branch")

@@ -4,39 +4,31 @@ from __future__ import annotations
 
 import contextlib
 import os
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
 
-from .._api.project import load
+from .. import _core
+from .._api.project import Project, load
 from .._core import suggest
 from .._engine.marking import load_policy
 from .._engine.options import listed
 from .._util.errors import printable, problem
+from .._util.files import StrPath
 from .._util.progress import Progress
 from .build_inputs import BuildInputs
-from .builds import Builder, BuildSettings, Recipe, within
+from .builds import Builder, BuildSettings, Commands, Recipe, within
 from .copies import update_copies
 from .deadlines import SPAN, BadTime, moment
 from .intake import Intake, Rules
 from .late_work import choose_late_commits
 from .layout import Layout, own_packages
 from .matching import Matching
-from .options import options_for, to_remember
-from .roster import read_roster
+from .options import ClassOptions, options_for, to_remember
+from .roster import Team, read_roster
 from .submissions import Class
 from .uploads import find_uploads
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable, Sequence
-
-    from .. import _core
-    from .._api.project import Project
-    from .._util.files import StrPath
-    from .builds import Commands
-    from .options import ClassOptions
-    from .roster import Team
 
 
 @dataclass(frozen=True)

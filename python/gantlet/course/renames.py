@@ -4,13 +4,10 @@ from __future__ import annotations
 
 import os
 import re
+from collections.abc import Collection
+from pathlib import Path
 
 from .folders import BY_HAND, CHUNK, Unusable, entries
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Collection
-    from pathlib import Path
 
 # After a few uploads, Canvas adds a UUID instead of a number.
 NUMBERED = re.compile(r"(.+?)-(?:[1-9]\d?|(?P<uuid>[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}))((?:\.\w*)*)", re.S)

@@ -4,20 +4,15 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from datetime import datetime
 
 from .._util.errors import problem
-from .._util.tables import read_table
+from .._util.files import StrPath
+from .._util.tables import Row, Table, read_table
 from .columns import DEADLINE, KEYS, SUBMISSION, SUBMITTED, Columns
 from .deadlines import BadTime, later, moment, written
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable
-    from datetime import datetime
-
-    from .._util.files import StrPath
-    from .._util.tables import Row, Table
 
 FORBIDDEN = r"\0-\x1f\x7f-\x9f/\\:$<>=*?\[\]{}"
 # It names a folder, and stands in a config and in test ids.

@@ -4,20 +4,15 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
+from collections.abc import Collection
 from dataclasses import replace
 from decimal import Decimal
 
 from .._core import suggest
 from .._util.errors import printable, problem
-from .._util.tables import folded, read_table, table_bytes
+from .._util.files import StrPath
+from .._util.tables import Row, folded, read_table, table_bytes
 from .columns import is_maxima
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Collection
-
-    from .._util.files import StrPath
-    from .._util.tables import Row
 
 KEYS = ("student", "last name", "first name", "identifier", "email address")
 CANVAS_STARTS = (["student", "id"], ["lastname", "firstname", "id"])

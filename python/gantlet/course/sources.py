@@ -3,18 +3,14 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Collection
 from pathlib import Path
 
 from .._core import remove
 from .archives import PACKED, is_archive, unpack
 from .folders import BY_HAND, SafeFolder, Unusable, copy_file, copy_folder, entries, is_clutter
 from .renames import is_document, restore_names
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Collection
-
-    from .uploads import Upload
+from .uploads import Upload
 
 
 def lay_out(upload: Upload, folder: Path, expected: Collection[str], *, commands: str = "") -> list[str]:

@@ -5,12 +5,9 @@ from __future__ import annotations
 import html
 import re
 import unicodedata
+from collections.abc import Iterable
 
 from .._core import suggest
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable
 
 
 def plain(name: str) -> str:
@@ -19,12 +16,12 @@ def plain(name: str) -> str:
 
 
 def unaccented(name: str) -> str:
-    return re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", name.casefold()))
+    return "".join(letter for letter in unicodedata.normalize("NFKD", name) if not unicodedata.combining(letter))
 
 
 def slug(name: str) -> str:
     """As GitHub Classroom puts a group's name in a repository's."""
-    return re.sub(r"[^a-z0-9_]+", "-", unaccented(name)).strip("-")
+    return re.sub(r"[^a-z0-9_]+", "-", unaccented(name).casefold()).strip("-")
 
 
 def in_moodle(name: str) -> set[str]:
@@ -34,7 +31,7 @@ def in_moodle(name: str) -> set[str]:
 
 
 def letters(names: Iterable[str]) -> list[str]:
-    return list(filter(None, ("".join(filter(str.isalnum, unaccented(name))) for name in names)))
+    return list(filter(None, ("".join(filter(str.isalnum, unaccented(name).casefold())) for name in names)))
 
 
 def is_rearranged(name: str, others: Iterable[str]) -> bool:

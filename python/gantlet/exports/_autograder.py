@@ -8,27 +8,20 @@ import tempfile
 import threading
 import time
 from pathlib import Path
+from typing import Any
 
 from .._api.project import Project, load
 from .._core import remove, suggest
-from .._engine.marking import load_policy, teams_of
+from .._engine.marking import Policy, load_policy, teams_of
 from .._engine.single import Single, left_out_by_solution
 from .._util.errors import ConfigError, problem
-from .._util.files import write_file
+from .._util.files import StrPath, write_file
 from .._util.text import safe, shown_lines
-from ..course.builds import BUILD_SECONDS, BuildSettings, Recipe, run_builds
+from ..course.builds import BUILD_SECONDS, BuildSettings, Commands, Recipe, run_builds
 from ..course.folders import Unusable
 from ..course.sources import lay_out
 from ..course.uploads import Upload
 from ..reporters.sites import Gradescope, PrairieLearn, clipped
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
-    from .._engine.marking import Policy
-    from .._util.files import StrPath
-    from ..course.builds import Commands
 
 # A minute under Gradescope's usual limit, at which it would give 0 and no report.
 TIME_LIMIT = 540.0

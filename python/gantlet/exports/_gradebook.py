@@ -5,27 +5,20 @@ from __future__ import annotations
 import math
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Iterable, Mapping
 from decimal import Decimal
+from typing import TypeAlias
 
 from .._engine.marking import check_out_of
 from .._grading.grades import Grades
+from .._grading.rows import Grade
 from .._util.errors import problem
-from .._util.files import protect_inputs, write_file
+from .._util.files import StrPath, protect_inputs, write_file
 from .._util.tables import read_table
-from ..course.gradebook import Export, fill
+from ..course.gradebook import Export, Gradebook, fill
 from ..course.sheet import number
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Collection, Iterable
-    from typing import TypeAlias
-
-    from .._grading.rows import Grade
-    from .._util.files import StrPath
-    from ..course.gradebook import Gradebook
-
-    Marks: TypeAlias = Iterable[Grade] | Mapping[str, float | None] | StrPath
+Marks: TypeAlias = Iterable[Grade] | Mapping[str, float | None] | StrPath
 
 
 def fill_gradebook(

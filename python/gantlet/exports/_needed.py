@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
-from .._api.project import load
+from .._api.project import Project, load
 from .._core import bare_config
 from .._engine.marking import load_policy
 from .._engine.single import solutions_run
@@ -13,12 +14,6 @@ from .._grading.record import RECORD
 from .._util.errors import problem
 from ..course.folders import MOST_BYTES, MOST_FILES, is_inside
 from ..course.submissions import MARKER
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable, Iterator
-
-    from .._api.project import Project
 
 SETUP = "setup.sh"
 

@@ -12,14 +12,10 @@ from pathlib import Path
 from .._api.project import load
 from .._engine.marking import check_out_of
 from .._util.errors import problem
-from .._util.files import protect_inputs, writing
+from .._util.files import StrPath, protect_inputs, writing
+from ..course.builds import Commands
 from ._autograder import TIME_LIMIT, recipe_of
 from ._needed import NeededFiles, files_in
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from .._util.files import StrPath
-    from ..course.builds import Commands
 
 SETUP = """#!/usr/bin/env bash
 set -euo pipefail

@@ -2,17 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+from typing import Any
+
 import pandas as pd
 
+from .._core import Result
+from .._engine.run_data import RunData
 from .._views.pages.shapes import STATUSES
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable
-    from typing import Any
-
-    from .._core import Result
-    from .._engine.run_data import RunData
 
 # Only `status` is a category: its values are fixed, so frames of different runs still concatenate and compare.
 COLUMNS: dict[str, Any] = {

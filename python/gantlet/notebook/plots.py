@@ -4,19 +4,14 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 
+from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from .._core import suggest
+from .._engine.run_data import RunData
 from .._util.errors import printable
 from .._util.text import safe
 from .._views.pages.shapes import STATUSES
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-
-    from .._engine.run_data import RunData
-
 
 GROUPINGS = ["suite", "package", "bundle", "executable", "toolchain"]
 # Passes are paler than on a page, so that red and green differ in lightness too.

@@ -2,14 +2,11 @@
 
 from __future__ import annotations
 
+from .._core import Fatal, Result
+from .._engine.run_data import RunData
 from .._util.text import RED, STATUS_COLORS, paint
 from .._views.summary import summary
 from .base import ReporterBase
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from .._core import Fatal, Result
-    from .._engine.run_data import RunData
 
 SYMBOLS = {"pass": ".", "fail": "F", "invalid": "I", "error": "E", "skip": "s"}
 SYMBOLS_A_LINE = 80

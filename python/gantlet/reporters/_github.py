@@ -4,21 +4,16 @@ from __future__ import annotations
 
 import os
 import sys
+from collections.abc import Iterator
 from html import escape
 from itertools import islice
 
+from .._engine.run_data import RunData
 from .._util.errors import printable
 from .._util.text import count, safe, safe_lines
 from .._views.failure import failure_text, fatal_lines, full_name
 from .._views.summary import closing_line, failure_count
 from ._detailed import Detailed
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-    from .._engine.run_data import RunData
-
 
 # GitHub's own limits for a step. It drops a longer summary whole.
 MOST_ANNOTATIONS = 10

@@ -2,11 +2,8 @@
 
 from __future__ import annotations
 
+from .._engine.run_data import RunData
 from .base import ReporterBase
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from .._engine.run_data import RunData
 
 
 class Json(ReporterBase):

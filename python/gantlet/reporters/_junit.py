@@ -3,20 +3,16 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Iterator
 from itertools import groupby
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
+from .._core import Result
+from .._engine.run_data import RunData
 from .._util.text import from_here, safe, safe_lines
 from .._views.failure import failure_text, fatal_lines, headline
 from .._views.summary import INTERRUPTED
 from .base import ReporterBase
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-    from .._core import Result
-    from .._engine.run_data import RunData
 
 TAGS = {"fail": "failure", "invalid": "error", "error": "error", "skip": "skipped", "cancelled": "skipped"}
 # GitLab refuses a file of 30 MB.

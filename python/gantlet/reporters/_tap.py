@@ -4,18 +4,14 @@ from __future__ import annotations
 
 import json
 import re
+from collections.abc import Iterable, Iterator
 
+from .._core import Fatal, Result
+from .._engine.run_data import RunData
 from .._util.text import from_here, safe
 from .._views.failure import explanation, fatal_lines, full_name
 from .._views.summary import INTERRUPTED, closing_line
 from .base import ReporterBase
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator
-
-    from .._core import Fatal, Result
-    from .._engine.run_data import RunData
 
 
 class Tap(ReporterBase):

@@ -2,15 +2,11 @@
 
 from __future__ import annotations
 
-from .._core import VERSION
+from .._core import VERSION, Bundle
+from .._engine.run_data import RunData
 from .._views.pages.listing import Listing, in_ascii
 from .._views.pages.templates import TEMPLATES
 from .base import ReporterBase
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from .._core import Bundle
-    from .._engine.run_data import RunData
 
 
 class Html(ReporterBase):

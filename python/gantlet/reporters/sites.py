@@ -5,25 +5,20 @@ from __future__ import annotations
 import json
 import math
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
+from typing import TextIO
 
+from .._core import Bundle, Result
 from .._engine.marking import check_out_of
-from .._engine.single import scored
+from .._engine.run_data import RunData
+from .._engine.single import Job, Single, scored
 from .._util.errors import problem
+from .._util.files import StrPath
 from .._util.text import count, safe
 from .._views.failure import explanation, full_name
 from .base import ReporterBase
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable
-    from typing import TextIO
-
-    from .._core import Bundle, Result
-    from .._engine.run_data import RunData
-    from .._engine.single import Job, Single
-    from .._util.files import StrPath
 
 # PrairieLearn refuses a file of over 1 MiB.
 MOST_BYTES = 1_000_000

@@ -4,18 +4,13 @@ from __future__ import annotations
 
 import hashlib
 import os
+from argparse import Namespace
 from pathlib import Path
 
+from ..._command.arguments import Parser
 from ...course.folders import Unusable, entries, is_inside
 from ...course.intake import count_tests
 from .repositories import add_operands, each, folders_in, read_key
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from argparse import Namespace
-
-    from ..._command.arguments import Parser
-
 
 FEWEST_TESTS = 5
 

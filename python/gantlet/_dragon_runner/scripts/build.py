@@ -6,22 +6,16 @@ import os
 import shutil
 import sys
 import tempfile
+from argparse import Namespace
 from pathlib import Path
 
 from ..._api.project import load
-from ..._command.arguments import duration
+from ..._command.arguments import Parser, duration
 from ..._core import remove
 from ..._util.errors import problem
 from ..._util.files import writing
 from ...course.builds import BUILD_SECONDS, Build, BuildSettings, located, run_builds
 from .repositories import add_operands, each, folders_in, set_aside
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from argparse import Namespace
-
-    from ..._command.arguments import Parser
-
 
 # Stands in for a config, to give the builds the usual sandbox. It is never run.
 NO_CONFIG = {"test": {"none": {"binary": "true"}}}

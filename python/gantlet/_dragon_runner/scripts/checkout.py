@@ -3,20 +3,16 @@
 from __future__ import annotations
 
 import sys
+from argparse import Namespace
 from datetime import datetime, timezone
+from pathlib import Path
 
+from ..._command.arguments import Parser
 from ..._util.errors import problem
 from ...course import git
 from ...course.deadlines import BadTime, moment, written
 from ...course.history import History
 from .repositories import add_operands, each, folders_in, set_aside
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from argparse import Namespace
-    from pathlib import Path
-
-    from ..._command.arguments import Parser
 
 
 def declare(parser: Parser) -> None:

@@ -2,16 +2,12 @@
 
 from __future__ import annotations
 
+from argparse import Namespace
 from pathlib import Path
 
+from ..._command.arguments import Parser
 from ..._core import remove
 from .repositories import add_operands, each, folders_in
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from argparse import Namespace
-
-    from ..._command.arguments import Parser
 
 
 def declare(parser: Parser) -> None:

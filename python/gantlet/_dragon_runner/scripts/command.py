@@ -2,13 +2,10 @@
 
 from __future__ import annotations
 
+from argparse import Namespace
+
 from ..._command.arguments import Parser
 from ..._command.exit import Exit
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from argparse import Namespace
-
 
 # Each script's module in this package, and what it does.
 SCRIPTS = {

@@ -2,17 +2,13 @@
 
 from __future__ import annotations
 
+from argparse import Namespace
 from pathlib import Path
 
+from ..._command.arguments import Parser
 from ...course.intake import count_tests, gather
 from .replaced import replacing_folder
 from .repositories import add_operands, each, folders_in, read_key, repository_of
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from argparse import Namespace
-
-    from ..._command.arguments import Parser
 
 
 def declare(parser: Parser) -> None:

@@ -5,8 +5,10 @@ from __future__ import annotations
 import json
 import os
 import sys
+from argparse import Namespace
 from pathlib import Path
 
+from ..._command.arguments import Parser
 from ..._command.exit import Exit
 from ..._util.errors import problem
 from ..._util.files import write_file
@@ -16,12 +18,6 @@ from ...course.builds import is_own_file
 from ...course.folders import Unusable
 from .replaced import copy_of, tell
 from .repositories import add_operands, folders_in, read_key, repository_of
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from argparse import Namespace
-
-    from ..._command.arguments import Parser
 
 
 def declare(parser: Parser) -> None:

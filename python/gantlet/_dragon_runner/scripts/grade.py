@@ -7,11 +7,15 @@ import json
 import os
 import re
 import sys
+from argparse import Namespace
+from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from itertools import product
 from pathlib import Path
+from typing import Any
 
 from ..._api.run import open_run
+from ..._command.arguments import Parser
 from ..._command.exit import Exit
 from ..._core import RUN_FILE, Policy, suggest
 from ..._grading.folder import USUAL_FOLDER
@@ -20,17 +24,8 @@ from ..._grading.terms import Terms
 from ..._grading.toolchain_files import table as table_of
 from ..._util.errors import ConfigError, printable, problem
 from ..._util.figures import fixed
-from ..._util.tables import CRLF, read_table, read_text, write_table
+from ..._util.tables import CRLF, Row, read_table, read_text, write_table
 from ..._util.text import safe
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from argparse import Namespace
-    from collections.abc import Iterable, Iterator
-    from typing import Any
-
-    from ..._command.arguments import Parser
-    from ..._util.tables import Row
 
 SUMMARY = "toolchain summary"
 USUAL_SOLUTIONS = ("solution", "TA")

@@ -3,19 +3,14 @@
 from __future__ import annotations
 
 import re
+from argparse import Namespace
 
+from ..._command.arguments import Parser
 from ..._command.exit import Exit
 from ..._core import Timings
 from ..._util.files import protect_inputs
-from ..._util.tables import CRLF, read_table, write_table
+from ..._util.tables import CRLF, Row, Table, read_table, write_table
 from ..._util.text import safe
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from argparse import Namespace
-
-    from ..._command.arguments import Parser
-    from ..._util.tables import Row, Table
 
 NUMBER = re.compile(r"\+?(\d+\.?\d*|\.\d+)(e[-+]?\d{1,2})?", re.I | re.A)
 

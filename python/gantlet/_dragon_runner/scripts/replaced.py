@@ -8,15 +8,12 @@ import os
 import shutil
 import sys
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 
 from ..._core import remove
 from ..._util.files import unwritable
 from ..._util.text import first_few, safe
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
 
 FOLDER = Path(".gantlet", "replaced")
 MOST_NAMED = 10

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import os
 import re
+from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
 
+from ..._command.arguments import Parser
 from ..._command.exit import Exit
 from ..._core import remove
 from ..._util.errors import problem
@@ -14,12 +16,6 @@ from ..._util.text import safe
 from ...course.builds import is_script
 from ...course.folders import Unusable, is_inside
 from ...course.roster import NAME, NAME_RULE
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable, Collection, Iterable
-
-    from ..._command.arguments import Parser
 
 STALE = ".stale"
 OPERANDS = {

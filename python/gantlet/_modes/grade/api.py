@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Mapping
+from typing import Any
 
-from ..._api.project import load
+from ..._api.project import Project, load
+from ..._engine.marking import Policy
 from ..._grading.folder import USUAL_FOLDER, Folder
 from ..._grading.gradebook import check_export, choose_export
 from ..._grading.grades import Grades
@@ -13,18 +16,10 @@ from ..._grading.playing import Match
 from ..._grading.prepared import Prepared
 from ..._grading.terms import GradeOptions, choose
 from ..._util.errors import problem
+from ..._util.files import StrPath
 from ...course.options import gathered, in_config
 from ...course.prepare import Preparing, prepare
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Mapping
-    from typing import Any
-
-    from ..._api.project import Project
-    from ..._engine.marking import Policy
-    from ..._util.files import StrPath
-    from ...course.submissions import Class
+from ...course.submissions import Class
 
 CLASS = "class"
 

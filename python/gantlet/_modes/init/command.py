@@ -4,16 +4,13 @@ from __future__ import annotations
 
 import os
 import sys
+from argparse import Namespace
 
 from ..._command.arguments import Parser, print_warnings
 from ..._command.exit import Exit
 from ..._util.config_search import CONFIG_NAME
 from ..._util.text import command_line, from_here, safe
 from .files import create, files_for, old_project
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from argparse import Namespace
 
 
 def declare(parser: Parser) -> None:

@@ -2,16 +2,12 @@
 
 from __future__ import annotations
 
+from argparse import Namespace
 from functools import partial
 
+from ..._command.arguments import Parser
 from ..._command.running import add_run_options, execute, exit_status
 from .api import Memcheck, start
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from argparse import Namespace
-
-    from ..._command.arguments import Parser
 
 
 def declare(parser: Parser) -> None:

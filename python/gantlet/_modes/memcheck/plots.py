@@ -4,17 +4,13 @@ from __future__ import annotations
 
 from collections import Counter
 
+from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
+from ..._api.run import Run
+from ..._core import Finding
 from ..._util.text import count
 from ...notebook.plots import COLORS, MOST_BARS, axes_for, finished
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-
-    from ..._api.run import Run
-    from ..._core import Finding
 
 
 def plot_places(run: Run, ax: Axes | None) -> Axes:

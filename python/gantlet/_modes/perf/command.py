@@ -3,19 +3,15 @@
 from __future__ import annotations
 
 import sys
+from argparse import Namespace
 from functools import partial
 
+from ..._api.run import Run
+from ..._command.arguments import Parser
 from ..._command.exit import Exit
 from ..._command.running import add_run_options, execute
 from ..._util.text import safe
 from .api import OLD_TABLE, Perf, start
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from argparse import Namespace
-
-    from ..._api.run import Run
-    from ..._command.arguments import Parser
 
 
 def declare(parser: Parser) -> None:

@@ -4,9 +4,7 @@ from __future__ import annotations
 
 import pandas as pd
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from ..._views.timings import TimeTable
+from ..._views.timings import TimeTable
 
 
 def matrix(table: TimeTable) -> pd.DataFrame:

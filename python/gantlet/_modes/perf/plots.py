@@ -2,17 +2,12 @@
 
 from __future__ import annotations
 
+from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
 from ..._util.text import count
-from ..._views.timings import time
+from ..._views.timings import TimeTable, time
 from ...notebook.plots import MOST_BARS, axes_for, finished, label
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-
-    from ..._views.timings import TimeTable
 
 # Ten colours and these shapes tell fifty executables apart.
 SHAPES = "osD^v"

@@ -3,27 +3,20 @@
 from __future__ import annotations
 
 import sys
+from argparse import Namespace
+from collections.abc import Callable, Iterator
 
+from ..._api.project import Project
 from ..._command.arguments import Parser, add_running, add_selection, print_warnings, project_and_selectors, run_options
 from ..._command.exit import Exit, on_stop
 from ..._command.grading import add_grading, escaped_for_ci, grade_options, print_notices, summary
 from ..._command.reporting import add_reporting, chosen_reporters, on_stdout, uses_color
-from ..._grading.folder import USUAL_FOLDER, Folder
-from ..._grading.playing import Match
+from ..._grading.folder import USUAL_FOLDER, Folder, Saved
+from ..._grading.playing import Match, Played
+from ..._grading.scoring import Scoring
 from ..._grading.toolchain_files import log
-from ..._util.files import protect_inputs, write_file
+from ..._util.files import StrPath, protect_inputs, write_file
 from ..._views.summary import closing_line
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from argparse import Namespace
-    from collections.abc import Callable, Iterator
-
-    from ..._api.project import Project
-    from ..._grading.folder import Saved
-    from ..._grading.playing import Played
-    from ..._grading.scoring import Scoring
-    from ..._util.files import StrPath
 
 PASS_LOG = "pass_log.txt"
 # A shard or a selection is complete as it was asked for, though it cannot be graded.

@@ -2,21 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterable
 from itertools import chain
 
 from markupsafe import Markup
 
+from ..._core import Result
+from ..._engine.run_data import RunData
 from ..._util.text import safe
 from ..summary import failure_count
 from .shapes import clipped, duration
 from .templates import TEMPLATES, call_macro
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable
-
-    from ..._core import Result
-    from ..._engine.run_data import RunData
 
 MOST_OF_ROWS = 4 << 20
 MOST_OF_DETAILS = 12 << 20
