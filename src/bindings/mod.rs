@@ -3,6 +3,7 @@
 mod authoring;
 mod blessing;
 mod builds;
+mod class_table;
 mod findings;
 mod grade;
 mod problems;
@@ -29,9 +30,14 @@ mod _core {
     #[pymodule_export]
     use super::builds::run_builds;
     #[pymodule_export]
+    use super::class_table::ClassTable;
+    #[pymodule_export]
     use super::findings::Finding;
     #[pymodule_export]
-    use super::grade::{Policy, Scores};
+    use super::grade::{
+        Entrant, GradedTest, JobIndex, MarkChange, Marks, Package, Policy, Scores, SingleJob, SingleScore, Standing,
+        Submission, SubmissionState, Tally, TimedProgram, UnsteadyJob,
+    };
     #[pymodule_export]
     use super::problems::PyProblem;
     #[pymodule_export]
@@ -47,7 +53,7 @@ mod _core {
     #[pymodule_export]
     use super::service::Service;
     #[pymodule_export]
-    use super::timings::{TimedJob, Timings};
+    use super::timings::{Spread, TimedJob, TimedStep, Timings};
     #[pymodule_export]
     use super::values::{Bundle, Case, Fatal, Stats, Suite};
     #[pymodule_export]

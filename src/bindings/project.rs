@@ -7,6 +7,7 @@ use std::sync::{Arc, OnceLock};
 
 use pyo3::prelude::*;
 
+use super::class_table::ClassTable;
 use super::grade::Policy;
 use super::problems::{PyProblem, problems};
 use super::results::TestResult;
@@ -174,10 +175,9 @@ impl Project {
         self.0.extended.iter().map(|file| file.as_os_str()).collect()
     }
 
-    /// Its `class` table, as JSON.
     #[getter]
-    fn class_table(&self) -> Option<String> {
-        self.0.class.as_ref().map(crate::util::text::json)
+    fn class_table(&self) -> Option<ClassTable> {
+        self.0.class.clone().map(ClassTable::from)
     }
 
     /// Its `policy` table, if it has one.

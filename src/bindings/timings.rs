@@ -5,10 +5,7 @@ use pyo3::prelude::*;
 use super::problems::PyProblem;
 use super::record::Record;
 use crate::grade::perf::{self, Entry, Program, Rules, Scores};
-use crate::model::Spread;
-
-/// The median, the least and the most.
-type Figures = Option<(f64, f64, f64)>;
+use crate::model;
 
 #[pyclass(frozen, get_all, module = "gantlet._core")]
 pub struct Timings {
@@ -30,24 +27,42 @@ pub struct TimedJob {
     marker: &'static str,
     status: &'static str,
     timeout_ms: Option<f64>,
-    /// Each step's name and number of samples, and its wall time, CPU time and peak memory.
-    steps: Vec<(String, usize, Figures, Figures, Figures)>,
+    steps: Vec<TimedStep>,
     wall_samples: Vec<f64>,
-    /// Its time over the fastest team's, and whether that difference is within the noise. The fastest has no such word.
+    /// Its time over the fastest team's.
     ratio: Option<f64>,
+    /// Whether chance could explain that difference. None for the fastest.
     within_noise: Option<bool>,
     share: Option<f64>,
     /// Why its test counts for nobody.
     excluded: Option<String>,
 }
 
-fn steps(entry: &Entry) -> Vec<(String, usize, Figures, Figures, Figures)> {
-    let figures = |spread: Option<Spread>| spread.map(|Spread { median, least, most }| (median, least, most));
+#[pyclass(frozen, get_all, module = "gantlet._core")]
+#[derive(Clone)]
+pub struct TimedStep {
+    name: String,
+    runs: usize,
+    wall_ms: Spread,
+    cpu_ms: Option<Spread>,
+    peak_bytes: Option<Spread>,
+}
+
+#[pyclass(frozen, get_all, module = "gantlet._core")]
+#[derive(Clone)]
+pub struct Spread {
+    median: f64,
+    least: f64,
+    most: f64,
+}
+
+fn steps(entry: &Entry) -> Vec<TimedStep> {
+    let spread = |model::Spread { median, least, most }| Spread { median, least, most };
     let step = |(name, samples): &(String, Vec<_>)| {
-        let [wall, cpu, memory] = Spread::of_samples(samples).map(figures);
-        (name.clone(), samples.len(), wall, cpu, memory)
+        let [wall_ms, cpu_ms, peak_bytes] = model::Spread::of_samples(samples).map(|it| it.map(spread));
+        Some(TimedStep { name: name.clone(), runs: samples.len(), wall_ms: wall_ms?, cpu_ms, peak_bytes })
     };
-    entry.steps.iter().map(step).collect()
+    entry.steps.iter().filter_map(step).collect()
 }
 
 fn jobs(timings: &perf::Timings, scores: Option<&Scores>) -> Vec<TimedJob> {

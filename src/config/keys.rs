@@ -274,6 +274,23 @@ pub const CLASS: Section = Section {
     ],
 };
 
+/// A share from 0 to 1 that a mark may weigh. Each is a key of the weights, and of an override.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Part {
+    SolutionTests,
+    Competitive,
+    Coherence,
+    Perf,
+}
+
+impl Part {
+    pub const ALL: [Self; 4] = [Self::SolutionTests, Self::Competitive, Self::Coherence, Self::Perf];
+
+    pub const fn name(self) -> &'static str {
+        ["solution_tests", "competitive", "coherence", "perf"][self as usize]
+    }
+}
+
 pub const POLICY: Section = Section {
     title: "The policy",
     required: &[],
@@ -295,10 +312,10 @@ pub const WEIGHTS: Section = Section {
     title: "The weights",
     required: &[],
     keys: &[
-        ("solution_tests", Number, "The share of your tests that a team passes. Without this table, 50"),
-        ("competitive", Number, "Its tournament points, over the best team's. Without this table, 20"),
-        ("coherence", Number, "Whether it passes all of its own tests"),
-        ("perf", Number, "Its score in a perf run"),
+        (Part::SolutionTests.name(), Number, "The share of your tests that a team passes. Without this table, 50"),
+        (Part::Competitive.name(), Number, "Its tournament points, over the best team's. Without this table, 20"),
+        (Part::Coherence.name(), Number, "Whether it passes all of its own tests"),
+        (Part::Perf.name(), Number, "Its score in a perf run"),
     ],
 };
 
@@ -349,10 +366,10 @@ pub const OVERRIDE: Section = Section {
         ("mark", Number, "Replaces the mark"),
         ("adjust", Number, "Adds to the mark, after lateness"),
         ("forfeit", Flag, "`true` takes the team out of the tournament. `false` keeps it in, however late it is"),
-        ("solution_tests", Number, "Replaces that share, from 0 to 1, before it is weighted"),
-        ("competitive", Number, "Replaces that share. Other teams' marks do not change"),
-        ("coherence", Number, "Replaces that share"),
-        ("perf", Number, "Replaces that share"),
+        (Part::SolutionTests.name(), Number, "Replaces that share, from 0 to 1, before it is weighted"),
+        (Part::Competitive.name(), Number, "Replaces that share. Other teams' marks do not change"),
+        (Part::Coherence.name(), Number, "Replaces that share"),
+        (Part::Perf.name(), Number, "Replaces that share"),
     ],
 };
 

@@ -2,17 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use serde::Deserialize;
-
 use super::exact::{Fraction, decimal};
-use super::marks::overrides;
 use super::policy::Policy;
 use crate::util::problem::Problem;
 
 /// How many teams a message names.
 const MOST_NAMED: usize = 10;
 
-#[derive(Default, Deserialize)]
+#[derive(Default)]
 pub struct Class {
     /// By team, as the class was prepared.
     pub submissions: BTreeMap<String, Submission>,
@@ -20,18 +17,17 @@ pub struct Class {
     pub late_file: BTreeMap<String, f64>,
 }
 
-#[derive(Deserialize)]
+#[derive(Clone)]
 pub struct Submission {
     pub status: String,
     pub state: State,
     pub late_hours: f64,
 }
 
-#[derive(Clone, Copy, PartialEq, Deserialize)]
-#[serde(rename_all = "kebab-case")]
+#[derive(Clone, Copy, PartialEq)]
 pub enum State {
     Ready,
-    /// It was taken, or looked for, and gave no program.
+    /// The submission is missing, or its build made no program.
     NoProgram,
     TooLate,
     Unsettled,
@@ -51,9 +47,9 @@ impl Class {
         self.submissions.get(team).map_or(State::Ready, |submission| submission.state)
     }
 
-    /// Whether it can have no mark yet. A mark that the policy gives it settles the matter.
+    /// A team whose submission is not settled has no mark yet, unless an override gives it one.
     pub fn waits(&self, team: &str, policy: &Policy) -> bool {
-        self.state(team) == State::Unsettled && overrides(policy, team).all(|one| one.mark.is_none())
+        self.state(team) == State::Unsettled && policy.overrides_of(team).all(|one| one.mark.is_none())
     }
 
     pub fn late_hours(&self, team: &str, policy: &Policy) -> Fraction {
@@ -63,7 +59,7 @@ impl Class {
         inline.map(|(_, hours)| hours.clone()).or_else(|| decimal(*other?)).unwrap_or_default()
     }
 
-    /// Neither ignoring late work, nor a penalty that nobody chose, gives a right mark.
+    /// Late work is an error until the policy says what it loses. Ignoring it, or guessing, would give a wrong mark.
     pub fn unchosen_penalty(&self, policy: &Policy) -> Option<Problem> {
         let taken = self.submissions.iter().filter(|(_, it)| matches!(it.state, State::Ready | State::NoProgram));
         let late = taken.filter(|(_, submission)| submission.late_hours > 0.0 && !policy.has_late_table);

@@ -1,23 +1,29 @@
 //! From a run to marks. It reads a `Run`, and launches nothing.
 
-mod board;
 mod class;
-mod counted;
-mod doubts;
 pub mod exact;
 mod marks;
+mod matrix;
 pub mod perf;
+mod perf_part;
 mod policy;
 mod policy_file;
+mod queries;
+mod rubric;
+mod run_problems;
 mod scores;
 pub mod single;
-mod speed;
+pub mod solution;
 mod standings;
-pub mod tables;
-pub mod trial;
+#[cfg(test)]
+mod tests;
+mod warnings;
 
-pub use board::{Package, Spot};
-pub use class::Class;
-pub use doubts::rejects_solution;
-pub use policy::{POINT, Policy, Tests};
+pub use class::{Class, State, Submission};
+pub use marks::{Change, Grade};
+pub use matrix::{JobIndex, Matrix, Package, Tally};
+pub use perf_part::TimedProgram;
+pub use policy::{Part, Policy, TestPattern};
+pub use rubric::Rubric;
 pub use scores::Scores;
+pub use standings::{Entrant, Standing, standings};

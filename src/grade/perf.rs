@@ -131,10 +131,10 @@ impl Timings {
     pub fn scores(&self, rules: &Rules) -> Result<Scores, Problem> {
         let teams = self.teams(rules);
         let weights: Vec<_> = self.programs.iter().map(|program| self.weight(program, rules)).collect();
-        let mut counted: Vec<_> = (0..weights.len()).filter_map(|at| Some((at, *weights[at].as_ref().ok()?))).collect();
-        self.check_whole(counted.iter().map(|(at, _)| &self.programs[*at]))?;
-        counted.retain(|(_, weight)| *weight > 0.0);
-        if counted.is_empty() {
+        let mut scored: Vec<_> = (0..weights.len()).filter_map(|at| Some((at, *weights[at].as_ref().ok()?))).collect();
+        self.check_whole(scored.iter().map(|(at, _)| &self.programs[*at]))?;
+        scored.retain(|(_, weight)| *weight > 0.0);
+        if scored.is_empty() {
             let help = "time an executable on tests that no team wrote, that are valid, and that the solution passes if there is one";
             return Err(Problem::error("unscorable", "there are no scores, as no test counts", help));
         }
@@ -150,9 +150,9 @@ impl Timings {
             .map(|(weight, program)| weight.map(|_| shares_of(program)))
             .collect();
 
-        // In a fixed order, since a sum of floats depends on it.
-        counted.sort_by_key(|(at, _)| (&self.programs[*at].toolchain, &self.programs[*at].case.id));
-        let toolchains = counted.chunk_by(|a, b| self.programs[a.0].toolchain == self.programs[b.0].toolchain);
+        // The order is fixed, because a sum of floats depends on it.
+        scored.sort_by_key(|(at, _)| (&self.programs[*at].toolchain, &self.programs[*at].case.id));
+        let toolchains = scored.chunk_by(|a, b| self.programs[a.0].toolchain == self.programs[b.0].toolchain);
         let score = |team: &usize| {
             let weighed = |(at, weight): &(usize, f64)| (shares[*at].as_ref().map_or(0.0, |of| of[team]), *weight);
             mean(toolchains.clone().map(|programs| (mean(programs.iter().map(weighed)), 1.0)))
@@ -162,7 +162,7 @@ impl Timings {
 
     fn weight(&self, program: &Program, rules: &Rules) -> Result<f64, String> {
         let weight = rules.weigh.map_or(Ok(1.0), |weigh| weigh(program))?;
-        // Each program counts alike, so a team could move everyone's score by the tests that it hands in.
+        // Every program weighs the same, so a team could otherwise move everyone's score by handing in tests.
         let mut teams = self.entrants.iter().filter(|entrant| entrant.is_executable && !entrant.is_solution);
         if teams.clone().count() > 1 && teams.any(|team| team.name == program.case.package) {
             return Err("a team wrote it".into());
@@ -180,7 +180,7 @@ impl Timings {
         Ok(weight)
     }
 
-    fn check_whole<'a>(&self, counted: impl Iterator<Item = &'a Program>) -> Result<(), Problem> {
+    fn check_whole<'a>(&self, scored: impl Iterator<Item = &'a Program>) -> Result<(), Problem> {
         let refuse =
             |why: &str, help| Err(Problem::error("unscorable", format!("there are no scores, as {why}"), help));
         if !self.is_whole {
@@ -188,7 +188,7 @@ impl Timings {
         }
         let executables = || self.entrants.iter().enumerate().filter(|(_, entrant)| entrant.is_executable);
         let lacks = |entry: &Entry| matches!(entry.marker.status(), Status::Error | Status::Cancelled);
-        let gaps = counted.flat_map(|program| {
+        let gaps = scored.flat_map(|program| {
             let lacking = executables().filter(|(at, _)| program.entries.get(at).is_none_or(lacks));
             lacking.map(|(_, entrant)| format!("{} for {}", program.case.id, entrant.name))
         });
@@ -202,12 +202,12 @@ impl Timings {
     }
 }
 
-/// A charged timeout may be under a right time that had overtime, and still earns no more than the fastest.
+/// The share is at most 1, because a charged timeout can be shorter than a right answer that was given extra time.
 fn share(fastest: f64, own: f64) -> f64 {
     if own <= fastest { 1.0 } else { fastest / own }
 }
 
-/// Of values with weights.
+/// The weighted mean of pairs of a value and its weight.
 fn mean(values: impl Iterator<Item = (f64, f64)>) -> f64 {
     let (sum, weights) = values.fold((0.0, 0.0), |(sum, all), (value, weight)| (sum + value * weight, all + weight));
     sum / weights

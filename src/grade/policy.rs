@@ -3,17 +3,21 @@
 use std::path::PathBuf;
 
 use globset::{GlobBuilder, GlobMatcher};
-use serde::Serialize;
 
-use super::exact::{Fraction, as_text};
+use super::exact::Fraction;
+pub use crate::config::keys::Part;
 use crate::model::bounded_glob;
 use crate::util::problem::{Place, Problem};
 
-/// A test's points are counted in millionths, so that a million results add up as integers.
+/// A test's points are rubric in millionths, so that a million results add up as integers.
 pub const POINT: u64 = 1_000_000;
 
 pub fn in_millionths(points: f64) -> u64 {
     (points * POINT as f64).round() as u64
+}
+
+pub fn in_points(millionths: u64) -> f64 {
+    millionths as f64 / POINT as f64
 }
 
 #[derive(Clone, Default)]
@@ -25,13 +29,13 @@ pub struct Policy {
     pub points: Points,
     pub solution_competes: bool,
     pub weights: Vec<Placed<(Part, Fraction)>>,
-    /// Built-in weights give way where a class has no such part.
+    /// If the class lacks a part, a built-in weight for it is dropped, but the policy's own weight is an error.
     pub has_own_weights: bool,
     pub minimum_tests: usize,
     /// Each with its reason.
-    pub exclusions: Vec<(Tests, String)>,
-    pub test_points: Vec<(Tests, u64)>,
-    /// Nobody has chosen a penalty unless the policy has a `late` table of its own.
+    pub exclusions: Vec<(TestPattern, String)>,
+    pub test_points: Vec<(TestPattern, u64)>,
+    /// Late work is refused unless the policy has a `late` table of its own, because nobody has chosen a penalty.
     pub has_late_table: bool,
     pub has_late_rules: bool,
     pub late_file: Option<PathBuf>,
@@ -44,47 +48,29 @@ pub struct Policy {
     pub shows_hidden: bool,
     pub states_withholding: bool,
     pub withholds_solution_tests: bool,
-    pub withheld: Vec<Tests>,
+    pub withheld: Vec<TestPattern>,
     pub warnings: Vec<Problem>,
 }
 
 impl Policy {
+    pub fn overrides_of<'a>(&'a self, team: &'a str) -> impl DoubleEndedIterator<Item = &'a Override> + Clone {
+        self.overrides.iter().filter(move |one| one.team.value == team)
+    }
+
     pub fn weighs_teams_tests(&self) -> bool {
         self.weights.iter().any(|weight| matches!(weight.value.0, Part::Competitive | Part::Coherence))
     }
 }
 
 /// What a whole package is worth.
-#[derive(Clone, Default, Serialize)]
+#[derive(Clone, Default)]
 pub struct Points {
-    #[serde(serialize_with = "as_text")]
     pub defence: Fraction,
-    #[serde(serialize_with = "as_text")]
     pub offence: Fraction,
-    #[serde(serialize_with = "as_text")]
     pub coherence: Fraction,
 }
 
-/// A share from 0 to 1 that a mark may weigh.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Part {
-    SolutionTests,
-    Competitive,
-    Coherence,
-    Perf,
-}
-
-impl Part {
-    pub const ALL: [Self; 4] = [Self::SolutionTests, Self::Competitive, Self::Coherence, Self::Perf];
-    pub const NAMES: [&str; 4] = ["solution_tests", "competitive", "coherence", "perf"];
-
-    pub fn name(self) -> &'static str {
-        Self::NAMES[self as usize]
-    }
-}
-
-/// A value that only a run can show to be wrong, and where the policy gives it.
+/// A value with its place in the policy, for an error that is found only when a run is graded.
 #[derive(Clone)]
 pub struct Placed<T> {
     pub value: T,
@@ -93,15 +79,15 @@ pub struct Placed<T> {
 
 /// An id, a folder of ids, or a glob over either.
 #[derive(Clone)]
-pub struct Tests {
+pub struct TestPattern {
     pub typed: String,
     /// None if it is carried over from an earlier grading, and so need match nothing.
     pub place: Option<Place>,
     glob: Option<GlobMatcher>,
 }
 
-impl Tests {
-    /// Text that is no glob may still be an id, since a student can name a file anything.
+impl TestPattern {
+    /// Text that is not a valid glob may still be an id, since a student can name a file anything.
     pub fn new(typed: &str, place: Option<Place>) -> Self {
         let typed = typed.trim_start_matches("./").trim_end_matches('/');
         let glob =
@@ -109,7 +95,7 @@ impl Tests {
         Self { typed: typed.into(), place, glob: glob.and_then(Result::ok).map(|glob| glob.compile_matcher()) }
     }
 
-    pub fn holds(&self, id: &str) -> bool {
+    pub fn matches(&self, id: &str) -> bool {
         let mut folders = id.match_indices('/').map(|(end, _)| &id[..end]).chain([id]);
         folders.any(|path| path == self.typed || self.glob.as_ref().is_some_and(|glob| glob.is_match(path)))
     }
@@ -137,7 +123,7 @@ pub struct Override {
 }
 
 impl Override {
-    /// Whether it takes the place of what was measured of this part.
+    /// Whether it replaces the measured share of this part.
     pub fn gives(&self, part: Part) -> bool {
         self.mark.is_some() || self.shares.iter().any(|share| share.value.0 == part)
     }

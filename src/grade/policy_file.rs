@@ -4,9 +4,9 @@ use std::ops::RangeInclusive;
 use std::path::Path;
 
 use super::exact::{Fraction, decimal};
-use super::policy::{LateRule, Override, Part, Placed, Policy, Tests, in_millionths};
+use super::policy::{LateRule, Override, Part, Placed, Policy, TestPattern, in_millionths};
 use crate::config::document::{self, Field, Table};
-use crate::config::keys;
+use crate::config::keys::{self, Section};
 use crate::model::Project;
 use crate::util::problem::{Problem, RunError, Source};
 
@@ -56,7 +56,7 @@ impl Policy {
         Self { text: None, has_own_weights: false, has_late_table: false, has_late_rules: false, ..policy }
     }
 
-    /// A config stands for its `policy` table.
+    /// The source may be a whole config, and then its `policy` table is read.
     fn with(mut self, source: Source, folder: &Path) -> Result<Self, RunError> {
         (self.name, self.text) = (source.name.clone(), Some(source.text.clone()));
         let take =
@@ -66,7 +66,7 @@ impl Policy {
     }
 
     fn take(&mut self, top: &Table) {
-        if let Some(table) = top.get("points").and_then(|field| field.section(&keys::POINTS)) {
+        if let Some(table) = top.section("points", &keys::POINTS) {
             let points = &mut self.points;
             for (key, amount) in [
                 ("defence", &mut points.defence),
@@ -77,7 +77,7 @@ impl Policy {
             }
         }
         self.solution_competes = top.get("solution_competes").and_then(Field::flag).unwrap_or(self.solution_competes);
-        if let Some(table) = top.get("weights").and_then(|field| field.section(&keys::WEIGHTS)) {
+        if let Some(table) = top.section("weights", &keys::WEIGHTS) {
             (self.weights, self.has_own_weights) = (parts(&table, AMOUNT), true);
             let is_whole = self.weights.len() == table.entries.len();
             self.weights.retain(|weight| weight.value.1 > Fraction::default());
@@ -88,20 +88,20 @@ impl Policy {
         }
         self.minimum_tests = top.get("minimum_tests").and_then(amount_of_tests).unwrap_or(0);
         let worth = |field: Field| Some((tests(field, field.key), in_millionths(within(field, AMOUNT)?)));
-        self.test_points = named(top, "test_points").filter_map(worth).collect();
+        self.test_points = top.named("test_points").into_iter().filter_map(worth).collect();
         self.exclusions = listed(top, "exclude").filter_map(exclusion).flatten().collect();
         self.overrides = listed(top, "override").filter_map(an_override).collect();
-        if let Some(late) = top.get("late").and_then(|field| field.section(&keys::LATE)) {
+        if let Some(late) = top.section("late", &keys::LATE) {
             self.has_late_table = true;
             self.late_file = late.get("file").and_then(document::path);
             let hours = |field: Field| Some(placed(field, (field.key.into(), decimal(within(field, AMOUNT)?)?)));
-            self.late_hours = named(&late, "hours").filter_map(hours).collect();
+            self.late_hours = late.named("hours").into_iter().filter_map(hours).collect();
             if let Some(rules) = late.get("rules").and_then(Field::list) {
                 self.has_late_rules = !rules.is_empty();
                 self.late_rules = rules.into_iter().filter_map(late_rule).collect();
             }
         }
-        if let Some(perf) = top.get("perf").and_then(|field| field.section(&keys::PERF)) {
+        if let Some(perf) = top.section("perf", &keys::PERF) {
             let run = perf.require("run", r#"run = "perf/run.jsonl""#);
             self.perf_run = run.and_then(|field| Some(placed(field, document::path(field)?)));
             self.charges_timeout = perf.is_set("charge_timeout");
@@ -110,7 +110,7 @@ impl Policy {
                 perf.field.report_key(Problem::error("no-part", "`perf` has no weight in the mark", help));
             }
         }
-        if let Some(feedback) = top.get("feedback").and_then(|field| field.section(&keys::FEEDBACK)) {
+        if let Some(feedback) = top.section("feedback", &keys::FEEDBACK) {
             self.anonymise = feedback.get("anonymise").and_then(Field::flag).unwrap_or(self.anonymise);
             self.shows_hidden = feedback.is_set("show_hidden");
             self.states_withholding = feedback.get("withhold").is_some();
@@ -126,11 +126,7 @@ fn placed<T>(field: Field, value: T) -> Placed<T> {
     Placed { value, place: field.location() }
 }
 
-fn named<'a>(table: &Table<'a>, key: &str) -> impl Iterator<Item = Field<'a>> {
-    table.get(key).and_then(Field::entries).into_iter().flatten()
-}
-
-/// `[key]` does for a single `[[key]]`.
+/// A single `[[key]]` may also be written as `[key]`.
 fn listed<'a>(table: &Table<'a>, key: &str) -> impl Iterator<Item = Field<'a>> {
     table
         .get(key)
@@ -162,11 +158,11 @@ fn parts(table: &Table, range: RangeInclusive<f64>) -> Vec<Placed<(Part, Fractio
     Part::ALL.into_iter().filter_map(given).collect()
 }
 
-fn tests(field: Field, typed: &str) -> Tests {
-    Tests::new(typed, Some(field.location()))
+fn tests(field: Field, typed: &str) -> TestPattern {
+    TestPattern::new(typed, Some(field.location()))
 }
 
-fn all_tests(field: Field) -> Vec<Tests> {
+fn all_tests(field: Field) -> Vec<TestPattern> {
     field.one_or_more("test").into_iter().filter_map(|item| Some(tests(item, item.text()?))).collect()
 }
 
@@ -176,13 +172,16 @@ fn reason(table: &Table) -> Option<String> {
     field.checked(Some(field.text()?.trim()).filter(|text| !text.is_empty()).map(String::from).ok_or_else(blank))
 }
 
-fn exclusion(field: Field) -> Option<Vec<(Tests, String)>> {
+fn exclusion(field: Field) -> Option<Vec<(TestPattern, String)>> {
     let table = field.section(&keys::EXCLUSION)?;
     let (tests, reason) = (table.require("tests", r#"tests = ["team1/big.test"]"#).map(all_tests), reason(&table)?);
     Some(tests?.into_iter().map(|tests| (tests, reason.clone())).collect())
 }
 
-fn require_effect(table: &Table, effects: &[&str]) {
+/// The table must have one of the section's optional keys. `modifiers` do not count, since they do nothing alone.
+fn require_effect(table: &Table, section: &Section, modifiers: &[&str]) {
+    let mut effects = section.names();
+    effects.retain(|key| !section.required.contains(key) && !modifiers.contains(key));
     if effects.iter().all(|key| table.get(key).is_none()) {
         let help = format!("add one of `{}`", effects.join("`, `"));
         table.field.report(Problem::error("missing-key", "this changes nothing", help));
@@ -191,7 +190,7 @@ fn require_effect(table: &Table, effects: &[&str]) {
 
 fn late_rule(field: Field) -> Option<LateRule> {
     let table = field.section(&keys::LATE_RULE)?;
-    require_effect(&table, &["forfeit", "deduct", "cap"]);
+    require_effect(&table, &keys::LATE_RULE, &["every"]);
     if table.get("every").is_some() {
         table.require("deduct", "deduct = 10");
     }
@@ -205,9 +204,8 @@ fn late_rule(field: Field) -> Option<LateRule> {
 }
 
 fn an_override(field: Field) -> Option<Override> {
-    let effects = [&["mark", "adjust", "forfeit"], &Part::NAMES[..]].concat();
     let table = field.section(&keys::OVERRIDE)?;
-    require_effect(&table, &effects);
+    require_effect(&table, &keys::OVERRIDE, &[]);
     table.one_of(&["mark", "adjust"], "`mark` is final");
     let (team, reason) = (table.require("team", r#"team = "team1""#), reason(&table));
     Some(Override {

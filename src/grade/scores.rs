@@ -5,81 +5,81 @@ use std::path::PathBuf;
 
 use num::Zero;
 
-use super::board::Board;
 use super::class::{Class, State, listed};
-use super::counted::{Counted, Passes};
-use super::doubts;
-use super::exact::{Fraction, Text, decimal, whole};
-use super::marks::{self, Grade, Tally};
+use super::exact::{Fraction, decimal, whole};
+use super::marks::{self, Grade};
+use super::matrix::Matrix;
+use super::perf_part::PerfPart;
 use super::policy::{Part, Placed, Policy};
-use super::speed::Speed;
+use super::rubric::{Passes, Rubric};
 use super::standings::{Entrant, standings};
-use crate::model::Marker;
+use super::{run_problems, warnings};
 use crate::run::Run;
 use crate::util::problem::{Problem, RunError};
 use crate::util::text::suggest;
 
 pub struct Scores {
-    pub board: Board,
-    pub counted: Counted,
+    pub matrix: Matrix,
+    pub rubric: Rubric,
     /// For each package.
     pub padding: Vec<usize>,
-    /// One for each of the board's teams.
+    /// One for each of the matrix's teams.
     pub entrants: Vec<Entrant>,
-    pub speed: Option<Speed>,
-    pub weights: BTreeMap<Part, Text>,
+    pub perf: Option<PerfPart>,
+    pub weights: BTreeMap<Part, Fraction>,
     pub grades: Vec<Grade>,
     /// The teams that have no grade, since their submissions are not settled.
     pub waiting: Vec<String>,
-    /// With any of these, the grades stand only if the marker insists.
-    pub doubts: Vec<Problem>,
-    /// With any of these, there are no grades.
+    /// If there are any, the grades are used only with `--force`.
+    pub run_problems: Vec<Problem>,
+    /// If there are any, there are no grades.
     pub problems: Vec<Problem>,
     pub warnings: Vec<Problem>,
 }
 
 impl Scores {
     pub fn of(run: &Run, policy: &Policy, class: &Class) -> Result<Self, RunError> {
-        let board = Board::of(run)?;
-        let timed = |file: &Placed<PathBuf>| Speed::of(&file.value, policy).map_err(|why| why.at(file.place.clone()));
-        let (speed, untimed) = match policy.perf_run.as_ref().map(timed).transpose() {
-            Ok(speed) => (speed, None),
+        let matrix = Matrix::of(run)?;
+        let timed =
+            |file: &Placed<PathBuf>| PerfPart::of(&file.value, policy).map_err(|why| why.at(file.place.clone()));
+        let (perf, perf_problem) = match policy.perf_run.as_ref().map(timed).transpose() {
+            Ok(perf) => (perf, None),
             Err(problem) => (None, Some(problem)),
         };
-        let counted = Counted::of(run, &board, policy, speed.as_ref().map_or(&[], |speed| &speed.programs))?;
-        let is_listed = |team: usize| class.state(&board.teams[team]) != State::Ready;
+        let rubric = Rubric::of(run, &matrix, policy, perf.as_ref().map_or(&[], |perf| &perf.programs))?;
+        let is_listed = |team: usize| class.state(&matrix.teams[team]) != State::Ready;
         let mut scores = Self {
-            padding: board.packages.iter().map(|package| counted.padding(package, policy.minimum_tests)).collect(),
-            doubts: doubts::doubts(run, &board, &counted)?,
-            problems: counted.slips.clone(),
-            warnings: [policy.warnings.clone(), doubts::warnings(run, &board, &counted, is_listed)].concat(),
+            padding: matrix.packages.iter().map(|package| rubric.padding(package, policy.minimum_tests)).collect(),
+            run_problems: run_problems::find(run, &matrix, &rubric)?,
+            problems: rubric.unmatched.clone(),
+            warnings: [policy.warnings.clone(), warnings::find(run, &matrix, &rubric, is_listed)].concat(),
             entrants: Vec::new(),
             weights: BTreeMap::new(),
             grades: Vec::new(),
-            waiting: board.teams.iter().filter(|team| class.waits(team, policy)).cloned().collect(),
-            board,
-            counted,
-            speed,
+            waiting: matrix.teams.iter().filter(|team| class.waits(team, policy)).cloned().collect(),
+            matrix,
+            rubric,
+            perf,
         };
         scores.check_names(policy, class);
-        // What the policy names may well be in the rest of the run.
-        if scores.doubts.iter().any(|doubt| doubt.code.starts_with("partial-")) {
+        // The teams and tests that the policy names may be in the part that was not run.
+        if run.header.is_partial() {
             scores.warnings.extend(scores.problems.drain(..).map(Problem::into_warning));
         }
-        let (entrants, grades) = scores.compete(policy, class, &|spot| scores.board.passes(spot));
+        let (entrants, grades) = scores.compete(policy, class, &|job| scores.matrix.passes(job));
         scores.entrants = entrants;
         scores.weigh(policy, &grades);
         if scores.weights.keys().eq([&Part::Perf]) {
-            scores.doubts.retain(|doubt| !["no-solution", "unowned-package"].contains(&&*doubt.code));
+            scores.run_problems.retain(|problem| !["no-solution", "unowned-package"].contains(&&*problem.code));
         }
         scores.problems.extend(class.unchosen_penalty(policy));
         scores.check_settled(policy, class);
-        // All else that is wrong may follow from this.
-        scores.problems = untimed.map_or(scores.problems, |problem| vec![problem]);
-        if let Some(speed) = scores.speed.as_ref().filter(|_| scores.weights.contains_key(&Part::Perf)) {
-            let is_given = |grade: &&Grade| marks::overrides(policy, &grade.team).any(|one| one.gives(Part::Perf));
+        // An unreadable perf run is reported alone, because the other problems may follow from it.
+        scores.problems = perf_problem.map_or(scores.problems, |problem| vec![problem]);
+        if let Some(perf) = scores.perf.as_ref().filter(|_| scores.weights.contains_key(&Part::Perf)) {
+            let is_given = |grade: &&Grade| policy.overrides_of(&grade.team).any(|one| one.gives(Part::Perf));
             let teams = grades.iter().filter(|grade| !is_given(grade));
-            scores.doubts.extend(teams.filter_map(|grade| speed.doubt(&grade.team, &run.header)));
+            scores.run_problems.extend(teams.filter_map(|grade| perf.problem(&grade.team, &run.header)));
         }
         if scores.problems.is_empty() {
             scores.grades = scores.marked(policy, grades);
@@ -93,26 +93,26 @@ impl Scores {
         settled.map(|grade| grade.marked(policy, &self.weights)).collect()
     }
 
-    /// A mark goes by each job's first verdict. Where chance had a say in those, it could have been another.
+    /// A mark uses each job's first verdict. If some jobs are unsteady, this finds how far chance could have moved it.
     fn find_ranges(&mut self, policy: &Policy, class: &Class) {
         let unsteady = self.grades.iter().filter(|grade| grade.tally.unsteady > 0);
         let Some(named) = listed(unsteady.map(|grade| grade.team.clone())) else { return };
         let [worst, best] = [false, true].map(|luck| {
-            let passes = |spot| if self.board.unsteady.contains_key(&spot) { luck } else { self.board.passes(spot) };
+            let passes = |job| if self.matrix.unsteady.contains_key(&job) { luck } else { self.matrix.passes(job) };
             self.marked(policy, self.compete(policy, class, &passes).1)
         });
         for ((grade, worst), best) in self.grades.iter_mut().zip(worst).zip(best) {
             let mut marks = [worst.mark, grade.mark.clone(), best.mark];
             marks.sort();
             let [least, _, most] = marks;
-            grade.range = (least != most).then_some((Text(least), Text(most)));
+            grade.range = (least != most).then_some((least, most));
         }
         let message = format!("these teams are unsteady, and pass some tests only some of the time: {named}");
         let help = "each test's first verdict counts; grades.csv gives the range of each mark that chance could move";
         self.warnings.push(Problem::error("unsteady-team", message, help).into_warning());
     }
 
-    /// Where teams are marked against one another, nobody's mark is known until every rival is.
+    /// If teams are marked against one another, no mark is known until every rival's submission is settled.
     fn check_settled(&mut self, policy: &Policy, class: &Class) {
         let is_out = |team: &str| marks::forfeit(policy, team, &Fraction::zero()).is_some();
         let matters = |team: &&String| {
@@ -128,11 +128,11 @@ impl Scores {
     }
 
     fn is_graded(&self, team: usize, policy: &Policy) -> bool {
-        policy.solution_competes || Some(team) != self.board.solution
+        policy.solution_competes || Some(team) != self.matrix.solution
     }
 
     fn check_names(&mut self, policy: &Policy, class: &Class) {
-        let teams = self.board.teams.iter().enumerate().filter(|(team, _)| self.is_graded(*team, policy));
+        let teams = self.matrix.teams.iter().enumerate().filter(|(team, _)| self.is_graded(*team, policy));
         let teams: Vec<_> = teams.map(|(_, name)| name.as_str()).collect();
         let inline = policy.late_hours.iter().map(|one| (&one.value.0, &one.place));
         for (name, place) in inline.chain(policy.overrides.iter().map(|one| (&one.team.value, &one.team.place))) {
@@ -142,70 +142,58 @@ impl Scores {
             }
         }
         let Some(file) = &policy.late_file else { return };
-        for (name, _) in class.late_file.iter().filter(|(name, hours)| **hours > 0.0 && self.board.team(name).is_none())
+        for (name, _) in
+            class.late_file.iter().filter(|(name, hours)| **hours > 0.0 && self.matrix.team(name).is_none())
         {
             let message = format!("{} says that `{name}` is late, but there is no such team", file.display());
             self.problems.push(Problem::error("no-match", message, suggest(name, teams.iter().copied())));
         }
     }
 
-    /// The grades, as far as the verdicts decide them.
+    /// The grades with their shares, but without marks yet.
     fn compete(&self, policy: &Policy, class: &Class, passes: Passes) -> (Vec<Entrant>, Vec<Grade>) {
-        let Self { board, counted, padding, speed, .. } = self;
+        let Self { matrix, rubric, padding, perf, .. } = self;
         let forfeit = |name: &String| match class.state(name) {
             State::Unsettled => Some("its submission is not settled".into()),
             _ => marks::forfeit(policy, name, &class.late_hours(name, policy)),
         };
         let entrant = |(team, name)| Entrant {
             competes: self.is_graded(team, policy) && forfeit(name).is_none(),
-            package: board.packages.iter().position(|package| package.owner == Some(team)),
-            rates: counted.rates(board, team, padding, passes),
+            package: matrix.packages.iter().position(|package| package.owner == Some(team)),
+            rates: rubric.rates(matrix, team, padding, passes),
         };
-        let entrants: Vec<_> = board.teams.iter().enumerate().map(entrant).collect();
-        let solutions = board.packages.iter().position(|package| package.is_solutions);
-        let is_held = entrants
+        let entrants: Vec<_> = matrix.teams.iter().enumerate().map(entrant).collect();
+        let solutions = matrix.packages.iter().position(|package| package.is_solutions);
+        let has_tournament = entrants
             .iter()
             .enumerate()
             .any(|(team, own)| self.is_graded(team, policy) && own.rate(own.package).is_some());
         let mut grades = Vec::new();
         for (team, standing) in standings(&entrants, &policy.points).into_iter().enumerate() {
-            let name = &board.teams[team];
+            let name = &matrix.teams[team];
             let shares = [
                 (Part::SolutionTests, entrants[team].rate(solutions).cloned()),
-                (Part::Competitive, is_held.then(|| standing.competitive.clone())),
-                (Part::Coherence, is_held.then(|| whole(u8::from(standing.is_coherent)))),
+                (Part::Competitive, has_tournament.then(|| standing.competitive.clone())),
+                (Part::Coherence, has_tournament.then(|| whole(u8::from(standing.is_coherent)))),
                 (
                     Part::Perf,
-                    speed.as_ref().map(|speed| speed.scores.get(name).copied().and_then(decimal).unwrap_or_default()),
+                    perf.as_ref().map(|perf| perf.scores.get(name).copied().and_then(decimal).unwrap_or_default()),
                 ),
             ];
             grades.extend(self.is_graded(team, policy).then(|| Grade {
                 team: name.clone(),
-                shares: shares.into_iter().filter_map(|(part, share)| Some((part, Text(share?)))).collect(),
+                shares: shares.into_iter().filter_map(|(part, share)| Some((part, share?))).collect(),
                 standing,
                 late_hours: class.late_hours(name, policy),
                 forfeit: forfeit(name),
                 weighted: Fraction::zero(),
                 changes: Vec::new(),
                 mark: Fraction::zero(),
-                unjudged: doubts::unjudged(board, counted, team).filter(|spot| counted.counts(spot.test)).count(),
-                tally: self.tally(team),
+                tally: matrix.tally(rubric.jobs(matrix, team)),
                 range: None,
             }));
         }
         (entrants, grades)
-    }
-
-    fn tally(&self, team: usize) -> Tally {
-        let Self { board, counted, .. } = self;
-        let mut tally = Tally::default();
-        for spot in board.all_spots(team, 0..board.tests.len()).filter(|spot| counted.counts(spot.test)) {
-            tally.all += 1;
-            tally.passed += usize::from(board.passes(spot));
-            tally.timeouts += usize::from(board.marker(spot) == Marker::Timeout);
-            tally.unsteady += usize::from(board.unsteady.contains_key(&spot));
-        }
-        tally
     }
 
     fn weigh(&mut self, policy: &Policy, grades: &[Grade]) {
@@ -225,11 +213,11 @@ impl Scores {
                 Part::Perf => ("the policy names no perf run", r#"add [perf] with run = "perf/run.jsonl""#),
             };
             if first.shares.contains_key(&part) {
-                self.weights.insert(part, Text(weight.value.1.clone()));
+                self.weights.insert(part, weight.value.1.clone());
             } else if policy.has_own_weights {
                 let problem = Problem::error("no-part", format!("`{name}` has a weight, but {why}"), help);
                 self.problems.push(problem.at(weight.place.clone()));
-            } else if part == Part::SolutionTests || self.board.packages.iter().any(|package| !package.is_solutions) {
+            } else if part == Part::SolutionTests || self.matrix.packages.iter().any(|package| !package.is_solutions) {
                 let warning = Problem::error("no-part", format!("{why}, so the marks leave out `{name}`"), help);
                 self.warnings.push(warning.into_warning());
             }

@@ -2,25 +2,22 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use serde::{Deserialize, Serialize};
-
-use super::board::{Board, Layout};
-use super::counted::{Cause, Counted};
-use super::doubts::{broken_solution, unowned};
-use super::exact::{Text, whole};
+use super::exact::{Fraction, whole};
+use super::matrix::{JobIndex, Layout, Matrix};
 use super::policy::{POINT, Policy};
+use super::rubric::{Excluded, Rubric};
+use super::run_problems::unowned;
+use super::solution;
 use crate::model::{Bundle, Identity};
 use crate::run::Run;
 use crate::util::problem::Problem;
 
-/// The one team on the board, and the one package that counts. It is sorted first.
+/// The name of the one team, and of the one package that counts. It sorts first, so its index is 0.
 const ONLY: &str = "";
 
 /// What the run of one program cannot show.
-#[derive(Default, Deserialize)]
-#[serde(default)]
-pub struct Setting {
-    /// The config's other executables. Beside a package of the solution's, their packages are no part of the share.
+pub struct Context {
+    /// The config's other executables. If the solution has a package, theirs are no part of the share.
     pub teams: HashSet<String>,
     /// The program is the solution, so a test that it fails counts for nobody.
     pub is_solution: bool,
@@ -28,32 +25,21 @@ pub struct Setting {
     pub excluded: BTreeMap<String, String>,
 }
 
-#[derive(Serialize)]
 pub struct Single {
+    pub matrix: Matrix,
+    pub rubric: Rubric,
     /// None if no test counts.
-    pub share: Option<Text>,
+    pub share: Option<Fraction>,
     /// The sum of each job's test's points.
-    pub points: Text,
-    pub jobs: Vec<Job>,
-    pub tests: Vec<Test>,
+    pub points: Fraction,
+    /// The jobs that count, by their places among the run's results.
+    pub jobs: BTreeMap<usize, Job>,
 }
 
-/// A job that counts.
-#[derive(Serialize)]
 pub struct Job {
-    /// Its place among the run's results.
-    pub result: usize,
     /// Its part of the whole. These add up to 1.
-    pub worth: Text,
+    pub worth: Fraction,
     pub passed: bool,
-    pub is_withheld: bool,
-}
-
-#[derive(Serialize)]
-pub struct Test {
-    pub id: String,
-    pub points: f64,
-    pub excluded: Option<String>,
     pub is_withheld: bool,
 }
 
@@ -63,7 +49,7 @@ fn pairing(bundle: &Bundle) -> Option<(&str, &str)> {
 }
 
 impl Single {
-    pub fn of(run: &Run, policy: &Policy, setting: &Setting) -> Result<Self, Problem> {
+    pub fn of(run: &Run, policy: &Policy, context: &Context) -> Result<Self, Problem> {
         let header = &run.header;
         if !header.allows_unconfined && !header.sandbox.as_ref().is_some_and(|sandbox| sandbox.layers.fit_for_marks()) {
             let message = "this run was not confined, so its program could have read the answers";
@@ -80,53 +66,40 @@ impl Single {
         let package: &dyn Fn(&Identity) -> Option<&str> = &|test| match &test.package {
             name if !others.contains(name) => Some(ONLY),
             // A class takes no file from beside the packages.
-            name => Some(&**name).filter(|_| !setting.teams.contains(name) && name != ONLY),
+            name => Some(&**name).filter(|_| !context.teams.contains(name) && name != ONLY),
         };
-        let solution = setting.is_solution.then_some(ONLY);
+        let solution = context.is_solution.then_some(ONLY);
         let layout = Layout { pairing, package, planned: vec![ONLY], solution, solutions_package: Some(ONLY) };
-        let mut board = Board::laid_out(run, layout)?;
-        board.prefix = header.solution.iter().filter(|_| !has_package).map(|name| format!("{name}/")).collect();
+        let mut matrix = Matrix::laid_out(run, layout)?;
+        matrix.prefix = header.solution.iter().filter(|_| !has_package).map(|name| format!("{name}/")).collect();
 
-        let mut counted = Counted::of(run, &board, policy, &[])?;
-        // A pattern may well be for a team's tests, which are not here. One that is to hide a test must not miss.
-        let is_hiding = |slip: &&Problem| {
-            let places = policy.withheld.iter().filter_map(|tests| Some(tests.place.as_ref()?.span.clone()));
-            places.into_iter().any(|span| slip.place.as_ref().is_some_and(|place| place.span == span))
-        };
-        let slip = counted.slips.iter().find(is_hiding).filter(|_| setting.is_solution).cloned();
-        if let Some(problem) = slip.or_else(|| broken_solution(&board, &counted)) {
+        let mut rubric = Rubric::of(run, &matrix, policy, &[])?;
+        // A pattern that matches nothing may be for a team's tests, which are not here. It is an error only if it was
+        // meant to withhold tests, because they would then be shown.
+        let unmatched = rubric.unmatched_withholding.clone().filter(|_| context.is_solution);
+        if let Some(problem) = unmatched.or_else(|| solution::problem(&matrix, &rubric)) {
             return Err(Problem { help: "check the solution, the toolchains and the policy".into(), ..problem });
         }
-        if let Some(test) = (0..board.tests.len()).find(|test| counted.cause(*test) == Some(Cause::Unowned)) {
+        if let Some(test) = (0..matrix.tests.len()).find(|test| rubric.why_excluded(*test) == Some(Excluded::Unowned)) {
             let help = "move it into the solution's package or out of the tests, or exclude it in the policy";
-            return Err(Problem::error("unowned-package", unowned(&board.package_of(test).name), help));
+            return Err(Problem::error("unowned-package", unowned(&matrix.package_of(test).name), help));
         }
-        for (test, exclusion) in board.tests.iter().zip(&mut counted.exclusions).filter(|(_, it)| it.is_none()) {
-            *exclusion = setting.excluded.get(&test.id).map(|why| (Cause::SolutionFails, why.clone()));
+        for (test, exclusion) in matrix.tests.iter().zip(&mut rubric.exclusions).filter(|(_, it)| it.is_none()) {
+            *exclusion = context.excluded.get(&test.id).map(|why| (Excluded::SolutionFails, why.clone()));
         }
 
-        let share = counted.rates(&board, 0, &[0], &|spot| board.passes(spot)).pop().flatten();
-        let spots = board.all_spots(0, 0..board.tests.len()).filter(|spot| counted.counts(spot.test));
-        let worth = |test: usize| u128::from(counted.worth[test]);
-        let offered: u128 = (0..board.tests.len()).filter(|test| counted.counts(*test)).map(worth).sum();
-        let job = |spot| {
-            let (result, passed) = (board.place(spot)?, board.passes(spot));
-            let worth = Text(counted.of_a_job(spot.test) / whole(offered.max(1)));
-            Some(Job { result, worth, passed, is_withheld: counted.is_withheld[spot.test] })
+        let share = rubric.rates(&matrix, 0, &[0], &|job| matrix.passes(job)).pop().flatten();
+        let worth = |test: usize| u128::from(rubric.worth[test]);
+        let offered: u128 = (0..matrix.tests.len()).filter(|test| rubric.counts(*test)).map(worth).sum();
+        let scored = |job: JobIndex| {
+            let worth = rubric.of_a_job(job.test) / whole(offered.max(1));
+            Some((
+                matrix.position(job)?,
+                Job { worth, passed: matrix.passes(job), is_withheld: rubric.is_withheld[job.test] },
+            ))
         };
-        let mut jobs: Vec<_> = spots.clone().filter_map(job).collect();
-        jobs.sort_by_key(|job| job.result);
-        let test = |at: usize| Test {
-            id: board.tests[at].id.clone(),
-            points: counted.worth[at] as f64 / POINT as f64,
-            excluded: counted.exclusions[at].as_ref().map(|(_, why)| why.clone()),
-            is_withheld: counted.is_withheld[at],
-        };
-        Ok(Self {
-            share: share.map(Text),
-            points: Text(whole(spots.map(|spot| worth(spot.test)).sum::<u128>()) / whole(POINT)),
-            jobs,
-            tests: (0..board.tests.len()).map(test).collect(),
-        })
+        let points = whole(rubric.jobs(&matrix, 0).map(|job| worth(job.test)).sum::<u128>()) / whole(POINT);
+        let jobs = rubric.jobs(&matrix, 0).filter_map(scored).collect();
+        Ok(Self { matrix, rubric, share, points, jobs })
     }
 }

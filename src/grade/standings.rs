@@ -1,40 +1,40 @@
 //! From the share of each package that each team passes, to defence, offence and coherence.
 
 use num::{One, Zero};
-use serde::Serialize;
 
-use super::exact::{Fraction, as_text, sum, whole};
+use super::exact::{Fraction, mean, sum, whole};
 use super::policy::Points;
 
+#[derive(Clone)]
 pub struct Entrant {
     pub competes: bool,
     pub package: Option<usize>,
-    /// For each package; None where no test counts.
+    /// Its share of each package, or None if no test there counts.
     pub rates: Vec<Option<Fraction>>,
 }
 
-#[derive(Clone, Default, Serialize)]
+#[derive(Clone, Default)]
 pub struct Standing {
-    #[serde(serialize_with = "as_text")]
     pub defence: Fraction,
-    #[serde(serialize_with = "as_text")]
     pub offence: Fraction,
-    #[serde(serialize_with = "as_text")]
     pub coherence: Fraction,
-    #[serde(serialize_with = "as_text")]
     pub points: Fraction,
-    #[serde(serialize_with = "as_text")]
     pub competitive: Fraction,
     pub is_coherent: bool,
 }
 
 impl Entrant {
+    /// For a team that is known only from tables. `shares` has, for each package, its share under each toolchain.
+    pub fn from_shares(package: Option<usize>, shares: &[Vec<Fraction>]) -> Self {
+        Self { competes: true, package, rates: shares.iter().map(|shares| mean(shares)).collect() }
+    }
+
     pub fn rate(&self, package: Option<usize>) -> Option<&Fraction> {
         self.rates[package?].as_ref()
     }
 }
 
-/// One for each entrant. Whoever does not compete earns nothing, and gives nothing.
+/// One for each entrant. One that does not compete earns no points, and no rival earns any from it.
 pub fn standings(entrants: &[Entrant], points: &Points) -> Vec<Standing> {
     let standing = |team: &Entrant| {
         let rivals = entrants.iter().filter(|rival| rival.competes && !std::ptr::eq(*rival, team));

@@ -2,9 +2,7 @@
 
 use std::path::PathBuf;
 
-use serde::Serialize;
-
-#[derive(Debug, Default, Serialize)]
+#[derive(Debug, Clone, Default)]
 pub struct ClassConfig {
     pub roster: Option<PathBuf>,
     pub submissions: Option<PathBuf>,
@@ -23,8 +21,7 @@ pub struct ClassConfig {
     pub id_column: Option<String>,
 }
 
-#[derive(Debug, Serialize)]
-#[serde(untagged)]
+#[derive(Debug, Clone)]
 pub enum BuildCommand {
     /// To be split as a shell would.
     Line(String),

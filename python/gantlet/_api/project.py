@@ -16,7 +16,6 @@ from .execution import Execution
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Iterator, Mapping
-    from typing import Any
 
     from typing_extensions import Unpack
 
@@ -79,14 +78,6 @@ class Project:
             return self.select()
         except NothingSelected:
             return []
-
-    @property
-    def _class_table(self) -> dict[str, Any] | None:
-        """Every key is there, and None unless the config gives it."""
-        import json
-
-        text = self._core.class_table
-        return None if text is None else dict(json.loads(text))
 
     def select(self, select: Selectors | None = None, **options: Unpack[Options]) -> list[_core.Case]:
         """The tests that `run` would run, given the same arguments.

@@ -41,7 +41,7 @@ def escaped_for_ci(lines: Iterable[str]) -> Iterator[str]:
 
 def print_notices(scoring: Scoring) -> None:
     sys.stdout.flush()
-    forced = [f"warning: forced, though {one.message}" for one in scoring.doubts if scoring.is_forced]
+    forced = [f"warning: forced, though {one.message}" for one in scoring.run_problems if scoring.is_forced]
     sys.stderr.writelines(escaped_for_ci(f"{notice}\n" for notice in [*scoring.warnings, *forced, *scoring.obstacles]))
 
 

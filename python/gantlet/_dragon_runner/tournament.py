@@ -62,8 +62,8 @@ def dots(scoring: Scoring, color: bool) -> Iterator[str]:
     for toolchain, name in enumerate(scoring.toolchains):
         yield f"\nToolchain: {safe(name)}\n"
         for team, executable in enumerate(scoring.teams):
-            counts = scoring.core.counts(team, toolchain, True)
-            for package, (passed, total, _) in zip(scoring.packages, counts, strict=True):
-                row = paint("." * passed, GREEN, color) + paint("." * (total - passed), RED, color)
+            tallies = scoring.core.tallies(team, toolchain, submitted=True)
+            for package, tally in zip(scoring.packages, tallies, strict=True):
+                row = paint("." * tally.passed, GREEN, color) + paint("." * (tally.total - tally.passed), RED, color)
                 yield f"\n  {safe(package.name):<12} --> {safe(executable):<12}{row}"
         yield "\n\n"

@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import json
 import os
-from fractions import Fraction
-from typing import NamedTuple
 
+from .._core import SingleScore
 from .marking import load_policy, options_of, teams_of
 from .run_data import RunData
 from .running import Running, make_plan, read_config
@@ -18,57 +16,30 @@ if TYPE_CHECKING:
     from .. import _core
 
 
-class Job(NamedTuple):
-    worth: Fraction
-    """Its part of the whole."""
-    passed: bool
-    is_withheld: bool
-
-
-class Test(NamedTuple):
-    id: str
-    points: float
-    excluded: str | None
-    is_withheld: bool
-
-
-class Single:
-    def __init__(self, run: RunData, policy: _core.Policy, **setting: object) -> None:
-        scored = json.loads(policy.score_single(run._record, json.dumps(setting)))
-        self.share = None if scored["share"] is None else Fraction(scored["share"])
-        """None if no test counts."""
-        self.points = Fraction(scored["points"])
-        self.jobs = {
-            job["result"]: Job(Fraction(job["worth"]), job["passed"], job["is_withheld"]) for job in scored["jobs"]
-        }
-        """Those that count, by their places among the run's results."""
-        self.tests = [Test(**test) for test in scored["tests"]]
-
-
-def solutions_run(project: _core.Project, policy: _core.Policy, options: Any) -> tuple[Single, _core.Plan]:
+def solutions_run(project: _core.Project, policy: _core.Policy, options: Any) -> tuple[SingleScore, _core.Plan]:
     """Runs the solution, as a tournament would, to learn which tests count."""
     plan = make_plan(project, None, options | {"executables": project.solution}, marking=True, verify=True)
     plan.check_ready()
     run = RunData(Running(plan, False).finish())
-    return Single(run, policy, teams=teams_of(project), is_solution=True), plan
+    return SingleScore(run._record, policy, teams=teams_of(project), is_solution=True), plan
 
 
 def left_out_by_solution(project: _core.Project, policy: _core.Policy, options: Any) -> dict[str, str]:
     """Nothing, where the solution is not at hand."""
     if not os.path.isfile(dict(project.executables).get(project.solution or "", "")):
         return {}
-    return {test.id: test.excluded for test in solutions_run(project, policy, options)[0].tests if test.excluded}
+    return {test.id: test.excluded for test in solutions_run(project, policy, options)[0].tests() if test.excluded}
 
 
-def scored(run: RunData) -> Single:
+def scored(run: RunData) -> SingleScore:
     """Under its config's policy."""
     project = run._project or (read_config(run.config) if run.config else None)
     if project is None:
-        return Single(run, load_policy(None))
+        return SingleScore(run._record, load_policy(None))
     policy = load_policy(project.policy())
     first = next((result for result in run._each_result() if result.executable), None)
     is_replaced = first and any(word.startswith(f"--executable={project.solution}=") for word in first._bundle_options)
     # A program cannot vouch for its own failures.
     is_solution = first is None or (first.executable == project.solution and not is_replaced)
     excluded = {} if is_solution else left_out_by_solution(project, policy, options_of(run))
-    return Single(run, policy, teams=teams_of(project), excluded=excluded)
+    return SingleScore(run._record, policy, teams=teams_of(project), excluded=excluded)

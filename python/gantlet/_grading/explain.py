@@ -8,7 +8,8 @@ from fractions import Fraction
 
 from .._util.figures import FULL_MARK, columns, exactly, mark, plain
 from .._util.text import count, safe
-from .scoring import Marks, Package, Scoring
+from .._core import Marks, Package, Tally
+    from .scoring import Scoring
 
 MOST_LISTED = 100
 
@@ -19,7 +20,7 @@ def explanation(scoring: Scoring, team: str, most: int = MOST_LISTED) -> str:
     excluded = own + [test for test in scoring.excluded if test.package != team]
     return text_of(
         f"{team}: {mark(marks.mark)} out of {FULL_MARK}, under the policy {scoring.policy.name}",
-        ("Forced, though", (f"  {one.message}" for one in scoring.doubts)),
+        ("Forced, though", (f"  {one.message}" for one in scoring.run_problems)),
         *arithmetic(scoring, marks, best=scoring.best.team),
         ("Each package, as this team does on it", packages(scoring, marks, lambda package: package.name)),
         ("This team's package, as each rival does on it", rivals(scoring, marks)),
@@ -53,19 +54,19 @@ def arithmetic(scoring: Scoring, marks: Marks, best: str | None = None) -> list[
 def mark_rows(scoring: Scoring, marks: Marks) -> Iterator[tuple[str, str]]:
     terms = []
     for part, weight in sorted(scoring.weights.items(), key=lambda item: -item[1]):
-        changes = [f", in place of {exactly(one.before, 1)}: {one.why}" for one in marks.changes if one.what == part]
+        changes = [f", in place of {exactly(one.before, 1)}: {one.why}" for one in marks.changes if one.part == part]
         yield part, exactly(marks.shares[part], 1) + "".join(reversed(changes))
         terms.append(f"{plain(weight)} x {part}")
     total = plain(sum(scoring.weights.values(), Fraction()))
     yield "weighted", f"{FULL_MARK} x ({' + '.join(terms)}) / {total} = {exactly(marks.weighted, FULL_MARK)}"
     for change in marks.changes:
-        if change.what == "mark":
+        if change.part is None:
             yield "changed", f"to {exactly(change.after, FULL_MARK)}: {change.why}"
     yield "mark", mark(marks.mark)
     if marks.range:
         yield "by chance", f"it could be from {mark(marks.range[0])} to {mark(marks.range[1])}"
-    if marks.unjudged:
-        yield "note", f"{count(marks.unjudged, 'missing verdict')} taken as failed"
+    if marks.tally.unjudged:
+        yield "note", f"{count(marks.tally.unjudged, 'missing verdict')} taken as failed"
 
 
 def standing(scoring: Scoring, marks: Marks, best: str | None) -> list[str]:
@@ -73,22 +74,19 @@ def standing(scoring: Scoring, marks: Marks, best: str | None) -> list[str]:
         return []
     if marks.forfeit is not None:
         return [f"  This team is out of it: {marks.forfeit}"]
-    each = {name: plain(points) for name, points in scoring.points.items()}
+    defence, offence = plain(scoring.policy.defence_points), plain(scoring.policy.offence_points)
+    earned = marks.standing
     own = own_package(scoring, marks)
-    has_tests = own is not None and scoring.core.rates(marks.place)[own] is not None
-    coherence = "it passes all of its own tests" if marks.is_coherent else "it does not pass all of its own tests"
-    of_best = f"{exactly(scoring.best.points)}, the best team's{f' ({best})' if best else ''}"
+    has_tests = own is not None and scoring.core.rate(marks.place, own) is not None
+    coherence = "it passes all of its own tests" if earned.is_coherent else "it does not pass all of its own tests"
+    of_best = f"{exactly(scoring.best.standing.points)}, the best team's{f' ({best})' if best else ''}"
     return columns(
         [
-            ("defence", exactly(marks.defence), f"{each['defence']} x the sum of its shares of rivals' packages"),
-            (
-                "offence",
-                exactly(marks.offence),
-                f"{each['offence']} x the sum of the shares that rivals fail of its own",
-            ),
-            ("coherence", exactly(marks.coherence), coherence if has_tests else "none of its own tests counts"),
-            ("points", exactly(marks.points), "defence + offence + coherence"),
-            ("competitive", exactly(marks.competitive, 1), f"points over {of_best}"),
+            ("defence", exactly(earned.defence), f"{defence} x the sum of its shares of rivals' packages"),
+            ("offence", exactly(earned.offence), f"{offence} x the sum of the shares that rivals fail of its own"),
+            ("coherence", exactly(earned.coherence), coherence if has_tests else "none of its own tests counts"),
+            ("points", exactly(earned.points), "defence + offence + coherence"),
+            ("competitive", exactly(earned.competitive, 1), f"points over {of_best}"),
         ]
     )
 
@@ -97,14 +95,14 @@ def own_package(scoring: Scoring, marks: Marks) -> int | None:
     return next((at for at, package in enumerate(scoring.packages) if package.owner == marks.place), None)
 
 
-def passed(counts: Iterable[tuple[int, int, int]]) -> list[str]:
-    return [f"{passes}/{total}" if total else "-" for passes, total, _ in counts]
+def passed(tallies: Iterable[Tally]) -> list[str]:
+    return [f"{tally.passed}/{tally.total}" if tally.total else "-" for tally in tallies]
 
 
 def packages(scoring: Scoring, marks: Marks, name_of: Callable[[Package], str]) -> list[str]:
     rows = []
-    for package, counts, rate in zip(
-        scoring.packages, scoring.counts(marks.place), scoring.rates(marks.place), strict=True
+    for package, tallies, rate in zip(
+        scoring.packages, scoring.tallies(marks.place), scoring.core.rates(marks.place), strict=True
     ):
         if rate is None:
             continue
@@ -114,17 +112,18 @@ def packages(scoring: Scoring, marks: Marks, name_of: Callable[[Package], str]) 
         remarks = [f"padded with {count(package.padding, 'trivial test')}"] * bool(package.padding)
         remarks += ["weighted by points"] * (package.name in scoring.unevenly_weighted)
         rows.append(
-            [safe(name_of(package)), *passed(counts), exactly(rate, 1), ", ".join((uses or ["nothing"]) + remarks)]
+            [safe(name_of(package)), *passed(tallies), exactly(rate, 1), ", ".join((uses or ["nothing"]) + remarks)]
         )
     return columns([["package", *map(safe, scoring.toolchains), "share", "counts for"], *sorted(rows)])
 
 
 def rivals(scoring: Scoring, marks: Marks) -> list[str]:
     own, rows = own_package(scoring, marks), []
+    if own is None or not scoring.competes[marks.place]:
+        return []
     for rival, name in enumerate(scoring.teams):
-        if own is not None and rival != marks.place and scoring.competes[rival] and scoring.competes[marks.place]:
-            rate = scoring.core.rates(rival)[own]
-            rows += [[safe(name), *passed(scoring.counts(rival)[own]), exactly(1 - Fraction(rate), 1)]] if rate else []
+        if rival != marks.place and scoring.competes[rival] and (rate := scoring.core.rate(rival, own)) is not None:
+            rows.append([safe(name), *passed(scoring.tallies(rival)[own]), exactly(1 - rate, 1)])
     return columns([["rival", *map(safe, scoring.toolchains), "share failed"], *rows]) if rows else []
 
 
@@ -135,9 +134,8 @@ def timed(scoring: Scoring, team: str, most: int) -> list[str]:
     rows = []
     for program in scoring.timed[:most]:
         name = safe(f"{program.id} ({program.toolchain})")
-        if team in program.teams:
-            time, share = program.teams[team]
-            fastest = min((other for other, _ in program.teams.values() if other is not None), default=None)
+        if (share := program.shares.get(team)) is not None:
+            time, fastest = program.times.get(team), min(program.times.values(), default=None)
             rows.append([name, milliseconds(time), milliseconds(fastest), plain(Fraction(share), 4, 1)])
         else:
             rows.append([name, "-", "-", program.excluded or "not timed"])
@@ -151,9 +149,9 @@ def timed(scoring: Scoring, team: str, most: int) -> list[str]:
 def failures(scoring: Scoring, marks: Marks, most: int) -> list[str]:
     jobs, total = scoring.failures(marks.place, most, withheld=True)
     lines = []
-    for job in sorted(jobs, key=lambda job: job[::-1]):
-        result, test = scoring.result(job), scoring.tests[job[2]]
-        facts = [scoring.toolchains[job[1]]] * (len(scoring.toolchains) > 1)
+    for job in sorted(jobs, key=lambda job: (job.test, job.toolchain)):
+        result, test = scoring.result(job), scoring.tests[job.test]
+        facts = [scoring.toolchains[job.toolchain]] * (len(scoring.toolchains) > 1)
         facts += [f"{test.points:g} points"] * (test.points != 1) + [
             f"hash {test.hash[:8]}" if test.hash else "no hash"
         ]
@@ -163,10 +161,8 @@ def failures(scoring: Scoring, marks: Marks, most: int) -> list[str]:
 
 def unsteady(scoring: Scoring, marks: Marks, most: int) -> list[str]:
     jobs = scoring.core.unsteady(marks.place)
-    return capped(
-        [f"  {scoring.tests[job[2]].id}: passed {passes} of {runs} runs" for job, passes, runs in jobs[:most]],
-        len(jobs),
-    )
+    lines = [f"  {scoring.tests[one.job.test].id}: passed {one.passes} of {one.runs} runs" for one in jobs[:most]]
+    return capped(lines, len(jobs))
 
 
 def provenance(scoring: Scoring, team: str) -> list[str]:

@@ -43,7 +43,7 @@ class Feedback:
         authors.sort(key=lambda name: sha256(f"{secret}{name}".encode()).digest())
         return {name: f"anon{number:0{len(str(len(authors)))}}" for number, name in enumerate(authors, 1)}
 
-    def anonymised(self, text: str, test: Test | Result, reader: str) -> str:
+    def anonymised(self, text: str, test: GradedTest | Result, reader: str) -> str:
         """Text that comes from this test, as `reader` may see it."""
         if not text or test.package == reader or test.package not in self.aliases:
             return text
@@ -80,13 +80,13 @@ class Feedback:
         folders |= {home: "" for home in homes if home.name}
         return [(safe(f"{folder}/"), folders[folder]) for folder in sorted(folders, reverse=True)]
 
-    def shown(self, text: str, test: Test | Result, reader: str) -> str:
+    def shown(self, text: str, test: GradedTest | Result, reader: str) -> str:
         return self.local(self.anonymised(text, test, reader), reader)
 
-    def in_order(self, jobs: list[tuple[int, int, int]], reader: str) -> list[tuple[int, int, int]]:
+    def in_order(self, jobs: list[JobIndex], reader: str) -> list[JobIndex]:
         """Sorts by the names that the reader sees, since the order of the real names would reveal the authors."""
         tests = self.scoring.tests
-        return sorted(jobs, key=lambda job: (self._name(tests[job[2]].package, reader), job[2], job[1]))
+        return sorted(jobs, key=lambda job: (self._name(tests[job.test].package, reader), job.test, job.toolchain))
 
     def text(self, marks: Marks) -> str:
         scoring, team = self.scoring, marks.team
@@ -130,7 +130,9 @@ class Feedback:
     def _unsteady(self, marks: Marks) -> list[str]:
         unsteady, tests = self.scoring.core.unsteady(marks.place), self.scoring.tests
         shown = {
-            job: f"passed {passes} of {runs} runs" for job, passes, runs in unsteady if not tests[job[2]].is_withheld
+            one.job: f"passed {one.passes} of {one.runs} runs"
+            for one in unsteady
+            if not tests[one.job.test].is_withheld
         }
         jobs = self.in_order([*shown], marks.team)[:MOST_NAMED]
         return capped([f"  {self._title(job, marks.team)}: {shown[job]}" for job in jobs], len(unsteady))
@@ -138,14 +140,14 @@ class Feedback:
     def _name(self, package: str, reader: str) -> str:
         return package if package == reader else self.aliases.get(package, package)
 
-    def _title(self, job: tuple[int, int, int], reader: str) -> str:
-        test, toolchains = self.scoring.tests[job[2]], self.scoring.toolchains
+    def _title(self, job: JobIndex, reader: str) -> str:
+        test, toolchains = self.scoring.tests[job.test], self.scoring.toolchains
         name = self._name(test.package, reader) + self.anonymised(test.id.removeprefix(test.package), test, reader)
-        return name + f" ({toolchains[job[1]]})" * (len(toolchains) > 1)
+        return name + f" ({toolchains[job.toolchain]})" * (len(toolchains) > 1)
 
-    def _failure(self, job: tuple[int, int, int], reader: str) -> list[str]:
+    def _failure(self, job: JobIndex, reader: str) -> list[str]:
         result = self.scoring.result(job)
         lines = [f"{result.marker}: {result.reason}"]
-        lines += stream("test", *self.scoring.sources.of(self.scoring.tests[job[2]]), False, most=SOURCE_LINES)
+        lines += stream("test", *self.scoring.sources.of(self.scoring.tests[job.test]), False, most=SOURCE_LINES)
         text = "\n".join(lines + explanation(result))
         return [f"  {line}" for line in self.shown(text, result, reader).split("\n")]

@@ -218,7 +218,7 @@ class Folder:
             policy=terms.kept(self.path),
             options=options_of(scoring.run),
             settings=terms.prepared.settings,
-            is_forced=terms.force and bool(scoring.doubts),
+            is_forced=terms.force and bool(scoring.run_problems),
             teams=team_records(scoring),
             basis=basis_of(scoring),
             withheld={test.id: test.hash for test in scoring.tests if test.is_withheld},

@@ -21,10 +21,8 @@ def grades_frame(grades: Iterable[Grade]) -> pd.DataFrame:
 
 def matrix_frame(scoring: Scoring) -> pd.DataFrame:
     def row(team: int) -> list[float]:
-        cells = zip(scoring.rates(team), scoring.counts(team), strict=True)
-        return [
-            np.nan if rate is None or any(lacking for *_, lacking in under) else float(rate) for rate, under in cells
-        ]
+        cells = zip(scoring.core.rates(team), scoring.tallies(team), strict=True)
+        return [np.nan if rate is None or any(one.unjudged for one in under) else float(rate) for rate, under in cells]
 
     teams = pd.Index(scoring.teams, name="team", dtype="string")
     packages = pd.Index([package.name for package in scoring.packages], name="package", dtype="string")
@@ -34,16 +32,14 @@ def matrix_frame(scoring: Scoring) -> pd.DataFrame:
 def tests_frame(scoring: Scoring) -> pd.DataFrame:
     """A team passes a test if it does so under every toolchain, and fails it if it does so under any."""
     # One that did not build would fail every test alike, and make each seem to separate teams.
-    teams = [team for team in range(len(scoring.teams)) if team != scoring.solution and any(scoring.rates(team))]
+    teams = [team for team in range(len(scoring.teams)) if team != scoring.solution and any(scoring.core.rates(team))]
     shape = len(teams), len(scoring.toolchains), len(scoring.tests)
-    text = "".join(scoring.core.markers(team, toolchain) for team in teams for toolchain in range(shape[1]))
-    digits = np.frombuffer(text.encode(), np.uint8).reshape(shape)
+    markers = [marker for team in teams for at in range(shape[1]) for marker in scoring.core.markers(team, at)]
 
-    def is_one_of(*markers: str) -> NDArray[np.bool_]:
-        return np.isin(digits, [ord("0") + MARKERS.index(marker) for marker in markers])
+    def is_one_of(wanted: frozenset[str | None]) -> NDArray[np.bool_]:
+        return np.fromiter(map(wanted.__contains__, markers), bool).reshape(shape)
 
-    passes = (is_one_of("PASS", "E-PASS") | (digits == ord("-"))).all(axis=1)
-    fails = is_one_of("FAIL", "E-FAIL", "TIMEOUT", "LEAK").any(axis=1)
+    passes, fails = np.all(is_one_of(PASSING | {None}), axis=1), np.any(is_one_of(FAILING), axis=1)
     counts = np.array([test.excluded is None for test in scoring.tests], bool)
     names = np.array([scoring.teams[team] for team in teams], object)
     # Each team's pass rate on the other tests, or a test would seem to separate teams by its own weight alone.

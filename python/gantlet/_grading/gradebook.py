@@ -43,11 +43,11 @@ def choose_export(options: Mapping[str, Any], course: Project | None, last: tupl
     then, named = (record.configured, record.given_export) if record else ({}, [])
     usual, now = kept, then
     if course:
-        table = course._class_table or {}
-        usual = {key: table.get(key) for key in KEYS if key != "roster"}
+        table = course._core.class_table
+        usual = {key: getattr(table, key, None) for key in KEYS if key != "roster"}
         # Compare by content, so that a new download counts as a change and a moved file does not.
         now = usual | {"gradebook": usual["gradebook"] and hash_file(usual["gradebook"])}
-        now["deadline"] = table.get("deadline")
+        now["deadline"] = table.deadline if table else None
     named = [key for key in named if key in kept and key not in given and then.get(key) == now.get(key)]
     chosen = usual | {key: kept[key] for key in named} | given
     if chosen.get("gradebook") is None:

@@ -92,7 +92,7 @@ class Grades:
     @property
     def warnings(self) -> list[Problem]:
         """What a marker should look at before trusting the marks, with all that `force` overruled."""
-        return self._scoring.doubts + self._scoring.warnings
+        return self._scoring.run_problems + self._scoring.warnings
 
     def explain(self, team: str) -> str:
         """The team's mark, traced to its tests and its arithmetic. It is for markers, and hides nothing."""

@@ -16,7 +16,7 @@ from .record import Assignment, found_from
 def assignment_in(project: Project, folder: StrPath) -> Assignment:
     ids, own = project._core.file_ids(), f"{project.solution}/"
     tests, teams = [test for test in ids if test.startswith(own)], teams_of(project._core)
-    if project.solution and project.file == course_of(project) and (project._class_table is not None or not teams):
+    if project.solution and project.file == course_of(project) and (project._core.class_table is not None or not teams):
         # The teams are yet to come, and so is the solution's package if these tests have none.
         tests, teams = tests or [own + test for test in ids], []
     return Assignment.of(folder, course_of(project), teams, tests, settings_of(project))

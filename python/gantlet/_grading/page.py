@@ -24,6 +24,9 @@ DETAILS_IF_VAST = 512 << 10
 MOST_IN_A_NOTEBOOK = 30
 # With more packages than this, a cell has room only for its colour.
 MOST_LABELLED = 16
+# The page holds each verdict as one character: its marker's index here, or `-` if the test does not run.
+MARKERS = "PASS E-PASS FAIL E-FAIL TIMEOUT LEAK INVALID ERROR SKIP CANCELLED".split()
+DIGITS = {marker: str(index) for index, marker in enumerate(MARKERS)} | {None: "-"}
 
 
 class TournamentPage(Html):
@@ -80,7 +83,8 @@ def heat_rows(scoring: Scoring, toolchain: int, links: bool) -> Iterator[Markup]
     for team, name in enumerate(scoring.teams):
         bundle = quote(safe(f"{name}/{scoring.toolchains[toolchain]}"), safe="")
         cells = [f"<tr><th>{escape(as_text(name))}</th>"]
-        for at, (passed, total, unjudged) in enumerate(scoring.core.counts(team, toolchain, False)):
+        for at, tally in enumerate(scoring.core.tallies(team, toolchain)):
+            passed, total, unjudged = tally.passed, tally.total, tally.unjudged
             shade = "-" if not total else "x" if unjudged else 10 * passed // total
             text = f"{passed}/{total}" if total else "-"
             if links and passed < total:
@@ -93,7 +97,7 @@ def heat_rows(scoring: Scoring, toolchain: int, links: bool) -> Iterator[Markup]
 def grid(scoring: Scoring) -> Markup:
     """Every verdict as a digit, for `tournament.js`."""
     bundles = {
-        safe(f"{name}/{toolchain}"): scoring.core.markers(team, at)
+        safe(f"{name}/{toolchain}"): "".join(map(DIGITS.__getitem__, scoring.core.markers(team, at)))
         for team, name in enumerate(scoring.teams)
         for at, toolchain in enumerate(scoring.toolchains)
     }

@@ -55,7 +55,7 @@ class Match:
         course: Project | None = None,
     ) -> None:
         """`folder` must be locked. Give `course` to read the choice of gradebook from that config again."""
-        if project._class_table is not None and not teams_of(project._core):
+        if project._core.class_table is not None and not teams_of(project._core):
             fix = "`gantlet grade` prepares them and runs the tournament"
             raise problem("usage", f"the teams of {project.file} are in its [class], and are yet to be prepared", fix)
         prepared = of_project(project)
@@ -84,7 +84,7 @@ class Match:
             # A partial run gets its own folder, or it would empty the whole run's journal.
             self.plan = plan(out=folder.path / UNGRADED)
         if not self.plan.is_partial:
-            self.terms.policy.check_lateness(prepared.for_core({}))
+            self.terms.policy.check_lateness(prepared.for_core())
 
     def _note(self, kept: dict[str, Any]) -> None:
         if flags := " ".join(

@@ -10,6 +10,8 @@ from typing import Any
 
 from .._api.project import Project
 from .._api.run import Run
+from .. import _core
+from .._core import SubmissionState as State
 from .._core import config_data
 from .._engine.marking import LIMITS
 from .._util.errors import printable
@@ -18,7 +20,7 @@ from ..course.submissions import CONFIG, MARKER, TABLE, UNSETTLED, Submission, r
 
 # Bytes that are read from each end of a failed build's log, and the lines of that which a team is shown.
 OF_A_LOG, LOG_LINES = 1 << 20, 60
-STATES = {"ready": "ready", "too-late": "too-late", **dict.fromkeys(UNSETTLED, "unsettled")}
+STATES = {"ready": State.READY, "too-late": State.TOO_LATE, **dict.fromkeys(UNSETTLED, State.UNSETTLED)}
 
 
 @dataclass(frozen=True)
@@ -47,13 +49,11 @@ class Prepared:
         submissions = {row["team"]: submission(row) for row in data["submissions"]}
         return Prepared(submissions, data["logs"], data.get("configs", []), data.get("settings", {}))
 
-    def for_core(self, late_file: Mapping[str, float]) -> str:
-        def facts(one: Submission) -> dict[str, object]:
-            return {"status": one.status, "state": STATES.get(one.status, "no-program"), "late_hours": one.late_hours}
-
-        return json.dumps(
-            {"submissions": {team: facts(one) for team, one in self.submissions.items()}, "late_file": late_file}
-        )
+    def for_core(self) -> dict[str, _core.Submission]:
+        return {
+            team: _core.Submission(one.status, STATES.get(one.status, State.NO_PROGRAM), one.late_hours)
+            for team, one in self.submissions.items()
+        }
 
 
 def configs_of(project: Project) -> list[str]:

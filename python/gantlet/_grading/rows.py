@@ -8,7 +8,8 @@ from dataclasses import dataclass, fields
 from .._util import figures
 from .._util.text import count
 from ..course.layout import for_team
-from .scoring import Marks, Scoring
+from .._core import Marks
+    from .scoring import Scoring
 
 
 @dataclass(frozen=True)
@@ -38,13 +39,14 @@ def cells(scoring: Scoring, team: str) -> list[str]:
         submission = scoring.submissions[team]
         return [team, *[""] * (len(COLUMNS) - 2), f"no mark yet, as it is {submission.status}: {submission.reason}"]
     marks = scoring.marks[team]
-    points = marks.defence, marks.offence, marks.coherence, marks.points
+    standing, unjudged = marks.standing, marks.tally.unjudged
+    points = standing.defence, standing.offence, standing.coherence, standing.points
     shares = (marks.shares.get(part) for part in ("competitive", "solution_tests", "perf"))
     notes = [*remarks(scoring, marks)]
     notes += [f"out of the tournament: {marks.forfeit}"] * (marks.forfeit is not None and "competitive" in marks.shares)
     notes += [change.why for change in marks.changes]
-    notes += [f"{count(marks.unjudged, 'missing verdict')} taken as failed"] * bool(marks.unjudged)
-    notes += [f"forced, though {one.message}" for one in scoring.doubts]
+    notes += [f"{count(unjudged, 'missing verdict')} taken as failed"] * bool(unjudged)
+    notes += [f"forced, though {one.message}" for one in scoring.run_problems]
     return [
         team,
         *map(figures.plain, points),
@@ -60,11 +62,11 @@ def remarks(scoring: Scoring, marks: Marks) -> Iterator[str]:
     tally, submission = marks.tally, scoring.submissions.get(marks.team)
     if submission and submission.status != "ready":
         yield for_team(submission)
-    elif tally.all and tally.timeouts == tally.all:
+    elif tally.total and tally.timeouts == tally.total:
         yield "every test timed out"
-    elif 2 * tally.timeouts > tally.all:
-        yield f"{tally.timeouts} of {tally.all} tests timed out"
-    elif tally.all and not tally.passed:
+    elif 2 * tally.timeouts > tally.total:
+        yield f"{tally.timeouts} of {tally.total} tests timed out"
+    elif tally.total and not tally.passed:
         jobs, _ = scoring.failures(marks.place, 1, withheld=True)
         first = next(map(scoring.result, jobs), None)
         yield "it has no program that can be run" if first and first.cause == "not-started" else "it passes no test"

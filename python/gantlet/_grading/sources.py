@@ -7,7 +7,6 @@ import json
 import os
 from collections.abc import Iterable
 from functools import cached_property
-from typing import NamedTuple
 
 from .._api.run import Run
 from .._core import hash_file
@@ -16,17 +15,6 @@ SOURCES = "sources.json"
 # Bytes from the start of each test.
 MOST = 8 << 10
 GONE = b"[the test's file has changed since the run, or cannot be read here]"
-
-
-class Test(NamedTuple):
-    id: str
-    package: str
-    path: str
-    hash: str | None
-    points: float
-    excluded: str | None
-    is_withheld: bool
-    is_invalid: bool
 
 
 class Sources:
@@ -41,12 +29,12 @@ class Sources:
             return {key: (str(text), int(size)) for key, (text, size) in json.load(file)["tests"].items()}
         return {}
 
-    def of(self, test: Test) -> tuple[bytes, int]:
+    def of(self, test: GradedTest) -> tuple[bytes, int]:
         """Its start, and its size."""
         found = self._find(test)
         return (found[0].encode(errors="surrogateescape"), found[1]) if found else (GONE, len(GONE))
 
-    def _find(self, test: Test) -> tuple[str, int] | None:
+    def _find(self, test: GradedTest) -> tuple[str, int] | None:
         key = test.hash or test.path
         if key not in self._known and not test.is_invalid and os.path.isfile(test.path):
             with contextlib.suppress(OSError), open(test.path, "rb") as file:
@@ -55,6 +43,6 @@ class Sources:
                     self._known[key] = file.read(MOST).decode(errors="surrogateescape"), facts.st_size
         return self._known.get(key)
 
-    def text(self, tests: Iterable[Test]) -> str:
+    def text(self, tests: Iterable[GradedTest]) -> str:
         found = {test.hash: source for test in tests if test.hash and (source := self._find(test))}
         return json.dumps({"format": 1, "tests": found}) + "\n"

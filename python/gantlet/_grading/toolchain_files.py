@@ -14,7 +14,7 @@ from .._core import visible
 from .._util.tables import CRLF, table_bytes
 from .._util.text import boxed, count, safe
 from .feedback import Feedback
-from .scoring import MARKERS, Scoring
+from .scoring import FAILING, PASSING, Scoring
 from .swap import Draft
 
 RULE = "=" * 80
@@ -47,13 +47,13 @@ def names(scoring: Scoring) -> Iterator[tuple[str, int, int | None]]:
 
 def write_toolchain_files(feedback: Feedback, out: Draft) -> None:
     scoring = feedback.scoring
-    if scoring.waiting or not (scoring.is_forced or all(one.code in OF_MARKS_ALONE for one in scoring.doubts)):
+    if scoring.waiting or not (scoring.is_forced or all(one.code in OF_MARKS_ALONE for one in scoring.run_problems)):
         return
     for name, toolchain, team in names(scoring):
         if team is None:
             out.write(name, table_bytes(table(scoring, toolchain), CRLF))
         # A pattern that matches nothing may have been meant to withhold a test.
-        elif not scoring.core.has_slips and (text := toolchain_feedback(feedback, team, toolchain)):
+        elif not scoring.core.has_unmatched_patterns and (text := toolchain_feedback(feedback, team, toolchain)):
             out.write(name, text)
 
 
@@ -73,17 +73,17 @@ def own_files(folder: Path) -> Iterator[Path]:
 def table(scoring: Scoring, toolchain: int) -> list[list[str]]:
     rows = [[scoring.toolchains[toolchain], *(package.name for package in scoring.packages)]]
     for team, name in enumerate(scoring.teams):
-        rows.append([name, *(f"{passed}/{total}" for passed, total, _ in scoring.core.counts(team, toolchain, True))])
+        tallies = scoring.core.tallies(team, toolchain, submitted=True)
+        rows.append([name, *(f"{tally.passed}/{tally.total}" for tally in tallies)])
     return rows
 
 
 def log(scoring: Scoring, *, passes: bool) -> Iterator[str]:
     """A line for each of the solution's passes, or else for each of its failures."""
-    markers = ["PASS", "E-PASS"] if passes else ["FAIL", "E-FAIL", "TIMEOUT", "LEAK", "INVALID", "ERROR"]
-    digits = [str(MARKERS.index(marker)) for marker in markers]
+    markers = PASSING if passes else FAILING | {"INVALID", "ERROR"}
     for toolchain, name in enumerate(scoring.toolchains if scoring.solution is not None else ()):
-        for test, digit in zip(scoring.tests, scoring.core.markers(scoring.solution or 0, toolchain), strict=True):
-            if digit in digits:
+        for test, marker in zip(scoring.tests, scoring.core.markers(scoring.solution or 0, toolchain), strict=True):
+            if marker in markers:
                 yield safe(f"{name} {test.package} {test.path}") + "\n"
 
 
@@ -101,7 +101,7 @@ def toolchain_feedback(feedback: Feedback, team: int, toolchain: int) -> str:
     for job in jobs:
         result = scoring.result(job)
         # An invalid test may be a link to any file of the marker's.
-        text = b"" if result.status == "invalid" else scoring.sources.of(scoring.tests[job[2]])[0]
+        text = b"" if result.status == "invalid" else scoring.sources.of(scoring.tests[job.test])[0]
         # Anonymise first. Cutting or quoting could leave a name that the search misses but a reader recognises.
         name, source, expected, actual = (
             feedback.shown(data.decode(errors="surrogateescape"), result, reader).encode(errors="surrogateescape")

@@ -13,7 +13,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterator
 
-    from .._core import TimedJob, _Figures
+    from .._core import Spread, TimedJob
     from .._engine.run_data import RunData
 
 HEADINGS = ["", "step", "wall time", "CPU time", "peak memory", "against the fastest"]
@@ -59,8 +59,8 @@ class TimeTable:
         """Cells under `HEADINGS`. The last row is the step that is scored."""
         name = (job.executable or "") + " (solution)" * (job.executable == self.solution is not None)
         rows = [
-            ["", step, spread(wall, time), spread(cpu, time), spread(memory, size), ""]
-            for step, _, wall, cpu, memory in job.steps[0 if every_step else -1 :]
+            ["", step.name, spread(step.wall_ms, time), spread(step.cpu_ms, time), spread(step.peak_bytes, size), ""]
+            for step in job.steps[0 if every_step else -1 :]
         ] or [["", "", job.marker, "", "", ""]]
         rows[0][0], rows[-1][-1] = name, self._standing(job)
         return rows
@@ -86,10 +86,10 @@ def size(amount: float) -> str:
     return f"{amount / 2**20:.1f} MiB"
 
 
-def spread(figures: _Figures | None, shown: Callable[[float], str]) -> str:
+def spread(figures: Spread | None, shown: Callable[[float], str]) -> str:
     if figures is None:
         return "-"
-    median, least, most = figures
+    median, least, most = figures.median, figures.least, figures.most
     return shown(median) + (f" ±{(most - least) / 2 / median:.0%}" if median and most > least else "")
 
 

@@ -171,10 +171,12 @@ class Comparer:
         places.packages.mkdir(parents=True, exist_ok=True)
         project = self._project(places, [])
         try:
-            tests = self._policy.counting(self._play(project, [project.solution or ""], None, verify=True)._record)
+            tests = self._policy.tests_that_count(
+                self._play(project, [project.solution or ""], None, verify=True)._record
+            )
         except NothingSelected:
             return {}
-        return None if tests is None else {test: content or "" for test, content in tests}
+        return None if tests is None else {test: content or "" for test, content in tests.items()}
 
     def _run(self, copies: list[Copy], tests: list[Result] | None) -> Iterable[Result]:
         ready = [copy for copy in copies if copy.status == "ready"]

@@ -64,8 +64,8 @@ def options_for(course: Project, given: Mapping[str, Any], out: StrPath) -> Clas
 
 
 def in_config(course: Project) -> dict[str, Any]:
-    table = course._class_table or {}
-    return {one.name: table.get(one.name) for one in fields(ClassOptions)}
+    table = course._core.class_table
+    return {one.name: getattr(table, one.name, None) for one in fields(ClassOptions)}
 
 
 def to_remember(course: Project, options: ClassOptions, root: Path) -> dict[str, object]:
@@ -80,8 +80,8 @@ def to_remember(course: Project, options: ClassOptions, root: Path) -> dict[str,
     given = [(field.name, getattr(options, field.name), field.default) for field in fields(options)]
     kept = {name: stored(name, value) for name, value, default in given if value != default}
     # Do not store a value that the config gives, so that an edit to the config takes effect.
-    table = course._class_table or {}
-    kept = {name: value for name, value in kept.items() if not table.get(name) or stored(name, table[name]) != value}
+    table = in_config(course)
+    kept = {name: value for name, value in kept.items() if not table[name] or stored(name, table[name]) != value}
     return {"course": os.path.relpath(os.path.realpath(str(course.file)), root), "options": kept}
 
 

@@ -11,9 +11,9 @@ from pathlib import Path
 from typing import Any
 
 from .._api.project import Project, load
-from .._core import remove, suggest
+from .._core import SingleScore, remove, suggest
 from .._engine.marking import Policy, load_policy, teams_of
-from .._engine.single import Single, left_out_by_solution
+from .._engine.single import left_out_by_solution
 from .._util.errors import ConfigError, problem
 from .._util.files import StrPath, write_file
 from .._util.text import safe, shown_lines
@@ -63,7 +63,7 @@ def autograde(
         recipe, seconds = recipe_of(course, executable, runtime, build, build_timeout)
         rules = load_policy(course._core.policy() if policy is None else policy)
         excluded = left_out_by_solution(course._core, rules, {})
-        reporter._score = lambda run: Single(run, rules, teams=teams_of(course._core), excluded=excluded)
+        reporter._score = lambda run: SingleScore(run._record, rules, teams=teams_of(course._core), excluded=excluded)
         lay_out(Upload("folder", "", parts=[(Path(submission), "")]), checkout, recipe.top_names())
         make(course, recipe, checkout, folder / "log", seconds, until)
         own: dict[str, object] = {"extends": os.path.abspath(config), "checkouts": {"submission": "."}}
@@ -90,7 +90,7 @@ def recipe_of(
 ) -> tuple[Recipe, float]:
     """How to build a submission, and each command's limit. What is not given comes from the config's `class` table."""
     given = {"executable": executable, "runtime": runtime, "build": build, "build_timeout": seconds}
-    chosen: dict[str, Any] = course._class_table or {}
+    chosen: dict[str, Any] = {name: getattr(course._core.class_table, name, None) for name in given}
     chosen |= {name: value for name, value in given.items() if value is not None}
     if not chosen.get("executable"):
         fix = "give `--executable`, or `executable` under [class] in the config"

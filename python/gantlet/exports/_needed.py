@@ -31,7 +31,7 @@ class NeededFiles:
         self.top = Path(os.path.commonpath(folders))
         self.config = str(self._configs[0].relative_to(self.top))
         single, plan = solutions_run(course._core, load_policy(course._core.policy()), {})
-        self._tests = [test for test in single.tests if test.excluded is None]
+        self._tests = [test for test in single.tests() if test.excluded is None]
         if not self._tests:
             raise problem("no-part", f"no test of {course.file} counts", "give it test files that the solution passes")
         self._read = [*map(Path, plan.ingredients({test.id for test in self._tests})), *course._core.granted]
@@ -97,8 +97,8 @@ class NeededFiles:
         return iter(sorted(path for path in found if not is_private(path)))
 
     def _private(self) -> list[Path]:
-        course, table = self._course, self._course._class_table or {}
-        paths = [Path(table[key]) for key in ("roster", "submissions", "gradebook") if table.get(key)]
+        course, table = self._course, self._course._core.class_table
+        paths = [Path(one) for one in (table.roster, table.submissions, table.gradebook) if one] if table else []
         for name, path in course.executables.items():
             runtime, inputs = course._core.parts_of(name)
             # One that holds the config cannot be kept back whole, and is not looked into either.

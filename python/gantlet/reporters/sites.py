@@ -69,7 +69,7 @@ class Results(ReporterBase):
     """Its score is the `solution_tests` that `gantlet grade` would give."""
 
     _gives_marks = True
-    _score: Callable[[RunData], Single] = staticmethod(scored)
+    _score: Callable[[RunData], SingleScore] = staticmethod(scored)
 
     def render_run_start(self, ctx: RunData) -> None:
         self._executables: set[str] = set()
@@ -81,9 +81,9 @@ class Results(ReporterBase):
             raise problem("usage", message, "choose one with `--executable`")
 
     def render_summary(self, ctx: RunData) -> None:
-        self._single = single = self._score(ctx)
-        results = enumerate(ctx._each_result())
-        rows = self._shown([row_of(result, single.jobs[at]) for at, result in results if at in single.jobs])
+        self._single = self._score(ctx)
+        jobs, results = self._single.jobs(), enumerate(ctx._each_result())
+        rows = self._shown([row_of(result, jobs[at]) for at, result in results if at in jobs])
         if len(rows) > MOST_ROWS:
             rows = merged(rows, lambda row: safe(row.result.suite) if row.result else row.name)
         if len(rows) > MOST_ROWS:
@@ -108,7 +108,7 @@ class Results(ReporterBase):
         raise NotImplementedError
 
 
-def row_of(result: Result, job: Job) -> Row:
+def row_of(result: Result, job: SingleJob) -> Row:
     labels = {label.lower() for label in result.labels}
     visibility = "hidden" if job.is_withheld else next((one for one in SHOWN_LATER if one in labels), "visible")
     return Row(full_name(result), visibility, job.worth * job.passed, job.worth, job.passed, result)

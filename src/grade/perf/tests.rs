@@ -1,3 +1,6 @@
+use proptest::collection::vec;
+use proptest::prelude::*;
+
 use super::*;
 
 fn entry(times: &[f64]) -> Entry {
@@ -60,16 +63,20 @@ fn a_job_without_a_verdict_leaves_no_scores() {
     }
 }
 
-#[test]
-fn the_order_of_teams_and_tests_changes_no_score() {
-    let mut random = fastrand::Rng::with_seed(6);
-    for _ in 0..200 {
-        let mut time = || if random.u8(..5) == 0 { 0.0 } else { random.f64() * 100.0 };
-        let mut rows: Vec<_> = (0..7).map(|at| (["x", "y"][at % 2], vec![time(), time(), time(), time()])).collect();
+proptest! {
+    #![proptest_config(crate::util::testing::config())]
+
+    #[test]
+    fn the_order_of_teams_and_tests_changes_no_score(
+        times in vec(vec(prop_oneof![1 => Just(0.0), 4 => 0.1..100.0], 4), 1..7),
+        turn in 0..7_usize,
+    ) {
+        let mut rows: Vec<_> = ["x", "y"].into_iter().cycle().zip(times).collect();
         let before = scores(&timings(&["a", "b", "c", "d"], &rows), &Rules::default());
         rows.iter_mut().for_each(|(_, times)| times.reverse());
         let mut after = timings(&["z", "y", "x", "w"], &rows);
-        random.shuffle(&mut after.programs);
+        after.programs.reverse();
+        after.programs.rotate_left(turn % rows.len());
         assert!(scores(&after, &Rules::default()).iter().rev().eq(&before));
         assert!(before.iter().all(|score| (0.0..=1.0).contains(score)));
     }

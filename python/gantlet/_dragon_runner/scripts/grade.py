@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import json
 import os
 import re
 import sys
@@ -17,7 +16,7 @@ from typing import Any
 from ..._api.run import open_run
 from ..._command.arguments import Parser
 from ..._command.exit import Exit
-from ..._core import RUN_FILE, Policy, suggest
+from ..._core import RUN_FILE, Entrant, Policy, suggest
 from ..._grading.folder import USUAL_FOLDER
 from ..._grading.scoring import Scoring
 from ..._grading.terms import Terms
@@ -77,19 +76,16 @@ def main(arguments: Namespace) -> int:
     if source is None:
         check_solution(tables, [team for team, package in owned.items() if package == solution])
 
-    def shares(team: str) -> list[list[str]]:
+    def shares(team: str) -> list[list[Fraction]]:
         if source is None:
-            return [[str(s) for t in tables if (s := t.of[team].get(name)) is not None] for name in packages]
-        rates = dict(zip(source.packages_by_name, source.rates(source.places[team]), strict=True))
-        return [[] if rates[name] is None else [str(rates[name])] for name in packages]
+            return [[share for own in tables if (share := own.of[team].get(name)) is not None] for name in packages]
+        rates = dict(zip(source.packages_by_name, source.core.rates(source.places[team]), strict=True))
+        return [[] if (rate := rates[name]) is None else [rate] for name in packages]
 
-    rows = [
-        {"package": packages.index(owned[team]) if team in owned else None, "shares": shares(team)} for team in teams
-    ]
-    scored = dict(zip(teams, json.loads(Policy.load("dragon-runner").score_tables(json.dumps(rows))), strict=True))
+    entrants = {team: Entrant(packages.index(owned[team]) if team in owned else None, shares(team)) for team in teams}
     copies = [cells for own in tables for cells in (own.table.names, *(row.cells for row in own.table.rows), [])]
-    write_table(arguments.out, [*copies, *summary(scored, packages, owned, solution)], CRLF)
-    for warning in warnings(scored, packages, owned, solution):
+    write_table(arguments.out, [*copies, *summary(entrants, packages, owned, solution)], CRLF)
+    for warning in warnings(teams, packages, owned, solution):
         print(safe(f"warning: {warning}"), file=sys.stderr)
     print(safe(f"Grading complete. Output written to {arguments.out}"))
     print(safe(f"Solution name used: '{solution}'"))
@@ -146,34 +142,36 @@ def pair(teams: list[str], packages: list[str]) -> dict[str, str]:
     return {team: package for team, package in found.items() if package and named(package, teams) == team}
 
 
-def summary(scored: dict[str, Any], packages: list[str], owned: dict[str, str], solution: str) -> Iterator[list[str]]:
+def summary(
+    entrants: dict[str, Entrant], packages: list[str], owned: dict[str, str], solution: str
+) -> Iterator[list[str]]:
     """A team's points go under its package. One without a package gets a column of its own."""
+    standings = dict(zip(entrants, Policy.load("dragon-runner").standings([*entrants.values()]), strict=True))
     owners = {package: team for team, package in owned.items()}
-    extra = [team for team in scored if team not in owned]
+    extra = [team for team in entrants if team not in owned]
     yield [SUMMARY, *packages, *extra]
-    for team, own in scored.items():
-        rates = (rate and re.sub(r"0$", "", fixed(Fraction(rate), 2, 1)) for rate in own["rates"])
+    for team, entrant in entrants.items():
+        rates = ("" if rate is None else re.sub(r"0$", "", fixed(rate, 2, 1)) for rate in entrant.rates)
         yield [team, *rates, *[""] * len(extra)]
 
-    def row(title: str, key: str, places: int, weight: Fraction | None = None) -> list[str]:
-        def cell(own: dict[str, Any]) -> str:
-            value = own["rates"][packages.index(solution)] if key == "rates" else own[key]
-            return fixed(Fraction(value) * (weight or 1), places, weight) if value else ""
+    def row(title: str, of: Callable[[str], Fraction | None], places: int, weight: Fraction | None = None) -> list[str]:
+        values = (of(team) if team else None for team in [*map(owners.get, packages), *extra])
+        return [title, *("" if value is None else fixed(value * (weight or 1), places, weight) for value in values)]
 
-        return [title, *(cell(scored[team]) if team else "" for team in [*map(owners.get, packages), *extra])]
+    yield row("Defensive Points", lambda team: standings[team].defence, 2)
+    yield row("Offensive Points", lambda team: standings[team].offence, 2)
+    yield row("Coherence Points", lambda team: standings[team].coherence, 0)
+    yield row("Competitive Points", lambda team: standings[team].points, 2)
+    yield row(
+        "TA Testing Score (50% Weight)", lambda team: entrants[team].rates[packages.index(solution)], 3, TA_WEIGHT
+    )
+    yield row("Normalized Points (20% Weight)", lambda team: standings[team].competitive, 3, COMPETITIVE_WEIGHT)
 
-    yield row("Defensive Points", "defence", 2)
-    yield row("Offensive Points", "offence", 2)
-    yield row("Coherence Points", "coherence", 0)
-    yield row("Competitive Points", "points", 2)
-    yield row("TA Testing Score (50% Weight)", "rates", 3, TA_WEIGHT)
-    yield row("Normalized Points (20% Weight)", "competitive", 3, COMPETITIVE_WEIGHT)
 
-
-def warnings(scored: dict[str, Any], packages: list[str], owned: dict[str, str], solution: str) -> Iterator[str]:
+def warnings(teams: list[str], packages: list[str], owned: dict[str, str], solution: str) -> Iterator[str]:
     for package in packages:
         if package not in owned.values() and package != solution:
             yield f"the package `{package}` is named for no executable, so it counts for nobody"
-    for team in scored:
+    for team in teams:
         if team not in owned:
             yield f"`{team}` has no package, so it earns no coherence or offence"

@@ -26,7 +26,7 @@ CLASS = "class"
 
 def usual_folder(project: Project) -> str:
     """A class's folder goes beside its config, so that each assignment has its own."""
-    folder = os.path.join(project.root, USUAL_FOLDER) if project._class_table is not None else USUAL_FOLDER
+    folder = os.path.join(project.root, USUAL_FOLDER) if project._core.class_table is not None else USUAL_FOLDER
     return min(os.path.relpath(folder), os.path.abspath(folder), key=len)
 
 
@@ -45,7 +45,7 @@ def prepared_in(
     check_export(choice)
     if any(value is not None for value in export.values()):
         folder.note_export(assignment, choice)
-    if course._class_table is None:
+    if course._core.class_table is None:
         return None
     options = gathered(in_config(course))
     own_table = str(folder.path / CLASS / "submissions.csv")

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
     from ..._api.execution import Execution
     from ..._api.run import Run
-    from ..._core import TimedJob
+    from ..._core import Spread, TimedJob
     from ..._engine.options import Options, Selectors
     from ..._util.files import StrPath
     from ...reporters.registry import Reporters
@@ -102,8 +102,8 @@ class Perf:
     def _step_rows(self) -> Iterator[list[object]]:
         for job in self._table.jobs():
             steps: list[list[object]] = [
-                [name, runs, *(figure and round(figure, 4) for one in measures for figure in one or [None] * 3)]
-                for name, runs, *measures in job.steps
+                [step.name, step.runs, *cells(step.wall_ms), *cells(step.cpu_ms), *cells(step.peak_bytes)]
+                for step in job.steps
             ] or [[None, 0, *[None] * 3 * len(MEASURES)]]
             for step in steps:
                 scored = [True, job.ratio, job.within_noise, job.share] if step is steps[-1] else [False, *[None] * 3]
@@ -119,6 +119,10 @@ class Perf:
         return self.run._repr_html_()
 
 
+def cells(spread: Spread | None) -> list[float | None]:
+    return [round(figure, 4) for figure in (spread.median, spread.least, spread.most)] if spread else [None] * 3
+
+
 def is_untimed(job: TimedJob) -> bool:
     """Whether the time is missing because of the test, and not because the program failed."""
     return job.status in ("pass", "skip", "invalid") and not job.steps
@@ -127,7 +131,7 @@ def is_untimed(job: TimedJob) -> bool:
 def old_cell(job: TimedJob) -> str:
     """A wrong answer gets the timeout. A job with no verdict gets nothing, so `grade-perf` will refuse it."""
     milliseconds = (
-        job.steps[-1][2][0] if job.steps else None if job.status in ("error", "cancelled") else job.timeout_ms
+        job.steps[-1].wall_ms.median if job.steps else None if job.status in ("error", "cancelled") else job.timeout_ms
     )
     return "" if milliseconds is None else f"{milliseconds / 1000:.6f}"
 

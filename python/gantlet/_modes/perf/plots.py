@@ -19,7 +19,9 @@ def plot_times(table: TimeTable, ax: Axes | None) -> Axes:
     title = f"The last step's median and range, over {count(table.runs, 'run')}"
     if len(tests) > MOST_BARS:
         title += f"\nthe {MOST_BARS} slowest of {len(tests):,} tests"
-        tests = sorted(tests, key=lambda jobs: -max(job.steps[-1][2][0] for job in jobs if job.steps))[:MOST_BARS]
+        tests = sorted(tests, key=lambda jobs: -max(job.steps[-1].wall_ms.median for job in jobs if job.steps))[
+            :MOST_BARS
+        ]
     names = [name for name in [*table.executables, None] if any(job.executable == name for job in table.jobs())]
     rows_for_legend = min(len(names), MOST_NAMED) * 0.75
     ax = ax or axes_for(max(len(tests) * min(1 + len(names) / 4, 3), rows_for_legend))
@@ -27,13 +29,13 @@ def plot_times(table: TimeTable, ax: Axes | None) -> Axes:
     for number, name in enumerate(names):
         offset = 0.7 * ((number + 0.5) / len(names) - 0.5)
         points = [
-            (row + offset, *job.steps[-1][2])
+            (row + offset, job.steps[-1].wall_ms)
             for row, jobs in enumerate(tests)
             for job in jobs
             if job.executable == name and job.steps
         ]
-        places, medians = [point[0] for point in points], [point[1] for point in points]
-        ranges = [[median - least for _, median, least, _ in points], [most - median for _, median, _, most in points]]
+        places, medians = [place for place, _ in points], [time.median for _, time in points]
+        ranges = [[time.median - time.least for _, time in points], [time.most - time.median for _, time in points]]
         style = f"{SHAPES[number // 10 % len(SHAPES)]}C{number % 10}"
         drawn.append(ax.errorbar(medians, places, xerr=ranges, fmt=style, markersize=4, linewidth=1))
     if tests:

@@ -82,8 +82,8 @@ def exit_status(played: Played, harmless: tuple[str, ...] = ()) -> int:
     scoring = played.scoring
     if played.is_interrupted:
         return Exit.INTERRUPTED
-    if scoring.doubts and not scoring.is_forced:
-        return Exit.OK if all(one.code in ASKED_FOR + harmless for one in scoring.doubts) else Exit.NOT_PASSED
+    if scoring.run_problems and not scoring.is_forced:
+        return Exit.OK if all(one.code in ASKED_FOR + harmless for one in scoring.run_problems) else Exit.NOT_PASSED
     if scoring.waiting:
         return Exit.NOT_PASSED
     return Exit.USAGE if scoring.obstacles else Exit.OK

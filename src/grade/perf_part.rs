@@ -3,33 +3,30 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use serde::Serialize;
-
-use super::doubts::forceable;
 use super::perf::{Program, Rules, Timings};
-use super::policy::{POINT, Policy};
+use super::policy::{Policy, in_points};
+use super::run_problems::forceable;
 use crate::model::Header;
 use crate::run::stored;
 use crate::util::problem::Problem;
 
-#[derive(Serialize)]
-pub struct Speed {
+pub struct PerfPart {
     pub scores: BTreeMap<String, f64>,
-    pub programs: Vec<Timed>,
-    #[serde(skip)]
+    pub programs: Vec<TimedProgram>,
     header: std::sync::Arc<Header>,
 }
 
-#[derive(Serialize)]
-pub struct Timed {
+#[derive(Clone)]
+pub struct TimedProgram {
     pub id: String,
-    toolchain: Option<String>,
-    excluded: Option<String>,
-    /// Each team's time in milliseconds, if it was right, and its share.
-    teams: BTreeMap<String, (Option<f64>, f64)>,
+    pub toolchain: Option<String>,
+    pub excluded: Option<String>,
+    /// In milliseconds, for each team that was right.
+    pub times: BTreeMap<String, f64>,
+    pub shares: BTreeMap<String, f64>,
 }
 
-impl Speed {
+impl PerfPart {
     /// `path` is the run file, or its folder.
     pub fn of(path: &Path, policy: &Policy) -> Result<Self, Problem> {
         let run = stored::open(&if path.is_dir() { path.join(stored::NAME) } else { path.into() })?;
@@ -39,22 +36,23 @@ impl Speed {
         }
         let weigh = |program: &Program| {
             let id = &program.case.id;
-            if let Some((_, reason)) = policy.exclusions.iter().rfind(|(tests, _)| tests.holds(id)) {
+            if let Some((_, reason)) = policy.exclusions.iter().rfind(|(tests, _)| tests.matches(id)) {
                 return Err(reason.clone());
             }
-            let points = policy.test_points.iter().rfind(|(tests, _)| tests.holds(id));
-            Ok(points.map_or(1.0, |(_, points)| *points as f64 / POINT as f64))
+            let points = policy.test_points.iter().rfind(|(tests, _)| tests.matches(id));
+            Ok(points.map_or(1.0, |(_, points)| in_points(*points)))
         };
         let (charge_timeout, solution_competes) = (policy.charges_timeout, policy.solution_competes);
         let timings = Timings::of(&run)?;
         let scores = timings.scores(&Rules { charge_timeout, solution_competes, weigh: Some(&weigh) })?;
         let name = |team: &usize| timings.entrants[*team].name.clone();
         let timed = |(program, shares): (&Program, Result<BTreeMap<usize, f64>, String>)| {
-            let entry = |(team, share): (&usize, &f64)| (name(team), (program.entries[team].time_ms(), *share));
-            Timed {
+            let time = |(team, _): (&usize, &f64)| Some((name(team), program.entries[team].time_ms()?));
+            TimedProgram {
                 id: program.case.id.clone(),
                 toolchain: program.toolchain.clone(),
-                teams: shares.iter().flatten().map(entry).collect(),
+                times: shares.iter().flatten().filter_map(time).collect(),
+                shares: shares.iter().flatten().map(|(team, share)| (name(team), *share)).collect(),
                 excluded: shares.err(),
             }
         };
@@ -65,8 +63,8 @@ impl Speed {
         })
     }
 
-    /// Of a team that was not timed, or not with the very files that `tournament` ran.
-    pub fn doubt(&self, team: &str, tournament: &Header) -> Option<Problem> {
+    /// A team must have been timed, and with the same files that the tournament ran.
+    pub fn problem(&self, team: &str, tournament: &Header) -> Option<Problem> {
         let hash = |header: &Header| header.provenance.as_ref()?.executables.get(team).cloned();
         let message = match hash(&self.header).zip(hash(tournament)) {
             _ if !self.scores.contains_key(team) => {

@@ -1,6 +1,6 @@
 //! A run's verdicts by team, toolchain and test. Each axis is sorted by name, so the run's own order has no effect.
 
-use std::collections::{BTreeMap, BTreeSet, BinaryHeap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -20,13 +20,23 @@ pub struct Package {
 
 /// A job, by its place on each axis.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Spot {
+pub struct JobIndex {
     pub team: usize,
     pub toolchain: usize,
     pub test: usize,
 }
 
-pub struct Board {
+#[derive(Default)]
+pub struct Tally {
+    pub total: usize,
+    pub passed: usize,
+    pub timeouts: usize,
+    /// The jobs that have no verdict. They are taken as failed.
+    pub unjudged: usize,
+    pub unsteady: usize,
+}
+
+pub struct Matrix {
     /// Every executable, the solution among them.
     pub teams: Vec<String>,
     pub solution: Option<usize>,
@@ -36,18 +46,18 @@ pub struct Board {
     /// By toolchain and test: a target may keep its tests to some toolchains.
     is_run: Vec<bool>,
     /// Each job's marker, and its place among the run's verdicts.
-    jobs: Vec<Option<(Marker, u32)>>,
+    verdicts: Vec<Option<(Marker, u32)>>,
     /// The jobs that passed only some of their runs: how many, out of how many.
-    pub unsteady: BTreeMap<Spot, (u32, u32)>,
-    /// What a class would put before each id, where the tests are not laid out as a class's.
+    pub unsteady: BTreeMap<JobIndex, (u32, u32)>,
+    /// If the tests are not in packages, the prefix that each id would have in a class. A policy may use either form.
     pub prefix: String,
 }
 
-/// How a run's results are placed on a board.
+/// How a run's results are placed in a matrix.
 pub struct Layout<'a> {
-    /// A bundle's team and toolchain, if it is on the board.
+    /// A bundle's team and toolchain, if it is in the matrix.
     pub pairing: fn(&Bundle) -> Option<(&str, &str)>,
-    /// A test's package, if it is on the board.
+    /// A test's package, if it is in the matrix.
     pub package: &'a dyn Fn(&Identity) -> Option<&str>,
     /// Teams that must be there even without a result.
     pub planned: Vec<&'a str>,
@@ -56,7 +66,7 @@ pub struct Layout<'a> {
     pub solutions_package: Option<&'a str>,
 }
 
-/// As dragon-runner sorts its tables.
+/// The sort key for names. It gives the order that dragon-runner has in its tables.
 fn caseless(name: &str) -> (String, &str) {
     (name.to_lowercase(), name)
 }
@@ -73,9 +83,9 @@ fn pairing(bundle: &Bundle) -> Option<(&str, &str)> {
     bundle.executable.as_deref().zip(bundle.toolchain.as_deref())
 }
 
-impl Board {
+impl Matrix {
     pub fn of(run: &Run) -> Result<Self, Problem> {
-        // A run that breaks off has no verdict of its last teams, and they must not go unnoticed.
+        // The planned teams are added because a run that stopped early has no verdicts for its last teams.
         let planned = run.header.provenance.iter().flat_map(|made| made.executables.keys()).map(String::as_str);
         let (planned, solution) = (planned.collect(), run.header.solution.as_deref());
         let package: &dyn Fn(&Identity) -> Option<&str> = &|test| Some(&test.package);
@@ -115,7 +125,7 @@ impl Board {
             let message = format!("this class makes over {MOST_JOBS} jobs, the limit for grading");
             return Err(Problem::error("too-large", message, "grade it a section at a time"));
         }
-        let (mut is_run, mut jobs) = (vec![false; of_a_team], vec![None; teams.len() * of_a_team]);
+        let (mut is_run, mut placed) = (vec![false; of_a_team], vec![None; teams.len() * of_a_team]);
         let (toolchain_at, test_at) = (places(toolchains.iter()), places(tests.iter().map(|test| &test.id)));
         let mut numbers = 0..;
         for verdicts in bundles {
@@ -124,7 +134,7 @@ impl Board {
                 let Some(((team, toolchain), test)) = at.zip(test_at.get(&*verdict.case.id)) else { continue };
                 let column = toolchain * tests.len() + test;
                 is_run[column] = true;
-                if jobs[team * of_a_team + column].replace((verdict.marker, number)).is_some() {
+                if placed[team * of_a_team + column].replace((verdict.marker, number)).is_some() {
                     let message =
                         format!("the run has two results of {} in {}", verdict.case.id, verdict.bundle.bundle);
                     return Err(Problem::error("bad-run-file", message, "grade the run of one tournament"));
@@ -132,22 +142,32 @@ impl Board {
             }
         }
         let solution = solution.and_then(|name| team_at.get(name).copied());
-        let placed = |Unsteady { executable, toolchain, id, passes, runs }: &Unsteady| {
+        let locate = |Unsteady { executable, toolchain, id, passes, runs }: &Unsteady| {
             let bundle = Bundle {
                 executable: Some(executable.clone()),
                 toolchain: Some(toolchain.clone()),
                 ..Bundle::default()
             };
             let (team, toolchain) = pairing(&bundle)?;
-            let spot = Spot {
+            let job = JobIndex {
                 team: *team_at.get(team)?,
                 toolchain: *toolchain_at.get(toolchain)?,
                 test: *test_at.get(&**id)?,
             };
-            Some((spot, (*passes, *runs)))
+            Some((job, (*passes, *runs)))
         };
-        let unsteady = run.closing.iter().flat_map(|closing| &closing.unsteady).filter_map(placed).collect();
-        Ok(Self { teams, solution, toolchains, packages, tests, is_run, jobs, unsteady, prefix: String::new() })
+        let unsteady = run.closing.iter().flat_map(|closing| &closing.unsteady).filter_map(locate).collect();
+        Ok(Self {
+            teams,
+            solution,
+            toolchains,
+            packages,
+            tests,
+            is_run,
+            verdicts: placed,
+            unsteady,
+            prefix: String::new(),
+        })
     }
 
     pub fn team(&self, name: &str) -> Option<usize> {
@@ -159,62 +179,64 @@ impl Board {
     }
 
     /// A team's jobs for those of `tests` that run under the toolchain.
-    pub fn spots(&self, team: usize, toolchain: usize, tests: Range<usize>) -> impl Iterator<Item = Spot> + Clone {
+    pub fn jobs(&self, team: usize, toolchain: usize, tests: Range<usize>) -> impl Iterator<Item = JobIndex> + Clone {
         let tests = tests.filter(move |test| self.is_run[toolchain * self.tests.len() + test]);
-        tests.map(move |test| Spot { team, toolchain, test })
+        tests.map(move |test| JobIndex { team, toolchain, test })
     }
 
-    /// As `spots`, under every toolchain.
-    pub fn all_spots(&self, team: usize, tests: Range<usize>) -> impl Iterator<Item = Spot> + Clone {
-        (0..self.toolchains.len()).flat_map(move |toolchain| self.spots(team, toolchain, tests.clone()))
+    /// As `jobs`, under every toolchain.
+    pub fn all_jobs(&self, team: usize, tests: Range<usize>) -> impl Iterator<Item = JobIndex> + Clone {
+        (0..self.toolchains.len()).flat_map(move |toolchain| self.jobs(team, toolchain, tests.clone()))
     }
 
     /// How many toolchains the test runs under.
     pub fn toolchains_of(&self, test: usize) -> usize {
-        self.all_spots(0, test..test + 1).count()
+        self.all_jobs(0, test..test + 1).count()
     }
 
-    fn job(&self, Spot { team, toolchain, test }: Spot) -> Option<(Marker, u32)> {
-        self.jobs[(team * self.toolchains.len() + toolchain) * self.tests.len() + test]
+    fn verdict(&self, JobIndex { team, toolchain, test }: JobIndex) -> Option<(Marker, u32)> {
+        self.verdicts[(team * self.toolchains.len() + toolchain) * self.tests.len() + test]
     }
 
     /// A job that the run lacks counts as cancelled.
-    pub fn marker(&self, spot: Spot) -> Marker {
-        self.job(spot).map_or(Marker::Cancelled, |(marker, _)| marker)
+    pub fn marker(&self, job: JobIndex) -> Marker {
+        self.verdict(job).map_or(Marker::Cancelled, |(marker, _)| marker)
     }
 
-    pub fn passes(&self, spot: Spot) -> bool {
-        matches!(self.marker(spot), Marker::Pass | Marker::ErrorPass)
+    pub fn passes(&self, job: JobIndex) -> bool {
+        matches!(self.marker(job), Marker::Pass | Marker::ErrorPass)
     }
 
-    /// Whether its result says anything of the program.
-    pub fn is_judged(&self, spot: Spot) -> bool {
-        !matches!(self.marker(spot), Marker::Error | Marker::Cancelled)
+    /// False after a harness error or a cancellation, which say nothing about the program.
+    pub fn is_judged(&self, job: JobIndex) -> bool {
+        !matches!(self.marker(job), Marker::Error | Marker::Cancelled)
     }
 
     /// Its place among the run's verdicts.
-    pub fn place(&self, spot: Spot) -> Option<usize> {
-        self.job(spot).map(|(_, number)| number as usize)
+    pub fn position(&self, job: JobIndex) -> Option<usize> {
+        self.verdict(job).map(|(_, number)| number as usize)
     }
 
-    pub fn result(&self, run: &Run, spot: Spot) -> Result<Option<Arc<TestResult>>, Problem> {
-        let read = self.job(spot).map(|(_, number)| run.result(&run.verdicts[number as usize]));
+    pub fn result(&self, run: &Run, job: JobIndex) -> Result<Option<Arc<TestResult>>, Problem> {
+        let read = self.verdict(job).map(|(_, number)| run.result(&run.verdicts[number as usize]));
         read.transpose().map_err(|error| stored::unreadable("the run", &error))
     }
 
-    /// At most `most` of these jobs, taken from each cell of the matrix in turn, and how many there are in all.
-    pub fn fairly(&self, spots: impl Iterator<Item = Spot>, most: usize) -> (Vec<Spot>, usize) {
-        let (mut cell, mut turn, mut total) = (None, 0, 0);
-        let mut best = BinaryHeap::new();
-        for spot in spots {
-            let own = Some((spot.team, spot.toolchain, self.package_of(spot.test).tests.start));
-            (turn, cell, total) = (if own == cell { turn + 1 } else { 0 }, own, total + 1);
-            if best.len() < most {
-                best.push((turn, spot));
-            } else if let Some(mut worst) = best.peek_mut().filter(|worst| (turn, spot) < **worst) {
-                *worst = (turn, spot);
-            }
+    pub fn tally(&self, jobs: impl Iterator<Item = JobIndex>) -> Tally {
+        let mut tally = Tally::default();
+        for job in jobs {
+            tally.total += 1;
+            tally.passed += usize::from(self.passes(job));
+            tally.timeouts += usize::from(self.marker(job) == Marker::Timeout);
+            tally.unjudged += usize::from(!self.is_judged(job));
+            tally.unsteady += usize::from(self.unsteady.contains_key(&job));
         }
-        (best.into_sorted_vec().into_iter().map(|(_, spot)| spot).collect(), total)
+        tally
+    }
+
+    /// Whether the test was found to be invalid, for any team.
+    pub fn is_invalid(&self, test: usize) -> bool {
+        let mut jobs = (0..self.teams.len()).flat_map(|team| self.all_jobs(team, test..test + 1));
+        jobs.any(|job| self.marker(job) == Marker::Invalid)
     }
 }

@@ -1,0 +1,59 @@
+//! One program's score, as an autograder gives it.
+
+use std::collections::BTreeMap;
+
+use pyo3::prelude::*;
+
+use super::{GradedTest, Policy};
+use crate::bindings::record::Record;
+use crate::grade::exact::Fraction;
+use crate::grade::single::{Context, Job, Single};
+
+#[pyclass(frozen, module = "gantlet._core")]
+pub struct SingleScore(Single);
+
+#[pyclass(frozen, get_all, module = "gantlet._core")]
+pub struct SingleJob {
+    /// Its part of the whole. These add up to 1.
+    worth: Fraction,
+    passed: bool,
+    is_withheld: bool,
+}
+
+#[pymethods]
+impl SingleScore {
+    #[new]
+    #[pyo3(signature = (record, policy, *, teams = Vec::new(), is_solution = false, excluded = BTreeMap::new()))]
+    fn new(
+        py: Python,
+        record: &Record,
+        policy: &Policy,
+        teams: Vec<String>,
+        is_solution: bool,
+        excluded: BTreeMap<String, String>,
+    ) -> PyResult<Self> {
+        let context = Context { teams: teams.into_iter().collect(), is_solution, excluded };
+        Ok(Self(py.detach(|| Single::of(&record.run(), &policy.0, &context))?))
+    }
+
+    /// None if no test counts.
+    #[getter]
+    fn share(&self) -> Option<Fraction> {
+        self.0.share.clone()
+    }
+
+    #[getter]
+    fn points(&self) -> Fraction {
+        self.0.points.clone()
+    }
+
+    /// The jobs that count, by their places among the run's results.
+    fn jobs(&self) -> BTreeMap<usize, SingleJob> {
+        let job = |&Job { ref worth, passed, is_withheld }| SingleJob { worth: worth.clone(), passed, is_withheld };
+        self.0.jobs.iter().map(|(position, one)| (*position, job(one))).collect()
+    }
+
+    fn tests(&self) -> Vec<GradedTest> {
+        GradedTest::all(&self.0.matrix, &self.0.rubric)
+    }
+}

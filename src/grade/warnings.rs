@@ -1,0 +1,65 @@
+//! What a marker should know about a run that is fit to grade.
+
+use super::matrix::Matrix;
+use super::rubric::{Excluded, Rubric};
+use super::run_problems::has_tests;
+use crate::model::{DENIED, Marker};
+use crate::run::Run;
+use crate::util::problem::Problem;
+use crate::util::text::count;
+
+/// The sandbox's advice on one of a team's first failures. Reading them all would slow the grading of a large class.
+fn denial(run: &Run, matrix: &Matrix, team: usize) -> Option<String> {
+    const MOST_READ: usize = 20;
+    run.header.sandbox.as_ref()?;
+    let jobs = matrix.all_jobs(team, 0..matrix.tests.len());
+    let failures = jobs.filter(|job| matches!(matrix.marker(*job), Marker::Fail | Marker::ErrorFail));
+    let mut helps = failures.take(MOST_READ).filter_map(|job| matrix.result(run, job).ok()??.outcome.help.clone());
+    helps.find(|help| help.starts_with(DENIED))
+}
+
+/// A team that `is_listed` gets no warning about its tests, since the class's table already says what is wrong.
+pub fn find(run: &Run, matrix: &Matrix, rubric: &Rubric, is_listed: impl Fn(usize) -> bool) -> Vec<Problem> {
+    let mut warnings = Vec::new();
+    let mut warn =
+        |code, message: String, help: &str| warnings.push(Problem::error(code, message, help).into_warning());
+    if !run.header.sandbox.as_ref().is_some_and(|sandbox| sandbox.layers.fit_for_marks()) {
+        let message = "the programs were not confined, so they could have read the answers";
+        warn("unconfined", message.into(), "run them again in the sandbox, unless you trust their authors");
+    }
+    let unsteady: Vec<_> =
+        (0..matrix.tests.len()).filter(|it| rubric.why_excluded(*it) == Some(Excluded::SolutionUnsteady)).collect();
+    if let Some(first) = unsteady.first() {
+        let (amount, id) = (count(unsteady.len() as u64, "test"), &matrix.tests[*first].id);
+        let message = format!("the solution is unsteady: it passes {amount} only some of the time, such as {id}");
+        warn(
+            "unsteady-solution",
+            message,
+            "they count for nobody, and excluded.csv lists them; mend the solution or the tests",
+        );
+    }
+    let teams = (0..matrix.teams.len()).filter(|team| Some(*team) != matrix.solution && !is_listed(*team));
+    let listed = |teams: Vec<usize>| teams.iter().map(|team| &*matrix.teams[*team]).collect::<Vec<_>>().join(", ");
+    let (with, without): (Vec<_>, Vec<_>) = teams.clone().partition(|team| has_tests(matrix, rubric, *team));
+    if !with.is_empty() && !without.is_empty() {
+        let help = "such a team earns no coherence or offence; check that its tests were gathered";
+        warn("no-tests", format!("no test counts from {}", listed(without)), help);
+    }
+    let denied: Vec<_> = (0..matrix.teams.len()).filter_map(|team| Some((team, denial(run, matrix, team)?))).collect();
+    if let Some((first, advice)) = denied.first() {
+        let message = format!("the sandbox may have made {} fail", listed(denied.iter().map(|it| it.0).collect()));
+        warn("sandbox-denied", message, &format!("by what {} printed, {advice}", matrix.teams[*first]));
+    }
+    let passes_none = |team: &usize| {
+        let judged = rubric.jobs(matrix, *team).filter(|job| matrix.is_judged(*job));
+        judged.clone().next().is_some() && !judged.clone().any(|job| matrix.passes(job))
+    };
+    let failing: Vec<_> = teams.filter(passes_none).collect();
+    if let Some(first) = failing.first() {
+        let job = rubric.jobs(matrix, *first).next();
+        let why = job.and_then(|job| matrix.result(run, job).ok()?).map(|result| result.outcome.reason.clone());
+        let help = format!("check that it was built; for {}, {}", matrix.teams[*first], why.unwrap_or_default());
+        warn("passes-nothing", format!("no test is passed by {}", listed(failing)), &help);
+    }
+    warnings
+}
