@@ -6,7 +6,15 @@ use serde::{Deserialize, Serialize};
 use super::values::picklable_methods;
 use crate::model;
 
-/// One leak or invalid access. `function`, `file` and `line` are of its innermost frame that is not the system's.
+/// The programs that valgrind watched in one job, and the totals of what it found.
+#[pyclass(frozen, get_all, module = "gantlet._core")]
+pub struct Memcheck {
+    pub programs: Vec<String>,
+    pub count: usize,
+    pub leaked_bytes: u64,
+}
+
+/// One leak or invalid access. `function`, `file` and `line` give the innermost frame in the user's code.
 #[pyclass(frozen, eq, module = "gantlet")]
 #[derive(PartialEq, Serialize, Deserialize)]
 pub struct Finding(pub model::Finding);

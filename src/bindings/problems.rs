@@ -1,7 +1,9 @@
-//! Diagnostics as Python values, and refusals as exceptions.
+//! Problems as Python values, and run errors as exceptions.
 
 use pyo3::prelude::*;
+use serde::{Deserialize, Serialize};
 
+use super::values::picklable_methods;
 use crate::util::problem::{Problem, RunError};
 
 pyo3::import_exception!(gantlet._util.errors, ConfigError);
@@ -9,7 +11,7 @@ pyo3::import_exception!(gantlet._util.errors, NothingSelected);
 
 /// Something wrong in a config or an option: what, where, and how to mend it.
 #[pyclass(frozen, eq, get_all, name = "Problem", module = "gantlet")]
-#[derive(PartialEq)]
+#[derive(PartialEq, Serialize, Deserialize)]
 pub struct PyProblem {
     code: String,
     message: String,
@@ -18,64 +20,55 @@ pub struct PyProblem {
     file: Option<String>,
     line: Option<usize>,
     _rendered: String,
+    _unknown_word: Option<String>,
+    _has_guess: bool,
 }
 
-type Fields = (String, String, String, bool, Option<String>, Option<usize>, String);
+picklable_methods! {
+    impl PyProblem {
+        #[staticmethod]
+        fn _new(code: &str, message: &str, help: &str) -> Self {
+            (&Problem::error(code, message, help)).into()
+        }
 
-#[pymethods]
-impl PyProblem {
-    #[staticmethod]
-    fn _new(code: &str, message: &str, help: &str) -> Self {
-        (&Problem::error(code, message, help)).into()
-    }
+        #[staticmethod]
+        fn _warning(code: &str, message: &str, help: &str) -> Self {
+            (&Problem::error(code, message, help).into_warning()).into()
+        }
 
-    #[staticmethod]
-    fn _warning(code: &str, message: &str, help: &str) -> Self {
-        (&Problem::error(code, message, help).into_warning()).into()
-    }
+        fn __str__(&self) -> &str {
+            &self._rendered
+        }
 
-    #[staticmethod]
-    fn _restore(fields: Fields) -> Self {
-        let (code, message, help, is_warning, file, line, _rendered) = fields;
-        Self { code, message, help, is_warning, file, line, _rendered }
-    }
-
-    fn __reduce__<'py>(this: &Bound<'py, Self>) -> PyResult<(Bound<'py, PyAny>, Bound<'py, PyAny>)> {
-        let Self { code, message, help, is_warning, file, line, _rendered } = this.get();
-        let arguments = ((code, message, help, is_warning, file, line, _rendered),).into_pyobject(this.py())?;
-        Ok((this.get_type().getattr("_restore")?, arguments.into_any()))
-    }
-
-    fn __str__(&self) -> &str {
-        &self._rendered
-    }
-
-    fn __repr__(&self) -> String {
-        format!("<Problem {}: {}>", self.code, self.message)
-    }
-}
-
-impl From<&Problem> for PyProblem {
-    fn from(diagnostic: &Problem) -> Self {
-        Self {
-            code: diagnostic.code.clone(),
-            message: diagnostic.message.clone(),
-            help: diagnostic.help.clone(),
-            is_warning: diagnostic.is_warning,
-            file: diagnostic.place.as_ref().map(|place| place.source.name.clone()),
-            line: diagnostic.place.as_ref().map(|place| place.line()),
-            _rendered: diagnostic.to_string(),
+        fn __repr__(&self) -> String {
+            format!("<Problem {}: {}>", self.code, self.message)
         }
     }
 }
 
-pub fn problems(diagnostics: &[Problem]) -> Vec<PyProblem> {
-    diagnostics.iter().map(PyProblem::from).collect()
+impl From<&Problem> for PyProblem {
+    fn from(problem: &Problem) -> Self {
+        Self {
+            code: problem.code.clone(),
+            message: problem.message.clone(),
+            help: problem.help.clone(),
+            is_warning: problem.is_warning,
+            file: problem.place.as_ref().map(|place| place.source.name.clone()),
+            line: problem.place.as_ref().map(|place| place.line()),
+            _rendered: problem.to_string(),
+            _unknown_word: problem.unknown.as_ref().map(|unknown| unknown.word.clone()),
+            _has_guess: problem.unknown.as_ref().is_some_and(|unknown| unknown.has_guess),
+        }
+    }
+}
+
+pub fn problems(problems: &[Problem]) -> Vec<PyProblem> {
+    problems.iter().map(PyProblem::from).collect()
 }
 
 impl From<RunError> for PyErr {
-    fn from(refusal: RunError) -> Self {
-        match refusal {
+    fn from(error: RunError) -> Self {
+        match error {
             RunError::Config(found) => ConfigError::new_err((problems(&found),)),
             RunError::NothingSelected(found) => NothingSelected::new_err((problems(&found),)),
             RunError::Interrupted => pyo3::exceptions::PyKeyboardInterrupt::new_err(()),

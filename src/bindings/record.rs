@@ -117,10 +117,15 @@ impl Record {
         self.run().is_ok()
     }
 
-    /// The duration in milliseconds and whether it was interrupted, once it has ended.
+    /// None until the run ends.
     #[getter]
-    fn closing(&self) -> Option<(f64, bool)> {
-        self.run().closing.as_ref().map(|closing| (closing.duration_ms, closing.interrupted))
+    fn duration_ms(&self) -> Option<f64> {
+        Some(self.run().closing.as_ref()?.duration_ms)
+    }
+
+    #[getter]
+    fn is_interrupted(&self) -> bool {
+        self.run().closing.as_ref().is_some_and(|closing| closing.interrupted)
     }
 
     /// How many more runs were made of its jobs, if it was sampled.
@@ -146,8 +151,8 @@ impl Record {
     }
 
     #[getter]
-    fn mode(&self) -> &'static str {
-        self.run().header.mode.name()
+    fn mode(&self) -> String {
+        self.run().header.mode.clone()
     }
 
     #[getter]

@@ -7,12 +7,12 @@ use std::time::Duration;
 
 use pyo3::prelude::*;
 
-use super::project::Plan;
+use super::plan::Plan;
 use super::run::{Execution, Pool};
-use crate::run::{self, remote};
+use crate::run;
+use crate::schedule::{self, remote};
 use crate::util::digest::{Digests, short};
 use crate::util::problem::RunError;
-use crate::worker::{self, Errands};
 
 #[pyclass(frozen, module = "gantlet._core")]
 pub struct Lender(Mutex<Option<remote::Lender>>);
@@ -26,8 +26,9 @@ impl Lender {
 #[pymethods]
 impl Lender {
     #[staticmethod]
-    fn start(py: Python, plan: &Plan) -> PyResult<(Execution, Self)> {
-        let (execution, lender) = py.detach(|| run::Execution::lend(plan.0.clone()))?;
+    fn start(py: Python, plan: &Plan, pool: &Pool) -> PyResult<(Execution, Self)> {
+        let (session, lender) = remote::Lender::open(pool.0.clone());
+        let execution = py.detach(|| run::Execution::start(plan.0.clone(), None, session))?;
         Ok((Execution(execution), Self(Mutex::new(Some(lender)))))
     }
 
@@ -58,14 +59,14 @@ impl Lender {
 
 /// What one process of a cluster keeps for one run.
 #[pyclass(frozen, module = "gantlet._core")]
-pub struct Station {
-    pool: Arc<worker::Pool>,
+pub struct RemoteWorker {
+    pool: Arc<schedule::Pool>,
     digests: Digests,
     is_stopped: AtomicBool,
 }
 
 #[pymethods]
-impl Station {
+impl RemoteWorker {
     #[new]
     fn new(pool: &Pool) -> Self {
         Self { pool: pool.0.clone(), digests: Digests::default(), is_stopped: AtomicBool::new(false) }
@@ -74,9 +75,11 @@ impl Station {
     fn run(&self, py: Python, lines: Vec<String>, seconds: f64) -> PyResult<Vec<String>> {
         let is_interrupted = || self.is_stopped.load(Ordering::SeqCst);
         py.detach(|| {
-            let errands = Errands { pool: self.pool.clone(), slots: 1, is_interrupted: &is_interrupted };
             let lines = if is_interrupted() { &[] } else { &lines[..] };
-            let reports = remote::run(lines, &self.digests, &errands, Duration::from_secs_f64(seconds));
+            let reports =
+                remote::run(lines, self.pool.clone(), &self.digests, Duration::from_secs_f64(seconds), &|_| {
+                    !is_interrupted()
+                });
             if is_interrupted() {
                 self.pool.close();
             }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use pyo3::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::findings::Finding;
+use super::findings::{Finding, Memcheck};
 use super::values::picklable_methods;
 use crate::judge::diff::{self, Row};
 use crate::model::{self, Outcome};
@@ -16,8 +16,15 @@ use crate::util::text::visible;
 #[derive(PartialEq, Serialize, Deserialize)]
 pub struct TestResult(pub Arc<model::TestResult>);
 
-/// A row's kind, its line in each output, and its text in styled parts.
-type DiffRow = (&'static str, Option<u64>, Option<u64>, Vec<(&'static str, String)>);
+#[pyclass(frozen, get_all, module = "gantlet._core")]
+pub struct DiffRow {
+    /// `same`, `expected`, `actual` or `note`.
+    kind: &'static str,
+    expected_line: Option<u64>,
+    actual_line: Option<u64>,
+    /// Its text, in pieces that are `plain`, `changed` or a `note`.
+    parts: Vec<(&'static str, String)>,
+}
 
 impl TestResult {
     fn rows(&self) -> Option<Vec<Row>> {
@@ -100,17 +107,17 @@ picklable_methods! {
 
         #[getter]
         fn cause(&self) -> Option<&str> {
-            self.0.outcome.cause.as_deref()
+            self.0.outcome.why.cause.map(Into::into)
         }
 
         #[getter]
         fn reason(&self) -> &str {
-            &self.0.outcome.reason
+            &self.0.outcome.why.reason
         }
 
         #[getter]
         fn help(&self) -> Option<&str> {
-            self.0.outcome.help.as_deref()
+            self.0.outcome.why.help.as_deref()
         }
 
         #[getter]
@@ -163,11 +170,11 @@ picklable_methods! {
             self.0.outcome.memcheck.iter().flat_map(|found| &found.findings).cloned().map(Finding).collect()
         }
 
-        /// The programs that valgrind watched, how many findings it made, and how many bytes leaked.
         #[getter]
-        fn _memcheck(&self) -> (&[String], usize, u64) {
-            let found = self.0.outcome.memcheck.as_deref();
-            found.map_or((&[], 0, 0), |found| (&found.programs, found.count, found.leaked_bytes))
+        fn _memcheck(&self) -> Memcheck {
+            let model::Memcheck { programs, count, leaked_bytes, .. } =
+                *self.0.outcome.memcheck.clone().unwrap_or_default();
+            Memcheck { programs, count, leaked_bytes }
         }
 
         #[getter]
@@ -188,7 +195,7 @@ picklable_methods! {
             let convert = |Row { kind, expected_line, actual_line, parts }| {
                 let kind = ["same", "expected", "actual", "note"][kind as usize];
                 let named = |(style, text)| (["plain", "changed", "note"][style as usize], text);
-                (kind, expected_line, actual_line, parts.into_iter().map(named).collect())
+                DiffRow { kind, expected_line, actual_line, parts: parts.into_iter().map(named).collect() }
             };
             self.rows().into_iter().flatten().map(convert).collect()
         }

@@ -1,33 +1,41 @@
-//! A run in progress.
+//! Workers, and a run in progress on them.
 
 use std::ffi::OsString;
-use std::sync::Arc;
+use std::path::PathBuf;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use pyo3::prelude::*;
 
+use super::plan::Plan;
 use super::problems::PyProblem;
-use super::project::Plan;
 use super::record::Record;
-use crate::worker::{self, Launcher};
+use crate::model::Report;
+use crate::run;
+use crate::schedule::{self, Launcher, Observer, Session, Ticket};
+use crate::util::problem::RunError;
+
+/// Does `work` without the interpreter. Its observer handles signals and calls `tell`, and what they raise ends it.
+pub fn interruptible<T: Send>(
+    py: Python,
+    tell: impl Fn(Python, &[(Ticket, Report)]) -> PyResult<()> + Sync,
+    work: impl FnOnce(Observer) -> Result<T, RunError> + Send,
+) -> PyResult<T> {
+    let raised = OnceLock::new();
+    let observe = |reports: &[_]| Python::attach(|py| py.check_signals().and_then(|()| tell(py, reports)));
+    let done = py.detach(|| work(&|reports| observe(reports).map_err(|error| raised.set(error)).is_ok()));
+    raised.into_inner().map_or_else(|| Ok(done?), Err)
+}
 
 /// Workers, which may serve several runs.
 #[pyclass(frozen, module = "gantlet._core")]
-pub struct Pool(pub Arc<worker::Pool>);
+pub struct Pool(pub Arc<schedule::Pool>);
 
 #[pymethods]
 impl Pool {
     #[new]
-    #[pyo3(signature = (command, is_shared = false))]
-    fn new(command: Vec<OsString>, is_shared: bool) -> Self {
-        let pool = if is_shared { worker::Pool::shared } else { worker::Pool::new };
-        Self(Arc::new(pool(Launcher::new(command))))
-    }
-
-    /// Starts the plan's jobs, or only the one at `only`.
-    fn start(&self, py: Python, plan: &Plan, only: Option<usize>) -> PyResult<Execution> {
-        let part = only.map(|index| index..plan.0.jobs.len().min(index + 1));
-        Ok(Execution(py.detach(|| crate::run::Execution::start(plan.0.clone(), part, self.0.clone()))?))
+    fn new(command: Vec<OsString>, engine: PathBuf) -> Self {
+        Self(Arc::new(schedule::Pool::new(Launcher::new(command), engine)))
     }
 
     fn warm_up(&self) {
@@ -40,21 +48,27 @@ impl Pool {
 }
 
 #[pyclass(frozen, module = "gantlet._core")]
-pub struct Execution(pub crate::run::Execution);
+pub struct Execution(pub run::Execution);
+
+/// Of a plan's own jobs, which are wave 0, or of a later wave of jobs that run again.
+#[pyclass(frozen, get_all, module = "gantlet._core")]
+pub struct Progress {
+    wave: usize,
+    finished: usize,
+    total: usize,
+}
 
 #[pymethods]
 impl Execution {
+    /// Starts the plan's jobs, or only the one at `only`.
+    #[new]
+    fn new(py: Python, plan: &Plan, only: Option<usize>, pool: &Pool) -> PyResult<Self> {
+        let slots = plan.0.options.slots().min(only.map_or(plan.0.jobs.len(), |_| 1)).max(1);
+        Ok(Self(py.detach(|| run::Execution::start(plan.0.clone(), only, Session::new(pool.0.clone(), slots)))?))
+    }
+
     fn poll(&self, py: Python, seconds: f64) -> bool {
         py.detach(|| self.0.poll(Duration::from_secs_f64(seconds)))
-    }
-
-    fn next_samples(&self, py: Python, plan: &Plan, last: Option<&Record>) -> Option<Plan> {
-        let next = py.detach(|| self.0.next_samples(last.map(Record::run).as_deref()));
-        next.map(|next| Plan(Arc::new(next), plan.1.clone_ref(py)))
-    }
-
-    fn close(&self, py: Python, is_cut_short: bool) {
-        py.detach(|| self.0.close(is_cut_short));
     }
 
     /// Raises what stopped the run, if anything did.
@@ -72,8 +86,9 @@ impl Execution {
     }
 
     #[getter]
-    fn finished(&self) -> usize {
-        self.0.finished()
+    fn progress(&self) -> Progress {
+        let run::Progress { wave, finished, total } = self.0.progress();
+        Progress { wave, finished, total }
     }
 
     #[getter]

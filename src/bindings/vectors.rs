@@ -10,10 +10,11 @@ use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 
 use super::results::TestResult;
+use crate::hosted;
+use crate::hosted::registry::{Assertion, Error, Input, Prepare, Registry};
 use crate::model::Ending;
 use crate::util::text::json;
-use crate::vector::registry::{Assertion, Error, Input, Prepare, Registry};
-use crate::vector::{self, Output, hosted};
+use crate::vector::{self, Output};
 
 /// `gantlet.vectors` wraps each hook, so that it takes and gives plain values.
 #[derive(FromPyObject)]

@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::discover::{vectors, walk, workers};
-use crate::model::{Body, Case, Program, Project, Requirements, Source};
+use crate::model::{Body, Case, Program, Project, Requirements, Source, Words};
 use crate::util::problem::{Place, Problem, Source as Text};
 use crate::util::text::{lines, shortened, visible};
 use test::Test;
@@ -101,9 +101,9 @@ fn other_cases(project: &Project, problems: &mut Problems) -> Vec<Case> {
     }
     for case in &cases {
         if let Body::Invalid(outcome) | Body::Broken(outcome) = &case.body {
-            let help = outcome.help.as_deref().unwrap_or("correct the target, or add its files");
-            let problem = Problem::error("invalid-test", &outcome.reason, help);
-            problems.add_at(case.identity.path.as_ref(), case.line, problem);
+            let Words { reason, help, .. } = outcome.words();
+            let help = help.as_deref().unwrap_or("correct the target, or add its files");
+            problems.add_at(case.identity.path.as_ref(), case.line, Problem::error("invalid-test", reason, help));
         }
     }
     cases.retain(|case| !case.is_broken());

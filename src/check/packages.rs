@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use super::{Problems, Test};
 use crate::discover::{files, test_file};
-use crate::model::{Case, Mode, Project, Requirements};
+use crate::model::{Authors, Case, Project, Requirements};
 use crate::plan::hash_tests;
 use crate::util::digest::Digests;
 use crate::util::problem::Problem;
@@ -26,7 +26,7 @@ pub fn tests<'a>(
         let has_packages = files.needs_packages
             || required.team.is_some()
             || cases.iter().filter_map(folder_of).any(|name| is_executable(project, name));
-        test_file::read_all(&mut cases, project, Mode::Regular, false);
+        test_file::read_all(&mut cases, project, Authors::Owner, false);
         hash_tests(&mut cases, &digests);
         let before = tests.len();
         for case in cases {

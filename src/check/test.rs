@@ -6,7 +6,7 @@ use super::{Problems, absolute_paths, spelling};
 use crate::discover::boundary::Boundary;
 use crate::discover::directives::{self, Directive, Kind};
 use crate::discover::test_file::source;
-use crate::model::{Body, Case, Files, Marker, Project};
+use crate::model::{Body, Case, Files, Marker, Project, Reason};
 use crate::util::problem::Problem;
 use crate::util::text::nearest;
 
@@ -78,8 +78,7 @@ impl<'a> Test<'a> {
 
     fn invalid(&self, directives: &[Directive], problems: &Problems) -> Option<(usize, Problem)> {
         let (Body::Settled(outcome), line) = (&self.case.body, self.case.line) else { return None };
-        let help = outcome.help.as_deref().filter(|_| outcome.marker == Marker::Invalid)?;
-        let message = outcome.reason.split_once(&format!(":{line}: ")).map_or(&*outcome.reason, |(_, rest)| rest);
+        let Some(Reason::Invalid { problem: message, help, .. }) = &outcome.why.reason else { return None };
         // Two directives for one stream make a test invalid before any file is looked for.
         let is_in_conflict =
             |own: &Directive| directives.iter().any(|other| other.line != line && other.kind.overlaps(own.kind));

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::reader::{Reader, Syntax};
 use crate::model::Size;
 use crate::util::problem::{Place, Problem, Source};
-use crate::util::text::{cause, suggest};
+use crate::util::text::{cause, nearest, suggest};
 
 pub const NAME: &str = "gantlet.toml";
 pub const LARGEST: Size = Size(8 << 20);
@@ -44,13 +44,14 @@ pub fn decoded(name: String, bytes: &[u8]) -> Result<Source, Problem> {
 
 pub fn unreadable(path: &Path, what: &str, error: &std::io::Error) -> Problem {
     let name = path.display().to_string();
-    let help = match configs_beside(path) {
-        others if what != "config" || others.is_empty() || path.exists() => {
-            format!("give the path of a {what} that you can read")
-        }
-        others => suggest(&name, others.iter().filter_map(|other| other.to_str())),
+    let others = if what == "config" && !path.exists() { configs_beside(path) } else { Vec::new() };
+    let others = others.iter().filter_map(|other| other.to_str());
+    let help = match others.clone().next() {
+        None => format!("give the path of a {what} that you can read"),
+        Some(_) => suggest(&name, others.clone()),
     };
     Problem::error(&format!("no-{what}"), format!("cannot read the {what} {name}: {}", cause(error)), help)
+        .about(&name, nearest(&name, others).is_some())
 }
 
 pub fn has_extension(path: &Path, wanted: &str) -> bool {

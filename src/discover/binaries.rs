@@ -4,14 +4,13 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::{broken, named_case, walk};
-use crate::model::Shape;
 use crate::model::{
-    Binary, Body, Call, Case, Cases, Exit, Harness, Job, Judging, Outcome, Profile, Program, Project, Proof, Reads,
-    Reason, Report, Settings, Shared, Status, Word, fill_all,
+    Binary, Body, Call, Case, Cases, Cause, Exit, Harness, Job, Judging, Outcome, Profile, Program, Project, Proof,
+    Reads, Reason, Report, Settings, Shape, Shared, Status, Word, fill_all,
 };
+use crate::schedule::{Observer, Session, TempFolder};
 use crate::util::problem::{Problem, RunError};
 use crate::util::text::cause;
-use crate::worker::{Errands, Worker};
 
 /// A name that no program has. One that passes when it is asked for this may be ignoring every name.
 const DECOY: &str = "gantlet_no_such_case";
@@ -31,79 +30,72 @@ struct Subject<'a> {
     report: Option<Report>,
 }
 
-/// The cases of `targets`, and the worker whose folder holds what was built for them. Given `reads`, it adds to them what
-/// the builds and listings read.
-pub fn find<'a>(
-    project: &'a Project,
-    targets: Vec<(usize, &'a Binary)>,
-    settings: Settings,
-    confine: &Confine,
-    errands: &Errands,
-    mut reads: Option<&mut Vec<Reads>>,
-) -> Result<(Vec<Case>, Option<Worker>), RunError> {
-    let needs_store = targets.iter().any(|(_, binary)| matches!(binary.program, Program::Built { .. }));
-    let store = needs_store.then(|| open_store(errands)).transpose()?;
-    let subject = |(target, binary): (usize, &'a Binary)| {
-        let program = match (&binary.program, &store) {
-            (Program::Ready(path), _) => path.into(),
-            (_, store) => store
-                .iter()
-                .flat_map(|(_, folder)| folder)
-                .collect::<PathBuf>()
-                .join(format!("test-{}", project.targets[target].name)),
+/// Builds test programs, and asks them for their cases.
+pub struct Builder<'a> {
+    pub project: &'a Project,
+    pub settings: Settings,
+    pub confine: &'a Confine<'a>,
+    pub session: &'a Session,
+    pub observer: Observer<'a>,
+    /// If this is given, what the builds and listings read is added to it.
+    pub reads: Option<Vec<Reads>>,
+}
+
+impl<'a> Builder<'a> {
+    /// The cases of `targets`, and the folder that holds what was built for them.
+    pub fn find(&mut self, targets: Vec<(usize, &'a Binary)>) -> Result<(Vec<Case>, Option<TempFolder>), RunError> {
+        let (project, settings, confine) = (self.project, self.settings, self.confine);
+        let needs_folder = targets.iter().any(|(_, binary)| matches!(binary.program, Program::Built { .. }));
+        let store = needs_folder.then(|| self.session.pool().temp_folder()).transpose().map_err(|error| {
+            let message = format!("there is nowhere to build: {}", cause(&error));
+            Problem::error("unwritable", message, "set TMPDIR to a writable folder")
+        })?;
+        let folder = store.as_ref().map(TempFolder::path);
+        let subject = |(target, binary): (usize, &'a Binary)| {
+            let program = match &binary.program {
+                Program::Ready(path) => path.into(),
+                _ => folder.unwrap_or(Path::new("")).join(format!("test-{}", project.targets[target].name)),
+            };
+            Subject { project, target, binary, program, names: Vec::new(), report: None }
         };
-        Subject { project, target, binary, program, names: Vec::new(), report: None }
-    };
-    let folder = store.as_ref().map(|(_, folder)| folder.as_path());
-    let confined =
-        |job: Option<Job>, target, builds| job.map(|job| Job { sandbox: confine(target, folder, builds), ..job });
-    let mut subjects: Vec<_> = targets.into_iter().map(subject).collect();
-    run_stage(&mut subjects, errands, &mut reads, |subject| confined(subject.build(settings), subject.target, true))?;
-    subjects.iter_mut().for_each(Subject::check_build);
-    run_stage(&mut subjects, errands, &mut reads, |subject| {
-        confined(subject.listing(settings), subject.target, false)
-    })?;
-    subjects.iter_mut().for_each(Subject::take_names);
-    run_stage(&mut subjects, errands, &mut reads, |subject| confined(subject.decoy(settings), subject.target, false))?;
-    Ok((subjects.into_iter().flat_map(Subject::cases).collect(), store.map(|(worker, _)| worker)))
-}
-
-fn open_store(errands: &Errands) -> Result<(Worker, PathBuf), Problem> {
-    let opened = errands.pool.fresh().and_then(|mut worker| worker.storeroom().map(|folder| (worker, folder)));
-    opened.map_err(|error| {
-        Problem::error(
-            "unwritable",
-            format!("there is nowhere to build: {}", cause(&error)),
-            "set TMPDIR to a writable folder",
-        )
-    })
-}
-
-fn run_stage(
-    subjects: &mut [Subject],
-    errands: &Errands,
-    reads: &mut Option<&mut Vec<Reads>>,
-    job: impl Fn(&mut Subject) -> Option<Job>,
-) -> Result<(), RunError> {
-    let sound = subjects.iter_mut().filter(|subject| subject.report.is_none());
-    let (jobs, waiting): (Vec<_>, Vec<_>) =
-        sound.filter_map(|subject| Some((Job { traces: reads.is_some(), ..job(subject)? }, subject))).unzip();
-    for (subject, mut report) in waiting.into_iter().zip(errands.run(jobs)?) {
-        if let Some((all, its)) = reads.as_mut().zip(report.reads().and_then(Option::take)) {
-            all.push(*its);
-        }
-        subject.report = Some(report);
+        let confined =
+            |job: Option<Job>, target, builds| job.map(|job| Job { sandbox: confine(target, folder, builds), ..job });
+        let mut subjects: Vec<_> = targets.into_iter().map(subject).collect();
+        self.run_stage(&mut subjects, |subject| confined(subject.build(settings), subject.target, true))?;
+        subjects.iter_mut().for_each(Subject::check_build);
+        self.run_stage(&mut subjects, |subject| confined(subject.listing(settings), subject.target, false))?;
+        subjects.iter_mut().for_each(Subject::take_names);
+        self.run_stage(&mut subjects, |subject| confined(subject.decoy(settings), subject.target, false))?;
+        Ok((subjects.into_iter().flat_map(Subject::cases).collect(), store))
     }
-    Ok(())
+
+    fn run_stage(
+        &mut self,
+        subjects: &mut [Subject],
+        job: impl Fn(&mut Subject) -> Option<Job>,
+    ) -> Result<(), RunError> {
+        let sound = subjects.iter_mut().filter(|subject| subject.report.is_none());
+        let (mut jobs, waiting): (Vec<_>, Vec<_>) = sound.filter_map(|subject| Some((job(subject)?, subject))).unzip();
+        jobs.iter_mut().for_each(|job| job.collect.reads = self.reads.is_some());
+        for (subject, mut report) in waiting.into_iter().zip(self.session.run_all(jobs, self.observer)?) {
+            if let Some((all, its)) = self.reads.as_mut().zip(report.reads().and_then(Option::take)) {
+                all.push(*its);
+            }
+            subject.report = Some(report);
+        }
+        Ok(())
+    }
 }
 
 /// Trouble of ours stays ours.
 fn blamed(outcome: Outcome, stage: fn(String) -> Reason) -> Outcome {
-    if outcome.marker.status() != Status::Fail || matches!(outcome.cause.as_deref(), Some("listing" | "build")) {
+    if outcome.marker.status() != Status::Fail || matches!(outcome.cause(), Some(Cause::Listing | Cause::Build)) {
         return outcome;
     }
-    let (reason, help) = (stage(outcome.reason.clone()), outcome.help.clone());
-    Outcome { help, ..outcome.overruled(&reason) }
+    let words = outcome.words();
+    let mut outcome = outcome.overruled(stage(words.reason));
+    outcome.why.advice = words.help;
+    outcome
 }
 
 fn escaped(name: &str, special: &str) -> String {
@@ -119,8 +111,7 @@ impl Subject<'_> {
 
     fn build(&mut self, settings: Settings) -> Option<Job> {
         let Program::Built { sources, command, timeout } = &self.binary.program else { return None };
-        let files =
-            walk::matching(sources).map_err(|why| self.report = Some(Report::from(&Reason::Build(why)))).ok()?;
+        let files = walk::matching(sources).map_err(|why| self.report = Some(Report::from(Reason::Build(why)))).ok()?;
         let files: Vec<_> = files.iter().map(|file| file.to_string_lossy().into_owned()).collect();
         let output = Word::path(&self.program);
         let words = fill_all(command, &files, |_| Some(&output));
@@ -133,7 +124,7 @@ impl Subject<'_> {
         if outcome.is_failure() {
             self.report = Some(blamed(*outcome, Reason::Build).into());
         } else if !Path::is_file(&self.program) {
-            self.report = Some(outcome.overruled(&Reason::Build("the command did not write `$OUTPUT`".into())).into());
+            self.report = Some(outcome.overruled(Reason::Build("the command did not write `$OUTPUT`".into())).into());
         }
     }
 
@@ -201,7 +192,7 @@ impl Subject<'_> {
 
     fn cases(mut self) -> Vec<Case> {
         if let Some(reason) = self.missing_behind_runner() {
-            return vec![broken(self.project, self.target, Outcome::from(&reason))];
+            return vec![broken(self.project, self.target, Outcome::from(reason))];
         }
         match (self.report.take(), &self.binary.cases) {
             (Some(Report::Names(lines, _)), Cases::Listed(harness)) => self.listed_cases(harness, Some(lines)),

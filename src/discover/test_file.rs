@@ -7,15 +7,15 @@ use std::sync::Arc;
 use super::boundary::Boundary;
 use super::directives::{self, Directive, Kind};
 use super::{LineProblem, blank, condition, expectation, stated, walk};
-use crate::model::{Body, Case, Convention, Files, Identity, Mode, Outcome, Project, Reason, Size, Source, Stated};
+use crate::model::{Authors, Body, Case, Convention, Files, Identity, Outcome, Project, Reason, Size, Source, Stated};
 use crate::util::blob::Blob;
 use crate::util::text::{cause, shortened};
 
 const LARGEST: Size = Size(64 << 20);
 
 /// Reads each case that is an unread file. If `is_confined`, one that reaches out of its package is invalid.
-pub fn read_all(cases: &mut [Case], project: &Project, mode: Mode, is_confined: bool) {
-    super::in_parallel(cases, |case| read(case, project, mode, is_confined));
+pub fn read_all(cases: &mut [Case], project: &Project, authors: Authors, is_confined: bool) {
+    super::in_parallel(cases, |case| read(case, project, authors, is_confined));
 }
 
 /// The test without its answers, or why it can no longer be read.
@@ -23,24 +23,18 @@ pub fn blanked(path: &Path, convention: &Convention) -> Result<Vec<u8>, String> 
     source(path).map(|source| blank::without_answers(&source, convention)).map_err(|problem| problem.message)
 }
 
-fn read(case: &mut Case, project: &Project, mode: Mode, is_confined: bool) {
+fn read(case: &mut Case, project: &Project, authors: Authors, is_confined: bool) {
     let (Body::Unread(path), Source::Files(files)) = (&mut case.body, &project.targets[case.target].source) else {
         return;
     };
     let path = std::mem::take(path);
-    let package = &case.identity.package;
-    let is_trusted = match mode {
-        _ if project.solution.as_ref() == Some(package) => true,
-        Mode::Tournament => false,
-        Mode::Perf => project.executables.len() < 2 || project.executables.iter().all(|team| team.name != *package),
-        Mode::Regular | Mode::Memcheck | Mode::Bless => true,
-    };
+    let is_trusted = authors.trust(&case.identity.package, project);
     let boundary = if is_confined { Boundary::around(&path, &case.identity.suite, files) } else { Boundary::NONE };
     let reading = Reading { convention: &files.convention, is_trusted, boundary, is_draft: false };
     let parsed = reading.admit(&path).and_then(|()| parse(case, &path, &source(&path)?, &reading));
     if let Err(LineProblem { line, message, help }) = parsed {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
-        settle(case, line, &Reason::Invalid { problem: format!("{name}:{line}: {message}"), help });
+        settle(case, line, Reason::Invalid { place: Some((name.into(), line)), problem: message, help });
     }
 }
 
@@ -50,7 +44,7 @@ fn unread(case: &Case) -> Case {
 
 pub fn read_again(case: &Case, project: &Project, is_confined: bool) -> Case {
     let mut case = unread(case);
-    read(&mut case, project, Mode::Bless, is_confined);
+    read(&mut case, project, Authors::Owner, is_confined);
     case
 }
 
@@ -75,7 +69,7 @@ pub fn named_files(path: &Path, convention: &Convention) -> Vec<(PathBuf, bool)>
     named.chain(siblings).collect()
 }
 
-fn settle(case: &mut Case, line: usize, reason: &Reason) {
+fn settle(case: &mut Case, line: usize, reason: Reason) {
     (case.line, case.body) = (line, Body::Settled(Box::new(Outcome::from(reason))));
 }
 
@@ -138,7 +132,7 @@ fn parse(case: &mut Case, path: &Path, source: &[u8], reading: &Reading) -> Resu
     read_points_and_timeout(case, &directives)?;
     let directives = in_force(directives, convention)?;
     if let Some((line, why)) = directives.iter().find_map(|found| Some((found.line, why_skipped(found)?))) {
-        settle(case, line, &Reason::Skipped(why));
+        settle(case, line, Reason::Skipped(why));
         return Ok(());
     }
     boundary.check_payloads(path, &directives, convention)?;

@@ -16,14 +16,14 @@ pub fn find(project: &Project, target: usize, source: &Vectors) -> Vec<Case> {
             Err(fault) => (fault.tags, fault.line, Err(fault.reason)),
         };
         let shared = project.targets[target].shared.with(&Shared { labels, ..Shared::default() });
-        let body = call.map_or_else(|why| Body::Invalid(Box::new((&why).into())), |call| Body::Call(Box::new(call)));
+        let body = call.map_or_else(|why| Body::Invalid(Box::new(why.into())), |call| Body::Call(Box::new(call)));
         let mut case = named_case(project, target, Some(&name_of(&folder)), &shared, body);
         Arc::make_mut(&mut case.identity).path = vector::place_of(&folder);
         Case { line, ..case }
     };
     match vector::find(&source.root) {
         Ok(folders) => folders.into_iter().map(case).collect(),
-        Err(problem) => vec![broken(project, target, Outcome::from(&Reason::Listing(problem.message)))],
+        Err(problem) => vec![broken(project, target, Outcome::from(Reason::Listing(problem.message)))],
     }
 }
 
@@ -35,6 +35,7 @@ fn call(project: &Project, target: usize, source: &Vectors, folder: &Path, vecto
             .ok()
             .filter(|words| !words.concat().contains('\0'))
             .ok_or_else(|| Reason::Invalid {
+                place: None,
                 problem: "`args` under [config] cannot be the command's `$ARGS`".into(),
                 help: r#"give a list of texts, such as args = ["--brief"]"#.into(),
             })?,

@@ -25,6 +25,6 @@ pub fn find(project: &Project, target: usize, files: &[FileGlob], command: &[Tem
     };
     match walk::matching(files) {
         Ok(paths) => paths.into_iter().map(case).collect(),
-        Err(why) => vec![broken(project, target, Outcome::from(&Reason::Listing(why)))],
+        Err(why) => vec![broken(project, target, Outcome::from(Reason::Listing(why)))],
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
-use crate::model::{Identity, Marker, Mode, Sample, Spread, Status, TestResult};
+use crate::model::{Header, Identity, Marker, Sample, Spread, Status, TestResult};
 use crate::run::{Run, stored};
 use crate::util::problem::Problem;
 use crate::util::text::count;
@@ -93,7 +93,7 @@ impl Program {
 
 impl Timings {
     pub fn of(run: &Run) -> Result<Self, Problem> {
-        if run.header.mode != Mode::Perf {
+        if run.header.mode != Header::PERF {
             return Err(Problem::error("wrong-mode", "this run has no timings", "give a run of `gantlet perf`"));
         }
         let is_whole = run.closing.as_ref().is_some_and(|closing| !closing.interrupted);

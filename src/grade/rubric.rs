@@ -6,7 +6,7 @@ use super::exact::{Fraction, sum};
 use super::matrix::{JobIndex, Matrix, Package};
 use super::perf_part::TimedProgram;
 use super::policy::{POINT, Policy, TestPattern, in_millionths, in_points};
-use crate::model::{Identity, Marker, Reason};
+use crate::model::{Cause, Identity, Marker};
 use crate::run::Run;
 use crate::util::problem::Problem;
 use crate::util::text::suggest;
@@ -174,8 +174,10 @@ fn exclusion(run: &Run, matrix: &Matrix, test: usize) -> Result<Option<(Excluded
             Marker::Invalid => return because(run, matrix, job, Excluded::Itself, "it is invalid"),
             // A run file need not say which tests are known to fail.
             Marker::ErrorPass => {
-                let known = Reason::ExpectedFailure(String::new()).code();
-                if matrix.result(run, job)?.is_some_and(|result| result.outcome.cause.as_deref() == Some(known)) {
+                if matrix
+                    .result(run, job)?
+                    .is_some_and(|result| result.outcome.why.cause == Some(Cause::ExpectedFailure))
+                {
                     return because(run, matrix, job, Excluded::Itself, KNOWN);
                 }
             }
@@ -200,6 +202,6 @@ fn because(
 ) -> Result<Option<(Excluded, String)>, Problem> {
     let is_of_one = why != Excluded::Itself && matrix.toolchains.len() > 1;
     let under = if is_of_one { format!(" under {}", matrix.toolchains[job.toolchain]) } else { String::new() };
-    let detail = matrix.result(run, job)?.map(|result| format!(": {}", result.outcome.reason)).unwrap_or_default();
+    let detail = matrix.result(run, job)?.map(|result| format!(": {}", result.outcome.why.reason)).unwrap_or_default();
     Ok(Some((why, format!("{words}{under}{detail}"))))
 }

@@ -3,7 +3,7 @@
 use super::matrix::{JobIndex, Matrix, Package};
 use super::rubric::{Excluded, Rubric};
 use super::solution;
-use crate::model::{Marker, Mode};
+use crate::model::{Circumstance, Header, Marker};
 use crate::run::Run;
 use crate::util::problem::Problem;
 use crate::util::text::{count, nearest};
@@ -21,7 +21,7 @@ pub fn find(run: &Run, matrix: &Matrix, rubric: &Rubric) -> Result<Vec<Problem>,
     let mut problems = Vec::from_iter(solution::problem(matrix, rubric));
     let mut report = |code, message: String, help: &str| problems.push(forceable(code, message, help));
     let header = &run.header;
-    if header.mode != Mode::Tournament {
+    if header.mode != Header::TOURNAMENT {
         let message = "this run is no tournament, so teams' tests could set their own limits and verdicts";
         report("no-tournament", message.into(), "make one with `gantlet tournament`");
     }
@@ -51,7 +51,7 @@ pub fn find(run: &Run, matrix: &Matrix, rubric: &Rubric) -> Result<Vec<Problem>,
     if let Some(first) = errors.clone().next().map(|job| matrix.result(run, job)).transpose()?.flatten() {
         let (amount, id, bundle) =
             (count(errors.count() as u64, "harness error"), &first.identity.id, &first.bundle.bundle);
-        let message = format!("the run has {amount}, such as {id} in {bundle} ({})", first.outcome.reason);
+        let message = format!("the run has {amount}, such as {id} in {bundle} ({})", first.outcome.why.reason);
         report("harness-errors", message, &format!("exclude those tests, or {AGAIN}"));
     }
     let jobs = (0..matrix.teams.len()).flat_map(|team| matrix.all_jobs(team, 0..matrix.tests.len()));
@@ -61,7 +61,7 @@ pub fn find(run: &Run, matrix: &Matrix, rubric: &Rubric) -> Result<Vec<Problem>,
     };
     let timeouts = jobs.filter(|job| matrix.marker(*job) == Marker::Timeout).filter(matters);
     let timeouts = timeouts.filter_map(|job| matrix.result(run, job).ok()?);
-    let mut overloaded = timeouts.filter(|result| result.outcome.is_of_overload());
+    let mut overloaded = timeouts.filter(|result| result.outcome.why.circumstance == Some(Circumstance::Overload));
     if let Some(first) = overloaded.next() {
         let (amount, id) = (count(overloaded.count() as u64 + 1, "timeout"), &first.identity.id);
         let message = format!("the machine was overloaded for {amount}, such as {id} in {}", first.bundle.bundle);

@@ -3,7 +3,7 @@
 use super::matrix::Matrix;
 use super::rubric::{Excluded, Rubric};
 use super::run_problems::has_tests;
-use crate::model::{DENIED, Marker};
+use crate::model::{Circumstance, Marker};
 use crate::run::Run;
 use crate::util::problem::Problem;
 use crate::util::text::count;
@@ -14,8 +14,8 @@ fn denial(run: &Run, matrix: &Matrix, team: usize) -> Option<String> {
     run.header.sandbox.as_ref()?;
     let jobs = matrix.all_jobs(team, 0..matrix.tests.len());
     let failures = jobs.filter(|job| matches!(matrix.marker(*job), Marker::Fail | Marker::ErrorFail));
-    let mut helps = failures.take(MOST_READ).filter_map(|job| matrix.result(run, job).ok()??.outcome.help.clone());
-    helps.find(|help| help.starts_with(DENIED))
+    let mut results = failures.take(MOST_READ).filter_map(|job| matrix.result(run, job).ok()?);
+    results.find(|result| result.outcome.why.circumstance == Some(Circumstance::Denial))?.outcome.why.help.clone()
 }
 
 /// A team that `is_listed` gets no warning about its tests, since the class's table already says what is wrong.
@@ -57,7 +57,7 @@ pub fn find(run: &Run, matrix: &Matrix, rubric: &Rubric, is_listed: impl Fn(usiz
     let failing: Vec<_> = teams.filter(passes_none).collect();
     if let Some(first) = failing.first() {
         let job = rubric.jobs(matrix, *first).next();
-        let why = job.and_then(|job| matrix.result(run, job).ok()?).map(|result| result.outcome.reason.clone());
+        let why = job.and_then(|job| matrix.result(run, job).ok()?).map(|result| result.outcome.why.reason.clone());
         let help = format!("check that it was built; for {}, {}", matrix.teams[*first], why.unwrap_or_default());
         warn("passes-nothing", format!("no test is passed by {}", listed(failing)), &help);
     }

@@ -1,14 +1,38 @@
-//! Whether an output is the expected one, and how it differs. Bytes decide; the rest only explains.
+//! From what a step did to a verdict. Nothing here starts a process or writes a file.
+//!
+//! Bytes decide whether an output is the expected one. The diffs and the words only explain.
 
 mod course;
 mod decimal;
 pub mod diff;
 pub mod errors;
+pub mod events;
 pub mod exact;
 pub mod explain;
 mod layout;
-pub mod mention;
-pub mod redact;
-pub mod tokens;
-pub mod valgrind;
+pub mod leaks;
+mod mention;
+mod output;
+mod redact;
+pub mod status;
+#[cfg(test)]
+mod tests;
+mod tokens;
+pub mod valgrind_xml;
 mod words;
+
+pub use output::{Judge, as_known_failure};
+
+use crate::model::{Command, Ending, Reason};
+use crate::util::blob::Blob;
+
+/// The last step that ran, which is the one that is judged.
+pub struct LastStep<'a> {
+    pub command: &'a Command,
+    /// An error if it did not end by itself, or ended with 0 but without its product.
+    pub ending: Result<Ending, Reason>,
+    pub product: Blob,
+    pub stderr: Blob,
+    /// No step comes after it.
+    pub is_final: bool,
+}

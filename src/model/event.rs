@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Identity, Outcome, Protection, Provenance, Status, StepRecord};
+use super::{Identity, Outcome, Protection, Provenance, Status, StepRecord, Words};
 
 /// The version of the run file and of the JSON reports.
 pub const FORMAT: u32 = 1;
@@ -22,30 +22,12 @@ pub enum Event {
     RunEnd(Arc<End<Closing>>),
 }
 
-/// What a run is for.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Mode {
-    #[default]
-    Regular,
-    Tournament,
-    Perf,
-    Memcheck,
-    Bless,
-}
-
-impl Mode {
-    pub fn name(self) -> &'static str {
-        ["regular", "tournament", "perf", "memcheck"][self as usize]
-    }
-}
-
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Header {
     pub format: u32,
     pub version: String,
-    #[serde(default)]
-    pub mode: Mode,
+    #[serde(default = "Header::regular")]
+    pub mode: String,
     pub config: Option<String>,
     /// The name of the reference executable.
     #[serde(default)]
@@ -72,6 +54,14 @@ pub struct Header {
 }
 
 impl Header {
+    /// The two kinds of run that can be marked.
+    pub const TOURNAMENT: &str = "tournament";
+    pub const PERF: &str = "perf";
+
+    pub fn regular() -> String {
+        "regular".into()
+    }
+
     /// Whether it is a shard, or leaves out tests, executables or toolchains.
     pub fn is_partial(&self) -> bool {
         !self.selection.is_empty() || self.provenance.as_ref().and_then(|made| made.shard).is_some_and(|it| it.of > 1)
@@ -106,7 +96,7 @@ pub struct TestResult {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub position: Option<u32>,
     #[serde(flatten)]
-    pub outcome: Outcome,
+    pub outcome: Outcome<Words>,
 }
 
 /// Trouble with a whole suite, which no one result stands for.

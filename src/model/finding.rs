@@ -1,4 +1,4 @@
-//! What `memcheck` asks of a job, and what valgrind found in it.
+//! Running a step under valgrind, and what valgrind found.
 
 use std::fmt;
 
@@ -7,14 +7,14 @@ use serde::{Deserialize, Serialize};
 use super::{Seconds, Word};
 use crate::util::text::{count, visible};
 
-/// The steps of a job that run under valgrind.
+/// How a step runs under valgrind.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Watch {
-    /// Each one's place among the steps, and the place among its words where valgrind's options end.
-    pub steps: Vec<(usize, usize)>,
-    /// Their limit, in place of the job's.
+pub struct Valgrind {
+    /// The program's index in the step's command, after valgrind's options.
+    pub program_at: usize,
+    /// The step's limit, in place of the job's.
     pub timeout: Seconds,
-    /// The executable under test, whose faults count wherever it is installed.
+    /// The executable under test. Its faults count even if it is installed in a system folder.
     pub tested: Option<Word>,
 }
 
@@ -22,7 +22,7 @@ pub struct Watch {
 pub struct Memcheck {
     /// The names of the programs that valgrind watched to their end.
     pub programs: Vec<String>,
-    /// The first few. The two figures that follow are of them all.
+    /// Only the first few are kept. `count` and `leaked_bytes` cover them all.
     pub findings: Vec<Finding>,
     pub count: usize,
     pub leaked_bytes: u64,
@@ -33,7 +33,7 @@ pub struct Finding {
     /// Valgrind's own name for it, such as `InvalidWrite` or `Leak_DefinitelyLost`.
     pub kind: String,
     pub what: String,
-    /// How many were lost, or read or written.
+    /// How many bytes were lost, or read or written.
     pub bytes: Option<u64>,
     pub step: String,
     pub program: String,
@@ -62,15 +62,18 @@ pub fn base_name(path: &str) -> &str {
 }
 
 /// Whether a program or a library came with the system.
-pub fn is_systems(path: &str) -> bool {
+pub fn is_system_file(path: &str) -> bool {
     let within = path.strip_prefix("/usr").unwrap_or(path);
     ["/bin/", "/sbin/", "/lib/", "/lib32/", "/lib64/", "/libexec/"].iter().any(|folder| within.starts_with(folder))
 }
 
 impl Frame {
     /// Whether it is neither the system's code nor valgrind's.
-    pub fn is_users(&self) -> bool {
-        !self.object.as_deref().is_some_and(|object| is_systems(object) || base_name(object).starts_with("vgpreload_"))
+    pub fn is_user_code(&self) -> bool {
+        !self
+            .object
+            .as_deref()
+            .is_some_and(|object| is_system_file(object) || base_name(object).starts_with("vgpreload_"))
     }
 }
 
@@ -94,7 +97,7 @@ impl Finding {
 
     /// The innermost frame that the user can do something about.
     pub fn place(&self) -> Option<&Frame> {
-        self.stack.iter().find(|frame| frame.is_users()).or(self.stack.last())
+        self.stack.iter().find(|frame| frame.is_user_code()).or(self.stack.last())
     }
 }
 
@@ -112,7 +115,7 @@ impl fmt::Display for Finding {
 }
 
 impl Memcheck {
-    /// All that was found, in a few words. None if nothing was.
+    /// A one-line summary of the findings, if there are any.
     pub fn gist(&self) -> Option<String> {
         let first = self.findings.first()?;
         let place = first.place().filter(|frame| frame.function.is_some()).map(|frame| format!(", in {frame}"));

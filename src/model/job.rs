@@ -1,55 +1,68 @@
-//! What the coordinator and a worker say to each other, a JSON line at a time.
+//! A job, which is whole as data, and the report that it gives.
 
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::Shape;
 use super::{
-    Bytes, Call, Env, ErrorMatch, ErrorNames, Exit, Expectation, Layers, Marker, Outcome, Pattern, Payload, Profile,
-    Reads, Reason, Seconds, Settings, Size, StepRecord, TestCopy, VectorJob, Watch, Word,
+    Bytes, Call, Env, ErrorMatch, ErrorNames, Exit, Expectation, Marker, Outcome, Pattern, Payload, Profile, Reads,
+    Reason, Seconds, Settings, Shape, Size, StepRecord, TestCopy, Valgrind, VectorJob, Word,
 };
 
 /// All that a worker needs to run one case in one bundle.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Job {
     pub commands: Vec<Command>,
+    pub given: Given,
+    pub judging: Judging,
+    pub limits: StepLimits,
+    pub sandbox: Option<Arc<Profile>>,
+    pub collect: Collect,
+    /// No other job is running, so a timeout stands.
+    pub alone: bool,
+}
+
+/// What a job's steps find when they start.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Given {
     pub env: Env,
     /// None for the scratch folder.
     pub cwd: Option<PathBuf>,
+    /// Files and folders to link to from the scratch folder.
     pub links: Vec<PathBuf>,
     pub stdin: Payload,
-    pub judging: Judging,
+    pub test_copy: Option<TestCopy>,
+    /// The whole text of a test that is in no file, such as one that a client of `serve` sent.
+    pub posted: Option<Bytes>,
+}
+
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+pub struct StepLimits {
     pub timeout: Seconds,
-    /// The limit is the test's or its target's, which `--timeout` does not move.
-    pub has_own_timeout: bool,
-    pub output_limit: Size,
-    /// No other job of this run is running, so a timeout stands.
-    pub alone: bool,
-    /// Keep the scratch folder if the job fails.
-    pub keep: bool,
-    pub recording: Option<Recording>,
-    pub watch: Option<Watch>,
-    /// Find each step's peak memory, which takes a slower start.
-    pub measures_memory: bool,
-    /// Find out which files its steps read.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub traces: bool,
+    /// The timeout is the test's or its target's, which `--timeout` does not move.
+    pub is_own_timeout: bool,
+    pub output: Size,
+}
+
+/// What to collect of a job besides its verdict.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Collect {
+    /// The scratch folder, if the job fails.
+    pub folder: bool,
+    /// Each step's peak memory, which takes a slower start.
+    pub peak_memory: bool,
+    /// Which files its steps read.
+    pub reads: bool,
+    pub outputs: Option<Recording>,
     /// A file to add each step's command and whole output to. The worker writes it, so no step needs to be able to.
     pub log: Option<PathBuf>,
-    pub sandbox: Option<Arc<Profile>>,
-    pub test_copy: Option<TestCopy>,
-    /// The whole text of a test that a client of `serve` sent.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub posted: Option<Bytes>,
 }
 
 /// Where a job leaves the whole of any output that could be blessed, of which its result keeps only a part.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Recording {
     pub store: PathBuf,
-    pub name: String,
     /// The file for its expected output is not there yet, so no output is right.
     pub lacks_output: bool,
 }
@@ -62,44 +75,31 @@ impl Job {
     }
 
     pub fn new(commands: Vec<Command>, judging: Judging, own_timeout: Option<Seconds>, settings: Settings) -> Self {
+        let limits = StepLimits {
+            timeout: own_timeout.or(settings.timeout).unwrap_or_default(),
+            is_own_timeout: own_timeout.is_some(),
+            output: settings.output_limit.unwrap_or_default(),
+        };
         Self {
             commands,
-            env: Env::new(),
-            cwd: None,
-            links: Vec::new(),
-            stdin: Payload::default(),
+            given: Given::default(),
             judging,
-            timeout: own_timeout.or(settings.timeout).unwrap_or_default(),
-            has_own_timeout: own_timeout.is_some(),
-            output_limit: settings.output_limit.unwrap_or_default(),
-            alone: false,
-            keep: false,
-            recording: None,
-            watch: None,
-            measures_memory: false,
-            traces: false,
-            log: None,
+            limits,
             sandbox: None,
-            test_copy: None,
-            posted: None,
+            collect: Collect::default(),
+            alone: false,
         }
     }
 
-    pub fn timeout_of(&self, command: &Command) -> Seconds {
-        let is_watched = |watch: &&Watch| watch.steps.iter().any(|(at, _)| std::ptr::eq(&self.commands[*at], command));
-        self.watch.as_ref().filter(is_watched).map_or(self.timeout, |watch| watch.timeout)
-    }
-
-    pub fn longest_timeout(&self) -> Seconds {
-        self.watch.as_ref().map_or(self.timeout, |watch| watch.timeout)
-    }
-
     pub fn of_call(call: Call, own_timeout: Option<Seconds>, settings: Settings) -> Self {
-        let Call { step: name, words, env, cwd, judging } = call;
-        let command =
-            Command { name, words, product: Product::Stdout, reads_input: false, allow_error: true, under_test: true };
-        let cwd = (!matches!(judging, Judging::Vector(_))).then_some(cwd);
-        Self { env, cwd, ..Self::new(vec![command], judging, own_timeout, settings) }
+        let Call { step, words, env, cwd, judging } = call;
+        let command = Command { allow_error: true, under_test: true, ..Command::new(step, words) };
+        let given = Given { env, cwd: (!matches!(judging, Judging::Vector(_))).then_some(cwd), ..Given::default() };
+        Self { given, ..Self::new(vec![command], judging, own_timeout, settings) }
+    }
+
+    pub fn timeout_of(&self, command: &Command) -> Seconds {
+        command.valgrind.as_ref().map_or(self.limits.timeout, |valgrind| valgrind.timeout)
     }
 }
 
@@ -112,6 +112,14 @@ pub struct Command {
     pub allow_error: bool,
     /// The program is the one under test, or was made by it, so a failure to start is its fault.
     pub under_test: bool,
+    pub valgrind: Option<Valgrind>,
+}
+
+impl Command {
+    pub fn new(name: impl Into<String>, words: Vec<Word>) -> Self {
+        let (reads_input, allow_error, under_test, valgrind) = Default::default();
+        Self { name: name.into(), words, product: Product::Stdout, reads_input, allow_error, under_test, valgrind }
+    }
 }
 
 /// What a step hands on.
@@ -187,12 +195,16 @@ impl Report {
     pub fn reads(&mut self) -> Option<&mut Option<Box<Reads>>> {
         match self {
             Self::Names(_, reads) => Some(reads),
-            other => other.outcomes().into_iter().next().map(|first| &mut first.reads),
+            other => other.outcomes().into_iter().next().map(|first| &mut first.why.reads),
         }
     }
 
     pub fn is_cancelled(&self) -> bool {
         matches!(self, Self::One(outcome) if outcome.marker == Marker::Cancelled)
+    }
+
+    pub fn is_starved(&self) -> bool {
+        matches!(self, Self::One(outcome) if outcome.why.reason == Some(Reason::Starved))
     }
 
     pub fn is_failure(&self) -> bool {
@@ -216,23 +228,8 @@ impl From<Outcome> for Report {
     }
 }
 
-impl From<&Reason> for Report {
-    fn from(reason: &Reason) -> Self {
+impl From<Reason> for Report {
+    fn from(reason: Reason) -> Self {
         Outcome::from(reason).into()
     }
-}
-
-#[derive(Debug, Serialize, Deserialize)]
-#[serde(rename_all = "SCREAMING_SNAKE_CASE")]
-pub enum Message {
-    Ready {
-        pid: i32,
-    },
-    TestResult(Report),
-    /// Other jobs may have cost it time, memory or disk. Only a run alone can judge it.
-    Starved,
-    /// The jobs before it in its batch took too long.
-    Unstarted,
-    /// The answer to a probe: what this machine can enforce, and why it has no namespaces.
-    Layers(Layers, Option<String>),
 }

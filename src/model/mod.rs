@@ -1,19 +1,23 @@
 //! The plain data that the stages of a run hand to one another.
 
 mod case;
+mod cause;
 mod class;
 mod event;
 mod expectation;
 mod finding;
 mod job;
+mod options;
 mod outcome;
 mod output;
 mod pattern;
+mod planned;
 mod project;
 mod provenance;
 mod reads;
 mod reason;
 mod requirements;
+mod rules;
 mod sandbox;
 mod shape;
 mod target;
@@ -22,19 +26,23 @@ mod timing;
 mod vector;
 
 pub use case::*;
+pub use cause::*;
 pub use class::*;
 pub use event::*;
 pub use expectation::*;
 pub use finding::*;
 pub use job::*;
+pub use options::*;
 pub use outcome::*;
 pub use output::*;
 pub use pattern::*;
+pub use planned::*;
 pub use project::*;
 pub use provenance::*;
 pub use reads::*;
 pub use reason::*;
 pub use requirements::*;
+pub use rules::*;
 pub use sandbox::*;
 pub use shape::*;
 pub use target::*;

@@ -1,77 +1,20 @@
 //! What happened to one job.
 
+use std::path::PathBuf;
 use std::time::Duration;
 
-use serde::{Deserialize, Deserializer, Serialize};
+use serde::{Deserialize, Serialize};
 
-use super::{Excerpt, Memcheck, Position, Reason, Timing};
+use super::{Cause, Circumstance, Excerpt, Marker, Memcheck, Position, Reads, Reason, Timing};
+use crate::util::digest::Hash;
 use crate::util::text::visible;
 
-/// Who is responsible for a result.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Status {
-    Pass,
-    Fail,
-    Invalid,
-    Error,
-    Skip,
-    Cancelled,
-}
-
-impl Status {
-    pub fn name(self) -> &'static str {
-        ["pass", "fail", "invalid", "error", "skip", "cancelled"][self as usize]
-    }
-
-    pub fn is_failure(self) -> bool {
-        matches!(self, Self::Fail | Self::Invalid | Self::Error)
-    }
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "UPPERCASE")]
-pub enum Marker {
-    Pass,
-    #[serde(rename = "E-PASS")]
-    ErrorPass,
-    Fail,
-    #[serde(rename = "E-FAIL")]
-    ErrorFail,
-    Timeout,
-    Leak,
-    Invalid,
-    Error,
-    Skip,
-    Cancelled,
-}
-
-impl Marker {
-    pub fn name(self) -> &'static str {
-        ["PASS", "E-PASS", "FAIL", "E-FAIL", "TIMEOUT", "LEAK", "INVALID", "ERROR", "SKIP", "CANCELLED"][self as usize]
-    }
-
-    pub fn status(self) -> Status {
-        match self {
-            Self::Pass | Self::ErrorPass => Status::Pass,
-            Self::Fail | Self::ErrorFail | Self::Timeout | Self::Leak => Status::Fail,
-            Self::Invalid => Status::Invalid,
-            Self::Error => Status::Error,
-            Self::Skip => Status::Skip,
-            Self::Cancelled => Status::Cancelled,
-        }
-    }
-}
-
+/// The engine works on `Facts`. They become `Words` only when the outcome is added to a run, to be shown or stored.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Outcome {
+pub struct Outcome<W = Facts> {
     pub marker: Marker,
-    pub cause: Option<String>,
-    /// One line that is safe to print; empty for a pass.
-    #[serde(deserialize_with = "safe_line")]
-    pub reason: String,
-    #[serde(default, deserialize_with = "any_safe_line")]
-    pub help: Option<String>,
+    #[serde(flatten)]
+    pub why: W,
     pub duration_ms: f64,
     pub steps: Vec<StepRecord>,
     pub expected: Excerpt,
@@ -87,64 +30,127 @@ pub struct Outcome {
     pub timing: Option<Box<Timing>>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub memcheck: Option<Box<Memcheck>>,
-    /// On the first outcome of a traced job, from its worker as far as the journal.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub reads: Option<Box<super::Reads>>,
 }
 
-/// A run file may come from anyone.
-fn safe_line<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
-    Ok(visible(String::deserialize(deserializer)?.as_bytes()))
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Facts {
+    /// None for a plain pass.
+    pub reason: Option<Reason>,
+    /// More to say after the reason.
+    pub remarks: Vec<String>,
+    /// Takes the place of the reason's own help.
+    pub advice: Option<String>,
+    pub circumstance: Option<Circumstance>,
+    /// On the first outcome of a job that was asked for its reads.
+    pub reads: Option<Box<Reads>>,
+    /// For a job that was asked to record its outputs: those that it should expect, or why it has none.
+    pub recorded: Option<Result<Recorded, String>>,
 }
 
-fn any_safe_line<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<String>, D::Error> {
-    Ok(Option::<String>::deserialize(deserializer)?.map(|line| visible(line.as_bytes())))
+/// Whole outputs, by their hashes in the folder that the job was given for them.
+pub type Recorded = Vec<(Stream, Hash)>;
+
+/// Which expected output some bytes are for.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub enum Stream {
+    Output,
+    /// The same place, in an error test.
+    Error,
+    Stderr,
+    Snapshot(PathBuf),
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(remote = "Self")]
+pub struct Words {
+    pub cause: Option<Cause>,
+    /// One line that is safe to print; empty for a pass.
+    pub reason: String,
+    pub help: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub circumstance: Option<Circumstance>,
+}
+
+impl Serialize for Words {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        Self::serialize(self, serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for Words {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let Self { cause, reason, help, circumstance } = Self::deserialize(deserializer)?;
+        // Run files from before `circumstance` have only these phrases, which therefore must not follow a rewording.
+        let overload = reason.ends_with(", on an overloaded machine").then_some(Circumstance::Overload);
+        let denial = help.iter().any(|help| help.starts_with("the sandbox did not")).then_some(Circumstance::Denial);
+        let circumstance = circumstance.or(overload.filter(|_| cause == Some(Cause::Timeout))).or(denial);
+        // A run file may come from anyone.
+        Ok(Self { cause, reason: safe(&reason), help: help.as_deref().map(safe), circumstance })
+    }
+}
+
+fn safe(text: &str) -> String {
+    visible(text.as_bytes())
+}
+
+impl<W> Outcome<W> {
+    pub fn is_failure(&self) -> bool {
+        self.marker.status().is_failure()
+    }
+
+    pub fn with_why<V>(self, why: V) -> Outcome<V> {
+        let Self {
+            marker, duration_ms, steps, expected, actual, first_difference, kept, reused, timing, memcheck, ..
+        } = self;
+        Outcome { marker, why, duration_ms, steps, expected, actual, first_difference, kept, reused, timing, memcheck }
+    }
 }
 
 impl Outcome {
     pub fn new(marker: Marker) -> Self {
-        Self {
-            marker,
-            cause: None,
-            reason: String::new(),
-            help: None,
-            duration_ms: 0.0,
-            steps: Vec::new(),
-            expected: Excerpt::default(),
-            actual: Excerpt::default(),
-            first_difference: None,
-            kept: None,
-            reused: false,
-            timing: None,
-            memcheck: None,
-            reads: None,
-        }
+        let (why, duration_ms, steps, expected, actual, first_difference, kept, reused, timing, memcheck) =
+            Default::default();
+        Self { marker, why, duration_ms, steps, expected, actual, first_difference, kept, reused, timing, memcheck }
     }
 
     /// The same steps and outputs, under another verdict.
-    pub fn overruled(self, reason: &Reason) -> Self {
-        let Self { marker, cause, reason, help, .. } = reason.into();
-        Self { marker, cause, reason, help, ..self }
+    pub fn overruled(self, reason: Reason) -> Self {
+        let Facts { reads, recorded, .. } = self.why;
+        let circumstance = matches!(reason, Reason::Timeout { overloaded: true, .. }).then_some(Circumstance::Overload);
+        let marker = reason.kind().0;
+        Self { marker, why: Facts { reason: Some(reason), circumstance, reads, recorded, ..Facts::default() }, ..self }
     }
 
-    /// Whether it is a timeout that says more of the machine than of the program.
-    pub fn is_of_overload(&self) -> bool {
-        self.reason.ends_with(Reason::OVERLOADED)
+    pub fn advising(mut self, advice: String) -> Self {
+        self.why.advice = Some(advice);
+        self
     }
 
-    pub fn is_failure(&self) -> bool {
-        self.marker.status().is_failure()
+    pub fn cause(&self) -> Option<Cause> {
+        self.why.reason.as_ref().map(|reason| reason.kind().1)
+    }
+
+    pub fn words(&self) -> Words {
+        let Facts { reason, remarks, advice, circumstance, .. } = &self.why;
+        let parts: Vec<_> = reason.iter().map(Reason::to_string).chain(remarks.iter().cloned()).collect();
+        let help = advice.clone().or_else(|| reason.as_ref()?.help());
+        Words {
+            cause: self.cause(),
+            reason: safe(&parts.join("; ")),
+            help: help.as_deref().map(safe),
+            circumstance: *circumstance,
+        }
+    }
+
+    pub fn in_words(self) -> Outcome<Words> {
+        let words = self.words();
+        self.with_why(words)
     }
 }
 
-impl From<&Reason> for Outcome {
-    fn from(reason: &Reason) -> Self {
-        Self {
-            cause: Some(reason.code().into()),
-            reason: visible(reason.to_string().as_bytes()),
-            help: reason.help().map(|help| visible(help.as_bytes())),
-            ..Self::new(reason.marker())
-        }
+impl From<Reason> for Outcome {
+    fn from(reason: Reason) -> Self {
+        Self::new(Marker::Pass).overruled(reason)
     }
 }
 

@@ -1,11 +1,14 @@
 //! Bytes that programs read and write, in a form that survives JSON.
 
 use std::borrow::Cow;
+use std::io;
 use std::path::{Path, PathBuf};
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+use crate::util::blob::Blob;
 
 /// Written as `{"text": ...}` when it is UTF-8, and as `{"base64": ...}` when not.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -85,6 +88,28 @@ impl Excerpt {
 
     pub fn reaches_end(&self) -> bool {
         self.offset.saturating_add(self.bytes().len() as u64) >= self.size
+    }
+}
+
+impl Blob {
+    pub fn of(payload: &Payload) -> io::Result<Self> {
+        match payload {
+            Payload::Inline(bytes) => Ok(Self::Held(bytes.0.clone())),
+            Payload::File(path) => {
+                Self::open(path).map_err(|error| io::Error::new(error.kind(), format!("{}: {error}", path.display())))
+            }
+        }
+    }
+
+    /// The end of what a `head` of this length leaves out, if anything.
+    pub fn tail_after(&self, head: usize) -> io::Result<Option<Excerpt>> {
+        let (size, offset) = (self.size(), self.size().saturating_sub(head as u64 / 4).max(head as u64));
+        let content = self.read(offset, head)?.into_owned().into();
+        Ok((offset < size).then_some(Excerpt { size, offset, content }))
+    }
+
+    pub fn head(&self, most: usize) -> io::Result<Excerpt> {
+        Ok(Excerpt { size: self.size(), offset: 0, content: self.read(0, most)?.into_owned().into() })
     }
 }
 

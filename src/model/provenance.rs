@@ -1,10 +1,12 @@
 //! What a run was made from, so that a mark can be defended and shards can be matched.
 
 use std::collections::BTreeMap;
+use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
 use super::{ErrorMatch, ErrorNames, Seconds, Size};
+use crate::util::problem::Problem;
 
 /// Each hash is the first 128 bits of a BLAKE3, and None where there was no file. A test's own is in its results.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -40,4 +42,18 @@ pub struct Shard {
     pub of: usize,
     /// How many jobs all the parts hold.
     pub jobs: usize,
+}
+
+impl FromStr for Shard {
+    type Err = Problem;
+
+    fn from_str(text: &str) -> Result<Self, Problem> {
+        let parsed =
+            text.split_once('/').and_then(|(number, of)| Some((number.trim().parse().ok()?, of.trim().parse().ok()?)));
+        let valid =
+            parsed.filter(|(number, of)| (1..=*of).contains(number)).map(|(number, of)| Self { number, of, jobs: 0 });
+        valid.ok_or_else(|| {
+            Problem::error("bad-value", format!("`{text}` is no shard"), "give I/N, with I from 1 to N, such as 2/4")
+        })
+    }
 }

@@ -1,14 +1,16 @@
 //! Every way in which a job can end other than in a plain pass, and the words for each.
 
-use super::{Breach, Marker, Seconds, Size, Spelling};
+use serde::{Deserialize, Serialize};
 
-#[derive(Debug, Clone, PartialEq, thiserror::Error)]
+use super::{Breach, Cause, Marker, Seconds, Size, Spelling};
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, thiserror::Error)]
 pub enum Reason {
     #[error("{what}")]
     Mismatch { what: String, help: Option<String> },
     #[error("step `{step}` {ending}{detail}")]
     WrongError { step: String, ending: Ending, detail: String, help: Option<String> },
-    #[error("step `{step}` ran past the limit of {} s{}", limit.get(), if *overloaded { Reason::OVERLOADED } else { "" })]
+    #[error("step `{step}` ran past the limit of {} s{}", limit.get(), if *overloaded { ", on an overloaded machine" } else { "" })]
     Timeout { step: String, limit: Seconds, overloaded: bool, is_own: bool },
     #[error("step `{step}` wrote more than the output limit of {limit} to {place}")]
     OutputLimit { step: String, place: String, limit: Size },
@@ -21,12 +23,14 @@ pub enum Reason {
     /// In a tournament, where it must not stop the other teams.
     #[error("there is nothing to run: {0}")]
     NoProgram(String),
-    #[error("valgrind found a leak or an invalid access in step `{step}`")]
-    Leak { step: String },
-    #[error("in step `{step}`, valgrind found: {gist}")]
-    Finding { step: String, gist: String },
+    /// `gist` is None if valgrind told of it only by an exit status.
+    #[error("{}", match gist {
+        Some(gist) => format!("in step `{step}`, valgrind found: {gist}"),
+        None => format!("valgrind found a leak or an invalid access in step `{step}`"),
+    })]
+    Leak { step: String, gist: Option<String> },
     #[error("{what}{}", said.as_ref().map(|said| format!(": {said}")).unwrap_or_default())]
-    Unchecked { what: String, said: Option<String>, help: &'static str },
+    Unchecked { what: String, said: Option<String>, help: String },
     #[error("step `{step}` {ending}{detail}")]
     WrongExit { step: String, ending: Ending, detail: String },
     #[error("{0}")]
@@ -58,8 +62,9 @@ pub enum Reason {
     /// An event worker's own words for one of its tests.
     #[error("{message}")]
     Reported { message: String, is_error: bool },
-    #[error("{problem}")]
-    Invalid { problem: String, help: String },
+    /// `place` is the name of the test's file and a line in it, if the problem has one.
+    #[error("{}{problem}", place.as_ref().map(|(name, line)| format!("{name}:{line}: ")).unwrap_or_default())]
+    Invalid { place: Option<(String, usize)>, problem: String, help: String },
     #[error("{0}")]
     Skipped(String),
     #[error("the run was stopped before this test finished")]
@@ -70,68 +75,51 @@ pub enum Reason {
     Confined { what: String, help: String },
     #[error("gantlet could not run this test: {0}")]
     Harness(String),
+    /// Only a run alone can judge the job. The scheduler arranges one, so a user seldom sees this.
+    #[error("gantlet could not run this test: other jobs left it short of time, memory or disk")]
+    Starved,
 }
 
 impl Reason {
-    pub const OVERLOADED: &str = ", on an overloaded machine";
-
-    pub fn marker(&self) -> Marker {
-        match self {
-            Self::Mismatch { .. } | Self::OutputLimit { .. } | Self::NoOutputFile { .. } => Marker::Fail,
-            Self::NotStarted { under_test: true, .. } | Self::NoProgram(_) | Self::OverLimit { .. } => Marker::Fail,
-            Self::WrongExit { .. } | Self::WrongStderr(_) | Self::Rejected(_) | Self::NotRun => Marker::Fail,
-            Self::NameIgnored | Self::UnexpectedPass | Self::Listing(_) | Self::Build(_) => Marker::Fail,
-            Self::Reported { is_error: false, .. } => Marker::Fail,
-            Self::Reported { .. } | Self::CheckerBroke(_) => Marker::Error,
-            Self::Assertion(_) | Self::NoSnapshot { .. } => Marker::Fail,
-            Self::Blessed(_) => Marker::Pass,
-            Self::Hook { .. } | Self::Confined { .. } => Marker::Error,
-            Self::ExpectedFailure(_) => Marker::ErrorPass,
-            Self::WrongError { .. } => Marker::ErrorFail,
-            Self::Timeout { .. } => Marker::Timeout,
-            Self::Leak { .. } | Self::Finding { .. } => Marker::Leak,
-            Self::Unchecked { .. } => Marker::Error,
-            Self::Invalid { .. } => Marker::Invalid,
-            Self::Skipped(_) => Marker::Skip,
-            Self::Cancelled => Marker::Cancelled,
-            Self::NotStarted { .. } | Self::WorkerDied(_) | Self::Harness(_) => Marker::Error,
-        }
+    pub fn of_harness(error: &std::io::Error) -> Self {
+        Self::Harness(crate::util::text::cause(error))
     }
 
-    /// A name for programs to match on. The sentences may be reworded; these may not.
-    pub fn code(&self) -> &'static str {
+    pub fn kind(&self) -> (Marker, Cause) {
+        use Marker::{Error, Fail};
+        let of_ending =
+            |ending: &Ending| if matches!(ending, Ending::Signal(_)) { Cause::Signal } else { Cause::ExitStatus };
         match self {
-            Self::Mismatch { .. } => "mismatch",
-            Self::WrongError { ending: Ending::Signal(_), .. } | Self::WrongExit { ending: Ending::Signal(_), .. } => {
-                "signal"
-            }
-            Self::WrongError { .. } | Self::WrongExit { .. } => "exit-status",
-            Self::WrongStderr(_) => "stderr",
-            Self::Assertion(_) => "assertion",
-            Self::NoSnapshot { .. } => "no-snapshot",
-            Self::Blessed(_) => "blessed",
-            Self::Hook { .. } => "hook",
-            Self::Rejected(_) => "rejected",
-            Self::CheckerBroke(_) => "checker",
-            Self::NotRun | Self::NameIgnored => "not-run",
-            Self::ExpectedFailure(_) => "expected-failure",
-            Self::UnexpectedPass => "unexpected-pass",
-            Self::Listing(_) => "listing",
-            Self::Build(_) => "build",
-            Self::Reported { .. } => "reported",
-            Self::Timeout { .. } => "timeout",
-            Self::OutputLimit { .. } => "output-limit",
-            Self::OverLimit { breach, .. } => breach.code(),
-            Self::NoOutputFile { .. } => "no-output-file",
-            Self::NotStarted { .. } | Self::NoProgram(_) => "not-started",
-            Self::Leak { .. } | Self::Finding { .. } => "leak",
-            Self::Unchecked { .. } => "valgrind",
-            Self::Invalid { .. } => "invalid-test",
-            Self::Skipped(_) => "skipped",
-            Self::Cancelled => "cancelled",
-            Self::WorkerDied(_) => "worker-died",
-            Self::Confined { .. } => "sandbox",
-            Self::Harness(_) => "harness",
+            Self::Mismatch { .. } => (Fail, Cause::Mismatch),
+            Self::WrongError { ending, .. } => (Marker::ErrorFail, of_ending(ending)),
+            Self::WrongExit { ending, .. } => (Fail, of_ending(ending)),
+            Self::WrongStderr(_) => (Fail, Cause::Stderr),
+            Self::Assertion(_) => (Fail, Cause::Assertion),
+            Self::NoSnapshot { .. } => (Fail, Cause::NoSnapshot),
+            Self::Blessed(_) => (Marker::Pass, Cause::Blessed),
+            Self::Hook { .. } => (Error, Cause::Hook),
+            Self::Rejected(_) => (Fail, Cause::Rejected),
+            Self::CheckerBroke(_) => (Error, Cause::Checker),
+            Self::NotRun | Self::NameIgnored => (Fail, Cause::NotRun),
+            Self::ExpectedFailure(_) => (Marker::ErrorPass, Cause::ExpectedFailure),
+            Self::UnexpectedPass => (Fail, Cause::UnexpectedPass),
+            Self::Listing(_) => (Fail, Cause::Listing),
+            Self::Build(_) => (Fail, Cause::Build),
+            Self::Reported { is_error, .. } => (if *is_error { Error } else { Fail }, Cause::Reported),
+            Self::Timeout { .. } => (Marker::Timeout, Cause::Timeout),
+            Self::OutputLimit { .. } => (Fail, Cause::OutputLimit),
+            Self::OverLimit { breach, .. } => (Fail, breach.cause()),
+            Self::NoOutputFile { .. } => (Fail, Cause::NoOutputFile),
+            Self::NotStarted { under_test, .. } => (if *under_test { Fail } else { Error }, Cause::NotStarted),
+            Self::NoProgram(_) => (Fail, Cause::NotStarted),
+            Self::Leak { .. } => (Marker::Leak, Cause::Leak),
+            Self::Unchecked { .. } => (Error, Cause::Valgrind),
+            Self::Invalid { .. } => (Marker::Invalid, Cause::InvalidTest),
+            Self::Skipped(_) => (Marker::Skip, Cause::Skipped),
+            Self::Cancelled => (Marker::Cancelled, Cause::Cancelled),
+            Self::WorkerDied(_) => (Error, Cause::WorkerDied),
+            Self::Confined { .. } => (Error, Cause::Sandbox),
+            Self::Harness(_) | Self::Starved => (Error, Cause::Harness),
         }
     }
 
@@ -139,13 +127,14 @@ impl Reason {
         match self {
             Self::Mismatch { help, .. } | Self::WrongError { help, .. } | Self::NotStarted { help, .. } => help.clone(),
             Self::OverLimit { breach, spelling, .. } => breach.help(*spelling),
-            Self::Invalid { help, .. } | Self::NoSnapshot { help, .. } | Self::Confined { help, .. } => {
-                Some(help.clone())
-            }
+            Self::Invalid { help, .. }
+            | Self::NoSnapshot { help, .. }
+            | Self::Confined { help, .. }
+            | Self::Unchecked { help, .. } => Some(help.clone()),
             Self::Timeout { is_own: true, .. } => Some(
                 "look for an endless loop; if it is only slow, raise the test's or the target's own timeout".into(),
             ),
-            Self::Unchecked { help, .. } => Some((*help).into()),
+
             Self::NotRun => Some("check that `run` selects this name, and whether it needs `escape`".into()),
             Self::NameIgnored => Some(
                 "check that `run` is how the program selects one case; if it is, make the program exit non-zero for \
@@ -163,7 +152,7 @@ impl Reason {
 }
 
 /// How a process ended by itself.
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub enum Ending {
     Status(i32),
     Signal(i32),

@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Bytes, Size, Template};
+use super::{Bytes, Cause, Size, Template};
 use crate::util::problem::Problem;
 use crate::util::text::suggest;
 
@@ -24,9 +24,6 @@ pub const SYSTEM: [&str; 12] = [
     "/sys/kernel/mm/transparent_hugepage",
     "/usr",
 ];
-
-/// How a failure's help starts if it names a line of the config that would allow what the step was denied.
-pub const DENIED: &str = "the sandbox did not";
 
 /// The variables that name a sandboxed job's scratch folder.
 pub const OWN_FOLDERS: [&str; 3] = ["HOME", "PWD", "TMPDIR"];
@@ -175,12 +172,12 @@ pub enum Breach {
 }
 
 impl Breach {
-    pub fn code(self) -> &'static str {
+    pub fn cause(self) -> Cause {
         match self {
-            Self::Memory(_) => "memory-limit",
-            Self::Processes(_) => "process-limit",
-            Self::FileSize(_) => "file-size-limit",
-            Self::Disk(_) | Self::Files => "disk-limit",
+            Self::Memory(_) => Cause::MemoryLimit,
+            Self::Processes(_) => Cause::ProcessLimit,
+            Self::FileSize(_) => Cause::FileSizeLimit,
+            Self::Disk(_) | Self::Files => Cause::DiskLimit,
         }
     }
 

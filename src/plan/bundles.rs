@@ -3,28 +3,12 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use super::{Options, Planned, tournament};
 use crate::config::{check_runnable, locate_executable};
-use crate::model::{Bundle, Case, Env, Executable, LIBRARY_PATH, Mode, PRELOAD, Project, Reason, Toolchain, Word};
+use crate::model::{
+    Bundle, Case, Executable, LIBRARY_PATH, Options, PRELOAD, Planned, Project, Reason, Setup, Toolchain, Word,
+};
 use crate::util::problem::{Problem, RunError};
 use crate::util::text::suggest;
-
-/// What the jobs of one bundle share.
-#[derive(Default)]
-pub struct Setup {
-    pub bundle: Arc<Bundle>,
-    pub toolchain: Toolchain,
-    pub executable: Option<Word>,
-    /// The runtime library's folder, and its name as a linker takes it.
-    pub runtime: Option<(Word, Word)>,
-    pub env: Env,
-    /// Its executable as the config has it.
-    pub source: Option<Executable>,
-    /// The programs that it lacks.
-    pub problems: Vec<Problem>,
-    /// Why its jobs fail without being run.
-    pub absence: Option<Reason>,
-}
 
 pub fn of_toolchains(project: &Project, options: &Options) -> Result<Vec<Arc<Setup>>, RunError> {
     let mut problems = Vec::new();
@@ -37,8 +21,8 @@ pub fn of_toolchains(project: &Project, options: &Options) -> Result<Vec<Arc<Set
     let toolchains: Vec<_> = project.toolchains.iter().filter(is_wanted).collect();
     let is_run = toolchains.iter().any(|toolchain| toolchain.runs_executable());
     let mut executables = executables(project, options, is_run, &mut problems);
-    if options.mode == Mode::Tournament && problems.is_empty() {
-        tournament::order(&mut executables, project, &mut problems);
+    if options.rules.solution_first {
+        executables.sort_by_key(|executable| Some(&executable.name) != project.solution.as_ref());
     }
     if !problems.is_empty() {
         return Err(RunError::Config(problems));
@@ -121,7 +105,9 @@ fn setup(project: &Project, options: &Options, executable: Option<&Executable>, 
         bundle_options,
     };
     let runtime = executable.and_then(|executable| executable.runtime.as_deref()).map(Runtime::new);
-    let absence = executable.and_then(|executable| tournament::absence(executable, project, options));
+    let team = executable.filter(|it| options.rules.is_contest && Some(&it.name) != project.solution.as_ref());
+    let missing = team.and_then(|team| team.path_problem.as_ref().or(team.runtime_problem.as_ref()));
+    let absence = missing.map(|problem| Reason::NoProgram(problem.message.clone()));
     let needed = executable.filter(|_| absence.is_none());
     let unready = needed.into_iter().flat_map(|executable| [&executable.path_problem, &executable.runtime_problem]);
     let lacking = project.forms_of(toolchain).into_iter().flat_map(|form| &form.problems);

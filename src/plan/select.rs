@@ -1,13 +1,14 @@
-//! Which cases were asked for.
+//! Choosing the cases that selectors, `--package` and `--label` ask for.
+//!
+//! A selector is an id, a folder of ids, a path, a target's name or a glob. One that matches nothing is an error.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::Path;
 
 use globset::{GlobBuilder, GlobMatcher};
 
-use super::Options;
 use crate::discover::named_case;
-use crate::model::{Body, Case, Identity, Judging, Project, Shared, Source, bounded_glob};
+use crate::model::{Body, Case, Identity, Judging, Options, Project, Shared, Source, bounded_glob};
 use crate::util::problem::{Problem, RunError};
 use crate::util::text::{nearest, suggest};
 
@@ -212,7 +213,8 @@ impl<'a> Selection<'a> {
             let names = names.chain(&labels).map(String::as_str);
             let short = names.clone().filter_map(|name| name.strip_prefix(&self.project.package)?.strip_prefix(':'));
             let selector = &self.selectors[index];
-            no_match(format!("no test matches `{selector}`"), nearest(selector, names.chain(short)))
+            let near = nearest(selector, names.chain(short));
+            no_match(format!("no test matches `{selector}`"), near).about(selector, near.is_some())
         };
         unmatched.into_iter().take(EXPLAINED).map(problem).collect()
     }

@@ -11,15 +11,15 @@ use std::sync::Mutex;
 
 use serde::{Deserialize, Serialize};
 
+use super::readings::Reading;
 use super::stored::LONGEST_LINE;
 use crate::model::Report;
-use crate::plan::Reading;
 use crate::util::digest::{Hash, short};
 use crate::util::problem::Problem;
 use crate::util::text::{cause, json};
 
 pub const NAME: &str = "journal.jsonl";
-/// Samples have a journal of their own, since each wave of them opens it again.
+/// The runs that are made again to notice chance.
 pub const OF_SAMPLES: &str = "samples.jsonl";
 /// The first line. Reports under another were made by another version, and so could not be reused anyway.
 const HEADER: &str = "{\"journal\":2}\n";
@@ -187,6 +187,11 @@ impl Journal {
         (&self.file).write_all(lines.as_bytes()).map_err(|error| unwritable(&self.path, &error))
     }
 
+    /// Lets another run have the journal. A fork of the host may hold the descriptor for much longer.
+    pub fn release(&self) {
+        let _ = self.file.unlock();
+    }
+
     /// Adds the whole lines of another journal, if it is there.
     pub fn absorb(&self, other: &Path) -> Result<(), Problem> {
         let lines = File::open(other).into_iter().flat_map(|file| BufReader::new(file).split(b'\n'));
@@ -198,8 +203,7 @@ impl Journal {
 }
 
 impl Drop for Journal {
-    /// A fork of the host may hold the descriptor, and so the lock, for much longer.
     fn drop(&mut self) {
-        let _ = self.file.unlock();
+        self.release();
     }
 }

@@ -27,7 +27,7 @@ struct Item {
     suite: Arc<Suite>,
 }
 
-fn refusal(message: String, help: &str) -> Problem {
+fn bad_shards(message: String, help: &str) -> Problem {
     Problem::error("bad-shards", message, help)
 }
 
@@ -42,7 +42,7 @@ pub fn merge(folders: &[PathBuf], out: &Path) -> Result<Run, Problem> {
     let mut parts = folders.iter().map(|folder| Part::open(folder)).collect::<Result<Vec<_>, _>>()?;
     parts.sort_by_key(|part| part.shard.number);
     check_fit(&parts)?;
-    stored::spare_other_mode(out, parts[0].run.header.mode)?;
+    stored::spare_other_mode(out, &parts[0].run.header.mode)?;
     let unreadable = |error| stored::unreadable("a shard", &error);
     let items = items(&parts).map_err(unreadable)?;
     check_whole(&parts, &items)?;
@@ -56,10 +56,13 @@ impl<'a> Part<'a> {
     fn open(folder: &'a Path) -> Result<Self, Problem> {
         let (run, name) = (stored::open(&folder.join(stored::NAME))?, folder.display());
         let Some(provenance @ Provenance { shard: Some(shard), .. }) = run.header.provenance.clone() else {
-            return Err(refusal(format!("the run in {name} is no shard"), "run each part with --shard I/N --out DIR"));
+            return Err(bad_shards(
+                format!("the run in {name} is no shard"),
+                "run each part with --shard I/N --out DIR",
+            ));
         };
         if run.stats.cancelled > 0 || run.closing.as_ref().is_none_or(|closing| closing.interrupted) {
-            return Err(refusal(format!("the shard in {name} did not finish"), "run it again with --resume"));
+            return Err(bad_shards(format!("the shard in {name} did not finish"), "run it again with --resume"));
         }
         Ok(Self { folder, run, provenance, shard })
     }
@@ -96,10 +99,13 @@ fn check_fit(parts: &[Part]) -> Result<(), Problem> {
         let both = format!("{} and {}", a.folder.display(), b.folder.display());
         if let Some(what) = a.difference(b) {
             let help = "run every shard with the same files and options";
-            return Err(refusal(format!("the shards in {both} differ in {what}"), help));
+            return Err(bad_shards(format!("the shards in {both} differ in {what}"), help));
         }
         if a.shard.number == b.shard.number {
-            return Err(refusal(format!("{both} both hold shard {}/{}", a.shard.number, a.shard.of), "give only one"));
+            return Err(bad_shards(
+                format!("{both} both hold shard {}/{}", a.shard.number, a.shard.of),
+                "give only one",
+            ));
         }
     }
     Ok(())
@@ -111,9 +117,9 @@ fn check_whole(parts: &[Part], items: &[Item]) -> Result<(), Problem> {
     let lacking = jobs.saturating_sub(items.chunk_by(|a, b| a.position == b.position).count()) as u64;
     match (1..=of).find(|number| parts.get(number - 1).is_none_or(|part| part.shard.number != *number)) {
         _ if lacking == 0 => Ok(()),
-        Some(number) => Err(refusal(format!("shard {number}/{of} is missing"), "run it, and name its folder too")),
+        Some(number) => Err(bad_shards(format!("shard {number}/{of} is missing"), "run it, and name its folder too")),
         None => {
-            Err(refusal(format!("no shard has a result for {}", count(lacking, "job")), "run each without --failed"))
+            Err(bad_shards(format!("no shard has a result for {}", count(lacking, "job")), "run each without --failed"))
         }
     }
 }

@@ -2,34 +2,37 @@
 
 use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, OnceLock, RwLock};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use super::journal::{self, Journal};
-use crate::model::{Job, Mode, Outcome, Reason, Report, Status};
-use crate::plan::{Plan, Reading, State, state};
-use crate::util::digest::Hash;
+use super::readings::{Reading, Readings, State};
+use crate::model::{Cause, Circumstance, Job, Outcome, Planned, Reason, Report, Status};
+use crate::plan::Plan;
+use crate::schedule::Feed;
+use crate::state;
+use crate::util::digest::{Hash, short};
 use crate::util::problem::Problem;
-use crate::worker::Work;
 
-/// A reading's name, and whether the job that asks is in the sandbox.
-type Asked = (u64, bool);
+/// A job's place in the plan, and how many runs of it came before this one.
+pub type Sample = (usize, u32);
 
 pub struct Journalled {
-    pub plan: Arc<Plan>,
-    journal: RwLock<Option<Journal>>,
+    pub readings: Arc<Readings>,
+    pub journal: Option<Arc<Journal>>,
+    /// Why a journal could not be written. That stops the run, whose further work would be lost.
+    pub trouble: Arc<OnceLock<Problem>>,
+    /// What its numbers stand for. Without this, they are places in the plan.
+    samples: Option<Vec<Sample>>,
     /// The running jobs, each with its key from before it started.
     running: Mutex<HashMap<usize, (Job, Hash)>>,
-    /// The state of each reading in the journal that has been asked for.
-    states: Mutex<HashMap<Asked, Option<State>>>,
-    /// Why the journal could not be written. That stops the run, whose further work would be lost.
-    pub trouble: OnceLock<Problem>,
+    /// The state of each reading that has been asked for, by its name and whether the job is in the sandbox.
+    states: Mutex<HashMap<(u64, bool), Option<State>>>,
 }
 
-fn open(Plan { options, project, samples, .. }: &Plan) -> Result<Option<Journal>, Problem> {
-    let name = if samples.is_empty() { journal::NAME } else { journal::OF_SAMPLES };
+/// The plan's journal of this name, if it is to have one.
+pub fn open(Plan { options, project, .. }: &Plan, name: &str) -> Result<Option<Arc<Journal>>, Problem> {
     let path = match &options.out {
-        // A time is a sample of this machine now.
-        _ if options.mode == Mode::Perf => return Ok(None),
+        _ if options.rules.has_no_journal => return Ok(None),
         Some(folder) => folder.join(name),
         None if !options.resume => return Ok(None),
         None => {
@@ -40,100 +43,116 @@ fn open(Plan { options, project, samples, .. }: &Plan) -> Result<Option<Journal>
             path
         }
     };
-    Journal::open(&path, options.resume).map(Some)
+    Ok(Some(Arc::new(Journal::open(&path, options.resume)?)))
 }
 
 /// Whether it says something of the program, and not only of the machine.
 fn is_lasting(outcome: &Outcome) -> bool {
     !matches!(outcome.marker.status(), Status::Error | Status::Cancelled)
-        && outcome.cause.as_deref() != Some("not-started")
-        && !outcome.is_of_overload()
+        && outcome.cause() != Some(Cause::NotStarted)
+        && outcome.why.circumstance != Some(Circumstance::Overload)
 }
 
 impl Journalled {
     pub fn new(plan: Arc<Plan>) -> Result<Self, Problem> {
-        let (journal, (running, states, trouble)) = (RwLock::new(open(&plan)?), Default::default());
-        plan.readings.begin();
-        Ok(Self { plan, journal, running, states, trouble })
+        let (journal, (trouble, samples, running, states)) = (open(&plan, journal::NAME)?, Default::default());
+        Ok(Self { readings: Arc::new(Readings::new(plan)), journal, trouble, samples, running, states })
     }
 
-    /// Lets another run have the journal.
-    pub fn close(&self) {
-        *self.journal.write().unwrap() = None;
+    /// More runs of some of the same jobs.
+    pub fn of_samples(&self, samples: Vec<Sample>, journal: Option<Arc<Journal>>) -> Self {
+        let (readings, trouble, (running, states)) = (self.readings.clone(), self.trouble.clone(), Default::default());
+        Self { readings, journal, trouble, samples: Some(samples), running, states }
     }
 
-    fn name(&self, index: usize) -> u64 {
-        self.plan.jobs[index].number(&self.plan.project, self.plan.samples.get(index).copied().unwrap_or(0))
+    pub fn plan(&self) -> &Arc<Plan> {
+        &self.readings.plan
     }
 
-    fn recall(&self, journal: &Journal, index: usize, job: &Job, key: Hash, ingredients: &[PathBuf]) -> Option<Report> {
-        let entry = journal.recall(self.name(index))?;
-        let look = || self.plan.state_of(job, &journal.reading(entry.reading)?);
+    /// The job that a number stands for, and its name in the journal.
+    fn planned(&self, number: usize) -> (&Planned, impl Fn() -> u64) {
+        let (index, runs) = self.samples.as_ref().map_or((number, 0), |samples| samples[number]);
+        let Plan { jobs, project, .. } = &**self.plan();
+        (&jobs[index], move || jobs[index].number(project, runs))
+    }
+
+    fn recall(&self, name: u64, job: &Job, key: Hash, ingredients: &[PathBuf]) -> Option<Report> {
+        let journal = self.journal.as_ref()?;
+        let entry = journal.recall(name)?;
+        let look = || self.readings.state_of(job, &journal.reading(entry.reading)?);
         let state =
             self.states.lock().unwrap().entry((entry.reading, job.sandbox.is_some())).or_insert_with(look).clone()?;
-        entry.under(self.plan.whole_key(key, job, ingredients, &state))
+        entry.under(self.readings.whole_key(key, job, ingredients, &state))
+    }
+
+    fn record(&self, name: u64, key: Hash, reading: &Reading, report: &Report) {
+        if let Some(Err(problem)) = self.journal.as_ref().map(|journal| journal.record(name, key, reading, report)) {
+            let _ = self.trouble.set(problem);
+        }
     }
 
     /// A folder is hashed only once, so the jobs that read one which changed are recorded under a key that is wrong.
     pub fn forget_readers(&self, changed: &BTreeSet<PathBuf>) {
-        let (Some(journal), true) = (&*self.journal.read().unwrap(), changed.iter().any(|path| path.is_dir())) else {
-            return;
-        };
-        for (index, planned) in self.plan.jobs.iter().enumerate() {
-            let read = self.plan.job(index).map(|job| self.plan.ingredients(planned, &job)).unwrap_or_default();
-            if read.iter().any(|(path, _)| changed.contains(Path::new(path)))
-                && let Err(problem) =
-                    journal.record(self.name(index), blake3::hash(b""), &Reading::new(), &(&Reason::Cancelled).into())
-            {
-                let _ = self.trouble.set(problem);
+        let (plan, is_needed) = (self.plan(), self.journal.is_some() && changed.iter().any(|path| path.is_dir()));
+        for planned in plan.jobs.iter().filter(|_| is_needed) {
+            let read = plan.job(planned).map(|job| plan.ingredients(planned, &job)).unwrap_or_default();
+            if read.iter().any(|(path, _)| changed.contains(Path::new(path))) {
+                self.record(
+                    planned.number(&plan.project, 0),
+                    blake3::hash(b""),
+                    &Reading::new(),
+                    &Reason::Cancelled.into(),
+                );
             }
         }
     }
 }
 
-impl Work for Journalled {
-    fn job(&self, index: usize) -> Result<Job, Report> {
-        let job = self.plan.job(index)?;
-        let journal = self.journal.read().unwrap();
+impl Feed for Journalled {
+    fn job(&self, number: usize) -> Result<Job, Report> {
+        let ((planned, name), plan) = (self.planned(number), self.plan());
+        let mut job = plan.job(planned)?;
+        job.collect.folder &= self.samples.is_none();
         // Making the key is also the look that notices a changed file.
-        if journal.is_none() && !self.plan.options.verify {
+        if self.journal.is_none() && !plan.options.rules.verifies {
             return Ok(job);
         }
-        let (key, ingredients) = self.plan.key(&self.plan.jobs[index], &job);
-        let recalled = journal.as_ref().and_then(|journal| self.recall(journal, index, &job, key, &ingredients));
+        let (key, ingredients) = plan.key(planned, &job);
         // Only a run leaves a folder to keep.
-        if let Some(mut report) = recalled.filter(|old| !(job.keep && old.is_failure())) {
+        if let Some(mut report) =
+            self.recall(name(), &job, key, &ingredients).filter(|old| !(job.collect.folder && old.is_failure()))
+        {
             report.outcomes().into_iter().for_each(|outcome| (outcome.reused, outcome.kept) = (true, None));
             return Err(report);
         }
-        self.running.lock().unwrap().insert(index, (job.clone(), key));
-        Ok(Job { traces: journal.is_some(), ..job })
+        self.running.lock().unwrap().insert(number, (job.clone(), key));
+        job.collect.reads = self.journal.is_some();
+        Ok(job)
     }
 
-    fn ended(&self, index: usize, report: &mut Report) {
+    fn finish(&self, number: usize, mut report: Report) -> Option<(usize, Report)> {
         let reads = report.reads().and_then(Option::take);
-        let Some((job, key)) = self.running.lock().unwrap().remove(&index) else { return };
+        let Some((job, key)) = self.running.lock().unwrap().remove(&number) else { return Some((number, report)) };
         let is_lasting = !matches!(report, Report::Parts { fatal: Some(_), .. })
             && report.outcomes().iter().all(|outcome| is_lasting(outcome));
-        let planned = &self.plan.jobs[index];
-        let (key_now, ingredients) = self.plan.key(planned, &job);
+        let (planned, name) = self.planned(number);
+        let (key_now, ingredients) = self.plan().key(planned, &job);
         // If a file changed while the job ran, nobody knows which content it saw.
-        if let Some((reading, state)) = reads.and_then(|reads| self.plan.reading_of(&job, &planned.case, *reads))
+        if let Some((reading, state)) = reads.and_then(|reads| self.readings.reading_of(&job, &planned.case, *reads))
             && is_lasting
             && key_now == key
-            && let key = self.plan.whole_key(key, &job, &ingredients, &state)
-            && let Some(journal) = &*self.journal.read().unwrap()
-            && let Err(problem) = journal.record(self.name(index), key, &reading, report)
         {
-            let _ = self.trouble.set(problem);
+            self.record(name(), self.readings.whole_key(key, &job, &ingredients, &state), &reading, &report);
         }
-    }
-
-    fn slots(&self) -> usize {
-        self.plan.slots()
+        Some((number, report))
     }
 
     fn stops_at(&self, report: &Report) -> bool {
-        self.plan.stops_at(report) || self.trouble.get().is_some()
+        self.samples.is_none() && self.plan().stops_at(report) || self.trouble.get().is_some()
+    }
+
+    fn files(&self, number: usize, job: &Job) -> Vec<(String, String)> {
+        let ingredients = self.plan().ingredients(self.planned(number).0, job);
+        ingredients.into_iter().filter_map(|(path, hash)| Some((path, short(hash?)))).collect()
     }
 }

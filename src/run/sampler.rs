@@ -7,8 +7,9 @@ use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
 use super::Run;
-use crate::model::{Marker, Status, Unsteady};
-use crate::plan::{Plan, Planned};
+use super::reuse::Sample;
+use crate::model::{Circumstance, Marker, Planned, Report, Status, Unsteady};
+use crate::plan::Plan;
 
 /// The runs that any class can afford. Every job is repeated as often as fits in them, up to `MOST_ROUNDS` times,
 /// which a verdict that is as likely as not escapes once in 128 gradings.
@@ -55,8 +56,11 @@ pub struct Sampler {
     first: Vec<Option<Marker>>,
     /// By the job's index.
     tallies: BTreeMap<usize, Tally>,
-    /// The jobs of the last wave.
-    wave: Vec<(usize, u32)>,
+    /// The jobs of the last wave, and how many of them have run.
+    wave: Vec<Sample>,
+    counted: usize,
+    /// How many of the solution's jobs were known to be unsteady before that wave.
+    known_unsteady: usize,
     waves: u32,
     quiet_waves: u32,
 }
@@ -81,16 +85,27 @@ impl Sampler {
             Some(it.marker).filter(|marker| has_verdict(*marker) && job.setup.absence.is_none() && may_count(job))
         });
         let first = first.collect();
-        Self { plan, first, tallies: BTreeMap::new(), wave: Vec::new(), waves: 0, quiet_waves: 0 }
+        Self {
+            plan,
+            first,
+            tallies: BTreeMap::new(),
+            wave: Vec::new(),
+            counted: 0,
+            known_unsteady: 0,
+            waves: 0,
+            quiet_waves: 0,
+        }
     }
 
-    /// The next wave, if there is one. `last` has the results of the one before.
-    pub fn next(&mut self, last: Option<&Run>) -> Option<Plan> {
-        let known = self.unsteady_jobs().filter(|index| is_solutions(&self.plan, &self.plan.jobs[*index])).count();
-        last.into_iter().for_each(|run| self.count(run));
+    /// The jobs to run next, once those of the last wave are counted. There are none if sampling is over.
+    pub fn next_wave(&mut self) -> Vec<Sample> {
+        if self.is_cut_short() {
+            return Vec::new();
+        }
         let now = self.unsteady_jobs().filter(|index| is_solutions(&self.plan, &self.plan.jobs[*index])).count();
+        let known = std::mem::replace(&mut self.known_unsteady, now);
         self.quiet_waves = if now > known { 0 } else { self.quiet_waves + 1 };
-        let doubts_solution = now > 0 && self.quiet_waves < QUIET_WAVES && self.waves < MOST_WAVES;
+        let suspects_solution = now > 0 && self.quiet_waves < QUIET_WAVES && self.waves < MOST_WAVES;
 
         let rounds = (SPARE_RUNS / self.first.iter().flatten().count().max(1)).min(MOST_ROUNDS) as u32;
         let least = |index: usize| if self.first[index] == Some(Marker::Timeout) { 0 } else { rounds };
@@ -103,7 +118,7 @@ impl Sampler {
                 (true, 0) => {
                     again.extend(judged.map(|(index, marker)| (index, self.of_solution(marker).max(least(index)))))
                 }
-                (true, _) if doubts_solution => {
+                (true, _) if suspects_solution => {
                     let steady = |index: &usize| self.tallies.get(index).is_some_and(|it| it.passes == it.runs);
                     again.extend(own.clone().filter(steady).map(|index| (index, IN_A_WAVE)));
                 }
@@ -149,8 +164,8 @@ impl Sampler {
     }
 
     /// `again` has each job's index, and how many more runs it is to have.
-    fn start_wave(&mut self, again: Vec<(usize, u32)>) -> Option<Plan> {
-        self.wave.clear();
+    fn start_wave(&mut self, again: Vec<(usize, u32)>) -> Vec<Sample> {
+        (self.wave, self.counted) = (Vec::new(), 0);
         for (index, more) in again {
             let passes = self.first[index].is_some_and(|marker| marker.status() == Status::Pass).into();
             let tally = self.tallies.entry(index).or_insert(Tally { passes, runs: 1, tries: 1 });
@@ -158,18 +173,22 @@ impl Sampler {
             tally.tries += more;
         }
         self.waves += 1;
-        (!self.wave.is_empty()).then(|| self.plan.sampling(&self.wave, self.plan.options.resume || self.waves > 1))
+        self.wave.clone()
     }
 
-    fn count(&mut self, run: &Run) {
-        for ((index, _), verdict) in self.wave.iter().zip(&run.verdicts) {
-            let says_nothing = verdict.marker == Marker::Timeout
-                && run.result(verdict).is_ok_and(|result| result.outcome.is_of_overload());
-            if let Some(tally) = self.tallies.get_mut(index).filter(|_| has_verdict(verdict.marker) && !says_nothing) {
-                tally.runs += 1;
-                tally.passes += u32::from(verdict.marker.status() == Status::Pass);
-            }
+    /// Takes the report of the job at this place in the last wave.
+    pub fn count(&mut self, place: usize, report: &Report) {
+        let Report::One(outcome) = report else { return };
+        self.counted += usize::from(!report.is_cancelled());
+        let is_telling = has_verdict(outcome.marker) && outcome.why.circumstance != Some(Circumstance::Overload);
+        if let Some(tally) = self.tallies.get_mut(&self.wave[place].0).filter(|_| is_telling) {
+            tally.runs += 1;
+            tally.passes += u32::from(outcome.marker.status() == Status::Pass);
         }
+    }
+
+    pub fn is_cut_short(&self) -> bool {
+        self.counted < self.wave.len()
     }
 
     fn unsteady_jobs(&self) -> impl Iterator<Item = usize> {

@@ -13,7 +13,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::Run;
-use crate::model::{Closing, Event, FORMAT, Fatal, Identity, Marker, Mode, Size, Stats, TestResult};
+use crate::model::{Closing, Event, FORMAT, Fatal, Header, Identity, Marker, Size, Stats, TestResult};
 use crate::util::problem::Problem;
 use crate::util::text::{cause, json};
 use crate::util::threads::private_pool;
@@ -106,15 +106,15 @@ pub fn open(path: &Path) -> Result<Run, Problem> {
 }
 
 /// Graded modes share a default folder, and the run file of one must not take the place of another's.
-pub fn spare_other_mode(folder: &Path, mode: Mode) -> Result<(), Problem> {
+pub fn spare_other_mode(folder: &Path, mode: &str) -> Result<(), Problem> {
     let (path, mut header) = (folder.join(NAME), String::new());
     let file = path.is_file().then(|| File::open(&path).ok()).flatten();
     let _ = file.map(|file| BufReader::new(file.take(LONGEST_LINE.0)).read_line(&mut header));
-    match read(header.as_bytes(), NAME).map(|run| run.header.mode) {
-        Ok(other @ (Mode::Tournament | Mode::Perf)) if other != mode => Err(Problem::error(
+    match read(header.as_bytes(), NAME).map(|run| run.header.mode.clone()).as_deref() {
+        Ok(other @ (Header::TOURNAMENT | Header::PERF)) if other != mode => Err(Problem::error(
             "overwrite",
-            format!("this run would overwrite the {} run in {}", other.name(), path.display()),
-            format!("give it a folder of its own, as in `--out {}`", mode.name()),
+            format!("this run would overwrite the {other} run in {}", path.display()),
+            format!("give it a folder of its own, as in `--out {mode}`"),
         )),
         _ => Ok(()),
     }

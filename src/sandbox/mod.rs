@@ -11,12 +11,12 @@ use std::sync::{Arc, Mutex};
 
 use crate::discover::{blank, test_file};
 use crate::model::{
-    Cases, Mode, Profile, Program, Project, Protection, SandboxMode, Source, Template, TestCopy, Variable, Word,
+    Cases, Options, Planned, Profile, Program, Project, Protection, SandboxMode, Setup, Source, Template, TestCopy,
+    Variable, Word,
 };
-use crate::plan::{Options, Planned, Setup};
+use crate::schedule::Pool;
 use crate::util::files::{folded, real_path};
 use crate::util::problem::Problem;
-use crate::worker::Pool;
 use secrets::Secrets;
 pub use secrets::outside_paths;
 use tools::Tools;
@@ -49,12 +49,12 @@ impl Confinement {
         warnings: &mut Vec<Problem>,
     ) -> Result<Option<Self>, Problem> {
         let config = &project.sandbox;
-        let mode = options.sandbox.or(config.mode).unwrap_or(if options.is_grading() {
+        let mode = options.sandbox.or(config.mode).unwrap_or(if options.rules.is_untrusted {
             SandboxMode::Auto
         } else {
             SandboxMode::Off
         });
-        let must_confine = options.gives_marks(project) && !config.allows_unconfined();
+        let must_confine = options.rules.gives_marks && !config.allows_unconfined();
         let refuse = |why: &str, mend: &str| {
             let message = format!("{why}, so a program could read the answers or change your files");
             let help = format!(
@@ -78,11 +78,11 @@ impl Confinement {
             write: config.write.clone(),
             hide: Vec::new(),
             env: config.env.clone(),
-            limits: if options.mode == Mode::Memcheck { config.limits.under_valgrind() } else { config.limits },
+            limits: if options.rules.doubles_memory { config.limits.under_valgrind() } else { config.limits },
             spelling: config.spelling,
             ..Profile::default()
         };
-        let wrapper = options.memcheck.iter().flat_map(|memcheck| memcheck.words()).collect();
+        let wrapper = options.rules.tools.clone();
         let (project, tools) = (project.clone(), Tools::new(project));
         let on_path = tools.on_path().into_iter().filter(|path| !secrets.is_hidden(path)).collect();
         Ok(Some(Self { protection, project, common, wrapper, on_path, tools, secrets, profiles: Mutex::default() }))

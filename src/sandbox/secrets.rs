@@ -8,8 +8,7 @@ use super::layout;
 use super::tools::{home, is_packaged};
 use crate::config::on_path;
 use crate::discover::files;
-use crate::model::{Executable, Files, Method, Mode, Profile, Project, SYSTEM, Stated, Target, Template};
-use crate::plan::Options;
+use crate::model::{Authors, Executable, Files, Method, Options, Profile, Project, SYSTEM, Stated, Target, Template};
 use crate::util::files::real_path;
 use crate::util::problem::Problem;
 
@@ -85,7 +84,8 @@ impl Secrets {
         }
         let asked = project.sandbox.read.iter().filter_map(Template::as_text).map(Path::new);
         others.extend(home().filter(|home| !asked.clone().any(|path| real_path(path) == *home)));
-        let is_submitted = |name: &String| options.mode == Mode::Tournament && project.solution.as_ref() != Some(name);
+        let is_submitted =
+            |name: &String| options.rules.authors == Authors::Anyone && project.solution.as_ref() != Some(name);
         let names = project.executables.iter().map(|executable| executable.name.clone());
         let by_name = |executable: &Executable| {
             let found = real_path(&on_path(executable.path.file_name()?.to_str()?)?);

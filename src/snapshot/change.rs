@@ -4,10 +4,10 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use super::history::{History, Kept};
-use super::round::{Outputs, Test};
+use crate::model::Recorded;
 use crate::util::digest::{Digests, Hash};
+use crate::util::store::Store;
 use crate::util::text::{cause, visible};
-use crate::worker::recording::Store;
 
 /// Files with their content's hash at some moment. None is for one that was not there.
 pub type Seen = Vec<(PathBuf, Option<Hash>)>;
@@ -55,34 +55,35 @@ pub struct Change {
     /// What it replaced, while it is written.
     kept: Option<Kept>,
     /// Each test's target and file.
-    pub(super) tests: Vec<(usize, PathBuf)>,
+    pub tests: Vec<(usize, PathBuf)>,
     pub(super) seen: Seen,
-    pub(super) outputs: Outputs,
+    pub(super) outputs: Recorded,
     /// It adds lines to the test, or takes some away.
     pub(super) moves_lines: bool,
 }
 
 impl Change {
-    pub(super) fn new(Test { case, seen, .. }: &Test, failure: String) -> Self {
+    /// `seen` has the test's files as they were just before it ran.
+    pub fn new(id: String, failure: String, seen: Seen) -> Self {
         Self {
-            ids: vec![case.identity.id.clone()],
+            ids: vec![id],
             failure,
             edits: Vec::new(),
             objection: None,
             kept: None,
-            tests: vec![(case.target, case.identity.path.clone().into())],
-            seen: seen.clone(),
+            tests: Vec::new(),
+            seen,
             outputs: Vec::new(),
             moves_lines: false,
         }
     }
 
-    pub(super) fn refuse(&mut self, objection: Objection) {
+    pub fn refuse(&mut self, objection: Objection) {
         (self.edits, self.objection) = (Vec::new(), Some(objection));
     }
 
     /// Takes in a change with the same edits.
-    pub(super) fn join(&mut self, other: Self) {
+    pub fn join(&mut self, other: Self) {
         self.ids.extend(other.ids);
         self.tests.extend(other.tests);
         self.seen.extend(other.seen);
@@ -93,7 +94,7 @@ impl Change {
     }
 
     /// Writes all of its files, or none.
-    pub(super) fn write(&mut self, store: &Store, history: &mut History) {
+    pub fn write(&mut self, store: &Store, history: &mut History) {
         if self.objection.is_none() && !self.is_written() {
             self.try_write(store, history).unwrap_or_else(|objection| self.undo(objection));
         }
@@ -115,7 +116,7 @@ impl Change {
     }
 
     /// A file that someone has changed since it was written is theirs, and stays.
-    pub(super) fn undo(&mut self, mut objection: Objection) {
+    pub fn undo(&mut self, mut objection: Objection) {
         if let Some(Err(obstacle)) = self.kept.take().map(|kept| kept.put_back()) {
             let why = format!("{}; and it was not put back: {obstacle}", objection.reason);
             objection = Objection::new(why, "`gantlet bless --undo` tries again, or names the copy of what it was");
@@ -124,8 +125,8 @@ impl Change {
     }
 
     /// Writes `later` too, if all that it changes is numbers, which the lines that we moved can explain.
-    pub(super) fn renumber(&mut self, later: &Self, store: &Store) -> bool {
-        let shapes = |outputs: &Outputs| -> Option<Vec<_>> {
+    pub fn renumber(&mut self, later: &Self, store: &Store) -> bool {
+        let shapes = |outputs: &Recorded| -> Option<Vec<_>> {
             outputs
                 .iter()
                 .map(|(stream, hash)| Some((stream.clone(), without_numbers(store.get(hash).ok()?))))

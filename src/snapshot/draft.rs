@@ -8,63 +8,56 @@ use regex::bytes::{Captures, Regex};
 
 use super::change::{Change, Edit, Objection};
 use super::forms::{self, Layout};
-use super::round::{Outputs, Test};
 use crate::discover::{stated, test_file};
-use crate::model::{Body, Case, Convention, Files, Method, Payload, Project, Stated};
+use crate::model::{Body, Case, Files, Method, Payload, Recorded, Stated, Stream};
 use crate::util::files::real_path;
+use crate::util::store::Store;
 use crate::util::text::{cause, json, lines};
-use crate::worker::recording::{Store, Stream};
 
 /// Files, and what to put in each.
 type Writes = Vec<(PathBuf, Vec<u8>)>;
 
-pub fn fill(
-    change: &mut Change,
-    test: &Test,
-    outputs: &Outputs,
-    project: &Project,
-    store: &Store,
-) -> Result<(), Objection> {
-    let (case, path) = (&*test.case, Path::new(&test.case.identity.path));
-    let files = project.targets[case.target].files();
-    for (stream, hash) in outputs {
-        let output = store.get(hash)?;
-        let writes = match (stream, files) {
-            (Stream::Snapshot(file), _) => vec![(file.clone(), output)],
-            (
-                Stream::Stderr,
-                Some(Files { convention: Convention { stderr: Some(Stated::Sibling(name)), .. }, .. }),
-            ) => {
-                vec![(stated::sibling(path, name), output)]
+impl Change {
+    /// Adds the edits that make a test expect these outputs. `file` is the test and its target, unless it is a vector.
+    pub fn draft(&mut self, outputs: Recorded, file: Option<(&Case, &Files)>, store: &Store) -> Result<(), Objection> {
+        for (stream, hash) in &outputs {
+            for (file, content) in self.writes(stream, store.get(hash)?, file)? {
+                let before = self.as_seen(&file)?.map(|before| store.put(&before)).transpose()?;
+                self.edits.push(Edit { path: real_path(&file), before, after: store.put(&content)? });
             }
-            (_, Some(files)) => {
-                let source = as_seen(path, test)?.ok_or_else(|| Objection::stale(path))?;
-                let drafter = Drafter { case, path, source: &source, files, is_error: *stream == Stream::Error };
-                let writes = drafter.writes(output)?;
-                let rewritten = writes.iter().find(|(file, _)| file == path);
-                change.moves_lines = rewritten.is_some_and(|(_, new)| lines(new).count() != lines(&source).count());
-                writes
-            }
-            (_, None) => unreachable!("a vector has only snapshots"),
-        };
-        for (file, content) in writes {
-            let before = as_seen(&file, test)?.map(|before| store.put(&before)).transpose()?;
-            change.edits.push(Edit { path: real_path(&file), before, after: store.put(&content)? });
+        }
+        self.outputs = outputs;
+        let paths: std::collections::HashSet<_> = self.edits.iter().map(|edit| &edit.path).collect();
+        match paths.len() == self.edits.len() {
+            true => Ok(()),
+            false => Err(Objection::new("two of its outputs are kept in one file", "give each a file of its own")),
         }
     }
-    let paths: std::collections::HashSet<_> = change.edits.iter().map(|edit| &edit.path).collect();
-    match paths.len() == change.edits.len() {
-        true => Ok(()),
-        false => Err(Objection::new("two of its outputs are kept in one file", "give each a file of its own")),
-    }
-}
 
-/// A file's content, which must be what it was when the test ran. None if it is not there.
-fn as_seen(path: &Path, test: &Test) -> Result<Option<Vec<u8>>, Objection> {
-    let unreadable = |error| Objection::new(format!("cannot read {}: {}", path.display(), cause(&error)), "");
-    let content = path.is_file().then(|| fs::read(path)).transpose().map_err(unreadable)?;
-    let then = test.seen.iter().find(|(seen, _)| seen == path).and_then(|(_, hash)| *hash);
-    if content.as_deref().map(blake3::hash) == then { Ok(content) } else { Err(Objection::stale(path)) }
+    fn writes(&mut self, stream: &Stream, output: Vec<u8>, file: Option<(&Case, &Files)>) -> Result<Writes, Objection> {
+        if let Stream::Snapshot(file) = stream {
+            return Ok(vec![(file.clone(), output)]);
+        }
+        let (case, files) = file.expect("a vector has only snapshots");
+        let path = Path::new(&case.identity.path);
+        if let (Stream::Stderr, Some(Stated::Sibling(name))) = (stream, &files.convention.stderr) {
+            return Ok(vec![(stated::sibling(path, name), output)]);
+        }
+        let source = self.as_seen(path)?.ok_or_else(|| Objection::stale(path))?;
+        let writes =
+            Drafter { case, path, source: &source, files, is_error: *stream == Stream::Error }.writes(output)?;
+        let rewritten = writes.iter().find(|(file, _)| file == path);
+        self.moves_lines = rewritten.is_some_and(|(_, new)| lines(new).count() != lines(&source).count());
+        Ok(writes)
+    }
+
+    /// A file's content, which must be what it was when the test ran. None if it is not there.
+    fn as_seen(&self, path: &Path) -> Result<Option<Vec<u8>>, Objection> {
+        let unreadable = |error| Objection::new(format!("cannot read {}: {}", path.display(), cause(&error)), "");
+        let content = path.is_file().then(|| fs::read(path)).transpose().map_err(unreadable)?;
+        let then = self.seen.iter().find(|(seen, _)| seen == path).and_then(|(_, hash)| *hash);
+        if content.as_deref().map(blake3::hash) == then { Ok(content) } else { Err(Objection::stale(path)) }
+    }
 }
 
 struct Drafter<'a> {

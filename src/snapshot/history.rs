@@ -3,13 +3,13 @@
 //! Each blessing is a numbered folder. For each change it holds a record, and a copy of each file as it was. Both are
 //! on disk before the file is touched, so a record may tell of a write that never happened, but no write lacks one.
 
-use std::fs::{self, File};
+use std::fs;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use crate::plan::state;
+use crate::state;
 use crate::util::digest::{Digests, short};
 use crate::util::files::{real_path, write_atomically};
 use crate::util::text::{cause, visible};
@@ -79,9 +79,8 @@ fn failed(verb: &str, path: &Path) -> impl Fn(io::Error) -> String {
     move |error| format!("cannot {verb} {}: {}", path.display(), cause(&error))
 }
 
-/// Some file systems tell of a full disk only when they are made to write.
-fn write_durably(path: &Path, content: &[u8]) -> Result<(), String> {
-    write_atomically(path, content).and_then(|()| File::open(path)?.sync_all()).map_err(failed("write", path))
+fn write(path: &Path, content: &[u8]) -> Result<(), String> {
+    write_atomically(path, content).map_err(failed("write", path))
 }
 
 fn relative(path: &Path, root: &Path) -> PathBuf {
@@ -108,8 +107,7 @@ impl History {
         let place = self.place_for(id);
         let mut kept = Kept { root: self.root.clone(), place, record: Record { format: FORMAT, files: Vec::new() } };
         kept.fill(files).inspect_err(|_| kept.forget())?;
-        let write = |(path, content): &(&Path, &[u8])| write_atomically(path, content).map_err(failed("write", path));
-        let Err(why) = files.iter().try_for_each(write) else { return Ok(kept) };
+        let Err(why) = files.iter().try_for_each(|(path, content)| write(path, content)) else { return Ok(kept) };
         Err(match kept.put_back() {
             Ok(()) => why,
             Err(obstacle) => format!("{why}; and {obstacle}, so run `{}`", self.undo_command()),
@@ -163,7 +161,7 @@ impl Kept {
             };
             let (path, before) = (relative(&real_path(path), &self.root), old.as_deref().map(hash));
             self.record.files.push(Replaced { path, before, after: vec![hash(content)] });
-            old.iter().try_for_each(|old| write_durably(&self.copy(index), old))?;
+            old.iter().try_for_each(|old| write(&self.copy(index), old))?;
         }
         self.save()
     }
@@ -192,7 +190,7 @@ impl Kept {
         self.record.files[index].after.push(hash(content));
         self.save()?;
         let path = self.root.join(&self.record.files[index].path);
-        write_atomically(&path, content).map_err(failed("write", &path))
+        write(&path, content)
     }
 
     /// The places among its files of those that blessing's content is still in.
@@ -224,7 +222,7 @@ impl Kept {
         if hash(&old) != *before {
             return Err(format!("the copy {} is damaged", copy.display()));
         }
-        write_durably(&path, &old)
+        write(&path, &old)
     }
 
     fn forget(&self) {

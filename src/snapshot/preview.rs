@@ -2,6 +2,7 @@
 
 use std::fmt::Write;
 use std::io;
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use similar::{Algorithm, ChangeTag, capture_diff_slices_deadline, group_diff_ops};
@@ -9,11 +10,12 @@ use similar::{Algorithm, ChangeTag, capture_diff_slices_deadline, group_diff_ops
 use super::Edit;
 use crate::judge::{diff, exact};
 use crate::util::blob::Blob;
+use crate::util::store::Store;
 use crate::util::text::{cause, count, visible};
-use crate::worker::recording::Store;
 
 /// The same bounded diff that explains a failure.
 pub struct Preview {
+    pub path: PathBuf,
     note: Option<String>,
     rows: Vec<diff::Row>,
 }
@@ -28,26 +30,20 @@ fn unreadable(error: io::Error) -> String {
 
 impl Preview {
     pub fn of(edit: &Edit, store: &Store) -> Self {
-        let [old, new] = match contents(edit, store) {
-            Ok(contents) => contents.map(Blob::Held),
-            Err(error) => return Self::lost(error),
-        };
-        Self::between(edit.before.map(|_| old), new)
-    }
-
-    /// `old` is None for a file that is not there yet.
-    pub fn between(old: Option<Blob>, new: Blob) -> Self {
-        let note = old.is_none().then(|| format!("(a new file of {})", count(new.size(), "byte")));
-        let old = old.unwrap_or_default();
-        let preview = exact::first_difference(&old, &new).and_then(|at| {
+        let shown = contents(edit, store).and_then(|contents| {
+            let [old, new] = contents.map(Blob::Held);
+            let note = edit.before.is_none().then(|| format!("(a new file of {})", count(new.size(), "byte")));
+            let at = exact::first_difference(&old, &new)?;
             let (old, new) = exact::excerpts(&old, &new, at)?;
-            Ok(Self { note, rows: at.map(|at| diff::rows(&old, &new, at)).unwrap_or_default() })
+            Ok((note, at.map(|at| diff::rows(&old, &new, at)).unwrap_or_default()))
         });
-        preview.unwrap_or_else(Self::lost)
+        let (note, rows) = shown.unwrap_or_else(|error| (Some(unreadable(error)), Vec::new()));
+        Self { path: edit.path.clone(), note, rows }
     }
 
-    fn lost(error: io::Error) -> Self {
-        Self { note: Some(unreadable(error)), rows: Vec::new() }
+    /// The path, and then the diff without colour.
+    pub fn with_path(&self) -> String {
+        format!("{}\n{}", visible(self.path.as_os_str().as_encoded_bytes()), self.text(false))
     }
 
     pub fn text(&self, colour: bool) -> String {

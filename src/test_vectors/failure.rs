@@ -4,7 +4,7 @@ use std::fmt;
 use std::path::Path;
 
 use crate::judge::diff;
-use crate::model::{Outcome, Reason, TestResult};
+use crate::model::{Outcome, Reason, TestResult, Words};
 use crate::util::problem::Problem;
 use crate::util::text::{lines, shortened, visible};
 
@@ -12,12 +12,12 @@ use crate::util::text::{lines, shortened, visible};
 #[derive(Clone)]
 pub struct Failure {
     place: String,
-    outcome: Box<Outcome>,
+    outcome: Box<Outcome<Words>>,
 }
 
 impl Failure {
     pub(super) fn of_root(root: &Path, Problem { message, help, .. }: Problem) -> Self {
-        let outcome = Outcome::from(&Reason::Invalid { problem: message, help });
+        let outcome = Outcome::from(Reason::Invalid { place: None, problem: message, help }).in_words();
         Self { place: root.display().to_string(), outcome: Box::new(outcome) }
     }
 
@@ -32,19 +32,19 @@ impl Failure {
 
     /// A fixed name to match on, such as `mismatch`, `no-snapshot`, `assertion`, `exit-status` or `hook`.
     pub fn cause(&self) -> &str {
-        self.outcome.cause.as_deref().unwrap_or_default()
+        self.outcome.why.cause.map_or("", Into::into)
     }
 
     /// One line for people, which may be reworded.
     pub fn reason(&self) -> &str {
-        &self.outcome.reason
+        &self.outcome.why.reason
     }
 }
 
 impl fmt::Display for Failure {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         const MOST_LINES: usize = 20;
-        let Outcome { reason, help, expected, actual, first_difference, steps, .. } = &*self.outcome;
+        let Outcome { why: Words { reason, help, .. }, expected, actual, first_difference, steps, .. } = &*self.outcome;
         write!(out, "[{}] {}: {reason}", self.marker(), visible(self.place.as_bytes()))?;
         if let Some(at) = first_difference {
             write!(out, "\n{}", diff::lay_out(&diff::rows(expected, actual, *at), false))?;

@@ -38,9 +38,9 @@ pub use failure::Failure;
 use libtest_mimic::{Arguments, Trial};
 pub use serde_json::Value;
 
+pub use crate::hosted::registry::{Error, Input, Prepare, Registry};
 pub use crate::vector::Output;
-pub use crate::vector::registry::{Error, Input, Prepare, Registry};
-use crate::vector::{self, hosted};
+use crate::{hosted, vector};
 
 /// The folder of each vector in `root`, by name. An incomplete vector is listed too, and fails when it is run.
 ///

@@ -6,8 +6,6 @@ use std::io::{self, Write};
 use std::os::unix::fs::{FileExt, OpenOptionsExt};
 use std::path::Path;
 
-use crate::model::{Excerpt, Payload};
-
 const MOST_HELD: usize = 1 << 20;
 pub const CHUNK: usize = 1 << 16;
 
@@ -40,15 +38,6 @@ impl Blob {
             Ok(Self::Stored { file, size: facts.len() })
         } else {
             Err(io::Error::other("not a regular file"))
-        }
-    }
-
-    pub fn of(payload: &Payload) -> io::Result<Self> {
-        match payload {
-            Payload::Inline(bytes) => Ok(Self::Held(bytes.0.clone())),
-            Payload::File(path) => {
-                Self::open(path).map_err(|error| io::Error::new(error.kind(), format!("{}: {error}", path.display())))
-            }
         }
     }
 
@@ -106,16 +95,5 @@ impl Blob {
 
     pub fn copy_to(&self, out: &mut impl Write) -> io::Result<()> {
         (0..self.size()).step_by(CHUNK).try_for_each(|offset| out.write_all(&self.read(offset, CHUNK)?))
-    }
-
-    /// The end of what a `head` of this length leaves out, if anything.
-    pub fn tail_after(&self, head: usize) -> io::Result<Option<Excerpt>> {
-        let (size, offset) = (self.size(), self.size().saturating_sub(head as u64 / 4).max(head as u64));
-        let content = self.read(offset, head)?.into_owned().into();
-        Ok((offset < size).then_some(Excerpt { size, offset, content }))
-    }
-
-    pub fn head(&self, most: usize) -> io::Result<Excerpt> {
-        Ok(Excerpt { size: self.size(), offset: 0, content: self.read(0, most)?.into_owned().into() })
     }
 }

@@ -1,6 +1,6 @@
 //! Users' files: where they really are, and writing them so that each is whole, or else untouched.
 
-use std::fs::{self, Permissions};
+use std::fs::{self, File, Permissions};
 use std::io::{self, Write};
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Component, Path, PathBuf};
@@ -19,7 +19,12 @@ pub fn write_atomically(path: &Path, content: &[u8]) -> io::Result<()> {
     if let Ok(old) = fs::metadata(&path) {
         draft.as_file().set_permissions(old.permissions())?;
     }
-    draft.persist(path).map(drop).map_err(|failure| failure.error)
+    // Some file systems tell of a full disk only when they are made to write.
+    draft.as_file().sync_all()?;
+    draft.persist(&path)?;
+    // Not every file system can do this for a folder.
+    let _ = File::open(folder).and_then(|folder| folder.sync_all());
+    Ok(())
 }
 
 pub fn is_full(error: &io::Error) -> bool {

@@ -6,6 +6,7 @@ pub mod elf;
 pub mod files;
 pub mod problem;
 pub mod shebang;
+pub mod store;
 #[cfg(test)]
 pub mod testing;
 pub mod text;

@@ -55,6 +55,15 @@ pub struct Problem {
     pub message: String,
     pub help: String,
     pub place: Option<Place>,
+    pub unknown: Option<Box<UnknownWord>>,
+}
+
+/// A word on the command line that names nothing.
+#[derive(Debug, Clone)]
+pub struct UnknownWord {
+    pub word: String,
+    /// The help suggests a name that is close to it.
+    pub has_guess: bool,
 }
 
 impl Problem {
@@ -66,11 +75,16 @@ impl Problem {
             message: safe(message.as_ref()),
             help: safe(help.as_ref()),
             place: None,
+            unknown: None,
         }
     }
 
     pub fn into_warning(self) -> Self {
         Self { is_warning: true, ..self }
+    }
+
+    pub fn about(self, word: &str, has_guess: bool) -> Self {
+        Self { unknown: Some(Box::new(UnknownWord { word: word.into(), has_guess })), ..self }
     }
 
     pub fn at(self, place: Place) -> Self {

@@ -73,7 +73,7 @@ fn described(problems: &[Problem]) -> Reason {
 }
 
 pub(super) fn lack(problem: impl Into<String>, help: &str) -> Reason {
-    Reason::Invalid { problem: problem.into(), help: help.into() }
+    Reason::Invalid { place: None, problem: problem.into(), help: help.into() }
 }
 
 fn check_complete(vector: &Vector, has_manifest: bool) -> Result<(), Reason> {

@@ -5,15 +5,12 @@
 
 mod archives;
 mod assertions;
-mod blessing;
 mod find;
-pub mod hosted;
 mod inputs;
 mod output;
-pub mod registry;
 mod snapshots;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use serde_json::Value;
 
@@ -22,7 +19,7 @@ pub use inputs::linked_folders;
 pub use output::Output;
 
 use crate::judge::errors::sign_of_crash;
-use crate::model::{Ending, Outcome, Reason, Size, Vector};
+use crate::model::{Ending, Outcome, Reason, Size, Stream, Vector};
 
 /// What the subject's step is called.
 pub const SUBJECT: &str = "subject";
@@ -52,11 +49,11 @@ pub struct Setting<'a> {
 pub struct Judged {
     pub outcome: Outcome,
     /// Each snapshot that is missing or differs, with the output. Empty if anything else is wrong.
-    pub drifted: Vec<(PathBuf, Vec<u8>)>,
+    pub drifted: Vec<(Stream, Vec<u8>)>,
 }
 
 pub fn run(vector: &Vector, setting: &Setting, hooks: &mut dyn Hooks) -> Judged {
-    attempt(vector, setting, hooks).unwrap_or_else(|reason| Judged { outcome: (&reason).into(), drifted: Vec::new() })
+    attempt(vector, setting, hooks).unwrap_or_else(|reason| Judged { outcome: reason.into(), drifted: Vec::new() })
 }
 
 fn attempt(vector: &Vector, setting: &Setting, hooks: &mut dyn Hooks) -> Result<Judged, Reason> {
@@ -71,7 +68,7 @@ fn attempt(vector: &Vector, setting: &Setting, hooks: &mut dyn Hooks) -> Result<
         && let Some(sign) = sign_of_crash(status, &output.stderr, Some(&vector.exit))
         && !std::mem::take(&mut judged.drifted).is_empty()
     {
-        judged.outcome.help =
+        judged.outcome.why.advice =
             Some(format!("this output cannot be blessed: the subject exited with status {status}, {sign}"));
     }
     Ok(judged)

@@ -7,7 +7,7 @@ use super::find::lack;
 use super::output::TemporaryPaths;
 use super::{Judged, Output, SUBJECT, Setting};
 use crate::judge::{exact, explain};
-use crate::model::{Excerpt, Marker, Origin, Outcome, Reason, Vector};
+use crate::model::{Excerpt, Marker, Origin, Outcome, Reason, Stream, Vector};
 use crate::util::blob::Blob;
 use crate::util::text::cause;
 
@@ -33,12 +33,11 @@ pub(super) fn compare(
             None => first = Some(outcome),
             Some(_) => others.push(format!("`{name}`")),
         }
-        drifted.push((file, actual.read_all().map_err(unreadable)?.into_owned()));
+        drifted.push((Stream::Snapshot(file), actual.read_all().map_err(unreadable)?.into_owned()));
     }
     let mut outcome = first.unwrap_or(Outcome::new(Marker::Pass));
     if !others.is_empty() {
-        let also = format!("; no snapshot matches {} either", others.join(" or "));
-        outcome.reason += &crate::util::text::visible(also.as_bytes());
+        outcome.why.remarks.push(format!("no snapshot matches {} either", others.join(" or ")));
     }
     Ok(Judged { outcome, drifted })
 }
@@ -69,7 +68,7 @@ fn difference(file: &Path, shown: &str, actual: &Blob, help: &str) -> io::Result
     let expected = match Blob::open(file) {
         Err(error) if error.kind() == ErrorKind::NotFound && !file.is_symlink() => {
             let reason = Reason::NoSnapshot { what: format!("`{shown}` is missing"), help: help.into() };
-            return Ok(Some(Outcome { actual: actual.head(Excerpt::OF_RESULT)?, ..(&reason).into() }));
+            return Ok(Some(Outcome { actual: actual.head(Excerpt::OF_RESULT)?, ..reason.into() }));
         }
         opened => opened?,
     };
@@ -77,5 +76,5 @@ fn difference(file: &Path, shown: &str, actual: &Blob, help: &str) -> io::Result
     let (expected, actual) = exact::excerpts(&expected, actual, Some(at))?;
     let how = explain::mismatch(&expected, &actual, at, &Origin::File { name: shown.into() });
     let reason = Reason::Mismatch { what: format!("against `{shown}`, {how}"), help: Some(help.into()) };
-    Ok(Some(Outcome { expected, actual, first_difference: Some(at), ..(&reason).into() }))
+    Ok(Some(Outcome { expected, actual, first_difference: Some(at), ..reason.into() }))
 }

@@ -2,17 +2,18 @@
 //!
 //! Only root is told what the kernel has denied, so this goes by what the steps printed.
 
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
 use std::path::{Path, PathBuf};
 
 use crate::config::on_path;
-use crate::model::{DENIED, Job, OWN_FOLDERS, Outcome, Profile, Reason};
+use crate::model::{Cause, Circumstance, Job, OWN_FOLDERS, Outcome, Profile, Reason};
 use crate::process::sandbox::Sandbox;
 use crate::process::sandbox::rules::{Access, PRIVATE, Rules};
 use crate::process::sandbox::supervision::Supervision;
 use crate::process::scratch::Scratch;
 use crate::util::blob::Blob;
 use crate::util::files::{folded, link_chain, real_path};
+use crate::util::shebang::shebang;
 use crate::util::text::{json, lines, visible};
 
 /// What programs say, in lower case, of a file that they cannot write; and of one that they cannot read or find.
@@ -31,6 +32,7 @@ const NO_MODULE: [(&str, &str); 5] = [
 const NOT_RUN: [&str; 4] = [": not found", "command not found", "error 126", "error 127"];
 const UNSET: [&str; 5] = ["not set", "unbound variable", "keyerror", "not defined", "environment variable"];
 const INTERRUPTED: [&str; 2] = ["interrupted system call", "eintr"];
+const DENIED: &str = "the sandbox did not";
 const IN_ITS_FOLDER: &str = "$EXE/..";
 const LIBRARY_PATH: &str = "LD_LIBRARY_PATH";
 /// A step can print thousands, and each costs a look at the disk.
@@ -43,12 +45,21 @@ struct Adviser<'a> {
     job: &'a Job,
     /// The denied file that the advice is about, if it is a toolchain's.
     of_a_toolchain: OnceCell<PathBuf>,
+    /// The advice is that a file is hidden on purpose, so no line of the config would help.
+    is_about_a_secret: Cell<bool>,
 }
 
 pub fn on_denial(outcome: &mut Outcome, job: &Job, sandbox: &Sandbox, scratch: &Scratch) {
     let Some(profile) = sandbox.profile.as_deref().filter(|_| outcome.is_failure()) else { return };
-    let cwd = job.cwd.as_deref().unwrap_or(scratch.path());
-    let adviser = Adviser { profile, rules: &sandbox.rules, cwd, job, of_a_toolchain: OnceCell::new() };
+    let cwd = job.given.cwd.as_deref().unwrap_or(scratch.path());
+    let adviser = Adviser {
+        profile,
+        rules: &sandbox.rules,
+        cwd,
+        job,
+        of_a_toolchain: OnceCell::new(),
+        is_about_a_secret: Cell::new(false),
+    };
     let printed: Vec<String> = unstarted(outcome).into_iter().chain(printed(outcome)).collect();
     let saying = |phrases: &[&str]| -> Vec<&String> {
         printed.iter().filter(|line| says(line, phrases)).take(MOST_COMPLAINTS).collect()
@@ -70,11 +81,13 @@ pub fn on_denial(outcome: &mut Outcome, job: &Job, sandbox: &Sandbox, scratch: &
         let setting = profile.spelling.setting("read", r#"["PATH"]"#);
         format!("it ran in the sandbox, with few files, few variables and no network; to allow a file, put {setting}")
     });
-    outcome.help = found.map(|help| visible(help.as_bytes())).or(outcome.help.take()).or(in_general);
-    if let Some((path, help)) = adviser.of_a_toolchain.get().zip(outcome.help.clone()) {
+    let is_denied = found.is_some() && !adviser.is_about_a_secret.get();
+    outcome.why.advice = found.or(outcome.words().help).or(in_general);
+    if let Some((path, help)) = adviser.of_a_toolchain.get().zip(outcome.why.advice.clone()) {
         let what = format!("a toolchain needs {}", visible(path.as_os_str().as_encoded_bytes()));
-        *outcome = outcome.clone().overruled(&Reason::Confined { what, help });
+        *outcome = outcome.clone().overruled(Reason::Confined { what, help });
     }
+    outcome.why.circumstance = outcome.why.circumstance.or(is_denied.then_some(Circumstance::Denial));
 }
 
 /// With namespaces the job might have passed, so its failure is no verdict on it.
@@ -90,7 +103,7 @@ pub fn on_supervision(outcome: &mut Outcome, supervision: &Supervision) {
         let what = format!("without user namespaces, it could not {}", visible(what.as_bytes()));
         let help = "run gantlet where user namespaces are allowed, or have the program use $TMPDIR in place of /tmp; \
             Java needs `-Djava.io.tmpdir=$TMPDIR` for that";
-        *outcome = outcome.clone().overruled(&Reason::Confined { what, help: help.into() });
+        *outcome = outcome.clone().overruled(Reason::Confined { what, help: help.into() });
     }
 }
 
@@ -102,10 +115,9 @@ fn printed(outcome: &Outcome) -> impl Iterator<Item = String> {
 
 /// A program that could not start said nothing, so this speaks for it and for its interpreter.
 fn unstarted(outcome: &Outcome) -> Option<String> {
-    let program = outcome.steps.last().filter(|_| outcome.cause.as_deref() == Some("not-started"))?.command.first()?;
-    let start = Blob::open_untrusted(program.as_ref()).and_then(|file| file.head(256)).unwrap_or_default();
-    let interpreter = lines(start.bytes()).next().and_then(|line| line.strip_prefix(b"#!")).unwrap_or_default();
-    Some(format!("{program}: {}: not found", String::from_utf8_lossy(interpreter)))
+    let program = outcome.steps.last().filter(|_| outcome.cause() == Some(Cause::NotStarted))?.command.first()?;
+    let interpreter = Blob::open_untrusted(program.as_ref()).ok().and_then(|file| shebang(&file)).unwrap_or_default();
+    Some(format!("{program}: {}: not found", String::from_utf8_lossy(&interpreter)))
 }
 
 fn says(line: &str, phrases: &[&str]) -> bool {
@@ -132,7 +144,7 @@ fn variables_in(line: &str) -> impl Iterator<Item = &str> {
 impl Adviser<'_> {
     fn on_variable(&self, name: &str) -> Option<String> {
         let is_given = self.profile.passes_on(name)
-            || self.job.env.iter().chain(&self.profile.variables).any(|(given, _)| given == name);
+            || self.job.given.env.iter().chain(&self.profile.variables).any(|(given, _)| given == name);
         (!is_given && !OWN_FOLDERS.contains(&name) && std::env::var_os(name).is_some()).then(|| {
             let setting = self.profile.spelling.setting("env", &json(&[name]));
             format!("{DENIED} pass on {name}; if it should, put {setting}")
@@ -279,7 +291,10 @@ impl Adviser<'_> {
         };
         let allowed: Vec<_> = allowed.iter().map(|path: &PathBuf| path.to_string_lossy()).collect();
         is_denied.then(|| match self.is_secret(&real) {
-            true => format!("the sandbox keeps {} from the program on purpose", shown.display()),
+            true => {
+                self.is_about_a_secret.set(true);
+                format!("the sandbox keeps {} from the program on purpose", shown.display())
+            }
             false => {
                 let leaves_the_system =
                     folded(&path).starts_with("/usr") && !real.starts_with("/usr") && !real.starts_with("/etc");

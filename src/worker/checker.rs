@@ -3,9 +3,9 @@
 use std::fs::{self, File};
 use std::path::PathBuf;
 
-use super::judge::Judge;
 use super::steps::{Halt, Runner};
-use crate::model::{Checker, Command, Marker, Outcome, Product, Reason, Variable, Word, fill_all};
+use crate::judge::Judge;
+use crate::model::{Checker, Command, Marker, Outcome, Reason, Variable, Word, fill_all};
 use crate::process::scratch;
 use crate::util::blob::Blob;
 use crate::util::text::{lines, shortened};
@@ -20,10 +20,12 @@ pub fn ask(runner: &mut Runner, checker: &Checker, judge: &Judge, test: &Word, a
     let place = |file: &Word| PathBuf::from(file.resolve(runner.scratch.path()));
     let message = place(&feedback).join("judgemessage.txt");
     fs::create_dir_all(place(&feedback))?;
-    for (file, content) in [(&stdin, &Blob::of(&runner.job.stdin)?), (&expected, &judge.expected), (&output, actual)] {
+    for (file, content) in
+        [(&stdin, &Blob::of(&runner.job.given.stdin)?), (&expected, &judge.expected), (&output, actual)]
+    {
         content.copy_to(&mut File::create_new(place(file))?)?;
     }
-    if let Some(posted) = &runner.job.posted {
+    if let Some(posted) = &runner.job.given.posted {
         fs::write(place(test), &posted.0)?;
     }
     let words = fill_all(&checker.words, &[], |variable| match variable {
@@ -33,14 +35,7 @@ pub fn ask(runner: &mut Runner, checker: &Checker, judge: &Judge, test: &Word, a
         Variable::Feedback => Some(&feedback),
         _ => Some(test),
     });
-    let command = Command {
-        name: "checker".into(),
-        words,
-        product: Product::Stdout,
-        reads_input: true,
-        allow_error: true,
-        under_test: false,
-    };
+    let command = Command { reads_input: true, allow_error: true, ..Command::new("checker", words) };
     // It is the marker's own program, and must see the answers.
     runner.sandbox = None;
     let (ending, stdout, stderr) = runner.run_step(&command, actual, &[], Some(&folder))?;
@@ -50,13 +45,13 @@ pub fn ask(runner: &mut Runner, checker: &Checker, judge: &Judge, test: &Word, a
             let said = [Blob::open(&message).unwrap_or_default(), stdout, stderr].into_iter().find_map(|text| {
                 lines(text.read(0, 4096).ok()?.trim_ascii()).next().map(|line| format!(": {}", shortened(line)))
             });
-            Outcome::from(&Reason::Rejected(said.unwrap_or_default()))
+            Outcome::from(Reason::Rejected(said.unwrap_or_default()))
         }
         Ok(ending) => {
             let Checker { accept, reject, .. } = checker;
-            Outcome::from(&Reason::CheckerBroke(format!("it {ending}, where {accept} accepts and {reject} rejects")))
+            Outcome::from(Reason::CheckerBroke(format!("it {ending}, where {accept} accepts and {reject} rejects")))
         }
-        Err(reason) => Outcome::from(&Reason::CheckerBroke(reason.to_string())),
+        Err(reason) => Outcome::from(Reason::CheckerBroke(reason.to_string())),
     };
     Ok(judge.showing(verdict, actual)?)
 }

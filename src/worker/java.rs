@@ -24,17 +24,20 @@ fn setting(job: &Job) -> Option<(String, String)> {
 /// Whether the step may need no more than to be told. A marker who sets the variable has the say.
 pub fn deserves_second_run(job: &Job, step: &Finished) -> bool {
     let is_inherited = job.sandbox.as_ref().is_some_and(|profile| profile.passes_on(VARIABLE));
-    let is_told = is_inherited || job.env.iter().any(|(name, _)| name == VARIABLE);
+    let is_told = is_inherited || job.given.env.iter().any(|(name, _)| name == VARIABLE);
     step.ran_java && matches!(step.end, End::OverLimit(Breach::Memory(_))) && !is_told
 }
 
 pub fn second_run(job: &Job) -> Job {
-    Job { env: job.env.iter().cloned().chain(setting(job)).collect(), ..job.clone() }
+    let mut second = job.clone();
+    second.given.env.extend(setting(job));
+    second
 }
 
 /// Takes the announcement out of a second run, and calls a full heap what it is.
 pub fn tidy(job: &Job, step: &mut Finished) -> io::Result<()> {
-    let Some((profile, (_, value))) = job.sandbox.as_ref().zip(setting(job).filter(|ours| job.env.contains(ours)))
+    let Some((profile, (_, value))) =
+        job.sandbox.as_ref().zip(setting(job).filter(|ours| job.given.env.contains(ours)))
     else {
         return Ok(());
     };

@@ -1,106 +1,58 @@
 //! What a job that did not pass would have to expect in order to pass, kept whole for blessing.
 
-use std::fs;
-use std::io::{self, ErrorKind};
-use std::path::{Path, PathBuf};
+use std::io;
 
-use serde::{Deserialize, Serialize};
-
-use super::judge::Judge;
-use super::steps::{Halt, Last, Runner};
-use super::{checker, status, verdict};
+use super::checker;
+use super::steps::{Halt, Runner};
 use crate::judge::errors::{NamedError, sign_of_crash};
-use crate::model::{Ending, ErrorMatch, Job, Method, Outcome, Recording, Word};
+use crate::judge::{Judge, LastStep, leaks, status};
+use crate::model::{Cause, Ending, ErrorMatch, Method, Outcome, Recorded, Recording, Stream, Word};
 use crate::util::blob::Blob;
-use crate::util::digest::Hash;
-use crate::util::text::json;
+use crate::util::store::Store;
 
-/// Which expected output some bytes are for.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub enum Stream {
-    Output,
-    /// The same place, in an error test.
-    Error,
-    Stderr,
-    Snapshot(PathBuf),
-}
-
-/// The outputs to expect, or why there are none. A job that leaves neither is explained by its result.
-pub type Proposal = Result<Vec<(Stream, Hash)>, String>;
-
-/// A folder of outputs, each kept once however many jobs gave it.
-#[derive(Clone)]
-pub struct Store(pub PathBuf);
-
-impl Store {
-    pub fn put(&self, bytes: &[u8]) -> io::Result<Hash> {
-        let hash = blake3::hash(bytes);
-        self.write(hash.to_hex().as_str(), bytes)?;
-        Ok(hash)
-    }
-
-    /// Never makes the folder, which must not come back once its keeper has removed it.
-    fn write(&self, name: &str, bytes: &[u8]) -> io::Result<()> {
-        let mut draft = tempfile::NamedTempFile::new_in(&self.0)?;
-        io::Write::write_all(&mut draft, bytes)?;
-        Ok(draft.persist(self.0.join(name)).map(drop)?)
-    }
-
-    pub fn get(&self, hash: &Hash) -> io::Result<Vec<u8>> {
-        fs::read(self.0.join(hash.to_hex().as_str()))
-    }
-
-    pub fn proposal(&self, name: &str) -> io::Result<Option<Proposal>> {
-        match fs::read(self.0.join(name)) {
-            Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
-            text => Ok(Some(serde_json::from_slice(&text?)?)),
-        }
-    }
-}
-
+/// The outputs to expect, or why there are none.
 type Wanted = Result<Vec<(Stream, Vec<u8>)>, String>;
 
-fn leave<B: AsRef<[u8]>>(recording: &Recording, wanted: Result<Vec<(Stream, B)>, String>) -> io::Result<()> {
-    let store = Store(recording.store.clone());
-    let kept = |(stream, bytes): (Stream, B)| Ok((stream, store.put(bytes.as_ref())?));
-    let proposal: Proposal = match wanted {
-        Ok(outputs) if outputs.is_empty() => return Ok(()),
-        Ok(outputs) => Ok(outputs.into_iter().map(kept).collect::<io::Result<_>>()?),
-        Err(why) => Err(why),
-    };
-    store.write(&recording.name, json(&proposal).as_bytes())
+/// None if there are no outputs.
+pub fn keep(recording: &Recording, outputs: Vec<(Stream, Vec<u8>)>) -> io::Result<Option<Recorded>> {
+    Ok(Some(Store(recording.store.clone()).put_all(outputs)?).filter(|kept| !kept.is_empty()))
 }
 
-pub fn of_vector(job: &Job, drifted: &[(PathBuf, Vec<u8>)]) -> io::Result<()> {
-    let outputs = || drifted.iter().map(|(file, bytes)| (Stream::Snapshot(Path::to_owned(file)), bytes)).collect();
-    job.recording.iter().try_for_each(|recording| leave(recording, Ok(outputs())))
-}
-
-pub fn of_test(runner: &mut Runner, judge: Judge, test: &Word, last: &Last, outcome: &Outcome) -> Result<(), Halt> {
+/// None if the job was not asked to record, or its outcome says all that there is to say.
+pub fn of_test(
+    runner: &mut Runner,
+    judge: Judge,
+    test: &Word,
+    last: &LastStep,
+    outcome: &Outcome,
+) -> Result<Option<Result<Recorded, String>>, Halt> {
     let job = runner.job;
-    let Some(recording) = job.recording.as_ref().filter(|it| it.lacks_output || outcome.is_failure()) else {
-        return Ok(());
+    let Some(recording) = job.collect.outputs.as_ref().filter(|it| it.lacks_output || outcome.is_failure()) else {
+        return Ok(None);
     };
     // What a known failure expects is the right answer, which the program does not give.
     let (Ok(ending @ Ending::Status(status)), None) = (last.ending.clone(), &judge.expectation.known_failure) else {
-        return Ok(());
+        return Ok(None);
     };
     let stated = judge.expectation.end.as_ref().map(|end| &end.exit);
     let wanted = match (stated, sign_of_crash(status, &last.stderr.read_all()?, stated)) {
-        _ if verdict::is_finding(last) => Err("valgrind found a leak or an invalid access".into()),
-        (Some(exit), _) if status::wrong_exit(last, ending, exit).is_some() => return Ok(()),
+        _ if leaks::is_told_by_status(last) => Err("valgrind found a leak or an invalid access".into()),
+        (Some(exit), _) if status::wrong_exit(last, ending, exit).is_some() => return Ok(None),
         (_, Some(sign)) => Err(exited(last, status, sign)),
         (None, _) if status != 0 => as_error(&judge, last, status)?,
         _ => as_output(runner, judge, test, last, outcome, recording.lacks_output)?,
     };
-    Ok(leave(recording, wanted)?)
+    Ok(match wanted {
+        Ok(outputs) => keep(recording, outputs)?.map(Ok),
+        Err(why) => Some(Err(why)),
+    })
 }
 
-fn exited(last: &Last, status: i32, why: &str) -> String {
+fn exited(last: &LastStep, status: i32, why: &str) -> String {
     format!("step `{}` exited with status {status}, {why}", last.command.name)
 }
 
-fn as_error(judge: &Judge, last: &Last, status: i32) -> io::Result<Wanted> {
+fn as_error(judge: &Judge, last: &LastStep, status: i32) -> io::Result<Wanted> {
     let stderr = last.stderr.read_all()?;
     let refused = |why: &str| Err(exited(last, status, why));
     Ok(match NamedError::find(&stderr) {
@@ -116,7 +68,7 @@ fn as_output(
     runner: &mut Runner,
     mut judge: Judge,
     test: &Word,
-    last: &Last,
+    last: &LastStep,
     outcome: &Outcome,
     is_lacking: bool,
 ) -> Result<Wanted, Halt> {
@@ -127,17 +79,17 @@ fn as_output(
     if let Some(stated) = &expectation.end {
         match judge.stderr(stated, &last.stderr)? {
             Some(_) if stated.stderr_is.is_some() => outputs.push((Stream::Stderr, steady(&judge, &last.stderr)?)),
-            Some(failure) => return Ok(Err(failure.reason)),
+            Some(failure) => return Ok(Err(failure.words().reason)),
             None => {}
         }
     }
-    if is_lacking || outcome.cause.as_deref() != Some("stderr") {
+    if is_lacking || outcome.cause() != Some(Cause::Stderr) {
         let output = steady(&judge, &last.product)?;
         if let Method::Checker(checker) = &expectation.comparison.method {
             judge.expected = Blob::Held(output.clone());
             let verdict = checker::ask(runner, checker, &judge, test, &last.product)?;
             if verdict.is_failure() {
-                return Ok(Err(format!("even with the output as the answer, {}", verdict.reason)));
+                return Ok(Err(format!("even with the output as the answer, {}", verdict.words().reason)));
             }
         }
         outputs.push((Stream::Output, output));

@@ -6,6 +6,7 @@ use std::os::unix::fs::{OpenOptionsExt, symlink};
 use std::path::{Path, PathBuf};
 
 use super::java;
+use crate::judge::LastStep;
 use crate::model::{
     Command, Ending, Excerpt, Job, Product, Reason, Size, StepRecord, TestCopy, milliseconds, signal_name,
 };
@@ -16,6 +17,7 @@ use crate::process::scratch::{self, Scratch};
 use crate::process::step::{self, End, Finished, Launch};
 use crate::process::trail::Trail;
 use crate::util::blob::Blob;
+use crate::util::shebang::shebang;
 use crate::util::text::cause;
 
 /// A machine may be so busy that it seems to pause all the time.
@@ -51,29 +53,19 @@ pub struct Runner<'a> {
     pub supervision: Supervision,
 }
 
-/// The last step that ran.
-pub struct Last<'a> {
-    pub command: &'a Command,
-    /// An error if it did not end by itself, or ended with 0 but without its product.
-    pub ending: Result<Ending, Reason>,
-    pub product: Blob,
-    pub stderr: Blob,
-    /// No step comes after it.
-    pub is_final: bool,
-}
-
 impl<'a> Runner<'a> {
     /// Runs the steps until one does not exit with 0.
-    pub fn run(&mut self) -> Result<Last<'a>, Halt> {
+    pub fn run(&mut self) -> Result<LastStep<'a>, Halt> {
         let job = self.job;
-        let (input, no_input) = (Blob::of(&job.stdin)?, Blob::default());
-        for link in &job.links {
+        let (input, no_input) = (Blob::of(&job.given.stdin)?, Blob::default());
+        for link in &job.given.links {
             symlink(link, self.scratch.path().join(link.file_name().unwrap_or_default()))?;
         }
-        job.test_copy.iter().try_for_each(|copy| self.lay_out(copy))?;
+        job.given.test_copy.iter().try_for_each(|copy| self.lay_out(copy))?;
         for (index, command) in job.commands.iter().enumerate() {
             let stdin = if command.reads_input { &input } else { &no_input };
-            let (mut ending, mut product, stderr) = self.run_step(command, stdin, &job.env, job.cwd.as_deref())?;
+            let (mut ending, mut product, stderr) =
+                self.run_step(command, stdin, &job.given.env, job.given.cwd.as_deref())?;
             let is_final = index + 1 == job.commands.len();
             // What an early step leaves of its output file when it fails is not the test's output.
             if let Some(exit) = ending.clone().ok().filter(|exit| is_final || *exit == Ending::Status(0)) {
@@ -83,7 +75,7 @@ impl<'a> Runner<'a> {
                 });
             }
             if is_final || ending != Ok(Ending::Status(0)) {
-                return Ok(Last { command, ending, product, stderr, is_final });
+                return Ok(LastStep { command, ending, product, stderr, is_final });
             }
         }
         Err(io::Error::other("the job has no steps").into())
@@ -137,8 +129,8 @@ impl<'a> Runner<'a> {
             timeout,
             output_limit: self.output_limit,
             alone: self.job.alone,
-            measures_memory: self.job.measures_memory,
-            traces: self.job.traces,
+            measures_memory: self.job.collect.peak_memory,
+            traces: self.job.collect.reads,
             sandbox: self.sandbox,
             scratch: self.scratch,
             lifeline: self.lifeline,
@@ -150,7 +142,7 @@ impl<'a> Runner<'a> {
         java::tidy(self.job, &mut finished)?;
         let Finished { end, stdout, stderr, duration, cpu, peak_memory, trail, .. } = finished;
         self.trail.extend(trail);
-        if let Some(path) = &self.job.log {
+        if let Some(path) = &self.job.collect.log {
             let logged = OpenOptions::new().create(true).append(true).open(path).and_then(|mut log| {
                 writeln!(log, "$ {}", words.join(" "))?;
                 [&stdout, &stderr].iter().try_for_each(|stream| stream.copy_to(&mut log))
@@ -162,7 +154,7 @@ impl<'a> Runner<'a> {
             End::Starved => return Err(Halt::Starved),
             End::Abandoned => return Err(Halt::Abandoned),
             End::TimedOut { overloaded } => {
-                Err(Reason::Timeout { step, limit: timeout, overloaded, is_own: self.job.has_own_timeout })
+                Err(Reason::Timeout { step, limit: timeout, overloaded, is_own: self.job.limits.is_own_timeout })
             }
             End::Flooded { place, limit } => Err(Reason::OutputLimit { step, place: place.into(), limit }),
             End::OverLimit(breach) => {
@@ -182,7 +174,7 @@ impl<'a> Runner<'a> {
             Ok(Ending::Signal(signal)) => (None, Some(signal_name(signal))),
             Err(_) => (None, None),
         };
-        let kept = if self.job.posted.is_some() { Excerpt::OF_POSTED_STEP } else { Excerpt::OF_STEP };
+        let kept = if self.job.given.posted.is_some() { Excerpt::OF_POSTED_STEP } else { Excerpt::OF_STEP };
         self.records.push(StepRecord {
             name: command.name.clone(),
             command: words,
@@ -225,8 +217,7 @@ impl<'a> Runner<'a> {
 
 /// The kernel takes the carriage return for a part of the interpreter's name, or of its argument.
 fn has_windows_shebang(program: &Path) -> bool {
-    let start = Blob::open(program).and_then(|blob| Ok(blob.read(0, 256)?.into_owned())).unwrap_or_default();
-    start.starts_with(b"#!") && start.split(|byte| *byte == b'\n').next().is_some_and(|line| line.ends_with(b"\r"))
+    Blob::open(program).ok().and_then(|file| shebang(&file)).is_some_and(|line| line.ends_with(b"\r"))
 }
 
 fn not_started(command: &Command, program: &str, folder: &Path, error: &io::Error) -> Reason {

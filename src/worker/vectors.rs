@@ -6,7 +6,7 @@ use super::recording;
 use super::steps::{Halt, Runner};
 use crate::model::{Command, Ending, Outcome, Product, Reason, Size, Template, Variable, VectorJob, Word, fill_all};
 use crate::util::blob::Blob;
-use crate::util::text::{cause, json};
+use crate::util::text::json;
 use crate::vector::{self, Hooks, Output, Setting};
 
 pub fn judge(runner: &mut Runner, job: &VectorJob) -> Result<Outcome, Halt> {
@@ -14,9 +14,11 @@ pub fn judge(runner: &mut Runner, job: &VectorJob) -> Result<Outcome, Halt> {
     runner.output_limit = Size(sizes.map(|size| size + size / 2).fold(runner.output_limit.0, u64::max));
     let setting = Setting { folder: runner.scratch.path(), file_limit: runner.output_limit, switch: "`gantlet bless`" };
     let mut commands = Commands { runner, job, halt: None };
-    let judged = vector::run(&job.vector, &setting, &mut commands);
+    let mut judged = vector::run(&job.vector, &setting, &mut commands);
     commands.halt.map_or(Ok(()), Err)?;
-    recording::of_vector(runner.job, &judged.drifted)?;
+    if let Some(recording) = &runner.job.collect.outputs {
+        judged.outcome.why.recorded = recording::keep(recording, judged.drifted)?.map(Ok);
+    }
     Ok(judged.outcome)
 }
 
@@ -27,14 +29,10 @@ struct Commands<'a, 'r> {
     halt: Option<Halt>,
 }
 
-fn trouble(error: std::io::Error) -> Reason {
-    Reason::Harness(cause(&error))
-}
-
 impl Commands<'_, '_> {
     fn run(&mut self, command: &Command) -> Result<(Ending, Blob, Blob), Reason> {
         let job = self.runner.job;
-        match self.runner.run_step(command, &Blob::default(), &job.env, None) {
+        match self.runner.run_step(command, &Blob::default(), &job.given.env, None) {
             Ok((ending, stdout, stderr)) => Ok((ending?, stdout, stderr)),
             Err(halt) => {
                 self.halt = Some(halt);
@@ -84,6 +82,7 @@ impl Hooks for Commands<'_, '_> {
     }
 
     fn subject(&mut self) -> Result<Output, Reason> {
+        let trouble = |error| Reason::of_harness(&error);
         if self.job.reads_config {
             let file = self.runner.scratch.path().join(VectorJob::CONFIG);
             crate::process::scratch::remove(&file).map_err(trouble)?;

@@ -63,7 +63,7 @@ class Execution:
 
     def cancel(self) -> None:
         """Ends the running tests and cancels the rest. It is safe from any thread, a reporter or a signal handler."""
-        self._running.cancel()
+        self._core.cancel()
 
     def wait(self) -> Run:
         """Returns once the run has ended, and nothing of it is left running."""
@@ -100,7 +100,7 @@ class Execution:
         self.wait()
 
     def __repr__(self) -> str:
-        return f"<Execution {self._core.finished} of {self.run.planned} jobs finished>"
+        return f"<Execution {self._core.progress.finished} of {self._core.progress.total} jobs finished>"
 
     def _advance(self) -> None:
         try:
@@ -130,7 +130,7 @@ class Execution:
                     self.run._write(os.path.join(self._out, _core.RUN_FILE))
             self._running.check_cluster()
         elif not self._reporters.is_mid_line():
-            self._progress.show(self._core.finished)
+            self._running.show_progress()
 
     def _abandon(self) -> None:
         self._ended = True

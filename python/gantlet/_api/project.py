@@ -84,7 +84,7 @@ class Project:
 
         Test programs are built and asked for their cases. A target for which that fails is one case, which fails.
         """
-        return self._select(select, options).cases()
+        return self._select(select, options, _core.Mode()).cases()
 
     def start(
         self,
@@ -96,7 +96,7 @@ class Project:
     ) -> Execution:
         """As `run`, but returns at once. Iterate over the execution for its results as they arrive."""
         chosen = [resolve(reporter) for reporter in listed(reporters or ())]
-        plan = self._plan(select, options, marking=any(reporter._gives_marks for reporter in chosen))
+        plan = self._plan(select, options, _core.Mode(gives_marks=any(reporter._gives_marks for reporter in chosen)))
         execution = self._start(plan, chosen, progress)
         execution.run._project = self._core
         return execution
@@ -114,8 +114,8 @@ class Project:
         select: ids, folders of ids, paths, globs, cases or results. The default is every test.
         reporters: instances, classes or names, such as "detailed" or "json=report.json".
         progress: whether to show a progress bar. The default is to show one only in a notebook.
-        package, debug_package, toolchains, labels, failed, shard, shuffle, seed, timeout, output_limit, error_match,
-        jobs, fail_fast, keep, sandbox, out, resume: as the command-line options of the same names.
+        Each option of the command line that chooses or runs tests is an argument, such as `timeout` or `fail_fast`.
+        labels, toolchains: one name, or several.
         cluster: a Dask scheduler's address, or a `distributed.Client`, on whose machines the jobs run.
         executables: the names to run, or a dict of names to the paths to use for them.
 
@@ -140,7 +140,7 @@ class Project:
         from .._engine.blessing import Blessing
         from .._views.changes import report_lines
 
-        with Blessing(self._plan(select, options, "bless"), progress) as blessing:
+        with Blessing(self._plan(select, options, _core.bless_mode()), progress) as blessing:
             possible = [(number, change) for number, change in enumerate(blessing.changes()) if not change.refusal]
             changes = blessing.write(number for number, change in possible if accept is None or accept(change))
         if written := [change for change in changes if change.written]:
@@ -161,15 +161,13 @@ class Project:
     ) -> tuple[list[_core.Problem], int]:
         return _core.check(self._core, team and printable(team), minimum_tests, list(map(printable, listed(ignore))))
 
-    def _select(
-        self, select: Selectors | None, options: Options, mode: str = "regular", **of_mode: object
-    ) -> _core.Plan:
-        plan = make_plan(self._core, select, options, mode, **of_mode)
+    def _select(self, select: Selectors | None, options: Options, mode: _core.Mode) -> _core.Plan:
+        plan = make_plan(self._core, select, options, mode)
         self._found_warnings = plan.warnings
         return plan
 
-    def _plan(self, select: Selectors | None, options: Options, mode: str = "regular", **of_mode: object) -> _core.Plan:
-        plan = self._select(select, options, mode, **of_mode)
+    def _plan(self, select: Selectors | None, options: Options, mode: _core.Mode) -> _core.Plan:
+        plan = self._select(select, options, mode)
         plan.check_ready()
         return plan
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from argparse import ArgumentParser, ArgumentTypeError, Namespace, RawDescriptionHelpFormatter
+from argparse import Action, ArgumentParser, ArgumentTypeError, Namespace, RawDescriptionHelpFormatter
 
 from .. import _core
 from .._api.project import Project, load
@@ -13,9 +13,8 @@ from .exit import Exit, dying
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from argparse import Action
     from collections.abc import Callable
-    from typing import NoReturn
+    from typing import Any, NoReturn
 
     from .._engine.options import Options
 
@@ -109,38 +108,40 @@ def duration(text: str) -> float:
         raise ArgumentTypeError(f"{error.problems[0].message}; {error.problems[0].help}") from None
 
 
+class AddPair(Action):
+    """Collects each NAME[=PATH] in a dict."""
+
+    def __call__(self, _: ArgumentParser, arguments: Namespace, given: object, __: str | None = None) -> None:
+        name, _equals, path = str(given).partition("=")
+        setattr(arguments, self.dest, {**(getattr(arguments, self.dest) or {}), name: path or None})
+
+
+RUN_OPTIONS = _core.run_options()
+KINDS: dict[str, dict[str, Any]] = {
+    "switch": {"action": "store_true"},
+    "text": {},
+    "integer": {"type": int},
+    "list": {"action": "append"},
+    "pairs": {"action": AddPair},
+}
+
+
+def add_options(add: Callable[..., Action], *groups: str) -> None:
+    """Adds the flags of the run options in these groups."""
+    for option in (option for option in RUN_OPTIONS if option.group in groups):
+        flags = option.flags.split()
+        value = {} if option.kind == "switch" else {"metavar": flags.pop()}
+        add(*flags, dest=option.name, help=option.help, **value, **KINDS[option.kind])
+
+
 def add_selection(parser: Parser) -> None:
     add = parser.add_argument_group("choosing tests").add_argument
     add("operands", nargs="*", metavar="CONFIG SELECTOR", help="a config or its folder; then ids, paths or globs")
-    add("-p", "--package", metavar="GLOB", help="only the packages that match")
-    add("--debug-package", metavar="PATH", help="only this folder or test file")
-    add("--label", action="append", default=[], metavar="NAME", help="only the tests with any of these labels")
-    add("--failed", action="store_true", help="only those that failed, or were left unrun, last time")
-    add("--shard", metavar="I/N", help="only part I of N")
-    add("--shuffle", action="store_true", help="in a random order")
-    add("--seed", type=int, metavar="N", help="in the order that this seed gives")
-
-
-def add_job_options(add: Callable[..., Action]) -> None:
-    add("-j", "--jobs", type=int, metavar="N", help="jobs at once (default: the CPUs that it may use)")
-    add(
-        "--timeout", type=duration, metavar="SECONDS", help="the limit for each step, or as in 500ms or 1m (default: 2)"
-    )
-    add("--output-limit", metavar="SIZE", help="the limit for each output of a step (default: 32M)")
-    add("--error-match", metavar="RULE", help="for error tests: name, name-and-line, course or exact")
-    add("--executable", action="append", default=[], metavar="NAME[=PATH]", help="only this one, or from this path")
-    add("--toolchain", action="append", default=[], metavar="NAME", help="only this toolchain")
+    add_options(add, "choosing")
 
 
 def add_running(parser: Parser) -> None:
-    add = parser.add_argument_group("running them").add_argument
-    add_job_options(add)
-    add("-f", "--fast-fail", "--fail-fast", action="store_true", help="stop at the first failure")
-    add("--keep", action="store_true", help="keep the scratch folder of each failure")
-    add("--sandbox", metavar="MODE", help="confine the programs: auto, require or off (default: auto when grading)")
-    add("--out", metavar="DIR", help="the folder for the journal, the run file and any grading files")
-    add("--resume", action="store_true", help="reuse each result for which nothing has changed")
-    add("--cluster", metavar="ADDRESS", help="run the jobs on the machines of this Dask scheduler")
+    add_options(parser.add_argument_group("running them").add_argument, "job", "running")
 
 
 def project_and_selectors(arguments: Namespace) -> tuple[Project, list[str] | None]:
@@ -149,16 +150,10 @@ def project_and_selectors(arguments: Namespace) -> tuple[Project, list[str] | No
         return load(config), selectors or None
 
 
-def selection_options(arguments: Namespace) -> Options:
-    return {
-        "package": arguments.package,
-        "debug_package": arguments.debug_package,
-        "labels": arguments.label,
-        "failed": arguments.failed,
-        "shard": arguments.shard,
-        "shuffle": arguments.shuffle,
-        "seed": arguments.seed,
-    }
+def given_options(arguments: Namespace, *groups: str) -> Options:
+    options: Any = {option.name: getattr(arguments, option.name) for option in RUN_OPTIONS if option.group in groups}
+    typed: Options = options
+    return typed
 
 
 def usual_error_rule(arguments: Namespace, project: Project) -> str | None:
@@ -166,14 +161,9 @@ def usual_error_rule(arguments: Namespace, project: Project) -> str | None:
 
 
 def job_options(arguments: Namespace, project: Project) -> Options:
-    executables = (given.partition("=") for given in arguments.executable)
     return {
-        "executables": {name: path or None for name, _, path in executables},
-        "toolchains": arguments.toolchain,
-        "timeout": arguments.timeout,
-        "output_limit": arguments.output_limit,
+        **given_options(arguments, "job"),
         "error_match": arguments.error_match or usual_error_rule(arguments, project),
-        "jobs": arguments.jobs,
     }
 
 
@@ -187,16 +177,8 @@ def quiet_cluster(arguments: Namespace) -> None:
 
 def run_options(arguments: Namespace, project: Project) -> Options:
     quiet_cluster(arguments)
-    return {
-        **selection_options(arguments),
-        **job_options(arguments, project),
-        "fail_fast": arguments.fast_fail,
-        "keep": arguments.keep,
-        "sandbox": arguments.sandbox or arguments.parser.usual_sandbox(project),
-        "out": arguments.out,
-        "resume": arguments.resume,
-        "cluster": arguments.cluster,
-    }
+    sandbox = arguments.sandbox or arguments.parser.usual_sandbox(project)
+    return {**given_options(arguments, "choosing", "running"), **job_options(arguments, project), "sandbox": sandbox}
 
 
 def print_warnings(project: Project) -> None:

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import contextlib
+
 from .. import _core
-from .running import Running
+from .._util.progress import Progress
 from .workers import new_pool
 
 TYPE_CHECKING = False
@@ -14,18 +16,14 @@ if TYPE_CHECKING:
 
 
 class Blessing:
-    """Entering it runs the tests. Leaving it by an exception takes back all that was written."""
+    """Making it runs the tests. Leaving its `with` block by an exception takes back all that was written."""
 
     def __init__(self, plan: _core.Plan, progress: bool | None, ids: Iterable[str] | None = None) -> None:
-        self._core = _core.Blessing(plan, None if ids is None else set(ids), new_pool())
-        self._progress = progress
+        self._shows_progress = progress
+        with contextlib.closing(Progress(0, progress)) as bar:
+            self._core = _core.Blessing(plan, None if ids is None else set(ids), new_pool(), bar.show)
 
     def __enter__(self) -> Self:
-        try:
-            self._run()
-        except BaseException:
-            self._core.close()
-            raise
         return self
 
     def __exit__(self, raised: object, *_: object) -> None:
@@ -41,10 +39,6 @@ class Blessing:
 
     def write(self, accepted: Iterable[int]) -> list[_core.Change]:
         """Writes the changes with these numbers, and returns them all as they have turned out."""
-        self._core.write(list(accepted))
-        self._run()
+        with contextlib.closing(Progress(0, self._shows_progress)) as bar:
+            self._core.write(list(accepted), bar.show)
         return self.changes()
-
-    def _run(self) -> None:
-        while (plan := self._core.plan()) is not None:
-            self._core.advance(Running(plan, self._progress).finish())

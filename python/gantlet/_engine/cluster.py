@@ -20,6 +20,7 @@ from typing import Any
 from .. import _core
 from .._util.errors import ConfigError, needing, problem
 from . import remote
+from .workers import new_pool
 
 with needing("cluster", "running on a cluster"):
     import distributed
@@ -30,7 +31,7 @@ LARGEST_CHUNK = 1000
 # One to run, and one on its way.
 CHUNKS_A_THREAD = 2
 POLL_SECONDS = 0.05
-CENSUS_SECONDS = 1.0
+RECOUNT_SECONDS = 1.0
 CONNECT_SECONDS = 10
 # For one answer. An interrupt is not heeded meanwhile.
 PATIENCE_SECONDS = 5
@@ -49,7 +50,7 @@ def start(plan: _core.Plan) -> tuple[_core.Execution, Callable[[], None]]:
             stack.callback(client.close, timeout=PATIENCE_SECONDS)
         elif not isinstance(client, distributed.Client):
             raise TypeError("`cluster` is a scheduler's address, or a `distributed.Client`")
-        execution, lender = _core.Lender.start(plan)
+        execution, lender = _core.Lender.start(plan, new_pool())
         driver = Driver(client, lender, stack.pop_all())
     threading.Thread(target=driver.drive, name="gantlet", daemon=True).start()
     return execution, driver.check
@@ -83,7 +84,7 @@ class Driver:
         self._handed_back: deque[tuple[int, str]] = deque()
         self._size = 1
         self._threads = -1
-        self._next_census = 0.0
+        self._next_count = 0.0
         self._trouble: Exception | None = None
 
     def check(self) -> None:
@@ -117,7 +118,7 @@ class Driver:
             self._client.run(remote.stop, self._run, on_error="ignore", callback_timeout=PATIENCE_SECONDS)
 
     def _count_threads(self) -> None:
-        if time.monotonic() < self._next_census:
+        if time.monotonic() < self._next_count:
             return
         if self._client.status != "running":
             raise ConnectionError("the scheduler has gone")
@@ -126,13 +127,13 @@ class Driver:
             if not threads and self._threads:
                 logging.getLogger("gantlet").warning("the cluster has no workers; waiting for some")
             self._threads = threads
-        self._next_census = time.monotonic() + CENSUS_SECONDS
+        self._next_count = time.monotonic() + RECOUNT_SECONDS
 
     def _send(self) -> None:
         # With no worker yet, waiting tasks are what makes an adaptive cluster start some.
-        room = CHUNKS_A_THREAD * max(self._threads, 1)
-        while len(self._sent) < room:
-            size = max(1, min(self._size, (self._lender.left() + len(self._handed_back)) // room))
+        most_sent = CHUNKS_A_THREAD * max(self._threads, 1)
+        while len(self._sent) < most_sent:
+            size = max(1, min(self._size, (self._lender.left() + len(self._handed_back)) // most_sent))
             chunk = [self._handed_back.popleft() for _ in range(min(size, len(self._handed_back)))]
             chunk += self._lender.lend(size - len(chunk))
             if not chunk:

@@ -21,13 +21,13 @@ def own_build() -> str:
     return f"{_core.VERSION} (build {(_core.hash_file(_core.__file__) or '')[:8]})"
 
 
-# The bound frees the stations of runs whose coordinator was killed.
+# The bound frees the workers of runs whose coordinator was killed.
 @functools.lru_cache(maxsize=8)
-def _opened(run: str) -> _core.Station:
-    return _core.Station(new_pool())
+def _opened(run: str) -> _core.RemoteWorker:
+    return _core.RemoteWorker(new_pool())
 
 
-def _station(run: str) -> _core.Station:
+def _worker(run: str) -> _core.RemoteWorker:
     with _opening:
         return _opened(run)
 
@@ -39,11 +39,11 @@ def run_chunk(run: str, build: str, jobs: list[str]) -> tuple[list[str], float] 
         message = f"the machine {machine} has gantlet {own_build()}, but this one has {build}"
         return problem("cluster-mismatch", message, "install the same wheel on every machine")
     try:
-        return _station(run).run(jobs, LONGEST_CHUNK_SECONDS), time.monotonic() - started
+        return _worker(run).run(jobs, LONGEST_CHUNK_SECONDS), time.monotonic() - started
     except ConfigError as error:
         first = error.problems[0]
         return problem(first.code, f"on the machine {machine}, {first.message}", first.help)
 
 
 def stop(run: str) -> None:
-    _station(run).stop()
+    _worker(run).stop()

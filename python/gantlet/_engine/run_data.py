@@ -61,13 +61,11 @@ class RunData:
     @property
     def duration_ms(self) -> float | None:
         """None until it ends."""
-        closing = self._record.closing
-        return closing[0] if closing else None
+        return self._record.duration_ms
 
     @property
     def interrupted(self) -> bool:
-        closing = self._record.closing
-        return closing is not None and closing[1]
+        return self._record.is_interrupted
 
     @property
     def seed(self) -> int | None:

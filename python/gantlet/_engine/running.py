@@ -6,7 +6,7 @@ import contextlib
 
 from .. import _core
 from .._util.progress import Progress
-from .options import COMMAND, for_core
+from .options import COMMAND, listed, selector
 from .workers import new_pool, pool_for_run
 
 TYPE_CHECKING = False
@@ -24,56 +24,43 @@ def read_config(path: StrPath) -> _core.Project:
     return _core.Project.from_file(path, COMMAND.get())
 
 
-def make_plan(
-    project: _core.Project, select: Selectors | None, options: Options, mode: str = "regular", **of_mode: object
-) -> _core.Plan:
+def make_plan(project: _core.Project, select: Selectors | None, options: Options, mode: _core.Mode) -> _core.Plan:
+    selectors = None if select is None else [selector(one) for one in listed(select)]
     with contextlib.closing(new_pool()) as pool:
-        return project.plan(for_core(select, options, mode, **of_mode), pool)
+        return _core.Plan(project, selectors, options, mode, pool)
 
 
 class Running:
-    """A plan whose jobs have started. The workers of a caller's `pool` outlive it, to serve the next plan."""
+    """A plan whose jobs have started. If it runs `only` one, the workers of `pool` outlive it, to serve the next."""
 
     def __init__(
-        self,
-        plan: _core.Plan,
-        progress: bool | None,
-        *,
-        only: int | None = None,
-        pool: _core.Pool | None = None,
-        noun: str = "tests",
+        self, plan: _core.Plan, progress: bool | None, *, only: int | None = None, pool: _core.Pool | None = None
     ) -> None:
-        self.progress = Progress(len(plan) if only is None else 1, progress, noun)
+        self.progress = Progress(len(plan), progress)
         self.check_cluster: Callable[[], None] = lambda: None
         if plan.cluster is None:
-            self.core = (pool or pool_for_run()).start(plan, only)
+            self.core = _core.Execution(plan, only, pool or pool_for_run())
         else:
             from .cluster import start
 
             self.core, self.check_cluster = start(plan)
-        self._plan, self._shows_progress = plan, progress
-        self._sampling: Running | None = None
-        self._is_cancelled = False
-
-    def cancel(self) -> None:
-        self._is_cancelled = True
-        self.core.cancel()
-        if sampling := self._sampling:
-            sampling.cancel()
 
     def poll(self) -> bool:
         """Waits briefly for results, and returns whether the run has ended."""
         ended = self.core.poll(POLL_SECONDS)
         if ended:
             self.progress.close()
-            self._verify()
         return ended
+
+    def show_progress(self) -> None:
+        now = self.core.progress
+        self.progress.show(now.finished, now.total, "tests run again" if now.wave else None)
 
     def finish(self) -> _core.Record:
         """Waits for a run that has no reporters."""
         try:
             while not self.poll():
-                self.progress.show(self.core.finished)
+                self.show_progress()
         except BaseException:
             self.abandon()
             raise
@@ -82,18 +69,6 @@ class Running:
         return self.core.record
 
     def abandon(self) -> None:
-        self.cancel()
-        self.progress.close()
-        while not self.core.poll(POLL_SECONDS):
+        self.core.cancel()
+        while not self.poll():
             pass
-        self.core.close(True)
-
-    def _verify(self) -> None:
-        """A run that is to give marks stays open until some of its jobs have been run again."""
-        last = None
-        while not self._is_cancelled and (plan := self.core.next_samples(self._plan, last)) is not None:
-            self._sampling = Running(plan, self._shows_progress, noun="tests run again")
-            if self._is_cancelled:
-                self._sampling.cancel()
-            last = self._sampling.finish()
-        self.core.close(self._is_cancelled)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from .. import _core
 from .._core import SingleScore
 from .marking import load_policy, options_of, teams_of
 from .run_data import RunData
@@ -13,12 +14,12 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from .. import _core
-
 
 def solutions_run(project: _core.Project, policy: _core.Policy, options: Any) -> tuple[SingleScore, _core.Plan]:
     """Runs the solution, as a tournament would, to learn which tests count."""
-    plan = make_plan(project, None, options | {"executables": project.solution}, marking=True, verify=True)
+    plan = make_plan(
+        project, None, options | {"executables": project.solution}, _core.Mode(gives_marks=True, verifies=True)
+    )
     plan.check_ready()
     run = RunData(Running(plan, False).finish())
     return SingleScore(run._record, policy, teams=teams_of(project), is_solution=True), plan

@@ -16,10 +16,9 @@ WARM: list[_core.Pool] = []
 PROGRAM = "import sys; sys.path.append(sys.argv[1]); import _core; _core.serve(sys.argv[2])"
 
 
-def new_pool(is_shared: bool = False) -> _core.Pool:
-    """A shared pool serves several runs at once."""
+def new_pool() -> _core.Pool:
     command = [sys.executable, "-I", "-S", "-c", PROGRAM, os.path.dirname(os.path.abspath(_core.__file__))]
-    return _core.Pool(command, is_shared)
+    return _core.Pool(command, _core.__file__)
 
 
 @contextlib.contextmanager

@@ -6,10 +6,10 @@ import json
 from collections.abc import Callable, Iterable, Iterator
 from fractions import Fraction
 
+from .._core import Marks, Package, Tally
 from .._util.figures import FULL_MARK, columns, exactly, mark, plain
 from .._util.text import count, safe
-from .._core import Marks, Package, Tally
-    from .scoring import Scoring
+from .scoring import Scoring
 
 MOST_LISTED = 100
 

@@ -8,15 +8,14 @@ from functools import cached_property, lru_cache
 from hashlib import sha256
 from pathlib import PurePath
 
-from .._core import Result
+from .._core import GradedTest, JobIndex, Marks, Package, Result
 from .._util.figures import FULL_MARK, mark
 from .._util.text import count, safe
 from .._views.failure import explanation, stream
 from ..course.layout import for_team
 from .explain import arithmetic, capped, packages, text_of
 from .names import Names
-from .scoring import Marks, Package, Scoring
-from .sources import Test
+from .scoring import Scoring
 
 TITLE, WITHHELD = "Feedback for ", "Withheld"
 MOST_EXPLAINED, MOST_NAMED = 50, 500

@@ -11,7 +11,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from .rows import COLUMNS, Grade
-from .scoring import MARKERS, Scoring
+from .scoring import FAILING, PASSING, Scoring
 
 
 def grades_frame(grades: Iterable[Grade]) -> pd.DataFrame:

@@ -16,7 +16,7 @@ from .._views.pages.listing import Listing
 from .._views.pages.templates import TEMPLATES, as_text, call_macro
 from ..reporters.page import Html
 from .rows import filled_table
-from .scoring import MARKERS, Scoring
+from .scoring import Scoring
 
 # The page can name every failure of a cell. These have their reasons too, and the first of them their diffs.
 MOST_ROWS, ROWS_IF_VAST = 12_000, 4000

@@ -11,6 +11,7 @@ from itertools import islice
 
 from .._api.execution import Interrupted
 from .._api.project import load
+from .._core import tournament_mode
 from .._engine.marking import LIMITS, teams_of
 from .._util.errors import problem, warning
 from .._util.text import from_here
@@ -76,8 +77,8 @@ class Match:
         self._note(kept)
 
         def plan(**more: object) -> _core.Plan:
-            facts = json.dumps(prepared.as_data())
-            return project._plan(select, self._options | more, "tournament", verify=True, submissions=facts)
+            mode = tournament_mode(verifies=True, class_record=json.dumps(prepared.as_data()))
+            return project._plan(select, self._options | more, mode)
 
         self.plan = plan(out=folder and folder.path)
         if self.plan.is_partial and folder and folder.is_whole:

@@ -8,9 +8,9 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, fields, replace
 from typing import Any
 
+from .. import _core
 from .._api.project import Project
 from .._api.run import Run
-from .. import _core
 from .._core import SubmissionState as State
 from .._core import config_data
 from .._engine.marking import LIMITS

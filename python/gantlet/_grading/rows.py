@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass, fields
 
+from .._core import Marks
 from .._util import figures
 from .._util.text import count
 from ..course.layout import for_team
-from .._core import Marks
-    from .scoring import Scoring
+from .scoring import Scoring
 
 
 @dataclass(frozen=True)

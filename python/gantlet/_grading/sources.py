@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from functools import cached_property
 
 from .._api.run import Run
-from .._core import hash_file
+from .._core import GradedTest, hash_file
 
 SOURCES = "sources.json"
 # Bytes from the start of each test.

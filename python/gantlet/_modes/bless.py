@@ -8,7 +8,7 @@ import sys
 from .._command.arguments import Parser, add_running, add_selection, print_warnings, project_and_selectors, run_options
 from .._command.exit import Exit
 from .._command.reporting import COLOR_CHOICES, uses_color
-from .._core import undo_blessing
+from .._core import bless_mode, undo_blessing
 from .._engine.blessing import Blessing
 from .._util.config_search import has_config_suffix, usual_config
 from .._util.text import BOLD, GREEN, RED, from_here, paint, safe
@@ -39,7 +39,7 @@ def main(arguments: Namespace) -> int:
     if arguments.mode == "bless" and arguments.undo:
         return undo(arguments, color)
     project, selectors = project_and_selectors(arguments)
-    plan = project._plan(selectors, run_options(arguments, project), "bless")
+    plan = project._plan(selectors, run_options(arguments, project), bless_mode())
     print_warnings(project)
     try:
         with Blessing(plan, sys.stderr.isatty()) as blessing:
@@ -73,13 +73,14 @@ def undo(arguments: Namespace, color: bool) -> int:
     if is_test or vars(arguments) | {"operands": arguments.operands[1:]} != usual:
         arguments.parser.error("--undo takes back the whole of the last blessing, so give it only a config or a folder")
     undone = undo_blessing(os.path.dirname(place) or "." if os.path.isfile(place) else place, arguments.dry_run)
-    for paths, why_left, copies in undone:
-        word = "left" if why_left else "would put back" if arguments.dry_run else "put back"
+    for change in undone:
+        paths, obstacle = change.files, change.obstacle
+        word = "left" if obstacle else "would put back" if arguments.dry_run else "put back"
         names = safe(", ".join(from_here(str(path)) for path in paths))
-        print(paint(word, RED if why_left else GREEN, color), f"{names}: {safe(why_left)}" if why_left else names)
-        for path, copy in copies:
+        print(paint(word, RED if obstacle else GREEN, color), f"{names}: {safe(obstacle)}" if obstacle else names)
+        for path, copy in change.copies:
             print(safe(f"  what {from_here(str(path))} held before is in {from_here(str(copy))}"))
-    return Exit.NOT_PASSED if any(why_left for _, why_left, _ in undone) else Exit.OK
+    return Exit.NOT_PASSED if any(change.obstacle for change in undone) else Exit.OK
 
 
 def review(blessing: Blessing, possible: dict[int, Change], color: bool) -> dict[int, str]:

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import sys
 
-from .._command.arguments import Parser, add_selection, print_warnings, project_and_selectors, selection_options
+from .._command.arguments import Parser, add_selection, given_options, print_warnings, project_and_selectors
 from .._command.exit import Exit
+from .._core import Mode
 from .._util.text import safe
 from .._views.failure import failure_text
 
@@ -21,7 +22,7 @@ def declare(parser: Parser) -> None:
 
 def main(arguments: Namespace) -> int:
     project, selectors = project_and_selectors(arguments)
-    plan = project._select(selectors, selection_options(arguments))
+    plan = project._select(selectors, given_options(arguments, "choosing"), Mode())
     print_warnings(project)
     broken = {result.id: result for result in plan.broken()}
     sys.stdout.write("".join(f"{safe(case.id)}\n" for case in plan.cases() if case.id not in broken))

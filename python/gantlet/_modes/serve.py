@@ -9,7 +9,7 @@ import sys
 from argparse import Namespace
 from functools import partial
 
-from .._command.arguments import Parser, add_job_options, job_options
+from .._command.arguments import Parser, add_options, job_options
 from .._command.exit import Exit, on_stop
 from .._engine.workers import new_pool
 from .._util.config_search import usual_config
@@ -31,7 +31,7 @@ def declare(parser: Parser) -> None:
     add("--allow-origin", action="append", default=[], metavar="URL", help="a site whose pages may call it")
     add("--publish", action="append", default=[], metavar="SELECTOR", help="show these tests, with their answers")
     add = parser.add_argument_group("running posted tests").add_argument
-    add_job_options(add)
+    add_options(add, "job")
     add("--queue", type=int, default=32, metavar="N", help="jobs that may wait; more are refused (default: 32)")
     add("--sandbox", default="require", metavar="require", help="it takes no other")
 
@@ -54,7 +54,7 @@ def main(arguments: Namespace) -> int:
     token = inherited if arguments.token is None else arguments.token
     access = Access(arguments.host, token, arguments.allow_host, arguments.allow_origin)
     with contextlib.ExitStack() as stack:
-        pool = stack.enter_context(contextlib.closing(new_pool(is_shared=arguments.jobs != 1)))
+        pool = stack.enter_context(contextlib.closing(new_pool()))
         path = arguments.path or usual_config()
         configs, warnings = open_configs(path, partial(job_options, arguments), arguments.publish, pool)
         for warning in dict.fromkeys(map(str, warnings)):

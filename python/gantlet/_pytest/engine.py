@@ -49,7 +49,7 @@ class Planned:
         self.error: str | None = None
         try:
             project = load(from_here(str(path)))
-            plan = project._plan(None, run_options(config))
+            plan = project._plan(None, run_options(config), _core.Mode())
         except (ConfigError, pytest.UsageError) as error:
             self.error = str(error)
         else:

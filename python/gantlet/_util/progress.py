@@ -28,8 +28,13 @@ class Progress:
         self._due = self._started + DELAY_SECONDS
         self._bar: tqdm[NoReturn] | None = None
 
-    def show(self, finished: int) -> None:
-        now = time.monotonic()
+    def show(self, finished: int, total: int | None = None, noun: str | None = None) -> None:
+        """Another total or noun starts a new bar."""
+        now, stage = time.monotonic(), (total or self._total, noun or self._noun)
+        if stage != (self._total, self._noun):
+            if self._bar is not None:
+                self._bar.close()
+            (self._total, self._noun), self._bar, self._started, self._due = stage, None, now, now + DELAY_SECONDS
         if not self._wanted or now < self._due:
             return
         if self._bar is None:

@@ -111,7 +111,7 @@ def stream(name: str, data: bytes, size: int, color: bool, *, most: int, with_en
 def finding_lines(result: Result, most: int | None = MOST_FINDINGS) -> list[str]:
     """Each finding with its stacks."""
     shown = result.findings[:most]
-    rest = result._memcheck[1] - len(shown)
+    rest = result._memcheck.count - len(shown)
     lines = [line for finding in shown for line in str(finding).split("\n")]
     return lines + [f"[… {count(rest, 'more finding')}]"] * (rest > 0)
 

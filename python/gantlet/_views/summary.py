@@ -60,13 +60,13 @@ def coverage(run: RunData) -> str:
     programs: dict[str, None] = {}
     watched = faulty = leaked = unwatched = 0
     for result in run._each_result():
-        names, findings, lost = result._memcheck
-        programs |= dict.fromkeys(names)
-        watched += bool(names or findings)
-        unwatched += bool(result.steps) and not (names or findings)
-        faulty += findings > 0
-        leaked += lost
+        found = result._memcheck
+        programs |= dict.fromkeys(found.programs)
+        watched += bool(found.programs or found.count)
+        unwatched += bool(result.steps) and not (found.programs or found.count)
+        faulty += found.count > 0
+        leaked += found.leaked_bytes
     names = [*map(safe, programs)][:MOST_PROGRAMS] + ["…"] * (len(programs) > MOST_PROGRAMS)
-    found = f"findings in {faulty}, with {count(leaked, 'byte')} leaked" if faulty else "no findings"
-    line = f"valgrind watched {count(watched, 'test')}" + f" ({', '.join(names)})" * bool(names) + f": {found}."
+    totals = f"findings in {faulty}, with {count(leaked, 'byte')} leaked" if faulty else "no findings"
+    line = f"valgrind watched {count(watched, 'test')}" + f" ({', '.join(names)})" * bool(names) + f": {totals}."
     return line + f" It did not see {unwatched} more to the end of the last step." * (unwatched > 0)

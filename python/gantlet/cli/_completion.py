@@ -88,10 +88,10 @@ def values(option: Action) -> Iterable[str]:
 def from_project(what: str, operands: list[str], typed: str) -> Iterable[str]:
     """Nothing is built or run for a Tab, so the cases of test programs are not offered."""
     with contextlib.suppress(ConfigError, OSError):
-        if what in ("executable", "toolchain", "package", "team", "operands"):
+        if what in ("executables", "toolchains", "package", "team", "operands"):
             project = load(split_operands(operands)[0])
-            if what in ("executable", "toolchain"):
-                return project.executables if what == "executable" else project.toolchains
+            if what in ("executables", "toolchains"):
+                return project.executables if what == "executables" else project.toolchains
             ids = project._core.file_ids()
             if what == "operands":
                 # A folder at a time, as with files.

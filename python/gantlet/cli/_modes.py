@@ -6,7 +6,7 @@ import os
 from importlib import import_module
 
 from .._command.arguments import Parser
-from .._core import suggest
+from .._core import nearest, suggest
 from .._util.errors import ConfigError, printable, problem
 
 TYPE_CHECKING = False
@@ -44,8 +44,6 @@ INSTEAD = {
 
 def command_of(program: str, mode: str, script: str | None = None) -> tuple[Parser, Callable[[Namespace], int]]:
     """A mode's parser, and its `main`."""
-    from .._command.arguments import Parser
-
     kind, (module, purpose) = Parser, MODES[mode]
     if program == "dragon-runner":
         from .._dragon_runner.parser import OWN_MODES, DragonRunnerParser
@@ -94,11 +92,11 @@ def refuse_mistyped_mode(operands: list[str], problems: Sequence[Problem] = ()) 
     word = printable(operands[0]) if operands else ""
     if not word.replace("-", "").isalpha() or word in MODES or os.path.lexists(word):
         return
-    about_it = [one for one in problems if f"matches `{word}`" in one.message or f"config {word}:" in one.message]
+    about_it = [one for one in problems if one._unknown_word == word]
     fix = INSTEAD.get(word.lower()) or suggest(word, list(MODES))
-    is_likely = not fix.startswith("use one of") or any(map(is_config, operands[1:]))
+    is_likely = word.lower() in INSTEAD or nearest(word, list(MODES)) or any(map(is_config, operands[1:]))
     if is_likely and (about_it or not problems):
-        other_guesses = [one for one in about_it if one.help.startswith("did you mean")]
+        other_guesses = [one for one in about_it if one._has_guess]
         raise ConfigError([*problem("usage", f"there is no mode `{word}`", fix).problems, *other_guesses])
 
 

@@ -55,10 +55,11 @@ class BuildSettings:
 
     def _run(
         self, builds: list[Build], watch: Callable[[list[tuple[int, bool]]], None], is_confined: bool = True
-    ) -> tuple[list[tuple[str, str, str | None]], list[_core.Problem]]:
-        sandbox = (self.course, self.sandbox, list(self.hidden)) if is_confined else None
+    ) -> tuple[list[_core.Built], list[_core.Problem]]:
+        options: _core.Options = {"timeout": self.timeout, "jobs": self.jobs, "sandbox": self.sandbox}
+        project = self.course if is_confined else None
         with contextlib.closing(new_pool()) as pool:
-            return _core.run_builds(pool, builds, self.timeout, self.jobs, sandbox, watch)
+            return _core.run_builds(pool, builds, options, project, list(self.hidden), watch)
 
 
 def run_builds(
@@ -83,13 +84,10 @@ def run_builds(
         build.log.write_bytes(b"")
     with contextlib.closing(Progress(len(builds), settings.progress, "builds")) as bar:
         verdicts, _ = settings._run(builds, watch)
-    for number, (status, *_) in enumerate(verdicts):
-        if passed and status == "pass" and number not in told:
-            passed(number)
-    for build, (_, reason, advice) in zip(builds, verdicts, strict=True):
+    for build, verdict in zip(builds, verdicts, strict=True):
         with open(build.log, "a", encoding="utf-8") as log:
-            log.writelines(f"\n[{remark}]\n" for remark in (advice, reason) if remark)
-    return [verdict[:2] for verdict in verdicts]
+            log.writelines(f"\n[{remark}]\n" for remark in (verdict.help, verdict.reason) if remark)
+    return [(verdict.status, verdict.reason) for verdict in verdicts]
 
 
 def located(words: list[str]) -> list[str]:

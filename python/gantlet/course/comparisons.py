@@ -12,6 +12,7 @@ from enum import Enum, auto
 from functools import cached_property
 
 from .._api.project import load
+from .._core import tournament_mode
 from .._util.errors import NothingSelected
 from .digests import digest_of
 from .folders import Unusable
@@ -194,7 +195,6 @@ class Comparer:
         plan = project._plan(
             tests,
             {"executables": names, "jobs": settings.jobs, "sandbox": settings.sandbox},
-            "tournament",
-            verify=verify,
+            tournament_mode(verifies=verify),
         )
         return project._start(plan, (), settings.progress and tests is None).wait()

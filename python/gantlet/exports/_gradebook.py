@@ -10,7 +10,6 @@ from decimal import Decimal
 from typing import TypeAlias
 
 from .._engine.marking import check_out_of
-from .._grading.grades import Grades
 from .._grading.rows import Grade
 from .._util.errors import problem
 from .._util.files import StrPath, protect_inputs, write_file
@@ -47,7 +46,8 @@ def fill_gradebook(
     inputs = {"the gradebook": gradebook, "the roster": roster}
     protect_inputs(out, (inputs | {"the marks": marks} if isinstance(marks, str | os.PathLike) else inputs).items)
     export = Export(os.fspath(gradebook), column, out_of, None if roster is None else os.fspath(roster), id_column)
-    submissions = marks.submissions if isinstance(marks, Grades) else ()
+    # Importing `Grades` would load jinja2, which an autograder lacks.
+    submissions = getattr(marks, "submissions", ())
     summary, content = fill(export, marks_by_team(marks), submissions, out, written or {})
     write_file(out, content)
     return summary

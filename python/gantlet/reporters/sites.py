@@ -10,10 +10,10 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import TextIO
 
-from .._core import Bundle, Result
+from .._core import Bundle, Result, SingleJob, SingleScore
 from .._engine.marking import check_out_of
 from .._engine.run_data import RunData
-from .._engine.single import Job, Single, scored
+from .._engine.single import scored
 from .._util.errors import problem
 from .._util.files import StrPath
 from .._util.text import count, safe

@@ -94,10 +94,10 @@ class Routes:
         """The result as its client may see it, and whether the test states its output."""
         try:
             # Reading a long test would hold up every other client.
-            plan, states_output = await asyncio.to_thread(config.service.plan, *await read_posted(request))
+            test = await asyncio.to_thread(config.service.read_posted, *await read_posted(request))
         except ConfigError as error:
             raise HTTPException(400, f"{error.problems[0].message}; {error.problems[0].help}") from None
-        result = await self._queue.run(plan, request.receive)
+        result = await self._queue.run(test, request.receive)
         client = request.client.host if request.client else "-"
         line = safe(f"{client} {config.name} {result.bundle} {result.marker} {result.duration_ms:.0f} ms")
         if result.status == "error":
@@ -105,7 +105,7 @@ class Routes:
             LOG.error("%s: %s", line, result.reason)
             raise HTTPException(500, "the server could not run the program; its log says why")
         LOG.info("%s", line)
-        return config.service.veiled(result), states_output
+        return config.service.redacted(result), test.states_output
 
 
 async def refuse(request: Request, error: Exception) -> Response:

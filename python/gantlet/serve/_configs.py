@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from .. import _core
 from .._api.project import Project, load
-from .._engine.options import COMMAND, for_core
+from .._engine.options import COMMAND
 from .._util.config_search import CONFIG_NAME, is_config
 from .._util.errors import NothingSelected, printable, problem
 from ._messages import LARGEST_BODY
@@ -22,22 +22,10 @@ if TYPE_CHECKING:
 LARGEST_TEST = LARGEST_BODY * 3 // 4 - 4096
 
 
-class Stream(NamedTuple):
-    content: bytes
-    is_a_file: bool
-
-
-class Published(NamedTuple):
-    target: str
-    source: bytes
-    stdin: Stream
-    expected: Stream
-
-
 class Config(NamedTuple):
     name: str
     service: _core.Service
-    tests: dict[str, Published]
+    tests: dict[str, _core.PublishedTest]
 
 
 def open_configs(
@@ -49,8 +37,7 @@ def open_configs(
     configs = {}
     for name, project in projects.items():
         others = [other._core for other in projects.values() if other is not project]
-        options = for_core(None, options_for(project), "regular")
-        configs[name] = Config(name, _core.Service(paths[name], COMMAND.get(), others, options, pool), {})
+        configs[name] = Config(name, _core.Service(paths[name], COMMAND.get(), others, options_for(project), pool), {})
     warnings = [warning for config in configs.values() for warning in config.service.warnings]
     for selector in selectors:
         warnings += publish(printable(selector), list(configs.values()), pool)
@@ -88,8 +75,7 @@ def publish(selector: str, configs: list[Config], pool: _core.Pool) -> list[_cor
             misses.append(miss)
             continue
         warnings += left_out
-        for name, target, source, stdin, expected in tests:
-            config.tests[name] = Published(target, source, Stream(*stdin), Stream(*expected))
+        config.tests.update({test.id: test for test in tests})
     if len(misses) == len(configs):
         raise misses[0]
     return warnings

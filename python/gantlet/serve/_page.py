@@ -6,7 +6,7 @@ from starlette.responses import HTMLResponse
 
 from .. import _core
 from .._views.pages.templates import TEMPLATES, asset, call_macro, script_hash
-from ._configs import Config, Published
+from ._configs import Config
 from ._messages import encoded
 
 STYLES, SCRIPT = ["parts.css", "report.css", "serve.css"], "serve.js"
@@ -24,25 +24,26 @@ def shell() -> HTMLResponse:
 
 
 def choices(config: Config) -> dict[str, object]:
-    def toolchain(name: str, reads_input: bool) -> dict[str, object]:
+    def toolchain(name: str) -> dict[str, object]:
+        reads_input = any(step.reads_input for step in config.service.steps(name))
         targets = [
-            {"name": target, "comment": comment, "readsInput": reads_input and not feeds_itself}
-            for target, toolchains, comment, feeds_itself in config.service.targets
-            if name in toolchains
+            {"name": target.name, "comment": target.comment, "readsInput": reads_input and not target.feeds_itself}
+            for target in config.service.targets
+            if name in target.toolchains
         ]
         return {"name": name, "targets": targets}
 
     return {
         "name": config.name,
         "executables": config.service.executables,
-        "toolchains": [toolchain(name, any(step[5] for step in steps)) for name, steps in config.service.toolchains],
+        "toolchains": list(map(toolchain, config.service.toolchains)),
         "examples": [{"name": name, "target": test.target} for name, test in config.tests.items()],
     }
 
 
-def example(test: Published) -> dict[str, str]:
+def example(test: _core.PublishedTest) -> dict[str, str]:
     """The fields that post it. What its own lines state is left to them, so that editing those has an effect."""
-    stdin, expected = (encoded(stream.content if stream.is_a_file else b"") for stream in (test.stdin, test.expected))
+    stdin, expected = encoded(test.stdin * test.has_stdin_file), encoded(test.expected * test.has_expected_file)
     return {"test_contents": encoded(test.source), "stdin": stdin, "expected_output": expected}
 
 

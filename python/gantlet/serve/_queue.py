@@ -10,12 +10,11 @@ from concurrent.futures import ThreadPoolExecutor
 from starlette.exceptions import HTTPException
 
 from .. import _core
-from .._api.execution import Execution
 
 
 class Queue:
     def __init__(self, pool: _core.Pool, jobs: int, waiting: int) -> None:
-        self._pool, self._places = pool, jobs + waiting
+        self._runner, self._places = _core.TestRunner(pool, jobs), jobs + waiting
         self._slots, self._threads = asyncio.Semaphore(jobs), ThreadPoolExecutor(jobs)
         self._stopping = asyncio.Event()
 
@@ -30,9 +29,9 @@ class Queue:
         finally:
             self._places += 1
 
-    async def run(self, plan: _core.Plan, hangup: Callable[[], Awaitable[object]]) -> _core.Result:
+    async def run(self, test: _core.PostedTest, hangup: Callable[[], Awaitable[object]]) -> _core.Result:
         """Ends the job if `hangup` returns first. Either way, nothing of it is left running."""
-        job = asyncio.create_task(self._execute(plan))
+        job = asyncio.create_task(self._execute(test))
         tasks = [job, asyncio.ensure_future(hangup()), asyncio.create_task(self._stopping.wait())]
         try:
             await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
@@ -44,14 +43,14 @@ class Queue:
             raise HTTPException(503, "the server is stopping")
         return job.result()
 
-    async def _execute(self, plan: _core.Plan) -> _core.Result:
+    async def _execute(self, test: _core.PostedTest) -> _core.Result:
         async with self._slots:
-            execution = Execution(plan, (), False, only=0, pool=self._pool)
-            ended = asyncio.wrap_future(self._threads.submit(execution.wait))
+            pending = self._runner.submit(test)
+            ended = asyncio.wrap_future(self._threads.submit(pending.wait))
             try:
-                return (await asyncio.shield(ended)).results[0]
+                return await asyncio.shield(ended)
             except asyncio.CancelledError:
-                execution.cancel()
+                pending.cancel()
                 await ended
                 raise
 

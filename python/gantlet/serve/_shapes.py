@@ -9,20 +9,28 @@ from .. import _core
 from ._configs import Config
 from ._messages import encoded
 
-STEP_KEYS = "stepName", "exe_path", "arguments", "output", "allowError", "usesInStr", "usesRuntime"
 SIGNALS = {number.name: number.value for number in signal.Signals}
 UNFINISHED = -1
 
 
 def summary(config: Config) -> dict[str, object]:
-    toolchains = [name for name, _ in config.service.toolchains]
-    return {"name": config.name, "executables": config.service.executables, "toolchains": toolchains}
+    return {"name": config.name, "executables": config.service.executables, "toolchains": config.service.toolchains}
 
 
 def toolchains(config: Config) -> list[object]:
-    return [
-        {name: [dict(zip(STEP_KEYS, step, strict=True)) for step in steps]} for name, steps in config.service.toolchains
-    ]
+    return [{name: list(map(step_of, config.service.steps(name)))} for name in config.service.toolchains]
+
+
+def step_of(step: _core.ServedStep) -> dict[str, object]:
+    return {
+        "stepName": step.name,
+        "exe_path": step.program,
+        "arguments": step.arguments,
+        "output": step.output,
+        "allowError": step.allows_error,
+        "usesInStr": step.reads_input,
+        "usesRuntime": step.uses_runtime,
+    }
 
 
 def tests(config: Config) -> list[object]:
@@ -31,8 +39,8 @@ def tests(config: Config) -> list[object]:
             "name": PurePosixPath(name).stem,
             "path": name,
             "content": encoded(test.source),
-            "expected_output": repr(test.expected.content),
-            "input_stream": repr(test.stdin.content),
+            "expected_output": repr(test.expected),
+            "input_stream": repr(test.stdin),
         }
         for name, test in config.tests.items()
     ]

@@ -46,7 +46,7 @@ pub struct Entrant(pub grade::Entrant);
 
 #[pymethods]
 impl Entrant {
-    /// `package` is its own. `shares` has, for each package, its share in each table that has tests of that package.
+    /// `package` is the team's own. `shares` has its share of each package, in each table with that package.
     #[new]
     fn new(package: Option<usize>, shares: Vec<Vec<Fraction>>) -> Self {
         Self(grade::Entrant::from_shares(package, &shares))

@@ -57,13 +57,13 @@ pub struct Sandbox {
 impl Sandbox {
     /// Leaves in `slot` the sandbox for this job, or nothing if the worker can start its steps itself.
     pub fn admit(slot: &mut Option<Self>, job: &Job, scratch: &Scratch) -> io::Result<()> {
-        let is_needed = job.sandbox.is_some() || job.measures_memory;
+        let is_needed = job.sandbox.is_some() || job.collect.peak_memory;
         slot.take_if(|old| {
-            !is_needed || old.profile != job.sandbox || old.traces != job.traces || old.inodes.changed()
+            !is_needed || old.profile != job.sandbox || old.traces != job.collect.reads || old.inodes.changed()
         });
         if is_needed && slot.is_none() {
             let explain = |error| io::Error::other(format!("cannot set up the sandbox: {}", cause(&error)));
-            *slot = Some(Self::new(job.sandbox.clone(), job.traces, scratch).map_err(explain)?);
+            *slot = Some(Self::new(job.sandbox.clone(), job.collect.reads, scratch).map_err(explain)?);
         }
         Ok(())
     }

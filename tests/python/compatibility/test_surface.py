@@ -21,7 +21,6 @@ import gantlet
 from gantlet import _core
 from gantlet._command.exit import Exit
 from gantlet._dragon_runner.scripts.command import SCRIPTS
-from gantlet._engine import options
 from gantlet._pytest import options as pytest_options
 from gantlet.cli._modes import MODES, parser_of
 from gantlet.reporters.registry import BUILT_IN, ENTRY_POINTS
@@ -32,7 +31,7 @@ IS_BLESSING = os.environ.get("GANTLET_BLESS") == "1"
 # Their constructors take gantlet's own insides.
 MADE_BY_GANTLET = {"Class", "Execution", "Grade", "Grades", "Gradebook", "Project", "Run", "Submission"}
 PROTOCOLS = {"__contains__", "__enter__", "__getitem__", "__iter__", "__len__", "__next__"}
-RUST = ["lib.rs", "test_vectors/mod.rs", "test_vectors/failure.rs", "vector/registry.rs", "vector/output.rs"]
+RUST = ["lib.rs", "test_vectors/mod.rs", "test_vectors/failure.rs", "hosted/registry.rs", "vector/output.rs"]
 NO_KEY = "z" * 20
 
 
@@ -63,7 +62,8 @@ def python():
             yield path + signature(value.__init__) if is_made_by_users(value) else path
             for name, member in members(value).items():
                 yield f"  .{name}{signature(member) if inspect.isfunction(member) else ''}"
-    yield from (f"**options: {name}={default!r}" for name, default in options.DEFAULTS.items())
+    defaults = {"switch": False, "list": (), "pairs": ()}
+    yield from sorted(f"**options: {option.name}={defaults.get(option.kind)!r}" for option in _core.run_options())
 
 
 def is_made_by_users(kind):
@@ -141,7 +141,7 @@ def manifest_keys(folder):
 
 
 def directives():
-    return re.findall(r'^    \("([A-Z_:]+)", Kind::', (ROOT / "src/discover/directives.rs").read_text(), re.M)
+    return re.findall(r'^    \("([A-Z_:]+)", Kind::', (ROOT / "src/discover/directives/mod.rs").read_text(), re.M)
 
 
 def routes(monkeypatch):

@@ -6,8 +6,8 @@ from gantlet.cli._modes import parser_of
 
 
 @pytest.mark.parametrize(("text", "seconds"), [("2", 2), ("2s", 2), ("1.5 s", 1.5), ("500ms", 0.5), ("1m 30s", 90)])
-def test_each_option_reads_a_unit(text, seconds):
-    assert parser_of("gantlet", "regular").read(["--timeout", text]).timeout == seconds
+def test_each_option_reads_a_unit(folder, text, seconds):
+    assert folder.suite({"p/t": PASSING}).run(timeout=text)._record.options == ["--timeout", str(seconds)]
     arguments = parser_of("gantlet", "class").read(["--build-timeout", text, "--time-limit", text])
     assert arguments.build_timeout == arguments.time_limit == seconds
 

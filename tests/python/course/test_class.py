@@ -102,7 +102,7 @@ def test_a_bad_roster_is_refused_and_the_last_class_stays(classroom, roster, sai
         ({"executable": "../prog"}, "not inside a submission"),
         ({"tests": "/etc"}, "not inside a submission"),
         ({"build_timeout": 0}, "0"),
-        ({"jobs": 0}, "cannot run 0 jobs"),
+        ({"jobs": 0}, "number of jobs cannot be 0"),
         ({"late": "3d"}, "give a deadline"),
         ({"only": "team2"}, "did you mean `team1`"),
         ({"submissions": "gone"}, "cannot find the submissions"),

@@ -33,9 +33,9 @@ def work(tmp_path_factory):
 def measure(folder, work):
     def results(*tests, mode="perf", steps=(SHELL | {"arguments": ["$INPUT", str(work)]},), **options):
         project = gantlet.load(folder.suite({f"p/{n}": test for n, test in enumerate(tests)}, steps).config)
-        return (
-            project._start(project._plan(None, {"jobs": 1, "sandbox": "off"} | options, mode), (), False).wait().results
-        )
+        once = gantlet._core.perf_mode(0, 1) if mode == "perf" else gantlet._core.Mode()
+        plan = project._plan(None, {"jobs": 1, "sandbox": "off"} | options, once)
+        return project._start(plan, (), False).wait().results
 
     return results
 

@@ -7,11 +7,10 @@ import os
 import re
 import sys
 from argparse import Namespace
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from fractions import Fraction
 from itertools import product
 from pathlib import Path
-from typing import Any
 
 from ..._api.run import open_run
 from ..._command.arguments import Parser

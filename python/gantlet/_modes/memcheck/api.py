@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from ..._api.project import Project, load
+from ..._core import memcheck_mode
 from ..._engine.options import listed
 from ..._util.errors import needing, printable, problem
 
@@ -106,5 +107,5 @@ def start(
     **options: Unpack[Options],
 ) -> Execution:
     words = [printable(option) for option in listed(valgrind)]
-    plan = project._plan(select, options, "memcheck", slowdown=slowdown, valgrind=words)
+    plan = project._plan(select, options, memcheck_mode(slowdown, words))
     return project._start(plan, reporters, progress)

@@ -7,6 +7,7 @@ import os
 from collections import Counter
 
 from ..._api.project import Project, load
+from ..._core import perf_mode
 from ..._util.errors import ConfigError, needing
 from ..._views.timings import TimeTable
 
@@ -167,5 +168,5 @@ def start(
     progress: bool | None,
     **options: Unpack[Options],
 ) -> Execution:
-    plan = project._plan(select, options, "perf", repeats=repeats, warmups=warmups)
+    plan = project._plan(select, options, perf_mode(warmups, repeats))
     return project._start(plan, reporters, progress)

@@ -13,6 +13,7 @@ from ..._api.project import Project, load
 from ..._command.arguments import print_warnings, run_options, verify_package
 from ..._command.exit import Exit, interrupt, on_stop
 from ..._command.reporting import run_reporters
+from ..._core import watch_mode
 from ..._util.config_search import split_operands
 from ..._util.errors import ConfigError, NothingSelected
 from ..._util.text import from_here, safe
@@ -43,11 +44,11 @@ def watch(arguments: Namespace) -> int:
         tempfile.TemporaryDirectory(prefix="gantlet-watch-") as journal,
         contextlib.closing(Watcher([journal, *filter(None, written)])) as watcher,
     ):
-        Watch(arguments, watcher, arguments.out or (None if arguments.resume else journal)).go_on()
+        WatchLoop(arguments, watcher, arguments.out or (None if arguments.resume else journal)).go_on()
     return Exit.INTERRUPTED
 
 
-class Watch:
+class WatchLoop:
     def __init__(self, arguments: Namespace, watcher: Watcher, out: str | None) -> None:
         self._arguments, self._watcher, self._out = arguments, watcher, out
         # Once, or a config that is away for a moment would have another one above it taken in its place.
@@ -78,14 +79,14 @@ class Watch:
     def _run(self) -> set[str]:
         """Returns the changes that cut it short."""
         project = load(self._config)
-        self._watcher.aim(project, self._arguments.debug_package)
+        self._watcher.reset(project, self._arguments.debug_package)
         if self._watcher.being_written():
             self._let_settle()
             return self._run()
         if self._arguments.verify and not self._has_run:
             verify_package(project)
         plan = self._plan(project)
-        self._watcher.follow(plan)
+        self._watcher.add_ingredients(plan)
         plan.check_ready()
         chosen = run_reporters(self._arguments, project)
         if isinstance(chosen[0], Tree):
@@ -94,7 +95,7 @@ class Watch:
         execution = project._start(plan, chosen, sys.stderr.isatty())
         self._has_run = self._may_reuse = True
         changed = self._follow(execution)
-        self._watcher.learn(plan)
+        self._watcher.add_reads(execution._core)
         if chosen[0]._is_mid_line:
             print(flush=True)
         return changed
@@ -104,9 +105,9 @@ class Watch:
         options["out"], options["resume"] = self._out, self._may_reuse
         if options["failed"]:
             with contextlib.suppress(NothingSelected):
-                return project._select(self._selectors or None, options, watch=True)
+                return project._select(self._selectors or None, options, watch_mode())
             options["failed"] = False
-        return project._select(self._selectors or None, options, watch=True)
+        return project._select(self._selectors or None, options, watch_mode())
 
     def _follow(self, execution: Execution) -> set[str]:
         def stop() -> None:

@@ -33,7 +33,7 @@ LOOK_SECONDS, LOOK_SHARE = 2.0, 0.02
 class Watcher:
     def __init__(self, own: Iterable[str]) -> None:
         """`own` are the files and folders that we write."""
-        self._lookout = _core.Lookout()
+        self._list = _core.WatchList()
         self._own = tuple(os.path.join(os.path.realpath(path), "") for path in own)
         self._events: Generator[set[tuple[watchfiles.Change, str]]] | None = None
         self._folders: set[str] = set()
@@ -47,27 +47,27 @@ class Watcher:
 
     @property
     def programs(self) -> set[str]:
-        return set(self._lookout.programs)
+        return self._list.programs
 
-    def aim(self, project: Project, debug_package: StrPath | None) -> None:
+    def reset(self, project: Project, debug_package: StrPath | None) -> None:
         """The config has been read since the last look, so it keeps its state from then."""
         earlier = {path: state for path, state in self._now.items() if path == project.file}
-        self._lookout.aim(project._core, debug_package)
-        self._look()
+        self._list.reset(project._core, debug_package)
+        self._scan()
         self._take(self._now | earlier)
 
-    def follow(self, plan: _core.Plan) -> None:
+    def add_ingredients(self, plan: _core.Plan) -> None:
         """Only the plan's own ingredients are taken now. A test that appeared after it was made is a change."""
-        added = set(self._lookout.follow(plan))
+        added = self._list.add_ingredients(plan)
         trees = tuple(os.path.join(path, "") for path in added if os.path.isdir(path))
-        self._look()
+        self._scan()
         self.accept(path for path in self.changed - self._taken.keys() if path in added or path.startswith(trees))
 
-    def learn(self, plan: _core.Plan) -> None:
+    def add_reads(self, execution: _core.Execution) -> None:
         """Takes the files that its jobs read as they found them, so that an edit since then is a change."""
-        if found := self._lookout.learn(plan):
+        if found := self._list.add_reads(execution):
             self._taken |= {path: state for path, state in found.items() if not self._is_own(path)}
-            self._look()
+            self._scan()
 
     def accept(self, paths: Iterable[str]) -> None:
         self._take(self._taken | {path: self._now.get(path, "") for path in paths})
@@ -75,18 +75,18 @@ class Watcher:
     def changes(self) -> set[str]:
         """The files that differ from when they were taken. It waits some milliseconds for news."""
         if self._has_news() or time.monotonic() >= self._due:
-            self._look()
+            self._scan()
         return self.changed
 
     def is_still(self) -> bool:
         """Whether nothing has changed since the last look."""
         before = self._now
-        self._look()
+        self._scan()
         return not differing(before, self._now)
 
     def being_written(self) -> set[str]:
         """A linker or a copy may pause, and yet have more to write. Only Linux shows this."""
-        wanted = {os.path.realpath(path): path for path in {*self._lookout.programs, *self.changed}}
+        wanted = {os.path.realpath(path): path for path in {*self._list.programs, *self.changed}}
         found = set()
         for link in glob.iglob("/proc/[0-9]*/fd/*"):
             with contextlib.suppress(OSError):
@@ -102,14 +102,14 @@ class Watcher:
     def _take(self, states: dict[str, str]) -> None:
         self._taken, self.changed = states, differing(states, self._now)
 
-    def _look(self) -> None:
+    def _scan(self) -> None:
         started = time.monotonic()
-        files, folders, entries = self._lookout.look()
-        self._now = {path: state for path, state in files.items() if not self._is_own(path)}
+        scan = self._list.scan()
+        self._now = {path: state for path, state in scan.files.items() if not self._is_own(path)}
         self._take(self._taken)
-        self._folders, self._entries = set(folders), set(entries)
+        self._folders, self._entries = scan.folders, scan.entries
         self._due = started + max(LOOK_SECONDS, (time.monotonic() - started) / LOOK_SHARE)
-        if (wanted := self._folders | set(map(os.path.dirname, entries))) != self._watched:
+        if (wanted := self._folders | set(map(os.path.dirname, self._entries))) != self._watched:
             self._listen(wanted)
 
     def _listen(self, folders: set[str]) -> None:

@@ -11,7 +11,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-    from ..._core import Result, Stats, _DiffRow
+    from ..._core import DiffRow, Result, Stats
     from ..._engine.run_data import RunData
 
 # Each status, and its name in `Stats`, which is also the word for its count.
@@ -60,20 +60,22 @@ def verdict(run: RunData) -> tuple[str, str]:
 
 
 def side_by_side(result: Result) -> Iterator[Pair]:
-    for is_same, rows in groupby(result._diff_rows(), lambda row: row[0] == "same"):
+    for is_same, rows in groupby(result._diff_rows(), lambda row: row.kind == "same"):
         if is_same:
-            yield from (Pair("same", Half(old, parts), Half(new, parts)) for _, old, new, parts in rows)
+            yield from (
+                Pair("same", Half(row.expected_line, row.parts), Half(row.actual_line, row.parts)) for row in rows
+            )
         else:
             yield from paired(list(rows))
 
 
-def paired(change: list[_DiffRow]) -> Iterator[Pair]:
+def paired(change: list[DiffRow]) -> Iterator[Pair]:
     """A note on the expected lines comes before the actual ones, and must not separate the two."""
-    expected = [Half(line, parts) for kind, line, _, parts in change if kind == "expected"]
-    actual = [Half(line, parts) for kind, _, line, parts in change if kind == "actual"]
+    expected = [Half(row.expected_line, row.parts) for row in change if row.kind == "expected"]
+    actual = [Half(row.actual_line, row.parts) for row in change if row.kind == "actual"]
     pairs = (Pair("changed", *halves) for halves in zip_longest(expected, actual))
-    for kind, _, _, parts in change:
-        yield from [Pair("note", Half(None, parts), None)] if kind == "note" else pairs
+    for row in change:
+        yield from [Pair("note", Half(None, row.parts), None)] if row.kind == "note" else pairs
 
 
 def excerpt(data: bytes, size: int, budget: int) -> tuple[list[str], int]:

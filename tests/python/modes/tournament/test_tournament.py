@@ -312,7 +312,8 @@ def test_a_toml_config_needs_executables_and_leaves_out_other_targets(folder):
 def test_timeouts_on_an_overloaded_machine_give_no_marks(graded_class):
     file = graded_class.root / "run.jsonl"
     gantlet.open_run(graded_class.root / "gantlet-out/run.jsonl").save(file)
-    text = file.read_text().replace('"marker":"FAIL"', '"marker":"TIMEOUT"')
+    # An earlier release's run file says so only in words.
+    text = file.read_text().replace('"marker":"FAIL","cause":"mismatch"', '"marker":"TIMEOUT","cause":"timeout"')
     file.write_text(text.replace("printed nothing", "ran long, on an overloaded machine", 2))
     with pytest.raises(gantlet.ConfigError, match=r"overloaded for 1 timeout, such as team3/z2\.test in solution/tc"):
         gantlet.Tournament(gantlet.open_run(file)).grades()

@@ -1,0 +1,127 @@
+//! The plan of a run, and the mode that it is for.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use pyo3::prelude::*;
+use pyo3::types::PyDict;
+
+use super::options;
+use super::problems::{PyProblem, problems};
+use super::project::Project;
+use super::results::TestResult;
+use super::run::{Pool, interruptible};
+use super::values::{Bundle, Case};
+use crate::model::{self, ModeRules, Options, Planned};
+use crate::plan;
+use crate::schedule::Observer;
+
+/// What a run is for. The constructor gives a regular run, and each other mode has a function that gives it.
+#[pyclass(frozen, module = "gantlet._core")]
+pub struct Mode(Arc<dyn plan::Mode>);
+
+impl Mode {
+    pub fn of(mode: impl plan::Mode + 'static) -> Self {
+        Self(Arc::new(mode))
+    }
+}
+
+#[pymethods]
+impl Mode {
+    /// A regular run gives marks in an autograder.
+    #[new]
+    #[pyo3(signature = (*, gives_marks = false, verifies = false))]
+    fn new(gives_marks: bool, verifies: bool) -> Self {
+        Self::of(ModeRules {
+            is_untrusted: gives_marks,
+            gives_marks,
+            verifies,
+            only_files: verifies,
+            ..ModeRules::default()
+        })
+    }
+}
+
+#[pyclass(frozen, module = "gantlet._core")]
+pub struct Plan(pub Arc<plan::Plan>, Option<Py<PyAny>>);
+
+#[pymethods]
+impl Plan {
+    /// Builds and listings run on the pool's workers.
+    #[new]
+    fn new(
+        project: &Project,
+        selectors: Option<Vec<String>>,
+        options: &Bound<PyDict>,
+        mode: &Mode,
+        pool: &Pool,
+    ) -> PyResult<Self> {
+        let (py, cluster) = (options.py(), options.get_item("cluster")?.map(Bound::unbind));
+        let options = Options { selectors, ..options::read(options)? };
+        let plan =
+            |observer: Observer| plan::Plan::new(project.0.clone(), options, mode.0.clone(), pool.0.clone(), observer);
+        Ok(Self(Arc::new(interruptible(py, |_, _| Ok(()), plan)?), cluster))
+    }
+
+    #[getter]
+    fn warnings(&self) -> Vec<PyProblem> {
+        problems(&self.0.warnings)
+    }
+
+    #[getter]
+    fn out(&self) -> Option<&std::ffi::OsStr> {
+        self.0.options.out.as_deref().map(|out| out.as_os_str())
+    }
+
+    /// Where to run is for Python to arrange, so this option is only handed back.
+    #[getter]
+    fn cluster(&self) -> Option<&Py<PyAny>> {
+        self.1.as_ref()
+    }
+
+    fn check_ready(&self) -> PyResult<()> {
+        Ok(self.0.check_ready()?)
+    }
+
+    fn cases(&self) -> Vec<Case> {
+        self.0.distinct().map(|job| Case::from(&job.case)).collect()
+    }
+
+    /// The results of the targets that could not be built or listed.
+    fn broken(&self) -> Vec<TestResult> {
+        let result = |job: &Planned| match &job.case.body {
+            model::Body::Broken(outcome) => Some(TestResult(Arc::new(job.result((**outcome).clone())))),
+            _ => None,
+        };
+        self.0.jobs.iter().filter_map(result).collect()
+    }
+
+    fn inputs(&self) -> Vec<&std::ffi::OsStr> {
+        self.0.inputs().map(|path| path.as_os_str()).collect()
+    }
+
+    /// Each file and folder that the jobs of these tests are known to read.
+    fn ingredients(&self, py: Python, ids: BTreeSet<String>) -> BTreeSet<String> {
+        let jobs = self.0.jobs.iter().filter(|planned| ids.contains(&planned.case.identity.id));
+        let of_job = |planned| Some(self.0.ingredients(planned, &self.0.job(planned).ok()?));
+        py.detach(|| jobs.filter_map(of_job).flatten().map(|(path, _)| path).collect())
+    }
+
+    #[getter]
+    fn is_partial(&self) -> bool {
+        self.0.header(0).is_partial()
+    }
+
+    /// Each job's case and bundle.
+    fn jobs(&self) -> Vec<(Case, Bundle)> {
+        self.0.jobs.iter().map(|job| (Case::from(&job.case), Bundle::new(&job.setup.bundle, None))).collect()
+    }
+
+    fn jobs_of(&self, executable: &str) -> usize {
+        self.0.jobs.iter().filter(|job| job.setup.bundle.executable.as_deref() == Some(executable)).count()
+    }
+
+    fn __len__(&self) -> usize {
+        self.0.jobs.len()
+    }
+}

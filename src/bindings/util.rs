@@ -1,0 +1,39 @@
+//! Small functions that Python shares with the core.
+
+use std::path::PathBuf;
+
+use pyo3::prelude::*;
+
+use crate::util::text;
+
+/// Becomes a worker, and never returns.
+#[pyfunction]
+pub fn serve(home: PathBuf) {
+    crate::worker::serve(&home)
+}
+
+#[pyfunction]
+pub fn remove(py: Python, path: PathBuf) -> std::io::Result<()> {
+    py.detach(|| crate::process::scratch::remove(&path))
+}
+
+/// Refuses a folder whose run file a tournament's must not replace.
+#[pyfunction]
+pub fn spare_other_mode(folder: PathBuf) -> PyResult<()> {
+    Ok(crate::run::stored::spare_other_mode(&folder, crate::model::Header::TOURNAMENT)?)
+}
+
+#[pyfunction]
+pub fn visible(data: &[u8]) -> String {
+    text::visible(data)
+}
+
+#[pyfunction]
+pub fn suggest(word: &str, valid: Vec<String>) -> String {
+    text::suggest(word, valid.iter().map(String::as_str))
+}
+
+#[pyfunction]
+pub fn nearest(word: &str, valid: Vec<String>) -> Option<String> {
+    crate::util::text::nearest(word, valid.iter().map(String::as_str)).map(Into::into)
+}

@@ -1,0 +1,282 @@
+//! The output of an event worker: a JSON line for each event, among whatever its tests print.
+
+use std::collections::HashMap;
+use std::io;
+use std::sync::LazyLock;
+
+use globset::GlobBuilder;
+use memchr::memmem;
+use regex::bytes::Regex;
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::LastStep;
+use super::status::LONGEST_NAME;
+use crate::model::{Ending, Excerpt, Marker, Outcome, Reason, Report, StepRecord, bounded_glob};
+use crate::util::text::{count, cut_to, lines, shortened, suggest, visible, without_bom};
+
+#[derive(Deserialize)]
+#[serde(tag = "event", rename_all = "SCREAMING_SNAKE_CASE")]
+enum Event {
+    SuiteStart {
+        #[serde(default)]
+        suite: Value,
+        count: u32,
+    },
+    TestResult {
+        status: Status,
+        #[serde(default)]
+        error: Value,
+        #[serde(default)]
+        path: Vec<Node>,
+    },
+    SuiteEnd {},
+    Fatal {
+        #[serde(default)]
+        error: Value,
+    },
+}
+
+const EVENTS: [&str; 4] = ["SUITE_START", "TEST_RESULT", "SUITE_END", "FATAL"];
+static EVENT_KEY: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(&format!(r#"(?-u)"event"\s*:\s*"({})""#, EVENTS.join("|"))).expect("it is valid"));
+
+#[derive(Deserialize)]
+#[serde(rename_all = "UPPERCASE")]
+enum Status {
+    Pass,
+    Fail,
+    Error,
+    Skip,
+    Ignore,
+}
+
+#[derive(Deserialize)]
+struct Node {
+    #[serde(default)]
+    id: Value,
+    #[serde(default)]
+    name: Value,
+}
+
+fn words(value: Value) -> String {
+    match value {
+        Value::Null => String::new(),
+        Value::String(text) => text,
+        other => other.to_string(),
+    }
+}
+
+fn excerpt(bytes: &[u8]) -> Excerpt {
+    Excerpt { size: bytes.len() as u64, offset: 0, content: bytes[..bytes.len().min(Excerpt::OF_STEP)].to_vec().into() }
+}
+
+/// Its name, its outcome, and what was printed since the one before.
+type Test = (String, Outcome, Vec<u8>);
+
+#[derive(Default)]
+struct Stream {
+    tests: Vec<Test>,
+    times_named: HashMap<String, usize>,
+    stray: Vec<u8>,
+    announced: HashMap<String, u32>,
+    has_ended: bool,
+    /// Some stray line looks as if it holds a result, as when a test's own output lacks its last newline.
+    has_buried_event: bool,
+    /// The first line that starts as an event and cannot be read. It may have been a FATAL.
+    garbled: Option<String>,
+    fault: Option<String>,
+}
+
+impl Stream {
+    fn read(text: &[u8]) -> Self {
+        let mut stream = Self::default();
+        for (index, line) in without_bom(text).split_inclusive(|byte| *byte == b'\n').enumerate() {
+            // A message may quote bytes that are not UTF-8.
+            let value = line
+                .trim_ascii()
+                .starts_with(b"{")
+                .then(|| serde_json::from_str::<Value>(&String::from_utf8_lossy(line)));
+            let is_event = |value: &Value| value["event"].as_str().is_some_and(|name| EVENTS.contains(&name));
+            if let Some(Err(error)) = &value
+                && stream.garbled.is_none()
+                && EVENT_KEY.is_match(line)
+            {
+                stream.garbled = Some(format!(
+                    "the event on line {} of its output is not JSON on a line of its own: {error}",
+                    index + 1
+                ));
+            }
+            match value.and_then(Result::ok).filter(is_event).map(serde_json::from_value) {
+                Some(Ok(event)) => stream.take(event),
+                Some(Err(error)) => {
+                    stream
+                        .fault
+                        .get_or_insert(format!("the event on line {} of its output is malformed: {error}", index + 1));
+                }
+                None => {
+                    stream.has_buried_event |= memmem::find(line, b"\"TEST_RESULT\"").is_some();
+                    stream.stray.extend(line);
+                }
+            }
+        }
+        stream
+    }
+
+    fn take(&mut self, event: Event) {
+        match event {
+            Event::SuiteStart { suite, count } => {
+                self.announced.entry(words(suite)).or_insert(count);
+                self.has_ended = false;
+            }
+            Event::TestResult { status, error, path } => {
+                let name = self.name(path);
+                self.tests.push((name, outcome(status, &words(error)), std::mem::take(&mut self.stray)));
+            }
+            Event::SuiteEnd {} => self.has_ended = true,
+            Event::Fatal { error } => {
+                self.fault.get_or_insert(
+                    Some(words(error)).filter(|text| !text.trim().is_empty()).unwrap_or("it reported FATAL".into()),
+                );
+            }
+        }
+    }
+
+    /// Two tests never share a name, so that each has an id of its own.
+    fn name(&mut self, path: Vec<Node>) -> String {
+        let names: Vec<_> = path.into_iter().filter(|node| node.id != 0).map(|node| words(node.name)).collect();
+        let plain = Some(cut_to(LONGEST_NAME, names.join("/").as_bytes()))
+            .filter(|name| !name.is_empty())
+            .unwrap_or(format!("test {}", self.tests.len() + 1));
+        let mut name = plain.clone();
+        while self.times_named.contains_key(&name) {
+            let times = self.times_named.entry(plain.clone()).and_modify(|times| *times += 1).or_default();
+            name = format!("{plain} #{times}");
+        }
+        self.times_named.insert(name.clone(), 1);
+        name
+    }
+
+    /// The one thing most wrong with the whole, if anything is.
+    fn fatal(&self, ending: &Result<Ending, Reason>) -> Option<String> {
+        let (reported, announced) =
+            (self.tests.len() as u64, self.announced.values().map(|count| u64::from(*count)).sum());
+        let has_failure = self.tests.iter().any(|(_, outcome, _)| outcome.is_failure());
+        let so_far = format!("after {}", count(reported, "result"));
+        Some(match ending {
+            _ if self.fault.is_some() => return self.fault.clone(),
+            Err(reason) => format!("{reason}, {so_far}"),
+            // Status 1 only repeats that a test failed.
+            Ok(ending) if *ending != Ending::Status(0) && !(*ending == Ending::Status(1) && has_failure) => {
+                format!("the worker {ending}, {so_far}")
+            }
+            _ if self.garbled.is_some() => return self.garbled.clone(),
+            _ if self.announced.is_empty() => "the worker sent no SUITE_START".into(),
+            _ if reported != announced => {
+                let hint = if self.has_buried_event { "; an event must be JSON on a line of its own" } else { "" };
+                format!("the worker announced {} but reported {reported}{hint}", count(announced, "test"))
+            }
+            _ if !self.has_ended => format!("the worker ended without SUITE_END, {so_far}"),
+            _ if reported == 0 => "the worker has no tests".into(),
+            _ => return None,
+        })
+    }
+}
+
+fn outcome(status: Status, error: &str) -> Outcome {
+    let first_line = error.trim().lines().next().map(|line| shortened(line.as_bytes()));
+    let message = |otherwise: &str| first_line.clone().unwrap_or(otherwise.into());
+    let reason = match status {
+        Status::Pass => return Outcome::new(Marker::Pass),
+        Status::Fail => Reason::Reported { message: message("the worker reported FAIL"), is_error: false },
+        Status::Error => Reason::Reported { message: message("the worker reported ERROR"), is_error: true },
+        Status::Skip => Reason::Skipped(message("the worker skipped it")),
+        Status::Ignore => Reason::Skipped(message("the worker filtered it out")),
+    };
+    Outcome { actual: excerpt(error.as_bytes()), ..Outcome::from(reason) }
+}
+
+/// Keeps the tests that `only` names, as themselves, by their group or by a glob. Says which name meant none.
+fn select(tests: &mut Vec<Test>, only: &[String]) -> Option<String> {
+    let names = || tests.iter().map(|(name, ..)| name.as_str());
+    let mut groups: HashMap<&str, Vec<usize>> = HashMap::new();
+    for (index, name) in names().enumerate() {
+        let starts = name.match_indices('/').map(|(at, _)| &name[..at]).chain([name]);
+        starts.for_each(|start| groups.entry(start).or_default().push(index));
+    }
+    let (mut is_wanted, mut problem) = (vec![false; tests.len()], None);
+    for wanted in only {
+        let named = groups.get(wanted.as_str()).or_else(|| groups.get(wanted.trim_end_matches('/'))).cloned();
+        let matched = || {
+            let glob = bounded_glob(&GlobBuilder::new(wanted)).ok()?.compile_matcher();
+            Some(names().enumerate().filter(|(_, name)| glob.is_match(name)).map(|(index, _)| index).collect())
+        };
+        let found = named.or_else(matched).unwrap_or_default();
+        if found.is_empty() {
+            problem.get_or_insert_with(|| format!("the worker has no test `{wanted}`; {}", suggest(wanted, names())));
+        }
+        found.into_iter().for_each(|index| is_wanted[index] = true);
+    }
+    let mut is_wanted = is_wanted.into_iter();
+    tests.retain(|_| is_wanted.next() == Some(true));
+    problem
+}
+
+/// A message that is safe to print, with its lines apart, since it may be a stack trace.
+fn shown(message: &str) -> String {
+    let kept = excerpt(message.trim().as_bytes());
+    let text = lines(kept.bytes()).map(visible).collect::<Vec<_>>().join("\n");
+    if kept.reaches_end() { text } else { text + "[…]" }
+}
+
+pub fn report(last: &LastStep, process: &StepRecord, only: &[String]) -> io::Result<Report> {
+    let mut stream = Stream::read(&last.product.read_all()?);
+    let mut fatal = stream.fatal(&last.ending);
+    if let Some((.., printed)) = stream.tests.last_mut().filter(|_| fatal.is_none()) {
+        printed.append(&mut stream.stray);
+    }
+    if !only.is_empty() {
+        fatal = fatal.or(select(&mut stream.tests, only));
+    }
+    let bare =
+        StepRecord { stdout: Excerpt::default(), stderr: Excerpt::default(), stderr_tail: None, ..process.clone() };
+    let (amount, mut parts) = (stream.tests.len(), Vec::new());
+    let mut first_failure = true;
+    for (name, outcome, printed) in stream.tests {
+        let mut step = StepRecord { stdout: excerpt(&printed), ..bare.clone() };
+        // Stderr cannot be matched to a test, and a copy for each would grow with their square.
+        if parts.len() + 1 == amount || (outcome.is_failure() && std::mem::take(&mut first_failure)) {
+            (step.stderr, step.stderr_tail) = (process.stderr.clone(), process.stderr_tail.clone());
+        }
+        parts.push((name, Outcome { steps: vec![step], duration_ms: process.duration_ms / amount as f64, ..outcome }));
+    }
+    let step = StepRecord { stdout: excerpt(&stream.stray), ..process.clone() };
+    Ok(Report::Parts { parts, fatal: fatal.map(|error| (shown(&error), Box::new(step))) })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const START: &str = r#"{"event":"SUITE_START","suite":"s","count":2}"#;
+    const PASS: &str = r#"{"event":"TEST_RESULT","status":"PASS","path":[{"id":0,"name":"root"},{"id":1,"name":"a"}]}"#;
+    const END: &str = r#"{"event":"SUITE_END"}"#;
+
+    #[test]
+    fn only_a_whole_stream_is_free_of_a_fatal_and_names_never_repeat() {
+        let lines =
+            [START, PASS, PASS, END, "noise", r#"{"event":"FATAL"}"#, r#"{"event":"TEST_RESULT"}"#, "{\"event\":7"];
+        let (mut random, mut whole) = (fastrand::Rng::with_seed(7), 0);
+        for _ in 0..5000 {
+            let chosen: Vec<_> = (0..random.usize(..6)).map(|_| lines[random.usize(..lines.len())]).collect();
+            let stream = Stream::read(chosen.join("\n").as_bytes());
+            assert_eq!(stream.times_named.len(), stream.tests.len());
+            if stream.fatal(&Ok(Ending::Status(0))).is_none() {
+                whole += 1;
+                assert!(stream.tests.len() == 2 && chosen.contains(&START) && chosen.contains(&END), "{chosen:?}");
+                assert!(!chosen.contains(&lines[5]) && !chosen.contains(&lines[6]));
+            }
+        }
+        assert!(whole > 0);
+    }
+}

@@ -1,0 +1,248 @@
+//! From how a job's last step ended to its verdict.
+
+use std::io;
+
+use memchr::memmem;
+
+use super::errors::{self, NamedError};
+use super::{LastStep, exact, explain, leaks, mention, redact, status};
+use crate::model::{
+    Checker, Command, Ending, ErrorMatch, ErrorNames, Excerpt, Expectation, Marker, Method, Origin, Outcome, Reason,
+    StatedEnd, Status,
+};
+use crate::util::blob::Blob;
+use crate::util::text::shortened;
+
+/// How much of the expected output is searched for an error's name.
+const SEARCHED: usize = 1 << 20;
+
+const REPORT_ERROR: &str = "print the error to stderr and exit non-zero";
+
+pub struct Judge<'a> {
+    pub expectation: &'a Expectation,
+    pub expected: Blob,
+    pub rule: ErrorMatch,
+    names: &'a ErrorNames,
+}
+
+impl<'a> Judge<'a> {
+    pub fn new(expectation: &'a Expectation, rule: ErrorMatch, names: &'a ErrorNames) -> io::Result<Self> {
+        Ok(Self { expectation, expected: Blob::of(&expectation.output)?, rule, names })
+    }
+
+    /// The least output limit that lets a right answer pass, and a nearly right one get a diff.
+    pub fn least_output_limit(&self) -> u64 {
+        self.expected.size() + self.expected.size() / 2
+    }
+
+    /// `check` judges the output of steps that ended as they should, where a checker program has to.
+    pub fn verdict<E: From<io::Error>>(
+        &self,
+        last: &LastStep,
+        check: impl FnOnce(&Checker) -> Result<Outcome, E>,
+    ) -> Result<Outcome, E> {
+        let (LastStep { command, product, stderr, .. }, stated) = (last, self.expectation.end.as_ref());
+        let ending = match last.ending.clone() {
+            Ok(ending) => ending,
+            Err(reason) => return Ok(self.showing(reason.into(), product)?),
+        };
+        if leaks::is_told_by_status(last) {
+            // Valgrind's status hides the program's own, so either kind of pass may lie beneath it.
+            let as_error = self.error(command, Ending::Status(1), product, stderr)?;
+            let as_output = self.output(product)?;
+            let beneath = if as_output.is_failure() && !as_error.is_failure() { as_error } else { as_output };
+            return Ok(leaks::add_finding(beneath, Reason::Leak { step: command.name.clone(), gist: None }));
+        }
+        if let Some(reason) = stated.and_then(|stated| status::wrong_exit(last, ending, &stated.exit)) {
+            return Ok(self.showing(reason.into(), product)?);
+        }
+        if stated.is_none() && ending != Ending::Status(0) {
+            return Ok(self.error(command, ending, product, stderr)?);
+        }
+        let outcome = match &self.expectation.comparison.method {
+            Method::Checker(checker) => check(checker)?,
+            _ => self.output(product)?,
+        };
+        match stated {
+            Some(stated) if !outcome.is_failure() => Ok(self.stderr(stated, stderr)?.unwrap_or(outcome)),
+            _ => Ok(outcome),
+        }
+    }
+
+    pub fn showing(&self, outcome: Outcome, actual: &Blob) -> io::Result<Outcome> {
+        Ok(Outcome {
+            expected: self.expected.head(Excerpt::OF_RESULT)?,
+            actual: actual.head(Excerpt::OF_RESULT)?,
+            ..outcome
+        })
+    }
+
+    /// None if nothing is to be redacted.
+    pub fn redacted(&self, output: &Blob) -> io::Result<Option<Blob>> {
+        let redactions = &self.expectation.comparison.redactions;
+        (!redactions.is_empty()).then(|| redact::redacted(output, redactions)).transpose()
+    }
+
+    fn compare(&self, expected: &Blob, actual: &Blob, origin: &Origin) -> io::Result<Outcome> {
+        self.compare_by(&self.expectation.comparison.method, expected, actual, origin)
+    }
+
+    /// The expected side may be written with its redactions made, or not.
+    fn compare_by(&self, method: &Method, expected: &Blob, actual: &Blob, origin: &Origin) -> io::Result<Outcome> {
+        let Some(actual) = self.redacted(actual)? else { return compare(method, expected, actual, origin) };
+        match (compare(method, expected, &actual, origin)?, self.redacted(expected)?) {
+            (outcome, Some(expected)) if outcome.is_failure() => compare(method, &expected, &actual, origin),
+            (outcome, _) => Ok(outcome),
+        }
+    }
+
+    /// The steps ended as they should.
+    fn output(&self, actual: &Blob) -> io::Result<Outcome> {
+        let outcome = self.compare(&self.expected, actual, &self.expectation.origin)?;
+        // One short line that states an error is an error test, whatever was printed.
+        let Outcome { expected, actual, .. } = &outcome;
+        let is_error_test = outcome.is_failure()
+            && self.expectation.end.is_none()
+            && expected.size < 200
+            && !expected.bytes().trim_ascii().contains(&b'\n')
+            && mention::states_error(expected.bytes());
+        let error = is_error_test.then(|| NamedError::find(expected.bytes())).flatten();
+        let Some(error) = error else { return Ok(outcome) };
+        let printed =
+            if NamedError::find(actual.bytes()).is_some() { ", and the error went to the output" } else { "" };
+        Ok(outcome.overruled(Reason::Mismatch {
+            what: format!("the test expects {error}, but every step exited with status 0{printed}"),
+            help: Some(REPORT_ERROR.into()),
+        }))
+    }
+
+    /// The failure, if stderr is not as the test states.
+    pub fn stderr(&self, stated: &StatedEnd, stderr: &Blob) -> io::Result<Option<Outcome>> {
+        if let Some(expected) = &stated.stderr_is {
+            let outcome =
+                self.compare(&Blob::of(expected)?, stderr, &Origin::File { name: "its stderr file".into() })?;
+            let reason = Reason::WrongStderr(format!("in stderr, {}", outcome.words().reason));
+            return Ok(outcome.is_failure().then(|| outcome.overruled(reason)));
+        }
+        let redacted = self.redacted(stderr)?.unwrap_or_default();
+        let forms = [stderr.read_all()?, redacted.read_all()?];
+        let lacking =
+            stated.stderr_holds.iter().find(|text| forms.iter().all(|form| memmem::find(form, &text.0).is_none()));
+        lacking
+            .map(|text| {
+                self.showing(Reason::WrongStderr(format!("stderr lacks `{}`", shortened(&text.0))).into(), stderr)
+            })
+            .transpose()
+    }
+
+    /// A step exited non-zero or was killed by a signal.
+    fn error(&self, command: &Command, ending: Ending, stdout: &Blob, stderr: &Blob) -> io::Result<Outcome> {
+        let (rule, names) = (&self.rule, self.names);
+        let (wanted, said, printed) = (self.expected.read(0, SEARCHED)?, stderr.read_all()?, stdout.read_all()?);
+        let (named, produced) = (NamedError::find(&wanted), NamedError::find(&said));
+        let compared = (*rule == ErrorMatch::Exact)
+            .then(|| self.compare_by(&Method::Exact, &self.expected, stderr, &self.expectation.origin))
+            .transpose()?;
+        let (method, redactions) = (&self.expectation.comparison.method, &self.expectation.comparison.redactions);
+        let steady =
+            (!redactions.is_empty()).then(|| [&wanted, &printed, &said].map(|it| redact::apply(it, redactions)));
+        let is_met = |rule| {
+            mention::is_met(&wanted, &printed, &said, rule, method)
+                || steady.iter().any(|[wanted, printed, said]| mention::is_met(wanted, printed, said, rule, method))
+        };
+        let passes_under = |rule| match (rule, ending) {
+            (ErrorMatch::Exact, Ending::Status(_)) => {
+                // A test that expects nothing names no error, and must not pass for any silent failure.
+                self.expected.size() > 0 && compared.as_ref().is_some_and(|outcome| outcome.marker == Marker::Pass)
+            }
+            (ErrorMatch::Course, _) | (_, Ending::Status(_)) => {
+                errors::agree(&said, &wanted, rule, names) && is_met(rule)
+            }
+            _ => false,
+        };
+        let matches = passes_under(*rule);
+        if matches && command.allow_error {
+            return self.showing(Outcome::new(Marker::ErrorPass), stderr);
+        }
+
+        let is_mention = named.is_some() && !is_met(*rule);
+        let expected = named.filter(|_| !is_mention);
+        let mut detail = match (&expected, &produced) {
+            _ if matches => ", which the config does not allow for this step".into(),
+            _ if compared.as_ref().is_some_and(|outcome| outcome.first_difference.is_some())
+                && self.expected.size() > 0 =>
+            {
+                ", and its stderr is not exactly the expected text".into()
+            }
+            _ if is_mention => ", and did not print all that the test expects".into(),
+            (Some(expected), Some(produced)) if expected == produced => format!(" after it reported {produced}"),
+            (Some(expected), Some(produced)) => format!(" and reported {produced}, but the test expects {expected}"),
+            (Some(expected), None) => format!(" and named no error on stderr, but the test expects {expected}"),
+            (None, Some(produced)) => format!(" and reported {produced}, but the test expects no error"),
+            (None, None) => String::new(),
+        };
+        if command.allow_error && passes_under(ErrorMatch::Course) {
+            detail += "; it would pass under `--error-match course`";
+        }
+        let help = match ending {
+            _ if matches => {
+                Some("for error tests, set `allowError` (in TOML, `allow_error`) to true on the step".into())
+            }
+            _ if is_mention && compared.is_none() && produced.is_some() => {
+                Some("if this is an error test, expect only the error, as in `TypeError on line 3`".into())
+            }
+            Ending::Signal(_) if expected.is_some() && produced.is_some() => {
+                Some("report the error, then exit non-zero rather than crash".into())
+            }
+            _ if expected.is_some() && produced.is_none() && NamedError::find(&printed).is_some() => {
+                Some(format!("the error went to stdout; {REPORT_ERROR}"))
+            }
+            _ if expected.is_none() && compared.is_none() && self.is_expected(stderr)? => Some(
+                "stderr is the expected text, but that has no word that ends in `Error`; use `--error-match exact`"
+                    .into(),
+            ),
+            _ => None,
+        };
+        let verdict = Outcome::from(Reason::WrongError { step: command.name.clone(), ending, detail, help });
+        match compared {
+            Some(Outcome { expected, actual, first_difference, .. }) => {
+                Ok(Outcome { expected, actual, first_difference, ..verdict })
+            }
+            None => self.showing(verdict, stderr),
+        }
+    }
+
+    fn is_expected(&self, stderr: &Blob) -> io::Result<bool> {
+        let wanted = self.expected.read(0, SEARCHED)?;
+        Ok(!wanted.trim_ascii().is_empty() && wanted.trim_ascii() == stderr.read(0, SEARCHED)?.trim_ascii())
+    }
+}
+
+/// Only a wrong answer or a crash is the known fault: a hang, or trouble of ours, is still reported.
+pub fn as_known_failure(outcome: Outcome, why: &str) -> Outcome {
+    match (outcome.marker, &outcome.why.reason) {
+        (marker, _) if marker.status() == Status::Pass => outcome.overruled(Reason::UnexpectedPass),
+        (_, Some(Reason::NotStarted { .. } | Reason::OutputLimit { .. } | Reason::OverLimit { .. })) => outcome,
+        (Marker::Fail | Marker::ErrorFail, _) => {
+            outcome.overruled(Reason::ExpectedFailure(if why.is_empty() { String::new() } else { format!(": {why}") }))
+        }
+        _ => outcome,
+    }
+}
+
+fn compare(method: &Method, expected: &Blob, actual: &Blob, origin: &Origin) -> io::Result<Outcome> {
+    let mut first_difference = exact::first_difference(expected, actual)?;
+    let excerpts = exact::excerpts(expected, actual, first_difference)?;
+    let reason = match (first_difference, method) {
+        (None, _) => None,
+        (Some(at), Method::Tokens(tokens)) => {
+            let difference = tokens.first_difference(&expected.read_all()?, &actual.read_all()?);
+            // A diff that starts at a tolerated difference would point at the wrong thing.
+            first_difference = difference.as_ref().filter(|difference| difference.line == at.line).map(|_| at);
+            difference.map(|difference| Reason::Mismatch { what: difference.what, help: None })
+        }
+        (Some(at), _) => Some(explain::mismatch(&excerpts.0, &excerpts.1, at, origin)),
+    };
+    let verdict = reason.map_or(Outcome::new(Marker::Pass), Outcome::from);
+    Ok(Outcome { expected: excerpts.0, actual: excerpts.1, first_difference, ..verdict })
+}

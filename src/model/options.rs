@@ -1,0 +1,122 @@
+//! What a caller may ask of a run.
+
+use std::num::NonZero;
+use std::path::PathBuf;
+
+use super::{ErrorMatch, ModeRules, SandboxMode, Seconds, Settings, Shard, Size};
+
+/// Every run option, declared once. From this table come the fields of `Options`, the keyword arguments in Python with
+/// their types, the command line's flags with their help, and the command that repeats a test.
+///
+/// A row is `name: type, flags, help;`. The flags end with the name of their value, if they take one. An option that
+/// can change a verdict is marked `rerun`. The groups are those of `--help`, and `serve` takes only `job`.
+macro_rules! run_options {
+    ($then:ident) => {
+        $then! {
+            choosing {
+                package: Option<String>, "-p --package GLOB", "only the packages that match";
+                debug_package: Option<PathBuf>, "--debug-package PATH", "only this folder or test file", rerun;
+                labels: Vec<String>, "--label NAME", "only the tests with any of these labels";
+                failed: bool, "--failed", "only those that failed, or were left unrun, last time";
+                shard: Option<Shard>, "--shard I/N", "only part I of N";
+                shuffle: bool, "--shuffle", "in a random order";
+                seed: Option<Seed>, "--seed N", "in the order that this seed gives";
+            }
+            job {
+                jobs: Option<Slots>, "-j --jobs N", "jobs at once (default: the CPUs that it may use)";
+                timeout: Option<Seconds>, "--timeout SECONDS",
+                    "the limit for each step, or as in 500ms or 1m (default: 2)", rerun;
+                output_limit: Option<Size>, "--output-limit SIZE",
+                    "the limit for each output of a step (default: 32M)", rerun;
+                error_match: Option<ErrorMatch>, "--error-match RULE",
+                    "for error tests: name, name-and-line, course or exact", rerun;
+                executables: Vec<NamedPath>, "--executable NAME[=PATH]", "only this one, or from this path";
+                toolchains: Vec<String>, "--toolchain NAME", "only this toolchain";
+            }
+            running {
+                fail_fast: bool, "-f --fast-fail --fail-fast", "stop at the first failure";
+                keep: bool, "--keep", "keep the scratch folder of each failure";
+                sandbox: Option<SandboxMode>, "--sandbox MODE",
+                    "confine the programs: auto, require or off (default: auto when grading)", rerun;
+                out: Option<PathBuf>, "--out DIR", "the folder for the journal, the run file and any grading files";
+                resume: bool, "--resume", "reuse each result for which nothing has changed";
+                cluster: Option<Cluster>, "--cluster ADDRESS", "run the jobs on the machines of this Dask scheduler";
+            }
+        }
+    };
+}
+pub(crate) use run_options;
+
+macro_rules! define_options {
+    ($($group:ident { $($name:ident: $type:ty, $flags:literal, $help:literal $(, $rerun:ident)?;)* })*) => {
+        #[derive(Debug, Clone, Default)]
+        pub struct Options {
+            $($(#[doc = $help] pub $name: $type,)*)*
+            /// Ids, folders of ids, paths and globs. None selects everything, and an empty list nothing.
+            pub selectors: Option<Vec<String>>,
+            pub rules: ModeRules,
+        }
+
+        impl Options {
+            /// The words that `gantlet` needs to give one test the verdict that it got here.
+            pub fn for_rerun(&self) -> Vec<String> {
+                let mut words = Vec::new();
+                $($($(words.extend(self.$name.$rerun($flags.split(' ').find(|flag| flag.starts_with("--"))));)?)*)*
+                words
+            }
+        }
+    };
+}
+run_options!(define_options);
+
+/// An executable's name, and the path to use in place of the config's, if any.
+pub type NamedPath = (String, Option<PathBuf>);
+
+#[derive(Debug, Clone, Copy)]
+pub struct Seed(pub u64);
+
+/// How many jobs may run at once.
+#[derive(Debug, Clone, Copy)]
+pub struct Slots(pub usize);
+
+/// Only Python talks to a cluster, so the core knows no more than that there is one.
+#[derive(Debug, Clone, Copy)]
+pub struct Cluster;
+
+impl Options {
+    /// These outrank the config's.
+    pub fn settings(&self) -> Settings {
+        Settings { timeout: self.timeout, output_limit: self.output_limit, error_match: self.error_match }
+    }
+
+    pub fn needs_provenance(&self) -> bool {
+        self.rules.hashes || self.out.is_some() || self.resume || self.shard.is_some()
+    }
+
+    /// The standard library heeds both CPU affinity and cgroup quotas.
+    pub fn slots(&self) -> usize {
+        self.jobs.map_or_else(|| std::thread::available_parallelism().map_or(1, NonZero::get), |jobs| jobs.0)
+    }
+}
+
+/// A value as the command line takes it.
+trait Rerun {
+    fn rerun(&self, flag: Option<&str>) -> Vec<String>;
+}
+
+macro_rules! rerun_as {
+    ($($type:ty: $value:ident => $word:expr,)*) => {$(
+        impl Rerun for Option<$type> {
+            fn rerun(&self, flag: Option<&str>) -> Vec<String> {
+                flag.zip(self.as_ref()).map_or(Vec::new(), |(flag, $value)| vec![flag.into(), $word.to_string()])
+            }
+        }
+    )*};
+}
+rerun_as! {
+    Seconds: limit => limit.get(),
+    Size: limit => limit.0,
+    ErrorMatch: rule => rule.name(),
+    SandboxMode: mode => mode.name(),
+    PathBuf: path => std::path::absolute(path).unwrap_or_default().display(),
+}

@@ -1,0 +1,65 @@
+//! `tournament`: every team's program on every team's tests. No team can stop it, and the solution goes first.
+
+#[cfg(feature = "python")]
+pub mod python;
+
+use crate::model::{Header, ModeRules, Options, Project};
+use crate::plan::{Mode, Plan};
+use crate::util::problem::Problem;
+
+struct Tournament {
+    verifies: bool,
+    /// What preparing the class found of each team.
+    class: Option<serde_json::Value>,
+}
+
+impl Mode for Tournament {
+    fn rules(&self, _: &Project) -> ModeRules {
+        ModeRules {
+            name: Some(Header::TOURNAMENT),
+            is_contest: true,
+            // Its verdicts show early whether the rest are worth running.
+            solution_first: true,
+            only_files: true,
+            hashes: true,
+            verifies: self.verifies,
+            // They are not the user's to mend.
+            forgets_failures: true,
+            ..ModeRules::of_a_class()
+        }
+    }
+
+    fn check_options(&self, options: &mut Options, project: &Project) -> Result<Option<Problem>, Problem> {
+        // Failures are what a tournament is for.
+        options.fail_fast = false;
+        if options.executables.is_empty() && project.executables.is_empty() {
+            let message = "a tournament needs executables, and the config has none";
+            return Err(Problem::error("missing-key", message, "list each team's program under [executables]"));
+        }
+        Ok(None)
+    }
+
+    fn describe(&self, header: &mut Header, Plan { project, options, .. }: &Plan) {
+        // Its tests are rerun in regular mode, where the sandbox is off by default.
+        let sandbox = header.sandbox.as_ref().map(|protection| protection.mode).or(options.sandbox);
+        header.options = Options { sandbox, ..options.clone() }.for_rerun();
+        (header.selection, header.class) = (selection(project, options), self.class.clone());
+    }
+}
+
+/// The words that leave jobs out, other than a shard. Nothing in the results would show that any are missing.
+fn selection(project: &Project, options: &Options) -> Vec<String> {
+    let mut words = options.selectors.clone().unwrap_or_default();
+    words.extend(options.package.iter().map(|glob| format!("--package={glob}")));
+    words.extend(options.debug_package.iter().map(|path| format!("--debug-package={}", path.display())));
+    words.extend(options.labels.iter().map(|label| format!("--label={label}")));
+    words.extend(options.failed.then(|| "--failed".into()));
+    if project.toolchains.iter().any(|toolchain| !options.toolchains.contains(&toolchain.name)) {
+        words.extend(options.toolchains.iter().map(|name| format!("--toolchain={name}")));
+    }
+    let chosen = options.executables.iter().map(|(name, _)| name);
+    if project.executables.iter().any(|executable| !chosen.clone().any(|name| *name == executable.name)) {
+        words.extend(chosen.map(|name| format!("--executable={name}")));
+    }
+    words
+}

@@ -1,0 +1,211 @@
+//! The coordinator's end of one worker.
+
+use std::ffi::OsString;
+use std::io::{self, BufRead, BufReader, ErrorKind};
+use std::net::Shutdown;
+use std::os::fd::OwnedFd;
+use std::os::unix::net::UnixStream;
+use std::os::unix::process::CommandExt;
+use std::path::PathBuf;
+use std::process::{Child, Command};
+use std::sync::Arc;
+use std::time::Duration;
+
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+
+use super::pace::LONGEST_WAIT;
+use crate::model::{Job, Layers, Reason, Report};
+use crate::process::{clock, descendants, scratch};
+use crate::util::blob::CHUNK;
+use crate::worker::protocol::{Batch, Deadline, Message, send};
+
+/// How long a worker may take beyond its steps' limits, to start, or to clean up.
+const PATIENCE: Duration = Duration::from_secs(60);
+
+/// How to start a worker. The environment is read once, so that the host may change its own meanwhile.
+#[derive(Debug)]
+pub struct Launcher {
+    command: Vec<OsString>,
+    env: Vec<(OsString, OsString)>,
+    scratch_base: PathBuf,
+}
+
+impl Launcher {
+    /// `command`, given one more argument, must call `worker::serve` with it.
+    pub fn new(command: Vec<OsString>) -> Self {
+        Self { command, env: std::env::vars_os().collect(), scratch_base: scratch::base() }
+    }
+}
+
+/// Tells a worker, from any thread, to end its job and exit.
+#[derive(Clone)]
+pub struct Hangup(Arc<UnixStream>);
+
+impl Hangup {
+    pub fn hang_up(&self) {
+        // Unlike closing, this works while a fork of the host holds the descriptor too.
+        let _ = self.0.shutdown(Shutdown::Write);
+    }
+}
+
+pub struct Worker {
+    keeper: Child,
+    socket: Hangup,
+    replies: BufReader<UnixStream>,
+    home: PathBuf,
+    /// The worker leads a session of its own, which every step starts in.
+    session: Option<i32>,
+    is_lost: bool,
+    owner: u32,
+}
+
+impl Worker {
+    /// Returns at once; the first job waits for the process to be ready.
+    pub fn start(launcher: &Launcher) -> io::Result<Self> {
+        let (ours, theirs) = UnixStream::pair()?;
+        let theirs = OwnedFd::from(theirs);
+        let home = scratch::fresh_name(&launcher.scratch_base, "gantlet");
+        let replies = BufReader::with_capacity(CHUNK, ours.try_clone()?);
+        ours.set_write_timeout(Some(PATIENCE))?;
+        let keeper = Command::new(&launcher.command[0])
+            .args(&launcher.command[1..])
+            .arg(&home)
+            .env_clear()
+            .envs(launcher.env.iter().map(|(name, value)| (name, value)))
+            .stdin(theirs.try_clone()?)
+            .stdout(theirs.try_clone()?)
+            .stderr(theirs)
+            // Signals meant for the host's group must not reach what cleans up after it.
+            .process_group(0)
+            .spawn()?;
+        let (socket, owner) = (Hangup(Arc::new(ours)), std::process::id());
+        Ok(Self { keeper, socket, replies, home, session: None, is_lost: false, owner })
+    }
+
+    /// Waits until the worker has made its folder.
+    pub fn await_ready(&mut self) -> io::Result<()> {
+        self.socket.0.set_read_timeout(Some(PATIENCE))?;
+        let mut line = String::new();
+        self.replies.read_line(&mut line)?;
+        match serde_json::from_str(&line) {
+            Ok(Message::Ready { .. }) => Ok(()),
+            _ => Err(io::Error::other(line.trim().to_owned())),
+        }
+    }
+
+    pub fn home(&self) -> &std::path::Path {
+        &self.home
+    }
+
+    /// What this machine can enforce, and why it has no namespaces.
+    pub fn probe(&mut self) -> Result<(Layers, Option<String>), Reason> {
+        self.begin(Vec::new());
+        match self.message(PATIENCE)? {
+            Message::Layers(layers, trouble) => Ok((layers, trouble)),
+            _ => Err(Reason::Harness("a worker did not answer a probe".into())),
+        }
+    }
+
+    pub fn hangup(&self) -> Hangup {
+        self.socket.clone()
+    }
+
+    /// The worker then owes an answer for each job.
+    pub fn begin(&mut self, jobs: Vec<&Job>) -> Deadline {
+        let batch = Batch { jobs, last_start: Deadline::after(LONGEST_WAIT) };
+        // If this fails the worker is gone, and what it last wrote says why.
+        if send(&self.socket.0, &batch).is_err() {
+            self.socket.hang_up();
+        }
+        batch.last_start
+    }
+
+    /// False only if there was nothing to read at some moment after the deadline.
+    pub fn answers_by(&self, deadline: Deadline) -> bool {
+        while self.replies.buffer().is_empty() {
+            let left = deadline.left();
+            let wait = Timespec::try_from(left.unwrap_or_default()).unwrap_or_default();
+            match poll(&mut [PollFd::new(&self.socket.0, PollFlags::IN)], Some(&wait)) {
+                Ok(0) if left.is_none() => return false,
+                Ok(0) | Err(rustix::io::Errno::INTR) => {}
+                _ => break,
+            }
+        }
+        true
+    }
+
+    /// None if the worker did not start the job. After an error this worker is of no more use.
+    pub fn answer(&mut self, job: &Job) -> Result<Option<Report>, Reason> {
+        let timeout =
+            job.commands.iter().map(|step| job.timeout_of(step).get()).fold(job.limits.timeout.get(), f64::max);
+        let longest = timeout * clock::LONGEST_STRETCH * (job.commands.len() + 1) as f64;
+        let message = self.message(PATIENCE + Duration::from_secs_f64(longest))?;
+        Ok(if let Message::Report(report) = message { Some(report) } else { None })
+    }
+
+    /// Reads the answers for jobs that were taken back. Says whether the worker is still of use.
+    pub fn declines(&mut self, jobs: usize) -> bool {
+        (0..jobs).all(|_| matches!(self.message(PATIENCE), Ok(Message::Unstarted)))
+    }
+
+    fn message(&mut self, patience: Duration) -> Result<Message, Reason> {
+        if !self.replies.buffer().contains(&b'\n') {
+            let _ = self.socket.0.set_read_timeout(Some(patience));
+        }
+        let mut last_line = String::new();
+        let (mut line, mut has_waited) = (Vec::new(), false);
+        loop {
+            match self.replies.read_until(b'\n', &mut line) {
+                Ok(1..) => {}
+                Err(error) if matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::TimedOut) => {
+                    // The first wait may have passed while the whole machine was paused.
+                    if !std::mem::replace(&mut has_waited, true) {
+                        continue;
+                    }
+                    last_line = "it stopped answering".into();
+                    break;
+                }
+                _ => break,
+            }
+            match serde_json::from_slice(&line) {
+                Ok(Message::Ready { pid }) => self.session = Some(pid),
+                Ok(message) => return Ok(message),
+                Err(_) => last_line = String::from_utf8_lossy(line.trim_ascii()).into_owned(),
+            }
+            line.clear();
+        }
+        self.is_lost = true;
+        Err(match (self.session, last_line.is_empty()) {
+            (None, false) => Reason::Harness(format!("a worker could not start: {last_line}")),
+            (_, false) => Reason::WorkerDied(format!(": {last_line}")),
+            (_, true) => Reason::WorkerDied(String::new()),
+        })
+    }
+
+    /// Whether an idle worker is still there.
+    pub fn is_alive(&self) -> bool {
+        let mut socket = [PollFd::new(&self.socket.0, PollFlags::empty())];
+        self.owner == std::process::id() && poll(&mut socket, Some(&Timespec::default())) == Ok(0)
+    }
+}
+
+impl Drop for Worker {
+    /// Returns once the worker's processes and files are gone.
+    fn drop(&mut self) {
+        if self.owner != std::process::id() {
+            return;
+        }
+        self.socket.hang_up();
+        let _ = self.socket.0.set_read_timeout(Some(if self.is_lost { Duration::from_secs(1) } else { PATIENCE }));
+        let drained = io::copy(&mut self.replies, &mut io::sink());
+        if drained.is_err_and(|error| error.kind() != ErrorKind::ConnectionReset) {
+            let _ = self.keeper.kill();
+        }
+        if self.home.exists() {
+            self.session.into_iter().for_each(descendants::kill_session);
+            let _ = scratch::remove(&self.home);
+        }
+        // This fails, harmlessly, in a host that ignores SIGCHLD or reaps children itself.
+        let _ = self.keeper.wait();
+    }
+}

@@ -1,0 +1,16 @@
+//! Getting jobs to workers, and their reports back. Every job runs through a `Session`.
+
+mod handle;
+mod pace;
+mod pool;
+mod queue;
+pub mod remote;
+mod session;
+mod slot;
+#[cfg(test)]
+mod tests;
+
+pub use handle::Launcher;
+pub use pool::{Pool, TempFolder};
+pub use queue::{Feed, Ticket};
+pub use session::{Observer, Session};

@@ -1,0 +1,70 @@
+//! Idle workers, kept for the next job.
+
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, OnceLock};
+
+use super::handle::{Launcher, Worker};
+use crate::model::{Layers, Reason};
+use crate::util::text::cause;
+
+pub struct Pool {
+    launcher: Launcher,
+    /// The file that holds the workers' code. Two builds may differ and yet have one version number.
+    pub engine: PathBuf,
+    idle: Mutex<Vec<Worker>>,
+}
+
+/// A folder that is removed even if the host is killed, because it is that of a worker which gets no job.
+pub struct TempFolder(Worker);
+
+impl TempFolder {
+    pub fn path(&self) -> &Path {
+        self.0.home()
+    }
+}
+
+impl Pool {
+    pub fn new(launcher: Launcher, engine: PathBuf) -> Self {
+        Self { launcher, engine, idle: Mutex::default() }
+    }
+
+    pub(super) fn take(&self) -> Result<Worker, Reason> {
+        let idle = std::iter::from_fn(|| self.idle.lock().unwrap().pop()).find(Worker::is_alive);
+        idle.map_or_else(|| Worker::start(&self.launcher), Ok)
+            .map_err(|error| Reason::Harness(format!("a worker could not start: {}", cause(&error))))
+    }
+
+    /// What this machine can enforce, and why it has no namespaces.
+    pub fn probe(&self) -> Result<(Layers, Option<String>), Reason> {
+        // Only good news is kept, since a user who is told of a gap may mend it.
+        static COMPLETE: OnceLock<Layers> = OnceLock::new();
+        if let Some(layers) = COMPLETE.get() {
+            return Ok((*layers, None));
+        }
+        let mut worker = self.take()?;
+        let (layers, trouble) = worker.probe()?;
+        self.give_back(worker);
+        Ok((if layers.gaps().is_empty() { *COMPLETE.get_or_init(|| layers) } else { layers }, trouble))
+    }
+
+    /// Starts the first worker ahead of its job. Its failure is met again when the job asks for one.
+    pub fn warm_up(&self) {
+        self.idle.lock().unwrap().extend(Worker::start(&self.launcher));
+    }
+
+    pub fn temp_folder(&self) -> io::Result<TempFolder> {
+        let mut worker = Worker::start(&self.launcher)?;
+        worker.await_ready().map(|()| TempFolder(worker))
+    }
+
+    pub(super) fn give_back(&self, worker: Worker) {
+        self.idle.lock().unwrap().push(worker);
+    }
+
+    /// Ends the idle workers, all at once.
+    pub fn close(&self) {
+        let idle = std::mem::take(&mut *self.idle.lock().unwrap());
+        idle.iter().filter(|worker| worker.is_alive()).for_each(|worker| worker.hangup().hang_up());
+    }
+}

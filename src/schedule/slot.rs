@@ -1,0 +1,140 @@
+//! Running jobs on this machine. A slot is a thread that keeps one worker busy until no job is left.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::time::Instant;
+
+use super::handle::Worker;
+use super::pace::Pace;
+use super::queue::Task;
+use super::session::Shared;
+use crate::model::{Reason, Report};
+use crate::util::text::cause;
+
+pub(super) struct Slot {
+    pub session: Arc<Shared>,
+    pub worker: Option<Worker>,
+    pub pace: Pace,
+    /// The session counts it among its busy slots.
+    pub is_counted: bool,
+}
+
+/// Starts a slot for each job that waits, as far as the session may have more.
+pub(super) fn start_free_slots(session: &Arc<Shared>) {
+    let mut state = session.state();
+    let more = (session.slots - state.busy_slots).min(state.queue.left());
+    state.busy_slots += more;
+    drop(state);
+    for _ in 0..more {
+        let slot = Slot { session: session.clone(), worker: None, pace: Pace::default(), is_counted: true };
+        let started = std::thread::Builder::new().name("gantlet".into()).spawn(|| slot.work());
+        // If there are other slots, they take its share.
+        if let Some(error) = started.err().filter(|_| session.state().busy_slots == 0) {
+            let reason = Reason::Harness(format!("cannot start a thread: {}", cause(&error)));
+            while let Some(task) = session.take(false) {
+                session.deliver(task.ticket, &*task.feed, reason.clone().into());
+            }
+        }
+    }
+}
+
+impl Slot {
+    fn work(mut self) {
+        while self.is_counted {
+            while let Some(task) = self.session.take(true) {
+                self.run(task);
+            }
+            // Before the session can be seen to be idle, so that whoever closes the pool ends this worker too.
+            self.worker.take().into_iter().for_each(|worker| self.session.pool.give_back(worker));
+            self.session.change(|state| {
+                self.is_counted = state.queue.left() > 0;
+                state.busy_slots -= usize::from(!self.is_counted);
+            });
+        }
+    }
+
+    /// A job that the others have starved runs again alone.
+    fn run(&mut self, mut task: Task) {
+        task.job.alone |= self.session.slots == 1 && !self.session.is_guest;
+        let mut starved = self.run_batch(task);
+        while let Some(mut task) = starved.pop() {
+            task.job.alone = true;
+            starved.extend(self.run_batch(task));
+        }
+    }
+
+    fn deliver(&self, task: &Task, report: impl Into<Report>) {
+        self.session.deliver(task.ticket, &*task.feed, report.into());
+    }
+
+    fn give_back(&self, tasks: impl IntoIterator<Item = Task>) {
+        self.session.change(|state| tasks.into_iter().for_each(|task| state.queue.give_back(task)));
+        start_free_slots(&self.session);
+    }
+
+    /// Runs a job, and more behind it if they have been quick. Returns those that were starved.
+    pub fn run_batch(&mut self, first: Task) -> Vec<Task> {
+        let (session, is_alone) = (self.session.clone(), first.job.alone);
+        let _turn = (is_alone.then(|| session.turn.write()), (!is_alone).then(|| session.turn.read()));
+        let track =
+            |task: &Task, worker: Option<&Worker>| session.state().queue.track(task.ticket, worker.map(Worker::hangup));
+        let pace = std::mem::take(&mut self.pace);
+        let worker = self.worker.take().map_or_else(|| session.pool.take(), Ok);
+        let mut worker = match worker.and_then(|it| track(&first, Some(&it)).then_some(it).ok_or(Reason::Cancelled)) {
+            Ok(worker) => worker,
+            Err(reason) => {
+                self.deliver(&first, reason);
+                return Vec::new();
+            }
+        };
+        // Batches get smaller near the end, so that the slots finish together.
+        let most = if is_alone { 0 } else { pace.ahead().min(session.state().queue.left() / 4) };
+        let mut batch: VecDeque<_> =
+            [first].into_iter().chain(std::iter::from_fn(|| session.take(false)).take(most)).collect();
+        let (started, sent) = (Instant::now(), batch.len());
+        let last_start = worker.begin(batch.iter().map(|task| &task.job).collect());
+        std::thread::sleep(pace.nap(sent - 1));
+
+        let (mut answered, mut is_hung_up, mut starved) = (0, false, Vec::new());
+        while let Some(task) = batch.pop_front() {
+            if !track(&task, Some(&worker)) {
+                worker.hangup().hang_up();
+            }
+            if !batch.is_empty() && !worker.answers_by(last_start) {
+                self.give_back(batch.drain(..));
+            }
+            let (answer, is_wanted) = (worker.answer(&task.job), track(&task, None));
+            match answer {
+                Ok(Some(report)) if report.is_starved() && !session.is_guest => starved.push(task),
+                Ok(Some(report)) => self.deliver(&task, report),
+                Ok(None) => self.give_back([task]),
+                Err(reason) => {
+                    self.give_back(batch);
+                    drop(worker);
+                    match (is_wanted, is_hung_up) {
+                        (false, _) => self.deliver(&task, Reason::Cancelled),
+                        (true, false) => self.deliver(&task, reason),
+                        // We hung up on a job that was ahead of it in the batch.
+                        (true, true) => self.give_back([task]),
+                    }
+                    return starved;
+                }
+            }
+            is_hung_up |= !is_wanted;
+            answered += 1;
+        }
+        if !is_hung_up && worker.declines(sent - answered) {
+            (self.worker, self.pace) = (Some(worker), Pace::of(answered, started.elapsed()));
+        }
+        starved
+    }
+}
+
+impl Drop for Slot {
+    /// For a slot that got no thread, or panicked.
+    fn drop(&mut self) {
+        if self.is_counted {
+            self.session.change(|state| state.busy_slots -= 1);
+        }
+    }
+}

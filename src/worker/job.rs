@@ -1,0 +1,158 @@
+//! A job from its start to its report.
+
+use std::path::Path;
+use std::time::Instant;
+
+use super::steps::{Halt, Runner};
+use super::{advice, checker, java, recording, valgrind, vectors};
+use crate::judge::{Judge, as_known_failure, events, status};
+use crate::model::{Collect, Job, Judging, Marker, Outcome, Reason, Report, Size, milliseconds};
+use crate::process::lifeline::Lifeline;
+use crate::process::sandbox::Sandbox;
+use crate::process::scratch::Scratch;
+use crate::process::{clock, disk, memory};
+use crate::util::files::is_full;
+
+/// What a worker keeps from one job to the next.
+pub struct Workspace<'a> {
+    pub scratch: &'a Scratch,
+    pub lifeline: &'a Lifeline,
+    pub sandbox: Option<Sandbox>,
+}
+
+impl Workspace<'_> {
+    pub fn clear(&mut self) -> std::io::Result<()> {
+        Sandbox::clear(&mut self.sandbox)?;
+        self.scratch.reset()
+    }
+
+    fn run_again(&mut self, job: &Job, tries: u32) -> Option<Report> {
+        match self.clear() {
+            Ok(()) => self.run(job, tries + 1),
+            Err(error) => Some(Reason::of_harness(&error).into()),
+        }
+    }
+
+    /// `tries` is how often the job has been started before. None if the coordinator has hung up.
+    pub fn run(&mut self, job: &Job, tries: u32) -> Option<Report> {
+        let (scratch, started) = (self.scratch, Instant::now());
+        let prepared =
+            Sandbox::admit(&mut self.sandbox, job, scratch).and_then(|()| valgrind::prepare(job, scratch.path()));
+        let under_valgrind = match prepared {
+            Ok(prepared) => prepared,
+            Err(error) => return Some(Reason::of_harness(&error).into()),
+        };
+        let mut runner = Runner {
+            job: under_valgrind.as_ref().unwrap_or(job),
+            scratch,
+            sandbox: self.sandbox.as_ref(),
+            lifeline: self.lifeline,
+            output_limit: job.limits.output,
+            tries,
+            records: Vec::new(),
+            trail: Default::default(),
+            supervision: Default::default(),
+        };
+        let mut report = match judge(&mut runner) {
+            Ok(report) => report,
+            // Another job may have filled the disk.
+            Err(Halt::Broken(error)) if is_full(&error) && !job.alone => return Some(Reason::Starved.into()),
+            Err(Halt::Broken(error)) if is_full(&error) && error.raw_os_error().is_some() => {
+                Reason::Harness(disk::full_scratch(scratch.home()).to_string()).into()
+            }
+            Err(Halt::Broken(error)) => Reason::of_harness(&error).into(),
+            Err(Halt::Starved) => return Some(Reason::Starved.into()),
+            Err(Halt::Abandoned) => return None,
+            Err(Halt::Paused) => return self.run_again(job, tries),
+            Err(Halt::JavaUntold) => return self.run_again(&java::second_run(job), tries),
+        };
+        // The kernel may have chosen any process of the job, and its driver or its pipeline then fails in its own way.
+        if !job.alone && report.is_failure() && memory::has_run_out() {
+            return Some(Reason::Starved.into());
+        }
+        let Runner { mut records, trail, supervision, .. } = runner;
+        if under_valgrind.is_some() {
+            report = valgrind::review(job, scratch.path(), &mut records, report);
+        }
+        // Tracing can make a step fail, which may be just what a test expects. So only a plain pass stands.
+        let is_plain_pass = !report.is_failure()
+            && report.outcomes().iter().all(|outcome| outcome.marker == Marker::Pass)
+            && records.iter().all(|step| step.exit_status == Some(0));
+        let is_in_doubt = trail.is_disturbed && !is_plain_pass;
+        if let Some(reads) = report.reads().filter(|_| job.collect.reads) {
+            let is_shared = |path: &Path| job.sandbox.iter().all(|it| it.write.iter().any(|top| path.starts_with(top)));
+            *reads = Some(trail.reads(is_shared).into());
+        }
+        if is_in_doubt {
+            return self.run_untraced(job, tries, report);
+        }
+        // Being supervised may be the cause of a failure, so the job runs again: without that if it can, and then alone.
+        let duration = started.elapsed();
+        let has_timed_out = report.outcomes().iter().any(|outcome| outcome.marker == Marker::Timeout);
+        let was_interrupted = supervision.was_interrupted && report.is_failure();
+        if !supervision.has_helped
+            && (was_interrupted || has_timed_out && clock::delay_of(supervision.calls) > duration / 20)
+        {
+            match self.run_again(&job.without_stand_ins(), tries) {
+                // The first run may have ended before it came to need them.
+                Some(second) if second.is_failure() && !second.is_starved() && was_interrupted => {}
+                second => return second,
+            }
+        }
+        if was_interrupted && !job.alone {
+            return Some(Reason::Starved.into());
+        }
+        if let Report::One(outcome) = &mut report {
+            (outcome.duration_ms, outcome.steps) = (milliseconds(duration), records);
+            // The advice would tell a client which files the server has.
+            if let Some(sandbox) = self.sandbox.as_ref().filter(|_| job.given.posted.is_none()) {
+                advice::on_denial(outcome, job, sandbox, scratch);
+            }
+            advice::on_supervision(outcome, &supervision);
+            if job.collect.folder && outcome.is_failure() {
+                keep(scratch, outcome);
+            }
+        }
+        Some(report)
+    }
+
+    /// The verdict is the second run's. What the first one read is all that it read only if both ended alike.
+    fn run_untraced(&mut self, job: &Job, tries: u32, first: Report) -> Option<Report> {
+        let collect = Collect { reads: false, ..job.collect.clone() };
+        let mut second = self.run_again(&Job { collect, ..job.clone() }, tries)?;
+        if let (Report::One(first), Report::One(second)) = (first, &mut second) {
+            let is_alike = (&first.why.reason, &first.actual) == (&second.why.reason, &second.actual);
+            second.why.reads = first.why.reads.map(|reads| if is_alike { reads } else { reads.in_part().into() });
+        }
+        Some(second)
+    }
+}
+
+fn judge(runner: &mut Runner) -> Result<Report, Halt> {
+    Ok(match &runner.job.judging {
+        Judging::Output { expectation, error_match, error_names, test } => {
+            let judge = Judge::new(expectation, *error_match, error_names)?;
+            runner.output_limit = Size(runner.output_limit.0.max(judge.least_output_limit()));
+            let last = runner.run()?;
+            let mut outcome =
+                judge.verdict(&last, |checker| checker::ask(runner, checker, &judge, test, &last.product))?;
+            outcome.why.recorded = recording::of_test(runner, judge, test, &last, &outcome)?;
+            expectation.known_failure.iter().fold(outcome, |outcome, why| as_known_failure(outcome, why)).into()
+        }
+        Judging::Status { exit, proof } => status::of_case(&runner.run()?, exit, proof)?.into(),
+        Judging::Listing(listing) => status::of_listing(&runner.run()?, listing)?,
+        Judging::Decoy(proof) => status::of_decoy(&runner.run()?, proof)?,
+        Judging::Events { only } => events::report(&runner.run()?, &runner.records[0], only)?,
+        Judging::Vector(job) => vectors::judge(runner, job)?.into(),
+    })
+}
+
+/// The recorded commands follow the folder, so that they can be run again by hand.
+fn keep(scratch: &Scratch, outcome: &mut Outcome) {
+    let Ok(kept) = scratch.keep() else { return };
+    let (from, to) = (scratch.path().to_string_lossy(), kept.to_string_lossy());
+    for word in outcome.steps.iter_mut().flat_map(|step| &mut step.command) {
+        *word = word.replace(&*from, &to);
+    }
+    outcome.kept = Some(to.into_owned());
+}
