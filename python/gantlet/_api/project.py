@@ -97,9 +97,7 @@ class Project:
         """As `run`, but returns at once. Iterate over the execution for its results as they arrive."""
         chosen = [resolve(reporter) for reporter in listed(reporters or ())]
         plan = self._plan(select, options, _core.Mode(gives_marks=any(reporter._gives_marks for reporter in chosen)))
-        execution = self._start(plan, chosen, progress)
-        execution.run._project = self._core
-        return execution
+        return self._start(plan, chosen, progress)
 
     def run(
         self,
@@ -173,6 +171,7 @@ class Project:
 
     def _start(self, plan: _core.Plan, reporters: Reporters, progress: bool | None, *, saves: bool = True) -> Execution:
         execution = Execution(plan, reporters, progress, inputs=lambda: self._inputs(plan), saves=saves)
+        execution.run._project = self._core
         self.last_run = execution.run
         return execution
 

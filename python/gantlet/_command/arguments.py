@@ -33,8 +33,7 @@ class Parser(ArgumentParser):
     def usual_sandbox(self, project: Project) -> str | None:
         return None
 
-    def __init__(self, program: str, mode: str, description: str) -> None:
-        is_main = mode == "regular"
+    def __init__(self, program: str, mode: str, description: str, *, is_main: bool) -> None:
         super().__init__(
             prog=program if is_main else f"{program} {mode}",
             description=description,

@@ -4,16 +4,15 @@ from __future__ import annotations
 
 import sys
 
+from .._core import Mode
 from .arguments import add_running, add_selection, print_warnings, project_and_selectors, run_options, verify_package
-from .exit import Exit, on_stop
+from .exit import Exit, interrupt, on_stop
 from .reporting import add_reporting, run_reporters
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from argparse import Namespace
-    from collections.abc import Callable
 
-    from .._api.execution import Execution
     from .._api.run import Run
     from .arguments import Parser
 
@@ -26,15 +25,29 @@ def add_run_options(parser: Parser) -> None:
     parser.add_argument("--verify", action="store_true", help="first ask for your package's name, and check it")
 
 
-def execute(arguments: Namespace, start: Callable[..., Execution]) -> Run:
-    """`start` takes a project, and then the arguments of `Project.start`."""
+def execute(arguments: Namespace, mode: Mode | None = None) -> Run:
+    """Plans and runs the tests. The default `mode` is a plain run."""
     project, selectors = project_and_selectors(arguments)
     if arguments.verify:
         verify_package(project)
     chosen = run_reporters(arguments, project)
-    options = run_options(arguments, project)
-    execution = start(project, selectors, reporters=chosen, progress=sys.stderr.isatty(), **options)
-    with on_stop(execution.cancel):
+    mode = mode or Mode(gives_marks=any(reporter._gives_marks for reporter in chosen))
+    plan = project._plan(selectors, run_options(arguments, project), mode)
+    execution, is_stopped = None, False
+
+    def stop() -> None:
+        nonlocal is_stopped
+        is_stopped = True
+        if execution:
+            execution.cancel()
+        elif plan.cluster:
+            interrupt()  # Connecting can take many seconds.
+
+    # The handler is in place before any job starts, so that no interrupt can lose the report.
+    with on_stop(stop):
+        execution = project._start(plan, chosen, sys.stderr.isatty())
+        if is_stopped:
+            execution.cancel()
         print_warnings(project)
         run = execution.wait()
     if warning := execution._core.unsaved:

@@ -8,6 +8,8 @@ import zipfile
 import zlib
 from datetime import datetime, timedelta
 
+from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
 from .errors import problem
 
 TYPE_CHECKING = False
@@ -25,14 +27,12 @@ AS_CSV = "in a spreadsheet, save it as `CSV UTF-8`"
 
 def sheets_in(data: bytes, name: str) -> dict[str, list[list[str]]]:
     """The rows of each sheet that is not hidden, from its first row and column."""
-    from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
-
     try:
         check(data, name)
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         shown = SheetTypeEnum.WorkSheet, SheetVisibleEnum.Visible
         titles = [sheet.name for sheet in book.sheets_metadata if (sheet.typ, sheet.visible) == shown]
-        return {title: rows_of(book.get_sheet_by_name(title)) for title in titles}
+        return {title: rows_of(book.get_sheet_by_name(title, load_merged_cells=True)) for title in titles}
     except (CalamineError, zipfile.BadZipFile, zlib.error, KeyError, EOFError, ValueError, RuntimeError, OSError):
         raise problem("bad-table", f"{name} is damaged, or is neither a CSV nor an .xlsx file", AS_CSV) from None
 

@@ -10,6 +10,7 @@ from contextlib import nullcontext, suppress
 from .._command.exit import Exit, interrupt, on_stop
 from .._engine.options import COMMAND
 from .._engine.workers import warming_up
+from .._modes import DEFAULT_MODE
 from .._util.errors import ConfigError, NothingSelected
 from ._modes import command_of, refuse_mistyped_mode, split_mode
 
@@ -41,7 +42,7 @@ def main(program: str, words: list[str]) -> int:
     try:
         with on_stop(interrupt):
             mode, words = split_mode(program, words)
-            with warming_up() if mode == "regular" else nullcontext():
+            with warming_up() if mode == DEFAULT_MODE else nullcontext():
                 status = run_mode(program, mode, words)
         sys.stdout.flush()
     except SystemExit:
@@ -71,17 +72,13 @@ def main(program: str, words: list[str]) -> int:
 def run_mode(program: str, mode: str, words: list[str]) -> int:
     has_script = mode == "script" and bool(words) and not words[0].startswith("-")
     parser, command = command_of(program, mode, words[0] if has_script else None)
-    on_unknown = (lambda arguments: refuse_mistyped_mode(arguments.operands)) if mode == "regular" else None
+    on_unknown = (lambda arguments: refuse_mistyped_mode(arguments.operands)) if mode == DEFAULT_MODE else None
     arguments = parser.read(words[has_script:], on_unknown)
     earlier = COMMAND.set(program)
     try:
-        if mode == "completion" and arguments.line is not None:
-            from ._completion import reply
-
-            return reply(arguments.shell, arguments.line)
         return command(arguments)
     except ConfigError as error:
-        if mode == "regular":
+        if mode == DEFAULT_MODE:
             refuse_mistyped_mode(arguments.operands, error.problems)
         raise
     finally:

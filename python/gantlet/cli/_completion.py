@@ -1,4 +1,4 @@
-"""The reply to a Tab, which the scripts of `gantlet completion` ask for with `--line`."""
+"""`gantlet completion SHELL`. The shell's script asks the real parsers at each Tab, so it cannot go stale."""
 
 from __future__ import annotations
 
@@ -6,23 +6,95 @@ import contextlib
 import os
 import re
 import shlex
-from argparse import SUPPRESS, Action
+from argparse import SUPPRESS, Namespace
 from collections.abc import Iterable
 
 from .._api.project import load
 from .._command.arguments import Parser
 from .._command.exit import Exit
 from .._dragon_runner.scripts.command import SCRIPTS
+from .._modes import DEFAULT_MODE
 from .._util.config_search import split_operands
 from .._util.errors import ConfigError
+from ..reporters.registry import BUILT_IN
 from ._modes import MODES, parser_of, split_mode
 
 TAKES_A_PATH = re.compile("FILE|PATH|DIR|CSV")
-# How the help of an option lists its values: `auto, require or off`.
-LISTED = re.compile(r"(?:^|: )((?:[a-z-]+, )+[a-z-]+ or [\w:-]+)")
+# The values of the options that have these metavars.
+VALUES: dict[object, Iterable[str]] = {
+    "MODE": ("auto", "require", "off"),
+    "RULE": ("name", "name-and-line", "course", "exact"),
+    "NAME[=FILE]": BUILT_IN,
+}
+# Each passes the line up to the cursor. The reply's first line is `files` if those are wanted too. Its second is the
+# start of the word that is settled, such as `--color=`. Each further one is a way to go on, a tab, and what it means.
+SCRIPT_FOR = {
+    "bash": r"""
+_gantlet() {
+  local reply line word=$2
+  { read -r reply; read -r line; COMPREPLY=()
+    while IFS= read -r line; do COMPREPLY+=("${line%%$'\t'*}"); done
+  } < <(PROGRAM completion bash --line="${COMP_LINE:0:COMP_POINT}" 2>/dev/null)
+  compopt -o filenames
+  [[ ${COMPREPLY[0]} == */ ]] && compopt -o nospace
+  if [[ $reply == files && ${#COMPREPLY[@]} == 0 ]]; then
+    compopt -o default
+  elif [[ $reply == files ]]; then
+    while IFS= read -r line; do COMPREPLY+=("$line"); done < <(compgen -f -- "$word")
+  fi
+}
+complete -F _gantlet gantlet dragon-runner
+""",
+    "zsh": r"""
+#compdef gantlet dragon-runner
+_gantlet() {
+  local -a reply offers folders
+  local before=$compstate[nmatches]
+  reply=("${(@f)$(PROGRAM completion zsh --line="${words[1,CURRENT-1]} $QIPREFIX$PREFIX" 2>/dev/null)}")
+  compset -p ${#reply[2]}
+  offers=(${${reply[3,-1]//:/\\:}/$'\t'/:})
+  folders=(${(M)offers:#*/:})
+  offers=(${offers:#*/:})
+  _describe gantlet offers -- folders -S ''
+  [[ $reply[1] == files ]] && _files
+  (( compstate[nmatches] > before ))
+}
+if [[ $funcstack[1] == _gantlet ]]; then _gantlet "$@"; else compdef _gantlet gantlet dragon-runner; fi
+""",
+    "fish": r"""
+function __gantlet
+    set -l reply (PROGRAM completion fish --line=(commandline -cp | string collect) 2>/dev/null)
+    for offer in $reply[3..-1]
+        printf '%s\n' "$reply[2]$offer"
+    end
+    if test "$reply[1]" = files
+        set -l rest (commandline -ct | string sub -s (math (string length -- "$reply[2]") + 1))
+        for file in (__fish_complete_path (string unescape -- "$rest") '')
+            printf '%s\n' "$reply[2]$file"
+        end
+    end
+end
+complete -c gantlet -f -a '(__gantlet)'
+complete -c dragon-runner -f -a '(__gantlet)'
+""",
+}
 
 
-def reply(shell: str, line: str) -> int:
+def declare(parser: Parser) -> None:
+    parser.set_usage("SHELL", "bash >> ~/.bashrc")
+    parser.add_argument("shell", choices=SCRIPT_FOR, metavar="SHELL", help="bash, zsh or fish")
+    parser.add_argument("--line", help=SUPPRESS)
+
+
+def main(arguments: Namespace) -> int:
+    if arguments.line is None:
+        print(SCRIPT_FOR[arguments.shell].strip().replace("PROGRAM", f"command {arguments.program}"))
+    else:
+        reply(arguments.shell, arguments.line)
+    return Exit.OK
+
+
+def reply(shell: str, line: str) -> None:
     command, *before, word = split(line)
     has_files, start, offers = complete(os.path.basename(command), before, word)
     typed = word[len(start) :]
@@ -32,7 +104,6 @@ def reply(shell: str, line: str) -> int:
     for offer, meaning in offers.items():
         if offer.startswith(typed) and offer.isprintable():
             print(offer[kept:], meaning, sep="\t")
-    return Exit.OK
 
 
 def split(line: str) -> list[str]:
@@ -63,10 +134,11 @@ def complete(program: str, before: list[str], word: str) -> tuple[bool, str, dic
         if equals and "[=" in str(option.metavar):
             return True, f"{start}{name}=", {}
         takes_path = bool(TAKES_A_PATH.search(str(option.metavar).partition("[=")[0]))
-        return takes_path, start, dict.fromkeys(values(option) or from_project(option.dest, operands, name), "")
+        values = option.choices or VALUES.get(option.metavar) or from_project(option.dest, operands, name)
+        return takes_path, start, dict.fromkeys(values, "")
     if mode == "script" and not script:
         return False, "", {name: purpose for name, (_, purpose) in SCRIPTS.items()}
-    return operand(parser, operands, word, may_be_mode=rest == before and mode == "regular")
+    return operand(parser, operands, word, may_be_mode=rest == before and mode == DEFAULT_MODE)
 
 
 def operand(parser: Parser, given: list[str], word: str, may_be_mode: bool) -> tuple[bool, str, dict[str, str]]:
@@ -78,11 +150,6 @@ def operand(parser: Parser, given: list[str], word: str, may_be_mode: bool) -> t
         return False, "", dict.fromkeys(place.choices, "")
     modes = {name: purpose for name, (_, purpose) in MODES.items() if may_be_mode and not given}
     return True, "", modes | dict.fromkeys(from_project(place.dest, given, word), "")
-
-
-def values(option: Action) -> Iterable[str]:
-    listed = LISTED.search(option.help or "")
-    return option.choices or [value for value in re.split(", | or ", listed[1] if listed else "") if value.islower()]
 
 
 def from_project(what: str, operands: list[str], typed: str) -> Iterable[str]:

@@ -5,8 +5,11 @@ from __future__ import annotations
 import os
 from importlib import import_module
 
+from .. import _modes
 from .._command.arguments import Parser
 from .._core import nearest, suggest
+from .._modes import DEFAULT_MODE
+from .._util.config_search import has_config_suffix
 from .._util.errors import ConfigError, printable, problem
 
 TYPE_CHECKING = False
@@ -15,25 +18,11 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Sequence
 
     from .._core import Problem
-# Each mode's module, and what it does.
+# The last two need the parsers of other commands, so they are not in `_modes`.
 MODES = {
-    "regular": ("_modes.regular.command", "run the tests (the default)"),
-    "list": ("_modes.list_tests", "print the tests' ids"),
-    "bless": ("_modes.bless", "make what the tests print their expected output"),
-    "review": ("_modes.bless", "show each difference, and ask whether to accept it"),
-    "check": ("_modes.check", "find slips in the tests that would cost marks, and run none"),
-    "init": ("_modes.init.command", "write a small project, or convert a JSON config to gantlet.toml"),
-    "class": ("_modes.prepare_class", "prepare a class's submissions for a tournament"),
-    "perf": ("_modes.perf.command", "time the executables against one another"),
-    "memcheck": ("_modes.memcheck.command", "run the tests under valgrind"),
-    "tournament": ("_modes.tournament.command", "run every executable against every package, and grade the teams"),
-    "grade": ("_modes.grade.command", "mark a class, from its submissions to feedback and the gradebook"),
-    "explain": ("_modes.explain", "trace a team's mark to its tests and its arithmetic"),
-    "merge": ("_modes.merge", "put the shards of a run together"),
-    "report": ("_modes.report", "replay a saved run through reporters"),
-    "serve": ("_modes.serve", "run posted tests over HTTP, with a page to try programs on"),
+    **{name: (f"_modes.{module}", purpose) for name, (module, purpose) in _modes.MODES.items()},
     "script": ("_dragon_runner.scripts.command", "run one of dragon-runner's grading scripts"),
-    "completion": ("_modes.completion", "print the script that completes these commands in a shell"),
+    "completion": ("cli._completion", "print the script that completes these commands in a shell"),
 }
 # Words that people try as modes.
 INSTEAD = {
@@ -56,7 +45,10 @@ def command_of(program: str, mode: str, script: str | None = None) -> tuple[Pars
             raise problem("usage", f"there is no script `{script}`", suggest(printable(script), list(SCRIPTS)))
         module, purpose = f"_dragon_runner.scripts.{SCRIPTS[script][0]}", SCRIPTS[script][1]
     modes = "".join(f"\n  {name:<12}{purpose}" for name, (_, purpose) in MODES.items())
-    parser = kind(program, mode, f"modes:{modes}" if mode == "regular" else f"{purpose[0].upper()}{purpose[1:]}.")
+    is_main = mode == DEFAULT_MODE
+    parser = kind(
+        program, mode, f"modes:{modes}" if is_main else f"{purpose[0].upper()}{purpose[1:]}.", is_main=is_main
+    )
     parser.prog += f" {script}" if script else ""
     command = import_module(f"gantlet.{module}")
     command.declare(parser)
@@ -70,7 +62,7 @@ def parser_of(program: str, mode: str, script: str | None = None) -> Parser:
 def split_mode(program: str, words: list[str]) -> tuple[str, list[str]]:
     places = [at for at, word in enumerate(words) if word in MODES and are_whole_options(program, word, words[:at])]
     if not places:
-        return "regular", words
+        return DEFAULT_MODE, words
     # In `--team list check`, only `check` knows that `list` is a value.
     fitting = (at for at in places if at == 0 or parser_of(program, words[at]).knows(words[:at]))
     at = next(fitting, places[0])
@@ -82,7 +74,7 @@ def are_whole_options(program: str, mode: str, words: list[str]) -> bool:
     if not words or not words[0].startswith("-") or "--" in words:
         return not words
     # An option that only `regular` has is then refused by its name.
-    parsers = [parser_of(program, name) for name in (mode, "regular")]
+    parsers = [parser_of(program, name) for name in (mode, DEFAULT_MODE)]
     operands, waiting = next((each for each in parsers if each.knows(words)), parsers[0]).scan(words)
     return not operands and waiting is None
 
@@ -94,11 +86,8 @@ def refuse_mistyped_mode(operands: list[str], problems: Sequence[Problem] = ()) 
         return
     about_it = [one for one in problems if one._unknown_word == word]
     fix = INSTEAD.get(word.lower()) or suggest(word, list(MODES))
-    is_likely = word.lower() in INSTEAD or nearest(word, list(MODES)) or any(map(is_config, operands[1:]))
+    has_config = any(has_config_suffix(path) and os.path.isfile(path) for path in operands[1:])
+    is_likely = word.lower() in INSTEAD or nearest(word, list(MODES)) or has_config
     if is_likely and (about_it or not problems):
         other_guesses = [one for one in about_it if one._has_guess]
         raise ConfigError([*problem("usage", f"there is no mode `{word}`", fix).problems, *other_guesses])
-
-
-def is_config(word: str) -> bool:
-    return word.lower().endswith((".json", ".toml")) and os.path.isfile(word)

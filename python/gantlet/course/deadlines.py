@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta, timezone, tzinfo
 from zoneinfo import ZoneInfo, available_timezones
 
-from .._core import suggest
+from .._core import nearest
 from .._util.errors import printable
 
 # The parser knows no places, and takes an offset after a bare date for a time.
@@ -104,9 +104,9 @@ def zone(name: str) -> tzinfo:
     # Not `EST`, which people also write in summer.
     places = {place.lower(): place for place in available_timezones() if "/" in place}
     if name.lower() not in places:
-        near = suggest(printable(name), sorted(places.values())) if "/" in name else ""
+        near = nearest(printable(name), sorted(places.values())) if "/" in name else None
         usual = "give a place, such as `America/Edmonton`, or an offset, such as `-06:00`"
-        raise BadTime(f"`{name}` is not a time zone", near if near.startswith("did") else usual)
+        raise BadTime(f"`{name}` is not a time zone", f"did you mean `{near}`?" if near else usual)
     return ZoneInfo(places[name.lower()])
 
 

@@ -7,7 +7,7 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
-from .._core import suggest
+from .._core import nearest
 
 
 def plain(name: str) -> str:
@@ -43,7 +43,7 @@ def is_near(name: str, others: Iterable[str]) -> bool:
     """Whether it could be one of the others, mistyped or with something added."""
     theirs = letters(others)
     for own in letters([name]):
-        if suggest(own, theirs).startswith("did") or is_rearranged(own, theirs):
+        if nearest(own, theirs) or is_rearranged(own, theirs):
             return True
         if any(min(len(own), len(other)) > 2 and (own in other or other in own) for other in theirs):
             return True

@@ -8,6 +8,7 @@ from ..._api.project import Project, load
 from ..._core import memcheck_mode
 from ..._engine.options import listed
 from ..._util.errors import needing, printable, problem
+from ..._util.tables import write_table
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -17,7 +18,6 @@ if TYPE_CHECKING:
     from pandas import DataFrame
     from typing_extensions import Unpack
 
-    from ..._api.execution import Execution
     from ..._api.run import Run
     from ..._engine.options import Options, Selectors
     from ..._util.files import StrPath
@@ -57,8 +57,6 @@ class Memcheck:
 
     def save(self, folder: StrPath) -> None:
         """Writes findings.csv and report.html into `folder`."""
-        from ..._util.tables import write_table
-
         write_table(os.path.join(folder, FINDINGS), [list(COLUMNS), *self._rows()])
         self.run.report(f"html={os.path.join(folder, PAGE)}")
 
@@ -93,19 +91,6 @@ def memcheck(
     The rest are as in `gantlet.run`. With `out`, the table and the report are written there too.
     """
     project = config if isinstance(config, Project) else load(config, root=root)
-    execution = start(project, select, slowdown, valgrind, reporters, progress, **options)
+    mode = memcheck_mode(slowdown, [printable(option) for option in listed(valgrind)])
+    execution = project._start(project._plan(select, options, mode), reporters, progress)
     return Memcheck(execution._wait_and_write(lambda run, out: Memcheck(run).save(out)))
-
-
-def start(
-    project: Project,
-    select: Selectors | None,
-    slowdown: float | None,
-    valgrind: str | Iterable[str],
-    reporters: Reporters,
-    progress: bool | None,
-    **options: Unpack[Options],
-) -> Execution:
-    words = [printable(option) for option in listed(valgrind)]
-    plan = project._plan(select, options, memcheck_mode(slowdown, words))
-    return project._start(plan, reporters, progress)

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from argparse import Namespace
-from functools import partial
 
 from ..._command.arguments import Parser
 from ..._command.running import add_run_options, execute, exit_status
-from .api import Memcheck, start
+from ..._core import memcheck_mode
+from ..._util.errors import printable
+from .api import Memcheck
 
 
 def declare(parser: Parser) -> None:
@@ -25,7 +26,7 @@ def declare(parser: Parser) -> None:
 
 
 def main(arguments: Namespace) -> int:
-    run = execute(arguments, partial(start, slowdown=arguments.slowdown, valgrind=arguments.valgrind))
+    run = execute(arguments, memcheck_mode(arguments.slowdown, [printable(option) for option in arguments.valgrind]))
     if arguments.out is not None:
         Memcheck(run).save(arguments.out)
     return exit_status(run)

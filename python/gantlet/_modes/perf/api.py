@@ -9,6 +9,7 @@ from collections import Counter
 from ..._api.project import Project, load
 from ..._core import perf_mode
 from ..._util.errors import ConfigError, needing
+from ..._util.tables import CRLF, write_table
 from ..._views.timings import TimeTable
 
 TYPE_CHECKING = False
@@ -19,7 +20,6 @@ if TYPE_CHECKING:
     from pandas import DataFrame
     from typing_extensions import Unpack
 
-    from ..._api.execution import Execution
     from ..._api.run import Run
     from ..._core import Spread, TimedJob
     from ..._engine.options import Options, Selectors
@@ -58,8 +58,12 @@ class Perf:
     def matrix(self) -> DataFrame:
         """The median seconds of the last step, by test and executable; NaN for a wrong answer."""
         with needing("notebook", "`matrix`"):
-            from .frames import matrix
-        return matrix(self._table)
+            import pandas as pd
+        table = self._table
+        tests = [jobs for jobs in table.tests if jobs[0].executable is not None]
+        rows = [{job.executable: job.steps[-1].wall_ms.median / 1000 for job in jobs if job.steps} for jobs in tests]
+        index = pd.Index([table.title(jobs[0]) for jobs in tests], name="test")
+        return pd.DataFrame(rows, index=index, columns=pd.Index(table.executables, name="executable"), dtype="float64")
 
     def to_pandas(self) -> DataFrame:
         """A row for each step of each job, as in perf-steps.csv. It needs `gantlet[notebook]`."""
@@ -75,8 +79,6 @@ class Perf:
 
     def save(self, folder: StrPath) -> None:
         """Writes perf.csv, perf-steps.csv, perf-scores.csv and report.html into `folder`."""
-        from ..._util.tables import write_table
-
         self._write_old_table(folder)
         write_table(os.path.join(folder, STEPS), [list(STEP_COLUMNS), *self._step_rows()])
         if self._table.problem:
@@ -88,8 +90,6 @@ class Perf:
         self.run.report(f"html={os.path.join(folder, PAGE)}")
 
     def _write_old_table(self, out: StrPath) -> None:
-        from ..._util.tables import CRLF, write_table
-
         table = self._table
         tests = [jobs for jobs in table.tests if jobs[0].executable is not None and not all(map(is_untimed, jobs))]
         names = Counter(table.title(jobs[0], jobs[0].name) for jobs in tests)
@@ -155,18 +155,5 @@ def perf(
     The rest are as in `gantlet.run`. With `out`, the tables and the report are written there too.
     """
     project = config if isinstance(config, Project) else load(config, root=root)
-    execution = start(project, select, repeats, warmups, reporters, progress, **options)
+    execution = project._start(project._plan(select, options, perf_mode(warmups, repeats)), reporters, progress)
     return Perf(execution._wait_and_write(lambda run, out: Perf(run).save(out)))
-
-
-def start(
-    project: Project,
-    select: Selectors | None,
-    repeats: int | None,
-    warmups: int | None,
-    reporters: Reporters,
-    progress: bool | None,
-    **options: Unpack[Options],
-) -> Execution:
-    plan = project._plan(select, options, perf_mode(warmups, repeats))
-    return project._start(plan, reporters, progress)

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import sys
 from argparse import Namespace
-from functools import partial
 
 from ..._api.run import Run
 from ..._command.arguments import Parser
 from ..._command.exit import Exit
 from ..._command.running import add_run_options, execute
+from ..._core import perf_mode
 from ..._util.text import safe
-from .api import OLD_TABLE, Perf, start
+from .api import OLD_TABLE, Perf
 
 
 def declare(parser: Parser) -> None:
@@ -32,7 +32,7 @@ def main(arguments: Namespace) -> int:
 
 
 def measure(arguments: Namespace) -> Run:
-    return execute(arguments, partial(start, repeats=arguments.repeats, warmups=arguments.warmups))
+    return execute(arguments, perf_mode(arguments.warmups, arguments.repeats))
 
 
 def exit_status(run: Run) -> int:

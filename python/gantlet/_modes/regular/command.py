@@ -2,10 +2,7 @@
 
 from __future__ import annotations
 
-from ..._api.project import Project
-from ..._command.arguments import (
-    Parser,
-)
+from ..._command.arguments import Parser
 from ..._command.running import add_run_options, execute, exit_status
 
 TYPE_CHECKING = False
@@ -24,4 +21,4 @@ def main(arguments: Namespace) -> int:
         from .watch import watch
 
         return watch(arguments)
-    return exit_status(execute(arguments, Project.start))
+    return exit_status(execute(arguments))
