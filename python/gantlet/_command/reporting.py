@@ -3,20 +3,16 @@
 from __future__ import annotations
 
 import sys
+from argparse import Namespace
 
+from .._api.project import Project
+from .._core import Result
 from .._util.errors import problem
 from .._util.text import safe, shows_color
 from ..reporters.base import ReporterBase
 from ..reporters.registry import BUILT_IN, resolve
 from ..reporters.tree import Tree
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from argparse import Namespace
-
-    from .._api.project import Project
-    from .._core import Result
-    from .arguments import Parser
+from .arguments import Parser
 
 COLOR_CHOICES = {"auto": None, "always": True, "never": False}
 

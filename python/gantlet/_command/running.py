@@ -3,18 +3,21 @@
 from __future__ import annotations
 
 import sys
+from argparse import Namespace
 
+from .._api.run import Run
 from .._core import Mode
-from .arguments import add_running, add_selection, print_warnings, project_and_selectors, run_options, verify_package
+from .arguments import (
+    Parser,
+    add_running,
+    add_selection,
+    print_warnings,
+    project_and_selectors,
+    run_options,
+    verify_package,
+)
 from .exit import Exit, interrupt, on_stop
 from .reporting import add_reporting, run_reporters
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from argparse import Namespace
-
-    from .._api.run import Run
-    from .arguments import Parser
 
 
 def add_run_options(parser: Parser) -> None:

@@ -3,16 +3,11 @@
 from __future__ import annotations
 
 import sys
+from argparse import Action, Namespace
+from collections.abc import Callable
 
+from .._api.project import Project
 from .._command.arguments import Parser
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from argparse import Action, Namespace
-    from collections.abc import Callable
-
-    from .._api.project import Project
-
 
 # dragon-runner takes any start of one of these. Our own options must not make such a start ambiguous.
 OLD_FLAGS = (

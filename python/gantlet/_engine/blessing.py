@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 import contextlib
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 from .. import _core
 from .._util.progress import Progress
 from .workers import new_pool
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable
-
     from typing_extensions import Self
 
 
@@ -22,6 +21,7 @@ class Blessing:
         self._shows_progress = progress
         with contextlib.closing(Progress(0, progress)) as bar:
             self._core = _core.Blessing(plan, None if ids is None else set(ids), new_pool(), bar.show)
+        self.changes, self.whole_diff = self._core.changes, self._core.whole_diff
 
     def __enter__(self) -> Self:
         return self
@@ -31,14 +31,8 @@ class Blessing:
             self._core.abandon()
         self._core.close()
 
-    def changes(self) -> list[_core.Change]:
-        return self._core.changes()
-
-    def whole_diff(self, change: int, file: int) -> str:
-        return self._core.whole_diff(change, file)
-
     def write(self, accepted: Iterable[int]) -> list[_core.Change]:
         """Writes the changes with these numbers, and returns them all as they have turned out."""
         with contextlib.closing(Progress(0, self._shows_progress)) as bar:
             self._core.write(list(accepted), bar.show)
-        return self.changes()
+        return self._core.changes()

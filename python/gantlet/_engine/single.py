@@ -3,16 +3,13 @@
 from __future__ import annotations
 
 import os
+from typing import Any
 
 from .. import _core
 from .._core import SingleScore
 from .marking import load_policy, options_of, teams_of
 from .run_data import RunData
 from .running import Running, make_plan, read_config
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
 
 
 def solutions_run(project: _core.Project, policy: _core.Policy, options: Any) -> tuple[SingleScore, _core.Plan]:

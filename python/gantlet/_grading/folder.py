@@ -5,41 +5,33 @@ from __future__ import annotations
 import contextlib
 import filecmp
 import os
+from collections.abc import Mapping
 from dataclasses import astuple, dataclass, replace
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from .. import _core
 from .._core import remove
 from .._engine.marking import options_of
 from .._util.errors import problem
-from .._util.files import protect_inputs, try_lock, unwritable, write_file
+from .._util.files import StrPath, protect_inputs, try_lock, unwritable, write_file
 from .._util.tables import write_table
+from ..course.gradebook import Gradebook
 from . import swap
 from .files import GRADES, REPORT, write_files
 from .gradebook import GRADEBOOK, Choice, choose_export, fill_in, with_choice
-from .hiding import hiding_as
 from .migration import adopted, files_in
-from .moves import assignment_of, basis_of, moves, team_records
+from .moves import Move, assignment_of, basis_of, moves, team_records
 from .prepared import carried_by
-from .record import RECORD, Record, read_record
+from .record import RECORD, Assignment, Record, read_record
 from .scoring import Scoring
-from .terms import is_same
+from .swap import Draft
+from .terms import Terms, hiding_as, is_same
 from .toolchain_files import has_whole_tables
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Mapping
-    from typing import Any
-
     from typing_extensions import Self
-
-    from .._util.files import StrPath
-    from ..course.gradebook import Gradebook
-    from .moves import Move
-    from .record import Assignment
-    from .swap import Draft
-    from .terms import Terms
 
 USUAL_FOLDER = "gantlet-out"
 EARLIER, UNGRADED, MOVED = "earlier", "ungraded", "moved.csv"
@@ -93,7 +85,7 @@ class Folder:
 
     def settle(self) -> None:
         """Finishes a replacement that a kill cut short, so that what is read is whole."""
-        if self._lock is None and swap.is_unfinished(self.path):
+        if self._lock is None and (self.path / swap.COMMITTED).exists():
             with self:
                 pass
 
@@ -189,9 +181,7 @@ class Folder:
 
         moved = moves(before, after, scoring, self.path) if before and before.teams else []
         if moved:
-            write_table(
-                swap.beside_old(self.path) / MOVED, [("team", "before", "after", "cause"), *map(astuple, moved)]
-            )
+            write_table(draft.old / MOVED, [("team", "before", "after", "cause"), *map(astuple, moved)])
         is_lost = not {*old} <= own or (GRADES in old and not self._is_repeated(after, old, draft.path))
         earlier = self._next_earlier() if is_lost else None
         swap.commit(self.path, new, old, earlier)

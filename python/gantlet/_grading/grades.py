@@ -2,36 +2,32 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
+from typing import TYPE_CHECKING
 
+from .._api.run import Run
+from .._core import Problem
+from .._engine.marking import Policy
 from .._util.errors import ConfigError, needing
+from .._util.files import StrPath
 from .._util.text import count
+from ..course.gradebook import Gradebook
+from ..course.submissions import Class, Submission
 from .explain import explanation
 from .feedback import Feedback
-from .folder import Folder
+from .folder import Folder, Saved
+from .moves import Move
 from .page import notebook_html
 from .rows import Grade, cells
 from .saved import terms_of
 from .scoring import Scoring
-from .terms import GradeOptions, under
+from .terms import GradeOptions, Terms, under
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
-
     from matplotlib.axes import Axes
     from pandas import DataFrame
-
-    from .._api.run import Run
-    from .._core import Problem
-    from .._engine.marking import Policy
-    from .._util.files import StrPath
-    from ..course.gradebook import Gradebook
-    from ..course.submissions import Class, Submission
-    from .folder import Saved
-    from .moves import Move
-    from .terms import Terms
 
 
 class Grades:

@@ -6,34 +6,28 @@ import contextlib
 import json
 import math
 import shlex
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from itertools import islice
+from typing import TYPE_CHECKING, Any
 
-from .._api.execution import Interrupted
-from .._api.project import load
+from .. import _core
+from .._api.execution import Execution, Interrupted
+from .._api.project import Project, load
 from .._core import tournament_mode
 from .._engine.marking import LIMITS, teams_of
 from .._util.errors import problem, warning
 from .._util.text import from_here
-from .folder import UNGRADED, Saved
+from .folder import UNGRADED, Folder, Saved
 from .identity import assignment_in
 from .prepared import of_project
 from .scoring import Scoring
-from .terms import choose
+from .terms import GradeOptions, choose
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Mapping
-    from contextlib import AbstractContextManager
-    from typing import Any
-
-    from .. import _core
-    from .._api.execution import Execution
-    from .._api.project import Project
     from .._engine.options import Options, Selectors
     from ..reporters.registry import Reporters
-    from .folder import Folder
-    from .terms import GradeOptions
 
 
 @dataclass(frozen=True)

@@ -4,19 +4,15 @@ from __future__ import annotations
 
 from math import ceil, floor, isnan
 from statistics import median
+from typing import Any
 
 from matplotlib import colormaps
+from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, PercentFormatter
+from pandas import DataFrame
 
 from .._util.text import count
 from ..notebook.plots import label, new_axes
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
-    from matplotlib.axes import Axes
-    from pandas import DataFrame
 
 MOST_NAMED, MOST_NUMBERED = 60, 15
 

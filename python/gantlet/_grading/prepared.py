@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import os
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field, fields, replace
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 from .. import _core
@@ -17,6 +17,7 @@ from .._engine.marking import LIMITS
 from .._util.errors import printable
 from .._util.text import shown_lines
 from ..course.submissions import CONFIG, MARKER, TABLE, UNSETTLED, Submission, recorded
+from .record import from_json
 
 # Bytes that are read from each end of a failed build's log, and the lines of that which a team is shown.
 OF_A_LOG, LOG_LINES = 1 << 20, 60
@@ -41,12 +42,10 @@ class Prepared:
 
     @staticmethod
     def from_data(data: Mapping[str, Any]) -> Prepared:
-        def submission(row: Mapping[str, Any]) -> Submission:
-            known: dict[str, Any] = {one.name: row[one.name] for one in fields(Submission) if one.name in row}
-            known |= {name: tuple(value) for name, value in known.items() if isinstance(value, list)}
-            return Submission(**known)
+        def with_tuples(row: Mapping[str, Any]) -> dict[str, Any]:
+            return {name: tuple(value) if isinstance(value, list) else value for name, value in row.items()}
 
-        submissions = {row["team"]: submission(row) for row in data["submissions"]}
+        submissions = {row["team"]: from_json(Submission, with_tuples(row)) for row in data["submissions"]}
         return Prepared(submissions, data["logs"], data.get("configs", []), data.get("settings", {}))
 
     def for_core(self) -> dict[str, _core.Submission]:

@@ -126,19 +126,20 @@ class Record:
         return json.dumps({"format": FORMAT, **asdict(self)}, indent=1) + "\n"
 
 
-def read_record(path: Path) -> Record | None:
-    def made(kind: Any, data: dict[str, Any] | None) -> Any:
-        return data and kind(**{one.name: data[one.name] for one in fields(kind) if one.name in data})
+def from_json(kind: Any, data: Mapping[str, Any] | None) -> Any:
+    """Makes a dataclass, and ignores the keys that it does not have."""
+    return data and kind(**{one.name: data[one.name] for one in fields(kind) if one.name in data})
 
+
+def read_record(path: Path) -> Record | None:
     try:
         data = json.loads(path.read_bytes())
         if data["format"] > FORMAT:
             raise problem("bad-grading", f"a newer gantlet wrote {path}", "upgrade gantlet")
         parts = {"assignment": Assignment, "policy": KeptPolicy, "export": Export}
-        data |= {name: made(kind, data[name]) for name, kind in parts.items()}
-        record: Record = made(
-            Record, data | {"teams": {team: made(TeamRecord, one) for team, one in data["teams"].items()}}
-        )
+        data |= {name: from_json(kind, data[name]) for name, kind in parts.items()}
+        data["teams"] = {team: from_json(TeamRecord, one) for team, one in data["teams"].items()}
+        record: Record = from_json(Record, data)
         if any(os.path.isabs(name) or ".." in name.split("/") for name in record.files):
             raise ValueError("it lists a file outside its folder")
     except (FileNotFoundError, NotADirectoryError):

@@ -3,21 +3,17 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Iterator
 from functools import cached_property
+from typing import Any
 
 from .. import _core
+from .._api.run import Run
+from .._core import GradedTest, JobIndex, Marks, Package, Tally
 from .._util.errors import ConfigError, printable, problem
+from .._util.files import StrPath
 from .sources import Sources
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-    from typing import Any
-
-    from .._api.run import Run
-    from .._core import GradedTest, JobIndex, Marks, Package, Tally
-    from .._util.files import StrPath
-    from .terms import Terms
+from .terms import Terms
 
 PASSING = frozenset({"PASS", "E-PASS"})
 FAILING = frozenset({"FAIL", "E-FAIL", "TIMEOUT", "LEAK"})

@@ -27,6 +27,8 @@ class Draft:
 
     def __init__(self, folder: Path) -> None:
         self._folder, self.path = folder, folder / DRAFT / NEW
+        self.old = folder / DRAFT / OLD
+        """Files that are put here before the commit go where the old ones do."""
 
     @contextlib.contextmanager
     def open(self, name: str) -> Iterator[TextIO]:
@@ -54,11 +56,6 @@ def drafting(folder: Path) -> Iterator[Draft]:
         remove(folder / DRAFT)
 
 
-def beside_old(folder: Path) -> Path:
-    """Files that are put here before the commit go where the old ones do."""
-    return folder / DRAFT / OLD
-
-
 def commit(folder: Path, new: Sequence[str], old: Sequence[str], keep_in: Path | None) -> None:
     """The old files leave in their order, for `keep_in` or for good. The new ones then come in theirs."""
     draft = folder / DRAFT
@@ -77,10 +74,6 @@ def commit(folder: Path, new: Sequence[str], old: Sequence[str], keep_in: Path |
         finish(folder)
     finally:
         signal.pthread_sigmask(signal.SIG_SETMASK, before)
-
-
-def is_unfinished(folder: Path) -> bool:
-    return (folder / COMMITTED).exists()
 
 
 def finish(folder: Path) -> None:

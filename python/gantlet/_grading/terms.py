@@ -16,7 +16,6 @@ from .._util.errors import ConfigError, problem, warning
 from .._util.files import StrPath
 from .._util.tables import read_table
 from .._util.text import from_here
-from .hiding import hiding_as
 from .prepared import Prepared, configs_of, table_of
 from .record import RECORD, KeptPolicy, Record, found_from, seen_from
 
@@ -92,6 +91,27 @@ def under(terms: Terms, asked: GradeOptions, run: Run) -> Terms:
     """Other terms for the same run."""
     fresh = choose(asked, terms.prepared, None, class_table=table_of(run))
     return replace(fresh, policy=hiding_as(fresh.policy, terms.kept(os.curdir)), config=terms.config)
+
+
+def hiding_as(policy: _core.Policy, kept: KeptPolicy | None) -> _core.Policy:
+    """Feedback that was sent cannot be taken back, so what the last grading hid stays hidden.
+
+    A new `withhold` replaces the last policy's. What an option hid stays hidden until a policy says `false`.
+    """
+    if kept is None:
+        return policy
+    is_unchanged = (kept.name, kept.text) == (policy.name, policy.text)
+    if is_unchanged or not policy.states_withholding:
+        return policy.hiding(is_unchanged and kept.anonymise, kept.withhold, kept.withheld)
+    last = kept.policy()
+    if shows_all(policy) and not shows_all(last):
+        return policy
+    others = [tests for tests in kept.withheld if tests not in last.withheld]
+    return policy.hiding(False, kept.withhold and not last.withholds_solution_tests, others)
+
+
+def shows_all(policy: _core.Policy) -> bool:
+    return policy.states_withholding and not (policy.withholds_solution_tests or policy.withheld)
 
 
 def two_policies(kept: KeptPolicy, folder: Path, config: Project, own: _core.Policy) -> ConfigError:

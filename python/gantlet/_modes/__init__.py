@@ -8,7 +8,7 @@ MODES = {
     "bless": ("bless", "make what the tests print their expected output"),
     "review": ("bless", "show each difference, and ask whether to accept it"),
     "check": ("check", "find slips in the tests that would cost marks, and run none"),
-    "init": ("init.command", "write a small project, or convert a JSON config to gantlet.toml"),
+    "init": ("init", "write a small project, or convert a JSON config to gantlet.toml"),
     "class": ("prepare_class", "prepare a class's submissions for a tournament"),
     "perf": ("perf.command", "time the executables against one another"),
     "memcheck": ("memcheck.command", "run the tests under valgrind"),

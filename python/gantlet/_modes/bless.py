@@ -4,21 +4,16 @@ from __future__ import annotations
 
 import os
 import sys
+from argparse import Namespace
 
 from .._command.arguments import Parser, add_running, add_selection, print_warnings, project_and_selectors, run_options
 from .._command.exit import Exit
 from .._command.reporting import COLOR_CHOICES, uses_color
-from .._core import bless_mode, undo_blessing
+from .._core import Change, bless_mode, undo_blessing
 from .._engine.blessing import Blessing
 from .._util.config_search import has_config_suffix, usual_config
 from .._util.text import BOLD, GREEN, RED, from_here, paint, safe
 from .._views.changes import all_diff_lines, diff_lines, files, outcome_lines
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from argparse import Namespace
-
-    from .._core import Change
 
 ANSWERS = ("accept", "reject", "skip", "diff", "quit")
 QUESTION = "[a]ccept, [r]eject, [s]kip, whole [d]iff or [q]uit? "

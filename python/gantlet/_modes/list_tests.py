@@ -3,16 +3,13 @@
 from __future__ import annotations
 
 import sys
+from argparse import Namespace
 
 from .._command.arguments import Parser, add_selection, given_options, print_warnings, project_and_selectors
 from .._command.exit import Exit
 from .._core import Mode
 from .._util.text import safe
 from .._views.failure import failure_text
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from argparse import Namespace
 
 
 def declare(parser: Parser) -> None:

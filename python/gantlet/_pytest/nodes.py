@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 import pytest
@@ -12,11 +13,9 @@ from .markers import Markers
 from .verdict import NotPassed, judge
 
 if TYPE_CHECKING:
-    from collections.abc import Iterator
-
     from _pytest._code.code import TerminalRepr
 
-    Named = list[tuple[list[str], Job]]
+Named = list[tuple[list[str], Job]]
 
 
 class GantletConfig(pytest.File):

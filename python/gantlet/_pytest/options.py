@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import pytest
 
@@ -44,16 +44,15 @@ def listed_configs(config: pytest.Config) -> list[Path]:
 
 
 def run_options(config: pytest.Config) -> Options:
-    def setting(name: str) -> str | None:
-        given: str | None = config.getoption(f"gantlet_{name}") or config.getini(f"gantlet_{name}")
-        return given
+    def setting(name: str) -> Any:
+        return config.getoption(f"gantlet_{name}") or config.getini(f"gantlet_{name}")
 
     executables = (given.partition("=") for given in config.getoption("gantlet_executable") or ())
     return {
         "executables": {name: from_start(path, config) if path else None for name, _, path in executables},
         "toolchains": config.getoption("gantlet_toolchain") or (),
         "keep": config.getoption("gantlet_keep"),
-        "timeout": config.getoption("gantlet_timeout") or config.getini("gantlet_timeout"),
+        "timeout": setting("timeout"),
         "output_limit": setting("output_limit"),
         "error_match": setting("error_match"),
         "sandbox": setting("sandbox"),

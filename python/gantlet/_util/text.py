@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 
 from .._core import visible
 
@@ -67,8 +68,6 @@ def shown_lines(data: bytes, size: int, most: int, *, with_end: bool = True) -> 
 
 def telling_lines(lines: list[bytes], most: int) -> list[bytes]:
     """A test framework or a compiler puts its message between a banner and a long trace."""
-    import re
-
     telling = re.compile(rb"^E {2,}|(?i:assert|\berror\b|\bexpected\b)|\w(Error|Exception|Failure)\b")
     found = (line for line in lines if telling.search(line[:LINE_WIDTH]) and not line.lstrip().startswith(b"at "))
     return [*dict.fromkeys(found)][:most]

@@ -7,14 +7,11 @@ import re
 import zipfile
 import zlib
 from datetime import datetime, timedelta
+from inspect import signature
 
-from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from .errors import problem
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from python_calamine import CalamineSheet
 
 MOST_BYTES, MOST_CELLS = 64 << 20, 4_000_000
 # A cell that holds something: its attributes, and the start of what it holds.
@@ -32,7 +29,9 @@ def sheets_in(data: bytes, name: str) -> dict[str, list[list[str]]]:
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         shown = SheetTypeEnum.WorkSheet, SheetVisibleEnum.Visible
         titles = [sheet.name for sheet in book.sheets_metadata if (sheet.typ, sheet.visible) == shown]
-        return {title: rows_of(book.get_sheet_by_name(title, load_merged_cells=True)) for title in titles}
+        # Newer versions must be asked for merged cells. Those that run on Python 3.10 have no such argument.
+        options = {name: True for name in signature(book.get_sheet_by_name).parameters if name == "load_merged_cells"}
+        return {title: rows_of(book.get_sheet_by_name(title, **options)) for title in titles}
     except (CalamineError, zipfile.BadZipFile, zlib.error, KeyError, EOFError, ValueError, RuntimeError, OSError):
         raise problem("bad-table", f"{name} is damaged, or is neither a CSV nor an .xlsx file", AS_CSV) from None
 

@@ -4,13 +4,10 @@ from __future__ import annotations
 
 import os
 
+from .._core import Fatal, Result, Step
 from .._engine.options import COMMAND
+from .._engine.run_data import RunData
 from .._util.text import BOLD, DIM, command_line, count, from_here, paint, safe, shown_lines
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from .._core import Fatal, Result, Step
-    from .._engine.run_data import RunData
 
 MOST_LINES = 20
 MOST_FINDINGS = 5

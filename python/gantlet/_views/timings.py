@@ -2,19 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterator
 from fractions import Fraction
 from itertools import groupby
 
-from .._core import Timings
+from .._core import Spread, TimedJob, Timings
+from .._engine.run_data import RunData
 from .._util.figures import columns, fixed
 from .._util.text import BOLD, DIM, STATUS_COLORS, count, paint, safe
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable, Iterator
-
-    from .._core import Spread, TimedJob
-    from .._engine.run_data import RunData
 
 HEADINGS = ["", "step", "wall time", "CPU time", "peak memory", "against the fastest"]
 # With fewer runs of each, no difference can reach the 5% level.

@@ -8,10 +8,10 @@ import os
 import shlex
 import shutil
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from .. import _core
 from .._core import remove
@@ -147,6 +147,12 @@ class Recipe:
         """What it expects at the top of a submission, and which is therefore not a wrapper around one."""
         words = [os.path.normpath(word) for command in self.commands for word in command[1:]]
         return {word.partition("/")[0] for word in [*words, *self._products] if "/" in word or word != self.executable}
+
+    def config(self, folders: Mapping[str, str]) -> dict[str, Any]:
+        """The keys of a JSON config that run the program of each of these checkouts."""
+        products = {"testedExecutablePaths": self.executable, "runtimes": self.runtime}
+        paths = {key: {name: f"{folders[name]}/{path}" for name in folders} for key, path in products.items() if path}
+        return paths | {"checkouts": folders}
 
     def start(self, checkout: Path, log: Path) -> Build:
         """Removes what was compiled elsewhere. A script may be source, so it is only made to look out of date."""

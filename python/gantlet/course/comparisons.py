@@ -7,32 +7,24 @@ from __future__ import annotations
 
 import os
 import shutil
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from functools import cached_property
 
-from .._api.project import load
-from .._core import tournament_mode
+from .._api.project import Project, load
+from .._api.run import Run
+from .._core import Policy, Result, tournament_mode
 from .._util.errors import NothingSelected
+from .builds import Builder
 from .digests import digest_of
 from .folders import Unusable
-from .git import Unsettled
-from .layout import ClassPaths
+from .git import Commit, Unsettled
+from .intake import Intake
+from .layout import ClassPaths, Layout
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable
-
-    from .._api.project import Project
-    from .._api.run import Run
-    from .._core import Policy, Result
-    from .builds import Builder
-    from .git import Commit
-    from .intake import Intake
-    from .layout import Layout
-
-    # A test's id, and a toolchain.
-    Job = tuple[str, str]
+# A test's id, and a toolchain.
+Job = tuple[str, str]
 
 UNJUDGED = ("error", "cancelled")
 # A difference must hold in this many reruns. That happens by chance less than once in 8,000 times.

@@ -166,12 +166,9 @@ class Layout(ClassPaths):
     def config(self, root: Path, recipe: Recipe, checkouts: Mapping[str, Path]) -> dict[str, Any]:
         """A config for `root`, which runs the programs of these checkouts on the tests that are there."""
         folders = {name: os.path.relpath(checkout, root) for name, checkout in checkouts.items()}
-        config: dict[str, object] = {"extends": os.path.relpath(self._course, root), "testDir": "tests"}
-        for key, product in ("testedExecutablePaths", recipe.executable), ("runtimes", recipe.runtime):
-            if product:
-                config[key] = {name: f"{folder}/{product}" for name, folder in folders.items()}
         hidden = [os.path.relpath(os.path.realpath(path), root) for path in [self.root, *self._hidden]]
-        return config | {"checkouts": folders, "hide": hidden}
+        course = os.path.relpath(self._course, root)
+        return {"extends": course, "testDir": "tests", **recipe.config(folders), "hide": hidden}
 
     def finish(self, recipe: Recipe, submissions: Collection[Submission], built: Collection[str]) -> None:
         ready = {one.team: self.checkout(one.team) for one in submissions if one.status == "ready"}

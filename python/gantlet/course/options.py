@@ -22,8 +22,6 @@ from .layout import OPTIONS, check_format
 
 # These are kept as paths from the class's folder, as in its config, so that the whole can be moved.
 INPUTS = ("roster", "submissions")
-TEXTS = ("executable", "runtime", "tests", "prefix", "deadline", "late", "branch")
-
 REQUIRED = {"roster": "the roster", "submissions": "the submissions", "executable": "the path of each team's program"}
 
 
@@ -42,6 +40,9 @@ class ClassOptions:
     deadline: str | datetime | None = None
     late: str | None = None
     branch: str | None = None
+
+
+OPTION_NAMES = [field.name for field in fields(ClassOptions)]
 
 
 def gathered(*layers: Mapping[str, Any]) -> ClassOptions:
@@ -64,8 +65,7 @@ def options_for(course: Project, given: Mapping[str, Any], out: StrPath) -> Clas
 
 
 def in_config(course: Project) -> dict[str, Any]:
-    table = course._core.class_table
-    return {one.name: getattr(table, one.name, None) for one in fields(ClassOptions)}
+    return {name: getattr(course._core.class_table, name, None) for name in OPTION_NAMES}
 
 
 def to_remember(course: Project, options: ClassOptions, root: Path) -> dict[str, object]:
@@ -111,7 +111,7 @@ def restored(name: str, value: Any, root: Path) -> object:
         return commands_of(value)
     if name == "build_timeout":
         return float(value)
-    if name not in TEXTS:
+    if name not in OPTION_NAMES:
         raise KeyError(name)
     return os.fspath(value)
 

@@ -103,7 +103,11 @@ def prepare(course: Project, options: ClassOptions, out: StrPath, how: Preparing
         with layout.held():
             matching = matched(teams, Path(options.submissions), options.prefix, layout)
             layout.draft_packages(packages)
-            intakes = take_in([Intake(team, rules, layout.draft) for team in teams], matching, how.progress)
+            intakes = [Intake(team, rules, layout.draft) for team in teams]
+            with contextlib.closing(Progress(len(intakes), how.progress, "submissions")) as bar:
+                for number, intake in enumerate(intakes):
+                    bar.show(number)
+                    intake.take(matching)
             ingredients = BuildInputs(course, recipe, how.sandbox, layout.root, hidden)
             if late := [intake for intake in intakes if intake.is_ready and intake.late]:
                 policy = load_policy(how.policy or course._core.policy())
@@ -123,14 +127,6 @@ def prepare(course: Project, options: ClassOptions, out: StrPath, how: Preparing
         message = f"cannot prepare the class in {os.fspath(out)}: {error}"
         raise problem("unwritable", message, "check that the inputs can be read, and that there is room") from None
     return Class(str(layout.root), rows, tuple(matching.unclaimed), tuple(warnings), tuple(built))
-
-
-def take_in(intakes: list[Intake], matching: Matching, progress: bool | None) -> list[Intake]:
-    with contextlib.closing(Progress(len(intakes), progress, "submissions")) as bar:
-        for number, intake in enumerate(intakes):
-            bar.show(number)
-            intake.take(matching)
-    return intakes
 
 
 def due_at(deadline: str | datetime | None, late: str | None) -> datetime | None:

@@ -5,21 +5,17 @@ from __future__ import annotations
 import json
 import math
 import os
+from collections.abc import Iterable
 from dataclasses import astuple, dataclass, fields
+from typing import TYPE_CHECKING, Any
 
+from .._core import Problem
 from .._util.errors import ConfigError, needing, problem
-from .._util.tables import read_table, read_text, write_table
+from .._util.files import StrPath
+from .._util.tables import Row, Table, read_table, read_text, write_table
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable
-    from typing import Any
-
     from pandas import DataFrame
-
-    from .._core import Problem
-    from .._util.files import StrPath
-    from .._util.tables import Row, Table
 
 TABLE, CONFIG = "submissions.csv", "config.json"
 # It shows that a folder is a class's, and holds the version of its layout.

@@ -8,7 +8,6 @@ import tempfile
 import threading
 import time
 from pathlib import Path
-from typing import Any
 
 from .._api.project import Project, load
 from .._core import SingleScore, remove, suggest
@@ -19,6 +18,7 @@ from .._util.files import StrPath, write_file
 from .._util.text import safe, shown_lines
 from ..course.builds import BUILD_SECONDS, BuildSettings, Commands, Recipe, run_builds
 from ..course.folders import Unusable
+from ..course.options import in_config
 from ..course.sources import lay_out
 from ..course.uploads import Upload
 from ..reporters.sites import Gradescope, PrairieLearn, clipped
@@ -66,9 +66,7 @@ def autograde(
         reporter._score = lambda run: SingleScore(run._record, rules, teams=teams_of(course._core), excluded=excluded)
         lay_out(Upload("folder", "", parts=[(Path(submission), "")]), checkout, recipe.top_names())
         make(course, recipe, checkout, folder / "log", seconds, until)
-        own: dict[str, object] = {"extends": os.path.abspath(config), "checkouts": {"submission": "."}}
-        for key, path in ("testedExecutablePaths", recipe.executable), ("runtimes", recipe.runtime):
-            own |= {key: {"submission": f"./{path}"}} if path else {}
+        own = {"extends": os.path.abspath(config), **recipe.config({"submission": "."})}
         with load(own, root=checkout).start(executables="submission", reporters=reporter) as execution:
             timer = threading.Timer(until - time.monotonic(), execution.cancel)
             timer.start()
@@ -90,8 +88,7 @@ def recipe_of(
 ) -> tuple[Recipe, float]:
     """How to build a submission, and each command's limit. What is not given comes from the config's `class` table."""
     given = {"executable": executable, "runtime": runtime, "build": build, "build_timeout": seconds}
-    chosen: dict[str, Any] = {name: getattr(course._core.class_table, name, None) for name in given}
-    chosen |= {name: value for name, value in given.items() if value is not None}
+    chosen = in_config(course) | {name: value for name, value in given.items() if value is not None}
     if not chosen.get("executable"):
         fix = "give `--executable`, or `executable` under [class] in the config"
         raise problem("usage", "an autograder needs the path of each submission's program", fix)

@@ -36,13 +36,14 @@ def plot_statuses(run: RunData, by: str | None, ax: Axes | None) -> Axes:
         title += f"\nthe {MOST_BARS} of {len(groups):,} {by}s with the most failures"
         groups = dict(sorted(groups.items(), key=lambda group: -failures(group[1]))[:MOST_BARS])
     ax = ax or axes_for(len(groups))
-    draw_bars(ax, groups)
-    ax.set_title(title, loc="left", fontsize="medium")
-    ax.set(xlabel="tests", ylabel=by)
-    ax.xaxis.set_major_locator(MaxNLocator(integer=True))
-    ax.tick_params(axis="y", length=0)
-    ax.spines[["top", "right"]].set_visible(False)
-    return ax
+    ends = [0] * len(groups)
+    for status, word in STATUSES.items():
+        amounts = [statuses[status] for statuses in groups.values()]
+        if any(amounts):
+            ax.barh(range(len(groups)), amounts, left=ends, height=0.7, color=COLORS[status], label=word)
+            ends = [end + amount for end, amount in zip(ends, amounts, strict=True)]
+    ax.set_ylabel(by)
+    return finish_counts(ax, title, list(groups))
 
 
 def new_axes(width: float, height: float) -> Axes:
@@ -70,26 +71,21 @@ def failures(statuses: Counter[str]) -> int:
     return statuses["fail"] + statuses["invalid"] + statuses["error"]
 
 
-def draw_bars(ax: Axes, groups: Groups) -> None:
-    places, ends = range(len(groups)), [0] * len(groups)
-    for status, word in STATUSES.items():
-        amounts = [statuses[status] for statuses in groups.values()]
-        if any(amounts):
-            ax.barh(places, amounts, left=ends, height=0.7, color=COLORS[status], label=word)
-            ends = [end + amount for end, amount in zip(ends, amounts, strict=True)]
-    # A name with dollar signs is no formula.
-    ax.set_yticks(places, [label(name) for name in groups], parse_math=False, usetex=False)
-    if groups:
-        ax.set_ylim(len(groups) - 0.4, -0.6)
-        ax.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
-
-
 def label(name: str) -> str:
     text = safe(name)
     return text if len(text) <= LONGEST_LABEL else f"…{text[-LONGEST_LABEL:]}"
 
 
+def finish_counts(ax: Axes, title: str, rows: list[str]) -> Axes:
+    """Finishes a chart whose bars count tests."""
+    if rows:
+        ax.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
+    ax.xaxis.set_major_locator(MaxNLocator(integer=True))
+    return finished(ax, title, rows, "tests")
+
+
 def finished(ax: Axes, title: str, rows: list[str], measure: str) -> Axes:
+    # A name with dollar signs is not a formula.
     ax.set_yticks(range(len(rows)), [label(row) for row in rows], parse_math=False, usetex=False)
     ax.set(ylim=(max(len(rows), 1) - 0.5, -0.5), xlabel=measure)
     ax.set_title(title, loc="left", fontsize="medium")

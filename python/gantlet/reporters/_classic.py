@@ -2,15 +2,11 @@
 
 from __future__ import annotations
 
+from .._core import Result, Step, Suite
+from .._engine.run_data import RunData
 from .._util.text import YELLOW, command_line, count, paint, safe
 from .._views.failure import finding_lines
-from .tree import EXECUTABLE, TEST, Tree
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from .._core import Result, Step, Suite
-    from .._engine.run_data import RunData
-    from .tree import Branch
+from .tree import EXECUTABLE, TEST, Branch, Tree
 
 # For these statuses, the output alone does not show what went wrong.
 ALWAYS_EXPLAINED = ("invalid", "error")

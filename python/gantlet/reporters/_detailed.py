@@ -2,14 +2,11 @@
 
 from __future__ import annotations
 
+from .._core import Result
+from .._engine.run_data import RunData
 from .._views.failure import step_lines
 from .._views.summary import summary
 from .tree import TEST, Tree
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from .._core import Result
-    from .._engine.run_data import RunData
 
 
 class Detailed(Tree):

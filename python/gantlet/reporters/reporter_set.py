@@ -50,11 +50,12 @@ class ReporterSet:
         for name, hooks in self._hooks.items():
             hook = getattr(reporter, name)
             if getattr(hook, "__func__", None) is not getattr(ReporterBase, name):
-                hook = self._into_file(hook, file, reporter._owns_stdout) if file else hook
-                hooks.append(self._finishing(hook, file) if file and name == "render_summary" else hook)
+                hooks.append(
+                    self._into_file(hook, file, reporter._owns_stdout, name == "render_summary") if file else hook
+                )
 
     def _into_file(
-        self, hook: Callable[[object], None], file: PendingFile, owns_stdout: bool
+        self, hook: Callable[[object], None], file: PendingFile, owns_stdout: bool, is_last: bool
     ) -> Callable[[object], None]:
         """Only the command line, which has the process to itself, may send a reporter's `print` to its file."""
 
@@ -64,6 +65,11 @@ class ReporterSet:
             try:
                 with contextlib.redirect_stdout(file.stream) if owns_stdout else contextlib.nullcontext():
                     hook(value)
+            except KeyboardInterrupt:
+                # A report whose last hook is interrupted is not whole, so it must not replace the old one.
+                if is_last:
+                    file.discard()
+                raise
             except OSError as error:
                 import errno
 
@@ -72,18 +78,6 @@ class ReporterSet:
                 # The run and its other reports go on.
                 self._unwritten += unwritable(file.path, error).problems
                 file.discard()
-
-        return call
-
-    def _finishing(self, hook: Callable[[object], None], file: PendingFile) -> Callable[[object], None]:
-        """A report whose last hook is interrupted is not whole, so it must not replace the old one."""
-
-        def call(value: object) -> None:
-            try:
-                hook(value)
-            except KeyboardInterrupt:
-                file.discard()
-                raise
 
         return call
 

@@ -2,13 +2,10 @@
 
 from __future__ import annotations
 
+from .._core import Bundle, Fatal, Result, Suite
+from .._engine.run_data import RunData
 from .._util.text import DIM, RED, STATUS_COLORS, boxed, paint, safe, shown_lines
 from .base import ReporterBase
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from .._core import Bundle, Fatal, Result, Suite
-    from .._engine.run_data import RunData
 
 EXECUTABLE, TOOLCHAIN, PACKAGE, SUBPACKAGE, TEST = range(1, 6)
 SOURCE_BYTES, SOURCE_LINES = 1 << 16, 200

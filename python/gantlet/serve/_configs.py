@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from .. import _core
 from .._api.project import Project, load
@@ -14,7 +14,6 @@ from .._util.config_search import CONFIG_NAME, is_config
 from .._util.errors import NothingSelected, printable, problem
 from ._messages import LARGEST_BODY
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from .._engine.options import Options
 

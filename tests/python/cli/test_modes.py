@@ -68,7 +68,7 @@ def test_a_plain_run_imports_no_other_mode(folder):
     imported = set(re.findall(r"\| +(\S+)$", done.stderr, re.M))
     unwanted = {
         "gantlet._modes.regular.watcher",
-        "gantlet._modes.init.files",
+        "gantlet._modes.init",
         "gantlet._dragon_runner",
         "watchfiles",
         "shlex",

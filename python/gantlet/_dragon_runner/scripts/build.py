@@ -23,11 +23,10 @@ NO_CONFIG = {"test": {"none": {"binary": "true"}}}
 
 def declare(parser: Parser) -> None:
     add_operands(parser, "DIR LOG SUBSTRING JOBS", "repos build.log calc 4")
-    parser.add_argument(
-        "--build-timeout", type=duration, default=BUILD_SECONDS, metavar="SECONDS", help="(default: 600)"
-    )
-    parser.add_argument("--sandbox", metavar="MODE", help="confine the builds: auto, require or off")
-    parser.add_argument("--config", metavar="FILE", help="a config whose sandbox says what else they may read")
+    add = parser.add_argument
+    add("--build-timeout", type=duration, default=BUILD_SECONDS, metavar="SECONDS", help="(default: 600)")
+    add("--sandbox", metavar="MODE", help="confine the builds: auto, require or off")
+    add("--config", metavar="FILE", help="a config whose sandbox says what else they may read")
 
 
 def main(arguments: Namespace) -> int:

@@ -17,6 +17,7 @@ from ..._grading.prepared import Prepared
 from ..._grading.terms import GradeOptions, choose
 from ..._util.errors import problem
 from ..._util.files import StrPath
+from ..._util.text import from_here
 from ...course.options import gathered, in_config
 from ...course.prepare import Preparing, prepare
 from ...course.submissions import Class
@@ -27,7 +28,7 @@ CLASS = "class"
 def usual_folder(project: Project) -> str:
     """A class's folder goes beside its config, so that each assignment has its own."""
     folder = os.path.join(project.root, USUAL_FOLDER) if project._core.class_table is not None else USUAL_FOLDER
-    return min(os.path.relpath(folder), os.path.abspath(folder), key=len)
+    return from_here(os.path.abspath(folder))
 
 
 def prepared_in(

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import os
 import sys
+from argparse import Namespace
+from typing import TYPE_CHECKING
 
-from ..._api.project import load
+from ..._api.project import Project, load
 from ..._command.arguments import Parser, print_warnings, quiet_cluster, usual_error_rule
 from ..._command.exit import Exit, dying, on_stop
 from ..._command.grading import add_grading, escaped_for_ci, grade_options, print_notices, summary, table_lines
@@ -18,24 +20,17 @@ from ..._util.config_search import CONFIG_NAME, usual_config
 from ..._views.summary import closing_line
 from .api import prepared_in, usual_folder
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from argparse import Namespace
-
-    from ..._api.project import Project
     from ..._engine.options import Options
 
 
 def declare(parser: Parser) -> None:
     parser.set_usage("[CONFIG | RUN]", "calc/gantlet.toml")
-    parser.add_argument(
-        "path", nargs="?", metavar="CONFIG | RUN", help="an assignment; or a saved run, to mark it again"
-    )
-    parser.add_argument(
-        "--out", metavar="DIR", help=f"the folder for the files (default: {USUAL_FOLDER}, or the run's)"
-    )
-    parser.add_argument("-j", "--jobs", type=int, metavar="N", help="builds or tests at once (default: the CPUs)")
-    parser.add_argument("--cluster", metavar="ADDRESS", help="run the tests on the machines of this Dask scheduler")
+    add = parser.add_argument
+    add("path", nargs="?", metavar="CONFIG | RUN", help="an assignment; or a saved run, to mark it again")
+    add("--out", metavar="DIR", help=f"the folder for the files (default: {USUAL_FOLDER}, or the run's)")
+    add("-j", "--jobs", type=int, metavar="N", help="builds or tests at once (default: the CPUs)")
+    add("--cluster", metavar="ADDRESS", help="run the tests on the machines of this Dask scheduler")
     add_grading(parser)
     add = parser.add_argument_group("filling in a gradebook").add_argument
     add("--gradebook", metavar="FILE", help=f"your export from Canvas or Moodle; the result is {GRADEBOOK}")

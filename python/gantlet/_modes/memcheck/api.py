@@ -3,24 +3,23 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterable, Iterator, Mapping
+from typing import TYPE_CHECKING
 
 from ..._api.project import Project, load
+from ..._api.run import Run
 from ..._core import memcheck_mode
 from ..._engine.options import listed
 from ..._util.errors import needing, printable, problem
+from ..._util.files import StrPath
 from ..._util.tables import write_table
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator, Mapping
-
     from matplotlib.axes import Axes
     from pandas import DataFrame
     from typing_extensions import Unpack
 
-    from ..._api.run import Run
     from ..._engine.options import Options, Selectors
-    from ..._util.files import StrPath
     from ...reporters.registry import Reporters
 
 FINDINGS, PAGE = "findings.csv", "report.html"

@@ -5,12 +5,11 @@ from __future__ import annotations
 from collections import Counter
 
 from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator
 
 from ..._api.run import Run
 from ..._core import Finding
 from ..._util.text import count
-from ...notebook.plots import COLORS, MOST_BARS, axes_for, finished
+from ...notebook.plots import COLORS, MOST_BARS, axes_for, finish_counts
 
 
 def plot_places(run: Run, ax: Axes | None) -> Axes:
@@ -24,12 +23,9 @@ def plot_places(run: Run, ax: Axes | None) -> Axes:
     for is_leak, word, color in (True, "leak", COLORS["invalid"]), (False, "other fault", COLORS["fail"]):
         if bars := [(row, tests) for row, ((_, leaks), tests) in enumerate(shown) if leaks == is_leak]:
             ax.barh([row for row, _ in bars], [tests for _, tests in bars], height=0.7, color=color, label=word)
-    if shown:
-        ax.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
-    ax.xaxis.set_major_locator(MaxNLocator(integer=True))
     some = f", the commonest {MOST_BARS} shown" * (len(places) > MOST_BARS)
     title = f"Findings at {count(len(places), 'place')}{some}" if places else "No findings"
-    return finished(ax, title, [name for (name, _), _ in shown], "tests")
+    return finish_counts(ax, title, [name for (name, _), _ in shown])
 
 
 def place(finding: Finding) -> str:

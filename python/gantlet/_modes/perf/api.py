@@ -5,25 +5,23 @@ from __future__ import annotations
 import contextlib
 import os
 from collections import Counter
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING
 
 from ..._api.project import Project, load
-from ..._core import perf_mode
+from ..._api.run import Run
+from ..._core import Spread, TimedJob, perf_mode
 from ..._util.errors import ConfigError, needing
+from ..._util.files import StrPath
 from ..._util.tables import CRLF, write_table
 from ..._views.timings import TimeTable
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator, Mapping
-
     from matplotlib.axes import Axes
     from pandas import DataFrame
     from typing_extensions import Unpack
 
-    from ..._api.run import Run
-    from ..._core import Spread, TimedJob
     from ..._engine.options import Options, Selectors
-    from ..._util.files import StrPath
     from ...reporters.registry import Reporters
 
 OLD_TABLE, STEPS, SCORES, PAGE = "perf.csv", "perf-steps.csv", "perf-scores.csv", "report.html"

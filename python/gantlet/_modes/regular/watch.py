@@ -8,25 +8,20 @@ import select
 import sys
 import tempfile
 import time
+from argparse import Namespace
+from collections.abc import Collection
 
+from ..._api.execution import Execution
 from ..._api.project import Project, load
 from ..._command.arguments import print_warnings, run_options, verify_package
 from ..._command.exit import Exit, interrupt, on_stop
 from ..._command.reporting import run_reporters
-from ..._core import watch_mode
+from ..._core import Plan, watch_mode
 from ..._util.config_search import split_operands
 from ..._util.errors import ConfigError, NothingSelected
-from ..._util.text import from_here, safe
+from ..._util.text import first_few, from_here, safe
 from ...reporters.tree import Tree
 from .watcher import Watcher
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from argparse import Namespace
-    from collections.abc import Collection
-
-    from ..._api.execution import Execution
-    from ..._core import Plan
 
 STILL_SECONDS = 0.15
 RETRY_SECONDS = 1.0
@@ -182,8 +177,7 @@ def has_keyboard() -> bool:
 
 
 def names(paths: Collection[str]) -> str:
-    first = ", ".join(safe(from_here(path)) for path in sorted(paths)[:3])
-    return first if len(paths) <= 3 else f"{first} and {len(paths) - 3} more"
+    return first_few([safe(from_here(path)) for path in sorted(paths)], 3)
 
 
 def say(line: str) -> None:

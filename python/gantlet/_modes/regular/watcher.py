@@ -10,19 +10,15 @@ import glob
 import os
 import stat
 import time
+from collections.abc import Generator, Iterable
 
 from ... import _core
+from ..._api.project import Project
 from ..._util.errors import needing, printable
+from ..._util.files import StrPath
 
 with needing("watch", "--watch"):
     import watchfiles
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Generator, Iterable
-
-    from ..._api.project import Project
-    from ..._util.files import StrPath
 
 STEP_MS = 30
 # A network file system sends no events for what another machine writes, so it also looks this often. In a large

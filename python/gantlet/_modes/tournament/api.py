@@ -2,23 +2,22 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from contextlib import nullcontext
+from typing import TYPE_CHECKING
 
 from ..._api.project import Project, load
+from ..._engine.marking import Policy
 from ..._grading.folder import Folder
 from ..._grading.grades import Tournament
 from ..._grading.playing import Match
 from ..._grading.terms import GradeOptions
+from ..._util.files import StrPath
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Mapping
-
     from typing_extensions import Unpack
 
-    from ..._engine.marking import Policy
     from ..._engine.options import Options, Selectors
-    from ..._util.files import StrPath
     from ...reporters.registry import Reporters
 
 

@@ -5,15 +5,12 @@ from __future__ import annotations
 from collections import Counter
 from itertools import islice
 
+from markupsafe import Markup
+
+from ..._core import Case, Problem, Result
+from ..._engine.run_data import RunData
 from ..summary import failure_count
 from .templates import call_macro
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from markupsafe import Markup
-
-    from ..._core import Case, Problem, Result
-    from ..._engine.run_data import RunData
 
 MOST_LISTED = 20
 OPEN_AT_FIRST = 3

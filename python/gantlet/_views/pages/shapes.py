@@ -2,17 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from itertools import groupby, zip_longest
 from typing import NamedTuple
 
-from ..._core import visible
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-    from ..._core import DiffRow, Result, Stats
-    from ..._engine.run_data import RunData
+from ..._core import DiffRow, Result, Stats, visible
+from ..._engine.run_data import RunData
 
 # Each status, and its name in `Stats`, which is also the word for its count.
 STATUSES = {

@@ -1,14 +1,19 @@
-"""A project's first files: a small example, or a gantlet.toml made from its JSON config."""
+"""`gantlet init`: start a project, or convert a dragon-runner config."""
 
 from __future__ import annotations
 
 import os
+import sys
+from argparse import Namespace
 
-from ... import _core
-from ..._api.project import Project, load
-from ..._util.config_search import CONFIG_NAME, has_config_suffix, is_config
-from ..._util.errors import problem
-from ..._util.files import write_file
+from .._api.project import Project, load
+from .._command.arguments import Parser, print_warnings
+from .._command.exit import Exit
+from .._core import to_toml
+from .._util.config_search import CONFIG_NAME, has_config_suffix, is_config
+from .._util.errors import problem
+from .._util.files import write_file
+from .._util.text import command_line, from_here, safe
 
 EXAMPLE = {
     CONFIG_NAME: """\
@@ -56,6 +61,35 @@ done 3<"$1"
 }
 
 
+def declare(parser: Parser) -> None:
+    parser.set_usage("[PATH]", "tests/config.json")
+    about = "a folder for a new project, or a JSON config, or its folder (default: here)"
+    parser.add_argument("path", nargs="?", default=".", metavar="PATH", help=about)
+    parser.add_argument("--print", action="store_true", help="print the config, and write nothing")
+
+
+def main(arguments: Namespace) -> int:
+    old = old_project(arguments.path)
+    files = EXAMPLE if old is None else {CONFIG_NAME: to_toml(old._core)}
+    if old is not None:
+        print_warnings(old)
+    if arguments.print:
+        sys.stdout.buffer.write(files[CONFIG_NAME].encode())
+        return Exit.OK
+    if old is None:
+        folder = os.path.normpath(arguments.path)
+        written = create(folder, files, f"name a folder that is new or empty: `{arguments.program} init FOLDER`")
+        lines = [f"Wrote {path}" for path in written]
+    else:
+        folder = from_here(old.root)
+        [path] = create(folder, files, "move it away, or add --print and save that beside it as another .toml")
+        lines = [f"Wrote {path}, with the same tests and verdicts as {from_here(old.file or folder)}."]
+        lines += ["What the warnings name had no effect, and is left out."] if old.warnings else []
+    following = command_line([arguments.program] if folder == "." else [arguments.program, os.path.join(folder, "")])
+    print(*map(safe, lines), f"Next: {following}", sep="\n")
+    return Exit.OK
+
+
 def old_project(path: str) -> Project | None:
     """The project to convert: the file at `path`, or the one JSON config in that folder."""
     if not os.path.isdir(path):
@@ -68,10 +102,6 @@ def old_project(path: str) -> Project | None:
     if len(found) > 1:
         raise problem("usage", f"the folder {path} holds several configs", f"name one of them: {', '.join(found)}")
     return load(found[0]) if found else None
-
-
-def files_for(project: Project | None) -> dict[str, str]:
-    return EXAMPLE if project is None else {CONFIG_NAME: _core.to_toml(project._core)}
 
 
 def create(folder: str, files: dict[str, str], fix: str) -> list[str]:
