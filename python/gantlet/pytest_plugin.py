@@ -46,7 +46,7 @@ def pytest_collection(session: pytest.Session) -> None:
 
 
 def pytest_terminal_summary(terminalreporter: pytest.TerminalReporter) -> None:
-    """A vector that `run_vector` blesses tells of it on stderr, which pytest hides once the test has passed."""
+    """`run_vector` reports a blessing on stderr, which pytest hides once the test has passed."""
     reports = (report for kind in ("passed", "xpassed", "xfailed") for report in terminalreporter.stats.get(kind, ()))
     if told := [text for report in reports for text in BLESSED.findall(getattr(report, "capstderr", ""))]:
         terminalreporter.section("gantlet vectors")

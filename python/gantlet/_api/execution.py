@@ -72,7 +72,7 @@ class Execution:
         return self.run
 
     def _wait_and_write(self, write: Callable[[Run, str], None]) -> Run:
-        """After an interrupt too, or an earlier run's files would be left beside this one's run file."""
+        """Writes after an interrupt too, so that no earlier run's files are left beside this one's run file."""
         try:
             return self.wait()
         finally:

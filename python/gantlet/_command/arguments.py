@@ -51,7 +51,7 @@ class Parser(ArgumentParser):
         self.epilog = f"example:\n  {self.prog} {example}"
 
     def read(self, words: list[str], on_unknown: Callable[[Namespace], None] | None = None) -> Namespace:
-        """`on_unknown` may raise a better error for a command line with words that are not known."""
+        """`on_unknown` may raise a better error for a command line with unknown words."""
         arguments, unknown = self.parse_known_intermixed_args(words)
         if unknown and on_unknown:
             on_unknown(arguments)
@@ -170,7 +170,7 @@ def quiet_cluster(arguments: Namespace) -> None:
     if arguments.cluster:
         import logging
 
-        # It logs a traceback of what the run then reports as an error.
+        # Dask would log a traceback for an error that the run already reports.
         logging.getLogger("distributed.client").disabled = True
 
 

@@ -30,7 +30,7 @@ def on_stop(cancel: Callable[[], None]) -> Iterator[None]:
 
     def stop(*_: object) -> None:
         cancel()
-        for number in heeded():
+        for number in stop_signals():
             signal.signal(number, signal.default_int_handler)
 
     with handling(stop):
@@ -44,7 +44,7 @@ def dying() -> AbstractContextManager[None]:
 
 @contextlib.contextmanager
 def handling(handler: Callable[[int, FrameType | None], object] | signal.Handlers) -> Iterator[None]:
-    before = {number: signal.signal(number, handler) for number in heeded()}
+    before = {number: signal.signal(number, handler) for number in stop_signals()}
     try:
         yield
     finally:
@@ -53,10 +53,10 @@ def handling(handler: Callable[[int, FrameType | None], object] | signal.Handler
 
 
 def interrupt() -> NoReturn:
-    """Where there is no run to cancel, as during a build, every such signal acts as Ctrl-C."""
+    """Makes a stop signal act as Ctrl-C where there is no run to cancel, as during a build."""
     raise KeyboardInterrupt
 
 
-def heeded() -> list[int]:
+def stop_signals() -> list[int]:
     """`nohup` ignores SIGHUP on purpose. A script's `&` ignores SIGINT too, yet `kill -INT` should still work."""
     return [signal.SIGINT, signal.SIGTERM, *[signal.SIGHUP] * (signal.getsignal(signal.SIGHUP) != signal.SIG_IGN)]

@@ -72,7 +72,7 @@ def summary(scoring: Scoring, saved: Saved) -> Iterator[str]:
 
 
 def table_lines(prepared: Class) -> list[str]:
-    """A row for each team, and then what nobody claims."""
+    """A row for each team, and then the submissions that match nobody."""
     rows = [["team", "status", "commit", "late", "tests", ""]]
     for one in prepared.submissions:
         log = os.path.join(prepared.folder, "logs", f"{one.team}.log")

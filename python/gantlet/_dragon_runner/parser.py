@@ -9,14 +9,14 @@ from collections.abc import Callable
 from .._api.project import Project
 from .._command.arguments import Parser
 
-# dragon-runner takes any start of one of these. Our own options must not make such a start ambiguous.
+# dragon-runner accepts any prefix of these. Our own options must not make such a prefix ambiguous.
 OLD_FLAGS = (
     *("--debug-package", "--fail-log", "--fast-fail", "--help", "--output", "--package", "--port", "--runtime"),
     *("--show-testcase", "--solution-name", "--time", "--timeout", "--verbosity", "--verify"),
 )
 
 
-# The modes that it runs in a way of its own, each with its module.
+# The modes that behave differently under `dragon-runner`, each with its module.
 OWN_MODES = {"perf": "_dragon_runner.perf", "tournament": "_dragon_runner.tournament"}
 
 

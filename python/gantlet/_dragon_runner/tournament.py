@@ -12,7 +12,7 @@ from .._command.arguments import project_and_selectors
 from .._grading.folder import USUAL_FOLDER, Folder
 from .._grading.identity import assignment_in
 from .._grading.scoring import Scoring
-from .._grading.toolchain_files import OF_MARKS_ALONE, has_whole_tables, names
+from .._grading.toolchain_files import BLOCK_ONLY_MARKS, has_whole_tables, names
 from .._modes.tournament import command
 from .._util.errors import warning
 from .._util.files import unwritable, write_file
@@ -29,8 +29,8 @@ def main(arguments: Namespace) -> int:
             copy_tables(played.scoring, saved.folder)
     command.write_logs(arguments, played.scoring, saved.folder if arguments.out else os.curdir)
     command.report(arguments, played.scoring, saved, lambda color: "".join(dots(played.scoring, color)).splitlines())
-    # Without a policy, its users want the tables and not the marks.
-    return command.exit_status(played, () if arguments.policy else OF_MARKS_ALONE)
+    # Without a policy, dragon-runner's users want the tables and not the marks.
+    return command.exit_status(played, () if arguments.policy else BLOCK_ONLY_MARKS)
 
 
 def usual_folder(project: Project) -> str:

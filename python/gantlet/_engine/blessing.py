@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 class Blessing:
-    """Making it runs the tests. Leaving its `with` block by an exception takes back all that was written."""
+    """Runs the tests when created. If its `with` block raises, all that it wrote is undone."""
 
     def __init__(self, plan: _core.Plan, progress: bool | None, ids: Iterable[str] | None = None) -> None:
         self._shows_progress = progress

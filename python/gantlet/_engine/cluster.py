@@ -28,14 +28,14 @@ with needing("cluster", "running on a cluster"):
 # Dask spends about a millisecond on each task, and advises that one last over 100 ms.
 CHUNK_SECONDS = 0.5
 LARGEST_CHUNK = 1000
-# One to run, and one on its way.
+# Each thread has one chunk running and one on its way.
 CHUNKS_A_THREAD = 2
 POLL_SECONDS = 0.05
 RECOUNT_SECONDS = 1.0
 CONNECT_SECONDS = 10
-# For one answer. An interrupt is not heeded meanwhile.
-PATIENCE_SECONDS = 5
-# They are one class only from Python 3.11.
+# The longest wait for one reply. An interrupt has no effect during it.
+REPLY_SECONDS = 5
+# These are the same class only from Python 3.11.
 TIMEOUTS = (TimeoutError, asyncio.TimeoutError)
 
 Chunk = list[tuple[int, str]]
@@ -47,7 +47,7 @@ def start(plan: _core.Plan) -> tuple[_core.Execution, Callable[[], None]]:
         client: Any = plan.cluster
         if isinstance(client, str):
             client = connect(client)
-            stack.callback(client.close, timeout=PATIENCE_SECONDS)
+            stack.callback(client.close, timeout=REPLY_SECONDS)
         elif not isinstance(client, distributed.Client):
             raise TypeError("`cluster` is a scheduler's address, or a `distributed.Client`")
         execution, lender = _core.Lender.start(plan, new_pool())
@@ -85,11 +85,11 @@ class Driver:
         self._size = 1
         self._threads = -1
         self._next_count = 0.0
-        self._trouble: Exception | None = None
+        self._error: Exception | None = None
 
     def check(self) -> None:
-        if self._trouble is not None:
-            raise self._trouble
+        if self._error is not None:
+            raise self._error
 
     def drive(self) -> None:
         try:
@@ -99,12 +99,12 @@ class Driver:
                 with contextlib.suppress(queue.Empty):
                     self._receive(self._ended.get(timeout=POLL_SECONDS))
         except ConfigError as error:
-            self._trouble = error
+            self._error = error
         except Exception as error:
             fix = (
                 "check that the scheduler is up, and that it and each worker has gantlet; --resume keeps what finished"
             )
-            self._trouble = problem("cluster-failed", f"the cluster failed: {error!r}", fix)
+            self._error = problem("cluster-failed", f"the cluster failed: {error!r}", fix)
         finally:
             with contextlib.suppress(Exception), self._closing:
                 self._stop_remote_work()
@@ -115,7 +115,7 @@ class Driver:
         if self._client.status == "running":
             for future in self._sent:
                 future.release()
-            self._client.run(remote.stop, self._run, on_error="ignore", callback_timeout=PATIENCE_SECONDS)
+            self._client.run(remote.stop, self._run, on_error="ignore", callback_timeout=REPLY_SECONDS)
 
     def _count_threads(self) -> None:
         if time.monotonic() < self._next_count:
@@ -123,7 +123,7 @@ class Driver:
         if self._client.status != "running":
             raise ConnectionError("the scheduler has gone")
         with contextlib.suppress(*TIMEOUTS):
-            threads = sum(self._client.nthreads(callback_timeout=PATIENCE_SECONDS).values())
+            threads = sum(self._client.nthreads(callback_timeout=REPLY_SECONDS).values())
             if not threads and self._threads:
                 logging.getLogger("gantlet").warning("the cluster has no workers; waiting for some")
             self._threads = threads
@@ -148,7 +148,7 @@ class Driver:
 
     def _receive(self, future: Any) -> None:
         try:
-            answer = future.result(timeout=PATIENCE_SECONDS)
+            answer = future.result(timeout=REPLY_SECONDS)
         except TIMEOUTS:
             # Its worker may have gone before the result was fetched, and then Dask runs it again.
             future.add_done_callback(self._ended.put)

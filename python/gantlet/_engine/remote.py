@@ -11,7 +11,7 @@ from .. import _core
 from .._util.errors import ConfigError, problem
 from .workers import new_pool
 
-# Past this a chunk hands back the jobs that it has not started, so that slow ones spread over the machines.
+# After this long, a chunk returns the jobs that it has not started, so that slow ones are spread out.
 LONGEST_CHUNK_SECONDS = 1.0
 _opening = threading.Lock()
 
@@ -21,7 +21,7 @@ def own_build() -> str:
     return f"{_core.VERSION} (build {(_core.hash_file(_core.__file__) or '')[:8]})"
 
 
-# The bound frees the workers of runs whose coordinator was killed.
+# The size limit frees the workers of runs whose coordinator was killed.
 @functools.lru_cache(maxsize=8)
 def _opened(run: str) -> _core.RemoteWorker:
     return _core.RemoteWorker(new_pool())
@@ -33,7 +33,7 @@ def _worker(run: str) -> _core.RemoteWorker:
 
 
 def run_chunk(run: str, build: str, jobs: list[str]) -> tuple[list[str], float] | ConfigError:
-    """The reports of the first jobs, and the seconds that they took. Dask would log an error that was raised."""
+    """The first jobs' reports and the seconds they took. An error is returned, as Dask would log a raised one."""
     started, machine = time.monotonic(), socket.gethostname()
     if build != own_build():
         message = f"the machine {machine} has gantlet {own_build()}, but this one has {build}"

@@ -31,7 +31,7 @@ def make_plan(project: _core.Project, select: Selectors | None, options: Options
 
 
 class Running:
-    """A plan whose jobs have started. If it runs `only` one, the workers of `pool` outlive it, to serve the next."""
+    """A plan whose jobs have started. With `only`, it runs one job and leaves the workers of `pool` running."""
 
     def __init__(
         self, plan: _core.Plan, progress: bool | None, *, only: int | None = None, pool: _core.Pool | None = None

@@ -23,21 +23,21 @@ def solutions_run(project: _core.Project, policy: _core.Policy, options: Any) ->
 
 
 def left_out_by_solution(project: _core.Project, policy: _core.Policy, options: Any) -> dict[str, str]:
-    """Nothing, where the solution is not at hand."""
+    """The tests that the solution's run excludes, with the reasons. Empty if the solution is not on this machine."""
     if not os.path.isfile(dict(project.executables).get(project.solution or "", "")):
         return {}
     return {test.id: test.excluded for test in solutions_run(project, policy, options)[0].tests() if test.excluded}
 
 
 def scored(run: RunData) -> SingleScore:
-    """Under its config's policy."""
+    """Scores the run under its config's policy."""
     project = run._project or (read_config(run.config) if run.config else None)
     if project is None:
         return SingleScore(run._record, load_policy(None))
     policy = load_policy(project.policy())
     first = next((result for result in run._each_result() if result.executable), None)
     is_replaced = first and any(word.startswith(f"--executable={project.solution}=") for word in first._bundle_options)
-    # A program cannot vouch for its own failures.
+    # Unless this run is the solution's own, run the solution to learn which tests count.
     is_solution = first is None or (first.executable == project.solution and not is_replaced)
     excluded = {} if is_solution else left_out_by_solution(project, policy, options_of(run))
     return SingleScore(run._record, policy, teams=teams_of(project), excluded=excluded)

@@ -23,7 +23,7 @@ def new_pool() -> _core.Pool:
 
 @contextlib.contextmanager
 def warming_up() -> Iterator[None]:
-    """For the command line: a worker starts while it imports, and its first run takes that."""
+    """Starts a worker while the command line is still importing. The first run then uses it."""
     WARM.append(new_pool())
     WARM[0].warm_up()
     try:

@@ -21,9 +21,9 @@ from ..course.gradebook import Gradebook
 from . import swap
 from .files import GRADES, REPORT, write_files
 from .gradebook import GRADEBOOK, Choice, choose_export, fill_in, with_choice
-from .migration import adopted, files_in
+from .migration import files_in, infer_record
 from .moves import Move, assignment_of, basis_of, moves, team_records
-from .prepared import carried_by
+from .prepared import stored_class
 from .record import RECORD, Assignment, Record, read_record
 from .scoring import Scoring
 from .swap import Draft
@@ -51,7 +51,7 @@ class Saved:
 
 
 class Folder:
-    """It can be read at any time. To write, hold it with `with`, which keeps every other writer out."""
+    """A grading's folder. Reading needs no lock. To write, enter it with `with`, which locks out other writers."""
 
     def __init__(self, path: StrPath) -> None:
         self.path = Path(path)
@@ -92,7 +92,7 @@ class Folder:
     @cached_property
     def record(self) -> Record | None:
         self.settle()
-        return read_record(self.path / RECORD) or adopted(self.path)
+        return read_record(self.path / RECORD) or infer_record(self.path)
 
     @property
     def last(self) -> tuple[Record, Path] | None:
@@ -171,7 +171,7 @@ class Folder:
         new = sorted(str(path.relative_to(draft.path)) for path in draft.path.rglob("*") if path.is_file())
         after = replace(after, files=new)
         draft.write(RECORD, after.text())
-        # While grades.csv is there, all the files beside it are of one grading.
+        # grades.csv is removed first and added last, so whenever it exists, all the files are from one grading.
         new = sorted([*new, RECORD], key=GRADES.__eq__)
         own = {RECORD, GRADEBOOK, *(before.files if before else files_in(self.path))}
         old = sorted((name for name in {*own, *new} if os.path.lexists(self.path / name)), key=GRADES.__ne__)
@@ -199,7 +199,7 @@ class Folder:
         assignment, terms = assignment_of(scoring, self.path), scoring.terms
         last = self.record or Record(assignment, None)
         if keeps_place:
-            # The run names its config by a whole path, and the folder may have been moved.
+            # The run has its config's absolute path, but the folder may have been moved since.
             assignment = replace(assignment, config=last.assignment.config, origin=last.assignment.origin)
         # The last record's facts about the gradebook carry over.
         return replace(
@@ -213,11 +213,11 @@ class Folder:
             basis=basis_of(scoring),
             withheld={test.id: test.hash for test in scoring.tests if test.is_withheld},
             has_tables=has_whole_tables(scoring),
-            prepared=None if carried_by(scoring.run) else terms.prepared.as_data(),
+            prepared=None if stored_class(scoring.run) else terms.prepared.as_data(),
         )
 
     def _is_repeated(self, after: Record, old: list[str], draft: Path) -> bool:
-        """Whether the new grading has all that the old one does."""
+        """Whether the new grading only repeats the old one, so that nothing is lost by replacing it."""
         before = self.record
         is_alike = before and (before.policy, before.teams, before.basis) == (after.policy, after.teams, after.basis)
         same, *_ = filecmp.cmpfiles(self.path, draft, old, shallow=False)

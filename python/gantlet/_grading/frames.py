@@ -31,7 +31,7 @@ def matrix_frame(scoring: Scoring) -> pd.DataFrame:
 
 def tests_frame(scoring: Scoring) -> pd.DataFrame:
     """A team passes a test if it does so under every toolchain, and fails it if it does so under any."""
-    # One that did not build would fail every test alike, and make each seem to separate teams.
+    # A team that did not build is left out. It fails every test, so each would seem to separate teams.
     teams = [team for team in range(len(scoring.teams)) if team != scoring.solution and any(scoring.core.rates(team))]
     shape = len(teams), len(scoring.toolchains), len(scoring.tests)
     markers = [marker for team in teams for at in range(shape[1]) for marker in scoring.core.markers(team, at)]

@@ -32,7 +32,7 @@ class Choice:
     is_asked: bool = False
     """An option or the config names the gradebook now."""
     is_outdated: bool = False
-    """It rests on options that were given under another deadline, so they may be the last assignment's."""
+    """It uses options that were given under another deadline, so they may be the last assignment's."""
 
 
 def choose_export(options: Mapping[str, Any], course: Project | None, last: tuple[Record, Path] | None) -> Choice:

@@ -23,7 +23,7 @@ from .page import notebook_html
 from .rows import Grade, cells
 from .saved import terms_of
 from .scoring import Scoring
-from .terms import GradeOptions, Terms, under
+from .terms import GradeOptions, Terms, with_policy
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -169,7 +169,7 @@ class Tournament:
         """
         if policy is not None and "_terms" not in vars(self):
             return Grades(Scoring(self.run, terms_of(self.run, GradeOptions(policy, force or self._force))))
-        terms = self._terms if policy is None else under(self._terms, GradeOptions(policy), self.run)
+        terms = self._terms if policy is None else with_policy(self._terms, GradeOptions(policy), self.run)
         return Grades(Scoring(self.run, replace(terms, force=force or self._terms.force)))
 
     @property

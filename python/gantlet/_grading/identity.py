@@ -23,7 +23,7 @@ def assignment_in(project: Project, folder: StrPath) -> Assignment:
 
 
 def config_now(assignment: Assignment, folder: StrPath, policy_text: str | None) -> Project | None:
-    """The config that is now in its place, if there is one."""
+    """Loads the assignment's config as it is now, if it still exists."""
     places = [assignment.config and found_from(folder, assignment.config), assignment.origin]
     file = next((place for place in places if place and os.path.isfile(place)), None)
     if file is None:

@@ -23,8 +23,8 @@ from .terms import Terms
 from .toolchain_files import own_files
 
 
-def adopted(folder: Path) -> Record | None:
-    """None if it has no marks."""
+def infer_record(folder: Path) -> Record | None:
+    """Works out the folder's record. None if the folder has no marks."""
     teams = marks_in(folder / GRADES)
     if not teams:
         return None
@@ -45,7 +45,7 @@ def adopted(folder: Path) -> Record | None:
 
 
 def class_of(run: Run) -> Prepared | None:
-    """The class of a run that does not carry it, if that has not been prepared again since."""
+    """Reads the class from its folder, for a run file that lacks it. None if it has been prepared again since."""
     prepared = read_class(run.config) if run.config and not is_stale(run) else Prepared()
     return prepared if prepared.submissions else None
 

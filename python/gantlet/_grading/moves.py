@@ -64,7 +64,7 @@ def basis_of(scoring: Scoring) -> dict[str, str]:
 
 
 def team_records(scoring: Scoring) -> dict[str, TeamRecord]:
-    """Empty if there are no grades."""
+    """Each team's record. Empty if there are no grades."""
 
     def record(team: str) -> TeamRecord:
         submission, marks = scoring.submissions.get(team), scoring.marks.get(team)

@@ -17,13 +17,13 @@ WORD, GAP = r"[^\W\d_]+", r"[\W_]{0,2}"
 LONG_SURNAME = 4
 
 
-def is_telling(name: str) -> bool:
-    """Whether a word that matches it is likely to be that name."""
+def is_distinctive(name: str) -> bool:
+    """Whether the name is long enough that a matching word is unlikely to be a coincidence."""
     return len(name) >= (5 if name.isdigit() else 3)
 
 
 def joined_forms(name: str) -> Iterator[str]:
-    """Patterns for such as `alice_smith`, `smithalice` and `asmith`. A surname comes last, or before a comma."""
+    """Patterns for `alice_smith`, `smithalice`, `asmith` and the like. A surname comes last, or before a comma."""
     surname, _, given = name.partition(",")
     words = re.findall(WORD, f"{given} {surname}")
     yield GAP.join(re.findall(r"[^\W_]+", name)) or re.escape(name)
@@ -41,9 +41,12 @@ class Names:
     def __init__(self, team: str, submission: Submission | None, alias: str) -> None:
         ids = (*submission.members, *submission.other_ids) if submission else ()
         names = {form for name in (submission.names if submission else ()) for form in (name, unaccented(name))}
-        words = filter(is_telling, {team, safe(team), *ids, *(one.partition("@")[0] for one in ids)})
-        whole = {*map(re.escape, words), *(form for name in filter(is_telling, names) for form in joined_forms(name))}
-        parts = {part for name in names for part in re.findall(WORD, name) if is_telling(part)}
+        words = filter(is_distinctive, {team, safe(team), *ids, *(one.partition("@")[0] for one in ids)})
+        whole = {
+            *map(re.escape, words),
+            *(form for name in filter(is_distinctive, names) for form in joined_forms(name)),
+        }
+        parts = {part for name in names for part in re.findall(WORD, name) if is_distinctive(part)}
         self._alias, self._in_file_name = alias, any_of({f"(?i:{one})" for one in whole | parts})
         # In a text, a part of a name may be an ordinary word too, so its letter case must match.
         self._in_text = any_of({f"(?i:{one})" for one in whole} | parts)

@@ -18,7 +18,7 @@ from ..reporters.page import Html
 from .rows import filled_table
 from .scoring import Scoring
 
-# The page can name every failure of a cell. These have their reasons too, and the first of them their diffs.
+# The page can name every failure. This many also get a reason, and the first of those get a diff.
 MOST_ROWS, ROWS_IF_VAST = 12_000, 4000
 DETAILS_IF_VAST = 512 << 10
 MOST_IN_A_NOTEBOOK = 30

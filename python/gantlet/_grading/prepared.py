@@ -20,13 +20,13 @@ from ..course.submissions import CONFIG, MARKER, TABLE, UNSETTLED, Submission, r
 from .record import from_json
 
 # Bytes that are read from each end of a failed build's log, and the lines of that which a team is shown.
-OF_A_LOG, LOG_LINES = 1 << 20, 60
+LOG_BYTES, LOG_LINES = 1 << 20, 60
 STATES = {"ready": State.READY, "too-late": State.TOO_LATE, **dict.fromkeys(UNSETTLED, State.UNSETTLED)}
 
 
 @dataclass(frozen=True)
 class Prepared:
-    """It is empty for a config that lists its teams itself."""
+    """A prepared class. It is empty for a config that lists its teams itself."""
 
     submissions: dict[str, Submission] = field(default_factory=dict)
     logs: dict[str, list[str]] = field(default_factory=dict)
@@ -34,7 +34,7 @@ class Prepared:
     configs: list[str] = field(default_factory=list)
     """The assignment's config, and then those that it extends."""
     settings: dict[str, Any] = field(default_factory=dict)
-    """What those say of the limits, the deadline and the submissions."""
+    """The limits, the deadline and the submissions, as those configs set them."""
 
     def as_data(self) -> dict[str, object]:
         submissions = [*map(asdict, self.submissions.values())]
@@ -76,7 +76,7 @@ def settings_of(project: Project) -> dict[str, Any]:
         for name, (_, other) in LIMITS.items()
     }
     table: dict[str, Any] = next((config["class"] for config in configs if "class" in config), {})
-    # In the order in which a run file gives them back.
+    # Sorted, to match the order in which they are read back from a run file.
     return dict(sorted((settings | {key: table.get(key) for key in ("deadline", "submissions")}).items()))
 
 
@@ -95,16 +95,16 @@ def read_class(config: str) -> Prepared:
 def log_lines(path: str) -> list[str]:
     try:
         with open(path, "rb") as file:
-            start = file.read(OF_A_LOG)
+            start = file.read(LOG_BYTES)
             size = os.fstat(file.fileno()).st_size
-            file.seek(max(len(start), size - OF_A_LOG))
-            return shown_lines(start + file.read(OF_A_LOG), size, LOG_LINES)
+            file.seek(max(len(start), size - LOG_BYTES))
+            return shown_lines(start + file.read(LOG_BYTES), size, LOG_LINES)
     except OSError:
         return []
 
 
-def carried_by(run: Run) -> Prepared | None:
-    """None for a run file that does not say."""
+def stored_class(run: Run) -> Prepared | None:
+    """The class that is stored in the run file, if there is one."""
     data = json.loads(run._record.header).get("class")
     return None if data is None else Prepared.from_data(data)
 

@@ -27,7 +27,7 @@ class Assignment:
     tests: list[str]
     """The ids of the instructor's tests."""
     origin: str | None = None
-    """The config's whole path, so that the folder can move alone."""
+    """The config's absolute path, so that the folder can move alone."""
     deadline: str | None = None
     submissions: str | None = None
 
@@ -39,20 +39,20 @@ class Assignment:
         return Assignment(near, teams, tests, whole, settings.get("deadline"), settings.get("submissions"))
 
     def difference(self, other: Assignment, folder: StrPath) -> tuple[str, str] | None:
-        """What shows that `other` is another assignment, and how to go on if it is not."""
+        """Why `other` seems to be another assignment, and what to do if it is the same one. None if they match."""
         before, after = {*self.tests}, {*other.tests}
-        is_put_off = self.deadline and other.deadline and self.deadline != other.deadline
+        has_other_deadline = self.deadline and other.deadline and self.deadline != other.deadline
         is_moved = self.submissions and other.submissions and self.submissions != other.submissions
         if self.config and other.config and self.config != other.config and self.origin != other.origin:
             for place in filter(os.path.exists, [found_from(folder, self.config), self.origin or ""]):
                 return "another config", f"grade it with {place}, or rename that file"
-            if is_put_off or is_moved or (before and after and before != after):
+            if has_other_deadline or is_moved or (before and after and before != after):
                 return "another config", "grade it once with the tests, deadline and submissions that it had"
         if self.teams and other.teams and not {*self.teams} & {*other.teams}:
             return "none of these teams", "grade it once with one of its teams still there"
         if before and after and not before & after:
             return "none of these tests", "grade it once with one of its tests still there"
-        if is_put_off and (is_moved or (after and 2 * len(before & after) < len(before))):
+        if has_other_deadline and (is_moved or (after and 2 * len(before & after) < len(before))):
             what = "submissions" if is_moved else "tests"
             return f"another deadline and other {what}", f"grade it once with its deadline, {self.deadline}"
         return None
@@ -66,14 +66,14 @@ class KeptPolicy:
     file: str | None
     """Where it was read, from the folder."""
     is_given: bool
-    """It was named for this grading or an earlier one, and is not the config's own."""
+    """Whether it came from `--policy`, now or earlier, and not from the config."""
     anonymise: bool
     withhold: bool
     withheld: list[str]
     late_hours: dict[str, float]
     """The hours that its `late.file` gave."""
     is_known: bool = True
-    """False where a folder without a record has marks that the default policy does not give. What it hid is known."""
+    """False if the folder had no record and the default policy does not give its marks. What it hid is still known."""
 
     def policy(self) -> Policy:
         """The policy as it was written, without what options hid."""
@@ -83,7 +83,7 @@ class KeptPolicy:
 @dataclass(frozen=True)
 class TeamRecord:
     mark: str
-    """As grades.csv has it, and so empty while the submission is not settled."""
+    """The mark as grades.csv has it. It is empty while the submission is not settled."""
     late_hours: str = "0"
     status: str | None = None
     work: str | None = None
@@ -104,16 +104,16 @@ class Record:
     teams: dict[str, TeamRecord] = field(default_factory=dict)
     """Empty unless the grading is finished."""
     basis: dict[str, str] = field(default_factory=dict)
-    """A hash of each thing that all marks rest on."""
+    """A hash of each thing that all marks depend on."""
     prepared: dict[str, Any] | None = None
     """The class, if the run file does not carry it."""
     export: Export | None = None
     given_export: list[str] = field(default_factory=list)
     """The keys of `export` that came from options."""
     configured: dict[str, Any] = field(default_factory=dict)
-    """What the config said of the gradebook, which those options outrank."""
+    """The config's gradebook settings at the time. Those options override them."""
     settings: dict[str, Any] = field(default_factory=dict)
-    """What the config said at the run, which `options` outrank."""
+    """The config's settings at the time of the run. `options` override them."""
     written: dict[str, dict[str, list[float]]] = field(default_factory=dict)
     """Each score that any grading here has put in a gradebook, by column and student."""
     withheld: dict[str, str | None] = field(default_factory=dict)

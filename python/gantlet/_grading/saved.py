@@ -17,7 +17,7 @@ from .._util.text import from_here
 from .folder import EARLIER, UNGRADED, Folder
 from .identity import assignment_in, config_now
 from .migration import class_of
-from .prepared import Prepared, carried_by, is_stale, table_of
+from .prepared import Prepared, is_stale, stored_class, table_of
 from .record import Assignment, Record
 from .terms import GradeOptions, Terms, choose
 
@@ -34,7 +34,7 @@ def is_saved(path: StrPath) -> bool:
 
 
 def open_saved(path: StrPath, *, latest: bool) -> tuple[Run, Folder]:
-    """The run in a file or a folder, and that folder. The `latest` whole run may be one that has given no marks."""
+    """Opens the run in a file or a folder. With `latest`, a newer whole run is preferred even if it gave no marks."""
     is_folder = os.path.isdir(path)
     home = Folder(path if is_folder else Path(path).parent)
     home.settle()
@@ -49,9 +49,9 @@ def open_saved(path: StrPath, *, latest: bool) -> tuple[Run, Folder]:
 
 
 def terms_of(run: Run, asked: GradeOptions, home: Folder | None = None, out: Folder | None = None) -> Terms:
-    """`home` holds the run. Failing a grading there, the terms are those of the one in `out` that is to be replaced.
+    """Takes the terms from the grading in `home`, the run's folder, or else from the one in `out`.
 
-    A new grading in `out` follows the config's policy as it is now. A mere view of a grading follows its own.
+    A new grading in `out` follows the config's current policy. Without `out`, a grading keeps its own policy.
     """
     home = home or (Folder(Path(run._file).parent) if run._file else None)
     if run._file and Path(run._file).name != RUN_FILE:
@@ -60,7 +60,7 @@ def terms_of(run: Run, asked: GradeOptions, home: Folder | None = None, out: Fol
     is_graded = home and run._file and Path(run._file) == home.path / RUN_FILE
     record = home.record if home and is_graded else None
     kept = record and record.prepared and Prepared.from_data(record.prepared)
-    prepared = carried_by(run) or kept or class_of(run)
+    prepared = stored_class(run) or kept or class_of(run)
     if prepared is None and is_stale(run) and run._record.mode == "tournament":
         message = "the class has been prepared again since this run, which does not record who was late"
         raise problem("stale-run", message, "bring the run up to date with `gantlet tournament --resume`")
@@ -77,10 +77,10 @@ def terms_of(run: Run, asked: GradeOptions, home: Folder | None = None, out: Fol
 def config_of(
     run: Run, prepared: Prepared, last: tuple[Record, Path] | None
 ) -> tuple[Project | None, tuple[Problem, ...]]:
-    """The assignment's config as it is now, or any warning of why it is not followed."""
+    """The assignment's config as it is now. If that is not to be used, None and any warning that says why."""
     file = next(iter(prepared.configs), run.config)
     record, folder = last or (Record(Assignment.of(os.curdir, file, [], [], prepared.settings), None), Path())
-    # A grading that was replaced comes back as it was.
+    # A grading in `earlier/` keeps its own policy.
     if last and folder.resolve().parent.name == EARLIER:
         return None, ()
     then, text = record.assignment, record.policy.text if record.policy else None
@@ -97,7 +97,7 @@ def config_of(
 
 
 def staleness(run: Run, terms: Terms, home: Path) -> Iterator[Problem]:
-    """The marks are right for this run, but the marker may be expecting those of a later one."""
+    """Warns that there is a later run or class, since the marker may be expecting its marks."""
     # A run file is written after its journal. The slack is for a folder that was copied.
     if (home / JOURNAL).exists() and (home / JOURNAL).stat().st_mtime > run._made + 1:
         yield warning("stale-run", f"a later run gave no marks, so {run._file} is of the one before", FINISH)

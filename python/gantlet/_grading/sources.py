@@ -13,7 +13,7 @@ from .._core import GradedTest, hash_file
 
 SOURCES = "sources.json"
 # Bytes from the start of each test.
-MOST = 8 << 10
+SOURCE_BYTES = 8 << 10
 GONE = b"[the test's file has changed since the run, or cannot be read here]"
 
 
@@ -23,14 +23,14 @@ class Sources:
 
     @cached_property
     def _known(self) -> dict[str, tuple[str, int]]:
-        """By the test's hash, so that no entry can be taken for another test's."""
+        """Each source by its test's hash, so that no entry can be taken for another test's."""
         path = os.path.join(os.path.dirname(self._run._file or os.devnull), SOURCES)
         with contextlib.suppress(OSError, ValueError, TypeError, LookupError), open(path, "rb") as file:
             return {key: (str(text), int(size)) for key, (text, size) in json.load(file)["tests"].items()}
         return {}
 
     def of(self, test: GradedTest) -> tuple[bytes, int]:
-        """Its start, and its size."""
+        """The start of the test's source, and its whole size."""
         found = self._find(test)
         return (found[0].encode(errors="surrogateescape"), found[1]) if found else (GONE, len(GONE))
 
@@ -40,7 +40,7 @@ class Sources:
             with contextlib.suppress(OSError), open(test.path, "rb") as file:
                 facts = os.fstat(file.fileno())
                 if facts.st_ctime <= self._run._made or hash_file(test.path) == test.hash:
-                    self._known[key] = file.read(MOST).decode(errors="surrogateescape"), facts.st_size
+                    self._known[key] = file.read(SOURCE_BYTES).decode(errors="surrogateescape"), facts.st_size
         return self._known.get(key)
 
     def text(self, tests: Iterable[GradedTest]) -> str:

@@ -57,7 +57,7 @@ def drafting(folder: Path) -> Iterator[Draft]:
 
 
 def commit(folder: Path, new: Sequence[str], old: Sequence[str], keep_in: Path | None) -> None:
-    """The old files leave in their order, for `keep_in` or for good. The new ones then come in theirs."""
+    """Moves the old files, in order, to `keep_in` or else deletes them. Then moves the new ones in, in order."""
     draft = folder / DRAFT
     for name in old:
         (draft / OLD / name).parent.mkdir(parents=True, exist_ok=True)

@@ -87,8 +87,8 @@ def choose(
     return Terms(policy, prepared, asked.force, hours, file, is_given, warnings, config)
 
 
-def under(terms: Terms, asked: GradeOptions, run: Run) -> Terms:
-    """Other terms for the same run."""
+def with_policy(terms: Terms, asked: GradeOptions, run: Run) -> Terms:
+    """The same run's terms under another policy. What was hidden stays hidden."""
     fresh = choose(asked, terms.prepared, None, class_table=table_of(run))
     return replace(fresh, policy=hiding_as(fresh.policy, terms.kept(os.curdir)), config=terms.config)
 

@@ -19,13 +19,13 @@ from .swap import Draft
 
 RULE = "=" * 80
 BOX_WIDTH, BOX_LINES = 66, 60
-OF_AN_OUTPUT = 10_000
-# Failures in all of a class's files, of which each file may have an equal part, and characters in one file.
+OUTPUT_BYTES = 10_000
+# The most failures in all of a class's files, shared equally among them, and the most characters in one file.
 MOST_IN_ALL, MOST_IF_VAST, LEAST_IN_ONE, MOST_CHARACTERS = 50_000, 5_000, 20, 1 << 20
 LONGEST_NAME = 100
 # Problems that block marks, but leave the tables correct. A table cannot show that a result is missing.
-OF_A_WHOLE_RUN = ("no-solution", "unowned-package", "other-perf-run")
-OF_MARKS_ALONE = ("partial-selection", *OF_A_WHOLE_RUN)
+LEAVE_TABLES_WHOLE = ("no-solution", "unowned-package", "other-perf-run")
+BLOCK_ONLY_MARKS = ("partial-selection", *LEAVE_TABLES_WHOLE)
 
 
 def file_name(name: str) -> str:
@@ -47,7 +47,7 @@ def names(scoring: Scoring) -> Iterator[tuple[str, int, int | None]]:
 
 def write_toolchain_files(feedback: Feedback, out: Draft) -> None:
     scoring = feedback.scoring
-    if scoring.waiting or not (scoring.is_forced or all(one.code in OF_MARKS_ALONE for one in scoring.run_problems)):
+    if scoring.waiting or not (scoring.is_forced or all(one.code in BLOCK_ONLY_MARKS for one in scoring.run_problems)):
         return
     for name, toolchain, team in names(scoring):
         if team is None:
@@ -58,7 +58,7 @@ def write_toolchain_files(feedback: Feedback, out: Draft) -> None:
 
 
 def has_whole_tables(scoring: Scoring) -> bool:
-    return not scoring.waiting and all(one.code in OF_A_WHOLE_RUN for one in scoring.obstacles)
+    return not scoring.waiting and all(one.code in LEAVE_TABLES_WHOLE for one in scoring.obstacles)
 
 
 def own_files(folder: Path) -> Iterator[Path]:
@@ -88,12 +88,12 @@ def log(scoring: Scoring, *, passes: bool) -> Iterator[str]:
 
 
 def toolchain_feedback(feedback: Feedback, team: int, toolchain: int) -> str:
-    """Empty for a team that has no failure to be told of."""
+    """A team's feedback file for one toolchain. Empty if there is no failure to show."""
     scoring, reader = feedback.scoring, feedback.scoring.teams[team]
     in_all = MOST_IF_VAST if scoring.is_vast else MOST_IN_ALL
     most = max(in_all // (len(scoring.teams) * len(scoring.toolchains)), LEAST_IN_ONE)
     jobs, total = scoring.failures(team, most, toolchain)
-    # An excluded test may be one that quotes a withheld one.
+    # An excluded test may quote a withheld one, so none is shown if any test is withheld.
     if not scoring.withholds:
         more, excluded = scoring.failures(team, most - len(jobs), toolchain, excluded=True)
         jobs, total = jobs + more, total + excluded
@@ -126,5 +126,5 @@ def source_box(source: bytes) -> str:
 
 
 def trimmed(output: bytes) -> bytes:
-    note = b"\n... (output trimmed to %d bytes)" % OF_AN_OUTPUT
-    return output if len(output) <= OF_AN_OUTPUT else output[:OF_AN_OUTPUT] + note
+    note = b"\n... (output trimmed to %d bytes)" % OUTPUT_BYTES
+    return output if len(output) <= OUTPUT_BYTES else output[:OUTPUT_BYTES] + note

@@ -49,7 +49,7 @@ def main(arguments: Namespace) -> int:
         from ..serve._queue import Queue
         from ..serve._server import Server, listen, url_of
 
-    # Taken out, so that no worker or checker inherits it.
+    # Remove it from the environment, so that no worker or checker inherits it.
     inherited = os.environ.pop("GANTLET_TOKEN", None) or None
     token = inherited if arguments.token is None else arguments.token
     access = Access(arguments.host, token, arguments.allow_host, arguments.allow_origin)

@@ -35,7 +35,7 @@ class Job(NamedTuple):
 
     @property
     def name(self) -> str:
-        """It names the bundle even when there is only one, so that no option or new toolchain changes it."""
+        """The item's name. It always includes the bundle, so that no option or new toolchain changes it."""
         has_choice = self.bundle.executable is not None or self.bundle.toolchain is not None
         return safe(f"{self.case.id}[{self.bundle.name}]" if has_choice else self.case.id)
 
@@ -132,7 +132,7 @@ class Engine:
 
     @pytest.hookimpl(wrapper=True)
     def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> Generator[None, None, None]:
-        """A target that cannot be built or listed may hold the very tests that `-k` or `-m` asks for."""
+        """Keeps broken targets selected, since they may hold the very tests that `-k` or `-m` asks for."""
         unwanted = tuple(self._config.getoption("deselect") or ())
         broken = [item for item in items if item.stash.get(IS_BROKEN, False) and not item.nodeid.startswith(unwanted)]
         items[:] = [item for item in items if item not in broken]

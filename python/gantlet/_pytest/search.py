@@ -28,8 +28,8 @@ class Search:
         self._listed = listed_configs(self._config)
         self._configs = set(self._listed)
         self._chosen: dict[Path, list[Job]] = {}
-        """The jobs of each config that is not wanted whole."""
-        self._ways_in: set[Path] = set()
+        """The selected jobs of each config that is only partly selected."""
+        self._forced_paths: set[Path] = set()
         """Each path from a folder that pytest would pass over, such as `build`, down to a config in it."""
 
     def arguments(self) -> list[str]:
@@ -46,7 +46,7 @@ class Search:
             added = [path for path in dict.fromkeys(usual) if whole.isdisjoint([path, *path.parents])]
             whole.update(added)
         for config in self._configs:
-            self._open_way(config, whole)
+            self._force_path(config, whole)
 
         words = [os.path.relpath(path, start) for path in added]
         claimed: set[Path] = set()
@@ -86,7 +86,7 @@ class Search:
         hook = self._session.gethookproxy(config.parent)
         return bool(hook.pytest_ignore_collect(collection_path=config, config=self._config))
 
-    def _open_way(self, config: Path, starts: set[Path]) -> None:
+    def _force_path(self, config: Path, starts: set[Path]) -> None:
         way = [config]
         for folder in config.parents:
             if folder in starts:
@@ -94,12 +94,12 @@ class Search:
             way.append(folder)
             is_passed_over = any(fnmatch(folder.name, pattern) for pattern in self._config.getini("norecursedirs"))
             if is_passed_over and not starts.isdisjoint(folder.parents) and not self._ignores(config):
-                self._ways_in.update(way)
+                self._forced_paths.update(way)
 
     def pytest_ignore_collect(self, collection_path: Path) -> bool | None:
-        if not self._ways_in:
+        if not self._forced_paths:
             return None
-        return False if collection_path in self._ways_in else collection_path.parent in self._ways_in or None
+        return False if collection_path in self._forced_paths else collection_path.parent in self._forced_paths or None
 
     def pytest_collect_file(self, file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
         if file_path.name != CONFIG_NAME and file_path not in self._configs:

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Iterator
     from typing import TextIO, TypeAlias
 
-    # Lists the files that a run reads, each with what it is.
+    # A function that lists the files that a run reads, each with its description.
     Inputs: TypeAlias = Callable[[], Iterable[tuple[str, StrPath | None]]]
 
 OWN_STREAMS = ("/dev/stdout", "/dev/stderr")

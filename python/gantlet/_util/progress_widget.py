@@ -9,7 +9,7 @@ from tqdm import notebook, std
 
 
 def kind_of_bar() -> type:
-    """Text, unless widgets can be shown. Without ipywidgets, `tqdm.auto` would print a warning."""
+    """A text bar, unless widgets can be shown. Without ipywidgets, `tqdm.auto` would print a warning."""
     if find_spec("ipywidgets") is None:
         return std.tqdm
     from tqdm.auto import tqdm
@@ -18,7 +18,7 @@ def kind_of_bar() -> type:
 
 
 class Widget(notebook.tqdm):  # type: ignore[type-arg]
-    """tqdm's own leaves a dead widget in the saved notebook, and a red bar unless its last count was the total."""
+    """tqdm's widget would stay in the saved notebook, and would turn red unless its count reached the total."""
 
     def __init__(self, **options: Any) -> None:
         from IPython.display import display

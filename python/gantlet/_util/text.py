@@ -59,17 +59,17 @@ def shown_lines(data: bytes, size: int, most: int, *, with_end: bool = True) -> 
     left_out = size - len(data) + sum(len(line) + 1 for line in lines[len(first) : len(lines) - from_end])
     if len(lines) > most and not last and not data.endswith(b"\n"):
         left_out -= 1
-    telling = telling_lines(lines[len(first) : len(lines) - from_end], most) if from_end else []
-    left_out -= sum(len(line) + 1 for line in telling)
+    errors = error_lines(lines[len(first) : len(lines) - from_end], most) if from_end else []
+    left_out -= sum(len(line) + 1 for line in errors)
     note = [f"[… {count(left_out, 'more byte')}]"] if left_out > 0 else []
-    gap = ["[…]"] * bool(telling and note)
-    return [*map(shown_line, first), *gap, *map(shown_line, telling), *note, *map(shown_line, last)]
+    gap = ["[…]"] * bool(errors and note)
+    return [*map(shown_line, first), *gap, *map(shown_line, errors), *note, *map(shown_line, last)]
 
 
-def telling_lines(lines: list[bytes], most: int) -> list[bytes]:
-    """A test framework or a compiler puts its message between a banner and a long trace."""
-    telling = re.compile(rb"^E {2,}|(?i:assert|\berror\b|\bexpected\b)|\w(Error|Exception|Failure)\b")
-    found = (line for line in lines if telling.search(line[:LINE_WIDTH]) and not line.lstrip().startswith(b"at "))
+def error_lines(lines: list[bytes], most: int) -> list[bytes]:
+    """The lines that report an error. Tools often print them between a banner and a long trace."""
+    pattern = re.compile(rb"^E {2,}|(?i:assert|\berror\b|\bexpected\b)|\w(Error|Exception|Failure)\b")
+    found = (line for line in lines if pattern.search(line[:LINE_WIDTH]) and not line.lstrip().startswith(b"at "))
     return [*dict.fromkeys(found)][:most]
 
 
@@ -94,7 +94,7 @@ def command_line(words: list[str]) -> str:
 
 
 def from_here(path: str) -> str:
-    """Relative, where that is shorter."""
+    """The path relative to the working directory, if that is shorter."""
     try:
         return min(os.path.relpath(path), path, key=len)
     except (OSError, ValueError):

@@ -37,7 +37,7 @@ def sheets_in(data: bytes, name: str) -> dict[str, list[list[str]]]:
 
 
 def check(data: bytes, name: str) -> None:
-    """calamine allocates every cell up to the farthest, and takes a formula that has no value for a blank."""
+    """Refuses what calamine would mishandle: a distant cell exhausts memory, and a valueless formula reads as blank."""
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         archive.getinfo("xl/workbook.xml")
         if sum(entry.file_size for entry in archive.infolist()) > MOST_BYTES:

@@ -80,7 +80,7 @@ def are_whole_options(program: str, mode: str, words: list[str]) -> bool:
 
 
 def refuse_mistyped_mode(operands: list[str], problems: Sequence[Problem] = ()) -> None:
-    """For a command that has failed anyway. Until then, a word that is near a mode may well be a selector."""
+    """Call it only once the command has failed, since a word that resembles a mode may be a valid selector."""
     word = printable(operands[0]) if operands else ""
     if not word.replace("-", "").isalpha() or word in MODES or os.path.lexists(word):
         return

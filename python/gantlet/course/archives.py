@@ -21,7 +21,7 @@ SUFFIX = re.compile(r"\.(zip|tgz|tar(-[-\da-f]+)?(\.(gz|bz2|xz))?)$", re.I)
 # Every kind of archive, with those that cannot be unpacked here.
 PACKED = re.compile(r"(\.tar)?\.(7z|rar|zipx?|tar|t?gz|t?bz2?|t?xz|t?zst|lz4?|lzma|z|cab|sitx?|dmg|iso)$", re.I)
 FOREIGN = {b"Rar!\x1a\x07": "RAR", b"7z\xbc\xaf\x27\x1c": "7-Zip"}
-# By their first bytes, since students often save a plain tar as `.tar.gz`.
+# Compression is detected by the first bytes, since students often save a plain tar as `.tar.gz`.
 OPENERS: dict[bytes, Any] = {b"\x1f\x8b\x08": gzip.open, b"BZh": bz2.open, b"\xfd7z": lzma.open}
 DAMAGE = (zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError, EOFError, ValueError, RuntimeError)
 

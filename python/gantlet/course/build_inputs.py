@@ -20,7 +20,7 @@ from .folders import is_inside
 # A larger folder is an installation, and is not read on each repeat.
 MOST_ENTRIES, MOST_BYTES = 5000, 256 << 20
 MOST_STAMPS = 500_000
-OF_A_RUN = {"grading.json", "journal.jsonl"}
+RUN_FILES = {"grading.json", "journal.jsonl"}
 SKIPPED = (".git", ".gantlet", "__pycache__")
 CHANGING = ("/dev/", "/proc/", "/sys/")
 REDIRECTION = re.compile(r""">\s*("[^"]*"|'[^']*'|[^\s;&|]+)""")
@@ -49,7 +49,7 @@ class BuildInputs:
         return digest([VERSION, recipe.executable, recipe.runtime, recipe.commands, named, confined])
 
     def of_runs(self, tests: Path) -> str:
-        """The policy changes no verdict, and the class's options count by what they gather."""
+        """A hash of all that affects verdicts. The policy does not, and the class's options do only through `tests`."""
         rules = [
             {key: config[key] for key in config.keys() - {"class", "policy", "sandbox"}} for config in self._configs
         ]
@@ -76,7 +76,7 @@ class BuildInputs:
         if not os.path.exists(path):
             return None
         real = path.resolve()
-        # What holds the whole course, or what builds write to, changes for other reasons.
+        # Skip a folder that holds the whole course or that builds write to, since it changes for other reasons.
         is_wide = is_inside(self._root, real) or is_inside(self._out, real) or real == Path("/tmp").resolve()
         is_written = any(is_inside(real, folder) for folder in [self._out, *self._written])
         if is_wide or is_written or f"{real}/".startswith(CHANGING) or (real.is_dir() and is_large(real)):
@@ -84,13 +84,13 @@ class BuildInputs:
         return digest_of(real, skipped=SKIPPED)
 
     def _stamps(self, top: Path) -> str | None:
-        """For a folder that is too large to read, or holds the course: sizes and times of what a build could see."""
+        """Hashes the files' sizes and times, for a folder that is too large to read or that holds the course."""
         if f"{top.resolve()}/".startswith(CHANGING) or str(top.resolve()) in self._unseen:
             return None
         stamps = []
         for folder, folders, files in os.walk(top.resolve()):
             # A grading's folder changes with each repeat, wherever it is.
-            is_ours = not OF_A_RUN.isdisjoint(files)
+            is_ours = not RUN_FILES.isdisjoint(files)
             folders[:] = [
                 n for n in folders if n not in SKIPPED and f"{folder}/{n}" not in self._unseen and not is_ours
             ]

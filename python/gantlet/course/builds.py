@@ -46,7 +46,7 @@ class BuildSettings:
     jobs: int | None = None
     progress: bool | None = False
     sandbox: str | None = None
-    """A mode that outranks the config's."""
+    """A sandbox mode that overrides the config's."""
     hidden: Sequence[StrPath] = ()
 
     def check(self, *, is_confined: bool = True) -> list[_core.Problem]:
@@ -144,7 +144,7 @@ class Recipe:
         self._products = [path for path in (self.executable, self.runtime) if path]
 
     def top_names(self) -> set[str]:
-        """What it expects at the top of a submission, and which is therefore not a wrapper around one."""
+        """The names expected at the top of a submission. A folder with such a name is not a wrapper to remove."""
         words = [os.path.normpath(word) for command in self.commands for word in command[1:]]
         return {word.partition("/")[0] for word in [*words, *self._products] if "/" in word or word != self.executable}
 
@@ -199,7 +199,7 @@ class Builder:
     def build(
         self, places: list[tuple[Path, Path]], ready: Callable[[int], None] | None = None
     ) -> list[tuple[str, str]]:
-        """The status and reason of each checkout, which comes with its log. `ready` is told as each becomes so."""
+        """Builds each (checkout, log), and returns its status and reason. `ready` is called as each one succeeds."""
         if not places or not self.recipe.commands:
             return [self.recipe.judge(checkout) for checkout, _ in places]
         judged: dict[int, tuple[str, str]] = {}

@@ -18,7 +18,7 @@ LOGINS = ("github username", "login id", "sis login id", "username")
 SUBMISSION = ("submission", "repository", "repo", "student repository name", "student repository url")
 SUBMITTED = ("submitted", "last modified (submission)")
 DEADLINE = ("deadline", "due", "due date", "due at", "due by", "new deadline", "new due date", "extended deadline")
-# The columns that move a mark though they may be left out, and how their headers start when misspelt or lengthened.
+# Optional columns that affect marks, each with a pattern for the start of a misspelt or longer header.
 LOOKALIKES = {
     ("extension",): "exten|exet|deadlineext",
     SUBMITTED: "submit|submission(time|date)|(date|time)submit",

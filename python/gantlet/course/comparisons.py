@@ -62,7 +62,7 @@ def job_of(result: Result) -> Job:
     return result.id, result.toolchain or ""
 
 
-def hidden_by_error() -> Unsettled:
+def grader_error() -> Unsettled:
     reason = "an error of the grader's, or a solution that fails, hides whether the late work changes any result"
     return Unsettled(reason, "error", "prepare the class again")
 
@@ -103,12 +103,12 @@ class Comparer:
     def compare(self, earlier: Copy, later: Copy) -> Comparison:
         """Raises `Unsettled` where only the instructor can choose."""
         if "error" in (earlier.status, later.status):
-            raise hidden_by_error()
+            raise grader_error()
         unjudged = self._counting(earlier.unjudged | later.unjudged)
         before, after = (self._counting(copy.passes) - unjudged for copy in (earlier, later))
         gains, losses = self._steady(after - before, later, earlier), self._steady(before - after, earlier, later)
         if unjudged and len(gains) < len(losses) + len(unjudged):
-            raise hidden_by_error()
+            raise grader_error()
         had_program, has_program = earlier.status == "ready", later.status == "ready"
         if (losses and not after) or (had_program and not has_program):
             return Comparison.WORSE
@@ -121,14 +121,14 @@ class Comparer:
         return Comparison.BETTER
 
     def _steady(self, jobs: set[Job], passer: Copy, failer: Copy) -> set[Job]:
-        """Those that one copy passed and the other failed, less any that prove to be a matter of chance."""
+        """The jobs that one copy passed and the other failed, except those that reruns show to be chance."""
         left = sorted(jobs)
         while left:
             held, left = set(left[:AT_ONCE]), left[AT_ONCE:]
             for _ in range(RERUNS):
                 for result in self._run([passer, failer], [self._results[test] for test, _ in held]) if held else ():
                     if result.status in UNJUDGED:
-                        raise hidden_by_error()
+                        raise grader_error()
                     if (result.status == "pass") != (result.executable == passer.name):
                         held.discard(job_of(result))
             if held:
@@ -140,14 +140,14 @@ class Comparer:
             return earlier.tests != later.tests
         own, other = (self._counted_in(copy.places) for copy in (earlier, later))
         if own is None or other is None:
-            raise hidden_by_error()
+            raise grader_error()
         return sorted(own.values()) != sorted(other.values())
 
     def _counting(self, jobs: set[Job]) -> set[Job]:
         if not self._has_solution:
             return jobs
         if self._counted is None:
-            raise hidden_by_error()
+            raise grader_error()
         return {job for job in jobs if job[0] in self._counted}
 
     @cached_property

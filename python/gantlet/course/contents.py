@@ -24,7 +24,7 @@ class CommitFiles:
     def __init__(self, repository: git.Repository, commit: git.Commit, folder: Path) -> None:
         self._top, self._commit, self._safe_folder = repository, commit, SafeFolder(folder)
         self.absent: list[git.Unsettled] = []
-        """Why this is not all of the work."""
+        """What the clone lacks of this commit."""
         self._add(repository, commit.id, "", 0)
         self.notes = self._safe_folder.finish()
 

@@ -10,7 +10,7 @@ from zoneinfo import ZoneInfo, available_timezones
 from .._core import nearest
 from .._util.errors import printable
 
-# The parser knows no places, and takes an offset after a bare date for a time.
+# dateutil knows no place names, and reads an offset after a bare date as a time.
 ZONE = re.compile(r"(?:\s+|(?<=\d)(?=utc|gmt|z$))([a-z]+/[a-z]\S*|[-+]\d[\d:]*|(?:utc|gmt)\S*|z)$", re.I)
 OFFSET = re.compile(r"([-+])([01]?\d|2[0-3]):?([0-5]\d)?")
 SPAN = re.compile(r"\+?(\d{1,4}(?:[.,]\d{1,2})?)\s*(d|days?|h|hrs?|hours?|m|mins?|minutes?)", re.I)
@@ -27,7 +27,7 @@ class NoDate(BadTime):
 
 @dataclass(frozen=True)
 class Written:
-    """What a text says of a time. It is None where the text is silent."""
+    """The parts of a time that a text gives. A part that it leaves out is None."""
 
     day: date
     clock: time | None
@@ -69,7 +69,7 @@ def written(text: str) -> Written:
     rest = re.sub(r"(?<![a-z])([ap])\. ?m\b\.?", r"\1m", " ".join(text.split()), flags=re.I)
     last = ZONE.search(rest)
     rest = rest[: last.start()] if last else rest
-    # The parser fills in what the text leaves out, so that is whatever differs between two defaults.
+    # The parser fills missing parts from a default, so a part that differs between two defaults is missing.
     one, other = read(datetime(2000, 1, 1, 0, 0, 0)), read(datetime(2004, 3, 28, 1, 1, 1))
     if (one.month, one.day) != (other.month, other.day):
         raise NoDate(f"`{text}` is not a date and a time", fix)
@@ -88,7 +88,7 @@ def written(text: str) -> Written:
     is_whole = has_hour and (len(clocks) == 1 or (has_half and not clocks))
     if (has_hour or has_minute or has_seconds or has_half) and not is_whole:
         raise BadTime(f"`{text}` does not give one time of day, with its hour and its minute", fix)
-    # The parser would turn the sign of `UTC+2` round.
+    # The parser would reverse the sign of `UTC+2`.
     if one.tzinfo and (last or re.search(r"(utc|gmt|z) ?[-+]", rest, re.I)):
         raise BadTime(f"`{text}` gives its time zone in two ways", "give just a place or an offset")
     clock = one.time().replace(microsecond=0) if has_hour else None

@@ -80,7 +80,7 @@ class SafeFolder:
         for _, path, target in self._links:
             with contextlib.suppress(FileExistsError):
                 path.symlink_to(target)
-        # Only now, since one link can change where another leads.
+        # Check the links after all are made, since one can change where another leads.
         for name, path in [(name, path) for name, path, _ in self._links if not is_inside(path, self.root)]:
             path.unlink(missing_ok=True)
             self.leave_out(name, "a link to the outside")
@@ -88,7 +88,7 @@ class SafeFolder:
         return [f"left out {first_few(names, 3)}"] if names else []
 
     def _place(self, name: str) -> Path | None:
-        """Where the entry goes, with the folders above it made. None if it goes nowhere."""
+        """The entry's path, after making its parent folders. None if the entry is left out."""
         self.spend(files=1)
         parts = [part for part in name.split("/") if part not in ("", ".")]
         if not parts or any(map(is_clutter, parts)):
@@ -118,7 +118,7 @@ def is_clutter(name: str) -> bool:
 
 
 def is_inside(path: Path, folder: Path) -> bool:
-    """Whether it is, once links are followed. A loop of links is nowhere."""
+    """Whether `path` is in `folder` once links are followed. False for a loop of links."""
     try:
         real = os.path.realpath(path, strict=True)
     except (FileNotFoundError, NotADirectoryError):
@@ -145,7 +145,7 @@ def copy_file(source: Path, name: str, safe_folder: SafeFolder) -> None:
 
 
 def copy_folder(source: Path, safe_folder: SafeFolder, *, links_within: Path | None = None) -> None:
-    """With `links_within`, no link is made: one to a file in that folder becomes a copy of it."""
+    """With `links_within`, no links are made, and a link to a file in that folder becomes a copy of the file."""
     for name, entry in entries(source):
         path = Path(entry.path)
         if entry.is_symlink() and links_within is None:

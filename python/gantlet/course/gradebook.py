@@ -69,33 +69,33 @@ def fill(
         team = teams[one.team] if roster and one.team in teams else Team(one.team, list(one.members))
         # A team that an override gave a mark counts as settled.
         teams[one.team] = replace(team, status="" if one.team in by_team else one.status)
-    homes: dict[str, tuple[str, Team]] = {}
+    team_of: dict[str, tuple[str, Team]] = {}
     for team in teams.values():
         for member in team.members or [team.name]:
-            if (other := homes.setdefault(member.casefold(), (member, team))[1]) is not team:
+            if (other := team_of.setdefault(member.casefold(), (member, team))[1]) is not team:
                 message = f"`{member}` would get the marks of both `{other.name}` and `{team.name}`"
                 raise problem("no-match", message, "give the roster that the class was prepared with")
     target = sheet.column(export.column)
     full = sheet.maximum(target, export.out_of)
-    id_at, rows = sheet.find([member for member, _ in homes.values()], target, export.id_column)
-    owners = {row.line: homes[member.casefold()] for member, row in rows.items()}
+    id_at, rows = sheet.find([member for member, _ in team_of.values()], target, export.id_column)
+    owners = {row.line: team_of[member.casefold()] for member, row in rows.items()}
     earlier = {member.casefold(): own for member, own in written.items()}
     marked = {team: scaled(mark, full) for team, mark in by_team.items() if mark is not None}
     scores, unmarked = {}, []
     for row in sheet.students:
         member, owner = owners.get(row.line, ("", None))
-        if why := why_left(owner, marked, row[target], earlier.get(member.casefold(), ())):
+        if why := why_unchanged(owner, marked, row[target], earlier.get(member.casefold(), ())):
             unmarked.append(f"{sheet.label(row, id_at)}: {why}")
         elif owner:
             scores[member] = marked[owner.name]
     content = sheet.filled(target, [(rows[member], score) for member, score in scores.items()])
-    unlisted = [f"{one}, of {team.name}" for one, team in homes.values() if one not in rows and team.name in marked]
+    unlisted = [f"{one}, of {team.name}" for one, team in team_of.values() if one not in rows and team.name in marked]
     entered = {member: float(score) for member, score in scores.items()}
     summary = Gradebook(os.fspath(out), sheet.table.names[target], float(full), entered, (*unmarked,), (*unlisted,))
     return summary, content
 
 
-def why_left(team: Team | None, scores: dict[str, Decimal], cell: str, earlier: Collection[float]) -> str | None:
+def why_unchanged(team: Team | None, scores: dict[str, Decimal], cell: str, earlier: Collection[float]) -> str | None:
     if team is None:
         return "in no team"
     score, held = scores.get(team.name), number(cell)

@@ -26,9 +26,9 @@ from .submissions import Submission
 from .uploads import Upload
 
 PAYLOADS = (".out", ".ins")
-MACHINES_FAULTS = (errno.ENOSPC, errno.EDQUOT, errno.EIO, errno.EROFS, errno.EMFILE, errno.ENOMEM)
+MACHINE_ERRORS = (errno.ENOSPC, errno.EDQUOT, errno.EIO, errno.EROFS, errno.EMFILE, errno.ENOMEM)
 # These come from the names in a submission, or from the offsets in a damaged archive.
-STUDENTS_FAULTS = (errno.ENAMETOOLONG, errno.ELOOP, errno.EILSEQ, errno.EINVAL, errno.EEXIST, errno.ENOTDIR)
+SUBMISSION_ERRORS = (errno.ENAMETOOLONG, errno.ELOOP, errno.EILSEQ, errno.EINVAL, errno.EEXIST, errno.ENOTDIR)
 NAME_COMMIT = "name the `commit` to grade in the roster"
 DAY = 24 * 3600
 
@@ -77,7 +77,7 @@ class Intake:
             self._gather()
 
     def take_instead(self, commit: git.Commit, effect: str) -> None:
-        """An earlier commit that does as well as the late one that was taken."""
+        """Switches to an earlier commit that does as well as the late one."""
         if commit.id != self._row.commit:
             self._choice_notes.append(f"the later work, up to {self._row.commit[:8]}, {effect}")
             self._remove()
@@ -108,7 +108,7 @@ class Intake:
         try:
             yield
         except (Unusable, OSError) as error:
-            if isinstance(error, OSError) and error.errno in MACHINES_FAULTS:
+            if isinstance(error, OSError) and error.errno in MACHINE_ERRORS:
                 raise
             self._remove()
             status, reason = explained(error)
@@ -140,7 +140,7 @@ class Intake:
             raise Unusable("its repository has no commits", "missing")
         cutoff = self._cutoff.timestamp() if self._cutoff else math.inf
         came = self._team.submitted.timestamp() if self._team.submitted else None
-        # The roster's time is the one that is charged, so nothing newer may be graded. It may lack its seconds.
+        # Lateness comes from the roster's time, so no newer commit may be graded. That time may lack its seconds.
         until = cutoff if came is None else min(cutoff, came + 59)
         due = self._team.deadline.timestamp() if self._team.deadline and came is None else None
         versions = history.by(until, due)
@@ -217,7 +217,7 @@ def explained(error: Unusable | OSError) -> tuple[str, str]:
         return error.status, f"{error.reason}; {', or '.join(filter(None, [error.fix or dating, NAME_COMMIT]))}"
     if isinstance(error, Unusable):
         return error.status, str(error)
-    if error.errno in STUDENTS_FAULTS:
+    if error.errno in SUBMISSION_ERRORS:
         return "unreadable", str(error)
     what = f"cannot read {error.filename or 'it'}: {error.strerror or error}"
     return "incomplete", f"{what}; make it readable, or fetch it again"

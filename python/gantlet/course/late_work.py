@@ -12,12 +12,12 @@ from .history import Version
 from .intake import Intake
 from .layout import TRIALS, Layout
 
-# It yields an earlier version and a later one, and is told how the later does beside the earlier.
+# A search yields an earlier version and a later one, and is sent how the later compares with the earlier.
 Steps = Generator[tuple[Version, Version], Comparison, Version | None]
 
 
 def to_grade(in_time: list[Version], late: list[Version], passes_nothing: Callable[[Version], bool]) -> Steps:
-    """Last commits that only break what worked are passed over."""
+    """Finds the version to grade. Final commits that only break what worked are skipped."""
     for end in range(len(late), 0, -1):
         if found := (yield from earliest(in_time, late[:end])):
             # Two commits that both pass nothing may have a better one between them.
@@ -58,7 +58,7 @@ class Search:
         """The copies that it waits to have tried. Empty once the search has ended."""
 
     def advance(self) -> None:
-        """Goes on until it needs verdicts that it lacks."""
+        """Continues the search until it needs a copy to be built and run."""
         asked, self.asked = self.asked, ()
         with self.intake.attempting():
             try:

@@ -26,7 +26,7 @@ OPTIONS, BUILDS, TRIALS = f"{STATE}/options.json", f"{STATE}/builds", f"{STATE}/
 OWN = ("teams", "tests", "logs", "download", CONFIG, TABLE, STATE, DRAFT)
 
 # What a team is told. Some reasons are for the instructor alone, and name other teams.
-TOLD = {
+TEAM_MESSAGES = {
     "missing": "no submission was found",
     "ambiguous": "it is not settled which submission is this team's",
     "undated": "it is not settled when the submission came",
@@ -39,7 +39,7 @@ TOLD = {
 
 
 def for_team(one: Submission) -> str:
-    return printable(TOLD.get(one.status, "{}").format(one.reason))
+    return printable(TEAM_MESSAGES.get(one.status, "{}").format(one.reason))
 
 
 def tests_of(project: Project) -> Path:
@@ -120,7 +120,7 @@ class Layout(ClassPaths):
             self.draft.package(name).chmod(0o755)
 
     def begin(self, options: Mapping[str, object]) -> None:
-        """The config goes first and comes back last, so that a class that is half prepared cannot be graded."""
+        """Removes the config first, and `finish` restores it last, so a half-prepared class cannot be graded."""
         self._withdrawn.mkdir()
         for name in CONFIG, TABLE:
             with contextlib.suppress(FileNotFoundError):

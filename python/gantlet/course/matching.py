@@ -16,7 +16,7 @@ from .roster import Team
 from .spellings import in_moodle, is_near, is_rearranged, plain, slug
 from .uploads import Upload
 
-# Where a name counts, and the name.
+# The kind of name, such as "folder" or "canvas", and the name.
 Key: TypeAlias = tuple[str, str]
 
 # In the roster's `submission` column, these say that nothing was handed in.
@@ -25,7 +25,7 @@ CHOOSE = "name the right one in the roster's `submission` column, or write `none
 
 
 class Matching:
-    """Whole names only: `team1` never gets `team10`'s work, and no submission is given to two teams."""
+    """Matches whole names only, so `team1` never gets `team10`'s work. No submission is given to two teams."""
 
     def __init__(self, teams: list[Team], uploads: list[Upload], prefix: str) -> None:
         self._prefix = prefix
@@ -34,7 +34,7 @@ class Matching:
         self._entries = {str(one) for one in uploads if one.origin == "folder"}
         self._by_number = has_participants(teams, uploads)
         self._claim(teams, uploads, lambda key: key)
-        # Letter case and slugs count only between teams and submissions that are both left over.
+        # Match the remaining teams and submissions again, ignoring letter case and allowing slugs.
         self._claim([team for team in teams if not self._claims[team.name]], self._left(uploads), lowered)
         self._unclaimed = self._left(uploads)
         # A link stays in the download after the instructor has fetched the work.
@@ -53,7 +53,7 @@ class Matching:
         if len(claimed) > 1 and not are_copies(claimed):
             raise Unusable(f"it could be any of {', '.join(map(str, claimed))}; {CHOOSE}", "ambiguous")
         if not claimed[0].parts:
-            path, kind = claimed[0].asides[0]
+            path, kind = claimed[0].non_files[0]
             raise Unusable(f"it is only {kind}, in {path.name}; fetch the work, {BY_HAND}", "incomplete")
         return claimed[0]
 
@@ -65,7 +65,7 @@ class Matching:
         for entry in uploads:
             readings = [entry, *entry.other_readings]
             claims = [(team, one) for one in readings for key in keys_of(one) for team in wanted[spelt(key)]]
-            # The roster's `submission` settles how an entry reads.
+            # The roster's `submission` decides which reading of an entry's name is right.
             named = [one for team, one in claims if team.submission]
             for team, one in claims:
                 if (not named or one in named) and team.name not in self._claimants[entry.paths[0]]:
@@ -76,7 +76,7 @@ class Matching:
         """A site gives each of a submission's files as an entry of its own."""
         whole = self._claims[team.name].setdefault((one.origin, str(one)), Upload(one.origin, one.name, one.id))
         whole.parts += one.parts
-        whole.asides += one.asides
+        whole.non_files += one.non_files
         whole.is_late |= one.is_late
 
     def _left(self, uploads: list[Upload]) -> list[Upload]:
@@ -119,7 +119,7 @@ class Matching:
         return Unusable(f"nothing was handed in{f': {absent}' if said else ''}", "missing")
 
     def _may_be(self, one: Upload, team: Team) -> bool:
-        """Whether a submission that nobody claims is a near miss, or the roster has nothing to know it by."""
+        """Whether an unclaimed submission may be the team's: its name is close, or there is nothing to match by."""
         names = [team.title or team.name, *team.full_names, *team.logins, *team.members]
         if team.submission and is_near(self._bare(str(one)), [self._bare(team.submission)]):
             return True
@@ -158,7 +158,7 @@ def lowered(key: Key) -> Key:
 
 
 def has_participants(teams: list[Team], uploads: list[Upload]) -> bool:
-    """Whether a download's numbers are the roster's. They are not in one of groups, or of another assignment."""
+    """Whether Moodle's participant numbers match the roster's. They differ for groups and for other assignments."""
     own = [one for one in uploads if one.origin == "moodle"]
     groups = {form for team in teams for form in in_moodle(team.title or team.name)}
     numbers = {number for team in teams for number in team.participants}

@@ -46,7 +46,7 @@ OPTION_NAMES = [field.name for field in fields(ClassOptions)]
 
 
 def gathered(*layers: Mapping[str, Any]) -> ClassOptions:
-    """Each option from the first layer that gives it. None gives nothing, and an empty value gives the default."""
+    """Takes each option from the first layer that sets it. None sets nothing, and an empty value is the default."""
     given = {name: value for layer in reversed(layers) for name, value in layer.items() if value is not None}
     given = {name: value for name, value in given.items() if value not in ("", [], (), [""])}
     for name, what in REQUIRED.items():
@@ -57,7 +57,7 @@ def gathered(*layers: Mapping[str, Any]) -> ClassOptions:
 
 
 def options_for(course: Project, given: Mapping[str, Any], out: StrPath) -> ClassOptions:
-    """What was given; then what `out` was last prepared with; then the config's `class` table."""
+    """The options given, then those that `out` was last prepared with, then the config's `class` table."""
     kept = {name: value for name, value in remembered(course, out).items() if given.get(name) is None}
     if kept:
         print(visible(os.fsencode(f"Kept from the class in {os.fspath(out)}: {as_flags(kept)}")), file=sys.stderr)

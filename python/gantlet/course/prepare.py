@@ -115,7 +115,7 @@ def prepare(course: Project, options: ClassOptions, out: StrPath, how: Preparing
                     late, how.rebuild, builder, policy, ingredients.of_runs(layout.draft.packages), layout
                 )
 
-            # Up to here, the earlier class is as it was.
+            # Nothing above has changed the earlier class.
             layout.begin(to_remember(course, options, layout.root))
             ready = [intake.team for intake in intakes if intake.is_ready]
             layout.keep_only(copied=ready, built=ready if recipe.commands else (), tried=[one.team for one in late])

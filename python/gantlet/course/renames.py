@@ -48,7 +48,7 @@ def restore_names(folder: Path, uploads: Collection[str], expected: Collection[s
 
 
 def is_added(name: str, present: list[str], texts: dict[str, str]) -> bool:
-    """Whether the number is Canvas's. `texts` has each file's, and under the empty name the instructor's."""
+    """Whether Canvas added the number. `texts` has each file's text, and the instructor's under the empty name."""
     own = original(name)
     others = [text for file, text in texts.items() if file != name]
     recipes = [text for file, text in texts.items() if file != name and (not file or is_build_file(file))]

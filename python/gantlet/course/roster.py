@@ -15,7 +15,7 @@ from .columns import DEADLINE, KEYS, SUBMISSION, SUBMITTED, Columns
 from .deadlines import BadTime, later, moment, written
 
 FORBIDDEN = r"\0-\x1f\x7f-\x9f/\\:$<>=*?\[\]{}"
-# It names a folder, and stands in a config and in test ids.
+# A team's name is used as a folder's name, in a config and in test ids.
 NAME = re.compile(rf"(?![-.])[^{FORBIDDEN}]{{1,60}}")
 NAME_RULE = "use up to 60 characters, with none of `/\\:$<>=*?[]{}`, and no `.` or `-` first"
 # In the `Status` of Moodle's worksheet.
@@ -35,7 +35,7 @@ class Team:
     status: str = ""
     """It is set only if the roster is a submissions.csv."""
     title: str = ""
-    """Its name as the roster spells it, which may not do for a folder's."""
+    """Its name as the roster spells it, which may not be a valid folder name."""
     logins: list[str] = field(default_factory=list)
     other_ids: list[str] = field(default_factory=list)
     """Each id, login and address that the roster gives its members."""
@@ -52,7 +52,7 @@ def read_roster(path: StrPath, deadline: datetime | None = None, *, with_times: 
     if with_times:
         columns.check_header()
     teams: dict[str, Team] = {}
-    homes: dict[str, Team] = {}
+    team_of: dict[str, Team] = {}
     rows = defaultdict(list)
     for row in columns.rows:
         members, title = columns.members(row), row[columns.team]
@@ -67,7 +67,7 @@ def read_roster(path: StrPath, deadline: datetime | None = None, *, with_times: 
             how = "in case" if team.title.casefold() == title.casefold() else "in what a team's name cannot hold"
             raise table.problem(row, f"`{title}` and `{team.title}` differ only {how}", "spell each team in one way")
         for member in members:
-            home = homes.setdefault(member.casefold(), team)
+            home = team_of.setdefault(member.casefold(), team)
             if home is not team:
                 raise table.problem(row, f"`{member}` is in both `{home.name}` and `{name}`", "remove one of them")
         team.members = list(dict.fromkeys([*team.members, *members]))
@@ -140,7 +140,7 @@ def extended(deadline: datetime, text: str) -> datetime:
 
 
 def arrival(text: str, deadline: datetime, usual: datetime) -> datetime:
-    """A date alone will do if the whole of that day is in time."""
+    """When the work was handed in. A date alone is enough if that whole day is before the deadline."""
     time = moment(text, usual.tzinfo, whole_minute=False)
     if time > deadline and written(text).clock is None:
         raise BadTime(f"`{text}` has no time of day, which decides how late the work is", "add the time that it came")

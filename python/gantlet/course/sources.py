@@ -40,7 +40,9 @@ def lay_out(upload: Upload, folder: Path, expected: Collection[str], *, commands
     check_unpacked(folder, expected)
     if upload.origin == "canvas":
         notes += restore_names(folder, loose, expected, commands)
-    return notes + [f"it also has {kind}, which is not graded" for kind in sorted({kind for _, kind in upload.asides})]
+    return notes + [
+        f"it also has {kind}, which is not graded" for kind in sorted({kind for _, kind in upload.non_files})
+    ]
 
 
 def check_unpacked(folder: Path, expected: Collection[str]) -> None:
@@ -63,7 +65,7 @@ def unwrap(folder: Path, expected: Collection[str], loose: Collection[str]) -> l
         return []
     old = folder.rename(folder.with_name(f".{folder.name}"))
     try:
-        # Through a `SafeFolder` again: a link that stayed inside the old top may lead out of the new one.
+        # Copy through a `SafeFolder` again, since a link that stayed inside the old top may lead out of the new one.
         safe_folder = SafeFolder(folder)
         copy_folder(old / top.relative_to(folder), safe_folder)
         for name in sorted(loose):

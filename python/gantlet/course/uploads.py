@@ -30,10 +30,10 @@ class Upload:
     is_late: bool = False
     parts: list[tuple[Path, str]] = field(default_factory=list)
     """Each folder, or each file with the name that the student gave it."""
-    asides: list[tuple[Path, str]] = field(default_factory=list)
+    non_files: list[tuple[Path, str]] = field(default_factory=list)
     """Each entry that is not a file of the student's, with what it is instead, such as "a text entry"."""
     other_readings: list[Upload] = field(default_factory=list)
-    """What else the name of its entry could mean. Only the roster can tell."""
+    """Other ways to read the entry's name. Only the roster can tell which is right."""
 
     def __str__(self) -> str:
         if self.origin == "folder" and self.parts:
@@ -42,11 +42,11 @@ class Upload:
 
     @property
     def paths(self) -> list[Path]:
-        return [path for path, _ in self.parts + self.asides]
+        return [path for path, _ in self.parts + self.non_files]
 
 
 def find_uploads(source: Path, spare: Path) -> list[Upload]:
-    """One for each entry, as it most likely reads. `spare` is a place to unpack `source`, if it is an archive."""
+    """An upload for each entry, by the likeliest reading of its name. An archive is unpacked into `spare`."""
     if not source.is_dir():
         try:
             safe_folder = SafeFolder(spare, scale=DOWNLOAD_SCALE)
@@ -78,7 +78,7 @@ def readings(path: Path) -> list[Upload]:
         if kind == "file":
             upload.parts.append((path, named["file"]))
         else:
-            upload.asides.append((path, KINDS.get(kind, f"an entry of the kind `{kind}`")))
+            upload.non_files.append((path, KINDS.get(kind, f"an entry of the kind `{kind}`")))
         return [upload]
     if os.path.isdir(path):
         return [Upload("folder", path.name, parts=[(path, path.name)])]
@@ -93,7 +93,7 @@ def canvas_readings(path: Path) -> list[Upload]:
         start = path.name[: named.start()]
         upload = Upload("canvas", start.removesuffix("_LATE"), named["id"], start.endswith("_LATE"))
         if named["kind"]:
-            upload.asides.append((path, KINDS[named["kind"]]))
+            upload.non_files.append((path, KINDS[named["kind"]]))
         else:
             upload.parts.append((path, named["file"]))
         found.append((int(named["upload"] or 0), upload))

@@ -101,7 +101,7 @@ class NeededFiles:
         paths = [Path(one) for one in (table.roster, table.submissions, table.gradebook) if one] if table else []
         for name, path in course.executables.items():
             runtime, inputs = course._core.parts_of(name)
-            # One that holds the config cannot be kept back whole, and is not looked into either.
+            # A folder that holds the config cannot be left out whole. `_files` does not search it either.
             paths += [one for one in (Path(path), runtime, *inputs) if one and not is_inside(self._configs[0], one)]
         return paths
 

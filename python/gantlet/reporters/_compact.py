@@ -1,4 +1,4 @@
-"""A symbol a test, then each failure with its diff."""
+"""A symbol for each test, then each failure with its diff."""
 
 from __future__ import annotations
 

@@ -61,7 +61,7 @@ def escaped(text: str) -> str:
 
 
 def yaml_block(fields: dict[str, str | int | None], details: list[str]) -> Iterator[str]:
-    """A program's lines need their bar: parsers take a bare `...` for the block's end, however far it is indented."""
+    """A program's lines must keep their `|` prefix, since parsers end the block at a bare `...` at any indent."""
     yield "---"
     yield from (f"{key}: {scalar(value)}" for key, value in fields.items() if value is not None)
     if details:

@@ -20,7 +20,7 @@ class ReporterBase:
     Nothing need be counted: `ctx.stats`, `suite.stats` and `bundle.stats` are right. `ctx` is a `gantlet.Run`.
     """
 
-    # On the class, so that a subclass's `__init__` need not call ours.
+    # These defaults are on the class, so that a subclass's `__init__` need not call ours.
     _destination: StrPath | TextIO | None = None
     _stream: TextIO | None = None
     _owns_stdout = False

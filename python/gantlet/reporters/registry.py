@@ -65,7 +65,7 @@ def instance_of(kind: type[ReporterBase]) -> ReporterBase:
 
 
 def check_hooks(reporter: ReporterBase) -> None:
-    """A misspelt hook would never be called, and nothing would say so."""
+    """Refuses a misspelt hook, which would silently never be called."""
     from difflib import get_close_matches
 
     title = f"the reporter {type(reporter).__name__}"
@@ -114,7 +114,7 @@ def find(name: str) -> object:
 
 
 def import_users(module: str) -> ModuleType:
-    """The working directory is searched too, as by `python -m`, but last and only for now."""
+    """Imports a user's module. The working directory is searched last, and only for this import."""
     missing = problem("bad-reporter", f"cannot find the module `{module}`", "give `module:Class`, without `.py`")
     if not all(part.isidentifier() for part in module.split(".")):
         raise missing

@@ -27,9 +27,9 @@ class ReporterSet:
         self._reporters = [resolve(reporter) for reporter in listed(reporters or ())]
         self._files: list[PendingFile] = []
         self._hooks: dict[str, list[Callable[[object], None]]] = {name: [] for name in HOOKS}
-        self._told = 0
+        self._events_sent = 0
         self._unwritten: list[Problem] = []
-        self._owed: deque[tuple[Callable[[object], None], object]] = deque()
+        self._pending: deque[tuple[Callable[[object], None], object]] = deque()
         try:
             for reporter in self._reporters:
                 self._register(reporter, inputs)
@@ -82,7 +82,7 @@ class ReporterSet:
         return call
 
     def has_news_for_terminal(self, run: RunData) -> bool:
-        return len(self._reporters) > len(self._files) and run._record.event_count > self._told
+        return len(self._reporters) > len(self._files) and run._record.event_count > self._events_sent
 
     def is_mid_line(self) -> bool:
         """Whether a progress bar would now erase what a reporter wrote."""
@@ -90,20 +90,20 @@ class ReporterSet:
 
     def catch_up(self, run: RunData) -> None:
         """Passes on the events that are new."""
-        self._call_owed()
-        while self._reporters and (events := run._record.events(self._told)):
+        self._call_pending()
+        while self._reporters and (events := run._record.events(self._events_sent)):
             for name, value in events:
-                self._owed += [(hook, run if value is None else value) for hook in self._hooks[name]]
-                self._told += 1
-                self._call_owed()
+                self._pending += [(hook, run if value is None else value) for hook in self._hooks[name]]
+                self._events_sent += 1
+                self._call_pending()
         for reporter in self._reporters:
             if not isinstance(reporter._destination, str | os.PathLike):
                 reporter.out.flush()
 
-    def _call_owed(self) -> None:
+    def _call_pending(self) -> None:
         """Calls are queued, so that the other reporters still get an event after an interrupt in one hook."""
-        while self._owed:
-            hook, value = self._owed.popleft()
+        while self._pending:
+            hook, value = self._pending.popleft()
             hook(value)
 
     def close(self) -> None:

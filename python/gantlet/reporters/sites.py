@@ -33,14 +33,14 @@ class Row:
     visibility: str
     earned: Fraction
     worth: Fraction
-    """These two are parts of the whole score."""
+    """`earned` and `worth` are fractions of the whole score."""
     passed: bool
     result: Result | None = None
     output: str = ""
 
 
 def clipped(text: str, most: int) -> str:
-    """To at most this many bytes of JSON."""
+    """Cuts the text so that its JSON has at most `most` bytes."""
     if len(json.dumps(text)) <= most:
         return text
     while text and len(json.dumps(text)) > most - 20:
@@ -66,7 +66,7 @@ def merged(rows: list[Row], name_of: Callable[[Row], str]) -> list[Row]:
 
 
 class Results(ReporterBase):
-    """Its score is the `solution_tests` that `gantlet grade` would give."""
+    """A site's results file. Its score is the `solution_tests` that `gantlet grade` would give."""
 
     _gives_marks = True
     _score: Callable[[RunData], SingleScore] = staticmethod(scored)
@@ -178,7 +178,7 @@ class PrairieLearn(Results):
     """Writes PrairieLearn's results.json."""
 
     def _shown(self, rows: list[Row]) -> list[Row]:
-        """PrairieLearn shows all that it is given."""
+        """PrairieLearn shows every row to the student, so hidden tests are merged into one."""
         hidden = merged([row for row in rows if row.visibility != "visible"], lambda row: "hidden tests")
         return [row for row in rows if row.visibility == "visible"] + hidden
 

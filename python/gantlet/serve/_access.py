@@ -58,7 +58,7 @@ class Access:
         return self._token is not None
 
     def check_site(self, headers: Headers) -> None:
-        """Another site's page can make a browser call us: under a name that leads here, or from its own origin."""
+        """Checks `Host` and `Origin`, since another site's page can make a browser call this server."""
         host = headers.get("host", "").lower()
         parts = HOST.fullmatch(host)
         name = parts[1] or parts[2] if parts else ""
@@ -86,7 +86,7 @@ def host_name(typed: str) -> str:
 
 
 def origin(typed: str) -> str:
-    """As a browser would send it."""
+    """The origin as a browser would send it."""
     scheme, _, host = typed.lower().removesuffix("/").partition("://")
     usual_port = {"http": ":80", "https": ":443"}.get(scheme)
     if usual_port is None or not HOST.fullmatch(host):
@@ -94,8 +94,8 @@ def origin(typed: str) -> str:
     return f"{scheme}://{host.removesuffix(usual_port)}"
 
 
-class Door:
-    """What every request and reply passes through."""
+class SiteGuard:
+    """Middleware that checks each request's site, and adds headers to each reply."""
 
     def __init__(self, app: ASGIApp, access: Access) -> None:
         self._app, self._access = app, access

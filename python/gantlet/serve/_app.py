@@ -18,13 +18,13 @@ from .. import _core
 from .._util.errors import ConfigError
 from .._util.text import safe
 from . import _page, _shapes
-from ._access import Access, Door
+from ._access import Access, SiteGuard
 from ._configs import Config
 from ._messages import error_reply, read_posted
 from ._queue import Queue
 
 LOG = logging.getLogger("gantlet.serve")
-OF_A_CONFIG = "", "/toolchains", "/tests", "/run"
+CONFIG_ROUTES = "", "/toolchains", "/tests", "/run"
 
 
 class Routes:
@@ -67,13 +67,13 @@ class Routes:
         shared = CORSMiddleware(
             app, self._access.origins, ["GET", "POST"], ["Authorization"], expose_headers=["Retry-After"]
         )
-        return Door(shared, self._access)
+        return SiteGuard(shared, self._access)
 
     async def _root(self, request: Request) -> Response:
         if request.headers.get("accept", "").startswith("text/html"):
             return _page.shell()
         self._access.check_token(request.headers)
-        endpoints = ["/", "/configs", *(f"/config/{name}{end}" for name in self._configs for end in OF_A_CONFIG)]
+        endpoints = ["/", "/configs", *(f"/config/{name}{end}" for name in self._configs for end in CONFIG_ROUTES)]
         return JSONResponse(
             {"service": self._service, "status": "running", "mode": "production", "available_endpoints": endpoints}
         )

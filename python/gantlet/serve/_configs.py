@@ -44,7 +44,7 @@ def open_configs(
 
 
 def configs_in(top: str) -> Iterator[str]:
-    """It looks no further down than the first config: below that lie tests and submissions, which could pose as one."""
+    """Finds configs, but not below another config, where a test or a submission could pose as one."""
     for folder, folders, files in os.walk(top):
         paths = [os.path.join(folder, name) for name in sorted(files) if not name.startswith(".")]
         found = list(filter(is_config, paths))

@@ -18,7 +18,7 @@ BODY_SECONDS = 10
 
 
 class Posted(NamedTuple):
-    # An executable's, a toolchain's and a target's.
+    # The names of an executable, a toolchain and a target.
     names: list[str]
     source: bytes
     stdin: bytes
@@ -48,7 +48,7 @@ async def read_posted(request: Request) -> Posted:
 
 
 async def read_body(request: Request) -> bytearray:
-    """Starlette's own limit answers in plain text."""
+    """Limits the size here, since Starlette's own limit replies in plain text."""
     body = bytearray()
     async for chunk in request.stream():
         body += chunk

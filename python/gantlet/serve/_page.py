@@ -18,7 +18,7 @@ POLICY = (
 
 
 def shell() -> HTMLResponse:
-    """It holds nothing of any config, so it needs no token."""
+    """The page itself. It holds nothing from any config, so it needs no token."""
     html = TEMPLATES.get_template("serve.html").render(styles=map(asset, STYLES), script=asset(SCRIPT))
     return HTMLResponse(html, headers={"Content-Security-Policy": POLICY})
 
@@ -42,7 +42,7 @@ def choices(config: Config) -> dict[str, object]:
 
 
 def example(test: _core.PublishedTest) -> dict[str, str]:
-    """The fields that post it. What its own lines state is left to them, so that editing those has an effect."""
+    """The fields that post the test. What its directives state is left out, so that editing them has an effect."""
     stdin, expected = encoded(test.stdin * test.has_stdin_file), encoded(test.expected * test.has_expected_file)
     return {"test_contents": encoded(test.source), "stdin": stdin, "expected_output": expected}
 

@@ -1,4 +1,4 @@
-"""Posted tests on their way to the workers: so many at once, so many waiting, and no more."""
+"""The queue of posted tests, with limits on how many run and how many wait."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ class Queue:
 
     @contextlib.contextmanager
     def place(self) -> Iterator[None]:
-        """Take it before the body is read, so that it bounds the memory too."""
+        """Holds a place in the queue. Take it before reading the body, so that it limits memory too."""
         if not self._places:
             raise HTTPException(429, "the server is busy; try again in a moment", {"Retry-After": "1"})
         self._places -= 1

@@ -62,7 +62,7 @@ class Server(uvicorn.Server):
 
     @contextlib.contextmanager
     def capture_signals(self) -> Iterator[None]:
-        """They are the caller's. Uvicorn would raise each again once it has stopped, before the workers have."""
+        """Leaves signals to the caller. Uvicorn would raise each again before the workers have stopped."""
         yield
 
     async def on_tick(self, counter: int) -> bool:
@@ -85,6 +85,6 @@ class Server(uvicorn.Server):
         await super().shutdown(sockets)
 
     def _drop_clients(self) -> None:
-        """One that neither sends nor reads would keep the server waiting."""
+        """A client that neither sends nor reads would keep the server waiting."""
         for connection in list(self.server_state.connections):
             connection.transport.abort()

@@ -72,7 +72,7 @@ def ran(config: Config, result: _core.Result) -> dict[str, object]:
 
 
 def exit_status(step: _core.Step) -> int:
-    """As `subprocess` gives it."""
+    """The exit status as `subprocess` gives it, negative for a signal."""
     if step.signal is not None:
         return -(SIGNALS.get(step.signal) or int(step.signal.removeprefix("signal ")))
     return UNFINISHED if step.exit_status is None else step.exit_status

@@ -49,7 +49,7 @@ def main(arguments: Namespace) -> int:
 
 
 def build_all(folders: list[Path], log: str, threads: int, settings: BuildSettings) -> list[tuple[bool, str]]:
-    """`log` gets every build's output. Each also stays in its own build/, under dragon-runner's name for it."""
+    """`log` gets every build's output. A copy stays in each build/, under the name that dragon-runner gives it."""
     commands = [located(["cmake", ".."]), located(["make", "-j", str(threads)])]
     with writing(log) as whole, tempfile.TemporaryDirectory(prefix="gantlet-logs-") as logs:
         builds = [Build(commands, folder / "build", folder, Path(logs, folder.name)) for folder in folders]

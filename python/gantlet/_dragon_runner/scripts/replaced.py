@@ -21,7 +21,7 @@ MOST_NAMED = 10
 
 @contextlib.contextmanager
 def replacing_folder(folder: Path) -> Iterator[None]:
-    """Moves it away for the block to make anew. The old one stays only if it holds something that the new one lacks."""
+    """Moves the folder away, for the block to make again. The old one is kept if the new one lacks any of it."""
     if not os.path.lexists(folder):
         yield
         return

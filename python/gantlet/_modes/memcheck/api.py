@@ -23,10 +23,10 @@ if TYPE_CHECKING:
     from ...reporters.registry import Reporters
 
 FINDINGS, PAGE = "findings.csv", "report.html"
-OF_RESULT = ["id", "toolchain", "executable", "marker"]
-OF_FINDING = ["step", "kind", "bytes", "what", "function", "file", "line"]
+RESULT_COLUMNS = ["id", "toolchain", "executable", "marker"]
+FINDING_COLUMNS = ["step", "kind", "bytes", "what", "function", "file", "line"]
 # With their types in pandas.
-COLUMNS = dict.fromkeys([*OF_RESULT, *OF_FINDING, "stack"], "string") | {"bytes": "Int64", "line": "Int64"}
+COLUMNS = dict.fromkeys([*RESULT_COLUMNS, *FINDING_COLUMNS, "stack"], "string") | {"bytes": "Int64", "line": "Int64"}
 
 
 class Memcheck:
@@ -61,9 +61,9 @@ class Memcheck:
 
     def _rows(self) -> Iterator[list[object]]:
         for result in self.run._each_result(only_failures=True):
-            job = [getattr(result, name) for name in OF_RESULT]
+            job = [getattr(result, name) for name in RESULT_COLUMNS]
             for finding in result.findings:
-                yield [*job, *(getattr(finding, name) for name in OF_FINDING), "\n".join(finding.stack)]
+                yield [*job, *(getattr(finding, name) for name in FINDING_COLUMNS), "\n".join(finding.stack)]
 
     def __repr__(self) -> str:
         return f"<Memcheck {self.run.stats}>"

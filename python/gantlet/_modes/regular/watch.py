@@ -27,52 +27,52 @@ STILL_SECONDS = 0.15
 RETRY_SECONDS = 1.0
 # After this many runs in a row that a change cut short, the tests themselves may be making the changes.
 MOST_RESTARTS = 3
-# A first run that is refused for another reason, and at no place in the config, has a wrong command line.
-MENDED_IN_FILES = ("no-tests", "missing-path", "not-executable")
+# Editing a file can fix these. Any other first error with no place in the config is in the command line.
+FIXABLE_IN_FILES = ("no-tests", "missing-path", "not-executable")
 
 
 def watch(arguments: Namespace) -> int:
     written = [arguments.output, arguments.fail_log, arguments.out, "/dev/stdout", "/dev/stderr"]
     written += [given.partition("=")[2] for given in arguments.reporter]
-    # A journal of its own leaves the project's free for a run in another terminal.
+    # A temporary journal leaves the project's journal free for a run in another terminal.
     with (
         tempfile.TemporaryDirectory(prefix="gantlet-watch-") as journal,
         contextlib.closing(Watcher([journal, *filter(None, written)])) as watcher,
     ):
-        WatchLoop(arguments, watcher, arguments.out or (None if arguments.resume else journal)).go_on()
+        WatchLoop(arguments, watcher, arguments.out or (None if arguments.resume else journal)).loop()
     return Exit.INTERRUPTED
 
 
 class WatchLoop:
     def __init__(self, arguments: Namespace, watcher: Watcher, out: str | None) -> None:
         self._arguments, self._watcher, self._out = arguments, watcher, out
-        # Once, or a config that is away for a moment would have another one above it taken in its place.
+        # Found only once. Otherwise, if the config vanished for a moment, one in a parent folder would be used.
         self._config, self._selectors = split_operands(arguments.operands)
         self._may_reuse: bool = arguments.resume
         self._has_run = self._is_stopped = False
         self._restarts = 0
-        self._restless: set[str] = set()
+        self._self_written: set[str] = set()
 
-    def go_on(self) -> None:
+    def loop(self) -> None:
         is_first = True
         while True:
-            complaints = None
+            errors = None
             try:
                 changed = self._run()
             except ConfigError as error:
-                if is_first and not any(one.file or one.code in MENDED_IN_FILES for one in error.problems):
+                if is_first and not any(one.file or one.code in FIXABLE_IN_FILES for one in error.problems):
                     raise
                 say(str(error))
-                changed, complaints = set(), self._complaints()
+                changed, errors = set(), self._config_errors()
             if self._is_stopped:
                 return
             is_first, self._restarts = False, self._restarts + 1 if changed else 0
-            changed = changed or self._wait(complaints)
+            changed = changed or self._wait(errors)
             say(f"\n=== {time.strftime('%X')} {f'Changed: {names(changed)}' if changed else 'Running again'}")
             self._let_settle()
 
     def _run(self) -> set[str]:
-        """Returns the changes that cut it short."""
+        """Runs once, and returns the changed files if they cut the run short."""
         project = load(self._config)
         self._watcher.reset(project, self._arguments.debug_package)
         if self._watcher.being_written():
@@ -114,26 +114,26 @@ class WatchLoop:
             with on_stop(stop):
                 while not execution._ended and not changed:
                     execution._advance()
-                    changed = set() if self._is_stopped else self._news()
+                    changed = set() if self._is_stopped else self._outside_changes()
         finally:
             # A run that is out of date gets no summary, and replaces no report.
             execution._abandon()
         return changed
 
-    def _news(self) -> set[str]:
-        """What has changed during a run, less what the run seems to write."""
+    def _outside_changes(self) -> set[str]:
+        """The files that changed during a run, except those that the run itself seems to write."""
         changed = self._watcher.changes()
-        if self._restarts >= MOST_RESTARTS and (suspects := changed - self._restless - self._watcher.programs):
+        if self._restarts >= MOST_RESTARTS and (suspects := changed - self._self_written - self._watcher.programs):
             say(f"warning: the tests may be writing {names(suspects)}, so a change there during a run is passed over")
-            self._restless |= suspects
-        if changed & self._restless:
-            self._watcher.accept(changed & self._restless)
-        return changed - self._restless
+            self._self_written |= suspects
+        if changed & self._self_written:
+            self._watcher.accept(changed & self._self_written)
+        return changed - self._self_written
 
-    def _wait(self, complaints: list[str] | None) -> set[str]:
-        """`complaints` are those that a refused config had. What it lacks may be nowhere that we know to look."""
+    def _wait(self, errors: list[str] | None) -> set[str]:
+        """Waits for a change. A config that had `errors` is also polled, since what it lacks may not be watched."""
         self._watcher.is_still()
-        self._watcher.accept(self._restless)
+        self._watcher.accept(self._self_written)
         say(f"Watching for changes. {'Enter runs every test again, and ' if has_keyboard() else ''}Ctrl-C stops.")
         due = time.monotonic() + RETRY_SECONDS
         while not (changed := self._watcher.changes()):
@@ -142,14 +142,14 @@ class WatchLoop:
                     interrupt()
                 self._may_reuse = False
                 break
-            if complaints is not None and time.monotonic() > due:
-                if self._complaints() != complaints:
+            if errors is not None and time.monotonic() > due:
+                if self._config_errors() != errors:
                     break
                 due = time.monotonic() + RETRY_SECONDS
-        self._restless -= changed
+        self._self_written -= changed
         return changed
 
-    def _complaints(self) -> list[str]:
+    def _config_errors(self) -> list[str]:
         try:
             return list(map(str, load(self._config)._core.unready))
         except ConfigError as error:
@@ -165,12 +165,12 @@ class WatchLoop:
             if is_still and busy - told:
                 say(f"Waiting for {names(busy)}, which another program is still writing")
                 told |= busy
-        # If the next run is refused before it takes any file, these changes must not start another.
+        # Accept these changes now, or they would start another run if the next one fails to load.
         self._watcher.accept(self._watcher.changed)
 
 
 def has_keyboard() -> bool:
-    """A job in the background would be stopped if it read."""
+    """Whether this is the terminal's foreground job. A background job would be stopped if it read stdin."""
     with contextlib.suppress(OSError):
         return os.tcgetpgrp(sys.stdin.fileno()) == os.getpgrp()
     return False

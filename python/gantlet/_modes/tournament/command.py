@@ -49,7 +49,7 @@ def play(arguments: Namespace, project: Project, selectors: list[str] | None, fo
         protect_inputs(path, lambda: [("the policy", match.terms.file), *project._inputs(match.plan)])
     reporters = chosen_reporters(arguments)
     if not on_stdout(arguments):
-        # The usual tree would be long, and of no use here.
+        # The usual tree would be too long to be useful.
         reporters = [reporter for reporter in reporters[1:] if not reporter._is_copy]
     print_warnings(match.project)
     played = match.play(reporters, sys.stderr.isatty(), during=lambda execution: on_stop(execution.cancel))
