@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import contextlib
 import signal
+from contextlib import AbstractContextManager
+from types import FrameType
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterator
-    from contextlib import AbstractContextManager
-    from types import FrameType
     from typing import NoReturn
 
 

@@ -7,6 +7,7 @@ from contextvars import ContextVar
 
 from .. import _core
 from .._util.errors import printable
+from .._util.files import StrPath
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -14,7 +15,6 @@ if TYPE_CHECKING:
     from typing import Any, TypeAlias
 
     from .._core import Options as Options
-    from .._util.files import StrPath
 
     Selectors: TypeAlias = StrPath | _core.Case | _core.Result | Iterable[StrPath | _core.Case | _core.Result]
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 
 from .. import _core
+from .._util.files import StrPath
 from .._util.progress import Progress
 from .options import COMMAND, listed, selector
 from .workers import new_pool, pool_for_run
@@ -13,7 +14,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from .._util.files import StrPath
     from .options import Options, Selectors
 
 

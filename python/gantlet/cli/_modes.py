@@ -3,21 +3,20 @@
 from __future__ import annotations
 
 import os
+from argparse import Namespace
 from importlib import import_module
 
 from .. import _modes
 from .._command.arguments import Parser
-from .._core import nearest, suggest
+from .._core import Problem, nearest, suggest
 from .._modes import DEFAULT_MODE
 from .._util.config_search import has_config_suffix
 from .._util.errors import ConfigError, printable, problem
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from argparse import Namespace
     from collections.abc import Callable, Sequence
 
-    from .._core import Problem
 # The last two need the parsers of other commands, so they are not in `_modes`.
 MODES = {
     **{name: (f"_modes.{module}", purpose) for name, (module, purpose) in _modes.MODES.items()},

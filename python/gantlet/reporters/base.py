@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import sys
 
+from .._core import Bundle, Fatal, Result, Suite
+from .._util.files import StrPath
 from .._util.text import shows_color
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, TextIO
-
-    from .._core import Bundle, Fatal, Result, Suite
-    from .._util.files import StrPath
 
 
 class ReporterBase:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import sys
 from importlib import import_module
+from types import ModuleType
 
 from .._core import suggest
 from .._util.errors import printable, problem
@@ -13,7 +14,6 @@ from .base import HOOKS, ReporterBase
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable
-    from types import ModuleType
     from typing import TypeAlias
 
     Reporter: TypeAlias = ReporterBase | type[ReporterBase] | str

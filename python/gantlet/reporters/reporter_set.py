@@ -6,7 +6,9 @@ import contextlib
 import os
 from collections import deque
 
+from .._core import Problem
 from .._engine.options import listed
+from .._engine.run_data import RunData
 from .._util.errors import ConfigError, problem
 from .._util.files import PendingFile, protect_inputs, unwritable
 from .base import HOOKS, ReporterBase
@@ -16,8 +18,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from .._core import Problem
-    from .._engine.run_data import RunData
     from .._util.files import Inputs
     from .registry import Reporters
 

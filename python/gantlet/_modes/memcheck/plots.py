@@ -15,9 +15,8 @@ from ...notebook.plots import COLORS, MOST_BARS, axes_for, finish_counts
 def plot_places(run: Run, ax: Axes | None) -> Axes:
     places: Counter[tuple[str, bool]] = Counter()
     for result in run._each_result(only_failures=True):
-        places.update(
-            list(dict.fromkeys((place(finding), finding.kind.startswith("Leak_")) for finding in result.findings))
-        )
+        found = ((place(finding), finding.kind.startswith("Leak_")) for finding in result.findings)
+        places.update(dict.fromkeys(found, 1))
     shown = places.most_common(MOST_BARS)
     ax = ax or axes_for(len(shown))
     for is_leak, word, color in (True, "leak", COLORS["invalid"]), (False, "other fault", COLORS["fail"]):

@@ -129,9 +129,8 @@ def is_untimed(job: TimedJob) -> bool:
 
 def old_cell(job: TimedJob) -> str:
     """A wrong answer gets the timeout. A job with no verdict gets nothing, so `grade-perf` will refuse it."""
-    milliseconds = (
-        job.steps[-1].wall_ms.median if job.steps else None if job.status in ("error", "cancelled") else job.timeout_ms
-    )
+    timeout = None if job.status in ("error", "cancelled") else job.timeout_ms
+    milliseconds = job.steps[-1].wall_ms.median if job.steps else timeout
     return "" if milliseconds is None else f"{milliseconds / 1000:.6f}"
 
 

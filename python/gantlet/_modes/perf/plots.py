@@ -19,9 +19,8 @@ def plot_times(table: TimeTable, ax: Axes | None) -> Axes:
     title = f"The last step's median and range, over {count(table.runs, 'run')}"
     if len(tests) > MOST_BARS:
         title += f"\nthe {MOST_BARS} slowest of {len(tests):,} tests"
-        tests = sorted(tests, key=lambda jobs: -max(job.steps[-1].wall_ms.median for job in jobs if job.steps))[
-            :MOST_BARS
-        ]
+        tests.sort(key=lambda jobs: -max(job.steps[-1].wall_ms.median for job in jobs if job.steps))
+        del tests[MOST_BARS:]
     names = [name for name in [*table.executables, None] if any(job.executable == name for job in table.jobs())]
     rows_for_legend = min(len(names), MOST_NAMED) * 0.75
     ax = ax or axes_for(max(len(tests) * min(1 + len(names) / 4, 3), rows_for_legend))
