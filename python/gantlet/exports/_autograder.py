@@ -8,6 +8,7 @@ import tempfile
 import threading
 import time
 from pathlib import Path
+from typing import Any
 
 from .._api.project import Project, load
 from .._core import SingleScore, remove, suggest
@@ -87,7 +88,7 @@ def recipe_of(
     course: Project, executable: StrPath | None, runtime: StrPath | None, build: Commands | None, seconds: float | None
 ) -> tuple[Recipe, float]:
     """How to build a submission, and each command's limit. What is not given comes from the config's `class` table."""
-    given = {"executable": executable, "runtime": runtime, "build": build, "build_timeout": seconds}
+    given: dict[str, Any] = {"executable": executable, "runtime": runtime, "build": build, "build_timeout": seconds}
     chosen = in_config(course) | {name: value for name, value in given.items() if value is not None}
     if not chosen.get("executable"):
         fix = "give `--executable`, or `executable` under [class] in the config"
