@@ -65,7 +65,6 @@ mod _core {
     #[pymodule_export]
     use crate::bindings::{
         authoring::{bare_config, check, config_data, to_toml},
-        class_table::ClassTable,
         findings::{Finding, Memcheck},
         grade::{
             Entrant, GradedTest, JobIndex, MarkChange, Marks, Package, Policy, Scores, SingleJob, SingleScore,
@@ -74,7 +73,7 @@ mod _core {
         options::{RunOption, run_options, seconds},
         plan::{Mode, Plan},
         problems::PyProblem,
-        project::Project,
+        project::{ClassTable, Project},
         record::Record,
         remote::{Lender, RemoteWorker, hash_file},
         results::{DiffRow, Step, TestResult},

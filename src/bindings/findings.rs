@@ -3,7 +3,7 @@
 use pyo3::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::values::picklable_methods;
+use super::macros::picklable_methods;
 use crate::model;
 
 /// The programs that valgrind watched in one job, and the totals of what it found.
@@ -20,53 +20,24 @@ pub struct Memcheck {
 pub struct Finding(pub model::Finding);
 
 picklable_methods! {
-    impl Finding {
-        #[getter]
-        fn kind(&self) -> &str {
-            &self.0.kind
-        }
+    class Finding;
 
-        #[getter]
-        fn what(&self) -> &str {
-            &self.0.what
-        }
+    getters(self) {
+        kind: &str = &self.0.kind;
+        what: &str = &self.0.what;
+        bytes: Option<u64> = self.0.bytes;
+        step: &str = &self.0.step;
+        function: Option<&str> = self.0.place()?.function.as_deref();
+        file: Option<&str> = self.0.place()?.file.as_deref();
+        line: Option<u64> = self.0.place()?.line;
+        stack: Vec<String> = self.0.stack.iter().map(ToString::to_string).collect();
+    }
 
-        #[getter]
-        fn bytes(&self) -> Option<u64> {
-            self.0.bytes
-        }
+    fn __str__(&self) -> String {
+        self.0.to_string()
+    }
 
-        #[getter]
-        fn step(&self) -> &str {
-            &self.0.step
-        }
-
-        #[getter]
-        fn function(&self) -> Option<&str> {
-            self.0.place()?.function.as_deref()
-        }
-
-        #[getter]
-        fn file(&self) -> Option<&str> {
-            self.0.place()?.file.as_deref()
-        }
-
-        #[getter]
-        fn line(&self) -> Option<u64> {
-            self.0.place()?.line
-        }
-
-        #[getter]
-        fn stack(&self) -> Vec<String> {
-            self.0.stack.iter().map(ToString::to_string).collect()
-        }
-
-        fn __str__(&self) -> String {
-            self.0.to_string()
-        }
-
-        fn __repr__(&self) -> String {
-            format!("<Finding {}>", crate::util::text::visible(self.0.what.as_bytes()))
-        }
+    fn __repr__(&self) -> String {
+        format!("<Finding {}>", crate::util::text::visible(self.0.what.as_bytes()))
     }
 }

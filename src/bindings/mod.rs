@@ -1,9 +1,9 @@
 //! The classes and functions that Python sees. They convert values and release the interpreter; they decide nothing.
 
 pub mod authoring;
-pub mod class_table;
 pub mod findings;
 pub mod grade;
+pub mod macros;
 pub mod options;
 pub mod plan;
 pub mod problems;

@@ -101,8 +101,8 @@ macro_rules! bind_options {
                 match text(&name)?.as_str() {
                     $($(stringify!($name) => if !value.is_none() { options.$name = Value::read(&value)? },)*)*
                     name => {
-                        let mend = suggest(name, [$($(stringify!($name),)*)* "reporters", "progress"]);
-                        return Err(PyTypeError::new_err(format!("unknown option `{name}`; {mend}")));
+                        let help = suggest(name, [$($(stringify!($name),)*)* "reporters", "progress"]);
+                        return Err(PyTypeError::new_err(format!("unknown option `{name}`; {help}")));
                     }
                 }
             }

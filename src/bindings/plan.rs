@@ -6,6 +6,7 @@ use std::sync::Arc;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
+use super::macros::python_methods;
 use super::options;
 use super::problems::{PyProblem, problems};
 use super::project::Project;
@@ -45,8 +46,17 @@ impl Mode {
 #[pyclass(frozen, module = "gantlet._core")]
 pub struct Plan(pub Arc<plan::Plan>, Option<Py<PyAny>>);
 
-#[pymethods]
-impl Plan {
+python_methods! {
+    class Plan;
+
+    getters(self) {
+        warnings: Vec<PyProblem> = problems(&self.0.warnings);
+        out: Option<&std::ffi::OsStr> = self.0.options.out.as_deref().map(|out| out.as_os_str());
+        /// Where to run is for Python to arrange, so this option is only handed back.
+        cluster: Option<&Py<PyAny>> = self.1.as_ref();
+        is_partial: bool = self.0.header(0).is_partial();
+    }
+
     /// Builds and listings run on the pool's workers.
     #[new]
     fn new(
@@ -61,22 +71,6 @@ impl Plan {
         let plan =
             |observer: Observer| plan::Plan::new(project.0.clone(), options, mode.0.clone(), pool.0.clone(), observer);
         Ok(Self(Arc::new(interruptible(py, |_, _| Ok(()), plan)?), cluster))
-    }
-
-    #[getter]
-    fn warnings(&self) -> Vec<PyProblem> {
-        problems(&self.0.warnings)
-    }
-
-    #[getter]
-    fn out(&self) -> Option<&std::ffi::OsStr> {
-        self.0.options.out.as_deref().map(|out| out.as_os_str())
-    }
-
-    /// Where to run is for Python to arrange, so this option is only handed back.
-    #[getter]
-    fn cluster(&self) -> Option<&Py<PyAny>> {
-        self.1.as_ref()
     }
 
     fn check_ready(&self) -> PyResult<()> {
@@ -105,11 +99,6 @@ impl Plan {
         let jobs = self.0.jobs.iter().filter(|planned| ids.contains(&planned.case.identity.id));
         let of_job = |planned| Some(self.0.ingredients(planned, &self.0.job(planned).ok()?));
         py.detach(|| jobs.filter_map(of_job).flatten().map(|(path, _)| path).collect())
-    }
-
-    #[getter]
-    fn is_partial(&self) -> bool {
-        self.0.header(0).is_partial()
     }
 
     /// Each job's case and bundle.

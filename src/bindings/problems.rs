@@ -3,7 +3,7 @@
 use pyo3::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::values::picklable_methods;
+use super::macros::picklable_methods;
 use crate::util::problem::{Problem, RunError};
 
 pyo3::import_exception!(gantlet._util.errors, ConfigError);
@@ -25,24 +25,24 @@ pub struct PyProblem {
 }
 
 picklable_methods! {
-    impl PyProblem {
-        #[staticmethod]
-        fn _new(code: &str, message: &str, help: &str) -> Self {
-            (&Problem::error(code, message, help)).into()
-        }
+    class PyProblem;
 
-        #[staticmethod]
-        fn _warning(code: &str, message: &str, help: &str) -> Self {
-            (&Problem::error(code, message, help).into_warning()).into()
-        }
+    #[staticmethod]
+    fn _new(code: &str, message: &str, help: &str) -> Self {
+        (&Problem::error(code, message, help)).into()
+    }
 
-        fn __str__(&self) -> &str {
-            &self._rendered
-        }
+    #[staticmethod]
+    fn _warning(code: &str, message: &str, help: &str) -> Self {
+        (&Problem::warning(code, message, help)).into()
+    }
 
-        fn __repr__(&self) -> String {
-            format!("<Problem {}: {}>", self.code, self.message)
-        }
+    fn __str__(&self) -> &str {
+        &self._rendered
+    }
+
+    fn __repr__(&self) -> String {
+        format!("<Problem {}: {}>", self.code, self.message)
     }
 }
 

@@ -5,12 +5,13 @@ use std::sync::Arc;
 
 use pyo3::prelude::*;
 
-use super::class_table::ClassTable;
 use super::grade::Policy;
+use super::macros::python_methods;
 use super::problems::{PyProblem, problems};
 use crate::config::{self, Dialect};
 use crate::discover::files;
 use crate::model;
+pub use crate::model::ClassTable;
 
 pub fn dialect_of(command: &str) -> Dialect {
     if command == "dragon-runner" { Dialect::DragonRunner } else { Dialect::Gantlet }
@@ -19,8 +20,22 @@ pub fn dialect_of(command: &str) -> Dialect {
 #[pyclass(frozen, module = "gantlet._core")]
 pub struct Project(pub Arc<model::Project>);
 
-#[pymethods]
-impl Project {
+python_methods! {
+    class Project;
+
+    getters(self) {
+        file: Option<&std::ffi::OsStr> = self.0.file.as_deref().map(|file| file.as_os_str());
+        root: &std::ffi::OsStr = self.0.root.as_os_str();
+        toolchains: Vec<&str> = self.0.toolchains.iter().map(|toolchain| toolchain.name.as_str()).collect();
+        solution: Option<&str> = self.0.solution.as_deref();
+        extended: Vec<&std::ffi::OsStr> = self.0.extended.iter().map(|file| file.as_os_str()).collect();
+        class_table: Option<ClassTable> = self.0.class.clone();
+        sandbox: Option<&str> = self.0.sandbox.mode.map(|mode| mode.name());
+        error_match: Option<&str> = self.0.settings.error_match.map(|rule| rule.name());
+        warnings: Vec<PyProblem> = problems(&self.0.warnings);
+        unready: Vec<PyProblem> = self.0.unready().map(PyProblem::from).collect();
+    }
+
     #[staticmethod]
     fn from_file(py: Python, path: PathBuf, command: &str) -> PyResult<Self> {
         Ok(Self(Arc::new(py.detach(|| config::load(&path, dialect_of(command)))?)))
@@ -32,23 +47,8 @@ impl Project {
     }
 
     #[getter]
-    fn file(&self) -> Option<&std::ffi::OsStr> {
-        self.0.file.as_deref().map(|file| file.as_os_str())
-    }
-
-    #[getter]
-    fn root(&self) -> &std::ffi::OsStr {
-        self.0.root.as_os_str()
-    }
-
-    #[getter]
     fn executables(&self) -> Vec<(&str, &std::ffi::OsStr)> {
         self.0.executables.iter().map(|executable| (executable.name.as_str(), executable.path.as_os_str())).collect()
-    }
-
-    #[getter]
-    fn toolchains(&self) -> Vec<&str> {
-        self.0.toolchains.iter().map(|toolchain| toolchain.name.as_str()).collect()
     }
 
     #[getter]
@@ -62,21 +62,6 @@ impl Project {
         let found =
             targets.filter_map(|(at, target)| files::find(&self.0, at, target.files()?, None, &mut vec![]).ok());
         found.flatten().map(|case| case.identity.id.clone()).collect()
-    }
-
-    #[getter]
-    fn solution(&self) -> Option<&str> {
-        self.0.solution.as_deref()
-    }
-
-    #[getter]
-    fn extended(&self) -> Vec<&std::ffi::OsStr> {
-        self.0.extended.iter().map(|file| file.as_os_str()).collect()
-    }
-
-    #[getter]
-    fn class_table(&self) -> Option<ClassTable> {
-        self.0.class.clone().map(ClassTable::from)
     }
 
     /// Its `policy` table, if it has one.
@@ -95,25 +80,5 @@ impl Project {
     fn granted(&self) -> Vec<PathBuf> {
         let read = self.0.sandbox.read.iter().filter_map(|path| path.as_text().map(PathBuf::from));
         read.chain(self.0.sandbox.write.clone()).collect()
-    }
-
-    #[getter]
-    fn sandbox(&self) -> Option<&str> {
-        self.0.sandbox.mode.map(|mode| mode.name())
-    }
-
-    #[getter]
-    fn error_match(&self) -> Option<&str> {
-        self.0.settings.error_match.map(|rule| rule.name())
-    }
-
-    #[getter]
-    fn warnings(&self) -> Vec<PyProblem> {
-        problems(&self.0.warnings)
-    }
-
-    #[getter]
-    fn unready(&self) -> Vec<PyProblem> {
-        self.0.unready().map(PyProblem::from).collect()
     }
 }

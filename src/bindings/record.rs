@@ -7,6 +7,7 @@ use std::sync::{Arc, RwLock, RwLockReadGuard};
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 
+use super::macros::python_methods;
 use super::results::TestResult;
 use super::values::{Bundle, Fatal, Stats, Suite};
 use crate::model::Event;
@@ -50,8 +51,29 @@ fn for_hook(py: Python, event: Event) -> PyResult<(&'static str, Py<PyAny>)> {
     })
 }
 
-#[pymethods]
-impl Record {
+python_methods! {
+    class Record;
+
+    getters(self) {
+        event_count: usize = self.run().log.len();
+        fatals: Vec<Fatal> = self.run().fatals.iter().cloned().map(Fatal).collect();
+        stats: Stats = self.run().stats;
+        ok: bool = self.run().is_ok();
+        /// None until the run ends.
+        duration_ms: Option<f64> = Some(self.run().closing.as_ref()?.duration_ms);
+        is_interrupted: bool = self.run().closing.as_ref().is_some_and(|closing| closing.interrupted);
+        /// How many more runs were made of its jobs, if it was sampled.
+        samples: Option<usize> = self.run().closing.as_ref()?.samples;
+        is_partial: bool = self.run().header.is_partial();
+        config: Option<String> = self.run().header.config.clone();
+        /// The run file's first line.
+        header: String = crate::util::text::json(&self.run().header);
+        mode: String = self.run().header.mode.clone();
+        planned: usize = self.run().header.planned;
+        seed: Option<u64> = self.run().header.seed;
+        options: Vec<String> = self.run().header.options.clone();
+    }
+
     #[staticmethod]
     fn open(py: Python, path: PathBuf) -> PyResult<Self> {
         Ok(py.detach(|| stored::open(&path))?.into())
@@ -72,11 +94,6 @@ impl Record {
         let events: Vec<_> =
             self.read(|run| (first..run.log.len()).take(BATCH).map(|at| run.log.event(at)).collect())?;
         events.into_iter().map(|event| for_hook(py, event)).collect()
-    }
-
-    #[getter]
-    fn event_count(&self) -> usize {
-        self.run().log.len()
     }
 
     /// These events as lines of the run file.
@@ -100,73 +117,5 @@ impl Record {
             }
             Ok((results, next))
         })
-    }
-
-    #[getter]
-    fn fatals(&self) -> Vec<Fatal> {
-        self.run().fatals.iter().cloned().map(Fatal).collect()
-    }
-
-    #[getter]
-    fn stats(&self) -> Stats {
-        self.run().stats.into()
-    }
-
-    #[getter]
-    fn ok(&self) -> bool {
-        self.run().is_ok()
-    }
-
-    /// None until the run ends.
-    #[getter]
-    fn duration_ms(&self) -> Option<f64> {
-        Some(self.run().closing.as_ref()?.duration_ms)
-    }
-
-    #[getter]
-    fn is_interrupted(&self) -> bool {
-        self.run().closing.as_ref().is_some_and(|closing| closing.interrupted)
-    }
-
-    /// How many more runs were made of its jobs, if it was sampled.
-    #[getter]
-    fn samples(&self) -> Option<usize> {
-        self.run().closing.as_ref()?.samples
-    }
-
-    #[getter]
-    fn is_partial(&self) -> bool {
-        self.run().header.is_partial()
-    }
-
-    #[getter]
-    fn config(&self) -> Option<String> {
-        self.run().header.config.clone()
-    }
-
-    /// The run file's first line.
-    #[getter]
-    fn header(&self) -> String {
-        crate::util::text::json(&self.run().header)
-    }
-
-    #[getter]
-    fn mode(&self) -> String {
-        self.run().header.mode.clone()
-    }
-
-    #[getter]
-    fn planned(&self) -> usize {
-        self.run().header.planned
-    }
-
-    #[getter]
-    fn seed(&self) -> Option<u64> {
-        self.run().header.seed
-    }
-
-    #[getter]
-    fn options(&self) -> Vec<String> {
-        self.run().header.options.clone()
     }
 }

@@ -6,7 +6,7 @@ use pyo3::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::findings::{Finding, Memcheck};
-use super::values::picklable_methods;
+use super::macros::picklable_methods;
 use crate::judge::diff::{self, Row};
 use crate::model::{self, Outcome};
 use crate::util::text::visible;
@@ -34,185 +34,76 @@ impl TestResult {
 }
 
 picklable_methods! {
-    impl TestResult {
-        #[getter]
-        fn id(&self) -> &str {
-            &self.0.identity.id
-        }
+    class TestResult;
 
-        #[getter]
-        fn name(&self) -> &str {
-            &self.0.identity.name
-        }
+    getters(self) {
+        id: &str = &self.0.identity.id;
+        name: &str = &self.0.identity.name;
+        suite: &str = &self.0.identity.suite;
+        package: &str = &self.0.identity.package;
+        path: &str = &self.0.identity.path;
+        line: usize = self.0.line;
+        labels: &[String] = &self.0.identity.labels;
+        points: Option<f64> = self.0.identity.points;
+        bundle: &str = &self.0.bundle.bundle;
+        executable: Option<&str> = self.0.bundle.executable.as_deref();
+        toolchain: Option<&str> = self.0.bundle.toolchain.as_deref();
+        status: &'static str = self.0.status.name();
+        marker: &'static str = self.0.outcome.marker.name();
+        is_failure: bool = self.0.status.is_failure();
+        cause: Option<&str> = self.0.outcome.why.cause.map(Into::into);
+        reason: &str = &self.0.outcome.why.reason;
+        help: Option<&str> = self.0.outcome.why.help.as_deref();
+        reused: bool = self.0.outcome.reused;
+        duration_ms: f64 = self.0.outcome.duration_ms;
+        steps: Vec<Step> = self.0.outcome.steps.iter().cloned().map(Step).collect();
+        expected: &[u8] = self.0.outcome.expected.bytes();
+        actual: &[u8] = self.0.outcome.actual.bytes();
+        expected_size: u64 = self.0.outcome.expected.size;
+        actual_size: u64 = self.0.outcome.actual.size;
+        output_offset: u64 = self.0.outcome.actual.offset;
+        kept: Option<&str> = self.0.outcome.kept.as_deref();
+        diff: String = self._diff(false);
+        _bundle_options: &[String] = &self.0.bundle.bundle_options;
+    }
 
-        #[getter]
-        fn suite(&self) -> &str {
-            &self.0.identity.suite
-        }
+    #[getter]
+    fn findings(&self) -> Vec<Finding> {
+        self.0.outcome.memcheck.iter().flat_map(|found| &found.findings).cloned().map(Finding).collect()
+    }
 
-        #[getter]
-        fn package(&self) -> &str {
-            &self.0.identity.package
-        }
+    #[getter]
+    fn _memcheck(&self) -> Memcheck {
+        let model::Memcheck { programs, count, leaked_bytes, .. } =
+            *self.0.outcome.memcheck.clone().unwrap_or_default();
+        Memcheck { programs, count, leaked_bytes }
+    }
 
-        #[getter]
-        fn path(&self) -> &str {
-            &self.0.identity.path
-        }
+    fn _diff(&self, colour: bool) -> String {
+        self.rows().map(|rows| diff::lay_out(&rows, colour)).unwrap_or_default()
+    }
 
-        #[getter]
-        fn line(&self) -> usize {
-            self.0.line
-        }
+    fn _diff_rows(&self) -> Vec<DiffRow> {
+        let convert = |Row { kind, expected_line, actual_line, parts }| {
+            let kind = ["same", "expected", "actual", "note"][kind as usize];
+            let named = |(style, text)| (["plain", "changed", "note"][style as usize], text);
+            DiffRow { kind, expected_line, actual_line, parts: parts.into_iter().map(named).collect() }
+        };
+        self.rows().into_iter().flatten().map(convert).collect()
+    }
 
-        #[getter]
-        fn labels(&self) -> &[String] {
-            &self.0.identity.labels
-        }
+    fn _repr_html_<'py>(this: &Bound<'py, Self>) -> PyResult<Bound<'py, PyAny>> {
+        this.py().import("gantlet._views.pages.notebook")?.call_method1("result_html", (this,))
+    }
 
-        #[getter]
-        fn points(&self) -> Option<f64> {
-            self.0.identity.points
-        }
+    fn __hash__(&self) -> u64 {
+        use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+        BuildHasherDefault::<DefaultHasher>::new().hash_one((self.id(), self.bundle()))
+    }
 
-        #[getter]
-        fn bundle(&self) -> &str {
-            &self.0.bundle.bundle
-        }
-
-        #[getter]
-        fn executable(&self) -> Option<&str> {
-            self.0.bundle.executable.as_deref()
-        }
-
-        #[getter]
-        fn toolchain(&self) -> Option<&str> {
-            self.0.bundle.toolchain.as_deref()
-        }
-
-        #[getter]
-        fn status(&self) -> &'static str {
-            self.0.status.name()
-        }
-
-        #[getter]
-        fn marker(&self) -> &'static str {
-            self.0.outcome.marker.name()
-        }
-
-        #[getter]
-        fn is_failure(&self) -> bool {
-            self.0.status.is_failure()
-        }
-
-        #[getter]
-        fn cause(&self) -> Option<&str> {
-            self.0.outcome.why.cause.map(Into::into)
-        }
-
-        #[getter]
-        fn reason(&self) -> &str {
-            &self.0.outcome.why.reason
-        }
-
-        #[getter]
-        fn help(&self) -> Option<&str> {
-            self.0.outcome.why.help.as_deref()
-        }
-
-        #[getter]
-        fn reused(&self) -> bool {
-            self.0.outcome.reused
-        }
-
-        #[getter]
-        fn duration_ms(&self) -> f64 {
-            self.0.outcome.duration_ms
-        }
-
-        #[getter]
-        fn steps(&self) -> Vec<Step> {
-            self.0.outcome.steps.iter().cloned().map(Step).collect()
-        }
-
-        #[getter]
-        fn expected(&self) -> &[u8] {
-            self.0.outcome.expected.bytes()
-        }
-
-        #[getter]
-        fn actual(&self) -> &[u8] {
-            self.0.outcome.actual.bytes()
-        }
-
-        #[getter]
-        fn expected_size(&self) -> u64 {
-            self.0.outcome.expected.size
-        }
-
-        #[getter]
-        fn actual_size(&self) -> u64 {
-            self.0.outcome.actual.size
-        }
-
-        #[getter]
-        fn output_offset(&self) -> u64 {
-            self.0.outcome.actual.offset
-        }
-
-        #[getter]
-        fn kept(&self) -> Option<&str> {
-            self.0.outcome.kept.as_deref()
-        }
-
-        #[getter]
-        fn findings(&self) -> Vec<Finding> {
-            self.0.outcome.memcheck.iter().flat_map(|found| &found.findings).cloned().map(Finding).collect()
-        }
-
-        #[getter]
-        fn _memcheck(&self) -> Memcheck {
-            let model::Memcheck { programs, count, leaked_bytes, .. } =
-                *self.0.outcome.memcheck.clone().unwrap_or_default();
-            Memcheck { programs, count, leaked_bytes }
-        }
-
-        #[getter]
-        fn diff(&self) -> String {
-            self._diff(false)
-        }
-
-        #[getter]
-        fn _bundle_options(&self) -> &[String] {
-            &self.0.bundle.bundle_options
-        }
-
-        fn _diff(&self, colour: bool) -> String {
-            self.rows().map(|rows| diff::lay_out(&rows, colour)).unwrap_or_default()
-        }
-
-        fn _diff_rows(&self) -> Vec<DiffRow> {
-            let convert = |Row { kind, expected_line, actual_line, parts }| {
-                let kind = ["same", "expected", "actual", "note"][kind as usize];
-                let named = |(style, text)| (["plain", "changed", "note"][style as usize], text);
-                DiffRow { kind, expected_line, actual_line, parts: parts.into_iter().map(named).collect() }
-            };
-            self.rows().into_iter().flatten().map(convert).collect()
-        }
-
-        fn _repr_html_<'py>(this: &Bound<'py, Self>) -> PyResult<Bound<'py, PyAny>> {
-            this.py().import("gantlet._views.pages.notebook")?.call_method1("result_html", (this,))
-        }
-
-        fn __hash__(&self) -> u64 {
-            use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
-            BuildHasherDefault::<DefaultHasher>::new().hash_one((self.id(), self.bundle()))
-        }
-
-        fn __repr__(&self) -> String {
-            let colon = if self.reason().is_empty() { "" } else { ": " };
-            format!("<Result {} {}{colon}{}>", self.marker(), visible(self.id().as_bytes()), self.reason())
-        }
+    fn __repr__(&self) -> String {
+        let colon = if self.reason().is_empty() { "" } else { ": " };
+        format!("<Result {} {}{colon}{}>", self.marker(), visible(self.id().as_bytes()), self.reason())
     }
 }
 
@@ -222,70 +113,25 @@ picklable_methods! {
 pub struct Step(pub model::StepRecord);
 
 picklable_methods! {
-    impl Step {
-        #[getter]
-        fn name(&self) -> &str {
-            &self.0.name
-        }
+    class Step;
 
-        #[getter]
-        fn command(&self) -> &[String] {
-            &self.0.command
-        }
+    getters(self) {
+        name: &str = &self.0.name;
+        command: &[String] = &self.0.command;
+        exit_status: Option<i32> = self.0.exit_status;
+        signal: Option<&str> = self.0.signal.as_deref();
+        duration_ms: f64 = self.0.duration_ms;
+        cpu_ms: Option<f64> = self.0.cpu_ms;
+        peak_memory: Option<u64> = self.0.peak_memory;
+        stdout: &[u8] = self.0.stdout.bytes();
+        stderr: &[u8] = self.0.stderr.bytes();
+        _stderr_tail: &[u8] = self.0.stderr_tail.as_ref().map_or(b"", model::Excerpt::bytes);
+        stdout_size: u64 = self.0.stdout.size;
+        stderr_size: u64 = self.0.stderr.size;
+    }
 
-        #[getter]
-        fn exit_status(&self) -> Option<i32> {
-            self.0.exit_status
-        }
-
-        #[getter]
-        fn signal(&self) -> Option<&str> {
-            self.0.signal.as_deref()
-        }
-
-        #[getter]
-        fn duration_ms(&self) -> f64 {
-            self.0.duration_ms
-        }
-
-        #[getter]
-        fn cpu_ms(&self) -> Option<f64> {
-            self.0.cpu_ms
-        }
-
-        #[getter]
-        fn peak_memory(&self) -> Option<u64> {
-            self.0.peak_memory
-        }
-
-        #[getter]
-        fn stdout(&self) -> &[u8] {
-            self.0.stdout.bytes()
-        }
-
-        #[getter]
-        fn stderr(&self) -> &[u8] {
-            self.0.stderr.bytes()
-        }
-
-        #[getter]
-        fn _stderr_tail(&self) -> &[u8] {
-            self.0.stderr_tail.as_ref().map_or(b"", model::Excerpt::bytes)
-        }
-
-        #[getter]
-        fn stdout_size(&self) -> u64 {
-            self.0.stdout.size
-        }
-
-        #[getter]
-        fn stderr_size(&self) -> u64 {
-            self.0.stderr.size
-        }
-
-        fn __repr__(&self) -> String {
-            let status = self.0.exit_status.map(|status| format!("exit {status}"));
-            format!("<Step {:?}: {}>", self.0.name, status.as_deref().or(self.signal()).unwrap_or("did not finish"))
-        }
+    fn __repr__(&self) -> String {
+        let status = self.0.exit_status.map(|status| format!("exit {status}"));
+        format!("<Step {:?}: {}>", self.0.name, status.as_deref().or(self.signal()).unwrap_or("did not finish"))
     }
 }

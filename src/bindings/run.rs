@@ -12,6 +12,7 @@ use super::problems::PyProblem;
 use super::record::Record;
 use crate::model::Report;
 use crate::run;
+pub use crate::run::Progress;
 use crate::schedule::{self, Launcher, Observer, Session, Ticket};
 use crate::util::problem::RunError;
 
@@ -50,14 +51,6 @@ impl Pool {
 #[pyclass(frozen, module = "gantlet._core")]
 pub struct Execution(pub run::Execution);
 
-/// Of a plan's own jobs, which are wave 0, or of a later wave of jobs that run again.
-#[pyclass(frozen, get_all, module = "gantlet._core")]
-pub struct Progress {
-    wave: usize,
-    finished: usize,
-    total: usize,
-}
-
 #[pymethods]
 impl Execution {
     /// Starts the plan's jobs, or only the one at `only`.
@@ -87,8 +80,7 @@ impl Execution {
 
     #[getter]
     fn progress(&self) -> Progress {
-        let run::Progress { wave, finished, total } = self.0.progress();
-        Progress { wave, finished, total }
+        self.0.progress()
     }
 
     #[getter]

@@ -5,27 +5,9 @@ use std::sync::Arc;
 use pyo3::prelude::*;
 use serde::{Deserialize, Serialize};
 
+use super::macros::picklable_methods;
 use crate::model;
-
-/// A class's methods, with pickling by way of JSON added.
-macro_rules! picklable_methods {
-    (impl $class:ident { $($methods:tt)* }) => {
-        #[pymethods]
-        impl $class {
-            $($methods)*
-
-            #[staticmethod]
-            fn _restore(state: &str) -> PyResult<Self> {
-                serde_json::from_str(state).map_err(|error| pyo3::exceptions::PyValueError::new_err(error.to_string()))
-            }
-
-            fn __reduce__<'py>(this: &Bound<'py, Self>) -> PyResult<(Bound<'py, PyAny>, (String,))> {
-                Ok((this.get_type().getattr("_restore")?, (crate::util::text::json(this.get()),)))
-            }
-        }
-    };
-}
-pub(super) use picklable_methods;
+pub use crate::model::Stats;
 
 /// One test.
 #[pyclass(frozen, eq, hash, get_all, module = "gantlet")]
@@ -55,55 +37,32 @@ impl From<&Arc<model::Case>> for Case {
 }
 
 picklable_methods! {
-    impl Case {
-        fn __repr__(&self) -> String {
-            format!("<Case {}>", crate::util::text::visible(self.id.as_bytes()))
-        }
-    }
-}
+    class Case;
 
-/// Counts of results. The six from `passed` to `cancelled` add up to `total`.
-#[pyclass(frozen, eq, get_all, module = "gantlet")]
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
-pub struct Stats {
-    total: usize,
-    passed: usize,
-    failed: usize,
-    invalid: usize,
-    errors: usize,
-    skipped: usize,
-    cancelled: usize,
-    fatals: usize,
-    suites: usize,
-    reused: usize,
-}
-
-impl From<model::Stats> for Stats {
-    fn from(stats: model::Stats) -> Self {
-        let model::Stats { total, passed, failed, invalid, errors, skipped, cancelled, fatals, suites, reused } = stats;
-        Self { total, passed, failed, invalid, errors, skipped, cancelled, fatals, suites, reused }
+    fn __repr__(&self) -> String {
+        format!("<Case {}>", crate::util::text::visible(self.id.as_bytes()))
     }
 }
 
 picklable_methods! {
-    impl Stats {
-        fn __str__(&self) -> String {
-            let counts = [
-                (self.failed, "failed"),
-                (self.invalid, "invalid"),
-                (self.errors, if self.errors == 1 { "error" } else { "errors" }),
-                (self.skipped, "skipped"),
-                (self.cancelled, "cancelled"),
-                (self.fatals, "fatal"),
-            ];
-            let others = counts.iter().filter(|(count, _)| *count > 0).map(|(count, word)| format!(", {count} {word}"));
-            let reused = if self.reused > 0 { format!(" ({} reused)", self.reused) } else { String::new() };
-            format!("{} passed{}{reused}", self.passed, others.collect::<String>())
-        }
+    class Stats;
 
-        fn __repr__(&self) -> String {
-            format!("<Stats {}>", self.__str__())
-        }
+    fn __str__(&self) -> String {
+        let counts = [
+            (self.failed, "failed"),
+            (self.invalid, "invalid"),
+            (self.errors, if self.errors == 1 { "error" } else { "errors" }),
+            (self.skipped, "skipped"),
+            (self.cancelled, "cancelled"),
+            (self.fatals, "fatal"),
+        ];
+        let others = counts.iter().filter(|(count, _)| *count > 0).map(|(count, word)| format!(", {count} {word}"));
+        let reused = if self.reused > 0 { format!(" ({} reused)", self.reused) } else { String::new() };
+        format!("{} passed{}{reused}", self.passed, others.collect::<String>())
+    }
+
+    fn __repr__(&self) -> String {
+        format!("<Stats {}>", self.__str__())
     }
 }
 
@@ -118,17 +77,17 @@ pub struct Suite {
 }
 
 impl Suite {
-    pub fn new(suite: &model::Suite, stats: Option<model::Stats>) -> Self {
+    pub fn new(suite: &model::Suite, stats: Option<Stats>) -> Self {
         let model::Suite { suite: name, package, count } = suite.clone();
-        Self { name, package, count, stats: stats.map(Stats::from) }
+        Self { name, package, count, stats }
     }
 }
 
 picklable_methods! {
-    impl Suite {
-        fn __repr__(&self) -> String {
-            format!("<Suite {:?}>", self.name)
-        }
+    class Suite;
+
+    fn __repr__(&self) -> String {
+        format!("<Suite {:?}>", self.name)
     }
 }
 
@@ -143,17 +102,17 @@ pub struct Bundle {
 }
 
 impl Bundle {
-    pub fn new(bundle: &model::Bundle, stats: Option<model::Stats>) -> Self {
+    pub fn new(bundle: &model::Bundle, stats: Option<Stats>) -> Self {
         let model::Bundle { bundle: name, executable, toolchain, .. } = bundle.clone();
-        Self { name, executable, toolchain, stats: stats.map(Stats::from) }
+        Self { name, executable, toolchain, stats }
     }
 }
 
 picklable_methods! {
-    impl Bundle {
-        fn __repr__(&self) -> String {
-            format!("<Bundle {:?}>", self.name)
-        }
+    class Bundle;
+
+    fn __repr__(&self) -> String {
+        format!("<Bundle {:?}>", self.name)
     }
 }
 
@@ -163,24 +122,15 @@ picklable_methods! {
 pub struct Fatal(pub Arc<model::Fatal>);
 
 picklable_methods! {
-    impl Fatal {
-        #[getter]
-        fn suite(&self) -> &str {
-            &self.0.suite
-        }
+    class Fatal;
 
-        #[getter]
-        fn error(&self) -> &str {
-            &self.0.error
-        }
+    getters(self) {
+        suite: &str = &self.0.suite;
+        error: &str = &self.0.error;
+        step: super::results::Step = super::results::Step(self.0.step.clone());
+    }
 
-        #[getter]
-        fn step(&self) -> super::results::Step {
-            super::results::Step(self.0.step.clone())
-        }
-
-        fn __repr__(&self) -> String {
-            format!("<Fatal {:?}: {}>", self.0.suite, self.0.error)
-        }
+    fn __repr__(&self) -> String {
+        format!("<Fatal {:?}: {}>", self.0.suite, self.0.error)
     }
 }

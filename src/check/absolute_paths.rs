@@ -10,7 +10,7 @@ use super::git::top_of;
 use crate::config;
 use crate::discover::directives::{Directive, Kind};
 use crate::model::{Convention, Project};
-use crate::util::files::real_path;
+use crate::util::files::{real_path, relative};
 use crate::util::problem::Problem;
 
 /// Where a path may start in a word of a command.
@@ -29,13 +29,6 @@ fn is_under(path: &str, folder: &Path) -> bool {
     folder.is_absolute()
         && !COMMON.iter().any(|common| folder == Path::new(common))
         && Path::new(path).starts_with(folder)
-}
-
-fn relative(path: &Path, from: &Path) -> PathBuf {
-    let shared = path.components().zip(from.components()).take_while(|(a, b)| a == b).count();
-    let up: PathBuf = from.components().skip(shared).map(|_| "..").collect();
-    let whole: PathBuf = up.components().chain(path.components().skip(shared)).collect();
-    if whole.as_os_str().is_empty() { ".".into() } else { whole }
 }
 
 pub fn in_config(project: &Project, problems: &mut Problems) -> Result<(), Problem> {
@@ -76,7 +69,7 @@ pub fn in_test<'a>(
     let absolute = |message: &str, help: &str| Problem::error("absolute-path", message, help);
     let root = format!("{}/", project.root.display());
     let is_distinctive = is_under(&root, &project.root);
-    let in_directives = directives.iter().filter(|found| found.kind.is_heeded(convention)).filter_map(move |found| {
+    let in_directives = directives.iter().filter(|found| found.kind.has_effect(convention)).filter_map(move |found| {
         let (name, text) = (found.file_name(), String::from_utf8_lossy(found.text));
         let problem = if found.kind.is_file() && name.starts_with('/') {
             let help = format!("write `{}`", relative(&real_path(name.as_ref()), &real_path(folder)).display());

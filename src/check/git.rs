@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use super::{Problems, Test};
-use crate::discover::walk::visible_files;
+use crate::discover::walk;
 use crate::model::{Case, Project};
 use crate::util::files::real_path;
 use crate::util::problem::Problem;
@@ -37,7 +37,7 @@ fn as_git_has_it(path: &Path) -> PathBuf {
 pub fn check(project: &Project, tests: &mut [Test], others: &[Case], problems: &mut Problems) {
     // The test's own file comes first. A vector is a folder.
     let files_of = |case: &Case| -> Vec<_> {
-        let inputs = case.inputs().flat_map(|input| visible_files(input, usize::MAX));
+        let inputs = case.inputs().flat_map(|input| walk::visible(input, usize::MAX, false).files);
         std::iter::once(case.identity.path.clone().into()).chain(inputs).map(|path| as_git_has_it(&path)).collect()
     };
     let files: Vec<_> = tests.iter().map(|test| &test.case).chain(others).map(files_of).collect();
@@ -87,7 +87,7 @@ fn statuses<'a>(files: impl Iterator<Item = &'a PathBuf>, problems: &mut Problem
             Err(error) => {
                 let message = format!("cannot ask git what it ignores in {}: {}", top.display(), cause(&error));
                 let help = "make sure that `git status` works there, and check again";
-                problems.add(Problem::error("git-ignored", message, help).into_warning());
+                problems.add(Problem::warning("git-ignored", message, help));
             }
         }
     }

@@ -54,7 +54,7 @@ pub fn problems<'a>(
         let (kind, message) = unmarked(line, marker)
             .or_else(|| misspelt(&line[memchr::memmem::find(line, marker.as_bytes())? + marker.len()..], &stated))?;
         let help = format!("write `{marker}{}`; if this is only a remark, reword it", kind.spelling());
-        kind.is_heeded(convention).then(|| (number, Problem::error("misspelt-directive", message, help)))
+        kind.has_effect(convention).then(|| (number, Problem::error("misspelt-directive", message, help)))
     })
 }
 

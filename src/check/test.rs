@@ -32,7 +32,7 @@ impl<'a> Test<'a> {
         let (path, convention) = (Path::new(&case.identity.path), &files.convention);
         let source = source(path).unwrap_or_default();
         let directives = directives::of(&source, convention);
-        let named = directives.iter().filter(|found| found.kind.is_file() && found.kind.is_heeded(convention));
+        let named = directives.iter().filter(|found| found.kind.is_file() && found.kind.has_effect(convention));
         let payloads = named.take(MOST_IN_A_FILE).map(|found| (found.file(path), found.line));
         let (payloads, counts) = (payloads.collect(), matches!(case.body, Body::File(_)));
         Self { has_directives: !directives.is_empty(), payloads, counts, case, files, package }
@@ -48,7 +48,7 @@ impl<'a> Test<'a> {
         let directives = directives::of(&source, convention);
         let mut found: Vec<_> = spelling::problems(&source, &directives, convention).take(MOST_IN_A_FILE).collect();
         if is_submitted && self.package != project.solution {
-            found.extend(directives.iter().filter_map(unheeded).take(MOST_IN_A_FILE));
+            found.extend(directives.iter().filter_map(ignored_in_tournament).take(MOST_IN_A_FILE));
         }
         let is_skipped = matches!(&self.case.body, Body::Settled(outcome) if outcome.marker == Marker::Skip);
         let outside = self.outside(&directives).filter(|_| !is_skipped);
@@ -104,7 +104,7 @@ fn near_name(missing: &Path, test: &Path) -> Option<String> {
     nearest(wanted, names.iter().map(String::as_str)).filter(is_close).map(String::from)
 }
 
-fn unheeded(directive: &Directive) -> Option<(usize, Problem)> {
+fn ignored_in_tournament(directive: &Directive) -> Option<(usize, Problem)> {
     let help = match directive.kind {
         Kind::Timeout => "remove it, and make the test quick enough for the course's limit",
         Kind::KnownFailure => "remove it; the test counts if the solution passes it",

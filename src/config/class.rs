@@ -2,7 +2,7 @@
 
 use super::reader::{Field, Table};
 use super::{keys, paths};
-use crate::model::{BuildCommand, ClassConfig, Project, Seconds};
+use crate::model::{BuildCommand, ClassTable, Project, Seconds};
 
 /// The files need not exist, since students run the same config without them.
 pub fn read(top: &Table, project: &mut Project) {
@@ -12,8 +12,8 @@ pub fn read(top: &Table, project: &mut Project) {
     }
     let Some(table) = top.section("class", &keys::CLASS) else { return };
     let text = |key| table.get(key).and_then(Field::text).map(String::from);
-    let path = |key| table.get(key).and_then(paths::path);
-    let class = ClassConfig {
+    let path = |key| table.get(key).and_then(paths::path).map(Into::into);
+    let class = ClassTable {
         roster: path("roster"),
         submissions: path("submissions"),
         prefix: text("prefix"),
@@ -30,7 +30,8 @@ pub fn read(top: &Table, project: &mut Project) {
         out_of: table.get("out_of").and_then(Field::number),
         id_column: text("id_column"),
     };
-    project.sandbox.hide.extend([&class.roster, &class.submissions, &class.gradebook].into_iter().flatten().cloned());
+    let private = [&class.roster, &class.submissions, &class.gradebook];
+    project.sandbox.hide.extend(private.into_iter().flatten().map(Into::into));
     project.class = Some(class);
 }
 

@@ -60,7 +60,7 @@ fn stated(table: &Table, keys: [&str; 2]) -> Option<Stated> {
     let name = field.text()?;
     if name.is_empty() || name.replace("{name}", "").replace("{stem}", "").contains('{') {
         let help = "use `{name}` for the test's file name, and `{stem}` for that without its extension";
-        field.report(Problem::error("bad-value", format!("`{name}` does not name a file beside the test"), help));
+        field.error("bad-value", format!("`{name}` does not name a file beside the test"), help);
     }
     Some(Stated::Sibling(name.into()))
 }
@@ -114,7 +114,7 @@ fn method(table: &Table) -> Method {
         Some((_, Value::Text(word))) if word.eq_ignore_ascii_case("tokens") => Method::Tokens(tokens(table)),
         Some((field, Value::Text(word))) => {
             let help = format!("{} A checker's command is a list", suggest(word, ["exact", "tokens"]));
-            field.report(Problem::error("bad-value", format!("`{word}` is no way to compare"), help));
+            field.error("bad-value", format!("`{word}` is no way to compare"), help);
             return Method::Exact;
         }
         Some((field, _)) => Method::Checker(checker(field, table)),
@@ -126,7 +126,7 @@ fn method(table: &Table) -> Method {
     for (keys, _, help) in needs.into_iter().filter(|(_, is_met, _)| !is_met) {
         for field in keys.into_iter().filter_map(|key| table.get(key)) {
             let message = format!("`{}` has no meaning for this comparison", field.key);
-            field.report_key(Problem::error("conflicting-declaration", message, help));
+            field.key_error("conflicting-declaration", message, help);
         }
     }
     method
@@ -156,11 +156,7 @@ fn checker(field: Field, table: &Table) -> Checker {
     let (accept, reject) = (status("accept", 42), status("reject", 43));
     if (0..=255).map(crate::model::Ending::Status).any(|ending| accept.admits(ending) && reject.admits(ending)) {
         let message = "one status of the checker would both accept and reject";
-        field.report(Problem::error(
-            "conflicting-declaration",
-            message,
-            "give `accept` and `reject` different statuses",
-        ));
+        field.error("conflicting-declaration", message, "give `accept` and `reject` different statuses");
     }
     Checker { words, accept, reject }
 }

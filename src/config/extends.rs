@@ -3,7 +3,7 @@
 use super::reader::Field;
 use super::{Context, paths};
 use crate::model::Project;
-use crate::util::problem::{Problem, RunError};
+use crate::util::problem::RunError;
 
 /// A prepared class extends an assignment, which extends dragon-runner's config. The limit also stops a loop.
 const DEEPEST: usize = 3;
@@ -16,7 +16,7 @@ pub fn read(
 ) -> Result<Project, RunError> {
     if context.depth == DEEPEST {
         let message = format!("over {DEEPEST} configs extend one another");
-        extends.report_key(Problem::error("bad-value", message, "extend the one that has the toolchains"));
+        extends.key_error("bad-value", message, "extend the one that has the toolchains");
         return Ok(Project::default());
     }
     let Some(path) = paths::path(extends) else { return Ok(Project::default()) };

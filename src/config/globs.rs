@@ -20,7 +20,7 @@ pub fn set(field: Field) -> GlobSet {
         let typed = item.text()?.trim_end_matches('/');
         if typed.starts_with('!') {
             let help = r"list what to leave out under `exclude`; for a name that starts with `!`, write `\!`";
-            item.report(Problem::error("bad-pattern", "a pattern cannot be negated", help));
+            item.error("bad-pattern", "a pattern cannot be negated", help);
         }
         let depth = if typed.contains('/') { "" } else { "**/" };
         let pattern = format!("{depth}{}", typed.trim_start_matches("./").trim_start_matches('/'));

@@ -105,7 +105,7 @@ fn over(below: Option<Json>, field: Field) -> Json {
         (Value::Integer(number), _) => (*number).into(),
         (Value::Number(number), _) => {
             if !number.is_finite() {
-                field.report(Problem::error("bad-value", "JSON has no such number", "write it as text"));
+                field.error("bad-value", "JSON has no such number", "write it as text");
             }
             (*number).into()
         }

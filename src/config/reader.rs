@@ -136,17 +136,21 @@ impl<'a> Field<'a> {
         self.reader.report(problem.at(Place { source: self.reader.source.clone(), span: self.key_span.clone() }));
     }
 
+    pub fn error(self, code: &str, message: impl AsRef<str>, help: impl AsRef<str>) {
+        self.report(Problem::error(code, message, help));
+    }
+
+    pub fn key_error(self, code: &str, message: impl AsRef<str>, help: impl AsRef<str>) {
+        self.report_key(Problem::error(code, message, help));
+    }
+
     pub fn checked<T>(self, value: Result<T, Problem>) -> Option<T> {
         value.map_err(|problem| self.report(problem)).ok()
     }
 
     fn mistyped<T>(self, wanted: &str, help: &str) -> Option<T> {
         let key = if self.key.contains(' ') { self.key.into() } else { format!("`{}`", self.key) };
-        self.report(Problem::error(
-            "bad-type",
-            format!("{key} needs {wanted} here, not {}", self.node.value.kind()),
-            help,
-        ));
+        self.error("bad-type", format!("{key} needs {wanted} here, not {}", self.node.value.kind()), help);
         None
     }
 
@@ -246,11 +250,7 @@ impl<'a> Field<'a> {
 
     fn not_empty(self, fields: Option<Vec<Field<'a>>>, thing: &str) -> Vec<Field<'a>> {
         if fields.as_ref().is_some_and(Vec::is_empty) {
-            self.report(Problem::error(
-                "empty",
-                format!("`{}` is empty", self.key),
-                format!("add at least one {thing}"),
-            ));
+            self.error("empty", format!("`{}` is empty", self.key), format!("add at least one {thing}"));
         }
         fields.unwrap_or_default()
     }
@@ -284,7 +284,7 @@ impl<'a> Table<'a> {
         let found = self.get(key);
         if found.is_none() {
             let help = format!("add it, such as {example}");
-            self.field.report(Problem::error("missing-key", format!("`{key}` is missing"), help));
+            self.field.error("missing-key", format!("`{key}` is missing"), help);
         }
         found
     }
@@ -296,7 +296,7 @@ impl<'a> Table<'a> {
         let first = given.next()?;
         for other in given {
             let message = format!("`{}` conflicts with `{}` on line {}: {why}", other.key, first.key, first.line());
-            other.report_key(Problem::error("conflicting-declaration", message, "keep one of them"));
+            other.key_error("conflicting-declaration", message, "keep one of them");
         }
         Some(first)
     }

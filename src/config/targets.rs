@@ -26,11 +26,7 @@ pub fn read(field: Field, top: &Table, toolchains: &[Toolchain]) -> Option<Targe
     let of_top = |key| top.get(key).map(|field| field.with_env(&shared.env));
     let Some(given) = table.one_of(&SOURCES.map(|(key, _)| key), "a target has one source of tests") else {
         let help = "give it one of `dir`, `binary`, `sources`, `worker` or `vectors`";
-        field.report_key(Problem::error(
-            "missing-key",
-            format!("the target `{}` has no source of tests", field.key),
-            help,
-        ));
+        field.key_error("missing-key", format!("the target `{}` has no source of tests", field.key), help);
         return None;
     };
     let owners = |key| SOURCES.iter().filter(move |(_, keys)| keys.contains(&key)).map(|(source, _)| *source);
@@ -41,7 +37,7 @@ pub fn read(field: Field, top: &Table, toolchains: &[Toolchain]) -> Option<Targe
                 "remove it, or move it to a target with `{}`",
                 owners(stray.key).collect::<Vec<_>>().join("` or `")
             );
-            stray.report_key(Problem::error("conflicting-declaration", message, help));
+            stray.key_error("conflicting-declaration", message, help);
         }
     }
     let source = match given.key {
@@ -80,7 +76,7 @@ fn env(field: Field) -> Option<Env> {
     let variable = |entry: Field| {
         if entry.key.is_empty() || entry.key.contains(['=', '\0']) {
             let message = format!("`{}` cannot name an environment variable", entry.key);
-            entry.report_key(Problem::error("bad-value", message, "give a name without `=`"));
+            entry.key_error("bad-value", message, "give a name without `=`");
         }
         Some((entry.key.into(), template::parse(entry.text()?, &[]).template.as_text()?.into()))
     };
@@ -93,17 +89,13 @@ fn files(dir: Field, table: &Table, toolchains: &[Toolchain]) -> Option<Files> {
     for field in table.get("toolchains").iter().flat_map(|field| field.some_items("toolchain")) {
         let Some(name) = field.text() else { continue };
         if !names.clone().any(|known| known == name) {
-            field.report(Problem::error(
-                "no-match",
-                format!("there is no toolchain `{name}`"),
-                suggest(name, names.clone()),
-            ));
+            field.error("no-match", format!("there is no toolchain `{name}`"), suggest(name, names.clone()));
         }
         chosen.push(name.to_owned());
     }
     if toolchains.is_empty() {
         let help = r#"add [toolchains], with a line such as run = [{ command = ["$EXE", "$INPUT"] }]"#;
-        dir.report_key(Problem::error("missing-key", "test files need a toolchain to run under", help));
+        dir.key_error("missing-key", "test files need a toolchain to run under", help);
     }
     let used: Vec<_> =
         toolchains.iter().filter(|toolchain| chosen.is_empty() || chosen.contains(&toolchain.name)).collect();
@@ -148,7 +140,7 @@ fn program(given: Field, table: &Table) -> Option<Program> {
             let command = paths::command(field, &[Variable::Sources, Variable::Output]);
             if !command.is_empty() && !command.iter().any(|word| word.uses(Variable::Output)) {
                 let help = r#"say where the program goes, as in ["cc", "$SOURCES", "-o", "$OUTPUT"]"#;
-                field.report(Problem::error("bad-value", "`build` does not use `$OUTPUT`", help));
+                field.error("bad-value", "`build` does not use `$OUTPUT`", help);
             }
             command
         });
@@ -169,7 +161,7 @@ fn cases(table: &Table) -> Option<Cases> {
 fn declared_case(field: Field) -> Option<DeclaredCase> {
     let table = field.section(&keys::CASE)?;
     if field.key.trim().is_empty() {
-        field.report_key(Problem::error("bad-value", "this case has no name", "give it one"));
+        field.key_error("bad-value", "this case has no name", "give it one");
     }
     Some(DeclaredCase {
         name: field.key.into(),

@@ -98,12 +98,12 @@ pub fn parse_word(
     for list in [Arguments, Sources].into_iter().filter(|list| expansion.template.uses(*list)) {
         if expansion.template.0.len() > 1 {
             let message = format!("`${}` stands for several words, so it cannot be part of one", spelling(list));
-            field.report(Problem::error("bad-value", message, "make it an item of its own"));
+            field.error("bad-value", message, "make it an item of its own");
         }
     }
     if !keeps_double_dollars && looks_like_a_process_id(text) {
         let help = "for a shell's process id, write `$$$$`; a dollar with no name after it needs no doubling";
-        field.report(Problem::error("lone-dollar", "`$$` stands for one dollar", help).into_warning());
+        field.report(Problem::warning("lone-dollar", "`$$` stands for one dollar", help));
     }
     expansion
 }

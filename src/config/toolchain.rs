@@ -111,11 +111,7 @@ impl Builder<'_> {
             return Some(known.name.clone());
         }
         let Some(mut name) = Path::new(typed).file_name().map(|name| name.to_string_lossy().into_owned()) else {
-            field.report(Problem::error(
-                "bad-value",
-                format!("`{typed}` names no file"),
-                "give the output file's name",
-            ));
+            field.error("bad-value", format!("`{typed}` names no file"), "give the output file's name");
             return None;
         };
         if self.outputs.iter().any(|output| output.name == name) {

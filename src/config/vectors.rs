@@ -3,7 +3,6 @@
 use super::paths;
 use super::reader::{Field, Table};
 use crate::model::{Helpers, Template, Variable, Vector, Vectors};
-use crate::util::problem::Problem;
 
 pub fn read(root: Field, table: &Table) -> Option<Vectors> {
     let helpers = Helpers {
@@ -13,7 +12,7 @@ pub fn read(root: Field, table: &Table) -> Option<Vectors> {
     let command = table.require("command", r#"command = ["diff", "-r", "snapshot-a", "snapshot-b"]"#).map(|field| {
         let command = paths::command(field, &[Variable::Name, Variable::Config, Variable::Arguments]);
         if command.first().is_some_and(|program| program.uses(Variable::Arguments)) {
-            field.report(Problem::error("bad-value", "`$ARGS` cannot be the program", "name the program before it"));
+            field.error("bad-value", "`$ARGS` cannot be the program", "name the program before it");
         }
         command
     });
@@ -23,7 +22,7 @@ pub fn read(root: Field, table: &Table) -> Option<Vectors> {
 fn materializer(field: Field) -> (String, Vec<Template>) {
     const ENDS: [Variable; 2] = [Variable::Input, Variable::Output];
     if let Err(problem) = Vector::check_suffix(field.key) {
-        field.report_key(Problem::error("bad-value", problem, r#"write it in quotes, as in ".sqlite.d" = [...]"#));
+        field.key_error("bad-value", problem, r#"write it in quotes, as in ".sqlite.d" = [...]"#);
     }
     let mut command = paths::command(field, &ENDS);
     if !command.iter().any(Template::has_variables) {

@@ -34,7 +34,7 @@ impl Boundary {
         convention: &Convention,
     ) -> Result<(), LineProblem> {
         // Only the first of each kind matters: a test with two is invalid, and neither file is opened.
-        let first = |kind| directives.iter().find(|found| found.kind == kind && kind.is_heeded(convention));
+        let first = |kind| directives.iter().find(|found| found.kind == kind && kind.has_effect(convention));
         for found in [Kind::CheckFile, Kind::InputFile].into_iter().filter_map(first) {
             let name = found.file_name();
             self.check(&test.with_file_name(&name), found.line, || {

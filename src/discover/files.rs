@@ -29,8 +29,8 @@ pub fn find(
         !is_payload && is_included && project.file.as_ref() != Some(path)
     };
     let is_excluded = |path: &Path| files.exclude.is_match(path.strip_prefix(&base).unwrap_or(path));
-    let mut paths: Vec<_> =
-        walk::files(&start, usize::MAX, files.convention.searches_dot_folders).filter(is_wanted).collect();
+    let mut paths = walk::visible(&start, usize::MAX, files.convention.searches_dot_folders).files;
+    paths.retain(is_wanted);
     let siblings: HashSet<_> =
         paths.iter().flat_map(|path| stated::siblings(path, &files.convention, is_excluded(path))).collect();
     paths.retain(|path| !is_excluded(path) && !siblings.contains(path));
@@ -49,7 +49,7 @@ pub fn find(
             let (amount, folder) = (count(strays.len() as u64, "file"), base.display());
             let message = format!("{amount} directly in {folder} will not run, such as `{first}`");
             let help = "tests must be in a package: move them into a folder there";
-            warnings.push(Problem::error("no-package", message, help).into_warning());
+            warnings.push(Problem::warning("no-package", message, help));
         }
     }
     // By folder first, so that the tests of a suite stay together.

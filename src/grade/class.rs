@@ -17,6 +17,7 @@ pub struct Class {
     pub late_file: BTreeMap<String, f64>,
 }
 
+#[cfg_attr(feature = "python", pyo3::pyclass(frozen, from_py_object, module = "gantlet._core"))]
 #[derive(Clone)]
 pub struct Submission {
     pub status: String,
@@ -24,6 +25,8 @@ pub struct Submission {
     pub late_hours: f64,
 }
 
+#[cfg_attr(feature = "python", pyo3::pyclass(frozen, from_py_object, module = "gantlet._core"))]
+#[cfg_attr(feature = "python", pyo3(name = "SubmissionState", rename_all = "SCREAMING_SNAKE_CASE"))]
 #[derive(Clone, Copy, PartialEq)]
 pub enum State {
     Ready,

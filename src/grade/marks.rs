@@ -9,6 +9,7 @@ use super::matrix::Tally;
 use super::policy::{Override, Part, Policy};
 use super::standings::Standing;
 
+#[derive(Default)]
 pub struct Grade {
     pub team: String,
     pub standing: Standing,
@@ -19,7 +20,7 @@ pub struct Grade {
     pub forfeit: Option<String>,
     /// The mark by the weights alone.
     pub weighted: Fraction,
-    pub changes: Vec<Change>,
+    pub changes: Vec<MarkChange>,
     pub mark: Fraction,
     /// Its jobs that count.
     pub tally: Tally,
@@ -28,9 +29,11 @@ pub struct Grade {
 }
 
 /// One step from the weighted shares to the final mark.
-pub struct Change {
+#[cfg_attr(feature = "python", pyo3::pyclass(frozen, get_all, module = "gantlet._core"))]
+#[derive(Clone)]
+pub struct MarkChange {
     /// The part whose share it replaces, or None if it changes the mark itself.
-    pub part: Option<Part>,
+    pub part: Option<&'static str>,
     pub before: Fraction,
     pub after: Fraction,
     pub why: String,
@@ -55,7 +58,12 @@ impl Grade {
         for Override { shares, reason, .. } in policy.overrides_of(&team) {
             for (part, share) in shares.iter().map(|share| &share.value) {
                 let before = self.shares.insert(*part, share.clone()).unwrap_or_default();
-                self.changes.push(Change { part: Some(*part), before, after: share.clone(), why: reason.clone() });
+                self.changes.push(MarkChange {
+                    part: Some(part.name()),
+                    before,
+                    after: share.clone(),
+                    why: reason.clone(),
+                });
             }
         }
         let earned: Vec<_> = weights.iter().map(|(part, weight)| weight * &self.shares[part]).collect();
@@ -92,6 +100,6 @@ impl Grade {
     fn change_mark(&mut self, to: Fraction, why: String) {
         let after = to.clamp(Fraction::zero(), whole(100));
         let before = std::mem::replace(&mut self.mark, after.clone());
-        self.changes.push(Change { part: None, before, after, why });
+        self.changes.push(MarkChange { part: None, before, after, why });
     }
 }

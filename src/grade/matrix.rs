@@ -19,14 +19,16 @@ pub struct Package {
 }
 
 /// A job, by its place on each axis.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[cfg_attr(feature = "python", pyo3::pyclass(frozen, get_all, eq, hash, module = "gantlet._core"))]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct JobIndex {
     pub team: usize,
     pub toolchain: usize,
     pub test: usize,
 }
 
-#[derive(Default)]
+#[cfg_attr(feature = "python", pyo3::pyclass(frozen, get_all, module = "gantlet._core"))]
+#[derive(Clone, Copy, Default)]
 pub struct Tally {
     pub total: usize,
     pub passed: usize,

@@ -20,7 +20,7 @@ mod tests;
 mod warnings;
 
 pub use class::{Class, State, Submission};
-pub use marks::{Change, Grade};
+pub use marks::{Grade, MarkChange};
 pub use matrix::{JobIndex, Matrix, Package, Tally};
 pub use perf_part::TimedProgram;
 pub use policy::{Part, Policy, TestPattern};

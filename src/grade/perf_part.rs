@@ -16,6 +16,8 @@ pub struct PerfPart {
     header: std::sync::Arc<Header>,
 }
 
+/// One test of the perf run that a policy names.
+#[cfg_attr(feature = "python", pyo3::pyclass(frozen, get_all, module = "gantlet._core"))]
 #[derive(Clone)]
 pub struct TimedProgram {
     pub id: String,

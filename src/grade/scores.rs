@@ -186,11 +186,8 @@ impl Scores {
                 standing,
                 late_hours: class.late_hours(name, policy),
                 forfeit: forfeit(name),
-                weighted: Fraction::zero(),
-                changes: Vec::new(),
-                mark: Fraction::zero(),
                 tally: matrix.tally(rubric.jobs(matrix, team)),
-                range: None,
+                ..Grade::default()
             }));
         }
         (entrants, grades)

@@ -33,10 +33,12 @@ pub struct Single {
     /// The sum of each job's test's points.
     pub points: Fraction,
     /// The jobs that count, by their places among the run's results.
-    pub jobs: BTreeMap<usize, Job>,
+    pub jobs: BTreeMap<usize, SingleJob>,
 }
 
-pub struct Job {
+#[cfg_attr(feature = "python", pyo3::pyclass(frozen, get_all, module = "gantlet._core"))]
+#[derive(Clone)]
+pub struct SingleJob {
     /// Its part of the whole. These add up to 1.
     pub worth: Fraction,
     pub passed: bool,
@@ -95,7 +97,7 @@ impl Single {
             let worth = rubric.of_a_job(job.test) / whole(offered.max(1));
             Some((
                 matrix.position(job)?,
-                Job { worth, passed: matrix.passes(job), is_withheld: rubric.is_withheld[job.test] },
+                SingleJob { worth, passed: matrix.passes(job), is_withheld: rubric.is_withheld[job.test] },
             ))
         };
         let points = whole(rubric.jobs(&matrix, 0).map(|job| worth(job.test)).sum::<u128>()) / whole(POINT);

@@ -2,9 +2,10 @@
 
 use num::{One, Zero};
 
-use super::exact::{Fraction, mean, sum, whole};
+use super::exact::{Fraction, sum, whole};
 use super::policy::Points;
 
+#[cfg_attr(feature = "python", pyo3::pyclass(frozen, from_py_object, module = "gantlet._core"))]
 #[derive(Clone)]
 pub struct Entrant {
     pub competes: bool,
@@ -13,6 +14,8 @@ pub struct Entrant {
     pub rates: Vec<Option<Fraction>>,
 }
 
+/// A team's points in the tournament.
+#[cfg_attr(feature = "python", pyo3::pyclass(frozen, get_all, module = "gantlet._core"))]
 #[derive(Clone, Default)]
 pub struct Standing {
     pub defence: Fraction,
@@ -24,11 +27,6 @@ pub struct Standing {
 }
 
 impl Entrant {
-    /// For a team that is known only from tables. `shares` has, for each package, its share under each toolchain.
-    pub fn from_shares(package: Option<usize>, shares: &[Vec<Fraction>]) -> Self {
-        Self { competes: true, package, rates: shares.iter().map(|shares| mean(shares)).collect() }
-    }
-
     pub fn rate(&self, package: Option<usize>) -> Option<&Fraction> {
         self.rates[package?].as_ref()
     }

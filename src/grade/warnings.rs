@@ -21,8 +21,7 @@ fn denial(run: &Run, matrix: &Matrix, team: usize) -> Option<String> {
 /// A team that `is_listed` gets no warning about its tests, since the class's table already says what is wrong.
 pub fn find(run: &Run, matrix: &Matrix, rubric: &Rubric, is_listed: impl Fn(usize) -> bool) -> Vec<Problem> {
     let mut warnings = Vec::new();
-    let mut warn =
-        |code, message: String, help: &str| warnings.push(Problem::error(code, message, help).into_warning());
+    let mut warn = |code, message: String, help: &str| warnings.push(Problem::warning(code, message, help));
     if !run.header.sandbox.as_ref().is_some_and(|sandbox| sandbox.layers.fit_for_marks()) {
         let message = "the programs were not confined, so they could have read the answers";
         warn("unconfined", message.into(), "run them again in the sandbox, unless you trust their authors");

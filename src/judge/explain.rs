@@ -18,7 +18,7 @@ pub fn mismatch(expected: &Excerpt, actual: &Excerpt, at: Position, origin: &Ori
     let last_newline = last_newline(expected, actual);
     let line = at.line;
 
-    let mut help = last_newline.as_ref().map(|surplus| mend_last_newline(surplus, origin));
+    let mut help = last_newline.as_ref().map(|surplus| last_newline_help(surplus, origin));
     let only_last_newline =
         last_newline.is_some() && (wanted.strip_suffix(b"\n") == Some(got) || got.strip_suffix(b"\n") == Some(wanted));
     let mut findings = Vec::new();
@@ -112,7 +112,7 @@ fn blank_end(expected: &Excerpt, actual: &Excerpt, shared: usize) -> Option<Surp
     Some(Surplus { thing, in_actual })
 }
 
-fn mend_last_newline(surplus: &Surplus, origin: &Origin) -> String {
+fn last_newline_help(surplus: &Surplus, origin: &Origin) -> String {
     match (origin, surplus.in_actual) {
         (Origin::File { name }, true) => format!("if the newline is right, add one at the end of {name}"),
         (Origin::File { name }, false) => format!("print the newline, or remove it from the end of {name}"),

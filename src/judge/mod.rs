@@ -13,7 +13,6 @@ mod layout;
 pub mod leaks;
 mod mention;
 mod output;
-mod redact;
 pub mod status;
 #[cfg(test)]
 mod tests;

@@ -3,12 +3,13 @@
 use std::io;
 
 use memchr::memmem;
+use regex::bytes::NoExpand;
 
 use super::errors::{self, NamedError};
-use super::{LastStep, exact, explain, leaks, mention, redact, status};
+use super::{LastStep, exact, explain, leaks, mention, status};
 use crate::model::{
     Checker, Command, Ending, ErrorMatch, ErrorNames, Excerpt, Expectation, Marker, Method, Origin, Outcome, Reason,
-    StatedEnd, Status,
+    Redaction, StatedEnd, Status,
 };
 use crate::util::blob::Blob;
 use crate::util::text::shortened;
@@ -80,15 +81,11 @@ impl<'a> Judge<'a> {
     /// None if nothing is to be redacted.
     pub fn redacted(&self, output: &Blob) -> io::Result<Option<Blob>> {
         let redactions = &self.expectation.comparison.redactions;
-        (!redactions.is_empty()).then(|| redact::redacted(output, redactions)).transpose()
-    }
-
-    fn compare(&self, expected: &Blob, actual: &Blob, origin: &Origin) -> io::Result<Outcome> {
-        self.compare_by(&self.expectation.comparison.method, expected, actual, origin)
+        (!redactions.is_empty()).then(|| Ok(Blob::Held(redact(&output.read_all()?, redactions)))).transpose()
     }
 
     /// The expected side may be written with its redactions made, or not.
-    fn compare_by(&self, method: &Method, expected: &Blob, actual: &Blob, origin: &Origin) -> io::Result<Outcome> {
+    fn compare(&self, method: &Method, expected: &Blob, actual: &Blob, origin: &Origin) -> io::Result<Outcome> {
         let Some(actual) = self.redacted(actual)? else { return compare(method, expected, actual, origin) };
         match (compare(method, expected, &actual, origin)?, self.redacted(expected)?) {
             (outcome, Some(expected)) if outcome.is_failure() => compare(method, &expected, &actual, origin),
@@ -98,7 +95,8 @@ impl<'a> Judge<'a> {
 
     /// The steps ended as they should.
     fn output(&self, actual: &Blob) -> io::Result<Outcome> {
-        let outcome = self.compare(&self.expected, actual, &self.expectation.origin)?;
+        let outcome =
+            self.compare(&self.expectation.comparison.method, &self.expected, actual, &self.expectation.origin)?;
         // One short line that states an error is an error test, whatever was printed.
         let Outcome { expected, actual, .. } = &outcome;
         let is_error_test = outcome.is_failure()
@@ -119,8 +117,12 @@ impl<'a> Judge<'a> {
     /// The failure, if stderr is not as the test states.
     pub fn stderr(&self, stated: &StatedEnd, stderr: &Blob) -> io::Result<Option<Outcome>> {
         if let Some(expected) = &stated.stderr_is {
-            let outcome =
-                self.compare(&Blob::of(expected)?, stderr, &Origin::File { name: "its stderr file".into() })?;
+            let outcome = self.compare(
+                &self.expectation.comparison.method,
+                &Blob::of(expected)?,
+                stderr,
+                &Origin::File { name: "its stderr file".into() },
+            )?;
             let reason = Reason::WrongStderr(format!("in stderr, {}", outcome.words().reason));
             return Ok(outcome.is_failure().then(|| outcome.overruled(reason)));
         }
@@ -141,11 +143,10 @@ impl<'a> Judge<'a> {
         let (wanted, said, printed) = (self.expected.read(0, SEARCHED)?, stderr.read_all()?, stdout.read_all()?);
         let (named, produced) = (NamedError::find(&wanted), NamedError::find(&said));
         let compared = (*rule == ErrorMatch::Exact)
-            .then(|| self.compare_by(&Method::Exact, &self.expected, stderr, &self.expectation.origin))
+            .then(|| self.compare(&Method::Exact, &self.expected, stderr, &self.expectation.origin))
             .transpose()?;
         let (method, redactions) = (&self.expectation.comparison.method, &self.expectation.comparison.redactions);
-        let steady =
-            (!redactions.is_empty()).then(|| [&wanted, &printed, &said].map(|it| redact::apply(it, redactions)));
+        let steady = (!redactions.is_empty()).then(|| [&wanted, &printed, &said].map(|it| redact(it, redactions)));
         let is_met = |rule| {
             mention::is_met(&wanted, &printed, &said, rule, method)
                 || steady.iter().any(|[wanted, printed, said]| mention::is_met(wanted, printed, said, rule, method))
@@ -228,6 +229,14 @@ pub fn as_known_failure(outcome: Outcome, why: &str) -> Outcome {
         }
         _ => outcome,
     }
+}
+
+/// Replaces what varies from run to run.
+fn redact(output: &[u8], redactions: &[Redaction]) -> Vec<u8> {
+    let replace = |bytes: Vec<u8>, Redaction { pattern, with }: &Redaction| {
+        pattern.replace_all(&bytes, NoExpand(with.as_bytes())).into_owned()
+    };
+    redactions.iter().fold(output.into(), replace)
 }
 
 fn compare(method: &Method, expected: &Blob, actual: &Blob, origin: &Origin) -> io::Result<Outcome> {

@@ -1,11 +1,13 @@
 //! A config's `class` table. Preparing a class is Python's work, so this is only handed on.
 
-use std::path::PathBuf;
+use std::ffi::OsString;
 
-#[derive(Debug, Clone, Default)]
-pub struct ClassConfig {
-    pub roster: Option<PathBuf>,
-    pub submissions: Option<PathBuf>,
+/// A key that the config does not give is None.
+#[cfg_attr(feature = "python", pyo3::pyclass(frozen, get_all, module = "gantlet._core"))]
+#[derive(Debug, Clone)]
+pub struct ClassTable {
+    pub roster: Option<OsString>,
+    pub submissions: Option<OsString>,
     pub prefix: Option<String>,
     pub deadline: Option<String>,
     pub late: Option<String>,
@@ -15,12 +17,13 @@ pub struct ClassConfig {
     pub executable: Option<String>,
     pub runtime: Option<String>,
     pub tests: Option<String>,
-    pub gradebook: Option<PathBuf>,
+    pub gradebook: Option<OsString>,
     pub column: Option<String>,
     pub out_of: Option<f64>,
     pub id_column: Option<String>,
 }
 
+#[cfg_attr(feature = "python", derive(pyo3::IntoPyObject))]
 #[derive(Debug, Clone)]
 pub enum BuildCommand {
     /// To be split as a shell would.

@@ -142,6 +142,8 @@ pub struct End<T> {
     pub stats: Stats,
 }
 
+/// Counts of results. The six from `passed` to `cancelled` add up to `total`.
+#[cfg_attr(feature = "python", pyo3::pyclass(frozen, eq, get_all, module = "gantlet"))]
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 pub struct Stats {
     pub total: usize,

@@ -68,7 +68,7 @@ pub struct Recording {
 }
 
 impl Job {
-    pub fn without_stand_ins(&self) -> Self {
+    pub fn without_tmp_redirect(&self) -> Self {
         let sandbox =
             self.sandbox.as_deref().map(|profile| Profile { skips_stand_ins: true, ..profile.clone() }.into());
         Self { sandbox, ..self.clone() }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{ClassConfig, Requirements, SandboxConfig, Target, Template, Variable};
+use super::{ClassTable, Requirements, SandboxConfig, Target, Template, Variable};
 use crate::util::problem::{Problem, Source};
 use crate::util::text::suggest;
 
@@ -30,7 +30,7 @@ pub struct Project {
     pub error_names: ErrorNames,
     pub sandbox: SandboxConfig,
     pub requirements: Requirements,
-    pub class: Option<ClassConfig>,
+    pub class: Option<ClassTable>,
     /// The config that has a `policy` table, and its folder. The table is read only to grade.
     pub policy: Option<(Arc<Source>, PathBuf)>,
     /// Its executables are the submissions of a class that was prepared.
@@ -151,8 +151,9 @@ pub struct Typed {
     pub uses_runtime: bool,
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, strum::EnumString)]
 #[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case", ascii_case_insensitive, parse_err_ty = Problem, parse_err_fn = unknown_rule)]
 pub enum ErrorMatch {
     Name,
     #[default]
@@ -169,17 +170,8 @@ impl ErrorMatch {
     }
 }
 
-impl FromStr for ErrorMatch {
-    type Err = Problem;
-
-    fn from_str(name: &str) -> Result<Self, Problem> {
-        [Self::Name, Self::NameAndLine, Self::Course, Self::Exact]
-            .into_iter()
-            .find(|rule| rule.name().eq_ignore_ascii_case(name))
-            .ok_or_else(|| {
-                Problem::error("bad-value", format!("`{name}` is no error rule"), suggest(name, Self::NAMES))
-            })
-    }
+fn unknown_rule(name: &str) -> Problem {
+    Problem::error("bad-value", format!("`{name}` is no error rule"), suggest(name, ErrorMatch::NAMES))
 }
 
 /// Error names that need no line number.

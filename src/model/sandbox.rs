@@ -1,7 +1,6 @@
 //! What a sandboxed job may do, and how much of that a machine can enforce.
 
 use std::path::PathBuf;
-use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
@@ -28,8 +27,9 @@ pub const SYSTEM: [&str; 12] = [
 /// The variables that name a sandboxed job's scratch folder.
 pub const OWN_FOLDERS: [&str; 3] = ["HOME", "PWD", "TMPDIR"];
 
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, strum::EnumString)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase", ascii_case_insensitive, parse_err_ty = Problem, parse_err_fn = unknown_mode)]
 pub enum SandboxMode {
     Auto,
     Require,
@@ -44,17 +44,8 @@ impl SandboxMode {
     }
 }
 
-impl FromStr for SandboxMode {
-    type Err = Problem;
-
-    fn from_str(name: &str) -> Result<Self, Problem> {
-        [Self::Auto, Self::Require, Self::Off]
-            .into_iter()
-            .find(|mode| mode.name().eq_ignore_ascii_case(name))
-            .ok_or_else(|| {
-                Problem::error("bad-value", format!("`{name}` is no sandbox mode"), suggest(name, Self::NAMES))
-            })
-    }
+fn unknown_mode(name: &str) -> Problem {
+    Problem::error("bad-value", format!("`{name}` is no sandbox mode"), suggest(name, SandboxMode::NAMES))
 }
 
 /// A config's `sandbox` table.
@@ -274,7 +265,7 @@ pub struct Profile {
 impl Profile {
     /// Whether folders in the scratch folder stand in for `/tmp` and `/dev/shm`. The supervisor then hears of every call
     /// that names a file.
-    pub fn has_stand_ins(&self) -> bool {
+    pub fn redirects_tmp(&self) -> bool {
         self.layers.is_landlock_alone() && !self.skips_stand_ins
     }
 

@@ -29,6 +29,7 @@ pub struct Sample {
     pub peak_memory: Option<u64>,
 }
 
+#[cfg_attr(feature = "python", pyo3::pyclass(frozen, get_all, module = "gantlet._core"))]
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Spread {
     pub median: f64,

@@ -39,7 +39,8 @@ struct Stage {
     is_last: bool,
 }
 
-/// Of the plan's own jobs, and after them, of each wave of samples.
+/// How far one wave has come. The plan's own jobs are wave 0, and later waves run some of them again.
+#[cfg_attr(feature = "python", pyo3::pyclass(frozen, get_all, module = "gantlet._core"))]
 #[derive(Clone, Copy)]
 pub struct Progress {
     pub wave: usize,

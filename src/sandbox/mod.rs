@@ -55,10 +55,10 @@ impl Confinement {
             SandboxMode::Off
         });
         let must_confine = options.rules.gives_marks && !config.allows_unconfined();
-        let refuse = |why: &str, mend: &str| {
+        let refuse = |why: &str, fix: &str| {
             let message = format!("{why}, so a program could read the answers or change your files");
             let help = format!(
-                "{mend}; to give marks all the same, put {}",
+                "{fix}; to give marks all the same, put {}",
                 config.spelling.setting("allow_unconfined", "true")
             );
             Err(Problem::error("no-sandbox", message, help))
@@ -68,8 +68,8 @@ impl Confinement {
         }
         let (protection, secrets) = (protection(mode, pool, warnings)?, Secrets::new(project, options, warnings));
         if must_confine && !protection.layers.fit_for_marks() {
-            let mend = "grade on Linux with user namespaces allowed, or with Landlock and seccomp";
-            return refuse("this machine cannot confine programs", mend);
+            let fix = "grade on Linux with user namespaces allowed, or with Landlock and seccomp";
+            return refuse("this machine cannot confine programs", fix);
         }
         let common = Profile {
             executable: None,

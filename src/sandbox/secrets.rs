@@ -9,7 +9,7 @@ use super::tools::{home, is_packaged};
 use crate::config::on_path;
 use crate::discover::files;
 use crate::model::{Authors, Executable, Files, Method, Options, Profile, Project, SYSTEM, Stated, Target, Template};
-use crate::util::files::real_path;
+use crate::util::files::{real_path, shared_length};
 use crate::util::problem::Problem;
 
 /// Every path here is real.
@@ -48,10 +48,6 @@ pub fn parts(executable: &Executable) -> impl Iterator<Item = &PathBuf> {
 /// The first `shared` components of the path, and one more.
 fn one_past(path: &Path, shared: usize) -> PathBuf {
     path.components().take(shared + 1).collect()
-}
-
-fn shared_length(a: &Path, b: &Path) -> usize {
-    a.components().zip(b.components()).take_while(|(a, b)| a == b).count()
 }
 
 /// What a target keeps outside its folder: linked packages, folders of expected outputs, and the checker.
@@ -101,14 +97,14 @@ impl Secrets {
         };
         for path in asked.filter(|path| secrets.holds_tests(project, path)) {
             let message = format!("{} holds tests, so the sandbox will not let jobs read it", path.display());
-            warnings.push(Problem::error("no-effect", message, "name the files that they need").into_warning());
+            warnings.push(Problem::warning("no-effect", message, "name the files that they need"));
         }
         for executable in &project.executables {
             if let Some(path) = parts(executable).find(|path| secrets.links_out(path, executable)) {
                 let (path, name) = (path.display(), &executable.name);
                 let message = format!("{path} is a link out of the folder of `{name}`, so it is not followed");
                 let help = "if it is right, give its real path in the config";
-                warnings.push(Problem::error("stray-link", message, help).into_warning());
+                warnings.push(Problem::warning("stray-link", message, help));
             }
         }
         secrets

@@ -45,6 +45,7 @@ pub struct Edit {
     pub after: Hash,
 }
 
+#[derive(Default)]
 pub struct Change {
     pub ids: Vec<String>,
     /// Why the first of them did not pass.
@@ -65,17 +66,7 @@ pub struct Change {
 impl Change {
     /// `seen` has the test's files as they were just before it ran.
     pub fn new(id: String, failure: String, seen: Seen) -> Self {
-        Self {
-            ids: vec![id],
-            failure,
-            edits: Vec::new(),
-            objection: None,
-            kept: None,
-            tests: Vec::new(),
-            seen,
-            outputs: Vec::new(),
-            moves_lines: false,
-        }
+        Self { ids: vec![id], failure, seen, ..Self::default() }
     }
 
     pub fn refuse(&mut self, objection: Objection) {

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::state;
 use crate::util::digest::{Digests, short};
-use crate::util::files::{real_path, write_atomically};
+use crate::util::files::{real_path, relative, write_atomically};
 use crate::util::text::{cause, visible};
 
 const FORMAT: u32 = 1;
@@ -48,9 +48,12 @@ pub struct Kept {
 }
 
 /// Why a change was not put back.
+#[derive(Debug, thiserror::Error)]
 pub enum Obstacle {
     /// Someone has changed this file since, so it is theirs.
+    #[error("{} has changed since it was blessed", .0.display())]
     Edited(PathBuf),
+    #[error("{0}")]
     Failed(String),
 }
 
@@ -81,11 +84,6 @@ fn failed(verb: &str, path: &Path) -> impl Fn(io::Error) -> String {
 
 fn write(path: &Path, content: &[u8]) -> Result<(), String> {
     write_atomically(path, content).map_err(failed("write", path))
-}
-
-fn relative(path: &Path, root: &Path) -> PathBuf {
-    let mut ways = root.ancestors().enumerate().filter_map(|(ups, base)| Some((ups, path.strip_prefix(base).ok()?)));
-    ways.next().map_or(path.into(), |(ups, rest)| std::iter::repeat_n(Path::new(".."), ups).chain([rest]).collect())
 }
 
 impl History {
@@ -230,14 +228,5 @@ impl Kept {
         [self.place.clone()].into_iter().chain(copies).for_each(|file| _ = fs::remove_file(file));
         // It goes with its last change.
         self.place.parent().into_iter().for_each(|folder| _ = fs::remove_dir(folder));
-    }
-}
-
-impl std::fmt::Display for Obstacle {
-    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        match self {
-            Self::Edited(path) => write!(out, "{} has changed since it was blessed", path.display()),
-            Self::Failed(why) => out.write_str(why),
-        }
     }
 }

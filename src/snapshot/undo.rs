@@ -11,6 +11,7 @@ use crate::util::text::cause;
 const PASSED_OVER: &str = "left";
 
 /// What became of one change.
+#[cfg_attr(feature = "python", pyo3::pyclass(frozen, get_all, module = "gantlet._core"))]
 pub struct Undone {
     pub files: Vec<PathBuf>,
     /// Why they stay as they are, if they do.

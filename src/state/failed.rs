@@ -45,19 +45,19 @@ impl Failures {
         })?;
         let problem =
             |why: &str, help| Problem::error("bad-state", format!("cannot read {}: {why}", path.display()), help);
-        let mend = "run the tests without --failed, which writes it afresh";
+        let help = "run the tests without --failed, which writes it afresh";
         let text = match fs::read(&path) {
             Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
                 return Ok(Self::none());
             }
-            read => read.map_err(|error| problem(&cause(&error), mend))?,
+            read => read.map_err(|error| problem(&cause(&error), help))?,
         };
         let value: serde_json::Value = serde_json::from_str(&encoding_rs::UTF_8.decode(&text).0)
-            .map_err(|error| problem(&error.to_string(), mend))?;
+            .map_err(|error| problem(&error.to_string(), help))?;
         if value["format"].as_u64() > Some(FORMAT.into()) {
             return Err(problem("a later gantlet wrote it", "upgrade gantlet, or run the tests without --failed"));
         }
-        serde_json::from_value(value).map_err(|error| problem(&error.to_string(), mend))
+        serde_json::from_value(value).map_err(|error| problem(&error.to_string(), help))
     }
 
     fn has(&self, bundle: &str, id: &str) -> bool {
@@ -98,7 +98,7 @@ impl Failures {
         let path = path(project).filter(|path| path.exists() || is_full(error))?;
         let message =
             format!("cannot write {}: {}, so --failed will not know of this run", path.display(), cause(error));
-        Some(Problem::error("unwritable", message, "free some space, or make its folder writable").into_warning())
+        Some(Problem::warning("unwritable", message, "free some space, or make its folder writable"))
     }
 
     /// Jobs that have no verdict here keep their record. A project that has never failed gets no file.

@@ -76,3 +76,16 @@ pub fn folded(path: &Path) -> PathBuf {
         _ => folded.join(part),
     })
 }
+
+/// How many components the two paths have in common at their start.
+pub fn shared_length(a: &Path, b: &Path) -> usize {
+    a.components().zip(b.components()).take_while(|(a, b)| a == b).count()
+}
+
+/// The relative path from the folder `from` to `path`. Both are absolute.
+pub fn relative(path: &Path, from: &Path) -> PathBuf {
+    let shared = shared_length(path, from);
+    let up = from.components().skip(shared).map(|_| Component::ParentDir);
+    let whole: PathBuf = up.chain(path.components().skip(shared)).collect();
+    if whole.as_os_str().is_empty() { ".".into() } else { whole }
+}

@@ -79,6 +79,10 @@ impl Problem {
         }
     }
 
+    pub fn warning(code: &str, message: impl AsRef<str>, help: impl AsRef<str>) -> Self {
+        Self::error(code, message, help).into_warning()
+    }
+
     pub fn into_warning(self) -> Self {
         Self { is_warning: true, ..self }
     }

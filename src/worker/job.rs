@@ -78,12 +78,12 @@ impl Workspace<'_> {
         let is_plain_pass = !report.is_failure()
             && report.outcomes().iter().all(|outcome| outcome.marker == Marker::Pass)
             && records.iter().all(|step| step.exit_status == Some(0));
-        let is_in_doubt = trail.is_disturbed && !is_plain_pass;
+        let needs_untraced_run = trail.is_disturbed && !is_plain_pass;
         if let Some(reads) = report.reads().filter(|_| job.collect.reads) {
             let is_shared = |path: &Path| job.sandbox.iter().all(|it| it.write.iter().any(|top| path.starts_with(top)));
             *reads = Some(trail.reads(is_shared).into());
         }
-        if is_in_doubt {
+        if needs_untraced_run {
             return self.run_untraced(job, tries, report);
         }
         // Being supervised may be the cause of a failure, so the job runs again: without that if it can, and then alone.
@@ -93,7 +93,7 @@ impl Workspace<'_> {
         if !supervision.has_helped
             && (was_interrupted || has_timed_out && clock::delay_of(supervision.calls) > duration / 20)
         {
-            match self.run_again(&job.without_stand_ins(), tries) {
+            match self.run_again(&job.without_tmp_redirect(), tries) {
                 // The first run may have ended before it came to need them.
                 Some(second) if second.is_failure() && !second.is_starved() && was_interrupted => {}
                 second => return second,

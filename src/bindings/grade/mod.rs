@@ -6,8 +6,12 @@ mod scores;
 mod single;
 mod values;
 
-pub use inputs::{Entrant, Submission, SubmissionState};
 pub use policy::Policy;
 pub use scores::Scores;
-pub use single::{SingleJob, SingleScore};
-pub use values::{GradedTest, JobIndex, MarkChange, Marks, Package, Standing, Tally, TimedProgram, UnsteadyJob};
+pub use single::SingleScore;
+pub use values::{GradedTest, Marks, Package, UnsteadyJob};
+
+pub use crate::grade::single::SingleJob;
+pub use crate::grade::{
+    Entrant, JobIndex, MarkChange, Standing, State as SubmissionState, Submission, Tally, TimedProgram,
+};

@@ -5,17 +5,35 @@ use std::path::PathBuf;
 
 use pyo3::prelude::*;
 
-use super::inputs::{Entrant, Submission, class};
-use super::values::Standing;
+use crate::bindings::macros::python_methods;
 use crate::bindings::record::Record;
 use crate::grade::exact::Fraction;
-use crate::grade::{self, solution};
+use crate::grade::{self, Class, Entrant, Standing, Submission, solution};
 
 #[pyclass(frozen, module = "gantlet._core")]
 pub struct Policy(pub grade::Policy);
 
-#[pymethods]
-impl Policy {
+python_methods! {
+    class Policy;
+
+    getters(self) {
+        name: &str = &self.0.name;
+        text: Option<&str> = self.0.text.as_deref();
+        /// What defending one whole package is worth.
+        defence_points: Fraction = self.0.points.defence.clone();
+        /// What it is worth if one rival fails the whole of a team's package.
+        offence_points: Fraction = self.0.points.offence.clone();
+        late_file: Option<&std::ffi::OsStr> = self.0.late_file.as_deref().map(|file| file.as_os_str());
+        has_late_rules: bool = self.0.has_late_rules;
+        perf_run: Option<&std::ffi::OsStr> = self.0.perf_run.as_ref().map(|run| run.value.as_os_str());
+        anonymise: bool = self.0.anonymise;
+        states_withholding: bool = self.0.states_withholding;
+        withholds_solution_tests: bool = self.0.withholds_solution_tests;
+        withheld: Vec<&str> = self.0.withheld.iter().map(|tests| tests.typed.as_str()).collect();
+        excluded: Vec<&str> = self.0.exclusions.iter().map(|(tests, _)| tests.typed.as_str()).collect();
+        weighs_teams_tests: bool = self.0.weighs_teams_tests();
+    }
+
     #[staticmethod]
     fn load(name: PathBuf) -> PyResult<Self> {
         Ok(Self(grade::Policy::load(&name)?))
@@ -43,73 +61,6 @@ impl Policy {
         Self(policy)
     }
 
-    #[getter]
-    fn name(&self) -> &str {
-        &self.0.name
-    }
-
-    #[getter]
-    fn text(&self) -> Option<&str> {
-        self.0.text.as_deref()
-    }
-
-    /// What defending one whole package is worth.
-    #[getter]
-    fn defence_points(&self) -> Fraction {
-        self.0.points.defence.clone()
-    }
-
-    /// What it is worth if one rival fails the whole of a team's package.
-    #[getter]
-    fn offence_points(&self) -> Fraction {
-        self.0.points.offence.clone()
-    }
-
-    #[getter]
-    fn late_file(&self) -> Option<&std::ffi::OsStr> {
-        self.0.late_file.as_deref().map(|file| file.as_os_str())
-    }
-
-    #[getter]
-    fn has_late_rules(&self) -> bool {
-        self.0.has_late_rules
-    }
-
-    #[getter]
-    fn perf_run(&self) -> Option<&std::ffi::OsStr> {
-        self.0.perf_run.as_ref().map(|run| run.value.as_os_str())
-    }
-
-    #[getter]
-    fn anonymise(&self) -> bool {
-        self.0.anonymise
-    }
-
-    #[getter]
-    fn states_withholding(&self) -> bool {
-        self.0.states_withholding
-    }
-
-    #[getter]
-    fn withholds_solution_tests(&self) -> bool {
-        self.0.withholds_solution_tests
-    }
-
-    #[getter]
-    fn withheld(&self) -> Vec<&str> {
-        self.0.withheld.iter().map(|tests| tests.typed.as_str()).collect()
-    }
-
-    #[getter]
-    fn excluded(&self) -> Vec<&str> {
-        self.0.exclusions.iter().map(|(tests, _)| tests.typed.as_str()).collect()
-    }
-
-    #[getter]
-    fn weighs_teams_tests(&self) -> bool {
-        self.0.weighs_teams_tests()
-    }
-
     /// The hash of each test that counts, by its id, from a run of the solution. None if that run cannot tell.
     fn tests_that_count(&self, py: Python, record: &Record) -> PyResult<Option<BTreeMap<String, Option<String>>>> {
         Ok(py.detach(|| solution::tests_that_count(&record.run(), &self.0))?)
@@ -117,7 +68,8 @@ impl Policy {
 
     /// Raises if the class has late work, and the policy does not say what that loses.
     fn check_lateness(&self, submissions: BTreeMap<String, Submission>) -> PyResult<()> {
-        class(submissions, BTreeMap::new()).unchosen_penalty(&self.0).map_or(Ok(()), |problem| Err(problem.into()))
+        let class = Class { submissions, ..Class::default() };
+        class.unchosen_penalty(&self.0).map_or(Ok(()), |problem| Err(problem.into()))
     }
 
     /// It needs only the solution's results, so it can be asked while the run goes on.
@@ -126,7 +78,6 @@ impl Policy {
     }
 
     fn standings(&self, entrants: Vec<Entrant>) -> Vec<Standing> {
-        let entrants: Vec<_> = entrants.into_iter().map(|entrant| entrant.0).collect();
-        grade::standings(&entrants, &self.0.points).iter().map(Standing::from).collect()
+        grade::standings(&entrants, &self.0.points)
     }
 }

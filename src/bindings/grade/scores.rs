@@ -7,9 +7,9 @@ use pyo3::exceptions::PyKeyError;
 use pyo3::prelude::*;
 use pyo3::types::PyString;
 
-use super::inputs::class;
 use super::values::by_name;
 use super::{GradedTest, JobIndex, Marks, Package, Policy, Submission, Tally, TimedProgram, UnsteadyJob};
+use crate::bindings::macros::python_methods;
 use crate::bindings::problems::{PyProblem, problems};
 use crate::bindings::record::Record;
 use crate::bindings::results::TestResult;
@@ -23,8 +23,28 @@ pub struct Scores {
     run: Arc<RwLock<Run>>,
 }
 
-#[pymethods]
-impl Scores {
+python_methods! {
+    class Scores;
+
+    getters(self) {
+        /// Every executable, the solution among them.
+        teams: Vec<String> = self.scores.matrix.teams.clone();
+        /// For each team, whether it is in the tournament.
+        competes: Vec<bool> = self.scores.entrants.iter().map(|entrant| entrant.competes).collect();
+        solution: Option<usize> = self.scores.matrix.solution;
+        toolchains: Vec<String> = self.scores.matrix.toolchains.clone();
+        weights: BTreeMap<&'static str, Fraction> = by_name(&self.scores.weights);
+        timed: Vec<TimedProgram> = self.scores.perf.iter().flat_map(|perf| &perf.programs).cloned().collect();
+        /// The teams that have no mark, since their submissions are not settled.
+        waiting: Vec<String> = self.scores.waiting.clone();
+        /// What makes the run unfit to grade, unless it is forced.
+        run_problems: Vec<PyProblem> = problems(&self.scores.run_problems);
+        problems: Vec<PyProblem> = problems(&self.scores.problems);
+        warnings: Vec<PyProblem> = problems(&self.scores.warnings);
+        /// Whether the policy names a test that the run does not have.
+        has_unmatched_patterns: bool = !self.scores.rubric.unmatched.is_empty();
+    }
+
     /// `late_hours` are those of the file that the policy names.
     #[new]
     fn new(
@@ -34,30 +54,9 @@ impl Scores {
         submissions: BTreeMap<String, Submission>,
         late_hours: BTreeMap<String, f64>,
     ) -> PyResult<Self> {
-        let scores = py.detach(|| grade::Scores::of(&record.run(), &policy.0, &class(submissions, late_hours)))?;
+        let class = grade::Class { submissions, late_file: late_hours };
+        let scores = py.detach(|| grade::Scores::of(&record.run(), &policy.0, &class))?;
         Ok(Self { scores, run: record.0.clone() })
-    }
-
-    /// Every executable, the solution among them.
-    #[getter]
-    fn teams(&self) -> Vec<String> {
-        self.scores.matrix.teams.clone()
-    }
-
-    /// For each team, whether it is in the tournament.
-    #[getter]
-    fn competes(&self) -> Vec<bool> {
-        self.scores.entrants.iter().map(|entrant| entrant.competes).collect()
-    }
-
-    #[getter]
-    fn solution(&self) -> Option<usize> {
-        self.scores.matrix.solution
-    }
-
-    #[getter]
-    fn toolchains(&self) -> Vec<String> {
-        self.scores.matrix.toolchains.clone()
     }
 
     #[getter]
@@ -67,47 +66,9 @@ impl Scores {
     }
 
     #[getter]
-    fn weights(&self) -> BTreeMap<&'static str, Fraction> {
-        by_name(&self.scores.weights)
-    }
-
-    #[getter]
     fn marks(&self) -> Vec<Marks> {
         let marks = |grade: &grade::Grade| Some(Marks::new(grade, self.scores.matrix.team(&grade.team)?));
         self.scores.grades.iter().filter_map(marks).collect()
-    }
-
-    #[getter]
-    fn timed(&self) -> Vec<TimedProgram> {
-        self.scores.perf.iter().flat_map(|perf| &perf.programs).map(TimedProgram::from).collect()
-    }
-
-    /// The teams that have no mark, since their submissions are not settled.
-    #[getter]
-    fn waiting(&self) -> Vec<String> {
-        self.scores.waiting.clone()
-    }
-
-    /// What makes the run unfit to grade, unless it is forced.
-    #[getter]
-    fn run_problems(&self) -> Vec<PyProblem> {
-        problems(&self.scores.run_problems)
-    }
-
-    #[getter]
-    fn problems(&self) -> Vec<PyProblem> {
-        problems(&self.scores.problems)
-    }
-
-    #[getter]
-    fn warnings(&self) -> Vec<PyProblem> {
-        problems(&self.scores.warnings)
-    }
-
-    /// Whether the policy names a test that the run does not have.
-    #[getter]
-    fn has_unmatched_patterns(&self) -> bool {
-        !self.scores.rubric.unmatched.is_empty()
     }
 
     fn tests(&self) -> Vec<GradedTest> {
@@ -127,7 +88,7 @@ impl Scores {
     /// The team's jobs in each package: those that count or, if `submitted`, all that were not skipped.
     #[pyo3(signature = (team, toolchain, *, submitted = false))]
     fn tallies(&self, team: usize, toolchain: usize, submitted: bool) -> Vec<Tally> {
-        self.scores.tallies(team, toolchain, submitted).iter().map(Tally::from).collect()
+        self.scores.tallies(team, toolchain, submitted)
     }
 
     /// The team's marker for each test, or None for a test that does not run under the toolchain.
@@ -156,20 +117,18 @@ impl Scores {
     ) -> (Vec<JobIndex>, usize) {
         let pairs = teams.iter().flat_map(|team| toolchains.iter().map(move |toolchain| (*team, *toolchain)));
         let jobs = pairs.flat_map(|(team, toolchain)| self.scores.failures(team, toolchain, excluded, withheld));
-        let (jobs, total) = self.scores.sample(jobs, most);
-        (jobs.into_iter().map(JobIndex::from).collect(), total)
+        self.scores.sample(jobs, most)
     }
 
     /// The team's unsteady jobs that count.
     fn unsteady(&self, team: usize) -> Vec<UnsteadyJob> {
         let grade::Scores { matrix, rubric, .. } = &self.scores;
         let own = matrix.unsteady.iter().filter(|(job, _)| job.team == team && rubric.counts(job.test));
-        own.map(|(&job, &(passes, runs))| UnsteadyJob { job: job.into(), passes, runs }).collect()
+        own.map(|(&job, &(passes, runs))| UnsteadyJob { job, passes, runs }).collect()
     }
 
     fn result(&self, job: &JobIndex) -> PyResult<TestResult> {
-        let &JobIndex { team, toolchain, test } = job;
-        let found = self.scores.matrix.result(&self.run.read().unwrap(), grade::JobIndex { team, toolchain, test })?;
-        found.map(TestResult).ok_or_else(|| PyKeyError::new_err((team, toolchain, test)))
+        let found = self.scores.matrix.result(&self.run.read().unwrap(), *job)?;
+        found.map(TestResult).ok_or_else(|| PyKeyError::new_err((job.team, job.toolchain, job.test)))
     }
 }

@@ -7,18 +7,10 @@ use pyo3::prelude::*;
 use super::{GradedTest, Policy};
 use crate::bindings::record::Record;
 use crate::grade::exact::Fraction;
-use crate::grade::single::{Context, Job, Single};
+use crate::grade::single::{Context, Single, SingleJob};
 
 #[pyclass(frozen, module = "gantlet._core")]
 pub struct SingleScore(Single);
-
-#[pyclass(frozen, get_all, module = "gantlet._core")]
-pub struct SingleJob {
-    /// Its part of the whole. These add up to 1.
-    worth: Fraction,
-    passed: bool,
-    is_withheld: bool,
-}
 
 #[pymethods]
 impl SingleScore {
@@ -49,8 +41,7 @@ impl SingleScore {
 
     /// The jobs that count, by their places among the run's results.
     fn jobs(&self) -> BTreeMap<usize, SingleJob> {
-        let job = |&Job { ref worth, passed, is_withheld }| SingleJob { worth: worth.clone(), passed, is_withheld };
-        self.0.jobs.iter().map(|(position, one)| (*position, job(one))).collect()
+        self.0.jobs.clone()
     }
 
     fn tests(&self) -> Vec<GradedTest> {

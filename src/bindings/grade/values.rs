@@ -5,21 +5,7 @@ use std::collections::BTreeMap;
 use pyo3::prelude::*;
 
 use crate::grade::exact::Fraction;
-use crate::grade::{self, Matrix, Part, Rubric};
-
-#[pyclass(frozen, get_all, eq, hash, module = "gantlet._core")]
-#[derive(Clone, PartialEq, Hash)]
-pub struct JobIndex {
-    pub team: usize,
-    pub toolchain: usize,
-    pub test: usize,
-}
-
-impl From<grade::JobIndex> for JobIndex {
-    fn from(grade::JobIndex { team, toolchain, test }: grade::JobIndex) -> Self {
-        Self { team, toolchain, test }
-    }
-}
+use crate::grade::{self, JobIndex, MarkChange, Matrix, Part, Rubric, Standing, Tally};
 
 /// A job that passed only some of its runs.
 #[pyclass(frozen, get_all, module = "gantlet._core")]
@@ -76,51 +62,6 @@ impl GradedTest {
     }
 }
 
-#[pyclass(frozen, get_all, module = "gantlet._core")]
-#[derive(Clone)]
-pub struct Tally {
-    total: usize,
-    passed: usize,
-    timeouts: usize,
-    unjudged: usize,
-    unsteady: usize,
-}
-
-impl From<&grade::Tally> for Tally {
-    fn from(&grade::Tally { total, passed, timeouts, unjudged, unsteady }: &grade::Tally) -> Self {
-        Self { total, passed, timeouts, unjudged, unsteady }
-    }
-}
-
-/// A team's points in the tournament.
-#[pyclass(frozen, get_all, module = "gantlet._core")]
-#[derive(Clone)]
-pub struct Standing {
-    defence: Fraction,
-    offence: Fraction,
-    coherence: Fraction,
-    points: Fraction,
-    competitive: Fraction,
-    is_coherent: bool,
-}
-
-impl From<&grade::Standing> for Standing {
-    fn from(standing: &grade::Standing) -> Self {
-        let grade::Standing { defence, offence, coherence, points, competitive, is_coherent } = standing.clone();
-        Self { defence, offence, coherence, points, competitive, is_coherent }
-    }
-}
-
-#[pyclass(frozen, get_all, module = "gantlet._core")]
-#[derive(Clone)]
-pub struct MarkChange {
-    /// The part whose share it replaces, or None if it changes the mark itself.
-    part: Option<&'static str>,
-    before: Fraction,
-    after: Fraction,
-    why: String,
-}
-
 /// One team's exact figures.
 #[pyclass(frozen, get_all, module = "gantlet._core")]
 pub struct Marks {
@@ -141,22 +82,16 @@ pub struct Marks {
 
 impl Marks {
     pub fn new(grade: &grade::Grade, place: usize) -> Self {
-        let change = |grade::Change { part, before, after, why }: &grade::Change| MarkChange {
-            part: part.map(Part::name),
-            before: before.clone(),
-            after: after.clone(),
-            why: why.clone(),
-        };
         Self {
             team: grade.team.clone(),
-            standing: (&grade.standing).into(),
+            standing: grade.standing.clone(),
             shares: by_name(&grade.shares),
             late_hours: grade.late_hours.clone(),
             forfeit: grade.forfeit.clone(),
             weighted: grade.weighted.clone(),
-            changes: grade.changes.iter().map(change).collect(),
+            changes: grade.changes.clone(),
             mark: grade.mark.clone(),
-            tally: (&grade.tally).into(),
+            tally: grade.tally,
             range: grade.range.clone(),
             place,
         }
@@ -166,22 +101,4 @@ impl Marks {
 /// The parts are then in alphabetical order, which stored gradings and feedback keep.
 pub fn by_name(parts: &BTreeMap<Part, Fraction>) -> BTreeMap<&'static str, Fraction> {
     parts.iter().map(|(part, amount)| (part.name(), amount.clone())).collect()
-}
-
-/// One test of the perf run that a policy names.
-#[pyclass(frozen, get_all, module = "gantlet._core")]
-pub struct TimedProgram {
-    id: String,
-    toolchain: Option<String>,
-    excluded: Option<String>,
-    /// In milliseconds, for each team that was right.
-    times: BTreeMap<String, f64>,
-    shares: BTreeMap<String, f64>,
-}
-
-impl From<&grade::TimedProgram> for TimedProgram {
-    fn from(program: &grade::TimedProgram) -> Self {
-        let grade::TimedProgram { id, toolchain, excluded, times, shares } = program.clone();
-        Self { id, toolchain, excluded, times, shares }
-    }
 }

@@ -80,7 +80,7 @@ fn step(field: Field) -> Option<Value> {
     for argument in &step.arguments {
         if template::parse_literal(argument.text()?, &[Variable::Arguments]).uses(Variable::Arguments) {
             let message = "in gantlet.toml, `$ARGS` means a test's own arguments, and not this variable";
-            argument.report(Problem::error("bad-value", message, "rename the variable, and convert again"));
+            argument.error("bad-value", message, "rename the variable, and convert again");
         }
     }
     let command: Vec<_> = [step.program].into_iter().chain(step.arguments).filter_map(value).collect();

@@ -41,6 +41,6 @@ impl Dialect {
 fn as_python_would(field: Field) -> Option<bool> {
     let Value::Text(text) = &field.node.value else { return Some(field.node.value.as_number()? != 0.0) };
     let message = format!("`{}` counts as {}, as it does in dragon-runner", field.key, !text.is_empty());
-    field.report(Problem::error("bad-type", message, "write true or false, without quotes").into_warning());
+    field.report(Problem::warning("bad-type", message, "write true or false, without quotes"));
     Some(!text.is_empty())
 }

@@ -31,7 +31,7 @@ pub fn read(reader: &mut Reader, dialect: Dialect) -> Project {
         let message = "this is the older tester's format, with `inDir` and `outDir`";
         let help = "name one folder of tests as `testDir`, and move each expected output into its test, \
                     as `//CHECK:` lines or a `//CHECK_FILE:`";
-        old.report_key(Problem::error("old-format", message, help));
+        old.key_error("old-format", message, help);
         return Project::default();
     }
     let Some(table) = top.table(&top_keys(), "key", |key| !dialect.is_lenient() && unknown_keys::matters(key)) else {
@@ -75,7 +75,7 @@ fn is_executable(name: &str, executables: &[Executable]) -> Result<(), Problem> 
         return Ok(());
     }
     let message = format!("`{name}` is not in `testedExecutablePaths`, so this has no effect");
-    Err(Problem::error("unknown-executable", message, suggest(name, names)).into_warning())
+    Err(Problem::warning("unknown-executable", message, suggest(name, names)))
 }
 
 /// dragon-runner takes any empty value for no runtimes.

@@ -65,7 +65,7 @@ impl Kind {
     }
 
     /// If the convention states a stream in another way, the directives for that stream have no effect.
-    pub fn is_heeded(self, convention: &Convention) -> bool {
+    pub fn has_effect(self, convention: &Convention) -> bool {
         match self {
             Self::Check | Self::CheckFile => convention.stdout.is_none(),
             Self::Input | Self::InputFile => convention.stdout.is_none() && convention.stdin.is_none(),

@@ -9,6 +9,7 @@ use super::{Announce, Bless};
 use crate::bindings::plan::{Mode, Plan};
 use crate::bindings::run::{Pool, interruptible};
 use crate::schedule::Observer;
+pub use crate::snapshot::Undone;
 use crate::snapshot::{self, Preview};
 use crate::util::problem::RunError;
 use crate::util::text::visible;
@@ -74,23 +75,9 @@ impl Blessing {
     }
 }
 
-/// What became of one change of a blessing that was undone.
-#[pyclass(frozen, get_all, module = "gantlet._core")]
-pub struct Undone {
-    files: Vec<PathBuf>,
-    /// Why they stay as they are, if they do.
-    obstacle: Option<String>,
-    /// Then each of them that was there before the blessing, with its copy.
-    copies: Vec<(PathBuf, PathBuf)>,
-}
-
 #[pyfunction]
 pub fn undo_blessing(py: Python, root: PathBuf, is_dry: bool) -> PyResult<Vec<Undone>> {
-    let undone = py.detach(|| snapshot::undo(&root, is_dry))?;
-    Ok(undone
-        .into_iter()
-        .map(|snapshot::Undone { files, obstacle, copies }| Undone { files, obstacle, copies })
-        .collect())
+    Ok(py.detach(|| snapshot::undo(&root, is_dry))?)
 }
 
 /// What blessing would do, or did, for a test that does not pass.

@@ -124,7 +124,7 @@ impl Test {
     }
 
     fn read(planned: &Arc<Case>, plan: &Plan, digests: &Digests) -> Self {
-        let (project, is_fenced) = (&*plan.project, plan.confinement.is_some());
+        let (project, is_confined) = (&*plan.project, plan.confinement.is_some());
         let path = PathBuf::from(&planned.identity.path);
         let mut test = Self { case: planned.clone(), seen: Vec::new(), lacks_output: false, jobs: Vec::new() };
         let mut watch = |path: PathBuf| test.seen.push((path.clone(), digests.of_file(&path)));
@@ -137,7 +137,7 @@ impl Test {
         let source = test_file::source(&path).ok();
         test.seen.push((path, source.as_deref().map(blake3::hash)));
         // Read afresh, so that what runs is what was hashed.
-        let mut case = source.and_then(|source| test_file::draft(planned, &source, files, is_fenced));
+        let mut case = source.and_then(|source| test_file::draft(planned, &source, files, is_confined));
         if let Some(Case { body: Body::File(read), .. }) = &mut case
             && read.expectation.output.file().is_some_and(|file| !file.exists())
         {
@@ -146,7 +146,7 @@ impl Test {
             read.expectation.output = Payload::default();
             case = case.filter(|_| test.lacks_output);
         }
-        test.case = Arc::new(case.unwrap_or_else(|| test_file::read_again(planned, project, is_fenced)));
+        test.case = Arc::new(case.unwrap_or_else(|| test_file::read_again(planned, project, is_confined)));
         test
     }
 }

@@ -67,7 +67,7 @@ impl Mode for Perf {
             Some(Slots(2..)) => "perf times one job at a time, whatever `jobs` says",
             _ => return Ok(None),
         };
-        Ok(Some(Problem::error("no-effect", message, "leave it out").into_warning()))
+        Ok(Some(Problem::warning("no-effect", message, "leave it out")))
     }
 
     /// Teams' tests count in no perf score, so timing them would only take long.

@@ -7,7 +7,7 @@ use crate::bindings::plan::Mode;
 use crate::bindings::problems::PyProblem;
 use crate::bindings::record::Record;
 use crate::grade::perf::{self, Entry, Program, Rules, Scores};
-use crate::model;
+pub use crate::model::Spread;
 
 #[pyfunction]
 pub fn perf_mode(warmups: Option<i64>, repeats: Option<i64>) -> PyResult<Mode> {
@@ -55,18 +55,9 @@ pub struct TimedStep {
     peak_bytes: Option<Spread>,
 }
 
-#[pyclass(frozen, get_all, module = "gantlet._core")]
-#[derive(Clone)]
-pub struct Spread {
-    median: f64,
-    least: f64,
-    most: f64,
-}
-
 fn steps(entry: &Entry) -> Vec<TimedStep> {
-    let spread = |model::Spread { median, least, most }| Spread { median, least, most };
     let step = |(name, samples): &(String, Vec<_>)| {
-        let [wall_ms, cpu_ms, peak_bytes] = model::Spread::of_samples(samples).map(|it| it.map(spread));
+        let [wall_ms, cpu_ms, peak_bytes] = Spread::of_samples(samples);
         Some(TimedStep { name: name.clone(), runs: samples.len(), wall_ms: wall_ms?, cpu_ms, peak_bytes })
     };
     entry.steps.iter().filter_map(step).collect()

@@ -57,9 +57,7 @@ impl Service {
         }
         for path in std::mem::take(&mut project.sandbox.write) {
             let message = format!("posted programs cannot write {}, as clients would share it", path.display());
-            warnings.push(
-                Problem::error("no-effect", message, "if they must read it, list it under `read`").into_warning(),
-            );
+            warnings.push(Problem::warning("no-effect", message, "if they must read it, list it under `read`"));
         }
         // Without a solution, several executables may as well be one person's builds.
         if options.executables.is_empty() && project.is_class() && (project.is_prepared || project.solution.is_some()) {

@@ -38,10 +38,11 @@ impl Service {
                 Ok(test) => tests.push(test),
                 Err(why) => {
                     let message = format!("`{}` is not published: {why}", case.identity.id);
-                    warnings.push(
-                        Problem::error("no-effect", message, "mend the test, or leave it out of --publish")
-                            .into_warning(),
-                    );
+                    warnings.push(Problem::warning(
+                        "no-effect",
+                        message,
+                        "mend the test, or leave it out of --publish",
+                    ));
                 }
             }
         }

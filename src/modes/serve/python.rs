@@ -7,6 +7,7 @@ use pyo3::types::PyDict;
 
 pub use super::published::PublishedTest;
 use super::{Choice, files_of, runs_under};
+use crate::bindings::macros::python_methods;
 use crate::bindings::options;
 use crate::bindings::problems::{PyProblem, problems};
 use crate::bindings::project::{Project, dialect_of};
@@ -56,8 +57,16 @@ impl Service {
     }
 }
 
-#[pymethods]
-impl Service {
+python_methods! {
+    class Service;
+
+    getters(self) {
+        warnings: Vec<PyProblem> = problems(&self.0.plan.warnings);
+        jobs: usize = self.0.plan.options.slots();
+        executables: Vec<&str> = self.0.executables();
+        toolchains: Vec<&str> = self.0.toolchains();
+    }
+
     #[new]
     fn new(
         path: PathBuf,
@@ -71,26 +80,6 @@ impl Service {
         Ok(Self(
             py.detach(|| super::Service::open(config::load(&path, dialect_of(command))?, &others, options, &pool.0))?,
         ))
-    }
-
-    #[getter]
-    fn warnings(&self) -> Vec<PyProblem> {
-        problems(&self.0.plan.warnings)
-    }
-
-    #[getter]
-    fn jobs(&self) -> usize {
-        self.0.plan.options.slots()
-    }
-
-    #[getter]
-    fn executables(&self) -> Vec<&str> {
-        self.0.executables()
-    }
-
-    #[getter]
-    fn toolchains(&self) -> Vec<&str> {
-        self.0.toolchains()
     }
 
     fn steps(&self, toolchain: &str) -> Vec<ServedStep> {

@@ -139,7 +139,7 @@ impl WatchList {
                 roots.push((&glob.folder, glob.depth().saturating_sub(1)));
             }
         }
-        folders.extend(roots.iter().flat_map(|(root, depth)| walk::visible_folders(root, *depth)));
+        folders.extend(roots.iter().flat_map(|(root, depth)| walk::visible(root, *depth, false).folders));
         for tree in &self.trees {
             for path in digest::contents(tree).chain([tree.clone()]) {
                 if path.is_dir() { &mut folders } else { &mut files }.push(path);

@@ -56,7 +56,7 @@ pub fn rules(profile: &Profile) -> Vec<Rule> {
         calls.extend([(SYS_bind, None), (SYS_setpriority, Some(IsNot(1, 0)))]);
         calls.extend(SCHEDULING.map(|call| (call, Some(IsNot(0, 0)))));
     }
-    if profile.has_stand_ins() {
+    if profile.redirects_tmp() {
         calls.extend(file_calls::supervised().map(file_calls::rule).map(|(call, _, test, _)| (call, test)));
     } else if layers.is_landlock_alone() && layers.landlock < 3 {
         calls.push((SYS_truncate, None));
@@ -78,7 +78,7 @@ impl Supervisor {
             rules: rules(profile),
             paths: Paths::new(profile, path_rules, scratch),
             sockets: Sockets::new(profile.layers, ruleset)?,
-            redirects_tmp: profile.has_stand_ins(),
+            redirects_tmp: profile.redirects_tmp(),
             postponed: Vec::new(),
             report: Supervision::default(),
         })

@@ -45,7 +45,7 @@ pub fn path_of(file: &OwnedFd) -> String {
 
 impl Paths {
     pub fn new(profile: &Profile, rules: &Rules, scratch: &Scratch) -> Self {
-        let redirects_tmp = profile.has_stand_ins();
+        let redirects_tmp = profile.redirects_tmp();
         Self { rules: rules.clone(), scratch: real_path(scratch.path()), layers: profile.layers, redirects_tmp }
     }
 
