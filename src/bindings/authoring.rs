@@ -34,6 +34,6 @@ pub fn check(
 ) -> PyResult<(Vec<PyProblem>, usize)> {
     let minimum_tests = minimum_tests.map(Requirements::minimum).transpose()?;
     let ignore = ignore.iter().map(|code| Requirements::code(code)).collect::<Result<_, _>>()?;
-    let checked = py.detach(|| crate::check::check(&project.0, Requirements { team, minimum_tests, ignore }))?;
-    Ok((problems(&checked.problems), checked.tests))
+    let (found, tests) = py.detach(|| crate::check::check(&project.0, Requirements { team, minimum_tests, ignore }))?;
+    Ok((problems(&found), tests))
 }

@@ -42,10 +42,10 @@ fn for_hook(py: Python, event: Event) -> PyResult<(&'static str, Py<PyAny>)> {
     Ok(match event {
         Event::RunStart(_) => ("render_run_start", py.None()),
         Event::BundleStart(bundle) => ("render_bundle_start", Bundle::new(&bundle, None).into_py_any(py)?),
-        Event::SuiteStart(suite) => ("render_suite_start", Suite::new(&suite, None).into_py_any(py)?),
+        Event::SuiteStart(suite) => ("render_suite_start", Suite((*suite).clone(), None).into_py_any(py)?),
         Event::TestResult(result) => ("render_test_result", TestResult(result).into_py_any(py)?),
         Event::Fatal(fatal) => ("render_fatal", Fatal(fatal).into_py_any(py)?),
-        Event::SuiteEnd(end) => ("render_suite_end", Suite::new(&end.of, Some(end.stats)).into_py_any(py)?),
+        Event::SuiteEnd(end) => ("render_suite_end", Suite(end.of.clone(), Some(end.stats)).into_py_any(py)?),
         Event::BundleEnd(end) => ("render_bundle_end", Bundle::new(&end.of, Some(end.stats)).into_py_any(py)?),
         Event::RunEnd(_) => ("render_summary", py.None()),
     })

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::findings::{Finding, Memcheck};
 use super::macros::picklable_methods;
 use crate::judge::diff::{self, Row};
+pub use crate::model::StepRecord as Step;
 use crate::model::{self, Outcome};
 use crate::util::text::visible;
 
@@ -56,28 +57,20 @@ picklable_methods! {
         help: Option<&str> = self.0.outcome.why.help.as_deref();
         reused: bool = self.0.outcome.reused;
         duration_ms: f64 = self.0.outcome.duration_ms;
-        steps: Vec<Step> = self.0.outcome.steps.iter().cloned().map(Step).collect();
+        steps: Vec<Step> = self.0.outcome.steps.clone();
         expected: &[u8] = self.0.outcome.expected.bytes();
         actual: &[u8] = self.0.outcome.actual.bytes();
         expected_size: u64 = self.0.outcome.expected.size;
         actual_size: u64 = self.0.outcome.actual.size;
         output_offset: u64 = self.0.outcome.actual.offset;
         kept: Option<&str> = self.0.outcome.kept.as_deref();
+        findings: Vec<Finding> = self._memcheck().findings;
+        _memcheck: Memcheck = *self.0.outcome.memcheck.clone().unwrap_or_default();
         diff: String = self._diff(false);
         _bundle_options: &[String] = &self.0.bundle.bundle_options;
     }
 
-    #[getter]
-    fn findings(&self) -> Vec<Finding> {
-        self.0.outcome.memcheck.iter().flat_map(|found| &found.findings).cloned().map(Finding).collect()
-    }
 
-    #[getter]
-    fn _memcheck(&self) -> Memcheck {
-        let model::Memcheck { programs, count, leaked_bytes, .. } =
-            *self.0.outcome.memcheck.clone().unwrap_or_default();
-        Memcheck { programs, count, leaked_bytes }
-    }
 
     fn _diff(&self, colour: bool) -> String {
         self.rows().map(|rows| diff::lay_out(&rows, colour)).unwrap_or_default()
@@ -107,31 +100,26 @@ picklable_methods! {
     }
 }
 
-/// One process of a job.
-#[pyclass(frozen, eq, module = "gantlet")]
-#[derive(PartialEq, Serialize, Deserialize)]
-pub struct Step(pub model::StepRecord);
-
 picklable_methods! {
     class Step;
 
     getters(self) {
-        name: &str = &self.0.name;
-        command: &[String] = &self.0.command;
-        exit_status: Option<i32> = self.0.exit_status;
-        signal: Option<&str> = self.0.signal.as_deref();
-        duration_ms: f64 = self.0.duration_ms;
-        cpu_ms: Option<f64> = self.0.cpu_ms;
-        peak_memory: Option<u64> = self.0.peak_memory;
-        stdout: &[u8] = self.0.stdout.bytes();
-        stderr: &[u8] = self.0.stderr.bytes();
-        _stderr_tail: &[u8] = self.0.stderr_tail.as_ref().map_or(b"", model::Excerpt::bytes);
-        stdout_size: u64 = self.0.stdout.size;
-        stderr_size: u64 = self.0.stderr.size;
+        name: &str = &self.name;
+        command: &[String] = &self.command;
+        exit_status: Option<i32> = self.exit_status;
+        signal: Option<&str> = self.signal.as_deref();
+        duration_ms: f64 = self.duration_ms;
+        cpu_ms: Option<f64> = self.cpu_ms;
+        peak_memory: Option<u64> = self.peak_memory;
+        stdout: &[u8] = self.stdout.bytes();
+        stderr: &[u8] = self.stderr.bytes();
+        _stderr_tail: &[u8] = self.stderr_tail.as_ref().map_or(b"", model::Excerpt::bytes);
+        stdout_size: u64 = self.stdout.size;
+        stderr_size: u64 = self.stderr.size;
     }
 
     fn __repr__(&self) -> String {
-        let status = self.0.exit_status.map(|status| format!("exit {status}"));
-        format!("<Step {:?}: {}>", self.0.name, status.as_deref().or(self.signal()).unwrap_or("did not finish"))
+        let status = self.exit_status.map(|status| format!("exit {status}"));
+        format!("<Step {:?}: {}>", self.name, status.as_deref().or(self.signal()).unwrap_or("did not finish"))
     }
 }

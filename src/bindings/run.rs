@@ -7,13 +7,14 @@ use std::time::Duration;
 
 use pyo3::prelude::*;
 
+use super::macros::python_methods;
 use super::plan::Plan;
 use super::problems::PyProblem;
 use super::record::Record;
 use crate::model::Report;
 use crate::run;
 pub use crate::run::Progress;
-use crate::schedule::{self, Launcher, Observer, Session, Ticket};
+use crate::schedule::{self, Observer, Session, Ticket};
 use crate::util::problem::RunError;
 
 /// Does `work` without the interpreter. Its observer handles signals and calls `tell`, and what they raise ends it.
@@ -36,7 +37,7 @@ pub struct Pool(pub Arc<schedule::Pool>);
 impl Pool {
     #[new]
     fn new(command: Vec<OsString>, engine: PathBuf) -> Self {
-        Self(Arc::new(schedule::Pool::new(Launcher::new(command), engine)))
+        Self(Arc::new(schedule::Pool::new(command, engine)))
     }
 
     fn warm_up(&self) {
@@ -51,8 +52,14 @@ impl Pool {
 #[pyclass(frozen, module = "gantlet._core")]
 pub struct Execution(pub run::Execution);
 
-#[pymethods]
-impl Execution {
+python_methods! {
+    class Execution;
+
+    getters(self) {
+        progress: Progress = self.0.progress();
+        record: Record = Record(self.0.run.clone());
+    }
+
     /// Starts the plan's jobs, or only the one at `only`.
     #[new]
     fn new(py: Python, plan: &Plan, only: Option<usize>, pool: &Pool) -> PyResult<Self> {
@@ -76,15 +83,5 @@ impl Execution {
 
     fn cancel(&self) {
         self.0.cancel();
-    }
-
-    #[getter]
-    fn progress(&self) -> Progress {
-        self.0.progress()
-    }
-
-    #[getter]
-    fn record(&self) -> Record {
-        Record(self.0.run.clone())
     }
 }

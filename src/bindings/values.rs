@@ -67,27 +67,22 @@ picklable_methods! {
 }
 
 /// A subpackage, a listed binary or a worker's file. `stats` is None until it ends.
-#[pyclass(frozen, eq, get_all, module = "gantlet")]
+#[pyclass(frozen, eq, module = "gantlet")]
 #[derive(PartialEq, Serialize, Deserialize)]
-pub struct Suite {
-    name: String,
-    package: String,
-    count: usize,
-    stats: Option<Stats>,
-}
-
-impl Suite {
-    pub fn new(suite: &model::Suite, stats: Option<Stats>) -> Self {
-        let model::Suite { suite: name, package, count } = suite.clone();
-        Self { name, package, count, stats }
-    }
-}
+pub struct Suite(pub model::Suite, pub Option<Stats>);
 
 picklable_methods! {
     class Suite;
 
+    getters(self) {
+        name: &str = &self.0.suite;
+        package: &str = &self.0.package;
+        count: usize = self.0.count;
+        stats: Option<Stats> = self.1;
+    }
+
     fn __repr__(&self) -> String {
-        format!("<Suite {:?}>", self.name)
+        format!("<Suite {:?}>", self.0.suite)
     }
 }
 
@@ -127,7 +122,7 @@ picklable_methods! {
     getters(self) {
         suite: &str = &self.0.suite;
         error: &str = &self.0.error;
-        step: super::results::Step = super::results::Step(self.0.step.clone());
+        step: model::StepRecord = self.0.step.clone();
     }
 
     fn __repr__(&self) -> String {

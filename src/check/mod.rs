@@ -17,12 +17,6 @@ use crate::util::problem::{Place, Problem, Source as Text};
 use crate::util::text::{lines, shortened, visible};
 use test::Test;
 
-pub struct Checked {
-    /// A warning is about something that may be missing only on this machine, or only for now.
-    pub problems: Vec<Problem>,
-    pub tests: usize,
-}
-
 pub struct Problems {
     found: Vec<Problem>,
     ignored: Vec<String>,
@@ -53,7 +47,9 @@ impl Problems {
     }
 }
 
-pub fn check(project: &Project, asked: Requirements) -> Result<Checked, Problem> {
+/// The problems, and how many tests were looked at. A warning is about something that may be missing only on this
+/// machine, or only for now.
+pub fn check(project: &Project, asked: Requirements) -> Result<(Vec<Problem>, usize), Problem> {
     let required = asked.or(&project.requirements);
     let here = std::env::current_dir().unwrap_or_default();
     let mut problems = Problems { found: project.warnings.clone(), ignored: required.ignore.clone(), here };
@@ -78,7 +74,7 @@ pub fn check(project: &Project, asked: Requirements) -> Result<Checked, Problem>
         seen.insert((place, problem.message.clone()))
     });
     let files: HashSet<_> = tests.iter().map(Test::path).collect();
-    Ok(Checked { problems, tests: files.len() + others.len() })
+    Ok((problems, files.len() + others.len()))
 }
 
 /// Vectors and event workers' files. A test program would have to be built and run to name its cases.

@@ -6,7 +6,7 @@ use jsonc_parser::common::Ranged;
 use jsonc_parser::errors::ParseErrorKind;
 use jsonc_parser::{CollectOptions, ParseOptions, ast, parse_to_ast};
 
-use super::tree::{Depth, Entry, Node, Value, too_deep};
+use super::tree::{Entry, Node, Value, deeper, too_deep};
 use crate::util::problem::{Place, Problem, Source};
 
 /// Plain JSON only, so that a config that works here also works in dragon-runner.
@@ -26,7 +26,7 @@ const STRICT: ParseOptions = ParseOptions {
 pub fn parse(source: &Arc<Source>) -> Result<Node, Problem> {
     let problem = |message: &str, help, at| Problem::error("syntax", message, help).at(Place::at_byte(source, at));
     match parse_to_ast(&source.text, &CollectOptions::default(), &STRICT) {
-        Ok(parsed) => parsed.value.map(|value| convert(value, Depth::top(source))).unwrap_or_else(|| {
+        Ok(parsed) => parsed.value.map(|value| convert(value, source, 0)).unwrap_or_else(|| {
             Err(problem("the config is empty", "it needs `testDir`, `testedExecutablePaths` and `toolchains`", 0))
         }),
         Err(error) if matches!(error.kind(), ParseErrorKind::NestingDepthExceeded) => {
@@ -40,7 +40,7 @@ pub fn parse(source: &Arc<Source>) -> Result<Node, Problem> {
     }
 }
 
-fn convert(value: ast::Value, depth: Depth) -> Result<Node, Problem> {
+fn convert(value: ast::Value, source: &Arc<Source>, depth: usize) -> Result<Node, Problem> {
     let span = value.start()..value.end();
     let value = match value {
         ast::Value::NullKeyword(_) => Value::Null,
@@ -48,16 +48,16 @@ fn convert(value: ast::Value, depth: Depth) -> Result<Node, Problem> {
         ast::Value::NumberLit(number) => Value::Number(number.value.parse().unwrap_or(f64::NAN)),
         ast::Value::StringLit(text) => Value::Text(text.value.into_owned()),
         ast::Value::Array(list) => {
-            let depth = depth.inside(span.start)?;
-            Value::List(list.elements.into_iter().map(|item| convert(item, depth)).collect::<Result<_, _>>()?)
+            let depth = deeper(source, depth, span.start)?;
+            Value::List(list.elements.into_iter().map(|item| convert(item, source, depth)).collect::<Result<_, _>>()?)
         }
         ast::Value::Object(table) => {
-            let depth = depth.inside(span.start)?;
+            let depth = deeper(source, depth, span.start)?;
             let entry = |property: ast::ObjectProp| {
                 Ok(Entry {
                     span: property.name.start()..property.name.end(),
                     key: property.name.into_string(),
-                    node: convert(property.value, depth)?,
+                    node: convert(property.value, source, depth)?,
                 })
             };
             Value::Table(table.properties.into_iter().map(entry).collect::<Result<_, Problem>>()?)

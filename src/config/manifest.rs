@@ -1,6 +1,5 @@
 //! A vector's `manifest.toml`, whose keys override those of the manifest in the vectors' root.
 
-use std::io::ErrorKind;
 use std::path::{Component, Path, PathBuf};
 
 use serde_json::{Map, Value as Json};
@@ -31,13 +30,14 @@ const BUILT_IN_ASSERTIONS: [&str; 9] = [
 /// `name` is what messages call the file, and `added` are the assertions that a registry knows.
 pub fn read_over(vector: &mut Vector, folder: &Path, name: &str, added: &[&str]) -> Result<bool, Vec<Problem>> {
     let unreadable = |why: String| vec![Problem::error("no-config", format!("{name} {why}"), "mend or replace it")];
-    let path = folder.join(Vector::MANIFEST);
-    let bytes = match Blob::open(&path).and_then(|file| Ok(file.read(0, LARGEST.0 as usize + 1)?.into_owned())) {
-        Err(error) if error.kind() == ErrorKind::NotFound && !path.is_symlink() => return Ok(false),
-        Err(error) => return Err(unreadable(format!("cannot be read: {}", cause(&error)))),
-        Ok(bytes) if bytes.len() as u64 > LARGEST.0 => return Err(unreadable(format!("is over {LARGEST}"))),
-        Ok(bytes) => bytes,
+    let cannot_read = |error| unreadable(format!("cannot be read: {}", cause(&error)));
+    let Some(file) = Blob::open_if_present(&folder.join(Vector::MANIFEST)).map_err(cannot_read)? else {
+        return Ok(false);
     };
+    if file.size() > LARGEST.0 {
+        return Err(unreadable(format!("is over {LARGEST}")));
+    }
+    let bytes = file.read_all().map_err(cannot_read)?;
     let source = decoded(name.into(), &bytes);
     let reader =
         source.and_then(|source| Reader::parse(source, Syntax::Toml, PathBuf::new())).map_err(|it| vec![it])?;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-use super::tree::{Depth, Entry, Node, Value, too_deep};
+use super::tree::{Entry, Node, Value, deeper, too_deep};
 use crate::util::problem::{Place, Problem, Source};
 use crate::util::text::is_unseen;
 
@@ -29,17 +29,17 @@ pub fn parse(source: &Arc<Source>) -> Result<Node, Problem> {
         };
         Problem::error("syntax", format!("this is not valid TOML: {}", error.message()), help).at(place)
     })?;
-    Ok(Node { span: 0..0, value: table(top.into_inner(), Depth::top(source).inside(0)?)? })
+    Ok(Node { span: 0..0, value: table(top.into_inner(), source, 1)? })
 }
 
-fn table(table: DeTable, depth: Depth) -> Result<Value, Problem> {
+fn table(table: DeTable, source: &Arc<Source>, depth: usize) -> Result<Value, Problem> {
     let entry = |(key, value): (Spanned<_>, _)| {
-        Ok(Entry { span: key.span(), key: String::from(key.into_inner()), node: convert(value, depth)? })
+        Ok(Entry { span: key.span(), key: String::from(key.into_inner()), node: convert(value, source, depth)? })
     };
     table.into_iter().map(entry).collect::<Result<_, _>>().map(Value::Table)
 }
 
-fn convert(value: Spanned<DeValue>, depth: Depth) -> Result<Node, Problem> {
+fn convert(value: Spanned<DeValue>, source: &Arc<Source>, depth: usize) -> Result<Node, Problem> {
     let span = value.span();
     let value = match value.into_inner() {
         DeValue::String(text) => Value::Text(text.into_owned()),
@@ -50,10 +50,10 @@ fn convert(value: Spanned<DeValue>, depth: Depth) -> Result<Node, Problem> {
         }
         DeValue::Float(number) => Value::Number(number.as_str().parse().unwrap_or(f64::NAN)),
         DeValue::Array(items) => {
-            let depth = depth.inside(span.start)?;
-            Value::List(items.into_iter().map(|item| convert(item, depth)).collect::<Result<_, _>>()?)
+            let depth = deeper(source, depth, span.start)?;
+            Value::List(items.into_iter().map(|item| convert(item, source, depth)).collect::<Result<_, _>>()?)
         }
-        DeValue::Table(entries) => table(entries, depth.inside(span.start)?)?,
+        DeValue::Table(entries) => table(entries, source, deeper(source, depth, span.start)?)?,
     };
     Ok(Node { span, value })
 }

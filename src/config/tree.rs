@@ -8,19 +8,9 @@ use crate::util::problem::{Place, Problem, Source};
 /// This is below the limits of both parsers, and of the parser that reads a job in a worker.
 const DEEPEST: usize = 64;
 
-/// How deeply the value that is being converted is nested.
-#[derive(Clone, Copy)]
-pub struct Depth<'a>(&'a Arc<Source>, usize);
-
-impl<'a> Depth<'a> {
-    pub fn top(source: &'a Arc<Source>) -> Self {
-        Self(source, 0)
-    }
-
-    /// The depth of what the value at this offset holds.
-    pub fn inside(self, offset: usize) -> Result<Self, Problem> {
-        if self.1 < DEEPEST { Ok(Self(self.0, self.1 + 1)) } else { Err(too_deep(self.0, offset)) }
-    }
+/// The depth of what a list or a table holds, given its own depth and its offset in the text.
+pub fn deeper(source: &Arc<Source>, depth: usize, offset: usize) -> Result<usize, Problem> {
+    if depth < DEEPEST { Ok(depth + 1) } else { Err(too_deep(source, offset)) }
 }
 
 pub fn too_deep(source: &Arc<Source>, offset: usize) -> Problem {

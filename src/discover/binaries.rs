@@ -9,8 +9,7 @@ use crate::model::{
     Reads, Reason, Report, Settings, Shape, Shared, Status, Word, fill_all,
 };
 use crate::schedule::{Observer, Session, TempFolder};
-use crate::util::problem::{Problem, RunError};
-use crate::util::text::cause;
+use crate::util::problem::RunError;
 
 /// A name that no program has. One that passes when it is asked for this may be ignoring every name.
 const DECOY: &str = "gantlet_no_such_case";
@@ -46,10 +45,7 @@ impl<'a> Builder<'a> {
     pub fn find(&mut self, targets: Vec<(usize, &'a Binary)>) -> Result<(Vec<Case>, Option<TempFolder>), RunError> {
         let (project, settings, confine) = (self.project, self.settings, self.confine);
         let needs_folder = targets.iter().any(|(_, binary)| matches!(binary.program, Program::Built { .. }));
-        let store = needs_folder.then(|| self.session.pool().temp_folder()).transpose().map_err(|error| {
-            let message = format!("there is nowhere to build: {}", cause(&error));
-            Problem::error("unwritable", message, "set TMPDIR to a writable folder")
-        })?;
+        let store = needs_folder.then(|| self.session.pool().temp_folder("build")).transpose()?;
         let folder = store.as_ref().map(TempFolder::path);
         let subject = |(target, binary): (usize, &'a Binary)| {
             let program = match &binary.program {

@@ -147,22 +147,16 @@ fn payload(
         ));
     }
     let path = test.with_file_name(&name);
-    match Blob::open(&path) {
-        Ok(_) => Ok(Payload::File(path)),
-        Err(error) if may_be_missing && error.kind() == std::io::ErrorKind::NotFound && !path.is_symlink() => {
-            Ok(Payload::File(path))
-        }
-        Err(error) => {
-            let help = if name.contains('\\') {
-                "separate folders with `/`"
-            } else {
-                "the path starts from the test's folder; check its spelling, and that .gitignore does not hide the file"
-            };
-            Err(LineProblem::new(
-                file.line,
-                format!("cannot read `{}`, which `{spelling}` names: {}", shortened(name.as_bytes()), cause(&error)),
-                help,
-            ))
-        }
+    let opened = if may_be_missing { Blob::open_if_present(&path) } else { Blob::open(&path).map(Some) };
+    if let Err(error) = opened {
+        let help = if name.contains('\\') {
+            "separate folders with `/`"
+        } else {
+            "the path starts from the test's folder; check its spelling, and that .gitignore does not hide the file"
+        };
+        let message =
+            format!("cannot read `{}`, which `{spelling}` names: {}", shortened(name.as_bytes()), cause(&error));
+        return Err(LineProblem::new(file.line, message, help));
     }
+    Ok(Payload::File(path))
 }

@@ -42,15 +42,10 @@ pub fn stream(test: &Path, source: &[u8], stated: &Stated) -> Result<Option<Payl
         }
         Stated::Sibling(template) => sibling(test, template),
     };
-    match Blob::open(&path) {
-        Ok(_) => Ok(Some(Payload::File(path))),
-        Err(error) if error.kind() == std::io::ErrorKind::NotFound && !path.is_symlink() => Ok(None),
-        Err(error) => Err(LineProblem::new(
-            1,
-            format!("cannot read {}: {}", path.display(), cause(&error)),
-            "make it a readable file",
-        )),
-    }
+    let file = Blob::open_if_present(&path).map_err(|error| {
+        LineProblem::new(1, format!("cannot read {}: {}", path.display(), cause(&error)), "make it a readable file")
+    })?;
+    Ok(file.map(|_| Payload::File(path)))
 }
 
 /// How the test must end. None if the convention leaves that to error names.

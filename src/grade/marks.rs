@@ -9,7 +9,7 @@ use super::matrix::Tally;
 use super::policy::{Override, Part, Policy};
 use super::standings::Standing;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Grade {
     pub team: String,
     pub standing: Standing,

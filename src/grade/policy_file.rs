@@ -67,14 +67,10 @@ impl Policy {
 
     fn take(&mut self, top: &Table) {
         if let Some(table) = top.section("points", &keys::POINTS) {
-            let points = &mut self.points;
-            for (key, amount) in [
-                ("defence", &mut points.defence),
-                ("offence", &mut points.offence),
-                ("coherence", &mut points.coherence),
-            ] {
-                *amount = number(&table, key, AMOUNT).unwrap_or(amount.clone());
-            }
+            let read = |key, usual: &Fraction| number(&table, key, AMOUNT).unwrap_or(usual.clone());
+            self.points.defence = read("defence", &self.points.defence);
+            self.points.offence = read("offence", &self.points.offence);
+            self.points.coherence = read("coherence", &self.points.coherence);
         }
         self.solution_competes = top.get("solution_competes").and_then(Field::flag).unwrap_or(self.solution_competes);
         if let Some(table) = top.section("weights", &keys::WEIGHTS) {

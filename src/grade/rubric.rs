@@ -160,6 +160,12 @@ fn exclusion(run: &Run, matrix: &Matrix, test: usize) -> Result<Option<(Excluded
     if matrix.tests[test].known_failure {
         return Ok(Some((Excluded::Itself, KNOWN.into())));
     }
+    let because = |job: JobIndex, why: Excluded, words: &str| {
+        let is_of_one = why != Excluded::Itself && matrix.toolchains.len() > 1;
+        let under = if is_of_one { format!(" under {}", matrix.toolchains[job.toolchain]) } else { String::new() };
+        let detail = matrix.result(run, job)?.map(|result| format!(": {}", result.outcome.why.reason));
+        Ok(Some((why, format!("{words}{under}{}", detail.unwrap_or_default()))))
+    };
     // Without a solution, any team's result shows whether a test is skipped or invalid.
     let teams = matrix.solution.map_or(0..matrix.teams.len(), |solution| solution..solution + 1);
     let mut unjudged = None;
@@ -170,38 +176,25 @@ fn exclusion(run: &Run, matrix: &Matrix, test: usize) -> Result<Option<(Excluded
             return Ok(Some((Excluded::SolutionUnsteady, words)));
         }
         match matrix.marker(job) {
-            Marker::Skip => return because(run, matrix, job, Excluded::Itself, "it is skipped"),
-            Marker::Invalid => return because(run, matrix, job, Excluded::Itself, "it is invalid"),
+            Marker::Skip => return because(job, Excluded::Itself, "it is skipped"),
+            Marker::Invalid => return because(job, Excluded::Itself, "it is invalid"),
             // A run file need not say which tests are known to fail.
             Marker::ErrorPass => {
                 if matrix
                     .result(run, job)?
                     .is_some_and(|result| result.outcome.why.cause == Some(Cause::ExpectedFailure))
                 {
-                    return because(run, matrix, job, Excluded::Itself, KNOWN);
+                    return because(job, Excluded::Itself, KNOWN);
                 }
             }
             _ if !is_solution => {}
             Marker::Pass => {}
             _ if matrix.is_judged(job) => {
-                return because(run, matrix, job, Excluded::SolutionFails, "the solution fails it");
+                return because(job, Excluded::SolutionFails, "the solution fails it");
             }
             _ => unjudged = Some(job),
         }
     }
     let words = "the solution has no verdict on it";
-    unjudged.map_or(Ok(None), |job| because(run, matrix, job, Excluded::SolutionUnjudged, words))
-}
-
-fn because(
-    run: &Run,
-    matrix: &Matrix,
-    job: JobIndex,
-    why: Excluded,
-    words: &str,
-) -> Result<Option<(Excluded, String)>, Problem> {
-    let is_of_one = why != Excluded::Itself && matrix.toolchains.len() > 1;
-    let under = if is_of_one { format!(" under {}", matrix.toolchains[job.toolchain]) } else { String::new() };
-    let detail = matrix.result(run, job)?.map(|result| format!(": {}", result.outcome.why.reason)).unwrap_or_default();
-    Ok(Some((why, format!("{words}{under}{detail}"))))
+    unjudged.map_or(Ok(None), |job| because(job, Excluded::SolutionUnjudged, words))
 }

@@ -5,7 +5,7 @@ use num::{One, Zero};
 use super::exact::{Fraction, sum, whole};
 use super::policy::Points;
 
-#[cfg_attr(feature = "python", pyo3::pyclass(frozen, from_py_object, module = "gantlet._core"))]
+#[cfg_attr(feature = "python", pyo3::pyclass(frozen, get_all, from_py_object, module = "gantlet._core"))]
 #[derive(Clone)]
 pub struct Entrant {
     pub competes: bool,

@@ -37,7 +37,8 @@ fn tournament(names: &[&str], passes: &Passes) -> Run {
             let package = names[test / 2];
             let case =
                 Identity { id: format!("{package}/{}", test % 2), package: package.into(), ..Identity::default() };
-            run.add_line(Arc::new(case), bundle.clone(), if *passed { Marker::Pass } else { Marker::Fail }, "{}");
+            let marker = if *passed { Marker::Pass } else { Marker::Fail };
+            run.add_line(Arc::new(case), bundle.clone(), marker, false, "{}");
         }
     }
     run

@@ -14,7 +14,7 @@ use std::time::Instant;
 use serde_json::Value;
 
 use crate::model::{
-    Bundle, Ending, Excerpt, Identity, Outcome, Reason, Size, StepRecord, TestResult, Vector, milliseconds, signal_name,
+    Bundle, Ending, Excerpt, Identity, Outcome, Reason, Size, StepRecord, TestResult, Vector, milliseconds,
 };
 use crate::process::scratch;
 use crate::util::blob::Blob;
@@ -84,16 +84,8 @@ struct Host<'a, 'p> {
 
 fn step(name: &str, started: Instant, ending: Option<Ending>, stdout: &[u8], stderr: &[u8]) -> StepRecord {
     let [stdout, stderr] = [stdout, stderr].map(|bytes| Blob::Held(bytes.into()));
-    StepRecord {
-        name: name.into(),
-        exit_status: if let Some(Ending::Status(status)) = ending { Some(status) } else { None },
-        signal: if let Some(Ending::Signal(signal)) = ending { Some(signal_name(signal)) } else { None },
-        duration_ms: milliseconds(started.elapsed()),
-        stdout: stdout.head(Excerpt::OF_STEP).unwrap_or_default(),
-        stderr: stderr.head(Excerpt::OF_STEP).unwrap_or_default(),
-        stderr_tail: stderr.tail_after(Excerpt::OF_STEP).unwrap_or_default(),
-        ..StepRecord::default()
-    }
+    let record = StepRecord::new(name, ending, [&stdout, &stderr], Excerpt::OF_STEP).unwrap_or_default();
+    StepRecord { duration_ms: milliseconds(started.elapsed()), ..record }
 }
 
 /// A hook's error or panic is the reason. What lies behind it, such as a traceback, is the stderr of a step.

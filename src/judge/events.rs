@@ -51,11 +51,10 @@ enum Status {
     Ignore,
 }
 
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
+#[serde(default)]
 struct Node {
-    #[serde(default)]
     id: Value,
-    #[serde(default)]
     name: Value,
 }
 

@@ -38,10 +38,7 @@ pub fn excerpts(expected: &Blob, actual: &Blob, difference: Option<Position>) ->
         offset = at.offset - LEAD as u64;
         offset += memchr::memchr(b'\n', &expected.read(offset, LEAD)?).map_or(0, |newline| newline as u64 + 1);
     }
-    let excerpt = |blob: &Blob| -> io::Result<_> {
-        Ok(Excerpt { size: blob.size(), offset, content: blob.read(offset, Excerpt::OF_RESULT)?.into_owned().into() })
-    };
-    Ok((excerpt(expected)?, excerpt(actual)?))
+    Ok((expected.excerpt(offset, Excerpt::OF_RESULT)?, actual.excerpt(offset, Excerpt::OF_RESULT)?))
 }
 
 #[cfg(test)]

@@ -110,12 +110,7 @@ impl Case {
 
     /// The files and folders that make it up. A case that the config declares has none.
     pub fn inputs(&self) -> impl Iterator<Item = &Path> {
-        let has_own_file = match &self.body {
-            Body::Unread(_) | Body::File(_) | Body::Settled(_) => true,
-            Body::Call(_) => self.has_parts(),
-            Body::Invalid(_) | Body::Broken(_) => false,
-        };
-        let own = has_own_file.then(|| Path::new(&self.identity.path));
+        let own = (self.is_file() || self.has_parts()).then(|| Path::new(&self.identity.path));
         own.into_iter()
             .chain(self.vector().map(|vector| vector.folder.as_path()))
             .chain(self.payloads().filter_map(Payload::file))

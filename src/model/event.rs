@@ -30,7 +30,6 @@ pub struct Header {
     pub mode: String,
     pub config: Option<String>,
     /// The name of the reference executable.
-    #[serde(default)]
     pub solution: Option<String>,
     pub planned: usize,
     pub seed: Option<u64>,
@@ -40,7 +39,6 @@ pub struct Header {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub selection: Vec<String>,
     /// None if the sandbox was off.
-    #[serde(default)]
     pub sandbox: Option<Protection>,
     /// The config accepts marks from programs that are not confined.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]

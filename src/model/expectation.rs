@@ -34,10 +34,13 @@ pub struct StatedEnd {
 }
 
 /// The exit statuses that will do. Death by a signal never does.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, thiserror::Error)]
 pub enum Exit {
+    #[error("status {}", .0.iter().map(i32::to_string).collect::<Vec<_>>().join(" or "))]
     OneOf(Vec<i32>),
+    #[error("a non-zero status")]
     NonZero,
+    #[error("an exit")]
     Any,
 }
 
@@ -55,18 +58,6 @@ impl Exit {
 impl Default for Exit {
     fn default() -> Self {
         Self::OneOf(vec![0])
-    }
-}
-
-impl std::fmt::Display for Exit {
-    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        match self {
-            Self::OneOf(statuses) => {
-                write!(out, "status {}", statuses.iter().map(i32::to_string).collect::<Vec<_>>().join(" or "))
-            }
-            Self::NonZero => out.write_str("a non-zero status"),
-            Self::Any => out.write_str("an exit"),
-        }
     }
 }
 

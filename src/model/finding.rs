@@ -18,6 +18,8 @@ pub struct Valgrind {
     pub tested: Option<Word>,
 }
 
+/// The programs that valgrind watched in one job, and what it found.
+#[cfg_attr(feature = "python", pyo3::pyclass(frozen, get_all, module = "gantlet._core"))]
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Memcheck {
     /// The names of the programs that valgrind watched to their end.
@@ -28,6 +30,8 @@ pub struct Memcheck {
     pub leaked_bytes: u64,
 }
 
+/// One leak or invalid access. `function`, `file` and `line` give the innermost frame in the user's code.
+#[cfg_attr(feature = "python", pyo3::pyclass(frozen, eq, module = "gantlet"))]
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Finding {
     /// Valgrind's own name for it, such as `InvalidWrite` or `Leak_DefinitelyLost`.

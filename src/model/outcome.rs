@@ -1,11 +1,13 @@
 //! What happened to one job.
 
+use std::io;
 use std::path::PathBuf;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Cause, Circumstance, Excerpt, Marker, Memcheck, Position, Reads, Reason, Timing};
+use super::{Cause, Circumstance, Ending, Excerpt, Marker, Memcheck, Position, Reads, Reason, Timing, signal_name};
+use crate::util::blob::Blob;
 use crate::util::digest::Hash;
 use crate::util::text::visible;
 
@@ -97,13 +99,6 @@ impl<W> Outcome<W> {
     pub fn is_failure(&self) -> bool {
         self.marker.status().is_failure()
     }
-
-    pub fn with_why<V>(self, why: V) -> Outcome<V> {
-        let Self {
-            marker, duration_ms, steps, expected, actual, first_difference, kept, reused, timing, memcheck, ..
-        } = self;
-        Outcome { marker, why, duration_ms, steps, expected, actual, first_difference, kept, reused, timing, memcheck }
-    }
 }
 
 impl Outcome {
@@ -143,8 +138,11 @@ impl Outcome {
     }
 
     pub fn in_words(self) -> Outcome<Words> {
-        let words = self.words();
-        self.with_why(words)
+        let why = self.words();
+        let Self {
+            marker, duration_ms, steps, expected, actual, first_difference, kept, reused, timing, memcheck, ..
+        } = self;
+        Outcome { marker, why, duration_ms, steps, expected, actual, first_difference, kept, reused, timing, memcheck }
     }
 }
 
@@ -154,6 +152,8 @@ impl From<Reason> for Outcome {
     }
 }
 
+/// One process of a job.
+#[cfg_attr(feature = "python", pyo3::pyclass(frozen, eq, name = "Step", module = "gantlet"))]
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct StepRecord {
     pub name: String,
@@ -172,6 +172,21 @@ pub struct StepRecord {
     /// The end of a stderr that is longer than what is kept, since a crash's message comes last.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub stderr_tail: Option<Excerpt>,
+}
+
+impl StepRecord {
+    /// `kept` is how much of each stream to keep.
+    pub fn new(name: &str, ending: Option<Ending>, [stdout, stderr]: [&Blob; 2], kept: usize) -> io::Result<Self> {
+        Ok(Self {
+            name: name.into(),
+            exit_status: if let Some(Ending::Status(status)) = ending { Some(status) } else { None },
+            signal: if let Some(Ending::Signal(signal)) = ending { Some(signal_name(signal)) } else { None },
+            stdout: stdout.head(kept)?,
+            stderr: stderr.head(kept)?,
+            stderr_tail: stderr.tail_after(kept)?,
+            ..Self::default()
+        })
+    }
 }
 
 pub fn milliseconds(duration: Duration) -> f64 {

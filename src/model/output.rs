@@ -103,13 +103,16 @@ impl Blob {
 
     /// The end of what a `head` of this length leaves out, if anything.
     pub fn tail_after(&self, head: usize) -> io::Result<Option<Excerpt>> {
-        let (size, offset) = (self.size(), self.size().saturating_sub(head as u64 / 4).max(head as u64));
-        let content = self.read(offset, head)?.into_owned().into();
-        Ok((offset < size).then_some(Excerpt { size, offset, content }))
+        let offset = self.size().saturating_sub(head as u64 / 4).max(head as u64);
+        (offset < self.size()).then(|| self.excerpt(offset, head)).transpose()
     }
 
     pub fn head(&self, most: usize) -> io::Result<Excerpt> {
-        Ok(Excerpt { size: self.size(), offset: 0, content: self.read(0, most)?.into_owned().into() })
+        self.excerpt(0, most)
+    }
+
+    pub fn excerpt(&self, offset: u64, most: usize) -> io::Result<Excerpt> {
+        Ok(Excerpt { size: self.size(), offset, content: self.read(offset, most)?.into_owned().into() })
     }
 }
 

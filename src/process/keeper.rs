@@ -12,7 +12,7 @@ use rustix::process::{Resource, Rlimit, WaitOptions, getrlimit, setrlimit, setsi
 
 use super::lifeline::Lifeline;
 use super::scratch::{self, Scratch};
-use super::{checked, descendants, memory, procfs};
+use super::{checked, descendants, procfs};
 use crate::model::{LANG, outranks_lang};
 
 /// What most systems give a program.
@@ -50,7 +50,7 @@ fn start(home: &Path) -> io::Result<Option<(Lifeline, Scratch)>> {
         unsafe { std::env::set_var(variable, scratch.path()) };
     }
     // What the kernel killed before now does not count.
-    memory::has_run_out();
+    procfs::ran_out_of_memory();
     // Long outputs are stored beside the scratch folder, so that a job which fills its tmpfs leaves space for them.
     let _ = tempfile::env::override_temp_dir(home);
     Ok(Some((lifeline, scratch)))

@@ -13,8 +13,7 @@ pub mod disk;
 mod init;
 pub mod keeper;
 pub mod lifeline;
-pub mod memory;
-mod procfs;
+pub mod procfs;
 pub mod sandbox;
 pub mod scratch;
 #[cfg(target_os = "linux")]

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::fs;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 pub struct Process {
     pub pid: i32,
@@ -140,9 +141,11 @@ pub fn runnable_threads() -> Option<f64> {
     fs::read_to_string("/proc/loadavg").ok()?.split_ascii_whitespace().nth(3)?.split('/').next()?.parse().ok()
 }
 
-/// How many processes the OOM killer has ended, on the machine or in any cgroup.
-pub fn oom_kills() -> Option<u64> {
-    value("/proc/vmstat", "oom_kill ")?.parse().ok()
+/// Whether the OOM killer has ended any process since this was last asked, on the machine or in any cgroup.
+pub fn ran_out_of_memory() -> bool {
+    static KILLS: AtomicU64 = AtomicU64::new(0);
+    let kills = value("/proc/vmstat", "oom_kill ").and_then(|kills| kills.parse().ok());
+    kills.is_some_and(|now| KILLS.swap(now, Ordering::Relaxed) != now)
 }
 
 pub fn is_stopped(pid: i32) -> bool {

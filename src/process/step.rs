@@ -20,7 +20,7 @@ use super::sandbox::quota::Quota;
 use super::scratch::{self, Scratch};
 use super::streams::{self, Capture, Output};
 use super::trail::Trail;
-use super::{disk, keeper, memory};
+use super::{disk, keeper, procfs};
 use crate::model::{Breach, Ending, Limits, OWN_FOLDERS, Seconds, Size};
 use crate::util::blob::{Blob, CHUNK};
 
@@ -228,7 +228,7 @@ impl Running<'_> {
             }
             // The kernel may have killed it because all the jobs together ran the machine out of memory.
             (Some(libc::SIGKILL), _) if !self.launch.alone => Ok(End::Starved),
-            (Some(libc::SIGKILL), Some(_)) if memory::has_run_out() => Err(io::Error::other(
+            (Some(libc::SIGKILL), Some(_)) if procfs::ran_out_of_memory() => Err(io::Error::other(
                 "the machine ran out of memory while the step was within its limit; free some, or lower `sandbox.memory`",
             )),
             _ => signal

@@ -62,26 +62,20 @@ impl Run {
         self.log.push(Event::SuiteStart(Arc::new(suite)));
     }
 
-    fn add_verdict(&mut self, case: Arc<Identity>, bundle: Arc<Bundle>, marker: Marker) {
+    fn add_verdict(&mut self, case: Arc<Identity>, bundle: Arc<Bundle>, marker: Marker, reused: bool) {
         self.count(|stats| stats.add(marker.status()));
+        self.count(|stats| stats.reused += usize::from(reused));
         self.verdicts.push(Verdict { case, bundle, marker, event: self.log.len() as u32 });
     }
 
-    pub fn count_reused(&mut self) {
-        self.count(|stats| stats.reused += 1);
-    }
-
     pub fn add_result(&mut self, result: TestResult) {
-        self.add_verdict(result.identity.clone(), result.bundle.clone(), result.outcome.marker);
-        if result.outcome.reused {
-            self.count_reused();
-        }
+        self.add_verdict(result.identity.clone(), result.bundle.clone(), result.outcome.marker, result.outcome.reused);
         self.log.push(Event::TestResult(Arc::new(result)));
     }
 
     /// Adds a result from its line in a run file, which is read in full only when it is wanted.
-    pub fn add_line(&mut self, case: Arc<Identity>, bundle: Arc<Bundle>, marker: Marker, line: &str) {
-        self.add_verdict(case, bundle, marker);
+    pub fn add_line(&mut self, case: Arc<Identity>, bundle: Arc<Bundle>, marker: Marker, reused: bool, line: &str) {
+        self.add_verdict(case, bundle, marker, reused);
         self.log.push_line(line);
     }
 

@@ -44,14 +44,14 @@ pub fn report(run: &Run) -> io::Result<String> {
 }
 
 /// As much of a line as is needed to file it. Reading no more is what makes a vast run quick to open.
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
+#[serde(default)]
 struct Glance<'a> {
-    #[serde(borrow, default)]
+    #[serde(borrow)]
     event: Cow<'a, str>,
-    #[serde(borrow, default)]
+    #[serde(borrow)]
     id: Cow<'a, str>,
     marker: Option<Marker>,
-    #[serde(default)]
     reused: bool,
     format: Option<u64>,
 }
@@ -215,10 +215,7 @@ impl Reading {
                     cases.entry(id).or_insert(case).clone()
                 }
             };
-            if reused {
-                run.count_reused();
-            }
-            run.add_line(case, bundle.clone(), marker, line);
+            run.add_line(case, bundle.clone(), marker, reused, line);
             return Ok(());
         }
         match serde_json::from_str(line)? {

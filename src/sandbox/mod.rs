@@ -72,11 +72,9 @@ impl Confinement {
             return refuse("this machine cannot confine programs", fix);
         }
         let common = Profile {
-            executable: None,
             layers: protection.layers,
             read: config.read.iter().filter_map(Template::as_text).map(PathBuf::from).collect(),
             write: config.write.clone(),
-            hide: Vec::new(),
             env: config.env.clone(),
             limits: if options.rules.doubles_memory { config.limits.under_valgrind() } else { config.limits },
             spelling: config.spelling,

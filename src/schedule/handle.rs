@@ -25,16 +25,9 @@ const PATIENCE: Duration = Duration::from_secs(60);
 /// How to start a worker. The environment is read once, so that the host may change its own meanwhile.
 #[derive(Debug)]
 pub struct Launcher {
-    command: Vec<OsString>,
-    env: Vec<(OsString, OsString)>,
-    scratch_base: PathBuf,
-}
-
-impl Launcher {
-    /// `command`, given one more argument, must call `worker::serve` with it.
-    pub fn new(command: Vec<OsString>) -> Self {
-        Self { command, env: std::env::vars_os().collect(), scratch_base: scratch::base() }
-    }
+    pub command: Vec<OsString>,
+    pub env: Vec<(OsString, OsString)>,
+    pub scratch_base: PathBuf,
 }
 
 /// Tells a worker, from any thread, to end its job and exit.
@@ -52,7 +45,7 @@ pub struct Worker {
     keeper: Child,
     socket: Hangup,
     replies: BufReader<UnixStream>,
-    home: PathBuf,
+    pub home: PathBuf,
     /// The worker leads a session of its own, which every step starts in.
     session: Option<i32>,
     is_lost: bool,
@@ -91,10 +84,6 @@ impl Worker {
             Ok(Message::Ready { .. }) => Ok(()),
             _ => Err(io::Error::other(line.trim().to_owned())),
         }
-    }
-
-    pub fn home(&self) -> &std::path::Path {
-        &self.home
     }
 
     /// What this machine can enforce, and why it has no namespaces.

@@ -10,7 +10,6 @@ mod slot;
 #[cfg(test)]
 mod tests;
 
-pub use handle::Launcher;
 pub use pool::{Pool, TempFolder};
 pub use queue::{Feed, Ticket};
 pub use session::{Observer, Session};

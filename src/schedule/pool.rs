@@ -1,11 +1,13 @@
 //! Idle workers, kept for the next job.
 
-use std::io;
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, OnceLock};
 
 use super::handle::{Launcher, Worker};
 use crate::model::{Layers, Reason};
+use crate::process::scratch;
+use crate::util::problem::Problem;
 use crate::util::text::cause;
 
 pub struct Pool {
@@ -20,12 +22,14 @@ pub struct TempFolder(Worker);
 
 impl TempFolder {
     pub fn path(&self) -> &Path {
-        self.0.home()
+        &self.0.home
     }
 }
 
 impl Pool {
-    pub fn new(launcher: Launcher, engine: PathBuf) -> Self {
+    /// `command`, given one more argument, must call `worker::serve` with it.
+    pub fn new(command: Vec<OsString>, engine: PathBuf) -> Self {
+        let launcher = Launcher { command, env: std::env::vars_os().collect(), scratch_base: scratch::base() };
         Self { launcher, engine, idle: Mutex::default() }
     }
 
@@ -53,9 +57,13 @@ impl Pool {
         self.idle.lock().unwrap().extend(Worker::start(&self.launcher));
     }
 
-    pub fn temp_folder(&self) -> io::Result<TempFolder> {
-        let mut worker = Worker::start(&self.launcher)?;
-        worker.await_ready().map(|()| TempFolder(worker))
+    /// `purpose` completes the message "there is nowhere to ...".
+    pub fn temp_folder(&self, purpose: &str) -> Result<TempFolder, Problem> {
+        let started = Worker::start(&self.launcher).and_then(|mut worker| worker.await_ready().map(|()| worker));
+        started.map(TempFolder).map_err(|error| {
+            let message = format!("there is nowhere to {purpose}: {}", cause(&error));
+            Problem::error("unwritable", message, "set TMPDIR to a writable folder")
+        })
     }
 
     pub(super) fn give_back(&self, worker: Worker) {

@@ -15,7 +15,7 @@ fn job() -> Job {
 
 /// Its workers are this shell script.
 fn pool(script: &str) -> Arc<Pool> {
-    Arc::new(Pool::new(Launcher::new(["sh", "-c", script].map(Into::into).into()), Default::default()))
+    Arc::new(Pool::new(["sh", "-c", script].map(Into::into).into(), Default::default()))
 }
 
 struct FastFailing;

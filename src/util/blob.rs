@@ -26,6 +26,14 @@ impl Blob {
         Self::open_with(path, libc::O_NONBLOCK)
     }
 
+    /// None if nothing is there. A broken link is an error.
+    pub fn open_if_present(path: &Path) -> io::Result<Option<Self>> {
+        match Self::open(path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound && !path.is_symlink() => Ok(None),
+            opened => opened.map(Some),
+        }
+    }
+
     /// As `open`, for a file that an untrusted program made: a symbolic link is refused too.
     pub fn open_untrusted(path: &Path) -> io::Result<Self> {
         Self::open_with(path, libc::O_NONBLOCK | libc::O_NOFOLLOW)

@@ -1,10 +1,11 @@
 //! What a subject gave, and its form without temporary paths.
 
-use std::os::unix::ffi::OsStrExt;
+use std::ffi::OsString;
+use std::os::unix::ffi::OsStringExt;
 use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
 
-use memchr::memmem;
+use aho_corasick::{AhoCorasick, MatchKind};
 
 use crate::model::Ending;
 
@@ -50,7 +51,7 @@ impl Output {
     }
 
     pub(super) fn normalised(self, paths: &TemporaryPaths) -> Self {
-        Self { stdout: paths.hidden_in(self.stdout), stderr: paths.hidden_in(self.stderr), ..self }
+        Self { stdout: paths.hidden_in(&self.stdout), stderr: paths.hidden_in(&self.stderr), ..self }
     }
 }
 
@@ -79,33 +80,22 @@ impl From<std::process::Output> for Output {
     }
 }
 
-/// The spellings of a vector's temporary folder, longest first, since one may hold the other.
+/// The spellings of a vector's temporary folder. The longest match wins, since one may hold another.
 pub(super) struct TemporaryPaths {
-    spellings: Vec<PathBuf>,
+    spellings: AhoCorasick,
     pub(super) real: PathBuf,
 }
 
 impl TemporaryPaths {
-    const STAND_IN: &[u8] = b"[tmp]";
-
     pub(super) fn of(folder: &Path) -> Self {
         let real = folder.canonicalize().unwrap_or(folder.into());
-        let mut spellings = vec![real.clone(), folder.into(), folder.components().collect()];
-        spellings.sort_by_key(|path| std::cmp::Reverse(path.as_os_str().len()));
-        spellings.dedup_by(|a, b| a.as_os_str() == b.as_os_str());
-        Self { spellings, real }
+        let paths = [&real, folder, &folder.components().collect::<PathBuf>()].map(|path| path.as_os_str().to_owned());
+        let spellings =
+            AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(paths.map(OsString::into_vec));
+        Self { spellings: spellings.expect("three paths are within its limits"), real }
     }
 
-    pub(super) fn hidden_in(&self, bytes: Vec<u8>) -> Vec<u8> {
-        self.spellings.iter().map(|path| path.as_os_str().as_bytes()).fold(bytes, |bytes, path| {
-            let (mut hidden, mut done) = (Vec::with_capacity(bytes.len()), 0);
-            for at in memmem::find_iter(&bytes, path) {
-                hidden.extend_from_slice(&bytes[done..at]);
-                hidden.extend_from_slice(Self::STAND_IN);
-                done = at + path.len();
-            }
-            hidden.extend_from_slice(&bytes[done..]);
-            hidden
-        })
+    pub(super) fn hidden_in(&self, bytes: &[u8]) -> Vec<u8> {
+        self.spellings.replace_all_bytes(bytes, &["[tmp]"; 3])
     }
 }

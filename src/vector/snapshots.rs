@@ -23,7 +23,7 @@ pub(super) fn compare(
         let actual = match name.as_str() {
             "stdout" => output.stdout.clone(),
             "stderr" => output.stderr.clone(),
-            name => paths.hidden_in(made(name, setting, &paths.real)?),
+            name => paths.hidden_in(&made(name, setting, &paths.real)?),
         };
         let (file, shown) = (vector.snapshot_file(name), format!("{}/{name}.snap", Vector::EXPECTED));
         let actual = Blob::Held(actual);
@@ -65,12 +65,9 @@ fn made(name: &str, setting: &Setting, folder: &Path) -> Result<Vec<u8>, Reason>
 }
 
 fn difference(file: &Path, shown: &str, actual: &Blob, help: &str) -> io::Result<Option<Outcome>> {
-    let expected = match Blob::open(file) {
-        Err(error) if error.kind() == ErrorKind::NotFound && !file.is_symlink() => {
-            let reason = Reason::NoSnapshot { what: format!("`{shown}` is missing"), help: help.into() };
-            return Ok(Some(Outcome { actual: actual.head(Excerpt::OF_RESULT)?, ..reason.into() }));
-        }
-        opened => opened?,
+    let Some(expected) = Blob::open_if_present(file)? else {
+        let reason = Reason::NoSnapshot { what: format!("`{shown}` is missing"), help: help.into() };
+        return Ok(Some(Outcome { actual: actual.head(Excerpt::OF_RESULT)?, ..reason.into() }));
     };
     let Some(at) = exact::first_difference(&expected, actual)? else { return Ok(None) };
     let (expected, actual) = exact::excerpts(&expected, actual, Some(at))?;

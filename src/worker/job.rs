@@ -10,7 +10,7 @@ use crate::model::{Collect, Job, Judging, Marker, Outcome, Reason, Report, Size,
 use crate::process::lifeline::Lifeline;
 use crate::process::sandbox::Sandbox;
 use crate::process::scratch::Scratch;
-use crate::process::{clock, disk, memory};
+use crate::process::{clock, disk, procfs};
 use crate::util::files::is_full;
 
 /// What a worker keeps from one job to the next.
@@ -67,7 +67,7 @@ impl Workspace<'_> {
             Err(Halt::JavaUntold) => return self.run_again(&java::second_run(job), tries),
         };
         // The kernel may have chosen any process of the job, and its driver or its pipeline then fails in its own way.
-        if !job.alone && report.is_failure() && memory::has_run_out() {
+        if !job.alone && report.is_failure() && procfs::ran_out_of_memory() {
             return Some(Reason::Starved.into());
         }
         let Runner { mut records, trail, supervision, .. } = runner;

@@ -7,9 +7,7 @@ use std::path::{Path, PathBuf};
 
 use super::java;
 use crate::judge::LastStep;
-use crate::model::{
-    Command, Ending, Excerpt, Job, Product, Reason, Size, StepRecord, TestCopy, milliseconds, signal_name,
-};
+use crate::model::{Command, Ending, Excerpt, Job, Product, Reason, Size, StepRecord, TestCopy, milliseconds};
 use crate::process::lifeline::Lifeline;
 use crate::process::sandbox::Sandbox;
 use crate::process::sandbox::supervision::Supervision;
@@ -169,24 +167,10 @@ impl<'a> Runner<'a> {
             }
             End::Exited(ending) | End::Paused(ending) => Ok(ending),
         };
-        let (exit_status, signal) = match ending {
-            Ok(Ending::Status(status)) => (Some(status), None),
-            Ok(Ending::Signal(signal)) => (None, Some(signal_name(signal))),
-            Err(_) => (None, None),
-        };
         let kept = if self.job.given.posted.is_some() { Excerpt::OF_POSTED_STEP } else { Excerpt::OF_STEP };
-        self.records.push(StepRecord {
-            name: command.name.clone(),
-            command: words,
-            exit_status,
-            signal,
-            duration_ms: milliseconds(duration),
-            cpu_ms: cpu.map(milliseconds),
-            peak_memory,
-            stdout: stdout.head(kept)?,
-            stderr: stderr.head(kept)?,
-            stderr_tail: stderr.tail_after(kept)?,
-        });
+        let record = StepRecord::new(&command.name, ending.clone().ok(), [&stdout, &stderr], kept)?;
+        let (duration_ms, cpu_ms) = (milliseconds(duration), cpu.map(milliseconds));
+        self.records.push(StepRecord { command: words, duration_ms, cpu_ms, peak_memory, ..record });
         Ok((ending, stdout, stderr))
     }
 

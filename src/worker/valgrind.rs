@@ -245,29 +245,25 @@ fn no_report(folder: &Path, record: &StepRecord, (program, under_test): (&str, b
 
 fn unwatched(hidden: Hidden, program: &str, step: &str) -> Reason {
     let what = format!("valgrind cannot watch the heap of `{program}` in step `{step}`");
-    let (what, said, help) = match hidden {
+    let (what, help) = match hidden {
         Hidden::Static => (
             format!("{what}, which is statically linked"),
-            None,
             "link it dynamically for memcheck: build it without `-static`",
         ),
         Hidden::Musl => (
             format!("{what}, which is linked with musl"),
-            None,
             "add `--valgrind=--soname-synonyms=somalloc=NONE`, or build it with glibc",
         ),
         Hidden::Perhaps => (
             format!("valgrind saw no allocation by `{program}` in step `{step}`, which may be statically linked"),
-            None,
             "gantlet cannot find its file to tell: keep it in the step's folder, and do not remove it",
         ),
-        // It fails under valgrind however right it is, so no failure of its own stands.
-        Hidden::Sanitizer => (
-            what,
-            Some("it is built with a sanitizer".into()),
-            "build it without `-fsanitize` for memcheck; a regular run lets the sanitizer check it",
-        ),
+        Hidden::Sanitizer => {
+            (what, "build it without `-fsanitize` for memcheck; a regular run lets the sanitizer check it")
+        }
     };
+    // With `said`, the error replaces the program's own failure, since a sanitized program always fails under valgrind.
+    let said = (hidden == Hidden::Sanitizer).then(|| "it is built with a sanitizer".into());
     Reason::Unchecked { what, said, help: help.into() }
 }
 

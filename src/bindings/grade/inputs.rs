@@ -23,10 +23,4 @@ impl Entrant {
     fn new(package: Option<usize>, shares: Vec<Vec<Fraction>>) -> Self {
         Self { competes: true, package, rates: shares.iter().map(|shares| mean(shares)).collect() }
     }
-
-    /// Its share of each package.
-    #[getter]
-    fn rates(&self) -> Vec<Option<Fraction>> {
-        self.rates.clone()
-    }
 }

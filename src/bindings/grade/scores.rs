@@ -67,8 +67,8 @@ python_methods! {
 
     #[getter]
     fn marks(&self) -> Vec<Marks> {
-        let marks = |grade: &grade::Grade| Some(Marks::new(grade, self.scores.matrix.team(&grade.team)?));
-        self.scores.grades.iter().filter_map(marks).collect()
+        let marks = |grade: grade::Grade| Some(Marks { place: self.scores.matrix.team(&grade.team)?, grade });
+        self.scores.grades.iter().cloned().filter_map(marks).collect()
     }
 
     fn tests(&self) -> Vec<GradedTest> {

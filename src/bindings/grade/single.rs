@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use pyo3::prelude::*;
 
 use super::{GradedTest, Policy};
+use crate::bindings::macros::python_methods;
 use crate::bindings::record::Record;
 use crate::grade::exact::Fraction;
 use crate::grade::single::{Context, Single, SingleJob};
@@ -12,8 +13,15 @@ use crate::grade::single::{Context, Single, SingleJob};
 #[pyclass(frozen, module = "gantlet._core")]
 pub struct SingleScore(Single);
 
-#[pymethods]
-impl SingleScore {
+python_methods! {
+    class SingleScore;
+
+    getters(self) {
+        /// None if no test counts.
+        share: Option<Fraction> = self.0.share.clone();
+        points: Fraction = self.0.points.clone();
+    }
+
     #[new]
     #[pyo3(signature = (record, policy, *, teams = Vec::new(), is_solution = false, excluded = BTreeMap::new()))]
     fn new(
@@ -26,17 +34,6 @@ impl SingleScore {
     ) -> PyResult<Self> {
         let context = Context { teams: teams.into_iter().collect(), is_solution, excluded };
         Ok(Self(py.detach(|| Single::of(&record.run(), &policy.0, &context))?))
-    }
-
-    /// None if no test counts.
-    #[getter]
-    fn share(&self) -> Option<Fraction> {
-        self.0.share.clone()
-    }
-
-    #[getter]
-    fn points(&self) -> Fraction {
-        self.0.points.clone()
     }
 
     /// The jobs that count, by their places among the run's results.

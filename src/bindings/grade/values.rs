@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use pyo3::prelude::*;
 
+use crate::bindings::macros::python_methods;
 use crate::grade::exact::Fraction;
 use crate::grade::{self, JobIndex, MarkChange, Matrix, Part, Rubric, Standing, Tally};
 
@@ -63,38 +64,29 @@ impl GradedTest {
 }
 
 /// One team's exact figures.
-#[pyclass(frozen, get_all, module = "gantlet._core")]
+#[pyclass(frozen, module = "gantlet._core")]
 pub struct Marks {
-    team: String,
-    standing: Standing,
-    shares: BTreeMap<&'static str, Fraction>,
-    late_hours: Fraction,
-    forfeit: Option<String>,
-    weighted: Fraction,
-    changes: Vec<MarkChange>,
-    mark: Fraction,
-    tally: Tally,
-    /// The lowest and the highest mark that chance could have given, if they differ.
-    range: Option<(Fraction, Fraction)>,
-    /// The team's index.
-    place: usize,
+    pub grade: grade::Grade,
+    pub place: usize,
 }
 
-impl Marks {
-    pub fn new(grade: &grade::Grade, place: usize) -> Self {
-        Self {
-            team: grade.team.clone(),
-            standing: grade.standing.clone(),
-            shares: by_name(&grade.shares),
-            late_hours: grade.late_hours.clone(),
-            forfeit: grade.forfeit.clone(),
-            weighted: grade.weighted.clone(),
-            changes: grade.changes.clone(),
-            mark: grade.mark.clone(),
-            tally: grade.tally,
-            range: grade.range.clone(),
-            place,
-        }
+python_methods! {
+    class Marks;
+
+    getters(self) {
+        team: &str = &self.grade.team;
+        standing: Standing = self.grade.standing.clone();
+        shares: BTreeMap<&'static str, Fraction> = by_name(&self.grade.shares);
+        late_hours: Fraction = self.grade.late_hours.clone();
+        forfeit: Option<&str> = self.grade.forfeit.as_deref();
+        weighted: Fraction = self.grade.weighted.clone();
+        changes: Vec<MarkChange> = self.grade.changes.clone();
+        mark: Fraction = self.grade.mark.clone();
+        tally: Tally = self.grade.tally;
+        /// The lowest and the highest mark that chance could have given, if they differ.
+        range: Option<(Fraction, Fraction)> = self.grade.range.clone();
+        /// The team's index.
+        place: usize = self.place;
     }
 }
 

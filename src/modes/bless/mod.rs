@@ -20,7 +20,6 @@ use crate::snapshot::{Change, Objection};
 use crate::state::Notes;
 use crate::util::problem::{Problem, RunError};
 use crate::util::store::Store;
-use crate::util::text::cause;
 use round::Round;
 
 /// One run checks what was written, and one more is for outputs whose line numbers moved with the change.
@@ -83,10 +82,7 @@ impl Blessing {
             let (message, help) = ("no selected test has an expected output", "choose test files or vectors");
             return Err(RunError::NothingSelected(vec![Problem::error("no-match", message, help)]));
         }
-        let folder = pool.temp_folder().map_err(|error| {
-            let message = format!("there is nowhere to keep the outputs: {}", cause(&error));
-            Problem::error("unwritable", message, "set TMPDIR to a writable folder")
-        })?;
+        let folder = pool.temp_folder("keep the outputs")?;
         let (session, store) = (Session::new(pool, plan.options.slots().min(jobs.len())), Store(folder.path().into()));
         let history = History::new(&plan.project.root, history::fresh_token());
         let mut blessing = Self { plan, session, changes: Vec::new(), store, history, _folder: folder };

@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use pyo3::prelude::*;
 
 use super::{Announce, Bless};
+use crate::bindings::macros::python_methods;
 use crate::bindings::plan::{Mode, Plan};
 use crate::bindings::run::{Pool, interruptible};
 use crate::schedule::Observer;
@@ -117,16 +118,12 @@ impl Change {
     }
 }
 
-#[pymethods]
-impl Change {
-    #[getter]
-    fn files(&self) -> Vec<&std::ffi::OsStr> {
-        self.previews.iter().map(|preview| preview.path.as_os_str()).collect()
-    }
+python_methods! {
+    class Change;
 
-    #[getter]
-    fn diff(&self) -> String {
-        self.previews.iter().map(Preview::with_path).collect::<Vec<_>>().join("\n")
+    getters(self) {
+        files: Vec<&std::ffi::OsStr> = self.previews.iter().map(|preview| preview.path.as_os_str()).collect();
+        diff: String = self.previews.iter().map(Preview::with_path).collect::<Vec<_>>().join("\n");
     }
 
     fn _diffs(&self, colour: bool) -> Vec<String> {
