@@ -93,6 +93,7 @@ class Change:
 
 @final
 class ClassTable:
+    """A key that the config does not give is None."""
     @property
     def branch(self) -> str | None: ...
     @property
@@ -139,12 +140,19 @@ class DiffRow:
 
 @final
 class Entrant:
-    """A team that is known only from dragon-runner's tables."""
     def __new__(cls, package: int | None, shares: SupportsGetItem[int, SupportsGetItem[int, Fraction]]) -> Entrant:
-        """`package` is the team's own. `shares` has its share of each package, in each table with that package."""
+        """
+        A team that is known only from dragon-runner's tables.
+
+        `package` is the team's own. `shares` has its share of each package, in each table with that package.
+        """
+    @property
+    def competes(self) -> bool: ...
+    @property
+    def package(self) -> int | None: ...
     @property
     def rates(self) -> list[Fraction | None]:
-        """Its share of each package."""
+        """Its share of each package, or None if no test there counts."""
 
 @final
 class Execution:
@@ -163,7 +171,7 @@ class Execution:
 
 @final
 class Fatal:
-    """Trouble with a whole suite, which no one result stands for."""
+    """An error in a whole suite, which belongs to no single result."""
     def __eq__(self, value: object, /) -> bool: ...
     @property
     def error(self) -> str: ...
@@ -216,6 +224,7 @@ class GradedTest:
 
 @final
 class JobIndex:
+    """A job, by its place on each axis."""
     def __eq__(self, value: object, /) -> bool: ...
     def __hash__(self) -> int: ...
     @property
@@ -238,6 +247,7 @@ class Lender:
 
 @final
 class MarkChange:
+    """One step from the weighted shares to the final mark."""
     @property
     def after(self) -> Fraction: ...
     @property
@@ -278,13 +288,17 @@ class Marks:
 
 @final
 class Memcheck:
-    """The programs that valgrind watched in one job, and the totals of what it found."""
+    """The programs that valgrind watched in one job, and what it found."""
     @property
     def count(self) -> int: ...
     @property
+    def findings(self) -> list[Finding]:
+        """Only the first few are kept. `count` and `leaked_bytes` cover them all."""
+    @property
     def leaked_bytes(self) -> int: ...
     @property
-    def programs(self) -> list[str]: ...
+    def programs(self) -> list[str]:
+        """The names of the programs that valgrind watched to their end."""
 
 @final
 class Mode:
@@ -402,7 +416,7 @@ class PostedTest:
 
 @final
 class Problem:
-    """Something wrong in a config or an option: what, where, and how to mend it."""
+    """Something wrong in a config or an option: what, where, and how to fix it."""
     def __eq__(self, value: object, /) -> bool: ...
     def __str__(self) -> str: ...
     @property
@@ -430,7 +444,7 @@ class Problem:
 
 @final
 class Progress:
-    """Of a plan's own jobs, which are wave 0, or of a later wave of jobs that run again."""
+    """How far one wave has come. The plan's own jobs are wave 0, and later waves run some of them again."""
     @property
     def finished(self) -> int: ...
     @property
@@ -844,7 +858,8 @@ class Stats:
     @property
     def passed(self) -> int: ...
     @property
-    def reused(self) -> int: ...
+    def reused(self) -> int:
+        """How many of the results came from the journal."""
     @property
     def skipped(self) -> int: ...
     @property
@@ -889,6 +904,7 @@ class Submission:
 @final
 class SubmissionState:
     NO_PROGRAM: Final[SubmissionState]
+    """The submission is missing, or its build made no program."""
     READY: Final[SubmissionState]
     TOO_LATE: Final[SubmissionState]
     UNSETTLED: Final[SubmissionState]
@@ -916,7 +932,8 @@ class Tally:
     @property
     def total(self) -> int: ...
     @property
-    def unjudged(self) -> int: ...
+    def unjudged(self) -> int:
+        """The jobs that have no verdict. They are taken as failed."""
     @property
     def unsteady(self) -> int: ...
 
@@ -1006,7 +1023,7 @@ class Timings:
 
 @final
 class Undone:
-    """What became of one change of a blessing that was undone."""
+    """What became of one change."""
     @property
     def copies(self) -> list[tuple[Path, Path]]:
         """Then each of them that was there before the blessing, with its copy."""
@@ -1059,7 +1076,7 @@ def run_builds(
     tell: Any,
 ) -> tuple[list[Built], list[Problem]]:
     """
-    Each build's verdict, and any warnings. Of the run options, it heeds `timeout`, `jobs` and `sandbox`.
+    Each build's verdict, and any warnings. Of the run options, it uses `timeout`, `jobs` and `sandbox`.
 
     The builds get the sandbox of `project`, if it is given, and cannot see `hidden`. Now and then, `tell` is given the
     number of each build that has ended since, with whether it passed. What it raises ends the rest.
@@ -1074,7 +1091,7 @@ def serve(home: str | PathLike[str]) -> None:
     """Becomes a worker, and never returns."""
 
 def spare_other_mode(folder: str | PathLike[str]) -> None:
-    """Refuses a folder whose run file a tournament's must not replace."""
+    """Raises if the folder holds a perf run, which a tournament would overwrite."""
 
 def suggest(word: str, valid: SupportsGetItem[int, str]) -> str: ...
 def to_toml(project: Project) -> str: ...

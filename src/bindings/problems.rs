@@ -9,7 +9,7 @@ use crate::util::problem::{Problem, RunError};
 pyo3::import_exception!(gantlet._util.errors, ConfigError);
 pyo3::import_exception!(gantlet._util.errors, NothingSelected);
 
-/// Something wrong in a config or an option: what, where, and how to mend it.
+/// Something wrong in a config or an option: what, where, and how to fix it.
 #[pyclass(frozen, eq, get_all, name = "Problem", module = "gantlet")]
 #[derive(PartialEq, Serialize, Deserialize)]
 pub struct PyProblem {

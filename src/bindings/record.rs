@@ -37,7 +37,7 @@ impl From<Run> for Record {
     }
 }
 
-/// The hook that an event goes to, and its argument. None stands for the run itself.
+/// The reporter's hook for an event, and its argument. None means that the argument is the run itself.
 fn for_hook(py: Python, event: Event) -> PyResult<(&'static str, Py<PyAny>)> {
     Ok(match event {
         Event::RunStart(_) => ("render_run_start", py.None()),

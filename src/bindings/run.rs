@@ -17,7 +17,7 @@ pub use crate::run::Progress;
 use crate::schedule::{self, Observer, Session, Ticket};
 use crate::util::problem::RunError;
 
-/// Does `work` without the interpreter. Its observer handles signals and calls `tell`, and what they raise ends it.
+/// Runs `work` with the GIL released. Its observer checks for signals and calls `tell`. An exception there cancels it.
 pub fn interruptible<T: Send>(
     py: Python,
     tell: impl Fn(Python, &[(Ticket, Report)]) -> PyResult<()> + Sync,

@@ -17,7 +17,7 @@ pub fn remove(py: Python, path: PathBuf) -> std::io::Result<()> {
     py.detach(|| crate::process::scratch::remove(&path))
 }
 
-/// Refuses a folder whose run file a tournament's must not replace.
+/// Raises if the folder holds a perf run, which a tournament would overwrite.
 #[pyfunction]
 pub fn spare_other_mode(folder: PathBuf) -> PyResult<()> {
     Ok(crate::run::stored::spare_other_mode(&folder, crate::model::Header::TOURNAMENT)?)

@@ -111,7 +111,7 @@ picklable_methods! {
     }
 }
 
-/// Trouble with a whole suite, which no one result stands for.
+/// An error in a whole suite, which belongs to no single result.
 #[pyclass(frozen, eq, module = "gantlet")]
 #[derive(PartialEq, Serialize, Deserialize)]
 pub struct Fatal(pub Arc<model::Fatal>);

@@ -34,7 +34,7 @@ struct Raised {
     traceback: Error,
 }
 
-/// Holds an exception that is no verdict, such as an interrupt or pytest's skip, until it can be raised again.
+/// Holds an exception that is not a test failure, such as an interrupt or pytest's skip, to raise it again later.
 #[derive(Default)]
 struct Caller(OnceLock<PyErr>);
 

@@ -17,7 +17,7 @@ const DECOY: &str = "gantlet_no_such_case";
 /// The profile for a target, given the folder for what is built, and whether this is its build.
 type Confine<'a> = dyn Fn(usize, Option<&Path>, bool) -> Option<Arc<Profile>> + 'a;
 
-/// A target on its way to its cases.
+/// A target that is being built and listed.
 struct Subject<'a> {
     project: &'a Project,
     target: usize,
@@ -83,7 +83,7 @@ impl<'a> Builder<'a> {
     }
 }
 
-/// Trouble of ours stays ours.
+/// Reports a failure as one of the build or the listing. A harness error is left as it is.
 fn blamed(outcome: Outcome, stage: fn(String) -> Reason) -> Outcome {
     if outcome.marker.status() != Status::Fail || matches!(outcome.cause(), Some(Cause::Listing | Cause::Build)) {
         return outcome;
@@ -174,7 +174,7 @@ impl Subject<'_> {
         self.names.iter().map(case).collect()
     }
 
-    /// A runner would start, and its complaint would pass for the failure that a case expects.
+    /// A runner fails if its program is missing, and a `should_fail` case would then pass. So check for that first.
     fn missing_behind_runner(&self) -> Option<Reason> {
         let is_missing = !self.binary.runner.is_empty() && !self.project.root.join(&self.program).is_file();
         (is_missing && self.report.is_none()).then(|| Reason::NotStarted {
@@ -192,7 +192,7 @@ impl Subject<'_> {
         }
         match (self.report.take(), &self.binary.cases) {
             (Some(Report::Names(lines, _)), Cases::Listed(harness)) => self.listed_cases(harness, Some(lines)),
-            // After trouble of ours with the decoy, nobody knows whether a pass means anything.
+            // If the decoy ended in a harness error, no pass can be trusted, so the target is reported as broken.
             (Some(Report::One(decoy)), Cases::Listed(harness))
                 if !self.names.is_empty() && matches!(decoy.marker.status(), Status::Fail | Status::Skip) =>
             {

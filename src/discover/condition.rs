@@ -41,7 +41,7 @@ fn is_name(token: &str) -> bool {
     token.contains(|letter: char| letter.is_ascii_alphabetic() || letter == '{') && token != "{"
 }
 
-/// Whether a remark may be meant as a condition, as `only on windows` is. That must not apply on every machine.
+/// Whether a remark looks like a condition, as `only on windows` does. As a remark, it would apply everywhere.
 fn may_be_meant(tokens: &[&str], is_known_failure: bool, features: Option<&[String]>) -> bool {
     let is_known = |word: &str| is_platform(word).is_some() || features.unwrap_or_default().iter().any(|it| it == word);
     let names_one = |token: &&str| is_known(token) || token.split(['-', '=', '.']).any(is_known);

@@ -1,4 +1,4 @@
-//! A test that a client of `serve` sent. It states its streams and its arguments, and nothing else is heeded.
+//! A test that a client of `serve` sent. Only its directives for streams and arguments have any effect.
 
 use std::path::Path;
 use std::sync::LazyLock;

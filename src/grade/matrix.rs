@@ -191,11 +191,6 @@ impl Matrix {
         (0..self.toolchains.len()).flat_map(move |toolchain| self.jobs(team, toolchain, tests.clone()))
     }
 
-    /// How many toolchains the test runs under.
-    pub fn toolchains_of(&self, test: usize) -> usize {
-        self.all_jobs(0, test..test + 1).count()
-    }
-
     fn verdict(&self, JobIndex { team, toolchain, test }: JobIndex) -> Option<(Marker, u32)> {
         self.verdicts[(team * self.toolchains.len() + toolchain) * self.tests.len() + test]
     }

@@ -9,7 +9,7 @@ pub use crate::config::keys::Part;
 use crate::model::bounded_glob;
 use crate::util::problem::{Place, Problem};
 
-/// A test's points are rubric in millionths, so that a million results add up as integers.
+/// A test's points are counted in millionths, so that a million results add up as integers.
 pub const POINT: u64 = 1_000_000;
 
 pub fn in_millionths(points: f64) -> u64 {

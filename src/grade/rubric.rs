@@ -78,7 +78,7 @@ impl Rubric {
             matching(tests, &mut unmatched).into_iter().for_each(|test| is_withheld[test] = true);
         }
         let unmatched_withholding = unmatched.get(first_withholding).cloned();
-        let toolchains = (0..matrix.tests.len()).map(|test| matrix.toolchains_of(test)).collect();
+        let toolchains = (0..matrix.tests.len()).map(|test| matrix.all_jobs(0, test..test + 1).count()).collect();
         Ok(Self { exclusions, worth, toolchains, is_withheld, unmatched, unmatched_withholding })
     }
 

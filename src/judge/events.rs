@@ -243,7 +243,7 @@ pub fn report(last: &LastStep, process: &StepRecord, only: &[String]) -> io::Res
     let mut first_failure = true;
     for (name, outcome, printed) in stream.tests {
         let mut step = StepRecord { stdout: excerpt(&printed), ..bare.clone() };
-        // Stderr cannot be matched to a test, and a copy for each would grow with their square.
+        // Stderr cannot be matched to a test. Copying it to each would take quadratic space, so at most two get it.
         if parts.len() + 1 == amount || (outcome.is_failure() && std::mem::take(&mut first_failure)) {
             (step.stderr, step.stderr_tail) = (process.stderr.clone(), process.stderr_tail.clone());
         }

@@ -1,4 +1,4 @@
-//! What a finding of valgrind's makes of a verdict.
+//! How a finding of valgrind's changes a verdict.
 
 use super::LastStep;
 use crate::model::{Ending, Outcome, Reason, Word};

@@ -48,7 +48,7 @@ impl<'a> Judge<'a> {
             Err(reason) => return Ok(self.showing(reason.into(), product)?),
         };
         if leaks::is_told_by_status(last) {
-            // Valgrind's status hides the program's own, so either kind of pass may lie beneath it.
+            // Valgrind's status hides the program's own, so judge it both as an error test and as an output test.
             let as_error = self.error(command, Ending::Status(1), product, stderr)?;
             let as_output = self.output(product)?;
             let beneath = if as_output.is_failure() && !as_error.is_failure() { as_error } else { as_output };

@@ -40,7 +40,7 @@ pub fn of_case(last: &LastStep, exit: &Exit, proof: &Proof) -> io::Result<Outcom
     })
 }
 
-/// A decoy that passes gives its lines, since no case that prints the same can be believed.
+/// If the decoy passes, this returns what it printed. A case that prints the same has probably not run.
 pub fn of_decoy(last: &LastStep, proof: &Proof) -> io::Result<Report> {
     let outcome = of_case(last, &Exit::default(), proof)?;
     Ok(if outcome.marker == Marker::Pass { Report::Names(printed(last)?, None) } else { outcome.into() })

@@ -1,4 +1,4 @@
-//! Comparison by tokens: white space only separates, and numbers may differ within a tolerance.
+//! Comparison by tokens: white space only separates them, and numbers may differ within a tolerance.
 
 use super::decimal::{Decimal, Tolerance};
 use super::exact::count_newlines;

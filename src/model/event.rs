@@ -97,7 +97,7 @@ pub struct TestResult {
     pub outcome: Outcome<Words>,
 }
 
-/// Trouble with a whole suite, which no one result stands for.
+/// An error in a whole suite, which belongs to no single result.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Fatal {
     pub suite: String,

@@ -1,4 +1,4 @@
-//! A job, which is whole as data, and the report that it gives.
+//! A job, which is plain data that can be sent to any worker, and the report that it gives.
 
 use std::path::PathBuf;
 use std::sync::Arc;

@@ -93,7 +93,7 @@ impl Options {
         self.rules.hashes || self.out.is_some() || self.resume || self.shard.is_some()
     }
 
-    /// The standard library heeds both CPU affinity and cgroup quotas.
+    /// The standard library respects both CPU affinity and cgroup quotas.
     pub fn slots(&self) -> usize {
         self.jobs.map_or_else(|| std::thread::available_parallelism().map_or(1, NonZero::get), |jobs| jobs.0)
     }

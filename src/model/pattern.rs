@@ -11,7 +11,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::util::problem::Problem;
 
-/// The glob, or what is wrong with it. Compiling a vast one would panic.
+/// The glob, or what is wrong with it. Its length is limited because compiling a huge one would panic.
 pub fn bounded_glob(builder: &GlobBuilder) -> Result<Glob, String> {
     const LONGEST: usize = 4096;
     let glob = builder.build().map_err(|error| error.kind().to_string())?;

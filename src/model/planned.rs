@@ -1,4 +1,4 @@
-//! A case in a bundle: what a job is before it is made, and what its outcome is a result of.
+//! A planned job: one case in one bundle. It becomes a `Job` just before it runs.
 
 use std::borrow::Cow;
 use std::path::Path;
@@ -50,7 +50,7 @@ impl Planned {
         )
     }
 
-    /// Stands for the job in any run, or for the sample that is taken of it after `runs` runs.
+    /// A hash that identifies the job across runs. With `runs` above 0, it identifies that repeat of the job.
     pub fn number(&self, project: &Project, runs: u32) -> u64 {
         let (bundle, id) = self.record_key(project);
         let sample = if runs == 0 { String::new() } else { format!("\0{runs}") };

@@ -11,9 +11,9 @@ use crate::util::digest::{self, Stamp};
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub enum Reads {
     All(Vec<(PathBuf, Found)>),
-    /// There were others, or the job changed one that it had read. Its result holds for no later run.
+    /// The list is incomplete, or the job changed a file that it had read. Its result cannot be reused.
     Some(Vec<(PathBuf, Found)>),
-    /// This system does not tell.
+    /// This system cannot trace what a job reads.
     Untold,
 }
 
@@ -52,7 +52,7 @@ impl Found {
     }
 }
 
-/// Whether it is no file, but the kernel's answer to a question.
+/// Whether the path is in a virtual file system, whose content the kernel makes up.
 pub fn is_virtual(path: &Path) -> bool {
     ["/proc", "/sys", "/dev"].iter().any(|top| path.starts_with(top)) && !path.starts_with("/dev/shm")
 }

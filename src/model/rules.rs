@@ -26,7 +26,7 @@ pub struct ModeRules {
     pub has_no_journal: bool,
     /// It leaves no record for `--failed`.
     pub forgets_failures: bool,
-    /// A regular run cannot show that its failures are mended, so it also records them under this suffix.
+    /// A regular run cannot show that its failures are fixed, so it also records them under this suffix.
     pub failure_suffix: Option<&'static str>,
     /// Its times say little of how long the jobs take in a regular run.
     pub forgets_timings: bool,

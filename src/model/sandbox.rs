@@ -239,7 +239,7 @@ pub struct Protection {
     pub gaps: Vec<String>,
 }
 
-/// All that confines one job. The longest path that covers a file decides for it, and of two alike, `hide` does.
+/// One job's sandbox. The longest path that covers a file decides its access, and `hide` wins a tie.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Profile {
     /// The program under test, so that advice can name a path from it.
@@ -258,12 +258,12 @@ pub struct Profile {
     pub installations: Vec<PathBuf>,
     pub limits: Limits,
     pub spelling: Spelling,
-    /// An earlier run of the job had no use for them, and may have failed only because its calls were heard.
+    /// Do not redirect `/tmp`. An earlier run did not use it, and may have failed because its calls were intercepted.
     pub skips_stand_ins: bool,
 }
 
 impl Profile {
-    /// Whether folders in the scratch folder stand in for `/tmp` and `/dev/shm`. The supervisor then hears of every call
+    /// Whether `/tmp` and `/dev/shm` are redirected into the scratch folder. The supervisor then intercepts every call
     /// that names a file.
     pub fn redirects_tmp(&self) -> bool {
         self.layers.is_landlock_alone() && !self.skips_stand_ins

@@ -6,10 +6,10 @@ use serde::{Deserialize, Serialize};
 
 /// The variables that load a runtime.
 pub const PRELOAD: &str = if cfg!(target_os = "macos") { "DYLD_INSERT_LIBRARIES" } else { "LD_PRELOAD" };
-/// Every step's locale. Other systems may lack Linux's locale of no country.
+/// Every step's locale. Systems other than Linux may lack `C.UTF-8`.
 pub const LANG: &str = if cfg!(target_os = "linux") { "C.UTF-8" } else { "en_US.UTF-8" };
 
-/// A step inherits no such variable.
+/// Whether the variable would override `LANG`. Steps do not inherit these.
 pub fn outranks_lang(variable: &str) -> bool {
     variable == "LANGUAGE" || variable.starts_with("LC_")
 }

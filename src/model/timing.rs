@@ -13,7 +13,7 @@ pub struct Timing {
     pub steps: Vec<Vec<Sample>>,
 }
 
-/// A time below zero would be the fastest.
+/// Refuses negative times, since one in an edited run file would count as the fastest.
 fn sampled<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Vec<Sample>>, D::Error> {
     let steps = Vec::<Vec<Sample>>::deserialize(deserializer)?;
     if steps.iter().any(|samples| samples.is_empty() || samples.iter().any(|sample| sample.duration_ms < 0.0)) {

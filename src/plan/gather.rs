@@ -62,7 +62,7 @@ impl Plan {
         selection.apply(&mut cases, warnings)?;
         self.mode.choose(&mut cases, self);
         if rules.verifies {
-            // Before they are read, so that no edit can come unnoticed between the reading and the first hash.
+            // Hash the tests before reading them, so that an edit between the two is noticed.
             in_parallel(&mut cases, |case| {
                 let path = case.identity.path.as_ref();
                 _ = test_file::fits(path).then(|| digests.of_file(path));

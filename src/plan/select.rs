@@ -18,7 +18,7 @@ pub struct Selection<'a> {
     selectors: &'a [String],
     /// Ids and absolute paths, each with the selectors that mean it. A lookup keeps thousands of selectors cheap.
     places: HashMap<String, Vec<usize>>,
-    /// Each start of a place, which may be an event worker's file, with the selectors that go on from it, and how.
+    /// Each prefix of a selector that may be an event worker's file, with the selector's index and the rest of it.
     starts: HashMap<String, Vec<(usize, &'a str)>>,
     globs: Vec<(usize, GlobMatcher)>,
     package: Option<GlobMatcher>,

@@ -21,7 +21,7 @@ use crate::util::problem::Problem;
 pub struct Execution {
     session: Session,
     jobs: Arc<Journalled>,
-    /// It runs one job for a host that keeps its own record of failures, and its workers for the next job.
+    /// It runs a single job for a host such as pytest. So it records no failures, and leaves the workers running.
     is_part: bool,
     has_own_feed: bool,
     stage: Mutex<Stage>,
@@ -56,7 +56,7 @@ impl Execution {
         let header = Arc::new(plan.header(part.len()));
         options.out.iter().try_for_each(|out| stored::spare_other_mode(out, &header.mode))?;
         let jobs = Arc::new(Journalled::new(plan.clone())?);
-        // Now, and not once the results are in. Not every run has a journal, and one that has may be there already.
+        // Check that the folder is writable before any job runs. Opening the journal does not always show that.
         if let Some(out) = &options.out {
             let probed = std::fs::create_dir_all(out).and_then(|()| tempfile::tempfile_in(out)?.write_all(b"\n"));
             probed.map_err(|error| journal::unwritable(out, &error))?;

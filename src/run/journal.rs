@@ -62,7 +62,7 @@ fn number(hex: &[u8]) -> Option<u64> {
     u64::from_str_radix(std::str::from_utf8(hex.get(..16)?).ok()?, 16).ok()
 }
 
-/// A key that holds only for this report, so that damage which still parses is noticed too.
+/// Mixes the report into the key, so that damage which still parses is noticed too.
 fn sealed(key: Hash, report: &Report) -> String {
     short(blake3::keyed_hash(key.as_bytes(), json(report).as_bytes()))
 }

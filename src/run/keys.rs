@@ -37,7 +37,7 @@ impl Plan {
         changed
     }
 
-    /// The same for two jobs only if all that is known of them before they run is. It comes with their ingredients.
+    /// The job's key in the journal, and the files that went into it. Any change to the job or those files changes it.
     pub fn key(&self, planned: &Planned, job: &Job) -> (Hash, Vec<PathBuf>) {
         let mut hasher = Hasher::new();
         add(&mut hasher, env!("CARGO_PKG_VERSION").as_bytes());

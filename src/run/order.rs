@@ -23,7 +23,7 @@ pub struct Sequencer {
     pub unsaved: Option<Problem>,
 }
 
-/// No report will name a folder that the job kept.
+/// Also removes any folder that the job kept, since no report will point to it.
 fn cancel(mut report: Report) -> Report {
     for kept in report.outcomes().into_iter().filter_map(|outcome| outcome.kept.take()) {
         let _ = scratch::remove(kept.as_ref());
@@ -50,7 +50,7 @@ impl Sequencer {
         self.early.len()
     }
 
-    /// After the last reports, a job that has none is cancelled.
+    /// If these are the last reports, each job that still has none is cancelled.
     pub fn advance(&mut self, reports: Vec<(Ticket, Report)>, are_last: bool, run: &mut Run) {
         self.early.extend(reports.into_iter().map(|(ticket, report)| (ticket.number, report)));
         while let Some(index) = self.unreported.clone().next() {

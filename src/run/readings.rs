@@ -21,7 +21,7 @@ use crate::util::text::json;
 
 /// A longer file counts by its stamp, so that touching it is a change.
 const MOST_READ: u64 = 1 << 30;
-/// What differs between two terminals, or is set anew for each step. A name that ends in `_` stands for its family.
+/// Variables to ignore, since they differ between terminals or steps. A name that ends in `_` is a prefix.
 const OF_THE_TERMINAL: [&str; 21] = [
     "_",
     "COLORTERM",
@@ -70,7 +70,7 @@ pub struct State {
 
 pub struct Readings {
     pub plan: Arc<Plan>,
-    /// Apart from the plan's, since a cache or a log that changes is no change to the run's programs.
+    /// Separate from the plan's digests, so that a changed cache or log is not reported as a changed program.
     digests: Digests,
     variables: OnceLock<Vec<(String, OsString)>>,
     finder: OnceLock<Option<AhoCorasick>>,
@@ -84,7 +84,7 @@ pub struct Readings {
 
 fn state_of(path: &Path, found: Found, digests: &Digests, store: Option<&Path>) -> Hash {
     let mut hasher = Hasher::new();
-    // What a job finds from a folder or a program is noted by its real path, so a link that is turned must count here.
+    // Files that a job finds through a link are recorded by their real paths, so hash where the link leads too.
     let real = real_path(path);
     let place = store.and_then(|home| real.strip_prefix(real_path(home)).ok()).unwrap_or(&real);
     add(&mut hasher, place.as_os_str().as_encoded_bytes());
@@ -161,7 +161,7 @@ impl Readings {
         self.named.write().unwrap().entry(path.into()).insert_entry((found, named.into())).get().1.clone()
     }
 
-    /// All of them where there is no telling, as in a jar or another zip file.
+    /// The variables that the file names. If it cannot be searched, as a jar or a zip file cannot, all of them.
     fn search(&self, file: &Blob) -> BTreeSet<usize> {
         self.try_search(file).unwrap_or_else(|| (0..self.variables().len()).collect())
     }
@@ -265,7 +265,7 @@ impl Readings {
         *self.states.write().unwrap().entry(look).or_insert(is_steady.then_some(state))
     }
 
-    /// Where the system does not tell what a job reads, all of the project that it could read stands for that.
+    /// Without tracing, assume that the job read every file of the project that it could reach.
     fn all_in_reach(&self, job: &Job) -> Option<(Reading, State)> {
         let programs = job.commands.iter().filter(|step| step.under_test).filter_map(|step| step.words[0].as_path());
         let executables = self.plan.project.executables.iter().map(|executable| executable.path.as_path());

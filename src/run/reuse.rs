@@ -46,7 +46,7 @@ pub fn open(Plan { options, project, .. }: &Plan, name: &str) -> Result<Option<A
     Ok(Some(Arc::new(Journal::open(&path, options.resume)?)))
 }
 
-/// Whether it says something of the program, and not only of the machine.
+/// Whether the outcome can be reused: it was caused by the program, and not by the machine's state.
 fn is_lasting(outcome: &Outcome) -> bool {
     !matches!(outcome.marker.status(), Status::Error | Status::Cancelled)
         && outcome.cause() != Some(Cause::NotStarted)
@@ -91,7 +91,7 @@ impl Journalled {
         }
     }
 
-    /// A folder is hashed only once, so the jobs that read one which changed are recorded under a key that is wrong.
+    /// Invalidates the jobs that read a changed folder. Folders are hashed only once, so their keys are stale.
     pub fn forget_readers(&self, changed: &BTreeSet<PathBuf>) {
         let (plan, is_needed) = (self.plan(), self.journal.is_some() && changed.iter().any(|path| path.is_dir()));
         for planned in plan.jobs.iter().filter(|_| is_needed) {
@@ -113,12 +113,12 @@ impl Feed for Journalled {
         let ((planned, name), plan) = (self.planned(number), self.plan());
         let mut job = plan.job(planned)?;
         job.collect.folder &= self.samples.is_none();
-        // Making the key is also the look that notices a changed file.
+        // Making the key hashes the job's files, which a verified run needs in order to notice a change.
         if self.journal.is_none() && !plan.options.rules.verifies {
             return Ok(job);
         }
         let (key, ingredients) = plan.key(planned, &job);
-        // Only a run leaves a folder to keep.
+        // With `--keep`, a failure must run again, since a reused result has no scratch folder.
         if let Some(mut report) =
             self.recall(name(), &job, key, &ingredients).filter(|old| !(job.collect.folder && old.is_failure()))
         {

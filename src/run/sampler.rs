@@ -11,8 +11,8 @@ use super::reuse::Sample;
 use crate::model::{Circumstance, Marker, Planned, Report, Status, Unsteady};
 use crate::plan::Plan;
 
-/// The runs that any class can afford. Every job is repeated as often as fits in them, up to `MOST_ROUNDS` times,
-/// which a verdict that is as likely as not escapes once in 128 gradings.
+/// Extra runs that any class can afford. They are spread over every job, up to `MOST_ROUNDS` each. With that many, a
+/// verdict that is a coin toss goes unnoticed in one grading of 128.
 const SPARE_RUNS: usize = 1000;
 const MOST_ROUNDS: usize = 7;
 /// In the first wave, the solution runs once more for each so many teams, and at most so many times.

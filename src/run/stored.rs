@@ -43,7 +43,7 @@ pub fn report(run: &Run) -> io::Result<String> {
     }))
 }
 
-/// As much of a line as is needed to file it. Reading no more is what makes a vast run quick to open.
+/// The few fields that are needed to index a line. Parsing no others makes a huge run quick to open.
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Glance<'a> {
@@ -56,7 +56,7 @@ struct Glance<'a> {
     format: Option<u64>,
 }
 
-/// What a glance at a result's line gives.
+/// What is kept in memory of a result's line.
 struct Label {
     id: String,
     marker: Marker,
@@ -105,7 +105,7 @@ pub fn open(path: &Path) -> Result<Run, Problem> {
     read(File::open(path).map_err(|error| unreadable(&name, &error))?, &name)
 }
 
-/// Graded modes share a default folder, and the run file of one must not take the place of another's.
+/// Refuses to overwrite the run file of another graded mode, since those share a default folder.
 pub fn spare_other_mode(folder: &Path, mode: &str) -> Result<(), Problem> {
     let (path, mut header) = (folder.join(NAME), String::new());
     let file = path.is_file().then(|| File::open(&path).ok()).flatten();

@@ -99,7 +99,7 @@ impl Worker {
         self.socket.clone()
     }
 
-    /// The worker then owes an answer for each job.
+    /// Sends a batch. The worker will answer once for each job.
     pub fn begin(&mut self, jobs: Vec<&Job>) -> Deadline {
         let batch = Batch { jobs, last_start: Deadline::after(LONGEST_WAIT) };
         // If this fails the worker is gone, and what it last wrote says why.

@@ -29,7 +29,7 @@ impl Pace {
         fitting.min(2 * self.jobs).min(MOST_JOBS).saturating_sub(1) as usize
     }
 
-    /// How long to leave the answers unread, so as not to be woken for each. It errs short, or the worker would idle.
+    /// How long to sleep, so as not to wake for each answer. It is a little short, so that the worker never idles.
     pub fn nap(&self, ahead: usize) -> Duration {
         self.each * ahead as u32 * 7 / 8
     }

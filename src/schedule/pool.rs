@@ -17,7 +17,7 @@ pub struct Pool {
     idle: Mutex<Vec<Worker>>,
 }
 
-/// A folder that is removed even if the host is killed, because it is that of a worker which gets no job.
+/// A temporary folder. It belongs to an idle worker, which removes it even if the host is killed.
 pub struct TempFolder(Worker);
 
 impl TempFolder {
@@ -41,7 +41,7 @@ impl Pool {
 
     /// What this machine can enforce, and why it has no namespaces.
     pub fn probe(&self) -> Result<(Layers, Option<String>), Reason> {
-        // Only good news is kept, since a user who is told of a gap may mend it.
+        // Cache only a complete sandbox, since a user who is told of a gap may fix it and try again.
         static COMPLETE: OnceLock<Layers> = OnceLock::new();
         if let Some(layers) = COMPLETE.get() {
             return Ok((*layers, None));
@@ -52,7 +52,7 @@ impl Pool {
         Ok((if layers.gaps().is_empty() { *COMPLETE.get_or_init(|| layers) } else { layers }, trouble))
     }
 
-    /// Starts the first worker ahead of its job. Its failure is met again when the job asks for one.
+    /// Starts the first worker early. An error is ignored, since the first job will meet it again and report it.
     pub fn warm_up(&self) {
         self.idle.lock().unwrap().extend(Worker::start(&self.launcher));
     }

@@ -44,7 +44,7 @@ impl Slot {
             while let Some(task) = self.session.take(true) {
                 self.run(task);
             }
-            // Before the session can be seen to be idle, so that whoever closes the pool ends this worker too.
+            // Return the worker before the session looks idle, so that closing the pool ends this worker too.
             self.worker.take().into_iter().for_each(|worker| self.session.pool.give_back(worker));
             self.session.change(|state| {
                 self.is_counted = state.queue.left() > 0;
@@ -131,7 +131,7 @@ impl Slot {
 }
 
 impl Drop for Slot {
-    /// For a slot that got no thread, or panicked.
+    /// Uncounts a slot whose thread did not start, or panicked.
     fn drop(&mut self) {
         if self.is_counted {
             self.session.change(|state| state.busy_slots -= 1);

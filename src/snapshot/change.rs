@@ -106,7 +106,7 @@ impl Change {
         Ok(())
     }
 
-    /// A file that someone has changed since it was written is theirs, and stays.
+    /// Restores the files, unless someone has edited one since it was written.
     pub fn undo(&mut self, mut objection: Objection) {
         if let Some(Err(obstacle)) = self.kept.take().map(|kept| kept.put_back()) {
             let why = format!("{}; and it was not put back: {obstacle}", objection.reason);
@@ -115,7 +115,7 @@ impl Change {
         self.refuse(objection);
     }
 
-    /// Writes `later` too, if all that it changes is numbers, which the lines that we moved can explain.
+    /// Also writes `later` if it differs only in numbers, which are then line numbers that this change moved.
     pub fn renumber(&mut self, later: &Self, store: &Store) -> bool {
         let shapes = |outputs: &Recorded| -> Option<Vec<_>> {
             outputs

@@ -50,7 +50,7 @@ pub struct Kept {
 /// Why a change was not put back.
 #[derive(Debug, thiserror::Error)]
 pub enum Obstacle {
-    /// Someone has changed this file since, so it is theirs.
+    /// Someone has edited this file since it was blessed.
     #[error("{} has changed since it was blessed", .0.display())]
     Edited(PathBuf),
     #[error("{0}")]
@@ -191,7 +191,7 @@ impl Kept {
         write(&path, content)
     }
 
-    /// The places among its files of those that blessing's content is still in.
+    /// The indices of the files that still have their blessed content.
     pub fn still_blessed(&self) -> Result<Vec<usize>, Obstacle> {
         let mut places = Vec::new();
         for (index, (file, path)) in self.record.files.iter().zip(self.files()).enumerate() {
@@ -226,7 +226,7 @@ impl Kept {
     fn forget(&self) {
         let copies = (0..self.record.files.len()).map(|index| self.copy(index));
         [self.place.clone()].into_iter().chain(copies).for_each(|file| _ = fs::remove_file(file));
-        // It goes with its last change.
+        // This succeeds only once the blessing's last change is gone.
         self.place.parent().into_iter().for_each(|folder| _ = fs::remove_dir(folder));
     }
 }

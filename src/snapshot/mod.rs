@@ -1,4 +1,4 @@
-//! The one blesser: from the outputs that a test gave to edits of its files, written so that they can be undone.
+//! Turns the outputs that a test gave into edits of its files, and writes them so that they can be undone.
 
 mod change;
 mod draft;

@@ -25,7 +25,8 @@ pub fn undo(root: &Path, is_dry: bool) -> Result<Vec<Undone>, Problem> {
     let (folder, changes) = latest(&root)?;
     let attempt = |kept: &Kept| if is_dry { kept.still_blessed().map(drop) } else { kept.put_back() }.err();
     let obstacles: Vec<_> = changes.iter().map(attempt).collect();
-    // After a failed write it stays the latest, to be tried again. An edit must not bar the way to earlier ones.
+    // After a failed write, the blessing stays so that it can be retried. After an edit it is set aside, so that
+    // earlier blessings can still be undone.
     let mut left = obstacles.iter().flatten().peekable();
     let mut home = folder.clone();
     if !is_dry && left.peek().is_some() && left.all(|obstacle| matches!(obstacle, Obstacle::Edited(_))) {

@@ -93,7 +93,7 @@ impl Failures {
         self.failed.retain(|_, ids| !ids.is_empty());
     }
 
-    /// The warning for an error of `record`. A read-only project that has no record to mislead anyone gets none.
+    /// The warning for an error of `record`. A read-only project gets none, unless it has a record that is now stale.
     pub(super) fn unsaved(project: &Project, error: &io::Error) -> Option<Problem> {
         let path = path(project).filter(|path| path.exists() || is_full(error))?;
         let message =

@@ -66,7 +66,7 @@ pub(super) fn record(
     let among_many = ran.len() > options.slots();
     for (rank, (index, taken)) in ran.into_iter().enumerate() {
         let job = &jobs[index as usize];
-        // Among few others, a job cannot be told to be slow or not.
+        // With so few jobs the mean says little, so keep the earlier judgement.
         let is_slow = if among_many { taken >= LEAST_TIMES_THE_MEAN * mean } else { before.of(job, project).is_some() };
         let (bundle, id) = job.record_key(project);
         if is_slow && taken >= LEAST_MS && rank < MOST_ADDED {

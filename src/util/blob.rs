@@ -65,7 +65,7 @@ impl Blob {
         }
     }
 
-    /// Adds to a blob that began empty. Its file has no name, so that no end of ours can leave it behind.
+    /// Adds to a blob that began empty. Its file has no name, so it is removed even if we are killed.
     pub fn append(&mut self, more: &[u8]) -> io::Result<()> {
         match self {
             Self::Held(bytes) if bytes.len() + more.len() <= MOST_HELD => bytes.extend_from_slice(more),

@@ -9,10 +9,10 @@ use std::sync::Mutex;
 
 pub use blake3::{Hash, Hasher};
 
-/// What a folder may hold that running its programs, or committing, changes.
+/// Names that are left out of a folder's hash, since running a program or committing changes them.
 const INCIDENTAL: [&str; 3] = [".git", ".gantlet", "__pycache__"];
 
-/// Of one file, or of all in a folder. A file that would pass this counts by its stamp, so that touching it is a change.
+/// The most bytes to hash of a file or a folder. Beyond it, a file's stamp is hashed in place of its content.
 const MOST_READ: u64 = 4 << 30;
 
 /// A write of any kind moves the change time, which no program can set.
@@ -74,7 +74,7 @@ impl Digests {
         Some(self.folders.lock().unwrap().entry(path.into()).or_insert_with(|| (stamps(path), read_folder(path))).1)
     }
 
-    /// What has had other content at any look since its first, this one included.
+    /// The files and folders whose content has changed since they were first hashed.
     pub fn changes(&self) -> BTreeSet<PathBuf> {
         let files: Vec<_> = self.files.lock().unwrap().keys().cloned().collect();
         files.iter().for_each(|path| _ = self.of_file(path));

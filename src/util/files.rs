@@ -45,7 +45,7 @@ pub fn file_id(path: &Path) -> Option<(u64, u64)> {
 
 /// The path with its links followed, as far as it exists.
 pub fn real_path(path: &Path) -> PathBuf {
-    // No system opens it, and each of its names would take a frame of the stack.
+    // No system can open so long a path, and recursing over it could overflow the stack.
     if path.as_os_str().len() > LONGEST_PATH {
         return path.into();
     }

@@ -1,4 +1,4 @@
-//! Problems in what a user gave us: what is wrong, where, and how to mend it.
+//! Problems in what a user gave us: what is wrong, where, and how to fix it.
 
 use std::fmt;
 use std::ops::Range;
@@ -35,7 +35,7 @@ impl Place {
         memchr::memchr_iter(b'\n', &self.source.text.as_bytes()[..self.span.start]).count() + 1
     }
 
-    /// The renderer gets one line, and not a vast one, since it would go through all that it got for each problem.
+    /// Gives the renderer only one line, and not a huge one, since it scans all of its input for each problem.
     fn quoted(&self) -> Element<'_> {
         let (Source { name, text }, Range { start, end }) = (&*self.source, self.span.clone());
         let first = text[..start].rfind('\n').map_or(0, |newline| newline + 1);

@@ -45,7 +45,7 @@ pub fn is_unseen(character: char) -> bool {
                 | '\u{feff}' | '\u{fffe}' | '\u{ffff}'))
 }
 
-/// The candidate that `word` is most likely a slip for.
+/// The candidate that `word` is most likely a typo of.
 pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     const LIKELY: f64 = 0.5;
     const LONGEST: usize = 500;
@@ -63,7 +63,7 @@ pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) ->
     scored.filter(|(score, _)| *score >= LIKELY).min_by(|a, b| b.0.total_cmp(&a.0)).map(|(_, candidate)| candidate)
 }
 
-/// How to mend a name that is not one of `valid`.
+/// Help for a name that is not one of `valid`.
 pub fn suggest<'a>(word: &str, valid: impl IntoIterator<Item = &'a str> + Clone) -> String {
     const LISTED: usize = 20;
     if let Some(near) = nearest(word, valid.clone()) {

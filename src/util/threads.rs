@@ -2,7 +2,7 @@
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
-/// Its threads end with it: rayon's global pool would outlive the call, and break a forked host.
+/// A pool whose threads end when it is dropped. Rayon's global pool would live on, and break a host that forks.
 pub fn private_pool(is_worth_it: bool) -> Option<ThreadPool> {
     is_worth_it.then(|| ThreadPoolBuilder::new().build().ok()).flatten()
 }

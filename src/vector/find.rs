@@ -29,7 +29,7 @@ pub fn place_of(folder: &Path) -> String {
     if manifest.exists() { &manifest } else { folder }.to_string_lossy().into_owned()
 }
 
-/// Every folder directly in `root`, complete or not, by name. To find none is an error, which must not pass for a pass.
+/// Every folder directly in `root`, complete or not, by name. Finding none is an error, or the run would pass.
 pub fn find(root: &Path) -> Result<Vec<PathBuf>, Problem> {
     let help = "give a folder that holds a folder for each vector";
     let mut found = entries(root).map_err(|error| {
@@ -100,7 +100,7 @@ fn check_complete(vector: &Vector, has_manifest: bool) -> Result<(), Reason> {
     check_snapshots(vector)
 }
 
-/// A snapshot that nothing is compared with looks like a check, and is none.
+/// Refuses a snapshot that nothing is compared with, since its author would think that it is checked.
 fn check_snapshots(vector: &Vector) -> Result<(), Reason> {
     let used: std::collections::HashSet<_> = vector.snapshot_files().collect();
     let all = WalkDir::new(vector.folder.join(Vector::EXPECTED)).sort_by_file_name().into_iter();

@@ -1,4 +1,4 @@
-//! The one way through a test vector, whether its subject is a Rust function, a Python one or a command.
+//! Runs a test vector, whether its subject is a Rust function, a Python function or a command.
 
 // A part of the public API is of no use to Python.
 #![cfg_attr(not(feature = "test-vectors"), allow(dead_code))]

@@ -1,4 +1,4 @@
-//! Leading from a failure in the sandbox to the line of the config that would allow it.
+//! Explains a failure in the sandbox, and suggests the line of the config that would allow what was denied.
 //!
 //! Only root is told what the kernel has denied, so this goes by what the steps printed.
 
@@ -90,9 +90,10 @@ pub fn on_denial(outcome: &mut Outcome, job: &Job, sandbox: &Sandbox, scratch: &
     outcome.why.circumstance = outcome.why.circumstance.or(is_denied.then_some(Circumstance::Denial));
 }
 
-/// With namespaces the job might have passed, so its failure is no verdict on it.
+/// Turns a failure into an error if the job might have passed with namespaces.
 pub fn on_supervision(outcome: &mut Outcome, supervision: &Supervision) {
-    // A program may report an interrupted call in its own words. Without help, it has already run again unheard.
+    // A program may report an interrupted call in its own words. If the supervisor did not help it, the job has already
+    // run again without one.
     let has_given_up = supervision.has_helped
         && supervision.last_was_interrupted
         && outcome.steps.last().is_some_and(|step| step.exit_status.is_some_and(|status| status != 0));
@@ -113,7 +114,7 @@ fn printed(outcome: &Outcome) -> impl Iterator<Item = String> {
     outputs.flat_map(|output| lines(output.bytes())).map(|line| String::from_utf8_lossy(line).into())
 }
 
-/// A program that could not start said nothing, so this speaks for it and for its interpreter.
+/// A program that could not start printed nothing, so make up the error that a shell would have printed.
 fn unstarted(outcome: &Outcome) -> Option<String> {
     let program = outcome.steps.last().filter(|_| outcome.cause() == Some(Cause::NotStarted))?.command.first()?;
     let interpreter = Blob::open_untrusted(program.as_ref()).ok().and_then(|file| shebang(&file)).unwrap_or_default();

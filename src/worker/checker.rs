@@ -13,7 +13,7 @@ use crate::util::text::{lines, shortened};
 pub fn ask(runner: &mut Runner, checker: &Checker, judge: &Judge, test: &Word, actual: &Blob) -> Result<Outcome, Halt> {
     let redacted = judge.redacted(actual)?;
     let actual = redacted.as_ref().unwrap_or(actual);
-    // The program under test has ended, and whatever it left under this name goes.
+    // Remove anything that the program under test left under this name.
     let folder = runner.scratch.path().join(Checker::FOLDER);
     scratch::remove(&folder)?;
     let [stdin, expected, output, feedback] = ["stdin", "expected", "output", "feedback/"].map(Checker::file);

@@ -21,7 +21,7 @@ fn setting(job: &Job) -> Option<(String, String)> {
     Some((VARIABLE.into(), format!("-Xmx{}m", (megabytes.saturating_sub(BESIDE_THE_HEAP) * 4 / 5).max(16))))
 }
 
-/// Whether the step may need no more than to be told. A marker who sets the variable has the say.
+/// Whether a JVM met the limit without knowing of it. If the user has set the variable, it is left alone.
 pub fn deserves_second_run(job: &Job, step: &Finished) -> bool {
     let is_inherited = job.sandbox.as_ref().is_some_and(|profile| profile.passes_on(VARIABLE));
     let is_told = is_inherited || job.given.env.iter().any(|(name, _)| name == VARIABLE);
@@ -34,7 +34,7 @@ pub fn second_run(job: &Job) -> Job {
     second
 }
 
-/// Takes the announcement out of a second run, and calls a full heap what it is.
+/// Removes the JVM's announcement from stderr, and reports a full heap as the memory limit.
 pub fn tidy(job: &Job, step: &mut Finished) -> io::Result<()> {
     let Some((profile, (_, value))) =
         job.sandbox.as_ref().zip(setting(job).filter(|ours| job.given.env.contains(ours)))

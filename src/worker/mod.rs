@@ -39,7 +39,7 @@ pub fn serve(home: &Path) -> ! {
                     continue;
                 }
                 let Some(report) = workspace.run(job, 0) else { return Ok(()) };
-                // Before the answer, so that the next job never pays for a folder that cannot be emptied.
+                // Clear up before answering, so that a folder which cannot be emptied fails this job and not the next.
                 workspace.clear()?;
                 send(&lifeline.socket, &Message::Report(report))?;
             }

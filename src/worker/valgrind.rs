@@ -95,7 +95,7 @@ pub fn review(job: &Job, scratch: &Path, records: &mut [StepRecord], report: Rep
 
 /// A finding stands even where valgrind broke down later, as a ruined heap can make it do.
 fn ruling(outcome: Outcome, finding: Option<Reason>, trouble: Option<Reason>, is_sandboxed: bool) -> Outcome {
-    // A program that has failed must not make that our error by spoiling the report.
+    // A failing program must not be able to turn its failure into a harness error by spoiling the report.
     let is_its_doing =
         is_sandboxed && outcome.is_failure() && matches!(trouble, Some(Reason::Unchecked { said: None, .. }));
     match (finding.or(trouble.clone().filter(|_| is_its_doing)), trouble) {
@@ -123,7 +123,7 @@ impl Review {
             let xml = Blob::open_untrusted(&file).unwrap_or_default();
             let report = valgrind_xml::read(&String::from_utf8_lossy(&xml.read(0, LONGEST_REPORT).unwrap_or_default()));
             if let Some(hidden) = self.hidden_heap(&report, &file, record, program.0) {
-                // What valgrind finds in an allocator that it does not know is not to be believed either.
+                // Valgrind's findings are unreliable with an allocator that it does not know, so skip them.
                 if !self.is_tool(&report.program) {
                     self.trouble = Some(unwatched(hidden, base_name(&report.program), &record.name));
                 }

@@ -90,7 +90,7 @@ python_methods! {
     }
 }
 
-/// The parts are then in alphabetical order, which stored gradings and feedback keep.
+/// This sorts the parts by name, which is their order in stored gradings and in feedback.
 pub fn by_name(parts: &BTreeMap<Part, Fraction>) -> BTreeMap<&'static str, Fraction> {
     parts.iter().map(|(part, amount)| (part.name(), amount.clone())).collect()
 }

@@ -42,7 +42,7 @@ impl Mode for Bless {
         Err(Problem::error("usage", message, "leave it out"))
     }
 
-    /// A chosen test runs in every bundle, or a failing one would be believed without a word from those that pass.
+    /// A chosen test runs in every bundle, so that one bundle's output is not blessed when the others disagree.
     fn narrow(&self, plan: &mut Plan) -> Result<(), RunError> {
         let all = plan.jobs.clone();
         plan.narrow(None)?;
@@ -61,7 +61,7 @@ struct Blessing {
     _folder: TempFolder,
 }
 
-/// Is told how many jobs the next run has.
+/// A callback that gets the number of jobs in the next run.
 type Announce<'a> = &'a dyn Fn(usize);
 
 impl Blessing {

@@ -141,7 +141,7 @@ impl Test {
         if let Some(Case { body: Body::File(read), .. }) = &mut case
             && read.expectation.output.file().is_some_and(|file| !file.exists())
         {
-            // What a known failure should print, only its author can say.
+            // Only its author knows what a known failure should print, so it is not blessed.
             test.lacks_output = read.expectation.known_failure.is_none();
             read.expectation.output = Payload::default();
             case = case.filter(|_| test.lacks_output);

@@ -55,7 +55,7 @@ pub fn settle(found: Vec<Change>, plan: &Plan) -> Vec<Change> {
     changes
 }
 
-/// A test may name any path, and whoever blesses it may not have written it.
+/// Whether blessing may write there. A test can name any path, and someone else may have written the test.
 fn is_ours(path: &Path, target: usize, Plan { project, options, .. }: &Plan) -> bool {
     let is_under = |folder: &Path| {
         let is_hidden = |part: Component| part.as_os_str().as_encoded_bytes().starts_with(b".");

@@ -19,7 +19,7 @@ pub struct Built {
     help: Option<String>,
 }
 
-/// Each build's verdict, and any warnings. Of the run options, it heeds `timeout`, `jobs` and `sandbox`.
+/// Each build's verdict, and any warnings. Of the run options, it uses `timeout`, `jobs` and `sandbox`.
 ///
 /// The builds get the sandbox of `project`, if it is given, and cannot see `hidden`. Now and then, `tell` is given the
 /// number of each build that has ended since, with whether it passed. What it raises ends the rest.

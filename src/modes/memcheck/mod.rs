@@ -13,7 +13,7 @@ use crate::util::problem::Problem;
 
 /// The user's options come after these, and so outrank them.
 const USUAL: [&str; 2] = ["--leak-check=full", "--trace-children=yes"];
-/// The options that would take the report, the exit status or a kind of finding out of our hands.
+/// Options that are refused, since they would redirect the report, change the exit status or hide findings.
 const RESERVED: [&str; 13] = [
     "--child-silent-after-fork",
     "--error-exitcode",

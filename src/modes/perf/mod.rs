@@ -48,7 +48,7 @@ impl Mode for Perf {
             is_contest: project.executables.len() > 1,
             authors: Authors::Teams,
             hashes: true,
-            // A time is a sample of this machine now.
+            // Times depend on the machine's state, so they are never reused.
             has_no_journal: true,
             ..ModeRules::default()
         }

@@ -115,7 +115,7 @@ impl Passes {
         }
     }
 
-    /// So that a reporter which shows one figure shows the one that is scored.
+    /// Replaces the last run's figures with the medians, so that reporters show the figures that are scored.
     fn put_medians(&self, outcome: &mut Outcome) {
         outcome.duration_ms = Spread::of(self.durations.iter().copied()).map_or(0.0, |spread| spread.median);
         for (step, samples) in outcome.steps.iter_mut().zip(&self.steps) {

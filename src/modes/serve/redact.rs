@@ -13,7 +13,7 @@ use crate::process::scratch;
 use crate::util::files::real_path;
 
 const IN_ITS_PLACE: &[u8] = b"...";
-/// Like the system's folders, these say nothing of a machine.
+/// Every machine has these folders, so they need no redaction.
 const EVERYWHERE: [&str; 11] =
     ["/", "/dev", "/dev/shm", "/home", "/mnt", "/opt", "/proc", "/srv", "/tmp", "/var", "/var/tmp"];
 /// What marks the end of a quotation that was cut short.
@@ -43,7 +43,7 @@ fn known_folders(project: &Project, profiles: &[Arc<Profile>]) -> BTreeSet<PathB
     };
     let is_private =
         |path: &&Path| !EVERYWHERE.map(Path::new).contains(path) && (system_of(path).is_none() || is_ours(path));
-    // A file keeps its name, where its folder can go instead.
+    // For a file, redact only its folder, so that its name is still shown.
     let folders =
         paths.iter().map(|path| path.parent().filter(|folder| path.is_file() && is_private(folder)).unwrap_or(path));
     folders.flat_map(Path::ancestors).filter(is_private).map(|folder| folder.components().collect()).collect()
@@ -74,7 +74,7 @@ impl Redactor {
         }
     }
 
-    /// A cut may have left half of a path at either end, where it cannot be recognised. So that end goes.
+    /// Also drops any end that was cut, since it may hold half of a path, which the pattern would not match.
     fn bytes(&self, bytes: &[u8], cut_before: bool, cut_after: bool) -> (Vec<u8>, usize) {
         let mut shown = self.folders.replace_all(bytes, NoExpand(IN_ITS_PLACE)).into_owned();
         let whole_length = shown.len();

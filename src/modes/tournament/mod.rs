@@ -23,7 +23,7 @@ impl Mode for Tournament {
             only_files: true,
             hashes: true,
             verifies: self.verifies,
-            // They are not the user's to mend.
+            // The failures are the teams', so the user has no use for `--failed`.
             forgets_failures: true,
             ..ModeRules::of_a_class()
         }

@@ -22,7 +22,7 @@ pub struct WatchList {
     pub programs: BTreeSet<PathBuf>,
     /// Every file that is known by name, whether it is there or not.
     named: BTreeSet<PathBuf>,
-    /// Folders of which all counts.
+    /// Folders in which a change to any file counts.
     trees: BTreeSet<PathBuf>,
     /// What jobs have been seen to read.
     read: BTreeSet<(PathBuf, Depth)>,
@@ -71,7 +71,7 @@ impl WatchList {
         let given = plan.options.executables.iter().filter_map(|(_, path)| std::path::absolute(path.as_ref()?).ok());
         self.programs.extend(given);
         self.named.extend(self.programs.iter().cloned());
-        // What was built lasts only as long as the plan, and its sources stand for it.
+        // Built programs are deleted with the plan, so watch their sources instead.
         for planned in &plan.jobs {
             let ingredients = plan.plain_job(planned).map(|job| plan.ingredients(planned, &job)).unwrap_or_default();
             for (path, hash) in ingredients.into_iter().map(|(path, hash)| (PathBuf::from(path), hash)) {
@@ -162,12 +162,12 @@ impl WatchList {
     }
 }
 
-/// The names in a folder have an entry apart from the folder's own.
+/// A folder's listing gets its own key, so that it does not collide with the folder itself.
 fn shown(path: &Path, depth: Depth) -> PathBuf {
     if depth == Depth::Names { path.join("*") } else { path.into() }
 }
 
-/// The path in its real folder. If that is missing, it is the first folder on the way that is.
+/// The path with its folder's links resolved. If that folder is missing, this is its highest missing ancestor.
 fn entry(path: &Path) -> PathBuf {
     let place = path.ancestors().find(|place| place.parent().is_some_and(Path::is_dir)).unwrap_or(path);
     real_path(place.parent().unwrap_or(place)).join(place.file_name().unwrap_or_default())
