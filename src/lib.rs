@@ -8,39 +8,22 @@
 
 // The layers, lowest first. Each may use only those above it in this list, and `tests/layers.rs` holds them to that.
 mod util;
-
 mod model;
-
 mod state;
-
 mod judge;
-
 mod process;
-
 mod config;
-
 mod vector;
-
 mod worker;
-
 mod schedule;
-
 mod discover;
-
 mod snapshot;
-
 mod hosted;
-
 mod sandbox;
-
 mod plan;
-
 mod run;
-
 mod grade;
-
 mod check;
-
 #[cfg(feature = "python")]
 mod bindings;
 

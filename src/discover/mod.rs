@@ -8,7 +8,6 @@ pub mod directives;
 mod expectation;
 pub mod files;
 pub mod posted;
-mod problem;
 pub mod stated;
 pub mod test_file;
 pub mod vectors;
@@ -20,7 +19,6 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use crate::model::{Body, Case, Identity, Outcome, Project, Shared};
-use problem::LineProblem;
 
 /// A case that the config declares, or that a program lists. Without a name, it stands for the whole target.
 pub fn named_case(project: &Project, target: usize, name: Option<&str>, shared: &Shared, body: Body) -> Case {
@@ -48,5 +46,18 @@ pub fn in_parallel(cases: &mut [Case], work: impl Fn(&mut Case) + Sync) {
     match crate::util::threads::private_pool(cases.len() >= WORTH_THREADS) {
         Some(pool) => pool.install(|| cases.par_iter_mut().for_each(&work)),
         None => cases.iter_mut().for_each(work),
+    }
+}
+
+/// What is wrong with a test file, and on which line.
+pub struct LineProblem {
+    pub line: usize,
+    pub message: String,
+    pub help: String,
+}
+
+impl LineProblem {
+    pub fn new(line: usize, message: impl Into<String>, help: impl Into<String>) -> Self {
+        Self { line, message: message.into(), help: help.into() }
     }
 }

@@ -80,15 +80,8 @@ impl Job {
             is_own_timeout: own_timeout.is_some(),
             output: settings.output_limit.unwrap_or_default(),
         };
-        Self {
-            commands,
-            given: Given::default(),
-            judging,
-            limits,
-            sandbox: None,
-            collect: Collect::default(),
-            alone: false,
-        }
+        let (given, collect) = Default::default();
+        Self { commands, given, judging, limits, sandbox: None, collect, alone: false }
     }
 
     pub fn of_call(call: Call, own_timeout: Option<Seconds>, settings: Settings) -> Self {
