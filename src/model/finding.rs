@@ -95,10 +95,6 @@ impl fmt::Display for Frame {
 }
 
 impl Finding {
-    pub fn is_leak(&self) -> bool {
-        self.kind.starts_with("Leak_")
-    }
-
     /// The innermost frame that the user can do something about.
     pub fn place(&self) -> Option<&Frame> {
         self.stack.iter().find(|frame| frame.is_user_code()).or(self.stack.last())

@@ -190,7 +190,7 @@ impl Review {
         }
         self.found.count += 1;
         // What is lost indirectly is counted with the block that led to it.
-        if finding.is_leak() && finding.kind != "Leak_IndirectlyLost" {
+        if finding.kind.starts_with("Leak_") && finding.kind != "Leak_IndirectlyLost" {
             self.found.leaked_bytes = self.found.leaked_bytes.saturating_add(finding.bytes.unwrap_or(0));
         }
         if self.found.findings.len() < MOST_FINDINGS {
