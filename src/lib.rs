@@ -35,6 +35,7 @@ mod modes {
     pub(crate) mod perf;
     pub(crate) mod serve;
     pub(crate) mod tournament;
+    pub(crate) mod triage;
     pub(crate) mod watch;
 }
 
@@ -73,6 +74,7 @@ mod _core {
         perf::python::{Spread, TimedJob, TimedStep, Timings, perf_mode},
         serve::python::{PendingTest, PostedTest, PublishedTest, ServedStep, ServedTarget, Service, TestRunner},
         tournament::python::tournament_mode,
+        triage::python::{FoundBug, Probe, Search, SearchProgress},
         watch::python::{Scan, WatchList, watch_mode},
     };
 

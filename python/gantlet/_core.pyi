@@ -203,6 +203,36 @@ class Finding:
     def what(self) -> str: ...
 
 @final
+class FoundBug:
+    @property
+    def caught_by(self) -> list[Result]: ...
+    @property
+    def failures(self) -> list[Result]:
+        """The failures that it explains best. Like those below, they lack their steps and outputs."""
+    @property
+    def obstacle(self) -> str | None:
+        """Why its example is a whole test, if it is."""
+    @property
+    def origin(self) -> Result:
+        """The failure that its example comes from."""
+    def probes(self, all: bool) -> list[Probe]:
+        """The first is the example itself. The others take some runs to find, and are left out unless `all` is true."""
+    def results(self) -> list[Result]:
+        """Runs the example with each program that has the bug."""
+    @property
+    def sizes(self) -> tuple[int, int]:
+        """The sizes in tokens of the test that it was cut from, and of the example."""
+    @property
+    def source(self) -> bytes: ...
+    @property
+    def stack(self) -> list[str]:
+        """The innermost frames of its stack trace, each as `file:line`."""
+    @property
+    def stdin(self) -> bytes: ...
+    def whole_test(self, path: str | PathLike[str]) -> list[tuple[Path, bytes]]:
+        """The example as a whole test at `path`, after any files that go beside it."""
+
+@final
 class GradedTest:
     @property
     def excluded(self) -> str | None:
@@ -413,6 +443,19 @@ class Pool:
 class PostedTest:
     @property
     def states_output(self) -> bool: ...
+
+@final
+class Probe:
+    """A run whose coverage bears on where a bug is."""
+    @property
+    def fails(self) -> bool: ...
+    @property
+    def is_variant(self) -> bool:
+        """It differs from the example in one token."""
+    @property
+    def objects(self) -> list[Path]:
+        """The executable, and its runtime library if it has one."""
+    def run(self, env: SupportsGetItem[int, tuple[str, str]]) -> None: ...
 
 @final
 class Problem:
@@ -724,6 +767,42 @@ class Scores:
     def warnings(self) -> list[Problem]: ...
     @property
     def weights(self) -> dict[str, Fraction]: ...
+
+@final
+class Search:
+    """A search for the bugs behind a run's failures."""
+    def __new__(
+        cls, plan: Plan, record: Record, pools: tuple[Pool, Pool], without: set[str], bundles: set[str] | None
+    ) -> Search:
+        """It leaves out the tests whose ids are `without`. With `bundles`, it studies only the failures in those."""
+    def bugs(self) -> list[FoundBug]:
+        """The one with the most executables comes first, and then the one with the most tests."""
+    @property
+    def folder(self) -> Path:
+        """A folder that probes may write in."""
+    @property
+    def progress(self) -> SearchProgress: ...
+    def run(self, seconds: float, tick: Any) -> bool:
+        """Searches for at most this long, and calls `tick` now and then. Returns whether an interrupt ended it early."""
+    def smallest_suite(self) -> tuple[list[str], bool]:
+        """The ids of the fewest tests that show every bug of every executable, and whether fewer are impossible."""
+    @property
+    def warnings(self) -> list[Problem]: ...
+
+@final
+class SearchProgress:
+    @property
+    def explained(self) -> int: ...
+    @property
+    def is_cut_short(self) -> bool:
+        """The time ran out while an example was being shrunk."""
+    @property
+    def runs(self) -> int: ...
+    @property
+    def tokens(self) -> int:
+        """The size of the example that is being shrunk."""
+    @property
+    def total(self) -> int: ...
 
 @final
 class ServedStep:

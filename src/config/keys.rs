@@ -53,6 +53,7 @@ pub const TOP: Section = Section {
         ("solution", Text, "The name of the reference executable"),
         ("executables", Named(&Either(&[Text, Table(&EXECUTABLE)])), "The programs under test, each a `$EXE`"),
         ("toolchains", Named(&List(&Table(&STEP))), "The steps that each test file goes through"),
+        ("validity", List(&Table(&STEP)), "Steps that must accept each [smaller test](triage.md#undefined-behaviour)"),
         ("runner", RUNNER_FORMS, "A command to put before every target's binary, such as an emulator"),
         ("sandbox", Table(&SANDBOX), "What a [sandboxed](sandbox.md) job may do"),
         ("check", Table(&CHECK), "What [`gantlet check`](authoring.md#checking-tests) requires"),

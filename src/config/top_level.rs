@@ -9,7 +9,7 @@ use crate::util::text::suggest;
 
 const SETTINGS: [&str; 3] = ["timeout", "output_limit", "error_match"];
 /// With `SETTINGS`, these are all the keys that a config may have if it extends another.
-const BESIDE_EXTENDS: [&str; 5] = ["extends", "class", "policy", "solution", "sandbox"];
+const BESIDE_EXTENDS: [&str; 6] = ["extends", "class", "policy", "solution", "sandbox", "validity"];
 
 pub fn read(top: Field) -> Project {
     let Some(top) = top.section(&keys::TOP) else { return Project::default() };
@@ -25,6 +25,7 @@ pub fn read(top: Field) -> Project {
         package: top.get("package").and_then(|field| targets::name(field, field.text()?)).unwrap_or(folder_name.into()),
         solution: top.get("solution").and_then(|field| solution(field, &executables)),
         targets: targets.into_iter().flatten().filter_map(|field| targets::read(field, &top, &toolchains)).collect(),
+        validity: top.get("validity").map(|field| read_toolchain(field, !executables.is_empty())),
         executables,
         toolchains,
         inputs: paths::inputs(top.get("inputs")),
@@ -49,6 +50,7 @@ pub fn extend(mut project: Project, top: Field) -> Option<Project> {
     }
     project.solution = top.get("solution").and_then(|field| solution(field, &project.executables)).or(project.solution);
     project.settings = settings::read(&top, SETTINGS).or(project.settings);
+    project.validity = top.get("validity").map(|field| read_toolchain(field, true)).or(project.validity);
     sandbox::extend(&mut project.sandbox, &top);
     class::read(&top, &mut project);
     Some(project)

@@ -48,7 +48,7 @@ pub fn read(
         comparison: convention.comparison.clone(),
         known_failure: all(Kind::KnownFailure).first().map(|found| found.remark()),
     };
-    Ok(FileTest { stdin, arguments, expectation, expected_lines, posted: None })
+    Ok(FileTest { stdin, arguments, expectation, expected_lines, posted: None, neighbours: Vec::new() })
 }
 
 fn words((line, text): (usize, &[u8])) -> Result<Vec<String>, LineProblem> {

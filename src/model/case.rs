@@ -67,8 +67,10 @@ pub struct FileTest {
     pub expectation: Expectation,
     /// For each line of the expected output, the line of the test that gives it.
     pub expected_lines: Vec<usize>,
-    /// The text of a test that a client of `serve` sent, and that is in no file.
+    /// The text of a test that is in no file, such as one that a client of `serve` sent.
     pub posted: Option<Bytes>,
+    /// The files that such a test must find beside its copy.
+    pub neighbours: Vec<PathBuf>,
 }
 
 impl FileTest {

@@ -24,6 +24,8 @@ pub struct Project {
     pub solution: Option<String>,
     pub toolchains: Vec<Toolchain>,
     pub targets: Vec<Target>,
+    /// Steps that must accept each smaller test that shrinking tries.
+    pub validity: Option<Toolchain>,
     /// Files and folders that every job depends on, though no command names them.
     pub inputs: Vec<PathBuf>,
     pub settings: Settings,

@@ -1,6 +1,6 @@
 //! What a sandboxed job may do, and how much of that a machine can enforce.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
@@ -282,4 +282,16 @@ pub struct TestCopy {
     pub content: Bytes,
     /// Where each readable neighbour of the test would lie beside the copy, and where it is.
     pub neighbours: Vec<(PathBuf, PathBuf)>,
+}
+
+impl TestCopy {
+    /// Each of `near` keeps its path from the test's folder.
+    pub fn new(test: &Path, content: Bytes, mut near: Vec<PathBuf>) -> Self {
+        near.sort();
+        near.dedup_by(|later, earlier| later.starts_with(earlier));
+        let top =
+            test.ancestors().skip(1).find(|folder| near.iter().all(|path| path.starts_with(folder))).unwrap_or(test);
+        let place = |path: &Path| Path::new(".test").join(path.strip_prefix(top).unwrap_or(path));
+        Self { place: place(test), content, neighbours: near.iter().map(|path| (place(path), path.clone())).collect() }
+    }
 }

@@ -85,7 +85,7 @@ fn executables(project: &Project, options: &Options, is_run: bool, problems: &mu
     chosen
 }
 
-fn setup(project: &Project, options: &Options, executable: Option<&Executable>, toolchain: &Toolchain) -> Setup {
+pub fn setup(project: &Project, options: &Options, executable: Option<&Executable>, toolchain: &Toolchain) -> Setup {
     let mut bundle_options = Vec::new();
     if let Some(Executable { name, path, .. }) = executable {
         if !project.executables.iter().any(|known| known.name == *name && known.path == *path) {

@@ -5,7 +5,7 @@ use std::path::Path;
 use super::Plan;
 use crate::model::{
     Body, Checker, Command, FileTest, Given, Job, Judging, LIBRARY_PATH, PRELOAD, Payload, Piece, Planned, Product,
-    Reason, Report, Setup, Step, Variable, Word, fill_all,
+    Reason, Report, Setup, Step, TestCopy, Variable, Word, fill_all,
 };
 use crate::util::files::real_path;
 
@@ -40,9 +40,13 @@ impl Plan {
 
     fn file_job(&self, planned @ Planned { setup, case, .. }: &Planned, test: &FileTest) -> Result<Job, String> {
         let file = Word::new(&case.identity.path);
-        let copy = self.confinement.as_ref().map(|confinement| confinement.copy_of(planned)).transpose()?;
+        let path = Path::new(&case.identity.path);
+        let copy = match &self.confinement {
+            Some(confinement) => Some(confinement.copy_of(planned, &test.neighbours)?),
+            None => test.posted.clone().map(|content| TestCopy::new(path, content, test.neighbours.clone())),
+        };
         let input = copy.as_ref().map_or(file.clone(), |copy| Word::in_scratch(&copy.place.to_string_lossy()));
-        let is_fed_itself = |input: &Path| real_path(input) == real_path(case.identity.path.as_ref());
+        let is_fed_itself = |input: &Path| real_path(input) == real_path(path);
         let fed = copy.as_ref().filter(|_| test.stdin.file().is_some_and(is_fed_itself));
         let target = &self.project.targets[case.target];
         let toolchain = target.files().map_or(&setup.toolchain, |files| files.form_of(&setup.toolchain));

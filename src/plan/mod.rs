@@ -16,7 +16,9 @@ use std::time::SystemTime;
 pub use mode::Mode;
 pub use provenance::hash_tests;
 
-use crate::model::{FORMAT, Header, Options, Planned, Project, Provenance, Reads, Seed, Settings, Setup};
+use crate::model::{
+    Executable, FORMAT, Header, Options, Planned, Project, Provenance, Reads, Seed, Settings, Setup, Toolchain,
+};
 use crate::sandbox::Confinement;
 use crate::schedule::{Observer, Pool, Session, TempFolder};
 use crate::util::digest::Digests;
@@ -126,6 +128,11 @@ impl Plan {
         let mut problems = distinct_problems(setups);
         problems.extend(self.mode.check_ready(self).err());
         if problems.is_empty() { Ok(()) } else { Err(RunError::Config(problems)) }
+    }
+
+    /// A bundle that is not one of its own.
+    pub fn setup(&self, executable: Option<&Executable>, toolchain: &Toolchain) -> Setup {
+        bundles::setup(&self.project, &self.options, executable, toolchain)
     }
 
     /// The first job of each case.

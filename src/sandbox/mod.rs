@@ -21,9 +21,6 @@ use secrets::Secrets;
 pub use secrets::outside_paths;
 use tools::Tools;
 
-/// The folder in the scratch folder that holds the copy of the test.
-const COPIES: &str = ".test";
-
 /// An executable's name, a toolchain's, and the place of a target that has neither.
 type BundleKey = (Option<String>, Option<String>, Option<usize>);
 
@@ -220,7 +217,7 @@ impl Confinement {
     }
 
     /// The copy of a file test that its steps get in its place.
-    pub fn copy_of(&self, Planned { case, .. }: &Planned) -> Result<TestCopy, String> {
+    pub fn copy_of(&self, Planned { case, .. }: &Planned, neighbours: &[PathBuf]) -> Result<TestCopy, String> {
         let test = Path::new(&case.identity.path);
         let files = self.project.targets[case.target].files().ok_or("it is no file")?;
         let content = match case.posted() {
@@ -230,16 +227,7 @@ impl Confinement {
         .into();
         // A test may include a file by its path from the test's folder, if the config lets jobs read that.
         let is_near = |path: &&PathBuf| path.starts_with(&self.project.root) && !test.starts_with(path);
-        let near: Vec<_> = self.common.read.iter().filter(is_near).collect();
-        let mut near: Vec<_> =
-            near.iter().filter(|path| !near.iter().any(|other| other != *path && path.starts_with(other))).collect();
-        near.sort();
-        near.dedup();
-        let top =
-            test.ancestors().skip(1).find(|folder| near.iter().all(|path| path.starts_with(folder))).unwrap_or(test);
-        let place = |path: &Path| Path::new(COPIES).join(path.strip_prefix(top).unwrap_or(path));
-        let neighbours = near.into_iter().map(|path| (place(path), path.to_path_buf())).collect();
-        Ok(TestCopy { place: place(test), content, neighbours })
+        Ok(TestCopy::new(test, content, self.common.read.iter().filter(is_near).chain(neighbours).cloned().collect()))
     }
 }
 

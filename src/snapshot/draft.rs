@@ -40,14 +40,10 @@ impl Change {
         }
         let (case, files) = file.expect("a vector has only snapshots");
         let path = Path::new(&case.identity.path);
-        if let (Stream::Stderr, Some(Stated::Sibling(name))) = (stream, &files.convention.stderr) {
-            return Ok(vec![(stated::sibling(path, name), output)]);
-        }
         let source = self.as_seen(path)?.ok_or_else(|| Objection::stale(path))?;
-        let writes =
-            Drafter { case, path, source: &source, files, is_error: *stream == Stream::Error }.writes(output)?;
+        let writes = expecting(case, files, &source, stream, output)?;
         let rewritten = writes.iter().find(|(file, _)| file == path);
-        self.moves_lines = rewritten.is_some_and(|(_, new)| lines(new).count() != lines(&source).count());
+        self.moves_lines |= rewritten.is_some_and(|(_, new)| lines(new).count() != lines(&source).count());
         Ok(writes)
     }
 
@@ -57,6 +53,21 @@ impl Change {
         let content = path.is_file().then(|| fs::read(path)).transpose().map_err(unreadable)?;
         let then = self.seen.iter().find(|(seen, _)| seen == path).and_then(|(_, hash)| *hash);
         if content.as_deref().map(blake3::hash) == then { Ok(content) } else { Err(Objection::stale(path)) }
+    }
+}
+
+/// What to write so that a test with this source expects this output.
+pub fn expecting(
+    case: &Case,
+    files: &Files,
+    source: &[u8],
+    stream: &Stream,
+    output: Vec<u8>,
+) -> Result<Writes, Objection> {
+    let path = Path::new(&case.identity.path);
+    match (stream, &files.convention.stderr) {
+        (Stream::Stderr, Some(Stated::Sibling(name))) => Ok(vec![(stated::sibling(path, name), output)]),
+        _ => Drafter { case, path, source, files, is_error: *stream == Stream::Error }.writes(output),
     }
 }
 

@@ -13,7 +13,7 @@ const MOST_LINES: usize = 1000;
 const MOST_BYTES: usize = 64 << 10;
 
 /// Why these bytes would not survive as the ends of comments, in an editor and before a compiler.
-fn unfit(output: &[u8]) -> Option<&'static str> {
+pub fn unfit(output: &[u8]) -> Option<&'static str> {
     // In C, a backslash joins the next line to the comment, even with blanks after it.
     let joins = |line: &str| line.trim_end().ends_with('\\') || line.trim_end().ends_with("??/");
     let is_odd = |it: char| (it.is_control() && !matches!(it, '\t' | '\n')) || matches!(it, '\u{2028}' | '\u{2029}');

@@ -11,5 +11,7 @@ mod tests;
 mod undo;
 
 pub use change::{Change, Edit, Objection, Seen};
+pub use draft::expecting;
+pub use forms::{pattern_lines, unfit};
 pub use preview::{Preview, whole_diff};
 pub use undo::{Undone, undo};

@@ -13,7 +13,7 @@ impl Store {
     pub fn put(&self, bytes: &[u8]) -> io::Result<Hash> {
         let (hash, mut draft) = (blake3::hash(bytes), tempfile::NamedTempFile::new_in(&self.0)?);
         draft.write_all(bytes)?;
-        draft.persist(self.0.join(hash.to_hex().as_str()))?;
+        draft.persist(self.path(&hash))?;
         Ok(hash)
     }
 
@@ -22,6 +22,10 @@ impl Store {
     }
 
     pub fn get(&self, hash: &Hash) -> io::Result<Vec<u8>> {
-        std::fs::read(self.0.join(hash.to_hex().as_str()))
+        std::fs::read(self.path(hash))
+    }
+
+    pub fn path(&self, hash: &Hash) -> PathBuf {
+        self.0.join(hash.to_hex().as_str())
     }
 }

@@ -1,0 +1,192 @@
+//! A test taken apart into what can shrink and what must stay, and put together again in its suite's convention.
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, LazyLock};
+
+use regex::bytes::Regex;
+
+use super::reduce::edit::apply;
+use crate::discover::directives::{self, Kind};
+use crate::discover::{stated, test_file};
+use crate::model::{Body, Case, Convention, FileTest, Files, Identity, Project, Stated, Stream};
+use crate::snapshot::{self, Objection};
+use crate::util::blob::Blob;
+use crate::util::files::{entries, folded, real_path};
+use crate::util::text::{json, lines};
+use crate::util::tokens::tokens;
+
+/// A larger program or input is not shrunk.
+pub const LARGEST: usize = 1 << 20;
+const MOST_NEIGHBOURS: usize = 100;
+
+/// What a run is given.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
+pub struct Program {
+    pub source: Vec<u8>,
+    pub stdin: Vec<u8>,
+}
+
+impl Program {
+    pub fn token_count(&self) -> usize {
+        tokens(&self.source).len() + tokens(&self.stdin).len()
+    }
+}
+
+pub struct Test {
+    pub case: Arc<Case>,
+    pub program: Program,
+    /// Its own file is its stdin.
+    pub feeds_itself: bool,
+    /// A hash of all that decides a run of it, other than its program.
+    pub context: blake3::Hash,
+    /// The lines that say how it runs and ends, which every smaller test keeps.
+    kept: Vec<u8>,
+    /// What a line of directives starts with, such as `#//`.
+    lead: Vec<u8>,
+}
+
+impl Test {
+    /// None if it is not a test file, or is too large.
+    pub fn read(case: &Arc<Case>, project: &Project) -> Option<Self> {
+        let (Body::File(file), Some(files)) = (&case.body, project.targets[case.target].files()) else { return None };
+        let path = Path::new(&case.identity.path);
+        let feeds_itself = file.stdin.file().is_some_and(|input| real_path(input) == real_path(path));
+        let stdin = Blob::of(&file.stdin).ok().filter(|stdin| stdin.size() <= LARGEST as u64)?;
+        let stdin = if feeds_itself { Vec::new() } else { stdin.read_all().ok()?.into_owned() };
+        let whole = test_file::source(path).ok().filter(|source| source.len() <= LARGEST)?;
+        let (source, kept, lead) = split(&whole, &files.convention);
+        let context = json(&(case.target, path.extension(), path.parent(), &file.arguments, &file.expectation.end));
+        let (program, context) = (Program { source, stdin }, blake3::hash(context.as_bytes()));
+        Some(Self { case: case.clone(), program, feeds_itself, context, kept, lead })
+    }
+
+    pub fn file(&self) -> &FileTest {
+        let Body::File(file) = &self.case.body else { unreachable!("only a test file is read") };
+        file
+    }
+
+    /// The files near it that it names, or that those name, as an `include` or an `import` does.
+    pub fn neighbours(&self) -> Vec<PathBuf> {
+        static NAME: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"[\w./-]*[A-Za-z]\w*").unwrap());
+        let path = Path::new(&self.case.identity.path);
+        let (mut found, mut unread) = (BTreeSet::new(), vec![(path.to_path_buf(), self.program.source.clone())]);
+        while let Some((file, text)) = unread.pop() {
+            let folder = file.parent().unwrap_or(&file);
+            let names: BTreeSet<_> =
+                NAME.find_iter(&text).filter_map(|it| std::str::from_utf8(it.as_bytes()).ok()).collect();
+            let by_path = names
+                .iter()
+                .filter(|name| name.contains('.') && !name.starts_with('/'))
+                .map(|it| folded(&folder.join(it)));
+            let is_named =
+                |it: &PathBuf| it.file_stem().and_then(|stem| stem.to_str()).is_some_and(|stem| names.contains(stem));
+            let by_stem = entries(folder).unwrap_or_default().into_iter().filter(is_named);
+            for near in by_path.filter(|it| it.is_file()).chain(by_stem).filter(|near| !path.starts_with(near)) {
+                if found.len() < MOST_NEIGHBOURS && found.insert(near.clone()) {
+                    let text = Blob::open(&near).and_then(|blob| Ok(blob.read(0, LARGEST)?.into_owned()));
+                    unread.extend(text.map(|text| (near, text)));
+                }
+            }
+        }
+        found.into_iter().collect()
+    }
+
+    /// The files of a whole test at `path`, which runs this program and expects these outputs. The test comes last.
+    pub fn written(
+        &self,
+        program: &Program,
+        outputs: Vec<(Stream, Vec<u8>)>,
+        path: &Path,
+        files: &Files,
+    ) -> Result<Vec<(PathBuf, Vec<u8>)>, Objection> {
+        let identity = Identity { path: path.to_string_lossy().into(), ..(*self.case.identity).clone() };
+        let case = Case { identity: Arc::new(identity), body: Body::Unread(path.into()), ..*self.case };
+        let (mut source, mut writes) = (with_line_end(program.source.clone()), Vec::new());
+        source.extend(&self.kept);
+        // Without a solution, nothing is known to be expected.
+        let outputs = if outputs.is_empty() { vec![(Stream::Output, Vec::new())] } else { outputs };
+        for (stream, output) in outputs {
+            for (file, content) in snapshot::expecting(&case, files, &source, &stream, output)? {
+                if file == path { source = content } else { writes.push((file, content)) }
+            }
+        }
+        match (&files.convention.stdin, &program.stdin) {
+            (_, stdin) if stdin.is_empty() => {}
+            (Some(Stated::Sibling(name)), stdin) => writes.push((stated::sibling(path, name), stdin.clone())),
+            (Some(Stated::Lines(pattern)), stdin) => {
+                let laid_out = snapshot::pattern_lines(&source, &files.convention.comment, pattern, stdin);
+                source = laid_out
+                    .map_err(|why| Objection::new(format!("`stdin_line` cannot state its input: {why}"), ""))?
+                    .source;
+            }
+            (None, stdin) if snapshot::unfit(stdin).is_none() => {
+                source = with_line_end(source);
+                source.extend(stdin.split(|byte| *byte == b'\n').flat_map(|line| self.directive(Kind::Input, line)));
+            }
+            (None, stdin) => {
+                let name = format!("{}.ins", path.file_name().unwrap_or_default().display());
+                source = [with_line_end(source), self.directive(Kind::InputFile, name.as_bytes())].concat();
+                writes.push((path.with_file_name(name), stdin.clone()));
+            }
+        }
+        writes.push((path.into(), source));
+        Ok(writes)
+    }
+
+    fn directive(&self, kind: Kind, text: &[u8]) -> Vec<u8> {
+        [&self.lead, kind.spelling().as_bytes(), text, b"\n"].concat()
+    }
+}
+
+fn with_line_end(mut text: Vec<u8>) -> Vec<u8> {
+    text.extend(text.last().filter(|last| **last != b'\n').map(|_| b'\n'));
+    text
+}
+
+/// The program without its directives, the directives to keep, and what a line of them starts with.
+pub fn split(source: &[u8], convention: &Convention) -> (Vec<u8>, Vec<u8>, Vec<u8>) {
+    fn lines_of(stated: &Option<Stated>) -> Option<&crate::model::Pattern> {
+        if let Some(Stated::Lines(pattern)) = stated { Some(pattern) } else { None }
+    }
+    let marker = convention.comment.as_bytes();
+    let found: Vec<_> =
+        directives::of(source, convention).into_iter().filter(|it| it.kind.has_effect(convention)).collect();
+    let rewritten = [lines_of(&convention.stdout), lines_of(&convention.stdin)];
+    let rules = convention.exit.iter().flatten().map(|rule| rule.when.as_ref());
+    let standing: Vec<_> =
+        rules.chain([lines_of(&convention.stderr), convention.arguments.as_ref()]).flatten().collect();
+    let (mut cuts, mut kept, mut lead) = (Vec::<(Range<usize>, _)>::new(), Vec::new(), None);
+    for (line, number) in lines(source).zip(1..) {
+        let kind = found.binary_search_by_key(&number, |it| it.line).ok().map(|at| found[at].kind);
+        let stands = standing.iter().find_map(|pattern| pattern.captures(line));
+        let is_kept = stands.is_some() || matches!(kind, Some(Kind::Arguments | Kind::Timeout | Kind::Labels));
+        let matched = stands.or_else(|| rewritten.iter().flatten().find_map(|pattern| pattern.captures(line)));
+        // The comment is the last one that starts no later than the directive.
+        let latest = match (matched, kind) {
+            (Some(groups), _) => {
+                groups.get_match().start()
+                    + groups.get_match().as_bytes().iter().take_while(|it| it.is_ascii_whitespace()).count()
+                    + marker.len()
+            }
+            (None, Some(kind)) => memchr::memmem::find(line, kind.spelling().as_bytes()).unwrap_or(line.len()),
+            (None, None) => continue,
+        };
+        let Some(at) = memchr::memmem::rfind(&line[..latest.min(line.len())], marker) else { continue };
+        // The marker may follow the language's own, as in `#//`.
+        let at = at - line[..at].iter().rev().take_while(|byte| b"#/".contains(byte)).count();
+        let at = if line[..at].iter().all(|byte| b" \t#;%-/".contains(byte)) { 0 } else { at };
+        let comment = line[at..].trim_ascii_start();
+        let own_lead = &comment[..memchr::memmem::find(comment, marker).unwrap_or(0) + marker.len()];
+        // One line of expected output stays, so that the new ones are written in its style.
+        let is_model = kind == Some(Kind::Check) && lead.is_none();
+        if is_kept || is_model {
+            kept.extend([comment, b"\n"].concat());
+        }
+        lead = lead.or(is_model.then(|| own_lead.to_vec()));
+        let start = line.as_ptr().addr() - source.as_ptr().addr();
+        cuts.push((start + at..start + line.len(), Vec::new()));
+    }
+    (apply(source, &cuts), kept, lead.unwrap_or(marker.into()))
+}
