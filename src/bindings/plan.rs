@@ -101,6 +101,11 @@ python_methods! {
         py.detach(|| jobs.filter_map(of_job).flatten().map(|(path, _)| path).collect())
     }
 
+    /// The ids of the tests that are near copies of one another, the largest group first.
+    fn near_copies(&self, py: Python) -> Vec<Vec<String>> {
+        py.detach(|| self.0.near_copies())
+    }
+
     /// Each job's case and bundle.
     fn jobs(&self) -> Vec<(Case, Bundle)> {
         self.0.jobs.iter().map(|job| (Case::from(&job.case), Bundle::new(&job.setup.bundle, None))).collect()

@@ -388,6 +388,11 @@ pub const FEEDBACK: Section = Section {
     required: &[],
     keys: &[
         ("anonymise", Flag, "Hide which classmates wrote a test. The default is `true`"),
+        (
+            "bugs",
+            Flag,
+            "Open each team's feedback with its [bugs](triage.md#a-class), each with a small example. The default is `true`",
+        ),
         ("show_hidden", Flag, "Show the tests that are labelled `hidden` too"),
         ("withhold", Either(&[Flag, Text, TEXTS]), "More tests to hide: all of the solution's, or those named"),
     ],

@@ -4,6 +4,7 @@ pub mod binaries;
 pub mod blank;
 pub mod boundary;
 mod condition;
+pub mod copies;
 pub mod directives;
 mod expectation;
 pub mod files;

@@ -45,6 +45,7 @@ pub struct Policy {
     pub perf_run: Option<Placed<PathBuf>>,
     pub charges_timeout: bool,
     pub anonymise: bool,
+    pub shows_bugs: bool,
     pub shows_hidden: bool,
     pub states_withholding: bool,
     pub withholds_solution_tests: bool,

@@ -16,6 +16,7 @@ use std::time::SystemTime;
 pub use mode::Mode;
 pub use provenance::hash_tests;
 
+use crate::discover::copies;
 use crate::model::{
     Executable, FORMAT, Header, Options, Planned, Project, Provenance, Reads, Seed, Settings, Setup, Toolchain,
 };
@@ -139,6 +140,12 @@ impl Plan {
     pub fn distinct(&self) -> impl Iterator<Item = &Planned> {
         let mut seen = HashSet::new();
         self.jobs.iter().filter(move |job| seen.insert(Arc::as_ptr(&job.case)))
+    }
+
+    /// The ids of the tests that are near copies of one another, the largest group first.
+    pub fn near_copies(&self) -> Vec<Vec<String>> {
+        let groups = copies::near_copies(self.distinct().map(|job| &*job.case), &self.project);
+        groups.iter().map(|group| group.iter().map(|case| case.identity.id.clone()).collect()).collect()
     }
 
     /// The files that the jobs are known to read.
