@@ -292,6 +292,9 @@ class MarkChange:
 class Marks:
     """One team's exact figures."""
     @property
+    def catches(self) -> list[int | None]:
+        """For each faulty build, the first of the team's tests that catches it. Empty without `faults_caught`."""
+    @property
     def changes(self) -> list[MarkChange]: ...
     @property
     def forfeit(self) -> str | None: ...
@@ -509,6 +512,8 @@ class Project:
     def executables(self) -> list[tuple[str, str]]: ...
     @property
     def extended(self) -> list[str]: ...
+    @property
+    def faulty(self) -> list[str]: ...
     @property
     def file(self) -> str | None: ...
     def file_ids(self) -> list[str]:
@@ -732,6 +737,8 @@ class Scores:
         of the others. Tests that are withheld from a team are left out unless `withheld`.
         """
     @property
+    def faulty(self) -> list[int]: ...
+    @property
     def has_unmatched_patterns(self) -> bool:
         """Whether the policy names a test that the run does not have."""
     def markers(self, team: int, toolchain: int) -> list[str | None]:
@@ -740,6 +747,9 @@ class Scores:
     def marks(self) -> list[Marks]: ...
     @property
     def packages(self) -> list[Package]: ...
+    @property
+    def parts(self) -> list[str]:
+        """The parts of a mark that this class has, whether or not they have a weight."""
     @property
     def problems(self) -> list[Problem]: ...
     def rate(self, team: int, package: int) -> Fraction | None:
@@ -756,7 +766,7 @@ class Scores:
         """The team's jobs in each package: those that count or, if `submitted`, all that were not skipped."""
     @property
     def teams(self) -> list[str]:
-        """Every executable, the solution among them."""
+        """Every executable, the solution and the faulty builds among them."""
     def tests(self) -> list[GradedTest]: ...
     @property
     def timed(self) -> list[TimedProgram]: ...

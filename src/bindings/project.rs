@@ -28,6 +28,7 @@ python_methods! {
         root: &std::ffi::OsStr = self.0.root.as_os_str();
         toolchains: Vec<&str> = self.0.toolchains.iter().map(|toolchain| toolchain.name.as_str()).collect();
         solution: Option<&str> = self.0.solution.as_deref();
+        faulty: Vec<&str> = self.0.faulty.iter().map(String::as_str).collect();
         extended: Vec<&std::ffi::OsStr> = self.0.extended.iter().map(|file| file.as_os_str()).collect();
         class_table: Option<ClassTable> = self.0.class.clone();
         sandbox: Option<&str> = self.0.sandbox.mode.map(|mode| mode.name());

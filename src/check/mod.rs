@@ -47,8 +47,8 @@ impl Problems {
     }
 }
 
-/// The problems, and how many tests were looked at. A warning is about something that may be missing only on this
-/// machine, or only for now.
+/// The problems, and how many tests were looked at. A warning is a guess, or is about something that may be missing
+/// only on this machine, or only for now.
 pub fn check(project: &Project, asked: Requirements) -> Result<(Vec<Problem>, usize), Problem> {
     let required = asked.or(&project.requirements);
     let here = std::env::current_dir().unwrap_or_default();

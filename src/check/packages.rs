@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use super::{Problems, Test};
-use crate::discover::{files, test_file};
+use crate::discover::{copies, files, test_file};
 use crate::model::{Authors, Case, Project, Requirements};
 use crate::plan::hash_tests;
 use crate::util::digest::Digests;
@@ -95,6 +95,7 @@ fn misnamed(name: &str, names: &BTreeSet<&str>, project: &Project) -> Option<Pro
 /// Call it last, once the tests that would be lost are known.
 pub fn check_amounts(project: &Project, tests: &[Test], required: &Requirements, problems: &mut Problems) {
     let (mut firsts, mut packages) = (HashMap::new(), BTreeMap::<_, (HashSet<_>, HashSet<_>)>::new());
+    let mut originals = BTreeMap::<_, Vec<_>>::new();
     for test in tests {
         let (all, usable) = packages.entry(test.package.as_deref()).or_default();
         all.insert(test.path());
@@ -108,7 +109,18 @@ pub fn check_amounts(project: &Project, tests: &[Test], required: &Requirements,
         };
         if !(first.path() != test.path()).then(copy).is_some_and(|copy| problems.add_at(test.path(), 1, copy)) {
             usable.insert(test.path());
+            originals.entry((test.case.target, &test.package)).or_default().push(&test.case);
         }
+    }
+    // Near copies are a guess, so they still count.
+    for group in originals.into_values().flat_map(|cases| copies::near_copies(cases, project)) {
+        let first = problems.name(group[0].identity.path.as_ref());
+        let message = match group.len() - 2 {
+            0 => format!("this test is a near copy of {first}"),
+            more => format!("this test and {more} more are near copies of {first}"),
+        };
+        let help = "they differ in little but names and values; keep those whose values test something else";
+        problems.add_at(group[1].identity.path.as_ref(), 1, Problem::warning("duplicate-test", message, help));
     }
     let minimum = required.minimum_tests.unwrap_or(0);
     for (name, (all, usable)) in packages {

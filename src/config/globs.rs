@@ -7,7 +7,7 @@ use super::reader::Field;
 use crate::model::{FileGlob, bounded_glob};
 use crate::util::problem::Problem;
 
-fn glob(field: Field, pattern: &str) -> Option<Glob> {
+pub fn glob(field: Field, pattern: &str) -> Option<Glob> {
     field.checked(
         bounded_glob(GlobBuilder::new(pattern).literal_separator(true))
             .map_err(|why| Problem::error("bad-pattern", format!("this is no glob: {why}"), "close or escape it")),

@@ -51,6 +51,7 @@ pub const TOP: Section = Section {
         ("lineless_errors", TEXTS, "Other error names that need no line"),
         ("inputs", GLOBS, "More files and folders that all jobs need, for the sandbox, autograders and `--resume`"),
         ("solution", Text, "The name of the reference executable"),
+        ("faulty", GLOBS, "The names of your [faulty builds](policy.md#faulty-builds) among the executables, or globs"),
         ("executables", Named(&Either(&[Text, Table(&EXECUTABLE)])), "The programs under test, each a `$EXE`"),
         ("toolchains", Named(&List(&Table(&STEP))), "The steps that each test file goes through"),
         ("validity", List(&Table(&STEP)), "Steps that must accept each [smaller test](triage.md#undefined-behaviour)"),
@@ -282,13 +283,15 @@ pub enum Part {
     Competitive,
     Coherence,
     Perf,
+    FaultsCaught,
 }
 
 impl Part {
-    pub const ALL: [Self; 4] = [Self::SolutionTests, Self::Competitive, Self::Coherence, Self::Perf];
+    pub const ALL: [Self; 5] =
+        [Self::SolutionTests, Self::Competitive, Self::Coherence, Self::Perf, Self::FaultsCaught];
 
     pub const fn name(self) -> &'static str {
-        ["solution_tests", "competitive", "coherence", "perf"][self as usize]
+        ["solution_tests", "competitive", "coherence", "perf", "faults_caught"][self as usize]
     }
 }
 
@@ -317,6 +320,11 @@ pub const WEIGHTS: Section = Section {
         (Part::Competitive.name(), Number, "Its tournament points, over the best team's. Without this table, 20"),
         (Part::Coherence.name(), Number, "Whether it passes all of its own tests"),
         (Part::Perf.name(), Number, "Its score in a perf run"),
+        (
+            Part::FaultsCaught.name(),
+            Number,
+            "The share of your [faulty builds](policy.md#faulty-builds) that its tests catch",
+        ),
     ],
 };
 
@@ -371,6 +379,7 @@ pub const OVERRIDE: Section = Section {
         (Part::Competitive.name(), Number, "Replaces that share. Other teams' marks do not change"),
         (Part::Coherence.name(), Number, "Replaces that share"),
         (Part::Perf.name(), Number, "Replaces that share"),
+        (Part::FaultsCaught.name(), Number, "Replaces that share"),
     ],
 };
 

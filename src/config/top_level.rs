@@ -1,15 +1,15 @@
 //! The top level of `gantlet.toml`.
 
-use super::reader::Field;
+use super::reader::{Field, Table};
 use super::toolchain::{self, TypedStep};
-use super::{class, keys, paths, sandbox, settings, targets, template};
+use super::{class, globs, keys, paths, sandbox, settings, targets, template};
 use crate::model::{Executable, Project, Spelling, Toolchain, Variable};
 use crate::util::problem::Problem;
 use crate::util::text::suggest;
 
 const SETTINGS: [&str; 3] = ["timeout", "output_limit", "error_match"];
 /// With `SETTINGS`, these are all the keys that a config may have if it extends another.
-const BESIDE_EXTENDS: [&str; 6] = ["extends", "class", "policy", "solution", "sandbox", "validity"];
+const BESIDE_EXTENDS: [&str; 7] = ["extends", "class", "policy", "solution", "faulty", "sandbox", "validity"];
 
 pub fn read(top: Field) -> Project {
     let Some(top) = top.section(&keys::TOP) else { return Project::default() };
@@ -35,6 +35,7 @@ pub fn read(top: Field) -> Project {
         error_names: settings::error_names(&top, ["runtime_errors", "lineless_errors"]),
         ..Project::default()
     };
+    read_faulty(&top, &mut project);
     class::read(&top, &mut project);
     project
 }
@@ -51,6 +52,7 @@ pub fn extend(mut project: Project, top: Field) -> Option<Project> {
     project.solution = top.get("solution").and_then(|field| solution(field, &project.executables)).or(project.solution);
     project.settings = settings::read(&top, SETTINGS).or(project.settings);
     project.validity = top.get("validity").map(|field| read_toolchain(field, true)).or(project.validity);
+    read_faulty(&top, &mut project);
     sandbox::extend(&mut project.sandbox, &top);
     class::read(&top, &mut project);
     Some(project)
@@ -63,6 +65,32 @@ fn solution(field: Field, executables: &[Executable]) -> Option<String> {
         field.report(Problem::error("unknown-executable", message, suggest(name, names)));
     }
     Some(name.into())
+}
+
+/// Globs are matched now, so that none can take a team that joins the executables later.
+fn read_faulty(top: &Table, project: &mut Project) {
+    let names = project.executables.iter().map(|executable| executable.name.as_str());
+    let matching = |item: Field| {
+        let typed = item.text()?;
+        let found: Vec<_> = if names.clone().any(|name| name == typed) {
+            vec![typed]
+        } else {
+            let glob = globs::glob(item, typed)?.compile_matcher();
+            names.clone().filter(|name| glob.is_match(name)).collect()
+        };
+        if found.is_empty() {
+            item.error("unknown-executable", format!("no executable matches `{typed}`"), suggest(typed, names.clone()));
+        }
+        Some(found.into_iter().map(String::from).collect::<Vec<_>>())
+    };
+    if let Some(field) = top.get("faulty") {
+        project.faulty = field.items().into_iter().filter_map(matching).flatten().collect();
+    }
+    let both = project.solution.as_ref().filter(|name| project.faulty.contains(*name));
+    if let Some((name, field)) = both.zip(top.get("faulty").or(top.get("solution"))) {
+        let message = format!("`{name}` cannot be both the solution and a faulty build");
+        field.error("conflicting-declaration", message, "make `faulty` match only the faulty builds");
+    }
 }
 
 fn executable(field: Field, is_run: bool) -> Option<Executable> {

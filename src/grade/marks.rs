@@ -15,6 +15,8 @@ pub struct Grade {
     pub standing: Standing,
     /// Its share of each part that this class has, after any override.
     pub shares: BTreeMap<Part, Fraction>,
+    /// For each faulty build, the first of the team's tests that catches it. Empty without `faults_caught`.
+    pub catches: Vec<Option<usize>>,
     pub late_hours: Fraction,
     /// Why it is out of the tournament.
     pub forfeit: Option<String>,

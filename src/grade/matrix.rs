@@ -39,9 +39,10 @@ pub struct Tally {
 }
 
 pub struct Matrix {
-    /// Every executable, the solution among them.
+    /// Every executable, the solution and the faulty builds among them.
     pub teams: Vec<String>,
     pub solution: Option<usize>,
+    pub faulty: Vec<usize>,
     pub toolchains: Vec<String>,
     pub packages: Vec<Package>,
     pub tests: Vec<Arc<Identity>>,
@@ -101,6 +102,7 @@ impl Matrix {
         let teams = sorted(pairs.iter().map(|pair| pair.0).chain(planned));
         let toolchains = sorted(pairs.iter().map(|pair| pair.1));
         let team_at = places(teams.iter());
+        let faulty: Vec<_> = (0..teams.len()).filter(|at| run.header.faulty.contains(&teams[*at])).collect();
 
         let mut by_id = HashMap::new();
         for verdict in run.verdicts.iter().filter(|verdict| pairing(&verdict.bundle).is_some()) {
@@ -116,7 +118,7 @@ impl Matrix {
             packages.push(Package {
                 name: name.into(),
                 tests: tests.len()..tests.len() + own.len(),
-                owner: team_at.get(name).copied(),
+                owner: team_at.get(name).copied().filter(|owner| !faulty.contains(owner)),
                 is_solutions: solutions_package == Some(name),
             });
             tests.extend(own);
@@ -162,6 +164,7 @@ impl Matrix {
         Ok(Self {
             teams,
             solution,
+            faulty,
             toolchains,
             packages,
             tests,
@@ -174,6 +177,11 @@ impl Matrix {
 
     pub fn team(&self, name: &str) -> Option<usize> {
         self.teams.iter().position(|team| team == name)
+    }
+
+    /// Whether the executable is neither the solution nor a faulty build.
+    pub fn is_team(&self, team: usize) -> bool {
+        Some(team) != self.solution && !self.faulty.contains(&team)
     }
 
     pub fn package_of(&self, test: usize) -> &Package {

@@ -2,6 +2,7 @@
 
 mod class;
 pub mod exact;
+mod faults;
 mod marks;
 mod matrix;
 pub mod perf;

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use super::perf::{Program, Rules, Timings};
-use super::policy::{Policy, in_points};
+use super::policy::{POINT, Policy, in_millionths, in_points};
 use super::run_problems::forceable;
-use crate::model::Header;
+use crate::model::{Header, Identity};
 use crate::run::stored;
 use crate::util::problem::Problem;
 
@@ -36,13 +36,17 @@ impl PerfPart {
             let help = "time every team in one run, on one machine";
             return Err(Problem::error("unscorable", "the perf run is only a shard", help));
         }
+        // As in an autograder, tests that have no package of the solution's are all the instructor's.
+        let is_solutions = |test: &Identity| Some(&test.package) == run.header.solution.as_ref();
+        let has_package = run.verdicts.iter().any(|verdict| is_solutions(&verdict.case));
         let weigh = |program: &Program| {
             let id = &program.case.id;
             if let Some((_, reason)) = policy.exclusions.iter().rfind(|(tests, _)| tests.matches(id)) {
                 return Err(reason.clone());
             }
             let points = policy.test_points.iter().rfind(|(tests, _)| tests.matches(id));
-            Ok(points.map_or(1.0, |(_, points)| in_points(*points)))
+            let own = program.case.points.filter(|_| is_solutions(&program.case) || !has_package);
+            Ok(in_points(points.map(|(_, points)| *points).or(own.map(in_millionths)).unwrap_or(POINT)))
         };
         let (charge_timeout, solution_competes) = (policy.charges_timeout, policy.solution_competes);
         let timings = Timings::of(&run)?;

@@ -59,7 +59,9 @@ impl Policy {
     }
 
     pub fn weighs_teams_tests(&self) -> bool {
-        self.weights.iter().any(|weight| matches!(weight.value.0, Part::Competitive | Part::Coherence))
+        self.weights
+            .iter()
+            .any(|weight| matches!(weight.value.0, Part::Competitive | Part::Coherence | Part::FaultsCaught))
     }
 }
 

@@ -76,7 +76,8 @@ pub fn find(run: &Run, matrix: &Matrix, rubric: &Rubric) -> Result<Vec<Problem>,
         let is_unowned =
             |package: &&Package| package.tests.clone().any(|it| rubric.why_excluded(it) == Some(Excluded::Unowned));
         for Package { name, .. } in matrix.packages.iter().filter(is_unowned) {
-            let without = (0..matrix.teams.len()).filter(|team| !has_tests(matrix, rubric, *team));
+            let without = (0..matrix.teams.len())
+                .filter(|team| !matrix.faulty.contains(team) && !has_tests(matrix, rubric, *team));
             let help = match nearest(name, without.map(|team| matrix.teams[team].as_str())) {
                 Some(team) => format!("if it belongs to `{team}`, give it exactly that name"),
                 None => "name it for its team, move it into the solution's package, or exclude it in the policy".into(),

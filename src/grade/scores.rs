@@ -1,6 +1,6 @@
 //! A whole class, scored under one policy.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use num::Zero;
@@ -8,12 +8,12 @@ use num::Zero;
 use super::class::{Class, State, listed};
 use super::exact::{Fraction, decimal, whole};
 use super::marks::{self, Grade};
-use super::matrix::Matrix;
+use super::matrix::{JobIndex, Matrix};
 use super::perf_part::PerfPart;
 use super::policy::{Part, Placed, Policy};
 use super::rubric::{Passes, Rubric};
 use super::standings::{Entrant, standings};
-use super::{run_problems, warnings};
+use super::{faults, run_problems, warnings};
 use crate::run::Run;
 use crate::util::problem::{Problem, RunError};
 use crate::util::text::suggest;
@@ -26,6 +26,10 @@ pub struct Scores {
     /// One for each of the matrix's teams.
     pub entrants: Vec<Entrant>,
     pub perf: Option<PerfPart>,
+    /// Why the faulty builds cannot measure the teams' tests.
+    faults_problem: Option<Problem>,
+    /// The parts that this class has, whether or not they have a weight.
+    pub parts: Vec<Part>,
     pub weights: BTreeMap<Part, Fraction>,
     pub grades: Vec<Grade>,
     /// The teams that have no grade, since their submissions are not settled.
@@ -54,6 +58,8 @@ impl Scores {
             problems: rubric.unmatched.clone(),
             warnings: [policy.warnings.clone(), warnings::find(run, &matrix, &rubric, is_listed)].concat(),
             entrants: Vec::new(),
+            faults_problem: faults::problem(run, &matrix, &rubric)?,
+            parts: Vec::new(),
             weights: BTreeMap::new(),
             grades: Vec::new(),
             waiting: matrix.teams.iter().filter(|team| class.waits(team, policy)).cloned().collect(),
@@ -96,9 +102,23 @@ impl Scores {
     /// A mark uses each job's first verdict. If some jobs are unsteady, this finds how far chance could have moved it.
     fn find_ranges(&mut self, policy: &Policy, class: &Class) {
         let unsteady = self.grades.iter().filter(|grade| grade.tally.unsteady > 0);
-        let Some(named) = listed(unsteady.map(|grade| grade.team.clone())) else { return };
+        let Self { matrix, rubric, .. } = self;
+        let is_measuring = |job: &&JobIndex| {
+            self.parts.contains(&Part::FaultsCaught) && matrix.faulty.contains(&job.team) && rubric.counts(job.test)
+        };
+        let builds: BTreeSet<_> = matrix.unsteady.keys().filter(is_measuring).map(|job| job.team).collect();
+        let named = [
+            ("unsteady-team", "teams", listed(unsteady.map(|grade| grade.team.clone()))),
+            ("unsteady-faulty-build", "faulty builds", listed(builds.iter().map(|at| matrix.teams[*at].clone()))),
+        ];
+        if named.iter().all(|(.., names)| names.is_none()) {
+            return;
+        }
         let [worst, best] = [false, true].map(|luck| {
-            let passes = |job| if self.matrix.unsteady.contains_key(&job) { luck } else { self.matrix.passes(job) };
+            // A team is in luck when a faulty build fails.
+            let lucky = |job: JobIndex| luck != self.matrix.faulty.contains(&job.team);
+            let passes =
+                |job| if self.matrix.unsteady.contains_key(&job) { lucky(job) } else { self.matrix.passes(job) };
             self.marked(policy, self.compete(policy, class, &passes).1)
         });
         for ((grade, worst), best) in self.grades.iter_mut().zip(worst).zip(best) {
@@ -107,9 +127,12 @@ impl Scores {
             let [least, _, most] = marks;
             grade.range = (least != most).then_some((least, most));
         }
-        let message = format!("these teams are unsteady, and pass some tests only some of the time: {named}");
         let help = "each test's first verdict counts; grades.csv gives the range of each mark that chance could move";
-        self.warnings.push(Problem::error("unsteady-team", message, help).into_warning());
+        for (code, what, names) in named {
+            let message =
+                |names| format!("these {what} are unsteady, and pass some tests only some of the time: {names}");
+            self.warnings.extend(names.map(|names| Problem::warning(code, message(names), help)));
+        }
     }
 
     /// If teams are marked against one another, no mark is known until every rival's submission is settled.
@@ -128,7 +151,7 @@ impl Scores {
     }
 
     fn is_graded(&self, team: usize, policy: &Policy) -> bool {
-        policy.solution_competes || Some(team) != self.matrix.solution
+        self.matrix.is_team(team) || (policy.solution_competes && Some(team) == self.matrix.solution)
     }
 
     fn check_names(&mut self, policy: &Policy, class: &Class) {
@@ -171,6 +194,8 @@ impl Scores {
         let mut grades = Vec::new();
         for (team, standing) in standings(&entrants, &policy.points).into_iter().enumerate() {
             let name = &matrix.teams[team];
+            let has_faults = has_tournament && self.faults_problem.is_none();
+            let catches = if has_faults { faults::catches(matrix, rubric, team, passes) } else { Vec::new() };
             let shares = [
                 (Part::SolutionTests, entrants[team].rate(solutions).cloned()),
                 (Part::Competitive, has_tournament.then(|| standing.competitive.clone())),
@@ -179,11 +204,13 @@ impl Scores {
                     Part::Perf,
                     perf.as_ref().map(|perf| perf.scores.get(name).copied().and_then(decimal).unwrap_or_default()),
                 ),
+                (Part::FaultsCaught, faults::share(&catches)),
             ];
             grades.extend(self.is_graded(team, policy).then(|| Grade {
                 team: name.clone(),
                 shares: shares.into_iter().filter_map(|(part, share)| Some((part, share?))).collect(),
                 standing,
+                catches,
                 late_hours: class.late_hours(name, policy),
                 forfeit: forfeit(name),
                 tally: matrix.tally(rubric.jobs(matrix, team)),
@@ -198,19 +225,30 @@ impl Scores {
             let help = "list each team's executable in the config";
             return self.problems.push(Problem::error("no-teams", "the run has no team to grade", help));
         };
+        self.parts = first.shares.keys().copied().collect();
+        let weighs_faults = policy.weights.iter().any(|weight| weight.value.0 == Part::FaultsCaught);
+        if !weighs_faults && self.run_problems.is_empty() {
+            self.warnings.extend(self.faults_problem.clone().map(Problem::into_warning));
+        }
         for weight in &policy.weights {
             let (part, name) = (weight.value.0, weight.value.0.name());
             let (why, help) = match part {
                 Part::SolutionTests => {
                     ("the solution has no test that counts", "name its package as the solution is named")
                 }
-                Part::Competitive | Part::Coherence => {
+                Part::FaultsCaught if self.matrix.faulty.is_empty() => (
+                    "the run has no faulty build",
+                    "name some under `faulty` in the config, and run the tournament again",
+                ),
+                Part::Competitive | Part::Coherence | Part::FaultsCaught => {
                     ("no team has a test that counts", "name each package for its team")
                 }
                 Part::Perf => ("the policy names no perf run", r#"add [perf] with run = "perf/run.jsonl""#),
             };
             if first.shares.contains_key(&part) {
                 self.weights.insert(part, weight.value.1.clone());
+            } else if let Some(problem) = self.faults_problem.clone().filter(|_| part == Part::FaultsCaught) {
+                self.problems.push(problem.at(weight.place.clone()));
             } else if policy.has_own_weights {
                 let problem = Problem::error("no-part", format!("`{name}` has a weight, but {why}"), help);
                 self.problems.push(problem.at(weight.place.clone()));
@@ -224,7 +262,10 @@ impl Scores {
             self.problems.push(Problem::error("no-part", "no test counts, so there is nothing to grade", help));
         }
         let overridden = policy.overrides.iter().flat_map(|one| &one.shares);
-        for share in overridden.filter(|share| !self.weights.contains_key(&share.value.0)) {
+        // A part that has a weight and is missing has its own problem.
+        for share in overridden.filter(|share| {
+            !self.weights.contains_key(&share.value.0) && !(weighs_faults && share.value.0 == Part::FaultsCaught)
+        }) {
             let message = format!("`{}` has no weight in the mark, so this changes nothing", share.value.0.name());
             let problem = Problem::error("no-part", message, "give it one under [weights], or use `adjust`");
             self.problems.push(problem.at(share.place.clone()));

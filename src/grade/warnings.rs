@@ -1,5 +1,7 @@
 //! What a marker should know about a run that is fit to grade.
 
+use std::collections::{BTreeMap, HashMap};
+
 use super::matrix::Matrix;
 use super::rubric::{Excluded, Rubric};
 use super::run_problems::has_tests;
@@ -16,6 +18,30 @@ fn denial(run: &Run, matrix: &Matrix, team: usize) -> Option<String> {
     let failures = jobs.filter(|job| matches!(matrix.marker(*job), Marker::Fail | Marker::ErrorFail));
     let mut results = failures.take(MOST_READ).filter_map(|job| matrix.result(run, job).ok()?);
     results.find(|result| result.outcome.why.circumstance == Some(Circumstance::Denial))?.outcome.why.help.clone()
+}
+
+/// A warning for each team most of whose tests that count are in large groups of near copies.
+fn near_copies(run: &Run, matrix: &Matrix, rubric: &Rubric) -> Vec<Problem> {
+    const LARGE: usize = 4;
+    let groups = run.header.near_copies.iter().enumerate();
+    let group_of: HashMap<_, _> = groups.flat_map(|(at, ids)| ids.iter().map(move |id| (id, at))).collect();
+    let of_teams = matrix.packages.iter().filter(|package| package.owner.is_some_and(|team| matrix.is_team(team)));
+    let warnings = of_teams.filter_map(|package| {
+        let ids = package.tests.clone().filter(|test| rubric.counts(*test)).map(|test| &matrix.tests[test].id);
+        let mut own = BTreeMap::<_, Vec<_>>::new();
+        for (group, id) in ids.clone().filter_map(|id| Some((group_of.get(id)?, id))) {
+            own.entry(group).or_default().push(id);
+        }
+        let (copies, all): (Vec<_>, _) =
+            (own.into_values().filter(|ids| ids.len() >= LARGE).flatten().collect(), ids.count());
+        (2 * copies.len() > all).then(|| {
+            let (team, amount, first, second) = (&package.name, copies.len(), copies[0], copies[1]);
+            let message =
+                format!("{amount} of the {all} tests of {team} are near copies, such as {first} and {second}");
+            Problem::warning("near-copies", message, "each still counts; to change that, exclude them in the policy")
+        })
+    });
+    warnings.collect()
 }
 
 /// A team that `is_listed` gets no warning about its tests, since the class's table already says what is wrong.
@@ -37,7 +63,7 @@ pub fn find(run: &Run, matrix: &Matrix, rubric: &Rubric, is_listed: impl Fn(usiz
             "they count for nobody, and excluded.csv lists them; mend the solution or the tests",
         );
     }
-    let teams = (0..matrix.teams.len()).filter(|team| Some(*team) != matrix.solution && !is_listed(*team));
+    let teams = (0..matrix.teams.len()).filter(|team| matrix.is_team(*team) && !is_listed(*team));
     let listed = |teams: Vec<usize>| teams.iter().map(|team| &*matrix.teams[*team]).collect::<Vec<_>>().join(", ");
     let (with, without): (Vec<_>, Vec<_>) = teams.clone().partition(|team| has_tests(matrix, rubric, *team));
     if !with.is_empty() && !without.is_empty() {
@@ -60,5 +86,6 @@ pub fn find(run: &Run, matrix: &Matrix, rubric: &Rubric, is_listed: impl Fn(usiz
         let help = format!("check that it was built; for {}, {}", matrix.teams[*first], why.unwrap_or_default());
         warn("passes-nothing", format!("no test is passed by {}", listed(failing)), &help);
     }
+    warnings.extend(near_copies(run, matrix, rubric));
     warnings
 }

@@ -31,6 +31,9 @@ pub struct Header {
     pub config: Option<String>,
     /// The name of the reference executable.
     pub solution: Option<String>,
+    /// The names of the instructor's faulty builds.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub faulty: Vec<String>,
     pub planned: usize,
     pub seed: Option<u64>,
     /// The command-line options that bear on verdicts, for a rerun.
@@ -46,6 +49,9 @@ pub struct Header {
     /// What preparing the class found of each team. It is kept here so that the run alone gives the same marks.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub class: Option<serde_json::Value>,
+    /// A tournament's groups of tests that are near copies, by their ids. The files may be gone by a regrade.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub near_copies: Vec<Vec<String>>,
     /// Hashing takes time, so only a run that is graded, journalled or sharded has this.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub provenance: Option<Provenance>,

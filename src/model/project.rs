@@ -1,5 +1,6 @@
 //! A loaded config.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::str::FromStr;
 use std::sync::Arc;
@@ -22,6 +23,8 @@ pub struct Project {
     pub package: String,
     pub executables: Vec<Executable>,
     pub solution: Option<String>,
+    /// The names of the instructor's faulty builds, which are there to measure tests.
+    pub faulty: BTreeSet<String>,
     pub toolchains: Vec<Toolchain>,
     pub targets: Vec<Target>,
     /// Steps that must accept each smaller test that shrinking tries.
@@ -57,9 +60,18 @@ impl Project {
         if forms.is_empty() { vec![toolchain] } else { forms }
     }
 
-    /// The executables other than the solution.
+    /// Whether an executable of this name is neither the solution nor a faulty build.
+    pub fn is_team(&self, name: &str) -> bool {
+        self.solution.as_deref() != Some(name) && !self.faulty.contains(name)
+    }
+
+    /// The solution and the teams.
+    pub fn without_faulty(&self) -> impl Iterator<Item = &Executable> {
+        self.executables.iter().filter(|executable| !self.faulty.contains(&executable.name))
+    }
+
     pub fn teams(&self) -> impl Iterator<Item = &Executable> {
-        self.executables.iter().filter(|executable| Some(&executable.name) != self.solution.as_ref())
+        self.executables.iter().filter(|executable| self.is_team(&executable.name))
     }
 
     /// Whether its executables are a class's, and not one person's program beside the solution.

@@ -15,12 +15,16 @@ pub struct ModeRules {
     /// A team whose program is missing fails its jobs, and does not stop the run.
     pub is_contest: bool,
     pub solution_first: bool,
+    /// A faulty build runs only if it is asked for by name.
+    pub leaves_out_faulty: bool,
     /// Only test files run, since other targets use no team's executable.
     pub only_files: bool,
     /// Test programs are built only if a selector may mean them, or there is nothing else.
     pub avoids_programs: bool,
     /// The run file has the hashes of its tests and programs.
     pub hashes: bool,
+    /// The run file says which of its tests are near copies.
+    pub finds_copies: bool,
     /// Before the run ends, some of its jobs run again, and its files are checked for changes.
     pub verifies: bool,
     pub has_no_journal: bool,
@@ -51,8 +55,7 @@ pub enum Authors {
 
 impl Authors {
     pub fn trust(self, package: &str, project: &Project) -> bool {
-        let is_a_teams =
-            || project.executables.len() > 1 && project.executables.iter().any(|team| team.name == package);
+        let is_a_teams = || project.without_faulty().count() > 1 && project.teams().any(|team| team.name == package);
         match self {
             _ if project.solution.as_deref() == Some(package) => true,
             Self::Owner => true,

@@ -61,7 +61,8 @@ fn unknown<'a>(what: &str, name: &str, names: impl Iterator<Item = &'a str> + Cl
 
 fn executables(project: &Project, options: &Options, is_run: bool, problems: &mut Vec<Problem>) -> Vec<Executable> {
     if options.executables.is_empty() {
-        return project.executables.clone();
+        let is_wanted = |it: &&Executable| !(options.rules.leaves_out_faulty && project.faulty.contains(&it.name));
+        return project.executables.iter().filter(is_wanted).cloned().collect();
     }
     let mut chosen: Vec<Executable> = Vec::new();
     for (name, path) in &options.executables {
@@ -105,7 +106,7 @@ pub fn setup(project: &Project, options: &Options, executable: Option<&Executabl
         bundle_options,
     };
     let runtime = executable.and_then(|executable| executable.runtime.as_deref()).map(Runtime::new);
-    let team = executable.filter(|it| options.rules.is_contest && Some(&it.name) != project.solution.as_ref());
+    let team = executable.filter(|it| options.rules.is_contest && project.is_team(&it.name));
     let missing = team.and_then(|team| team.path_problem.as_ref().or(team.runtime_problem.as_ref()));
     let absence = missing.map(|problem| Reason::NoProgram(problem.message.clone()));
     let needed = executable.filter(|_| absence.is_none());

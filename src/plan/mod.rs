@@ -45,6 +45,8 @@ pub struct Plan {
     /// When the planning began.
     pub began: SystemTime,
     provenance: Option<Provenance>,
+    /// Found before the jobs are narrowed, so that every shard has them all.
+    copies: Vec<Vec<String>>,
 }
 
 /// What is left of building and listing the test programs.
@@ -84,6 +86,9 @@ impl Plan {
         }
         (plan.jobs, plan.built, plan.warnings) = (bundles::jobs(&plan.project, &plan.setups, cases), built, warnings);
         plan.provenance = plan.options.needs_provenance().then(|| plan.take_provenance());
+        if plan.options.rules.finds_copies {
+            plan.copies = plan.near_copies();
+        }
         mode.narrow(&mut plan)?;
         plan.options.seed.into_iter().for_each(|seed| arrange::shuffle(&mut plan.jobs, seed.0));
         mode.order(&mut plan);
@@ -105,7 +110,7 @@ impl Plan {
         let setups = bundles::of_toolchains(&project, &options)?;
         let confinement = Confinement::new(&project, &options, pool, &mut warnings)?;
         let (settings, engine) = (options.settings().or(project.settings), pool.engine.clone());
-        let (jobs, built, digests, provenance) = Default::default();
+        let (jobs, built, digests, provenance, copies) = Default::default();
         Ok(Self {
             project,
             options,
@@ -120,6 +125,7 @@ impl Plan {
             engine,
             began,
             provenance,
+            copies,
         })
     }
 
@@ -161,6 +167,7 @@ impl Plan {
             config: self.project.file.as_ref().map(|file| file.to_string_lossy().into_owned()),
             mode: self.options.rules.name.map_or_else(Header::regular, String::from),
             solution: self.project.solution.clone(),
+            faulty: self.project.faulty.iter().cloned().collect(),
             planned,
             seed: self.options.seed.map(|seed| seed.0),
             options: self.options.for_rerun(),
@@ -168,6 +175,7 @@ impl Plan {
             sandbox: self.confinement.as_ref().map(|confinement| confinement.protection.clone()),
             allows_unconfined: self.project.sandbox.allows_unconfined(),
             class: None,
+            near_copies: self.copies.clone(),
             provenance: self.provenance.clone(),
         };
         self.mode.describe(&mut header, self);

@@ -80,8 +80,7 @@ impl Secrets {
         }
         let asked = project.sandbox.read.iter().filter_map(Template::as_text).map(Path::new);
         others.extend(home().filter(|home| !asked.clone().any(|path| real_path(path) == *home)));
-        let is_submitted =
-            |name: &String| options.rules.authors == Authors::Anyone && project.solution.as_ref() != Some(name);
+        let is_submitted = |name: &String| options.rules.authors == Authors::Anyone && project.is_team(name);
         let names = project.executables.iter().map(|executable| executable.name.clone());
         let by_name = |executable: &Executable| {
             let found = real_path(&on_path(executable.path.file_name()?.to_str()?)?);

@@ -40,7 +40,7 @@ def options_of(run: RunData) -> dict[str, Any]:
 
 
 def teams_of(project: _core.Project) -> list[str]:
-    return [name for name, _ in project.executables if name != project.solution]
+    return [name for name, _ in project.executables if name != project.solution and name not in project.faulty]
 
 
 def check_out_of(out_of: float | None) -> None:

@@ -12,6 +12,7 @@ from .._util.text import count, safe
 from .scoring import Scoring
 
 MOST_LISTED = 100
+FAULTS = "The faulty builds, as this team's tests do on them"
 
 
 def explanation(scoring: Scoring, team: str, most: int = MOST_LISTED) -> str:
@@ -24,6 +25,7 @@ def explanation(scoring: Scoring, team: str, most: int = MOST_LISTED) -> str:
         *arithmetic(scoring, marks, best=scoring.best.team),
         ("Each package, as this team does on it", packages(scoring, marks, lambda package: package.name)),
         ("This team's package, as each rival does on it", rivals(scoring, marks)),
+        (FAULTS, faults(scoring, marks, names_missed=True)),
         ("Each timed program; `perf` is the mean share", timed(scoring, team, most)),
         ("Failures that count", failures(scoring, marks, most)),
         ("Passed only some of the time; the first run counts", unsteady(scoring, marks, most)),
@@ -125,6 +127,22 @@ def rivals(scoring: Scoring, marks: Marks) -> list[str]:
         if rival != marks.place and scoring.competes[rival] and (rate := scoring.core.rate(rival, own)) is not None:
             rows.append([safe(name), *passed(scoring.tallies(rival)[own]), exactly(1 - rate, 1)])
     return columns([["rival", *map(safe, scoring.toolchains), "share failed"], *rows]) if rows else []
+
+
+def faults(scoring: Scoring, marks: Marks, *, names_missed: bool = False) -> list[str]:
+    """The name of a build that a team missed could give its bug away."""
+    if not (catches := marks.catches):
+        return []
+    rows = [
+        [safe(scoring.teams[build]), "missed" if test is None else f"caught by {safe(scoring.tests[test].id)}"]
+        for build, test in zip(scoring.faulty, catches, strict=True)
+        if names_missed or test is not None
+    ]
+    missed = catches.count(None)
+    return [
+        f"  {len(catches) - missed} of {len(catches)} caught, and {missed} missed",
+        *(columns(rows) if rows else []),
+    ]
 
 
 def timed(scoring: Scoring, team: str, most: int) -> list[str]:

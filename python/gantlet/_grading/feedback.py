@@ -13,7 +13,7 @@ from .._util.figures import FULL_MARK, mark
 from .._util.text import count, safe
 from .._views.failure import explanation, stream
 from ..course.layout import for_team
-from .explain import arithmetic, capped, packages, text_of
+from .explain import FAULTS, arithmetic, capped, faults, packages, text_of
 from .names import Names
 from .scoring import Scoring
 
@@ -113,6 +113,7 @@ class Feedback:
             *arithmetic(scoring, marks),
             ("Passed only some of the time; the first run counts", self._unsteady(marks)),
             ("Each package, as this team does on it", packages(scoring, marks, name_of)),
+            (FAULTS, faults(scoring, marks)),
             ("This team's tests that count for nobody", capped(excluded[:MOST_NAMED], len(excluded))),
             (WITHHELD, [f"  {count(withheld, 'failure')} of tests that are not shown"] * bool(withheld)),
             *((f"Failed: {self._title(job, team)}", explained[job]) for job in self.in_order([*explained], team)),

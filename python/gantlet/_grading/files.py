@@ -9,7 +9,7 @@ from .._core import RUN_FILE
 from .._util.tables import table_bytes
 from .feedback import Feedback
 from .page import write_page
-from .rows import COLUMNS, cells
+from .rows import table
 from .scoring import Scoring
 from .sources import SOURCES
 from .swap import Draft
@@ -40,4 +40,4 @@ def write_files(scoring: Scoring, out: Draft) -> None:
         )
     for team, marks in scoring.marks.items():
         out.write(f"{FEEDBACK}/{file_name(team)}.txt", feedback.text(marks))
-    out.write(GRADES, table_bytes([COLUMNS, *(cells(scoring, team) for team in scoring.listed)]))
+    out.write(GRADES, table_bytes(table(scoring)))

@@ -2,27 +2,29 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from dataclasses import astuple
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from .rows import COLUMNS, Grade
+from .rows import cells, header
 from .scoring import FAILING, PASSING, Scoring
 
 
-def grades_frame(grades: Iterable[Grade]) -> pd.DataFrame:
-    types = dict.fromkeys(COLUMNS, "float64") | {"team": "string", "notes": "string"}
-    return pd.DataFrame(map(astuple, grades), columns=COLUMNS).astype(types).set_index("team")
+def grades_frame(scoring: Scoring) -> pd.DataFrame:
+    def row(team: str) -> list[object]:
+        _, *numbers, notes = cells(scoring, team)
+        return [team, *(float(text or "nan") for text in numbers), notes]
+
+    types = dict.fromkeys(header(scoring), "float64") | {"team": "string", "notes": "string"}
+    return pd.DataFrame(map(row, scoring.marks), columns=header(scoring)).astype(types).set_index("team")
 
 
 def matrix_frame(scoring: Scoring) -> pd.DataFrame:
     def row(team: int) -> list[float]:
-        cells = zip(scoring.core.rates(team), scoring.tallies(team), strict=True)
-        return [np.nan if rate is None or any(one.unjudged for one in under) else float(rate) for rate, under in cells]
+        pairs = zip(scoring.core.rates(team), scoring.tallies(team), strict=True)
+        return [np.nan if rate is None or any(one.unjudged for one in under) else float(rate) for rate, under in pairs]
 
     teams = pd.Index(scoring.teams, name="team", dtype="string")
     packages = pd.Index([package.name for package in scoring.packages], name="package", dtype="string")
@@ -32,7 +34,7 @@ def matrix_frame(scoring: Scoring) -> pd.DataFrame:
 def tests_frame(scoring: Scoring) -> pd.DataFrame:
     """A team passes a test if it does so under every toolchain, and fails it if it does so under any."""
     # A team that did not build is left out. It fails every test, so each would seem to separate teams.
-    teams = [team for team in range(len(scoring.teams)) if team != scoring.solution and any(scoring.core.rates(team))]
+    teams = [team for team in scoring.students if any(scoring.core.rates(team))]
     shape = len(teams), len(scoring.toolchains), len(scoring.tests)
     markers = [marker for team in teams for at in range(shape[1]) for marker in scoring.core.markers(team, at)]
 
@@ -57,6 +59,13 @@ def tests_frame(scoring: Scoring) -> pd.DataFrame:
         "hash": pd.array([test.hash for test in scoring.tests], "string"),
     }
     return pd.DataFrame(columns, pd.Index([test.id for test in scoring.tests], name="id", dtype="string"))
+
+
+def copy_groups(scoring: Scoring) -> pd.Series[Any]:
+    """The group of each test that has a near copy. A shard may lack some of the tests."""
+    known, groups = {test.id for test in scoring.tests}, scoring.header.get("near_copies", [])
+    found = {test: number for number, group in enumerate(groups) for test in group if test in known}
+    return pd.Series([*found.values()], pd.Index([*found], name="id", dtype="string"), dtype="int64")
 
 
 def grouped(tests: pd.DataFrame, keys: pd.Series[Any]) -> pd.DataFrame:

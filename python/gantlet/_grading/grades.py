@@ -20,7 +20,7 @@ from .feedback import Feedback
 from .folder import Folder, Saved
 from .moves import Move
 from .page import notebook_html
-from .rows import Grade, cells
+from .rows import Grade, grade_of
 from .saved import terms_of
 from .scoring import Scoring
 from .terms import GradeOptions, Terms, with_policy
@@ -38,8 +38,7 @@ class Grades:
         self._scoring, self._saved, self._prepared = scoring, saved, prepared
 
     def __getitem__(self, team: str) -> Grade:
-        name, *numbers, notes = cells(self._scoring, self._scoring.marks[team].team)
-        return Grade(name, *(float(text) if text else None for text in numbers), notes=notes)  # type: ignore[arg-type,misc]
+        return grade_of(self._scoring, team)
 
     def __iter__(self) -> Iterator[Grade]:
         return (self[team] for team in self._scoring.marks)
@@ -114,7 +113,7 @@ class Grades:
         """A row for each team, indexed by its name. It needs `gantlet[notebook]`."""
         with needing("notebook", "`to_pandas`"):
             from .frames import grades_frame
-        return grades_frame(self)
+        return grades_frame(self._scoring)
 
     def plot(self, *, ax: Axes | None = None) -> Axes:
         """Draws the distribution of the marks. It needs `gantlet[notebook]`."""
@@ -202,6 +201,13 @@ class Tournament:
         from .frames import grouped
 
         return grouped(tests, tests["hash"].dropna())
+
+    def near_copies(self) -> DataFrame:
+        """The tests that differ from another in little but names and values, numbered by `group` from the largest."""
+        tests = self.tests
+        from .frames import copy_groups, grouped
+
+        return grouped(tests, copy_groups(self._scoring))
 
     def alike(self) -> DataFrame:
         """The tests that count and fail for just the same teams as another, numbered by `group`."""

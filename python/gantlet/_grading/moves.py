@@ -44,7 +44,7 @@ def digest(value: object) -> str:
 
 def assignment_of(scoring: Scoring, folder: Path) -> Assignment:
     prepared = scoring.terms.prepared
-    teams = [team for place, team in enumerate(scoring.teams) if place != scoring.solution]
+    teams = [scoring.teams[place] for place in scoring.students]
     tests = [test.id for test in scoring.tests if test.package == scoring.header.get("solution")]
     return Assignment.of(folder, next(iter(prepared.configs), scoring.run.config), teams, tests, prepared.settings)
 
@@ -60,7 +60,9 @@ def hashes(scoring: Scoring, name: str | None) -> tuple[object, object]:
 def basis_of(scoring: Scoring) -> dict[str, str]:
     solution, tests = hashes(scoring, scoring.header.get("solution"))
     rules = (scoring.header.get("provenance") or {}).get("rules")
-    return {"tests": digest(tests), "solution": digest(solution), "rules": digest(rules)}
+    faulty = [(name, hashes(scoring, name)[0]) for name in scoring.header.get("faulty", [])]
+    basis = {"tests": digest(tests), "solution": digest(solution), "rules": digest(rules)}
+    return basis | ({"faulty": digest(faulty)} if faulty else {})
 
 
 def team_records(scoring: Scoring) -> dict[str, TeamRecord]:
@@ -105,6 +107,8 @@ def moves(before: Record, after: Record, scoring: Scoring, folder: Path) -> list
         differs = {part for part, share in old.shares.items() if new.shares.get(part) != share}
         if "competitive" in differs and old.competes and new.competes and (rivals := [*filter(team.__ne__, changed)]):
             yield f"its rivals changed: {first_few(rivals, MOST_RIVALS)}"
+        if "faults_caught" in differs and before.basis.get("faulty") != after.basis.get("faulty"):
+            yield "the faulty builds changed"
         if "perf" in differs:
             yield "its perf score changed"
 

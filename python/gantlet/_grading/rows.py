@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from dataclasses import dataclass, fields
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 
 from .._core import Marks
 from .._util import figures
@@ -28,20 +28,47 @@ class Grade:
     mark: float
     """From 0 to 100, after lateness and overrides."""
     notes: str
+    parts: Mapping[str, float] = field(default_factory=dict, repr=False, hash=False)
+    """Its share of each part that the class has, by the part's name, such as `faults_caught`."""
 
 
-COLUMNS = [field.name for field in fields(Grade)]
+STANDING = ["defence", "offence", "coherence", "points"]
+# These have a column even in a class that lacks them.
+USUAL_PARTS = ["competitive", "solution_tests", "perf"]
+
+
+def added_parts(scoring: Scoring) -> list[str]:
+    """The parts that have a column only where the class has them."""
+    return [part for part in scoring.parts if part not in (*STANDING, *USUAL_PARTS)]
+
+
+def header(scoring: Scoring) -> list[str]:
+    return ["team", *STANDING, *USUAL_PARTS, *added_parts(scoring), "late_hours", "mark", "notes"]
+
+
+def table(scoring: Scoring) -> list[list[str]]:
+    """All of `grades.csv`."""
+    return [header(scoring), *(cells(scoring, team) for team in scoring.listed)]
+
+
+def grade_of(scoring: Scoring, team: str) -> Grade:
+    shares, (_, *numbers, notes) = scoring.marks[team].shares, cells(scoring, team)
+    named = zip(header(scoring)[1:-1], numbers, strict=True)
+    usual = {name: float(text) if text else None for name, text in named if name not in added_parts(scoring)}
+    parts = {part: float(figures.share(shares[part])) for part in scoring.parts}
+    return Grade(team, **usual, notes=notes, parts=parts)  # type: ignore[arg-type]
 
 
 def cells(scoring: Scoring, team: str) -> list[str]:
     """A team's row, as text. One whose submission is not settled has no figures."""
     if team not in scoring.marks:
         submission = scoring.submissions[team]
-        return [team, *[""] * (len(COLUMNS) - 2), f"no mark yet, as it is {submission.status}: {submission.reason}"]
+        note = f"no mark yet, as it is {submission.status}: {submission.reason}"
+        return [team, *[""] * (len(header(scoring)) - 2), note]
     marks = scoring.marks[team]
     standing, unjudged = marks.standing, marks.tally.unjudged
     points = standing.defence, standing.offence, standing.coherence, standing.points
-    shares = (marks.shares.get(part) for part in ("competitive", "solution_tests", "perf"))
+    shares = (marks.shares.get(part) for part in (*USUAL_PARTS, *added_parts(scoring)))
     notes = [*remarks(scoring, marks)]
     notes += [f"out of the tournament: {marks.forfeit}"] * (marks.forfeit is not None and "competitive" in marks.shares)
     notes += [change.why for change in marks.changes]
@@ -78,6 +105,7 @@ def remarks(scoring: Scoring, marks: Marks) -> Iterator[str]:
 
 def filled_table(scoring: Scoring) -> list[list[str]]:
     """The header and the rows, without the columns that say nothing."""
-    rows = [cells(scoring, team) for team in scoring.listed]
-    kept = [at for at, name in enumerate(COLUMNS) if name == "mark" or any(row[at] not in ("", "0") for row in rows)]
-    return [[row[at] for at in sorted({0, *kept})] for row in [COLUMNS, *rows]]
+    names, *rows = table(scoring)
+    wanted = {"mark", *added_parts(scoring)}
+    kept = [at for at, name in enumerate(names) if name in wanted or any(row[at] not in ("", "0") for row in rows)]
+    return [[row[at] for at in sorted({0, *kept})] for row in [names, *rows]]

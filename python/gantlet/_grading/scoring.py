@@ -27,6 +27,9 @@ class Scoring:
         self.teams, self.toolchains, self.packages = core.teams, core.toolchains, core.packages
         self.places = {team: place for place, team in enumerate(self.teams)}
         self.solution, self.competes = core.solution, core.competes
+        self.faulty, self.parts = core.faulty, core.parts
+        self.students = [at for at in range(len(self.teams)) if at != self.solution and at not in self.faulty]
+        """The executables that are neither the solution nor a faulty build."""
         self.weights, self.timed, self.waiting = core.weights, core.timed, core.waiting
         self.marks = {marks.team: marks for marks in core.marks}
         self.listed = [team for team in self.teams if team in self.marks or team in self.waiting]
@@ -80,7 +83,8 @@ class Scoring:
                 "unsettled", f"`{team}` has no mark, since its submission is {submission.status}", submission.reason
             )
         if team not in self.marks:
-            why = "is the solution, which gets no grade" if team in self.places else "is no team in this run"
+            what = "a faulty build" if self.places.get(team) in self.faulty else "the solution"
+            why = f"is {what}, which gets no grade" if team in self.places else "is no team in this run"
             raise problem("no-match", f"`{team}` {why}", _core.suggest(printable(team), list(self.marks)))
         return self.marks[team]
 

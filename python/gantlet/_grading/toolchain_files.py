@@ -37,11 +37,16 @@ def file_name(name: str) -> str:
     return f"{data[: LONGEST_NAME - 17].decode(errors='ignore')}%{sha256(data).hexdigest()[:16]}"
 
 
+def entrants(scoring: Scoring) -> list[tuple[int, str]]:
+    """A faulty build is left out, since dragon-runner's scripts would take it for a team."""
+    return [(team, name) for team, name in enumerate(scoring.teams) if team not in scoring.faulty]
+
+
 def names(scoring: Scoring) -> Iterator[tuple[str, int, int | None]]:
     """Each file's name, with its toolchain, and its team unless it is the table."""
     for toolchain, name in enumerate(map(file_name, scoring.toolchains)):
         yield f"toolchain_{name}.csv", toolchain, None
-        for team, executable in enumerate(scoring.teams):
+        for team, executable in entrants(scoring):
             yield f"{file_name(executable)}-{name}feedback.txt", toolchain, team
 
 
@@ -72,7 +77,7 @@ def own_files(folder: Path) -> Iterator[Path]:
 
 def table(scoring: Scoring, toolchain: int) -> list[list[str]]:
     rows = [[scoring.toolchains[toolchain], *(package.name for package in scoring.packages)]]
-    for team, name in enumerate(scoring.teams):
+    for team, name in entrants(scoring):
         tallies = scoring.core.tallies(team, toolchain, submitted=True)
         rows.append([name, *(f"{tally.passed}/{tally.total}" for tally in tallies)])
     return rows

@@ -90,7 +90,7 @@ def prepare(course: Project, options: ClassOptions, out: StrPath, how: Preparing
     top_names = recipe.top_names() | {(place or "").partition("/")[0]}
     rules = Rules(options.late, options.branch, place, top_names, "\n".join(map(" ".join, recipe.commands)))
     packages, teams = own_packages(course), read_roster(options.roster, due_at(options.deadline, options.late))
-    check_names(teams, [*packages, course.solution or ""], how.rebuild)
+    check_names(teams, [*packages, course.solution or "", *course._core.faulty], how.rebuild)
     hidden = [options.roster, options.submissions]
     settings = BuildSettings(course._core, options.build_timeout, how.jobs, how.progress, how.sandbox, [out, *hidden])
     builder = Builder(recipe, settings)
@@ -146,7 +146,7 @@ def check_names(teams: list[Team], taken: list[str], only: Sequence[str]) -> Non
     names = [team.name for team in teams]
     for name in names:
         if name.casefold() in map(str.casefold, taken):
-            message = f"the team `{name}` has the name of the solution, or of a package of yours"
+            message = f"the team `{name}` has the name of the solution, or of a package or a faulty build of yours"
             raise problem("bad-value", message, "rename the team, and name its work in the `submission` column")
     for name in only:
         if name not in names:

@@ -90,9 +90,10 @@ class NeededFiles:
 
         named = self._inside([*self._configs, *self._read, Path(course.root) / SETUP])
         found = {path for path in named if path.is_file()}
-        # A folder that holds the config or the solution holds much else.
+        # A folder that holds the config, the solution or a faulty build holds much else.
+        builds = [self._solution, *(Path(course.executables[name]) for name in course._core.faulty)]
         for folder in (path for path in named if path.is_dir()):
-            if not any(is_inside(one, folder) for one in (*self._configs, self._solution)):
+            if not any(is_inside(one, folder) for one in (*self._configs, *builds)):
                 found.update(files_in(folder, is_private))
         return iter(sorted(path for path in found if not is_private(path)))
 

@@ -27,11 +27,14 @@ python_methods! {
     class Scores;
 
     getters(self) {
-        /// Every executable, the solution among them.
+        /// Every executable, the solution and the faulty builds among them.
         teams: Vec<String> = self.scores.matrix.teams.clone();
         /// For each team, whether it is in the tournament.
         competes: Vec<bool> = self.scores.entrants.iter().map(|entrant| entrant.competes).collect();
         solution: Option<usize> = self.scores.matrix.solution;
+        faulty: Vec<usize> = self.scores.matrix.faulty.clone();
+        /// The parts of a mark that this class has, whether or not they have a weight.
+        parts: Vec<&'static str> = self.scores.parts.iter().map(|part| part.name()).collect();
         toolchains: Vec<String> = self.scores.matrix.toolchains.clone();
         weights: BTreeMap<&'static str, Fraction> = by_name(&self.scores.weights);
         timed: Vec<TimedProgram> = self.scores.perf.iter().flat_map(|perf| &perf.programs).cloned().collect();

@@ -77,6 +77,8 @@ python_methods! {
         team: &str = &self.grade.team;
         standing: Standing = self.grade.standing.clone();
         shares: BTreeMap<&'static str, Fraction> = by_name(&self.grade.shares);
+        /// For each faulty build, the first of the team's tests that catches it. Empty without `faults_caught`.
+        catches: Vec<Option<usize>> = self.grade.catches.clone();
         late_hours: Fraction = self.grade.late_hours.clone();
         forfeit: Option<&str> = self.grade.forfeit.as_deref();
         weighted: Fraction = self.grade.weighted.clone();

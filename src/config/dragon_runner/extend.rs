@@ -16,8 +16,9 @@ pub fn extend(mut project: Project, top: Field) -> Option<Project> {
         of_team.for_each(|executable| executable.checkout = paths::folder(checkout, "checkout"));
     }
     project.sandbox.hide.extend(table.get("hide").into_iter().flat_map(Field::items).filter_map(paths::path));
-    let is_kept = |name: &String| Some(name) == project.solution.as_ref() && own.iter().all(|own| own.name != *name);
-    project.executables.retain(|executable| is_kept(&executable.name));
+    let mut kept = std::mem::take(&mut project.executables);
+    kept.retain(|it| !project.is_team(&it.name) && own.iter().all(|own| own.name != it.name));
+    project.executables = kept;
     project.executables.extend(own);
     for reason in table.named("reasons") {
         let named = project.executables.iter_mut().find(|executable| executable.name == reason.key);

@@ -45,7 +45,8 @@ impl Mode for Perf {
             is_untrusted: true,
             // Someone who times their own program gives nobody a mark, and would rather be told that it is missing.
             gives_marks: project.is_class(),
-            is_contest: project.executables.len() > 1,
+            is_contest: project.without_faulty().count() > 1,
+            leaves_out_faulty: true,
             authors: Authors::Teams,
             hashes: true,
             // Times depend on the machine's state, so they are never reused.
@@ -54,7 +55,15 @@ impl Mode for Perf {
         }
     }
 
-    fn check_options(&self, options: &mut Options, _: &Project) -> Result<Option<Problem>, Problem> {
+    fn check_options(&self, options: &mut Options, project: &Project) -> Result<Option<Problem>, Problem> {
+        if let Some((name, _)) = options.executables.iter().find(|(name, _)| project.faulty.contains(name)) {
+            let message = format!("`{name}` is a faulty build, and its times would move the teams' scores");
+            return Err(Problem::error(
+                "usage",
+                message,
+                "leave it out, or give it another name with --executable NAME=PATH",
+            ));
+        }
         if options.cluster.is_some() {
             return Err(Problem::error(
                 "usage",

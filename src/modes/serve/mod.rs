@@ -68,7 +68,8 @@ impl Service {
         }
         project.sandbox.hide.extend(others.iter().flat_map(|other| secrets(other)));
         let (project, options) = (Arc::new(project), Options { sandbox: Some(SandboxMode::Require), ..options });
-        let mut plan = Plan::without_jobs(project.clone(), options, Arc::new(ModeRules::default()), pool)?;
+        let rules = ModeRules { leaves_out_faulty: true, ..ModeRules::default() };
+        let mut plan = Plan::without_jobs(project.clone(), options, Arc::new(rules), pool)?;
         plan.warnings.splice(..0, warnings);
         plan.setups.retain(|setup| project.targets.iter().any(|target| runs_under(target, &setup.toolchain.name)));
         check_ready(&plan.setups)?;

@@ -22,6 +22,7 @@ impl Mode for Tournament {
             solution_first: true,
             only_files: true,
             hashes: true,
+            finds_copies: true,
             verifies: self.verifies,
             // The failures are the teams', so the user has no use for `--failed`.
             forgets_failures: true,

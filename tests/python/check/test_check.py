@@ -81,9 +81,8 @@ REMARKS = [
 def test_misspelt_directives_are_found_and_remarks_are_not(folder, ending):
     tests = {f"p/{at:02}": f"first{ending}{line}{ending}" for at, line in enumerate(SLIPS)}
     tests |= {f"q/{at}": f"{line}{ending}//CHECK:1{ending}" for at, line in enumerate(REMARKS)}
-    found = {
-        finding.file.rpartition("/tests/")[2]: finding for finding in gantlet.load(folder.suite(tests).config).check()
-    }
+    checked = gantlet.load(folder.suite(tests).config).check(ignore=["duplicate-test"])
+    found = {finding.file.rpartition("/tests/")[2]: finding for finding in checked}
     assert list(found) == list(tests)[: len(SLIPS)]
     for finding, meant in zip(found.values(), SLIPS.values(), strict=True):
         assert (finding.code, finding.line) == ("misspelt-directive", 2) and f"`//{meant}`" in finding.help

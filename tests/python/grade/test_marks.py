@@ -277,6 +277,16 @@ def test_a_perf_run_gives_its_part(folder):
     assert played.grades(policy)._scoring.marks["team2"].shares["perf"] > 0
 
 
+def test_a_timed_test_has_the_points_that_it_has_in_solution_tests(folder):
+    make(folder, {"solution": "a c", "team1": "a", "team2": "c"}, {"solution": "a"})
+    played = play(folder.write({"t/solution/c.test": case("c", "POINTS: 3")}))
+    assert folder.cli("perf", "config.json", "--out=perf", "--repeats=1").returncode == 0
+    policy = {"weights": {"perf": 1}, "perf": {"run": folder.root / "perf"}}
+    for points, share in ({}, 0.25), ({"solution/c.test": 1}, 0.5):
+        grade = played.grades(policy | {"test_points": points})["team1"]
+        assert grade.perf == grade.solution_tests == share
+
+
 def test_a_perf_run_is_stale_once_any_file_of_a_program_has_changed(assignment):
     assignment.write({"handed/team3/source": '#!/bin/sh\n. "${0%/*}/part"', "handed/team3/part": program("a")}).grade()
     assert assignment.cli("perf", "gantlet-out/class", "--out=perf", "--repeats=1").returncode == 0
