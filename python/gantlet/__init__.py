@@ -9,6 +9,8 @@ _HOMES = {
     "_core": "Bundle Case Change Fatal Finding Problem Result Stats Step Suite",
     "_util.errors": "ConfigError NothingSelected",
     "reporters.base": "ReporterBase",
+    "_engine.bugs": "Bug Example Suspect",
+    "_triage.triage": "Triage",
     "_api.execution": "Execution Interrupted",
     "_api.project": "Project load run",
     "_api.run": "Run open_run",

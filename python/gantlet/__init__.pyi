@@ -3,6 +3,7 @@ from ._api.execution import Execution, Interrupted
 from ._api.project import Project, load, run
 from ._api.run import Run, open_run
 from ._core import Bundle, Case, Change, Fatal, Finding, Problem, Result, Stats, Step, Suite
+from ._engine.bugs import Bug, Example, Suspect
 from ._grading.grades import Grades, Tournament
 from ._grading.moves import Move
 from ._grading.rows import Grade
@@ -10,6 +11,7 @@ from ._modes.grade.api import grade
 from ._modes.memcheck.api import Memcheck, memcheck
 from ._modes.perf.api import Perf, perf
 from ._modes.tournament.api import tournament
+from ._triage.triage import Triage
 from ._util.errors import ConfigError, NothingSelected
 from .course.prepare import prepare_class
 from .course.submissions import Class, Submission
@@ -18,11 +20,13 @@ from .reporters.base import ReporterBase
 __version__: str
 
 __all__ = [
+    "Bug",
     "Bundle",
     "Case",
     "Change",
     "Class",
     "ConfigError",
+    "Example",
     "Execution",
     "Fatal",
     "Finding",
@@ -42,7 +46,9 @@ __all__ = [
     "Step",
     "Submission",
     "Suite",
+    "Suspect",
     "Tournament",
+    "Triage",
     "grade",
     "load",
     "memcheck",

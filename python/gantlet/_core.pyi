@@ -217,8 +217,8 @@ class FoundBug:
         """The failure that its example comes from."""
     def probes(self, all: bool) -> list[Probe]:
         """The first is the example itself. The others take some runs to find, and are left out unless `all` is true."""
-    def results(self) -> list[Result]:
-        """Runs the example with each program that has the bug."""
+    def results(self, record: Record) -> list[Result]:
+        """The example's result for each program that has the bug, or the run's own if it was not shrunk."""
     @property
     def sizes(self) -> tuple[int, int]:
         """The sizes in tokens of the test that it was cut from, and of the example."""
@@ -336,7 +336,7 @@ class Memcheck:
 @final
 class Mode:
     """What a run is for. The constructor gives a regular run, and each other mode has a function that gives it."""
-    def __new__(cls, *, gives_marks: bool = False, verifies: bool = False) -> Mode:
+    def __new__(cls, *, gives_marks: bool = False, verifies: bool = False, only_files: bool = False) -> Mode:
         """A regular run gives marks in an autograder."""
 
 @final
@@ -607,6 +607,8 @@ class Record:
     @property
     def seed(self) -> int | None: ...
     @property
+    def solution(self) -> str | None: ...
+    @property
     def stats(self) -> Stats: ...
 
 @final
@@ -786,9 +788,15 @@ class Scores:
 class Search:
     """A search for the bugs behind a run's failures."""
     def __new__(
-        cls, plan: Plan, record: Record, pools: tuple[Pool, Pool], without: set[str], bundles: set[str] | None
+        cls,
+        plan: Plan,
+        record: Record,
+        pools: tuple[Pool, Pool],
+        without: set[str],
+        hidden: set[str],
+        bundles: set[str] | None,
     ) -> Search:
-        """It leaves out the tests whose ids are `without`. With `bundles`, it studies only the failures in those."""
+        """The last three arguments are the fields of `Scope`."""
     def bugs(self) -> list[FoundBug]:
         """The one with the most executables comes first, and then the one with the most tests."""
     @property
@@ -797,9 +805,9 @@ class Search:
     @property
     def progress(self) -> SearchProgress: ...
     def run(self, seconds: float, tick: Any) -> bool:
-        """Searches for at most this long, and calls `tick` now and then. Returns whether an interrupt ended it early."""
+        """Calls `tick` now and then. Returns whether an interrupt ended the search early."""
     def smallest_suite(self) -> tuple[list[str], bool]:
-        """The ids of the fewest tests that show every bug of every executable, and whether fewer are impossible."""
+        """The fewest tests that show every bug of every executable, and whether fewer are impossible."""
     @property
     def warnings(self) -> list[Problem]: ...
 

@@ -31,13 +31,13 @@ impl Mode {
 impl Mode {
     /// A regular run gives marks in an autograder.
     #[new]
-    #[pyo3(signature = (*, gives_marks = false, verifies = false))]
-    fn new(gives_marks: bool, verifies: bool) -> Self {
+    #[pyo3(signature = (*, gives_marks = false, verifies = false, only_files = false))]
+    fn new(gives_marks: bool, verifies: bool, only_files: bool) -> Self {
         Self::of(ModeRules {
             is_untrusted: gives_marks,
             gives_marks,
             verifies,
-            only_files: verifies,
+            only_files: only_files || verifies,
             ..ModeRules::default()
         })
     }

@@ -66,6 +66,7 @@ python_methods! {
         samples: Option<usize> = self.run().closing.as_ref()?.samples;
         is_partial: bool = self.run().header.is_partial();
         config: Option<String> = self.run().header.config.clone();
+        solution: Option<String> = self.run().header.solution.clone();
         /// The run file's first line.
         header: String = crate::util::text::json(&self.run().header);
         mode: String = self.run().header.mode.clone();

@@ -4,6 +4,7 @@ import os
 import sys
 import tempfile
 
+import bugs
 import grading
 import hosts
 import running
@@ -13,7 +14,7 @@ import sandbox
 
 BENCHMARKS = {
     benchmark.__name__: benchmark
-    for module in [running, hosts, grading, sandbox, serving]
+    for module in [running, hosts, grading, sandbox, serving, bugs]
     for benchmark in module.BENCHMARKS
 }
 

@@ -60,6 +60,7 @@ class Execution:
         self._ended = False
         self.run = Run(self._core.record)
         """The results so far."""
+        self.run._plan = plan
 
     def cancel(self) -> None:
         """Ends the running tests and cancels the rest. It is safe from any thread, a reporter or a signal handler."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 from .. import _core
 from .._engine.run_data import RunData
 from .._util.errors import needing
-from ..reporters.reporter_set import ReporterSet
+from ..reporters.reporter_set import replay
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from pandas import DataFrame
 
+    from .._triage.triage import Triage
     from .._util.files import StrPath
     from ..reporters.registry import Reporters
 
@@ -23,12 +24,20 @@ class Run(RunData):
 
     def report(self, reporters: Reporters = "detailed") -> None:
         """Replays the run through reporters, given as to `Project.run`."""
-        chosen = ReporterSet(reporters, lambda: [("the run file", self._file), *self._inputs()])
-        try:
-            chosen.catch_up(self)
-            chosen.close()
-        finally:
-            chosen.discard()
+        replay(self, reporters)
+
+    def triage(self, *, budget: float | str | None = None, progress: bool | None = None) -> Triage:
+        """Finds the bugs behind the failures, each with a small example. It runs the programs many more times.
+
+        budget: how long it may search, in seconds or as "10m". The default is 2 minutes.
+        progress: whether to show how far it is. The default is to show that only in a notebook.
+
+        An interrupt ends the search, and the best results so far are returned.
+        """
+        from .._triage.search import Scope
+        from .._triage.triage import triage
+
+        return triage(self, Scope(budget, progress=progress))
 
     def to_pandas(self) -> DataFrame:
         """A row for each result. It needs `gantlet[notebook]`."""

@@ -17,6 +17,9 @@ if TYPE_CHECKING:
     from .._core import Options as Options
 
     Selectors: TypeAlias = StrPath | _core.Case | _core.Result | Iterable[StrPath | _core.Case | _core.Result]
+else:
+    # Only the stub has these types. Without this, an import that mypy accepts would fail.
+    Options = Selectors = object
 
 # Under `dragon-runner`, a JSON config and its tests are read as that tool reads them.
 COMMAND = ContextVar("command", default="gantlet")

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
 
     from .._util.files import StrPath
+    from .bugs import Findings
 
 LINES_AT_ONCE = 200
 
@@ -25,6 +26,10 @@ class RunData:
         self._record = record
         self._file = file
         self._project: _core.Project | None = None
+        self._plan: _core.Plan | None = None
+        # Only the copy that a `Triage` replays has findings.
+        self._findings: Findings | None = None
+        self._class_bugs: tuple[Findings, list[str]] | None = None
         self._opened = os.stat(file) if file is not None and os.path.isfile(file) else None
         self._made = self._opened.st_mtime if self._opened else time.time()
         self._results: tuple[_core.Result, ...] = ()

@@ -4,15 +4,20 @@ from __future__ import annotations
 
 import os
 import re
-from functools import cached_property, lru_cache
+import textwrap
+from dataclasses import replace
+from functools import cached_property, lru_cache, partial
 from hashlib import sha256
 from pathlib import PurePath
 
 from .._core import GradedTest, JobIndex, Marks, Package, Result
+from .._engine.bugs import Bug, Example, Findings
 from .._util.figures import FULL_MARK, mark
-from .._util.text import count, safe
+from .._util.text import count, first_few, safe
+from .._views.bugs import example_lines, titles
 from .._views.failure import explanation, stream
 from ..course.layout import for_team
+from .bugs import bugs_of
 from .explain import FAULTS, arithmetic, capped, faults, packages, text_of
 from .names import Names
 from .scoring import Scoring
@@ -23,6 +28,7 @@ MOST_EXPLAINED, MOST_NAMED = 50, 500
 MOST_CHARACTERS, SOURCE_LINES = 500_000, 60
 SHORT = 1000
 SCRATCH = re.compile(r"/(?:[^\s/'\"]+/)*?gantlet-[0-9a-f]{16}/job/(?:\.test/)?")
+wrap = partial(textwrap.wrap, width=110, subsequent_indent="  ", break_long_words=False, break_on_hyphens=False)
 
 
 class Feedback:
@@ -97,6 +103,12 @@ class Feedback:
         if no_program := self._why_no_program(team):
             # Every test failed for this one cause.
             jobs, total, withheld = [], 0, 0
+        bugs = [] if no_program else self._bugs(team)
+        if bugs:
+            # A bug's example takes the place of the failures that it explains.
+            under = {test for _, tests, _ in bugs for test in tests}
+            jobs = [job for job in scoring.failures(marks.place, total)[0] if scoring.tests[job.test].id not in under]
+            jobs, total = jobs[: MOST_EXPLAINED + MOST_NAMED], len(jobs)
         explained, budget = {}, MOST_CHARACTERS
         for job in jobs[:MOST_EXPLAINED]:
             explained[job] = self._failure(job, team)
@@ -110,6 +122,7 @@ class Feedback:
         return text_of(
             f"{TITLE}{team}: {mark(marks.mark)} out of {FULL_MARK}",
             ("No test could be run", no_program),
+            *((title, lines) for title, _, lines in bugs),
             *arithmetic(scoring, marks),
             ("Passed only some of the time; the first run counts", self._unsteady(marks)),
             ("Each package, as this team does on it", packages(scoring, marks, name_of)),
@@ -119,6 +132,44 @@ class Feedback:
             *((f"Failed: {self._title(job, team)}", explained[job]) for job in self.in_order([*explained], team)),
             ("Also failed", capped(named, total, len(jobs))),
         )
+
+    @cached_property
+    def _tests(self) -> dict[str, GradedTest]:
+        return {test.id: test for test in self.scoring.tests}
+
+    def _is_shown(self, test_id: str) -> bool:
+        test = self._tests.get(test_id)
+        return test is not None and not test.is_withheld and test.excluded is None
+
+    def _example(self, example: Example, reader: str) -> Example:
+        test = self._tests[example.test]
+        texts = {name: self.shown(text, test, reader) for name, text in vars(example).items()}
+        return Example(**texts | {"test": self._test_name(test, reader)})
+
+    def for_class(self, findings: Findings) -> Findings:
+        """The bugs with their examples as any team may see them, since they may be shown in a lecture."""
+
+        def shown(bug: Bug) -> Bug:
+            example = self._example(bug.example, "") if bug.example and self._is_shown(bug.example.test) else None
+            return replace(bug, example=example, _examples={})
+
+        return replace(findings, bugs=[*map(shown, findings.bugs)])
+
+    def _bugs(self, team: str) -> list[tuple[str, list[str], list[str]]]:
+        """The title, the tests and the lines of each of the team's bugs. The policy may hide more than it did."""
+        found, own = bugs_of(self.scoring), []
+        for bug in found[0].bugs if found else ():
+            example, tests = bug._examples.get(team), list(filter(self._is_shown, bug.failures.get(team, ())))
+            if example and tests and self._is_shown(example.test):
+                own.append(replace(bug, failures={team: tests}, example=self._example(example, team)))
+        own = sorted(own, key=lambda bug: -len(bug.tests))[:MOST_EXPLAINED]
+
+        def lines(bug: Bug) -> list[str]:
+            names = sorted(self._test_name(self._tests[test], team) for test in bug.tests)
+            shown = example_lines(bug, bug.example) if bug.example else []
+            return [f"  {line}" for line in [*shown, *wrap(f"tests: {first_few(names, MOST_NAMED)}")]]
+
+        return [(title, bug.tests, lines(bug)) for title, bug in zip(titles(own), own, strict=True)]
 
     def _why_no_program(self, team: str) -> list[str]:
         submission, prepared = self.scoring.submissions.get(team), self.scoring.terms.prepared
@@ -142,8 +193,10 @@ class Feedback:
 
     def _title(self, job: JobIndex, reader: str) -> str:
         test, toolchains = self.scoring.tests[job.test], self.scoring.toolchains
-        name = self._name(test.package, reader) + self.anonymised(test.id.removeprefix(test.package), test, reader)
-        return name + f" ({toolchains[job.toolchain]})" * (len(toolchains) > 1)
+        return self._test_name(test, reader) + f" ({toolchains[job.toolchain]})" * (len(toolchains) > 1)
+
+    def _test_name(self, test: GradedTest, reader: str) -> str:
+        return self._name(test.package, reader) + self.anonymised(test.id.removeprefix(test.package), test, reader)
 
     def _failure(self, job: JobIndex, reader: str) -> list[str]:
         result = self.scoring.result(job)

@@ -7,6 +7,7 @@ import shutil
 
 from .._core import RUN_FILE
 from .._util.tables import table_bytes
+from .bugs import BUGS, bugs_of, bugs_text
 from .feedback import Feedback
 from .page import write_page
 from .rows import table
@@ -34,6 +35,8 @@ def write_files(scoring: Scoring, out: Draft) -> None:
         write_page(scoring, file)
     if scoring.obstacles:
         return
+    if found := bugs_of(scoring):
+        out.write(BUGS, bugs_text(scoring, *found))
     if feedback.aliases:
         out.write(
             ALIASES, table_bytes([("alias", "package"), *sorted((a, name) for name, a in feedback.aliases.items())])

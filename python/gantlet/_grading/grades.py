@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING
 from .._api.run import Run
 from .._core import Problem
 from .._engine.marking import Policy
+from .._triage.search import Scope
+from .._triage.triage import Triage, triage
 from .._util.errors import ConfigError, needing
 from .._util.files import StrPath
 from .._util.text import count
@@ -184,6 +186,19 @@ class Tournament:
         with needing("notebook", "a view of the tests"):
             from .frames import tests_frame
         return tests_frame(self._scoring)
+
+    def triage(self, *, budget: float | str | None = None, progress: bool | None = None) -> Triage:
+        """The bugs that teams share, the commonest first, from the tests that count. It changes no mark.
+
+        An example is hidden or anonymised as its test is in feedback. The arguments are as for `Run.triage`.
+        """
+        scoring = self._scoring
+        teams = [scoring.teams[place] for place in scoring.students]
+        bundles = [f"{team}/{toolchain}" for team in teams for toolchain in scoring.toolchains]
+        hidden = [test.id for test in scoring.tests if test.is_withheld]
+        scope = Scope(budget, [test.id for test in scoring.excluded], bundles, progress, hidden)
+        found = triage(self.run, scope)
+        return Triage(self.run, Feedback(scoring).for_class(found._findings), interrupted=found.interrupted)
 
     def unpassed(self) -> DataFrame:
         """The tests that count, and that no team passes."""

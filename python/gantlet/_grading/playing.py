@@ -19,6 +19,7 @@ from .._core import tournament_mode
 from .._engine.marking import LIMITS, teams_of
 from .._util.errors import problem, warning
 from .._util.text import from_here
+from .bugs import find_bugs
 from .folder import UNGRADED, Folder, Saved
 from .identity import assignment_in
 from .prepared import of_project
@@ -108,16 +109,21 @@ class Match:
                 is_stopped = not terms.force and self._stop_for_solution(execution)
                 execution.wait()
         except Interrupted:
-            self._conclude(execution, None, is_interrupted=True)
+            self._conclude(execution, None, progress, is_interrupted=True)
             raise
-        return self._conclude(execution, export, is_interrupted=execution.run.interrupted and not is_stopped)
+        return self._conclude(execution, export, progress, is_interrupted=execution.run.interrupted and not is_stopped)
 
-    def _conclude(self, execution: Execution, export: Mapping[str, Any] | None, *, is_interrupted: bool) -> Played:
+    def _conclude(
+        self, execution: Execution, export: Mapping[str, Any] | None, progress: bool | None, *, is_interrupted: bool
+    ) -> Played:
         run = execution.run
         scoring = Scoring(run, replace(self.terms, force=self.terms.force and not is_interrupted))
         made, run._made = run._made, math.inf
         try:
             # The run has just checked its files, so they are trusted whatever their modification times.
+            is_interrupted = is_interrupted or not find_bugs(
+                scoring, self._folder.path if self._folder else None, progress
+            )
             return Played(scoring, self._folder.save(scoring, export) if self._folder else None, is_interrupted)
         finally:
             run._made = made

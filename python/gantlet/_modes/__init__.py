@@ -5,6 +5,8 @@ DEFAULT_MODE = "regular"
 MODES = {
     DEFAULT_MODE: ("regular.command", "run the tests (the default)"),
     "list": ("list_tests", "print the tests' ids"),
+    "triage": ("triage.command", "find the bugs behind the failures, each with a small example"),
+    "shrink": ("triage.shrink", "cut one failing test down to the least that still fails"),
     "bless": ("bless", "make what the tests print their expected output"),
     "review": ("bless", "show each difference, and ask whether to accept it"),
     "check": ("check", "find slips in the tests that would cost marks, and run none"),

@@ -74,7 +74,7 @@ class GantletTest(pytest.Item):
         self.stash[IS_BROKEN] = job.is_broken
 
     def runtest(self) -> None:
-        judge(Engine.of(self.config).run(self._job), self._job.case)
+        judge(Engine.of(self.config).run(self._job), self._job.case, shrinks=self.config.getoption("gantlet_shrink"))
 
     def reportinfo(self) -> tuple[str, int, str]:
         # With -v, pytest would turn the dots of a title that ends the node id into `::`.

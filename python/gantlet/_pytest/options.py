@@ -27,6 +27,7 @@ def declare(parser: pytest.Parser) -> None:
     add("--gantlet-toolchain", action="append", metavar="NAME", help="only this toolchain")
     add("--gantlet-keep", action="store_true", help="keep the scratch folder of each failure")
     add("--gantlet-bless", action="store_true", help="first make what the tests print their expected output")
+    add("--gantlet-shrink", action="store_true", help="add a small example and suspect lines to each failure")
     for name, (metavar, purpose) in SETTINGS.items():
         add(f"--gantlet-{name.replace('_', '-')}", metavar=metavar, help=purpose)
     parser.addini("gantlet_timeout", "the limit for each step, in seconds", type="float", default=None)

@@ -54,6 +54,9 @@ class Progress:
         if self._bar is not None:
             self._bar.close()
 
+    def _layout(self) -> str:
+        return "{percentage:3.0f}% {bar} {n_fmt}/{total_fmt} " + self._noun + ", {remaining} left"
+
     def _open(self, seconds_late: float) -> tqdm[NoReturn]:
         from threading import RLock
         from typing import cast
@@ -73,7 +76,21 @@ class Progress:
             kind = kind_of_bar()
         # tqdm's own class would leave a monitor thread and a multiprocessing lock in the host.
         quiet = type("Bar", (kind,), {"monitor_interval": 0, "_lock": RLock(), "format_dict": property(format_dict)})
-        layout = "{percentage:3.0f}% {bar} {n_fmt}/{total_fmt} " + self._noun + ", {remaining} left"
-        bar: tqdm[NoReturn] = quiet(total=self._total, leave=False, dynamic_ncols=True, bar_format=layout)
+        bar: tqdm[NoReturn] = quiet(total=self._total, leave=False, dynamic_ncols=True, bar_format=self._layout())
         bar.start_t -= seconds_late
         return bar
+
+
+class Status(Progress):
+    """A line of words, for work whose end cannot be foreseen."""
+
+    def __init__(self, wanted: bool | None) -> None:
+        super().__init__(1, wanted)
+
+    def say(self, words: str) -> None:
+        if self._bar is not None:
+            self._bar.set_description_str(words, refresh=False)
+        self.show(0)
+
+    def _layout(self) -> str:
+        return "{elapsed} {desc}"

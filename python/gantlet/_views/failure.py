@@ -43,13 +43,23 @@ def full_name(result: Result) -> str:
     return safe(result.id) + bundle_note(result)
 
 
-def rerun_command(result: Result, run: RunData) -> str | None:
+def rerun_command(result: Result, run: RunData, mode: str | None = None) -> str | None:
     """None for a config that is in no file."""
     if run.config is None:
         return None
     selector = result.path if result.id.startswith("-") else result.id
-    command = [COMMAND.get(), "memcheck"] if run._record.mode == "memcheck" else [COMMAND.get()]
+    mode = mode or ("memcheck" if run._record.mode == "memcheck" else None)
+    command = [COMMAND.get(), mode] if mode else [COMMAND.get()]
     return command_line([*command, from_here(run.config), selector, *result._bundle_options, *run._record.options])
+
+
+def shrink_hint(result: Result, run: RunData) -> str | None:
+    """None where `shrink` would refuse: without a solution, it can cut down only a crash or a hang."""
+    solution = run._record.solution
+    has_oracle = solution and solution != result.executable and result.cause not in ("not-started", "unexpected-pass")
+    is_possible = result.toolchain and result.status == "fail" and (has_oracle or result.cause in ("signal", "timeout"))
+    command = is_possible and "--debug-package" not in run._record.options and rerun_command(result, run, "shrink")
+    return f"To cut this test down: {command}" if command else None
 
 
 def explanation(

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from itertools import islice
 
-from .._util.text import BOLD, GREEN, RED, STATUS_COLORS, count, paint, safe
-from .failure import bundle_note, explanation, fatal_lines, headline
+from .._engine.options import COMMAND
+from .._util.text import BOLD, GREEN, RED, STATUS_COLORS, command_line, count, from_here, paint, safe
+from .failure import bundle_note, explanation, fatal_lines, headline, shrink_hint
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -24,8 +25,10 @@ def failure_count(run: RunData) -> int:
 
 
 def summary(run: RunData, color: bool, verbosity: int) -> Iterator[str]:
-    unexplained = failure_count(run)
-    for result in islice(run._each_result(only_failures=True), None if verbosity else MOST_EXPLAINED):
+    # Bugs take the place of the failures that they explain.
+    unexplained = failure_count(run) - run.stats.failed * bool(run._findings)
+    failures = (one for one in run._each_result(only_failures=True) if not (run._findings and one.status == "fail"))
+    for result in islice(failures, None if verbosity else MOST_EXPLAINED):
         unexplained -= 1
         yield ""
         yield title(result, color)
@@ -42,7 +45,25 @@ def summary(run: RunData, color: bool, verbosity: int) -> Iterator[str]:
         yield from timing_lines(run, color, verbosity)
     elif run._record.mode == "memcheck":
         yield from ("", coverage(run))
+    if run._findings:
+        from .bugs import findings_lines
+
+        yield from findings_lines(run._findings, color, verbosity)
+    elif hint := triage_hint(run):
+        yield from ("", hint)
     yield from ("", paint(closing_line(run), f"{BOLD};{GREEN if run.ok else RED}", color))
+
+
+def triage_hint(run: RunData) -> str | None:
+    """One line that leads from a failing run to its bugs."""
+    if not run.stats.failed or run.config is None or run.interrupted or run._record.mode != "regular":
+        return None
+    first = next(result for result in run._each_result(only_failures=True) if result.status == "fail")
+    if run.stats.failed == 1:
+        return shrink_hint(first, run)
+    only = first._bundle_options if any(word.count("=") > 1 for word in first._bundle_options) else []
+    words = [COMMAND.get(), "triage", from_here(run.config), *only, *run._record.options]
+    return f"To find the bugs behind these failures: {command_line(words)}"
 
 
 def title(result: Result, color: bool) -> str:

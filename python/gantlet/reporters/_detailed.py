@@ -13,7 +13,11 @@ class Detailed(Tree):
     def render_summary(self, ctx: RunData) -> None:
         super().render_summary(ctx)
         for line in summary(ctx, self._color, self.verbosity):
-            self._line(0, line)
+            self.write(f"{line}\n")
+
+    def _line(self, indent: int, text: str) -> None:
+        if not self._hides_tree:
+            super()._line(indent, text)
 
     def _under_result(self, result: Result) -> None:
         if self.verbosity >= 1 and result.status == "skip":

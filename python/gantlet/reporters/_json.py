@@ -8,7 +8,12 @@ from .base import ReporterBase
 
 class Json(ReporterBase):
     def render_summary(self, ctx: RunData) -> None:
-        self.write(ctx._record.report())
+        report = ctx._record.report()
+        if ctx._findings:
+            import json
+
+            report = json.dumps(json.loads(report) | ctx._findings._as_data(), separators=(",", ":"))
+        self.write(report)
         self.write("\n")
 
 

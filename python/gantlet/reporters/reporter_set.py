@@ -120,3 +120,12 @@ class ReporterSet:
     def discard(self) -> None:
         for file in self._files:
             file.discard()
+
+
+def replay(run: RunData, reporters: Reporters) -> None:
+    chosen = ReporterSet(reporters, lambda: [("the run file", run._file), *run._inputs()])
+    try:
+        chosen.catch_up(run)
+        chosen.close()
+    finally:
+        chosen.discard()

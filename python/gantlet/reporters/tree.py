@@ -25,6 +25,8 @@ class Tree(ReporterBase):
     _package_kind = "Package"
     # `--watch` sets this after its first run.
     _hides_unchanged = False
+    # `triage` sets this, since its bugs take the place of the list of results.
+    _hides_tree = False
 
     def render_run_start(self, ctx: RunData) -> None:
         self._color = self._uses_color()

@@ -185,8 +185,9 @@ impl Grouper<'_> {
         let Failed { failure, subject, .. } = &self.failed[failed];
         let Some(subject) = subject else { return vec![self.by_symptom(failed, self.failed[failed].obstacle())] };
         let (own, mut found) = (&subject.test.program, Vec::new());
-        for _ in 0..MOST_IN_A_TEST {
-            if self.oracle.is_stopped() {
+        for round in 0..MOST_IN_A_TEST {
+            // A lone failure gets an example even with no time left, if only its own program.
+            if self.oracle.is_stopped() && (round > 0 || self.failed.len() > 1) {
                 break;
             }
             let patched =
@@ -275,7 +276,11 @@ impl Grouper<'_> {
         let unknown = workaround.filter(|workaround| !bug.workarounds.contains(workaround));
         let is_new = unknown.is_some();
         bug.workarounds.extend(unknown);
-        if bug.holders.len() == 1 && bug.example.as_ref().is_ok_and(|its| example.token_count() < its.token_count()) {
+        let is_as_visible = self.failed[failed].is_hidden <= self.failed[bug.origin].is_hidden;
+        if is_as_visible
+            && bug.holders.len() == 1
+            && bug.example.as_ref().is_ok_and(|its| example.token_count() < its.token_count())
+        {
             (bug.origin, bug.example, bug.failure, bug.holders) = (failed, Ok(example), failure, vec![subject.clone()]);
         }
         (same, is_new)

@@ -40,6 +40,9 @@ const SAMPLE: usize = 200;
 /// One failure of the run.
 struct Failed {
     result: Arc<TestResult>,
+    /// Its place among the run's verdicts.
+    position: usize,
+    is_hidden: bool,
     failure: Failure,
     /// None if it cannot be run in another form.
     subject: Option<Arc<Subject>>,
@@ -64,6 +67,8 @@ struct Progress {
 struct Scope {
     /// The ids of tests to leave out.
     without: HashSet<String>,
+    /// The ids of tests to cut an example from only if no other will do, besides those labelled `hidden`.
+    hidden: HashSet<String>,
     /// If given, only the failures in these bundles.
     bundles: Option<HashSet<String>>,
 }
@@ -88,7 +93,9 @@ impl Triage {
             let test = || Test::read(cases.get(id)?, &plan.project).map(Arc::new);
             read.entry(id.clone()).or_insert_with(test).clone()
         };
-        for verdict in run.verdicts.iter().filter(|verdict| !scope.without.contains(&verdict.case.id)) {
+        for (position, verdict) in
+            run.verdicts.iter().enumerate().filter(|(_, verdict)| !scope.without.contains(&verdict.case.id))
+        {
             let bundle = &verdict.bundle.bundle;
             match verdict.marker.status() {
                 _ if scope.bundles.as_ref().is_some_and(|wanted| !wanted.contains(bundle)) => {}
@@ -105,7 +112,9 @@ impl Triage {
                     // A class can have a great many failures, and their outputs can be read again.
                     let outcome = &mut Arc::make_mut(&mut result).outcome;
                     (outcome.steps, outcome.expected, outcome.actual) = Default::default();
-                    failed.push(Failed { result, failure, subject });
+                    let is_hidden = scope.hidden.contains(&verdict.case.id)
+                        || verdict.case.labels.iter().any(|it| Identity::hides(it));
+                    failed.push(Failed { result, position, is_hidden, failure, subject });
                 }
                 _ => {}
             }
@@ -133,7 +142,7 @@ impl Triage {
 
     /// Visible tests come first, so that examples can be shown. Then the symptoms take turns, with small tests first.
     fn in_order(&self, own: &[usize]) -> Vec<usize> {
-        let is_hidden = |at: usize| self.failed[at].result.identity.labels.iter().any(|it| Identity::hides(it));
+        let is_hidden = |at: usize| self.failed[at].is_hidden;
         let size = |at: usize| {
             self.failed[at].subject.as_ref().map(|it| it.test.program.source.len() + it.test.program.stdin.len())
         };

@@ -21,9 +21,13 @@ use crate::util::store::Store;
 /// A candidate may take this many times as long as its test did. Many candidates loop for ever.
 const SLOWDOWN: f64 = 10.0;
 const LEAST_SECONDS: f64 = 0.1;
-/// An instrumented program would otherwise complain that it cannot write its counts, or add to the user's own.
-const NO_COVERAGE: [(&str, &str); 3] =
-    [("GCOV_PREFIX", "/dev/null"), ("GCOV_ERROR_FILE", "/dev/null"), ("LLVM_PROFILE_FILE", "/dev/null")];
+/// An instrumented program writes its counts in the scratch folder, and not over the user's own.
+const NO_COVERAGE: [(&str, &str); 4] = [
+    ("GCOV_PREFIX", "."),
+    ("GCOV_PREFIX_STRIP", "99"),
+    ("GCOV_ERROR_FILE", "/dev/null"),
+    ("LLVM_PROFILE_FILE", "/dev/null"),
+];
 
 /// What the solution gave.
 #[derive(Debug, Clone)]

@@ -42,7 +42,7 @@ pub struct Probe(Arc<Triage>, report::Probe);
 
 #[pymethods]
 impl Search {
-    /// It leaves out the tests whose ids are `without`. With `bundles`, it studies only the failures in those.
+    /// The last three arguments are the fields of `Scope`.
     #[new]
     fn new(
         py: Python,
@@ -50,9 +50,10 @@ impl Search {
         record: &Record,
         pools: (PyRef<Pool>, PyRef<Pool>),
         without: HashSet<String>,
+        hidden: HashSet<String>,
         bundles: Option<HashSet<String>>,
     ) -> PyResult<Self> {
-        let (pools, scope) = ([pools.0.0.clone(), pools.1.0.clone()], Scope { without, bundles });
+        let (pools, scope) = ([pools.0.0.clone(), pools.1.0.clone()], Scope { without, hidden, bundles });
         Ok(Self(Arc::new(py.detach(|| Triage::new(&plan.0, &record.run(), &scope, pools))?)))
     }
 
@@ -61,7 +62,7 @@ impl Search {
         problems(&self.0.oracle.plan.warnings)
     }
 
-    /// Searches for at most this long, and calls `tick` now and then. Returns whether an interrupt ended it early.
+    /// Calls `tick` now and then. Returns whether an interrupt ended the search early.
     fn run(&self, py: Python, seconds: f64, tick: Py<PyAny>) -> PyResult<bool> {
         let (triage, (running, ended), mut raised) = (&self.0, channel::<()>(), None);
         py.detach(|| {
@@ -94,7 +95,7 @@ impl Search {
         self.0.groups().into_iter().map(|group| FoundBug(self.0.clone(), group)).collect()
     }
 
-    /// The ids of the fewest tests that show every bug of every executable, and whether fewer are impossible.
+    /// The fewest tests that show every bug of every executable, and whether fewer are impossible.
     fn smallest_suite(&self, py: Python) -> (Vec<String>, bool) {
         py.detach(|| self.0.smallest_suite(&self.0.groups()))
     }
@@ -167,9 +168,12 @@ impl FoundBug {
         (origin.subject.as_ref().map_or(0, |it| it.test.program.token_count()), self.program().token_count())
     }
 
-    /// Runs the example with each program that has the bug.
-    fn results(&self, py: Python) -> Vec<TestResult> {
-        py.detach(|| self.0.results(self.1.bug)).into_iter().map(|result| TestResult(Arc::new(result))).collect()
+    /// The example's result for each program that has the bug, or the run's own if it was not shrunk.
+    fn results(&self, py: Python, record: &Record) -> PyResult<Vec<TestResult>> {
+        let results: Vec<_> =
+            py.detach(|| self.0.results(self.1.bug)).into_iter().map(Arc::new).map(TestResult).collect();
+        let (run, origin) = (record.run(), &self.0.failed[self.0.found.lock().unwrap().0[self.1.bug].origin]);
+        Ok(if results.is_empty() { vec![TestResult(run.result(&run.verdicts[origin.position])?)] } else { results })
     }
 
     /// The example as a whole test at `path`, after any files that go beside it.

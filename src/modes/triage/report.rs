@@ -5,14 +5,13 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::oracle::{Run, Subject, Verdict};
-use super::reduce::first;
 use super::test::Program;
 use super::{Triage, cover};
-use crate::model::{Planned, TestResult};
+use crate::model::{Cause, Planned, Reason, TestResult};
 use crate::snapshot::Objection;
 
 /// How many runs of each kind are made to rank lines.
-const MOST_VARIANTS: usize = 6;
+const MOST_VARIANTS: usize = 8;
 const MOST_TESTS: usize = 4;
 
 /// A bug's place among those that were found, with its failures.
@@ -91,16 +90,20 @@ impl Triage {
     pub(super) fn results(&self, bug: usize) -> Vec<TestResult> {
         let found = self.found.lock().unwrap();
         let (Ok(example), holders) = (&found.0[bug].example, &found.0[bug].holders) else { return Vec::new() };
+        let origin = &self.failed[found.0[bug].origin];
         let result = |holder: &Arc<Subject>| {
-            let run = Run { is_patient: !found.0[bug].failure.symptom.is_hang(), env: None };
+            let run = Run {
+                is_patient: !(found.0[bug].failure.symptom.is_hang() && origin.failure.symptom.is_hang()),
+                env: None,
+            };
             let mut outcome = self.oracle.judge(holder, example, run).filter(|outcome| outcome.is_failure())?;
             // It was seen to hang with its whole timeout, so the reason must not name the short one.
             if !run.is_patient {
-                outcome.why = self.failed[found.0[bug].origin].result.outcome.why.clone();
+                outcome.why = origin.result.outcome.why.clone();
             }
             let planned = Planned { setup: holder.setup.clone(), case: holder.test.case.clone(), position: 0 };
             let status = outcome.marker.status();
-            Some(TestResult { outcome, status, ..planned.result(crate::model::Reason::Cancelled.into()) })
+            Some(TestResult { outcome, status, ..planned.result(Reason::Cancelled.into()) })
         };
         holders.iter().filter_map(result).collect()
     }
@@ -151,15 +154,17 @@ impl Triage {
             Verdict::Fails(failure) => subject.solution.is_none() && failure.symptom.is_wrong_output(),
             verdict => verdict == Verdict::Passes,
         };
-        let workarounds = bug.workarounds.iter().map(|workaround| workaround.applied(example));
-        let choices: Vec<_> = workarounds.chain(variants).collect();
-        let mut passing: Vec<_> = choices
-            .iter()
-            .filter_map(|choice| first(choice.iter(), self.oracle.threads, passes))
-            .take(MOST_VARIANTS)
-            .collect();
-        passing.dedup();
-        probes.extend(passing.into_iter().map(|program| probe(&subject, program, false, true)));
+        // The rarest token is what the bug is about, so it gets the most variants.
+        let amounts = [MOST_VARIANTS].into_iter().chain(std::iter::repeat(1));
+        let passing = variants.iter().zip(amounts).flat_map(|(choices, most)| choices.iter().filter(passes).take(most));
+        probes.extend(passing.take(2 * MOST_VARIANTS).map(|program| probe(&subject, program, false, true)));
+        // A rightly rejected variant reaches the lines that report any error, which are not the bug's.
+        if bug.failure.symptom.cause == Some(Cause::ExitStatus) {
+            let is_rejected = |program: &&Program| self.oracle.verdict(&subject, program) == Verdict::Invalid;
+            probes.extend(
+                variants.iter().flatten().find(is_rejected).map(|program| probe(&subject, program, false, true)),
+            );
+        }
         // A group that only looks alike may hold several bugs, so its other tests say nothing of this one.
         let others = group
             .failures

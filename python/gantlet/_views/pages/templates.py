@@ -11,6 +11,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from ..._util.text import command_line, from_here, safe
+from .. import bugs
 from ..failure import actual_title, bare_reason, finding_lines, location, rerun_command
 from ..summary import coverage
 from ..timings import TimeTable
@@ -55,7 +56,7 @@ TEMPLATES = Environment(
     auto_reload=False,
 )
 TEMPLATES.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-TEMPLATES.globals |= {"asset": asset, "script_hash": script_hash, "rerun_command": rerun_command}
+TEMPLATES.globals |= {"asset": asset, "script_hash": script_hash, "rerun_command": rerun_command, "bug_views": bugs}
 TEMPLATES.filters |= {
     "command_line": command_line,
     "counted": shapes.counted,

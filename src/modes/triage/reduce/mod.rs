@@ -167,6 +167,7 @@ impl Reducer<'_> {
                     for size in [2, 3] {
                         self.run(Direction::Backwards, &|it, at| passes::delete_statements(it, at, None, size));
                     }
+                    self.run(Direction::Forwards, &passes::inline_call);
                     self.run(Direction::Forwards, &passes::delete_pair);
                     self.run(Direction::Forwards, &passes::delete_items);
                     self.run(Direction::Forwards, &passes::use_plain_values);

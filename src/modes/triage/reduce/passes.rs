@@ -36,6 +36,12 @@ fn number(token: &Token) -> Option<u128> {
     std::str::from_utf8(token.text).ok()?.parse().ok()
 }
 
+/// The parts of what a pair of brackets holds, without their commas.
+fn arguments(outline: &Outline, inside: &Range<usize>) -> Vec<Range<usize>> {
+    let parts = outline.starts.get(&inside.start).map_or(&[][..], |(block, _)| &outline.blocks[*block].statements);
+    parts.iter().map(|it| it.start..it.end - usize::from(outline.tokens[it.end - 1].text == b",")).collect()
+}
+
 /// Deletes `size` statements of a block at this depth. Large chunks are aligned, as in delta debugging.
 pub fn delete_statements(outline: &Outline, at: usize, depth: Option<usize>, size: usize) -> Vec<Edit> {
     let Some(&(block, index)) = outline.starts.get(&at) else { return Vec::new() };
@@ -69,11 +75,9 @@ pub fn simplify_group(outline: &Outline, at: usize) -> Vec<Edit> {
     let open = at + usize::from(outline.tokens[at].kind == Kind::Word);
     let Some(inside) = outline.inside(open) else { return Vec::new() };
     let whole = at..inside.end + 1;
-    let arguments = outline.starts.get(&inside.start).map_or(&[][..], |(block, _)| &outline.blocks[*block].statements);
-    let without_comma = |it: &Range<usize>| it.start..it.end - usize::from(outline.tokens[it.end - 1].text == b",");
     let is_operand = |it: &Range<usize>| outline.tokens[it.start].kind != Kind::Symbol;
     let items = outline.items(inside.clone()).filter(is_operand);
-    let parts = items.take(8).chain(arguments.iter().take(8).map(without_comma)).chain([inside.clone()]);
+    let parts = items.take(8).chain(arguments(outline, &inside).into_iter().take(8)).chain([inside.clone()]);
     VALUES[..2]
         .iter()
         .copied()
@@ -86,9 +90,13 @@ pub fn delete_items(outline: &Outline, at: usize) -> Vec<Edit> {
     short_runs(outline, at, 5).iter().rev().map(|run| replace(outline, run, b"")).collect()
 }
 
+/// A name may also stand for one of the program's own numbers, as a parameter does.
 pub fn use_plain_values(outline: &Outline, at: usize) -> Vec<Edit> {
     let runs = short_runs(outline, at, 3).into_iter().rev();
-    runs.flat_map(|run| VALUES.map(|value| replace(outline, &run, value))).collect()
+    let plain = runs.flat_map(|run| VALUES.map(|value| replace(outline, &run, value)));
+    let is_name = outline.tokens[at].kind == Kind::Word && outline.tokens.len() <= SMALL;
+    let numbers = outline.tokens.iter().take_while(|_| is_name).filter(|token| token.kind == Kind::Number);
+    plain.chain(numbers.take(4).map(|number| replace_each(outline, &[at], number.text))).collect()
 }
 
 /// Takes the rest of the statement in which a word first occurs for its value, and puts that where it is used.
@@ -110,6 +118,49 @@ pub fn inline_name(outline: &Outline, at: usize) -> Vec<Edit> {
     let value = outline.text(&value);
     let inlined = |value: &[u8]| [replace(outline, &whole, b""), replace_each(outline, &uses[1..], value)].concat();
     vec![inlined(value), inlined(&[b"(", value, b")"].concat())]
+}
+
+/// A call, or the head of a definition, that has its name at `at`: the whole of it, and each argument.
+fn call(outline: &Outline, at: usize) -> Option<(Range<usize>, Vec<Range<usize>>)> {
+    let touches = |at: usize| outline.tokens[at - 1].span().end == outline.tokens[at].start;
+    if let Some(inside) = outline.inside(at + 1).filter(|_| touches(at + 1)) {
+        return Some((at..inside.end + 1, arguments(outline, &inside)));
+    }
+    // In Lisp the name is inside the brackets, and blanks separate the arguments.
+    let (inside, mut parts) = (outline.inside(at.checked_sub(1)?)?, Vec::<Range<usize>>::new());
+    for item in outline.items(at + 1..inside.end) {
+        match parts.last_mut() {
+            Some(last) if touches(item.start) => last.end = item.end,
+            _ => parts.push(item),
+        }
+    }
+    Some((at - 1..inside.end + 1, parts))
+}
+
+/// Replaces the one call of a function with an expression from its body.
+pub fn inline_call(outline: &Outline, at: usize) -> Vec<Edit> {
+    let uses = outline.uses.get(outline.tokens[at].text).filter(|_| outline.tokens.len() <= SMALL);
+    let Some(&[_, used]) = uses.filter(|uses| uses[0] == at).map(Vec::as_slice) else { return Vec::new() };
+    let home = outline.blocks[0].statements.iter().find(|it| it.contains(&at) && !it.contains(&used));
+    let (Some(home), Some((head, names)), Some((whole, values))) = (home, call(outline, at), call(outline, used))
+    else {
+        return Vec::new();
+    };
+    let inlined = |body: Range<usize>| {
+        let offset = outline.span(&body).start;
+        // A parameter's name may follow its type.
+        let value_of =
+            |token: &Token| names.iter().zip(&values).find(|(name, _)| outline.tokens[name.end - 1].text == token.text);
+        let filled = outline.tokens[body.clone()].iter().filter_map(|token| {
+            Some((token.start - offset..token.span().end - offset, outline.text(value_of(token)?.1).into()))
+        });
+        [replace(outline, home, b""), replace(outline, &whole, &apply(outline.text(&body), &filled.collect()))].concat()
+    };
+    (head.end..home.end)
+        .flat_map(|start| short_runs(outline, start, 4))
+        .filter(|run| run.end <= home.end)
+        .map(inlined)
+        .collect()
 }
 
 /// Gives a name the first letter that is free.

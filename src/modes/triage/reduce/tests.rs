@@ -57,6 +57,16 @@ fn a_name_is_replaced_by_its_value() {
 }
 
 #[test]
+fn a_call_is_replaced_by_the_functions_body() {
+    for (source, inlined) in [
+        ("int f(int a, int b) { return a % b; }\nshow f(-7, 3);", "show -7 % 3;"),
+        ("(define (f a b) (mod a b))\n(show (f -7 3))", "(show (mod -7 3))"),
+    ] {
+        assert_eq!(reduced(source, 1, |text| text == inlined), inlined);
+    }
+}
+
+#[test]
 fn a_count_falls_with_the_values_that_it_counts() {
     let is_counted = |text: &str| {
         let values: Vec<_> = text.split_whitespace().collect();

@@ -1,0 +1,1 @@
+"""`gantlet triage` and `gantlet shrink`."""
