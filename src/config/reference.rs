@@ -50,7 +50,7 @@ fn described(kind: &Kind, sections: &mut Vec<&'static Section>) -> String {
 
 fn page() -> String {
     let mut page = String::from(
-        "<!-- Made from src/config/keys.rs by `GANTLET_BLESS=1 cargo test`. -->\n\n# The keys of gantlet.toml\n\n\
+        "<!-- Made from src/config/keys/ by `GANTLET_BLESS=1 cargo test`. -->\n\n# The keys of gantlet.toml\n\n\
          Relative paths start from the config's folder. An unknown key is an error. For completion in an editor, use\n\
          [the JSON Schema](gantlet.schema.json).\n",
     );

@@ -3,8 +3,8 @@
 use super::reader::{Field, Table};
 use super::{convention, globs, keys, paths, template, top_level, vectors};
 use crate::model::{
-    Binary, Cases, DeclaredCase, Env, Files, Harness, Listing, Program, Proof, Seconds, Shared, Source, Target,
-    Template, Toolchain, Variable,
+    Binary, Cases, DeclaredCase, Env, Files, Harness, Listing, Program, Proof, Seconds, Section, Shared, Source,
+    Target, Template, Toolchain, Variable,
 };
 use crate::util::problem::Problem;
 use crate::util::text::suggest;
@@ -53,7 +53,19 @@ pub fn read(field: Field, top: &Table, toolchains: &[Toolchain]) -> Option<Targe
             Source::Binary(Box::new(Binary { program: program?, runner, cases: cases? }))
         }
     };
-    Some(Target { name: name?, line: field.line(), shared, source })
+    let section = section(field.key, &table);
+    Some(Target { name: name?, line: field.line(), shared, source, section })
+}
+
+fn section(name: &str, table: &Table) -> Option<Section> {
+    let [is_bonus, is_all_or_nothing] = ["bonus", "all_or_nothing"].map(|key| table.is_set(key));
+    let field =
+        if is_bonus || is_all_or_nothing { table.require("points", "points = 10") } else { table.get("points") }?;
+    let points = field.number()?;
+    if !(0.0..=1e9).contains(&points) {
+        field.error("bad-value", format!("a section cannot be worth {points} points"), "give a number from 0 up");
+    }
+    Some(Section { name: name.into(), points, is_bonus, is_all_or_nothing })
 }
 
 /// A package's or a target's name. It cannot hold `/` or `:`, because those separate the parts of an id.

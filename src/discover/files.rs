@@ -36,7 +36,8 @@ pub fn find(
     paths.retain(|path| !is_excluded(path) && !siblings.contains(path));
     let own = &project.targets[target];
     let case = |path: PathBuf| {
-        let mut identity = Identity { labels: own.shared.labels.clone(), ..identify(&path, &base) };
+        let section = own.section.as_ref().map(|section| section.name.clone());
+        let mut identity = Identity { section, labels: own.shared.labels.clone(), ..identify(&path, &base) };
         if !files.needs_packages && !identity.id.contains('/') {
             (identity.suite, identity.package) = (own.name.clone(), project.package.clone());
         }

@@ -31,6 +31,7 @@ pub fn named_case(project: &Project, target: usize, name: Option<&str>, shared: 
         package: project.package.clone(),
         path: project.file.as_ref().unwrap_or(&project.root).to_string_lossy().into_owned(),
         labels: shared.labels.clone(),
+        section: own.section.as_ref().map(|section| section.name.clone()),
         ..Identity::default()
     };
     Case { identity: Arc::new(identity), line: own.line, target, timeout: shared.timeout, body }

@@ -20,6 +20,15 @@ pub struct Identity {
     /// Its weight in a grade, if the test gives one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub points: Option<f64>,
+    /// Its target's name, if that target is worth points.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub section: Option<String>,
+    /// What feedback calls it, in place of its id.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub title: Option<String>,
+    /// What feedback tells a student who fails it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub hint: Option<String>,
     /// It says `XFAIL`.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub known_failure: bool,

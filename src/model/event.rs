@@ -55,6 +55,9 @@ pub struct Header {
     /// Hashing takes time, so only a run that is graded, journalled or sharded has this.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub provenance: Option<Provenance>,
+    /// The targets that are worth points, in the config's order.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub sections: Vec<super::Section>,
 }
 
 impl Header {

@@ -32,6 +32,9 @@ pub struct Outcome<W = Facts> {
     pub timing: Option<Box<Timing>>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub memcheck: Option<Box<Memcheck>>,
+    /// The share of its points that a checker gave a failure, above 0 and below 1.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub score: Option<f64>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -103,9 +106,22 @@ impl<W> Outcome<W> {
 
 impl Outcome {
     pub fn new(marker: Marker) -> Self {
-        let (why, duration_ms, steps, expected, actual, first_difference, kept, reused, timing, memcheck) =
+        let (why, duration_ms, steps, expected, actual, first_difference, kept, reused, timing, memcheck, score) =
             Default::default();
-        Self { marker, why, duration_ms, steps, expected, actual, first_difference, kept, reused, timing, memcheck }
+        Self {
+            marker,
+            why,
+            duration_ms,
+            steps,
+            expected,
+            actual,
+            first_difference,
+            kept,
+            reused,
+            timing,
+            memcheck,
+            score,
+        }
     }
 
     /// The same steps and outputs, under another verdict.
@@ -140,9 +156,33 @@ impl Outcome {
     pub fn in_words(self) -> Outcome<Words> {
         let why = self.words();
         let Self {
-            marker, duration_ms, steps, expected, actual, first_difference, kept, reused, timing, memcheck, ..
+            marker,
+            duration_ms,
+            steps,
+            expected,
+            actual,
+            first_difference,
+            kept,
+            reused,
+            timing,
+            memcheck,
+            score,
+            ..
         } = self;
-        Outcome { marker, why, duration_ms, steps, expected, actual, first_difference, kept, reused, timing, memcheck }
+        Outcome {
+            marker,
+            why,
+            duration_ms,
+            steps,
+            expected,
+            actual,
+            first_difference,
+            kept,
+            reused,
+            timing,
+            memcheck,
+            score,
+        }
     }
 }
 

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use globset::GlobSet;
+use serde::{Deserialize, Serialize};
 
 use super::{Comparison, Exit, Listing, Pattern, Proof, Seconds, Template, Toolchain, Vectors};
 
@@ -16,6 +17,20 @@ pub struct Target {
     pub line: usize,
     pub shared: Shared,
     pub source: Source,
+    pub section: Option<Section>,
+}
+
+/// A target that is worth points, which its tests share.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Section {
+    pub name: String,
+    pub points: f64,
+    /// Its points add to a mark, and not to what the mark is out of.
+    #[serde(default)]
+    pub is_bonus: bool,
+    /// It earns nothing unless every test passes.
+    #[serde(default)]
+    pub is_all_or_nothing: bool,
 }
 
 impl Target {

@@ -175,6 +175,7 @@ impl Plan {
             sandbox: self.confinement.as_ref().map(|confinement| confinement.protection.clone()),
             allows_unconfined: self.project.sandbox.allows_unconfined(),
             class: None,
+            sections: self.project.targets.iter().filter_map(|target| target.section.clone()).collect(),
             near_copies: self.copies.clone(),
             provenance: self.provenance.clone(),
         };

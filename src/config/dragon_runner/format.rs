@@ -65,7 +65,13 @@ pub fn read(reader: &mut Reader, dialect: Dialect) -> Project {
 
 fn target(folder: std::path::PathBuf, dialect: Dialect) -> Target {
     let files = Files { folder, needs_packages: true, convention: dialect.convention(), ..Files::default() };
-    Target { name: String::new(), line: 1, shared: Shared::default(), source: Source::Files(Box::new(files)) }
+    Target {
+        section: None,
+        name: String::new(),
+        line: 1,
+        shared: Shared::default(),
+        source: Source::Files(Box::new(files)),
+    }
 }
 
 /// An unknown name is only a warning, because real configs hold such names and dragon-runner runs them.
