@@ -3,11 +3,9 @@
 from __future__ import annotations
 
 import os
-from argparse import Namespace
 from importlib import import_module
 
 from .. import _modes
-from .._command.arguments import Parser
 from .._core import Problem, nearest, suggest
 from .._modes import DEFAULT_MODE
 from .._util.config_search import has_config_suffix
@@ -15,7 +13,10 @@ from .._util.errors import ConfigError, printable, problem
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from argparse import Namespace
     from collections.abc import Callable, Sequence
+
+    from .._command.arguments import Parser
 
 # The last two need the parsers of other commands, so they are not in `_modes`.
 MODES = {
@@ -32,6 +33,9 @@ INSTEAD = {
 
 def command_of(program: str, mode: str, script: str | None = None) -> tuple[Parser, Callable[[Namespace], int]]:
     """A mode's parser, and its `main`."""
+    # Not at the top, so that the first worker starts while all of this is imported.
+    from .._command.arguments import Parser
+
     kind, (module, purpose) = Parser, MODES[mode]
     if program == "dragon-runner":
         from .._dragon_runner.parser import OWN_MODES, DragonRunnerParser

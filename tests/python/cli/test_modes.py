@@ -124,3 +124,8 @@ def test_tab_completes_in_a_real_shell(folder, shell):
 def test_completion_offers_values_from_the_parser_and_the_project(folder, line, offers):
     done = folder.suite({"me/arrays/a": PASSING}).cli("completion", "zsh", f"--line=gantlet {line}")
     assert ([offer.partition("\t")[0] for offer in done.stdout.splitlines()[2:]], done.stderr) == (offers, "")
+
+
+def test_the_first_worker_can_start_before_the_parsers_are_imported(folder):
+    code = "import sys, gantlet.cli; print(sorted({'argparse', 'gantlet._api'} & set(sys.modules)))"
+    assert folder.python(code) == "[]\n"
