@@ -46,6 +46,10 @@ picklable_methods! {
         line: usize = self.0.line;
         labels: &[String] = &self.0.identity.labels;
         points: Option<f64> = self.0.identity.points;
+        title: Option<&str> = self.0.identity.title.as_deref();
+        hint: Option<&str> = self.0.identity.hint.as_deref();
+        section: Option<&str> = self.0.identity.section.as_deref();
+        score: Option<f64> = self.0.outcome.score;
         bundle: &str = &self.0.bundle.bundle;
         executable: Option<&str> = self.0.bundle.executable.as_deref();
         toolchain: Option<&str> = self.0.bundle.toolchain.as_deref();

@@ -4,15 +4,25 @@ use std::io;
 use std::sync::Arc;
 
 use super::log::Log;
-use crate::model::{Bundle, Closing, End, Event, Fatal, Header, Identity, Marker, Stats, Suite, TestResult};
+use crate::model::{Bundle, Closing, End, Event, Fatal, Header, Identity, Marker, Outcome, Stats, Suite, TestResult};
 
 /// What stays in memory of a result, however long the run.
 pub struct Verdict {
     pub case: Arc<Identity>,
     pub bundle: Arc<Bundle>,
     pub marker: Marker,
+    /// The share of its points that a checker gave a failure.
+    pub score: Option<f64>,
     /// Its place among the events.
     event: u32,
+}
+
+/// What a run counts of a result.
+#[derive(Clone, Copy)]
+pub struct Gist {
+    pub marker: Marker,
+    pub score: Option<f64>,
+    pub reused: bool,
 }
 
 pub struct Run {
@@ -62,20 +72,21 @@ impl Run {
         self.log.push(Event::SuiteStart(Arc::new(suite)));
     }
 
-    fn add_verdict(&mut self, case: Arc<Identity>, bundle: Arc<Bundle>, marker: Marker, reused: bool) {
+    fn add_verdict(&mut self, case: Arc<Identity>, bundle: Arc<Bundle>, Gist { marker, score, reused }: Gist) {
         self.count(|stats| stats.add(marker.status()));
         self.count(|stats| stats.reused += usize::from(reused));
-        self.verdicts.push(Verdict { case, bundle, marker, event: self.log.len() as u32 });
+        self.verdicts.push(Verdict { case, bundle, marker, score, event: self.log.len() as u32 });
     }
 
     pub fn add_result(&mut self, result: TestResult) {
-        self.add_verdict(result.identity.clone(), result.bundle.clone(), result.outcome.marker, result.outcome.reused);
+        let Outcome { marker, score, reused, .. } = result.outcome;
+        self.add_verdict(result.identity.clone(), result.bundle.clone(), Gist { marker, score, reused });
         self.log.push(Event::TestResult(Arc::new(result)));
     }
 
     /// Adds a result from its line in a run file, which is read in full only when it is wanted.
-    pub fn add_line(&mut self, case: Arc<Identity>, bundle: Arc<Bundle>, marker: Marker, reused: bool, line: &str) {
-        self.add_verdict(case, bundle, marker, reused);
+    pub fn add_line(&mut self, case: Arc<Identity>, bundle: Arc<Bundle>, gist: Gist, line: &str) {
+        self.add_verdict(case, bundle, gist);
         self.log.push_line(line);
     }
 

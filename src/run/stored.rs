@@ -13,6 +13,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::Run;
+use super::record::Gist;
 use crate::model::{Closing, Event, FORMAT, Fatal, Header, Identity, Marker, Size, Stats, TestResult};
 use crate::util::problem::Problem;
 use crate::util::text::{cause, json};
@@ -52,6 +53,7 @@ struct Glance<'a> {
     #[serde(borrow)]
     id: Cow<'a, str>,
     marker: Option<Marker>,
+    score: Option<f64>,
     reused: bool,
     format: Option<u64>,
 }
@@ -59,15 +61,17 @@ struct Glance<'a> {
 /// What is kept in memory of a result's line.
 struct Label {
     id: String,
-    marker: Marker,
-    reused: bool,
+    gist: Gist,
 }
 
 impl Label {
     /// None for any other event.
     fn of(line: &str) -> serde_json::Result<Option<Self>> {
-        let Glance { event, id, marker, reused, .. } = serde_json::from_str(line)?;
-        Ok(marker.filter(|_| event == "TEST_RESULT").map(|marker| Self { id: id.into(), marker, reused }))
+        let Glance { event, id, marker, score, reused, .. } = serde_json::from_str(line)?;
+        let score = score.filter(|score| (0.0..=1.0).contains(score));
+        Ok(marker
+            .filter(|_| event == "TEST_RESULT")
+            .map(|marker| Self { id: id.into(), gist: Gist { marker, score, reused } }))
     }
 }
 
@@ -207,7 +211,7 @@ impl Reading {
         }
         let label = label.map_or_else(|| Label::of(line), |label| Ok(Some(label)))?;
         let inside = run.open_suite().and(run.open_bundle()).cloned();
-        if let (Some(Label { id, marker, reused }), Some(bundle)) = (label, &inside) {
+        if let (Some(Label { id, gist }), Some(bundle)) = (label, &inside) {
             let case = match cases.get(&id) {
                 Some(case) => case.clone(),
                 None => {
@@ -215,7 +219,7 @@ impl Reading {
                     cases.entry(id).or_insert(case).clone()
                 }
             };
-            run.add_line(case, bundle.clone(), marker, reused, line);
+            run.add_line(case, bundle.clone(), gist, line);
             return Ok(());
         }
         match serde_json::from_str(line)? {
