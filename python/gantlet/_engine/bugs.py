@@ -15,7 +15,9 @@ class Example:
     stdin: str
     expected: str
     actual: str
-    """What the program printed, or its stderr if a step failed."""
+    """What the program printed."""
+    stderr: str
+    """What the step that failed wrote there. It is empty for a wrong output."""
     reason: str
     """Why it fails, in a sentence."""
     test: str

@@ -34,8 +34,8 @@ OBSTACLES = {
     "out-of-time": "the search ended before it came to these",
 }
 IN_THE_SANDBOX = (
-    "Smaller tests run in the sandbox, since a mangled program can do harm. If yours needs files outside the project,"
-    " list them under `sandbox.read`, or give `--sandbox off`."
+    "Smaller tests run in the sandbox, since a mangled program can do harm. If yours must write outside its own"
+    " folder or use the network, give `--sandbox off`."
 )
 ADVICE = {
     "no-solution": "With a `solution` in the config, gantlet could tell these bugs apart and shrink each.",
@@ -153,6 +153,9 @@ def name_of(result: _core.Result) -> str:
 
 
 def example_of(found: _core.FoundBug, result: _core.Result) -> Example:
-    parts = found.source, found.stdin, result.expected, result.actual
-    source, stdin, expected, actual = (part.decode(errors="backslashreplace") for part in parts)
-    return Example(source.removesuffix("\n"), stdin, expected, actual, result.reason, found.origin.id)
+    last = result.steps[-1] if result.steps and result.cause in ("signal", "exit-status") else None
+    outputs = (last.stdout, last.stderr + last._stderr_tail) if last else (result.actual, b"")
+    source, stdin, expected, actual, stderr = (
+        part.decode(errors="backslashreplace") for part in (found.source, found.stdin, result.expected, *outputs)
+    )
+    return Example(source.removesuffix("\n"), stdin, expected, actual, stderr, result.reason, found.origin.id)

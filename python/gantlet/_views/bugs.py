@@ -66,7 +66,8 @@ def example_lines(bug: Bug, example: Example, color: bool = False) -> list[str]:
         *block("input", example.stdin, OUTPUT_LINES),
         *[f"{paint('result:', BOLD, color)} {example.reason}"] * shows_reason(bug, example),
         *block("expected", example.expected, OUTPUT_LINES),
-        *block("stderr" if bug.cause in ("signal", "exit-status") else "actual", example.actual, OUTPUT_LINES),
+        *block("actual", example.actual, OUTPUT_LINES),
+        *block("stderr", example.stderr, OUTPUT_LINES),
     ]
 
 

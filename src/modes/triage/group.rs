@@ -21,6 +21,8 @@ pub struct Bug {
     pub example: Result<Program, Obstacle>,
     pub failure: Failure,
     pub workarounds: Vec<Workaround>,
+    /// More than one test has shrunk to it.
+    is_confirmed: bool,
     /// The example as each program that has the bug would run it.
     pub holders: Vec<Arc<Subject>>,
 }
@@ -97,7 +99,14 @@ impl Grouper<'_> {
             if !self.bugs.iter().any(|other| other.example == *example && other.is_held_by(&holder.setup.bundle.bundle))
             {
                 let (origin, example, workarounds) = (*origin, example.clone(), workarounds.clone());
-                self.bugs.push(Bug { origin, example, failure, workarounds, holders: vec![holder] });
+                self.bugs.push(Bug {
+                    is_confirmed: false,
+                    origin,
+                    example,
+                    failure,
+                    workarounds,
+                    holders: vec![holder],
+                });
             }
         }
     }
@@ -159,7 +168,8 @@ impl Grouper<'_> {
         let is_enough = |bug: &&usize| {
             let Bug { failure: its, workarounds, example, .. } = &self.bugs[**bug];
             let is_everything = suite.passing.is_empty() && example.as_ref().is_ok_and(|it| it.token_count() <= 4);
-            let is_blind = workarounds.is_empty() && (!its.symptom.is_wrong_output() || is_everything);
+            let is_settled = subject.solution.is_none() || self.bugs[**bug].is_confirmed;
+            let is_blind = workarounds.is_empty() && (is_everything || (is_settled && !its.symptom.is_wrong_output()));
             its.symptom == failure.symptom && (!its.symptom.stack.is_empty() || is_blind)
         };
         if let Some(bug) = known.iter().find(is_enough) {
@@ -194,7 +204,7 @@ impl Grouper<'_> {
                 self.patched(subject, own, &self.held_by(subject)).filter(|it| matches!(it.verdict, Verdict::Fails(_)));
             // A program that fails the workarounds too may fail everything here, as when the sandbox hides its files.
             let is_repeated =
-                self.oracle.verdict(subject, own).failure().is_some_and(|it| it.symptom.is_like(&failure.symptom));
+                self.oracle.verdict(subject, own).failure().is_some_and(|it| it.symptom == failure.symptom);
             let patched = patched.filter(|_| is_repeated);
             let from_patched =
                 patched.as_ref().and_then(|patched| self.shrink(subject, &patched.program, None, is_last).ok());
@@ -269,13 +279,21 @@ impl Grouper<'_> {
         };
         let Some(same) = self.held_by(subject).into_iter().find(is_same) else {
             let (workarounds, holders) = (Vec::from_iter(workaround), vec![subject.clone()]);
-            self.bugs.push(Bug { origin: failed, example: Ok(example), failure, workarounds, holders });
+            self.bugs.push(Bug {
+                is_confirmed: false,
+                origin: failed,
+                example: Ok(example),
+                failure,
+                workarounds,
+                holders,
+            });
             return (self.bugs.len() - 1, true);
         };
         let bug = &mut self.bugs[same];
         let unknown = workaround.filter(|workaround| !bug.workarounds.contains(workaround));
         let is_new = unknown.is_some();
         bug.workarounds.extend(unknown);
+        bug.is_confirmed = true;
         let is_as_visible = self.failed[failed].is_hidden <= self.failed[bug.origin].is_hidden;
         if is_as_visible
             && bug.holders.len() == 1
@@ -297,6 +315,7 @@ impl Grouper<'_> {
         known.unwrap_or_else(|| {
             let (workarounds, holders) = Default::default();
             self.bugs.push(Bug {
+                is_confirmed: false,
                 origin: failed,
                 example: Err(obstacle),
                 failure: failure.clone(),

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::hash::{Hash as _, Hasher};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, LazyLock, Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
 use super::symptom::Failure;
@@ -15,6 +15,7 @@ use crate::model::{
 };
 use crate::plan::Plan;
 use crate::schedule::{Pool, Session, TempFolder};
+use crate::util::files::entries;
 use crate::util::problem::RunError;
 use crate::util::store::Store;
 
@@ -317,15 +318,25 @@ impl Oracle {
         Ok(job)
     }
 
-    /// The user's own programs have nothing to hide from. They see the project and the environment, as their tests did.
+    /// The user's own programs have nothing to hide from. They see the files and the environment, as their tests did.
     fn open_up(&self, profile: &mut Profile, setup: &Setup, case: &Case) {
-        let project = &self.plan.project;
-        let program = setup.source.as_ref().and_then(|executable| executable.path.parent());
-        let shared = program.and_then(|folder| folder.ancestors().find(|above| project.root.starts_with(above)));
-        let tests = project.targets[case.target].files().map(|files| files.folder.as_path());
-        // A top folder such as /tmp or /usr is the sandbox's own.
-        let folders = [Some(project.root.as_path()), program, shared, tests].into_iter().flatten();
-        profile.read.extend(folders.filter(|folder| folder.components().count() > 2).map(Path::to_path_buf));
+        static TOP_FOLDERS: LazyLock<Vec<PathBuf>> = LazyLock::new(|| {
+            let is_sandboxs_own =
+                |path: &PathBuf| ["/dev", "/proc", "/run", "/sys", "/tmp"].map(Path::new).contains(&&**path);
+            entries("/".as_ref())
+                .unwrap_or_default()
+                .into_iter()
+                .filter(|path| path.is_dir() && !is_sandboxs_own(path))
+                .collect()
+        });
+        // Of /tmp, they see only the folders that hold the project and the program.
+        let own = [&self.plan.project.root, Path::new(&case.identity.path)]
+            .into_iter()
+            .chain(setup.source.iter().map(|it| &*it.path));
+        let in_tmp = own.flat_map(Path::ancestors).filter(|path| {
+            path.parent().is_some_and(|above| ["/tmp", "/dev/shm", "/var/tmp"].map(Path::new).contains(&above))
+        });
+        profile.read.extend(TOP_FOLDERS.iter().cloned().chain(in_tmp.map(PathBuf::from)));
         profile.hide.clear();
         let names = std::env::vars_os().filter_map(|(name, _)| name.into_string().ok());
         profile.env.extend(names.filter(|name| !["HOME", "TMPDIR", "PWD"].contains(&name.as_str())));

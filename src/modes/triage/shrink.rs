@@ -96,7 +96,7 @@ impl<'a> Shrinker<'a> {
             None => return Err(Obstacle::NoSolution),
         };
         let failure = match oracle.verdict(subject, program) {
-            Verdict::Fails(failure) if seen.is_none_or(|seen| seen.symptom.is_like(&failure.symptom)) => failure,
+            Verdict::Fails(failure) if seen.is_none_or(|seen| seen.symptom == failure.symptom) => failure,
             Verdict::Passes if seen.is_some_and(|seen| seen.symptom.is_wrong_output()) => {
                 return Err(Obstacle::SolutionAgrees);
             }

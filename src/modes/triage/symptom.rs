@@ -8,6 +8,7 @@ use crate::model::{Cause, Outcome, StepRecord, Words, base_name};
 
 /// How many of the innermost frames tell two crashes apart.
 const FRAMES: usize = 2;
+static TELLING: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(?i)error|exception|panic|assert|fatal").unwrap());
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Symptom {
@@ -72,10 +73,8 @@ impl Failure {
             let (detail, output) = (blake3::hash(&differing.join(&b'\n')), blake3::hash(outcome.actual.bytes()));
             return Self { symptom, detail, output, progress: outcome.first_difference.map_or(0, |at| at.line - 1) };
         }
-        let stderr = last
-            .filter(|_| matches!(symptom.cause, Some(Cause::Signal | Cause::ExitStatus)))
-            .map(stderr_of)
-            .unwrap_or_default();
+        let has_ended = matches!(symptom.cause, Some(Cause::Signal | Cause::ExitStatus));
+        let stderr = last.filter(|_| has_ended).map(stderr_of).unwrap_or_default();
         let message = message_in(&stderr);
         static QUOTED: LazyLock<Regex> = LazyLock::new(|| Regex::new(r#"\B'.*'\B|".*"|`.*[`']|‘.*’"#).unwrap());
         (symptom.message, symptom.stack) = (QUOTED.replace_all(&message, "'").into(), stack_in(&stderr, test));
@@ -87,7 +86,12 @@ impl Failure {
     }
 }
 
+/// Some interpreters print their errors to stdout.
 fn stderr_of(step: &StepRecord) -> String {
+    let stdout = String::from_utf8_lossy(step.stdout.bytes());
+    if let Some(last) = stdout.lines().last().filter(|last| step.stderr.size == 0 && TELLING.is_match(last)) {
+        return last.into();
+    }
     let tail = step.stderr_tail.as_ref().map_or(&[][..], |tail| tail.bytes());
     String::from_utf8_lossy(&[step.stderr.bytes(), tail].join(&b'\n')).into()
 }
@@ -97,7 +101,6 @@ fn is_innermost_last(stderr: &str) -> bool {
 }
 
 fn message_in(stderr: &str) -> String {
-    static TELLING: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(?i)error|exception|panic|assert|fatal").unwrap());
     static VARYING: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\S*/\w\S*|\b0x[0-9a-fA-F]+|-?\b[0-9]+").unwrap());
     let mut lines = stderr.lines().filter(|line| !line.trim().is_empty());
     let line = match is_innermost_last(stderr) {

@@ -148,7 +148,11 @@ impl Reducer<'_> {
             self.repeat();
             self.syntax = syntax;
         }
-        self.offer(edit::tidied(&self.text));
+        // This is worth one run even when the time is up.
+        let tidy = edit::tidied(&self.text);
+        if tidy != self.text && self.goal.holds(&tidy) {
+            self.take(tidy);
+        }
     }
 
     /// The passes come in stages. A dearer stage runs only once the cheaper ones have nothing left to give.

@@ -192,3 +192,10 @@ def test_an_interrupt_gives_the_best_so_far(folder):
     assert process.returncode == 130 and "interrupted" in err
     assert "say bad" in out and "#CHECK:bad" in out and out.count("say") < 100
     assert subprocess.run(["pgrep", "-f", str(folder.root)]).returncode == 1
+
+
+def test_a_failure_that_the_sandbox_causes_is_not_taken_for_the_bug(folder):
+    mine = f"touch {folder.root}/log || exit 3; echo ValueError >&2; exit 1"
+    shell_project(folder, ECHO, mine, {"t.x": "say a\n#CHECK:a\n#CHECK:\n"})
+    assert "--sandbox off" in folder.refused("shrink", "t.x")
+    assert "say" not in shrunk(folder, "t.x", "--sandbox", "off")
