@@ -48,7 +48,7 @@ pub mod test_vectors;
 mod _core {
     #[pymodule_export]
     use crate::bindings::{
-        authoring::{bare_config, check, config_data, to_toml},
+        authoring::{check, config_data, to_toml, toml_data, toml_text},
         findings::{Finding, Memcheck},
         grade::{
             Entrant, GradedTest, JobIndex, MarkChange, Marks, Package, Policy, Scores, SingleJob, SingleScore,

@@ -13,9 +13,16 @@ pub fn to_toml(project: &Project) -> PyResult<String> {
     Ok(crate::config::to_toml(&project.0)?)
 }
 
+/// A TOML config as JSON, with every key as it was typed.
 #[pyfunction]
-pub fn bare_config(file: PathBuf) -> PyResult<String> {
-    Ok(crate::config::bare(&file)?)
+pub fn toml_data(file: PathBuf) -> PyResult<String> {
+    Ok(crate::config::toml_data(&file)?)
+}
+
+/// The other way: from JSON to the text of a TOML config.
+#[pyfunction]
+pub fn toml_text(data: &str) -> PyResult<String> {
+    Ok(crate::config::toml_text(data)?)
 }
 
 #[pyfunction]

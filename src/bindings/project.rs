@@ -31,6 +31,7 @@ python_methods! {
         faulty: Vec<&str> = self.0.faulty.iter().map(String::as_str).collect();
         extended: Vec<&std::ffi::OsStr> = self.0.extended.iter().map(|file| file.as_os_str()).collect();
         class_table: Option<ClassTable> = self.0.class.clone();
+        provided: Vec<(PathBuf, PathBuf)> = self.0.provided.clone();
         sandbox: Option<&str> = self.0.sandbox.mode.map(|mode| mode.name());
         error_match: Option<&str> = self.0.settings.error_match.map(|rule| rule.name());
         warnings: Vec<PyProblem> = problems(&self.0.warnings);

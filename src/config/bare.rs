@@ -1,24 +1,23 @@
-//! A `gantlet.toml` with only what its test files need, to be sent to an autograder.
+//! A `gantlet.toml` as plain data and back, so that a copy for an autograder or a student can leave parts out.
 
 use std::path::Path;
 
-use ::toml::{Table, Value};
+use ::toml::Table;
 
 use super::file::source;
 use crate::util::problem::Problem;
 
-/// The class and the policy are removed because they name students. Executables, and targets other than folders of
-/// tests, are removed because their files are not sent.
-pub fn bare(file: &Path) -> Result<String, Problem> {
-    let mut top: Table = source(file, "config")?.text.parse().map_err(|error: ::toml::de::Error| {
+/// The file's values as JSON, with every key as it was typed.
+pub fn toml_data(file: &Path) -> Result<String, Problem> {
+    let top: Table = source(file, "config")?.text.parse().map_err(|error: ::toml::de::Error| {
         Problem::error("syntax", format!("cannot read {}: {}", file.display(), error.message()), "correct it")
     })?;
-    top.retain(|key, _| !["class", "policy"].contains(&key));
-    if let Some(Value::Table(executables)) = top.get_mut("executables") {
-        executables.iter_mut().for_each(|(_, executable)| *executable = "./absent".into());
-    }
-    if let Some(Value::Table(targets)) = top.get_mut("test") {
-        targets.retain(|_, target| target.get("dir").is_some());
-    }
+    Ok(crate::util::text::json(&top))
+}
+
+/// The text has no comments, which could tell of what was left out.
+pub fn toml_text(data: &str) -> Result<String, Problem> {
+    let top: Table = serde_json::from_str(data)
+        .map_err(|error| Problem::error("bad-value", format!("this cannot be TOML: {error}"), "correct it"))?;
     Ok(top.to_string())
 }

@@ -1,5 +1,7 @@
 //! The `class` and `policy` tables, which make a config an assignment.
 
+use std::path::Path;
+
 use super::reader::{Field, Table};
 use super::{keys, paths};
 use crate::model::{BuildCommand, ClassTable, Project, Seconds};
@@ -24,6 +26,8 @@ pub fn read(top: &Table, project: &mut Project) {
         build_timeout: table.get("build_timeout").and_then(Field::parsed).map(Seconds::get),
         executable: text("executable"),
         runtime: text("runtime"),
+        provide: table.get("provide").into_iter().flat_map(Field::items).filter_map(paths::path).collect(),
+        starter: table.get("starter").and_then(paths::path),
         tests: text("tests"),
         gradebook: path("gradebook"),
         column: text("column"),
@@ -32,6 +36,10 @@ pub fn read(top: &Table, project: &mut Project) {
     };
     let private = [&class.roster, &class.submissions, &class.gradebook];
     project.sandbox.hide.extend(private.into_iter().flatten().map(Into::into));
+    let place = |from: &Path| {
+        from.strip_prefix(&reader.root).unwrap_or(from.file_name().unwrap_or_default().as_ref()).to_owned()
+    };
+    project.provided = class.provide.iter().map(|from| (from.clone(), place(from))).collect();
     project.class = Some(class);
 }
 

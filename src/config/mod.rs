@@ -28,7 +28,7 @@ mod vectors;
 
 use std::path::{Path, PathBuf};
 
-pub use bare::bare;
+pub use bare::{toml_data, toml_text};
 pub use dragon_runner::{Dialect, as_data, to_toml};
 pub use paths::{check_runnable, locate_executable, on_path};
 pub use texts::texts;

@@ -1,6 +1,7 @@
 //! A config's `class` table. Preparing a class is Python's work, so this is only handed on.
 
 use std::ffi::OsString;
+use std::path::PathBuf;
 
 /// A key that the config does not give is None.
 #[cfg_attr(feature = "python", pyo3::pyclass(frozen, get_all, module = "gantlet._core"))]
@@ -16,6 +17,8 @@ pub struct ClassTable {
     pub build_timeout: Option<f64>,
     pub executable: Option<String>,
     pub runtime: Option<String>,
+    pub provide: Vec<PathBuf>,
+    pub starter: Option<PathBuf>,
     pub tests: Option<String>,
     pub gradebook: Option<OsString>,
     pub column: Option<String>,

@@ -1,6 +1,6 @@
 //! A loaded config.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::str::FromStr;
 use std::sync::Arc;
@@ -36,6 +36,10 @@ pub struct Project {
     pub sandbox: SandboxConfig,
     pub requirements: Requirements,
     pub class: Option<ClassTable>,
+    /// The instructor's files and folders, each with its place in a submission.
+    pub provided: Vec<(PathBuf, PathBuf)>,
+    /// What these targets get in place of `provided`, so that a hidden target's files reach no other.
+    pub provided_by_target: BTreeMap<String, Vec<(PathBuf, PathBuf)>>,
     /// The config that has a `policy` table, and its folder. The table is read only to grade.
     pub policy: Option<(Arc<Source>, PathBuf)>,
     /// Its executables are the submissions of a class that was prepared.
@@ -58,6 +62,11 @@ impl Project {
         forms.sort_by_key(|form| std::ptr::from_ref(*form));
         forms.dedup_by(|a, b| std::ptr::eq(*a, *b));
         if forms.is_empty() { vec![toolchain] } else { forms }
+    }
+
+    /// What is laid over the copy of a submission that this target runs in.
+    pub fn provided_to(&self, target: &Target) -> &[(PathBuf, PathBuf)] {
+        self.provided_by_target.get(&target.name).unwrap_or(&self.provided)
     }
 
     /// Whether an executable of this name is neither the solution nor a faulty build.

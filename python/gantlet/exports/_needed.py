@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import json
 import os
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from .._api.project import Project, load
-from .._core import bare_config
+from .._core import toml_data, toml_text
 from .._engine.marking import load_policy
 from .._engine.single import solutions_run
 from .._grading.record import RECORD
@@ -105,6 +106,15 @@ class NeededFiles:
             # A folder that holds the config cannot be left out whole. `_files` does not search it either.
             paths += [one for one in (Path(path), runtime, *inputs) if one and not is_inside(self._configs[0], one)]
         return paths
+
+
+def bare_config(path: Path) -> str:
+    top = {key: value for key, value in json.loads(toml_data(path)).items() if key not in ("class", "policy")}
+    if "executables" in top:
+        top["executables"] = dict.fromkeys(top["executables"], "./absent")
+    if "test" in top:
+        top["test"] = {name: target for name, target in top["test"].items() if "dir" in target}
+    return toml_text(json.dumps(top))
 
 
 def files_in(root: Path, is_private: Callable[[Path], bool] = lambda _: False) -> Iterator[Path]:

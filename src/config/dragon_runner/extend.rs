@@ -5,7 +5,8 @@ use crate::config::paths;
 use crate::config::reader::Field;
 use crate::model::{Project, Source, Toolchain};
 
-const KEYS: [&str; 7] = ["extends", "testDir", "testedExecutablePaths", "runtimes", "reasons", "checkouts", "hide"];
+const KEYS: [&str; 8] =
+    ["extends", "testDir", "testedExecutablePaths", "runtimes", "reasons", "checkouts", "hide", "provided"];
 
 pub fn extend(mut project: Project, top: Field) -> Option<Project> {
     let table = top.table(&KEYS, "key", unknown_keys::matters_beside_extends)?;
@@ -27,8 +28,15 @@ pub fn extend(mut project: Project, top: Field) -> Option<Project> {
         }
     }
 
-    // Only test files run with an executable.
-    project.targets.retain(|target| target.files().is_some());
+    // The other kinds of targets need a submission to run in.
+    project
+        .targets
+        .retain(|target| target.files().is_some() || table.get("reasons").or(table.get("checkouts")).is_some());
+    for target in table.named("provided") {
+        let files = target.entries().unwrap_or_default().into_iter();
+        let files = files.filter_map(|file| Some((paths::under(&file.reader.root, file.text()?), file.key.into())));
+        project.provided_by_target.insert(target.key.into(), files.collect());
+    }
     if let Some(folder) = table.get("testDir").and_then(|field| paths::folder(field, "test folder")) {
         for target in &mut project.targets {
             if let Source::Files(files) = &mut target.source {
