@@ -33,6 +33,8 @@ class Choice:
     """An option or the config names the gradebook now."""
     is_outdated: bool = False
     """It uses options that were given under another deadline, so they may be the last assignment's."""
+    lacking: str = ""
+    """The key without which the roster cannot be filled in as the gradebook."""
 
 
 def choose_export(options: Mapping[str, Any], course: Project | None, last: tuple[Record, Path] | None) -> Choice:
@@ -50,6 +52,16 @@ def choose_export(options: Mapping[str, Any], course: Project | None, last: tupl
         now["deadline"] = table.deadline if table else None
     named = [key for key in named if key in kept and key not in given and then.get(key) == now.get(key)]
     chosen = usual | {key: kept[key] for key in named} | given
+    table = course._core.class_table if course else None
+    if chosen.get("gradebook") is None and table and table.roster and (sheet := as_gradebook(table.roster)):
+        if any(value is not None for value in chosen.values()):
+            chosen["gradebook"] = table.roster
+        elif not table.tests:
+            try:
+                sheet.maximum(sheet.column(None), None)
+            except ConfigError:
+                return Choice(lacking="`column`" if len(sheet.assignments) > 1 else "`out_of`")
+            return Choice(Export(table.roster), configured=now)
     if chosen.get("gradebook") is None:
         for key in given or (key for key, value in usual.items() if value is not None):
             raise problem(
@@ -59,6 +71,15 @@ def choose_export(options: Mapping[str, Any], course: Project | None, last: tupl
     is_outdated = bool(named) and not given and then.get("deadline") != now.get("deadline")
     is_asked = bool(given) or bool(course and "gradebook" not in named)
     return Choice(Export(**chosen), sorted([*named, *given]), now, is_asked, is_outdated)
+
+
+def as_gradebook(roster: str) -> Sheet | None:
+    """None unless the roster is a gradebook's export."""
+    try:
+        sheet = Sheet(roster)
+    except ConfigError:
+        return None
+    return sheet if sheet.assignments else None
 
 
 def check_export(choice: Choice) -> None:
@@ -78,6 +99,11 @@ def fill_in(
         scoring.warnings.append(warning("no-gradebook", message, fix))
         return record, None
 
+    if choice.lacking:
+        message = "the roster is a gradebook, but it does not show where the marks go or what they are out of"
+        scoring.warnings.append(
+            warning("no-gradebook", message, f"to have it filled in, put {choice.lacking} under [class]")
+        )
     if choice.is_outdated:
         return skip("the deadline has changed, so it may be another assignment's", "give `--gradebook` and `--column`")
     record = with_choice(record, choice, folder)

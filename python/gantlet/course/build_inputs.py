@@ -13,18 +13,17 @@ from pathlib import Path
 from .._api.project import Project
 from .._core import VERSION, config_data
 from .._util.files import StrPath
+from .assignment import Assignment
 from .builds import Recipe
-from .digests import digest, digest_of, walk
+from .digests import digest, digest_of, is_large
 from .folders import is_inside
+from .naming import EDGE
 
-# A larger folder is an installation, and is not read on each repeat.
-MOST_ENTRIES, MOST_BYTES = 5000, 256 << 20
 MOST_STAMPS = 500_000
 RUN_FILES = {"grading.json", "journal.jsonl"}
 SKIPPED = (".git", ".gantlet", "__pycache__")
 CHANGING = ("/dev/", "/proc/", "/sys/")
 REDIRECTION = re.compile(r""">\s*("[^"]*"|'[^']*'|[^\s;&|]+)""")
-EDGE = re.compile(r"""[\s,:;=@'"<>|&()]+""")
 
 
 class BuildInputs:
@@ -34,7 +33,7 @@ class BuildInputs:
         self._sandbox = [config.get("sandbox") for config in self._configs]
         self._mode = sandbox or course._core.sandbox or "auto"
         self._written = [self._root / text for text in self._of_sandbox("write")]
-        self._recipe = recipe
+        self._recipe, self._tests = recipe, course._core.test_folders
         unseen = [out, *hidden, *self._written, str(course.file), *course._core.extended, *course._core.test_folders]
         self._unseen = set(map(os.path.realpath, unseen))
 
@@ -48,13 +47,15 @@ class BuildInputs:
         confined = [self._mode, self._sandbox, list(texts_in(self._sandbox)), read, env]
         return digest([VERSION, recipe.executable, recipe.runtime, recipe.commands, named, confined])
 
-    def of_runs(self, tests: Path) -> str:
+    def of_runs(self, tests: Path, assignment: Assignment) -> str:
         """A hash of all that affects verdicts. The policy does not, and the class's options do only through `tests`."""
         rules = [
             {key: config[key] for key in config.keys() - {"class", "policy", "sandbox"}} for config in self._configs
         ]
         texts = sorted(texts_in(rules))
-        return digest([self.of_builds(), rules, texts, self._named(texts, self._root), digest_of(tests)])
+        files = [digest_of(os.path.realpath(folder), skipped=SKIPPED) for folder in [str(tests), *self._tests]]
+        files += [assignment.provided.digest(), assignment.solutions_digest()]
+        return digest([self.of_builds(), rules, texts, self._named(texts, self._root), files])
 
     def _of_sandbox(self, key: str) -> list[str]:
         return list(texts_in([table.get(key) for table in self._sandbox if isinstance(table, dict)]))
@@ -79,7 +80,7 @@ class BuildInputs:
         # Skip a folder that holds the whole course or that builds write to, since it changes for other reasons.
         is_wide = is_inside(self._root, real) or is_inside(self._out, real) or real == Path("/tmp").resolve()
         is_written = any(is_inside(real, folder) for folder in [self._out, *self._written])
-        if is_wide or is_written or f"{real}/".startswith(CHANGING) or (real.is_dir() and is_large(real)):
+        if is_wide or is_written or f"{real}/".startswith(CHANGING) or (real.is_dir() and is_large(real, SKIPPED)):
             return None
         return digest_of(real, skipped=SKIPPED)
 
@@ -102,15 +103,6 @@ class BuildInputs:
                 # There are too many files to check, so assume that they have changed.
                 return os.urandom(16).hex()
         return digest(sorted(stamps))
-
-
-def is_large(folder: Path) -> bool:
-    size = 0
-    for number, (_, _, facts) in enumerate(walk(folder, SKIPPED)):
-        size += facts.st_size if facts else 0
-        if number > MOST_ENTRIES or size > MOST_BYTES:
-            return True
-    return False
 
 
 def texts_in(value: object) -> Iterator[str]:

@@ -20,6 +20,7 @@ from .._util.errors import problem
 from .._util.files import StrPath
 from .._util.progress import Progress
 from .folders import entries, is_inside
+from .naming import kind_of
 
 Commands: TypeAlias = str | Iterable[str | Sequence[StrPath]]
 BUILD_SECONDS = 600.0
@@ -141,12 +142,17 @@ class Recipe:
         self.executable = within(executable, "the executable")
         self.runtime = None if runtime is None else within(runtime, "the runtime")
         self.commands = commands_of(build)
-        self._products = [path for path in (self.executable, self.runtime) if path]
+        self.products = [path for path in (self.executable, self.runtime) if path]
+        self._spared: set[str] = set()
+
+    def spare(self, provided: Iterable[str]) -> None:
+        """These files are the instructor's, so they stay even if they are compiled."""
+        self._spared = set(provided)
 
     def top_names(self) -> set[str]:
         """The names expected at the top of a submission. A folder with such a name is not a wrapper to remove."""
         words = [os.path.normpath(word) for command in self.commands for word in command[1:]]
-        return {word.partition("/")[0] for word in [*words, *self._products] if "/" in word or word != self.executable}
+        return {word.partition("/")[0] for word in [*words, *self.products] if "/" in word or word != self.executable}
 
     def config(self, folders: Mapping[str, str]) -> dict[str, Any]:
         """The keys of a JSON config that run the program of each of these checkouts."""
@@ -159,8 +165,8 @@ class Recipe:
         for name, entry in entries(checkout):
             if name.endswith(OBJECT_SUFFIXES) and entry.is_file(follow_symlinks=False):
                 os.utime(entry.path, (1, 1))
-        for path in (checkout / product for product in self._products):
-            if is_own_file(path, checkout) and is_script(path):
+        for path in (checkout / product for product in self.products if product not in self._spared):
+            if is_own_file(path, checkout) and (is_script(path) or kind_of(path.name)):
                 os.utime(path, (1, 1))
             elif is_own_file(path, checkout):
                 remove(path)
@@ -174,7 +180,7 @@ class Recipe:
         """The submission's status and its reason, given its build's."""
         if verdict[0] != "pass":
             return "build-failed" if verdict[0] == "fail" else "error", verdict[1]
-        for product in self._products:
+        for product in self.products:
             if not os.path.isfile(checkout / product):
                 return "no-executable", f"the build did not make {product}" if self.commands else f"it has no {product}"
             if not is_inside(checkout / product, checkout):

@@ -39,9 +39,11 @@ class Columns:
         self.is_classroom = self._identifier is not None and table.column("github username") is not None
         is_canvas = table.column("canvas user id") is not None and table.column("login id", "user id") is not None
         # A site's own export is read leniently, since the instructor did not write it.
-        self.is_export = self.is_classroom or is_canvas or any(map(self.participant, self.rows))
+        self.is_worksheet = any(map(self.participant, self.rows))
+        is_moodle = table.column("last downloaded from this course") is not None
+        self.is_export = self.is_classroom or is_canvas or self.is_worksheet or is_moodle
         self._ids = self._all(*IDS) or self._all(*STUDENT)
-        if is_canvas or (self.team is None and not self._ids):
+        if is_canvas or is_moodle or (self.team is None and not self._ids):
             self._ids += self._all("canvas user id")
             # Marks reach the gradebook by one kind of id, so take a kind that everyone has.
             self._ids.sort(key=lambda column: not all(row[column] for row in self.rows))
@@ -112,8 +114,14 @@ class Columns:
     def _is_about_marks(self, row: Row) -> bool:
         """Canvas's gradebook has rows about its assignments, and one for the test student of its Student View."""
         is_posting = all(re.fullmatch(r"\s*(Muted|Manual Posting.*)?\s*", cell, re.I) for cell in row.cells)
-        is_nobody = row[0] == "Student, Test" and not self.cell(row, "sis user id")
+        is_nobody = is_test_student(self._table, row)
         return is_posting or is_nobody or is_maxima(row)
+
+
+def is_test_student(table: Table, row: Row) -> bool:
+    """Canvas gives it no SIS id. An export may have its last and first names in two columns."""
+    name = f"{row[0]}, {row[1]}" if folded(table.names[0]) == "lastname" else row[0]
+    return folded(name) in ("student,test", "studenttest", "teststudent") and not row[table.column("sis user id")]
 
 
 def is_maxima(row: Row) -> bool:

@@ -11,6 +11,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from functools import cached_property
+from pathlib import Path
 
 from .._api.project import Project, load
 from .._api.run import Run
@@ -75,6 +76,10 @@ class Comparer:
         self._places = ClassPaths(layout.draft.root / "trials")
         self._results: dict[str, Result] = {}
         shutil.copytree(layout.draft.packages, self._places.packages, symlinks=True)
+
+    @cached_property
+    def _solution(self) -> dict[str, Path]:
+        return self._layout.assignment.built_solution(self._builder, self._places.root)
 
     def lay_out(self, intake: Intake, commit: Commit) -> Copy:
         team, places = intake.team, ClassPaths(self._places.root / commit.id / intake.team)
@@ -178,9 +183,10 @@ class Comparer:
 
     def _project(self, places: ClassPaths, copies: list[Copy]) -> Project:
         checkouts = {copy.name: copy.places.checkout(copy.team) for copy in copies}
-        config = self._layout.config(places.root, self._builder.recipe, checkouts)
+        checkouts |= self._solution
+        config = self._layout.config(places.root, checkouts)
         # A config must name some team, even where only the solution is to run.
-        return load(config if copies else config | {"testedExecutablePaths": {"@": "missing/@"}}, root=places.root)
+        return load(config if checkouts else config | {"testedExecutablePaths": {"@": "missing/@"}}, root=places.root)
 
     def _play(self, project: Project, names: list[str], tests: list[Result] | None, *, verify: bool = False) -> Run:
         settings = self._builder.settings

@@ -11,6 +11,9 @@ from collections.abc import Collection, Iterator
 from .._util.files import StrPath
 from .folders import CHUNK
 
+# A larger folder is an installation, and is not read on each repeat.
+MOST_ENTRIES, MOST_BYTES = 5000, 256 << 20
+
 
 def digest(data: object) -> str:
     return hashlib.sha256(json.dumps(data, sort_keys=True, default=str).encode()).hexdigest()
@@ -40,6 +43,15 @@ def walk(top: StrPath, skipped: Collection[str] = ()) -> Iterator[tuple[str, str
             continue
         yield name, path, facts
         pending += [(f"{name}/{child}", f"{path}/{child}") for child in inside if child not in skipped]
+
+
+def is_large(folder: StrPath, skipped: Collection[str]) -> bool:
+    size = 0
+    for number, (_, _, facts) in enumerate(walk(folder, skipped)):
+        size += facts.st_size if facts else 0
+        if number > MOST_ENTRIES or size > MOST_BYTES:
+            return True
+    return False
 
 
 def described(path: str, facts: os.stat_result, place: bytes) -> object:

@@ -13,6 +13,7 @@ from pathlib import Path
 
 from .._core import remove
 from . import git
+from .assignment import Assignment
 from .contents import CommitFiles
 from .deadlines import later
 from .digests import digest_of
@@ -20,7 +21,9 @@ from .folders import SafeFolder, Unusable, copy_folder, entries, is_inside
 from .history import History, Version
 from .layout import ClassPaths
 from .matching import Matching
+from .provided import Provided
 from .roster import Team
+from .single_files import Wanted
 from .sources import lay_out
 from .submissions import Submission
 from .uploads import Upload
@@ -41,6 +44,16 @@ class Rules:
     top_names: set[str]
     commands: str
     """The build's, which may name files that Canvas has renamed."""
+    wanted: Wanted
+    provided: Provided
+
+
+def rules_for(assignment: Assignment, late: str | None, branch: str | None, tests: str | None) -> Rules:
+    recipe, wanted = assignment.recipe, assignment.wanted
+    folders = [place for place in [*wanted.places, *assignment.provided.files] if "/" in place]
+    top_names = recipe.top_names() | {place.partition("/")[0] for place in [tests or "", *folders]}
+    commands = "\n".join([*map(" ".join, recipe.commands), *wanted.places])
+    return Rules(late, branch, tests, top_names, commands, wanted, assignment.provided)
 
 
 class Intake:
@@ -89,8 +102,12 @@ class Intake:
         """Puts a commit's files and tests somewhere else, and returns what the clone lacks of them."""
         with git.opened(self._clone) as repository:
             export = CommitFiles(repository, commit, places.checkout(self.team))
+        # A commit in which the file cannot be told has no program.
+        with contextlib.suppress(Unusable):
+            self._rules.wanted.find_in(places.checkout(self.team))
         if self._tests:
             gather(places.checkout(self.team), self._tests, places.package(self.team))
+        self._rules.provided.lay_over(places.checkout(self.team))
         return export.absent
 
     def row(self, verdict: tuple[str, str] | None) -> Submission:
@@ -171,16 +188,19 @@ class Intake:
             raise Unusable(f"Canvas marks it late; give {'' if self._cutoff else 'a deadline, and '}{fix}", "undated")
         elif self._cutoff and upload.origin != "canvas":
             raise Unusable(f"nothing shows when it came; give {fix}", "undated")
-        checkout = self._places.checkout(self.team)
-        self._file_notes += lay_out(upload, checkout, self._rules.top_names, commands=self._rules.commands)
+        checkout, rules = self._places.checkout(self.team), self._rules
+        knows_files = bool(rules.wanted.places)
+        self._file_notes += lay_out(upload, checkout, rules.top_names, commands=rules.commands, knows_files=knows_files)
 
     def _gather(self) -> None:
         self._row = replace(self._row, files=digest_of(self._places.checkout(self.team))[:32])
+        self._file_notes += self._rules.wanted.find_in(self._places.checkout(self.team))
         if self._tests:
             package = self._places.package(self.team)
             notes = gather(self._places.checkout(self.team), self._tests, package)
             self._row = replace(self._row, tests=count_tests(package))
             self._file_notes += notes or ([] if self._row.tests else [f"no tests in {self._tests}"])
+        self._rules.provided.lay_over(self._places.checkout(self.team))
 
     def _date(self, time: float) -> None:
         try:

@@ -14,16 +14,16 @@ from .._api.project import Project
 from .._core import remove
 from .._util.errors import printable, problem
 from .._util.files import StrPath, try_lock, write_file
-from .builds import Recipe
+from .assignment import Assignment
 from .digests import digest_of
 from .folders import is_inside
-from .submissions import CONFIG, MARKER, TABLE, Submission, write_submissions
+from .submissions import CONFIG, MARKER, SOLUTION, TABLE, Submission, write_submissions
 
 FORMAT = 2
 STATE, DRAFT = ".gantlet-state", ".gantlet-draft"
 # BUILDS and TRIALS are folders, with a record for each team.
 OPTIONS, BUILDS, TRIALS = f"{STATE}/options.json", f"{STATE}/builds", f"{STATE}/trials"
-OWN = ("teams", "tests", "logs", "download", CONFIG, TABLE, STATE, DRAFT)
+OWN = ("teams", "tests", "logs", "download", SOLUTION, CONFIG, TABLE, STATE, DRAFT)
 
 # What a team is told. Some reasons are for the instructor alone, and name other teams.
 TEAM_MESSAGES = {
@@ -45,13 +45,19 @@ def for_team(one: Submission) -> str:
 def tests_of(project: Project) -> Path:
     folders = set(project._core.test_folders)
     if len(folders) != 1:
-        message = f"{project.file} has {len(folders)} folders of test files, and a class needs one"
+        message = f"{project.file} has {len(folders)} folders of test files, and teams' tests need one"
         raise problem("bad-value", message, "give its `dir` targets the same folder")
     return Path(folders.pop())
 
 
-def own_packages(project: Project) -> dict[str, Path]:
-    """The instructor's tests. If none of their folders is named for the solution, together they are its package."""
+def own_packages(project: Project, assignment: Assignment, *, is_tournament: bool) -> dict[str, Path] | None:
+    """The instructor's tests. If none of their folders is named for the solution, together they are its package.
+
+    None if they stay where they are, as an ordinary course's do.
+    """
+    is_plain = all(target.has_files and "points" not in target.table for target in assignment.targets)
+    if not is_tournament and not (is_plain and len(set(project._core.test_folders)) == 1):
+        return None
     folder = tests_of(project)
     if project.solution and not (folder / project.solution).is_dir():
         return {project.solution: folder}
@@ -66,11 +72,11 @@ def check_format(out: StrPath) -> None:
 
 
 class ClassPaths:
-    def __init__(self, root: Path) -> None:
-        self.root, self.packages = root, root / "tests"
+    def __init__(self, root: Path, solution: str | None = None) -> None:
+        self.root, self.packages, self._solution = root, root / "tests", solution
 
     def checkout(self, team: str) -> Path:
-        return self.root / "teams" / team
+        return self.root / SOLUTION if team == self._solution else self.root / "teams" / team
 
     def package(self, team: str) -> Path:
         return self.packages / team
@@ -82,19 +88,20 @@ class ClassPaths:
 class Layout(ClassPaths):
     """Everything is laid out in `draft` first, and only what differs is then moved into place."""
 
-    def __init__(self, out: StrPath, course: Project, hidden: list[StrPath]) -> None:
+    def __init__(self, out: StrPath, course: Project, assignment: Assignment, hidden: list[StrPath]) -> None:
         """`hidden` are the inputs that no team's program may read."""
-        super().__init__(Path(out).resolve())
+        super().__init__(Path(out).resolve(), assignment.solution)
         if self.root.exists() and not (self.root / MARKER).exists() and (self.root.is_file() or os.listdir(self.root)):
             message = f"{os.fspath(out)} holds other files, and preparing a class there could remove them"
             raise problem("overwrite", message, "give `--out` a folder that is new or empty")
         check_format(out)
-        self._course, self._hidden = str(course.file), hidden
-        for given in map(Path, [*hidden, self._course, tests_of(course)]):
+        self.assignment, self._hidden, self._copies_tests = assignment, hidden, False
+        provided = [source for source, _ in course._core.provided]
+        for given in map(Path, [*hidden, str(course.file), *course._core.test_folders, *provided]):
             if any(is_inside(given, self.root / name) for name in OWN) or is_inside(self.root, given):
                 message = f"{os.fspath(out)} and the input {given} lie one inside the other"
                 raise problem("overwrite", message, "give `--out` a folder apart from the inputs")
-        self.download, self.draft = self.root / "download", ClassPaths(self.root / DRAFT)
+        self.download, self.draft = self.root / "download", ClassPaths(self.root / DRAFT, assignment.solution)
         self._withdrawn = self.draft.root / "earlier"
         self._has_new_tests = False
 
@@ -113,8 +120,9 @@ class Layout(ClassPaths):
             finally:
                 self._discard()
 
-    def draft_packages(self, packages: dict[str, Path]) -> None:
-        for name, source in packages.items():
+    def draft_packages(self, packages: dict[str, Path] | None) -> None:
+        self._copies_tests = packages is not None
+        for name, source in (packages or {}).items():
             shutil.copytree(source, self.draft.package(name), ignore=shutil.ignore_patterns(".git"))
             # A folder that cannot be written to cannot be moved.
             self.draft.package(name).chmod(0o755)
@@ -133,6 +141,8 @@ class Layout(ClassPaths):
         """Removes what is left of all other teams."""
         kept = {self.checkout(team) for team in copied} | {self.log(team) for team in built}
         kept |= {self._record(BUILDS, team) for team in built} | {self._record(TRIALS, team) for team in tried}
+        if not self.assignment.solution:
+            remove(self.root / SOLUTION)
         for folder in (self.root / name for name in (BUILDS, TRIALS, "teams", "logs")):
             folder.mkdir(exist_ok=True)
             for path in set(folder.iterdir()) - kept:
@@ -163,16 +173,17 @@ class Layout(ClassPaths):
     def forget(self, kind: str, team: str) -> None:
         remove(self._record(kind, team))
 
-    def config(self, root: Path, recipe: Recipe, checkouts: Mapping[str, Path]) -> dict[str, Any]:
+    def config(self, root: Path, checkouts: Mapping[str, Path]) -> dict[str, Any]:
         """A config for `root`, which runs the programs of these checkouts on the tests that are there."""
-        folders = {name: os.path.relpath(checkout, root) for name, checkout in checkouts.items()}
         hidden = [os.path.relpath(os.path.realpath(path), root) for path in [self.root, *self._hidden]]
-        course = os.path.relpath(self._course, root)
-        return {"extends": course, "testDir": "tests", **recipe.config(folders), "hide": hidden}
+        own = self.assignment.config(root, checkouts)
+        tests = {"testDir": "tests"} if self._copies_tests else {}
+        return {"extends": own["extends"], **tests, **own, "hide": hidden}
 
-    def finish(self, recipe: Recipe, submissions: Collection[Submission], built: Collection[str]) -> None:
+    def finish(self, submissions: Collection[Submission], built: Collection[str]) -> None:
         ready = {one.team: self.checkout(one.team) for one in submissions if one.status == "ready"}
-        config = self.config(self.root, recipe, ready)
+        ready |= {name: self.checkout(name) for name in [self.assignment.solution] if name}
+        config = self.config(self.root, ready)
         # A team that is not ready has a path where nothing is.
         nowhere = {one.team: f"{one.status}/{one.team}" for one in submissions}
         config["testedExecutablePaths"] = nowhere | config["testedExecutablePaths"]

@@ -17,11 +17,12 @@ from .._engine.options import listed
 from .._util.errors import printable, problem
 from .._util.files import StrPath
 from .._util.progress import Progress
+from .assignment import Assignment
 from .build_inputs import BuildInputs
 from .builds import Builder, BuildSettings, Commands, Recipe, within
 from .copies import update_copies
 from .deadlines import SPAN, BadTime, moment
-from .intake import Intake, Rules
+from .intake import Intake, rules_for
 from .late_work import choose_late_commits
 from .layout import Layout, own_packages
 from .matching import Matching
@@ -87,11 +88,13 @@ def prepare(course: Project, options: ClassOptions, out: StrPath, how: Preparing
     # The commands may have come from an iterator, which can be read only once.
     options = replace(options, build=recipe.commands or ())
     place = None if options.tests is None else within(options.tests, "the folder of tests")
-    top_names = recipe.top_names() | {(place or "").partition("/")[0]}
-    rules = Rules(options.late, options.branch, place, top_names, "\n".join(map(" ".join, recipe.commands)))
-    packages, teams = own_packages(course), read_roster(options.roster, due_at(options.deadline, options.late))
-    check_names(teams, [*packages, course.solution or "", *course._core.faulty], how.rebuild)
-    hidden = [options.roster, options.submissions]
+    policy = load_policy(how.policy or course._core.policy())
+    assignment = Assignment(course, recipe, policy, is_tournament=place is not None)
+    rules = rules_for(assignment, options.late, options.branch, place)
+    packages = own_packages(course, assignment, is_tournament=place is not None)
+    teams = read_roster(options.roster, due_at(options.deadline, options.late))
+    check_names(teams, [*(packages or ()), course.solution or "", *course._core.faulty], how.rebuild)
+    hidden = [options.roster, options.submissions, *assignment.private]
     settings = BuildSettings(course._core, options.build_timeout, how.jobs, how.progress, how.sandbox, [out, *hidden])
     builder = Builder(recipe, settings)
     warnings = builder.check()
@@ -99,7 +102,7 @@ def prepare(course: Project, options: ClassOptions, out: StrPath, how: Preparing
         message = f"cannot find the submissions {os.fspath(options.submissions)}"
         raise problem("missing-path", message, "give a folder of repositories, or a download from Canvas or Moodle")
     try:
-        layout = Layout(out, course, hidden)
+        layout = Layout(out, course, assignment, hidden)
         with layout.held():
             matching = matched(teams, Path(options.submissions), options.prefix, layout)
             layout.draft_packages(packages)
@@ -110,22 +113,26 @@ def prepare(course: Project, options: ClassOptions, out: StrPath, how: Preparing
                     intake.take(matching)
             ingredients = BuildInputs(course, recipe, how.sandbox, layout.root, hidden)
             if late := [intake for intake in intakes if intake.is_ready and intake.late]:
-                policy = load_policy(how.policy or course._core.policy())
-                choose_late_commits(
-                    late, how.rebuild, builder, policy, ingredients.of_runs(layout.draft.packages), layout
-                )
+                of_runs = ingredients.of_runs(layout.draft.packages, assignment)
+                choose_late_commits(late, how.rebuild, builder, policy, of_runs, layout)
+            ready = [intake.team for intake in intakes if intake.is_ready]
+            if assignment.solution:
+                assignment.lay_out_solution(layout.draft.checkout(assignment.solution))
+                ready.insert(0, assignment.solution)
 
             # Nothing above has changed the earlier class.
             layout.begin(to_remember(course, options, layout.root))
-            ready = [intake.team for intake in intakes if intake.is_ready]
             layout.keep_only(copied=ready, built=ready if recipe.commands else (), tried=[one.team for one in late])
             layout.take_packages()
             verdicts, built = update_copies(ready, how.rebuild, builder, ingredients.of_builds(), layout)
+            if assignment.solution:
+                assignment.check_solution(verdicts[assignment.solution], layout.log(assignment.solution))
             rows = tuple(intake.row(verdicts.get(intake.team)) for intake in intakes)
-            layout.finish(recipe, rows, built)
+            layout.finish(rows, built)
     except OSError as error:
         message = f"cannot prepare the class in {os.fspath(out)}: {error}"
         raise problem("unwritable", message, "check that the inputs can be read, and that there is room") from None
+    built = [team for team in built if team != assignment.solution]
     return Class(str(layout.root), rows, tuple(matching.unclaimed), tuple(warnings), tuple(built))
 
 

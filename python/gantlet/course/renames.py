@@ -36,18 +36,23 @@ def original(name: str) -> str:
     return found[1] + found[3] if found else name
 
 
-def restore_names(folder: Path, uploads: Collection[str], expected: Collection[str], commands: str) -> list[str]:
-    """Renames the `uploads` that Canvas numbered, and returns notes. References to a file show its real name."""
+def restore_names(
+    folder: Path, uploads: Collection[str], expected: Collection[str], commands: str, *, must_decide: bool = True
+) -> list[str]:
+    """Renames the `uploads` that Canvas numbered, and returns notes. References to a file show its real name.
+
+    Without `must_decide`, a file that nothing refers to keeps its name.
+    """
     numbered = sorted(name for name in uploads if original(name) != name and (folder / name).is_file())
     texts = texts_in(folder) | {"": "\n".join([commands, *expected])} if numbered else {}
     present = os.listdir(folder)
-    renamed = [name for name in numbered if is_added(name, present, texts)]
+    renamed = [name for name in numbered if is_added(name, present, texts, must_decide)]
     for name in renamed:
         (folder / name).rename(folder / original(name))
     return [f"{name} is taken for {original(name)}, which Canvas renamed" for name in renamed]
 
 
-def is_added(name: str, present: list[str], texts: dict[str, str]) -> bool:
+def is_added(name: str, present: list[str], texts: dict[str, str], must_decide: bool) -> bool:
     """Whether Canvas added the number. `texts` has each file's text, and the instructor's under the empty name."""
     own = original(name)
     others = [text for file, text in texts.items() if file != name]
@@ -60,7 +65,7 @@ def is_added(name: str, present: list[str], texts: dict[str, str]) -> bool:
     twins = sorted(other for other in present if other != name and own in (other, original(other)))
     if twins:
         # A series, such as `case-1.in` and `case-2.in`, is the student's own.
-        if not is_wanted and (own not in twins or is_document(name)):
+        if not is_wanted and (own not in twins or is_document(name) or not must_decide):
             return False
         raise Unusable(f"{name} and {twins[0]} could each be its {own}; choose one, {BY_HAND}", "ambiguous")
     found = NUMBERED.fullmatch(name)
@@ -68,7 +73,7 @@ def is_added(name: str, present: list[str], texts: dict[str, str]) -> bool:
     if is_wanted or (found and found["uuid"]) or name.endswith(".java") or mentions(others, stem(own)):
         return True
     suffix = os.path.splitext(name)[1]
-    if is_document(name) or (suffix and any(f"*{suffix}" in text for text in recipes)):
+    if not must_decide or is_document(name) or (suffix and any(f"*{suffix}" in text for text in recipes)):
         return False
     raise Unusable(f"nothing shows whether Canvas added the number in {name}; decide, {BY_HAND}", "ambiguous")
 

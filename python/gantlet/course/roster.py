@@ -75,7 +75,10 @@ def read_roster(path: StrPath, deadline: datetime | None = None, *, with_times: 
         rows[name].append(row)
     if not teams:
         raise problem("bad-table", f"the roster {table.path} lists nobody", "add a row for each student")
-    for team in teams.values() if with_times else ():
+    # Moodle's worksheet may state a due date, though the class is marked without one.
+    for team in (
+        teams.values() if with_times and (deadline or not columns.is_worksheet or table.column("extension")) else ()
+    ):
         add_times(team, table, rows[team.name])
     return sorted(teams.values(), key=lambda team: team.name.casefold())
 

@@ -12,7 +12,7 @@ from .._core import suggest
 from .._util.errors import printable, problem
 from .._util.files import StrPath
 from .._util.tables import Row, folded, read_table, table_bytes
-from .columns import is_maxima
+from .columns import is_maxima, is_test_student
 
 KEYS = ("student", "last name", "first name", "identifier", "email address")
 CANVAS_STARTS = (["student", "id"], ["lastname", "firstname", "id"])
@@ -34,9 +34,22 @@ class Sheet:
         # Canvas has a row of maxima, and may have one that says which marks are posted.
         self._maxima = next(filter(is_maxima, table.rows), None)
         self.students = [row for row in table.rows if row is not self._maxima and (row[0] or row[1])]
+        self.students = [row for row in self.students if not is_test_student(table, row)]
+
+    @property
+    def assignments(self) -> list[str]:
+        """The columns that take marks. Empty unless the table is a site's export."""
+        names = self.table.names
+        if self._is_canvas:
+            return [name for name in names if re.search(r" \(\d+\)$", name)]
+        if "maximumgrade" in self._names:
+            return [name for name in names if folded(name) == "grade"]
+        return [name for name in names if name.endswith(" (Real)") and ": " in name]
 
     def column(self, name: str | None) -> int:
         """Canvas writes `Name (123)`, and Moodle `Assignment: Name (Real)`. Moodle's worksheet has just `Grade`."""
+        if name is None and len(self.assignments) == 1:
+            return self.table.names.index(self.assignments[0])
         names, wanted = self.table.names, folded("grade" if name is None else name)
         bare = [re.sub(r"\s*\([^()]*\)$", "", own) for own in names]
         for forms in names, bare, [own.partition(": ")[2] for own in bare]:

@@ -13,11 +13,14 @@ from .renames import is_document, restore_names
 from .uploads import Upload
 
 
-def lay_out(upload: Upload, folder: Path, expected: Collection[str], *, commands: str = "") -> list[str]:
+def lay_out(
+    upload: Upload, folder: Path, expected: Collection[str], *, commands: str = "", knows_files: bool = False
+) -> list[str]:
     """Makes `folder` hold the submission's files, and returns notes.
 
     expected: names that belong at its top.
     commands: the instructor's own text that may name its files, such as the build's commands.
+    knows_files: the assignment names the files that it wants, so the names of others matter little.
     """
     safe_folder = SafeFolder(folder)
     parts = upload.parts
@@ -39,7 +42,7 @@ def lay_out(upload: Upload, folder: Path, expected: Collection[str], *, commands
     notes = safe_folder.finish() + unwrap(folder, expected, loose)
     check_unpacked(folder, expected)
     if upload.origin == "canvas":
-        notes += restore_names(folder, loose, expected, commands)
+        notes += restore_names(folder, loose, expected, commands, must_decide=not knows_files)
     return notes + [
         f"it also has {kind}, which is not graded" for kind in sorted({kind for _, kind in upload.non_files})
     ]

@@ -17,7 +17,7 @@ from .._util.tables import Row, Table, read_table, read_text, write_table
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-TABLE, CONFIG = "submissions.csv", "config.json"
+TABLE, CONFIG, SOLUTION = "submissions.csv", "config.json", "solution"
 # It shows that a folder is a class's, and holds the version of its layout.
 MARKER = ".gantlet-class"
 # A team with one of these statuses gets no mark until the instructor acts.
@@ -148,8 +148,10 @@ def recorded(config_path: StrPath) -> list[Submission] | None:
     found = read_submissions(table)
     try:
         with open(config, "rb") as file:
-            teams = set(json.load(file)["testedExecutablePaths"])
-    except (OSError, ValueError, LookupError, TypeError):
+            data = json.load(file)
+        # The solution is among the executables if it was built as a submission is.
+        teams = {name for name, path in data["testedExecutablePaths"].items() if not path.startswith(f"{SOLUTION}/")}
+    except (OSError, ValueError, LookupError, TypeError, AttributeError):
         raise problem("bad-table", f"cannot check {table}: {config} is missing or damaged", PREPARE_AGAIN) from None
     if lacking := sorted(teams - {one.team for one in found}):
         raise problem("bad-table", f"{table} has no row for `{lacking[0]}`, which is in {CONFIG}", PREPARE_AGAIN)

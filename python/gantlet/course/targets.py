@@ -1,0 +1,53 @@
+"""A course's targets, as its config spells them."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import dataclass
+from typing import Any
+
+from .._api.project import Project
+from .._core import Policy, toml_data
+from .renames import mentions
+
+# Labels that keep a test from students, for good or for a time.
+HIDING_LABELS = {"hidden", "after_due_date", "after_published"}
+COMMAND_KEYS = ("command", "binary", "sources", "build", "worker", "runner", "harness", "cases", "env")
+
+
+@dataclass(frozen=True)
+class Target:
+    name: str
+    table: dict[str, Any]
+    words: list[str]
+    """Those of its commands, or of its toolchains."""
+
+    @property
+    def has_files(self) -> bool:
+        """Whether its tests are files. Any other target runs in a copy of the submission."""
+        return "dir" in self.table
+
+    def is_hidden(self, policy: Policy) -> bool:
+        labels = {str(label).lower() for label in self.table.get("labels", ())}
+        return bool(labels & HIDING_LABELS) or policy.withholds_solution_tests or mentions(policy.withheld, self.name)
+
+
+def targets_of(course: Project) -> list[Target]:
+    """Empty for a JSON config, which has only test files."""
+    file = [str(course.file), *course._core.extended][-1]
+    top = json.loads(toml_data(file)) if file.lower().endswith(".toml") else {}
+    toolchains = top.get("toolchains", {})
+
+    def words(table: dict[str, Any]) -> list[str]:
+        if "dir" not in table:
+            return texts_of([table.get(key) for key in COMMAND_KEYS])
+        names = texts_of(table.get("toolchains")) or toolchains
+        return texts_of([step.get("command") for name in names for step in toolchains[name]])
+
+    return [Target(name, table, words(table)) for name, table in top.get("test", {}).items()]
+
+
+def texts_of(value: object) -> list[str]:
+    if isinstance(value, dict | list):
+        return [text for inner in (value.values() if isinstance(value, dict) else value) for text in texts_of(inner)]
+    return [value] if isinstance(value, str) else []
