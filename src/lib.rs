@@ -51,8 +51,8 @@ mod _core {
         authoring::{check, config_data, to_toml, toml_data, toml_text},
         findings::{Finding, Memcheck},
         grade::{
-            Entrant, GradedTest, JobIndex, MarkChange, Marks, Package, Policy, Scores, SingleJob, SingleScore,
-            Standing, Submission, SubmissionState, Tally, TimedProgram, UnsteadyJob,
+            Entrant, GradedTest, HandMark, JobIndex, ManualPart, MarkChange, Marks, Package, Policy, Scores, Section,
+            SingleJob, SingleScore, SlipDays, Standing, Submission, SubmissionState, Tally, TimedProgram, UnsteadyJob,
         },
         options::{RunOption, run_options, seconds},
         plan::{Mode, Plan},

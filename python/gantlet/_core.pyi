@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from fractions import Fraction
 from os import PathLike
 from pathlib import Path
-from typing import Any, Final, Literal, TypedDict, final, type_check_only
+from typing import Any, Final, Literal, SupportsIndex, TypedDict, final, type_check_only
 
 from _typeshed import Incomplete, SupportsGetItem, SupportsLenAndGetItem
 
@@ -242,7 +242,11 @@ class GradedTest:
     def excluded(self) -> str | None:
         """Why it counts for nobody."""
     @property
+    def has_toolchain(self) -> bool: ...
+    @property
     def hash(self) -> str | None: ...
+    @property
+    def hint(self) -> str | None: ...
     @property
     def id(self) -> str: ...
     @property
@@ -255,6 +259,18 @@ class GradedTest:
     def path(self) -> str: ...
     @property
     def points(self) -> float: ...
+    @property
+    def section(self) -> str | None: ...
+    @property
+    def title(self) -> str | None: ...
+
+@final
+class HandMark:
+    def __new__(cls, points: Fraction, comment: str) -> HandMark: ...
+    @property
+    def comment(self) -> str: ...
+    @property
+    def points(self) -> Fraction: ...
 
 @final
 class JobIndex:
@@ -280,6 +296,16 @@ class Lender:
     def start(plan: Plan, pool: Pool) -> tuple[Execution, Lender]: ...
 
 @final
+class ManualPart:
+    """A part of the mark that is given by hand."""
+    @property
+    def file(self) -> str: ...
+    @property
+    def name(self) -> str: ...
+    @property
+    def points(self) -> Fraction: ...
+
+@final
 class MarkChange:
     """One step from the weighted shares to the final mark."""
     @property
@@ -301,7 +327,16 @@ class Marks:
     @property
     def changes(self) -> list[MarkChange]: ...
     @property
+    def comments(self) -> dict[str, str]:
+        """For each part that is marked by hand and has a comment."""
+    @property
+    def earned(self) -> dict[str, Fraction]:
+        """Its points in each section, and in each part that has a weight."""
+    @property
     def forfeit(self) -> str | None: ...
+    @property
+    def lacks(self) -> list[str]:
+        """The parts that are yet to be marked by hand. If there are any, the team has no mark."""
     @property
     def late_hours(self) -> Fraction: ...
     @property
@@ -314,6 +349,8 @@ class Marks:
         """The lowest and the highest mark that chance could have given, if they differ."""
     @property
     def shares(self) -> dict[str, Fraction]: ...
+    @property
+    def slip_days(self) -> SlipDays | None: ...
     @property
     def standing(self) -> Standing: ...
     @property
@@ -405,6 +442,8 @@ class Policy:
     def defence_points(self) -> Fraction:
         """What defending one whole package is worth."""
     @property
+    def earlier(self) -> list[str]: ...
+    @property
     def excluded(self) -> list[str]: ...
     @staticmethod
     def from_text(name: str, text: str) -> Policy: ...
@@ -417,6 +456,8 @@ class Policy:
     @staticmethod
     def load(name: str | PathLike[str]) -> Policy: ...
     @property
+    def manual(self) -> list[ManualPart]: ...
+    @property
     def name(self) -> str: ...
     @property
     def offence_points(self) -> Fraction:
@@ -427,6 +468,10 @@ class Policy:
         """It needs only the solution's results, so it can be asked while the run goes on."""
     @property
     def shows_bugs(self) -> bool: ...
+    @property
+    def slip_days(self) -> int | None: ...
+    @property
+    def solution_competes(self) -> bool: ...
     def standings(self, entrants: SupportsGetItem[int, Entrant]) -> list[Standing]: ...
     @property
     def states_withholding(self) -> bool: ...
@@ -733,9 +778,18 @@ class Scan:
 @final
 class Scores:
     def __new__(
-        cls, record: Record, policy: Policy, submissions: dict[str, Submission], late_hours: dict[str, float]
+        cls,
+        record: Record,
+        policy: Policy,
+        submissions: dict[str, Submission],
+        late_hours: dict[str, float],
+        by_hand: dict[str, dict[str, HandMark]],
+        slip_days_spent: dict[str, SupportsIndex],
     ) -> Scores:
-        """`late_hours` are those of the file that the policy names."""
+        """`late_hours` are those of the file that the policy names. `by_hand` is by part and team."""
+    @property
+    def available(self) -> Fraction:
+        """The sum of the weights that are not a bonus."""
     @property
     def competes(self) -> list[bool]:
         """For each team, whether it is in the tournament."""
@@ -754,6 +808,8 @@ class Scores:
         """
     @property
     def faulty(self) -> list[int]: ...
+    @property
+    def has_teams_tests(self) -> bool: ...
     @property
     def has_unmatched_patterns(self) -> bool:
         """Whether the policy names a test that the run does not have."""
@@ -777,6 +833,8 @@ class Scores:
     def run_problems(self) -> list[Problem]:
         """What makes the run unfit to grade, unless it is forced."""
     @property
+    def sections(self) -> list[Section]: ...
+    @property
     def solution(self) -> int | None: ...
     def tallies(self, team: int, toolchain: int, *, submitted: bool = False) -> list[Tally]:
         """The team's jobs in each package: those that count or, if `submitted`, all that were not skipped."""
@@ -787,7 +845,8 @@ class Scores:
     @property
     def timed(self) -> list[TimedProgram]: ...
     @property
-    def toolchains(self) -> list[str]: ...
+    def toolchains(self) -> list[str]:
+        """The first has no name if it stands for the targets that have no toolchain."""
     def unsteady(self, team: int) -> list[UnsteadyJob]:
         """The team's unsteady jobs that count."""
     @property
@@ -796,7 +855,8 @@ class Scores:
     @property
     def warnings(self) -> list[Problem]: ...
     @property
-    def weights(self) -> dict[str, Fraction]: ...
+    def weights(self) -> dict[str, Fraction]:
+        """Of each part and section."""
 
 @final
 class Search:
@@ -839,6 +899,23 @@ class SearchProgress:
         """The size of the example that is being shrunk."""
     @property
     def total(self) -> int: ...
+
+@final
+class Section:
+    """A target that is worth points, or a part that is marked by hand."""
+    @property
+    def is_all_or_nothing(self) -> bool: ...
+    @property
+    def is_bonus(self) -> bool: ...
+    @property
+    def is_manual(self) -> bool: ...
+    @property
+    def name(self) -> str: ...
+    @property
+    def points(self) -> Fraction: ...
+    @property
+    def tests(self) -> list[int]:
+        """Its tests that count."""
 
 @final
 class ServedStep:
@@ -903,12 +980,15 @@ class Service:
 @final
 class SingleJob:
     @property
+    def earned(self) -> Fraction:
+        """These add up to the share."""
+    @property
     def is_withheld(self) -> bool: ...
     @property
     def passed(self) -> bool: ...
     @property
     def worth(self) -> Fraction:
-        """Its part of the whole. These add up to 1."""
+        """Its part of the whole. These add up to 1, since that of a bonus is 0."""
 
 @final
 class SingleScore:
@@ -926,9 +1006,23 @@ class SingleScore:
     @property
     def points(self) -> Fraction: ...
     @property
+    def sections(self) -> list[Section]: ...
+    @property
     def share(self) -> Fraction | None:
         """None if no test counts."""
     def tests(self) -> list[GradedTest]: ...
+
+@final
+class SlipDays:
+    @property
+    def allowed(self) -> int:
+        """For the whole course."""
+    @property
+    def left(self) -> int:
+        """After this assignment, for the member who has the fewest."""
+    @property
+    def used(self) -> int:
+        """On this assignment."""
 
 @final
 class Spread:

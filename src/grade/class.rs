@@ -2,12 +2,16 @@
 
 use std::collections::BTreeMap;
 
-use super::exact::{Fraction, decimal};
+use num::{ToPrimitive, Zero};
+
+use super::exact::{Fraction, decimal, whole};
 use super::policy::Policy;
 use crate::util::problem::Problem;
 
 /// How many teams a message names.
 const MOST_NAMED: usize = 10;
+/// A class records 24 hours for each calendar day, however long it was.
+const DAY: u32 = 24;
 
 #[derive(Default)]
 pub struct Class {
@@ -15,6 +19,52 @@ pub struct Class {
     pub submissions: BTreeMap<String, Submission>,
     /// Hours by team, from the file that the policy names.
     pub late_file: BTreeMap<String, f64>,
+    /// By part and team. A team that is not there is yet to be marked.
+    pub by_hand: BTreeMap<String, BTreeMap<String, HandMark>>,
+    /// By team, the most slip days that any of its members has spent on earlier assignments.
+    pub slip_days_spent: BTreeMap<String, u32>,
+}
+
+#[cfg_attr(feature = "python", pyo3::pyclass(frozen, get_all, from_py_object, module = "gantlet._core"))]
+#[derive(Clone)]
+pub struct HandMark {
+    pub points: Fraction,
+    pub comment: String,
+}
+
+#[cfg_attr(feature = "python", pyo3::pyclass(frozen, get_all, module = "gantlet._core"))]
+#[derive(Clone, Copy)]
+pub struct SlipDays {
+    /// On this assignment.
+    pub used: u32,
+    /// After this assignment, for the member who has the fewest.
+    pub left: u32,
+    /// For the whole course.
+    pub allowed: u32,
+}
+
+#[derive(Clone, Default)]
+pub struct Lateness {
+    pub hours: Fraction,
+    pub slip_days: Option<SlipDays>,
+}
+
+impl Lateness {
+    fn days_used(&self) -> u32 {
+        self.slip_days.map_or(0, |days| days.used)
+    }
+
+    /// The hours that slip days do not cancel. The late rules apply to these.
+    pub fn charged(&self) -> Fraction {
+        (&self.hours - whole(DAY) * whole(self.days_used())).max(Fraction::zero())
+    }
+}
+
+impl std::fmt::Display for Lateness {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let beyond = if self.days_used() > 0 { " beyond the slip days" } else { "" };
+        write!(out, "{} h late{beyond}", self.charged().to_f64().unwrap_or_default())
+    }
 }
 
 #[cfg_attr(feature = "python", pyo3::pyclass(frozen, from_py_object, module = "gantlet._core"))]
@@ -55,7 +105,20 @@ impl Class {
         self.state(team) == State::Unsettled && policy.overrides_of(team).all(|one| one.mark.is_none())
     }
 
-    pub fn late_hours(&self, team: &str, policy: &Policy) -> Fraction {
+    /// Each day of lateness that has begun takes a slip day. Work that is not taken at all takes none.
+    pub fn lateness(&self, team: &str, policy: &Policy) -> Lateness {
+        let hours = self.late_hours(team, policy);
+        let is_taken = matches!(self.state(team), State::Ready | State::NoProgram);
+        let needed = if is_taken { (&hours / whole(DAY)).ceil().to_u32().unwrap_or(u32::MAX) } else { 0 };
+        let slip_days = policy.slip_days.map(|allowed| {
+            let balance = allowed.saturating_sub(self.slip_days_spent.get(team).copied().unwrap_or(0));
+            let used = needed.min(balance);
+            SlipDays { used, left: balance - used, allowed }
+        });
+        Lateness { hours, slip_days }
+    }
+
+    fn late_hours(&self, team: &str, policy: &Policy) -> Fraction {
         let inline = policy.late_hours.iter().map(|one| &one.value).find(|(name, _)| name == team);
         let recorded = self.submissions.get(team).filter(|it| policy.has_late_table && it.state != State::Unsettled);
         let other = self.late_file.get(team).or(recorded.map(|submission| &submission.late_hours));

@@ -1,20 +1,25 @@
 //! A run's verdicts by team, toolchain and test. Each axis is sorted by name, so the run's own order has no effect.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::exact::{Fraction, decimal};
+use super::policy::Policy;
 use crate::model::{Bundle, Identity, Marker, TestResult, Unsteady};
-use crate::run::{Run, stored};
+use crate::run::{Run, Verdict, stored};
 use crate::util::problem::Problem;
 
 const MOST_JOBS: usize = 100_000_000;
+/// It stands for the toolchain of the targets that have none.
+const NO_TOOLCHAIN: &str = "";
 
 pub struct Package {
     pub name: String,
     pub tests: Range<usize>,
     /// The team with exactly its name.
     pub owner: Option<usize>,
+    /// It holds the instructor's tests.
     pub is_solutions: bool,
 }
 
@@ -50,6 +55,8 @@ pub struct Matrix {
     is_run: Vec<bool>,
     /// Each job's marker, and its place among the run's verdicts.
     verdicts: Vec<Option<(Marker, u32)>>,
+    /// The share of its points that a checker gave a failure.
+    credits: HashMap<JobIndex, Fraction>,
     /// The jobs that passed only some of their runs: how many, out of how many.
     pub unsteady: BTreeMap<JobIndex, (u32, u32)>,
     /// If the tests are not in packages, the prefix that each id would have in a class. A policy may use either form.
@@ -57,11 +64,11 @@ pub struct Matrix {
 }
 
 /// How a run's results are placed in a matrix.
-pub struct Layout<'a> {
+pub struct Layout<'a, 'f> {
     /// A bundle's team and toolchain, if it is in the matrix.
     pub pairing: fn(&Bundle) -> Option<(&str, &str)>,
     /// A test's package, if it is in the matrix.
-    pub package: &'a dyn Fn(&Identity) -> Option<&str>,
+    pub package: &'f dyn Fn(&'a Verdict) -> Option<&'a str>,
     /// Teams that must be there even without a result.
     pub planned: Vec<&'a str>,
     /// The solution's name as a team, and as a package.
@@ -83,19 +90,45 @@ fn places<'a>(names: impl Iterator<Item = &'a String>) -> HashMap<&'a str, usize
 }
 
 fn pairing(bundle: &Bundle) -> Option<(&str, &str)> {
-    bundle.executable.as_deref().zip(bundle.toolchain.as_deref())
+    Some((bundle.executable.as_deref()?, bundle.toolchain.as_deref().unwrap_or(NO_TOOLCHAIN)))
+}
+
+/// Whether the mark is made of points. Every test that is not a team's is then the instructor's.
+pub fn is_by_points(run: &Run, policy: &Policy) -> bool {
+    !run.header.sections.is_empty() || !policy.manual.is_empty()
 }
 
 impl Matrix {
-    pub fn of(run: &Run) -> Result<Self, Problem> {
-        // The planned teams are added because a run that stopped early has no verdicts for its last teams.
-        let planned = run.header.provenance.iter().flat_map(|made| made.executables.keys()).map(String::as_str);
-        let (planned, solution) = (planned.collect(), run.header.solution.as_deref());
-        let package: &dyn Fn(&Identity) -> Option<&str> = &|test| Some(&test.package);
-        Self::laid_out(run, Layout { pairing, package, planned, solution, solutions_package: solution })
+    pub fn of(run: &Run, policy: &Policy) -> Result<Self, Problem> {
+        let header = &run.header;
+        let files = || run.verdicts.iter().filter(|verdict| verdict.bundle.toolchain.is_some());
+        let has_package = files().any(|verdict| Some(&verdict.case.package) == header.solution.as_ref());
+        // A prepared class names each team's package itself. Elsewhere, a folder may be a team's with a wrong name.
+        let is_prepared = header.class.as_ref().is_some_and(|class| class["submissions"].get(0).is_some());
+        let is_plain = !has_package && (is_prepared || files().all(|verdict| !verdict.case.id.contains('/')));
+        let mut matrix = Self::gathered(run, is_plain || is_by_points(run, policy))?;
+        matrix.prefix = header.solution.iter().filter(|_| !has_package).map(|name| format!("{name}/")).collect();
+        Ok(matrix)
     }
 
-    pub fn laid_out(run: &Run, layout: Layout) -> Result<Self, Problem> {
+    /// The solution's package gets each test that has no toolchain and, if `takes_unowned`, each that is no team's.
+    pub fn gathered<'a>(run: &'a Run, takes_unowned: bool) -> Result<Self, Problem> {
+        // The planned teams are added because a run that stopped early has no verdicts for its last teams.
+        let planned = run.header.provenance.iter().flat_map(|made| made.executables.keys()).map(String::as_str);
+        let (planned, solution): (Vec<_>, _) = (planned.collect(), run.header.solution.as_deref());
+        let bundles = run.verdicts.chunk_by(|a, b| Arc::ptr_eq(&a.bundle, &b.bundle));
+        let ran = bundles.filter_map(|verdicts| verdicts[0].bundle.executable.as_deref());
+        let teams: HashSet<_> = ran.chain(planned.iter().copied()).collect();
+        let own = solution.unwrap_or_default();
+        let is_own = |Verdict { case, bundle, .. }: &Verdict| {
+            let is_teams = || teams.contains(&*case.package) && case.id.contains('/');
+            bundle.toolchain.is_none() || (takes_unowned && !is_teams())
+        };
+        let package = &|verdict: &'a Verdict| Some(if is_own(verdict) { own } else { &*verdict.case.package });
+        Self::laid_out(run, Layout { pairing, package, planned, solution, solutions_package: Some(own) })
+    }
+
+    pub fn laid_out<'a>(run: &'a Run, layout: Layout<'a, '_>) -> Result<Self, Problem> {
         let Layout { pairing, package, planned, solution, solutions_package } = layout;
         let bundles = run.verdicts.chunk_by(|a, b| Arc::ptr_eq(&a.bundle, &b.bundle));
         let pairs: Vec<_> = bundles.clone().filter_map(|verdicts| pairing(&verdicts[0].bundle)).collect();
@@ -104,24 +137,31 @@ impl Matrix {
         let team_at = places(teams.iter());
         let faulty: Vec<_> = (0..teams.len()).filter(|at| run.header.faulty.contains(&teams[*at])).collect();
 
+        // Two sections may run one file under different toolchains. It is then a test of each.
+        let key = |verdict: &'a Verdict| {
+            let section = verdict.case.section.as_deref().filter(|_| package(verdict) == solutions_package);
+            (verdict.case.id.as_str(), section)
+        };
         let mut by_id = HashMap::new();
         for verdict in run.verdicts.iter().filter(|verdict| pairing(&verdict.bundle).is_some()) {
-            by_id.entry(&verdict.case.id).or_insert(&verdict.case);
+            by_id.entry(key(verdict)).or_insert(verdict);
         }
         let mut by_package = BTreeMap::<_, Vec<_>>::new();
-        for (name, test) in by_id.into_values().filter_map(|test| Some((package(test)?, test))) {
-            by_package.entry(caseless(name)).or_default().push(test.clone());
+        for (name, verdict) in by_id.into_values().filter_map(|verdict| Some((package(verdict)?, verdict))) {
+            by_package.entry(caseless(name)).or_default().push(verdict);
         }
+        let mut test_at = HashMap::new();
         let (mut packages, mut tests) = (Vec::new(), Vec::new());
         for ((_, name), mut own) in by_package {
-            own.sort_by(|a, b| a.id.cmp(&b.id));
+            own.sort_by_key(|verdict| key(verdict));
+            test_at.extend(own.iter().map(|verdict| key(verdict)).zip(tests.len()..));
             packages.push(Package {
                 name: name.into(),
                 tests: tests.len()..tests.len() + own.len(),
                 owner: team_at.get(name).copied().filter(|owner| !faulty.contains(owner)),
                 is_solutions: solutions_package == Some(name),
             });
-            tests.extend(own);
+            tests.extend(own.iter().map(|verdict| verdict.case.clone()));
         }
 
         let of_a_team = toolchains.len().saturating_mul(tests.len());
@@ -130,14 +170,17 @@ impl Matrix {
             return Err(Problem::error("too-large", message, "grade it a section at a time"));
         }
         let (mut is_run, mut placed) = (vec![false; of_a_team], vec![None; teams.len() * of_a_team]);
-        let (toolchain_at, test_at) = (places(toolchains.iter()), places(tests.iter().map(|test| &test.id)));
-        let mut numbers = 0..;
+        let toolchain_at = places(toolchains.iter());
+        let (mut numbers, mut credits) = (0.., HashMap::new());
         for verdicts in bundles {
             let at = pairing(&verdicts[0].bundle).map(|(team, toolchain)| (team_at[team], toolchain_at[toolchain]));
             for (verdict, number) in verdicts.iter().zip(&mut numbers) {
-                let Some(((team, toolchain), test)) = at.zip(test_at.get(&*verdict.case.id)) else { continue };
+                let Some(((team, toolchain), test)) = at.zip(test_at.get(&key(verdict))) else { continue };
                 let column = toolchain * tests.len() + test;
                 is_run[column] = true;
+                if let Some(score) = verdict.score.filter(|score| (0.0..1.0).contains(score)).and_then(decimal) {
+                    credits.insert(JobIndex { team, toolchain, test: *test }, score);
+                }
                 if placed[team * of_a_team + column].replace((verdict.marker, number)).is_some() {
                     let message =
                         format!("the run has two results of {} in {}", verdict.case.id, verdict.bundle.bundle);
@@ -153,11 +196,10 @@ impl Matrix {
                 ..Bundle::default()
             };
             let (team, toolchain) = pairing(&bundle)?;
-            let job = JobIndex {
-                team: *team_at.get(team)?,
-                toolchain: *toolchain_at.get(toolchain)?,
-                test: *test_at.get(&**id)?,
-            };
+            let (team, toolchain) = (*team_at.get(team)?, *toolchain_at.get(toolchain)?);
+            let sections = run.header.sections.iter().map(|section| Some(section.name.as_str())).chain([None]);
+            let mut found = sections.filter_map(|section| test_at.get(&(id.as_str(), section)).copied());
+            let job = JobIndex { team, toolchain, test: found.find(|test| is_run[toolchain * tests.len() + test])? };
             Some((job, (*passes, *runs)))
         };
         let unsteady = run.closing.iter().flat_map(|closing| &closing.unsteady).filter_map(locate).collect();
@@ -170,6 +212,7 @@ impl Matrix {
             tests,
             is_run,
             verdicts: placed,
+            credits,
             unsteady,
             prefix: String::new(),
         })
@@ -182,6 +225,16 @@ impl Matrix {
     /// Whether the executable is neither the solution nor a faulty build.
     pub fn is_team(&self, team: usize) -> bool {
         Some(team) != self.solution && !self.faulty.contains(&team)
+    }
+
+    /// Whether some team has a package of tests.
+    pub fn has_teams_tests(&self) -> bool {
+        self.packages.iter().any(|package| package.owner.is_some_and(|team| self.is_team(team)))
+    }
+
+    /// Whether the test is a file that goes through a toolchain.
+    pub fn has_toolchain(&self, test: usize) -> bool {
+        self.all_jobs(0, test..test + 1).any(|job| self.toolchains[job.toolchain] != NO_TOOLCHAIN)
     }
 
     pub fn package_of(&self, test: usize) -> &Package {
@@ -210,6 +263,11 @@ impl Matrix {
 
     pub fn passes(&self, job: JobIndex) -> bool {
         matches!(self.marker(job), Marker::Pass | Marker::ErrorPass)
+    }
+
+    /// The share of its points that a job earns although it fails.
+    pub fn credit(&self, job: JobIndex) -> Option<&Fraction> {
+        self.credits.get(&job)
     }
 
     /// False after a harness error or a cancellation, which say nothing about the program.

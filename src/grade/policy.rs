@@ -31,6 +31,7 @@ pub struct Policy {
     pub weights: Vec<Placed<(Part, Fraction)>>,
     /// If the class lacks a part, a built-in weight for it is dropped, but the policy's own weight is an error.
     pub has_own_weights: bool,
+    pub manual: Vec<ManualPart>,
     pub minimum_tests: usize,
     /// Each with its reason.
     pub exclusions: Vec<(TestPattern, String)>,
@@ -41,6 +42,9 @@ pub struct Policy {
     pub late_file: Option<PathBuf>,
     pub late_hours: Vec<Placed<(String, Fraction)>>,
     pub late_rules: Vec<LateRule>,
+    pub slip_days: Option<u32>,
+    /// The folders of the gradings in which slip days may have been spent.
+    pub earlier: Vec<PathBuf>,
     pub overrides: Vec<Override>,
     pub perf_run: Option<Placed<PathBuf>>,
     pub charges_timeout: bool,
@@ -58,11 +62,26 @@ impl Policy {
         self.overrides.iter().filter(move |one| one.team.value == team)
     }
 
+    /// The weight that the policy itself gives the part.
+    pub fn own_weight(&self, part: Part) -> Option<&Fraction> {
+        let weight = self.weights.iter().find(|weight| self.has_own_weights && weight.value.0 == part)?;
+        Some(&weight.value.1)
+    }
+
     pub fn weighs_teams_tests(&self) -> bool {
         self.weights
             .iter()
             .any(|weight| matches!(weight.value.0, Part::Competitive | Part::Coherence | Part::FaultsCaught))
     }
+}
+
+/// A part of the mark that is given by hand.
+#[derive(Clone)]
+pub struct ManualPart {
+    pub name: String,
+    pub file: PathBuf,
+    pub points: Fraction,
+    pub is_bonus: bool,
 }
 
 /// What a whole package is worth.
@@ -120,14 +139,15 @@ pub struct Override {
     pub team: Placed<String>,
     pub reason: String,
     pub forfeit: Option<bool>,
-    pub shares: Vec<Placed<(Part, Fraction)>>,
+    /// By the name of a part or a section.
+    pub shares: Vec<Placed<(String, Fraction)>>,
     pub adjust: Option<Fraction>,
     pub mark: Option<Fraction>,
 }
 
 impl Override {
     /// Whether it replaces the measured share of this part.
-    pub fn gives(&self, part: Part) -> bool {
+    pub fn gives(&self, part: &str) -> bool {
         self.mark.is_some() || self.shares.iter().any(|share| share.value.0 == part)
     }
 }

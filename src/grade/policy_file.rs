@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 use std::path::Path;
 
 use super::exact::{Fraction, decimal};
-use super::policy::{LateRule, Override, Part, Placed, Policy, TestPattern, in_millionths};
+use super::policy::{LateRule, ManualPart, Override, Part, Placed, Policy, TestPattern, in_millionths};
 use crate::config::document::{self, Field, Table};
 use crate::config::keys::{self, Section};
 use crate::model::Project;
@@ -82,7 +82,11 @@ impl Policy {
                 table.field.report(Problem::error("empty", "no part of the mark has any weight", help));
             }
         }
-        self.minimum_tests = top.get("minimum_tests").and_then(amount_of_tests).unwrap_or(0);
+        for field in top.named("manual") {
+            let part = manual_part(field, &self.manual);
+            self.manual.extend(part);
+        }
+        self.minimum_tests = top.get("minimum_tests").and_then(|field| amount_of(field, "tests")).unwrap_or(0) as usize;
         let worth = |field: Field| Some((tests(field, field.key), in_millionths(within(field, AMOUNT)?)));
         self.test_points = top.named("test_points").into_iter().filter_map(worth).collect();
         self.exclusions = listed(top, "exclude").filter_map(exclusion).flatten().collect();
@@ -92,6 +96,11 @@ impl Policy {
             self.late_file = late.get("file").and_then(document::path);
             let hours = |field: Field| Some(placed(field, (field.key.into(), decimal(within(field, AMOUNT)?)?)));
             self.late_hours = late.named("hours").into_iter().filter_map(hours).collect();
+            self.slip_days = late.get("slip_days").and_then(|field| amount_of(field, "slip days"));
+            if let Some(earlier) = late.get("earlier") {
+                late.require("slip_days", "slip_days = 3");
+                self.earlier = earlier.items().into_iter().filter_map(document::path).collect();
+            }
             if let Some(rules) = late.get("rules").and_then(Field::list) {
                 self.has_late_rules = !rules.is_empty();
                 self.late_rules = rules.into_iter().filter_map(late_rule).collect();
@@ -144,10 +153,21 @@ fn number(table: &Table, key: &str, range: RangeInclusive<f64>) -> Option<Fracti
     decimal(within(table.get(key)?, range)?)
 }
 
-fn amount_of_tests(field: Field) -> Option<usize> {
+fn amount_of(field: Field, things: &str) -> Option<u32> {
     let amount = within(field, AMOUNT)?;
-    let fractional = || Problem::error("bad-value", format!("there cannot be {amount} tests"), "give a whole number");
-    field.checked((amount.fract() == 0.0).then_some(amount as usize).ok_or_else(fractional))
+    let fractional =
+        || Problem::error("bad-value", format!("there cannot be {amount} {things}"), "give a whole number");
+    field.checked((amount.fract() == 0.0).then_some(amount as u32).ok_or_else(fractional))
+}
+
+fn manual_part(field: Field, others: &[ManualPart]) -> Option<ManualPart> {
+    let table = field.section(&keys::MANUAL)?;
+    let (typed, points) = (table.require("file", r#"file = "style.csv""#), table.require("points", "points = 20"));
+    let (file, points) = (document::path(typed?), within(points?, 0.01..=1e9));
+    if let Some(other) = others.iter().find(|other| Some(&other.file) == file.as_ref()) {
+        typed?.error("bad-value", format!("this is also the file of `{}`", other.name), "give each part its own");
+    }
+    Some(ManualPart { name: field.key.into(), file: file?, points: decimal(points?)?, is_bonus: table.is_set("bonus") })
 }
 
 fn parts(table: &Table, range: RangeInclusive<f64>) -> Vec<Placed<(Part, Fraction)>> {
@@ -205,9 +225,12 @@ fn an_override(field: Field) -> Option<Override> {
     require_effect(&table, &keys::OVERRIDE, &[]);
     table.one_of(&["mark", "adjust"], "`mark` is final");
     let (team, reason) = (table.require("team", r#"team = "team1""#), reason(&table));
+    let of_parts = parts(&table, 0.0..=1.0).into_iter();
+    let of_parts = of_parts.map(|Placed { value, place }| Placed { value: (value.0.name().into(), value.1), place });
+    let of_section = |field: Field| Some(placed(field, (field.key.into(), decimal(within(field, 0.0..=1.0)?)?)));
     Some(Override {
         forfeit: table.get("forfeit").and_then(Field::flag),
-        shares: parts(&table, 0.0..=1.0),
+        shares: of_parts.chain(table.named("sections").into_iter().filter_map(of_section)).collect(),
         adjust: number(&table, "adjust", -100.0..=100.0),
         mark: number(&table, "mark", MARK),
         team: placed(team?, team?.text()?.into()),

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::exact::{Fraction, sum};
-use super::matrix::{JobIndex, Matrix, Package};
+use super::exact::{Fraction, sum, whole};
+use super::matrix::{JobIndex, Matrix, Package, is_by_points};
 use super::perf_part::TimedProgram;
 use super::policy::{POINT, Policy, TestPattern, in_millionths, in_points};
 use crate::model::{Cause, Identity, Marker};
@@ -61,11 +61,15 @@ impl Rubric {
                 .for_each(|test| exclusions[test] = Some((Excluded::Policy, reason.clone())));
         }
         let (mut worth, mut is_withheld) = (Vec::new(), Vec::new());
+        let takes_only_files = matrix.has_teams_tests() && !is_by_points(run, policy);
         for (test, identity) in matrix.tests.iter().enumerate() {
             let is_solutions = matrix.package_of(test).is_solutions;
             worth.push(identity.points.filter(|_| is_solutions).map_or(POINT, in_millionths));
             let is_hidden = !policy.shows_hidden && identity.labels.iter().any(|it| Identity::hides(it));
             is_withheld.push(is_hidden || (is_solutions && policy.withholds_solution_tests));
+            if exclusions[test].is_none() && takes_only_files && !matrix.has_toolchain(test) {
+                exclusions[test] = Some((Excluded::Itself, NO_POINTS.into()));
+            }
             if exclusions[test].is_none() {
                 exclusions[test] = exclusion(run, matrix, test)?;
             }
@@ -112,6 +116,33 @@ impl Rubric {
         Fraction::new(self.worth[test].into(), self.toolchains[test].into())
     }
 
+    /// What the jobs earn, in millionths of a point.
+    pub fn earned(&self, matrix: &Matrix, jobs: impl Iterator<Item = JobIndex>, passes: Passes) -> Fraction {
+        // Points are grouped by their divisor, so that a million results add up as integers.
+        let (mut passed, mut terms) = (BTreeMap::<usize, u128>::new(), Vec::new());
+        for job in jobs {
+            if passes(job) {
+                *passed.entry(self.toolchains[job.test]).or_default() += u128::from(self.worth[job.test]);
+            } else if let Some(credit) = matrix.credit(job) {
+                terms.push(credit * self.of_a_job(job.test));
+            }
+        }
+        terms.extend(passed.into_iter().map(|(parts, points)| Fraction::new(points.into(), parts.into())));
+        sum(&terms)
+    }
+
+    /// What the tests are worth together, in millionths of a point.
+    pub fn offered(&self, tests: impl Iterator<Item = usize>) -> u128 {
+        tests.map(|test| u128::from(self.worth[test])).sum()
+    }
+
+    /// The share of the tests' points that the team earns. None if they have none.
+    pub fn share(&self, matrix: &Matrix, team: usize, tests: &[usize], passes: Passes) -> Option<Fraction> {
+        let jobs = tests.iter().flat_map(|test| matrix.all_jobs(team, *test..test + 1));
+        let offered = self.offered(tests.iter().copied());
+        (offered > 0).then(|| self.earned(matrix, jobs, passes) / whole(offered))
+    }
+
     /// For each package, the share of its points that the team earns. None where no test counts.
     pub fn rates(&self, matrix: &Matrix, team: usize, padding: &[usize], passes: Passes) -> Vec<Option<Fraction>> {
         let toolchains = 0..matrix.toolchains.len();
@@ -120,26 +151,17 @@ impl Rubric {
         let works = |toolchain| counting(toolchain, 0..matrix.tests.len()).any(passes);
         let works: Vec<_> = toolchains.clone().map(works).collect();
         let rate = |(package, padding): (&Package, &usize)| {
-            let tests = package.tests.clone().filter(|test| self.counts(*test));
-            let offered: u128 = tests.map(|test| u128::from(self.worth[test])).sum();
+            let offered = self.offered(package.tests.clone().filter(|test| self.counts(*test)));
             let used =
                 toolchains.clone().filter(|toolchain| counting(*toolchain, package.tests.clone()).next().is_some());
-            // Points are grouped by their divisor, so that a million results add up as integers.
-            let mut earned = BTreeMap::<usize, u128>::new();
-            for job in
-                used.clone().flat_map(|toolchain| counting(toolchain, package.tests.clone())).filter(|it| passes(*it))
-            {
-                *earned.entry(self.toolchains[job.test]).or_default() += u128::from(self.worth[job.test]);
-            }
+            let jobs = used.clone().flat_map(|toolchain| counting(toolchain, package.tests.clone()));
+            let mut earned = self.earned(matrix, jobs, passes);
             let padded = *padding as u128 * u128::from(POINT);
             if padded > 0 {
                 let working = used.clone().filter(|toolchain| works[*toolchain]).count();
-                *earned.entry(used.count()).or_default() += padded * working as u128;
+                earned += Fraction::new((padded * working as u128).into(), used.count().into());
             }
-            let shares = earned
-                .into_iter()
-                .map(|(parts, points)| Fraction::new(points.into(), (parts as u128 * (offered + padded)).into()));
-            (offered > 0).then(|| sum(&shares.collect::<Vec<_>>()))
+            (offered > 0).then(|| earned / whole(offered + padded))
         };
         matrix.packages.iter().zip(padding).map(rate).collect()
     }
@@ -147,6 +169,8 @@ impl Rubric {
 
 /// Whether a job counts as passed.
 pub type Passes<'a> = &'a dyn Fn(JobIndex) -> bool;
+
+const NO_POINTS: &str = "in a tournament, a target without test files counts only if it has `points`";
 
 /// Under `XFAIL` a right program fails and a wrong one passes, which must earn no marks.
 const KNOWN: &str = "the solution is known to fail it";

@@ -5,13 +5,14 @@ use std::path::PathBuf;
 
 use num::Zero;
 
-use super::class::{Class, State, listed};
-use super::exact::{Fraction, decimal, whole};
-use super::marks::{self, Grade};
+use super::class::{Class, Lateness, State, listed};
+use super::exact::{decimal, whole};
+use super::marks::{self, Grade, Weights};
 use super::matrix::{JobIndex, Matrix};
 use super::perf_part::PerfPart;
 use super::policy::{Part, Placed, Policy};
 use super::rubric::{Passes, Rubric};
+use super::sections::{Section, Sections};
 use super::standings::{Entrant, standings};
 use super::{faults, run_problems, warnings};
 use crate::run::Run;
@@ -21,6 +22,7 @@ use crate::util::text::suggest;
 pub struct Scores {
     pub matrix: Matrix,
     pub rubric: Rubric,
+    pub sections: Sections,
     /// For each package.
     pub padding: Vec<usize>,
     /// One for each of the matrix's teams.
@@ -30,7 +32,7 @@ pub struct Scores {
     faults_problem: Option<Problem>,
     /// The parts that this class has, whether or not they have a weight.
     pub parts: Vec<Part>,
-    pub weights: BTreeMap<Part, Fraction>,
+    pub weights: Weights,
     pub grades: Vec<Grade>,
     /// The teams that have no grade, since their submissions are not settled.
     pub waiting: Vec<String>,
@@ -43,7 +45,7 @@ pub struct Scores {
 
 impl Scores {
     pub fn of(run: &Run, policy: &Policy, class: &Class) -> Result<Self, RunError> {
-        let matrix = Matrix::of(run)?;
+        let matrix = Matrix::of(run, policy)?;
         let timed =
             |file: &Placed<PathBuf>| PerfPart::of(&file.value, policy).map_err(|why| why.at(file.place.clone()));
         let (perf, perf_problem) = match policy.perf_run.as_ref().map(timed).transpose() {
@@ -60,7 +62,8 @@ impl Scores {
             entrants: Vec::new(),
             faults_problem: faults::problem(run, &matrix, &rubric)?,
             parts: Vec::new(),
-            weights: BTreeMap::new(),
+            weights: Weights::default(),
+            sections: Sections::of(&run.header, &matrix, &rubric, policy),
             grades: Vec::new(),
             waiting: matrix.teams.iter().filter(|team| class.waits(team, policy)).cloned().collect(),
             matrix,
@@ -75,15 +78,15 @@ impl Scores {
         let (entrants, grades) = scores.compete(policy, class, &|job| scores.matrix.passes(job));
         scores.entrants = entrants;
         scores.weigh(policy, &grades);
-        if scores.weights.keys().eq([&Part::Perf]) {
+        if scores.weights.each.keys().eq([Part::Perf.name()]) {
             scores.run_problems.retain(|problem| !["no-solution", "unowned-package"].contains(&&*problem.code));
         }
         scores.problems.extend(class.unchosen_penalty(policy));
         scores.check_settled(policy, class);
         // An unreadable perf run is reported alone, because the other problems may follow from it.
         scores.problems = perf_problem.map_or(scores.problems, |problem| vec![problem]);
-        if let Some(perf) = scores.perf.as_ref().filter(|_| scores.weights.contains_key(&Part::Perf)) {
-            let is_given = |grade: &&Grade| policy.overrides_of(&grade.team).any(|one| one.gives(Part::Perf));
+        if let Some(perf) = scores.perf.as_ref().filter(|_| scores.weighs(Part::Perf)) {
+            let is_given = |grade: &&Grade| policy.overrides_of(&grade.team).any(|one| one.gives(Part::Perf.name()));
             let teams = grades.iter().filter(|grade| !is_given(grade));
             scores.run_problems.extend(teams.filter_map(|grade| perf.problem(&grade.team, &run.header)));
         }
@@ -92,6 +95,10 @@ impl Scores {
             scores.find_ranges(policy, class);
         }
         Ok(scores)
+    }
+
+    fn weighs(&self, part: Part) -> bool {
+        self.weights.each.contains_key(part.name())
     }
 
     fn marked(&self, policy: &Policy, grades: Vec<Grade>) -> Vec<Grade> {
@@ -137,10 +144,10 @@ impl Scores {
 
     /// If teams are marked against one another, no mark is known until every rival's submission is settled.
     fn check_settled(&mut self, policy: &Policy, class: &Class) {
-        let is_out = |team: &str| marks::forfeit(policy, team, &Fraction::zero()).is_some();
+        let is_out = |team: &str| marks::forfeit(policy, team, &Lateness::default()).is_some();
         let matters = |team: &&String| {
-            let is_rival = self.weights.contains_key(&Part::Competitive) && !is_out(team);
-            is_rival || self.weights.contains_key(&Part::Perf)
+            let is_rival = self.weighs(Part::Competitive) && !is_out(team);
+            is_rival || self.weighs(Part::Perf)
         };
         let named = |team: &String| format!("{team} ({})", class.submissions[team].status);
         if let Some(teams) = listed(self.waiting.iter().filter(matters).map(named)) {
@@ -175,10 +182,10 @@ impl Scores {
 
     /// The grades with their shares, but without marks yet.
     fn compete(&self, policy: &Policy, class: &Class, passes: Passes) -> (Vec<Entrant>, Vec<Grade>) {
-        let Self { matrix, rubric, padding, perf, .. } = self;
+        let Self { matrix, rubric, padding, perf, sections, .. } = self;
         let forfeit = |name: &String| match class.state(name) {
             State::Unsettled => Some("its submission is not settled".into()),
-            _ => marks::forfeit(policy, name, &class.late_hours(name, policy)),
+            _ => marks::forfeit(policy, name, &class.lateness(name, policy)),
         };
         let entrant = |(team, name)| Entrant {
             competes: self.is_graded(team, policy) && forfeit(name).is_none(),
@@ -186,7 +193,6 @@ impl Scores {
             rates: rubric.rates(matrix, team, padding, passes),
         };
         let entrants: Vec<_> = matrix.teams.iter().enumerate().map(entrant).collect();
-        let solutions = matrix.packages.iter().position(|package| package.is_solutions);
         let has_tournament = entrants
             .iter()
             .enumerate()
@@ -197,7 +203,7 @@ impl Scores {
             let has_faults = has_tournament && self.faults_problem.is_none();
             let catches = if has_faults { faults::catches(matrix, rubric, team, passes) } else { Vec::new() };
             let shares = [
-                (Part::SolutionTests, entrants[team].rate(solutions).cloned()),
+                (Part::SolutionTests, rubric.share(matrix, team, &sections.others, passes)),
                 (Part::Competitive, has_tournament.then(|| standing.competitive.clone())),
                 (Part::Coherence, has_tournament.then(|| whole(u8::from(standing.is_coherent)))),
                 (
@@ -206,12 +212,29 @@ impl Scores {
                 ),
                 (Part::FaultsCaught, faults::share(&catches)),
             ];
+            let mut shares: BTreeMap<_, _> =
+                shares.into_iter().filter_map(|(part, share)| Some((part.name().to_string(), share?))).collect();
+            let (mut comments, mut lacks) = (BTreeMap::new(), Vec::new());
+            for section @ Section { name: part, .. } in &sections.all {
+                let by_hand = class.by_hand.get(part).and_then(|marks| marks.get(name)).filter(|_| section.is_manual);
+                let share = by_hand.map(|mark| &mark.points / &section.points);
+                if section.is_manual && share.is_none() && !policy.overrides_of(name).any(|one| one.gives(part)) {
+                    lacks.push(part.clone());
+                    continue;
+                }
+                let share = share.or_else(|| section.share(matrix, rubric, team, passes));
+                shares.insert(part.clone(), share.unwrap_or_default());
+                let comment = by_hand.map(|mark| &mark.comment).filter(|comment| !comment.is_empty());
+                comments.extend(comment.map(|comment| (part.clone(), comment.clone())));
+            }
             grades.extend(self.is_graded(team, policy).then(|| Grade {
                 team: name.clone(),
-                shares: shares.into_iter().filter_map(|(part, share)| Some((part, share?))).collect(),
+                shares,
+                comments,
+                lacks,
                 standing,
                 catches,
-                late_hours: class.late_hours(name, policy),
+                lateness: class.lateness(name, policy),
                 forfeit: forfeit(name),
                 tally: matrix.tally(rubric.jobs(matrix, team)),
                 ..Grade::default()
@@ -225,14 +248,19 @@ impl Scores {
             let help = "list each team's executable in the config";
             return self.problems.push(Problem::error("no-teams", "the run has no team to grade", help));
         };
-        self.parts = first.shares.keys().copied().collect();
+        self.parts = Part::ALL.into_iter().filter(|part| first.shares.contains_key(part.name())).collect();
+        let has_sections = !self.sections.all.is_empty();
         let weighs_faults = policy.weights.iter().any(|weight| weight.value.0 == Part::FaultsCaught);
         if !weighs_faults && self.run_problems.is_empty() {
             self.warnings.extend(self.faults_problem.clone().map(Problem::into_warning));
         }
-        for weight in &policy.weights {
+        // Beside sections a weight is a number of points, and the built-in ones were not chosen as such.
+        for weight in policy.weights.iter().filter(|_| policy.has_own_weights || !has_sections) {
             let (part, name) = (weight.value.0, weight.value.0.name());
             let (why, help) = match part {
+                Part::SolutionTests if has_sections => {
+                    ("each of your tests that counts is in a section, with its points", "remove this weight")
+                }
                 Part::SolutionTests => {
                     ("the solution has no test that counts", "name its package as the solution is named")
                 }
@@ -245,8 +273,8 @@ impl Scores {
                 }
                 Part::Perf => ("the policy names no perf run", r#"add [perf] with run = "perf/run.jsonl""#),
             };
-            if first.shares.contains_key(&part) {
-                self.weights.insert(part, weight.value.1.clone());
+            if self.parts.contains(&part) {
+                self.weights.each.insert(name.into(), weight.value.1.clone());
             } else if let Some(problem) = self.faults_problem.clone().filter(|_| part == Part::FaultsCaught) {
                 self.problems.push(problem.at(weight.place.clone()));
             } else if policy.has_own_weights {
@@ -257,18 +285,42 @@ impl Scores {
                 self.warnings.push(warning.into_warning());
             }
         }
-        if self.weights.is_empty() && !policy.has_own_weights {
+        if has_sections {
+            self.weigh_sections(policy);
+        } else if self.weights.each.is_empty() && !policy.has_own_weights {
             let help = "name each package exactly as its team's executable, or the solution, is named";
             self.problems.push(Problem::error("no-part", "no test counts, so there is nothing to grade", help));
         }
         let overridden = policy.overrides.iter().flat_map(|one| &one.shares);
         // A part that has a weight and is missing has its own problem.
-        for share in overridden.filter(|share| {
-            !self.weights.contains_key(&share.value.0) && !(weighs_faults && share.value.0 == Part::FaultsCaught)
+        for Placed { value: (name, _), place } in overridden.filter(|share| {
+            let name = &share.value.0;
+            self.weights.each.get(name).is_none_or(Zero::is_zero)
+                && !(weighs_faults && name == Part::FaultsCaught.name())
         }) {
-            let message = format!("`{}` has no weight in the mark, so this changes nothing", share.value.0.name());
-            let problem = Problem::error("no-part", message, "give it one under [weights], or use `adjust`");
-            self.problems.push(problem.at(share.place.clone()));
+            let problem = if self.weights.each.contains_key(name) || Part::ALL.map(Part::name).contains(&name.as_str())
+            {
+                let message = format!("`{name}` has no weight in the mark, so this changes nothing");
+                Problem::error("no-part", message, "give it one under [weights], or use `adjust`")
+            } else {
+                let help = suggest(name, self.sections.all.iter().map(|section| section.name.as_str()));
+                Problem::error("no-match", format!("there is no section `{name}`"), help)
+            };
+            self.problems.push(problem.at(place.clone()));
+        }
+    }
+
+    fn weigh_sections(&mut self, policy: &Policy) {
+        self.problems.extend(self.sections.problems(&self.matrix, &self.rubric, policy));
+        self.weights.each.extend(self.sections.all.iter().map(|one| (one.name.clone(), one.points.clone())));
+        self.weights.bonus = self.sections.bonus();
+        if self.parts.contains(&Part::Competitive) && !policy.has_own_weights {
+            let message = "the mark is made of points, but the tournament of the teams' own tests has none";
+            let help = "give it some in the policy, as with `weights = { competitive = 20 }`";
+            self.problems.push(Problem::error("bad-section", message, help));
+        }
+        if self.problems.is_empty() && self.weights.available().is_zero() {
+            self.problems.push(Sections::out_of_nothing());
         }
     }
 }

@@ -1,15 +1,18 @@
-//! One program's share of the instructor's tests, as an autograder gives it. It is a class's `solution_tests`.
+//! One program's share of the instructor's tests, as an autograder gives it: a class's sections and `solution_tests`.
 
 use std::collections::{BTreeMap, HashSet};
 
-use super::exact::{Fraction, whole};
-use super::matrix::{JobIndex, Layout, Matrix};
-use super::policy::{POINT, Policy};
+use num::Zero;
+
+use super::exact::{Fraction, sum, whole};
+use super::matrix::{JobIndex, Layout, Matrix, is_by_points};
+use super::policy::{POINT, Part, Policy};
 use super::rubric::{Excluded, Rubric};
 use super::run_problems::unowned;
+use super::sections::{Section, Sections};
 use super::solution;
-use crate::model::{Bundle, Identity};
-use crate::run::Run;
+use crate::model::Bundle;
+use crate::run::{Run, Verdict};
 use crate::util::problem::Problem;
 
 /// The name of the one team, and of the one package that counts. It sorts first, so its index is 0.
@@ -28,9 +31,10 @@ pub struct Context {
 pub struct Single {
     pub matrix: Matrix,
     pub rubric: Rubric,
-    /// None if no test counts.
+    pub sections: Vec<Section>,
+    /// None if no test counts. A bonus can take it above 1.
     pub share: Option<Fraction>,
-    /// The sum of each job's test's points.
+    /// What it is out of: the sections' points, or else the sum of each job's test's points.
     pub points: Fraction,
     /// The jobs that count, by their places among the run's results.
     pub jobs: BTreeMap<usize, SingleJob>,
@@ -39,8 +43,10 @@ pub struct Single {
 #[cfg_attr(feature = "python", pyo3::pyclass(frozen, get_all, module = "gantlet._core"))]
 #[derive(Clone)]
 pub struct SingleJob {
-    /// Its part of the whole. These add up to 1.
+    /// Its part of the whole. These add up to 1, since that of a bonus is 0.
     pub worth: Fraction,
+    /// These add up to the share.
+    pub earned: Fraction,
     pub passed: bool,
     pub is_withheld: bool,
 }
@@ -51,7 +57,7 @@ fn pairing(bundle: &Bundle) -> Option<(&str, &str)> {
 }
 
 impl Single {
-    pub fn of(run: &Run, policy: &Policy, context: &Context) -> Result<Self, Problem> {
+    pub fn of<'a>(run: &'a Run, policy: &Policy, context: &Context) -> Result<Self, Problem> {
         let header = &run.header;
         if !header.allows_unconfined && !header.sandbox.as_ref().is_some_and(|sandbox| sandbox.layers.fit_for_marks()) {
             let message = "this run was not confined, so its program could have read the answers";
@@ -64,9 +70,13 @@ impl Single {
         let has_package = run.verdicts.iter().any(|verdict| Some(&verdict.case.package) == header.solution.as_ref());
         let of_files = run.verdicts.iter().filter(|verdict| verdict.bundle.toolchain.is_some());
         let mut others: HashSet<_> = of_files.map(|verdict| &verdict.case.package).collect();
-        others.retain(|name| has_package && Some(*name) != header.solution.as_ref());
-        let package: &dyn Fn(&Identity) -> Option<&str> = &|test| match &test.package {
-            name if !others.contains(name) => Some(ONLY),
+        if is_by_points(run, policy) {
+            others.retain(|name| context.teams.contains(*name));
+        } else {
+            others.retain(|name| has_package && Some(*name) != header.solution.as_ref());
+        }
+        let package = &|verdict: &'a Verdict| match &verdict.case.package {
+            name if !others.contains(name) || verdict.bundle.toolchain.is_none() => Some(ONLY),
             // A class takes no file from beside the packages.
             name => Some(&**name).filter(|_| !context.teams.contains(name) && name != ONLY),
         };
@@ -90,18 +100,36 @@ impl Single {
             *exclusion = context.excluded.get(&test.id).map(|why| (Excluded::SolutionFails, why.clone()));
         }
 
-        let share = rubric.rates(&matrix, 0, &[0], &|job| matrix.passes(job)).pop().flatten();
-        let worth = |test: usize| u128::from(rubric.worth[test]);
-        let offered: u128 = (0..matrix.tests.len()).filter(|test| rubric.counts(*test)).map(worth).sum();
-        let scored = |job: JobIndex| {
-            let worth = rubric.of_a_job(job.test) / whole(offered.max(1));
-            Some((
-                matrix.position(job)?,
-                SingleJob { worth, passed: matrix.passes(job), is_withheld: rubric.is_withheld[job.test] },
-            ))
-        };
-        let points = whole(rubric.jobs(&matrix, 0).map(|job| worth(job.test)).sum::<u128>()) / whole(POINT);
-        let jobs = rubric.jobs(&matrix, 0).filter_map(scored).collect();
-        Ok(Self { matrix, rubric, share, points, jobs })
+        let sections = Sections::of(header, &matrix, &rubric, policy);
+        if let Some(problem) = sections.problems(&matrix, &rubric, policy).into_iter().next() {
+            return Err(problem);
+        }
+        let of_jobs = whole(rubric.offered(rubric.jobs(&matrix, 0).map(|job| job.test))) / whole(POINT);
+        let weight = policy.own_weight(Part::SolutionTests).filter(|_| !sections.all.is_empty());
+        let points = if sections.others.is_empty() { Fraction::zero() } else { weight.cloned().unwrap_or(of_jobs) };
+        let others = Section { points, tests: sections.others, ..Section::default() };
+        let tested: Vec<_> = sections.all.iter().filter(|section| !section.is_manual).chain([&others]).collect();
+        let points = sum(tested.iter().filter(|section| !section.is_bonus).map(|section| &section.points));
+        if points.is_zero() && !sections.all.is_empty() {
+            return Err(Sections::out_of_nothing());
+        }
+        let jobs: BTreeMap<_, _> = tested.iter().flat_map(|it| jobs_of(it, &matrix, &rubric, &points)).collect();
+        let share = (!points.is_zero()).then(|| sum(jobs.values().map(|job| &job.earned)));
+        Ok(Self { matrix, rubric, sections: sections.all, share, points, jobs })
     }
+}
+
+/// Spreads the section's part of a score that is `out_of` some points over its jobs.
+fn jobs_of(section: &Section, matrix: &Matrix, rubric: &Rubric, out_of: &Fraction) -> Vec<(usize, SingleJob)> {
+    let passes = &|job| matrix.passes(job);
+    let whole_score = whole(rubric.offered(section.tests.iter().copied())) * out_of;
+    let scale = if whole_score.is_zero() { whole_score } else { &section.points / whole_score };
+    let earns = section.share(matrix, rubric, 0, passes).is_some_and(|share| !share.is_zero());
+    let scored = |job: JobIndex| {
+        let worth = if section.is_bonus { Fraction::zero() } else { rubric.of_a_job(job.test) * &scale };
+        let earned = if earns { rubric.earned(matrix, [job].into_iter(), passes) * &scale } else { Fraction::zero() };
+        let (passed, is_withheld) = (passes(job), rubric.is_withheld[job.test]);
+        Some((matrix.position(job)?, SingleJob { worth, earned, passed, is_withheld }))
+    };
+    section.tests.iter().flat_map(|test| matrix.all_jobs(0, *test..test + 1)).filter_map(scored).collect()
 }

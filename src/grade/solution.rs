@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::exact::{mean, whole};
-use super::matrix::{Matrix, Package};
+use super::matrix::{Matrix, Package, is_by_points};
 use super::policy::Policy;
 use super::rubric::{Excluded, Rubric};
 use super::run_problems::forceable;
@@ -11,7 +11,7 @@ use crate::run::Run;
 use crate::util::problem::Problem;
 
 pub fn is_broken(run: &Run, policy: &Policy) -> Result<bool, Problem> {
-    let matrix = Matrix::of(run)?;
+    let matrix = Matrix::of(run, policy)?;
     Ok(problem(&matrix, &Rubric::of(run, &matrix, policy, &[])?).is_some())
 }
 
@@ -43,7 +43,7 @@ pub fn problem(matrix: &Matrix, rubric: &Rubric) -> Option<Problem> {
 /// The hash of each test that would affect a tournament's marks, by its id, from a run of the solution alone.
 /// None if the run cannot tell, because the solution is broken or lacks a verdict.
 pub fn tests_that_count(run: &Run, policy: &Policy) -> Result<Option<BTreeMap<String, Option<String>>>, Problem> {
-    let mut matrix = Matrix::of(run)?;
+    let mut matrix = Matrix::gathered(run, false)?;
     // The teams are not in this run, but each package has one.
     matrix.packages.iter_mut().for_each(|package| package.owner = matrix.solution);
     let rubric = Rubric::of(run, &matrix, policy, &[])?;
@@ -54,6 +54,8 @@ pub fn tests_that_count(run: &Run, policy: &Policy) -> Result<Option<BTreeMap<St
         return Ok(None);
     }
     let named = |test: usize| (matrix.tests[test].id.clone(), matrix.tests[test].hash.clone());
-    let has_weight = |test: usize| policy.weighs_teams_tests() || matrix.package_of(test).is_solutions;
+    let has_package = (0..matrix.tests.len()).any(|it| matrix.package_of(it).is_solutions && matrix.has_toolchain(it));
+    let may_be_own = |test: usize| !has_package || is_by_points(run, policy) || matrix.package_of(test).is_solutions;
+    let has_weight = |test: usize| policy.weighs_teams_tests() || may_be_own(test);
     Ok(Some(tests.filter(|test| rubric.counts(*test) && has_weight(*test)).map(named).collect()))
 }

@@ -13,4 +13,4 @@ mod sampler;
 pub mod stored;
 
 pub use execution::{Execution, Progress};
-pub use record::Run;
+pub use record::{Run, Verdict};

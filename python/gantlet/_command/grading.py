@@ -9,15 +9,16 @@ from argparse import Namespace
 from collections.abc import Iterable, Iterator
 
 from .._grading.folder import Saved
+from .._grading.overview import hardest_table, section_table
 from .._grading.rows import filled_table
 from .._grading.scoring import Scoring
 from .._grading.terms import GradeOptions
 from .._util.figures import columns
-from .._util.text import count, from_here, safe
+from .._util.text import count, first_few, from_here, safe
 from ..course.submissions import Class
 from .arguments import Parser
 
-MOST_EXCLUDED = 10
+MOST_EXCLUDED, MOST_UNMARKED = 10, 30
 
 
 def add_grading(parser: Parser, *, with_feedback: bool = True) -> None:
@@ -51,6 +52,8 @@ def summary(scoring: Scoring, saved: Saved) -> Iterator[str]:
         yield f"Grades, under the policy {safe(scoring.policy.name)}"
         yield from columns(table, right=[at for at, name in enumerate(table[0]) if name not in ("team", "notes")])
         yield ""
+        for rows, right in (section_table(scoring), range(1, 5)), (hardest_table(scoring), [2]):
+            yield from [*columns(rows, right), ""] if rows else ()
     # A shard lacks some of the solution's verdicts, so it seems to exclude tests that the merged run will count.
     is_shard = any(one.code == "partial-shard" for one in scoring.obstacles)
     if not is_shard and (excluded := scoring.excluded):
@@ -63,6 +66,12 @@ def summary(scoring: Scoring, saved: Saved) -> Iterator[str]:
         yield from (f"{count(len(saved.moves), 'mark')} changed", *(safe(f"  {move}") for move in saved.moves), "")
     if scoring.waiting and not scoring.obstacles:
         yield safe(f"No mark until you settle their submissions: {', '.join(scoring.waiting)}")
+    for name, sheet in scoring.terms.sheets.items():
+        if sheet.file in saved.sheets:
+            what = "again, with the marks that the last grading read" if sheet.entries else f"for you to mark {name} in"
+            yield safe(f"Wrote {from_here(sheet.file)} {what}")
+        if teams := [team for team, lacks in scoring.unmarked.items() if name in lacks and not scoring.obstacles]:
+            yield safe(f"No mark until they have points in {from_here(sheet.file)}: {first_few(teams, MOST_UNMARKED)}")
     names = "No grades. Wrote report.html" if scoring.obstacles else "Wrote grades.csv, report.html and feedback"
     yield f"{names} in {safe(str(saved.folder))}"
     if saved.earlier:

@@ -59,7 +59,7 @@ def copy_tables(scoring: Scoring, source: Path) -> None:
 
 def dots(scoring: Scoring, color: bool) -> Iterator[str]:
     """dragon-runner's lines: one for each package and executable, with a dot for each test."""
-    for toolchain, name in enumerate(scoring.toolchains):
+    for toolchain, name in scoring.named_toolchains:
         yield f"\nToolchain: {safe(name)}\n"
         for team, executable in enumerate(scoring.teams):
             tallies = scoring.core.tallies(team, toolchain, submitted=True)

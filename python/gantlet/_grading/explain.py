@@ -9,6 +9,7 @@ from fractions import Fraction
 from .._core import Marks, Package, Tally
 from .._util.figures import FULL_MARK, columns, exactly, mark, plain
 from .._util.text import count, safe
+from .overview import kind_of
 from .scoring import Scoring
 
 MOST_LISTED = 100
@@ -19,11 +20,13 @@ def explanation(scoring: Scoring, team: str, most: int = MOST_LISTED) -> str:
     marks = scoring.marks_of(team)
     own = [test for test in scoring.excluded if test.package == team]
     excluded = own + [test for test in scoring.excluded if test.package != team]
+    is_plain = scoring.is_only_course and bool(scoring.sections)
     return text_of(
         f"{team}: {mark(marks.mark)} out of {FULL_MARK}, under the policy {scoring.policy.name}",
         ("Forced, though", (f"  {one.message}" for one in scoring.run_problems)),
         *arithmetic(scoring, marks, best=scoring.best.team),
-        ("Each package, as this team does on it", packages(scoring, marks, lambda package: package.name)),
+        ("Comments", (f"  {part}: {line}" for part, text in marks.comments.items() for line in text.split("\n"))),
+        ("Each package, as this team does on it", [] if is_plain else packages(scoring, marks, lambda one: one.name)),
         ("This team's package, as each rival does on it", rivals(scoring, marks)),
         (FAULTS, faults(scoring, marks, names_missed=True)),
         ("Each timed program; `perf` is the mean share", timed(scoring, team, most)),
@@ -54,13 +57,29 @@ def arithmetic(scoring: Scoring, marks: Marks, best: str | None = None) -> list[
 
 
 def mark_rows(scoring: Scoring, marks: Marks) -> Iterator[tuple[str, str]]:
-    terms = []
-    for part, weight in sorted(scoring.weights.items(), key=lambda item: -item[1]):
+    def replaced(part: str) -> str:
         changes = [f", in place of {exactly(one.before, 1)}: {one.why}" for one in marks.changes if one.part == part]
-        yield part, exactly(marks.shares[part], 1) + "".join(reversed(changes))
-        terms.append(f"{plain(weight)} x {part}")
-    total = plain(sum(scoring.weights.values(), Fraction()))
-    yield "weighted", f"{FULL_MARK} x ({' + '.join(terms)}) / {total} = {exactly(marks.weighted, FULL_MARK)}"
+        return "".join(reversed(changes))
+
+    weights, shares, earned, sections = scoring.weights, marks.shares, marks.earned, scoring.sections
+    parts = sorted((part for part in weights if part in scoring.parts), key=lambda part: -weights[part])
+    if sections:
+        kinds = {section.name: kind_of(section) for section in sections} | dict.fromkeys(parts, "")
+        for name, kind in kinds.items():
+            points = f"{exactly(earned[name])} of {plain(weights[name])}" + f" ({kind})" * bool(kind)
+            yield safe(name), f"{points}, for a share of {exactly(shares[name], 1)}{replaced(name)}"
+        terms = [exactly(sum(earned.values(), Fraction()))]
+    else:
+        yield from ((part, exactly(shares[part], 1) + replaced(part)) for part in parts)
+        terms = [f"{plain(weights[part])} x {part}" for part in parts]
+    total, weighted = plain(scoring.core.available), exactly(marks.weighted, FULL_MARK)
+    if sections:
+        yield "in all", f"{FULL_MARK} x {terms[0]} / {total} = {weighted}"
+    else:
+        yield "weighted", f"{FULL_MARK} x ({' + '.join(terms)}) / {total} = {weighted}"
+    if days := marks.slip_days:
+        late = f" for {plain(marks.late_hours)} h late" * bool(days.used)
+        yield "slip days", f"{days.used} used{late}, and {days.left} of {days.allowed} left"
     for change in marks.changes:
         if change.part is None:
             yield "changed", f"to {exactly(change.after, FULL_MARK)}: {change.why}"
@@ -97,6 +116,10 @@ def own_package(scoring: Scoring, marks: Marks) -> int | None:
     return next((at for at, package in enumerate(scoring.packages) if package.owner == marks.place), None)
 
 
+def toolchain_names(scoring: Scoring) -> list[str]:
+    return [safe(name) or "no toolchain" for name in scoring.toolchains]
+
+
 def passed(tallies: Iterable[Tally]) -> list[str]:
     return [f"{tally.passed}/{tally.total}" if tally.total else "-" for tally in tallies]
 
@@ -108,7 +131,7 @@ def packages(scoring: Scoring, marks: Marks, name_of: Callable[[Package], str]) 
     ):
         if rate is None:
             continue
-        uses = ["solution_tests"] * package.is_solutions
+        uses = ["its sections" if scoring.sections else "solution_tests"] * package.is_solutions
         if scoring.competes[marks.place] and package.owner is not None and scoring.competes[package.owner]:
             uses.append("coherence" if package.owner == marks.place else "defence")
         remarks = [f"padded with {count(package.padding, 'trivial test')}"] * bool(package.padding)
@@ -116,7 +139,7 @@ def packages(scoring: Scoring, marks: Marks, name_of: Callable[[Package], str]) 
         rows.append(
             [safe(name_of(package)), *passed(tallies), exactly(rate, 1), ", ".join((uses or ["nothing"]) + remarks)]
         )
-    return columns([["package", *map(safe, scoring.toolchains), "share", "counts for"], *sorted(rows)])
+    return columns([["package", *toolchain_names(scoring), "share", "counts for"], *sorted(rows)])
 
 
 def rivals(scoring: Scoring, marks: Marks) -> list[str]:
@@ -126,7 +149,7 @@ def rivals(scoring: Scoring, marks: Marks) -> list[str]:
     for rival, name in enumerate(scoring.teams):
         if rival != marks.place and scoring.competes[rival] and (rate := scoring.core.rate(rival, own)) is not None:
             rows.append([safe(name), *passed(scoring.tallies(rival)[own]), exactly(1 - rate, 1)])
-    return columns([["rival", *map(safe, scoring.toolchains), "share failed"], *rows]) if rows else []
+    return columns([["rival", *toolchain_names(scoring), "share failed"], *rows]) if rows else []
 
 
 def faults(scoring: Scoring, marks: Marks, *, names_missed: bool = False) -> list[str]:
@@ -169,7 +192,9 @@ def failures(scoring: Scoring, marks: Marks, most: int) -> list[str]:
     lines = []
     for job in sorted(jobs, key=lambda job: (job.test, job.toolchain)):
         result, test = scoring.result(job), scoring.tests[job.test]
-        facts = [scoring.toolchains[job.toolchain]] * (len(scoring.toolchains) > 1)
+        facts = [f"in {test.section}"] * bool(test.section)
+        facts += [scoring.toolchains[job.toolchain]] * (test.has_toolchain and len(scoring.named_toolchains) > 1)
+        facts += [f"a score of {result.score:g}"] if result.score else []
         facts += [f"{test.points:g} points"] * (test.points != 1) + [
             f"hash {test.hash[:8]}" if test.hash else "no hash"
         ]

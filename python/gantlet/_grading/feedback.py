@@ -196,6 +196,8 @@ class Feedback:
         return self._test_name(test, reader) + f" ({toolchains[job.toolchain]})" * (len(toolchains) > 1)
 
     def _test_name(self, test: GradedTest, reader: str) -> str:
+        if not test.id.startswith(f"{test.package}/"):
+            return test.id
         return self._name(test.package, reader) + self.anonymised(test.id.removeprefix(test.package), test, reader)
 
     def _failure(self, job: JobIndex, reader: str) -> list[str]:

@@ -19,6 +19,7 @@ from .._util.files import StrPath, protect_inputs, try_lock, unwritable, write_f
 from .._util.tables import write_table
 from ..course.gradebook import Gradebook
 from . import swap
+from .by_hand import write_sheet
 from .files import GRADES, REPORT, write_files
 from .gradebook import GRADEBOOK, Choice, choose_export, fill_in, with_choice
 from .migration import files_in, infer_record
@@ -48,6 +49,8 @@ class Saved:
     earlier: Path | None = None
     """Where the grading that it replaced now is."""
     gradebook: Gradebook | None = None
+    sheets: tuple[str, ...] = ()
+    """The files for marks by hand that it wrote, since they were not there."""
 
 
 class Folder:
@@ -179,6 +182,8 @@ class Folder:
         for name in {*old} - {_core.RUN_FILE}:
             protect_inputs(self.path / name, lambda: [*scoring.inputs(), ("the gradebook", source)])
 
+        missing = [sheet for sheet in scoring.terms.sheets.values() if sheet.is_missing and not scoring.obstacles]
+        sheets = tuple(sheet.file for sheet in missing if write_sheet(sheet, scoring.listed, scoring.submissions))
         moved = moves(before, after, scoring, self.path) if before and before.teams else []
         if moved:
             write_table(draft.old / MOVED, [("team", "before", "after", "cause"), *map(astuple, moved)])
@@ -189,7 +194,7 @@ class Folder:
         if is_new_run and (self.path / UNGRADED / RECORD).exists() and not Folder(self.path / UNGRADED).is_finished:
             remove(self.path / UNGRADED)
         self.record = after
-        return Saved(self.path, tuple(moved), earlier, gradebook)
+        return Saved(self.path, tuple(moved), earlier, gradebook, sheets)
 
     def _next_earlier(self) -> Path:
         taken = (int(path.name) for path in (self.path / EARLIER).glob("*") if path.name.isdecimal())

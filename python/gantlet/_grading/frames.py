@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from .overview import hardest
 from .rows import cells, header
 from .scoring import FAILING, PASSING, Scoring
 
@@ -18,7 +19,17 @@ def grades_frame(scoring: Scoring) -> pd.DataFrame:
         return [team, *(float(text or "nan") for text in numbers), notes]
 
     types = dict.fromkeys(header(scoring), "float64") | {"team": "string", "notes": "string"}
-    return pd.DataFrame(map(row, scoring.marks), columns=header(scoring)).astype(types).set_index("team")
+    return pd.DataFrame(map(row, scoring.figures), columns=header(scoring)).astype(types).set_index("team")
+
+
+def hardest_frame(scoring: Scoring) -> pd.DataFrame:
+    rows = [
+        (one.test.id, one.test.section, one.test.title, one.failed, one.tried - one.failed, one.failed / one.tried)
+        for one in hardest(scoring)
+    ]
+    types = dict.fromkeys(["id", "section", "title"], "string")
+    types |= {"failed": "int64", "passed": "int64", "share_failed": "float64"}
+    return pd.DataFrame(rows, columns=list(types)).astype(types).set_index("id")
 
 
 def matrix_frame(scoring: Scoring) -> pd.DataFrame:

@@ -109,7 +109,7 @@ def fill_in(
     record = with_choice(record, choice, folder)
     if choice.export is None or scoring.obstacles:
         return record, None
-    marks = {team: Decimal(mark(one.mark)) for team, one in scoring.marks.items()}
+    marks = {team: None if one.lacks else Decimal(mark(one.mark)) for team, one in scoring.figures.items()}
     try:
         sheet = Sheet(choice.export.gradebook)
         before = record.written.get(sheet.table.names[sheet.column(choice.export.column)], {})

@@ -12,7 +12,7 @@ from .._core import Problem
 from .._engine.marking import Policy
 from .._triage.search import Scope
 from .._triage.triage import Triage, triage
-from .._util.errors import ConfigError, needing
+from .._util.errors import ConfigError, needing, problem
 from .._util.files import StrPath
 from .._util.text import count
 from ..course.gradebook import Gradebook
@@ -60,6 +60,16 @@ class Grades:
     def unsettled(self) -> dict[str, str]:
         """Each team that has no mark until you settle its submission, and why."""
         return {team: self._scoring.submissions[team].reason for team in self._scoring.waiting}
+
+    @property
+    def unmarked(self) -> dict[str, list[str]]:
+        """Each team that has no mark until you mark it by hand, and the parts that it lacks."""
+        return dict(self._scoring.unmarked)
+
+    @property
+    def sections(self) -> dict[str, float]:
+        """The points of each section, and of each part that is marked by hand."""
+        return {section.name: float(section.points) for section in self._scoring.sections}
 
     @property
     def submissions(self) -> tuple[Submission, ...]:
@@ -112,7 +122,7 @@ class Grades:
         return matrix_frame(self._scoring)
 
     def to_pandas(self) -> DataFrame:
-        """A row for each team, indexed by its name. It needs `gantlet[notebook]`."""
+        """A row for each team, indexed by its name, with its points in each section. It needs `gantlet[notebook]`."""
         with needing("notebook", "`to_pandas`"):
             from .frames import grades_frame
         return grades_frame(self._scoring)
@@ -122,6 +132,29 @@ class Grades:
         with needing("notebook", "`plot`"):
             from .plots import plot_marks
         return plot_marks([grade.mark for grade in self], ax)
+
+    def hardest(self) -> DataFrame:
+        """Your tests that count and that some team fails, from the one that most fail. It needs `gantlet[notebook]`.
+
+        A team that passes no test at all is left out.
+        """
+        with needing("notebook", "`hardest`"):
+            from .frames import hardest_frame
+        return hardest_frame(self._scoring)
+
+    def plot_sections(self, *, ax: Axes | None = None) -> Axes:
+        """Draws the class's mean share of each section. It needs `gantlet[notebook]`."""
+        if not self._scoring.sections:
+            raise problem("usage", "this assignment has no sections", "give its targets `points`")
+        with needing("notebook", "`plot_sections`"):
+            from .plots import plot_sections
+        return plot_sections(self._scoring, ax)
+
+    def plot_hardest(self, most: int = 15, *, ax: Axes | None = None) -> Axes:
+        """Draws the first rows of `hardest`. It needs `gantlet[notebook]`."""
+        with needing("notebook", "`plot_hardest`"):
+            from .plots import plot_hardest
+        return plot_hardest(self._scoring, most, ax)
 
     def __repr__(self) -> str:
         return f"<Grades of {count(len(self), 'team')}>"
@@ -194,7 +227,7 @@ class Tournament:
         """
         scoring = self._scoring
         teams = [scoring.teams[place] for place in scoring.students]
-        bundles = [f"{team}/{toolchain}" for team in teams for toolchain in scoring.toolchains]
+        bundles = [f"{team}/{toolchain}" for team in teams for _, toolchain in scoring.named_toolchains]
         hidden = [test.id for test in scoring.tests if test.is_withheld]
         scope = Scope(budget, [test.id for test in scoring.excluded], bundles, progress, hidden)
         found = triage(self.run, scope)

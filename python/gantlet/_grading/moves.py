@@ -5,20 +5,23 @@ from __future__ import annotations
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from fractions import Fraction
 from hashlib import sha256
 from pathlib import Path
 
 from .._util import figures
 from .._util.errors import ConfigError
-from .._util.text import first_few
+from .._util.text import count, first_few
+from .people import ids_of
 from .record import Assignment, Record, TeamRecord
 from .scoring import Scoring
-from .terms import restored
+from .terms import kept_inputs, restored
 
 BASIS = {
     "tests": "the solution's tests changed",
     "solution": "the solution changed",
     "rules": "the limits or the error rule changed",
+    "sections": "the sections or their points changed",
 }
 MOST_RIVALS = 5
 
@@ -45,7 +48,10 @@ def digest(value: object) -> str:
 def assignment_of(scoring: Scoring, folder: Path) -> Assignment:
     prepared = scoring.terms.prepared
     teams = [scoring.teams[place] for place in scoring.students]
-    tests = [test.id for test in scoring.tests if test.package == scoring.header.get("solution")]
+    own = f"{scoring.header.get('solution')}/"
+    tests = [test.id for test in scoring.tests if f"{test.package}/" == own and test.has_toolchain]
+    # As in `assignment_in`, which has only the config to go by.
+    tests = [test for test in tests if test.startswith(own)] or [own + test for test in tests]
     return Assignment.of(folder, next(iter(prepared.configs), scoring.run.config), teams, tests, prepared.settings)
 
 
@@ -62,6 +68,8 @@ def basis_of(scoring: Scoring) -> dict[str, str]:
     rules = (scoring.header.get("provenance") or {}).get("rules")
     faulty = [(name, hashes(scoring, name)[0]) for name in scoring.header.get("faulty", [])]
     basis = {"tests": digest(tests), "solution": digest(solution), "rules": digest(rules)}
+    if sections := scoring.header.get("sections"):
+        basis["sections"] = digest(sections)
     return basis | ({"faulty": digest(faulty)} if faulty else {})
 
 
@@ -69,13 +77,15 @@ def team_records(scoring: Scoring) -> dict[str, TeamRecord]:
     """Each team's record. Empty if there are no grades."""
 
     def record(team: str) -> TeamRecord:
-        submission, marks = scoring.submissions.get(team), scoring.marks.get(team)
+        submission, marks = scoring.submissions.get(team), scoring.figures.get(team)
         status, work = submission.status if submission else None, digest(hashes(scoring, team))
         files = submission.files or None if submission else None
+        ids = [] if scoring.policy.slip_days is None else ids_of(team, scoring.submissions)
         if marks is None:
-            return TeamRecord("", status=status, work=work, files=files)
+            return TeamRecord("", status=status, work=work, files=files, ids=ids)
         shares, late = {part: str(share) for part, share in marks.shares.items()}, figures.plain(marks.late_hours)
-        return TeamRecord(figures.mark(marks.mark), late, status, work, shares, scoring.competes[marks.place], files)
+        mark, days = "" if marks.lacks else figures.mark(marks.mark), marks.slip_days.used if marks.slip_days else None
+        return TeamRecord(mark, late, status, work, shares, scoring.competes[marks.place], files, ids, days)
 
     return {} if scoring.obstacles else {team: record(team) for team in scoring.listed}
 
@@ -102,8 +112,14 @@ def moves(before: Record, after: Record, scoring: Scoring, folder: Path) -> list
             return
         yield from own_causes(old, new)
         yield from (
-            words for key, words in BASIS.items() if before.basis.get(key, after.basis[key]) != after.basis[key]
+            words for key, words in BASIS.items() if before.basis and before.basis.get(key) != after.basis.get(key)
         )
+        for section in scoring.sections if old.competes is not None and new.competes is not None else ():
+            shares = old.shares.get(section.name), new.shares.get(section.name)
+            if shares[0] != shares[1] and (section.is_manual or None not in shares):
+                was, now = (figures.plain(Fraction(one) * section.points) if one else "blank" for one in shares)
+                kind = "mark by hand for" if section.is_manual else "points in"
+                yield f"its {kind} {section.name} went from {was} to {now}"
         differs = {part for part, share in old.shares.items() if new.shares.get(part) != share}
         if "competitive" in differs and old.competes and new.competes and (rivals := [*filter(team.__ne__, changed)]):
             yield f"its rivals changed: {first_few(rivals, MOST_RIVALS)}"
@@ -129,6 +145,8 @@ def own_causes(old: TeamRecord, new: TeamRecord) -> Iterator[str]:
     if old.late_hours != new.late_hours and old.mark and new.mark:
         was, now = ("on time" if hours == "0" else f"{hours} h late" for hours in (old.late_hours, new.late_hours))
         yield f"it was {was}, and is now {now}"
+    elif old.slip_days is not None and new.slip_days is not None and old.slip_days != new.slip_days:
+        yield f"an earlier grading changed, so it uses {count(new.slip_days, 'slip day')} here, and not {old.slip_days}"
 
 
 def is_other_rival(before: Record, after: Record, team: str) -> bool:
@@ -142,9 +160,12 @@ def under_last_policy(before: Record, scoring: Scoring, folder: Path) -> dict[st
     if kept and (kept.text, kept.text or kept.name) != (policy.text, policy.text or policy.name):
         try:
             last = restored(kept, folder)
-            scoring = Scoring(
-                scoring.run, replace(scoring.terms, policy=last.timed_in(policy.perf_run) if policy.perf_run else last)
-            )
+            last = last.timed_in(policy.perf_run) if policy.perf_run else last
+            sheets, earlier = kept_inputs(kept, folder)
+            terms = replace(scoring.terms, policy=last, sheets=sheets | scoring.terms.sheets)
+            # Naming other gradings is a change to the policy, but a change in the same ones is not.
+            is_same = [one.folder for one in earlier] == [one.folder for one in terms.earlier]
+            scoring = Scoring(scoring.run, terms if is_same else replace(terms, earlier=earlier))
         except ConfigError:
             return None
     return {team: one.mark for team, one in team_records(scoring).items()} if kept and not scoring.obstacles else None

@@ -17,6 +17,7 @@ from .._views.pages.templates import TEMPLATES, as_text, call_macro
 from ..reporters.page import Html
 from .bugs import bugs_of
 from .feedback import Feedback
+from .overview import hardest_table, section_table
 from .rows import filled_table
 from .scoring import Scoring
 
@@ -75,6 +76,7 @@ def shared(scoring: Scoring, *, links: bool) -> dict[str, object]:
     return {
         "scoring": scoring,
         "grades": [] if scoring.obstacles else filled_table(scoring),
+        "overview": [] if scoring.obstacles else [section_table(scoring), hardest_table(scoring)],
         "heat_rows": lambda toolchain: heat_rows(scoring, toolchain, links),
         "is_dense": len(scoring.packages) > MOST_LABELLED,
     }
@@ -102,7 +104,7 @@ def grid(scoring: Scoring) -> Markup:
     bundles = {
         safe(f"{name}/{toolchain}"): "".join(map(DIGITS.__getitem__, scoring.core.markers(team, at)))
         for team, name in enumerate(scoring.teams)
-        for at, toolchain in enumerate(scoring.toolchains)
+        for at, toolchain in scoring.named_toolchains
     }
     data = {
         "markers": MARKERS,

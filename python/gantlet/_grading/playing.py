@@ -23,7 +23,7 @@ from .bugs import find_bugs
 from .folder import UNGRADED, Folder, Saved
 from .identity import assignment_in
 from .prepared import of_project
-from .scoring import Scoring
+from .scoring import Scoring, by_team
 from .terms import GradeOptions, choose
 
 if TYPE_CHECKING:
@@ -81,6 +81,8 @@ class Match:
             self.plan = plan(out=folder.path / UNGRADED)
         if not self.plan.is_partial:
             self.terms.policy.check_lateness(prepared.for_core())
+            # A solution that competes may have marks by hand too.
+            by_team(self.terms, [name for name, _ in project._core.executables], is_partial=False)
 
     def _note(self, kept: dict[str, Any]) -> None:
         if flags := " ".join(

@@ -76,6 +76,7 @@ def settings_of(project: Project) -> dict[str, Any]:
         for name, (_, other) in LIMITS.items()
     }
     table: dict[str, Any] = next((config["class"] for config in configs if "class" in config), {})
+    settings |= {"provide": True} if table.get("provide") else {}
     # Sorted, to match the order in which they are read back from a run file.
     return dict(sorted((settings | {key: table.get(key) for key in ("deadline", "submissions")}).items()))
 

@@ -74,6 +74,10 @@ class KeptPolicy:
     """The hours that its `late.file` gave."""
     is_known: bool = True
     """False if the folder had no record and the default policy does not give its marks. What it hid is still known."""
+    sheets: dict[str, dict[str, Any]] = field(default_factory=dict)
+    """What was read from the file of each part that is marked by hand."""
+    earlier: list[dict[str, Any]] = field(default_factory=list)
+    """The slip days that were read from each earlier grading."""
 
     def policy(self) -> Policy:
         """The policy as it was written, without what options hid."""
@@ -83,7 +87,7 @@ class KeptPolicy:
 @dataclass(frozen=True)
 class TeamRecord:
     mark: str
-    """The mark as grades.csv has it. It is empty while the submission is not settled."""
+    """The mark as grades.csv has it. It is empty while the team has none."""
     late_hours: str = "0"
     status: str | None = None
     work: str | None = None
@@ -92,6 +96,10 @@ class TeamRecord:
     competes: bool | None = None
     files: str | None = None
     """A hash of what it handed in."""
+    ids: list[str] = field(default_factory=list)
+    """Every id of its members, if the policy gives slip days."""
+    slip_days: int | None = None
+    """How many each member spent here. None if the policy gives none, or the submission is not settled."""
 
 
 @dataclass(frozen=True)

@@ -30,20 +30,28 @@ class Grade:
     notes: str
     parts: Mapping[str, float] = field(default_factory=dict, repr=False, hash=False)
     """Its share of each part that the class has, by the part's name, such as `faults_caught`."""
+    sections: Mapping[str, float] = field(default_factory=dict, repr=False, hash=False)
+    """Its points in each section, and in each part that is marked by hand."""
+    slip_days: int | None = field(default=None, repr=False)
+    """How many it used here. None if the policy gives none."""
+    slip_days_left: int | None = field(default=None, repr=False)
 
 
 STANDING = ["defence", "offence", "coherence", "points"]
-# These have a column even in a class that lacks them.
+# These have a column even in a tournament that lacks them.
 USUAL_PARTS = ["competitive", "solution_tests", "perf"]
 
 
 def added_parts(scoring: Scoring) -> list[str]:
-    """The parts that have a column only where the class has them."""
-    return [part for part in scoring.parts if part not in (*STANDING, *USUAL_PARTS)]
+    """The parts and sections that have a column only where the class has them."""
+    usual = () if scoring.is_only_course else (*STANDING, *USUAL_PARTS)
+    return [*(part for part in scoring.parts if part not in usual), *(section.name for section in scoring.sections)]
 
 
 def header(scoring: Scoring) -> list[str]:
-    return ["team", *STANDING, *USUAL_PARTS, *added_parts(scoring), "late_hours", "mark", "notes"]
+    usual = [] if scoring.is_only_course else [*STANDING, *USUAL_PARTS]
+    slip_days = [] if scoring.policy.slip_days is None else ["slip_days", "slip_days_left"]
+    return ["team", *usual, *added_parts(scoring), "late_hours", *slip_days, "mark", "notes"]
 
 
 def table(scoring: Scoring) -> list[list[str]]:
@@ -52,36 +60,54 @@ def table(scoring: Scoring) -> list[list[str]]:
 
 
 def grade_of(scoring: Scoring, team: str) -> Grade:
-    shares, (_, *numbers, notes) = scoring.marks[team].shares, cells(scoring, team)
-    named = zip(header(scoring)[1:-1], numbers, strict=True)
-    usual = {name: float(text) if text else None for name, text in named if name not in added_parts(scoring)}
-    parts = {part: float(figures.share(shares[part])) for part in scoring.parts}
-    return Grade(team, **usual, notes=notes, parts=parts)  # type: ignore[arg-type]
+    marks = scoring.marks[team]
+    texts, days = figures_of(scoring, marks), marks.slip_days
+    usual = {
+        name: float(texts[name]) if name in texts else None for name in (*STANDING, *USUAL_PARTS, "late_hours", "mark")
+    }
+    return Grade(
+        team,
+        **usual,  # type: ignore[arg-type]
+        notes=notes_of(scoring, marks),
+        parts={part: float(figures.share(marks.shares[part])) for part in scoring.parts},
+        sections={section.name: float(texts[section.name]) for section in scoring.sections},
+        slip_days=days.used if days else None,
+        slip_days_left=days.left if days else None,
+    )
 
 
 def cells(scoring: Scoring, team: str) -> list[str]:
     """A team's row, as text. One whose submission is not settled has no figures."""
-    if team not in scoring.marks:
+    if team in scoring.figures:
+        texts, notes = figures_of(scoring, scoring.figures[team]), notes_of(scoring, scoring.figures[team])
+    else:
         submission = scoring.submissions[team]
-        note = f"no mark yet, as it is {submission.status}: {submission.reason}"
-        return [team, *[""] * (len(header(scoring)) - 2), note]
-    marks = scoring.marks[team]
-    standing, unjudged = marks.standing, marks.tally.unjudged
-    points = standing.defence, standing.offence, standing.coherence, standing.points
-    shares = (marks.shares.get(part) for part in (*USUAL_PARTS, *added_parts(scoring)))
-    notes = [*remarks(scoring, marks)]
+        texts, notes = {}, f"no mark yet, as it is {submission.status}: {submission.reason}"
+    return [team, *(texts.get(name, "") for name in header(scoring)[1:-1]), notes]
+
+
+def figures_of(scoring: Scoring, marks: Marks) -> dict[str, str]:
+    """The figures that the team has, by column. A section's is in points, and a part's is a share."""
+    shares, earned, standing, days = marks.shares, marks.earned, marks.standing, marks.slip_days
+    texts = {part: figures.share(shares[part]) for part in scoring.parts}
+    texts |= {name: figures.plain(getattr(standing, name)) for name in STANDING}
+    texts |= {
+        one.name: figures.plain(earned[one.name], 4, one.points) for one in scoring.sections if one.name in earned
+    }
+    texts |= {"slip_days": str(days.used), "slip_days_left": str(days.left)} if days else {}
+    texts |= {} if marks.lacks else {"mark": figures.mark(marks.mark)}
+    return texts | {"late_hours": figures.plain(marks.late_hours)}
+
+
+def notes_of(scoring: Scoring, marks: Marks) -> str:
+    unjudged = marks.tally.unjudged
+    notes = [f"no mark yet, as {scoring.why_unmarked(marks.team)}"] if marks.lacks else []
+    notes += remarks(scoring, marks)
     notes += [f"out of the tournament: {marks.forfeit}"] * (marks.forfeit is not None and "competitive" in marks.shares)
     notes += [change.why for change in marks.changes]
     notes += [f"{count(unjudged, 'missing verdict')} taken as failed"] * bool(unjudged)
     notes += [f"forced, though {one.message}" for one in scoring.run_problems]
-    return [
-        team,
-        *map(figures.plain, points),
-        *("" if share is None else figures.share(share) for share in shares),
-        figures.plain(marks.late_hours),
-        figures.mark(marks.mark),
-        "; ".join(dict.fromkeys(notes)),
-    ]
+    return "; ".join(dict.fromkeys(notes))
 
 
 def remarks(scoring: Scoring, marks: Marks) -> Iterator[str]:
@@ -99,7 +125,7 @@ def remarks(scoring: Scoring, marks: Marks) -> Iterator[str]:
         yield "it has no program that can be run" if first and first.cause == "not-started" else "it passes no test"
     if tally.unsteady:
         yield f"it is unsteady on {count(tally.unsteady, 'test')}"
-    if marks.range and (ends := [figures.mark(end) for end in marks.range])[0] != ends[1]:
+    if marks.range and not marks.lacks and (ends := [figures.mark(end) for end in marks.range])[0] != ends[1]:
         yield f"by chance, the mark could be from {ends[0]} to {ends[1]}"
 
 

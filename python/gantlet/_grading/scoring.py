@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator
+import os
+from collections.abc import Collection, Iterator
 from functools import cached_property
 from typing import Any
 
 from .. import _core
 from .._api.run import Run
-from .._core import GradedTest, JobIndex, Marks, Package, Tally
+from .._core import GradedTest, HandMark, JobIndex, Marks, Package, Problem, Tally
 from .._util.errors import ConfigError, printable, problem
 from .._util.files import StrPath
+from .by_hand import marks_by_team
+from .slip_days import spent_by_team
 from .sources import Sources
 from .terms import Terms
 
@@ -19,11 +22,25 @@ PASSING = frozenset({"PASS", "E-PASS"})
 FAILING = frozenset({"FAIL", "E-FAIL", "TIMEOUT", "LEAK"})
 
 
+def by_team(
+    terms: Terms, teams: Collection[str], *, is_partial: bool
+) -> tuple[dict[str, dict[str, HandMark]], dict[str, int], list[Problem]]:
+    """The marks by hand, the slip days that are spent, and warnings. `teams` serve if no class was prepared."""
+    submissions = terms.prepared.submissions
+    teams, is_partial = (submissions, False) if submissions else (teams, is_partial)
+    sheets = {name: marks_by_team(one, teams, submissions, is_partial=is_partial) for name, one in terms.sheets.items()}
+    return sheets, *spent_by_team(terms.earlier, teams, submissions)
+
+
 class Scoring:
     def __init__(self, run: Run, terms: Terms) -> None:
         self.run, self.terms, self.policy, self.is_forced = run, terms, terms.policy, terms.force
         self.submissions, self.sources = terms.prepared.submissions, Sources(run)
-        self.core = core = _core.Scores(run._record, self.policy, terms.prepared.for_core(), dict(terms.late_hours))
+        teams = self._planned_teams() if terms.sheets or terms.earlier else []
+        by_hand, spent, warnings = by_team(terms, teams, is_partial=run._record.is_partial)
+        submissions, hours = terms.prepared.for_core(), dict(terms.late_hours)
+        self.core = core = _core.Scores(run._record, self.policy, submissions, hours, by_hand, {**spent})
+        self.sections = core.sections
         self.teams, self.toolchains, self.packages = core.teams, core.toolchains, core.packages
         self.places = {team: place for place, team in enumerate(self.teams)}
         self.solution, self.competes = core.solution, core.competes
@@ -31,12 +48,48 @@ class Scoring:
         self.students = [at for at in range(len(self.teams)) if at != self.solution and at not in self.faulty]
         """The executables that are neither the solution nor a faulty build."""
         self.weights, self.timed, self.waiting = core.weights, core.timed, core.waiting
-        self.marks = {marks.team: marks for marks in core.marks}
-        self.listed = [team for team in self.teams if team in self.marks or team in self.waiting]
-        self.run_problems, self.warnings = core.run_problems, [*terms.warnings, *core.warnings]
+        self.figures = {marks.team: marks for marks in core.marks}
+        """Of each team whose submission is settled, even if it is yet to be marked by hand."""
+        self.marks = {team: marks for team, marks in self.figures.items() if not marks.lacks}
+        self.unmarked = {team: marks.lacks for team, marks in self.figures.items() if marks.lacks}
+        self.listed = [team for team in self.teams if team in self.figures or team in self.waiting]
+        self.run_problems, self.warnings = core.run_problems, [*terms.warnings, *warnings, *core.warnings]
         # A problem in the policy may only follow from a problem in the run, so the run's are reported first.
         self.obstacles = self.run_problems if self.run_problems and not terms.force else core.problems
         """Why there are no grades."""
+
+    def _planned_teams(self) -> list[str]:
+        header = self.header
+        others = [*header.get("faulty", []), *[header.get("solution")] * (not self.policy.solution_competes)]
+        return [name for name in (header.get("provenance") or {}).get("executables", {}) if name not in others]
+
+    @cached_property
+    def is_course(self) -> bool:
+        """Whether this is an ordinary assignment, and not only a tournament."""
+        if self.sections or self.core.has_teams_tests:
+            return bool(self.sections)
+        return "provide" in self.terms.prepared.settings or "" in self.toolchains
+
+    @property
+    def is_only_course(self) -> bool:
+        """Whether it is an ordinary assignment with no tournament beside it."""
+        return self.is_course and not self.core.has_teams_tests
+
+    @property
+    def is_pending(self) -> bool:
+        """Whether some team has no mark yet."""
+        return bool(self.waiting or self.unmarked)
+
+    @cached_property
+    def named_toolchains(self) -> list[tuple[int, str]]:
+        """Each with its place, without the one that stands for the targets that have none."""
+        return [(place, name) for place, name in enumerate(self.toolchains) if name]
+
+    def why_unmarked(self, team: str) -> str:
+        files = [
+            os.path.basename(self.terms.sheets[p].file) if p in self.terms.sheets else p for p in self.unmarked[team]
+        ]
+        return f"it has no points in {' or '.join(files)}"
 
     @cached_property
     def header(self) -> dict[str, Any]:
@@ -65,7 +118,7 @@ class Scoring:
 
     @cached_property
     def best(self) -> Marks:
-        return max(self.marks.values(), key=lambda marks: marks.standing.points)
+        return max(self.figures.values(), key=lambda marks: marks.standing.points)
 
     @property
     def is_vast(self) -> bool:
@@ -82,6 +135,9 @@ class Scoring:
             raise problem(
                 "unsettled", f"`{team}` has no mark, since its submission is {submission.status}", submission.reason
             )
+        if team in self.unmarked:
+            message = f"`{team}` has no mark yet, since {self.why_unmarked(team)}"
+            raise problem("unsettled", message, "fill them in, and run `gantlet grade` again")
         if team not in self.marks:
             what = "a faulty build" if self.places.get(team) in self.faulty else "the solution"
             why = f"is {what}, which gets no grade" if team in self.places else "is no team in this run"
@@ -105,3 +161,4 @@ class Scoring:
     def inputs(self) -> Iterator[tuple[str, StrPath | None]]:
         yield from (("the run file", self.run._file), ("the config", self.run.config), ("the policy", self.terms.file))
         yield "the table of late hours", self.policy.late_file if self.terms.late_hours else None
+        yield from ((f"the marks for `{name}`", sheet.file) for name, sheet in self.terms.sheets.items())

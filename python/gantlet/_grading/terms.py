@@ -16,8 +16,10 @@ from .._util.errors import ConfigError, problem, warning
 from .._util.files import StrPath
 from .._util.tables import read_table
 from .._util.text import from_here
+from .by_hand import MarkSheet, read_sheet
 from .prepared import Prepared, configs_of, table_of
-from .record import RECORD, KeptPolicy, Record, found_from, seen_from
+from .record import RECORD, Assignment, KeptPolicy, Record, found_from, seen_from
+from .slip_days import Earlier, read_earlier
 
 PERF_RUN = "perf-run.jsonl"
 
@@ -43,11 +45,18 @@ class Terms:
     warnings: tuple[_core.Problem, ...] = ()
     config: Project | None = None
     """The assignment's config, if it was read again."""
+    sheets: dict[str, MarkSheet] = field(default_factory=dict)
+    """For each part that is marked by hand."""
+    earlier: list[Earlier] = field(default_factory=list)
 
     def kept(self, folder: StrPath) -> KeptPolicy:
         policy, file = self.policy, self.file and seen_from(folder, self.file)
         hiding = policy.anonymise, policy.withholds_solution_tests, policy.withheld
-        return KeptPolicy(policy.name, policy.text, file, self.is_given, *hiding, self.late_hours)
+        return KeptPolicy(
+            *(policy.name, policy.text, file, self.is_given, *hiding, self.late_hours),
+            sheets={name: sheet.kept(folder) for name, sheet in self.sheets.items()},
+            earlier=[one.kept(folder) for one in self.earlier],
+        )
 
 
 def restored(kept: KeptPolicy, folder: Path) -> _core.Policy:
@@ -72,10 +81,13 @@ def choose(
         raise problem("other-policy", message, "give the `--policy` that made them, or `--policy default`")
     if asked.policy is None and kept and kept.is_given and config and own and folder and not is_saved:
         raise two_policies(kept, folder, config, own)
+    sheets, earlier = kept_inputs(kept, folder) if kept and folder else ({}, [])
     if asked.policy is None and kept and kept.is_known and folder and (kept.is_given or not config):
         policy, hours, is_given = restored(kept, folder), kept.late_hours, kept.is_given
         file = kept.file and found_from(folder, kept.file)
         warnings = edits(kept, file) if is_given else ()
+        # The policy stands as it was, but a new grading still reads what has been marked or spent since.
+        is_read, files, folders = bool(config), {n: one.file for n, one in sheets.items()}, [e.folder for e in earlier]
     else:
         policy, warnings = load_policy(own if asked.policy is None else asked.policy), ()
         is_given = asked.policy is not None and not (own and own.text == policy.text)
@@ -83,8 +95,25 @@ def choose(
         # Use the run's own copy of the class's table, since the file may be the next assignment's by now.
         is_own_table = prepared.submissions and is_same(policy.late_file, class_table)
         hours = late_hours(policy.late_file) if policy.late_file and not is_own_table else {}
+        is_read, files, folders = (
+            True,
+            {part.name: os.path.abspath(part.file) for part in policy.manual},
+            policy.earlier,
+        )
+    if is_read:
+        sheets = {part.name: read_sheet(part, files[part.name], sheets.get(part.name)) for part in policy.manual}
+        this = Assignment.of(os.curdir, next(iter(prepared.configs), None), [], [], prepared.settings)
+        earlier = read_earlier(folders, this, folder)
     policy = hiding_as(policy, kept).hiding(asked.anonymise, asked.withhold, [])
-    return Terms(policy, prepared, asked.force, hours, file, is_given, warnings, config)
+    return Terms(policy, prepared, asked.force, hours, file, is_given, warnings, config, sheets, earlier)
+
+
+def kept_inputs(kept: KeptPolicy, folder: Path) -> tuple[dict[str, MarkSheet], list[Earlier]]:
+    try:
+        sheets = {name: MarkSheet.restored(data, folder) for name, data in kept.sheets.items()}
+        return sheets, [Earlier.restored(data, folder) for data in kept.earlier]
+    except (LookupError, TypeError, AttributeError) as error:
+        raise problem("bad-grading", f"{folder / RECORD} is damaged: {error!r}", "restore it from a copy") from None
 
 
 def with_policy(terms: Terms, asked: GradeOptions, run: Run) -> Terms:

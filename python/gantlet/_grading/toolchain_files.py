@@ -44,7 +44,7 @@ def entrants(scoring: Scoring) -> list[tuple[int, str]]:
 
 def names(scoring: Scoring) -> Iterator[tuple[str, int, int | None]]:
     """Each file's name, with its toolchain, and its team unless it is the table."""
-    for toolchain, name in enumerate(map(file_name, scoring.toolchains)):
+    for toolchain, name in ((at, file_name(name)) for at, name in scoring.named_toolchains):
         yield f"toolchain_{name}.csv", toolchain, None
         for team, executable in entrants(scoring):
             yield f"{file_name(executable)}-{name}feedback.txt", toolchain, team
@@ -52,6 +52,8 @@ def names(scoring: Scoring) -> Iterator[tuple[str, int, int | None]]:
 
 def write_toolchain_files(feedback: Feedback, out: Draft) -> None:
     scoring = feedback.scoring
+    if scoring.is_only_course:
+        return
     if scoring.waiting or not (scoring.is_forced or all(one.code in BLOCK_ONLY_MARKS for one in scoring.run_problems)):
         return
     for name, toolchain, team in names(scoring):

@@ -38,7 +38,7 @@ def main(arguments: Namespace) -> int:
             saved = folder.save(scoring)
         print_notices(scoring)
         sys.stdout.writelines(escaped_for_ci(["", *summary(scoring, saved)]))
-        return Exit.NOT_PASSED if scoring.obstacles or scoring.waiting else Exit.OK
+        return Exit.NOT_PASSED if scoring.obstacles or scoring.is_pending else Exit.OK
     run._write(os.path.join(arguments.out, _core.RUN_FILE))
     if run._record.mode == "perf":
         Perf(run).save(arguments.out)

@@ -17,7 +17,7 @@ def fixed(number: Fraction, places: int, full: Fraction | int | None = None) -> 
     return f"{units // scale}.{units % scale:0{places}}" if places else str(units)
 
 
-def plain(number: Fraction, places: int = 4, full: int | None = None) -> str:
+def plain(number: Fraction, places: int = 4, full: Fraction | int | None = None) -> str:
     return fixed(number, places, full).rstrip("0").removesuffix(".")
 
 

@@ -57,9 +57,10 @@ def marks_by_team(marks: Marks) -> dict[str, Decimal | None]:
     if isinstance(marks, str | os.PathLike):
         return marks_in(marks)
     pairs = marks.items() if isinstance(marks, Mapping) else ((grade.team, grade.mark) for grade in marks)
-    found = {}
+    # A bonus can take a grading's mark above 100. In marks that were typed, that is more likely a slip.
+    found, most = {}, 100 if isinstance(marks, Mapping) else math.inf
     for team, mark in pairs:
-        if mark is not None and (math.isnan(mark) or not 0 <= mark <= 100):
+        if mark is not None and (math.isnan(mark) or not 0 <= mark <= most):
             raise problem("bad-value", f"the mark of `{team}` is {mark}", "give marks from 0 to 100")
         found[str(team)] = None if mark is None else Decimal(str(mark))
     return found
@@ -68,9 +69,10 @@ def marks_by_team(marks: Marks) -> dict[str, Decimal | None]:
 def marks_in(path: StrPath) -> dict[str, Decimal | None]:
     table = read_table(path, "the table of marks", ["team"])
     team, column, found = table.require("team"), table.require("mark"), {}
+    most = 100 if table.column("late_hours") is None else math.inf
     for row in table.rows:
         mark = Decimal(row[column]) if re.fullmatch(r"\d{1,3}\.\d+", row[column]) else number(row[column])
-        if (mark is None and row[column]) or (mark or 0) > 100 or row[team] in found:
+        if (mark is None and row[column]) or (mark or 0) > most or row[team] in found:
             raise table.problem(row, f"`{row[column]}` cannot be the mark of `{row[team]}`", "give it one, up to 100")
         found[row[team]] = mark
     if not found:

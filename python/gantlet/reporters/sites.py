@@ -10,14 +10,15 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import TextIO
 
-from .._core import Bundle, Result, SingleJob, SingleScore
+from .._core import Bundle, Result, Section, SingleJob, SingleScore
 from .._engine.marking import check_out_of
 from .._engine.run_data import RunData
 from .._engine.single import scored
 from .._util.errors import problem
+from .._util.figures import plain
 from .._util.files import StrPath
 from .._util.text import count, safe
-from .._views.failure import explanation, full_name
+from .._views.failure import bundle_note, explanation, full_name
 from .base import ReporterBase
 
 # PrairieLearn refuses a file of over 1 MiB.
@@ -66,7 +67,7 @@ def merged(rows: list[Row], name_of: Callable[[Row], str]) -> list[Row]:
 
 
 class Results(ReporterBase):
-    """A site's results file. Its score is the `solution_tests` that `gantlet grade` would give."""
+    """A site's results file. Its score is what `gantlet grade` would give for the instructor's tests."""
 
     _gives_marks = True
     _score: Callable[[RunData], SingleScore] = staticmethod(scored)
@@ -100,6 +101,9 @@ class Results(ReporterBase):
     def _shown(self, rows: list[Row]) -> list[Row]:
         return rows
 
+    def _message(self, run: RunData) -> str:
+        return "\n".join(filter(None, [remarks(run), *map(section_remark, self._single.sections)]))
+
     def _document(self, run: RunData, rows: list[Row]) -> dict[str, object]:
         raise NotImplementedError
 
@@ -111,16 +115,32 @@ class Results(ReporterBase):
 def row_of(result: Result, job: SingleJob) -> Row:
     labels = {label.lower() for label in result.labels}
     visibility = "hidden" if job.is_withheld else next((one for one in SHOWN_LATER if one in labels), "visible")
-    return Row(full_name(result), visibility, job.worth * job.passed, job.worth, job.passed, result)
+    name = safe(result.title) + bundle_note(result) if result.title else full_name(result)
+    name = f"{safe(result.section)}: {name}" if result.section else name
+    return Row(name, visibility, job.earned, job.worth, job.passed, result)
+
+
+def section_remark(section: Section) -> str:
+    """What the rows do not show."""
+    name, points = safe(section.name), f"{plain(section.points)} point{'s' * (section.points != 1)}"
+    if section.is_manual:
+        return f"{name} ({points}) is marked by hand, and is not in this score."
+    kinds = [f"is a bonus of {points}"] * section.is_bonus
+    kinds += ["earns its points only if all of its tests pass"] * section.is_all_or_nothing
+    return f"{name} {', and '.join(kinds)}." if kinds else ""
 
 
 def failure(result: Result) -> str:
-    return "\n".join([safe(result.reason) or "it was not run", *explanation(result)])
+    # The hint comes early, since a long output is cut at its end.
+    hint = [f"Hint: {safe(result.hint)}"] if result.hint else []
+    return "\n".join([safe(result.reason) or "it was not run", *hint, *explanation(result)])
 
 
 def has_unknown_total(run: RunData) -> bool:
     """Tests that were never listed or reported are missing from the total, so the score would be too high."""
-    is_broken = any(result.cause in ("build", "listing") for result in run._each_result(only_failures=True))
+    # A section keeps its points whatever its number of tests, and an executable is given the solution's cases.
+    failures = (one for one in run._each_result(only_failures=True) if not (one.section or one.executable))
+    is_broken = any(result.cause in ("build", "listing") for result in failures)
     return is_broken or bool(run.fatals) or run.stats.total < run.planned
 
 
@@ -162,7 +182,7 @@ class Gradescope(Results):
             for row in rows
         ]
         seconds = math.ceil((run.duration_ms or 0) / 1000)
-        return self._unscored(remarks(run)) | {
+        return self._unscored(self._message(run)) | {
             "score": scaled(self._single.share),
             "execution_time": seconds,
             "tests": tests,
@@ -195,7 +215,11 @@ class PrairieLearn(Results):
         ]
         if share is None or run.stats.errors or has_unknown_total(run):
             return self._unscored(remarks(run) or "No test counts. Please tell the staff.") | {"tests": tests}
-        return {"gradable": True, "score": float(share), "message": remarks(run), "tests": tests}
+        message = self._message(run)
+        if share > 1:
+            # PrairieLearn refuses a score above 1.
+            message += f"\nWith the bonus you earn {plain(100 * share, 2)}%, but this site takes at most 100%."
+        return {"gradable": True, "score": min(float(share), 1.0), "message": message, "tests": tests}
 
     @staticmethod
     def _unscored(message: str) -> dict[str, object]:

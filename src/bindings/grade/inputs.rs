@@ -3,7 +3,7 @@
 use pyo3::prelude::*;
 
 use crate::grade::exact::{Fraction, mean};
-use crate::grade::{Entrant, State, Submission};
+use crate::grade::{Entrant, HandMark, State, Submission};
 
 #[pymethods]
 impl Submission {
@@ -11,6 +11,14 @@ impl Submission {
     #[new]
     fn new(status: String, state: State, late_hours: f64) -> Self {
         Self { status, state, late_hours }
+    }
+}
+
+#[pymethods]
+impl HandMark {
+    #[new]
+    fn new(points: Fraction, comment: String) -> Self {
+        Self { points, comment }
     }
 }
 

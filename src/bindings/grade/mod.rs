@@ -9,9 +9,10 @@ mod values;
 pub use policy::Policy;
 pub use scores::Scores;
 pub use single::SingleScore;
-pub use values::{GradedTest, Marks, Package, UnsteadyJob};
+pub use values::{GradedTest, ManualPart, Marks, Package, UnsteadyJob};
 
 pub use crate::grade::single::SingleJob;
 pub use crate::grade::{
-    Entrant, JobIndex, MarkChange, Standing, State as SubmissionState, Submission, Tally, TimedProgram,
+    Entrant, HandMark, JobIndex, MarkChange, Section, SlipDays, Standing, State as SubmissionState, Submission, Tally,
+    TimedProgram,
 };

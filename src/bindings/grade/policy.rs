@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use pyo3::prelude::*;
 
+use super::ManualPart;
 use crate::bindings::macros::python_methods;
 use crate::bindings::record::Record;
 use crate::grade::exact::Fraction;
@@ -25,6 +26,10 @@ python_methods! {
         offence_points: Fraction = self.0.points.offence.clone();
         late_file: Option<&std::ffi::OsStr> = self.0.late_file.as_deref().map(|file| file.as_os_str());
         has_late_rules: bool = self.0.has_late_rules;
+        solution_competes: bool = self.0.solution_competes;
+        slip_days: Option<u32> = self.0.slip_days;
+        earlier: Vec<&std::ffi::OsStr> = self.0.earlier.iter().map(|folder| folder.as_os_str()).collect();
+        manual: Vec<ManualPart> = self.0.manual.iter().map(ManualPart::new).collect();
         perf_run: Option<&std::ffi::OsStr> = self.0.perf_run.as_ref().map(|run| run.value.as_os_str());
         anonymise: bool = self.0.anonymise;
         shows_bugs: bool = self.0.shows_bugs;

@@ -7,8 +7,9 @@ use pyo3::exceptions::PyKeyError;
 use pyo3::prelude::*;
 use pyo3::types::PyString;
 
-use super::values::by_name;
-use super::{GradedTest, JobIndex, Marks, Package, Policy, Submission, Tally, TimedProgram, UnsteadyJob};
+use super::{
+    GradedTest, HandMark, JobIndex, Marks, Package, Policy, Section, Submission, Tally, TimedProgram, UnsteadyJob,
+};
 use crate::bindings::macros::python_methods;
 use crate::bindings::problems::{PyProblem, problems};
 use crate::bindings::record::Record;
@@ -35,8 +36,14 @@ python_methods! {
         faulty: Vec<usize> = self.scores.matrix.faulty.clone();
         /// The parts of a mark that this class has, whether or not they have a weight.
         parts: Vec<&'static str> = self.scores.parts.iter().map(|part| part.name()).collect();
+        /// The first has no name if it stands for the targets that have no toolchain.
         toolchains: Vec<String> = self.scores.matrix.toolchains.clone();
-        weights: BTreeMap<&'static str, Fraction> = by_name(&self.scores.weights);
+        /// Of each part and section.
+        weights: BTreeMap<String, Fraction> = self.scores.weights.each.clone();
+        /// The sum of the weights that are not a bonus.
+        available: Fraction = self.scores.weights.available();
+        sections: Vec<Section> = self.scores.sections.all.clone();
+        has_teams_tests: bool = self.scores.matrix.has_teams_tests();
         timed: Vec<TimedProgram> = self.scores.perf.iter().flat_map(|perf| &perf.programs).cloned().collect();
         /// The teams that have no mark, since their submissions are not settled.
         waiting: Vec<String> = self.scores.waiting.clone();
@@ -48,7 +55,7 @@ python_methods! {
         has_unmatched_patterns: bool = !self.scores.rubric.unmatched.is_empty();
     }
 
-    /// `late_hours` are those of the file that the policy names.
+    /// `late_hours` are those of the file that the policy names. `by_hand` is by part and team.
     #[new]
     fn new(
         py: Python,
@@ -56,8 +63,10 @@ python_methods! {
         policy: &Policy,
         submissions: BTreeMap<String, Submission>,
         late_hours: BTreeMap<String, f64>,
+        by_hand: BTreeMap<String, BTreeMap<String, HandMark>>,
+        slip_days_spent: BTreeMap<String, u32>,
     ) -> PyResult<Self> {
-        let class = grade::Class { submissions, late_file: late_hours };
+        let class = grade::Class { submissions, late_file: late_hours, by_hand, slip_days_spent };
         let scores = py.detach(|| grade::Scores::of(&record.run(), &policy.0, &class))?;
         Ok(Self { scores, run: record.0.clone() })
     }

@@ -7,6 +7,7 @@ use pyo3::prelude::*;
 use super::{GradedTest, Policy};
 use crate::bindings::macros::python_methods;
 use crate::bindings::record::Record;
+use crate::grade::Section;
 use crate::grade::exact::Fraction;
 use crate::grade::single::{Context, Single, SingleJob};
 
@@ -19,6 +20,7 @@ python_methods! {
     getters(self) {
         /// None if no test counts.
         share: Option<Fraction> = self.0.share.clone();
+        sections: Vec<Section> = self.0.sections.clone();
         points: Fraction = self.0.points.clone();
     }
 

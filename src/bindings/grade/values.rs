@@ -6,7 +6,7 @@ use pyo3::prelude::*;
 
 use crate::bindings::macros::python_methods;
 use crate::grade::exact::Fraction;
-use crate::grade::{self, JobIndex, MarkChange, Matrix, Part, Rubric, Standing, Tally};
+use crate::grade::{self, JobIndex, MarkChange, Matrix, Rubric, SlipDays, Standing, Tally};
 
 /// A job that passed only some of its runs.
 #[pyclass(frozen, get_all, module = "gantlet._core")]
@@ -34,6 +34,20 @@ impl Package {
     }
 }
 
+/// A part of the mark that is given by hand.
+#[pyclass(frozen, get_all, module = "gantlet._core")]
+pub struct ManualPart {
+    name: String,
+    file: std::ffi::OsString,
+    points: Fraction,
+}
+
+impl ManualPart {
+    pub fn new(part: &grade::ManualPart) -> Self {
+        Self { name: part.name.clone(), file: part.file.clone().into(), points: part.points.clone() }
+    }
+}
+
 #[pyclass(frozen, get_all, module = "gantlet._core")]
 pub struct GradedTest {
     id: String,
@@ -41,6 +55,10 @@ pub struct GradedTest {
     path: String,
     hash: Option<String>,
     points: f64,
+    section: Option<String>,
+    title: Option<String>,
+    hint: Option<String>,
+    has_toolchain: bool,
     /// Why it counts for nobody.
     excluded: Option<String>,
     is_withheld: bool,
@@ -51,10 +69,14 @@ impl GradedTest {
     pub fn all(matrix: &Matrix, rubric: &Rubric) -> Vec<Self> {
         let tests = matrix.tests.iter().enumerate().map(|(at, test)| Self {
             id: test.id.clone(),
-            package: test.package.clone(),
+            package: matrix.package_of(at).name.clone(),
             path: test.path.clone(),
             hash: test.hash.clone(),
             points: rubric.points(at),
+            section: test.section.clone().filter(|_| matrix.package_of(at).is_solutions),
+            title: test.title.clone(),
+            hint: test.hint.clone(),
+            has_toolchain: matrix.has_toolchain(at),
             excluded: rubric.exclusions[at].as_ref().map(|(_, words)| words.clone()),
             is_withheld: rubric.is_withheld[at],
             is_invalid: !rubric.counts(at) && matrix.is_invalid(at),
@@ -76,10 +98,17 @@ python_methods! {
     getters(self) {
         team: &str = &self.grade.team;
         standing: Standing = self.grade.standing.clone();
-        shares: BTreeMap<&'static str, Fraction> = by_name(&self.grade.shares);
+        shares: BTreeMap<String, Fraction> = self.grade.shares.clone();
+        /// Its points in each section, and in each part that has a weight.
+        earned: BTreeMap<String, Fraction> = self.grade.earned.clone();
+        /// For each part that is marked by hand and has a comment.
+        comments: BTreeMap<String, String> = self.grade.comments.clone();
+        /// The parts that are yet to be marked by hand. If there are any, the team has no mark.
+        lacks: Vec<String> = self.grade.lacks.clone();
+        slip_days: Option<SlipDays> = self.grade.lateness.slip_days;
         /// For each faulty build, the first of the team's tests that catches it. Empty without `faults_caught`.
         catches: Vec<Option<usize>> = self.grade.catches.clone();
-        late_hours: Fraction = self.grade.late_hours.clone();
+        late_hours: Fraction = self.grade.lateness.hours.clone();
         forfeit: Option<&str> = self.grade.forfeit.as_deref();
         weighted: Fraction = self.grade.weighted.clone();
         changes: Vec<MarkChange> = self.grade.changes.clone();
@@ -90,9 +119,4 @@ python_methods! {
         /// The team's index.
         place: usize = self.place;
     }
-}
-
-/// This sorts the parts by name, which is their order in stored gradings and in feedback.
-pub fn by_name(parts: &BTreeMap<Part, Fraction>) -> BTreeMap<&'static str, Fraction> {
-    parts.iter().map(|(part, amount)| (part.name(), amount.clone())).collect()
 }

@@ -26,7 +26,12 @@ pub const POLICY: Section = Section {
     title: "The policy",
     required: &[],
     keys: &[
-        ("weights", Table(&WEIGHTS), "The parts of the mark. Only their ratios matter"),
+        (
+            "weights",
+            Table(&WEIGHTS),
+            "The parts of the mark. Only their ratios matter, but beside sections they are points",
+        ),
+        ("manual", Named(&Table(&MANUAL)), "The parts that you [mark by hand](policy.md#marks-by-hand), by name"),
         ("points", Table(&POINTS), "What a whole package is worth in the tournament"),
         ("solution_competes", Flag, "The solution is a rival too, and gets a grade"),
         ("minimum_tests", Number, "A team's package with fewer tests that count is padded with trivial ones"),
@@ -55,6 +60,16 @@ pub const WEIGHTS: Section = Section {
     ],
 };
 
+pub const MANUAL: Section = Section {
+    title: "A part that is marked by hand",
+    required: &["file", "points"],
+    keys: &[
+        ("file", Text, "A table of `id`, `points` and `comment`. If there is none, an empty one is written"),
+        ("points", Number, "What the part is out of"),
+        ("bonus", Flag, "Its points add to a mark, and not to what it is out of"),
+    ],
+};
+
 pub const POINTS: Section = Section {
     title: "Tournament points",
     required: &[],
@@ -78,6 +93,8 @@ pub const LATE: Section = Section {
         ("rules", List(&Table(&LATE_RULE)), "The penalties. `[]` means none"),
         ("hours", Named(&Number), "Hours late by team, in place of any others"),
         ("file", Text, "A table of `team` and `late_hours`, in place of the hours that the class recorded"),
+        ("slip_days", Number, "Each student's [free late days](policy.md#slip-days) for the whole course"),
+        ("earlier", GLOBS, "With `slip_days`: the folders of the earlier assignments' gradings"),
     ],
 };
 
@@ -107,6 +124,7 @@ pub const OVERRIDE: Section = Section {
         (Part::Coherence.name(), Number, "Replaces that share"),
         (Part::Perf.name(), Number, "Replaces that share"),
         (Part::FaultsCaught.name(), Number, "Replaces that share"),
+        ("sections", Named(&Number), "Replaces its share of each section or part by hand that is named, from 0 to 1"),
     ],
 };
 

@@ -53,7 +53,7 @@ def prepared_in(
     policy = choose(asked, Prepared(), folder.last, class_table=own_table, config=course).policy
     prepared = prepare(course, options, folder.path / CLASS, Preparing(jobs=jobs, progress=progress, policy=policy))
     refused = [one.team for one in prepared.submissions if one.status == "too-late"]
-    if refused and policy.has_late_rules and not options.late:
+    if refused and (policy.has_late_rules or policy.slip_days) and not options.late:
         message = (
             f"the policy has rules for late work, but [class] takes none, so {', '.join(refused[:10])} would get 0"
         )

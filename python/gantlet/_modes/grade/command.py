@@ -77,7 +77,7 @@ def grade_config(arguments: Namespace, course: Project) -> int:
     sys.stdout.writelines(escaped_for_ci([closing_line(scoring.run), "", *summary(scoring, played.saved)]))
     if played.is_interrupted:
         return Exit.INTERRUPTED
-    return Exit.NOT_PASSED if scoring.obstacles or scoring.waiting else Exit.OK
+    return Exit.NOT_PASSED if scoring.obstacles or scoring.is_pending else Exit.OK
 
 
 def grade_run(arguments: Namespace, path: str) -> int:
@@ -89,4 +89,4 @@ def grade_run(arguments: Namespace, path: str) -> int:
         saved = folder.save(scoring, given_export(arguments) or None)
     print_notices(scoring)
     sys.stdout.writelines(escaped_for_ci(summary(scoring, saved)))
-    return Exit.NOT_PASSED if scoring.waiting else Exit.OK
+    return Exit.NOT_PASSED if scoring.is_pending else Exit.OK

@@ -84,6 +84,6 @@ def exit_status(played: Played, harmless: tuple[str, ...] = ()) -> int:
         return Exit.INTERRUPTED
     if scoring.run_problems and not scoring.is_forced:
         return Exit.OK if all(one.code in ASKED_FOR + harmless for one in scoring.run_problems) else Exit.NOT_PASSED
-    if scoring.waiting:
+    if scoring.is_pending:
         return Exit.NOT_PASSED
     return Exit.USAGE if scoring.obstacles else Exit.OK
