@@ -85,6 +85,10 @@ class Findings:
     """What limited the search, and what would improve it."""
     runs: int = 0
     seconds: float = 0
+    is_whole: bool = True
+    """The search came to every failure."""
+    names_teams: bool = True
+    """False where it may be shown to a class."""
 
     def _as_data(self) -> dict[str, Any]:
         shown = "smallest_suite", "bugs_by_package", "near_copies", "notes"

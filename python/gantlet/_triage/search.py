@@ -29,6 +29,7 @@ OBSTACLES = {
     "solution-agrees": "the solution gives the same output, so the test's expected output may be wrong",
     "invalid": "the config's `validity` steps reject the test itself",
     "not-repeated": "it did not fail in the same way when it ran again, from a copy, in the sandbox",
+    "unsteady": "the program fails it only some of the time",
     "not-a-file": "only a test file of up to 1 MiB that is not marked XFAIL can be shrunk",
     "not-started": "the program could not be started",
     "out-of-time": "the search ended before it came to these",
@@ -134,7 +135,8 @@ class Search:
         for one in (one for one in found if one.obstacle is None):
             packages.update({result.package for result in one.caught_by})
         copies, cost = self._plan.near_copies(), (self.core.progress.runs, time.monotonic() - self._began)
-        return Findings(bugs, *self.core.smallest_suite(), dict(packages.most_common()), copies, notes, *cost)
+        is_whole = all(one.obstacle != "out-of-time" for one in found)
+        return Findings(bugs, *self.core.smallest_suite(), dict(packages.most_common()), copies, notes, *cost, is_whole)
 
     def bug(self, found: _core.FoundBug) -> Bug:
         failures: dict[str, list[str]] = {}

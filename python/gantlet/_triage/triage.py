@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from .._engine.bugs import Bug, Findings
 from .._engine.run_data import RunData
-from .._util.errors import needing
+from .._util.errors import needing, problem
 from .._views.bugs import findings_lines, headline, place
 from ..reporters.reporter_set import replay
 from .search import Scope, Search
@@ -55,6 +55,9 @@ class Triage:
 
     def report(self, reporters: Reporters = "detailed") -> None:
         """Replays the run through reporters. `detailed`, `json` and `html` show the bugs."""
+        if not self._findings.names_teams:
+            message = "a report holds every result, so it would show a class the hidden tests and their authors"
+            raise problem("usage", message, "print these bugs, or for a marker's report use `tournament.run.triage()`")
         replay(self._run, reporters)
 
     def to_pandas(self) -> DataFrame:

@@ -46,6 +46,10 @@ def has_several_executables(bugs: list[Bug]) -> bool:
     return len({name for bug in bugs for name in bug.failures}) > 1
 
 
+def names_executables(findings: Findings) -> bool:
+    return findings.names_teams and has_several_executables(findings.bugs)
+
+
 def place(suspect: Suspect) -> str:
     return f"{safe(from_here(suspect.file))}:{suspect.line}"
 
@@ -58,7 +62,9 @@ def shows_reason(bug: Bug, example: Example) -> bool:
 
 def example_lines(bug: Bug, example: Example, color: bool = False) -> list[str]:
     def block(name: str, text: str, most: int) -> list[str]:
-        return stream(name, text.encode(), len(text.encode()), color, most=most, with_end=name == "stderr")
+        # A tab in an output would look like spaces.
+        data = (text.replace("\t", "␉") if name in ("expected", "actual") else text).encode()
+        return stream(name, data, len(data), color, most=most, with_end=name == "stderr")
 
     source = block("example" if bug.is_shrunk else f"test {safe(example.test)}", example.source, SOURCE_LINES)
     return [
@@ -94,9 +100,9 @@ def suite_facts(findings: Findings, most: int = MOST_NAMES) -> list[str]:
     lone = [
         f"bug {n} by {bug.caught_by[0]}" for n, bug in enumerate(bugs, 1) if bug.is_shrunk and len(bug.caught_by) == 1
     ]
-    if lone and len(bugs) > 1:
+    if lone and len(bugs) > 1 and findings.is_whole:
         facts.append(f"Caught by only one test: {first_few(lone, most)}.")
-    if len(findings.bugs_by_package) > 1 and any(findings.bugs_by_package.values()):
+    if len(findings.bugs_by_package) > 1 and findings.names_teams and any(findings.bugs_by_package.values()):
         found = [f"{name or 'the top folder'} {amount}" for name, amount in findings.bugs_by_package.items()]
         facts.append(f"Bugs that each package's tests find: {first_few(found, 4 * most)}.")
     facts += [f"Near copies of one another: {first_few(group, most)}." for group in copies[:most]]
@@ -118,7 +124,7 @@ def findings_lines(findings: Findings, color: bool = False, verbosity: int = 0) 
     bugs, most = findings.bugs, 10**6 if verbosity else MOST_NAMES
     for title, bug in zip(titles(bugs), bugs if verbosity else bugs[:MOST_BUGS], strict=False):
         yield from ("", paint(title, f"{BOLD};{RED}", color))
-        lines = bug_lines(bug, color, most=most, with_executables=has_several_executables(bugs))
+        lines = bug_lines(bug, color, most=most, with_executables=names_executables(findings))
         yield from (f"  {line}" for line in lines)
     if len(bugs) > MOST_BUGS and not verbosity:
         yield from ("", f"{len(bugs) - MOST_BUGS} more are not shown; add -v to see them all")

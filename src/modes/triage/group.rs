@@ -8,8 +8,9 @@ use super::reduce::{Syntax, first};
 use super::shrink::{Obstacle, Shrinker};
 use super::symptom::{Failure, Symptom};
 use super::test::Program;
-use super::workaround::{Suite, Workaround, features};
+use super::workaround::{Suite, Workaround, features, is_alike};
 use super::{Failed, Progress};
+use crate::model::TestResult;
 
 /// How many new bugs are looked for in one test.
 const MOST_IN_A_TEST: usize = 3;
@@ -21,6 +22,8 @@ pub struct Bug {
     pub example: Result<Program, Obstacle>,
     pub failure: Failure,
     pub workarounds: Vec<Workaround>,
+    /// The example's result for each of its holders, once the search has ended.
+    pub results: Vec<Arc<TestResult>>,
     /// More than one test has shrunk to it.
     is_confirmed: bool,
     /// The example as each program that has the bug would run it.
@@ -101,6 +104,7 @@ impl Grouper<'_> {
                 let (origin, example, workarounds) = (*origin, example.clone(), workarounds.clone());
                 self.bugs.push(Bug {
                     is_confirmed: false,
+                    results: Vec::new(),
                     origin,
                     example,
                     failure,
@@ -164,13 +168,16 @@ impl Grouper<'_> {
         let Failed { failure, subject, .. } = &self.failed[failed];
         let subject = subject.as_ref()?;
         let known = self.held_by(subject);
-        // With one stack, or with nothing that could tell two failures apart, the symptom is all there is to go by.
+        // One stack is one bug. A bug with no workaround takes the tests that have its symptom and its features, once a
+        // second test has shrunk to it. A wrong output is too common a symptom for that, unless nothing passes.
         let is_enough = |bug: &&usize| {
-            let Bug { failure: its, workarounds, example, .. } = &self.bugs[**bug];
-            let is_everything = suite.passing.is_empty() && example.as_ref().is_ok_and(|it| it.token_count() <= 4);
-            let is_settled = subject.solution.is_none() || self.bugs[**bug].is_confirmed;
-            let is_blind = workarounds.is_empty() && (is_everything || (is_settled && !its.symptom.is_wrong_output()));
-            its.symptom == failure.symptom && (!its.symptom.stack.is_empty() || is_blind)
+            let Bug { failure: its, workarounds, example, is_confirmed, .. } = &self.bugs[**bug];
+            let has_features = |it: &Program| features(&it.source).is_subset(&features(&subject.test.program.source));
+            let is_telling = !its.symptom.is_wrong_output()
+                || (suite.passing.is_empty() && example.as_ref().is_ok_and(|it| it.token_count() <= 4));
+            let is_like =
+                || *is_confirmed && workarounds.is_empty() && is_telling && example.as_ref().is_ok_and(has_features);
+            its.symptom == failure.symptom && (!its.symptom.stack.is_empty() || is_like())
         };
         if let Some(bug) = known.iter().find(is_enough) {
             return Some(vec![*bug]);
@@ -256,7 +263,7 @@ impl Grouper<'_> {
         failure: Failure,
         suite: &Suite,
     ) -> (usize, bool) {
-        let has_features = |bug: &Bug| bug.example.as_ref().is_ok_and(|its| features(its) == features(&example));
+        let has_features = |bug: &Bug| bug.example.as_ref().is_ok_and(|its| is_alike(its, &example));
         for bug in (0..self.bugs.len()).filter(|bug| has_features(&self.bugs[*bug])).collect::<Vec<_>>() {
             if !self.bugs[bug].is_held_by(&subject.setup.bundle.bundle) {
                 let holder = self.try_example(bug, subject).filter(|(_, its)| is_shared(its, &self.bugs[bug].failure));
@@ -281,6 +288,7 @@ impl Grouper<'_> {
             let (workarounds, holders) = (Vec::from_iter(workaround), vec![subject.clone()]);
             self.bugs.push(Bug {
                 is_confirmed: false,
+                results: Vec::new(),
                 origin: failed,
                 example: Ok(example),
                 failure,
@@ -307,15 +315,18 @@ impl Grouper<'_> {
     /// The group of the failures that only look alike.
     fn by_symptom(&mut self, failed: usize, obstacle: Obstacle) -> usize {
         let Failed { failure, result, .. } = &self.failed[failed];
-        let is_alike = |symptom: &Symptom, origin: usize| {
+        let looks_alike = |symptom: &Symptom, origin: usize| {
             *symptom == failure.symptom && self.failed[origin].result.bundle.executable == result.bundle.executable
         };
-        let known =
-            self.bugs.iter().position(|bug| bug.example == Err(obstacle) && is_alike(&bug.failure.symptom, bug.origin));
+        let known = self
+            .bugs
+            .iter()
+            .position(|bug| bug.example == Err(obstacle) && looks_alike(&bug.failure.symptom, bug.origin));
         known.unwrap_or_else(|| {
             let (workarounds, holders) = Default::default();
             self.bugs.push(Bug {
                 is_confirmed: false,
+                results: Vec::new(),
                 origin: failed,
                 example: Err(obstacle),
                 failure: failure.clone(),

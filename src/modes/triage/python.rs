@@ -78,6 +78,7 @@ impl Search {
             });
         });
         triage.oracle.resume();
+        py.detach(|| triage.run_examples());
         match raised {
             Some(error) if !error.is_instance_of::<PyKeyboardInterrupt>(py) => Err(error),
             raised => Ok(raised.is_some()),
@@ -169,11 +170,12 @@ impl FoundBug {
     }
 
     /// The example's result for each program that has the bug, or the run's own if it was not shrunk.
-    fn results(&self, py: Python, record: &Record) -> PyResult<Vec<TestResult>> {
-        let results: Vec<_> =
-            py.detach(|| self.0.results(self.1.bug)).into_iter().map(Arc::new).map(TestResult).collect();
-        let (run, origin) = (record.run(), &self.0.failed[self.0.found.lock().unwrap().0[self.1.bug].origin]);
-        Ok(if results.is_empty() { vec![TestResult(run.result(&run.verdicts[origin.position])?)] } else { results })
+    fn results(&self, record: &Record) -> PyResult<Vec<TestResult>> {
+        let (run, found) = (record.run(), self.0.found.lock().unwrap());
+        let bug = &found.0[self.1.bug];
+        let own = || run.result(&run.verdicts[self.0.failed[bug.origin].position]);
+        let results = if bug.results.is_empty() { vec![own()?] } else { bug.results.clone() };
+        Ok(results.into_iter().map(TestResult).collect())
     }
 
     /// The example as a whole test at `path`, after any files that go beside it.

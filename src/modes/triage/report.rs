@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::oracle::{Run, Subject, Verdict};
+use super::shrink::Obstacle;
 use super::test::Program;
 use super::{Triage, cover};
-use crate::model::{Cause, Planned, Reason, TestResult};
+use crate::model::{Cause, TestResult};
 use crate::snapshot::Objection;
 
 /// How many runs of each kind are made to rank lines.
@@ -86,26 +87,26 @@ impl Triage {
         (chosen.into_iter().map(|at| ids[at].clone()).collect(), is_least)
     }
 
-    /// The example's result for each program that has the bug.
-    pub(super) fn results(&self, bug: usize) -> Vec<TestResult> {
-        let found = self.found.lock().unwrap();
-        let (Ok(example), holders) = (&found.0[bug].example, &found.0[bug].holders) else { return Vec::new() };
-        let origin = &self.failed[found.0[bug].origin];
-        let result = |holder: &Arc<Subject>| {
-            let run = Run {
-                is_patient: !(found.0[bug].failure.symptom.is_hang() && origin.failure.symptom.is_hang()),
-                env: None,
+    /// Runs each example once more, to show how it fails. One that no longer fails is given up.
+    pub(super) fn run_examples(&self) {
+        for bug in &mut self.found.lock().unwrap().0 {
+            let (Ok(example), origin) = (&bug.example, &self.failed[bug.origin]) else { continue };
+            let is_hang = bug.failure.symptom.is_hang() && origin.failure.symptom.is_hang();
+            let result = |holder: &Arc<Subject>| {
+                let outcome = self.oracle.judge(holder, example, Run { is_patient: !is_hang, env: None });
+                let mut outcome = outcome.filter(|outcome| outcome.is_failure())?;
+                // It was seen to hang with its whole timeout, so the reason must not name the short one.
+                if is_hang {
+                    outcome.why = origin.result.outcome.why.clone();
+                }
+                let (identity, bundle) = (holder.test.case.identity.clone(), holder.setup.bundle.clone());
+                Some(Arc::new(TestResult { identity, bundle, outcome, ..(*origin.result).clone() }))
             };
-            let mut outcome = self.oracle.judge(holder, example, run).filter(|outcome| outcome.is_failure())?;
-            // It was seen to hang with its whole timeout, so the reason must not name the short one.
-            if !run.is_patient {
-                outcome.why = origin.result.outcome.why.clone();
+            bug.results = bug.holders.iter().filter_map(result).collect();
+            if bug.results.is_empty() {
+                (bug.example, bug.holders) = (Err(Obstacle::Unsteady), Vec::new());
             }
-            let planned = Planned { setup: holder.setup.clone(), case: holder.test.case.clone(), position: 0 };
-            let status = outcome.marker.status();
-            Some(TestResult { outcome, status, ..planned.result(Reason::Cancelled.into()) })
-        };
-        holders.iter().filter_map(result).collect()
+        }
     }
 
     /// The example as a whole test at `path`, with any files that go beside it.

@@ -25,6 +25,8 @@ pub enum Obstacle {
     /// The config's `validity` steps reject the test itself.
     Invalid,
     NotRepeated,
+    /// The program fails only some of the time.
+    Unsteady,
     NotAFile,
     NotStarted,
     OutOfTime,
@@ -95,10 +97,12 @@ impl<'a> Shrinker<'a> {
             }
             None => return Err(Obstacle::NoSolution),
         };
-        let failure = match oracle.verdict(subject, program) {
-            Verdict::Fails(failure) if seen.is_none_or(|seen| seen.symptom == failure.symptom) => failure,
-            Verdict::Passes if seen.is_some_and(|seen| seen.symptom.is_wrong_output()) => {
-                return Err(Obstacle::SolutionAgrees);
+        let outcome = oracle.judge(subject, program, Run::default()).ok_or(Obstacle::SolutionRejects)?;
+        let failure = match (Verdict::of(&outcome, subject), seen) {
+            (Verdict::Fails(failure), _) if seen.is_none_or(|seen| seen.symptom == failure.symptom) => failure,
+            (Verdict::Passes, Some(seen)) if seen.symptom.is_wrong_output() => {
+                let is_as_before = seen.output == blake3::hash(outcome.actual.bytes());
+                return Err(if is_as_before { Obstacle::SolutionAgrees } else { Obstacle::Unsteady });
             }
             _ => return Err(Obstacle::NotRepeated),
         };
@@ -114,6 +118,7 @@ impl<'a> Shrinker<'a> {
         let shrinker = Self { oracle, subject, failure, checks_validity: !expects_error, taken, on_progress };
         match () {
             _ if !shrinker.is_steady(program, 2 * REPEATS) => Err(Obstacle::SolutionVaries),
+            _ if !shrinker.fails_again(program, FINAL_REPEATS, false) => Err(Obstacle::Unsteady),
             _ if shrinker.checks_validity && !oracle.is_valid(subject, program) => Err(Obstacle::Invalid),
             _ => Ok(shrinker),
         }
@@ -156,17 +161,21 @@ impl<'a> Shrinker<'a> {
 
     /// Candidates had short timeouts and few repeats. This goes back through them until one stands a longer look.
     fn confirmed(&self) -> Program {
-        let Self { oracle, subject, failure, .. } = self;
         let taken = self.taken.lock().unwrap();
         let stands = |program: &&Program| {
-            let again = || oracle.judge(subject, program, Run { is_patient: true, env: None });
-            let is_same = |verdict: Verdict| verdict.failure().is_some_and(|again| again.symptom == failure.symptom);
-            let stands =
-                self.is_steady(program, FINAL_REPEATS) && again().is_some_and(|it| is_same(Verdict::of(&it, subject)));
-            stands || oracle.is_interrupted()
+            (self.is_steady(program, FINAL_REPEATS) && self.fails_again(program, FINAL_REPEATS, true))
+                || self.oracle.is_interrupted()
         };
         let steps_back = std::iter::successors(Some(1), |back| Some(back * 2)).take_while(|back| *back < taken.len());
         steps_back.map(|back| &taken[taken.len() - back]).find(stands).unwrap_or(&taken[0]).clone()
+    }
+
+    /// A hang is tried only once, since each try takes a whole timeout.
+    fn fails_again(&self, program: &Program, repeats: usize, is_patient: bool) -> bool {
+        let again = || self.oracle.judge(self.subject, program, Run { is_patient, env: None });
+        let is_same = |verdict: Verdict| verdict.failure().is_some_and(|again| again.symptom == self.failure.symptom);
+        let repeats = if self.failure.symptom.is_hang() { 1 } else { repeats };
+        (0..repeats).all(|_| again().is_some_and(|outcome| is_same(Verdict::of(&outcome, self.subject))))
     }
 
     fn is_steady(&self, program: &Program, repeats: usize) -> bool {

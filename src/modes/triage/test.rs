@@ -105,6 +105,9 @@ impl Test {
         let case = Case { identity: Arc::new(identity), body: Body::Unread(path.into()), ..*self.case };
         let (mut source, mut writes) = (with_line_end(program.source.clone()), Vec::new());
         source.extend(&self.kept);
+        if matches!(&files.convention.stdout, Some(Stated::Sibling(name)) if stated::sibling(path, name) == path) {
+            return Err(Objection::new("that is the name of an expected output", "end it as the test's name ends"));
+        }
         // Without a solution, nothing is known to be expected.
         let outputs = if outputs.is_empty() { vec![(Stream::Output, Vec::new())] } else { outputs };
         for (stream, output) in outputs {

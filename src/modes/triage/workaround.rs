@@ -37,21 +37,36 @@ fn is_feature(token: &Token) -> bool {
     token.kind == Kind::Symbol || (token.kind == Kind::Word && token.text.len() > 1)
 }
 
-/// What is left of an example without its names, its plainest values and its order.
-pub fn features(program: &Program) -> (BTreeSet<&[u8]>, Vec<&[u8]>) {
-    let counts =
-        |token: &Token| is_feature(token) || (token.is_literal() && token.text.len() > 1) || token.text == b"[";
-    let source = tokens(&program.source).into_iter().filter(counts).map(|token| token.text);
-    (source.collect(), tokens(&program.stdin).iter().map(|token| token.text).collect())
+/// From this many digits, the size of a number may be what a bug is about.
+const BIG: usize = 3;
+
+fn is_big(token: &Token) -> bool {
+    token.kind == Kind::Number && token.text.len() >= BIG
+}
+
+/// What is left of a program without its names, its small numbers and its order. Big numbers are all alike.
+pub fn features(source: &[u8]) -> BTreeSet<&[u8]> {
+    let feature =
+        |token: Token<'_>| is_feature(&token) || token.kind == Kind::Text || token.text == b"[" || is_big(&token);
+    tokens(source).into_iter().filter(|it| feature(*it)).map(|it| if is_big(&it) { b"100" } else { it.text }).collect()
+}
+
+pub fn is_alike(one: &Program, other: &Program) -> bool {
+    let input = |program| tokens(program).into_iter().map(|it| if is_big(&it) { b"100" } else { it.text });
+    features(&one.source) == features(&other.source) && input(&one.stdin).eq(input(&other.stdin))
 }
 
 impl Pattern {
     fn places<'a>(&self, tokens: &'a [Token]) -> impl Iterator<Item = &'a Token<'a>> {
         let fits = |wanted: &Option<Vec<u8>>, at: usize| wanted.as_ref().is_none_or(|it| it == class(tokens.get(at)));
         let is_match = move |at: &usize| {
-            tokens[*at].text == self.token && fits(&self.before, at.wrapping_sub(1)) && fits(&self.after, at + 1)
+            self.is_for(&tokens[*at]) && fits(&self.before, at.wrapping_sub(1)) && fits(&self.after, at + 1)
         };
         (0..tokens.len()).filter(is_match).map(|at| &tokens[at])
+    }
+
+    fn is_for(&self, token: &Token) -> bool {
+        token.text == self.token || (is_big(token) && self.token[0].is_ascii_digit())
     }
 
     fn count_in(&self, tests: &[Vec<Token>]) -> usize {
@@ -107,7 +122,11 @@ impl Suite<'_> {
         counts.remove(example[at].text);
         let mut found: Vec<_> = counts.into_iter().collect();
         found.sort_by_key(|(_, count)| std::cmp::Reverse(*count));
-        let usual: &[&[u8]] = if example[at].kind == Kind::Symbol { &[b"", b"+"] } else { &[b"0", b""] };
+        let usual: &[&[u8]] = match example[at].kind {
+            Kind::Symbol => &[b"", b"+"],
+            Kind::Number => &[b"2", b"1"],
+            _ => &[b"0", b""],
+        };
         let mut all: Vec<_> = found.into_iter().take(MOST_TRIED).map(|(text, _)| text).collect();
         all.extend(usual.iter().filter(|it| !all.contains(it) && **it != example[at].text).collect::<Vec<_>>());
         all.into_iter().map(Vec::from).collect()
@@ -132,7 +151,8 @@ impl Suite<'_> {
 
     pub fn workaround(&self, oracle: &Oracle, subject: &Subject, example: &Program) -> Option<Workaround> {
         let (tokens, printed) = (tokens(&example.source), oracle.answer(subject, example)?.size);
-        let mut places: Vec<_> = (0..tokens.len()).filter(|at| is_feature(&tokens[*at])).collect();
+        let mut places: Vec<_> =
+            (0..tokens.len()).filter(|at| is_feature(&tokens[*at]) || is_big(&tokens[*at])).collect();
         places.sort_by_cached_key(|at| {
             self.commonness(&Pattern { before: None, token: tokens[*at].text.into(), after: None })
         });
@@ -154,7 +174,7 @@ impl Suite<'_> {
                 kept.push(found);
             }
             let replacements: Vec<_> = kept.iter().map(|at| all.replacements[*at].clone()).collect();
-            (!replacements.is_empty()).then(|| Workaround { replacements, ..all })
+            (!replacements.is_empty()).then_some(Workaround { replacements, ..all })
         })
     }
 

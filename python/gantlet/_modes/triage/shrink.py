@@ -7,7 +7,6 @@ import sys
 from argparse import Namespace
 from pathlib import Path
 
-from ... import _core
 from ..._api.project import Project
 from ..._api.run import Run
 from ..._command.arguments import Parser, add_options, job_options, project_and_selectors
@@ -47,7 +46,7 @@ def main(arguments: Namespace) -> int:
     own = Path(failure.path)
     path = Path(os.path.abspath(arguments.write or own.with_name(f"{own.stem}-small{own.suffix}")))
     if arguments.write:
-        # Another test is refused only later, since it may be the same result from an earlier call.
+        # Any other file is refused only later, since it may be the same result from an earlier call.
         programs = [("the executable", program) for program in project.executables.values()]
         protect_inputs(path, lambda: [("the config", project.file), ("the test itself", own), *programs])
     with Search(run, Scope(arguments.budget, bundles=[failure.bundle], progress=sys.stderr.isatty())) as search:
@@ -64,7 +63,7 @@ def main(arguments: Namespace) -> int:
     if project.solution in (None, failure.executable):
         told.append("There is no solution, so it states no output, and may not be a valid program.")
     if arguments.write:
-        write(files, project)
+        write(files)
         told.append(f"Wrote {', '.join(from_here(str(file)) for file, _ in reversed(files))}.")
     else:
         show(files)
@@ -82,15 +81,11 @@ def chosen_failure(run: Run, project: Project) -> Result:
     return min(failures, key=lambda result: result.executable == project.solution)
 
 
-def write(files: list[tuple[Path, bytes]], project: Project) -> None:
-    """Nothing is written if that would lose a test, a program, or a file that the user did not name."""
+def write(files: list[tuple[Path, bytes]]) -> None:
+    """It replaces no file. One that already holds the same is the result of an earlier call."""
     changed = [(path, content) for path, content in files if not path.is_file() or path.read_bytes() != content]
-    plan = project._select(None, {}, _core.Mode(only_files=True))
-    for path, _ in changed:
-        if path != files[-1][0] and os.path.lexists(path):
-            raise problem("overwrite", f"the small test needs {path}, which exists", "give the test another name")
-        if os.path.lexists(path):
-            protect_inputs(path, lambda: project._inputs(plan))
+    for path in (path for path, _ in changed if os.path.lexists(path)):
+        raise problem("overwrite", f"the small test would overwrite {path}", "remove that, or name another file")
     for path, content in changed:
         write_file(path, content)
 

@@ -152,3 +152,32 @@ def test_a_python_program_gets_suspects_from_coverage_py(folder):
         (str(folder.root / "mine.py"), line) for line in (7, 8)
     }
     assert bug.confidence in ("high", "medium")
+
+
+def scripted(folder, mine, tests):
+    """The solution prints each line of a test that is no comment. `mine` is a filter on that."""
+    config = 'solution = "ref"\nexecutables = { ref = "ref", mine = "mine" }\ntimeout = 30\n'
+    config += 'toolchains.run = [{ command = ["$EXE", "$INPUT"] }]\n[test.t]\ndir = "tests"\ncomment = "#"\n'
+    ref = "#!/bin/sh\nsed -n 's/^say //p' \"$1\""
+    checks = {name: "".join(f"say {line}\n#CHECK:{line}\n" for line in lines) for name, lines in tests.items()}
+    folder.write({f"tests/{name}": f"{text}#CHECK:\n" for name, text in checks.items()})
+    folder.write({"gantlet.toml": config, "ref": ref, "mine": f"{ref} | {mine}"})
+    return gantlet.run(folder.root).triage()
+
+
+@pytest.mark.parametrize("mine", ["grep -e '\"x\"' -e '\"y\"' && kill -SEGV $$", "tr xy zz"])
+def test_two_bugs_with_one_symptom_stay_apart_even_if_nothing_passes(folder, mine):
+    tests = {"a": ['"x"'], "b": ['"x"', "1"], "c": ["2", '"x"', "3"], "d": ["4", "5", "6", '"y"']}
+    assert [bug.tests for bug in scripted(folder, mine, tests)] == [["a", "b", "c"], ["d"]]
+
+
+def test_examples_that_differ_only_in_big_numbers_are_one_bug(folder):
+    tests = {"a": ["70001 70002"], "b": ["1", "900 9000000"], "c": ["5000000 2000"], "d": ["2 3"]}
+    found = scripted(folder, "awk '$1 * $2 > 2^31 { $1 = 0 } 1'", tests)
+    assert [bug.tests for bug in found] == [["a", "b", "c"]]
+
+
+def test_a_program_that_fails_by_chance_gets_no_example(folder):
+    # It fails whenever its test is not a copy.
+    [bug] = scripted(folder, "case $1 in */.test/*) cat;; *) tr 1 2;; esac", {"a": ["1", "3"]})
+    assert not bug.is_shrunk and "only some of the time" in bug.note and bug.example.expected == "1\n3\n"
