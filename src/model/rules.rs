@@ -49,18 +49,27 @@ pub enum Authors {
     Owner,
     /// Teams wrote the packages that are named for them.
     Teams,
-    /// Only the solution's package is the owner's.
+    /// Where the solution has a package, only that one is the owner's.
     Anyone,
+    /// The same, but every team is among the executables, so a package with another name may be the owner's.
+    WholeClass,
 }
 
 impl Authors {
     pub fn trust(self, package: &str, project: &Project) -> bool {
         let is_a_teams = || project.without_faulty().count() > 1 && project.teams().any(|team| team.name == package);
+        let is_named = || project.executables.iter().any(|executable| executable.name == package);
+        let has_own_package = || {
+            let mut folders = project.targets.iter().filter_map(|target| Some(&target.files()?.folder));
+            folders.any(|folder| project.solution.as_ref().is_none_or(|name| folder.join(name).is_dir()))
+        };
+        let may_have_points = project.policy.is_some() || project.targets.iter().any(|target| target.section.is_some());
         match self {
             _ if project.solution.as_deref() == Some(package) => true,
             Self::Owner => true,
             Self::Teams => !is_a_teams(),
-            Self::Anyone => false,
+            Self::Anyone => !is_named() && !has_own_package(),
+            Self::WholeClass => !is_named() && (may_have_points || !has_own_package()),
         }
     }
 }

@@ -80,7 +80,8 @@ impl Secrets {
         }
         let asked = project.sandbox.read.iter().filter_map(Template::as_text).map(Path::new);
         others.extend(home().filter(|home| !asked.clone().any(|path| real_path(path) == *home)));
-        let is_submitted = |name: &String| options.rules.authors == Authors::Anyone && project.is_team(name);
+        let is_of_a_class = matches!(options.rules.authors, Authors::Anyone | Authors::WholeClass);
+        let is_submitted = |name: &String| is_of_a_class && project.is_team(name);
         let names = project.executables.iter().map(|executable| executable.name.clone());
         let by_name = |executable: &Executable| {
             let found = real_path(&on_path(executable.path.file_name()?.to_str()?)?);

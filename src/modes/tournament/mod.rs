@@ -3,7 +3,7 @@
 #[cfg(feature = "python")]
 pub mod python;
 
-use crate::model::{Header, ModeRules, Options, Project};
+use crate::model::{Authors, Header, ModeRules, Options, Project};
 use crate::plan::{Mode, Plan};
 use crate::util::problem::Problem;
 
@@ -18,6 +18,7 @@ impl Mode for Tournament {
         ModeRules {
             name: Some(Header::TOURNAMENT),
             is_contest: true,
+            authors: Authors::WholeClass,
             // Its verdicts show early whether the rest are worth running.
             solution_first: true,
             only_files: true,
