@@ -8,6 +8,7 @@ from projects import AMPLE
 from teams import case, program, rows_of
 
 import gantlet
+from gantlet.exports import fill_gradebook
 
 STYLE = {"manual": {"style": {"file": "style.csv", "points": 20}}}
 TOP = f'solution = "ref"\ntimeout = {AMPLE}\nexecutables = {{ ref = "ref", team1 = "one", team2 = "two" }}\n'
@@ -59,7 +60,7 @@ def test_a_bonus_outlasts_lateness_and_overrides(course):
     ]
     grades = opened(course).grades(STYLE | {"late": late, "override": overrides})
     assert marks(grades) == {"student1": 106, "student2": 60, "student3": 110}
-    filled = gantlet.exports.fill_gradebook(course.out / "grades.csv", "canvas.csv", "again.csv", column="Calc")
+    filled = fill_gradebook(course.out / "grades.csv", "canvas.csv", "again.csv", column="Calc")
     assert filled.scores["student1"] == 55
 
 
