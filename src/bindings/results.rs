@@ -80,6 +80,13 @@ picklable_methods! {
         self.rows().map(|rows| diff::lay_out(&rows, colour)).unwrap_or_default()
     }
 
+    /// The same, with each of its outputs put through a function from bytes to bytes.
+    fn _rewritten(&self, rewrite: &Bound<PyAny>) -> PyResult<Self> {
+        let mut result = (*self.0).clone();
+        result.outcome.rewrite(|bytes| PyResult::Ok(rewrite.call1((bytes,))?.extract::<&[u8]>()?.to_vec()))?;
+        Ok(Self(result.into()))
+    }
+
     fn _diff_rows(&self) -> Vec<DiffRow> {
         let convert = |Row { kind, expected_line, actual_line, parts }| {
             let kind = ["same", "expected", "actual", "note"][kind as usize];
@@ -118,6 +125,8 @@ picklable_methods! {
         stdout: &[u8] = self.stdout.bytes();
         stderr: &[u8] = self.stderr.bytes();
         _stderr_tail: &[u8] = self.stderr_tail.as_ref().map_or(b"", model::Excerpt::bytes);
+        _stdin: &[u8] = self.stdin.as_ref().map_or(b"", model::Excerpt::bytes);
+        _stdin_size: u64 = self.stdin.as_ref().map_or(0, |stdin| stdin.size);
         stdout_size: u64 = self.stdout.size;
         stderr_size: u64 = self.stderr.size;
     }

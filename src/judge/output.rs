@@ -109,7 +109,7 @@ impl<'a> Judge<'a> {
         let printed =
             if NamedError::find(actual.bytes()).is_some() { ", and the error went to the output" } else { "" };
         Ok(outcome.overruled(Reason::Mismatch {
-            what: format!("the test expects {error}, but every step exited with status 0{printed}"),
+            what: format!("the test expects {error}, but the program exited with status 0{printed}"),
             help: Some(REPORT_ERROR.into()),
         }))
     }

@@ -102,6 +102,21 @@ impl<W> Outcome<W> {
     pub fn is_failure(&self) -> bool {
         self.marker.status().is_failure()
     }
+
+    /// Replaces what is kept of each stream. `change` must keep the lines, so that the first difference keeps its own.
+    pub fn rewrite<E>(&mut self, change: impl Fn(&[u8]) -> Result<Vec<u8>, E>) -> Result<(), E> {
+        let of_steps = self.steps.iter_mut().flat_map(|step| {
+            [&mut step.stdout, &mut step.stderr].into_iter().chain(&mut step.stderr_tail).chain(&mut step.stdin)
+        });
+        for excerpt in [&mut self.expected, &mut self.actual].into_iter().chain(of_steps) {
+            if !excerpt.bytes().is_empty() {
+                let changed = change(excerpt.bytes())?;
+                let not_kept = excerpt.size.saturating_sub(excerpt.bytes().len() as u64);
+                (excerpt.size, excerpt.content) = (not_kept.saturating_add(changed.len() as u64), changed.into());
+            }
+        }
+        Ok(())
+    }
 }
 
 impl Outcome {
@@ -212,6 +227,9 @@ pub struct StepRecord {
     /// The end of a stderr that is longer than what is kept, since a crash's message comes last.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub stderr_tail: Option<Excerpt>,
+    /// The start of its input, if it had any and the job failed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub stdin: Option<Excerpt>,
 }
 
 impl StepRecord {

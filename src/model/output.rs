@@ -79,7 +79,9 @@ impl Excerpt {
     pub const OF_RESULT: usize = 64 << 10;
     /// The most that a result keeps of each stream of each step.
     pub const OF_STEP: usize = 16 << 10;
-    /// The same for a posted test, whose author cannot run it again to see more.
+    /// The most that a failure keeps of its input.
+    pub const OF_INPUT: usize = 4 << 10;
+    /// As `OF_STEP`, for a posted test, whose author cannot run it again to see more.
     pub const OF_POSTED_STEP: usize = 256 << 10;
 
     pub fn bytes(&self) -> &[u8] {

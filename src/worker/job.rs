@@ -136,6 +136,9 @@ fn judge(runner: &mut Runner) -> Result<Report, Halt> {
             let last = runner.run()?;
             let mut outcome =
                 judge.verdict(&last, |checker| checker::ask(runner, checker, &judge, test, &last.product))?;
+            if outcome.is_failure() {
+                runner.record_input()?;
+            }
             outcome.why.recorded = recording::of_test(runner, judge, test, &last, &outcome)?;
             expectation.known_failure.iter().fold(outcome, |outcome, why| as_known_failure(outcome, why)).into()
         }

@@ -79,6 +79,15 @@ impl<'a> Runner<'a> {
         Err(io::Error::other("the job has no steps").into())
     }
 
+    /// Feedback shows a failure's input, which may come from a directive or from a file that is gone by a regrade.
+    pub fn record_input(&mut self) -> io::Result<()> {
+        let reader = self.job.commands.iter().position(|command| command.reads_input);
+        if let Some(record) = reader.and_then(|at| self.records.get_mut(at)) {
+            record.stdin = Some(Blob::of(&self.job.given.stdin)?.head(Excerpt::OF_INPUT)?).filter(|it| it.size > 0);
+        }
+        Ok(())
+    }
+
     fn lay_out(&self, TestCopy { place, content, neighbours }: &TestCopy) -> io::Result<()> {
         let ready = |place: &Path| {
             let path = self.scratch.path().join(place);
