@@ -5,6 +5,7 @@ import sys
 import tempfile
 
 import bugs
+import classes
 import grading
 import hosts
 import running
@@ -14,7 +15,7 @@ import sandbox
 
 BENCHMARKS = {
     benchmark.__name__: benchmark
-    for module in [running, hosts, grading, sandbox, serving, bugs]
+    for module in [running, hosts, grading, classes, sandbox, serving, bugs]
     for benchmark in module.BENCHMARKS
 }
 

@@ -1,4 +1,5 @@
-/* The least that a runner must do. Each line of stdin is a job: commands separated by ';', words by spaces. */
+/* The least that a runner must do. Each line of stdin is a job: commands separated by ';', words by spaces.
+   A last word of `<FILE` gives a command its input. */
 #define _GNU_SOURCE
 #include <fcntl.h>
 #include <pthread.h>
@@ -18,6 +19,10 @@ static void run(char *command) {
   if (pipe2(ends, O_CLOEXEC)) exit(1);
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_adddup2(&actions, ends[1], 1);
+  if (words[count - 1][0] == '<') {
+    posix_spawn_file_actions_addopen(&actions, 0, words[count - 1] + 1, O_RDONLY, 0);
+    words[count - 1] = NULL;
+  }
   if (posix_spawn(&child, words[0], &actions, NULL, words, environ)) exit(1);
   posix_spawn_file_actions_destroy(&actions);
   close(ends[1]);
