@@ -49,7 +49,8 @@ pub struct Policy {
     pub perf_run: Option<Placed<PathBuf>>,
     pub charges_timeout: bool,
     pub anonymise: bool,
-    pub shows_bugs: bool,
+    /// None unless it is stated, since the default depends on the class.
+    pub shows_bugs: Option<bool>,
     pub shows_hidden: bool,
     pub states_withholding: bool,
     pub withholds_solution_tests: bool,

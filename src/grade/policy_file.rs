@@ -15,7 +15,7 @@ const BUILT_IN: [(&str, &str); 2] = [
         "default",
         "points = { defence = 1, offence = 1, coherence = 1 }
          weights = { solution_tests = 50, competitive = 20 }
-         feedback = { anonymise = true, bugs = true }
+         feedback = { anonymise = true }
          late.rules = [{ after = 0, forfeit = true }, { after = 24, every = 24, deduct = 10 }, { after = 72, cap = 50 }]",
     ),
     ("dragon-runner", "points = { defence = 2, offence = 1, coherence = 10 }\nsolution_competes = true"),
@@ -117,7 +117,7 @@ impl Policy {
         }
         if let Some(feedback) = top.section("feedback", &keys::FEEDBACK) {
             self.anonymise = feedback.get("anonymise").and_then(Field::flag).unwrap_or(self.anonymise);
-            self.shows_bugs = feedback.get("bugs").and_then(Field::flag).unwrap_or(self.shows_bugs);
+            self.shows_bugs = feedback.get("bugs").and_then(Field::flag).or(self.shows_bugs);
             self.shows_hidden = feedback.is_set("show_hidden");
             self.states_withholding = feedback.get("withhold").is_some();
             match feedback.get("withhold") {

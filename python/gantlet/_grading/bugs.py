@@ -26,6 +26,12 @@ def key_of(scoring: Scoring) -> str:
     return key.hexdigest()
 
 
+def shows_bugs(scoring: Scoring) -> bool:
+    """An ordinary course's tests are small inputs, so the search would take time and teach little."""
+    stated = scoring.policy.shows_bugs
+    return not scoring.is_course if stated is None else stated
+
+
 def unshown(scoring: Scoring) -> list[str]:
     return [test.id for test in scoring.tests if test.is_withheld or test.excluded is not None]
 
@@ -35,7 +41,7 @@ def find_bugs(scoring: Scoring, folder: StrPath | None, progress: bool | None) -
 
     Only tests that teams may see are used, so no example can leak.
     """
-    if scoring.obstacles or scoring.solution is None or not scoring.policy.shows_bugs:
+    if scoring.obstacles or scoring.solution is None or not shows_bugs(scoring):
         return True
     teams = [team for team, marks in scoring.marks.items() if is_worth_it(scoring, marks.place)]
     if not teams:
@@ -65,7 +71,7 @@ def bugs_of(scoring: Scoring) -> tuple[Findings, list[str]] | None:
     run = scoring.run
     if run._class_bugs is None and run._file:
         run._class_bugs = read_bugs(scoring, os.path.dirname(run._file), None)
-    return run._class_bugs if scoring.policy.shows_bugs else None
+    return run._class_bugs if shows_bugs(scoring) else None
 
 
 def bugs_text(scoring: Scoring, findings: Findings, without: list[str]) -> str:

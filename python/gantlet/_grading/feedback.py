@@ -2,98 +2,52 @@
 
 from __future__ import annotations
 
-import os
-import re
 import textwrap
+from collections.abc import Iterable
 from dataclasses import replace
-from functools import cached_property, lru_cache, partial
-from hashlib import sha256
-from pathlib import PurePath
+from functools import cached_property, partial
 
-from .._core import GradedTest, JobIndex, Marks, Package, Result
+from .._core import GradedTest, JobIndex, Marks, Package
 from .._engine.bugs import Bug, Example, Findings
 from .._util.figures import FULL_MARK, mark
-from .._util.text import count, first_few, safe
+from .._util.text import count, first_few
 from .._views.bugs import example_lines, titles
+from .._views.document import Document, Laid, Part
 from .._views.failure import explanation, stream
 from ..course.layout import for_team
 from .bugs import bugs_of
-from .explain import FAULTS, arithmetic, capped, faults, packages, text_of
-from .names import Names
-from .scoring import Scoring
+from .course_feedback import MOST_CHARACTERS, MOST_EXPLAINED, MOST_NAMED, CourseFeedback
+from .explain import FAULTS, arithmetic, capped, faults, packages
+from .redaction import Redactor, on_bytes
 
 TITLE, WITHHELD = "Feedback for ", "Withheld"
-MOST_EXPLAINED, MOST_NAMED = 50, 500
-# Characters of one team's explained failures, and lines of a test's source.
-MOST_CHARACTERS, SOURCE_LINES = 500_000, 60
-SHORT = 1000
-SCRATCH = re.compile(r"/(?:[^\s/'\"]+/)*?gantlet-[0-9a-f]{16}/job/(?:\.test/)?")
+SOURCE_LINES = 60
 wrap = partial(textwrap.wrap, width=110, subsequent_indent="  ", break_long_words=False, break_on_hyphens=False)
 
 
-class Feedback:
-    def __init__(self, scoring: Scoring) -> None:
-        self.scoring = scoring
-        self._names: dict[str, Names] = {}
-        # Many teams fail the same test, and are shown the same name, source and answer.
-        self._anonymise_short = lru_cache(maxsize=10_000)(self._anonymise)
-
-    @cached_property
-    def aliases(self) -> dict[str, str]:
-        """Each author's alias. The order comes from a hash of all the tests, so no team can work it out."""
-        if not self.scoring.policy.anonymise:
-            return {}
-        secret = sha256(repr([(test.id, test.hash) for test in self.scoring.tests]).encode()).hexdigest()
-        authors = [package.name for package in self.scoring.packages if not package.is_solutions]
-        authors.sort(key=lambda name: sha256(f"{secret}{name}".encode()).digest())
-        return {name: f"anon{number:0{len(str(len(authors)))}}" for number, name in enumerate(authors, 1)}
-
-    def anonymised(self, text: str, test: GradedTest | Result, reader: str) -> str:
-        """Text that comes from this test, as `reader` may see it."""
-        if not text or test.package == reader or test.package not in self.aliases:
-            return text
-        anonymise = self._anonymise_short if len(text) <= SHORT else self._anonymise
-        return anonymise(text, test.package, test.id, test.path)
-
-    def _anonymise(self, text: str, author: str, test_id: str, path: str) -> str:
-        # A name as short as `x` is hidden only in paths. Replacing every `x` would garble the test and reveal it.
-        home = os.path.basename(path.removesuffix(f"/{test_id}"))
-        text = re.sub(rf"(?<={re.escape(home)}/){re.escape(safe(author))}(?=/)", self.aliases[author], text)
-        if author not in self._names:
-            self._names[author] = Names(author, self.scoring.submissions.get(author), self.aliases[author])
-        names = self._names[author]
-        for part in test_id.split("/")[1:]:
-            text = text.replace(part, names.out_of_file_name(part))
-        return names.out_of_text(text)
-
-    def local(self, text: str, reader: str) -> str:
-        """Removes the marker's own folders from paths. They are of no use to a team, and differ between gradings."""
-        text = SCRATCH.sub("", text) if "gantlet-" in text else text
-        if self.scoring.submissions:
-            text = text.replace(safe(f"{os.path.dirname(self.scoring.run.config or '')}/teams/{reader}/"), "")
-        for folder, short in self._folders:
-            text = text.replace(folder, short)
-        return text
-
-    @cached_property
-    def _folders(self) -> list[tuple[str, str]]:
-        """The configs' folders and those above them, the longest first, each with what stands for it."""
-        configs = [*self.scoring.terms.prepared.configs, self.scoring.run.config or ""]
-        homes = [PurePath(config).parent for config in configs if os.path.isabs(config)]
-        # A top folder such as /home or /tmp is kept, since it reveals nothing and a test may print it.
-        folders = {up: "../" * n for home in homes[:1] for n, up in enumerate(home.parents, 1) if len(up.parts) > 2}
-        folders |= {home: "" for home in homes if home.name}
-        return [(safe(f"{folder}/"), folders[folder]) for folder in sorted(folders, reverse=True)]
-
-    def shown(self, text: str, test: GradedTest | Result, reader: str) -> str:
-        return self.local(self.anonymised(text, test, reader), reader)
-
-    def in_order(self, jobs: list[JobIndex], reader: str) -> list[JobIndex]:
-        """Sorts by the names that the reader sees, since the order of the real names would reveal the authors."""
-        tests = self.scoring.tests
-        return sorted(jobs, key=lambda job: (self._name(tests[job.test].package, reader), job.test, job.toolchain))
+class Feedback(Redactor):
+    def document(self, marks: Marks) -> Document:
+        scoring, reader = self.scoring, marks.team
+        # A class that hands in no tests has no tournament to be told of.
+        if scoring.is_course or (scoring.submissions and not scoring.core.has_teams_tests and not scoring.faulty):
+            bugs = self._bugs(marks.team)
+            explained = {test for _, tests, _ in bugs for test in tests}
+            parts = self._course.parts(marks, [part(title, lines) for title, _, lines in bugs], explained)
+            submission = scoring.submissions.get(marks.team)
+            if submission and submission.members == (marks.team,) and submission.names:
+                reader = f"{submission.names[-1]} ({marks.team})"
+        else:
+            parts = self._of_tournament(marks)
+        return Document(f"{TITLE}{reader}", f"{mark(marks.mark)} out of {FULL_MARK}", parts)
 
     def text(self, marks: Marks) -> str:
+        return self.document(marks).text()
+
+    @cached_property
+    def _course(self) -> CourseFeedback:
+        return CourseFeedback(self)
+
+    def _of_tournament(self, marks: Marks) -> list[Part]:
         scoring, team = self.scoring, marks.team
         excluded = [
             f"  {test.id}: {self.local(test.excluded or '', team)}" for test in scoring.excluded if test.package == team
@@ -119,8 +73,7 @@ class Feedback:
         def name_of(package: Package) -> str:
             return self._name(package.name, team)
 
-        return text_of(
-            f"{TITLE}{team}: {mark(marks.mark)} out of {FULL_MARK}",
+        sections = (
             ("No test could be run", no_program),
             *((title, lines) for title, _, lines in bugs),
             *arithmetic(scoring, marks),
@@ -132,6 +85,7 @@ class Feedback:
             *((f"Failed: {self._title(job, team)}", explained[job]) for job in self.in_order([*explained], team)),
             ("Also failed", capped(named, total, len(jobs))),
         )
+        return [part(heading, lines) for heading, lines in sections]
 
     @cached_property
     def _tests(self) -> dict[str, GradedTest]:
@@ -144,7 +98,7 @@ class Feedback:
     def _example(self, example: Example, reader: str) -> Example:
         test = self._tests[example.test]
         texts = {name: self.shown(text, test, reader) for name, text in vars(example).items()}
-        return Example(**texts | {"test": self._test_name(test, reader)})
+        return Example(**texts | {"test": self.test_name(test, reader)})
 
     def for_class(self, findings: Findings) -> Findings:
         """The bugs with their examples as any team may see them, since they may be shown in a lecture."""
@@ -165,7 +119,7 @@ class Feedback:
         own = sorted(own, key=lambda bug: -len(bug.tests))[:MOST_EXPLAINED]
 
         def lines(bug: Bug) -> list[str]:
-            names = sorted(self._test_name(self._tests[test], team) for test in bug.tests)
+            names = sorted(self.test_name(self._tests[test], team) for test in bug.tests)
             shown = example_lines(bug, bug.example) if bug.example else []
             return [f"  {line}" for line in [*shown, *wrap(f"tests: {first_few(names, MOST_NAMED)}")]]
 
@@ -188,21 +142,22 @@ class Feedback:
         jobs = self.in_order([*shown], marks.team)[:MOST_NAMED]
         return capped([f"  {self._title(job, marks.team)}: {shown[job]}" for job in jobs], len(unsteady))
 
-    def _name(self, package: str, reader: str) -> str:
-        return package if package == reader else self.aliases.get(package, package)
-
     def _title(self, job: JobIndex, reader: str) -> str:
         test, toolchains = self.scoring.tests[job.test], self.scoring.toolchains
-        return self._test_name(test, reader) + f" ({toolchains[job.toolchain]})" * (len(toolchains) > 1)
-
-    def _test_name(self, test: GradedTest, reader: str) -> str:
-        if not test.id.startswith(f"{test.package}/"):
-            return test.id
-        return self._name(test.package, reader) + self.anonymised(test.id.removeprefix(test.package), test, reader)
+        return self.test_name(test, reader) + f" ({toolchains[job.toolchain]})" * (len(toolchains) > 1)
 
     def _failure(self, job: JobIndex, reader: str) -> list[str]:
-        result = self.scoring.result(job)
+        test = self.scoring.tests[job.test]
+        # Names and paths go before long lines are cut, and once more from the reason and the command.
+        shown = on_bytes(lambda text: self.shown(text, test, reader))
+        result, (source, size) = self.scoring.result(job)._rewritten(shown), self.scoring.sources.of(test)
+        left_out, source = size - len(source), shown(source)
         lines = [f"{result.marker}: {result.reason}"]
-        lines += stream("test", *self.scoring.sources.of(self.scoring.tests[job.test]), False, most=SOURCE_LINES)
+        lines += stream("test", source, len(source) + left_out, False, most=SOURCE_LINES)
         text = "\n".join(lines + explanation(result))
         return [f"  {line}" for line in self.shown(text, result, reader).split("\n")]
+
+
+def part(heading: str, lines: Iterable[str]) -> Part:
+    said = list(lines)
+    return Part(heading, [Laid(said)] if said else [])

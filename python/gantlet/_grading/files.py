@@ -9,6 +9,7 @@ from .._core import RUN_FILE
 from .._util.tables import table_bytes
 from .bugs import BUGS, bugs_of, bugs_text
 from .feedback import Feedback
+from .handback import Handback
 from .page import write_page
 from .rows import table
 from .scoring import Scoring
@@ -41,6 +42,12 @@ def write_files(scoring: Scoring, out: Draft) -> None:
         out.write(
             ALIASES, table_bytes([("alias", "package"), *sorted((a, name) for name, a in feedback.aliases.items())])
         )
+    handback = Handback(scoring.submissions, out)
     for team, marks in scoring.marks.items():
-        out.write(f"{FEEDBACK}/{file_name(team)}.txt", feedback.text(marks))
+        document = feedback.document(marks)
+        text, page = document.text().encode(), document.html().encode()
+        out.write(f"{FEEDBACK}/{file_name(team)}.txt", text)
+        out.write(f"{FEEDBACK}/{file_name(team)}.html", page)
+        handback.add(team, text, page)
+    handback.finish()
     out.write(GRADES, table_bytes(table(scoring)))

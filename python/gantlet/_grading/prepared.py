@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
@@ -16,8 +16,11 @@ from .._core import config_data
 from .._engine.marking import LIMITS
 from .._util.errors import printable
 from .._util.text import shown_lines
+from ..course.provided import files_under
 from ..course.submissions import CONFIG, MARKER, TABLE, UNSETTLED, Submission, recorded
+from .paths import Paths
 from .record import from_json
+from .tool_output import among, without_quotes
 
 # Bytes that are read from each end of a failed build's log, and the lines of that which a team is shown.
 LOG_BYTES, LOG_LINES = 1 << 20, 60
@@ -35,10 +38,13 @@ class Prepared:
     """The assignment's config, and then those that it extends."""
     settings: dict[str, Any] = field(default_factory=dict)
     """The limits, the deadline and the submissions, as those configs set them."""
+    provided: list[str] = field(default_factory=list)
+    """The names of the instructor's files in each submission, which feedback does not quote."""
 
     def as_data(self) -> dict[str, object]:
         submissions = [*map(asdict, self.submissions.values())]
-        return {"configs": self.configs, "settings": self.settings, "submissions": submissions, "logs": self.logs}
+        data = {"configs": self.configs, "settings": self.settings, "submissions": submissions, "logs": self.logs}
+        return data | ({"provided": self.provided} if self.provided else {})
 
     @staticmethod
     def from_data(data: Mapping[str, Any]) -> Prepared:
@@ -46,7 +52,8 @@ class Prepared:
             return {name: tuple(value) if isinstance(value, list) else value for name, value in row.items()}
 
         submissions = {row["team"]: from_json(Submission, with_tuples(row)) for row in data["submissions"]}
-        return Prepared(submissions, data["logs"], data.get("configs", []), data.get("settings", {}))
+        configs, settings = data.get("configs", []), data.get("settings", {})
+        return Prepared(submissions, data["logs"], configs, settings, data.get("provided", []))
 
     def for_core(self) -> dict[str, _core.Submission]:
         return {
@@ -82,26 +89,42 @@ def settings_of(project: Project) -> dict[str, Any]:
 
 
 def of_project(project: Project) -> Prepared:
-    prepared = read_class(project.file) if project.file else Prepared()
-    return replace(prepared, configs=[*map(printable, configs_of(project))], settings=settings_of(project))
+    configs = [*map(printable, configs_of(project))]
+    prepared = read_class(project.file, configs, provided_names(project)) if project.file else Prepared()
+    return replace(prepared, configs=configs, settings=settings_of(project))
 
 
-def read_class(config: str) -> Prepared:
-    submissions = recorded(config) or []
-    failed = [one.team for one in submissions if one.status == "build-failed"]
-    logs = {team: log_lines(os.path.join(os.path.dirname(config), "logs", f"{team}.log")) for team in failed}
-    return Prepared({one.team: one for one in submissions}, logs)
+def provided_names(project: Project) -> list[str]:
+    files = [*project._core.provided]
+    names = {path.name for source, _ in files if source.is_dir() for path in files_under(source)}
+    return sorted(map(printable, names | {place.name for source, place in files if not source.is_dir()}))
 
 
-def log_lines(path: str) -> list[str]:
+def read_class(config: str, configs: Sequence[str] = (), provided: Sequence[str] = ()) -> Prepared:
+    submissions, paths = recorded(config) or [], Paths([*configs, config], config)
+
+    def log_of(team: str) -> list[str]:
+        """Paths and quotations go before the log is cut, since a part of one cannot be recognised."""
+        text, left_out = read_log(os.path.join(os.path.dirname(config), "logs", f"{team}.log"))
+        lines = paths.removed(text, team).split("\n")
+        data = "\n".join(without_quotes(lines, among(provided)) if provided else lines).encode(errors="surrogateescape")
+        return shown_lines(data, len(data) + left_out, LOG_LINES) if data else []
+
+    logs = {one.team: log_of(one.team) for one in submissions if one.status == "build-failed"}
+    return Prepared({one.team: one for one in submissions}, logs, provided=[*provided])
+
+
+def read_log(path: str) -> tuple[str, int]:
+    """Its start and its end, and how many bytes lie between them."""
     try:
         with open(path, "rb") as file:
             start = file.read(LOG_BYTES)
             size = os.fstat(file.fileno()).st_size
             file.seek(max(len(start), size - LOG_BYTES))
-            return shown_lines(start + file.read(LOG_BYTES), size, LOG_LINES)
+            data = start + file.read(LOG_BYTES)
+            return data.decode(errors="surrogateescape"), size - len(data)
     except OSError:
-        return []
+        return "", 0
 
 
 def stored_class(run: Run) -> Prepared | None:

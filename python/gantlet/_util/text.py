@@ -47,7 +47,7 @@ def boxed(lines: list[str], width: int) -> list[str]:
     return [f"┌{edge}┐", *(f"│ {line:<{width}} │" for line in lines), f"└{edge}┘"]
 
 
-def shown_lines(data: bytes, size: int, most: int, *, with_end: bool = True) -> list[str]:
+def shown_lines(data: bytes, size: int, most: int, *, with_end: bool = True, width: int = LINE_WIDTH) -> list[str]:
     """At most `most` lines of what was kept of an output of `size` bytes, and a note of what is left out.
 
     Half are its last lines, where a crash's message is, unless `with_end` is false. The lines between them that
@@ -63,7 +63,8 @@ def shown_lines(data: bytes, size: int, most: int, *, with_end: bool = True) -> 
     left_out -= sum(len(line) + 1 for line in errors)
     note = [f"[… {count(left_out, 'more byte')}]"] if left_out > 0 else []
     gap = ["[…]"] * bool(errors and note)
-    return [*map(shown_line, first), *gap, *map(shown_line, errors), *note, *map(shown_line, last)]
+    start, middle, end = ([shown_line(line, width) for line in some] for some in (first, errors, last))
+    return [*start, *gap, *middle, *note, *end]
 
 
 def error_lines(lines: list[bytes], most: int) -> list[bytes]:
@@ -73,11 +74,11 @@ def error_lines(lines: list[bytes], most: int) -> list[bytes]:
     return [*dict.fromkeys(found)][:most]
 
 
-def shown_line(line: bytes) -> str:
-    if len(line) <= LINE_WIDTH:
+def shown_line(line: bytes, width: int = LINE_WIDTH) -> str:
+    if len(line) <= width:
         return visible(line.expandtabs(4))
-    half = LINE_WIDTH // 2
-    return f"{shown_line(line[:half])}[… {count(len(line) - LINE_WIDTH, 'byte')}]{shown_line(line[-half:])}"
+    start, end = (shown_line(half, width) for half in (line[: width // 2], line[-(width // 2) :]))
+    return f"{start}[… {count(len(line) - width, 'byte')}]{end}"
 
 
 def command_line(words: list[str]) -> str:

@@ -79,7 +79,7 @@ class Intake:
         """Tests are gathered before the build, so a team keeps them even if that fails."""
         with self.attempting():
             upload = matching.of(self._team)
-            self._row = replace(self._row, source=str(upload))
+            self._row = replace(self._row, source=str(upload), return_as=matching.return_as(self._team))
             if upload.origin == "folder" and git.is_repository(upload.parts[0][0]):
                 self._clone = upload.parts[0][0]
                 with git.opened(self._clone) as repository:

@@ -57,6 +57,10 @@ class Matching:
             raise Unusable(f"it is only {kind}, in {path.name}; fetch the work, {BY_HAND}", "incomplete")
         return claimed[0]
 
+    def return_as(self, team: Team) -> tuple[str, ...]:
+        """For a team whose submission is settled. Older Moodles have a copy, and a name, for each member."""
+        return tuple(filter(None, (one.return_as for one in self._claims[team.name].values())))
+
     def _claim(self, teams: list[Team], uploads: list[Upload], spelt: Callable[[Key], Key]) -> None:
         wanted = defaultdict(list)
         for team in teams:

@@ -47,10 +47,12 @@ class Submission:
     """Their logins, addresses and other ids there."""
     files: str = ""
     """A hash of what was handed in, before any build."""
+    return_as: tuple[str, ...] = ()
+    """The names under which Canvas or Moodle takes its feedback back."""
 
 
 COLUMNS = [column.name for column in fields(Submission)]
-LISTS = ("names", "other_ids")
+LISTS = ("names", "other_ids", "return_as")
 NOT_IN_FORMAT_1 = (*LISTS, "files")
 
 
@@ -97,9 +99,11 @@ def write_submissions(path: StrPath, submissions: Iterable[Submission]) -> None:
     def cells(one: Submission) -> list[object]:
         spelt = {"members": " ".join(one.members), "late_hours": f"{one.late_hours:.2f}"}
         spelt |= {name: "; ".join(getattr(one, name)) for name in LISTS}
-        return [spelt.get(name, getattr(one, name)) for name in COLUMNS]
+        return [spelt.get(name, getattr(one, name)) for name in names]
 
-    write_table(path, [COLUMNS, *map(cells, submissions)])
+    rows = list(submissions)
+    names = [name for name in COLUMNS if name != "return_as" or any(one.return_as for one in rows)]
+    write_table(path, [names, *map(cells, rows)])
 
 
 def read_submissions(path: StrPath) -> list[Submission]:

@@ -10,6 +10,7 @@ from pathlib import Path
 from .._util.errors import problem
 from .archives import PACKED, SUFFIX, unpack
 from .folders import SafeFolder, Unusable, is_clutter
+from .naming import kind_of
 
 # The default group has no number.
 MOODLE = re.compile(r"(?P<name>.*?)(?:_(?P<id>\d+))?_assignsubmission_(?P<kind>[a-z]+)_?(?P<file>.*)", re.S)
@@ -43,6 +44,19 @@ class Upload:
     @property
     def paths(self) -> list[Path]:
         return [path for path, _ in self.parts + self.non_files]
+
+    @property
+    def return_as(self) -> str | None:
+        """The name under which its site takes a file back. Both sites go by the numbers, and split it at `_`."""
+        name = re.sub(r"[\W_]+", " ", self.name).strip()[:60]
+        if self.origin == "moodle" and self.id:
+            return f"{name or 'Student'}_{self.id}_assignsubmission_file_feedback.html"
+        if self.origin != "canvas" or not self.parts:
+            return None
+        # Canvas wants the id of a file that was handed in, and gives the feedback that file's name.
+        path, own = min(self.parts, key=lambda part: not kind_of(part[1]))
+        ids = "_".join(path.name.removesuffix(f"_{own}").split("_")[-2:])
+        return f"for-{name.replace(' ', '-')}_{ids}_feedback{'.zip' if own.lower().endswith('.zip') else '.txt'}"
 
 
 def find_uploads(source: Path, spare: Path) -> list[Upload]:

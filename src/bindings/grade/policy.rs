@@ -32,7 +32,7 @@ python_methods! {
         manual: Vec<ManualPart> = self.0.manual.iter().map(ManualPart::new).collect();
         perf_run: Option<&std::ffi::OsStr> = self.0.perf_run.as_ref().map(|run| run.value.as_os_str());
         anonymise: bool = self.0.anonymise;
-        shows_bugs: bool = self.0.shows_bugs;
+        shows_bugs: Option<bool> = self.0.shows_bugs;
         states_withholding: bool = self.0.states_withholding;
         withholds_solution_tests: bool = self.0.withholds_solution_tests;
         withheld: Vec<&str> = self.0.withheld.iter().map(|tests| tests.typed.as_str()).collect();

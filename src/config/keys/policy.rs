@@ -145,7 +145,7 @@ pub const FEEDBACK: Section = Section {
         (
             "bugs",
             Flag,
-            "Open each team's feedback with its [bugs](triage.md#a-class), each with a small example. The default is `true`",
+            "Open each team's feedback with its [bugs](triage.md#a-class), each with a small example. The default is `true`, but not in [an ordinary course](feedback.md#what-a-student-is-told)",
         ),
         ("show_hidden", Flag, "Show the tests that are labelled `hidden` too"),
         ("withhold", Either(&[Flag, Text, TEXTS]), "More tests to hide: all of the solution's, or those named"),

@@ -32,7 +32,7 @@ def test_a_team_that_is_not_ready_gets_its_zero_and_its_reason_and_no_gradebook_
     classroom.write({"moodle.csv": GRADEBOOK, "policy.toml": "weights = { solution_tests = 1 }"})
     assert classroom.cli("tournament", "out", "--out", "marks").returncode == 0
     feedback = [(classroom.root / f"marks/feedback/team{n}.txt").read_text() for n in (2, 3)]
-    assert "the build failed: step `cp` exited" in feedback[0] and "no submission was found" in feedback[1]
+    assert "because `cp` exited" in feedback[0] and "No submission was found" in feedback[1]
 
     words, filled = ["grade", "marks", "--policy", "policy.toml"], classroom.root / "marks/filled-gradebook.csv"
     assert "no meaning without --gradebook" in classroom.refused(*words, "--column", "Calc")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from base64 import b64encode
+from collections.abc import Iterable
 from functools import cache
 from hashlib import sha256
 from importlib.resources import files
@@ -34,6 +35,11 @@ def with_controls_named(text: str) -> Markup:
     """Many fonts lack pictures such as `␍`, and the rest draw them too small to read."""
     html = escape(as_text(text))
     return html if text.isascii() else Markup(str(html).translate(CONTROL_TAGS))
+
+
+def whole_lines(lines: Iterable[str]) -> Markup:
+    """For text that is bounded already, and must not be cut again."""
+    return escape("\n".join(map(safe, lines)))
 
 
 @cache
@@ -72,7 +78,9 @@ TEMPLATES.filters |= {
     "side_by_side": shapes.side_by_side,
     "tallies": shapes.tallies,
     "time_table": TimeTable,
+    "unindented": lambda lines: whole_lines(line.removeprefix("  ") for line in lines),
     "verdict": shapes.verdict,
+    "whole_lines": whole_lines,
     "with_controls_named": with_controls_named,
 }
 

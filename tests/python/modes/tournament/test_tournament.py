@@ -37,7 +37,7 @@ def test_the_folder_gets_every_file(folder):
     assert names(out) == {
         *"run.jsonl journal.jsonl samples.jsonl grading.json sources.json".split(),
         *"grades.csv excluded.csv aliases.csv report.html toolchain_tc.csv".split(),
-        *(f"feedback/{team}.txt" for team in MARKS),
+        *(f"feedback/{team}.{kind}" for team in MARKS for kind in ("txt", "html")),
         *(f"{team}-tcfeedback.txt" for team in KNOWS),
     }
 
@@ -179,7 +179,7 @@ def test_a_rerun_leaves_nothing_of_the_last(folder):
         {"policy.toml": 'exclude = { tests = ["team1", "team3"], reason = "left" }\nfeedback.anonymise = false'}
     )
     tournament(folder, "--policy=policy.toml")
-    assert names(out / "feedback") == {"team2.txt", "notes.txt"} and marks_in(out) == {"team2": "100"}
+    assert names(out / "feedback") == {"team2.txt", "team2.html", "notes.txt"} and marks_in(out) == {"team2": "100"}
     assert not {"team1-tcfeedback.txt", "team2-tcfeedback.txt", "toolchain_tc.csv", "aliases.csv"} & names(out)
 
 
@@ -291,7 +291,7 @@ def test_names_become_neither_paths_nor_formulas(folder):
     awkward = ["../up", "=cmd()", ".", "x" * 300, "x" * 301]
     make(folder, dict.fromkeys(["solution", *awkward], "a"), {"solution": "a"}, toolchains=["a/b"])
     play(folder, out=folder.root / "out")
-    assert len(names(folder.root / "out/feedback")) == 5 and "toolchain_a%2Fb.csv" in names(folder.root / "out")
+    assert len(names(folder.root / "out/feedback")) == 10 and "toolchain_a%2Fb.csv" in names(folder.root / "out")
     assert {path.name for path in folder.root.iterdir()} == {"bin", "t", "config.json", "out"}
     assert "'=cmd()" in marks_in(folder.root / "out")
 
