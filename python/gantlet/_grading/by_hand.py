@@ -23,7 +23,7 @@ from .record import found_from, seen_from
 
 POINTS, COMMENT = ("points", "mark", "marks", "score", "grade"), ("comment", "comments", "feedback")
 # A comma before exactly three digits is refused, since it could separate thousands.
-NUMBER = r"[0-9]{1,10}(?:\.[0-9]{0,20}|,(?![0-9]{3}(?![0-9]))[0-9]{1,20})?|\.[0-9]{1,20}"
+NUMBER = r"(?:[0-9]{1,10}(?:\.[0-9]{0,20}|,(?![0-9]{3}(?![0-9]))[0-9]{1,20})?|\.[0-9]{1,20})(?:[eE][-+]?0?[0-9])?"
 MOST_PROBLEMS = 20
 
 
@@ -116,7 +116,7 @@ def marks_by_team(
             fix = "use another of the student's ids; or, if these are all teams' names, name the column `team`"
             errors.append(sheet.problem(entry, f"`{entry.id}` could be of `{found[0]}` or of `{found[1]}`", fix))
         elif not found and not is_partial:
-            fix = f"{suggest(printable(entry.id), list(teams))} Remove the row of anyone who has left"
+            fix = f"remove the row if the student has left; otherwise, {suggest(printable(entry.id), list(teams))}"
             errors.append(sheet.problem(entry, f"no team or student has the id `{entry.id[:80]}`", fix))
         elif found:
             [team] = found
