@@ -15,6 +15,7 @@ from .._util.files import StrPath
 from ..course.gradebook import Export
 
 RECORD, FORMAT = "grading.json", 1
+ONLY_IF_USED = ("sheets", "earlier", "ids", "slip_days")
 
 
 @dataclass(frozen=True)
@@ -131,7 +132,10 @@ class Record:
     files: list[str] = field(default_factory=list)
 
     def text(self) -> str:
-        return json.dumps({"format": FORMAT, **asdict(self)}, indent=1) + "\n"
+        def used(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+            return {key: value for key, value in pairs if key not in ONLY_IF_USED or value not in (None, [], {})}
+
+        return json.dumps({"format": FORMAT, **asdict(self, dict_factory=used)}, indent=1) + "\n"
 
 
 def from_json(kind: Any, data: Mapping[str, Any] | None) -> Any:
