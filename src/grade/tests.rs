@@ -11,7 +11,7 @@ use super::exact::{Fraction, whole};
 use super::*;
 use crate::config::keys::{self, Kind};
 use crate::model::{Bundle, Identity, Marker};
-use crate::run::Run;
+use crate::run::{Gist, Run};
 
 const TEAMS: [&str; 3] = ["a", "b", "c"];
 /// The solution and each team wrote two tests.
@@ -38,7 +38,7 @@ fn tournament(names: &[&str], passes: &Passes) -> Run {
             let case =
                 Identity { id: format!("{package}/{}", test % 2), package: package.into(), ..Identity::default() };
             let marker = if *passed { Marker::Pass } else { Marker::Fail };
-            run.add_line(Arc::new(case), bundle.clone(), marker, false, "{}");
+            run.add_line(Arc::new(case), bundle.clone(), Gist { marker, score: None, reused: false }, "{}");
         }
     }
     run

@@ -13,4 +13,6 @@ mod sampler;
 pub mod stored;
 
 pub use execution::{Execution, Progress};
+#[cfg(test)]
+pub use record::Gist;
 pub use record::{Run, Verdict};
