@@ -60,7 +60,7 @@ def test_a_bonus_outlasts_lateness_and_overrides(course):
     ]
     grades = opened(course).grades(STYLE | {"late": late, "override": overrides})
     assert marks(grades) == {"student1": 106, "student2": 60, "student3": 110}
-    filled = fill_gradebook(course.out / "grades.csv", "canvas.csv", "again.csv", column="Calc")
+    filled = fill_gradebook("canvas.csv", course.out / "grades.csv", "again.csv", column="Calc")
     assert filled.scores["student1"] == 55
 
 
@@ -108,7 +108,11 @@ def test_the_sites_give_the_same_points_and_leave_out_marks_by_hand(course, stud
     one, other = (json.loads((course.root / name).read_text()) for name in ("one.json", "other.json"))
     assert one["score"] == sum(test["score"] for test in one["tests"]) == points
     assert {test["name"].split()[1]: test["max_score"] for test in one["tests"]} == {
-        **{"a.test": 20, "b.test": 40, "c.test": 10, "d.test": 10, "e.test": 0}
+        "a.test": 20,
+        "b.test": 40,
+        "c.test": 10,
+        "d.test": 10,
+        "e.test": 0,
     }
     assert other["score"] == min(points / 80, 1) and ("at most 100%" in other["message"]) == (points > 80)
     assert "style (20 points) is marked by hand, and is not in this score." in one["output"]

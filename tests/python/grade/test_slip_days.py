@@ -74,7 +74,10 @@ def test_slip_days_cancel_whole_days_and_follow_each_student(term):
     assert figures(gantlet.grade(term / "a2")) == second
     third = gantlet.grade(assignment(term / "a3", FIRST, "a1", "a2").root)
     assert figures(third) == {
-        **{"student1": (80, 0, 0), "student2": (100, 1, 0), "student3": (100, 0, 2), "student4": (0, 0, 0)}
+        "student1": (80, 0, 0),
+        "student2": (100, 1, 0),
+        "student3": (100, 0, 2),
+        "student4": (0, 0, 0),
     }
     shutil.rmtree(term / "a1")
     assert saved(term / "a2") == second
