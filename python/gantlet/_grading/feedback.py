@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import cached_property, partial
 
 from .._core import GradedTest, JobIndex, Marks, Package
-from .._engine.bugs import Bug, Example, Findings
+from .._engine.bugs import Bug, Example
 from .._util.figures import FULL_MARK, mark
 from .._util.text import count, first_few
 from .._views.bugs import example_lines, titles
@@ -91,31 +91,22 @@ class Feedback(Redactor):
     def _tests(self) -> dict[str, GradedTest]:
         return {test.id: test for test in self.scoring.tests}
 
-    def _is_shown(self, test_id: str) -> bool:
+    def is_shown(self, test_id: str) -> bool:
         test = self._tests.get(test_id)
         return test is not None and not test.is_withheld and test.excluded is None
 
-    def _example(self, example: Example, reader: str) -> Example:
+    def example(self, example: Example, reader: str) -> Example:
         test = self._tests[example.test]
         texts = {name: self.shown(text, test, reader) for name, text in vars(example).items()}
         return Example(**texts | {"test": self.test_name(test, reader)})
-
-    def for_class(self, findings: Findings) -> Findings:
-        """The bugs with their examples as any team may see them, since they may be shown in a lecture."""
-
-        def shown(bug: Bug) -> Bug:
-            example = self._example(bug.example, "") if bug.example and self._is_shown(bug.example.test) else None
-            return replace(bug, example=example, _examples={})
-
-        return replace(findings, bugs=[*map(shown, findings.bugs)])
 
     def _bugs(self, team: str) -> list[tuple[str, list[str], list[str]]]:
         """The title, the tests and the lines of each of the team's bugs. The policy may hide more than it did."""
         found, own = bugs_of(self.scoring), []
         for bug in found[0].bugs if found else ():
-            example, tests = bug._examples.get(team), list(filter(self._is_shown, bug.failures.get(team, ())))
-            if example and tests and self._is_shown(example.test):
-                own.append(replace(bug, failures={team: tests}, example=self._example(example, team)))
+            example, tests = bug._examples.get(team), list(filter(self.is_shown, bug.failures.get(team, ())))
+            if example and tests and self.is_shown(example.test):
+                own.append(replace(bug, failures={team: tests}, example=self.example(example, team)))
         own = sorted(own, key=lambda bug: -len(bug.tests))[:MOST_EXPLAINED]
 
         def lines(bug: Bug) -> list[str]:

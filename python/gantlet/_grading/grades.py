@@ -20,6 +20,7 @@ from ..course.submissions import Class, Submission
 from .explain import explanation
 from .feedback import Feedback
 from .folder import Folder, Saved
+from .lecture import for_lecture
 from .moves import Move
 from .page import notebook_html
 from .rows import Grade, grade_of
@@ -231,7 +232,7 @@ class Tournament:
         hidden = [test.id for test in scoring.tests if test.is_withheld]
         scope = Scope(budget, [test.id for test in scoring.excluded], bundles, progress, hidden)
         found = triage(self.run, scope)
-        return Triage(self.run, Feedback(scoring).for_class(found._findings), interrupted=found.interrupted)
+        return Triage(self.run, for_lecture(found._findings, scoring), interrupted=found.interrupted)
 
     def unpassed(self) -> DataFrame:
         """The tests that count, and that no team passes."""

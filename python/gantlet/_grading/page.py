@@ -16,7 +16,6 @@ from .._views.pages.listing import Listing
 from .._views.pages.templates import TEMPLATES, as_text, call_macro
 from ..reporters.page import Html
 from .bugs import bugs_of
-from .feedback import Feedback
 from .overview import hardest_table, section_table
 from .rows import filled_table
 from .scoring import Scoring
@@ -56,7 +55,7 @@ class TournamentPage(Html):
     def _context(self, run: RunData) -> dict[str, object]:
         scoring = self._scoring
         own: dict[str, object] = {"scripts": ["tournament.js", "report.js"], "grid": lambda: grid(scoring)}
-        own |= {"shared_bugs": (found := bugs_of(scoring)) and Feedback(scoring).for_class(found[0])}
+        own |= {"shared_bugs": (found := bugs_of(scoring)) and found[0]}
         return super()._context(run) | shared(scoring, links=True) | own
 
 

@@ -20,6 +20,7 @@ from .._util.text import count
 from .suspects import Locator
 
 BUDGET_SECONDS = 120.0
+COPIES = "/.test/"
 # Why a failure was not shrunk, by the core's name for that.
 OBSTACLES = {
     "no-solution": "there is no solution to say what a smaller test should give",
@@ -160,4 +161,8 @@ def example_of(found: _core.FoundBug, result: _core.Result) -> Example:
     source, stdin, expected, actual, stderr = (
         part.decode(errors="backslashreplace") for part in (found.source, found.stdin, result.expected, *outputs)
     )
+    # The folder that the copy lay in is gone, and means nothing to the user.
+    words = (word for step in result.steps for word in step.command)
+    for folder in {word.partition(COPIES)[0] + COPIES for word in words if word.startswith("/") and COPIES in word}:
+        actual, stderr = actual.replace(folder, ""), stderr.replace(folder, "")
     return Example(source.removesuffix("\n"), stdin, expected, actual, stderr, result.reason, found.origin.id)

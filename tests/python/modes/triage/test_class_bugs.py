@@ -67,7 +67,10 @@ def test_the_bugs_for_a_lecture_are_hidden_and_anonymised_as_their_tests_are(fol
     assert sorted(found[0].executables) == ["alice", "bobby"] and "(mod" in found[0].example.source
     [hidden] = [bug for bug in found if bug.executables == ["carol"]]
     assert hidden.example is None and ">=" not in str(found) + found._repr_html_()
-    assert not any("bobby" in bug.example.test for bug in found if bug.example)
+    assert not any(word in str(found) + found._repr_html_() for word in ("bobby", "alice", "secret"))
+    assert hidden.tests == ["hidden test 1"]
+    with pytest.raises(gantlet.ConfigError, match="hidden tests"):
+        found.report("json")
     tests = {name: planted.shows(source) for name, source in planted.sources.items() if ">=" not in source}
     found_by_bobby = set().union(*(bugs for name, bugs in tests.items() if name.startswith("bobby/")))
     assert found.bugs_by_package["bobby"] == len(found_by_bobby)
