@@ -33,13 +33,7 @@ impl Mode {
     #[new]
     #[pyo3(signature = (*, gives_marks = false, verifies = false, only_files = false))]
     fn new(gives_marks: bool, verifies: bool, only_files: bool) -> Self {
-        Self::of(ModeRules {
-            is_untrusted: gives_marks,
-            gives_marks,
-            verifies,
-            only_files: only_files || verifies,
-            ..ModeRules::default()
-        })
+        Self::of(ModeRules { is_untrusted: gives_marks, gives_marks, verifies, only_files, ..ModeRules::default() })
     }
 }
 
@@ -111,8 +105,9 @@ python_methods! {
         self.0.jobs.iter().map(|job| (Case::from(&job.case), Bundle::new(&job.setup.bundle, None))).collect()
     }
 
+    /// How many of the first jobs are this executable's.
     fn jobs_of(&self, executable: &str) -> usize {
-        self.0.jobs.iter().filter(|job| job.setup.bundle.executable.as_deref() == Some(executable)).count()
+        self.0.jobs.iter().take_while(|job| job.setup.bundle.executable.as_deref() == Some(executable)).count()
     }
 
     fn __len__(&self) -> usize {

@@ -82,7 +82,7 @@ fn other_cases(project: &Project, problems: &mut Problems) -> Vec<Case> {
     let mut cases = Vec::new();
     for (at, target) in project.targets.iter().enumerate() {
         match &target.source {
-            Source::Files(_) => {}
+            Source::Files(_) | Source::Command(_) => {}
             Source::Vectors(source) => cases.extend(vectors::find(project, at, source)),
             Source::Workers { files, command } => cases.extend(workers::find(project, at, files, command)),
             Source::Binary(binary) => {

@@ -38,6 +38,7 @@ pub fn read(target: &Table, toolchains: &[&Toolchain]) -> Convention {
         stdout: stated(&table, ["stdout_line", "stdout_file"]),
         stdin: stated(&table, ["stdin_line", "stdin_file"]),
         stderr: stated(&table, ["stderr_line", "stderr_file"]),
+        files: table.named("files").into_iter().filter_map(written_file).collect(),
         arguments: table.get("args_line").and_then(capturing),
         exit: table.get("exit").map(exit_rules),
         comparison: Arc::new(Comparison { method: method(&table), redactions }),
@@ -57,12 +58,37 @@ fn stated(table: &Table, keys: [&str; 2]) -> Option<Stated> {
     if field.key == keys[0] {
         return capturing(field).map(Stated::Lines);
     }
+    sibling(field).map(Stated::Sibling)
+}
+
+fn written_file(field: Field) -> Option<(String, String)> {
+    use std::path::{Component, Path};
+    let name = field.key.trim_start_matches("./");
+    if name.is_empty()
+        || name.contains('\0')
+        || !Path::new(name).components().all(|it| matches!(it, Component::Normal(_)))
+    {
+        let help = "give a path from the program's working directory, without `..`";
+        field.key_error("bad-value", format!("`{}` cannot be a file that the program writes", field.key), help);
+    }
+    if field.is_table() {
+        field.key_error(
+            "bad-type",
+            "a dot in a key makes a table",
+            r#"put the file's name in quotes, as in "out.txt""#,
+        );
+        return None;
+    }
+    Some((name.into(), sibling(field)?))
+}
+
+fn sibling(field: Field) -> Option<String> {
     let name = field.text()?;
     if name.is_empty() || name.replace("{name}", "").replace("{stem}", "").contains('{') {
         let help = "use `{name}` for the test's file name, and `{stem}` for that without its extension";
         field.error("bad-value", format!("`{name}` does not name a file beside the test"), help);
     }
-    Some(Stated::Sibling(name.into()))
+    Some(name.into())
 }
 
 pub fn statuses(field: Field) -> Option<Exit> {

@@ -11,6 +11,7 @@ mod globs;
 mod json;
 pub mod keys;
 pub mod manifest;
+mod overrides;
 mod paths;
 mod reader;
 #[cfg(test)]
@@ -24,6 +25,7 @@ mod toml;
 mod toolchain;
 mod top_level;
 mod tree;
+mod units;
 mod vectors;
 
 use std::path::{Path, PathBuf};

@@ -133,7 +133,11 @@ impl<'a> Field<'a> {
     }
 
     pub fn report_key(self, problem: Problem) {
-        self.reader.report(problem.at(Place { source: self.reader.source.clone(), span: self.key_span.clone() }));
+        self.reader.report(problem.at(self.key_location()));
+    }
+
+    pub fn key_location(self) -> Place {
+        Place { source: self.reader.source.clone(), span: self.key_span.clone() }
     }
 
     pub fn error(self, code: &str, message: impl AsRef<str>, help: impl AsRef<str>) {

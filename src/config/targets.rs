@@ -1,7 +1,7 @@
 //! A `[test.NAME]` table, which has exactly one source of tests.
 
 use super::reader::{Field, Table};
-use super::{convention, globs, keys, paths, template, top_level, vectors};
+use super::{convention, globs, keys, overrides, paths, template, top_level, units, vectors};
 use crate::model::{
     Binary, Cases, DeclaredCase, Env, Files, Harness, Listing, Program, Proof, Seconds, Section, Shared, Source,
     Target, Template, Toolchain, Variable,
@@ -10,12 +10,13 @@ use crate::util::problem::Problem;
 use crate::util::text::suggest;
 
 /// Each source's key, and the other keys that go with it.
-const SOURCES: [(&str, &[&str]); 5] = [
+const SOURCES: [(&str, &[&str]); 6] = [
     ("dir", &["packages", "include", "exclude", "comment", "features", "toolchains", "expect"]),
     ("binary", &["runner", "harness", "cases", "cwd"]),
     ("sources", &["build", "build_timeout", "runner", "harness", "cases", "cwd"]),
     ("worker", &["cwd"]),
     ("vectors", &["command", "materializers", "prepare"]),
+    ("command", &["results", "build", "build_timeout"]),
 ];
 
 /// `top` is the table that holds the toolchains and the usual runner.
@@ -24,14 +25,19 @@ pub fn read(field: Field, top: &Table, toolchains: &[Toolchain]) -> Option<Targe
     let shared = shared(&table);
     let table = Table { entries: table.entries.iter().map(|entry| entry.with_env(&shared.env)).collect(), ..table };
     let of_top = |key| top.get(key).map(|field| field.with_env(&shared.env));
-    let Some(given) = table.one_of(&SOURCES.map(|(key, _)| key), "a target has one source of tests") else {
-        let help = "give it one of `dir`, `binary`, `sources`, `worker` or `vectors`";
+    // Beside `vectors`, `command` is their subject.
+    let is_source = |key: &&str| *key != "command" || table.get("vectors").is_none();
+    let sources: Vec<_> = SOURCES.iter().map(|(key, _)| *key).filter(is_source).collect();
+    let Some(given) = table.one_of(&sources, "a target has one source of tests") else {
+        let help = "give it one of `dir`, `command`, `binary`, `sources`, `worker` or `vectors`";
         field.key_error("missing-key", format!("the target `{}` has no source of tests", field.key), help);
         return None;
     };
     let owners = |key| SOURCES.iter().filter(move |(_, keys)| keys.contains(&key)).map(|(source, _)| *source);
-    for stray in table.entries.iter().filter(|entry| owners(entry.key).next().is_some()) {
-        if !owners(stray.key).any(|owner| table.get(owner).is_some()) {
+    for stray in
+        table.entries.iter().filter(|entry| !sources.contains(&entry.key) && owners(entry.key).next().is_some())
+    {
+        if !owners(stray.key).any(|owner| sources.contains(&owner) && table.get(owner).is_some()) {
             let message = format!("`{}` has no meaning beside `{}`", stray.key, given.key);
             let help = format!(
                 "remove it, or move it to a target with `{}`",
@@ -40,21 +46,26 @@ pub fn read(field: Field, top: &Table, toolchains: &[Toolchain]) -> Option<Targe
             stray.key_error("conflicting-declaration", message, help);
         }
     }
+    // In a target that can do without executables, a variable of this name may be the user's own.
+    let is_theirs = shared.env.iter().any(|(name, _)| name == "EXE") || std::env::var_os("EXE").is_some();
+    let exe: &[Variable] = if top.get("executables").is_some() && !is_theirs { &[Variable::Exe] } else { &[] };
     let source = match given.key {
+        "command" => Source::Command(Box::new(units::read(given, &table)?)),
         "dir" => {
             let own_forms = top_level::toolchains(of_top("toolchains").filter(|_| !shared.env.is_empty()), true);
             Source::Files(Box::new(Files { own_forms, ..files(given, &table, toolchains)? }))
         }
-        "worker" => workers(given)?,
-        "vectors" => Source::Vectors(Box::new(vectors::read(given, &table)?)),
+        "worker" => workers(given, exe)?,
+        "vectors" => Source::Vectors(Box::new(vectors::read(given, &table, exe)?)),
         _ => {
-            let (program, cases) = (program(given, &table), cases(&table));
+            let (program, cases) = (program(given, &table, exe), cases(&table));
             let runner = table.get("runner").or(of_top("runner")).map(runner).unwrap_or_default();
             Source::Binary(Box::new(Binary { program: program?, runner, cases: cases? }))
         }
     };
     let section = section(field.key, &table);
-    Some(Target { name: name?, line: field.line(), shared, source, section })
+    let (overrides, place) = (overrides::read(&table), Some(field.key_location()));
+    Some(Target { name: name?, line: field.line(), shared, source, section, overrides, place })
 }
 
 fn section(name: &str, table: &Table) -> Option<Section> {
@@ -122,9 +133,12 @@ fn files(dir: Field, table: &Table, toolchains: &[Toolchain]) -> Option<Files> {
     })
 }
 
-fn workers(field: Field) -> Option<Source> {
+fn workers(field: Field, exe: &[Variable]) -> Option<Source> {
     let table = field.section(&keys::WORKER)?;
-    let mut command = table.get("command").map(|field| paths::command(field, &[Variable::Input])).unwrap_or_default();
+    let mut command = table
+        .get("command")
+        .map(|field| paths::command(field, &[exe, &[Variable::Input]].concat()))
+        .unwrap_or_default();
     if !command.iter().any(|word| word.uses(Variable::Input)) {
         command.push(Template::variable(Variable::Input));
     }
@@ -142,9 +156,10 @@ fn runner(field: Field) -> Vec<String> {
     paths::words(&words, &[]).iter().map(|word| word.fill(|_| None).text().into()).collect()
 }
 
-fn program(given: Field, table: &Table) -> Option<Program> {
+fn program(given: Field, table: &Table, exe: &[Variable]) -> Option<Program> {
     if given.key == "binary" {
-        return Some(Program::Ready(paths::words(&[given], &[]).first()?.as_text()?.into()));
+        let mark = crate::model::Word::executable();
+        return Some(Program::Ready(paths::words(&[given], exe).first()?.fill(|_| Some(&mark)).text().into()));
     }
     let [sources, output] = [Variable::Sources, Variable::Output].map(Template::variable);
     let command =

@@ -25,6 +25,7 @@ fn spelling(variable: Variable) -> &'static str {
         Expected => "EXPECTED",
         Feedback => "FEEDBACK",
         Config => "CONFIG",
+        Results => "RESULTS",
         Arguments => "ARGS",
         Sources => "SOURCES",
     }

@@ -4,13 +4,13 @@ use super::paths;
 use super::reader::{Field, Table};
 use crate::model::{Helpers, Template, Variable, Vector, Vectors};
 
-pub fn read(root: Field, table: &Table) -> Option<Vectors> {
+pub fn read(root: Field, table: &Table, exe: &[Variable]) -> Option<Vectors> {
     let helpers = Helpers {
         materializers: table.named("materializers").into_iter().map(materializer).collect(),
         prepare: table.get("prepare").map(|field| paths::command(field, &[])).unwrap_or_default(),
     };
     let command = table.require("command", r#"command = ["diff", "-r", "snapshot-a", "snapshot-b"]"#).map(|field| {
-        let command = paths::command(field, &[Variable::Name, Variable::Config, Variable::Arguments]);
+        let command = paths::command(field, &[exe, &[Variable::Name, Variable::Config, Variable::Arguments]].concat());
         if command.first().is_some_and(|program| program.uses(Variable::Arguments)) {
             field.error("bad-value", "`$ARGS` cannot be the program", "name the program before it");
         }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::{broken, named_case, walk};
 use crate::model::{
     Binary, Body, Call, Case, Cases, Cause, Exit, Harness, Job, Judging, Outcome, Profile, Program, Project, Proof,
-    Reads, Reason, Report, Settings, Shape, Shared, Status, Word, fill_all,
+    Reads, Reason, Report, Seconds, Settings, Shape, Shared, Status, Word, fill_all,
 };
 use crate::schedule::{Observer, Session, TempFolder};
 use crate::util::problem::RunError;
@@ -17,12 +17,16 @@ const DECOY: &str = "gantlet_no_such_case";
 /// The profile for a target, given the folder for what is built, and whether this is its build.
 type Confine<'a> = dyn Fn(usize, Option<&Path>, bool) -> Option<Arc<Profile>> + 'a;
 
+/// The job that makes a call for a target in a copy of the solution, after building the program there.
+type InCopy<'a> = dyn Fn(usize, &Call, Option<Seconds>) -> Result<Job, Report> + 'a;
+
 /// A target that is being built and listed.
 struct Subject<'a> {
     project: &'a Project,
     target: usize,
     binary: &'a Binary,
     program: PathBuf,
+    in_copy: Option<&'a InCopy<'a>>,
     /// The cases that it listed.
     names: Vec<String>,
     /// What the last build, listing or decoy gave.
@@ -34,6 +38,8 @@ pub struct Builder<'a> {
     pub project: &'a Project,
     pub settings: Settings,
     pub confine: &'a Confine<'a>,
+    /// If the targets run for each executable: how, and the path that stands for a program that is built.
+    pub in_copy: Option<(&'a InCopy<'a>, PathBuf)>,
     pub session: &'a Session,
     pub observer: Observer<'a>,
     /// If this is given, what the builds and listings read is added to it.
@@ -45,17 +51,22 @@ impl<'a> Builder<'a> {
     pub fn find(&mut self, targets: Vec<(usize, &'a Binary)>) -> Result<(Vec<Case>, Option<TempFolder>), RunError> {
         let (project, settings, confine) = (self.project, self.settings, self.confine);
         let needs_folder = targets.iter().any(|(_, binary)| matches!(binary.program, Program::Built { .. }));
-        let store = needs_folder.then(|| self.session.pool().temp_folder("build")).transpose()?;
+        let (in_copy, built) = self.in_copy.clone().unzip();
+        let store =
+            (needs_folder && in_copy.is_none()).then(|| self.session.pool().temp_folder("build")).transpose()?;
         let folder = store.as_ref().map(TempFolder::path);
         let subject = |(target, binary): (usize, &'a Binary)| {
             let program = match &binary.program {
                 Program::Ready(path) => path.into(),
-                _ => folder.unwrap_or(Path::new("")).join(format!("test-{}", project.targets[target].name)),
+                _ => built
+                    .clone()
+                    .unwrap_or(folder.unwrap_or(Path::new("")).join(format!("test-{}", project.targets[target].name))),
             };
-            Subject { project, target, binary, program, names: Vec::new(), report: None }
+            Subject { project, target, binary, program, in_copy, names: Vec::new(), report: None }
         };
-        let confined =
-            |job: Option<Job>, target, builds| job.map(|job| Job { sandbox: confine(target, folder, builds), ..job });
+        let confined = |job: Option<Job>, target, builds| {
+            job.map(|job| if in_copy.is_some() { job } else { Job { sandbox: confine(target, folder, builds), ..job } })
+        };
         let mut subjects: Vec<_> = targets.into_iter().map(subject).collect();
         self.run_stage(&mut subjects, |subject| confined(subject.build(settings), subject.target, true))?;
         subjects.iter_mut().for_each(Subject::check_build);
@@ -106,7 +117,9 @@ impl Subject<'_> {
     }
 
     fn build(&mut self, settings: Settings) -> Option<Job> {
-        let Program::Built { sources, command, timeout } = &self.binary.program else { return None };
+        let (Program::Built { sources, command, timeout }, None) = (&self.binary.program, self.in_copy) else {
+            return None;
+        };
         let files = walk::matching(sources).map_err(|why| self.report = Some(Report::from(Reason::Build(why)))).ok()?;
         let files: Vec<_> = files.iter().map(|file| file.to_string_lossy().into_owned()).collect();
         let output = Word::path(&self.program);
@@ -129,12 +142,17 @@ impl Subject<'_> {
         Call::new(step, words.collect(), shared, self.project, judging)
     }
 
-    fn listing(&self, settings: Settings) -> Option<Job> {
+    fn job(&mut self, call: Call, timeout: Option<Seconds>, settings: Settings) -> Option<Job> {
+        let Some(in_copy) = self.in_copy else { return Some(Job::of_call(call, timeout, settings)) };
+        in_copy(self.target, &call, timeout).map_err(|report| self.report = Some(report)).ok()
+    }
+
+    fn listing(&mut self, settings: Settings) -> Option<Job> {
         let Cases::Listed(harness) = &self.binary.cases else { return None };
         let shared = self.shared().with(&harness.shared);
         let call =
             self.call("list", harness.list.iter().map(Word::new), &shared, Judging::Listing(harness.listing.clone()));
-        Some(Job::of_call(call, shared.timeout, settings))
+        self.job(call, shared.timeout, settings)
     }
 
     fn take_names(&mut self) {
@@ -143,17 +161,18 @@ impl Subject<'_> {
         }
     }
 
-    fn decoy(&self, settings: Settings) -> Option<Job> {
+    fn decoy(&mut self, settings: Settings) -> Option<Job> {
         let Cases::Listed(harness) = &self.binary.cases else { return None };
         let (shared, name) = (self.shared().with(&harness.shared), Word::new(DECOY));
         let arguments = fill_all(&harness.run, &[], |_| Some(&name));
         let call = self.call("run", arguments, &shared, Judging::Decoy(harness.proof.clone()));
-        Some(Job::of_call(call, shared.timeout, settings))
+        self.job(call, shared.timeout, settings)
     }
 
     fn case(&self, name: Option<&str>, arguments: Vec<Word>, own: &Shared, judging: Judging) -> Case {
         let shared = self.shared().with(own);
-        let call = self.call("run", arguments, &shared, judging);
+        let own_arguments = if matches!(self.binary.cases, Cases::Declared(_)) { arguments.len() } else { 0 };
+        let call = Call { own_arguments, ..self.call("run", arguments, &shared, judging) };
         named_case(self.project, self.target, name, &shared, Body::Call(Box::new(call)))
     }
 
@@ -177,7 +196,7 @@ impl Subject<'_> {
     /// A runner fails if its program is missing, and a `should_fail` case would then pass. So check for that first.
     fn missing_behind_runner(&self) -> Option<Reason> {
         let is_missing = !self.binary.runner.is_empty() && !self.project.root.join(&self.program).is_file();
-        (is_missing && self.report.is_none()).then(|| Reason::NotStarted {
+        (is_missing && self.report.is_none() && self.in_copy.is_none()).then(|| Reason::NotStarted {
             step: "run".into(),
             program: self.program.to_string_lossy().into_owned(),
             cause: "there is no such file".into(),

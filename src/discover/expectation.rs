@@ -47,6 +47,8 @@ pub fn read(
         end: stated::end(path, source, convention)?,
         comparison: convention.comparison.clone(),
         known_failure: all(Kind::KnownFailure).first().map(|found| found.remark()),
+        files: stated::files(path, convention)?,
+        points: None,
     };
     Ok(FileTest { stdin, arguments, expectation, expected_lines, posted: None, neighbours: Vec::new() })
 }

@@ -66,7 +66,7 @@ fn parse(Posted { source, stdin, expected }: Posted, convention: &Convention) ->
 /// A posted test has no files beside it, so each such stream gets a pattern that matches no line, and is empty.
 fn without_siblings(convention: &Convention) -> Convention {
     static NO_LINE: LazyLock<Pattern> = LazyLock::new(|| r"[^\s\S]".parse().expect("it is a valid pattern"));
-    let mut convention = convention.clone();
+    let mut convention = Convention { files: Vec::new(), ..convention.clone() };
     for stated in [&mut convention.stdin, &mut convention.stdout, &mut convention.stderr].into_iter().flatten() {
         if let Stated::Sibling(_) = stated {
             *stated = Stated::Lines(NO_LINE.clone());

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::LineProblem;
-use crate::model::{Convention, Exit, ExitRule, Pattern, Payload, Stated, StatedEnd};
+use crate::model::{Convention, Exit, ExitRule, ExpectedFile, Pattern, Payload, Stated, StatedEnd};
 use crate::util::blob::Blob;
 use crate::util::text::{cause, lines, shortened};
 
@@ -19,7 +19,7 @@ pub fn siblings(file: &Path, convention: &Convention, is_excluded: bool) -> Vec<
         Some(Stated::Sibling(template)) => Some(sibling(file, template)),
         _ => None,
     };
-    let mut found: Vec<_> = [&convention.stdout, &convention.stderr].into_iter().filter_map(beside).collect();
+    let mut found: Vec<_> = convention.answer_files().map(|template| sibling(file, template)).collect();
     // The stdin pattern may lead to a real test. An expected output or an excluded file must not claim that as its input.
     if !is_excluded && !found.iter().any(|path| path == file) {
         found.extend(beside(&convention.stdin));
@@ -46,6 +46,23 @@ pub fn stream(test: &Path, source: &[u8], stated: &Stated) -> Result<Option<Payl
         LineProblem::new(1, format!("cannot read {}: {}", path.display(), cause(&error)), "make it a readable file")
     })?;
     Ok(file.map(|_| Payload::File(path)))
+}
+
+/// The files that the program may write.
+pub fn files(test: &Path, convention: &Convention) -> Result<Vec<ExpectedFile>, LineProblem> {
+    let file = |(name, template): &(String, String)| {
+        let answer = sibling(test, template);
+        if answer == test {
+            return Err(LineProblem::new(
+                1,
+                "it is an expected file whose test is missing",
+                "add the test, or remove this",
+            ));
+        }
+        let is_stated = stream(test, &[], &Stated::Sibling(template.clone()))?.is_some();
+        Ok(ExpectedFile { name: name.clone(), answer, is_stated })
+    };
+    convention.files.iter().map(file).collect()
 }
 
 /// How the test must end. None if the convention leaves that to error names.

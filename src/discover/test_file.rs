@@ -66,7 +66,8 @@ pub fn named_files(path: &Path, convention: &Convention) -> Vec<(PathBuf, bool)>
         Some(Stated::Sibling(template)) => Some((stated::sibling(path, template), is_expected)),
         _ => None,
     });
-    named.chain(siblings).collect()
+    let written = convention.files.iter().map(|(_, template)| (stated::sibling(path, template), true));
+    named.chain(siblings).chain(written).collect()
 }
 
 fn settle(case: &mut Case, line: usize, reason: Reason) {
@@ -126,7 +127,10 @@ fn parse(case: &mut Case, path: &Path, source: &[u8], reading: &Reading) -> Resu
     let Reading { convention, is_trusted, ref boundary, is_draft } = *reading;
     let mut directives = directives::of(source, convention);
     // A team could use these to stall the run or to move marks. SKIP is allowed, since it is like deleting the test.
-    directives.retain(|found| is_trusted || !matches!(found.kind, Kind::Timeout | Kind::KnownFailure | Kind::Points));
+    // A name or a hint would put its words in a rival's feedback, as if they were the instructor's.
+    let is_owners = |kind| matches!(kind, Kind::Timeout | Kind::KnownFailure | Kind::Points | Kind::Name | Kind::Hint);
+    directives.retain(|found| is_trusted || !is_owners(found.kind));
+    read_title_and_hint(case, &directives);
     // Labels are read first, so that an invalid test still has them, and `--label` does not hide it.
     add_labels(case, &directives.iter().filter(|found| found.kind == Kind::Labels).collect::<Vec<_>>(), is_trusted);
     read_points_and_timeout(case, &directives)?;
@@ -153,6 +157,21 @@ fn add_labels(case: &mut Case, directives: &[&Directive], is_trusted: bool) {
         if (is_trusted || !Identity::hides(&label)) && seen.insert(label.clone()) {
             Arc::make_mut(&mut case.identity).labels.push(label);
         }
+    }
+}
+
+/// The first `NAME` counts, and each `HINT` adds a line.
+fn read_title_and_hint(case: &mut Case, directives: &[Directive]) {
+    const LONGEST_HINT: usize = 4000;
+    let texts = |kind| {
+        let texts = directives.iter().filter(move |found| found.kind == kind).map(|found| found.text.trim_ascii());
+        texts.filter(|text| !text.is_empty())
+    };
+    let (title, hint) = (texts(Kind::Name).next(), texts(Kind::Hint).collect::<Vec<_>>().join(&b'\n'));
+    if title.is_some() || !hint.is_empty() {
+        let identity = Arc::make_mut(&mut case.identity);
+        identity.title = title.map(shortened);
+        identity.hint = (!hint.is_empty()).then(|| crate::util::text::cut_to(LONGEST_HINT, &hint));
     }
 }
 

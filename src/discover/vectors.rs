@@ -41,8 +41,11 @@ fn call(project: &Project, target: usize, source: &Vectors, folder: &Path, vecto
             })?,
     };
     let (name, config) = (Word::new(name_of(folder)), Word::in_scratch(VectorJob::CONFIG));
-    let words = fill_all(&source.command, &arguments, |variable| {
-        Some(if variable == Variable::Name { &name } else { &config })
+    let executable = Word::executable();
+    let words = fill_all(&source.command, &arguments, |variable| match variable {
+        Variable::Name => Some(&name),
+        Variable::Exe => Some(&executable),
+        _ => Some(&config),
     });
     let job = VectorJob { vector, helpers: source.helpers.clone(), reads_config: uses(Variable::Config) };
     Ok(Call::new(SUBJECT, words, &project.targets[target].shared, project, Judging::Vector(Box::new(job))))

@@ -8,10 +8,12 @@ use crate::model::{Body, Call, Case, FileGlob, Judging, Outcome, Project, Reason
 pub fn find(project: &Project, target: usize, files: &[FileGlob], command: &[Template]) -> Vec<Case> {
     let shared = &project.targets[target].shared;
     let case = |path: std::path::PathBuf| {
-        let file = Word::path(&path);
+        let (file, executable) = (Word::path(&path), Word::executable());
         let call = Call::new(
             "worker",
-            fill_all(command, &[], |_| Some(&file)),
+            fill_all(command, &[], |variable| {
+                Some(if variable == crate::model::Variable::Exe { &executable } else { &file })
+            }),
             shared,
             project,
             Judging::Events { only: Vec::new() },

@@ -67,7 +67,7 @@ fn words(value: Value) -> String {
 }
 
 fn excerpt(bytes: &[u8]) -> Excerpt {
-    Excerpt { size: bytes.len() as u64, offset: 0, content: bytes[..bytes.len().min(Excerpt::OF_STEP)].to_vec().into() }
+    Excerpt::of(bytes, Excerpt::OF_STEP)
 }
 
 /// Its name, its outcome, and what was printed since the one before.

@@ -13,6 +13,7 @@ mod layout;
 pub mod leaks;
 mod mention;
 mod output;
+pub mod reports;
 pub mod status;
 #[cfg(test)]
 mod tests;

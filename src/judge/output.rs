@@ -8,8 +8,8 @@ use regex::bytes::NoExpand;
 use super::errors::{self, NamedError};
 use super::{LastStep, exact, explain, leaks, mention, status};
 use crate::model::{
-    Checker, Command, Ending, ErrorMatch, ErrorNames, Excerpt, Expectation, Marker, Method, Origin, Outcome, Reason,
-    Redaction, StatedEnd, Status,
+    Checker, Command, Ending, ErrorMatch, ErrorNames, Excerpt, Expectation, ExpectedFile, Marker, Method, Origin,
+    Outcome, Payload, Reason, Redaction, StatedEnd, Status, Words,
 };
 use crate::util::blob::Blob;
 use crate::util::text::shortened;
@@ -65,7 +65,9 @@ impl<'a> Judge<'a> {
             _ => self.output(product)?,
         };
         match stated {
-            Some(stated) if !outcome.is_failure() => Ok(self.stderr(stated, stderr)?.unwrap_or(outcome)),
+            Some(stated) if !outcome.is_failure() || outcome.score.is_some() => {
+                Ok(self.stderr(stated, stderr)?.unwrap_or(outcome))
+            }
             _ => Ok(outcome),
         }
     }
@@ -112,6 +114,25 @@ impl<'a> Judge<'a> {
             what: format!("the test expects {error}, but the program exited with status 0{printed}"),
             help: Some(REPORT_ERROR.into()),
         }))
+    }
+
+    /// The failure, if a file that the program wrote is not as the test states.
+    pub fn file(&self, file: &ExpectedFile, written: &Blob) -> io::Result<Option<Outcome>> {
+        let ExpectedFile { name, answer, is_stated } = file;
+        let answers_name = answer.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        if !is_stated {
+            let help = Some(format!("if that is right, add `{answers_name}`, or make it with `gantlet bless`"));
+            let reason = Reason::Mismatch {
+                what: format!("the program wrote `{name}`, but the test expects no such file"),
+                help,
+            };
+            return Ok(Some(Outcome { actual: written.head(Excerpt::OF_RESULT)?, ..reason.into() }));
+        }
+        let (expected, origin) = (Blob::of(&Payload::File(answer.clone()))?, Origin::File { name: answers_name });
+        let outcome = self.compare(&self.expectation.comparison.method, &expected, written, &origin)?;
+        let Words { reason, help, .. } = outcome.words();
+        let reason = Reason::Mismatch { what: format!("in the file `{name}`, {reason}"), help };
+        Ok(outcome.is_failure().then(|| outcome.overruled(reason)))
     }
 
     /// The failure, if stderr is not as the test states.

@@ -45,6 +45,8 @@ impl Trial {
     fn judge(self) -> Outcome {
         let method = if self.by_tokens { Method::Tokens(Tokens::default()) } else { Method::Exact };
         let expectation = Expectation {
+            files: Vec::new(),
+            points: None,
             output: Payload::Inline(self.expected.into()),
             origin: Origin::PatternLines,
             end: self.exit.map(|exit| StatedEnd { exit, stderr_holds: Vec::new(), stderr_is: None }),

@@ -61,6 +61,8 @@ pub enum Body {
     Unread(PathBuf),
     File(Box<FileTest>),
     Call(Box<Call>),
+    /// One of the cases that a process reports.
+    Part(Arc<Call>, super::Part),
     /// A test file that is skipped or invalid.
     Settled(Box<Outcome>),
     /// A vector that cannot be used.
@@ -93,6 +95,8 @@ impl FileTest {
 pub struct Call {
     pub step: String,
     pub words: Vec<Word>,
+    /// How many of the last words are a declared case's `args`.
+    pub own_arguments: usize,
     pub env: Env,
     pub cwd: PathBuf,
     pub judging: Judging,
@@ -101,7 +105,7 @@ pub struct Call {
 impl Call {
     pub fn new(step: &str, words: Vec<Word>, shared: &Shared, project: &Project, judging: Judging) -> Self {
         let cwd = shared.cwd.as_ref().unwrap_or(&project.root).clone();
-        Self { step: step.into(), words, env: shared.env.clone(), cwd, judging }
+        Self { step: step.into(), words, own_arguments: 0, env: shared.env.clone(), cwd, judging }
     }
 }
 
@@ -125,6 +129,11 @@ impl Case {
         own.into_iter()
             .chain(self.vector().map(|vector| vector.folder.as_path()))
             .chain(self.payloads().filter_map(Payload::file))
+            .chain(self.expected_files().iter().filter(|file| file.is_stated).map(|file| file.answer.as_path()))
+    }
+
+    fn expected_files(&self) -> &[super::ExpectedFile] {
+        if let Body::File(test) = &self.body { &test.expectation.files } else { &[] }
     }
 
     pub fn vector(&self) -> Option<&Vector> {

@@ -15,6 +15,19 @@ pub struct Expectation {
     pub comparison: Arc<Comparison>,
     /// The test is known to fail, for this reason.
     pub known_failure: Option<String>,
+    pub files: Vec<ExpectedFile>,
+    /// What a checker's score is out of, if the test has points.
+    pub points: Option<f64>,
+}
+
+/// A file that the program may write in its working directory.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct ExpectedFile {
+    pub name: String,
+    /// The file beside the test that it must equal.
+    pub answer: std::path::PathBuf,
+    /// The answer is there. Otherwise the program must not write the file.
+    pub is_stated: bool,
 }
 
 /// Where a test states its expected output, so that advice can name the thing to edit.

@@ -35,6 +35,7 @@ pub struct Given {
     pub test_copy: Option<TestCopy>,
     /// The whole text of a test that is in no file, such as one that a client of `serve` sent.
     pub posted: Option<Bytes>,
+    pub submission: Option<super::Submission>,
 }
 
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
@@ -85,14 +86,14 @@ impl Job {
     }
 
     pub fn of_call(call: Call, own_timeout: Option<Seconds>, settings: Settings) -> Self {
-        let Call { step, words, env, cwd, judging } = call;
+        let Call { step, words, env, cwd, judging, .. } = call;
         let command = Command { allow_error: true, under_test: true, ..Command::new(step, words) };
         let given = Given { env, cwd: (!matches!(judging, Judging::Vector(_))).then_some(cwd), ..Given::default() };
         Self { given, ..Self::new(vec![command], judging, own_timeout, settings) }
     }
 
     pub fn timeout_of(&self, command: &Command) -> Seconds {
-        command.valgrind.as_ref().map_or(self.limits.timeout, |valgrind| valgrind.timeout)
+        command.valgrind.as_ref().map_or(command.timeout.unwrap_or(self.limits.timeout), |valgrind| valgrind.timeout)
     }
 }
 
@@ -106,12 +107,23 @@ pub struct Command {
     /// The program is the one under test, or was made by it, so a failure to start is its fault.
     pub under_test: bool,
     pub valgrind: Option<Valgrind>,
+    /// In place of the job's.
+    pub timeout: Option<Seconds>,
 }
 
 impl Command {
     pub fn new(name: impl Into<String>, words: Vec<Word>) -> Self {
-        let (reads_input, allow_error, under_test, valgrind) = Default::default();
-        Self { name: name.into(), words, product: Product::Stdout, reads_input, allow_error, under_test, valgrind }
+        let (reads_input, allow_error, under_test, valgrind, timeout) = Default::default();
+        Self {
+            name: name.into(),
+            words,
+            product: Product::Stdout,
+            reads_input,
+            allow_error,
+            under_test,
+            valgrind,
+            timeout,
+        }
     }
 }
 
@@ -145,6 +157,13 @@ pub enum Judging {
         only: Vec<String>,
     },
     Vector(Box<VectorJob>),
+    /// It reports cases in this format. `names_file` says that its words hold `$RESULTS`.
+    Results {
+        format: super::ResultsFormat,
+        names_file: bool,
+    },
+    /// The job's last commands each have a turn. Those before them are builds.
+    Cases(Vec<super::Turn>),
 }
 
 /// What a case's output must show, since a framework exits with 0 when it runs nothing.
@@ -173,6 +192,11 @@ pub enum Report {
         parts: Vec<(String, Outcome)>,
         fatal: Option<(String, Box<StepRecord>)>,
     },
+    /// The cases that a shared job reported, by their keys, and the verdict on its process as a whole.
+    Cases {
+        found: Vec<(String, Outcome)>,
+        whole: Box<Outcome>,
+    },
 }
 
 impl Report {
@@ -181,6 +205,9 @@ impl Report {
             Self::One(outcome) => vec![outcome],
             Self::Names(..) => Vec::new(),
             Self::Parts { parts, .. } => parts.iter_mut().map(|(_, outcome)| outcome).collect(),
+            Self::Cases { found, whole } => {
+                [&mut **whole].into_iter().chain(found.iter_mut().map(|it| &mut it.1)).collect()
+            }
         }
     }
 
@@ -205,6 +232,7 @@ impl Report {
             Self::One(outcome) => outcome.is_failure(),
             Self::Names(..) => false,
             Self::Parts { parts, fatal } => fatal.is_some() || parts.iter().any(|(_, outcome)| outcome.is_failure()),
+            Self::Cases { found, whole } => whole.is_failure() || found.iter().any(|(_, outcome)| outcome.is_failure()),
         }
     }
 }

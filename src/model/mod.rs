@@ -23,6 +23,7 @@ mod shape;
 mod target;
 mod template;
 mod timing;
+mod units;
 mod vector;
 
 pub use case::*;
@@ -48,4 +49,5 @@ pub use shape::*;
 pub use target::*;
 pub use template::*;
 pub use timing::*;
+pub use units::*;
 pub use vector::*;

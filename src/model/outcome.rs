@@ -144,7 +144,9 @@ impl Outcome {
         let Facts { reads, recorded, .. } = self.why;
         let circumstance = matches!(reason, Reason::Timeout { overloaded: true, .. }).then_some(Circumstance::Overload);
         let marker = reason.kind().0;
-        Self { marker, why: Facts { reason: Some(reason), circumstance, reads, recorded, ..Facts::default() }, ..self }
+        let score = if let Reason::PartlyRight { share, .. } = reason { Some(share) } else { None };
+        let why = Facts { reason: Some(reason), circumstance, reads, recorded, ..Facts::default() };
+        Self { marker, why, score, ..self }
     }
 
     pub fn advising(mut self, advice: String) -> Self {

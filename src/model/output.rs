@@ -84,6 +84,11 @@ impl Excerpt {
     /// As `OF_STEP`, for a posted test, whose author cannot run it again to see more.
     pub const OF_POSTED_STEP: usize = 256 << 10;
 
+    /// The start of `bytes`.
+    pub fn of(bytes: &[u8], most: usize) -> Self {
+        Self { size: bytes.len() as u64, offset: 0, content: bytes[..bytes.len().min(most)].to_vec().into() }
+    }
+
     pub fn bytes(&self) -> &[u8] {
         &self.content.0
     }

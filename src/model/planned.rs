@@ -60,6 +60,9 @@ impl Planned {
 
     /// The result of one of the tests that an event worker reported.
     pub fn part(&self, name: String, outcome: Outcome) -> TestResult {
+        if !self.case.has_parts() {
+            return self.result(outcome);
+        }
         let whole = &*self.case.identity;
         let identity = Identity { id: format!("{}/{name}", whole.id), name, ..whole.clone() };
         TestResult { identity: Arc::new(identity), ..self.result(outcome) }

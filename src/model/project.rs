@@ -69,6 +69,15 @@ impl Project {
         self.provided_by_target.get(&target.name).unwrap_or(&self.provided)
     }
 
+    /// The folder that holds the executable as a submission would. `bin/calc` lies one folder down in it.
+    pub fn folder_of<'a>(&self, executable: &'a Executable) -> &'a std::path::Path {
+        let path = executable.path.as_path();
+        let asked = self.class.iter().filter_map(|class| class.executable.as_deref()).map(std::path::Path::new);
+        let taken = self.executables.iter().filter_map(|team| team.path.strip_prefix(team.checkout.as_ref()?).ok());
+        let place = asked.chain(taken).next().filter(|place| path.ends_with(place));
+        path.ancestors().nth(place.map_or(1, |place| place.iter().count().max(1))).unwrap_or(path)
+    }
+
     /// Whether an executable of this name is neither the solution nor a faulty build.
     pub fn is_team(&self, name: &str) -> bool {
         self.solution.as_deref() != Some(name) && !self.faulty.contains(name)
@@ -217,6 +226,8 @@ pub struct Seconds(f64);
 
 impl Seconds {
     pub const FOR_A_BUILD: Self = Self(600.0);
+    /// A framework or a JVM may take seconds to start.
+    pub const FOR_UNIT_TESTS: Self = Self(10.0);
     pub const MOST: f64 = 1e6;
 
     pub fn new(seconds: f64) -> Result<Self, Problem> {

@@ -59,6 +59,14 @@ pub enum Reason {
     Listing(String),
     #[error("cannot build the target: {0}")]
     Build(String),
+    /// Nothing of a submission could be tested. The step's output has the tool's own words.
+    #[error("the code could not be built or loaded: {0}")]
+    Unloadable(String),
+    #[error("this test did not run: {0}")]
+    NotReported(String),
+    /// `share` is above 0 and below 1.
+    #[error("the checker gave the output {}% of the points{said}", (share * 1e4).floor() / 1e2)]
+    PartlyRight { share: f64, said: String },
     /// An event worker's own words for one of its tests.
     #[error("{message}")]
     Reported { message: String, is_error: bool },
@@ -98,13 +106,13 @@ impl Reason {
             Self::NoSnapshot { .. } => (Fail, Cause::NoSnapshot),
             Self::Blessed(_) => (Marker::Pass, Cause::Blessed),
             Self::Hook { .. } => (Error, Cause::Hook),
-            Self::Rejected(_) => (Fail, Cause::Rejected),
+            Self::Rejected(_) | Self::PartlyRight { .. } => (Fail, Cause::Rejected),
             Self::CheckerBroke(_) => (Error, Cause::Checker),
-            Self::NotRun | Self::NameIgnored => (Fail, Cause::NotRun),
+            Self::NotRun | Self::NameIgnored | Self::NotReported(_) => (Fail, Cause::NotRun),
             Self::ExpectedFailure(_) => (Marker::ErrorPass, Cause::ExpectedFailure),
             Self::UnexpectedPass => (Fail, Cause::UnexpectedPass),
             Self::Listing(_) => (Fail, Cause::Listing),
-            Self::Build(_) => (Fail, Cause::Build),
+            Self::Build(_) | Self::Unloadable(_) => (Fail, Cause::Build),
             Self::Reported { is_error, .. } => (if *is_error { Error } else { Fail }, Cause::Reported),
             Self::Timeout { .. } => (Marker::Timeout, Cause::Timeout),
             Self::OutputLimit { .. } => (Fail, Cause::OutputLimit),

@@ -17,8 +17,10 @@ pub struct ModeRules {
     pub solution_first: bool,
     /// A faulty build runs only if it is asked for by name.
     pub leaves_out_faulty: bool,
-    /// Only test files run, since other targets use no team's executable.
+    /// Only test files run.
     pub only_files: bool,
+    /// It times each test's own processes, so targets that run in a copy of a submission are left out.
+    pub times_processes: bool,
     /// Test programs are built only if a selector may mean them, or there is nothing else.
     pub avoids_programs: bool,
     /// The run file has the hashes of its tests and programs.

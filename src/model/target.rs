@@ -6,7 +6,8 @@ use std::sync::Arc;
 use globset::GlobSet;
 use serde::{Deserialize, Serialize};
 
-use super::{Comparison, Exit, Listing, Pattern, Proof, Seconds, Template, Toolchain, Vectors};
+use super::{Comparison, Exit, Listing, Pattern, Proof, Seconds, Template, Toolchain, UnitTests, Vectors};
+use crate::util::problem::Place;
 
 pub type Env = Vec<(String, String)>;
 
@@ -18,6 +19,23 @@ pub struct Target {
     pub shared: Shared,
     pub source: Source,
     pub section: Option<Section>,
+    pub overrides: Vec<Override>,
+    /// Where the config names it.
+    pub place: Option<Place>,
+}
+
+/// What a config says about some of a target's tests, over what they say themselves.
+#[derive(Debug)]
+pub struct Override {
+    pub pattern: String,
+    pub glob: Option<globset::GlobMatcher>,
+    pub place: Place,
+    pub title: Option<String>,
+    pub hint: Option<String>,
+    pub points: Option<f64>,
+    pub labels: Vec<String>,
+    pub timeout: Option<Seconds>,
+    pub arguments: Option<Vec<String>>,
 }
 
 /// A target that is worth points, which its tests share.
@@ -70,6 +88,7 @@ pub enum Source {
         command: Vec<Template>,
     },
     Vectors(Box<Vectors>),
+    Command(Box<UnitTests>),
 }
 
 #[derive(Debug, Default)]
@@ -111,9 +130,22 @@ pub struct Convention {
     pub stdout: Option<Stated>,
     pub stdin: Option<Stated>,
     pub stderr: Option<Stated>,
+    /// The files that the program writes, each with the name of its answer beside the test.
+    pub files: Vec<(String, String)>,
     pub arguments: Option<Pattern>,
     pub exit: Option<Vec<ExitRule>>,
     pub comparison: Arc<Comparison>,
+}
+
+impl Convention {
+    /// The names of the files beside a test that hold what it expects.
+    pub fn answer_files(&self) -> impl Iterator<Item = &str> {
+        let streams = [&self.stdout, &self.stderr].into_iter().filter_map(|stream| match stream {
+            Some(Stated::Sibling(template)) => Some(template),
+            _ => None,
+        });
+        streams.chain(self.files.iter().map(|(_, template)| template)).map(String::as_str)
+    }
 }
 
 #[derive(Debug, Clone)]
@@ -132,7 +164,7 @@ pub struct ExitRule {
 }
 
 /// Files named as a shell would: `folder` is the part before any wildcard.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct FileGlob {
     pub typed: String,
     pub folder: PathBuf,

@@ -65,6 +65,7 @@ pub enum Variable {
     Expected,
     Feedback,
     Config,
+    Results,
     /// This and the next stand alone, for any number of words.
     Arguments,
     Sources,
@@ -141,6 +142,24 @@ impl Word {
 
     pub fn in_scratch(name: &str) -> Self {
         Self(format!("{}/{name}", Folder::Temporary.mark()))
+    }
+
+    /// A place in the job's copy of a submission.
+    pub fn in_submission(place: &Path) -> Self {
+        Self::in_scratch(Path::new(super::Submission::FOLDER).join(place).to_string_lossy().trim_end_matches('/'))
+    }
+
+    /// It stands for `$EXE` in a case that is found once, and then runs for each executable.
+    pub fn executable() -> Self {
+        Self("\0\u{3}".into())
+    }
+
+    pub fn names_executable(&self) -> bool {
+        self.0.contains(&Self::executable().0)
+    }
+
+    pub fn with_executable(&self, executable: Option<&Self>) -> Self {
+        Self(self.0.replace(&Self::executable().0, executable.map_or("$EXE", Self::text)))
     }
 
     /// With NUL in the place of the scratch folder.

@@ -3,6 +3,8 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use super::Plan;
+use super::listing::Running;
 use crate::config::{check_runnable, locate_executable};
 use crate::model::{
     Bundle, Case, Executable, LIBRARY_PATH, Options, PRELOAD, Planned, Project, Reason, Setup, Toolchain, Word,
@@ -10,7 +12,7 @@ use crate::model::{
 use crate::util::problem::{Problem, RunError};
 use crate::util::text::suggest;
 
-pub fn of_toolchains(project: &Project, options: &Options) -> Result<Vec<Arc<Setup>>, RunError> {
+pub fn of_toolchains(project: &Project, options: &Options) -> Result<(Vec<Executable>, Vec<Arc<Setup>>), RunError> {
     let mut problems = Vec::new();
     let names = project.toolchains.iter().map(|toolchain| toolchain.name.as_str());
     for wanted in options.toolchains.iter().filter(|wanted| !names.clone().any(|name| name == *wanted)) {
@@ -27,13 +29,15 @@ pub fn of_toolchains(project: &Project, options: &Options) -> Result<Vec<Arc<Set
     if !problems.is_empty() {
         return Err(RunError::Config(problems));
     }
-    let executables = executables.iter().map(Some).chain(executables.is_empty().then_some(None));
-    let pairs = executables.flat_map(|executable| toolchains.iter().map(move |toolchain| (executable, *toolchain)));
-    Ok(pairs.map(|(executable, toolchain)| Arc::new(setup(project, options, executable, toolchain))).collect())
+    let each = executables.iter().map(Some).chain(executables.is_empty().then_some(None));
+    let pairs = each.flat_map(|executable| toolchains.iter().map(move |toolchain| (executable, *toolchain)));
+    let setups =
+        pairs.map(|(executable, toolchain)| Arc::new(setup(project, options, executable, toolchain))).collect();
+    Ok((executables, setups))
 }
 
-/// The files under each of `setups`, and then each other target.
-pub fn jobs(project: &Project, setups: &[Arc<Setup>], cases: Vec<Case>) -> Vec<Planned> {
+/// The files under each setup, then the targets that run once, and then those that run for each executable.
+pub fn jobs(plan @ Plan { project, setups, .. }: &Plan, cases: Vec<Case>) -> Vec<Planned> {
     let (files, others): (Vec<_>, Vec<_>) = cases.into_iter().map(Arc::new).partition(|case| case.is_file());
     let mut jobs = Vec::new();
     let mut add = |setup: &Arc<Setup>, cases: &[Arc<Case>]| {
@@ -47,12 +51,27 @@ pub fn jobs(project: &Project, setups: &[Arc<Setup>], cases: Vec<Case>) -> Vec<P
             }
         }
     }
-    for cases in others.chunk_by(same_target) {
-        let bundle = Bundle { bundle: project.label(&project.targets[cases[0].target]), ..Bundle::default() };
-        add(&Arc::new(Setup { bundle: Arc::new(bundle), ..Setup::default() }), cases);
+    let (each, once): (Vec<_>, Vec<_>) = others.into_iter().partition(|case| {
+        !case.is_broken() && plan.running(&project.targets[case.target]) == Running::ForEachExecutable
+    });
+    for (executable, cases) in [(None, &once)].into_iter().chain(plan.executables.iter().map(|it| (Some(it), &each))) {
+        for cases in cases.chunk_by(same_target) {
+            add(&Arc::new(plan.setup_for(cases[0].target, executable)), cases);
+        }
     }
     jobs.iter_mut().zip(0..).for_each(|(job, position)| job.position = position);
     jobs
+}
+
+/// The bundle of a target that needs no toolchain.
+pub fn of_target(project: &Project, options: &Options, target: usize, executable: Option<&Executable>) -> Setup {
+    let (setup, label) =
+        (setup(project, options, executable, &Toolchain::default()), project.label(&project.targets[target]));
+    let mut bundle = Arc::unwrap_or_clone(setup.bundle);
+    bundle.bundle = executable.map_or(label.clone(), |executable| format!("{}/{label}", executable.name));
+    bundle.toolchain = None;
+    bundle.bundle_options.truncate(bundle.bundle_options.len() - usize::from(project.toolchains.len() > 1));
+    Setup { bundle: Arc::new(bundle), ..setup }
 }
 
 fn unknown<'a>(what: &str, name: &str, names: impl Iterator<Item = &'a str> + Clone) -> Problem {

@@ -3,10 +3,11 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
+use super::listing::{Lister, Running};
 use super::select::{self, Selection};
 use super::{Built, Plan};
 use crate::discover::binaries::Builder;
-use crate::discover::{broken, files, in_parallel, test_file, vectors, workers};
+use crate::discover::{broken, files, in_parallel, overrides, test_file, units, vectors, workers};
 use crate::model::{Case, Identity, Options, Outcome, Project, Reason, Source, Target};
 use crate::schedule::{Observer, Session};
 use crate::util::problem::{Problem, RunError};
@@ -22,9 +23,11 @@ impl Plan {
     ) -> Result<(Vec<Case>, Built), RunError> {
         let (Self { project, confinement, digests, .. }, rules) = (self, &options.rules);
         let mut selection = Selection::new(project, options)?;
-        let (mut cases, mut programs, mut empty) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut cases, mut programs, mut wholes, mut empty) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+        let is_for_each = |target: usize| self.running(&project.targets[target]) == Running::ForEachExecutable;
         for target in in_scope(project, options) {
-            match &project.targets[target].source {
+            let own = &project.targets[target];
+            match &own.source {
                 Source::Files(source) => {
                     let found = files::find(project, target, source, options.debug_package.as_deref(), warnings)?;
                     if found.is_empty() && project.targets.len() > 1 && options.debug_package.is_none() {
@@ -34,7 +37,16 @@ impl Plan {
                     cases.extend(found);
                 }
                 _ if rules.only_files => {}
-                Source::Workers { files, command } => cases.extend(workers::find(project, target, files, command)),
+                _ if self.running(own) == Running::Never => warnings.extend(rules.is_contest.then(|| left_out(own))),
+                Source::Command(_) if rules.times_processes => {}
+                Source::Binary(_) | Source::Workers { .. } if rules.times_processes && is_for_each(target) => {}
+                Source::Command(tests) => wholes.push(units::whole(project, target, tests)),
+                Source::Workers { files, command } => {
+                    let found = workers::find(project, target, files, command);
+                    let is_listed =
+                        (is_for_each(target) || !own.overrides.is_empty()) && !found.iter().any(Case::is_broken);
+                    if is_listed { &mut wholes } else { &mut cases }.extend(found);
+                }
                 Source::Vectors(source) => cases.extend(vectors::find(project, target, source)),
                 Source::Binary(binary) => programs.push((target, &**binary)),
             }
@@ -49,16 +61,33 @@ impl Plan {
         cases.retain(|case| !case.is_broken() || selection.may_reach(case.target));
         if rules.avoids_programs && options.selectors.is_none() && !cases.is_empty() {
             programs.clear();
+            wholes.clear();
         }
         programs.retain(|(target, _)| selection.may_reach(*target));
         let confine = |target, store: Option<&_>, builds| Some(confinement.as_ref()?.of_target(target, store, builds));
         let reads = rules.is_repeated.then(Vec::new);
-        let mut builder = Builder { project, settings: self.settings, confine: &confine, session, observer, reads };
+        let in_copy = |target, call: &_, timeout| {
+            self.job_of(target, &self.setup_for(target, self.reference()), &[("", call, timeout)], false)
+        };
+        let mut builder =
+            Builder { project, settings: self.settings, confine: &confine, in_copy: None, session, observer, reads };
+        let (of_each, programs) = programs.into_iter().partition(|(target, _)| is_for_each(*target));
         let (listed, folder) = builder.find(programs)?;
-        cases.extend(listed);
+        builder.in_copy = Some((&in_copy, self.built_in_copy()));
+        cases.extend(listed.into_iter().chain(builder.find(of_each)?.0));
+        wholes.retain(|whole| selection.may_reach(whole.target));
+        let mut lister = Lister { plan: self, session, observer, reads: builder.reads.unwrap_or_default() };
+        cases.extend(lister.cases(wholes)?);
         if project.targets.len() > 1 {
             cases.sort_by_key(|case| case.target);
         }
+        for cases in cases.chunk_by(|a, b| a.target == b.target).filter(|_| rules.is_contest && !rules.times_processes)
+        {
+            if project.targets[cases[0].target].files().is_none() && is_for_each(cases[0].target) {
+                lister.check_gradable(cases)?;
+            }
+        }
+        self.check_overrides(&cases, options)?;
         selection.apply(&mut cases, warnings)?;
         self.mode.choose(&mut cases, self);
         if rules.verifies {
@@ -69,9 +98,31 @@ impl Plan {
             });
         }
         test_file::read_all(&mut cases, project, rules.authors, rules.is_untrusted || confinement.is_some());
+        cases.iter_mut().for_each(|case| overrides::apply(case, project, rules.authors));
         select::by_labels(&mut cases, &options.labels)?;
-        Ok((cases, Built { folder, reads: builder.reads.unwrap_or_default() }))
+        Ok((cases, Built { folder, reads: lister.reads }))
     }
+
+    /// An override that matches nothing is a mistake, but only a target's whole list can show that.
+    fn check_overrides(&self, cases: &[Case], options: &Options) -> Result<(), RunError> {
+        // An autograder lists the cases of a student's program, which may lack some.
+        let is_a_students = options.rules.gives_marks && !options.rules.is_contest && !options.rules.verifies;
+        let incomplete = self.incomplete.lock().unwrap();
+        let is_whole = |cases: &&[Case]| {
+            let is_a_students = is_a_students && !cases[0].is_file();
+            options.debug_package.is_none() && !is_a_students && !incomplete.contains(&cases[0].target)
+        };
+        let targets = cases.chunk_by(|a, b| a.target == b.target).filter(is_whole);
+        let problems: Vec<_> = targets.flat_map(|cases| overrides::check(cases, &self.project)).collect();
+        if problems.is_empty() { Ok(()) } else { Err(RunError::Config(problems)) }
+    }
+}
+
+fn left_out(target: &Target) -> Problem {
+    let message =
+        format!("the target `{}` is not graded, because it has no points and does not use `$EXE`", target.name);
+    let help = "to run it on each submission, give the targets `points`";
+    Problem { place: target.place.clone(), ..Problem::warning("ungraded-target", message, help) }
 }
 
 /// A debug package belongs to the targets of files that hold it, or else to the first.

@@ -15,6 +15,11 @@ impl Plan {
         self.mode.adapt(self.plain_job(planned)?, planned).map_err(|problem| Reason::Harness(problem.message).into())
     }
 
+    /// As `job`, for planned jobs that share one.
+    pub fn job_for_all(&self, jobs: &[Planned]) -> Result<Job, Report> {
+        self.mode.adapt(self.shared_job(jobs)?, &jobs[0]).map_err(|problem| Reason::Harness(problem.message).into())
+    }
+
     /// Whether the jobs after one that ended so are no longer wanted.
     pub fn stops_at(&self, report: &Report) -> bool {
         self.options.fail_fast && report.is_failure()
@@ -23,6 +28,9 @@ impl Plan {
     /// The job before the mode has changed it.
     pub fn plain_job(&self, planned: &Planned) -> Result<Job, Report> {
         let mut job = match &planned.case.body {
+            _ if planned.is_shared() => return self.shared_job(std::slice::from_ref(planned)),
+            Body::Part(..) => unreachable!("it is shared"),
+            Body::Call(call) if planned.setup.source.is_some() => return self.vector_job(planned, call),
             Body::File(test) => match &planned.setup.absence {
                 Some(reason) => return Err(reason.clone().into()),
                 None => self.file_job(planned, test).map_err(|why| Report::from(Reason::Harness(why)))?,
@@ -34,6 +42,22 @@ impl Plan {
             Body::Unread(_) => return Err(Report::from(Reason::Harness("the test was not read".into()))),
         };
         job.sandbox = self.confinement.as_ref().map(|confinement| confinement.of_planned(planned, self.built.folder()));
+        job.collect.folder = self.options.keep;
+        Ok(job)
+    }
+
+    /// A vector that runs for one executable.
+    fn vector_job(&self, Planned { setup, case, .. }: &Planned, call: &crate::model::Call) -> Result<Job, Report> {
+        if let Some(reason) = &setup.absence {
+            return Err(reason.clone().into());
+        }
+        let mut call = call.clone();
+        for executable in setup.source.iter() {
+            call.words = call.words.iter().map(|word| self.for_executable(word, executable)).collect();
+        }
+        call.env.splice(..0, setup.env.iter().cloned());
+        let mut job = Job::of_call(call, case.timeout, self.settings);
+        job.sandbox = self.confinement.as_ref().map(|it| it.of_submission(case.target, setup, &job, true));
         job.collect.folder = self.options.keep;
         Ok(job)
     }
@@ -51,8 +75,10 @@ impl Plan {
         let target = &self.project.targets[case.target];
         let toolchain = target.files().map_or(&setup.toolchain, |files| files.form_of(&setup.toolchain));
         let commands = commands(setup, &toolchain.steps, input, &test.arguments);
+        let has_checker = matches!(test.expectation.comparison.method, crate::model::Method::Checker(_));
+        let points = case.identity.points.filter(|_| has_checker);
         let judging = Judging::Output {
-            expectation: Box::new(test.expectation.clone()),
+            expectation: Box::new(crate::model::Expectation { points, ..test.expectation.clone() }),
             error_match: self.settings.error_match.unwrap_or_default(),
             error_names: self.project.error_names.clone(),
             // The program could have made its own copy a link to anything.
@@ -65,6 +91,7 @@ impl Plan {
             stdin: fed.map_or_else(|| test.stdin.clone(), |copy| Payload::Inline(copy.content.clone())),
             test_copy: copy,
             posted: test.posted.clone(),
+            submission: None,
         };
         Ok(Job { given, ..Job::new(commands, judging, case.timeout, self.settings) })
     }
@@ -100,6 +127,7 @@ fn commands(setup: &Setup, steps: &[Step], mut input: Word, arguments: &[String]
             allow_error: step.allow_error,
             under_test: !matches!(step.program.0[..], [Piece::Text(_)]),
             valgrind: None,
+            timeout: None,
         });
     }
     commands

@@ -4,13 +4,16 @@ mod arrange;
 mod bundles;
 mod gather;
 mod jobs;
+mod listing;
 mod mode;
 mod provenance;
 mod select;
+mod shared;
+mod submission;
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::time::SystemTime;
 
 pub use mode::Mode;
@@ -18,7 +21,7 @@ pub use provenance::hash_tests;
 
 use crate::discover::copies;
 use crate::model::{
-    Executable, FORMAT, Header, Options, Planned, Project, Provenance, Reads, Seed, Settings, Setup, Toolchain,
+    Executable, FORMAT, Header, Options, Planned, Project, Provenance, Reads, Report, Seed, Settings, Setup, Toolchain,
 };
 use crate::sandbox::Confinement;
 use crate::schedule::{Observer, Pool, Session, TempFolder};
@@ -33,7 +36,15 @@ pub struct Plan {
     pub settings: Settings,
     /// Each selected executable with each selected toolchain.
     pub setups: Vec<Arc<Setup>>,
+    /// The selected ones.
+    executables: Vec<Executable>,
     pub jobs: Vec<Planned>,
+    /// What commands reported when they were asked for their cases, by the job as JSON.
+    listings: Mutex<HashMap<String, Report>>,
+    /// The targets that may have more cases than they reported.
+    incomplete: Mutex<HashSet<usize>>,
+    /// For a host that runs one job at a time: the reports that a shared job has already given for the others.
+    pub spare: Mutex<HashMap<usize, Report>>,
     pub warnings: Vec<Problem>,
     /// None if the sandbox is off.
     pub confinement: Option<Confinement>,
@@ -84,7 +95,7 @@ impl Plan {
         if plan.options.needs_provenance() {
             hash_tests(&mut cases, &plan.digests);
         }
-        (plan.jobs, plan.built, plan.warnings) = (bundles::jobs(&plan.project, &plan.setups, cases), built, warnings);
+        (plan.jobs, plan.built, plan.warnings) = (bundles::jobs(&plan, cases), built, warnings);
         plan.provenance = plan.options.needs_provenance().then(|| plan.take_provenance());
         if plan.options.rules.finds_copies {
             plan.copies = plan.near_copies();
@@ -107,16 +118,20 @@ impl Plan {
         options.seed = options.seed.or(options.shuffle.then(|| Seed(fastrand::u32(..).into())));
         options.out = options.out.map(|out| std::path::absolute(&out).unwrap_or(out));
         let mut warnings = Vec::from_iter(mode.check_options(&mut options, &project)?);
-        let setups = bundles::of_toolchains(&project, &options)?;
+        let (executables, setups) = bundles::of_toolchains(&project, &options)?;
         let confinement = Confinement::new(&project, &options, pool, &mut warnings)?;
         let (settings, engine) = (options.settings().or(project.settings), pool.engine.clone());
-        let (jobs, built, digests, provenance, copies) = Default::default();
+        let (jobs, built, digests, provenance, copies, listings, incomplete, spare) = Default::default();
         Ok(Self {
             project,
             options,
             mode,
             settings,
             setups,
+            executables,
+            listings,
+            incomplete,
+            spare,
             jobs,
             warnings,
             confinement,

@@ -107,6 +107,14 @@ fn copy(from: &Path, to: &Path) -> io::Result<()> {
     Ok(())
 }
 
+/// Opens a file that an untrusted program left under `top`. A link anywhere on the way is refused.
+pub fn open_inside(top: &Path, file: &Path) -> io::Result<crate::util::blob::Blob> {
+    if file.ancestors().take_while(|path| *path != top).any(Path::is_symlink) {
+        return Err(io::Error::other("it is a symbolic link, or lies under one"));
+    }
+    crate::util::blob::Blob::open_untrusted(file)
+}
+
 /// Resets a folder's mode and times, which a job may have changed.
 pub fn restore(folder: &Path) -> io::Result<()> {
     reset_mode(folder)?;

@@ -55,7 +55,7 @@ impl Execution {
         let part = only.map_or(0..plan.jobs.len(), |index| index..plan.jobs.len().min(index + 1));
         let header = Arc::new(plan.header(part.len()));
         options.out.iter().try_for_each(|out| stored::spare_other_mode(out, &header.mode))?;
-        let jobs = Arc::new(Journalled::new(plan.clone())?);
+        let jobs = Arc::new(Journalled::new(plan.clone(), only.is_some())?);
         // Check that the folder is writable before any job runs. Opening the journal does not always show that.
         if let Some(out) = &options.out {
             let probed = std::fs::create_dir_all(out).and_then(|()| tempfile::tempfile_in(out)?.write_all(b"\n"));

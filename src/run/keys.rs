@@ -22,7 +22,8 @@ impl Plan {
         let of_executable = setup.source.iter().flat_map(|source| source.runtime.iter().chain(source.own_inputs()));
         let declared =
             of_executable.chain(&self.project.inputs).chain(&job.given.links).chain(&linked).map(|path| path.as_path());
-        let files = named.map(|path| (path, self.digests.of_file(path)));
+        let copied = job.given.submission.iter().flat_map(|submission| submission.files()).map(PathBuf::as_path);
+        let files = named.chain(copied).map(|path| (path, self.digests.of_file(path)));
         let trees = case.inputs().chain(declared).map(|path| (path, self.digests.of_tree(path)));
         files.chain(trees).map(|(path, hash)| (path.to_string_lossy().into_owned(), hash)).collect()
     }

@@ -17,6 +17,8 @@ pub struct Sequencer {
     /// The jobs that have no result yet.
     unreported: Range<usize>,
     early: HashMap<usize, Report>,
+    /// It has all of the plan's jobs, and not just one.
+    is_whole: bool,
     /// None if nothing is to be kept for the next run.
     notes: Option<Notes>,
     pub failed_fast: bool,
@@ -31,6 +33,13 @@ fn cancel(mut report: Report) -> Report {
     Report::from(Reason::Cancelled)
 }
 
+/// A report for each of the jobs that shared one. Any trouble with the whole goes with the last.
+pub fn split(report: Report, jobs: usize) -> Vec<Report> {
+    let Report::Parts { mut parts, fatal } = report else { return vec![report; jobs] };
+    let last = fatal.map(|fatal| Report::Parts { parts: parts.pop().into_iter().collect(), fatal: Some(fatal) });
+    parts.into_iter().map(|(_, outcome)| outcome.into()).chain(last).collect()
+}
+
 fn same_bundle(a: &Planned, b: &Planned) -> bool {
     Arc::ptr_eq(&a.setup, &b.setup)
 }
@@ -40,9 +49,9 @@ fn same_suite(a: &Planned, b: &Planned) -> bool {
 }
 
 impl Sequencer {
-    pub fn new(plan: Arc<Plan>, unreported: Range<usize>, takes_notes: bool) -> Self {
-        let notes = takes_notes.then(Notes::default);
-        Self { plan, unreported, early: HashMap::new(), notes, failed_fast: false, unsaved: None }
+    pub fn new(plan: Arc<Plan>, unreported: Range<usize>, is_whole: bool) -> Self {
+        let notes = is_whole.then(Notes::default);
+        Self { plan, unreported, early: HashMap::new(), is_whole, notes, failed_fast: false, unsaved: None }
     }
 
     /// How many reports wait for those of earlier jobs.
@@ -52,7 +61,16 @@ impl Sequencer {
 
     /// If these are the last reports, each job that still has none is cancelled.
     pub fn advance(&mut self, reports: Vec<(Ticket, Report)>, are_last: bool, run: &mut Run) {
-        self.early.extend(reports.into_iter().map(|(ticket, report)| (ticket.number, report)));
+        for (Ticket { number, .. }, report) in reports {
+            match self.plan.jobs[number].is_shared() && self.is_whole {
+                true if self.plan.follows(number) => {}
+                true => {
+                    let sharing = self.plan.sharing(number);
+                    self.early.extend(sharing.clone().zip(split(report, sharing.len())));
+                }
+                false => _ = self.early.insert(number, report),
+            }
+        }
         while let Some(index) = self.unreported.clone().next() {
             let mut report = match self.early.remove(&index) {
                 // After a fast failure even finished jobs count as cancelled, so that the report never depends on -j.
@@ -81,14 +99,14 @@ fn add(jobs: &[Planned], position: Option<u32>, report: Report, run: &mut Run) {
     }
     if run.open_suite().is_none() {
         let count = match &report {
-            Report::Parts { parts, .. } => parts.len(),
+            Report::Parts { parts, .. } if job.case.has_parts() => parts.len(),
             _ => jobs.iter().take_while(|next| same_suite(job, next)).count(),
         };
         run.start_suite(Suite { suite: identity.suite.clone(), package: identity.package.clone(), count });
     }
     match report {
         Report::One(outcome) => run.add_result(TestResult { position, ..job.result(*outcome) }),
-        Report::Names(..) => unreachable!("no planned job is a listing"),
+        Report::Names(..) | Report::Cases { .. } => unreachable!("listings and shared reports never come here"),
         Report::Parts { parts, fatal } => {
             parts
                 .into_iter()

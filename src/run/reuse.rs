@@ -23,6 +23,8 @@ pub struct Journalled {
     pub trouble: Arc<OnceLock<Problem>>,
     /// What its numbers stand for. Without this, they are places in the plan.
     samples: Option<Vec<Sample>>,
+    /// Its host asks for one job at a time.
+    is_part: bool,
     /// The running jobs, each with its key from before it started.
     running: Mutex<HashMap<usize, (Job, Hash)>>,
     /// The state of each reading that has been asked for, by its name and whether the job is in the sandbox.
@@ -54,15 +56,15 @@ fn is_lasting(outcome: &Outcome) -> bool {
 }
 
 impl Journalled {
-    pub fn new(plan: Arc<Plan>) -> Result<Self, Problem> {
+    pub fn new(plan: Arc<Plan>, is_part: bool) -> Result<Self, Problem> {
         let (journal, (trouble, samples, running, states)) = (open(&plan, journal::NAME)?, Default::default());
-        Ok(Self { readings: Arc::new(Readings::new(plan)), journal, trouble, samples, running, states })
+        Ok(Self { readings: Arc::new(Readings::new(plan)), journal, trouble, samples, is_part, running, states })
     }
 
     /// More runs of some of the same jobs.
     pub fn of_samples(&self, samples: Vec<Sample>, journal: Option<Arc<Journal>>) -> Self {
         let (readings, trouble, (running, states)) = (self.readings.clone(), self.trouble.clone(), Default::default());
-        Self { readings, journal, trouble, samples: Some(samples), running, states }
+        Self { readings, journal, trouble, samples: Some(samples), is_part: false, running, states }
     }
 
     pub fn plan(&self) -> &Arc<Plan> {
@@ -91,6 +93,39 @@ impl Journalled {
         }
     }
 
+    /// Writes the report to the journal, if it will hold for a later run.
+    fn recorded(&self, number: usize, mut report: Report) -> Report {
+        let reads = report.reads().and_then(Option::take);
+        let Some((job, key)) = self.running.lock().unwrap().remove(&number) else { return report };
+        let is_lasting = !matches!(report, Report::Parts { fatal: Some(_), .. })
+            && report.outcomes().iter().all(|outcome| is_lasting(outcome));
+        let (planned, name) = self.planned(number);
+        let (key_now, ingredients) = self.plan().key(planned, &job);
+        // If a file changed while the job ran, nobody knows which content it saw.
+        if let Some((reading, state)) = reads.and_then(|reads| self.readings.reading_of(&job, &planned.case, *reads))
+            && is_lasting
+            && key_now == key
+        {
+            self.record(name(), self.readings.whole_key(key, &job, &ingredients, &state), &reading, &report);
+        }
+        report
+    }
+
+    /// A host that runs one job at a time gets that job's part, and the others are kept until it asks for them.
+    fn shared_out(&self, number: usize, report: Report) -> Report {
+        if !matches!(report, Report::Cases { .. }) {
+            return report;
+        }
+        let (plan, sharing) = (self.plan(), self.plan().sharing(number));
+        let report = plan.share_out(&plan.jobs[sharing.clone()], report);
+        if !self.is_part {
+            return report;
+        }
+        let mut spare = plan.spare.lock().unwrap();
+        spare.extend(sharing.clone().zip(super::order::split(report, sharing.len())));
+        spare.remove(&number).unwrap_or_else(|| Reason::Cancelled.into())
+    }
+
     /// Invalidates the jobs that read a changed folder. Folders are hashed only once, so their keys are stale.
     pub fn forget_readers(&self, changed: &BTreeSet<PathBuf>) {
         let (plan, is_needed) = (self.plan(), self.journal.is_some() && changed.iter().any(|path| path.is_dir()));
@@ -111,11 +146,20 @@ impl Journalled {
 impl Feed for Journalled {
     fn job(&self, number: usize) -> Result<Job, Report> {
         let ((planned, name), plan) = (self.planned(number), self.plan());
-        let mut job = plan.job(planned)?;
+        let mut job = match planned.is_shared() {
+            false => plan.job(planned)?,
+            // The sequencer drops this, and takes a part of the report of the job that does run.
+            true if !self.is_part && plan.follows(number) => return Err(Reason::Cancelled.into()),
+            true => {
+                let spare = plan.spare.lock().unwrap().remove(&number);
+                spare.map_or_else(|| plan.job_for_all(&plan.jobs[plan.sharing(number)]), Err)?
+            }
+        };
         job.collect.folder &= self.samples.is_none();
         // Making the key hashes the job's files, which a verified run needs in order to notice a change.
         if self.journal.is_none() && !plan.options.rules.verifies {
-            return Ok(job);
+            // The host may have changed a file since it listed the cases.
+            return plan.take_listing(&job).filter(|_| !self.is_part).map_or(Ok(job), Err);
         }
         let (key, ingredients) = plan.key(planned, &job);
         // With `--keep`, a failure must run again, since a reused result has no scratch folder.
@@ -130,21 +174,8 @@ impl Feed for Journalled {
         Ok(job)
     }
 
-    fn finish(&self, number: usize, mut report: Report) -> Option<(usize, Report)> {
-        let reads = report.reads().and_then(Option::take);
-        let Some((job, key)) = self.running.lock().unwrap().remove(&number) else { return Some((number, report)) };
-        let is_lasting = !matches!(report, Report::Parts { fatal: Some(_), .. })
-            && report.outcomes().iter().all(|outcome| is_lasting(outcome));
-        let (planned, name) = self.planned(number);
-        let (key_now, ingredients) = self.plan().key(planned, &job);
-        // If a file changed while the job ran, nobody knows which content it saw.
-        if let Some((reading, state)) = reads.and_then(|reads| self.readings.reading_of(&job, &planned.case, *reads))
-            && is_lasting
-            && key_now == key
-        {
-            self.record(name(), self.readings.whole_key(key, &job, &ingredients, &state), &reading, &report);
-        }
-        Some((number, report))
+    fn finish(&self, number: usize, report: Report) -> Option<(usize, Report)> {
+        Some((number, self.shared_out(number, self.recorded(number, report))))
     }
 
     fn stops_at(&self, report: &Report) -> bool {

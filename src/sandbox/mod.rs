@@ -11,8 +11,8 @@ use std::sync::{Arc, Mutex};
 
 use crate::discover::{blank, test_file};
 use crate::model::{
-    Cases, Options, Planned, Profile, Program, Project, Protection, SandboxMode, Setup, Source, Template, TestCopy,
-    Variable, Word,
+    Cases, Executable, Job, Options, Planned, Profile, Program, Project, Protection, SandboxMode, Setup, Source,
+    Template, TestCopy, Variable, Word,
 };
 use crate::schedule::Pool;
 use crate::util::files::{folded, real_path};
@@ -98,12 +98,7 @@ impl Confinement {
     fn of_bundle(&self, setup: &Setup) -> Arc<Profile> {
         let forms = self.project.forms_of(&setup.toolchain);
         let (mut read, mut own): (Vec<_>, _) = (forms.iter().flat_map(|form| form.links.clone()).collect(), Vec::new());
-        let value_of = |variable| match variable {
-            Variable::Exe => setup.executable.as_ref(),
-            Variable::RuntimeFolder => setup.runtime.as_ref().map(|(folder, _)| folder),
-            Variable::RuntimeName => setup.runtime.as_ref().map(|(_, name)| name),
-            _ => None,
-        };
+        let value_of = |variable| value_of(setup, variable);
         let runtime_folder = value_of(Variable::RuntimeFolder).map(|folder| Path::new(folder.text()));
         for step in forms.iter().flat_map(|form| &form.steps) {
             for word in std::iter::once(&step.program).chain(&step.arguments) {
@@ -116,25 +111,46 @@ impl Confinement {
             }
         }
         if let Some(executable) = &setup.source {
-            let asked = self.project.sandbox.read.iter().filter(|path| path.as_text().is_none());
-            own.extend(asked.map(|path| folded(path.fill(value_of).text().as_ref())).filter(|path| path.is_absolute()));
-            own.extend(secrets::parts(executable).cloned());
-            // The linker wants this name, whatever version the config names.
-            own.extend(
-                setup.runtime.iter().map(|(folder, name)| format!("{}/lib{}.so", folder.text(), name.text()).into()),
-            );
-            own.retain(|path| !self.secrets.links_out(path, executable));
-            if own.contains(&executable.path) {
-                read.extend(
-                    self.tools
-                        .installed_for(&executable.path, |tool| self.secrets.is_of_another(tool, &executable.path)),
-                );
-            }
+            self.add_own(setup, executable, &mut read, &mut own);
         }
         let executable = setup.source.as_ref().map(|executable| executable.path.clone());
         let mut profile = self.finish(read, own, Vec::new(), executable.as_deref());
         Arc::make_mut(&mut profile).executable = executable.filter(|path| !tools::in_system(path));
         profile
+    }
+
+    /// Adds the executable's files to `own`, and its interpreter's to `read`.
+    fn add_own(&self, setup: &Setup, executable: &Executable, read: &mut Vec<PathBuf>, own: &mut Vec<PathBuf>) {
+        let asked = self.project.sandbox.read.iter().filter(|path| path.as_text().is_none());
+        own.extend(
+            asked
+                .map(|path| folded(path.fill(|it| value_of(setup, it)).text().as_ref()))
+                .filter(|path| path.is_absolute()),
+        );
+        own.extend(secrets::parts(executable).cloned());
+        own.extend(self.folder_of_modules(executable));
+        // The linker wants this name, whatever version the config names.
+        own.extend(
+            setup.runtime.iter().map(|(folder, name)| format!("{}/lib{}.so", folder.text(), name.text()).into()),
+        );
+        own.retain(|path| !self.secrets.links_out(path, executable));
+        if own.contains(&executable.path) {
+            read.extend(
+                self.tools.installed_for(&executable.path, |tool| self.secrets.is_of_another(tool, &executable.path)),
+            );
+        }
+    }
+
+    /// Python and Java find the rest of a program beside its main file. So a folder that holds no other is its own.
+    fn folder_of_modules(&self, executable: &Executable) -> Option<PathBuf> {
+        let has_modules = ["py", "java", "class"].iter().any(|it| executable.path.extension() == Some(it.as_ref()));
+        let folder = self.project.folder_of(executable);
+        if !has_modules || executable.checkout.is_some() || self.tools.is_shared(folder) {
+            return None;
+        }
+        let mut others = self.project.executables.iter().filter(|other| other.path != executable.path);
+        let provided = self.project.provided.iter().any(|(from, _)| from.starts_with(folder));
+        (!provided && !others.any(|other| other.path.starts_with(folder))).then(|| folder.into())
     }
 
     /// A target's programs are the project's own, so they may read the folder that they run in.
@@ -149,6 +165,11 @@ impl Confinement {
             Source::Workers { files, command } => {
                 folders.extend(files.iter().map(|files| files.folder.clone()));
                 words.extend(texts(command));
+            }
+            Source::Command(tests) => {
+                words.extend(
+                    tests.build.iter().map(|(build, _)| build).chain([&tests.command]).flat_map(|it| texts(it)),
+                );
             }
             Source::Vectors(vectors) => {
                 // They run on copies, and the project's folder would show them their snapshots.
@@ -180,6 +201,47 @@ impl Confinement {
             Arc::make_mut(&mut profile).limits = profile.limits.for_a_build();
         }
         profile
+    }
+
+    /// A target's job for one executable. It gets the tools that its commands name, and the executable's own files.
+    pub fn of_submission(&self, target: usize, setup: &Setup, job: &Job, has_own_files: bool) -> Arc<Profile> {
+        let Some(executable) = &setup.source else { return self.of_bundle(setup) };
+        let (mut words, mut own) = (Vec::new(), Vec::new());
+        let folder = executable.checkout.as_deref().unwrap_or(self.project.folder_of(executable));
+        // A later word may come from a listing or a manifest, and could ask for anything.
+        let target = &self.project.targets[target];
+        match &target.source {
+            Source::Vectors(vectors) => {
+                let helpers = vectors.helpers.materializers.iter().map(|(_, command)| command);
+                let helpers = helpers.chain([&vectors.helpers.prepare]).flatten();
+                words.extend(helpers.map(|word| word.fill(|_| None)));
+                for word in job.commands.iter().flat_map(|command| &command.words) {
+                    let path = Path::new(word.text());
+                    let is_own =
+                        path == executable.path || path.starts_with(folder) && folder != self.project.sandbox.root;
+                    match vectors.command.iter().any(|typed| typed.fill(|_| None) == *word) {
+                        _ if is_own => own.push(path.into()),
+                        true => words.push(word.clone()),
+                        false => {}
+                    }
+                }
+            }
+            Source::Binary(binary) if matches!(binary.cases, Cases::Listed(_)) => {
+                let builds = job.commands.iter().filter(|command| command.name == "build");
+                words
+                    .extend(builds.flat_map(|it| &it.words).chain(job.commands.iter().map(|it| &it.words[0])).cloned());
+                words.extend(binary.runner.iter().map(Word::new));
+            }
+            _ => words.extend(job.commands.iter().flat_map(|command| &command.words).cloned()),
+        }
+        words.sort_by(|a, b| a.text().cmp(b.text()));
+        words.dedup();
+        let mut tools = self.needed_by(words.iter().map(Word::text));
+        tools.retain(|path| !self.secrets.is_of_another(path, &executable.path));
+        if has_own_files {
+            self.add_own(setup, executable, &mut tools, &mut own);
+        }
+        self.finish(tools, own, Vec::new(), Some(&executable.path))
     }
 
     /// A submission's build may change its checkout, and is kept from `hidden`.
@@ -228,6 +290,15 @@ impl Confinement {
         // A test may include a file by its path from the test's folder, if the config lets jobs read that.
         let is_near = |path: &&PathBuf| path.starts_with(&self.project.root) && !test.starts_with(path);
         Ok(TestCopy::new(test, content, self.common.read.iter().filter(is_near).chain(neighbours).cloned().collect()))
+    }
+}
+
+fn value_of(setup: &Setup, variable: Variable) -> Option<&Word> {
+    match variable {
+        Variable::Exe => setup.executable.as_ref(),
+        Variable::RuntimeFolder => setup.runtime.as_ref().map(|(folder, _)| folder),
+        Variable::RuntimeName => setup.runtime.as_ref().map(|(_, name)| name),
+        _ => None,
     }
 }
 

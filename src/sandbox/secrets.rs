@@ -8,7 +8,7 @@ use super::layout;
 use super::tools::{home, is_packaged};
 use crate::config::on_path;
 use crate::discover::files;
-use crate::model::{Authors, Executable, Files, Method, Options, Profile, Project, SYSTEM, Stated, Target, Template};
+use crate::model::{Authors, Executable, Files, Method, Options, Profile, Project, SYSTEM, Target, Template};
 use crate::util::files::{real_path, shared_length};
 use crate::util::problem::Problem;
 
@@ -54,12 +54,8 @@ fn one_past(path: &Path, shared: usize) -> PathBuf {
 pub fn outside_paths(files: &Files, root: &Path) -> Vec<PathBuf> {
     let packages = files.folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
     let mut found: Vec<_> = packages.filter(|package| package.is_symlink() && package.is_dir()).collect();
-    for stated in [&files.convention.stdout, &files.convention.stderr] {
-        if let Some(Stated::Sibling(template)) = stated {
-            found.extend(
-                template.split('{').next().and_then(|start| Some(files.folder.join(start.rsplit_once('/')?.0))),
-            );
-        }
+    for template in files.convention.answer_files() {
+        found.extend(template.split('{').next().and_then(|start| Some(files.folder.join(start.rsplit_once('/')?.0))));
     }
     if let Method::Checker(checker) = &files.convention.comparison.method {
         let words = checker.words.iter().filter_map(Template::as_text).map(PathBuf::from);

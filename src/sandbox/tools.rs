@@ -132,7 +132,7 @@ impl Tools {
     }
 
     /// Whether the folder holds much more than one installation, as a home or the project does.
-    fn is_shared(&self, top: &Path) -> bool {
+    pub fn is_shared(&self, top: &Path) -> bool {
         let real = real_path(top);
         self.is_too_wide(&real) || real == self.root
     }

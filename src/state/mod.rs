@@ -1,6 +1,7 @@
 //! What a run leaves for the next in the folder `.gantlet/` beside its config, which git ignores by itself.
 
 mod failed;
+pub mod listings;
 pub mod timings;
 
 use std::io;

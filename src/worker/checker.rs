@@ -39,14 +39,20 @@ pub fn ask(runner: &mut Runner, checker: &Checker, judge: &Judge, test: &Word, a
     // It is the marker's own program, and must see the answers.
     runner.sandbox = None;
     let (ending, stdout, stderr) = runner.run_step(&command, actual, &[], Some(&folder))?;
+    let said = [Blob::open(&message).unwrap_or_default(), stdout, stderr].into_iter().find_map(|text| {
+        lines(text.read(0, 4096).ok()?.trim_ascii()).next().map(|line| format!(": {}", shortened(line)))
+    });
+    let said = said.unwrap_or_default();
     let verdict = match ending {
-        Ok(ending) if checker.accept.admits(ending) => Outcome::new(Marker::Pass),
-        Ok(ending) if checker.reject.admits(ending) => {
-            let said = [Blob::open(&message).unwrap_or_default(), stdout, stderr].into_iter().find_map(|text| {
-                lines(text.read(0, 4096).ok()?.trim_ascii()).next().map(|line| format!(": {}", shortened(line)))
-            });
-            Outcome::from(Reason::Rejected(said.unwrap_or_default()))
+        Ok(ending) if checker.accept.admits(ending) => {
+            match share(&folder.join("feedback"), judge.expectation.points) {
+                Ok(1.0) => Outcome::new(Marker::Pass),
+                Ok(0.0) => Outcome::from(Reason::Rejected(said)),
+                Ok(share) => Outcome::from(Reason::PartlyRight { share, said }),
+                Err(why) => Outcome::from(Reason::CheckerBroke(why)),
+            }
         }
+        Ok(ending) if checker.reject.admits(ending) => Outcome::from(Reason::Rejected(said)),
         Ok(ending) => {
             let Checker { accept, reject, .. } = checker;
             Outcome::from(Reason::CheckerBroke(format!("it {ending}, where {accept} accepts and {reject} rejects")))
@@ -54,4 +60,24 @@ pub fn ask(runner: &mut Runner, checker: &Checker, judge: &Judge, test: &Word, a
         Err(reason) => Outcome::from(Reason::CheckerBroke(reason.to_string())),
     };
     Ok(judge.showing(verdict, actual)?)
+}
+
+/// The share of its points that an accepted output earns. As in Kattis, one file gives points and the other a share.
+fn share(feedback: &std::path::Path, points: Option<f64>) -> Result<f64, String> {
+    let full = points.filter(|points| *points > 0.0).unwrap_or(1.0);
+    let files = [("score_multiplier.txt", 1.0), ("score.txt", full)];
+    let written = files.map(|(name, most)| Some((name, most, Blob::open(&feedback.join(name)).ok()?)));
+    let (name, most, file) = match written {
+        [None, None] => return Ok(1.0),
+        [Some(one), None] | [None, Some(one)] => one,
+        _ => return Err("it wrote both `score.txt` and `score_multiplier.txt`".into()),
+    };
+    let text = shortened(file.read(0, 4096).unwrap_or_default().trim_ascii());
+    match text.parse::<f64>() {
+        Ok(score) if (0.0..=most).contains(&score) => Ok(score / most),
+        _ if name == "score.txt" => {
+            Err(format!("`{name}` holds `{text}`, not a number from 0 to the test's points, {most}"))
+        }
+        _ => Err(format!("`{name}` holds `{text}`, not a number from 0 to 1")),
+    }
 }

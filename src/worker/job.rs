@@ -4,7 +4,7 @@ use std::path::Path;
 use std::time::Instant;
 
 use super::steps::{Halt, Runner};
-use super::{advice, checker, java, recording, valgrind, vectors};
+use super::{advice, checker, java, recording, units, valgrind, vectors, written};
 use crate::judge::{Judge, as_known_failure, events, status};
 use crate::model::{Collect, Job, Judging, Marker, Outcome, Reason, Report, Size, milliseconds};
 use crate::process::lifeline::Lifeline;
@@ -106,11 +106,21 @@ impl Workspace<'_> {
             (outcome.duration_ms, outcome.steps) = (milliseconds(duration), records);
             // The advice would tell a client which files the server has.
             if let Some(sandbox) = self.sandbox.as_ref().filter(|_| job.given.posted.is_none()) {
-                advice::on_denial(outcome, job, sandbox, scratch);
+                advise(outcome, job, sandbox, scratch);
             }
-            advice::on_supervision(outcome, &supervision);
+            if job.given.submission.is_none() {
+                advice::on_supervision(outcome, &supervision);
+            }
             if job.collect.folder && outcome.is_failure() {
                 keep(scratch, outcome);
+            }
+        }
+        let is_kept = job.collect.folder && report.is_failure();
+        if let Report::Cases { found, whole } = &mut report {
+            self.sandbox.iter().for_each(|sandbox| advise(whole, job, sandbox, scratch));
+            if is_kept {
+                keep(scratch, whole);
+                found.iter_mut().filter(|it| it.1.is_failure()).for_each(|it| it.1.kept = whole.kept.clone());
             }
         }
         Some(report)
@@ -136,18 +146,34 @@ fn judge(runner: &mut Runner) -> Result<Report, Halt> {
             let last = runner.run()?;
             let mut outcome =
                 judge.verdict(&last, |checker| checker::ask(runner, checker, &judge, test, &last.product))?;
+            let has_right_output = !outcome.is_failure();
+            if has_right_output || outcome.score.is_some() {
+                outcome = written::failure(runner, &judge, &last.command.name)?.unwrap_or(outcome);
+            }
             if outcome.is_failure() {
                 runner.record_input()?;
             }
-            outcome.why.recorded = recording::of_test(runner, judge, test, &last, &outcome)?;
+            outcome.why.recorded = recording::of_test(runner, judge, test, &last, &outcome, has_right_output)?;
             expectation.known_failure.iter().fold(outcome, |outcome, why| as_known_failure(outcome, why)).into()
         }
         Judging::Status { exit, proof } => status::of_case(&runner.run()?, exit, proof)?.into(),
         Judging::Listing(listing) => status::of_listing(&runner.run()?, listing)?,
         Judging::Decoy(proof) => status::of_decoy(&runner.run()?, proof)?,
         Judging::Events { only } => events::report(&runner.run()?, &runner.records[0], only)?,
+        Judging::Cases(turns) => units::judge(runner, turns)?,
+        Judging::Results { .. } => Reason::Harness("a command of unit tests has no turn".into()).into(),
         Judging::Vector(job) => vectors::judge(runner, job)?.into(),
     })
+}
+
+/// A submission could print any complaint, so in its copy none turns a failure into an error of ours.
+fn advise(outcome: &mut Outcome, job: &Job, sandbox: &Sandbox, scratch: &Scratch) {
+    if job.given.submission.is_none() {
+        return advice::on_denial(outcome, job, sandbox, scratch);
+    }
+    let mut advised = outcome.clone();
+    advice::on_denial(&mut advised, job, sandbox, scratch);
+    outcome.why.advice = advised.words().help;
 }
 
 /// The recorded commands follow the folder, so that they can be run again by hand.

@@ -10,8 +10,10 @@ mod linking;
 pub mod protocol;
 mod recording;
 mod steps;
+mod units;
 mod valgrind;
 mod vectors;
+mod written;
 
 use std::io::{BufRead, BufReader};
 use std::path::Path;

@@ -2,11 +2,11 @@
 
 use std::io;
 
-use super::checker;
 use super::steps::{Halt, Runner};
+use super::{checker, written};
 use crate::judge::errors::{NamedError, sign_of_crash};
 use crate::judge::{Judge, LastStep, leaks, status};
-use crate::model::{Cause, Ending, ErrorMatch, Method, Outcome, Recorded, Recording, Stream, Word};
+use crate::model::{Cause, Ending, ErrorMatch, Judging, Method, Outcome, Recorded, Recording, Stream, Word};
 use crate::util::blob::Blob;
 use crate::util::store::Store;
 
@@ -25,6 +25,7 @@ pub fn of_test(
     test: &Word,
     last: &LastStep,
     outcome: &Outcome,
+    has_right_output: bool,
 ) -> Result<Option<Result<Recorded, String>>, Halt> {
     let job = runner.job;
     let Some(recording) = job.collect.outputs.as_ref().filter(|it| it.lacks_output || outcome.is_failure()) else {
@@ -39,13 +40,37 @@ pub fn of_test(
         _ if leaks::is_told_by_status(last) => Err("valgrind found a leak or an invalid access".into()),
         (Some(exit), _) if status::wrong_exit(last, ending, exit).is_some() => return Ok(None),
         (_, Some(sign)) => Err(exited(last, status, sign)),
+        _ if has_right_output && !recording.lacks_output => Ok(Vec::new()),
         (None, _) if status != 0 => as_error(&judge, last, status)?,
         _ => as_output(runner, judge, test, last, outcome, recording.lacks_output)?,
+    };
+    let wanted = match wanted {
+        Ok(outputs) => files(runner, last)?.map(|files| [outputs, files].concat()),
+        refused => refused,
     };
     Ok(match wanted {
         Ok(outputs) => keep(recording, outputs)?.map(Ok),
         Err(why) => Some(Err(why)),
     })
+}
+
+/// The files that the program wrote and that are not as the test states.
+fn files(runner: &Runner, last: &LastStep) -> io::Result<Wanted> {
+    let Judging::Output { expectation, error_match, error_names, .. } = &runner.job.judging else {
+        return Ok(Ok(Vec::new()));
+    };
+    let (judge, mut outputs) = (Judge::new(expectation, *error_match, error_names)?, Vec::new());
+    for file in &expectation.files {
+        match written::open(runner, file, &last.command.name) {
+            Ok(Some(content)) if judge.file(file, &content)?.is_some() => {
+                let steady = judge.redacted(&content)?.unwrap_or(content).read_all()?.into_owned();
+                outputs.push((Stream::Snapshot(file.answer.clone()), steady));
+            }
+            Ok(_) => {}
+            Err(reason) => return Ok(Err(reason.to_string())),
+        }
+    }
+    Ok(Ok(outputs))
 }
 
 fn exited(last: &LastStep, status: i32, why: &str) -> String {

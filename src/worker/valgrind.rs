@@ -89,6 +89,11 @@ pub fn review(job: &Job, scratch: &Path, records: &mut [StepRecord], report: Rep
             let step = Box::new(StepRecord { command: records[0].command.clone(), ..*step });
             Report::Parts { parts, fatal: Some((error.join("\n"), step)) }
         }
+        Report::Cases { found: cases, whole } => {
+            let mut whole = ruling(*whole, finding, trouble, job.sandbox.is_some());
+            whole.memcheck = Some(Box::new(found));
+            Report::Cases { found: cases, whole: Box::new(whole) }
+        }
         other => other,
     }
 }

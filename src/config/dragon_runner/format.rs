@@ -67,6 +67,8 @@ fn target(folder: std::path::PathBuf, dialect: Dialect) -> Target {
     let files = Files { folder, needs_packages: true, convention: dialect.convention(), ..Files::default() };
     Target {
         section: None,
+        overrides: Vec::new(),
+        place: None,
         name: String::new(),
         line: 1,
         shared: Shared::default(),

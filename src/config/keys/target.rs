@@ -17,14 +17,23 @@ pub const TARGET: Section = Section {
         ("expect", Table(&EXPECT), "With `dir`: another convention for tests, or another comparison"),
         ("binary", Text, "A source: a test program that is ready"),
         ("sources", GLOBS, "A source: files to build a test program from"),
-        ("build", TEXTS, "With `sources`: the command. The default is `cc $SOURCES -o $OUTPUT`"),
-        ("build_timeout", DURATION, "With `sources`: seconds for the build. The default is 600"),
+        (
+            "build",
+            TEXTS,
+            "With `sources`: the command, by default `cc $SOURCES -o $OUTPUT`. With `command`: one to run first",
+        ),
+        ("build_timeout", DURATION, "With `sources` or `command`: seconds for the build. The default is 600"),
         ("runner", RUNNER_FORMS, "With a program: in place of the top level's. `[]` means none"),
         ("harness", Table(&HARNESS), "With a program: how to ask it for its cases"),
         ("cases", Named(&Table(&CASE)), "With a program: its cases, by name"),
         ("worker", Table(&WORKER), "A source: files that each report their own tests"),
         ("vectors", Text, "A source: a folder of [test vectors](vectors.md)"),
-        ("command", TEXTS, "With `vectors`: the subject. It may hold `$NAME`, `$CONFIG` and `$ARGS`"),
+        (
+            "command",
+            TEXTS,
+            "A source: it runs [unit tests](unit-tests.md). With `vectors`: the subject, with `$NAME`, `$CONFIG` and `$ARGS`",
+        ),
+        ("results", Choice(&crate::config::units::FORMATS), "With `command`: the format in which it reports its cases"),
         (
             "materializers",
             Named(&TEXTS),
@@ -35,9 +44,23 @@ pub const TARGET: Section = Section {
         ("timeout", DURATION, "Seconds for each step of its tests"),
         ("env", Named(&Text), "Environment variables for its tests, and for the words of its commands"),
         ("labels", TEXTS, "Labels for its tests"),
+        ("override", Named(&Table(&TEST_OVERRIDE)), "More about its tests, each under an id or a glob"),
         ("points", Number, "It is a section of the mark, and its tests share these points"),
         ("bonus", Flag, "With `points`: they add to a mark, and not to what it is out of"),
         ("all_or_nothing", Flag, "With `points`: they are earned only if every test passes"),
+    ],
+};
+
+pub const TEST_OVERRIDE: Section = Section {
+    title: "An override of tests",
+    required: &[],
+    keys: &[
+        ("name", Text, "What feedback calls the test"),
+        ("hint", Text, "What feedback tells a student who fails it"),
+        ("points", Number, "Its weight in a grade"),
+        ("labels", TEXTS, "More labels"),
+        ("timeout", DURATION, "Its limit in seconds"),
+        ("args", TEXTS, "Its arguments, in place of its own"),
     ],
 };
 
@@ -51,6 +74,7 @@ pub const EXPECT: Section = Section {
         ("stdin_file", Text, "Stdin is this file beside the test, if there is one. `{name}` is the test itself"),
         ("stderr_line", Text, "A pattern. Each match must occur in stderr"),
         ("stderr_file", Text, "Stderr must equal this file beside the test, or be empty if there is none"),
+        ("files", Named(&Text), "Files that the program writes, each with the file beside the test that it must equal"),
         ("args_line", Text, "A pattern. Each match adds to `$ARGS`, and is split as a shell would"),
         ("exit", Either(&[STATUSES, List(&Table(&EXIT_RULE))]), "The exit status. The default is 0"),
         ("compare", Either(&[Choice(&["exact", "tokens"]), TEXTS]), "How output is compared, or a checker's command"),

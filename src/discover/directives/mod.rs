@@ -24,6 +24,8 @@ pub enum Kind {
     Labels,
     Points,
     Arguments,
+    Name,
+    Hint,
 }
 
 /// These count anywhere in a comment, as in dragon-runner.
@@ -34,7 +36,7 @@ const ANYWHERE: [(&str, Kind); 4] = [
     ("INPUT_FILE:", Kind::InputFile),
 ];
 /// These are also ordinary words, so they count only as the first word of a comment.
-const LEADING: [(&str, Kind); 8] = [
+const LEADING: [(&str, Kind); 10] = [
     ("SKIP", Kind::Skip),
     ("XFAIL", Kind::KnownFailure),
     ("REQUIRES:", Kind::Requires),
@@ -43,6 +45,8 @@ const LEADING: [(&str, Kind); 8] = [
     ("LABELS:", Kind::Labels),
     ("POINTS:", Kind::Points),
     ("ARGS:", Kind::Arguments),
+    ("NAME:", Kind::Name),
+    ("HINT:", Kind::Hint),
 ];
 
 impl Kind {
@@ -137,6 +141,9 @@ fn first_in<'a>(comment: &'a [u8], marker: Option<&[u8]>) -> Option<(Kind, &'a [
         let spelt = |&(spelling, kind): &(&str, Kind)| Some((kind, rest.strip_prefix(spelling.as_bytes())?));
         ANYWHERE.iter().find_map(spelt).or_else(|| {
             let (marker, (kind, text)) = (marker?, LEADING.iter().find_map(spelt)?);
+            // These are free text, which must not hide a `CHECK:` later in the line.
+            let hides_another =
+                || ANYWHERE.iter().any(|(spelling, _)| memmem::find(text, spelling.as_bytes()).is_some());
             // `SKIP the first item` is a sentence.
             let goes_on = text.trim_ascii_start().first().is_some_and(in_word);
             let whole_word =
@@ -145,6 +152,7 @@ fn first_in<'a>(comment: &'a [u8], marker: Option<&[u8]>) -> Option<(Kind, &'a [
             let before = before.trim_ascii_end();
             (whole_word && (before.iter().rev().all(|byte| marker.contains(byte)) || before.ends_with(marker)))
                 .then_some((kind, text))
+                .filter(|_| !(matches!(kind, Kind::Name | Kind::Hint) && hides_another()))
         })
     })
 }

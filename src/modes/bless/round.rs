@@ -146,7 +146,9 @@ impl Test {
             read.expectation.output = Payload::default();
             case = case.filter(|_| test.lacks_output);
         }
-        test.case = Arc::new(case.unwrap_or_else(|| test_file::read_again(planned, project, is_confined)));
+        let mut case = case.unwrap_or_else(|| test_file::read_again(planned, project, is_confined));
+        crate::discover::overrides::apply(&mut case, project, plan.options.rules.authors);
+        test.case = Arc::new(case);
         test
     }
 }

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Component, Path, PathBuf};
 
 use crate::discover::{files, test_file, vectors};
-use crate::model::{Project, Source, Stated};
+use crate::model::{Project, Source};
 use crate::plan::Plan;
 use crate::snapshot::{Change, Objection};
 use crate::util::files::real_path;
@@ -65,10 +65,8 @@ fn is_ours(path: &Path, target: usize, Plan { project, options, .. }: &Plan) -> 
     match &project.targets[target].source {
         Source::Vectors(vectors) => is_under(&vectors.root),
         Source::Files(files) => {
-            let is_sibling = |stream| matches!(stream, &Some(Stated::Sibling(_)));
-            let is_payload = is_sibling(&files.convention.stdout)
-                || is_sibling(&files.convention.stderr)
-                || path.extension().is_some_and(|it| it == "out");
+            let is_payload =
+                files.convention.answer_files().next().is_some() || path.extension().is_some_and(|it| it == "out");
             let package = options.debug_package.as_ref().and_then(|path| path.canonicalize().ok());
             let package = package.as_deref().and_then(|path| if path.is_dir() { Some(path) } else { path.parent() });
             is_under(&files.folder) || package.is_some_and(is_under) || (is_payload && is_under(&project.root))

@@ -48,6 +48,7 @@ impl Mode for Perf {
             is_contest: project.without_faulty().count() > 1,
             leaves_out_faulty: true,
             authors: Authors::Teams,
+            times_processes: true,
             hashes: true,
             // Times depend on the machine's state, so they are never reused.
             has_no_journal: true,

@@ -21,7 +21,6 @@ impl Mode for Tournament {
             authors: Authors::WholeClass,
             // Its verdicts show early whether the rest are worth running.
             solution_first: true,
-            only_files: true,
             hashes: true,
             finds_copies: true,
             verifies: self.verifies,

@@ -49,13 +49,14 @@ impl WatchList {
             match &target.source {
                 Source::Vectors(vectors) => self.trees.extend([vectors.root.clone()]),
                 Source::Binary(binary) => match &binary.program {
+                    Program::Ready(path) if crate::model::Word::new(path).names_executable() => {}
                     Program::Ready(path) => self.programs.extend([project.root.join(path)]),
                     Program::Built { command, .. } => {
                         let words = command.iter().filter_map(|word| word.as_text().map(PathBuf::from));
                         self.named.extend(words.filter(|word| word.is_absolute() && word.is_file()));
                     }
                 },
-                Source::Files(_) | Source::Workers { .. } => {}
+                Source::Files(_) | Source::Workers { .. } | Source::Command(_) => {}
             }
         }
         for input in project.inputs.iter().chain(project.executables.iter().flat_map(|each| &each.inputs)) {
@@ -132,7 +133,7 @@ impl WatchList {
                     Program::Built { sources, .. } => sources,
                     Program::Ready(_) => &[],
                 },
-                Source::Vectors(_) => &[],
+                Source::Vectors(_) | Source::Command(_) => &[],
             };
             for glob in globs {
                 files.extend(walk::matching(std::slice::from_ref(glob)).unwrap_or_default());

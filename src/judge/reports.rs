@@ -1,0 +1,247 @@
+//! The cases in a report of JUnit XML or TAP. A report that breaks off gives the cases before that.
+
+use std::sync::LazyLock;
+
+use quick_xml::Reader;
+use quick_xml::escape::unescape;
+use quick_xml::events::{BytesStart, Event};
+use regex::Regex;
+use serde::Deserialize;
+
+use super::status::LONGEST_NAME;
+use crate::model::{Excerpt, Marker, Outcome, Reason, StepRecord};
+use crate::util::text::{count, cut_to};
+
+/// The cases after these are not read.
+pub const MOST_CASES: usize = 100_000;
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, PartialOrd, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum State {
+    #[default]
+    Passed,
+    Skipped,
+    Failed,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct Reported {
+    pub class: String,
+    pub name: String,
+    pub state: State,
+    pub message: String,
+    /// More than the message says, such as a stack trace.
+    pub detail: String,
+    pub stdout: String,
+    pub stderr: String,
+    pub seconds: f64,
+}
+
+impl Reported {
+    pub fn key(&self) -> String {
+        let tidy = |text: &str| cut_to(LONGEST_NAME, text.trim().replace(char::is_control, " ").as_bytes());
+        // JUnit 5 puts brackets after a method's name.
+        let name = Some(tidy(self.name.strip_suffix("()").unwrap_or(&self.name))).filter(|name| !name.is_empty());
+        let name = name.unwrap_or("test".into());
+        if self.class.is_empty() { name } else { format!("{}\n{name}", tidy(&self.class)) }
+    }
+
+    /// `process` is the step that reported it, without its output. An error in a case is the program's failure.
+    pub fn outcome(&self, process: &StepRecord) -> Outcome {
+        let (message, detail) = (self.message.trim(), self.detail.trim_matches('\n').trim_end());
+        let first_line = [message, detail].into_iter().find_map(|text| text.trim().lines().next());
+        let headline = |otherwise: &str| cut_to(1000, first_line.unwrap_or(otherwise).as_bytes());
+        let verdict = match self.state {
+            State::Passed => Outcome::new(Marker::Pass),
+            State::Skipped => Reason::Skipped(headline("the test was skipped")).into(),
+            State::Failed => {
+                let is_repeated = message.lines().all(|line| detail.contains(line.trim()));
+                let whole = if is_repeated { detail.into() } else { format!("{message}\n{detail}") };
+                let reason = Reason::Reported { message: headline("the test failed"), is_error: false };
+                Outcome { actual: Excerpt::of(whole.trim_end().as_bytes(), Excerpt::OF_RESULT), ..reason.into() }
+            }
+        };
+        let [stdout, stderr] = [&self.stdout, &self.stderr].map(|text| Excerpt::of(text.as_bytes(), Excerpt::OF_STEP));
+        let seconds = if (0.0..1e9).contains(&self.seconds) { self.seconds } else { 0.0 };
+        Outcome { steps: vec![StepRecord { stdout, stderr, ..process.clone() }], duration_ms: seconds * 1e3, ..verdict }
+    }
+}
+
+/// Adds the cases to `cases`, and says what is wrong with the report, if anything is.
+pub fn junit(xml: &str, cases: &mut Vec<Reported>) -> Option<String> {
+    let mut reader = Reader::from_str(xml);
+    reader.config_mut().allow_dangling_amp = true;
+    // Sums and lengths in the report are not trusted, so only its structure shows that it is whole.
+    let (mut open, mut depth) = (None::<Reported>, 0_usize);
+    loop {
+        let (tag, has_content) = match reader.read_event() {
+            Ok(Event::Start(tag)) => (tag, true),
+            Ok(Event::Empty(tag)) => (tag, false),
+            Ok(Event::End(tag)) => {
+                depth = depth.saturating_sub(1);
+                cases.extend(open.take_if(|_| tag.name().as_ref() == "testcase"));
+                continue;
+            }
+            Ok(Event::Eof) => return (depth > 0).then(|| "its XML report breaks off".into()),
+            Ok(_) => continue,
+            Err(error) => return Some(format!("its XML report is damaged: {error}")),
+        };
+        match (tag.name().as_ref(), &mut open) {
+            ("testcase", None) if cases.len() >= MOST_CASES => return Some(too_many()),
+            ("testcase", None) if has_content => (open, depth) = (Some(junit_case(&tag)), depth + 1),
+            ("testcase", None) => cases.push(junit_case(&tag)),
+            (kind @ ("failure" | "error" | "skipped" | "system-out" | "system-err"), Some(case)) => {
+                let text = match has_content.then(|| reader.read_text(tag.name())).transpose() {
+                    Ok(text) => text.map(|text| content(&text)).unwrap_or_default(),
+                    Err(error) => return Some(format!("its XML report is damaged: {error}")),
+                };
+                match kind {
+                    "system-out" => case.stdout += &text,
+                    "system-err" => case.stderr += &text,
+                    _ => case.add(if kind == "skipped" { State::Skipped } else { State::Failed }, &tag, &text),
+                }
+            }
+            _ => depth += usize::from(has_content),
+        }
+    }
+}
+
+fn too_many() -> String {
+    format!("it reports over {MOST_CASES} cases, which is the limit")
+}
+
+impl Reported {
+    fn add(&mut self, state: State, tag: &BytesStart, text: &str) {
+        if state > self.state || self.message.is_empty() {
+            self.message = attribute(tag, "message");
+        }
+        if state > self.state {
+            self.state = state;
+        }
+        // These frames are the framework's own, and would bury the few that are the program's.
+        const FRAMEWORK: [&str; 4] = ["at org.junit.", "at java.base/", "at jdk.internal.", "at org.opentest4j."];
+        let lines = text.lines().filter(|line| !FRAMEWORK.iter().any(|start| line.trim_start().starts_with(start)));
+        self.detail.extend(lines.flat_map(|line| [line, "\n"]));
+    }
+}
+
+fn junit_case(tag: &BytesStart) -> Reported {
+    // GoogleTest and CTest can say these things in an attribute alone.
+    let state = match attribute(tag, "status").as_str() {
+        "notrun" | "disabled" | "skipped" => State::Skipped,
+        "fail" | "failed" => State::Failed,
+        _ => State::Passed,
+    };
+    let seconds = attribute(tag, "time").parse().unwrap_or_default();
+    Reported { class: attribute(tag, "classname"), name: attribute(tag, "name"), state, seconds, ..Reported::default() }
+}
+
+fn unescaped(text: &str) -> String {
+    unescape(text).unwrap_or(text.into()).into_owned()
+}
+
+fn attribute(tag: &BytesStart, name: &str) -> String {
+    tag.try_get_attribute(name).ok().flatten().map(|found| unescaped(&found.value)).unwrap_or_default()
+}
+
+/// An element's text, from its source.
+fn content(mut source: &str) -> String {
+    let mut text = String::new();
+    while let Some((before, rest)) = source.split_once("<![CDATA[") {
+        let (literal, after) = rest.split_once("]]>").unwrap_or((rest, ""));
+        text.extend([&unescaped(before), literal]);
+        source = after;
+    }
+    text + &unescaped(source)
+}
+
+/// As `junit`. The comments and indented lines after a case are its message.
+pub fn tap(text: &str, cases: &mut Vec<Reported>) -> Option<String> {
+    static POINT: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"^(not )?ok(?:\s+(\d+))?(?:\s+-)?(?:\s+(.*))?$").expect("it is valid"));
+    static DIRECTIVE: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"(?i)(?:^|\s)#\s*(?:(skip)|(todo)|time=)\S*\s*(.*)$").expect("it is valid"));
+    let (mut planned, mut subtests, start) = (None, String::new(), cases.len());
+    for line in text.trim_start_matches('\u{feff}').lines().map(str::trim_end) {
+        if let Some(point) = POINT.captures(line) {
+            if cases.len() >= MOST_CASES {
+                return Some(too_many());
+            }
+            let rest = point.get(3).map_or("", |rest| rest.as_str());
+            let directive = DIRECTIVE.captures(rest);
+            let name = rest[..directive.as_ref().map_or(rest.len(), |it| it.get_match().start())].trim();
+            let number = point.get(2).map_or((cases.len() - start + 1).to_string(), |it| it.as_str().into());
+            let name = if name.is_empty() { format!("test {number}") } else { name.replace("\\#", "#") };
+            let [is_skipped, is_to_do] = [1, 2].map(|at| directive.as_ref().is_some_and(|it| it.get(at).is_some()));
+            let (state, message) = match (point.get(1).is_some(), &directive) {
+                (has_failed, Some(it)) if if has_failed { is_to_do } else { is_skipped } => (State::Skipped, &it[3]),
+                (true, _) => (State::Failed, ""),
+                (false, _) => (State::Passed, ""),
+            };
+            let detail = std::mem::take(&mut subtests);
+            cases.push(Reported { name, state, message: message.into(), detail, ..Reported::default() });
+        } else if let Some(why) = line.strip_prefix("Bail out!") {
+            return Some(format!("the tests bailed out: {}", cut_to(1000, why.trim().as_bytes())));
+        } else if let Some(amount) = line.strip_prefix("1..") {
+            planned = amount.split([' ', '#']).next().and_then(|amount| amount.parse::<u64>().ok()).or(planned);
+        } else if line.starts_with("# Subtest") || !subtests.is_empty() {
+            // A case's subtests come before its own line.
+            subtests.extend([line, "\n"]);
+        } else if let Some(case) = cases[start..].last_mut() {
+            match line.strip_prefix("# ").or(line.strip_prefix('#')).or(line.strip_prefix("  ")) {
+                Some("---" | "...") => {}
+                Some(said) => {
+                    case.detail.extend([said, "\n"]);
+                    let message = said.strip_prefix("message: ").filter(|it| !it.starts_with(['|', '>']));
+                    case.message.extend(message.filter(|_| case.message.is_empty()));
+                }
+                None => {}
+            }
+        }
+    }
+    let reported = (cases.len() - start) as u64;
+    let amount = planned.filter(|amount| *amount != reported)?;
+    Some(format!("the tests planned {} but reported {reported}", count(amount, "case")))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const XML: &str = r#"<?xml version="1.0"?><testsuites><testsuite><testcase classname="A" name="adds()"/>
+        <testcase classname="A" name="b &lt; c"><failure message="x&#10;y">one <![CDATA[<two>]]></failure></testcase>
+        <testcase name="c"><skipped/></testcase><testcase name="d"><error/><skipped/></testcase>
+        </testsuite></testsuites>"#;
+
+    fn states(cases: &[Reported]) -> Vec<(String, State)> {
+        cases.iter().map(|case| (case.key(), case.state)).collect()
+    }
+
+    #[test]
+    fn xml_cut_anywhere_never_passes_a_case_that_failed() {
+        let mut whole = Vec::new();
+        assert_eq!(junit(XML, &mut whole), None);
+        let wanted =
+            [("A\nadds", State::Passed), ("A\nb < c", State::Failed), ("c", State::Skipped), ("d", State::Failed)];
+        assert_eq!(states(&whole), wanted.map(|(key, state)| (key.to_owned(), state)));
+        assert_eq!(whole[1].outcome(&StepRecord::default()).actual.bytes(), b"x\ny\none <two>");
+        for length in XML.find("<testsuite>").unwrap()..XML.len() {
+            let mut cases = Vec::new();
+            assert!(junit(&XML[..length], &mut cases).is_some(), "at {length}");
+            assert!(states(&whole).starts_with(&states(&cases)), "at {length}");
+        }
+    }
+
+    #[test]
+    fn tap_has_names_directives_and_messages() {
+        let text = "1..6\r\nok 1 - a\r\nokay\nnot ok 2 b\n# got 3\nok\nok 4 - c # SKIP later\n\
+                    not ok 5 - d # skip\n    ok 1 - inner\n";
+        let mut cases = Vec::new();
+        assert_eq!(tap(text, &mut cases).unwrap(), "the tests planned 6 cases but reported 5");
+        let (keys, states): (Vec<_>, Vec<_>) = states(&cases).into_iter().unzip();
+        assert_eq!(keys, ["a", "b", "test 3", "c", "d"]);
+        assert_eq!(states, [State::Passed, State::Failed, State::Passed, State::Skipped, State::Failed]);
+        assert_eq!(cases[1].detail, "got 3\n");
+    }
+}

@@ -1,0 +1,127 @@
+"""A pytest plugin that logs each case as it starts and ends. PYTEST_DONT_REWRITE"""
+
+import json
+import os
+import pdb  # noqa: F401, T100  pytest imports this late, when a handed-in `code.py` could stand in for Python's.
+import sys
+import time
+import traceback
+
+import pytest
+
+HERE = os.path.dirname(__file__)
+with open(os.path.join(HERE, "settings.json"), encoding="utf-8") as file:
+    SETTINGS = json.load(file)
+TOP = os.path.realpath(SETTINGS["top"] or os.getcwd())
+PROVIDED = {os.path.join(TOP, place) for place in SETTINGS["provided"]}
+LOG = os.open(SETTINGS["log"], os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600)
+PROCESS = os.getpid()
+# The core keeps less than this of any text.
+MOST = 70_000
+
+cases = {}
+starts = []
+
+
+def log(event, **facts):
+    if os.getpid() == PROCESS:
+        line = json.dumps({"event": event, **facts}, ensure_ascii=False)
+        os.write(LOG, line.encode("utf-8", "replace") + b"\n")
+
+
+def forget(variable, ours, separator):
+    """A test that runs Python or pytest itself gets none of this."""
+    value = os.environ.pop(variable, "")
+    rest = value.replace(ours, "", 1).strip(separator)
+    if rest:
+        os.environ[variable] = rest
+
+
+forget("PYTEST_PLUGINS", __name__, ",")
+forget("PYTEST_ADDOPTS", "-p no:gantlet", " ")
+forget("PYTHONPATH", HERE, ":")
+log("loaded")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_load_initial_conftests():
+    for finder in [finder for finder in sys.meta_path if type(finder).__name__ == "KeepOut"]:
+        finder.end()
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_configure(config):
+    config.option.continue_on_collection_errors = True
+    # With less, pytest cuts an assertion's message short.
+    config.option.verbose = max(config.option.verbose, 2)
+    if config.option.tbstyle in ("auto", "no"):
+        config.option.tbstyle = "short"
+
+
+def is_foreign(path):
+    real = os.path.realpath(path)
+    return SETTINGS["is_strict"] and real.startswith(TOP + os.sep) and real not in PROVIDED
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_collect_file(file_path, parent):
+    found = yield
+    if found.get_result() and is_foreign(file_path):
+        found.force_result([])
+        if parent.session.isinitpath(file_path):
+            place = os.path.relpath(file_path, TOP)
+            log("unloadable", message=f"{place} is not one of the files that the course provides")
+
+
+def pytest_exception_interact(call, report):
+    if report.when != "collect":
+        return
+    error = call.excinfo.value
+    if isinstance(error, pytest.Collector.CollectError):
+        error = error.__cause__ or error
+    # The tests' own lines are left out, since they may be hidden.
+    frames = traceback.extract_tb(error.__traceback__)
+    frames = [one for one in frames if one.filename.startswith(TOP + os.sep) and one.filename not in PROVIDED]
+    lines = [*traceback.format_list(frames[-10:]), *traceback.format_exception_only(type(error), error)]
+    log("unloadable", message="".join(lines)[-MOST:])
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items):
+    done = set(SETTINGS["done"])
+    items[:] = [item for item in items if item.nodeid not in done]
+    log("collected")
+
+
+def pytest_runtest_logstart(nodeid):
+    # These are the names that pytest gives a case in its XML.
+    start, bracket, parameters = nodeid.partition("[")
+    path, *names = start.split("::")
+    *classes, name = [(path[:-3] if path.endswith(".py") else path).replace("/", "."), *names]
+    cases[nodeid] = {"class": ".".join(classes), "name": name + bracket + parameters, "seconds": 0}
+    starts.append(time.monotonic())
+    log("start", id=nodeid, after=starts[-1] - starts[0], case=cases[nodeid])
+
+
+def pytest_runtest_logreport(report):
+    case = cases.get(report.nodeid)
+    if case is None:
+        return
+    case["seconds"] += report.duration
+    case["has_run"] = case.get("has_run") or report.when == "call"
+    if report.failed:
+        crash = getattr(report.longrepr, "reprcrash", None)
+        if case.get("state") != "failed":
+            case.update(state="failed", message=crash.message[:MOST] if crash else "", detail="")
+        case["detail"] = (case["detail"] + report.longreprtext + "\n")[:MOST]
+        case.update(stdout=report.capstdout[:MOST], stderr=report.capstderr[:MOST])
+    elif report.skipped and "state" not in case:
+        why = report.longrepr[2] if isinstance(report.longrepr, tuple) else "it is expected to fail"
+        case.update(state="skipped", message=why[:MOST])
+
+
+def pytest_runtest_logfinish(nodeid):
+    case = cases.pop(nodeid)
+    if not case.pop("has_run", False):
+        case.setdefault("state", "skipped")
+    log("end", id=nodeid, case=case)
