@@ -2,7 +2,7 @@
 
 import json
 import os
-import pdb  # noqa: F401, T100  pytest imports this late, when a handed-in `code.py` could stand in for Python's.
+import pdb  # noqa: F401 (pytest imports it late, when a handed-in `code.py` could replace a part of it)
 import sys
 import time
 import traceback
