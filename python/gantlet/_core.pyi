@@ -424,7 +424,8 @@ class Plan:
     def is_partial(self) -> bool: ...
     def jobs(self) -> list[tuple[Case, Bundle]]:
         """Each job's case and bundle."""
-    def jobs_of(self, executable: str) -> int: ...
+    def jobs_of(self, executable: str) -> int:
+        """How many of the first jobs are this executable's."""
     def near_copies(self) -> list[list[str]]:
         """The ids of the tests that are near copies of one another, the largest group first."""
     @property
