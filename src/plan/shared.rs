@@ -207,7 +207,11 @@ impl Plan {
 
     /// One part for each of `jobs`, from the report of the job that they share. Any other report stands for them all.
     pub fn share_out(&self, jobs: &[Planned], report: Report) -> Report {
-        let Report::Cases { found, whole } = report else { return report };
+        let Report::Cases { found, mut whole } = report else { return report };
+        // The process's stdout may hold the messages of hidden cases, which must not reach another case's feedback.
+        if self.options.rules.gives_marks && !found.is_empty() {
+            whole.steps.iter_mut().for_each(|step| step.stdout = Default::default());
+        }
         let mut by_key = HashMap::<&str, Vec<&Outcome>>::new();
         found.iter().for_each(|(key, outcome)| by_key.entry(key).or_default().push(outcome));
         let (gives_marks, mut is_told) = (self.options.rules.gives_marks, false);
@@ -243,7 +247,7 @@ fn reported<'a>(
 ) -> Option<&'a Outcome> {
     let Some(outcomes) = by_key.get(part.key.as_str()) else {
         // A driver may add its message to the name of a case that fails.
-        let goes_on = |key: &str| key.strip_prefix(&part.key).is_some_and(|rest| rest.starts_with([':', ' ', ',']));
+        let goes_on = |key: &str| key.strip_prefix(&part.key).is_some_and(|rest| rest.starts_with(": "));
         let is_alone = |key: &str| !key.contains('\n') && found.len() < 1000;
         return found.iter().find(|(key, it)| it.is_failure() && is_alone(key) && goes_on(key)).map(|(_, it)| it);
     };

@@ -26,6 +26,9 @@ fn skip_must_open_its_comment() {
 fn directive() -> impl Strategy<Value = (Kind, String)> {
     let spellings: Vec<_> = ANYWHERE.into_iter().chain(LEADING).collect();
     (select(spellings), "([ a1é:#/]|CHECK:|SKIP){0,4}")
+        .prop_filter("these give way to a CHECK", |((_, kind), text)| {
+            !(matches!(kind, Kind::Name | Kind::Hint) && text.contains("CHECK:"))
+        })
         .prop_map(|((spelling, kind), text)| (kind, if spelling.ends_with(':') { text } else { format!(":{text}") }))
 }
 

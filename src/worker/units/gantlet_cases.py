@@ -64,12 +64,14 @@ def is_foreign(path):
 
 
 @pytest.hookimpl(hookwrapper=True)
-def pytest_collect_file(file_path, parent):
+def pytest_collect_file(parent):
     found = yield
-    if found.get_result() and is_foreign(file_path):
+    # Before pytest 7 a node has only `fspath`.
+    paths = [getattr(node, "path", None) or node.fspath for node in found.get_result()]
+    if paths and is_foreign(paths[0]):
         found.force_result([])
-        if parent.session.isinitpath(file_path):
-            place = os.path.relpath(file_path, TOP)
+        if parent.session.isinitpath(paths[0]):
+            place = os.path.relpath(paths[0], TOP)
             log("unloadable", message=f"{place} is not one of the files that the course provides")
 
 

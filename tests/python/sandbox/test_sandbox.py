@@ -336,10 +336,10 @@ def test_a_script_is_led_to_the_whole_of_its_virtual_environment(sandboxed, pyth
 
 
 def test_a_tournament_says_when_the_sandbox_may_have_cost_marks_and_one_line_mends_every_team(sandboxed):
-    teams = {team: f"{team}/main.py" for team in ("solution", "team1", "team2")}
+    teams = {team: f"{team}/main" for team in ("solution", "team1", "team2")}
     for team, main in teams.items():
         sandboxed.write({main: "#!/usr/bin/env python3\nimport lexer", f"{team}/lexer.py": "print(end='ok')"})
-    sandboxed.write({"solution/main.py": "#!/bin/sh\nprintf ok"})
+    sandboxed.write({"solution/main": "#!/bin/sh\nprintf ok"})
     tests = {f"{team}/a": f"{team} //CHECK:ok" for team in teams}
     keys = {"testedExecutablePaths": teams, "solutionExecutable": "solution"}
     said = sandboxed.suite(tests, **keys).cli("tournament", "config.json").stderr
