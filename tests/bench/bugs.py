@@ -18,8 +18,8 @@ PEERS = {
     "cvise": "--n 2 --not-c --tidy --timeout 1",
 }
 INTERESTING = """#!/bin/sh
-right=$(timeout 0.2 {bin}/ref case.lisp 2>/dev/null </dev/null) || exit 1
-wrong=$(timeout 0.2 {bin}/mine case.lisp 2>/dev/null </dev/null)
+right=$(timeout 0.2 {bin}/ref case.txt 2>/dev/null </dev/null) || exit 1
+wrong=$(timeout 0.2 {bin}/mine case.txt 2>/dev/null </dev/null)
 [ $? = {status} ] && {{ [ {status} != 0 ] || [ "$right" != "$wrong" ]; }}
 """
 
@@ -54,7 +54,8 @@ def shrink():
             (name for name, source in planted.sources.items() if planted.shows(source)),
             key=lambda name: len(planted.sources[name]),
         )
-        small = planted.root / "case.lisp"
+        # Shrink Ray would download a grammar for a name that ends in .lisp.
+        small = planted.root / "case.txt"
         command = GANTLET, "shrink", name, "-j2", "--executable", "mine", "--write", small
         results = {"gantlet": (timed(command, planted.root), small.read_text().split(";")[0])}
         status = lisp.outcome(planted.root / "bin/mine", planted.root / "tests" / name)[0]
