@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::exact::{Fraction, sum, whole};
-use super::matrix::{JobIndex, Matrix, Package, is_by_points};
+use super::matrix::{JobIndex, Matrix, Package};
 use super::perf_part::TimedProgram;
 use super::policy::{POINT, Policy, TestPattern, in_millionths, in_points};
 use crate::model::{Cause, Identity, Marker};
@@ -61,15 +61,11 @@ impl Rubric {
                 .for_each(|test| exclusions[test] = Some((Excluded::Policy, reason.clone())));
         }
         let (mut worth, mut is_withheld) = (Vec::new(), Vec::new());
-        let takes_only_files = matrix.has_teams_tests() && !is_by_points(run, policy);
         for (test, identity) in matrix.tests.iter().enumerate() {
             let is_solutions = matrix.package_of(test).is_solutions;
             worth.push(identity.points.filter(|_| is_solutions).map_or(POINT, in_millionths));
             let is_hidden = !policy.shows_hidden && identity.labels.iter().any(|it| Identity::hides(it));
             is_withheld.push(is_hidden || (is_solutions && policy.withholds_solution_tests));
-            if exclusions[test].is_none() && takes_only_files && !matrix.has_toolchain(test) {
-                exclusions[test] = Some((Excluded::Itself, NO_POINTS.into()));
-            }
             if exclusions[test].is_none() {
                 exclusions[test] = exclusion(run, matrix, test)?;
             }
@@ -169,8 +165,6 @@ impl Rubric {
 
 /// Whether a job counts as passed.
 pub type Passes<'a> = &'a dyn Fn(JobIndex) -> bool;
-
-const NO_POINTS: &str = "in a tournament, a target without test files counts only if it has `points`";
 
 /// Under `XFAIL` a right program fails and a wrong one passes, which must earn no marks.
 const KNOWN: &str = "the solution is known to fail it";
