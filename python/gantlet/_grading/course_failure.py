@@ -79,8 +79,7 @@ def what_happened(result: Result) -> str:
         said = f"Your program crashed ({step.signal})."
     else:
         said = SENTENCES.get(cause, "")
-    share = f"It earns {result.score:.0%} of this test's points." if result.score else ""
-    return " ".join(filter(None, [said, ADVICE.get(cause), share]))
+    return " ".join(filter(None, [said, ADVICE.get(cause)]))
 
 
 def given(result: Result, source: tuple[bytes, int], shown: Callable[[str], str]) -> Iterator[Block]:

@@ -33,6 +33,10 @@ MOST_ERRORS, ERROR_LINES = 5, 60
 # A log also has each command that was run, and ends with remarks for the instructor.
 OURS_IN_A_LOG = re.compile(r"^\$ .*\n|(?:\n\[.*\]\n)+\Z", re.M)
 NO_MESSAGE, HIDDEN_MESSAGE = ["(there was no message)"], ["(it is left out, since it comes from hidden tests)"]
+ON_IMPORT = Words(
+    "Code that is outside any function runs as soon as a test imports your file. Put code that reads input under"
+    ' `if __name__ == "__main__":`.'
+)
 CANNOT_START = "Fix this first: your code could not be built or loaded"
 
 
@@ -44,6 +48,7 @@ class CourseFeedback:
         self._is_provided = tool_output.among(self._provided)
         self._order = {section.name: at for at, section in enumerate(self._scoring.core.sections)}
         self._own = {package.name for package in self._scoring.packages if package.is_solutions}
+        self._hiding_targets = {target_of(test) for test in self._tests if test.is_withheld}
         self._hidden = Counter(test.section for test in self._tests if test.is_withheld and test.excluded is None)
 
     def parts(self, marks: Marks, bugs: Sequence[Part], under_bugs: Collection[str]) -> list[Part]:
@@ -60,19 +65,22 @@ class CourseFeedback:
         )
         visible = [job for job in jobs if not tests[job.test].is_withheld]
         results = {job: self._result(job, team) for job in visible[: MOST_EXPLAINED + MOST_NAMED]}
-        errors = {job: error for job, result in results.items() if (error := self._load_error(result))}
-        hidden = self._hidden_errors([job for job in jobs if tests[job.test].is_withheld], marks)
-        top = self._cannot_start([*errors.values(), *hidden]) or self._same_error(results, marks)
-        under_bugs = () if top else under_bugs
-        rest = [job for job in visible if job not in errors and tests[job.test].id not in under_bugs]
-        is_shared = bool(top) and not errors and not hidden
+        # A process that runs hidden cases too may speak of them, whichever case its output is filed under.
+        unloaded = {job for job, one in results.items() if one.cause == "build" and self._is_mixed(tests[job.test])}
+        errors = {job: error for job in results if job not in unloaded and (error := self._load_error(results[job]))}
+        rest = [job for job in visible if job not in errors and job not in unloaded]
+        shared = self._same_error([results[job] for job in rest if job in results], marks)
+        secret = [job for job in jobs if tests[job.test].is_withheld or job in unloaded]
+        hidden = self._hidden_errors(secret, marks, is_explained=bool(shared or errors))
+        top = self._cannot_start([*shared, *errors.values(), *hidden], is_listed=bool(shared))
+        rest = [job for job in rest if top or tests[job.test].id not in under_bugs]
         excluded = [one for one in scoring.excluded if one.package == team][:MOST_NAMED]
         reasons = [Words(self._redactor.local(one.excluded or "", team), one.id) for one in excluded]
         return [
             *top,
             table,
             *(() if top else bugs),
-            *self._failures(rest, results, team, is_shared=is_shared),
+            *self._failures(rest, results, team, is_shared=bool(shared)),
             Part("Hidden tests", [*self._hidden_counts(failed)]),
             Part("Your own tests that do not count", reasons),
             Part("Results that vary", [*self._unsteady(marks)]),
@@ -105,7 +113,7 @@ class CourseFeedback:
         is_crash = result.cause == "exit-status"
         return tool_output.syntax_error(errors_of(programs_step(result)), self._is_provided) if is_crash else []
 
-    def _hidden_errors(self, jobs: list[JobIndex], marks: Marks) -> list[list[str]]:
+    def _hidden_errors(self, jobs: list[JobIndex], marks: Marks, *, is_explained: bool) -> list[list[str]]:
         """What may be told of the hidden tests that could not start.
 
         A program can print a hidden test in the shape of a compiler's error. So an error is quoted only to a student
@@ -116,16 +124,20 @@ class CourseFeedback:
             return self._is_provided(path) or os.path.isabs(path) or path.startswith("../")
 
         errors = []
-        for job in {(self._tests[job.test].section, job.toolchain): job for job in reversed(jobs)}.values():
+        for job in {
+            (self._tests[job.test].section or target_of(self._tests[job.test]), job.toolchain): job
+            for job in reversed(jobs)
+        }.values():
             result = self._scoring.result(job)
             text = self._redactor.paths.from_submission(printed(result), marks.team)
             error = [] if marks.tally.passed else tool_output.compile_errors(text, is_theirs)
             if result.cause == "build":
-                error = error or tool_output.lacking(text) or HIDDEN_MESSAGE
+                error = error or tool_output.lacking(text)
+                error = error or ([] if is_explained else tool_output.failed_import(text, is_theirs)) or HIDDEN_MESSAGE
             errors += [[self._redactor.local(line, marks.team) for line in error]] * bool(error)
         return errors
 
-    def _cannot_start(self, errors: list[list[str]]) -> list[Part]:
+    def _cannot_start(self, errors: list[list[str]], *, is_listed: bool) -> list[Part]:
         """Each error once, though every test repeats it, and each tool in its own frame."""
         kept: list[list[str]] = []
         for error in map(list, dict.fromkeys(map(tuple, errors))):
@@ -133,16 +145,22 @@ class CourseFeedback:
             if len(kept) < MOST_ERRORS and not (is_remark and kept) and not any(repeats(error, one) for one in kept):
                 kept.append(error)
         quotes = [quote for error in kept for quote in quote_text("The error", error, ERROR_LINES)]
+        if is_listed:
+            return [Part("Fix this first: every test stops with the same error", quotes, "error")]
         said = Words("Every test that needs this code fails, so those tests are not listed one by one.")
-        return [Part(CANNOT_START, [*quotes, said], "error")] if kept else []
+        is_on_import = any(tool_output.MODULE_FRAME.fullmatch(line) for error in kept for line in error)
+        return [Part(CANNOT_START, [*quotes, *[ON_IMPORT] * is_on_import, said], "error")] if kept else []
 
-    def _same_error(self, results: Mapping[JobIndex, Result], marks: Marks) -> list[Part]:
+    def _same_error(self, results: Sequence[Result], marks: Marks) -> list[list[str]]:
         """In any language, an error that stops every test alike is most likely in the build or the syntax."""
-        said = {errors_of(programs_step(one)) if one.cause == "exit-status" else "" for one in results.values()}
-        if marks.tally.passed or len(results) < 2 or len(said) > 1 or not (text := said.pop().strip("\n")):
+        is_crash = (one.cause == "exit-status" and one.toolchain for one in results)
+        if marks.tally.passed or len(results) < 2 or not all(is_crash):
             return []
-        quotes = quote_text("The error", tool_output.load_error(text, self._is_provided), ERROR_LINES)
-        return [Part("Fix this first: every test stops with the same error", quotes, "error")]
+        first, *others = {errors_of(programs_step(one)) for one in results}
+        return [error] if not others and (error := tool_output.load_error(first, self._is_provided)) else []
+
+    def _is_mixed(self, test: GradedTest) -> bool:
+        return not test.has_toolchain and target_of(test) in self._hiding_targets
 
     def _failures(
         self, jobs: list[JobIndex], results: Mapping[JobIndex, Result], team: str, *, is_shared: bool
@@ -168,7 +186,8 @@ class CourseFeedback:
 
         if said := what_happened(result):
             yield Words(shown(said))
-        step = programs_step(result)
+        # A case that reported its failure has its own output. Any other has that of the whole process.
+        step = None if self._is_mixed(test) and result.cause != "reported" else programs_step(result)
         if test.has_toolchain:
             yield from given(result, self._scoring.sources.of(test), shown)
         if test.has_toolchain or result._diff_rows():
@@ -176,8 +195,10 @@ class CourseFeedback:
         elif result.actual or not said:
             message = decoded(result.actual) or shown(result.reason)
             yield from quote_text("What the test says", tool_output.assertion(message, self._provided))
-        if not test.has_toolchain and step and step.stdout != result.actual:
-            yield from quote_text("What was printed", decoded(step.stdout).split("\n"), OUTPUT_LINES)
+        if not test.has_toolchain and step and step.stdout != result.actual and result.cause != "not-run":
+            yield from quote_text(
+                "What was printed", tool_output.JUNITS_OWN.sub("", decoded(step.stdout)).split("\n"), OUTPUT_LINES
+            )
         if with_errors and result.cause != "stderr":
             lines = tool_output.without_quotes(errors_of(step).split("\n"), self._is_provided)
             yield from quote_text("Error messages", lines, OUTPUT_LINES)
@@ -194,7 +215,7 @@ class CourseFeedback:
             name = test.title
         else:
             # What leads up to the section is the marker's own name for a folder.
-            name = test.id.removeprefix(f"{test.package}:").removeprefix(f"{test.package}/")
+            name = re.sub("^[^/:]*:", "", test.id).removeprefix(f"{test.package}/")
             name = name.removeprefix(f"{test.section}/")
         places += [toolchains[job.toolchain]] * (test.has_toolchain and len(self._scoring.named_toolchains) > 1)
         return name + f" ({', '.join(places)})" * bool(places)
@@ -209,6 +230,10 @@ class CourseFeedback:
         if unsteady := self._scoring.core.unsteady(marks.place):
             said = f"Your program passes {count(len(unsteady), 'test')} only some of the time. The first run counts."
             yield Words(f"{said} Look for a variable that is never set, or a result that depends on chance.")
+
+
+def target_of(test: GradedTest) -> str:
+    return test.id.partition("/")[0]
 
 
 def printed(result: Result) -> str:

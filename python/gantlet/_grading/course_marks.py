@@ -32,7 +32,7 @@ class MarkTable:
         """`failed` are the tests that the student fails under any toolchain."""
         comments = [Words(text, f"Comment on {name}") for name, text in marks.comments.items()]
         table = Table(["Section", "Tests passed", "Points"], [*self._rows(marks, failed)], [*self._totals(marks)])
-        return Part("Your mark", [table, *comments, *self._changes(marks), *lateness(marks)])
+        return Part("Your mark", [table, *comments, *lateness(marks), *self._changes(marks)])
 
     def _rows(self, marks: Marks, failed: Collection[int]) -> Iterator[list[str]]:
         def passed(tests: list[int]) -> str:

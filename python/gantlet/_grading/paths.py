@@ -11,7 +11,7 @@ from .._util.text import safe
 
 # A folder's path goes on with a slash, or else ends where a name cannot go on.
 ENDING = r"(?:(?P<slash>/)|(?![\w.-]))"
-SCRATCH = re.compile(rf"/(?:[^\s/'\"]+/){{0,40}}?gantlet-[0-9a-f]{{16}}/job(?:/\.test)?{ENDING}")
+SCRATCH = re.compile(rf"/(?:[^\s/'\"]+/){{0,40}}?gantlet-[0-9a-f]{{16}}/job(?:/\.test|/submission(?![\w.-]))?{ENDING}")
 LIBRARY = re.compile(r"(?<![^\s'\"(])(?:\.\./|/)[^\s'\"]*/(?:(?:site|dist)-packages|lib/python3\.\d+)/")
 
 

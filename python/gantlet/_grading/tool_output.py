@@ -31,6 +31,10 @@ LACK = re.compile(
 )
 FRAMEWORK_FRAME = re.compile(r"\s+(?:at )?(?:[\w.@]*/){0,2}(?:org\.junit|org\.opentest4j|java|jdk|sun)\.[\w.$<>/]+\(")
 PYTEST_MARGIN, PYTEST_FRAMES = re.compile(r"^E(?: {3}|$)"), re.compile(r"^(?:_ ){10,}_? ?$", re.M)
+MODULE_FRAME = re.compile(r' *File "([\w./ -]{1,60})", line (\d{1,6}), in <module>')
+EXCEPTION = re.compile(r"[A-Za-z]{0,30}(?:Error|Exception|Exit)(?=:|$)")
+# JUnit 5 puts these lines where a case's output would go.
+JUNITS_OWN = re.compile(r"^(?:unique-id|display-name): .*\n?", re.M)
 IsTheirs = Callable[[str], bool]
 
 
@@ -65,7 +69,7 @@ def assertion(text: str, provided: Collection[str]) -> list[str]:
     """A visible unit test's message. It keeps the test's own source, and drops that of the other provided files."""
     first, *deeper = PYTEST_FRAMES.split(text)
     kept = first.rstrip().split("\n")
-    own = [os.path.basename(path) for path in map(file_named, kept) if path and among(provided)(path)][-1:]
+    own = [os.path.basename(path) for path in map(file_named, kept) if path and among(provided)(path)][:1]
     is_theirs = among({*provided} - {*own})
     for frame in (frame.strip("\n").split("\n") for frame in deeper):
         # pytest names a frame's file after its source.
@@ -119,3 +123,11 @@ def lacking(text: str) -> list[str]:
     """The names that some tests need, and the submission does not have."""
     found = (lack for line in text.split("\n") if (lack := LACK.search(line[:SEARCHED])))
     return [*dict.fromkeys(NO_SYMBOL * ("symbol:" in one.string) + one[0] for one in found)][:5]
+
+
+def failed_import(text: str, is_theirs: IsTheirs) -> list[str]:
+    """Where a student's Python file stopped as a test imported it. The exception's own words may hold test data."""
+    lines = text.split("\n")
+    frames = [found for found in map(MODULE_FRAME.fullmatch, lines) if found and not is_theirs(found[1])]
+    kinds = [*filter(None, map(EXCEPTION.match, lines))]
+    return [frames[-1][0].strip(), kinds[-1][0]] if frames and kinds else []

@@ -144,6 +144,14 @@ def test_feedback_holds_none_of_the_markers_folders(folder, config):
     assert "bin/2 a0.test made" in text and not re.findall(r"[\s'\"]/\w\S*", text)
 
 
+def test_a_path_is_removed_before_its_line_is_cut(folder):
+    make(folder, {"solution": "a", "team1": ""}, {"solution": "a"})
+    folder.write({"bin/1": '#!/bin/sh\nline=$(yes "$0" | head -12); echo $line; echo $line >&2'})
+    play(folder, out=folder.root / "out")
+    for kind in "txt", "html":
+        assert (folder.root / f"out/feedback/team1.{kind}").read_text().count("| " + " ".join(["bin/1"] * 12)) == 2
+
+
 def test_a_failed_build_is_shown_once_in_the_compilers_words(classroom):
     lines = "".join(f"echo compiling {n}\n" for n in range(200))
     build = f'#!/bin/sh\n{lines}echo "$PWD/main.c:3: error: no such name"\n{lines}exit 1\n'
