@@ -96,6 +96,13 @@ def test_the_examples_run_as_shown(page, name):
     assert page.run((ROOT / "docs" / name).read_text("utf-8"))
 
 
+@pytest.mark.extra_tools
+def test_the_java_assignment_runs_as_shown(page):
+    # Only Debian has JUnit 5 where the example looks for it.
+    section = (ROOT / "docs/course.md").read_text("utf-8").partition("## Java")[2]
+    assert page.run(section.replace(" norun junit", ""))
+
+
 def test_the_readme_shows_a_real_grading_and_a_real_failure(page):
     # The commands above this section install the project and run these tests.
     assert page.run(README.read_text("utf-8").partition("## Grading a class")[2])
