@@ -3,6 +3,7 @@
 import json
 import os
 import pdb  # noqa: F401 (pytest imports it late, when a handed-in `code.py` could replace a part of it)
+import re
 import sys
 import time
 import traceback
@@ -105,6 +106,12 @@ def pytest_runtest_logstart(nodeid):
     log("start", id=nodeid, after=starts[-1] - starts[0], case=cases[nodeid])
 
 
+def tidy(text):
+    """pytest shows a function by its address, which differs in each run, and then explains that on another line."""
+    text = re.sub(r"\n[E +]*where <function [^\s>]+ at 0x\w+> = .*", "", text[:MOST])
+    return re.sub(r"<function ([^\s>]+) at 0x\w+>", r"\1", text)
+
+
 def pytest_runtest_logreport(report):
     case = cases.get(report.nodeid)
     if case is None:
@@ -114,8 +121,8 @@ def pytest_runtest_logreport(report):
     if report.failed:
         crash = getattr(report.longrepr, "reprcrash", None)
         if case.get("state") != "failed":
-            case.update(state="failed", message=crash.message[:MOST] if crash else "", detail="")
-        case["detail"] = (case["detail"] + report.longreprtext + "\n")[:MOST]
+            case.update(state="failed", message=tidy(crash.message) if crash else "", detail="")
+        case["detail"] = (case["detail"] + tidy(report.longreprtext) + "\n")[:MOST]
         case.update(stdout=report.capstdout[:MOST], stderr=report.capstderr[:MOST])
     elif report.skipped and "state" not in case:
         why = report.longrepr[2] if isinstance(report.longrepr, tuple) else "it is expected to fail"

@@ -91,6 +91,7 @@ def test_no_handed_in_file_steers_pytest(folder):
     both = ["test_one", "test_two"]
     assert passed(results) == {"ref": both, "steering": ["test_one"], "modules": both, "typo": []}
     assert results["steering"]["test_two"].reason == "assert 1 == 2"
+    assert results["steering"]["test_two"].actual.endswith(b"where 1 = echo(2)")
     for result in results["typo"].values():
         said = result.steps[-1].stdout + result.steps[-1].stderr
         assert result.cause == "build" and said.count(b"SyntaxError") == 1 and b"secret" not in said
