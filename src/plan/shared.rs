@@ -136,7 +136,12 @@ impl Plan {
         named.extend(self.named_by(words.flatten()));
         let program =
             executable.map(|it| self.layout(it).place.map_or(Word::path(&it.path), |at| Word::in_submission(&at)));
-        let place = |path: &Path| executable.and(self.place_of(path)).map(|(place, _)| place);
+        // In the sandbox the config's folder cannot be written, so a build needs a copy of that too.
+        let copies_course = executable.is_none() && self.confinement.is_some() && !builds.is_empty();
+        let place = |path: &Path| match executable {
+            Some(_) => self.place_of(path).map(|(place, _)| place),
+            None => self.place_in_course(path).filter(|_| copies_course),
+        };
         let placed = |words: &[Word], cwd: &Path| {
             let is_at_top = place(cwd).is_some_and(|place| place.as_os_str().is_empty());
             let word = |(at, word): (usize, &Word)| match place(word.text().as_ref()) {
@@ -182,6 +187,8 @@ impl Plan {
             let folders: std::collections::BTreeSet<_> = folders.collect();
             submission.entries.extend(folders.into_iter().map(|place| (place, crate::model::Copied::Folder)));
             job.given.submission = Some(submission);
+        } else if copies_course {
+            job.given.submission = Some(self.copy_of_course().map_err(Reason::Unloadable)?);
         } else {
             job.given.cwd = Some(top.clone());
         }

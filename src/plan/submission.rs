@@ -113,6 +113,16 @@ impl Plan {
         (!self.stays_put(path)).then(|| (found.into(), is_solutions))
     }
 
+    pub(super) fn place_in_course(&self, path: &Path) -> Option<PathBuf> {
+        Some(path.strip_prefix(self.course()).ok().filter(|_| !self.stays_put(path))?.into())
+    }
+
+    /// The config's own folder, for a config that has no executables.
+    pub(super) fn copy_of_course(&self) -> Result<Submission, String> {
+        let whole = Executable { path: self.course().into(), ..Executable::default() };
+        Ok(Submission { entries: self.entries(&whole, self.course(), false)?, is_strict: false })
+    }
+
     /// The paths under the config's folder that these words may mean, even in a class path or a line of shell.
     pub(super) fn named_by<'a>(&self, words: impl Iterator<Item = &'a Word>) -> Vec<PathBuf> {
         let is_edge = |character: char| character.is_whitespace() || ",:;=@'\"<>|&()".contains(character);

@@ -42,6 +42,7 @@ pub struct Launch<'a> {
     pub alone: bool,
     pub measures_memory: bool,
     pub traces: bool,
+    pub starts_a_framework: bool,
     pub sandbox: Option<&'a Sandbox>,
     pub scratch: &'a Scratch,
     pub lifeline: &'a Lifeline,
@@ -180,8 +181,13 @@ impl Running<'_> {
         let mut trail = exit.trail.unwrap_or_else(Trail::untraced);
         // Each traced call takes some microseconds, and some programs make millions. The delay could cause a timeout,
         // or upset a program's own time limit, which is rarely under a second.
-        let negligible = if matches!(end, End::TimedOut { .. }) { timeout.get() / 20.0 } else { 1.0 };
-        trail.is_disturbed |= clock::delay_of(trail.calls).as_secs_f64() > negligible.min(1.0);
+        let negligible = match end {
+            End::TimedOut { .. } => (timeout.get() / 20.0).min(1.0),
+            // pytest makes over 10,000 as it starts, before any test could be timing itself.
+            _ if self.launch.starts_a_framework => 5.0,
+            _ => 1.0,
+        };
+        trail.is_disturbed |= clock::delay_of(trail.calls).as_secs_f64() > negligible;
         if matches!(end, End::Exited(_) | End::Paused(_) | End::TimedOut { .. }) {
             self.check_disks()?;
         }

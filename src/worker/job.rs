@@ -127,12 +127,18 @@ impl Workspace<'_> {
     }
 
     /// The verdict is the second run's. What the first one read is all that it read only if both ended alike.
-    fn run_untraced(&mut self, job: &Job, tries: u32, first: Report) -> Option<Report> {
+    fn run_untraced(&mut self, job: &Job, tries: u32, mut first: Report) -> Option<Report> {
         let collect = Collect { reads: false, ..job.collect.clone() };
         let mut second = self.run_again(&Job { collect, ..job.clone() }, tries)?;
-        if let (Report::One(first), Report::One(second)) = (first, &mut second) {
-            let is_alike = (&first.why.reason, &first.actual) == (&second.why.reason, &second.actual);
-            second.why.reads = first.why.reads.map(|reads| if is_alike { reads } else { reads.in_part().into() });
+        if matches!((&first, &second), (Report::One(_), Report::One(_)) | (Report::Cases { .. }, Report::Cases { .. }))
+        {
+            let ends = |report: &mut Report| -> Vec<_> {
+                report.outcomes().into_iter().map(|it| (it.why.reason.clone(), it.actual.clone())).collect()
+            };
+            let is_alike = ends(&mut first) == ends(&mut second);
+            let reads = first.reads().and_then(Option::take);
+            let reads = reads.map(|reads| if is_alike { reads } else { reads.in_part().into() });
+            second.reads().into_iter().for_each(|place| *place = reads.clone());
         }
         Some(second)
     }

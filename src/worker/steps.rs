@@ -138,6 +138,7 @@ impl<'a> Runner<'a> {
             alone: self.job.alone,
             measures_memory: self.job.collect.peak_memory,
             traces: self.job.collect.reads,
+            starts_a_framework: matches!(self.job.judging, crate::model::Judging::Cases(_)),
             sandbox: self.sandbox,
             scratch: self.scratch,
             lifeline: self.lifeline,

@@ -92,6 +92,7 @@ def test_no_handed_in_file_steers_pytest(folder):
     assert passed(results) == {"ref": both, "steering": ["test_one"], "modules": both, "typo": []}
     assert results["steering"]["test_two"].reason == "assert 1 == 2"
     assert results["steering"]["test_two"].actual.endswith(b"where 1 = echo(2)")
+    assert all(it.reused for own in play(folder, "--resume").values() for it in own.values())
     for result in results["typo"].values():
         said = result.steps[-1].stdout + result.steps[-1].stderr
         assert result.cause == "build" and said.count(b"SyntaxError") == 1 and b"secret" not in said
@@ -179,3 +180,9 @@ run = [{{ command = ["python3", "$EXE", "$INPUT"], stdin = true }}]"""
     results = play(folder)
     assert passed(results) == {"ref": ["a.in"], "team1": ["a.in"], "spy": []}
     assert b"42" not in results["spy"]["a.in"].actual
+
+
+def test_a_build_without_executables_gets_a_copy_that_it_can_write(folder):
+    config = '[test.unit]\nbuild = ["cp", "source", "driver"]\ncommand = ["./driver"]\nresults = "tap"'
+    folder.write({"gantlet.toml": config, "source": "#!/bin/sh\necho ok"})
+    assert gantlet.run(folder.root / "gantlet.toml", sandbox="auto").ok and not (folder.root / "driver").exists()
