@@ -2,19 +2,30 @@
 
 from __future__ import annotations
 
+import os
 import sys
 from argparse import Namespace
+from typing import Any
 
+from .._api.project import load
 from .._command.arguments import Parser, duration
 from .._command.exit import Exit
 from .._command.grading import escaped_for_ci, table_lines
 from .._util.text import command_line, count, from_here, safe
 from ..course.builds import BUILD_SECONDS
+from ..course.options import gathered, in_config
 from ..course.prepare import prepare_class
 from ..course.submissions import UNSETTLED, Class
 
 FOR_AUTOGRADER = ("out_of", "time_limit", "wheel")
-FOR_BOTH = ("config", "executable", "runtime", "build", "build_timeout")
+FOR_ALL = ("config", "executable", "runtime", "build", "build_timeout")
+# What it can write in place of a class, each with its options.
+OUTPUTS = {
+    "autograder": (*FOR_ALL, *FOR_AUTOGRADER),
+    "bundle": FOR_ALL,
+    "similarity": (*FOR_ALL, "roster", "submissions", "prefix", "deadline", "late", "branch"),
+}
+MOST_LISTED = 40
 EXAMPLE = """course --roster roster.csv --submissions repos --build make --executable bin/calc \\
       --tests 'tests/{team}' --deadline '2025-10-03 23:59 America/Edmonton'"""
 
@@ -48,33 +59,74 @@ def declare(parser: Parser) -> None:
     add("--sandbox", metavar="MODE", help="confine the builds: auto, require or off (default: auto)")
     add = parser.add_argument_group("for Gradescope, in place of a roster and submissions").add_argument
     add("--autograder", metavar="ZIP", help="write an autograder that builds and tests each submission there")
-    add("--out-of", type=float, metavar="POINTS", help="the full score (default: 1 for each test)")
+    add(
+        "--out-of",
+        type=float,
+        metavar="POINTS",
+        help="the full score (default: the sections' points, or 1 for each test)",
+    )
     add("--time-limit", type=duration, metavar="SECONDS", help="for each submission (default: 540)")
     add("--wheel", metavar="FILE", help="a gantlet for x86-64 Linux (default: this one)")
+    add = parser.add_argument_group("in place of preparing the class").add_argument
+    add("--bundle", metavar="ZIP", help="write the visible tests, for students to run with `gantlet try`")
+    add("--similarity", metavar="DIR", help="write what each team wrote, for JPlag or Dolos to look for copied code")
 
 
 def main(arguments: Namespace) -> int:
     options = {name: value for name, value in vars(arguments).items() if name not in ("program", "mode", "parser")}
-    autograder = options.pop("autograder")
-    own = [name for name in options if (name in FOR_AUTOGRADER) == bool(autograder) or name in FOR_BOTH]
+    output = next((name for name in OUTPUTS if options[name]), None)
+    own = (
+        [output, *OUTPUTS[output]] if output else [name for name in options if name not in (*OUTPUTS, *FOR_AUTOGRADER)]
+    )
     for name, value in options.items():
         if name not in own and value != arguments.parser.get_default(name):
-            arguments.parser.error(
-                f"--{name.replace('_', '-')} has no meaning {'with' if autograder else 'without'} --autograder"
-            )
+            why = f"with --{output}" if output else "without --autograder"
+            arguments.parser.error(f"--{name.replace('_', '-')} has no meaning {why}")
     options = {name: options[name] for name in own}
-    if autograder:
-        from ..exports import write_autograder
-
-        given = {name: value for name, value in options.items() if value is not None or name == "config"}
-        write_autograder(out=autograder, **given)
-        print(f"Wrote {safe(autograder)}")
+    if output:
+        write = {"autograder": autograder, "bundle": bundle, "similarity": similarity}[output]
+        out, config = options.pop(output), options.pop("config")
+        lines = write(config, out, {name: value for name, value in options.items() if value is not None})
+        sys.stdout.writelines(escaped_for_ci(map(safe, lines)))
         return Exit.OK
     prepared = prepare_class(**options, progress=sys.stderr.isatty())
     for warning in prepared.warnings:
         print(warning, end="\n\n", file=sys.stderr)
     sys.stdout.writelines(escaped_for_ci(summary(prepared, arguments.program)))
     return Exit.OK if prepared.ok else Exit.NOT_PASSED
+
+
+def autograder(config: str | None, out: str, given: dict[str, Any]) -> list[str]:
+    from ..exports import write_autograder
+
+    write_autograder(config, out, **given)
+    return [f"Wrote {out}"]
+
+
+def bundle(config: str | None, out: str, given: dict[str, Any]) -> list[str]:
+    from ..exports import write_bundle
+
+    # What is nearest the top is likeliest to be there by mistake.
+    names = sorted(write_bundle(config, out, **given), key=lambda name: name.count("/"))
+    rest = [f"  and {len(names) - MOST_LISTED} more"] if len(names) > MOST_LISTED else []
+    following = f"Students run: {command_line(['gantlet', 'try', os.path.basename(out)])}"
+    return [f"Wrote {out}, which holds:", *(f"  {name}" for name in names[:MOST_LISTED]), *rest, following]
+
+
+def similarity(config: str | None, out: str, given: dict[str, Any]) -> list[str]:
+    from ..exports._similarity import write_for_similarity
+
+    course = load(config)
+    written = write_for_similarity(course, gathered(given, in_config(course)), out)
+    language = ["-l", written.language] if written.language else []
+    starter = ["-bc", os.path.abspath(os.path.join(out, "starter"))] if written.has_starter else []
+    jplag = ["java", "-jar", "jplag.jar", os.path.join(out, "submissions"), *language, *starter]
+    return [
+        *(f"Left out {team}: {reason}" for team, reason in written.left_out.items()),
+        f"Wrote the code of {count(len(written.teams), 'team')} in {out}",
+        f"For JPlag: {command_line(jplag)}",
+        f"For Dolos: {command_line(['dolos', 'run', '-f', 'web', os.path.join(out, 'dolos', 'info.csv')])}",
+    ]
 
 
 def seconds(text: str) -> float:

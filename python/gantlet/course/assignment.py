@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
 from pathlib import Path
 
 from .._api.project import Project
@@ -19,36 +20,52 @@ from .single_files import Wanted
 from .targets import targets_of
 
 
+@dataclass(frozen=True)
+class Known:
+    """What the solution's sources showed, for a copy of the course that lacks them."""
+
+    wanted: list[str]
+    withheld: list[str]
+    hidden: list[str]
+
+
 class Assignment:
-    def __init__(self, course: Project, recipe: Recipe, policy: Policy, *, is_tournament: bool = False) -> None:
+    def __init__(
+        self, course: Project, recipe: Recipe, policy: Policy, *, is_tournament: bool, known: Known | None = None
+    ) -> None:
         self._course, self.recipe, self.targets = course, recipe, targets_of(course)
         self._program, self._home = Path(course.executables.get(course.solution or "", "")), home_of(course, recipe)
-        files, self.starter = provided_files(course), starter_of(course)
-        self._sources = {
-            place: path for place, path in by_place(self._home).items() if kind_of(place) and place not in files
-        }
-        build = [word for command in recipe.commands for word in command]
-        hidden = [target for target in self.targets if target.is_hidden(policy)]
-        visible = [target for target in self.targets if target not in hidden]
-        programs = [*self._sources.values(), *(path for path in self.starter.values() if kind_of(path.name))]
-        programs += [self._program] if self._program.is_file() and kind_of(self._program.name) else []
-        withheld = withheld_of(files, hidden, visible, [*build, *recipe.products], programs)
-        kinds = {target.name: target in hidden for target in self.targets if not target.has_files}
-        self.provided = Provided(files, withheld, kinds)
+        self._files, self.starter = provided_files(course), starter_of(course)
+        at_home = by_place(self._home).items()
+        self._sources = {place: path for place, path in at_home if kind_of(place) and place not in self._files}
+        self._build = [word for command in recipe.commands for word in command]
+        if known is None:
+            hidden = [target.name for target in self.targets if target.is_hidden(policy)]
+            known = Known([] if is_tournament else self._wanted(), sorted(self._withheld(hidden)), hidden)
+        kinds = {target.name: target.name in known.hidden for target in self.targets if not target.has_files}
+        self.provided = Provided(self._files, known.withheld, kinds)
         recipe.spare(self.provided.shared)
-        places = [] if is_tournament else self._wanted(pieces_of(build))
         starter = {path.name: path for path in self.starter.values()}
-        self.wanted = Wanted(places, files, starter, bool(recipe.commands))
+        self.wanted = Wanted(known.wanted, self._files, starter, bool(recipe.commands))
         self.solution = course.solution if self._copies_solution() else None
         """The solution's name, if it is copied and built as a submission is."""
 
-    def want(self, places: list[str]) -> None:
-        """Where the solution is absent, this tells what its sources showed."""
-        self.wanted = Wanted(places, self.wanted.provided, self.wanted.starter, self.wanted.is_built)
+    def withheld_from_all_but(self, shown: Collection[str]) -> set[str]:
+        """The provided files that students must not have, if they are to have only these targets."""
+        hidden = [target.name for target in self.targets if target.name not in shown]
+        return {*self.provided.withheld, *self._withheld(hidden, are_given_out=True)}
 
-    def _wanted(self, build: set[str]) -> list[str]:
+    def _withheld(self, names: list[str], *, are_given_out: bool = False) -> set[str]:
+        hidden = [target for target in self.targets if target.name in names]
+        visible = [target for target in self.targets if target.name not in names]
+        programs = [*self._sources.values(), *(path for path in self.starter.values() if kind_of(path.name))]
+        programs += [self._program] if self._program.is_file() and kind_of(self._program.name) else []
+        build = [*self._build, *self.recipe.products]
+        return withheld_of(self._files, hidden, visible, build, programs, are_given_out=are_given_out)
+
+    def _wanted(self) -> list[str]:
         """The source files that the instructor's commands and files name."""
-        recipe, sources = self.recipe, self._sources
+        recipe, sources, build = self.recipe, self._sources, pieces_of(self._build)
         found = {piece for piece in build if kind_of(piece) and not piece.startswith(("/", "..", "-", "$"))}
         found = {piece for piece in found if "*" not in piece and " " not in piece and piece != recipe.executable}
         # A build may make some of the files that it names.
@@ -56,10 +73,10 @@ class Assignment:
         found |= {recipe.executable} if kind_of(recipe.executable) and not (found and recipe.commands) else set()
         commands = pieces_of(word for target in self.targets if not target.has_files for word in target.words)
         found |= named_by_command(commands, sources)
-        found |= {place for path in self.provided.files.values() for place in named_by_file(path, sources)}
+        found |= {place for path in self._files.values() for place in named_by_file(path, sources)}
         if recipe.executable.endswith(".class"):
             found |= {place for place in sources if stem_of(place) == stem_of(recipe.executable)}
-        return sorted(found - set(self.provided.files))
+        return sorted(found - set(self._files))
 
     def _copies_solution(self) -> bool:
         if self._home is None:

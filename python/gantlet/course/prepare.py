@@ -104,7 +104,7 @@ def prepare(course: Project, options: ClassOptions, out: StrPath, how: Preparing
     try:
         layout = Layout(out, course, assignment, hidden)
         with layout.held():
-            matching = matched(teams, Path(options.submissions), options.prefix, layout)
+            matching = matched(teams, Path(options.submissions), options.prefix, layout.download)
             layout.draft_packages(packages)
             intakes = [Intake(team, rules, layout.draft) for team in teams]
             with contextlib.closing(Progress(len(intakes), how.progress, "submissions")) as bar:
@@ -160,8 +160,8 @@ def check_names(teams: list[Team], taken: list[str], only: Sequence[str]) -> Non
             raise problem("no-match", f"the roster has no team `{name}`", suggest(printable(name), names))
 
 
-def matched(teams: list[Team], source: Path, prefix: str, layout: Layout) -> Matching:
-    uploads = find_uploads(source, layout.download)
+def matched(teams: list[Team], source: Path, prefix: str, spare: Path) -> Matching:
+    uploads = find_uploads(source, spare)
     matching = Matching(teams, uploads, prefix)
     if not matching.is_empty:
         return matching

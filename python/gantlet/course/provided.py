@@ -101,12 +101,19 @@ def files_under(top: Path) -> Iterable[Path]:
 
 
 def withheld_of(
-    files: Mapping[str, Path], hidden: list[Target], visible: list[Target], build: list[str], sources: Iterable[Path]
+    files: Mapping[str, Path],
+    hidden: list[Target],
+    visible: list[Target],
+    build: list[str],
+    sources: Iterable[Path],
+    *,
+    are_given_out: bool = False,
 ) -> set[str]:
     """The files that a hidden target uses more surely than anything else does.
 
     build: the words of the build, and what it makes.
     sources: the solution's. What they use, a student's program may use too.
+    are_given_out: students get the other files, so one that has both hidden and visible tests is refused.
     """
     if not files or not hidden:
         return set()
@@ -122,7 +129,8 @@ def withheld_of(
         used = by_hidden[target.name]
         own = {place for place, how in used.items() if how > in_view.get(place, 0)}
         if not own and not target.has_files:
-            doubtful = [place for place in used if by_tests.get(place) != SURELY and not is_build_file(place)]
+            harmless = by_programs if are_given_out else by_tests
+            doubtful = [place for place in used if harmless.get(place) != SURELY and not is_build_file(place)]
             if doubtful:
                 message = (
                     f"the hidden target `{target.name}` has no provided file to itself, so students could see its tests"

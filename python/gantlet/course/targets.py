@@ -21,15 +21,23 @@ class Target:
     table: dict[str, Any]
     words: list[str]
     """Those of its commands, or of its toolchains."""
+    folder: str | None = None
+    """That of its test files."""
 
     @property
     def has_files(self) -> bool:
         """Whether its tests are files. Any other target runs in a copy of the submission."""
         return "dir" in self.table
 
+    @property
+    def reports_cases(self) -> bool:
+        """Whether only a run tells what its cases are."""
+        return "results" in self.table or "worker" in self.table
+
     def is_hidden(self, policy: Policy) -> bool:
         labels = {str(label).lower() for label in self.table.get("labels", ())}
-        return bool(labels & HIDING_LABELS) or policy.withholds_solution_tests or mentions(policy.withheld, self.name)
+        is_withheld = policy.withholds_solution_tests or mentions(policy.withheld, self.name)
+        return bool(labels & HIDING_LABELS) or (is_withheld and not self.has_files)
 
 
 def targets_of(course: Project) -> list[Target]:
@@ -44,7 +52,8 @@ def targets_of(course: Project) -> list[Target]:
         names = texts_of(table.get("toolchains")) or toolchains
         return texts_of([step.get("command") for name in names for step in toolchains[name]])
 
-    return [Target(name, table, words(table)) for name, table in top.get("test", {}).items()]
+    folders, tables = iter(course._core.test_folders), top.get("test", {}).items()
+    return [Target(name, table, words(table), next(folders) if "dir" in table else None) for name, table in tables]
 
 
 def texts_of(value: object) -> list[str]:

@@ -3,7 +3,8 @@
 from ..course.gradebook import Gradebook
 from ..reporters.sites import Gradescope, PrairieLearn
 from ._autograder import autograde
+from ._bundle import write_bundle
 from ._gradebook import fill_gradebook
 from ._zip import write_autograder
 
-__all__ = ["Gradebook", "Gradescope", "PrairieLearn", "autograde", "fill_gradebook", "write_autograder"]
+__all__ = ["Gradebook", "Gradescope", "PrairieLearn", "autograde", "fill_gradebook", "write_autograder", "write_bundle"]

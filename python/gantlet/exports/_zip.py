@@ -14,8 +14,9 @@ from .._engine.marking import check_out_of
 from .._util.errors import problem
 from .._util.files import StrPath, protect_inputs, writing
 from ..course.builds import Commands
-from ._autograder import TIME_LIMIT, recipe_of
-from ._needed import NeededFiles, files_in
+from ._autograder import TIME_LIMIT
+from ._needed import NeededFiles, files_in, inputs_of
+from ._submission import recipe_of
 
 SETUP = """#!/usr/bin/env bash
 set -euo pipefail
@@ -23,7 +24,7 @@ cd "$(dirname "$0")"
 command -v python3 >/dev/null || {{ apt-get update && apt-get install -y python3; }}
 [ ! -f {home}/setup.sh ] || (cd {home} && bash setup.sh)
 # So that a gantlet or a config that cannot work here fails now, and not for each student.
-PYTHONPATH=lib python3 -m gantlet list {config} >/dev/null
+PYTHONPATH=lib python3 -c 'import sys, gantlet.exports; gantlet.load(sys.argv[1])' {config}
 """
 RUN = """#!/usr/bin/env python3
 import sys
@@ -60,18 +61,24 @@ def write_autograder(
         raise problem("bad-value", "a limit of time must be above 0", "give a number of seconds")
     if wheel is None and (platform.system(), platform.machine()) != ("Linux", "x86_64"):
         raise problem("bad-value", "this gantlet would not run on Gradescope", "give `--wheel`, for x86-64 Linux")
-    protect_inputs(out, lambda: [("the config", course.file), ("the wheel", wheel)])
-    library, needed = files_of_wheel(wheel) if wheel else [], NeededFiles(course)
-    options: dict[str, object] = {"executable": recipe.executable, "runtime": recipe.runtime, "build": recipe.commands}
-    options |= {"build_timeout": seconds, "policy": needed.policy, "out_of": out_of, "time_limit": time_limit}
-    inside = f"course/{needed.config}"
-    scripts = {
-        "setup.sh": SETUP.format(config=shlex.quote(inside), home=shlex.quote(os.path.dirname(inside))),
-        "run_autograder": RUN.format(config=f"source/{inside}", options=options),
-    }
+    protect_inputs(out, lambda: [*inputs_of(course), ("the wheel", wheel)])
+    library = files_of_wheel(wheel) if wheel else []
     with tempfile.TemporaryDirectory(prefix="gantlet-zip-") as place:
-        copy, package = Path(place).resolve(), Path(__file__).parents[1]
-        needed.copy_to(copy)
+        work, copy, package = Path(place).resolve() / "work", Path(place).resolve() / "copy", Path(__file__).parents[1]
+        work.mkdir()
+        needed = NeededFiles(course, recipe, seconds, work, for_students=False)
+        options: dict[str, object] = {
+            "executable": recipe.executable,
+            "runtime": recipe.runtime,
+            "build": recipe.commands,
+        }
+        options |= {"build_timeout": seconds, "policy": needed.policy, "out_of": out_of, "time_limit": time_limit}
+        inside = f"course/{needed.config}"
+        scripts = {
+            "setup.sh": SETUP.format(config=shlex.quote(inside), home=shlex.quote(os.path.dirname(inside))),
+            "run_autograder": RUN.format(config=f"source/{inside}", options=options),
+        }
+        needed.copy_to(copy).write((copy / needed.config).parent)
         files = {f"course/{path.relative_to(copy)}": path for path in sorted(copy.rglob("*"))}
         needed.check(copy)
         files |= {} if wheel else {f"lib/gantlet/{path.relative_to(package)}": path for path in files_in(package)}

@@ -1,19 +1,21 @@
-"""`gantlet init`: start a project, or convert a dragon-runner config."""
+"""`gantlet init`: start a project or an assignment, or convert a dragon-runner config."""
 
 from __future__ import annotations
 
 import os
+import shutil
 import sys
 from argparse import Namespace
 
-from .._api.project import Project, load
-from .._command.arguments import Parser, print_warnings
-from .._command.exit import Exit
-from .._core import to_toml
-from .._util.config_search import CONFIG_NAME, has_config_suffix, is_config
-from .._util.errors import problem
-from .._util.files import write_file
-from .._util.text import command_line, from_here, safe
+from ..._api.project import Project, load
+from ..._command.arguments import Parser, print_warnings
+from ..._command.exit import Exit
+from ..._core import to_toml
+from ..._util.config_search import CONFIG_NAME, has_config_suffix, is_config
+from ..._util.errors import problem
+from ..._util.files import write_file
+from ..._util.text import command_line, from_here, safe
+from .assignments import LANGUAGES, Language
 
 EXAMPLE = {
     CONFIG_NAME: """\
@@ -65,12 +67,20 @@ def declare(parser: Parser) -> None:
     parser.set_usage("[PATH]", "tests/config.json")
     about = "a folder for a new project, or a JSON config, or its folder (default: here)"
     parser.add_argument("path", nargs="?", default=".", metavar="PATH", help=about)
+    parser.add_argument(
+        "--assignment",
+        type=lambda text: text.lower().replace("cpp", "c++"),
+        choices=list(LANGUAGES),
+        metavar="LANGUAGE",
+        help=f"write an assignment that is ready to grade, in {', '.join(LANGUAGES)}",
+    )
     parser.add_argument("--print", action="store_true", help="print the config, and write nothing")
 
 
 def main(arguments: Namespace) -> int:
-    old = old_project(arguments.path)
-    files = EXAMPLE if old is None else {CONFIG_NAME: to_toml(old._core)}
+    language = LANGUAGES.get(arguments.assignment)
+    old = None if language else old_project(arguments.path)
+    files = language.files() if language else EXAMPLE if old is None else {CONFIG_NAME: to_toml(old._core)}
     if old is not None:
         print_warnings(old)
     if arguments.print:
@@ -85,9 +95,23 @@ def main(arguments: Namespace) -> int:
         [path] = create(folder, files, "move it away, or add --print and save that beside it as another .toml")
         lines = [f"Wrote {path}, with the same tests and verdicts as {from_here(old.file or folder)}."]
         lines += ["What the warnings name had no effect, and is left out."] if old.warnings else []
-    following = command_line([arguments.program] if folder == "." else [arguments.program, os.path.join(folder, "")])
+    place = [] if folder == "." else [os.path.join(folder, "")]
+    if language:
+        print(*map(safe, [*lines, "", *next_steps(language, arguments.program, place)]), sep="\n")
+        return Exit.OK
+    following = command_line([arguments.program, *place])
     print(*map(safe, lines), f"Next: {following}", sep="\n")
     return Exit.OK
+
+
+def next_steps(language: Language, program: str, place: list[str]) -> list[str]:
+    lacking = [tool for tool in language.tools if not shutil.which(tool)]
+    return [
+        *([f"First install {', '.join(lacking)}, which this machine lacks."] if lacking else []),
+        f"Next: {command_line([program, 'grade', *place])}",
+        "That marks the two sample submissions. Then put in your own solution, tests, roster and submissions.",
+        f"To give students the visible tests: {command_line([program, 'class', *place, '--bundle', 'tests.zip'])}",
+    ]
 
 
 def old_project(path: str) -> Project | None:

@@ -1,0 +1,69 @@
+"""A `gantlet.toml` with only what the tests in a zip need."""
+
+from __future__ import annotations
+
+import json
+import os
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Any
+
+from .._core import toml_data, toml_text
+from ..course.builds import BUILD_SECONDS, Recipe
+from ..course.folders import entries
+from ..course.targets import texts_of
+from ._submission import NAME
+
+
+@dataclass(frozen=True)
+class Kept:
+    targets: list[str]
+    provided: list[str]
+    recipe: Recipe
+    build_timeout: float
+
+
+def bare_config(file: Path, folder: Path, kept: Kept, *, is_first: bool, for_students: bool) -> str:
+    """The text for a copy of `file` in `folder`, where the other files are already. `is_first` if none extends it."""
+    # The class and the policy name students.
+    top = {key: value for key, value in json.loads(toml_data(file)).items() if key not in ("class", "policy")}
+    if "executables" in top:
+        top["executables"] = dict.fromkeys(top["executables"], "./absent")
+    if "test" in top:
+        # Ids would otherwise start with the name of the copy's folder.
+        top = {"package": file.parent.name, **top, "test": {name: top["test"][name] for name in kept.targets}}
+    if for_students:
+        top = without_names(top, folder, kept)
+    if is_first:
+        recipe, seconds = kept.recipe, kept.build_timeout
+        table = {"executable": recipe.executable, "runtime": recipe.runtime, "build": recipe.commands}
+        table |= {"provide": kept.provided}
+        top["class"] = {key: value for key, value in table.items() if value}
+        top["class"] |= {"build_timeout": seconds} if seconds != BUILD_SECONDS else {}
+    return toml_text(json.dumps(top))
+
+
+def without_names(top: dict[str, Any], folder: Path, kept: Kept) -> dict[str, Any]:
+    """Leaves out each setting that is about something that students do not get, since it would name that."""
+    top = {key: value for key, value in top.items() if key not in ("solution", "faulty", "validity", "check")}
+    top["executables"] = {NAME: f"./{kept.recipe.executable}"}
+    of_files = [table for table in top["test"].values() if "dir" in table]
+    used = {name for table in of_files for name in texts_of(table.get("toolchains")) or top["toolchains"]}
+    top["toolchains"] = {name: steps for name, steps in top.get("toolchains", {}).items() if name in used}
+    top["inputs"] = [path for path in texts_of(top.get("inputs")) if (folder / os.path.expandvars(path)).exists()]
+    top["sandbox"] = {key: value for key, value in top.get("sandbox", {}).items() if key != "hide"}
+    for table in of_files:
+        names = [name for name, _ in entries(folder / os.path.expandvars(table["dir"]))]
+        for key in table.keys() & {"include", "exclude"}:
+            globs = [glob for glob in texts_of(table[key]) if may_match(glob, names)]
+            table[key] = globs or None
+        for key in [key for key, value in table.items() if value is None]:
+            del table[key]
+    return {key: value for key, value in top.items() if value not in ([], {})}
+
+
+def may_match(glob: str, names: list[str]) -> bool:
+    loose = glob.replace("**/", "*").strip("/")
+    is_plain = not set("{\\!") & set(glob)
+    return not is_plain or any(fnmatchcase(name, f"*{loose}") or fnmatchcase(name, f"*{loose}/*") for name in names)
