@@ -55,7 +55,8 @@ def try_work(paths: list[Path], folder: Path) -> int:
         own = [bundle] if has_work else own
     project, notes = tester.take(work_in(own, tester.packing, bundle))
     sys.stdout.writelines(f"Note: {safe(note)}\n" for note in notes)
-    execution = project.start(executables=NAME, sandbox=course._core.sandbox or "auto", progress=sys.stderr.isatty())
+    sandbox = "off" if course._core.sandbox == "off" else "auto"
+    execution = project.start(executables=NAME, sandbox=sandbox, progress=sys.stderr.isatty())
     with on_stop(execution.cancel):
         run = execution.wait()
     print(*lines_of(run), sep="\n")

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import json
 import os
+import re
 import shutil
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -43,6 +45,7 @@ class NeededFiles:
         self._assignment = self._tester.assignment
         single, plan = solutions_run(self._tester.with_solution()._core, policy, {})
         self._cases = {case.id: case for case in plan.cases()}
+        self._target_of = plan.targets().__getitem__
         self._tests = [test for test in single.tests() if test.excluded is None]
         if not self._tests:
             raise problem("no-part", f"no test of {course.file} counts", "give it tests that the solution passes")
@@ -58,9 +61,6 @@ class NeededFiles:
         self._folders = [] if self._targets and not any(one.folder for one in self._targets) else [*map(Path, folders)]
         self.top = Path(os.path.commonpath([*(config.parent for config in self._configs), *self._folders]))
         self.config = str(self._configs[0].relative_to(self.top))
-
-    def _target_of(self, test: str) -> str:
-        return self._cases[test].target or ""
 
     def _leave_out_hidden(self, withheld: set[str]) -> None:
         """A target that is not made of test files cannot be split, so one hidden case hides it all."""
@@ -80,12 +80,18 @@ class NeededFiles:
         """What the course's policy says of these tests. The rest of it names students."""
         if not self._course._core.policy():
             return {}
-        withheld = [test.id for test in self._tests if test.is_withheld]
+        # A file's id starts with its target only while another target has a file of that name.
+        tails = {test.id: re.sub(r"^[^/:]+:[^/:]+/", "", test.id) for test in self._tests}
+        tails = {one: tail for one, tail in tails.items() if self._cases[one].path.endswith(f"/{tail}")}
+        amounts = Counter(tails.values())
+        ids = [(test.id, test) for test in self._tests]
+        ids += [(tails[test.id], test) for test in self._tests if amounts[tails.get(test.id, "")] == 1]
+        withheld = sorted({one for one, test in ids if test.is_withheld})
         feedback = {"show_hidden": True, "withhold": withheld or False}
         weight = next((table["weights"] for table in self._policies() if "weights" in table), {}).get("solution_tests")
         has_sections = any("points" in target.table for target in self._targets)
         weights = {"weights": {"solution_tests": weight}} if has_sections and weight is not None else {}
-        return {"test_points": {test.id: test.points for test in self._tests}, "feedback": feedback, **weights}
+        return {"test_points": {one: test.points for one, test in ids}, "feedback": feedback, **weights}
 
     def _policies(self) -> list[dict[str, dict[str, object]]]:
         return [json.loads(config_data(config)).get("policy", {}) for config in self._configs]
@@ -151,12 +157,10 @@ class NeededFiles:
             runtime, inputs = self._course._core.parts_of(self._course.solution or "")
             has_units = any(not target.has_files for target in self._targets)
             home = os.path.commonpath([self._solution.parent, *inputs])
-            project = tester.project(
-                {},
-                testedExecutablePaths={NAME: str(self._solution)},
-                runtimes={NAME: str(runtime)} if runtime else {},
-                checkouts={NAME: home} if inputs or has_units else {},
-            )
+            own: dict[str, object] = {"testedExecutablePaths": {NAME: str(self._solution)}}
+            own |= {"runtimes": {NAME: str(runtime)} if runtime else {}}
+            own |= {"checkouts": {NAME: home} if inputs or has_units else {}}
+            project = tester.project({}, own)
         run = project.run(executables=NAME, sandbox=self._course._core.sandbox or "auto", progress=False)
         for result in run.failures:
             message = f"with only the files that the config names, the solution fails {result.id}: {result.reason}"

@@ -47,7 +47,7 @@ class Tester:
         """`folder` is an empty one to work in."""
         self._course, self._folder, packing = course, folder, packing_in(Path(course.root))
         self.packing = packing or Packing()
-        known = packing and Known(packing.wanted, packing.withheld, packing.hidden)
+        known = Known(packing.wanted, packing.withheld, packing.hidden) if packing else None
         is_tournament = bool(in_config(course)["tests"])
         self.assignment = Assignment(course, recipe, policy, is_tournament=is_tournament, known=known)
         self._settings = BuildSettings(course._core, seconds, jobs=1, hidden=self.assignment.private)
@@ -77,10 +77,10 @@ class Tester:
             raise Unusable("\n".join([safe(reason), "", *shown_lines(output, len(output), 100)]).strip(), status)
         return self.project(self.solution | {NAME: checkout}), notes
 
-    def project(self, checkouts: dict[str, Path], **keys: object) -> Project:
+    def project(self, checkouts: dict[str, Path], keys: dict[str, object] | None = None) -> Project:
         config = self.assignment.config(self._folder, checkouts) | {"hide": self.assignment.private}
         config |= {"cases": self.packing.cases} if self.packing.cases else {}
-        return load(config | keys, root=self._folder)
+        return load(config | (keys or {}), root=self._folder)
 
 
 def why_untested(error: Unusable) -> str:
