@@ -9,6 +9,7 @@ import os
 import re
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
 
 from .._core import suggest, visible
 from .errors import ConfigError, problem
@@ -63,14 +64,21 @@ class Table:
     rows: list[Row]
     """The rows below the header, without the empty ones."""
 
-    @property
+    @cached_property
     def names(self) -> list[str]:
         return [self.header[column] for column in range(self.header.width)]
+
+    @cached_property
+    def _columns(self) -> dict[str, list[int]]:
+        found: dict[str, list[int]] = {}
+        for column, name in enumerate(self.names):
+            found.setdefault(folded(name), []).append(column)
+        return found
 
     def column(self, *names: str) -> int | None:
         """The column with the first of these names that any has, whatever its case, spaces and punctuation."""
         for name in names:
-            found = [column for column, own in enumerate(self.names) if folded(own) == folded(name)]
+            found = self._columns.get(folded(name), [])
             if len(found) > 1:
                 raise self.problem(self.header, f"{len(found)} columns are named `{name}`", "rename all but one")
             if found:
@@ -87,6 +95,7 @@ class Table:
         return problem("bad-table", f"{self.path}, line {row.line}: {message}", fix)
 
 
+@lru_cache(maxsize=1024)
 def folded(name: str) -> str:
     return re.sub(r"[\s_:*.-]+", "", name).casefold()
 

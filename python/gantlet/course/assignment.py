@@ -93,6 +93,10 @@ class Assignment:
         """What no team's program may read, besides the tests and the class's inputs."""
         return [self._home] if self.solution and self._home else []
 
+    @property
+    def solutions_files(self) -> list[Path]:
+        return [path for path in by_place(self._home).values() if path not in self._files.values()]
+
     def solutions_digest(self) -> str:
         return digest_of(self._home, skipped=CACHES) if self.solution and self._home else ""
 

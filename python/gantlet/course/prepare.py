@@ -27,6 +27,7 @@ from .late_work import choose_late_commits
 from .layout import Layout, own_packages
 from .matching import Matching
 from .options import ClassOptions, options_for, to_remember
+from .repeats import Repeat
 from .roster import Team, read_roster
 from .submissions import Class
 from .uploads import find_uploads
@@ -104,6 +105,9 @@ def prepare(course: Project, options: ClassOptions, out: StrPath, how: Preparing
     try:
         layout = Layout(out, course, assignment, hidden)
         with layout.held():
+            repeat = Repeat(course, options, layout, packages)
+            if not how.rebuild and (earlier := repeat.recalled()):
+                return replace(earlier, warnings=tuple(warnings))
             matching = matched(teams, Path(options.submissions), options.prefix, layout.download)
             layout.draft_packages(packages)
             intakes = [Intake(team, rules, layout.draft) for team in teams]
@@ -129,11 +133,13 @@ def prepare(course: Project, options: ClassOptions, out: StrPath, how: Preparing
                 assignment.check_solution(verdicts[assignment.solution], layout.log(assignment.solution))
             rows = tuple(intake.row(verdicts.get(intake.team)) for intake in intakes)
             layout.finish(rows, built)
+            built = [team for team in built if team != assignment.solution]
+            prepared = Class(str(layout.root), rows, tuple(matching.unclaimed), tuple(warnings), tuple(built))
+            repeat.record(prepared)
     except OSError as error:
         message = f"cannot prepare the class in {os.fspath(out)}: {error}"
         raise problem("unwritable", message, "check that the inputs can be read, and that there is room") from None
-    built = [team for team in built if team != assignment.solution]
-    return Class(str(layout.root), rows, tuple(matching.unclaimed), tuple(warnings), tuple(built))
+    return prepared
 
 
 def due_at(deadline: str | datetime | None, late: str | None) -> datetime | None:

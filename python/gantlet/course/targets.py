@@ -29,13 +29,11 @@ class Target:
         """Whether its tests are files. Any other target runs in a copy of the submission."""
         return "dir" in self.table
 
-    @property
-    def reports_cases(self) -> bool:
-        """Whether only a run tells what its cases are."""
-        return "results" in self.table or "worker" in self.table
-
     def is_hidden(self, policy: Policy) -> bool:
-        labels = {str(label).lower() for label in self.table.get("labels", ())}
+        """Test files can be hidden one by one. Any other target's cases share their files, so one hides them all."""
+        inner = [*self.table.get("override", {}).values(), *self.table.get("cases", {}).values()]
+        tables = [self.table, *([] if self.has_files else inner)]
+        labels = {label.lower() for table in tables for label in texts_of(table.get("labels"))}
         is_withheld = policy.withholds_solution_tests or mentions(policy.withheld, self.name)
         return bool(labels & HIDING_LABELS) or (is_withheld and not self.has_files)
 

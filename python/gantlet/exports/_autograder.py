@@ -11,6 +11,7 @@ from pathlib import Path
 from .._api.project import load
 from .._core import SingleScore, remove, suggest
 from .._engine.marking import Policy, load_policy, teams_of
+from .._engine.run_data import RunData
 from .._engine.single import left_out_by_solution
 from .._util.errors import ConfigError, problem
 from .._util.files import StrPath, write_file
@@ -60,7 +61,15 @@ def autograde(
         rules = load_policy(course._core.policy() if policy is None else policy)
         tester = Tester(course, recipe, seconds, rules, folder)
         excluded = left_out_by_solution(tester.with_solution()._core, rules, {})
-        reporter._score = lambda run: SingleScore(run._record, rules, teams=teams_of(course._core), excluded=excluded)
+
+        def score(run: RunData) -> SingleScore:
+            results = list(run._each_result())
+            if not run.interrupted and tester.packing.missing(results):
+                raise Unusable("some of the tests did not appear when they were built with it")
+            others = {one.id: "the solution does not pass it" for one in results if not tester.packing.counts(one)}
+            return SingleScore(run._record, rules, teams=teams_of(course._core), excluded=excluded | others)
+
+        reporter._score = score
         project, _ = tester.take([(Path(submission), "")], until)
         with project.start(executables=NAME, reporters=reporter) as execution:
             timer = threading.Timer(until - time.monotonic(), execution.cancel)

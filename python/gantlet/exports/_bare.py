@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -18,7 +19,8 @@ from ._submission import NAME
 
 @dataclass(frozen=True)
 class Kept:
-    targets: list[str]
+    targets: dict[str, list[str]]
+    """Each with the ids and the names of its tests."""
     provided: list[str]
     recipe: Recipe
     build_timeout: float
@@ -33,6 +35,9 @@ def bare_config(file: Path, folder: Path, kept: Kept, *, is_first: bool, for_stu
     if "test" in top:
         # Ids would otherwise start with the name of the copy's folder.
         top = {"package": file.parent.name, **top, "test": {name: top["test"][name] for name in kept.targets}}
+        for name, table in top["test"].items():
+            own = {key: one for key, one in table.pop("override", {}).items() if may_mean(key, kept.targets[name])}
+            table |= {"override": own} if own else {}
     if for_students:
         top = without_names(top, folder, kept)
     if is_first:
@@ -67,7 +72,18 @@ def without_names(top: dict[str, Any], folder: Path, kept: Kept) -> dict[str, An
     return {key: value for key, value in top.items() if value not in ([], {})}
 
 
+def may_mean(pattern: str, tests: list[str]) -> bool:
+    """An override that means no test is an error, and would name one that was left out."""
+    return pattern in tests or any(fnmatchcase(test, glob) for glob in without_braces(pattern) for test in tests)
+
+
+def without_braces(glob: str) -> list[str]:
+    found = re.search(r"{([^{}]*)}", glob)
+    if not found:
+        return [glob.replace("**/", "*")]
+    return [one for part in found[1].split(",") for one in without_braces(glob.replace(found[0], part, 1))]
+
+
 def may_match(glob: str, names: list[str]) -> bool:
-    loose = glob.replace("**/", "*").strip("/")
-    is_plain = not set("{\\!") & set(glob)
-    return not is_plain or any(fnmatchcase(name, f"*{loose}") or fnmatchcase(name, f"*{loose}/*") for name in names)
+    globs = [f"*{one.strip('/')}{end}" for one in without_braces(glob) for end in ("", "/*")]
+    return "\\" in glob or any(fnmatchcase(name, one) for one in globs for name in names)

@@ -46,6 +46,7 @@ class NeededFiles:
         single, plan = solutions_run(self._tester.with_solution()._core, policy, {})
         self._cases = {case.id: case for case in plan.cases()}
         self._target_of = plan.targets().__getitem__
+        self._listed = plan.reported_cases()
         self._tests = [test for test in single.tests() if test.excluded is None]
         if not self._tests:
             raise problem("no-part", f"no test of {course.file} counts", "give it tests that the solution passes")
@@ -111,7 +112,10 @@ class NeededFiles:
         for path in self._inside([*(path for path in self._read if not is_private(path)), *self._folders]):
             if path.is_dir():
                 (folder / path.relative_to(self.top)).mkdir(parents=True, exist_ok=True)
-        kept = Kept([one.name for one in self._targets], [*self._provided], self._assignment.recipe, self._seconds)
+        tests = {target.name: list[str]() for target in self._targets}
+        for test in self._tests if tests else ():
+            tests[self._target_of(test.id)] += [test.id, test.id.partition("/")[2], self._cases[test.id].name]
+        kept = Kept(tests, [*self._provided], self._assignment.recipe, self._seconds)
         for config in (config for config in self._configs if config.suffix.lower() == ".toml"):
             copy = folder / config.relative_to(self.top)
             is_first = config == self._configs[0]
@@ -120,11 +124,12 @@ class NeededFiles:
         return self._packing()
 
     def _packing(self) -> Packing:
-        provided, cases = self._assignment.provided, dict[str, list[str]]()
-        for target in (target for target in self._targets if target.reports_cases):
-            own = [self._cases[test.id] for test in self._tests if self._target_of(test.id) == target.name]
-            cases[target.name] = [case.id.partition("/")[2] for case in own]
-        packing = Packing(list(self._assignment.wanted.places), cases=cases)
+        provided, units = self._assignment.provided, {one.name for one in self._targets if not one.has_files}
+        counted = [test.id for test in self._tests if self._target_of(test.id) in units]
+        cases = {
+            whole: own for whole, own in self._listed.items() if any(one.startswith(f"{whole}/") for one in counted)
+        }
+        packing = Packing(list(self._assignment.wanted.places), cases=cases, counted=counted)
         hidden = [target.name for target in self._targets if provided.targets.get(target.name)]
         return packing if self._for_students else replace(packing, withheld=sorted(provided.withheld), hidden=hidden)
 
@@ -162,7 +167,7 @@ class NeededFiles:
             own |= {"checkouts": {NAME: home} if inputs or has_units else {}}
             project = tester.project({}, own)
         run = project.run(executables=NAME, sandbox=self._course._core.sandbox or "auto", progress=False)
-        for result in run.failures:
+        for result in filter(tester.packing.counts, run.failures):
             message = f"with only the files that the config names, the solution fails {result.id}: {result.reason}"
             raise problem("missing-path", message, "list each other file that the tests need under `inputs`")
 
@@ -202,7 +207,7 @@ class NeededFiles:
         # Marks by hand, lateness and earlier gradings.
         named = (Path(course.root, text) for text in texts_of(self._policies()) if text)
         paths += [path for path in named if os.path.isfile(path) and path not in self._read]
-        paths += self._assignment.private
+        paths += [*self._assignment.private, *self._assignment.solutions_files]
         if self._for_students:
             paths += [path for place, path in self._assignment.provided.files.items() if place not in self._provided]
             others = [*self._unread, *map(Path, course._core.test_folders)]

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
+from .._core import Result
 from .._util.errors import problem
 from .._util.text import from_here
 
@@ -19,10 +21,22 @@ class Packing:
     withheld: list[str] = field(default_factory=list)
     hidden: list[str] = field(default_factory=list)
     """The provided files that only hidden targets get, and those targets."""
-    cases: dict[str, list[str]] = field(default_factory=dict)
-    """The cases that count, of each target that reports its own."""
+    cases: dict[str, dict[str, list[str]]] = field(default_factory=dict)
+    """What each process that reports its own cases reported for the solution, as the config's key `cases` has it."""
+    counted: list[str] = field(default_factory=list)
+    """The ids of the tests that count, other than test files."""
     files: list[str] = field(default_factory=list)
     """A bundle's own files, which are no part of the work that a student keeps beside them."""
+
+    def counts(self, result: Result) -> bool:
+        """A target that cannot be built or listed has one result, which stands for its cases."""
+        return bool(result.toolchain) or not self.counted or bool(self._cases_of(result.id))
+
+    def missing(self, results: Iterable[Result]) -> list[str]:
+        return sorted(set(self.counted).difference(*(self._cases_of(result.id) for result in results)))
+
+    def _cases_of(self, test: str) -> list[str]:
+        return [test] if test in self.counted else [one for one in self.counted if one.startswith(f"{test}/")]
 
     def write(self, folder: Path) -> None:
         (folder / NAME).write_text(json.dumps({"format": FORMAT, **asdict(self)}, indent=2) + "\n")
@@ -36,7 +50,7 @@ def packing_in(folder: Path) -> Packing | None:
         data = json.loads(path.read_bytes())
         if data["format"] > FORMAT:
             raise problem("unreadable", f"a newer gantlet wrote {from_here(str(path))}", "upgrade gantlet")
-        lists = {key: list(map(str, data[key])) for key in ("wanted", "withheld", "hidden", "files")}
-        return Packing(**lists, cases={name: list(map(str, cases)) for name, cases in data["cases"].items()})
+        lists = {key: list(map(str, data[key])) for key in ("wanted", "withheld", "hidden", "counted", "files")}
+        return Packing(**lists, cases=dict(data["cases"]))
     except (OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError):
         raise problem("unreadable", f"{from_here(str(path))} is damaged", "unpack the zip again") from None

@@ -24,7 +24,7 @@ expect = {{ stdin_file = "{{name}}", stdout_file = "{{stem}}.ans" }}
 points = 40
 
 [test.functions]  # add labels = ["hidden"] to keep these from students
-command = {unit}
+{unit}
 results = "tap"
 points = 60
 """
@@ -65,7 +65,7 @@ PYTHON = Language(
         "solution": '"solution/calc.py"',
         "run": '["python3", "$EXE"]',
         "work": 'executable = "calc.py"\nprovide = ["test_calc.py"]   # yours, laid over each submission',
-        "unit": '["python3", "test_calc.py"]',
+        "unit": 'command = ["python3", "test_calc.py"]',
     },
     "calc.py",
     """\
@@ -135,7 +135,7 @@ JAVA = Language(
         "run": '["java", "-jar", "$EXE"]',
         "work": 'build = ["javac -encoding UTF-8 -d classes Calc.java", "jar cfe calc.jar Calc -C classes ."]\n'
         'executable = "calc.jar"\nprovide = ["CalcTest.java"]  # yours, laid over each submission',
-        "unit": '["java", "-cp", "calc.jar", "CalcTest.java"]',
+        "unit": 'build = ["javac", "-cp", "calc.jar", "CalcTest.java"]\ncommand = ["java", "-cp", ".:calc.jar", "CalcTest"]',
     },
     "Calc.java",
     """\
@@ -268,7 +268,8 @@ def like_c(compiler: str, suffix: str, main: str) -> Language:
         "run": '["$EXE"]',
         "work": f'build = "{compiler} main.{suffix} calc.{suffix} -o calc -lm"\nexecutable = "calc"\n'
         f'provide = ["calc.h", "main.{suffix}", "test_calc.{suffix}"]  # yours, laid over each submission',
-        "unit": f'["sh", "-c", "{compiler} test_calc.{suffix} calc.{suffix} -o unit -lm && ./unit"]',
+        "unit": f'build = ["{compiler}", "test_calc.{suffix}", "calc.{suffix}", "-o", "unit", "-lm"]\n'
+        'command = ["./unit"]',
     }
     header = "int add(int a, int b);\nint larger(int a, int b);\n"
     provided = {"calc.h": header, f"main.{suffix}": main, f"test_calc.{suffix}": C_TESTS}
