@@ -5,19 +5,21 @@ from __future__ import annotations
 import sys
 import tempfile
 from argparse import Namespace
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from .._api.project import load
-from .._api.run import Run
 from .._command.arguments import Parser
 from .._command.exit import Exit, on_stop
-from .._command.running import exit_status
-from .._core import remove
+from .._core import Result, remove
 from .._engine.marking import load_policy
+from .._grading.course_failure import decoded, errors_of, given, outputs, programs_step, quote_text, what_happened
+from .._grading.paths import Paths, without_libraries
+from .._util.config_search import CONFIG_NAME
 from .._util.errors import problem
 from .._util.text import count, safe
-from .._views.failure import explanation
-from ..course.folders import Unusable
+from .._views.document import Block, Document, Part, Words
+from ..course.folders import CHUNK, Unusable
 from ..exports._bundle import unpacked, work_in
 from ..exports._submission import NAME, Tester, recipe_of, why_untested
 
@@ -59,15 +61,40 @@ def try_work(paths: list[Path], folder: Path) -> int:
     execution = project.start(executables=NAME, sandbox=sandbox, progress=sys.stderr.isatty())
     with on_stop(execution.cancel):
         run = execution.wait()
-    print(*lines_of(run), sep="\n")
-    return exit_status(run)
+    results = [result for result in run.results if tester.packing.counts(result)]
+    paths_of = Paths([str(course.file), str(folder / "work" / NAME / CONFIG_NAME)], None)
+    print(report(results, lambda text: without_libraries(paths_of.removed(text, NAME))).text(), end="")
+    has_passed = all(result.status == "pass" for result in results)
+    return Exit.INTERRUPTED if run.interrupted else Exit.OK if has_passed else Exit.NOT_PASSED
 
 
-def lines_of(run: Run) -> list[str]:
-    lines = []
-    for result in run.results:
-        lines.append(f"{'passed' if result.status == 'pass' else 'FAILED'}  {safe(result.title or result.id)}")
-        if result.status != "pass":
-            lines += [f"    {line}" for line in [safe(result.reason), *explanation(result)]]
-    passed = sum(result.status == "pass" for result in run.results)
-    return [*lines, "", f"{passed} of {count(len(run.results), 'test')} passed. Grading may use more tests than these."]
+def report(results: list[Result], shown: Callable[[str], str]) -> Document:
+    """An error that keeps several tests from running is shown once."""
+    parts, errors = [], set()
+    for result in (result for result in results if result.status != "pass"):
+        blocks = list(failure(result, shown))
+        if result.cause == "build":
+            is_new = repr(blocks) not in errors
+            errors.add(repr(blocks))
+            blocks = blocks if is_new else [Words("It cannot run, because of the error above.")]
+        hint = [Words(result.hint, "Hint")] if result.hint else []
+        parts.append(Part(f"FAILED {result.title or result.name}", [*blocks, *hint]))
+    passed = sum(result.status == "pass" for result in results)
+    total = f"{passed} of {count(len(results), 'test')} passed"
+    return Document("Your work", total, [*parts, Part(f"{total}.", [Words("Grading may use more tests than these.")])])
+
+
+def failure(result: Result, shown: Callable[[str], str]) -> Iterator[Block]:
+    step = programs_step(result)
+    if result.toolchain:
+        yield Words(shown(what_happened(result) or result.reason))
+        with open(result.path, "rb") as file:
+            source = file.read(CHUNK)
+        yield from given(result, (source, len(source)), shown)
+        yield from outputs(result)
+    elif result.cause == "reported":
+        yield from quote_text("The test says", shown(decoded(result.actual) or result.reason).split("\n"))
+    else:
+        yield Words(shown(what_happened(result) or result.reason))
+        yield from quote_text("Output", shown(decoded(step.stdout if step else b"")).split("\n"))
+    yield from quote_text("Errors", shown(errors_of(step)).split("\n"))
