@@ -418,7 +418,7 @@ class Plan:
     def cluster(self) -> Any | None:
         """Where to run is for Python to arrange, so this option is only handed back."""
     def ingredients(self, ids: set[str]) -> set[str]:
-        """Each file and folder that the jobs of these tests are known to read."""
+        """Each file and folder that the jobs of these tests are known to read, apart from a submission's own."""
     def inputs(self) -> list[str]: ...
     @property
     def is_partial(self) -> bool: ...
@@ -430,6 +430,10 @@ class Plan:
         """The ids of the tests that are near copies of one another, the largest group first."""
     @property
     def out(self) -> str | None: ...
+    def reported_cases(self) -> dict[str, list[str]]:
+        """The keys of the cases that each process reported, by its id, as the config's key `cases` takes them."""
+    def targets(self) -> dict[str, str]:
+        """The name of each test's target, by the test's id."""
     @property
     def warnings(self) -> list[Problem]: ...
 

@@ -1,6 +1,6 @@
 //! The plan of a run, and the mode that it is for.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use pyo3::prelude::*;
@@ -88,11 +88,35 @@ python_methods! {
         self.0.inputs().map(|path| path.as_os_str()).collect()
     }
 
-    /// Each file and folder that the jobs of these tests are known to read.
+    /// Each file and folder that the jobs of these tests are known to read, apart from a submission's own.
     fn ingredients(&self, py: Python, ids: BTreeSet<String>) -> BTreeSet<String> {
         let jobs = self.0.jobs.iter().filter(|planned| ids.contains(&planned.case.identity.id));
-        let of_job = |planned| Some(self.0.ingredients(planned, &self.0.job(planned).ok()?));
+        let of_job = |planned| {
+            let mut job = self.0.job(planned).ok()?;
+            if let Some(submission) = &mut job.given.submission {
+                submission.entries.retain(|(_, copied)| matches!(copied, model::Copied::Provided(_)));
+            }
+            Some(self.0.ingredients(planned, &job))
+        };
         py.detach(|| jobs.filter_map(of_job).flatten().map(|(path, _)| path).collect())
+    }
+
+    /// The name of each test's target, by the test's id.
+    fn targets(&self) -> BTreeMap<&str, &str> {
+        let cases = self.0.distinct().map(|job| &job.case);
+        cases.map(|case| (&*case.identity.id, &*self.0.project.targets[case.target].name)).collect()
+    }
+
+    /// The keys of the cases that each process reported, by its id, as the config's key `cases` takes them.
+    fn reported_cases(&self) -> BTreeMap<&str, Vec<&str>> {
+        let mut found = BTreeMap::<_, Vec<_>>::new();
+        for case in self.0.distinct().map(|job| &job.case) {
+            let whole = case.identity.id.strip_suffix(&case.identity.name).and_then(|id| id.strip_suffix('/'));
+            if let (model::Body::Part(_, part), Some(whole)) = (&case.body, whole) {
+                found.entry(whole).or_default().push(&*part.key);
+            }
+        }
+        found
     }
 
     /// The ids of the tests that are near copies of one another, the largest group first.

@@ -40,6 +40,8 @@ pub struct Project {
     pub provided: Vec<(PathBuf, PathBuf)>,
     /// What these targets get in place of `provided`, so that a hidden target's files reach no other.
     pub provided_by_target: BTreeMap<String, Vec<(PathBuf, PathBuf)>>,
+    /// The keys of the cases that a process reported for a solution that is not here, by that process's id.
+    pub known_cases: BTreeMap<String, Vec<String>>,
     /// The config that has a `policy` table, and its folder. The table is read only to grade.
     pub policy: Option<(Arc<Source>, PathBuf)>,
     /// Its executables are the submissions of a class that was prepared.

@@ -139,7 +139,9 @@ impl Lister<'_> {
         let solution = plan.reference().filter(|it| Some(&it.name) == plan.project.solution.as_ref());
         let is_contest = plan.options.rules.is_contest;
         let mut jobs = Vec::new();
+        let known = |whole: &Case| plan.project.known_cases.get(&whole.identity.id);
         let listers = |whole: &Case| match plan.running(&plan.project.targets[whole.target]) {
+            _ if known(whole).is_some() => Vec::new(),
             Running::ForEachExecutable if solution.is_some() => vec![solution],
             Running::ForEachExecutable => plan.executables.iter().map(Some).collect(),
             _ => vec![None],
@@ -162,7 +164,9 @@ impl Lister<'_> {
         let (mut reports, mut cases) = (self.run(jobs)?.into_iter(), Vec::new());
         for whole in &wholes {
             let Body::Call(call) = &whole.body else { continue };
-            let (mut lists, mut trouble) = (Vec::new(), None);
+            let unrun = |key: &String| (key.clone(), Outcome::from(Reason::Cancelled));
+            let (mut lists, mut trouble) =
+                (Vec::from_iter(known(whole).map(|keys| keys.iter().map(unrun).collect())), None);
             for report in reports.by_ref().take(listers(whole).len()) {
                 let (found, verdict) = match report {
                     Report::Cases { found, whole } => (found, *whole),
@@ -181,7 +185,9 @@ impl Lister<'_> {
             let found = units::parts(whole, call, &lists.iter().map(Vec::as_slice).collect::<Vec<_>>());
             match trouble {
                 // A short list would quietly change what every other case is worth.
-                Some(outcome) if is_contest => return Err(self.unlisted(whole.target, &outcome)),
+                Some(outcome) if is_contest || plan.options.rules.verifies => {
+                    return Err(self.unlisted(whole.target, &outcome));
+                }
                 Some(outcome) if found.is_empty() => cases.push(broken(&plan.project, whole.target, outcome)),
                 Some(_) => {
                     plan.incomplete.lock().unwrap().insert(whole.target);

@@ -53,6 +53,8 @@ class Copy:
     """The status that a submission would have. None until it is built."""
     passes: set[Job] = field(default_factory=set)
     unjudged: set[Job] = field(default_factory=set)
+    credits: dict[Job, float] = field(default_factory=dict)
+    """The share of its points that each job earns. `passes` has those that earn any."""
 
     @property
     def name(self) -> str:
@@ -61,6 +63,10 @@ class Copy:
 
 def job_of(result: Result) -> Job:
     return result.id, result.toolchain or ""
+
+
+def credit_of(result: Result) -> float:
+    return 1.0 if result.status == "pass" else result.score or 0.0
 
 
 def grader_error() -> Unsettled:
@@ -100,7 +106,8 @@ class Comparer:
         by_name = {copy.name: copy for copy in copies}
         for result in self._run(copies, None):
             copy, self._results[result.id] = by_name[str(result.executable)], result
-            if result.status == "pass":
+            copy.credits[job_of(result)] = credit_of(result)
+            if credit_of(result):
                 copy.passes.add(job_of(result))
             elif result.status in UNJUDGED:
                 copy.unjudged.add(job_of(result))
@@ -111,7 +118,9 @@ class Comparer:
             raise grader_error()
         unjudged = self._counting(earlier.unjudged | later.unjudged)
         before, after = (self._counting(copy.passes) - unjudged for copy in (earlier, later))
-        gains, losses = self._steady(after - before, later, earlier), self._steady(before - after, earlier, later)
+        better = {job for job in after if later.credits[job] > earlier.credits.get(job, 0)}
+        worse = {job for job in before if earlier.credits[job] > later.credits.get(job, 0)}
+        gains, losses = self._steady(better, later, earlier), self._steady(worse, earlier, later)
         if unjudged and len(gains) < len(losses) + len(unjudged):
             raise grader_error()
         had_program, has_program = earlier.status == "ready", later.status == "ready"
@@ -126,16 +135,17 @@ class Comparer:
         return Comparison.BETTER
 
     def _steady(self, jobs: set[Job], passer: Copy, failer: Copy) -> set[Job]:
-        """The jobs that one copy passed and the other failed, except those that reruns show to be chance."""
+        """The jobs on which one copy did better than the other, except those that reruns show to be chance."""
         left = sorted(jobs)
         while left:
             held, left = set(left[:AT_ONCE]), left[AT_ONCE:]
             for _ in range(RERUNS):
+                credits = {}
                 for result in self._run([passer, failer], [self._results[test] for test, _ in held]) if held else ():
                     if result.status in UNJUDGED:
                         raise grader_error()
-                    if (result.status == "pass") != (result.executable == passer.name):
-                        held.discard(job_of(result))
+                    credits[result.executable, job_of(result)] = credit_of(result)
+                held = {job for job in held if credits.get((passer.name, job), 0) > credits.get((failer.name, job), 0)}
             if held:
                 return held | set(left)
         return set()

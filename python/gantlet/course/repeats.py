@@ -6,6 +6,7 @@ import os
 import stat
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 from .._api.project import Project
 from .._core import VERSION
@@ -36,7 +37,7 @@ class Repeat:
         if not data or (data.get("from"), data.get("made")) != (self._key, self._made()):
             return None
         try:
-            rows = [
+            rows: list[dict[str, Any]] = [
                 {key: tuple(one) if isinstance(one, list) else one for key, one in row.items()} for row in data["rows"]
             ]
             return Class(str(self._layout.root), tuple(Submission(**row) for row in rows), tuple(data["unclaimed"]))

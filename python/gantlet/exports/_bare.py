@@ -42,13 +42,13 @@ def bare_config(file: Path, folder: Path, kept: Kept, *, is_first: bool, for_stu
         top = without_names(top, folder, kept)
     if is_first:
         recipe, seconds = kept.recipe, kept.build_timeout
-        table: dict[str, object] = {
+        keys: dict[str, object] = {
             "executable": recipe.executable,
             "runtime": recipe.runtime,
             "build": recipe.commands,
         }
-        table |= {"provide": kept.provided}
-        top["class"] = {key: value for key, value in table.items() if value}
+        keys |= {"provide": kept.provided}
+        top["class"] = {key: value for key, value in keys.items() if value}
         top["class"] |= {"build_timeout": seconds} if seconds != BUILD_SECONDS else {}
     return toml_text(json.dumps(top))
 

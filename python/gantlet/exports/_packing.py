@@ -21,7 +21,7 @@ class Packing:
     withheld: list[str] = field(default_factory=list)
     hidden: list[str] = field(default_factory=list)
     """The provided files that only hidden targets get, and those targets."""
-    cases: dict[str, dict[str, list[str]]] = field(default_factory=dict)
+    cases: dict[str, list[str]] = field(default_factory=dict)
     """What each process that reports its own cases reported for the solution, as the config's key `cases` has it."""
     counted: list[str] = field(default_factory=list)
     """The ids of the tests that count, other than test files."""

@@ -5,8 +5,8 @@ use crate::config::paths;
 use crate::config::reader::Field;
 use crate::model::{Project, Source, Toolchain};
 
-const KEYS: [&str; 8] =
-    ["extends", "testDir", "testedExecutablePaths", "runtimes", "reasons", "checkouts", "hide", "provided"];
+const KEYS: [&str; 9] =
+    ["extends", "testDir", "testedExecutablePaths", "runtimes", "reasons", "checkouts", "hide", "provided", "cases"];
 
 pub fn extend(mut project: Project, top: Field) -> Option<Project> {
     let table = top.table(&KEYS, "key", unknown_keys::matters_beside_extends)?;
@@ -37,6 +37,8 @@ pub fn extend(mut project: Project, top: Field) -> Option<Project> {
         let files = files.filter_map(|file| Some((paths::under(&file.reader.root, file.text()?), file.key.into())));
         project.provided_by_target.insert(target.key.into(), files.collect());
     }
+    let known = table.named("cases").into_iter().filter_map(|keys| Some((keys.key.into(), keys.texts()?)));
+    project.known_cases.extend(known);
     if let Some(folder) = table.get("testDir").and_then(|field| paths::folder(field, "test folder")) {
         for target in &mut project.targets {
             if let Source::Files(files) = &mut target.source {

@@ -190,6 +190,7 @@ def test_what_students_wrote_is_laid_out_for_jplag_and_dolos(folder):
         "dolos/teams/1.py": "one",
         "dolos/teams/2.py": "two\nthree",
         "dolos/starter.py": "a\nu",
-        "dolos/info.csv": "filename,full_name,ignored\nteams/1.py,1,false\nteams/2.py,2,false\nstarter.py,starter,true\n",
+        "dolos/info.csv": "filename,full_name,ignored\n"
+        "teams/1.py,1,false\nteams/2.py,2,false\nstarter.py,starter,true\n",
     }
     assert "is there already" in folder.refused("class", "--similarity", "copied")

@@ -180,7 +180,8 @@ def test_the_zip_holds_what_its_tests_need_and_nothing_else(classroom):
     Folder(classroom.root / "course").write(needed | dict.fromkeys(strays, "PRIVATE"))
     assert classroom.cli("class", "course", "--autograder", "a.zip").returncode == 0
     files = packed(classroom)
-    assert set(files) == {"setup.sh", "run_autograder", *(f"course/{name}" for name in [*needed, "tests/ref/one"])}
+    own = {"setup.sh", "run_autograder", "course/gantlet-packed.json"}
+    assert set(files) == {*own, *(f"course/{name}" for name in [*needed, "tests/ref/one"])}
     assert "PRIVATE" not in str(files)
 
 

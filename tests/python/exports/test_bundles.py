@@ -29,7 +29,7 @@ points = 50
 
 [policy.manual.style]
 file = "data/SECRET_style.csv"
-points = 0
+points = 50
 """
 SECRET_TEST = (
     "import calc\nprint('1..2')\nprint('ok 1 - SECRET a')\nprint('not ' * (calc.add(-1, 0) > 0) + 'ok 2 - SECRET b')\n"
@@ -131,7 +131,7 @@ def test_the_autograders_give_the_marks_of_grade_without_the_solution(course, tm
     course.write({"data/SECRET_style.csv": "id,points\nstudent1,0\nstudent2,0\nstudent3,0\n"})
     (course.root / "submissions/student2/calc.py").rename(course.root / "submissions/student2/hw.py")
     assert course.cli("grade").returncode == 0
-    assert marks_in(course) == {"student1": 100, "student2": 42.5, "student3": 0}
+    assert marks_in(course) == {"student1": 80, "student2": 34, "student3": 0}
     site = Folder(tmp_path / "site")
     shutil.unpack_archive(course.root / "grader.zip", site.root / "source")
     shutil.copy(site.root / "source/run_autograder", site.root)
@@ -141,11 +141,11 @@ def test_the_autograders_give_the_marks_of_grade_without_the_solution(course, tm
         shutil.copytree(course.root / "submissions" / team, site.root / "submission")
         site.python("import runpy; runpy.run_path('run_autograder')")
         results = json.loads((site.root / "results/results.json").read_text())
-        assert (results["score"], len(results["tests"])) == (2 * mark, 8), results
+        assert (results["score"], len(results["tests"])) == (2.5 * mark, 8), results
         assert "SECRET" not in str([test for test in results["tests"] if test["visibility"] == "visible"])
     for config, team in (course.root, "student2"), (site.root / "source/course", "student3"):
         autograde(config, course.root / "submissions" / team, tmp_path / "results.json", site="prairielearn")
-        assert json.loads((tmp_path / "results.json").read_text())["score"] == marks_in(course)[team] / 100
+        assert json.loads((tmp_path / "results.json").read_text())["score"] == marks_in(course)[team] / 80
 
 
 def test_a_bundle_of_the_first_format_still_runs(folder):

@@ -135,7 +135,8 @@ JAVA = Language(
         "run": '["java", "-jar", "$EXE"]',
         "work": 'build = ["javac -encoding UTF-8 -d classes Calc.java", "jar cfe calc.jar Calc -C classes ."]\n'
         'executable = "calc.jar"\nprovide = ["CalcTest.java"]  # yours, laid over each submission',
-        "unit": 'build = ["javac", "-cp", "calc.jar", "CalcTest.java"]\ncommand = ["java", "-cp", ".:calc.jar", "CalcTest"]',
+        "unit": 'build = ["javac", "-cp", "calc.jar", "CalcTest.java"]\n'
+        'command = ["java", "-cp", ".:calc.jar", "CalcTest"]',
     },
     "Calc.java",
     """\
