@@ -16,7 +16,7 @@ from .digests import digest_of, is_large
 from .folders import SafeFolder, copy_folder, is_inside
 from .naming import kind_of, named_by_command, named_by_file, pieces_of, stem_of
 from .provided import CACHES, Provided, files_under, provided_files, withheld_of
-from .single_files import Wanted
+from .single_files import Wanted, words_digest
 from .targets import targets_of
 
 
@@ -27,6 +27,7 @@ class Known:
     wanted: list[str]
     withheld: list[str]
     hidden: list[str]
+    starter: dict[str, str]
 
 
 class Assignment:
@@ -41,12 +42,13 @@ class Assignment:
         self._build = [word for command in recipe.commands for word in command]
         if known is None:
             hidden = [target.name for target in self.targets if target.is_hidden(policy)]
-            known = Known([] if is_tournament else self._wanted(), sorted(self._withheld(hidden)), hidden)
+            withheld = sorted(self._withheld(hidden))
+            starter = {path.name: words_digest(path) for place, path in self.starter.items() if place not in withheld}
+            known = Known([] if is_tournament else self._wanted(), withheld, hidden, starter)
         kinds = {target.name: target.name in known.hidden for target in self.targets if not target.has_files}
         self.provided = Provided(self._files, known.withheld, kinds)
         recipe.spare(self.provided.shared)
-        starter = {path.name: path for path in self.starter.values()}
-        self.wanted = Wanted(known.wanted, self._files, starter, bool(recipe.commands))
+        self.wanted = Wanted(known.wanted, self._files, known.starter, bool(recipe.commands))
         self.solution = course.solution if self._copies_solution() else None
         """The solution's name, if it is copied and built as a submission is."""
 

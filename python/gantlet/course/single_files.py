@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from .._util.text import first_few
+from .digests import digest
 from .folders import BY_HAND, CHUNK, Unusable, entries
 from .naming import kind_of, stem_of, text_of
 from .renames import BUILD_FILES, mentions, original
@@ -28,12 +29,15 @@ class Wanted:
 
     places: Collection[str] = ()
     provided: Collection[str] = ()
-    starter: Mapping[str, Path] = field(default_factory=dict)
+    starter: Mapping[str, str] = field(default_factory=dict)
+    """The `words_digest` of each file of the starter code, by its name."""
     is_built: bool = False
 
     def find_in(self, folder: Path) -> list[str]:
         """Gives each the name that it is wanted under, and returns notes. Raises `Unusable` if that takes a guess."""
         missing = [place for place in self.places if not os.path.lexists(folder / place)]
+        # A student may write the one file afresh, and leave the starter's beside it.
+        missing += [place for place in self.places if len(self.places) == 1 and self.is_untouched(folder / place)]
         if not missing:
             return []
         names = [name for name, entry in entries(folder) if entry.is_file(follow_symlinks=False)]
@@ -43,7 +47,9 @@ class Wanted:
             return []
         notes = []
         for place in missing:
-            if not os.path.lexists(folder / place) and (found := self._choose(place, folder)):
+            if (len(self.places) == 1 or not os.path.lexists(folder / place)) and (
+                found := self._choose(place, folder)
+            ):
                 notes += [f"{found} is taken for {place}", *rename_class(folder, found, place)]
                 move(folder, found, place, self.places)
         return notes
@@ -58,11 +64,13 @@ class Wanted:
         ]
         kind = kind_of(place)
         of_kind = [name for name in names if kind_of(plain(name)) == kind]
+        if os.path.lexists(folder / place):
+            of_kind = [name for name in of_kind if not TESTS.fullmatch(stem_of(name))]
         found = [name for name in of_kind if stem_of(plain(name)).casefold() == stem_of(place).casefold()]
         if not found and place.endswith(".java"):
             found = [name for name in of_kind if stem_of(place) in java_types(text_of(folder / name))]
         if not found:
-            found = [name for name in of_kind if not self._is_untouched(folder / name)]
+            found = [name for name in of_kind if not self.is_untouched(folder / name)]
             found = [name for name in found if not TESTS.fullmatch(stem_of(name))] or found
             if sum(kind_of(other) == kind for other in self.places) > 1:
                 # A file that is none of several wanted ones may be a helper, so its kind alone is no sign.
@@ -76,9 +84,14 @@ class Wanted:
             raise unsettled(place, near)
         return found[0] if found else None
 
-    def _is_untouched(self, path: Path) -> bool:
-        given = self.starter.get(path.name)
-        return given is not None and text_of(given).split() == text_of(path).split()
+    def is_untouched(self, path: Path) -> bool:
+        is_plain = path.name in self.starter and path.is_file() and not path.is_symlink()
+        return is_plain and self.starter[path.name] == words_digest(path)
+
+
+def words_digest(path: Path) -> str:
+    """It is the same whatever line endings an editor saved."""
+    return digest(text_of(path).split())[:16]
 
 
 def plain(name: str) -> str:

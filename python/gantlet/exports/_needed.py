@@ -129,7 +129,8 @@ class NeededFiles:
         cases = {
             whole: own for whole, own in self._listed.items() if any(one.startswith(f"{whole}/") for one in counted)
         }
-        packing = Packing(list(self._assignment.wanted.places), cases=cases, counted=counted)
+        wanted = self._assignment.wanted
+        packing = Packing(list(wanted.places), cases=cases, counted=counted, starter=dict(wanted.starter))
         hidden = [target.name for target in self._targets if provided.targets.get(target.name)]
         return packing if self._for_students else replace(packing, withheld=sorted(provided.withheld), hidden=hidden)
 

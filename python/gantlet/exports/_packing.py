@@ -25,6 +25,8 @@ class Packing:
     """What each process that reports its own cases reported for the solution, as the config's key `cases` has it."""
     counted: list[str] = field(default_factory=list)
     """The ids of the tests that count, other than test files."""
+    starter: dict[str, str] = field(default_factory=dict)
+    """A hash of each file of the starter code, by its name."""
     files: list[str] = field(default_factory=list)
     """A bundle's own files, which are no part of the work that a student keeps beside them."""
 
@@ -51,6 +53,6 @@ def packing_in(folder: Path) -> Packing | None:
         if data["format"] > FORMAT:
             raise problem("unreadable", f"a newer gantlet wrote {from_here(str(path))}", "upgrade gantlet")
         lists = {key: list(map(str, data[key])) for key in ("wanted", "withheld", "hidden", "counted", "files")}
-        return Packing(**lists, cases=dict(data["cases"]))
+        return Packing(**lists, cases=dict(data["cases"]), starter=dict(data["starter"]))
     except (OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError):
         raise problem("unreadable", f"{from_here(str(path))} is damaged", "unpack the zip again") from None

@@ -104,16 +104,16 @@ def fetch(team: Team, matching: Matching, rules: Rules, places: ClassPaths) -> P
 
 
 def written_in(checkout: Path, assignment: Assignment) -> dict[str, Path]:
-    recipe, given = assignment.recipe, {path.name: path for path in assignment.starter.values()}
+    recipe = assignment.recipe
     provided = set(map(os.path.basename, assignment.provided.files))
     products = set(recipe.products if recipe.commands else ()) - set(assignment.wanted.places)
     files = {}
     for name, entry in entries(checkout):
         is_other = NOT_WRITTEN.search(name) or BUILT.search(name) or name in products or plain(name) in provided
-        if entry.is_file(follow_symlinks=False) and not (is_other or is_document(name) or entry.name.startswith(".")):
-            words = text_of(checkout / name).split()
-            if words and not (entry.name in given and text_of(given[entry.name]).split() == words):
-                files[name] = checkout / name
+        if is_other or is_document(name) or entry.name.startswith(".") or not entry.is_file(follow_symlinks=False):
+            continue
+        if text_of(checkout / name).strip() and not assignment.wanted.is_untouched(checkout / name):
+            files[name] = checkout / name
     if not files:
         raise Unusable("it has no code of its own")
     return files

@@ -47,7 +47,7 @@ class Tester:
         """`folder` is an empty one to work in."""
         self._course, self._folder, packing = course, folder, packing_in(Path(course.root))
         self.packing = packing or Packing()
-        known = Known(packing.wanted, packing.withheld, packing.hidden) if packing else None
+        known = Known(packing.wanted, packing.withheld, packing.hidden, packing.starter) if packing else None
         is_tournament = bool(in_config(course)["tests"])
         self.assignment = Assignment(course, recipe, policy, is_tournament=is_tournament, known=known)
         self._settings = BuildSettings(course._core, seconds, jobs=1, hidden=self.assignment.private)
