@@ -47,6 +47,7 @@ class NeededFiles:
         self._cases = {case.id: case for case in plan.cases()}
         self._target_of = plan.targets().__getitem__
         self._listed = plan.reported_cases()
+        self._sections = single.sections
         self._tests = [test for test in single.tests() if test.excluded is None]
         if not self._tests:
             raise problem("no-part", f"no test of {course.file} counts", "give it tests that the solution passes")
@@ -90,9 +91,12 @@ class NeededFiles:
         withheld = sorted({one for one, test in ids if test.is_withheld})
         feedback = {"show_hidden": True, "withhold": withheld or False}
         weight = next((table["weights"] for table in self._policies() if "weights" in table), {}).get("solution_tests")
-        has_sections = any("points" in target.table for target in self._targets)
-        weights = {"weights": {"solution_tests": weight}} if has_sections and weight is not None else {}
-        return {"test_points": {one: test.points for one, test in ids}, "feedback": feedback, **weights}
+        weights = {"weights": {"solution_tests": weight}} if self._sections and weight is not None else {}
+        # An autograder reads no marks by hand, but says that they are to come.
+        by_hand = (one for one in self._sections if one.is_manual)
+        manual = {one.name: {"file": f"{at}.csv", "points": float(one.points)} for at, one in enumerate(by_hand)}
+        points = {one: test.points for one, test in ids}
+        return {"test_points": points, "feedback": feedback, **weights, **({"manual": manual} if manual else {})}
 
     def _policies(self) -> list[dict[str, dict[str, object]]]:
         return [json.loads(config_data(config)).get("policy", {}) for config in self._configs]

@@ -1,6 +1,10 @@
 """Marks that are made of points: sections, bonuses and partial credit, in a class and on the sites."""
 
 import json
+import shutil
+import subprocess
+import sys
+import zipfile
 
 import pytest
 from courses import CONFIG, MARKS, Course, graded_course
@@ -8,7 +12,7 @@ from projects import AMPLE
 from teams import case, program, rows_of
 
 import gantlet
-from gantlet.exports import fill_gradebook
+from gantlet.exports import fill_gradebook, write_autograder
 
 STYLE = {"manual": {"style": {"file": "style.csv", "points": 20}}}
 TOP = f'solution = "ref"\ntimeout = {AMPLE}\nexecutables = {{ ref = "ref", team1 = "one", team2 = "two" }}\n'
@@ -154,3 +158,17 @@ def test_a_mark_cannot_be_out_of_nothing(folder):
     tournament = played(folder, 'test.x = { dir = "x", points = 5, bonus = true }', {"x/a.test": case("a")})
     with pytest.raises(gantlet.ConfigError, match="out of 0 points"):
         tournament.grades()
+
+
+def test_an_autograder_zip_keeps_the_points_that_the_policy_gives(course):
+    course.edit("gantlet.toml", "points = 60\n", "")
+    course.edit("gantlet.toml", "[policy.manual", "[policy]\nweights.solution_tests = 60\n[policy.manual")
+    write_autograder(course.root, "grader.zip")
+    with zipfile.ZipFile("grader.zip") as made:
+        made.extractall("site/source")
+    shutil.copytree("handed/student2", "site/submission")
+    course.write({"site/run": (course.root / "site/source/run_autograder").read_text(), "site/results/keep": ""})
+    subprocess.run([sys.executable, "site/run"], check=True)
+    results = json.loads((course.root / "site/results/results.json").read_text())
+    assert results["score"] == 30 and "style (20 points) is marked by hand" in results["output"]
+    assert not [*course.root.glob("site/**/style.csv")]
