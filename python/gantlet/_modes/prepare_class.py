@@ -57,19 +57,18 @@ def declare(parser: Parser) -> None:
     )
     add("-j", "--jobs", type=int, metavar="N", help="builds at once (default: the CPUs that it may use)")
     add("--sandbox", metavar="MODE", help="confine the builds: auto, require or off (default: auto)")
-    add = parser.add_argument_group("for Gradescope, in place of a roster and submissions").add_argument
-    add("--autograder", metavar="ZIP", help="write an autograder that builds and tests each submission there")
+    add = parser.add_argument_group("in place of preparing the class").add_argument
+    add("--bundle", metavar="ZIP", help="write the visible tests, which students run with `gantlet try`")
+    add("--similarity", metavar="DIR", help="write each team's own code, for JPlag or Dolos to compare")
+    add("--autograder", metavar="ZIP", help="write an autograder for Gradescope, with the options below")
     add(
         "--out-of",
         type=float,
         metavar="POINTS",
-        help="the full score (default: the sections' points, or 1 for each test)",
+        help="the full score (default: the tests' points)",
     )
     add("--time-limit", type=duration, metavar="SECONDS", help="for each submission (default: 540)")
     add("--wheel", metavar="FILE", help="a gantlet for x86-64 Linux (default: this one)")
-    add = parser.add_argument_group("in place of preparing the class").add_argument
-    add("--bundle", metavar="ZIP", help="write the visible tests, for students to run with `gantlet try`")
-    add("--similarity", metavar="DIR", help="write what each team wrote, for JPlag or Dolos to look for copied code")
 
 
 def main(arguments: Namespace) -> int:

@@ -81,7 +81,8 @@ def report(results: list[Result], shown: Callable[[str], str]) -> Document:
         parts.append(Part(f"FAILED {result.title or result.name}", [*blocks, *hint]))
     passed = sum(result.status == "pass" for result in results)
     total = f"{passed} of {count(len(results), 'test')} passed"
-    return Document("Your work", total, [*parts, Part(f"{total}.", [Words("Grading may use more tests than these.")])])
+    closing = Part(f"{total}." if parts else "No test failed.", [Words("Grading may use more tests than these.")])
+    return Document("Your work", total, [*parts, closing])
 
 
 def failure(result: Result, shown: Callable[[str], str]) -> Iterator[Block]:

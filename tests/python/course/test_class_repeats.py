@@ -91,7 +91,7 @@ def test_the_instructors_side_of_a_build_counts_too(classroom, monkeypatch):
 
 @pytest.mark.parametrize("shared", [".", "../large"])
 def test_a_readable_folder_counts_though_it_is_large_or_holds_the_course(classroom, monkeypatch, shared):
-    monkeypatch.setattr("gantlet.course.build_inputs.MOST_ENTRIES", 1)
+    monkeypatch.setattr("gantlet.course.digests.MOST_ENTRIES", 1)
     config = COURSE["course/gantlet.toml"] + f'sandbox.read = ["{shared}"]\n'
     classroom.write({"course/gantlet.toml": config} | {f"course/{shared}/include/{name}.h": "1" for name in "abc"})
     hand_in(classroom, team1="one", team2="two")
