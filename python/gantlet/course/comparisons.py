@@ -153,6 +153,8 @@ class Comparer:
     def _has_other_tests(self, earlier: Copy, later: Copy) -> bool:
         if earlier.tests == later.tests or not self._has_solution:
             return earlier.tests != later.tests
+        if not self._policy.weighs_teams_tests:
+            return False
         own, other = (self._counted_in(copy.places) for copy in (earlier, later))
         if own is None or other is None:
             raise grader_error()

@@ -80,8 +80,15 @@ def test_an_assignment_from_init_is_marked_at_once(folder, language):
     need_sandbox()
     assert "Next: gantlet grade\n" in folder.cli("init", "--assignment", language).stdout
     assert len((folder.root / "gantlet.toml").read_text().splitlines()) < 25
+    if language == "java":
+        # One student is enough, since each JVM takes long to start.
+        folder.write({"roster.csv": "id\nstudent2\n"})
     done = folder.cli("grade")
-    assert (done.returncode, done.stderr, marks_in(folder)) == (0, "", MARKS)
+    assert (done.returncode, done.stderr, marks_in(folder)) == (
+        0,
+        "",
+        {"student2": 60} if language == "java" else MARKS,
+    )
     if language == "c":
         assert folder.cli("class", "--bundle", "tests.zip").returncode == 0
         done = folder.write({"hw.c": "int add(int a, int b) { return a + b }"}).cli("try", "tests.zip", "hw.c")
