@@ -7,11 +7,13 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, LazyLock, Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
+use regex::bytes::Regex;
+
 use super::symptom::Failure;
 use super::test::{Program, Test};
 use crate::model::{
-    Body, Case, Env, Exit, Expectation, FileTest, Job, Judging, ModeRules, Options, Origin, Outcome, PRELOAD, Payload,
-    Planned, Profile, Reason, Recorded, Recording, Report, Seconds, Setup, Size, Stream, Words,
+    Body, Case, Cause, Env, Exit, Expectation, FileTest, Job, Judging, ModeRules, Options, Origin, Outcome, PRELOAD,
+    Payload, Planned, Profile, Reason, Recorded, Recording, Report, Seconds, Setup, Size, Stream, Words,
 };
 use crate::plan::Plan;
 use crate::schedule::{Pool, Session, TempFolder};
@@ -195,7 +197,10 @@ impl Oracle {
         job.collect.outputs = Some(Recording { store: self.store.0.clone(), lacks_output: true });
         first.into_iter().for_each(|first| limit(&mut job, first.seconds, Some(first.size)));
         let outcome = self.finish(0, job);
-        let outputs = outcome.why.recorded.clone()?.ok()?;
+        // Each worker has its own scratch folder, so the program could never print the same path.
+        static SCRATCH: LazyLock<Regex> = LazyLock::new(|| Regex::new("gantlet-[0-9a-f]{16}").unwrap());
+        let is_own = |_: &_| outcome.cause() == Some(Cause::ExitStatus) || !SCRATCH.is_match(outcome.actual.bytes());
+        let outputs = outcome.why.recorded.clone()?.ok().filter(is_own)?;
         let error = outputs.iter().find(|(stream, _)| *stream == Stream::Error).map(|(_, hash)| self.store.get(hash));
         let error = error.transpose().ok()?.map(|text| text.into_iter().filter(|it| !it.is_ascii_digit()).collect());
         let is_silent = outcome.steps.iter().map(|step| step.stderr.size == 0).collect();

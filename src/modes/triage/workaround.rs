@@ -79,6 +79,8 @@ pub struct Workaround {
     pattern: Pattern,
     /// If the solution rejects a test with the first, the next is tried.
     replacements: Vec<Vec<u8>>,
+    /// The example's rarest token. Changing a common one, such as a minus sign, would hide other bugs too.
+    rarest: Vec<u8>,
 }
 
 impl Workaround {
@@ -86,11 +88,12 @@ impl Workaround {
     pub fn applied(&self, program: &Program) -> Vec<Program> {
         let tokens = tokens(&program.source);
         let places: Vec<_> = self.pattern.places(&tokens).map(Token::span).collect();
+        let has_rarest = self.rarest == self.pattern.token || tokens.iter().any(|token| token.text == self.rarest);
         let with = |new: &Vec<u8>| Program {
             source: apply(&program.source, &places.iter().map(|span| (span.clone(), new.clone())).collect()),
             stdin: program.stdin.clone(),
         };
-        self.replacements.iter().filter(|_| !places.is_empty()).map(with).collect()
+        self.replacements.iter().filter(|_| !places.is_empty() && has_rarest).map(with).collect()
     }
 }
 
@@ -111,13 +114,18 @@ impl Suite<'_> {
         let sides = |tokens: &[Token], at: usize| [at.wrapping_sub(1), at + 1].map(|at| class(tokens.get(at)).to_vec());
         let (own, mut counts) = (sides(example, at), BTreeMap::<&[u8], usize>::new());
         for (test, weight) in self.passing.iter().map(|it| (it, 4)).chain(self.failing.iter().map(|it| (it, 1))) {
-            let is_like = |other: &usize| test[*other].kind == example[at].kind && is_feature(&test[*other]);
+            // A small suite may have no token between the very same neighbours, so one that follows the same will do.
+            let fit = |other: usize| match sides(test, other) {
+                its if its == own && test[other].kind == example[at].kind => 100,
+                its => usize::from(its[0] == own[0]),
+            };
             let fitting: BTreeSet<_> = (0..test.len())
-                .filter(is_like)
-                .filter(|other| sides(test, *other) == own)
-                .map(|other| test[other].text)
+                .filter(|other| is_feature(&test[*other]))
+                .map(|other| (test[other].text, fit(other)))
                 .collect();
-            fitting.into_iter().for_each(|text| *counts.entry(text).or_default() += weight);
+            for (text, fit) in fitting.into_iter().filter(|(_, fit)| *fit > 0) {
+                *counts.entry(text).or_default() += weight * fit;
+            }
         }
         counts.remove(example[at].text);
         let mut found: Vec<_> = counts.into_iter().collect();
@@ -156,6 +164,7 @@ impl Suite<'_> {
         places.sort_by_cached_key(|at| {
             self.commonness(&Pattern { before: None, token: tokens[*at].text.into(), after: None })
         });
+        let rarest = tokens[*places.first()?].text;
         // A change that silences the example hides every bug.
         let passes = |program: &Program| {
             oracle.verdict(subject, program) == Verdict::Passes
@@ -166,7 +175,7 @@ impl Suite<'_> {
             if 2 * pattern.count_in(&self.passing) > self.passing.len().max(8) {
                 return None;
             }
-            let all = Workaround { pattern, replacements };
+            let all = Workaround { pattern, replacements, rarest: rarest.into() };
             let (programs, mut kept) = (all.applied(example), Vec::<usize>::new());
             while kept.len() < MOST_KEPT {
                 let rest = kept.last().map_or(0, |last| last + 1)..programs.len();

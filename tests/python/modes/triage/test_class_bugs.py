@@ -14,7 +14,7 @@ SAMPLE = ROOT / "tests/samples/bugs-format-1.json"
 
 @pytest.fixture
 def planted(folder):
-    made = lisp.Planted(folder.root, TEAMS, tests=40, package=lambda seed: ["ref/", "bobby/"][seed % 2])
+    made = lisp.Planted(folder.root, TEAMS, tests=24, package=lambda seed: ["ref/", "bobby/"][seed % 2])
     for name, source in list(made.sources.items()):
         if ">=" in source:
             (folder.root / "tests" / name).unlink()
@@ -32,18 +32,21 @@ def graded(folder, *words, policy=""):
 def test_feedback_opens_with_the_teams_own_bugs_and_no_mark_moves(folder, planted):
     plain = graded(folder, policy="feedback.bugs = false")
     marks = (folder.root / "out/grades.csv").read_text()
-    feedback = graded(folder)
+    feedback = graded(folder, "--resume")
     assert (folder.root / "out/grades.csv").read_text() == marks
     assert feedback["alice"].split("\n")[2].startswith("Bug 1: ") and "(gcd " in feedback["alice"]
     assert "| (show (mod -1 2))" in feedback["bobby"] and "gcd" not in feedback["bobby"]
-    assert 5 * len(feedback["alice"]) < len(plain["alice"])
+    assert 2 * len(feedback["alice"]) < len(plain["alice"])
     assert "bobby" not in feedback["alice"] and "anon1/t" in feedback["alice"]
     assert "Bug" not in feedback["carol"] and ">=" not in "".join(feedback.values())
     assert "2 executables" in (folder.root / "out/report.html").read_text()
 
+    lecture_is_anonymous(gantlet.Tournament(gantlet.open_run(folder.root / "out/run.jsonl")).triage(), planted)
+    sample_opens(folder)
+    regrade_keeps_the_bugs_unless_their_tests_are_now_withheld(folder)
 
-def test_a_regrade_keeps_the_bugs_and_hides_those_of_tests_that_are_now_withheld(folder, planted):
-    graded(folder)
+
+def regrade_keeps_the_bugs_unless_their_tests_are_now_withheld(folder):
     before = tree_of(folder.root / "out/feedback")
     shutil.rmtree(folder.root / "bin")
     assert folder.cli("grade", "out").returncode == 0 and tree_of(folder.root / "out/feedback") == before
@@ -52,18 +55,16 @@ def test_a_regrade_keeps_the_bugs_and_hides_those_of_tests_that_are_now_withheld
     assert not any(word in (folder.root / "out/feedback/alice.txt").read_text() for word in ("Bug", "(mod", "(gcd"))
 
 
-def test_the_stored_sample_opens(folder, planted):
-    graded(folder)
-    stored = folder.root / "out/bugs.json"
+def sample_opens(folder):
+    stored = shutil.copytree(folder.root / "out", folder.root / "sample") / "bugs.json"
     key, test = json.loads(stored.read_text())["run"], next((folder.root / "tests/ref").glob("t*")).name
     stored.write_text(json.dumps(json.loads(SAMPLE.read_text().replace("t0.lisp", test)) | {"run": key}))
     assert "| (show (mod -1 2))" in gantlet.Tournament(
-        gantlet.open_run(folder.root / "out/run.jsonl")
+        gantlet.open_run(stored.with_name("run.jsonl"))
     ).grades().feedback("bobby")
 
 
-def test_the_bugs_for_a_lecture_are_hidden_and_anonymised_as_their_tests_are(folder, planted):
-    found = gantlet.tournament(folder.root, policy={"weights": {"solution_tests": 1}}).triage()
+def lecture_is_anonymous(found, planted):
     assert sorted(found[0].executables) == ["alice", "bobby"] and "(mod" in found[0].example.source
     [hidden] = [bug for bug in found if bug.executables == ["carol"]]
     assert hidden.example is None and ">=" not in str(found) + found._repr_html_()

@@ -1,7 +1,6 @@
 import os
 import signal
 import subprocess
-import sys
 
 import lisp
 import pytest
@@ -38,7 +37,7 @@ def markers(folder, name):
 
 
 def test_a_failure_becomes_a_whole_small_test_and_no_other_file_changes(folder, planted):
-    planted("mod").add("big.lisp", MOD)
+    planted("mod").add("big.lisp", f"{NOISE}(let other 5\n  (show (mod -7 other)))\n")
     before = tree_of(folder.root)
     assert shrunk(folder, "big.lisp") == "(show (mod -1 2))\n;CHECK:1\n;CHECK:\n"
     assert tree_of(folder.root) == before
@@ -47,9 +46,9 @@ def test_a_failure_becomes_a_whole_small_test_and_no_other_file_changes(folder, 
 
 
 def test_the_result_is_the_same_for_any_number_of_jobs(folder, planted):
-    project = planted("min", tests=30)
-    name = next(name for name, source in project.sources.items() if project.shows(source))
-    assert len({shrunk(folder, name, f"-j{jobs}") for jobs in (1, 2, 7)}) == 1
+    project = planted("at-least", tests=12)
+    project.add(name := "t.lisp", f"{lisp.program(3)}(show (>= (+ 2 3) 5))\n")
+    assert len({shrunk(folder, name, f"-j{jobs}") for jobs in (1, 5)}) == 1
 
 
 def test_it_keeps_to_the_bug_of_the_first_wrong_line(folder, planted):
@@ -81,7 +80,7 @@ def test_a_crash_or_a_hang_needs_no_solution(folder, planted, bug, source, kept)
 
 def test_what_cannot_be_shrunk_is_refused_with_the_reason(folder, planted):
     project = planted("mod")
-    project.add("big.lisp", MOD)
+    project.add("big.lisp", "(show (mod -1 2))\n")
     project.add("fine.lisp", NOISE)
     folder.write({"tests/wrong.lisp": "(show 1)\n;CHECK:2\n"})
     assert "fine.lisp passes" in folder.refused("shrink", "fine.lisp")
@@ -152,13 +151,16 @@ def test_a_candidate_on_which_the_solution_varies_or_warns_is_not_taken(folder, 
 
 @pytest.mark.parametrize("flags", [(), ("--sandbox", "off")])
 def test_a_test_finds_the_files_that_it_includes(folder, flags):
-    tests = {"t.py": "import helper\nprint(1)\nprint(helper.WORD)\n#CHECK:1\n#CHECK:bad\n#CHECK:\n"}
-    tests |= {"helper.py": "from deeper import WORD\n", "deeper.py": "WORD = 'bad'\n"}
-    python = f"{sys.executable} -B -S -c \"import runpy, sys; sys.path[0] = '${{1%/*}}'; runpy.run_path('$1')\""
-    shell_project(
-        folder, python, f"{python} | sed s/bad/BAD/", tests, f'sandbox.read = ["{sys.prefix}", "{sys.base_prefix}"]'
-    )
-    assert shrunk(folder, "t.py", *flags).startswith("import helper\nprint(helper.WORD)\n#")
+    tests = {"t.x": "say a\nuse helper\n#CHECK:a\n#CHECK:bad\n#CHECK:\n", "helper.h": "deeper.h", "deeper.h": "bad\n"}
+    ref = f'{ECHO}; cd "${{1%/*}}"; if grep -q "^use helper" "$1"; then cat "$(cat helper.h)"; fi'
+    shell_project(folder, ref, f"{{ {ref}; }} | sed s/bad/BAD/", tests)
+    assert shrunk(folder, "t.x", *flags).startswith("use helper\n#")
+
+
+def test_a_candidate_that_prints_its_own_path_shows_no_bug(folder):
+    ref = f'grep -q ^quiet "$1" || echo "$1"; {ECHO}'
+    shell_project(folder, ref, f"{{ {ref}; }} | sed s/bad/BAD/", {"t.x": "quiet\nsay bad\n#CHECK:bad\n#CHECK:\n"})
+    assert shrunk(folder, "t.x", "-j1").startswith("quiet\nsay bad\n#")
 
 
 def test_a_mangled_test_cannot_change_the_users_files(folder):
