@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import filecmp
 import os
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
@@ -15,9 +16,10 @@ from .builds import Builder, Recipe
 from .digests import digest_of, is_large
 from .folders import SafeFolder, copy_folder, is_inside
 from .naming import kind_of, named_by_command, named_by_file, pieces_of, stem_of
-from .provided import CACHES, Provided, files_under, provided_files, withheld_of
+from .provided import CACHES, Provided, files_under, provided_files
 from .single_files import Wanted, words_digest
 from .targets import targets_of
+from .withheld import withheld_of
 
 
 @dataclass(frozen=True)
@@ -63,7 +65,9 @@ class Assignment:
         programs = [*self._sources.values(), *(path for path in self.starter.values() if kind_of(path.name))]
         programs += [self._program] if self._program.is_file() and kind_of(self._program.name) else []
         build = [*self._build, *self.recipe.products]
-        return withheld_of(self._files, hidden, visible, build, programs, are_given_out=are_given_out)
+        both = self._files.keys() & self.starter.keys()
+        given = [place for place in both if filecmp.cmp(self._files[place], self.starter[place], shallow=False)]
+        return withheld_of(self._files, hidden, visible, build, programs, given, are_given_out=are_given_out)
 
     def _wanted(self) -> list[str]:
         """The source files that the instructor's commands and files name."""

@@ -19,6 +19,16 @@ KINDS = [
     ),
 ]
 EDGE = re.compile(r"""[\s,:;=@'"<>|&()]+""")
+COMMENTS = {
+    "c h cpp cc cxx c++ hpp hh cs go java js kt rs scala ts": r"//.*|/\*[\s\S]*?(?:\*/|\Z)",
+    "py": r"#.*|\"{3}[\s\S]*?\"{3}|'{3}[\s\S]*?'{3}",
+    "php s asm": r"(?:#|//).*|/\*[\s\S]*?(?:\*/|\Z)",
+    "hs lua sql": r"\{-[\s\S]*?(?:-\}|\Z)|--.*",
+    "lisp rkt scm": r";.*",
+    "ml": r"\(\*[\s\S]*?(?:\*\)|\Z)",
+    "m": r"(?:%|//).*",
+    "md rst": r"[\s\S]+",
+}
 IMPORT = re.compile(r"^\s*(?:from|import)\s[^#\n]*", re.M)
 
 
@@ -56,17 +66,37 @@ def covered_by_command(pieces: Collection[str], places: Iterable[str]) -> set[st
     return {place for place in places if any(fnmatchcase(place, glob) for glob in globs)}
 
 
-def named_by_file(path: Path, places: Iterable[str]) -> set[str]:
-    text = text_of(path)
+def named_by_file(path: Path, places: Iterable[str], text: str | None = None) -> set[str]:
+    text = text_of(path) if text is None else text
     words = set(re.findall(r"[\w+-]+(?:\.[\w+-]+)*", text))
     modules = set(re.findall(r"\w+", " ".join(IMPORT.findall(text)) if path.suffix == ".py" else text))
     return {
         place
         for place in places
         if os.path.basename(place) in words
+        or (kind_of(place) and f"{stem_of(place)}.o" in words)
         or (path.suffix in (".py", ".java") and place.endswith(path.suffix) and stem_of(place) in modules)
         or (place.endswith("/__init__.py") and path.suffix == ".py" and Path(place).parent.name in modules)
     }
+
+
+def in_named_folders(text: str, places: Collection[str], *, is_any_word: bool) -> set[str]:
+    """The files in the folders that the text names whole, as "data" and data/* do, and data/a.txt does not."""
+
+    def is_named(folder: Path) -> bool:
+        name, path = re.escape(folder.name), re.escape(str(folder))
+        as_path = rf"""["'/]{path}["']|(?<![\w.-]){path}/(?![\w.])"""
+        return bool(re.search(rf"(?<![\w-]){name}(?![\w-])" if is_any_word else as_path, text))
+
+    named = set(filter(is_named, {folder for place in places for folder in Path(place).parents if folder.name}))
+    return {place for place in places if named.intersection(Path(place).parents)}
+
+
+def code_of(path: Path) -> str:
+    """The file's text without its comments and docstrings."""
+    suffixes = (comment for group, comment in COMMENTS.items() if path.suffix.lower()[1:] in group.split())
+    pattern = rf"""(?:{next(suffixes, "#.*")})|("(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*')"""
+    return re.sub(pattern, lambda found: found[1] or " ", text_of(path))
 
 
 def text_of(path: Path) -> str:

@@ -1,4 +1,4 @@
-"""The instructor's files that are laid over each submission, and which of them only hidden targets get."""
+"""The instructor's files that are laid over each submission."""
 
 from __future__ import annotations
 
@@ -6,22 +6,15 @@ import os
 import shutil
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
-from fnmatch import fnmatchcase
 from pathlib import Path
 
 from .._api.project import Project
 from .._core import remove
 from .._util.errors import problem
-from .._util.text import first_few, from_here
+from .._util.text import from_here
 from .digests import digest, digest_of
 from .folders import MOST_BYTES, MOST_FILES, is_clutter, is_inside
-from .naming import covered_by_command, named_by_command, named_by_file, pieces_of
-from .renames import BUILD_FILES, is_build_file
-from .targets import Target
 
-# How surely something uses a file. A wildcard, a folder or a Makefile may take in more than one command uses.
-MAYBE, SURELY = 1, 2
-PYTESTS = ("test_*.py", "*_test.py")
 CACHES = ("__pycache__", ".pytest_cache", ".gantlet")
 
 
@@ -98,73 +91,3 @@ def files_under(top: Path) -> Iterable[Path]:
         kept = (name for name in folders if not is_clutter(name) and name not in CACHES)
         folders[:] = sorted(name for name in kept if not is_inside(here, here / name))
         yield from filter(Path.is_file, (here / name for name in sorted(names) if not is_clutter(name)))
-
-
-def withheld_of(
-    files: Mapping[str, Path],
-    hidden: list[Target],
-    visible: list[Target],
-    build: list[str],
-    sources: Iterable[Path],
-    *,
-    are_given_out: bool = False,
-) -> set[str]:
-    """The files that a hidden target uses more surely than anything else does.
-
-    build: the words of the build, and what it makes.
-    sources: the solution's. What they use, a student's program may use too.
-    are_given_out: students get the other files, so one that has both hidden and visible tests is refused.
-    """
-    if not files or not hidden:
-        return set()
-    by_programs = {place: SURELY for source in sources for place in named_by_file(source, files)}
-    by_tests = followed(files, surest([by_programs, *(uses(target.words, files) for target in visible)]))
-    by_build = uses(build, files)
-    by_build |= {place: SURELY for place in files if place in BUILD_FILES and not place.endswith(".py")}
-    in_view = surest([by_tests, followed(files, by_build)])
-    by_hidden = {target.name: followed(files, uses(target.words, files)) for target in hidden}
-    unnamed = set(files).difference(in_view, *by_hidden.values())
-    withheld = set()
-    for target in hidden:
-        used = by_hidden[target.name]
-        own = {place for place, how in used.items() if how > in_view.get(place, 0)}
-        if not own and not target.has_files:
-            harmless = by_programs if are_given_out else by_tests
-            doubtful = [place for place in used if harmless.get(place) != SURELY and not is_build_file(place)]
-            if doubtful:
-                message = (
-                    f"the hidden target `{target.name}` has no provided file to itself, so students could see its tests"
-                    f": the build or a visible target uses {first_few(sorted(doubtful), 3)} too"
-                )
-                fix = "name the file of hidden tests in that target's command, and in no other command"
-                raise problem("hidden-file", message, fix)
-            # Its command finds its tests by itself.
-            own = unnamed
-        withheld |= own
-    return withheld
-
-
-def uses(words: list[str], files: Mapping[str, Path]) -> dict[str, int]:
-    pieces = pieces_of(words)
-    named, covered = named_by_command(pieces, files), covered_by_command(pieces, files)
-    if "pytest" in map(os.path.basename, pieces):
-        found = ["conftest.py", *(() if named or covered else PYTESTS)]
-        covered |= {place for place in files if any(fnmatchcase(os.path.basename(place), glob) for glob in found)}
-    return dict.fromkeys(covered, MAYBE) | dict.fromkeys(named, SURELY)
-
-
-def followed(files: Mapping[str, Path], used: dict[str, int]) -> dict[str, int]:
-    """Adds the files that these name, and so on."""
-    used, pending = dict(used), list(used)
-    while pending:
-        place = pending.pop()
-        how = MAYBE if is_build_file(place) else used[place]
-        for other in named_by_file(files[place], files):
-            if used.get(other, 0) < how:
-                used[other] = how
-                pending.append(other)
-    return used
-
-
-def surest(several: list[dict[str, int]]) -> dict[str, int]:
-    return {place: max(one.get(place, 0) for one in several) for used in several for place in used}

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -29,13 +30,23 @@ class Target:
         """Whether its tests are files. Any other target runs in a copy of the submission."""
         return "dir" in self.table
 
+    @property
+    def hides_only_some_cases(self) -> bool:
+        """Whether one run of its command has both hidden and visible cases."""
+        overrides = self.table.get("override", {})
+        is_whole = has_hiding_label([self.table, overrides.get("*", {})])
+        return "results" in self.table and not is_whole and has_hiding_label(overrides.values())
+
     def is_hidden(self, policy: Policy) -> bool:
         """Test files can be hidden one by one. Any other target's cases share their files, so one hides them all."""
         inner = [*self.table.get("override", {}).values(), *self.table.get("cases", {}).values()]
         tables = [self.table, *([] if self.has_files else inner)]
-        labels = {label.lower() for table in tables for label in texts_of(table.get("labels"))}
         is_withheld = policy.withholds_solution_tests or mentions(policy.withheld, self.name)
-        return bool(labels & HIDING_LABELS) or (is_withheld and not self.has_files)
+        return has_hiding_label(tables) or (is_withheld and not self.has_files)
+
+
+def has_hiding_label(tables: Iterable[dict[str, Any]]) -> bool:
+    return any(label.lower() in HIDING_LABELS for table in tables for label in texts_of(table.get("labels")))
 
 
 def targets_of(course: Project) -> list[Target]:
@@ -48,7 +59,7 @@ def targets_of(course: Project) -> list[Target]:
         if "dir" not in table:
             return texts_of([table.get(key) for key in COMMAND_KEYS])
         names = texts_of(table.get("toolchains")) or toolchains
-        return texts_of([step.get("command") for name in names for step in toolchains[name]])
+        return texts_of([table.get("env"), *(step.get("command") for name in names for step in toolchains[name])])
 
     folders, tables = iter(course._core.test_folders), top.get("test", {}).items()
     return [Target(name, table, words(table), next(folders) if "dir" in table else None) for name, table in tables]

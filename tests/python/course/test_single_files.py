@@ -106,8 +106,8 @@ def test_a_change_to_a_provided_file_redoes_only_what_has_it(folder):
 @pytest.mark.parametrize(
     ("hidden", "visible", "files", "shared"),
     [
-        (["pytest"], None, {"test_a.py": "open('a.json')", "a.json": "", "conftest.py": "", "d.txt": ""}, ["d.txt"]),
-        (["./go"], None, {"go": "", "d.txt": ""}, ["d.txt"]),
+        (["pytest"], None, {"test_a.py": "open('a.json')", "a.json": "", "conftest.py": ""}, []),
+        (["./go"], ["cat", "d.txt"], {"go": "", "d.txt": ""}, ["d.txt"]),
         (["mvn", "test"], None, {"pom.xml": "", "src/ATest.java": ""}, ["pom.xml"]),
         (["java", "-cp", ".", "ATest"], None, {"ATest.java": "Tap.ok()", "Tap.java": ""}, []),
         (["pytest", "t/b.py"], ["pytest", "t/a.py"], {"t/a.py": "import c", "t/b.py": "import c", "t/c.py": ""}, "ac"),

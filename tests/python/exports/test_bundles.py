@@ -71,7 +71,7 @@ def course(made_once):
     "language",
     [
         "python",
-        pytest.param("java", marks=[needs("javac"), pytest.mark.slow]),
+        pytest.param("java", marks=[needs("javac"), pytest.mark.slow, pytest.mark.extra_tools]),
         "c",
         pytest.param("c++", marks=needs("c++")),
     ],
@@ -83,6 +83,11 @@ def test_an_assignment_from_init_is_marked_at_once(folder, language):
     if language == "java":
         # One student is enough, since each JVM takes long to start.
         folder.write({"roster.csv": "id\nstudent2\n"})
+    else:
+        # A crash or an exit fails only its own case.
+        (source,) = (folder.root / "submissions/student2").iterdir()
+        crashes = source.read_text().replace("? 0 :", "? (a == -2 ? *(volatile int *)0 : 0) :")
+        source.write_text(crashes.replace("abs(a + b)", "a + b if a > 0 else __import__('sys').exit()"))
     done = folder.cli("grade")
     assert (done.returncode, done.stderr, marks_in(folder)) == (
         0,

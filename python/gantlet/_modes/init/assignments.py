@@ -89,7 +89,10 @@ results = "junit"
 """
 
 import contextlib
+import signal
 import sys
+
+SECONDS = 2  # for each test; together they must fit in the config's timeout
 
 # Stdout holds the results, so what a student prints goes to stderr.
 with contextlib.redirect_stdout(sys.stderr):
@@ -112,15 +115,28 @@ def test_larger():
     expect(calc.larger(4, 9), 9)
 
 
+class TooSlow(BaseException):
+    """A student's `except Exception` does not catch this."""
+
+
+def stop(*_):
+    raise TooSlow(f"it did not finish in {SECONDS} seconds")
+
+
 if __name__ == "__main__":
+    signal.signal(signal.SIGALRM, stop)
     tests = {name: test for name, test in globals().items() if name.startswith("test_")}
     print(f"1..{len(tests)}", flush=True)
     for number, (name, test) in enumerate(tests.items(), 1):
         try:
             with contextlib.redirect_stdout(sys.stderr):
-                test()
+                signal.alarm(SECONDS)
+                try:
+                    test()
+                finally:
+                    signal.alarm(0)
             print(f"ok {number} - {name}", flush=True)
-        except (Exception, SystemExit) as error:
+        except (Exception, SystemExit, TooSlow) as error:
             why = f"{type(error).__name__}: {error}".splitlines()
             print(f"not ok {number} - {name}", *why, sep="\\n# ", flush=True)
 '''
@@ -160,11 +176,12 @@ public class Calc {
     {
         "CalcTest.java": """\
 import java.io.PrintStream;
-import java.util.concurrent.Callable;
+import java.util.concurrent.*;
 
 /** Unit tests that need no library. They print their results as TAP. */
 public class CalcTest {
     static final PrintStream results = System.out;
+    static final int SECONDS = 2; // for each test; together they must fit in the config's timeout
     static int count = 0;
 
     public static void main(String[] arguments) {
@@ -177,11 +194,18 @@ public class CalcTest {
     }
 
     static void expect(String name, Callable<Object> call, Object expected) {
+        // Each test has its own thread, so a hang fails only that test.
+        FutureTask<Object> task = new FutureTask<>(call);
+        Thread thread = new Thread(task);
+        thread.setDaemon(true);
+        thread.start();
         Object actual;
         try {
-            actual = call.call();
-        } catch (Throwable error) {
-            actual = error;
+            actual = task.get(SECONDS, TimeUnit.SECONDS);
+        } catch (TimeoutException error) {
+            actual = "no answer in " + SECONDS + " seconds";
+        } catch (ExecutionException | InterruptedException error) {
+            actual = error.getCause();
         }
         boolean passed = expected.equals(actual);
         results.println((passed ? "ok " : "not ok ") + ++count + " - " + name);
@@ -233,30 +257,67 @@ int main() {
 """
 C_TESTS = """\
 /* Unit tests that need no library. They print their results as TAP. */
+#include <signal.h>
 #include <stdio.h>
+#include <string.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "calc.h"
 
-static FILE *results;
-static int count = 0;
+#define SECONDS 2 /* for each test; together they must fit in the config's timeout */
 
-static void expect(const char *name, long actual, long expected) {
-    fprintf(results, "%s %d - %s\\n", actual == expected ? "ok" : "not ok", ++count, name);
-    if (actual != expected) {
-        fprintf(results, "# expected %ld, but got %ld\\n", expected, actual);
+/* Each test has its own process, so a crash or a hang fails only that test. */
+#define EXPECT(name, call, expected) do { if (start()) answer(call); check(name, expected); } while (0)
+
+static FILE *results;
+static int count = 0, channel[2];
+static pid_t child;
+
+static int start(void) {
+    fflush(NULL);
+    if (pipe(channel) != 0 || (child = fork()) < 0) {
+        perror("cannot start a test");
+        _exit(1);
     }
-    /* A crash in the next test must not lose this result. */
-    fflush(results);
+    if (child == 0) {
+        fclose(results);
+        alarm(SECONDS);
+    }
+    return child == 0;
+}
+
+static void answer(long actual) {
+    fflush(stdout);
+    _exit(write(channel[1], &actual, sizeof actual) < 0);
+}
+
+static void check(const char *name, long expected) {
+    long actual = 0;
+    int status = 0;
+    close(channel[1]);
+    int answered = read(channel[0], &actual, sizeof actual) > 0;
+    close(channel[0]);
+    waitpid(child, &status, 0);
+    fprintf(results, "%s %d - %s\\n", answered && actual == expected ? "ok" : "not ok", ++count, name);
+    if (answered && actual != expected) {
+        fprintf(results, "# expected %ld, but got %ld\\n", expected, actual);
+    } else if (WIFSIGNALED(status) && WTERMSIG(status) == SIGALRM) {
+        fprintf(results, "# it did not finish in %d seconds\\n", SECONDS);
+    } else if (WIFSIGNALED(status)) {
+        fprintf(results, "# it crashed: %s\\n", strsignal(WTERMSIG(status)));
+    } else if (!answered) {
+        fprintf(results, "# it ended the program instead of returning\\n");
+    }
 }
 
 int main(void) {
     /* Stdout holds the results, so what a student prints goes to stderr. */
     results = fdopen(dup(1), "w");
     dup2(2, 1);
-    expect("add", add(2, 3), 5);
-    expect("add negative", add(-2, -3), -5);
-    expect("larger", larger(4, 9), 9);
+    EXPECT("add", add(2, 3), 5);
+    EXPECT("add negative", add(-2, -3), -5);
+    EXPECT("larger", larger(4, 9), 9);
     fprintf(results, "1..%d\\n", count);
     return 0;
 }
