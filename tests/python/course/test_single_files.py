@@ -176,7 +176,11 @@ def test_what_students_wrote_is_laid_out_for_jplag_and_dolos(folder):
     uploads = [work, {"a.zip": zipped({"a.py": "two", "b.py": "three", ".git/config": "x", "venv/c.py": "x"})}, {}]
     keys, targets = 'provide = ["util.py", "secret.py"]\nstarter = "start"', HIDDEN.format(["python3", "secret.py"])
     lay_out(
-        folder, uploads, keys=keys, targets=targets, files={"util.py": "u", "secret.py": "s", "start/given.py": "a"}
+        folder,
+        uploads,
+        keys=keys,
+        targets=targets,
+        files={"util.py": "u", "secret.py": "s", "start/given.py": "a", "start/util.py": "u"},
     )
     done = folder.cli("class", "--similarity", "copied")
     assert "Left out 3: nothing was handed in" in done.stdout and "-l python3 -bc" in done.stdout
