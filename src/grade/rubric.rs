@@ -179,7 +179,7 @@ fn exclusion(run: &Run, matrix: &Matrix, test: usize) -> Result<Option<(Excluded
         return Ok(Some((Excluded::Itself, KNOWN.into())));
     }
     let because = |job: JobIndex, why: Excluded, words: &str| {
-        let is_of_one = why != Excluded::Itself && matrix.toolchains.len() > 1;
+        let is_of_one = why != Excluded::Itself && matrix.toolchains.len() > 1 && matrix.has_toolchain(test);
         let under = if is_of_one { format!(" under {}", matrix.toolchains[job.toolchain]) } else { String::new() };
         let detail = matrix.result(run, job)?.map(|result| format!(": {}", result.outcome.why.reason));
         Ok(Some((why, format!("{words}{under}{}", detail.unwrap_or_default()))))

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use super::matrix::Matrix;
 use super::rubric::{Excluded, Rubric};
 use super::run_problems::has_tests;
-use crate::model::{Circumstance, Marker};
+use crate::model::{Cause, Circumstance, Marker, Reason};
 use crate::run::Run;
 use crate::util::problem::Problem;
 use crate::util::text::count;
@@ -18,6 +18,24 @@ fn denial(run: &Run, matrix: &Matrix, team: usize) -> Option<String> {
     let failures = jobs.filter(|job| matches!(matrix.marker(*job), Marker::Fail | Marker::ErrorFail));
     let mut results = failures.take(MOST_READ).filter_map(|job| matrix.result(run, job).ok()?);
     results.find(|result| result.outcome.why.circumstance == Some(Circumstance::Denial))?.outcome.why.help.clone()
+}
+
+/// A warning if a team lacks a case because it reported that case under another name.
+fn renamed_case(run: &Run, matrix: &Matrix, rubric: &Rubric, team: usize) -> Option<Problem> {
+    const MOST_READ: usize = 200;
+    let failures = rubric.jobs(matrix, team).filter(|job| matrix.marker(*job) == Marker::Fail);
+    let failures = failures.filter(|job| !matrix.has_toolchain(job.test)).take(MOST_READ);
+    let usual = [Reason::NotRun.help(), Reason::NameIgnored.help()];
+    let result = failures.filter_map(|job| matrix.result(run, job).ok()?).find(|result| {
+        let why = &result.outcome.why;
+        why.cause == Some(Cause::NotRun)
+            && why.circumstance.is_none()
+            && why.help.is_some()
+            && !usual.contains(&why.help)
+    })?;
+    let message =
+        format!("{} fails {} because it reported no case of that name", matrix.teams[team], result.identity.id);
+    Some(Problem::warning("renamed-case", message, result.outcome.why.help.as_deref()?))
 }
 
 /// A warning for each team most of whose tests that count are in large groups of near copies.
@@ -77,7 +95,7 @@ pub fn find(run: &Run, matrix: &Matrix, rubric: &Rubric, is_listed: impl Fn(usiz
     }
     let passes_none = |team: &usize| {
         let judged = rubric.jobs(matrix, *team).filter(|job| matrix.is_judged(*job));
-        judged.clone().next().is_some() && !judged.clone().any(|job| matrix.passes(job))
+        judged.clone().next().is_some() && !judged.clone().any(|job| matrix.passes(job) || matrix.credit(job).is_some())
     };
     let failing: Vec<_> = teams.filter(passes_none).collect();
     if let Some(first) = failing.first() {
@@ -86,6 +104,7 @@ pub fn find(run: &Run, matrix: &Matrix, rubric: &Rubric, is_listed: impl Fn(usiz
         let help = format!("check that it was built; for {}, {}", matrix.teams[*first], why.unwrap_or_default());
         warn("passes-nothing", format!("no test is passed by {}", listed(failing)), &help);
     }
+    warnings.extend((0..matrix.teams.len()).filter_map(|team| renamed_case(run, matrix, rubric, team)));
     warnings.extend(near_copies(run, matrix, rubric));
     warnings
 }

@@ -54,7 +54,10 @@ impl Reported {
         let headline = |otherwise: &str| cut_to(1000, first_line.unwrap_or(otherwise).as_bytes());
         let verdict = match self.state {
             State::Passed => Outcome::new(Marker::Pass),
-            State::Skipped => Reason::Skipped(headline("the test was skipped")).into(),
+            State::Skipped => Outcome {
+                actual: Excerpt::of(detail.as_bytes(), Excerpt::OF_RESULT),
+                ..Reason::Skipped(headline("the test was skipped")).into()
+            },
             State::Failed => {
                 let is_repeated = message.lines().all(|line| detail.contains(line.trim()));
                 let whole = if is_repeated { detail.into() } else { format!("{message}\n{detail}") };

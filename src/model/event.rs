@@ -136,6 +136,7 @@ pub struct Closing {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Unsteady {
     pub executable: String,
+    /// Empty for a test that has none.
     pub toolchain: String,
     pub id: String,
     pub passes: u32,

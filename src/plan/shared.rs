@@ -2,7 +2,7 @@
 //!
 //! Each case is planned as a job of its own, so selection, shards, `--failed` and pytest treat it as any other test.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -222,11 +222,16 @@ impl Plan {
         let mut by_key = HashMap::<&str, Vec<&Outcome>>::new();
         found.iter().for_each(|(key, outcome)| by_key.entry(key).or_default().push(outcome));
         let (gives_marks, mut is_told) = (self.options.rules.gives_marks, false);
+        let known: HashSet<_> = jobs.iter().filter_map(|job| key_of(&job.case)).collect();
+        let unknown = found.iter().map(|(key, _)| key.as_str()).filter(|key| !known.contains(key));
+        // Only a grading's instructor is told of them. In a student's own run, they may be hidden cases.
+        let unknown: Vec<_> = unknown.take(if self.options.rules.verifies { 1000 } else { 0 }).collect();
         let part = |Planned { case, .. }: &Planned| {
             let own = match &case.body {
                 Body::Part(_, part) => reported(part, &by_key, &found).map(|outcome| match &outcome.why.reason {
                     Some(Reason::Skipped(why)) if gives_marks && !part.may_skip => {
-                        outcome.clone().overruled(Reason::NotReported(format!("it was skipped: {why}")))
+                        let message = format!("it was skipped or expected to fail, which earns nothing: {why}");
+                        outcome.clone().overruled(Reason::Reported { message, is_error: false })
                     }
                     _ => outcome.clone(),
                 }),
@@ -235,7 +240,14 @@ impl Plan {
             let outcome = own.unwrap_or_else(|| {
                 is_told = true;
                 let missing = || Reason::NotReported("the tests ended without a result for it".into());
-                if whole.is_failure() { (*whole).clone() } else { (*whole).clone().overruled(missing()) }
+                if whole.is_failure() {
+                    return (*whole).clone();
+                }
+                let outcome = (*whole).clone().overruled(missing());
+                match namesake(case, &unknown) {
+                    Some(name) => outcome.advising(format!("it reported `{name}`, which the solution lacks; give the cases names that do not depend on the code under test")),
+                    None => outcome,
+                }
             });
             (String::new(), outcome)
         };
@@ -245,6 +257,16 @@ impl Plan {
             .then(|| (whole.words().reason, Box::new(whole.steps.last().cloned().unwrap_or_default())));
         Report::Parts { parts, fatal }
     }
+}
+
+fn key_of(case: &Case) -> Option<&str> {
+    if let Body::Part(_, part) = &case.body { Some(&part.key) } else { None }
+}
+
+/// The name of an unknown case that differs from this one only in its parameters.
+fn namesake<'a>(case: &Case, unknown: &[&'a str]) -> Option<&'a str> {
+    let (stem, _) = key_of(case)?.split_once(['[', '('])?;
+    unknown.iter().find(|key| key.split(['[', '(']).next() == Some(stem))?.rsplit('\n').next()
 }
 
 fn reported<'a>(

@@ -95,7 +95,7 @@ impl Execution {
         let collected = self.session.collect(longest);
         match &mut stage.sampling {
             Some((sampler, _)) => {
-                collected.reports.into_iter().for_each(|(ticket, report)| sampler.count(ticket.number, &report))
+                collected.reports.into_iter().for_each(|(ticket, report)| sampler.count(ticket.number, report))
             }
             None => stage.sequencer.advance(
                 collected.reports,

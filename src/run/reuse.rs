@@ -71,9 +71,13 @@ impl Journalled {
         &self.readings.plan
     }
 
+    fn sample(&self, number: usize) -> Sample {
+        self.samples.as_ref().map_or((number, 0), |samples| samples[number])
+    }
+
     /// The job that a number stands for, and its name in the journal.
     fn planned(&self, number: usize) -> (&Planned, impl Fn() -> u64) {
-        let (index, runs) = self.samples.as_ref().map_or((number, 0), |samples| samples[number]);
+        let (index, runs) = self.sample(number);
         let Plan { jobs, project, .. } = &**self.plan();
         (&jobs[index], move || jobs[index].number(project, runs))
     }
@@ -116,7 +120,7 @@ impl Journalled {
         if !matches!(report, Report::Cases { .. }) {
             return report;
         }
-        let (plan, sharing) = (self.plan(), self.plan().sharing(number));
+        let (plan, sharing) = (self.plan(), self.plan().sharing(self.sample(number).0));
         let report = plan.share_out(&plan.jobs[sharing.clone()], report);
         if !self.is_part {
             return report;
@@ -146,13 +150,14 @@ impl Journalled {
 impl Feed for Journalled {
     fn job(&self, number: usize) -> Result<Job, Report> {
         let ((planned, name), plan) = (self.planned(number), self.plan());
+        let (index, _) = self.sample(number);
         let mut job = match planned.is_shared() {
             false => plan.job(planned)?,
             // The sequencer drops this, and takes a part of the report of the job that does run.
-            true if !self.is_part && plan.follows(number) => return Err(Reason::Cancelled.into()),
+            true if !self.is_part && plan.follows(index) => return Err(Reason::Cancelled.into()),
             true => {
-                let spare = plan.spare.lock().unwrap().remove(&number);
-                spare.map_or_else(|| plan.job_for_all(&plan.jobs[plan.sharing(number)]), Err)?
+                let spare = plan.spare.lock().unwrap().remove(&index);
+                spare.map_or_else(|| plan.job_for_all(&plan.jobs[plan.sharing(index)]), Err)?
             }
         };
         job.collect.folder &= self.samples.is_none();

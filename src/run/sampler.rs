@@ -1,12 +1,14 @@
 //! Choosing jobs to run again, so that a verdict which is a matter of chance is noticed at small cost.
 //!
 //! The first wave repeats all of a small class, and of a large one, the solution and a few of each team's jobs. More
-//! follow only where a verdict has differed.
+//! follow only where a verdict has differed. Targets that run for each team are repeated in the first wave alone.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
 use super::Run;
+use super::order::split;
+use super::record::Verdict;
 use super::reuse::Sample;
 use crate::model::{Circumstance, Marker, Planned, Report, Status, Unsteady};
 use crate::plan::Plan;
@@ -25,6 +27,8 @@ const QUIET_WAVES: u32 = 2;
 const MOST_WAVES: u32 = 9;
 /// The runs of each job in a later wave.
 const IN_A_WAVE: u32 = 5;
+/// How many of a team's failed processes run once more, in targets other than test files.
+const FAILED_PROCESSES: usize = 6;
 
 /// A team's jobs are sampled by how they ended. Each kind has its least number, and one in so many jobs beyond that.
 /// A chance verdict is likeliest among the failures, and a timeout costs most to repeat.
@@ -54,6 +58,8 @@ pub struct Sampler {
     plan: Arc<Plan>,
     /// Each job's first marker, if that says something of a program, on a test that may count.
     first: Vec<Option<Marker>>,
+    /// How many jobs are test files. They come first.
+    files: usize,
     /// By the job's index.
     tallies: BTreeMap<usize, Tally>,
     /// The jobs of the last wave, and how many of them have run.
@@ -73,6 +79,20 @@ fn is_solutions(plan: &Plan, job: &Planned) -> bool {
     job.setup.bundle.executable.is_some() && job.setup.bundle.executable == plan.project.solution
 }
 
+/// As `Sampler::first`, for the jobs after the test files. A worker may have many results, so they are found by name.
+fn first_of_others(plan: &Plan, jobs: &[Planned], verdicts: &[Verdict]) -> Vec<Option<Marker>> {
+    let markers: HashMap<_, _> = verdicts.iter().map(|it| ((&it.bundle.bundle, &it.case.id), it.marker)).collect();
+    let marker = |job: &Planned| markers.get(&(&job.setup.bundle.bundle, &job.case.identity.id)).copied();
+    let passes = |job: &Planned| marker(job).is_some_and(|it| it.status() == Status::Pass);
+    let failed = jobs.iter().filter(|job| is_solutions(plan, job) && !passes(job));
+    let failed: HashSet<_> = failed.map(|job| &job.case.identity.id).collect();
+    let may_count = |job: &Planned| {
+        let is_run = job.setup.source.is_some() && job.setup.absence.is_none();
+        is_run && (is_solutions(plan, job) || !failed.contains(&job.case.identity.id))
+    };
+    jobs.iter().map(|job| marker(job).filter(|marker| has_verdict(*marker) && may_count(job))).collect()
+}
+
 impl Sampler {
     /// `run` has the plan's results.
     pub fn new(plan: Arc<Plan>, run: &Run) -> Self {
@@ -84,10 +104,13 @@ impl Sampler {
         let first = pairs.map(|(job, it)| {
             Some(it.marker).filter(|marker| has_verdict(*marker) && job.setup.absence.is_none() && may_count(job))
         });
-        let first = first.collect();
+        let mut first: Vec<_> = first.collect();
+        let files = first.len();
+        first.extend(first_of_others(&plan, &plan.jobs[files..], &run.verdicts[files..]));
         Self {
             plan,
             first,
+            files,
             tallies: BTreeMap::new(),
             wave: Vec::new(),
             counted: 0,
@@ -102,15 +125,18 @@ impl Sampler {
         if self.is_cut_short() {
             return Vec::new();
         }
-        let now = self.unsteady_jobs().filter(|index| is_solutions(&self.plan, &self.plan.jobs[*index])).count();
+        let now = self
+            .unsteady_jobs()
+            .filter(|at| *at < self.files && is_solutions(&self.plan, &self.plan.jobs[*at]))
+            .count();
         let known = std::mem::replace(&mut self.known_unsteady, now);
         self.quiet_waves = if now > known { 0 } else { self.quiet_waves + 1 };
         let suspects_solution = now > 0 && self.quiet_waves < QUIET_WAVES && self.waves < MOST_WAVES;
 
-        let rounds = (SPARE_RUNS / self.first.iter().flatten().count().max(1)).min(MOST_ROUNDS) as u32;
+        let rounds = (SPARE_RUNS / self.first[..self.files].iter().flatten().count().max(1)).min(MOST_ROUNDS) as u32;
         let least = |index: usize| if self.first[index] == Some(Marker::Timeout) { 0 } else { rounds };
         let (mut again, mut start) = (Vec::new(), 0);
-        let of_files = &self.plan.jobs[..self.first.len()];
+        let of_files = &self.plan.jobs[..self.files];
         for jobs in of_files.chunk_by(|a, b| a.setup.bundle.executable == b.setup.bundle.executable) {
             let own = start..start + jobs.len();
             let judged = own.clone().filter_map(|index| Some((index, self.first[index]?)));
@@ -134,7 +160,30 @@ impl Sampler {
             }
             start = own.end;
         }
+        if self.waves == 0 {
+            again.extend(self.of_others());
+        }
         self.start_wave(again)
+    }
+
+    /// The repeats in targets that run for each team. The first of the cases that share a process stands for them all.
+    fn of_others(&self) -> Vec<(usize, u32)> {
+        let plan = &self.plan;
+        let markers = |index: usize| self.first[plan.sharing(index)].iter().flatten();
+        let judged = (self.files..plan.jobs.len()).filter(|at| !plan.follows(*at) && markers(*at).next().is_some());
+        let (own, of_teams): (Vec<_>, Vec<_>) = judged.partition(|at| is_solutions(plan, &plan.jobs[*at]));
+        let rounds = (SPARE_RUNS / own.len().max(1)).clamp(1, MOST_ROUNDS) as u32;
+        let mut again: Vec<_> = own.into_iter().map(|index| (index, rounds)).collect();
+        let mut taken = HashMap::<_, usize>::new();
+        for index in of_teams {
+            let has_failed = markers(index).any(|it| it.status() == Status::Fail);
+            let taken = taken.entry(&plan.jobs[index].setup.bundle.executable).or_default();
+            if has_failed && *taken < FAILED_PROCESSES && markers(index).all(|it| *it != Marker::Timeout) {
+                *taken += 1;
+                again.push((index, 1));
+            }
+        }
+        again
     }
 
     fn of_solution(&self, marker: Marker) -> u32 {
@@ -167,23 +216,28 @@ impl Sampler {
     fn start_wave(&mut self, again: Vec<(usize, u32)>) -> Vec<Sample> {
         (self.wave, self.counted) = (Vec::new(), 0);
         for (index, more) in again {
-            let passes = self.first[index].is_some_and(|marker| marker.status() == Status::Pass).into();
-            let tally = self.tallies.entry(index).or_insert(Tally { passes, runs: 1, tries: 1 });
-            self.wave.extend((tally.tries..tally.tries + more).map(|tries| (index, tries)));
-            tally.tries += more;
+            let tried = self.tallies.get(&index).map_or(1, |tally| tally.tries);
+            self.wave.extend((tried..tried + more).map(|tries| (index, tries)));
+            for case in self.plan.sharing(index) {
+                let passes = self.first[case].is_some_and(|marker| marker.status() == Status::Pass).into();
+                self.tallies.entry(case).or_insert(Tally { passes, runs: 1, tries: 1 }).tries += more;
+            }
         }
         self.waves += 1;
         self.wave.clone()
     }
 
     /// Takes the report of the job at this place in the last wave.
-    pub fn count(&mut self, place: usize, report: &Report) {
-        let Report::One(outcome) = report else { return };
+    pub fn count(&mut self, place: usize, report: Report) {
         self.counted += usize::from(!report.is_cancelled());
-        let is_telling = has_verdict(outcome.marker) && outcome.why.circumstance != Some(Circumstance::Overload);
-        if let Some(tally) = self.tallies.get_mut(&self.wave[place].0).filter(|_| is_telling) {
-            tally.runs += 1;
-            tally.passes += u32::from(outcome.marker.status() == Status::Pass);
+        let cases = self.plan.sharing(self.wave[place].0);
+        for (case, mut report) in cases.clone().zip(split(report, cases.len())) {
+            let Some(outcome) = report.outcomes().pop().filter(|_| self.first[case].is_some()) else { continue };
+            let is_telling = has_verdict(outcome.marker) && outcome.why.circumstance != Some(Circumstance::Overload);
+            if let Some(tally) = self.tallies.get_mut(&case).filter(|_| is_telling) {
+                tally.runs += 1;
+                tally.passes += u32::from(outcome.marker.status() == Status::Pass);
+            }
         }
     }
 
@@ -204,7 +258,8 @@ impl Sampler {
         let named = |index: usize| {
             let (Planned { setup, case, .. }, Tally { passes, runs, .. }) =
                 (&self.plan.jobs[index], self.tallies[&index]);
-            let (executable, toolchain) = setup.bundle.executable.clone().zip(setup.bundle.toolchain.clone())?;
+            let (executable, toolchain) =
+                (setup.bundle.executable.clone()?, setup.bundle.toolchain.clone().unwrap_or_default());
             Some(Unsteady { executable, toolchain, id: case.identity.id.clone(), passes, runs })
         };
         self.unsteady_jobs().filter_map(named).collect()

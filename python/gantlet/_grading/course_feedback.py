@@ -34,8 +34,8 @@ MOST_ERRORS, ERROR_LINES = 5, 60
 OURS_IN_A_LOG = re.compile(r"^\$ .*\n|(?:\n\[.*\]\n)+\Z", re.M)
 NO_MESSAGE, HIDDEN_MESSAGE = ["(there was no message)"], ["(it is left out, since it comes from hidden tests)"]
 ON_IMPORT = Words(
-    "Code that is outside any function runs as soon as a test imports your file. Put code that reads input under"
-    ' `if __name__ == "__main__":`.'
+    "Code that is outside any function runs as soon as a test imports your file. Put code that reads input or"
+    ' exits under `if __name__ == "__main__":`.'
 )
 CANNOT_START = "Fix this first: your code could not be built or loaded"
 
@@ -167,16 +167,32 @@ class CourseFeedback:
     ) -> Iterator[Part]:
         """If they share an error that is shown already, one of them serves as an example."""
         explained, budget = 0, MOST_CHARACTERS
+        for group in self._cut_short(jobs, results):
+            jobs = [job for job in jobs if job not in group]
+            blocks = [*self._failure(group[0], results[group[0]], team, with_errors=True)]
+            blocks += [Words(self._name(job, team), "No result") for job in group]
+            blocks += [hint for job in group for hint in self._hint(job, team)]
+            yield Part(f"Failed: the tests stopped, and {len(group)} of them have no result", blocks, "failure")
         for job in jobs[: 1 if is_shared else MOST_EXPLAINED]:
             if job not in results or budget < 0:
                 break
-            blocks = [*self._failure(job, results[job], team, with_errors=not is_shared)]
+            blocks = [*self._failure(job, results[job], team, with_errors=not is_shared), *self._hint(job, team)]
             yield Part(f"Failed: {self._name(job, team)}", blocks, "failure")
             lines = (line for block in blocks if isinstance(block, Quote) for line in block.lines)
             explained, budget = explained + 1, budget - sum(len(text) for line in lines for _, text in line.pieces)
         named = [Words(self._name(job, team)) for job in jobs[explained : explained + MOST_NAMED]]
         more = len(jobs) - explained - len(named)
         yield Part("Also failed", named + [Words(f"and {more} more")] * bool(more))
+
+    def _cut_short(self, jobs: list[JobIndex], results: Mapping[JobIndex, Result]) -> list[list[JobIndex]]:
+        """The cases that were left when a process ended, by process. Each has the outcome of that whole process."""
+        groups: dict[object, list[JobIndex]] = {}
+        for job in jobs:
+            test, result = self._tests[job.test], results.get(job)
+            if result and not test.has_toolchain and result.cause != "reported" and (step := programs_step(result)):
+                key = target_of(test), result.reason, result.actual, tuple(step.command), step.duration_ms
+                groups.setdefault(key, []).append(job)
+        return [group for group in groups.values() if len(group) > 1]
 
     def _failure(self, job: JobIndex, result: Result, team: str, *, with_errors: bool) -> Iterator[Block]:
         test = self._tests[job.test]
@@ -195,7 +211,9 @@ class CourseFeedback:
         elif result.actual or not said:
             message = decoded(result.actual) or shown(result.reason)
             yield from quote_text("What the test says", tool_output.assertion(message, self._provided))
-        if not test.has_toolchain and step and step.stdout != result.actual and result.cause != "not-run":
+        if not test.has_toolchain and step and tool_output.PYTEST_BANNER.match(decoded(step.stdout)):
+            yield from [ON_IMPORT] * bool(tool_output.PYTEST_IMPORTING.search(decoded(step.stdout)))
+        elif not test.has_toolchain and step and step.stdout != result.actual and result.cause != "not-run":
             yield from quote_text(
                 "What was printed", tool_output.JUNITS_OWN.sub("", decoded(step.stdout)).split("\n"), OUTPUT_LINES
             )
@@ -203,6 +221,9 @@ class CourseFeedback:
             lines = tool_output.without_quotes(errors_of(step).split("\n"), self._is_provided)
             yield from quote_text("Error messages", lines, OUTPUT_LINES)
         yield from memory_errors(result, shown)
+
+    def _hint(self, job: JobIndex, team: str) -> Iterator[Block]:
+        test = self._tests[job.test]
         if test.hint:
             yield Words(self._redactor.anonymised(test.hint, test, team), "Hint")
 

@@ -120,9 +120,12 @@ def remarks(scoring: Scoring, marks: Marks) -> Iterator[str]:
     elif 2 * tally.timeouts > tally.total:
         yield f"{tally.timeouts} of {tally.total} tests timed out"
     elif tally.total and not tally.passed:
-        jobs, _ = scoring.failures(marks.place, 1, withheld=True)
+        jobs, _ = scoring.failures(marks.place, tally.total if scoring.is_course else 1, withheld=True)
         first = next(map(scoring.result, jobs), None)
-        yield "it has no program that can be run" if first and first.cause == "not-started" else "it passes no test"
+        if first and first.cause == "not-started":
+            yield "it has no program that can be run"
+        elif not any(scoring.result(job).score for job in jobs):
+            yield "it passes no test"
     if tally.unsteady:
         yield f"it is unsteady on {count(tally.unsteady, 'test')}"
     if marks.range and not marks.lacks and (ends := [figures.mark(end) for end in marks.range])[0] != ends[1]:

@@ -35,6 +35,11 @@ MODULE_FRAME = re.compile(r' *File "([\w./ -]{1,60})", line (\d{1,6}), in <modul
 EXCEPTION = re.compile(r"[A-Za-z]{0,30}(?:Error|Exception|Exit)(?=:|$)")
 # JUnit 5 puts these lines where a case's output would go.
 JUNITS_OWN = re.compile(r"^(?:unique-id|display-name): .*\n?", re.M)
+# What pytest prints of itself. It stops at the last line while it imports the tests.
+PYTEST_BANNER, PYTEST_IMPORTING = (
+    re.compile(r"=+ test session starts =+\n"),
+    re.compile(r"^collecting \.\.\. ?\Z", re.M),
+)
 IsTheirs = Callable[[str], bool]
 
 

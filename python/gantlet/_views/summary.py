@@ -89,5 +89,8 @@ def coverage(run: RunData) -> str:
         leaked += found.leaked_bytes
     names = [*map(safe, programs)][:MOST_PROGRAMS] + ["…"] * (len(programs) > MOST_PROGRAMS)
     totals = f"findings in {faulty}, with {count(leaked, 'byte')} leaked" if faulty else "no findings"
+    if run.fatals and not faulty:
+        # What valgrind finds in a process that runs many cases belongs to none of them.
+        totals = f"{count(len(run.fatals), 'suite')} failed as a whole, and no finding belongs to a single test"
     line = f"valgrind watched {count(watched, 'test')}" + f" ({', '.join(names)})" * bool(names) + f": {totals}."
     return line + f" It did not see {unwatched} more to the end of the last step." * (unwatched > 0)

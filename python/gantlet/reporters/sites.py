@@ -115,7 +115,10 @@ class Results(ReporterBase):
 def row_of(result: Result, job: SingleJob) -> Row:
     labels = {label.lower() for label in result.labels}
     visibility = "hidden" if job.is_withheld else next((one for one in SHOWN_LATER if one in labels), "visible")
-    name = safe(result.title) + bundle_note(result) if result.title else full_name(result)
+    if result.toolchain is None and (result.title or result.section):
+        name = safe(result.title or result.name)
+    else:
+        name = safe(result.title) + bundle_note(result) if result.title else full_name(result)
     name = f"{safe(result.section)}: {name}" if result.section else name
     return Row(name, visibility, job.earned, job.worth, job.passed, result)
 

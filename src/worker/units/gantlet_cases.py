@@ -9,6 +9,7 @@ import time
 import traceback
 
 import pytest
+from _pytest.reports import CollectReport
 
 HERE = os.path.dirname(__file__)
 with open(os.path.join(HERE, "settings.json"), encoding="utf-8") as file:
@@ -82,10 +83,24 @@ def pytest_exception_interact(call, report):
     error = call.excinfo.value
     if isinstance(error, pytest.Collector.CollectError):
         error = error.__cause__ or error
+    log_unloadable(error)
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_make_collect_report(collector):
+    """pytest itself would end with an internal error if a file exits as it is imported."""
+    made = yield
+    if made.excinfo and isinstance(made.excinfo[1], SystemExit):
+        said = "The file exits as it is imported."
+        log_unloadable(made.excinfo[1], said + "\n")
+        made.force_result(CollectReport(collector.nodeid, "failed", said, []))
+
+
+def log_unloadable(error, remark=""):
     # The tests' own lines are left out, since they may be hidden.
     frames = traceback.extract_tb(error.__traceback__)
     frames = [one for one in frames if one.filename.startswith(TOP + os.sep) and one.filename not in PROVIDED]
-    lines = [*traceback.format_list(frames[-10:]), *traceback.format_exception_only(type(error), error)]
+    lines = [*traceback.format_list(frames[-10:]), *traceback.format_exception_only(type(error), error), remark]
     log("unloadable", message="".join(lines)[-MOST:])
 
 
@@ -125,8 +140,10 @@ def pytest_runtest_logreport(report):
         case["detail"] = (case["detail"] + tidy(report.longreprtext) + "\n")[:MOST]
         case.update(stdout=report.capstdout[:MOST], stderr=report.capstderr[:MOST])
     elif report.skipped and "state" not in case:
-        why = report.longrepr[2] if isinstance(report.longrepr, tuple) else "it is expected to fail"
-        case.update(state="skipped", message=why[:MOST])
+        if isinstance(report.longrepr, tuple):
+            case.update(state="skipped", message=report.longrepr[2][:MOST])
+        else:
+            case.update(state="skipped", message="it is expected to fail", detail=tidy(report.longreprtext))
 
 
 def pytest_runtest_logfinish(nodeid):

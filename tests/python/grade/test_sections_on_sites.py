@@ -69,7 +69,7 @@ def test_each_site_gives_the_same(course, student):
     gantlet.run(course.root, executables={"mine": f"handed/{student}/calc.py"}, reporters=["prairielearn=other.json"])
     one, other = (json.loads((course.root / name).read_text()) for name in ("one.json", "other.json"))
     assert (one["score"], other["score"]) == (POINTS[student], POINTS[student] / 100)
-    [row] = [row for row in one["tests"] if row["name"].startswith("functions: Half of an odd number")]
+    [row] = [row for row in one["tests"] if row["name"] == "functions: Half of an odd number"]
     assert (row["score"], row["max_score"], row["output"].count("Round down.")) == (0, 60, 1)
 
 

@@ -66,6 +66,17 @@ def test_the_solutions_cases_are_the_list(folder):
     assert passed(again)["missing"] == ["a", "b"] and again["wordy"]["a"].reused
 
 
+def test_a_case_on_which_the_solution_is_unsteady_counts_for_nobody(folder):
+    # Of its runs, only the first two pass `b`: the one that lists the cases, and the one that is recorded.
+    count = folder.root / "shared/count"
+    varying = f"echo ok 1 - a; echo >>{count}; [ $(wc -l <{count}) -le 2 ] || printf 'not '; echo ok 2 - b"
+    teams = {"ref": varying, "team1": "echo ok 1 - a; echo not ok 2 - b"}
+    target = 'command = ["sh", "$EXE"]\nresults = "tap"\n[sandbox]\nwrite = ["shared"]'
+    lay_out(folder, "calc.sh", {team: {"calc.sh": text} for team, text in teams.items()}, target, {"shared/count": ""})
+    assert passed(play(folder)) == {"ref": ["a", "b"], "team1": ["a"]}
+    assert "the solution is unsteady on it, and passed 1 of 8 runs" in (folder.root / "out/excluded.csv").read_text()
+
+
 def test_no_handed_in_file_steers_pytest(folder):
     end = "import os; os._exit(0)\n"
     steering = {
