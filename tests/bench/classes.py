@@ -75,7 +75,7 @@ def check50(path):
 
 def course():
     lay_out()
-    pairs = [(grading(), seconds("./floor", stdin="jobs.txt")) for _ in range(3)]
+    pairs = [(grading(), seconds("./floor", stdin="jobs.txt")) for _ in range(3 if STUDENTS < 100 else 1)]
     ours, floor = (statistics.median(times) / STUDENTS for times in zip(*pairs, strict=True))
     ratio = statistics.median(ours / floor for ours, floor in pairs)
     yield f"{STUDENTS} submissions x {TESTS} tests: gantlet {ratio:.2f}x the floor, {ours:.2f} s for each"

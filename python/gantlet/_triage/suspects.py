@@ -68,7 +68,8 @@ class Locator:
         scores = {line: hits / math.sqrt(len(failing) * (hits + in_passing[line])) for line, hits in in_failing.items()}
         files = {file for file, _ in own}
         frames = [line for frame in stack or parsed(bug.stack) for line in in_files(frame, files)][:1]
-        order = [*frames, *sorted(scores.keys() - frames, key=lambda line: (-scores[line], line))]
+        # Of lines that fit equally well, the later goes first, since a body follows the conditions that lead to it.
+        order = [*frames, *sorted(scores.keys() - frames, key=lambda line: (-scores[line], line[0], -line[1]))]
         suspects = [Suspect(*line, round(scores.get(line, 1), 3)) for line in order[:MOST_SUSPECTS]]
         return suspects, confidence([scores[line] for line in order if line in scores], bool(frames), bool(passing))
 
