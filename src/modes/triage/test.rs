@@ -48,9 +48,10 @@ pub struct Test {
 }
 
 impl Test {
-    /// None if it is not a test file, or is too large.
+    /// None if it is not a test file, is too large, or expects files, which a candidate has no answers for.
     pub fn read(case: &Arc<Case>, project: &Project) -> Option<Self> {
         let (Body::File(file), Some(files)) = (&case.body, project.targets[case.target].files()) else { return None };
+        file.expectation.files.is_empty().then_some(())?;
         let path = Path::new(&case.identity.path);
         let feeds_itself = file.stdin.file().is_some_and(|input| real_path(input) == real_path(path));
         let stdin = Blob::of(&file.stdin).ok().filter(|stdin| stdin.size() <= LARGEST as u64)?;

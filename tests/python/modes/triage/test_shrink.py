@@ -201,3 +201,10 @@ def test_a_failure_that_the_sandbox_causes_is_not_taken_for_the_bug(folder):
     shell_project(folder, ECHO, mine, {"t.x": "say a\n#CHECK:a\n#CHECK:\n"})
     assert "--sandbox off" in folder.refused("shrink", "t.x")
     assert "say" not in shrunk(folder, "t.x", "--sandbox", "off")
+
+
+def test_a_test_that_expects_files_is_not_judged_against_its_old_ones(folder):
+    tests = {"t.x": "say a\nsay bad\n", "t.ans": "", "t.log": "a\nbad\n"}
+    target = 'include = "*.x"\nexpect = { stdout_file = "{stem}.ans", files.log = "{stem}.log" }'
+    shell_project(folder, f"{{ {ECHO}; }} >log", f"{{ {ECHO}; }} | sed s/bad/BAD/ >log", tests, target=target)
+    assert "`expect.files`" in folder.refused("shrink", "t.x")
