@@ -84,6 +84,7 @@ def test_dragon_runners_second_config_gets_a_folder_of_its_own(folder):
 
 @pytest.mark.parametrize("solution", ["solution", None])
 @pytest.mark.parametrize("out", [[], ["--out=marks"]], ids=["here", "out"])
+@pytest.mark.first_cases(2)
 def test_only_a_whole_run_replaces_dragon_runners_tables_and_feedback(folder, solution, out):
     def written():
         files = tree_of(folder.root).items()

@@ -14,6 +14,7 @@ from projects import AMPLE, PASSING, SHELL, pids_in, script
 
 @pytest.mark.parametrize("sandbox", ["off", "auto"])
 @pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.first_cases(2)
 def test_a_pause_of_every_process_changes_no_verdict(folder, sandbox, order):
     pids = folder.write({"shared/.keep": ""}).root / "shared/pids"
     slow = script(f"echo $$ >>{pids}; for n in 1 2 3 4; do sleep 0.1; done; printf ok", "ok")

@@ -71,6 +71,7 @@ def test_a_team_that_fails_a_test_seven_times_by_chance_is_still_named(folder, t
 
 
 @pytest.mark.parametrize(("teams", "tests", "samples"), [(1, 2, 7 * 4), (9, 20, 5 * 200), (16, 60, 2 * 60 + 16 * 8)])
+@pytest.mark.first_cases(2)
 def test_a_steady_class_is_sampled_at_small_cost(folder, teams, tests, samples):
     knows = {"solution": "a b"} | {f"team{n}": "a" for n in range(teams)}
     run = play(make(folder, knows, {"solution": "a b " * (tests // 2)})).run

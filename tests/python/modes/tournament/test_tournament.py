@@ -100,6 +100,7 @@ def test_a_team_does_not_inherit_another_teams_runtime(folder):
 
 
 @pytest.mark.parametrize("fault", ["missing", "no runtime", "not executable", "a folder", "no program"])
+@pytest.mark.first_cases(3)
 def test_a_team_without_a_working_program_fails_every_test_and_stops_nobody(folder, fault):
     runtimes = {"team4": "gone.so"} if fault == "no runtime" else {}
     make(folder, KNOWS | {"team4": None}, runtimes=runtimes)
@@ -219,6 +220,7 @@ def test_a_solution_that_fails_most_of_its_own_tests_needs_force(folder):
     ],
     ids=lambda words: words[0],
 )
+@pytest.mark.first_cases(2)
 def test_a_part_of_a_tournament_is_graded_only_by_force(folder, words):
     out = make(folder, **SMALL, toolchains=["tc", "opt"]).root / "gantlet-out"
     said = "shard 1/2" if "--shard=1/2" in words else " ".join(words)
@@ -255,6 +257,7 @@ def test_other_runs_are_not_graded_silently(graded_class):
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL], ids=["interrupt", "kill"])
+@pytest.mark.first_cases(1)
 def test_a_resumed_run_gives_the_grades_of_an_unbroken_one(folder, tmp_path, stop):
     pids, out = tmp_path / "pids", folder.root / "gantlet-out"
     make(folder, sandbox=UNCONFINED).write({"bin/3": program("a z") + f"[ -e {pids} ] || {{ {hanging(pids)}; }}"})
