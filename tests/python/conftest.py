@@ -4,6 +4,7 @@ import os
 import shutil
 import signal
 import tempfile
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -16,11 +17,23 @@ IN_CI = bool(os.environ.get("CI"))
 
 def pytest_addoption(parser):
     parser.addoption("--quick", action="store_true", help="run only the first test of each file that is not `slow`")
+    parser.addoption("--thorough", action="store_true", help="run every case of the tests that are `first_cases`")
+
+
+def first_cases(items):
+    seen = Counter()
+    for item in items:
+        mark, test = item.get_closest_marker("first_cases"), item.nodeid.partition("[")[0]
+        seen[test] += 1
+        if not mark or seen[test] <= mark.args[0]:
+            yield item
 
 
 # Last, so that it chooses among the tests that `-k` and `-m` have left.
 @pytest.hookimpl(trylast=True)
 def pytest_collection_modifyitems(config, items):
+    if not config.getoption("--thorough"):
+        items[:] = list(first_cases(items))
     if config.getoption("--quick"):
         first = {}
         for item in items:
