@@ -23,7 +23,8 @@ pub fn read(target: &Table, toolchains: &[&Toolchain]) -> Convention {
         Convention { comment: comment.unwrap_or("//").into(), features, takes_arguments, ..Convention::default() };
     let Some(table) = target.section("expect", &keys::EXPECT) else { return plain };
 
-    let reads_input = toolchains.iter().flat_map(|toolchain| &toolchain.steps).any(|step| step.reads_input);
+    let reads_input = toolchains.iter().flat_map(|toolchain| &toolchain.steps).any(|step| step.reads_input)
+        || table.get("interactor").is_some();
     let unused = [
         ("args_line", takes_arguments, r#"add "$ARGS" to a step's command"#),
         ("stdin_line", reads_input, "set `stdin = true` on a step"),
@@ -134,8 +135,10 @@ fn redaction(field: Field) -> Option<Redaction> {
 }
 
 fn method(table: &Table) -> Method {
-    let method = match table.get("compare").map(|field| (field, &field.node.value)) {
+    let given = table.one_of(&["compare", "interactor"], "both say how the output is judged");
+    let method = match given.map(|field| (field, &field.node.value)) {
         None => Method::Exact,
+        Some((field, _)) if field.key == "interactor" => Method::Checker(checker(field, table)),
         Some((_, Value::Text(word))) if word.eq_ignore_ascii_case("exact") => Method::Exact,
         Some((_, Value::Text(word))) if word.eq_ignore_ascii_case("tokens") => Method::Tokens(tokens(table)),
         Some((field, Value::Text(word))) => {
@@ -184,5 +187,5 @@ fn checker(field: Field, table: &Table) -> Checker {
         let message = "one status of the checker would both accept and reject";
         field.error("conflicting-declaration", message, "give `accept` and `reject` different statuses");
     }
-    Checker { words, accept, reject }
+    Checker { words, accept, reject, is_interactive: field.key == "interactor" }
 }

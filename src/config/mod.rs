@@ -26,6 +26,7 @@ mod toolchain;
 mod top_level;
 mod tree;
 mod units;
+mod upkeep;
 mod vectors;
 
 use std::path::{Path, PathBuf};

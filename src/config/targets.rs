@@ -1,7 +1,8 @@
 //! A `[test.NAME]` table, which has exactly one source of tests.
 
 use super::reader::{Field, Table};
-use super::{convention, globs, keys, overrides, paths, template, top_level, units, vectors};
+use super::tree::Value;
+use super::{convention, globs, keys, overrides, paths, template, top_level, units, upkeep, vectors};
 use crate::model::{
     Binary, Cases, DeclaredCase, Env, Files, Harness, Listing, Program, Proof, Seconds, Section, Shared, Source,
     Target, Template, Toolchain, Variable,
@@ -11,7 +12,7 @@ use crate::util::text::suggest;
 
 /// Each source's key, and the other keys that go with it.
 const SOURCES: [(&str, &[&str]); 6] = [
-    ("dir", &["packages", "include", "exclude", "comment", "features", "toolchains", "expect"]),
+    ("dir", &["packages", "include", "exclude", "comment", "features", "toolchains", "expect", "exclude_if", "cwd"]),
     ("binary", &["runner", "harness", "cases", "cwd"]),
     ("sources", &["build", "build_timeout", "runner", "harness", "cases", "cwd"]),
     ("worker", &["cwd"]),
@@ -64,8 +65,8 @@ pub fn read(field: Field, top: &Table, toolchains: &[Toolchain]) -> Option<Targe
         }
     };
     let section = section(field.key, &table);
-    let (overrides, place) = (overrides::read(&table), Some(field.key_location()));
-    Some(Target { name: name?, line: field.line(), shared, source, section, overrides, place })
+    let (overrides, upkeep, place) = (overrides::read(&table), upkeep::read(&table), Some(field.key_location()));
+    Some(Target { name: name?, line: field.line(), shared, source, section, overrides, upkeep, place })
 }
 
 fn section(name: &str, table: &Table) -> Option<Section> {
@@ -91,8 +92,15 @@ fn shared(table: &Table) -> Shared {
         timeout: table.get("timeout").and_then(Field::parsed),
         env: table.get("env").and_then(env).unwrap_or_default(),
         labels: table.get("labels").and_then(Field::texts).unwrap_or_default(),
-        cwd: table.get("cwd").and_then(|field| paths::folder(field, "working directory")),
+        cwd: table
+            .get("cwd")
+            .filter(|field| table.get("dir").is_none() || !is_tests_folder(*field))
+            .and_then(|field| paths::folder(field, "working directory")),
     }
+}
+
+fn is_tests_folder(cwd: Field) -> bool {
+    matches!(&cwd.node.value, Value::Text(text) if ["$TEST_DIR", "${TEST_DIR}"].contains(&text.as_str()))
 }
 
 fn env(field: Field) -> Option<Env> {
@@ -126,6 +134,8 @@ fn files(dir: Field, table: &Table, toolchains: &[Toolchain]) -> Option<Files> {
         needs_packages: table.is_set("packages"),
         include: table.get("include").map(globs::set),
         exclude: table.get("exclude").map(globs::set).unwrap_or_default(),
+        exclude_if: table.get("exclude_if").and_then(Field::parsed),
+        runs_beside_test: table.get("cwd").is_some_and(is_tests_folder),
         toolchains: chosen,
         own_forms: Vec::new(),
         convention: convention::read(table, &used),

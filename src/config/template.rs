@@ -7,6 +7,7 @@ use crate::model::Variable::*;
 use crate::model::{Folder, LANG, LIBRARY_PATH, PRELOAD, Piece, Template, Variable, outranks_lang};
 use crate::util::problem::Problem;
 
+pub const TEST_VARIABLES: [Variable; 3] = [Test, TestFolder, TestStem];
 pub const STEP_VARIABLES: [Variable; 8] =
     [Exe, Input, Output, RuntimeFolder, RuntimeName, Preload, LibraryPath, Arguments];
 const FOLDERS: [(&str, Folder); 3] = [("TMPDIR", Folder::Temporary), ("PWD", Folder::Working), ("HOME", Folder::Home)];
@@ -26,6 +27,9 @@ fn spelling(variable: Variable) -> &'static str {
         Feedback => "FEEDBACK",
         Config => "CONFIG",
         Results => "RESULTS",
+        Test => "TEST",
+        TestFolder => "TEST_DIR",
+        TestStem => "TEST_STEM",
         Arguments => "ARGS",
         Sources => "SOURCES",
     }
@@ -140,7 +144,7 @@ fn expand(mut text: &str, scope: &Scope) -> Expansion {
         let filled = value.as_deref().unwrap_or(typed);
         let variable = scope.ours.iter().copied().find(|variable| spelling(*variable) == name);
         let hole = match (variable, FOLDERS.iter().find(|(spelling, _)| *spelling == name)) {
-            (None | Some(Preload | LibraryPath), _) if targets.is_some() => None,
+            (None | Some(Preload | LibraryPath | Test | TestFolder | TestStem), _) if targets.is_some() => None,
             (Some(variable), _) => Some(Piece::Variable { variable, otherwise: filled.into() }),
             (_, Some(&(_, folder))) => {
                 (scope.is_the_jobs)(folder, &path_from(filled, text)).then_some(Piece::Folder(folder))

@@ -20,6 +20,7 @@ pub struct TypedStep<'a> {
     pub output: Option<Field<'a>>,
     pub allow_error: bool,
     pub reads_input: bool,
+    pub is_piped: bool,
     pub uses_runtime: bool,
 }
 
@@ -60,6 +61,7 @@ pub fn read(root: &Path, name: &str, steps: &[TypedStep], variables: &[Variable]
             output: output.or_else(|| automatic.then(|| format!("step{}-output", index + 1))),
             allow_error: step.allow_error,
             reads_input: step.reads_input,
+            is_piped: step.is_piped,
             typed: Typed {
                 program: typed.into(),
                 arguments: step.arguments.iter().map(|field| text(field).into()).collect(),

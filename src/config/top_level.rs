@@ -2,6 +2,7 @@
 
 use super::reader::{Field, Table};
 use super::toolchain::{self, TypedStep};
+use super::tree::Value;
 use super::{class, globs, keys, paths, sandbox, settings, targets, template};
 use crate::model::{Executable, Project, Spelling, Toolchain, Variable};
 use crate::util::problem::Problem;
@@ -110,7 +111,8 @@ pub fn toolchains(field: Option<Field>, has_executables: bool) -> Vec<Toolchain>
 
 fn read_toolchain(field: Field, has_executables: bool) -> Toolchain {
     let steps: Vec<_> = field.some_items("step").into_iter().filter_map(step).collect();
-    let toolchain = toolchain::read(&field.reader.root, field.key, &steps, &template::STEP_VARIABLES);
+    let variables = [&template::STEP_VARIABLES[..], &template::TEST_VARIABLES].concat();
+    let toolchain = toolchain::read(&field.reader.root, field.key, &steps, &variables);
     if toolchain.uses(Variable::Exe) && !has_executables {
         let help = r#"add [executables], with a line such as mine = "bin/compiler""#;
         field.report_key(Problem::error("missing-key", "this toolchain uses `$EXE`, but there is no executable", help));
@@ -121,7 +123,13 @@ fn read_toolchain(field: Field, has_executables: bool) -> Toolchain {
 fn step(field: Field) -> Option<TypedStep> {
     let table = field.section(&keys::STEP)?;
     let (name, output) = (table.get("name").and_then(Field::text), table.get("output"));
-    let (allow_error, reads_input) = (table.is_set("allow_error"), table.is_set("stdin"));
+    let typed_stdin = table.get("stdin").filter(|field| matches!(field.node.value, Value::Text(_)));
+    if let Some(field) = typed_stdin.filter(|field| !matches!(field.text(), Some("$INPUT" | "${INPUT}"))) {
+        let help = r#"give `true` for the test's input, or "$INPUT" for the test or the last step's output"#;
+        field.error("bad-value", "a step cannot read its stdin from this", help);
+    }
+    let is_piped = typed_stdin.is_some();
+    let (allow_error, reads_input) = (table.is_set("allow_error"), !is_piped && table.is_set("stdin"));
     let words = table.require("command", r#"command = ["$EXE", "$INPUT"]"#)?.some_items("word");
     let (program, arguments) = words.split_first()?;
     Some(TypedStep {
@@ -131,6 +139,7 @@ fn step(field: Field) -> Option<TypedStep> {
         output,
         allow_error,
         reads_input,
+        is_piped,
         uses_runtime: false,
     })
 }

@@ -50,7 +50,7 @@ pub fn read(
         files: stated::files(path, convention)?,
         points: None,
     };
-    Ok(FileTest { stdin, arguments, expectation, expected_lines, posted: None, neighbours: Vec::new() })
+    Ok(FileTest { stdin, arguments, expectation, expected_lines, posted: None, neighbours: Vec::new(), script: None })
 }
 
 fn words((line, text): (usize, &[u8])) -> Result<Vec<String>, LineProblem> {

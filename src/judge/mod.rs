@@ -9,6 +9,7 @@ pub mod errors;
 pub mod events;
 pub mod exact;
 pub mod explain;
+mod known;
 mod layout;
 pub mod leaks;
 mod mention;
@@ -21,7 +22,8 @@ mod tokens;
 pub mod valgrind_xml;
 mod words;
 
-pub use output::{Judge, as_known_failure};
+pub use known::as_known_failure;
+pub use output::Judge;
 
 use crate::model::{Command, Ending, Reason};
 use crate::util::blob::Blob;

@@ -9,7 +9,7 @@ use super::errors::{self, NamedError};
 use super::{LastStep, exact, explain, leaks, mention, status};
 use crate::model::{
     Checker, Command, Ending, ErrorMatch, ErrorNames, Excerpt, Expectation, ExpectedFile, Marker, Method, Origin,
-    Outcome, Payload, Reason, Redaction, StatedEnd, Status, Words,
+    Outcome, Payload, Reason, Redaction, StatedEnd, Words,
 };
 use crate::util::blob::Blob;
 use crate::util::text::shortened;
@@ -237,18 +237,6 @@ impl<'a> Judge<'a> {
     fn is_expected(&self, stderr: &Blob) -> io::Result<bool> {
         let wanted = self.expected.read(0, SEARCHED)?;
         Ok(!wanted.trim_ascii().is_empty() && wanted.trim_ascii() == stderr.read(0, SEARCHED)?.trim_ascii())
-    }
-}
-
-/// Only a wrong answer or a crash is the known fault: a hang, or trouble of ours, is still reported.
-pub fn as_known_failure(outcome: Outcome, why: &str) -> Outcome {
-    match (outcome.marker, &outcome.why.reason) {
-        (marker, _) if marker.status() == Status::Pass => outcome.overruled(Reason::UnexpectedPass),
-        (_, Some(Reason::NotStarted { .. } | Reason::OutputLimit { .. } | Reason::OverLimit { .. })) => outcome,
-        (Marker::Fail | Marker::ErrorFail, _) => {
-            outcome.overruled(Reason::ExpectedFailure(if why.is_empty() { String::new() } else { format!(": {why}") }))
-        }
-        _ => outcome,
     }
 }
 

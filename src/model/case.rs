@@ -82,6 +82,8 @@ pub struct FileTest {
     pub posted: Option<Bytes>,
     /// The files that such a test must find beside its copy.
     pub neighbours: Vec<PathBuf>,
+    /// Its own commands, which take the place of a toolchain's.
+    pub script: Option<Box<super::Script>>,
 }
 
 impl FileTest {

@@ -34,6 +34,7 @@ pub enum Marker {
     #[serde(rename = "E-PASS")]
     #[strum(serialize = "E-PASS")]
     ErrorPass,
+    Flaky,
     Fail,
     #[serde(rename = "E-FAIL")]
     #[strum(serialize = "E-FAIL")]
@@ -53,7 +54,7 @@ impl Marker {
 
     pub fn status(self) -> Status {
         match self {
-            Self::Pass | Self::ErrorPass => Status::Pass,
+            Self::Pass | Self::ErrorPass | Self::Flaky => Status::Pass,
             Self::Fail | Self::ErrorFail | Self::Timeout | Self::Leak => Status::Fail,
             Self::Invalid => Status::Invalid,
             Self::Error => Status::Error,
@@ -73,10 +74,12 @@ pub enum Cause {
     Build,
     Cancelled,
     Checker,
+    Diagnostics,
     DiskLimit,
     ExitStatus,
     ExpectedFailure,
     FileSizeLimit,
+    Flaky,
     Harness,
     Hook,
     InvalidTest,
@@ -90,6 +93,7 @@ pub enum Cause {
     NotStarted,
     OutputLimit,
     ProcessLimit,
+    Reference,
     Rejected,
     Reported,
     Sandbox,

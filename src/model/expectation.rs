@@ -100,6 +100,8 @@ pub struct Checker {
     pub words: Vec<Template>,
     pub accept: Exit,
     pub reject: Exit,
+    /// It talks with the last step while that runs.
+    pub is_interactive: bool,
 }
 
 impl Checker {

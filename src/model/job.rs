@@ -1,6 +1,6 @@
 //! A job, which is plain data that can be sent to any worker, and the report that it gives.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -92,6 +92,12 @@ impl Job {
         Self { given, ..Self::new(vec![command], judging, own_timeout, settings) }
     }
 
+    /// Where its steps run. None for the scratch folder.
+    pub fn cwd(&self, scratch: &Path) -> Option<PathBuf> {
+        let in_copy = self.given.test_copy.as_ref().and_then(|copy| copy.cwd.as_ref());
+        in_copy.map(|place| scratch.join(place)).or_else(|| self.given.cwd.clone())
+    }
+
     pub fn timeout_of(&self, command: &Command) -> Seconds {
         command.valgrind.as_ref().map_or(command.timeout.unwrap_or(self.limits.timeout), |valgrind| valgrind.timeout)
     }
@@ -102,7 +108,9 @@ pub struct Command {
     pub name: String,
     pub words: Vec<Word>,
     pub product: Product,
-    pub reads_input: bool,
+    pub stdin: Stdin,
+    /// Its stderr goes where its stdout does, in the order that they were written.
+    pub merges_stderr: bool,
     pub allow_error: bool,
     /// The program is the one under test, or was made by it, so a failure to start is its fault.
     pub under_test: bool,
@@ -113,18 +121,31 @@ pub struct Command {
 
 impl Command {
     pub fn new(name: impl Into<String>, words: Vec<Word>) -> Self {
-        let (reads_input, allow_error, under_test, valgrind, timeout) = Default::default();
+        let (stdin, merges_stderr, allow_error, under_test, valgrind, timeout) = Default::default();
         Self {
             name: name.into(),
             words,
             product: Product::Stdout,
-            reads_input,
+            stdin,
+            merges_stderr,
             allow_error,
             under_test,
             valgrind,
             timeout,
         }
     }
+}
+
+/// What a step reads.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub enum Stdin {
+    #[default]
+    Empty,
+    /// The test's input.
+    Given,
+    /// What the step before it handed on.
+    Product,
+    Own(Payload),
 }
 
 /// What a step hands on.
@@ -157,6 +178,7 @@ pub enum Judging {
         only: Vec<String>,
     },
     Vector(Box<VectorJob>),
+    Script(Box<super::ScriptJob>),
     /// It reports cases in this format. `names_file` says that its words hold `$RESULTS`.
     Results {
         format: super::ResultsFormat,

@@ -173,6 +173,8 @@ pub struct Step {
     pub output: Option<String>,
     pub allow_error: bool,
     pub reads_input: bool,
+    /// Its stdin is its `$INPUT`.
+    pub is_piped: bool,
     pub typed: Typed,
 }
 

@@ -53,6 +53,14 @@ pub enum Reason {
     NameIgnored,
     #[error("it failed, as the test says it does{0}")]
     ExpectedFailure(String),
+    /// `first` is why its first try failed.
+    #[error("it passed on try {tries}, after it failed: {first}")]
+    Flaky { tries: u32, first: String },
+    #[error("{0}")]
+    Diagnostics(String),
+    /// The reference executable gave no output that could be expected.
+    #[error("the reference `{name}` gave no answer: {why}")]
+    NoReference { name: String, why: String },
     #[error("it passed, but the test says that it fails")]
     UnexpectedPass,
     #[error("cannot list the cases: {0}")]
@@ -110,6 +118,9 @@ impl Reason {
             Self::CheckerBroke(_) => (Error, Cause::Checker),
             Self::NotRun | Self::NameIgnored | Self::NotReported(_) => (Fail, Cause::NotRun),
             Self::ExpectedFailure(_) => (Marker::ErrorPass, Cause::ExpectedFailure),
+            Self::Flaky { .. } => (Marker::Flaky, Cause::Flaky),
+            Self::Diagnostics(_) => (Fail, Cause::Diagnostics),
+            Self::NoReference { .. } => (Error, Cause::Reference),
             Self::UnexpectedPass => (Fail, Cause::UnexpectedPass),
             Self::Listing(_) => (Fail, Cause::Listing),
             Self::Build(_) | Self::Unloadable(_) => (Fail, Cause::Build),

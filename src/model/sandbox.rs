@@ -1,10 +1,10 @@
 //! What a sandboxed job may do, and how much of that a machine can enforce.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Bytes, Cause, Size, Template};
+use super::{Cause, Size, Template};
 use crate::util::problem::Problem;
 use crate::util::text::suggest;
 
@@ -272,26 +272,5 @@ impl Profile {
     pub fn passes_on(&self, variable: &str) -> bool {
         const USUAL: [&str; 5] = ["JAVA_HOME", "LANG", "LANGUAGE", "PATH", "TZ"];
         USUAL.contains(&variable) || variable.starts_with("LC_") || self.env.iter().any(|name| name == variable)
-    }
-}
-
-/// The test file as a sandboxed job gets it. Each place is under the scratch folder.
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct TestCopy {
-    pub place: PathBuf,
-    pub content: Bytes,
-    /// Where each readable neighbour of the test would lie beside the copy, and where it is.
-    pub neighbours: Vec<(PathBuf, PathBuf)>,
-}
-
-impl TestCopy {
-    /// Each of `near` keeps its path from the test's folder.
-    pub fn new(test: &Path, content: Bytes, mut near: Vec<PathBuf>) -> Self {
-        near.sort();
-        near.dedup_by(|later, earlier| later.starts_with(earlier));
-        let top =
-            test.ancestors().skip(1).find(|folder| near.iter().all(|path| path.starts_with(folder))).unwrap_or(test);
-        let place = |path: &Path| Path::new(".test").join(path.strip_prefix(top).unwrap_or(path));
-        Self { place: place(test), content, neighbours: near.iter().map(|path| (place(path), path.clone())).collect() }
     }
 }

@@ -1,12 +1,11 @@
 //! A source of tests, as a config declares it.
 
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use globset::GlobSet;
 use serde::{Deserialize, Serialize};
 
-use super::{Comparison, Exit, Listing, Pattern, Proof, Seconds, Template, Toolchain, UnitTests, Vectors};
+use super::{Convention, Listing, Override, Pattern, Proof, Seconds, Template, Toolchain, UnitTests, Upkeep, Vectors};
 use crate::util::problem::Place;
 
 pub type Env = Vec<(String, String)>;
@@ -20,22 +19,9 @@ pub struct Target {
     pub source: Source,
     pub section: Option<Section>,
     pub overrides: Vec<Override>,
+    pub upkeep: Upkeep,
     /// Where the config names it.
     pub place: Option<Place>,
-}
-
-/// What a config says about some of a target's tests, over what they say themselves.
-#[derive(Debug)]
-pub struct Override {
-    pub pattern: String,
-    pub glob: Option<globset::GlobMatcher>,
-    pub place: Place,
-    pub title: Option<String>,
-    pub hint: Option<String>,
-    pub points: Option<f64>,
-    pub labels: Vec<String>,
-    pub timeout: Option<Seconds>,
-    pub arguments: Option<Vec<String>>,
 }
 
 /// A target that is worth points, which its tests share.
@@ -98,6 +84,10 @@ pub struct Files {
     pub needs_packages: bool,
     pub include: Option<GlobSet>,
     pub exclude: GlobSet,
+    /// A file with a line that matches is a helper of the tests, and is none itself.
+    pub exclude_if: Option<Pattern>,
+    /// Each test's steps run in the folder that holds it.
+    pub runs_beside_test: bool,
     /// Empty for all of them.
     pub toolchains: Vec<String>,
     /// The toolchains with the variables of the target's `env` filled in, if it has any.
@@ -113,54 +103,6 @@ impl Files {
     pub fn form_of<'a>(&'a self, toolchain: &'a Toolchain) -> &'a Toolchain {
         self.own_forms.iter().find(|form| form.name == toolchain.name).unwrap_or(toolchain)
     }
-}
-
-/// How a test file says what it is given and what it expects.
-#[derive(Debug, Clone, Default)]
-pub struct Convention {
-    pub comment: String,
-    /// A directive that cannot be used is taken as a plain comment, and does not make its test invalid.
-    pub has_lenient_directives: bool,
-    /// Folders whose names start with a dot may hold tests.
-    pub searches_dot_folders: bool,
-    /// The names that hold in a test's conditions. With this, any other name but a platform's is false.
-    pub features: Option<Vec<String>>,
-    /// Some step has `$ARGS`.
-    pub takes_arguments: bool,
-    pub stdout: Option<Stated>,
-    pub stdin: Option<Stated>,
-    pub stderr: Option<Stated>,
-    /// The files that the program writes, each with the name of its answer beside the test.
-    pub files: Vec<(String, String)>,
-    pub arguments: Option<Pattern>,
-    pub exit: Option<Vec<ExitRule>>,
-    pub comparison: Arc<Comparison>,
-}
-
-impl Convention {
-    /// The names of the files beside a test that hold what it expects.
-    pub fn answer_files(&self) -> impl Iterator<Item = &str> {
-        let streams = [&self.stdout, &self.stderr].into_iter().filter_map(|stream| match stream {
-            Some(Stated::Sibling(template)) => Some(template),
-            _ => None,
-        });
-        streams.chain(self.files.iter().map(|(_, template)| template)).map(String::as_str)
-    }
-}
-
-#[derive(Debug, Clone)]
-pub enum Stated {
-    Lines(Pattern),
-    /// A file beside the test, whose name may hold `{name}` and `{stem}`.
-    Sibling(String),
-}
-
-#[derive(Debug, Clone)]
-pub struct ExitRule {
-    /// None for every test.
-    pub when: Option<Pattern>,
-    /// None for the number that `when` captures.
-    pub exit: Option<Exit>,
 }
 
 /// Files named as a shell would: `folder` is the part before any wildcard.

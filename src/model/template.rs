@@ -66,6 +66,9 @@ pub enum Variable {
     Feedback,
     Config,
     Results,
+    Test,
+    TestFolder,
+    TestStem,
     /// This and the next stand alone, for any number of words.
     Arguments,
     Sources,

@@ -99,7 +99,7 @@ impl Plan {
         }
         test_file::read_all(&mut cases, project, rules.authors, rules.is_untrusted || confinement.is_some());
         cases.iter_mut().for_each(|case| overrides::apply(case, project, rules.authors));
-        select::by_labels(&mut cases, &options.labels)?;
+        select::once_read(&mut cases, project, options)?;
         Ok((cases, Built { folder, reads: lister.reads }))
     }
 

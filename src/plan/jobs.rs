@@ -3,9 +3,10 @@
 use std::path::Path;
 
 use super::Plan;
+use super::place::Place;
 use crate::model::{
-    Body, Checker, Command, FileTest, Given, Job, Judging, LIBRARY_PATH, PRELOAD, Payload, Piece, Planned, Product,
-    Reason, Report, Setup, Step, TestCopy, Variable, Word, fill_all,
+    Body, Checker, Command, FileTest, Given, Job, Judging, LIBRARY_PATH, PRELOAD, Piece, Planned, Product, Reason,
+    Report, Setup, Stdin, Step, Variable, Word, fill_all,
 };
 use crate::util::files::real_path;
 
@@ -65,16 +66,12 @@ impl Plan {
     fn file_job(&self, planned @ Planned { setup, case, .. }: &Planned, test: &FileTest) -> Result<Job, String> {
         let file = Word::new(&case.identity.path);
         let path = Path::new(&case.identity.path);
-        let copy = match &self.confinement {
-            Some(confinement) => Some(confinement.copy_of(planned, &test.neighbours)?),
-            None => test.posted.clone().map(|content| TestCopy::new(path, content, test.neighbours.clone())),
-        };
-        let input = copy.as_ref().map_or(file.clone(), |copy| Word::in_scratch(&copy.place.to_string_lossy()));
-        let is_fed_itself = |input: &Path| real_path(input) == real_path(path);
-        let fed = copy.as_ref().filter(|_| test.stdin.file().is_some_and(is_fed_itself));
+        let place = self.place(planned, test)?;
+        let is_fed_itself =
+            place.copy.is_some() && test.stdin.file().is_some_and(|it| real_path(it) == real_path(path));
         let target = &self.project.targets[case.target];
         let toolchain = target.files().map_or(&setup.toolchain, |files| files.form_of(&setup.toolchain));
-        let commands = commands(setup, &toolchain.steps, input, &test.arguments);
+        let commands = commands(setup, &toolchain.steps, &place, &test.arguments);
         let has_checker = matches!(test.expectation.comparison.method, crate::model::Method::Checker(_));
         let points = case.identity.points.filter(|_| has_checker);
         let judging = Judging::Output {
@@ -86,21 +83,22 @@ impl Plan {
         };
         let given = Given {
             env: [&setup.env[..], &target.shared.env].concat(),
-            cwd: None,
             links: toolchain.links.clone(),
-            stdin: fed.map_or_else(|| test.stdin.clone(), |copy| Payload::Inline(copy.content.clone())),
-            test_copy: copy,
+            stdin: if is_fed_itself { place.text() } else { test.stdin.clone() },
+            cwd: place.cwd.clone(),
+            test_copy: place.copy.clone(),
             posted: test.posted.clone(),
             submission: None,
         };
-        Ok(Job { given, ..Job::new(commands, judging, case.timeout, self.settings) })
+        let job = Job { given, ..Job::new(commands, judging, case.timeout, self.settings) };
+        Ok(self.with_script(job, planned, test, &place))
     }
 }
 
-fn commands(setup: &Setup, steps: &[Step], mut input: Word, arguments: &[String]) -> Vec<Command> {
+fn commands(setup: &Setup, steps: &[Step], place: &Place, arguments: &[String]) -> Vec<Command> {
     let set = |wanted| setup.env.iter().find(|(name, _)| name == wanted).map(|(_, value)| Word::new(value));
     let (preload, library_path) = (set(PRELOAD), set(LIBRARY_PATH));
-    let mut commands = Vec::new();
+    let (mut commands, mut input) = (Vec::new(), place.file.clone());
     for (index, step) in steps.iter().enumerate() {
         let output = step.output.as_deref().map(Word::in_scratch);
         let value_of = |variable| match variable {
@@ -111,7 +109,7 @@ fn commands(setup: &Setup, steps: &[Step], mut input: Word, arguments: &[String]
             Variable::RuntimeName => setup.runtime.as_ref().map(|(_, name)| name),
             Variable::Preload => preload.as_ref(),
             Variable::LibraryPath => library_path.as_ref(),
-            _ => None,
+            other => place.value_of(other),
         };
         let words = fill_all(std::iter::once(&step.program).chain(&step.arguments), arguments, value_of);
         input = output.unwrap_or_else(|| Word::in_scratch(&format!("step{}-stdout", index + 1)));
@@ -123,7 +121,13 @@ fn commands(setup: &Setup, steps: &[Step], mut input: Word, arguments: &[String]
                 None if index + 1 < steps.len() => Product::SavedStdout(input.clone()),
                 None => Product::Stdout,
             },
-            reads_input: step.reads_input,
+            stdin: match index {
+                _ if step.reads_input => Stdin::Given,
+                _ if !step.is_piped => Stdin::Empty,
+                0 => Stdin::Own(place.text()),
+                _ => Stdin::Product,
+            },
+            merges_stderr: false,
             allow_error: step.allow_error,
             under_test: !matches!(step.program.0[..], [Piece::Text(_)]),
             valgrind: None,

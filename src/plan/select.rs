@@ -35,6 +35,11 @@ fn with_ancestors(text: &str) -> impl Iterator<Item = &str> {
     text.match_indices('/').map(|(at, _)| &text[..at]).chain([text])
 }
 
+/// The part of the selection that needs the tests to have been read.
+pub fn once_read(cases: &mut Vec<Case>, _: &Project, options: &Options) -> Result<(), RunError> {
+    by_labels(cases, &options.labels)
+}
+
 impl<'a> Selection<'a> {
     pub fn new(project: &'a Project, options: &'a Options) -> Result<Self, Problem> {
         let package = options.package.as_deref().filter(|pattern| !pattern.is_empty()).map(|pattern| {
@@ -239,7 +244,7 @@ impl<'a> Selection<'a> {
 }
 
 /// Keeps the cases that have any of `wanted`. Refuses a label that none has, unless a broken target may have it.
-pub fn by_labels(cases: &mut Vec<Case>, wanted: &[String]) -> Result<(), RunError> {
+fn by_labels(cases: &mut Vec<Case>, wanted: &[String]) -> Result<(), RunError> {
     if wanted.is_empty() {
         return Ok(());
     }

@@ -36,6 +36,7 @@ pub struct Launch<'a> {
     pub env: &'a [(String, String)],
     pub cwd: Option<&'a Path>,
     pub stdin: &'a Blob,
+    pub merges_stderr: bool,
     pub output_file: Option<&'a Path>,
     pub timeout: Seconds,
     pub output_limit: Size,
@@ -103,6 +104,7 @@ pub fn run(launch: &Launch) -> io::Result<Finished> {
     let their_stdin = streams::input(launch.stdin, is_confined)?;
     let (stdout, their_stdout) = Output::new(launch.output_limit, is_confined)?;
     let (stderr, their_stderr) = Capture::new()?;
+    let their_stdout = if launch.merges_stderr { their_stderr.try_clone()? } else { their_stdout };
     let start_quota = |sandbox| Quota::start(sandbox, launch.scratch.path(), launch.output_limit);
     let quota = launch.sandbox.map_or(Ok(None), start_quota)?;
     let (request, init) = (launch.request(quota.as_ref()), launch.sandbox.and_then(|sandbox| sandbox.init.as_ref()));
@@ -191,10 +193,15 @@ impl Running<'_> {
         if matches!(end, End::Exited(_) | End::Paused(_) | End::TimedOut { .. }) {
             self.check_disks()?;
         }
+        let (mut stdout, mut stderr) =
+            (self.stdout.content(self.launch.output_limit)?, std::mem::take(&mut self.stderr.bytes));
+        if self.launch.merges_stderr {
+            std::mem::swap(&mut stdout, &mut stderr);
+        }
         Ok(Finished {
             end,
-            stdout: self.stdout.content(self.launch.output_limit)?,
-            stderr: std::mem::take(&mut self.stderr.bytes),
+            stdout,
+            stderr,
             duration: exit.duration,
             cpu: Some(exit.cpu),
             peak_memory: exit.peak_memory,
@@ -312,7 +319,8 @@ impl Running<'_> {
 
     fn flooded_stream(&self) -> io::Result<Option<End>> {
         let limit = self.launch.output_limit;
-        let sizes = [("stdout", self.stdout.size()?), ("stderr", self.stderr.bytes.size())];
+        let piped = if self.launch.merges_stderr { "stdout and stderr" } else { "stderr" };
+        let sizes = [("stdout", self.stdout.size()?), (piped, self.stderr.bytes.size())];
         Ok(sizes.into_iter().find(|(_, size)| *size > limit.0).map(|(place, _)| End::Flooded { place, limit }))
     }
 

@@ -279,7 +279,12 @@ impl Confinement {
     }
 
     /// The copy of a file test that its steps get in its place.
-    pub fn copy_of(&self, Planned { case, .. }: &Planned, neighbours: &[PathBuf]) -> Result<TestCopy, String> {
+    pub fn copy_of(
+        &self,
+        Planned { case, .. }: &Planned,
+        neighbours: &[PathBuf],
+        cwd: Option<&Path>,
+    ) -> Result<TestCopy, String> {
         let test = Path::new(&case.identity.path);
         let files = self.project.targets[case.target].files().ok_or("it is no file")?;
         let content = match case.posted() {
@@ -289,7 +294,12 @@ impl Confinement {
         .into();
         // A test may include a file by its path from the test's folder, if the config lets jobs read that.
         let is_near = |path: &&PathBuf| path.starts_with(&self.project.root) && !test.starts_with(path);
-        Ok(TestCopy::new(test, content, self.common.read.iter().filter(is_near).chain(neighbours).cloned().collect()))
+        Ok(TestCopy::new(
+            test,
+            content,
+            self.common.read.iter().filter(is_near).chain(neighbours).cloned().collect(),
+            cwd,
+        ))
     }
 }
 

@@ -51,7 +51,7 @@ struct Adviser<'a> {
 
 pub fn on_denial(outcome: &mut Outcome, job: &Job, sandbox: &Sandbox, scratch: &Scratch) {
     let Some(profile) = sandbox.profile.as_deref().filter(|_| outcome.is_failure()) else { return };
-    let cwd = job.given.cwd.as_deref().unwrap_or(scratch.path());
+    let cwd = &job.cwd(scratch.path()).unwrap_or(scratch.path().into());
     let adviser = Adviser {
         profile,
         rules: &sandbox.rules,

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use super::steps::{Halt, Runner};
 use crate::judge::Judge;
-use crate::model::{Checker, Command, Marker, Outcome, Reason, Variable, Word, fill_all};
+use crate::model::{Checker, Command, Marker, Outcome, Reason, Stdin, Variable, Word, fill_all};
 use crate::process::scratch;
 use crate::util::blob::Blob;
 use crate::util::text::{lines, shortened};
@@ -35,7 +35,7 @@ pub fn ask(runner: &mut Runner, checker: &Checker, judge: &Judge, test: &Word, a
         Variable::Feedback => Some(&feedback),
         _ => Some(test),
     });
-    let command = Command { reads_input: true, allow_error: true, ..Command::new("checker", words) };
+    let command = Command { stdin: Stdin::Given, allow_error: true, ..Command::new("checker", words) };
     // It is the marker's own program, and must see the answers.
     runner.sandbox = None;
     let (ending, stdout, stderr) = runner.run_step(&command, actual, &[], Some(&folder))?;

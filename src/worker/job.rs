@@ -3,10 +3,10 @@
 use std::path::Path;
 use std::time::Instant;
 
+use super::judging::judge;
 use super::steps::{Halt, Runner};
-use super::{advice, checker, java, recording, units, valgrind, vectors, written};
-use crate::judge::{Judge, as_known_failure, events, status};
-use crate::model::{Collect, Job, Judging, Marker, Outcome, Reason, Report, Size, milliseconds};
+use super::{advice, java, valgrind};
+use crate::model::{Collect, Job, Marker, Outcome, Reason, Report, milliseconds};
 use crate::process::lifeline::Lifeline;
 use crate::process::sandbox::Sandbox;
 use crate::process::scratch::Scratch;
@@ -142,34 +142,6 @@ impl Workspace<'_> {
         }
         Some(second)
     }
-}
-
-fn judge(runner: &mut Runner) -> Result<Report, Halt> {
-    Ok(match &runner.job.judging {
-        Judging::Output { expectation, error_match, error_names, test } => {
-            let judge = Judge::new(expectation, *error_match, error_names)?;
-            runner.output_limit = Size(runner.output_limit.0.max(judge.least_output_limit()));
-            let last = runner.run()?;
-            let mut outcome =
-                judge.verdict(&last, |checker| checker::ask(runner, checker, &judge, test, &last.product))?;
-            let has_right_output = !outcome.is_failure();
-            if has_right_output || outcome.score.is_some() {
-                outcome = written::failure(runner, &judge, &last.command.name)?.unwrap_or(outcome);
-            }
-            if outcome.is_failure() {
-                runner.record_input()?;
-            }
-            outcome.why.recorded = recording::of_test(runner, judge, test, &last, &outcome, has_right_output)?;
-            expectation.known_failure.iter().fold(outcome, |outcome, why| as_known_failure(outcome, why)).into()
-        }
-        Judging::Status { exit, proof } => status::of_case(&runner.run()?, exit, proof)?.into(),
-        Judging::Listing(listing) => status::of_listing(&runner.run()?, listing)?,
-        Judging::Decoy(proof) => status::of_decoy(&runner.run()?, proof)?,
-        Judging::Events { only } => events::report(&runner.run()?, &runner.records[0], only)?,
-        Judging::Cases(turns) => units::judge(runner, turns)?,
-        Judging::Results { .. } => Reason::Harness("a command of unit tests has no turn".into()).into(),
-        Judging::Vector(job) => vectors::judge(runner, job)?.into(),
-    })
 }
 
 /// A submission could print any complaint, so in its copy none turns a failure into an error of ours.

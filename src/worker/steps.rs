@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use super::java;
 use crate::judge::LastStep;
-use crate::model::{Command, Ending, Excerpt, Job, Product, Reason, Size, StepRecord, TestCopy, milliseconds};
+use crate::model::{Command, Ending, Excerpt, Job, Product, Reason, Size, Stdin, StepRecord, TestCopy, milliseconds};
 use crate::process::lifeline::Lifeline;
 use crate::process::sandbox::Sandbox;
 use crate::process::sandbox::supervision::Supervision;
@@ -55,15 +55,15 @@ impl<'a> Runner<'a> {
     /// Runs the steps until one does not exit with 0.
     pub fn run(&mut self) -> Result<LastStep<'a>, Halt> {
         let job = self.job;
-        let (input, no_input) = (Blob::of(&job.given.stdin)?, Blob::default());
-        for link in &job.given.links {
-            symlink(link, self.scratch.path().join(link.file_name().unwrap_or_default()))?;
-        }
-        job.given.test_copy.iter().try_for_each(|copy| self.lay_out(copy))?;
+        let (cwd, mut handed_on) = (self.prepare()?, Blob::default());
         for (index, command) in job.commands.iter().enumerate() {
-            let stdin = if command.reads_input { &input } else { &no_input };
-            let (mut ending, mut product, stderr) =
-                self.run_step(command, stdin, &job.given.env, job.given.cwd.as_deref())?;
+            let stdin = match &command.stdin {
+                Stdin::Empty => Blob::default(),
+                Stdin::Given => Blob::of(&job.given.stdin)?,
+                Stdin::Product => handed_on,
+                Stdin::Own(payload) => Blob::of(payload)?,
+            };
+            let (mut ending, mut product, stderr) = self.run_step(command, &stdin, &job.given.env, cwd.as_deref())?;
             let is_final = index + 1 == job.commands.len();
             // What an early step leaves of its output file when it fails is not the test's output.
             if let Some(exit) = ending.clone().ok().filter(|exit| is_final || *exit == Ending::Status(0)) {
@@ -75,20 +75,31 @@ impl<'a> Runner<'a> {
             if is_final || ending != Ok(Ending::Status(0)) {
                 return Ok(LastStep { command, ending, product, stderr, is_final });
             }
+            handed_on = product;
         }
         Err(io::Error::other("the job has no steps").into())
     }
 
+    /// Lays out what the job is given, and says where its steps run.
+    pub fn prepare(&self) -> io::Result<Option<PathBuf>> {
+        for link in &self.job.given.links {
+            symlink(link, self.scratch.path().join(link.file_name().unwrap_or_default()))?;
+        }
+        self.job.given.test_copy.iter().try_for_each(|copy| self.lay_out(copy))?;
+        Ok(self.job.cwd(self.scratch.path()))
+    }
+
     /// Feedback shows a failure's input, which may come from a directive or from a file that is gone by a regrade.
     pub fn record_input(&mut self) -> io::Result<()> {
-        let reader = self.job.commands.iter().position(|command| command.reads_input);
+        let reader = self.job.commands.iter().position(|command| matches!(command.stdin, Stdin::Given));
         if let Some(record) = reader.and_then(|at| self.records.get_mut(at)) {
             record.stdin = Some(Blob::of(&self.job.given.stdin)?.head(Excerpt::OF_INPUT)?).filter(|it| it.size > 0);
         }
         Ok(())
     }
 
-    fn lay_out(&self, TestCopy { place, content, neighbours }: &TestCopy) -> io::Result<()> {
+    fn lay_out(&self, TestCopy { place, content, neighbours, cwd }: &TestCopy) -> io::Result<()> {
+        cwd.iter().try_for_each(|folder| std::fs::create_dir_all(self.scratch.path().join(folder)))?;
         let ready = |place: &Path| {
             let path = self.scratch.path().join(place);
             path.parent().map_or(Ok(()), std::fs::create_dir_all).map(|()| path)
@@ -132,6 +143,7 @@ impl<'a> Runner<'a> {
             env,
             cwd,
             stdin,
+            merges_stderr: command.merges_stderr,
             output_file: output_file.as_deref(),
             timeout,
             output_limit: self.output_limit,

@@ -63,7 +63,7 @@ pub fn prepare(job: &Job, scratch: &Path) -> io::Result<Option<Job>> {
 
 /// Gives the report of `job`, as it was before `prepare`, the verdict that valgrind's reports call for.
 pub fn review(job: &Job, scratch: &Path, records: &mut [StepRecord], report: Report) -> Report {
-    let mut review = Review { cwd: job.given.cwd.as_deref().unwrap_or(scratch).into(), ..Review::default() };
+    let mut review = Review { cwd: job.cwd(scratch).unwrap_or(scratch.into()), ..Review::default() };
     for (step, valgrind) in steps(job) {
         review.tested = valgrind.tested.as_ref().map(|word| word.resolve(scratch));
         let Some(record) = records.get_mut(step) else { break };

@@ -68,6 +68,7 @@ fn target(folder: std::path::PathBuf, dialect: Dialect) -> Target {
     Target {
         section: None,
         overrides: Vec::new(),
+        upkeep: Default::default(),
         place: None,
         name: String::new(),
         line: 1,
@@ -136,6 +137,7 @@ pub fn step(field: Field, dialect: Dialect) -> Option<TypedStep> {
         output: table.get("output"),
         allow_error: table.is_set("allowError"),
         reads_input: table.is_set("usesInStr"),
+        is_piped: false,
         program: either("executablePath", "exe")
             .or_else(|| table.require("executablePath", r#""executablePath": "$EXE""#))?,
     })

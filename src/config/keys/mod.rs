@@ -4,11 +4,13 @@
 #![cfg_attr(not(test), allow(dead_code))]
 
 mod class;
+mod expect;
 mod policy;
 mod target;
 
 use Kind::*;
 pub use class::*;
+pub use expect::*;
 pub use policy::*;
 pub use target::*;
 
@@ -123,7 +125,11 @@ pub const STEP: Section = Section {
             Text,
             "The file that it writes. Without one, its output is its stdout, or `$OUTPUT` if it uses that",
         ),
-        ("stdin", Flag, "It gets the test's input. Other steps get an empty stdin"),
+        (
+            "stdin",
+            Either(&[Flag, Choice(&["$INPUT"])]),
+            "With `true` it reads the test's input, and with `$INPUT` that file, as from a pipe. Otherwise its stdin is empty",
+        ),
         ("allow_error", Flag, "A test may expect this step to fail"),
     ],
 };

@@ -296,6 +296,7 @@ impl Oracle {
             *stderr = stated(|it| *it == Stream::Stderr);
         }
         let body = Body::File(Box::new(FileTest {
+            script: None,
             stdin: Payload::Inline(if test.feeds_itself { &program.source } else { &program.stdin }.clone().into()),
             arguments: file.arguments.clone(),
             expectation,

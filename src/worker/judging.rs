@@ -1,0 +1,27 @@
+//! Each way of judging, and the code that runs a job for it.
+
+use super::steps::{Halt, Runner};
+use super::{interactor, output, units, vectors};
+use crate::judge::{Judge, as_known_failure, events, status};
+use crate::model::{Judging, Method, Reason, Report};
+
+pub fn judge(runner: &mut Runner) -> Result<Report, Halt> {
+    Ok(match &runner.job.judging {
+        Judging::Output { expectation, error_match, error_names, test } => {
+            let judge = Judge::new(expectation, *error_match, error_names)?;
+            let outcome = match &expectation.comparison.method {
+                Method::Checker(checker) if checker.is_interactive => interactor::judge(runner, checker, judge, test)?,
+                _ => output::judge(runner, judge, test)?,
+            };
+            expectation.known_failure.iter().fold(outcome, |outcome, why| as_known_failure(outcome, why)).into()
+        }
+        Judging::Status { exit, proof } => status::of_case(&runner.run()?, exit, proof)?.into(),
+        Judging::Listing(listing) => status::of_listing(&runner.run()?, listing)?,
+        Judging::Decoy(proof) => status::of_decoy(&runner.run()?, proof)?,
+        Judging::Events { only } => events::report(&runner.run()?, &runner.records[0], only)?,
+        Judging::Cases(turns) => units::judge(runner, turns)?,
+        Judging::Results { .. } => Reason::Harness("a command of unit tests has no turn".into()).into(),
+        Judging::Script(_) => Reason::Harness("scripts are not supported yet".into()).into(),
+        Judging::Vector(job) => vectors::judge(runner, job)?.into(),
+    })
+}
