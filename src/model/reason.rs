@@ -47,6 +47,10 @@ pub enum Reason {
     Rejected(String),
     #[error("the checker gave no verdict: {0}")]
     CheckerBroke(String),
+    #[error("the interactor rejected the program{0}")]
+    InteractorRejected(String),
+    #[error("the interactor gave no verdict: {0}")]
+    InteractorBroke(String),
     #[error("nothing in the output matches `ran_pattern`, so the case may not have run")]
     NotRun,
     #[error("the program also exits with 0 and prints this for a name that it lacks, so the case may not have run")]
@@ -114,8 +118,8 @@ impl Reason {
             Self::NoSnapshot { .. } => (Fail, Cause::NoSnapshot),
             Self::Blessed(_) => (Marker::Pass, Cause::Blessed),
             Self::Hook { .. } => (Error, Cause::Hook),
-            Self::Rejected(_) | Self::PartlyRight { .. } => (Fail, Cause::Rejected),
-            Self::CheckerBroke(_) => (Error, Cause::Checker),
+            Self::Rejected(_) | Self::InteractorRejected(_) | Self::PartlyRight { .. } => (Fail, Cause::Rejected),
+            Self::CheckerBroke(_) | Self::InteractorBroke(_) => (Error, Cause::Checker),
             Self::NotRun | Self::NameIgnored | Self::NotReported(_) => (Fail, Cause::NotRun),
             Self::ExpectedFailure(_) => (Marker::ErrorPass, Cause::ExpectedFailure),
             Self::Flaky { .. } => (Marker::Flaky, Cause::Flaky),
@@ -175,6 +179,13 @@ impl Reason {
 pub enum Ending {
     Status(i32),
     Signal(i32),
+}
+
+impl Ending {
+    pub fn of(status: std::process::ExitStatus) -> Self {
+        use std::os::unix::process::ExitStatusExt;
+        status.code().map_or(Self::Signal(status.signal().unwrap_or(0)), Self::Status)
+    }
 }
 
 pub fn signal_name(signal: i32) -> String {

@@ -11,9 +11,11 @@ pub mod clock;
 pub mod descendants;
 pub mod disk;
 mod init;
+pub mod interactor;
 pub mod keeper;
 pub mod lifeline;
 pub mod procfs;
+mod relay;
 pub mod sandbox;
 pub mod scratch;
 #[cfg(target_os = "linux")]
@@ -25,6 +27,7 @@ mod streams;
 #[cfg(target_os = "linux")]
 mod tracer;
 pub mod trail;
+mod waiting;
 
 /// The result of a libc call that returns -1 and sets `errno` when it fails.
 fn checked<T: PartialEq + From<i8>>(result: T) -> std::io::Result<T> {

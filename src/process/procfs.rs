@@ -136,6 +136,27 @@ pub fn threads(pid: i32) -> impl Iterator<Item = ThreadTimes> {
     })
 }
 
+/// The kernel's function in which each thread sleeps, or `0` where it names none. None if any thread is at work.
+pub fn sleeping_places(pid: i32) -> Option<Vec<String>> {
+    let is_at_work = |stat: String| stat.rsplit_once(") ").is_some_and(|(_, rest)| rest.starts_with(['R', 'D']));
+    let has_ended = !process(pid).is_some_and(|process| process.has_memory || process.threads > 1);
+    let mut places: Vec<_> = of_each_thread(pid, "wchan").filter(|_| !has_ended).collect();
+    if places.is_empty() && !has_ended {
+        places.push("0".into());
+    }
+    (!of_each_thread(pid, "stat").any(is_at_work)).then_some(places)
+}
+
+/// The inodes of the pipes that it has open for reading.
+pub fn readable_pipes(pid: i32) -> Vec<u64> {
+    let inode = |fd: i32| {
+        let target = fs::read_link(format!("/proc/{pid}/fd/{fd}")).ok()?;
+        let inode = target.to_str()?.strip_prefix("pipe:[")?.strip_suffix(']')?.parse().ok()?;
+        (descriptor_flags(pid, fd)? & libc::O_ACCMODE != libc::O_WRONLY).then_some(inode)
+    };
+    numbered_entries(&format!("/proc/{pid}/fd")).filter_map(inode).collect()
+}
+
 /// How many threads on the whole machine are running or ready to, the caller among them.
 pub fn runnable_threads() -> Option<f64> {
     fs::read_to_string("/proc/loadavg").ok()?.split_ascii_whitespace().nth(3)?.split('/').next()?.parse().ok()

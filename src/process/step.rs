@@ -14,6 +14,7 @@ use rustix::io::retry_on_intr;
 use super::child::Child;
 use super::clock::{self, Decision, Stalls};
 use super::init::Request;
+use super::interactor::Interactor;
 use super::lifeline::Lifeline;
 use super::sandbox::Sandbox;
 use super::sandbox::quota::Quota;
@@ -65,6 +66,8 @@ pub enum End {
     Starved,
     /// The machine was paused for a time, which may have changed how the step ended.
     Paused(Ending),
+    /// We ended it because the other side of its conversation had settled the verdict.
+    Dismissed,
     /// The coordinator has hung up.
     Abandoned,
 }
@@ -81,13 +84,15 @@ pub struct Finished {
     pub trail: Trail,
 }
 
-struct Running<'a> {
+struct Running<'a, 'i> {
     launch: &'a Launch<'a>,
     child: Child<'a>,
     quota: Option<Quota<'a>>,
     stalls: Stalls,
     stdout: Output,
     stderr: Capture,
+    /// It has the step's stdin and stdout.
+    interactor: Option<&'a mut Interactor<'i>>,
     started: Instant,
 }
 
@@ -99,25 +104,30 @@ enum Stop {
 }
 
 /// An error is the machine's fault, never the program's.
-pub fn run(launch: &Launch) -> io::Result<Finished> {
+pub fn run(launch: &Launch, mut interactor: Option<&mut Interactor>) -> io::Result<Finished> {
     let is_confined = launch.sandbox.is_some_and(|sandbox| sandbox.profile.is_some());
     let their_stdin = streams::input(launch.stdin, is_confined)?;
     let (stdout, their_stdout) = Output::new(launch.output_limit, is_confined)?;
     let (stderr, their_stderr) = Capture::new()?;
     let their_stdout = if launch.merges_stderr { their_stderr.try_clone()? } else { their_stdout };
+    let joined = interactor.as_mut().map(|it| it.take_streams()).transpose()?;
+    let [their_stdin, their_stdout] = joined.unwrap_or([their_stdin, their_stdout]);
     let start_quota = |sandbox| Quota::start(sandbox, launch.scratch.path(), launch.output_limit);
     let quota = launch.sandbox.map_or(Ok(None), start_quota)?;
     let (request, init) = (launch.request(quota.as_ref()), launch.sandbox.and_then(|sandbox| sandbox.init.as_ref()));
     let started = Instant::now();
     match Child::start(&request, [their_stdin, their_stdout, their_stderr], init) {
-        Ok(child) => Running { launch, child, quota, stalls: Stalls::since(started), stdout, stderr, started }.finish(),
+        Ok(child) => {
+            Running { launch, child, quota, stalls: Stalls::since(started), stdout, stderr, interactor, started }
+                .finish()
+        }
         Err(error) if init.is_some() => Err(error),
         Err(error) => Ok(Finished::not_started(error, started)),
     }
 }
 
 impl Launch<'_> {
-    fn request(&self, quota: Option<&Quota>) -> Request {
+    pub(super) fn request(&self, quota: Option<&Quota>) -> Request {
         let variable = |name: &str, folder: &Path| (name.to_owned(), folder.to_string_lossy().into_owned());
         let profile = self.sandbox.and_then(|sandbox| sandbox.profile.as_deref());
         let mut env = Vec::new();
@@ -150,7 +160,7 @@ impl Finished {
     }
 }
 
-impl Running<'_> {
+impl Running<'_, '_> {
     fn finish(&mut self) -> io::Result<Finished> {
         let stop = self.watch();
         let exit = self.child.end(matches!(stop, Ok(Stop::Exited { .. })))?;
@@ -159,6 +169,7 @@ impl Running<'_> {
             return Ok(Finished::not_started(error, self.started));
         }
         while self.stderr.bytes.size() <= self.launch.output_limit.0 && self.stderr.read_some()? {}
+        self.interactor.iter_mut().try_for_each(|it| it.hear_out(self.launch.output_limit.0))?;
 
         let Launch { alone, timeout, .. } = *self.launch;
         let status = ExitStatus::from_raw(exit.status);
@@ -195,19 +206,29 @@ impl Running<'_> {
         }
         let (mut stdout, mut stderr) =
             (self.stdout.content(self.launch.output_limit)?, std::mem::take(&mut self.stderr.bytes));
-        if self.launch.merges_stderr {
+        if let Some(interactor) = &self.interactor {
+            stdout = match interactor.heard() {
+                Blob::Held(bytes) => Blob::Held(bytes.clone()),
+                Blob::Stored { file, size } => Blob::written(file, *size)?,
+            };
+        } else if self.launch.merges_stderr {
             std::mem::swap(&mut stdout, &mut stderr);
         }
         Ok(Finished {
             end,
             stdout,
             stderr,
-            duration: exit.duration,
+            duration: exit.duration.saturating_sub(self.excused()).max(exit.cpu.min(exit.duration)),
             cpu: Some(exit.cpu),
             peak_memory: exit.peak_memory,
             ran_java: exit.ran_java,
             trail,
         })
+    }
+
+    /// The time that the step has had to wait for its interactor.
+    fn excused(&self) -> Duration {
+        self.interactor.as_ref().map_or(Duration::ZERO, |it| it.time_taken())
     }
 
     /// Fails if the step met a full disk, since its result then says nothing about the program.
@@ -232,7 +253,7 @@ impl Running<'_> {
         if let Some(breach) = self.quota.as_ref().map(Quota::breach).transpose()?.flatten() {
             return Ok(End::OverLimit(breach));
         }
-        let ending = status.code().map_or(Ending::Signal(status.signal().unwrap_or(0)), Ending::Status);
+        let ending = Ending::of(status);
         // A shell exits with 128 plus the number of the signal that ended its command.
         let signal = status.signal().or(status.code().map(|code| code - 128));
         match (signal, &self.quota) {
@@ -258,14 +279,25 @@ impl Running<'_> {
             let (exited, abandoned) = self.wait(wait)?;
             let elapsed = self.stalls.mark() - self.started;
             if exited {
-                return Ok(Stop::Exited { in_overtime: elapsed > limit });
+                return Ok(Stop::Exited { in_overtime: elapsed > limit + self.excused() });
             }
             if abandoned {
                 return Ok(Stop::Cut(End::Abandoned));
             }
             self.stderr.read_some()?;
+            if let Some(interactor) = &mut self.interactor {
+                interactor.pump()?;
+                if interactor.has_dismissed() {
+                    return Ok(Stop::Cut(End::Dismissed));
+                }
+                if interactor.is_endless(limit) {
+                    return Ok(Stop::OutOfTime(Decision::Unknown));
+                }
+            }
             // A step that writes this much may block on the pipe whenever the worker is waiting for a CPU.
-            wait_before = wait_before.or_else(|| (self.stderr.bytes.size() >= CHUNK as u64).then(clock::own_wait));
+            let needs_us =
+                self.stderr.bytes.size() >= CHUNK as u64 || self.interactor.iter().any(|it| it.is_talkative());
+            wait_before = wait_before.or_else(|| needs_us.then(clock::own_wait));
             let mut flood = self.flooded_stream()?;
             if elapsed >= next_files_check {
                 flood = flood.or_else(|| self.flooded_output_file()).or(self.flooded_scratch()?);
@@ -277,7 +309,7 @@ impl Running<'_> {
             }
             if elapsed >= deadline {
                 let (alone, ancestor) = (self.launch.alone, self.child.ancestor());
-                let had = elapsed.saturating_sub(self.stalls.total());
+                let had = elapsed.saturating_sub(self.stalls.total() + self.excused());
                 match clock::decide(had.as_secs_f64(), limit.as_secs_f64(), alone, ancestor, wait_before) {
                     Decision::Overtime(owed) => deadline = elapsed + owed,
                     decision => return Ok(Stop::OutOfTime(decision)),
@@ -293,6 +325,7 @@ impl Running<'_> {
         watched.extend(self.child.listener_fd().map(|fd| PollFd::from_borrowed_fd(fd, PollFlags::IN)));
         let calls = watched.len();
         watched.extend(self.stderr.watched());
+        watched.extend(self.interactor.iter().flat_map(|it| it.watched()));
         let has_pipe = watched.len() > calls;
         watched.extend(self.child.exit_fd().map(|fd| PollFd::from_borrowed_fd(fd, PollFlags::IN)));
 
@@ -320,7 +353,8 @@ impl Running<'_> {
     fn flooded_stream(&self) -> io::Result<Option<End>> {
         let limit = self.launch.output_limit;
         let piped = if self.launch.merges_stderr { "stdout and stderr" } else { "stderr" };
-        let sizes = [("stdout", self.stdout.size()?), (piped, self.stderr.bytes.size())];
+        let printed = self.interactor.as_ref().map_or_else(|| self.stdout.size(), |it| Ok(it.heard().size()))?;
+        let sizes = [("stdout", printed), (piped, self.stderr.bytes.size())];
         Ok(sizes.into_iter().find(|(_, size)| *size > limit.0).map(|(place, _)| End::Flooded { place, limit }))
     }
 

@@ -74,7 +74,7 @@ impl Output {
     }
 }
 
-/// Collects stderr.
+/// Collects what comes through a pipe.
 pub struct Capture {
     pipe: Option<PipeReader>,
     pub bytes: Blob,
@@ -82,11 +82,21 @@ pub struct Capture {
 
 impl Capture {
     pub fn new() -> io::Result<(Self, OwnedFd)> {
+        let (ours, theirs) = Self::small()?;
+        #[cfg(target_os = "linux")]
+        let _ = rustix::pipe::fcntl_setpipe_size(&theirs, *PIPE_SIZE);
+        Ok((ours, theirs))
+    }
+
+    /// With a pipe of the usual size.
+    pub fn small() -> io::Result<(Self, OwnedFd)> {
         let (ours, theirs) = io::pipe()?;
         ioctl_fionbio(&ours, true)?;
-        #[cfg(target_os = "linux")]
-        let _ = rustix::pipe::fcntl_setpipe_size(&ours, *PIPE_SIZE);
         Ok((Self { pipe: Some(ours), bytes: Blob::default() }, theirs.into()))
+    }
+
+    pub fn close(&mut self) {
+        self.pipe = None;
     }
 
     pub fn watched(&self) -> Option<PollFd<'_>> {

@@ -7,7 +7,10 @@ use std::path::{Path, PathBuf};
 
 use super::java;
 use crate::judge::LastStep;
-use crate::model::{Command, Ending, Excerpt, Job, Product, Reason, Size, Stdin, StepRecord, TestCopy, milliseconds};
+use crate::model::{
+    Command, Ending, Excerpt, Job, Product, Reason, Seconds, Size, Stdin, StepRecord, TestCopy, milliseconds,
+};
+use crate::process::interactor::Interactor;
 use crate::process::lifeline::Lifeline;
 use crate::process::sandbox::Sandbox;
 use crate::process::sandbox::supervision::Supervision;
@@ -38,6 +41,9 @@ impl From<io::Error> for Halt {
     }
 }
 
+/// How a step ended, its stdout and its stderr.
+pub type Ran = (Result<Ending, Reason>, Blob, Blob);
+
 pub struct Runner<'a> {
     pub job: &'a Job,
     pub scratch: &'a Scratch,
@@ -54,16 +60,23 @@ pub struct Runner<'a> {
 impl<'a> Runner<'a> {
     /// Runs the steps until one does not exit with 0.
     pub fn run(&mut self) -> Result<LastStep<'a>, Halt> {
-        let job = self.job;
-        let (cwd, mut handed_on) = (self.prepare()?, Blob::default());
-        for (index, command) in job.commands.iter().enumerate() {
+        let cwd = self.prepare()?;
+        Ok(self
+            .run_in_turn(&self.job.commands, cwd.as_deref())?
+            .ok_or_else(|| io::Error::other("the job has no steps"))?)
+    }
+
+    /// As `run`, for the job's first steps. None if there are none.
+    pub fn run_in_turn(&mut self, commands: &'a [Command], cwd: Option<&Path>) -> Result<Option<LastStep<'a>>, Halt> {
+        let (job, mut last) = (self.job, None::<LastStep>);
+        for (index, command) in commands.iter().enumerate() {
             let stdin = match &command.stdin {
                 Stdin::Empty => Blob::default(),
                 Stdin::Given => Blob::of(&job.given.stdin)?,
-                Stdin::Product => handed_on,
+                Stdin::Product => last.map(|before| before.product).unwrap_or_default(),
                 Stdin::Own(payload) => Blob::of(payload)?,
             };
-            let (mut ending, mut product, stderr) = self.run_step(command, &stdin, &job.given.env, cwd.as_deref())?;
+            let (mut ending, mut product, stderr) = self.run_step(command, &stdin, &job.given.env, cwd)?;
             let is_final = index + 1 == job.commands.len();
             // What an early step leaves of its output file when it fails is not the test's output.
             if let Some(exit) = ending.clone().ok().filter(|exit| is_final || *exit == Ending::Status(0)) {
@@ -72,12 +85,13 @@ impl<'a> Runner<'a> {
                     Blob::default()
                 });
             }
-            if is_final || ending != Ok(Ending::Status(0)) {
-                return Ok(LastStep { command, ending, product, stderr, is_final });
+            let has_failed = ending != Ok(Ending::Status(0));
+            last = Some(LastStep { command, ending, product, stderr, is_final });
+            if has_failed {
+                break;
             }
-            handed_on = product;
         }
-        Err(io::Error::other("the job has no steps").into())
+        Ok(last)
     }
 
     /// Lays out what the job is given, and says where its steps run.
@@ -119,14 +133,25 @@ impl<'a> Runner<'a> {
         Some(file.resolve(self.scratch.path()).into())
     }
 
-    /// How it ended, its stdout and its stderr.
     pub fn run_step(
         &mut self,
         command: &Command,
         stdin: &Blob,
         env: &[(String, String)],
         cwd: Option<&Path>,
-    ) -> Result<(Result<Ending, Reason>, Blob, Blob), Halt> {
+    ) -> Result<Ran, Halt> {
+        self.run_joined(command, stdin, env, cwd, None)
+    }
+
+    /// As `run_step`. An interactor takes the place of its stdin and stdout.
+    pub fn run_joined(
+        &mut self,
+        command: &Command,
+        stdin: &Blob,
+        env: &[(String, String)],
+        cwd: Option<&Path>,
+        interactor: Option<&mut Interactor>,
+    ) -> Result<Ran, Halt> {
         let is_sandboxed = self.sandbox.is_some_and(|sandbox| sandbox.profile.is_some());
         let words: Vec<_> =
             command.words.iter().map(|word| word.resolve_for(self.scratch.path(), cwd, is_sandboxed)).collect();
@@ -138,12 +163,12 @@ impl<'a> Runner<'a> {
             std::fs::create_dir_all(folder)?;
         }
         let timeout = self.job.timeout_of(command);
-        let mut finished = step::run(&Launch {
+        let launch = Launch {
             words: &words,
             env,
             cwd,
             stdin,
-            merges_stderr: command.merges_stderr,
+            merges_stderr: command.merges_stderr && interactor.is_none(),
             output_file: output_file.as_deref(),
             timeout,
             output_limit: self.output_limit,
@@ -154,12 +179,25 @@ impl<'a> Runner<'a> {
             sandbox: self.sandbox,
             scratch: self.scratch,
             lifeline: self.lifeline,
-        })?;
+        };
+        let mut finished = step::run(&launch, interactor)?;
         if java::deserves_second_run(self.job, &finished) {
             return Err(Halt::JavaUntold);
         }
         self.supervision.extend(self.sandbox.map(Sandbox::supervision).unwrap_or_default());
         java::tidy(self.job, &mut finished)?;
+        self.record(command, words, cwd.unwrap_or(self.scratch.path()), timeout, finished)
+    }
+
+    /// Adds a step that ran in `folder` to the job's records.
+    pub fn record(
+        &mut self,
+        command: &Command,
+        words: Vec<String>,
+        folder: &Path,
+        timeout: Seconds,
+        finished: Finished,
+    ) -> Result<Ran, Halt> {
         let Finished { end, stdout, stderr, duration, cpu, peak_memory, trail, .. } = finished;
         self.trail.extend(trail);
         if let Some(path) = &self.job.collect.log {
@@ -169,10 +207,11 @@ impl<'a> Runner<'a> {
             });
             logged.map_err(|error| io::Error::other(format!("cannot write {}: {}", path.display(), cause(&error))))?;
         }
-        let (step, folder) = (command.name.clone(), cwd.unwrap_or(self.scratch.path()));
+        let step = command.name.clone();
         let ending = match end {
             End::Starved => return Err(Halt::Starved),
             End::Abandoned => return Err(Halt::Abandoned),
+            End::Dismissed => Err(Reason::Cancelled),
             End::TimedOut { overloaded } => {
                 Err(Reason::Timeout { step, limit: timeout, overloaded, is_own: self.job.limits.is_own_timeout })
             }

@@ -91,6 +91,12 @@ impl Init {
         (&self.socket).write_all(&0u32.to_ne_bytes())
     }
 
+    /// Makes it exit, and returns once it has ended its descendants.
+    pub fn hang_up(&self) {
+        let _ = self.socket.shutdown(std::net::Shutdown::Write);
+        let _ = io::copy(&mut &self.socket, &mut io::sink());
+    }
+
     pub fn wait(&self) -> io::Result<Exit> {
         let mut exit: Exit = self.receive()?;
         self.supervision.set(std::mem::take(&mut exit.supervision));

@@ -78,6 +78,11 @@ impl Sandbox {
         Ok(Self { inodes: Inodes::of(profile.as_deref(), scratch), profile, rules, init, tmpfs, traces })
     }
 
+    /// For a process that runs beside a step.
+    pub(super) fn unconfined_init(scratch: &Scratch) -> io::Result<Init> {
+        Self::new(None, false, scratch)?.init.ok_or_else(|| io::Error::other("an interactor needs Linux"))
+    }
+
     /// Call after each job. An error must end the worker, so that its keeper kills whatever a dead init process left.
     pub fn clear(slot: &mut Option<Self>) -> io::Result<()> {
         let Some(sandbox) = slot else { return Ok(()) };
