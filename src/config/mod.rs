@@ -7,6 +7,7 @@ pub mod document;
 mod dragon_runner;
 mod extends;
 mod file;
+mod format;
 mod globs;
 mod json;
 pub mod keys;
@@ -88,7 +89,7 @@ fn read(source: Source, root: PathBuf, file: Option<PathBuf>, context: Context) 
     let has_our_keys = file.is_none() && ["test", "executables"].iter().any(|key| top.find(key).is_some());
     let project = match top.find("extends") {
         Some(extends) if syntax == Syntax::Toml => extends::read(extends, context, top_level::extend)?,
-        _ if syntax == Syntax::Toml || has_our_keys => top_level::read(top),
+        _ if syntax == Syntax::Toml || has_our_keys => format::add_toolchains(top_level::read(top)),
         Some(extends) => extends::read(extends, context, dragon_runner::extend)?,
         None => dragon_runner::read(&mut reader, context.dialect),
     };

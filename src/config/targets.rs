@@ -2,17 +2,35 @@
 
 use super::reader::{Field, Table};
 use super::tree::Value;
-use super::{convention, globs, keys, overrides, paths, template, top_level, units, upkeep, vectors};
+use super::{convention, format, globs, keys, overrides, paths, template, top_level, units, upkeep, vectors};
 use crate::model::{
-    Binary, Cases, DeclaredCase, Env, Files, Harness, Listing, Program, Proof, Seconds, Section, Shared, Source,
-    Target, Template, Toolchain, Variable,
+    Binary, Cases, DeclaredCase, Env, Files, Format, Harness, Listing, Program, Proof, Seconds, Section, Shared,
+    Source, Target, Template, Toolchain, Variable,
 };
 use crate::util::problem::Problem;
 use crate::util::text::suggest;
 
 /// Each source's key, and the other keys that go with it.
 const SOURCES: [(&str, &[&str]); 6] = [
-    ("dir", &["packages", "include", "exclude", "comment", "features", "toolchains", "expect", "exclude_if", "cwd"]),
+    (
+        "dir",
+        &[
+            "packages",
+            "include",
+            "exclude",
+            "comment",
+            "features",
+            "toolchains",
+            "expect",
+            "exclude_if",
+            "cwd",
+            "format",
+            "substitutions",
+            "shell",
+            "indent",
+            "args",
+        ],
+    ),
     ("binary", &["runner", "harness", "cases", "cwd"]),
     ("sources", &["build", "build_timeout", "runner", "harness", "cases", "cwd"]),
     ("worker", &["cwd"]),
@@ -23,9 +41,10 @@ const SOURCES: [(&str, &[&str]); 6] = [
 /// `top` is the table that holds the toolchains and the usual runner.
 pub fn read(field: Field, top: &Table, toolchains: &[Toolchain]) -> Option<Target> {
     let (name, table) = (name(field, field.key), field.section(&keys::TARGET)?);
-    let shared = shared(&table);
-    let table = Table { entries: table.entries.iter().map(|entry| entry.with_env(&shared.env)).collect(), ..table };
-    let of_top = |key| top.get(key).map(|field| field.with_env(&shared.env));
+    let mut shared = shared(&table);
+    let env = shared.env.clone();
+    let table = Table { entries: table.entries.iter().map(|entry| entry.with_env(&env)).collect(), ..table };
+    let of_top = |key| top.get(key).map(|field| field.with_env(&env));
     // Beside `vectors`, `command` is their subject.
     let is_source = |key: &&str| *key != "command" || table.get("vectors").is_none();
     let sources: Vec<_> = SOURCES.iter().map(|(key, _)| *key).filter(is_source).collect();
@@ -54,7 +73,12 @@ pub fn read(field: Field, top: &Table, toolchains: &[Toolchain]) -> Option<Targe
         "command" => Source::Command(Box::new(units::read(given, &table)?)),
         "dir" => {
             let own_forms = top_level::toolchains(of_top("toolchains").filter(|_| !shared.env.is_empty()), true);
-            Source::Files(Box::new(Files { own_forms, ..files(given, &table, toolchains)? }))
+            let format = format::read(&table, top.get("executables").is_some());
+            let files = Files { own_forms, ..files(given, &table, toolchains, &format)? };
+            if matches!(format, Format::Turnt { .. }) && table.get("cwd").is_none() {
+                shared.cwd = Some(files.folder.clone());
+            }
+            Source::Files(Box::new(format::apply(format, files, &table)))
         }
         "worker" => workers(given, exe)?,
         "vectors" => Source::Vectors(Box::new(vectors::read(given, &table, exe)?)),
@@ -94,13 +118,15 @@ fn shared(table: &Table) -> Shared {
         labels: table.get("labels").and_then(Field::texts).unwrap_or_default(),
         cwd: table
             .get("cwd")
-            .filter(|field| table.get("dir").is_none() || !is_tests_folder(*field))
+            .filter(|field| {
+                table.get("dir").is_none() || !["TEST_DIR", "TMPDIR"].iter().any(|name| is_variable(*field, name))
+            })
             .and_then(|field| paths::folder(field, "working directory")),
     }
 }
 
-fn is_tests_folder(cwd: Field) -> bool {
-    matches!(&cwd.node.value, Value::Text(text) if ["$TEST_DIR", "${TEST_DIR}"].contains(&text.as_str()))
+fn is_variable(field: Field, name: &str) -> bool {
+    matches!(&field.node.value, Value::Text(text) if [format!("${name}"), format!("${{{name}}}")].contains(text))
 }
 
 fn env(field: Field) -> Option<Env> {
@@ -109,12 +135,13 @@ fn env(field: Field) -> Option<Env> {
             let message = format!("`{}` cannot name an environment variable", entry.key);
             entry.key_error("bad-value", message, "give a name without `=`");
         }
-        Some((entry.key.into(), template::parse(entry.text()?, &[]).template.as_text()?.into()))
+        let text = format::with_config_folder(entry.text()?, &entry.reader.root.to_string_lossy());
+        Some((entry.key.into(), template::parse(&text, &[]).template.as_text()?.into()))
     };
     Some(field.entries()?.into_iter().filter_map(variable).collect())
 }
 
-fn files(dir: Field, table: &Table, toolchains: &[Toolchain]) -> Option<Files> {
+fn files(dir: Field, table: &Table, toolchains: &[Toolchain], format: &Format) -> Option<Files> {
     let names = toolchains.iter().map(|toolchain| toolchain.name.as_str());
     let mut chosen = Vec::new();
     for field in table.get("toolchains").iter().flat_map(|field| field.some_items("toolchain")) {
@@ -124,7 +151,7 @@ fn files(dir: Field, table: &Table, toolchains: &[Toolchain]) -> Option<Files> {
         }
         chosen.push(name.to_owned());
     }
-    if toolchains.is_empty() {
+    if toolchains.is_empty() && format.is_plain() {
         let help = r#"add [toolchains], with a line such as run = [{ command = ["$EXE", "$INPUT"] }]"#;
         dir.key_error("missing-key", "test files need a toolchain to run under", help);
     }
@@ -135,7 +162,7 @@ fn files(dir: Field, table: &Table, toolchains: &[Toolchain]) -> Option<Files> {
         include: table.get("include").map(globs::set),
         exclude: table.get("exclude").map(globs::set).unwrap_or_default(),
         exclude_if: table.get("exclude_if").and_then(Field::parsed),
-        runs_beside_test: table.get("cwd").is_some_and(is_tests_folder),
+        runs_beside_test: table.get("cwd").is_some_and(|cwd| is_variable(cwd, "TEST_DIR")),
         toolchains: chosen,
         own_forms: Vec::new(),
         convention: convention::read(table, &used),

@@ -29,6 +29,9 @@ const PLATFORMS: [&[&str]; 14] = [
 /// This limits the depth of brackets, so that the parser cannot overflow the stack.
 const MOST_TOKENS: usize = 500;
 
+static TOKEN: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"(?:[-+=.\w&&[:ascii:]]|\{\{.+?\}\})+|&&|\|\||\S").unwrap());
+
 /// Whether this machine is the platform. None if the name is no platform's.
 fn is_platform(name: &str) -> Option<bool> {
     let name = name.to_ascii_lowercase();
@@ -52,8 +55,6 @@ fn may_be_meant(tokens: &[&str], is_known_failure: bool, features: Option<&[Stri
 
 /// Whether the directive's condition holds. None if it has a remark, or nothing, in that place.
 pub fn holds(directive: &Directive, features: Option<&[String]>) -> Result<Option<bool>, LineProblem> {
-    static TOKEN: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"(?:[-+=.\w&&[:ascii:]]|\{\{.+?\}\})+|&&|\|\||\S").unwrap());
     let is_known_failure = directive.kind == Kind::KnownFailure;
     let typed = directive.text.trim_ascii();
     let after_colon = if is_known_failure { typed.strip_prefix(b":") } else { Some(typed) };
@@ -97,6 +98,26 @@ pub fn holds(directive: &Directive, features: Option<&[String]>) -> Result<Optio
     let mut parser = Parser { tokens: &tokens, value: &value };
     let items = parser.list(",", Parser::either).filter(|_| parser.tokens.is_empty()).ok_or_else(malformed)?;
     Ok(Some(if directive.kind == Kind::Requires { !items.contains(&false) } else { items.contains(&true) }))
+}
+
+/// Whether one expression in a lit test holds, or None if it is malformed. There are no remarks here, and a name holds
+/// only if it is a feature, or is this system's, as `system-linux` may be.
+pub fn of_lit(text: &str, features: &[String]) -> Option<bool> {
+    let tokens: Vec<_> = TOKEN.find_iter(text).map(|token| token.as_str()).take(MOST_TOKENS + 1).collect();
+    let value = |name: &str| match name {
+        "*" | "true" => Some(true),
+        _ if name.contains("{{") => {
+            let parts = name.split("{{").flat_map(|part| part.split("}}")).enumerate();
+            let parts = parts.map(|(at, part)| if at % 2 == 0 { regex::escape(part) } else { format!("(?:{part})") });
+            let pattern = Regex::new(&format!("^{}$", parts.collect::<String>())).ok()?;
+            Some(features.iter().any(|feature| pattern.is_match(feature)))
+        }
+        _ => {
+            Some(features.iter().any(|it| it == name) || name.starts_with("system-") && is_platform(name) == Some(true))
+        }
+    };
+    let mut parser = Parser { tokens: &tokens, value: &value };
+    (tokens.len() <= MOST_TOKENS).then(|| parser.either())?.filter(|_| parser.tokens.is_empty())
 }
 
 /// Each method gives None for bad syntax.

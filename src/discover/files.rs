@@ -4,10 +4,10 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::{stated, walk};
+use super::{script, stated, test_file, walk};
 use crate::model::{Body, Case, Files, Identity, Project};
 use crate::util::problem::Problem;
-use crate::util::text::{cause, count};
+use crate::util::text::{cause, count, lines};
 
 /// The tests of a target, or only those at `only`, a folder or file that may lie anywhere.
 pub fn find(
@@ -21,19 +21,8 @@ pub fn find(
         Some(only) => package_at(only, &files.folder)?,
         None => (files.folder.clone(), files.folder.clone()),
     };
-    let is_wanted = |path: &PathBuf| {
-        let under = path.strip_prefix(&base).unwrap_or(path);
-        let is_payload = path.extension().is_some_and(|extension| extension == "out" || extension == "ins");
-        // A folder here is one that cannot be read, and may hold any test.
-        let is_included = files.include.as_ref().is_none_or(|include| include.is_match(under) || path.is_dir());
-        !is_payload && is_included && project.file.as_ref() != Some(path)
-    };
-    let is_excluded = |path: &Path| files.exclude.is_match(path.strip_prefix(&base).unwrap_or(path));
-    let mut paths = walk::visible(&start, usize::MAX, files.convention.searches_dot_folders).files;
-    paths.retain(is_wanted);
-    let siblings: HashSet<_> =
-        paths.iter().flat_map(|path| stated::siblings(path, &files.convention, is_excluded(path))).collect();
-    paths.retain(|path| !is_excluded(path) && !siblings.contains(path));
+    let mut paths = candidates(project, files, &start, &base);
+    drop(take_helpers(&mut paths, files));
     let own = &project.targets[target];
     let case = |path: PathBuf| {
         let section = own.section.as_ref().map(|section| section.name.clone());
@@ -67,6 +56,39 @@ pub fn find(
         is_repeat
     });
     Ok(found)
+}
+
+/// The files that are tests, unless `exclude_if` says otherwise. Globs start from `base`.
+fn candidates(project: &Project, files: &Files, start: &Path, base: &Path) -> Vec<PathBuf> {
+    let is_wanted = |path: &PathBuf| {
+        let under = path.strip_prefix(base).unwrap_or(path);
+        let is_payload = path.extension().is_some_and(|extension| extension == "out" || extension == "ins");
+        // A folder here is one that cannot be read, and may hold any test.
+        let is_included = script::may_be_test(&files.convention.format, under, files.include.as_ref()) || path.is_dir();
+        !is_payload && is_included && project.file.as_ref() != Some(path)
+    };
+    let is_excluded = |path: &Path| files.exclude.is_match(path.strip_prefix(base).unwrap_or(path));
+    let mut paths = walk::visible(start, usize::MAX, files.convention.searches_dot_folders).files;
+    paths.retain(is_wanted);
+    let siblings: HashSet<_> =
+        paths.iter().flat_map(|path| stated::siblings(path, &files.convention, is_excluded(path))).collect();
+    paths.retain(|path| !is_excluded(path) && !siblings.contains(path));
+    paths
+}
+
+/// The files that `exclude_if` matches. Tests may need them, and they hold no answers.
+pub fn helpers(project: &Project, files: &Files) -> Vec<PathBuf> {
+    let all = files.exclude_if.is_some().then(|| candidates(project, files, &files.folder, &files.folder));
+    take_helpers(&mut all.unwrap_or_default(), files)
+}
+
+fn take_helpers(paths: &mut Vec<PathBuf>, files: &Files) -> Vec<PathBuf> {
+    let Some(pattern) = &files.exclude_if else { return Vec::new() };
+    // One that cannot be read stays a test, and is reported as invalid.
+    let is_helper = |path: &mut PathBuf| {
+        test_file::source(path).is_ok_and(|source| lines(&source).any(|line| pattern.is_match(line)))
+    };
+    paths.extract_if(.., is_helper).collect()
 }
 
 fn split(id: &str) -> (&str, &str) {

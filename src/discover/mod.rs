@@ -10,6 +10,7 @@ mod expectation;
 pub mod files;
 pub mod overrides;
 pub mod posted;
+pub mod script;
 pub mod stated;
 pub mod test_file;
 pub mod units;

@@ -6,8 +6,11 @@ use std::sync::Arc;
 
 use super::boundary::Boundary;
 use super::directives::{self, Directive, Kind};
-use super::{LineProblem, blank, condition, expectation, stated, walk};
-use crate::model::{Authors, Body, Case, Convention, Files, Identity, Outcome, Project, Reason, Size, Source, Stated};
+use super::script::Read;
+use super::{LineProblem, condition, expectation, script, stated, walk};
+use crate::model::{
+    Authors, Body, Case, Convention, FileTest, Files, Identity, Outcome, Project, Reason, Size, Source, Stated,
+};
 use crate::util::blob::Blob;
 use crate::util::text::{cause, shortened};
 
@@ -20,7 +23,7 @@ pub fn read_all(cases: &mut [Case], project: &Project, authors: Authors, is_conf
 
 /// The test without its answers, or why it can no longer be read.
 pub fn blanked(path: &Path, convention: &Convention) -> Result<Vec<u8>, String> {
-    source(path).map(|source| blank::without_answers(&source, convention)).map_err(|problem| problem.message)
+    source(path).map(|source| script::without_answers(&source, convention)).map_err(|problem| problem.message)
 }
 
 fn read(case: &mut Case, project: &Project, authors: Authors, is_confined: bool) {
@@ -125,6 +128,22 @@ impl Reading<'_> {
 
 fn parse(case: &mut Case, path: &Path, source: &[u8], reading: &Reading) -> Result<(), LineProblem> {
     let Reading { convention, is_trusted, ref boundary, is_draft } = *reading;
+    if !convention.format.is_plain() {
+        boundary.check_payloads(path, &[], convention)?;
+        match script::read(path, source, convention, is_draft)? {
+            Read::Skipped(line, why) => settle(case, line, Reason::Skipped(why)),
+            // Its commands could tell one program from another by name, and its checkers run outside the sandbox.
+            Read::Test(line, test) if test.script.is_some() && !is_trusted => {
+                let help = "only the instructor's tests can run commands of their own";
+                return Err(LineProblem::new(line, "a team's test cannot say what to run", help));
+            }
+            Read::Test(line, mut test) => {
+                test.expectation.known_failure.take_if(|_| !is_trusted);
+                accept(case, line, test);
+            }
+        }
+        return Ok(());
+    }
     let mut directives = directives::of(source, convention);
     // A team could use these to stall the run or to move marks. SKIP is allowed, since it is like deleting the test.
     // A name or a hint would put its words in a rival's feedback, as if they were the instructor's.
@@ -141,12 +160,15 @@ fn parse(case: &mut Case, path: &Path, source: &[u8], reading: &Reading) -> Resu
     }
     boundary.check_payloads(path, &directives, convention)?;
     let test = expectation::read(path, source, &directives, convention, is_draft)?;
-    case.line = test.expected_lines.first().copied().unwrap_or(1);
+    accept(case, test.expected_lines.first().copied().unwrap_or(1), Box::new(test));
+    Ok(())
+}
+
+fn accept(case: &mut Case, line: usize, test: Box<FileTest>) {
     if test.expectation.known_failure.is_some() {
         Arc::make_mut(&mut case.identity).known_failure = true;
     }
-    case.body = Body::File(Box::new(test));
-    Ok(())
+    (case.line, case.body) = (line, Body::File(test));
 }
 
 /// A team cannot hide its tests from its rivals.

@@ -19,6 +19,7 @@ pub mod status;
 #[cfg(test)]
 mod tests;
 mod tokens;
+pub mod transcript;
 pub mod valgrind_xml;
 mod words;
 

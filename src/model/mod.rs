@@ -28,6 +28,7 @@ mod target;
 mod template;
 mod test_copy;
 mod timing;
+mod transcript;
 mod units;
 mod vector;
 
@@ -58,6 +59,7 @@ pub use target::*;
 pub use template::*;
 pub use test_copy::*;
 pub use timing::*;
+pub use transcript::*;
 pub use units::*;
 pub use upkeep::*;
 pub use vector::*;

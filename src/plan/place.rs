@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::Plan;
 use crate::model::{FileTest, Payload, Planned, TestCopy, Variable, Word};
+use crate::util::files::relative;
 
 pub struct Place {
     /// What the steps get in the place of the test's own file.
@@ -21,6 +22,9 @@ pub struct Place {
 impl Plan {
     pub(super) fn place(&self, planned @ Planned { case, .. }: &Planned, test: &FileTest) -> Result<Place, String> {
         let (path, target) = (Path::new(&case.identity.path), &self.project.targets[case.target]);
+        if test.script.is_none() && planned.setup.toolchain.steps.is_empty() {
+            return Err("it has no `CMD:` line, and the config has no toolchain".into());
+        }
         let is_beside = target.files().is_some_and(|files| files.runs_beside_test);
         let cwd = if is_beside { path.parent() } else { target.shared.cwd.as_deref() };
         let copy = match &self.confinement {
@@ -50,6 +54,10 @@ impl Place {
         Some(&self.names[at])
     }
 
+    pub fn has_cwd(&self) -> bool {
+        self.cwd.is_some() || self.copy.as_ref().is_some_and(|copy| copy.cwd.is_some())
+    }
+
     /// The test's text, as its steps may see it.
     pub fn text(&self) -> Payload {
         self.copy.as_ref().map_or_else(|| Payload::File(self.path.clone()), |it| Payload::Inline(it.content.clone()))
@@ -58,7 +66,7 @@ impl Place {
 
 /// The path as a word of a command that runs in `cwd`.
 fn from(cwd: &Path, path: &Path) -> Word {
-    match pathdiff::diff_paths(path, cwd).unwrap_or(path.into()).to_string_lossy() {
+    match relative(path, cwd).to_string_lossy() {
         text if text.is_empty() => Word::new("."),
         // It would be taken for an option.
         text if text.starts_with('-') => Word::new(format!("./{text}")),

@@ -9,13 +9,13 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
-use crate::discover::{blank, test_file};
+use crate::discover::{files, script, test_file};
 use crate::model::{
-    Cases, Executable, Job, Options, Planned, Profile, Program, Project, Protection, SandboxMode, Setup, Source,
-    Template, TestCopy, Variable, Word,
+    Body, Case, Cases, Executable, Format, Hole, Job, Options, Planned, Profile, Program, Project, Protection,
+    SandboxMode, Setup, Source, Target, Template, TestCopy, Variable, Word,
 };
 use crate::schedule::Pool;
-use crate::util::files::{folded, real_path};
+use crate::util::files::{entries, folded, real_path};
 use crate::util::problem::Problem;
 use secrets::Secrets;
 pub use secrets::outside_paths;
@@ -34,6 +34,8 @@ pub struct Confinement {
     tools: Tools,
     on_path: Vec<PathBuf>,
     secrets: Secrets,
+    /// For each target, the files that `exclude_if` calls helpers.
+    helpers: Vec<Vec<PathBuf>>,
     profiles: Mutex<HashMap<BundleKey, Arc<Profile>>>,
 }
 
@@ -80,7 +82,20 @@ impl Confinement {
         let wrapper = options.rules.tools.clone();
         let (project, tools) = (project.clone(), Tools::new(project));
         let on_path = tools.on_path().into_iter().filter(|path| !secrets.is_hidden(path)).collect();
-        Ok(Some(Self { protection, project, common, wrapper, on_path, tools, secrets, profiles: Mutex::default() }))
+        // A link could lead to anything.
+        let helpers_of = |own| files::helpers(&project, own).into_iter().filter(|path| !path.is_symlink()).collect();
+        let helpers = project.targets.iter().map(|target| target.files().map_or(Vec::new(), helpers_of)).collect();
+        Ok(Some(Self {
+            helpers,
+            protection,
+            project,
+            common,
+            wrapper,
+            on_path,
+            tools,
+            secrets,
+            profiles: Mutex::default(),
+        }))
     }
 
     /// `store` holds the programs that were built for the run.
@@ -91,7 +106,41 @@ impl Confinement {
             Some(target) => self.of_target(target, store, false),
             None => self.of_bundle(setup),
         };
-        self.profiles.lock().unwrap().entry(key).or_insert_with(make).clone()
+        let mut profile = self.profiles.lock().unwrap().entry(key).or_insert_with(make).clone();
+        let inputs = self.inputs_of(case);
+        if !inputs.is_empty() {
+            Arc::make_mut(&mut profile).read.extend(inputs);
+        }
+        profile
+    }
+
+    /// The files that a test's own commands give to the program. Only a trusted test has commands.
+    fn inputs_of<'a>(&self, case: &'a Case) -> Vec<PathBuf> {
+        let Body::File(test) = &case.body else { return Vec::new() };
+        let Some(own) = self.project.targets[case.target].files() else { return Vec::new() };
+        // Another test has answers of its own.
+        let holds_tests = |path| {
+            files::find(&self.project, case.target, own, Some(path), &mut Vec::new()).is_ok_and(|it| !it.is_empty())
+        };
+        let is_fit = |path: &&'a PathBuf| real_path(path).starts_with(real_path(&own.folder)) && !holds_tests(path);
+        test.script.iter().flat_map(|script| &script.inputs).filter(is_fit).cloned().collect()
+    }
+
+    /// The words of the config by which tests with their own commands may find programs.
+    fn words_for_scripts(&self, target: &Target) -> Vec<String> {
+        let root = self.project.root.to_string_lossy();
+        let (shell, values) = match target.files().map(|files| &files.convention.format) {
+            Some(Format::Lit { substitutions, shell }) => (shell.as_deref().unwrap_or_default(), &substitutions[..]),
+            Some(Format::Cram { shell, .. }) => (&shell[..], &[][..]),
+            Some(Format::Turnt { .. }) => Default::default(),
+            _ => return Vec::new(),
+        };
+        let substituted = values.iter().flat_map(|(_, value)| value.split_whitespace());
+        let folders = target.shared.env.iter().filter(|(name, _)| name == "PATH").flat_map(|(_, list)| list.split(':'));
+        let own_folders = folders.filter(|folder| Path::new(folder).starts_with(&self.project.root));
+        let programs = own_folders.flat_map(|folder| entries(folder.as_ref()).unwrap_or_default());
+        let substituted = substituted.map(|word| word.replace(Hole::ConfigFolder.mark(), &root));
+        substituted.chain(shell.iter().cloned()).chain(programs.map(|it| it.to_string_lossy().into())).collect()
     }
 
     /// Only the config's own words count. A test's arguments and a listing's names could ask for anything.
@@ -108,6 +157,14 @@ impl Confinement {
                     true => own.extend(paths.into_iter().filter(|path| Some(path.as_path()) != runtime_folder)),
                     false => read.extend(paths.iter().flat_map(|path| self.tools.needed_by(path))),
                 }
+            }
+        }
+        for (target, helpers) in self.project.targets.iter().zip(&self.helpers) {
+            if target.files().is_some_and(|files| files.runs_under(&setup.toolchain.name)) {
+                let mut tools = self.needed_by(self.words_for_scripts(target).iter().map(String::as_str));
+                tools.retain(|path| setup.source.iter().all(|own| !self.secrets.is_of_another(path, &own.path)));
+                read.extend(tools);
+                own.extend(helpers.iter().cloned());
             }
         }
         if let Some(executable) = &setup.source {
@@ -288,18 +345,14 @@ impl Confinement {
         let test = Path::new(&case.identity.path);
         let files = self.project.targets[case.target].files().ok_or("it is no file")?;
         let content = match case.posted() {
-            Some(source) => blank::without_answers(source, &files.convention),
+            Some(source) => script::without_answers(source, &files.convention),
             None => test_file::blanked(test, &files.convention)?,
         }
         .into();
         // A test may include a file by its path from the test's folder, if the config lets jobs read that.
         let is_near = |path: &&PathBuf| path.starts_with(&self.project.root) && !test.starts_with(path);
-        Ok(TestCopy::new(
-            test,
-            content,
-            self.common.read.iter().filter(is_near).chain(neighbours).cloned().collect(),
-            cwd,
-        ))
+        let near = self.common.read.iter().filter(is_near).chain(neighbours).chain(&self.helpers[case.target]);
+        Ok(TestCopy::new(test, content, near.cloned().chain(self.inputs_of(case)).collect(), cwd))
     }
 }
 

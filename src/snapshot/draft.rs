@@ -9,10 +9,10 @@ use regex::bytes::{Captures, Regex};
 use super::change::{Change, Edit, Objection};
 use super::forms::{self, Layout};
 use crate::discover::{stated, test_file};
-use crate::model::{Body, Case, Files, Method, Payload, Recorded, Stated, Stream};
+use crate::model::{Body, Case, Files, Format, Method, Payload, Recorded, Stated, Stream};
 use crate::util::files::real_path;
 use crate::util::store::Store;
-use crate::util::text::{cause, json, lines};
+use crate::util::text::{cause, has_windows_line_ends, json, lines, without_bom};
 
 /// Files, and what to put in each.
 type Writes = Vec<(PathBuf, Vec<u8>)>;
@@ -66,9 +66,23 @@ pub fn expecting(
 ) -> Result<Writes, Objection> {
     let path = Path::new(&case.identity.path);
     match (stream, &files.convention.stderr) {
+        // The output is the whole transcript.
+        _ if matches!(files.convention.format, Format::Cram { .. }) => {
+            Ok(vec![(path.into(), saved_like(source, output))])
+        }
         (Stream::Stderr, Some(Stated::Sibling(name))) => Ok(vec![(stated::sibling(path, name), output)]),
+        (Stream::Stderr, _) => {
+            Err(Objection::new("only its own `OUT:` line names a file for its stderr", "write that file yourself"))
+        }
         _ => Drafter { case, path, source, files, is_error: *stream == Stream::Error }.writes(output),
     }
+}
+
+/// The text with the line ends and the byte order mark that `source` has.
+fn saved_like(source: &[u8], text: Vec<u8>) -> Vec<u8> {
+    let mark = &source[..source.len() - without_bom(source).len()];
+    let end: &[u8] = if has_windows_line_ends(source) { b"\r\n" } else { b"\n" };
+    [mark, &text.split(|byte| *byte == b'\n').collect::<Vec<_>>().join(end)].concat()
 }
 
 struct Drafter<'a> {

@@ -88,6 +88,19 @@ pub fn lines(source: &[u8]) -> impl Iterator<Item = &[u8]> {
     })
 }
 
+/// CRLF becomes LF, if the first line ends in it. Otherwise a carriage return is a part of its line.
+pub fn with_unix_line_ends(text: &[u8]) -> Vec<u8> {
+    if !has_windows_line_ends(text) {
+        return text.into();
+    }
+    let ends_line = |at: usize| text[at..].starts_with(b"\r\n");
+    (0..text.len()).filter(|at| !ends_line(*at)).map(|at| text[at]).collect()
+}
+
+pub fn has_windows_line_ends(text: &[u8]) -> bool {
+    memchr::memchr(b'\n', text).is_some_and(|end| text[..end].ends_with(b"\r"))
+}
+
 pub fn count(amount: u64, noun: &str) -> String {
     format!("{amount} {noun}{}", if amount == 1 { "" } else { "s" })
 }

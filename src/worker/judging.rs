@@ -1,7 +1,7 @@
 //! Each way of judging, and the code that runs a job for it.
 
 use super::steps::{Halt, Runner};
-use super::{interactor, output, units, vectors};
+use super::{interactor, output, script, units, vectors};
 use crate::judge::{Judge, as_known_failure, events, status};
 use crate::model::{Judging, Method, Reason, Report};
 
@@ -21,7 +21,11 @@ pub fn judge(runner: &mut Runner) -> Result<Report, Halt> {
         Judging::Events { only } => events::report(&runner.run()?, &runner.records[0], only)?,
         Judging::Cases(turns) => units::judge(runner, turns)?,
         Judging::Results { .. } => Reason::Harness("a command of unit tests has no turn".into()).into(),
-        Judging::Script(_) => Reason::Harness("scripts are not supported yet".into()).into(),
+        Judging::Script(job) => job
+            .known_failure
+            .iter()
+            .fold(script::judge(runner, job)?, |outcome, why| as_known_failure(outcome, why))
+            .into(),
         Judging::Vector(job) => vectors::judge(runner, job)?.into(),
     })
 }

@@ -12,6 +12,7 @@ mod output;
 mod linking;
 pub mod protocol;
 mod recording;
+mod script;
 mod steps;
 mod units;
 mod valgrind;

@@ -16,6 +16,23 @@ pub const TARGET: Section = Section {
         ("features", TEXTS, "With `dir`: the names that hold in its tests' [conditions](tests.md#conditions)"),
         ("toolchains", TEXTS, "With `dir`: the toolchains to run under. The default is all"),
         ("expect", Table(&EXPECT), "With `dir`: another convention for tests, or another comparison"),
+        (
+            "format",
+            Choice(&crate::model::Format::NAMES),
+            "With `dir`: its tests are written for [this runner](moving.md)",
+        ),
+        (
+            "substitutions",
+            Named(&Text),
+            "With `lit`: texts to replace in `RUN:` lines, in this order. A value may hold `$EXE` and `$CONFIG_DIR`",
+        ),
+        (
+            "shell",
+            Either(&[Text, TEXTS]),
+            "With `cram`: the shell, by default `/bin/sh`. With `lit`: one to use in place of lit's own rules",
+        ),
+        ("indent", Number, "With `cram`: the spaces before a command. The default is 2"),
+        ("args", TEXTS, "With `turnt`: the arguments of a test that has no `ARGS:`"),
         ("binary", Text, "A source: a test program that is ready"),
         ("sources", GLOBS, "A source: files to build a test program from"),
         (
@@ -44,10 +61,14 @@ pub const TARGET: Section = Section {
         (
             "cwd",
             Text,
-            "The working directory. The default is the config's folder, or with `dir` an empty one. `$TEST_DIR` is each test's own",
+            "The working directory, by default the config's folder. With `dir`: `$TEST_DIR` is each test's folder, and `$TMPDIR`, the default, an empty one",
         ),
         ("timeout", DURATION, "Seconds for each step of its tests"),
-        ("env", Named(&Text), "Environment variables for its tests, and for the words of its commands"),
+        (
+            "env",
+            Named(&Text),
+            "Environment variables for its tests, and for the words of its commands. `$CONFIG_DIR` is the config's folder",
+        ),
         ("labels", TEXTS, "Labels for its tests"),
         ("override", Named(&Table(&TEST_OVERRIDE)), "More about its tests, each under an id or a glob"),
         (

@@ -118,6 +118,10 @@ impl Directive<'_> {
 
 /// The directives that a test has under its convention.
 pub fn of<'a>(source: &'a [u8], convention: &Convention) -> Vec<Directive<'a>> {
+    // Another runner's test may use these words for its own ends, such as FileCheck's prefixes.
+    if !convention.format.is_plain() {
+        return Vec::new();
+    }
     let found = scan(source, &convention.comment);
     if convention.has_lenient_directives { lenient::usable(found) } else { found }
 }

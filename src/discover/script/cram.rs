@@ -1,0 +1,47 @@
+//! A cram test: a transcript of a shell's commands and what they print.
+
+use std::ops::Range;
+use std::path::Path;
+use std::sync::LazyLock;
+
+use regex::bytes::Regex;
+
+use super::{LineProblem, Read, judged_by};
+use crate::model::{Commands, Line, Transcript};
+use crate::util::text::{with_unix_line_ends, without_bom};
+
+pub fn read(path: &Path, source: &[u8], indent: usize) -> Result<Read, LineProblem> {
+    static NEAR: LazyLock<Regex> = LazyLock::new(|| Regex::new(r#"\$\{?TESTDIR\}?"?/"?([-+.\w/]+)"#).unwrap());
+    let mut text = with_unix_line_ends(without_bom(source));
+    text.extend(text.last().filter(|last| **last != b'\n').map(|_| b'\n'));
+    let transcript = Transcript { text: text.into(), indent };
+    let lines = || transcript.lines().zip(1..);
+    let Some((_, first)) = lines().find(|((_, kind), _)| matches!(kind, Line::Command(_))) else {
+        // cram would pass it, though nothing has run.
+        return match lines().find(|((line, _), _)| line.trim_ascii_start().starts_with(b"$ ")) {
+            Some((_, line)) => Err(LineProblem::new(
+                line,
+                format!("it has no command that is indented by {indent} spaces"),
+                "indent its commands by that many, or set the target's `indent`",
+            )),
+            None => Ok(Read::Skipped(1, "it has no commands".into())),
+        };
+    };
+    let named = transcript.commands().flat_map(|command| NEAR.captures_iter(command));
+    let inputs = named.map(|found| path.with_file_name(&*String::from_utf8_lossy(&found[1]))).collect();
+    let line_count = lines().count();
+    let mut test = judged_by(Commands::Cram(transcript), path, inputs)?;
+    // The whole transcript is the expected output.
+    test.expected_lines = (1..=line_count).collect();
+    Ok(Read::Test(first, test))
+}
+
+/// All that is indented. A later command may give an answer away, as `test "$x" = 42` does.
+pub fn answers(source: &[u8], indent: usize) -> Vec<Range<usize>> {
+    let (transcript, mut start, mut cuts) = (Transcript { text: source.to_vec().into(), indent }, 0, Vec::new());
+    for (line, kind) in transcript.lines() {
+        cuts.extend((kind != Line::Prose).then_some(start..start + line.len()));
+        start += line.len() + 1;
+    }
+    cuts
+}

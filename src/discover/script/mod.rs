@@ -1,0 +1,84 @@
+//! Reading a test that is written for lit, cram or turnt.
+
+mod cram;
+mod lit;
+mod pipelines;
+mod shell;
+mod substitute;
+#[cfg(test)]
+mod tests;
+mod turnt;
+
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use globset::GlobSet;
+
+use super::{LineProblem, blank, expectation};
+use crate::model::{Commands, Convention, FileTest, Format, Script};
+use crate::util::files::folded;
+
+pub enum Read {
+    /// With the line that stands for it.
+    Test(usize, Box<FileTest>),
+    Skipped(usize, String),
+}
+
+pub fn read(path: &Path, source: &[u8], convention: &Convention, is_draft: bool) -> Result<Read, LineProblem> {
+    match &convention.format {
+        Format::Lit { substitutions, shell } => {
+            lit::read(path, source, substitutions, shell.as_deref(), convention.features.as_deref().unwrap_or_default())
+        }
+        Format::Cram { indent, .. } => cram::read(path, source, *indent),
+        Format::Turnt { arguments } => turnt::read(path, source, convention, arguments, is_draft),
+        Format::Plain => unreachable!("a plain test has directives"),
+    }
+}
+
+/// `path` starts from the target's folder.
+pub fn may_be_test(format: &Format, path: &Path, include: Option<&GlobSet>) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let is_runners = match format {
+        Format::Lit { .. } => {
+            let in_folder = |wanted: &str| path.parent().is_some_and(|folder| folder.iter().any(|it| it == wanted));
+            name.starts_with("lit.") && name.contains(".cfg") || in_folder("Inputs") || in_folder("Output")
+        }
+        Format::Turnt { .. } => name.starts_with("turnt") && name.ends_with(".toml"),
+        _ => false,
+    };
+    let by_default = || !matches!(format, Format::Cram { .. }) || name.ends_with(".t");
+    !is_runners && include.map_or_else(by_default, |include| include.is_match(path))
+}
+
+/// The test as a sandboxed program may see it.
+pub fn without_answers(source: &[u8], convention: &Convention) -> Vec<u8> {
+    let cuts = match &convention.format {
+        Format::Plain => return blank::without_answers(source, convention),
+        Format::Lit { substitutions, .. } => lit::answers(source, substitutions),
+        Format::Cram { indent, .. } => cram::answers(source, *indent),
+        Format::Turnt { .. } => return without(&blank::without_answers(source, convention), turnt::answers),
+    };
+    without(source, |_| cuts)
+}
+
+/// The cuts are in order, and do not overlap.
+fn without(source: &[u8], cuts: impl FnOnce(&[u8]) -> Vec<Range<usize>>) -> Vec<u8> {
+    let (mut kept, mut done) = (Vec::new(), 0);
+    for cut in cuts(source) {
+        kept.extend(&source[done..cut.start]);
+        done = cut.end;
+    }
+    kept.extend(&source[done..]);
+    kept
+}
+
+/// A test that only its own commands judge.
+fn judged_by(commands: Commands, path: &Path, mut inputs: Vec<PathBuf>) -> Result<Box<FileTest>, LineProblem> {
+    let mut test = expectation::read(path, b"", &[], &Convention::default(), false)?;
+    inputs =
+        inputs.iter().map(|input| folded(input)).filter(|input| !path.starts_with(input) && input.exists()).collect();
+    inputs.sort();
+    inputs.dedup();
+    test.script = Some(Box::new(Script { commands, inputs }));
+    Ok(Box::new(test))
+}
