@@ -31,6 +31,7 @@ mod bindings;
 mod modes {
     pub(crate) mod bless;
     pub(crate) mod class;
+    pub(crate) mod debug;
     pub(crate) mod memcheck;
     pub(crate) mod perf;
     pub(crate) mod serve;
@@ -70,6 +71,7 @@ mod _core {
     use crate::modes::{
         bless::python::{Blessing, Change, Undone, bless_mode, undo_blessing},
         class::python::{Built, run_builds},
+        debug::python::{Stopped, stop_before_failure},
         memcheck::python::memcheck_mode,
         perf::python::{Spread, TimedJob, TimedStep, Timings, perf_mode},
         serve::python::{PendingTest, PostedTest, PublishedTest, ServedStep, ServedTarget, Service, TestRunner},
@@ -80,6 +82,9 @@ mod _core {
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+    #[pymodule_export]
+    const STEP_SCRIPT: &str = crate::model::STEP_SCRIPT;
 
     #[pymodule_export]
     const RUN_FILE: &str = crate::run::stored::NAME;

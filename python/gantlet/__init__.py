@@ -19,6 +19,7 @@ _HOMES = {
     "_grading.grades": "Grades Tournament",
     "_grading.moves": "Move",
     "_grading.rows": "Grade",
+    "_modes.compare.api": "Comparison Difference compare",
     "_modes.grade.api": "grade",
     "_modes.memcheck.api": "Memcheck memcheck",
     "_modes.perf.api": "Perf perf",

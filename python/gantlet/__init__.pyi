@@ -7,6 +7,7 @@ from ._engine.bugs import Bug, Example, Suspect
 from ._grading.grades import Grades, Tournament
 from ._grading.moves import Move
 from ._grading.rows import Grade
+from ._modes.compare.api import Comparison, Difference, compare
 from ._modes.grade.api import grade
 from ._modes.memcheck.api import Memcheck, memcheck
 from ._modes.perf.api import Perf, perf
@@ -25,7 +26,9 @@ __all__ = [
     "Case",
     "Change",
     "Class",
+    "Comparison",
     "ConfigError",
+    "Difference",
     "Example",
     "Execution",
     "Fatal",
@@ -49,6 +52,7 @@ __all__ = [
     "Suspect",
     "Tournament",
     "Triage",
+    "compare",
     "grade",
     "load",
     "memcheck",

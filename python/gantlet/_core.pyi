@@ -9,6 +9,7 @@ from typing import Any, Final, Literal, SupportsIndex, TypedDict, final, type_ch
 from _typeshed import Incomplete, SupportsGetItem, SupportsLenAndGetItem
 
 RUN_FILE: Final[str]
+STEP_SCRIPT: Final[str]
 VERSION: Final[str]
 
 @final
@@ -426,6 +427,8 @@ class Plan:
         """Each job's case and bundle."""
     def jobs_of(self, executable: str) -> int:
         """How many of the first jobs are this executable's."""
+    def listed_failures(self) -> set[str]:
+        """The ids of the tests that a target's `known_failures` lists."""
     def near_copies(self) -> list[list[str]]:
         """The ids of the tests that are near copies of one another, the largest group first."""
     @property
@@ -707,6 +710,9 @@ class Result:
     def expected(self) -> bytes: ...
     @property
     def expected_size(self) -> int: ...
+    @property
+    def failed_tries(self) -> list[Result]:
+        """The other tries of a test that was retried, which all failed."""
     @property
     def findings(self) -> list[Finding]: ...
     @property
@@ -1070,6 +1076,9 @@ class Stats:
     @property
     def fatals(self) -> int: ...
     @property
+    def flaky(self) -> int:
+        """How many of the passes came only after a failure."""
+    @property
     def invalid(self) -> int: ...
     @property
     def passed(self) -> int: ...
@@ -1115,6 +1124,16 @@ class Step:
     def stdout(self) -> bytes: ...
     @property
     def stdout_size(self) -> int: ...
+
+@final
+class Stopped:
+    @property
+    def bundle(self) -> str: ...
+    @property
+    def folder(self) -> str:
+        """The caller removes it."""
+    @property
+    def step(self) -> str: ...
 
 @final
 class Submission:
@@ -1312,6 +1331,9 @@ def serve(home: str | PathLike[str]) -> None:
 def spare_other_mode(folder: str | PathLike[str]) -> None:
     """Raises if the folder holds a perf run, which a tournament would overwrite."""
 
+def stop_before_failure(plan: Plan, id: str, pool: Pool) -> Stopped:
+    """Runs the test with this id up to its failing step, or else its last."""
+
 def suggest(word: str, valid: SupportsGetItem[int, str]) -> str: ...
 def to_toml(project: Project) -> str: ...
 def toml_data(file: str | PathLike[str]) -> str:
@@ -1332,6 +1354,8 @@ class Options(TypedDict, total=False):
     package: str | None
     debug_package: str | PathLike[str] | None
     labels: str | Iterable[str]
+    exclude: str | Iterable[str]
+    exclude_labels: str | Iterable[str]
     failed: bool
     shard: str | None
     shuffle: bool
@@ -1344,6 +1368,8 @@ class Options(TypedDict, total=False):
     toolchains: str | Iterable[str]
     fail_fast: bool
     keep: bool
+    retries: int | None
+    repeat: int | None
     sandbox: str | None
     out: str | PathLike[str] | None
     resume: bool

@@ -45,12 +45,25 @@ def pytest_collection(session: pytest.Session) -> None:
     session.config.pluginmanager.register(search)
 
 
+def flakes(report: object) -> list[str]:
+    properties = getattr(report, "user_properties", ()) if getattr(report, "when", None) == "call" else ()
+    return [str(value) for name, value in properties if name == options.FLAKY]
+
+
+def pytest_report_teststatus(report: pytest.TestReport) -> tuple[str, str, tuple[str, dict[str, bool]]] | None:
+    return ("passed", "R", ("FLAKY", {"yellow": True})) if flakes(report) and report.passed else None
+
+
 def pytest_terminal_summary(terminalreporter: pytest.TerminalReporter) -> None:
     """`run_vector` reports a blessing on stderr, which pytest hides once the test has passed."""
     reports = (report for kind in ("passed", "xpassed", "xfailed") for report in terminalreporter.stats.get(kind, ()))
     if told := [text for report in reports for text in BLESSED.findall(getattr(report, "capstderr", ""))]:
         terminalreporter.section("gantlet vectors")
         terminalreporter.line("\n".join(told))
+    ended = (report for kind in ("passed", "failed") for report in terminalreporter.stats.get(kind, ()))
+    if flaky := [f"FLAKY {text}" for report in ended for text in flakes(report)]:
+        terminalreporter.section("gantlet flaky tests", yellow=True)
+        terminalreporter.line("\n".join(flaky))
 
 
 @pytest.fixture

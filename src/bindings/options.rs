@@ -6,7 +6,9 @@ use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyString};
 
-use crate::model::{self, Cluster, ErrorMatch, NamedPath, Options, SandboxMode, Seconds, Seed, Shard, Size, Slots};
+use crate::model::{
+    self, Cluster, ErrorMatch, NamedPath, Options, Repeat, Retries, SandboxMode, Seconds, Seed, Shard, Size, Slots,
+};
 use crate::util::problem::Problem;
 use crate::util::text::suggest;
 
@@ -53,6 +55,8 @@ values! {
     Option<ErrorMatch>, "text", "str | None", given => Some(text(given)?.parse()?);
     Option<SandboxMode>, "text", "str | None", given => Some(text(given)?.parse()?);
     Option<Slots>, "integer", "int | None", given => Some(Slots(whole_number(given, "a number of jobs", 1, 4096)? as usize));
+    Option<Retries>, "integer", "int | None", given => Some(Retries(whole_number(given, "the number of retries", 0, Retries::MOST.into())? as u32));
+    Option<Repeat>, "integer", "int | None", given => Some(Repeat(whole_number(given, "the number of runs", 1, 1_000_000)? as u32));
     // Past this, a reader of JSON may round it.
     Option<Seed>, "integer", "int | None", given => Some(Seed(whole_number(given, "the seed", 0, (1 << 53) - 1)?));
     Option<Cluster>, "text", "object", _ => Some(Cluster);

@@ -33,7 +33,15 @@ impl Mode {
     #[new]
     #[pyo3(signature = (*, gives_marks = false, verifies = false, only_files = false))]
     fn new(gives_marks: bool, verifies: bool, only_files: bool) -> Self {
-        Self::of(ModeRules { is_untrusted: gives_marks, gives_marks, verifies, only_files, ..ModeRules::default() })
+        let allows_reruns = !gives_marks;
+        Self::of(ModeRules {
+            is_untrusted: gives_marks,
+            allows_reruns,
+            gives_marks,
+            verifies,
+            only_files,
+            ..ModeRules::default()
+        })
     }
 }
 
@@ -73,6 +81,12 @@ python_methods! {
 
     fn cases(&self) -> Vec<Case> {
         self.0.distinct().map(|job| Case::from(&job.case)).collect()
+    }
+
+    /// The ids of the tests that a target's `known_failures` lists.
+    fn listed_failures(&self) -> BTreeSet<&str> {
+        let listed = self.0.jobs.iter().filter(|job| self.0.listing_of(&job.case, None).is_some());
+        listed.map(|job| &*job.case.identity.id).collect()
     }
 
     /// The results of the targets that could not be built or listed.

@@ -28,6 +28,11 @@ pub struct DiffRow {
 }
 
 impl TestResult {
+    fn with(&self, outcome: &Outcome<model::Words>) -> Self {
+        let (identity, bundle, status) = (self.0.identity.clone(), self.0.bundle.clone(), outcome.marker.status());
+        Self(Arc::new(model::TestResult { identity, bundle, status, outcome: outcome.clone(), ..*self.0 }))
+    }
+
     fn rows(&self) -> Option<Vec<Row>> {
         let Outcome { expected, actual, first_difference, .. } = &self.0.outcome;
         Some(diff::rows(expected, actual, (*first_difference)?))
@@ -68,6 +73,8 @@ picklable_methods! {
         actual_size: u64 = self.0.outcome.actual.size;
         output_offset: u64 = self.0.outcome.actual.offset;
         kept: Option<&str> = self.0.outcome.kept.as_deref();
+        /// The other tries of a test that was retried, which all failed.
+        failed_tries: Vec<Self> = self.0.outcome.failed_tries.iter().map(|outcome| self.with(outcome)).collect();
         findings: Vec<Finding> = self._memcheck().findings;
         _memcheck: Memcheck = *self.0.outcome.memcheck.clone().unwrap_or_default();
         diff: String = self._diff(false);

@@ -58,7 +58,8 @@ picklable_methods! {
         ];
         let others = counts.iter().filter(|(count, _)| *count > 0).map(|(count, word)| format!(", {count} {word}"));
         let reused = if self.reused > 0 { format!(" ({} reused)", self.reused) } else { String::new() };
-        format!("{} passed{}{reused}", self.passed, others.collect::<String>())
+        let flaky = if self.flaky > 0 { format!(" ({} flaky)", self.flaky) } else { String::new() };
+        format!("{} passed{flaky}{}{reused}", self.passed, others.collect::<String>())
     }
 
     fn __repr__(&self) -> String {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Identity, Outcome, Protection, Provenance, Status, StepRecord, Words};
+use super::{Identity, Marker, Outcome, Protection, Provenance, Status, StepRecord, Words};
 
 /// The version of the run file and of the JSON reports.
 pub const FORMAT: u32 = 1;
@@ -38,7 +38,7 @@ pub struct Header {
     pub seed: Option<u64>,
     /// The command-line options that bear on verdicts, for a rerun.
     pub options: Vec<String>,
-    /// The command-line words that left tests, executables or toolchains out of a tournament.
+    /// The command-line words that left tests, executables or toolchains out.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub selection: Vec<String>,
     /// None if the sandbox was off.
@@ -166,12 +166,20 @@ pub struct Stats {
     /// How many of the results came from the journal.
     #[serde(default)]
     pub reused: usize,
+    /// How many of the passes came only after a failure.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub flaky: usize,
+}
+
+fn is_zero(count: &usize) -> bool {
+    *count == 0
 }
 
 impl Stats {
-    pub fn add(&mut self, status: Status) {
+    pub fn add(&mut self, marker: Marker) {
         self.total += 1;
-        *match status {
+        self.flaky += usize::from(marker == Marker::Flaky);
+        *match marker.status() {
             Status::Pass => &mut self.passed,
             Status::Fail => &mut self.failed,
             Status::Invalid => &mut self.invalid,

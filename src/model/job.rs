@@ -6,9 +6,12 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Bytes, Call, Env, ErrorMatch, ErrorNames, Exit, Expectation, Marker, Outcome, Pattern, Payload, Profile, Reads,
-    Reason, Seconds, Settings, Shape, Size, StepRecord, TestCopy, Valgrind, VectorJob, Word,
+    Bytes, Call, Checks, Env, ErrorMatch, ErrorNames, Exit, Expectation, Marker, Outcome, Pattern, Payload, Profile,
+    Reads, Reason, Seconds, Settings, Shape, Size, StepRecord, TestCopy, Valgrind, VectorJob, Word,
 };
+
+/// The script in a kept folder that repeats the job's last step.
+pub const STEP_SCRIPT: &str = "gantlet-step.sh";
 
 /// All that a worker needs to run one case in one bundle.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -51,6 +54,8 @@ pub struct StepLimits {
 pub struct Collect {
     /// The scratch folder, if the job fails.
     pub folder: bool,
+    /// The scratch folder as this command would find it, in place of a verdict.
+    pub stop_before: Option<usize>,
     /// Each step's peak memory, which takes a slower start.
     pub peak_memory: bool,
     /// Which files its steps read.
@@ -96,6 +101,26 @@ impl Job {
     pub fn cwd(&self, scratch: &Path) -> Option<PathBuf> {
         let in_copy = self.given.test_copy.as_ref().and_then(|copy| copy.cwd.as_ref());
         in_copy.map(|place| scratch.join(place)).or_else(|| self.given.cwd.clone())
+    }
+
+    /// The last of its commands that is among these steps. A checker, such as FileCheck, or a hook does not count.
+    pub fn last_command(&self, steps: &[StepRecord]) -> Option<usize> {
+        let is_checker = |at: usize| match &self.judging {
+            Judging::Script(script) => matches!(&script.checks, Checks::Lit { roles, .. } if roles[at].is_checker),
+            _ => false,
+        };
+        let (mut left, mut last) = (0..self.commands.len(), None);
+        for step in steps {
+            // A lit test may skip a command, and have another of the same name. A word with NUL is not yet a path.
+            let is_there = |word: &Word| word.text().contains('\0') || step.command.iter().any(|it| it == word.text());
+            let named = left.clone().filter(|at| self.commands[*at].name == step.name);
+            let same = named.clone().find(|at| self.commands[*at].words.iter().all(is_there));
+            if let Some(at) = same.or(named.min()) {
+                left.start = at + 1;
+                last = if is_checker(at) { last.or(Some(at)) } else { Some(at) };
+            }
+        }
+        last
     }
 
     pub fn timeout_of(&self, command: &Command) -> Seconds {
@@ -239,6 +264,14 @@ impl Report {
             Self::Names(_, reads) => Some(reads),
             other => other.outcomes().into_iter().next().map(|first| &mut first.why.reads),
         }
+    }
+
+    /// The scratch folders that it points to.
+    pub fn kept(&mut self) -> std::collections::BTreeSet<String> {
+        let of = |outcome: &mut Outcome| -> Vec<_> {
+            outcome.failed_tries.iter().map(|it| &it.kept).chain([&outcome.kept]).flatten().cloned().collect()
+        };
+        self.outcomes().into_iter().flat_map(of).collect()
     }
 
     pub fn is_cancelled(&self) -> bool {

@@ -3,7 +3,7 @@
 use std::num::NonZero;
 use std::path::PathBuf;
 
-use super::{ErrorMatch, ModeRules, SandboxMode, Seconds, Settings, Shard, Size};
+use super::{ErrorMatch, ModeRules, Project, Repeat, Retries, SandboxMode, Seconds, Settings, Shard, Size};
 
 /// Every run option, declared once. From this table come the fields of `Options`, the keyword arguments in Python with
 /// their types, the command line's flags with their help, and the command that repeats a test.
@@ -17,6 +17,8 @@ macro_rules! run_options {
                 package: Option<String>, "-p --package GLOB", "only the packages that match";
                 debug_package: Option<PathBuf>, "--debug-package PATH", "only this folder or test file", rerun;
                 labels: Vec<String>, "--label NAME", "only the tests with any of these labels";
+                exclude: Vec<String>, "--exclude GLOB", "leave out the tests that this selector means";
+                exclude_labels: Vec<String>, "--exclude-label NAME", "leave out the tests with this label";
                 failed: bool, "--failed", "only those that failed, or were left unrun, last time";
                 shard: Option<Shard>, "--shard I/N", "only part I of N";
                 shuffle: bool, "--shuffle", "in a random order";
@@ -36,6 +38,8 @@ macro_rules! run_options {
             running {
                 fail_fast: bool, "-f --fast-fail --fail-fast", "stop at the first failure";
                 keep: bool, "--keep", "keep the scratch folder of each failure";
+                retries: Option<Retries>, "--retries N", "run a failure up to N more times; a pass is then FLAKY";
+                repeat: Option<Repeat>, "--repeat N", "run each test N times, and fail it if any run fails";
                 sandbox: Option<SandboxMode>, "--sandbox MODE",
                     "confine the programs: auto, require or off (default: auto when grading)", rerun;
                 out: Option<PathBuf>, "--out DIR", "the folder for the journal, the run file and any grading files";
@@ -87,6 +91,25 @@ impl Options {
     /// These outrank the config's.
     pub fn settings(&self) -> Settings {
         Settings { timeout: self.timeout, output_limit: self.output_limit, error_match: self.error_match }
+    }
+
+    /// The words that leave jobs out, other than a shard. Nothing in the results would show that any are missing.
+    pub fn selection(&self, project: &Project) -> Vec<String> {
+        let mut words = self.selectors.clone().unwrap_or_default();
+        words.extend(self.package.iter().map(|glob| format!("--package={glob}")));
+        words.extend(self.debug_package.iter().map(|path| format!("--debug-package={}", path.display())));
+        words.extend(self.labels.iter().map(|label| format!("--label={label}")));
+        words.extend(self.exclude.iter().map(|glob| format!("--exclude={glob}")));
+        words.extend(self.exclude_labels.iter().map(|label| format!("--exclude-label={label}")));
+        words.extend(self.failed.then(|| "--failed".into()));
+        if project.toolchains.iter().any(|toolchain| !self.toolchains.contains(&toolchain.name)) {
+            words.extend(self.toolchains.iter().map(|name| format!("--toolchain={name}")));
+        }
+        let chosen = self.executables.iter().map(|(name, _)| name);
+        if project.executables.iter().any(|executable| !chosen.clone().any(|name| *name == executable.name)) {
+            words.extend(chosen.map(|name| format!("--executable={name}")));
+        }
+        words
     }
 
     pub fn needs_provenance(&self) -> bool {

@@ -35,6 +35,9 @@ pub struct Outcome<W = Facts> {
     /// The share of its points that a checker gave a failure, above 0 and below 1.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub score: Option<f64>,
+    /// The other tries of a test that was retried, which all failed.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub failed_tries: Vec<Outcome<Words>>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -136,6 +139,7 @@ impl Outcome {
             timing,
             memcheck,
             score,
+            failed_tries: Vec::new(),
         }
     }
 
@@ -184,6 +188,7 @@ impl Outcome {
             timing,
             memcheck,
             score,
+            failed_tries,
             ..
         } = self;
         Outcome {
@@ -199,6 +204,7 @@ impl Outcome {
             timing,
             memcheck,
             score,
+            failed_tries,
         }
     }
 }

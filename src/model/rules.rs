@@ -29,6 +29,8 @@ pub struct ModeRules {
     pub finds_copies: bool,
     /// Before the run ends, some of its jobs run again, and its files are checked for changes.
     pub verifies: bool,
+    /// A test may be retried or repeated. No mark, time or blessing may rest on that, so a mode must ask for it.
+    pub allows_reruns: bool,
     pub has_no_journal: bool,
     /// It leaves no record for `--failed`.
     pub forgets_failures: bool,

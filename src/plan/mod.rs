@@ -4,6 +4,7 @@ mod arrange;
 mod bundles;
 mod gather;
 mod jobs;
+mod known;
 mod listing;
 mod mode;
 mod place;

@@ -1,4 +1,4 @@
-//! Choosing the cases that selectors, `--package` and `--label` ask for.
+//! Choosing the cases that selectors, `--package` and `--label` ask for, less those that are excluded.
 //!
 //! A selector is an id, a folder of ids, a path, a target's name or a glob. One that matches nothing is an error.
 
@@ -7,8 +7,9 @@ use std::path::Path;
 
 use globset::{GlobBuilder, GlobMatcher};
 
+use super::{Plan, known};
 use crate::discover::named_case;
-use crate::model::{Body, Case, Identity, Judging, Options, Project, Shared, Source, bounded_glob};
+use crate::model::{Body, Case, Identity, Judging, Options, Project, Reason, Report, Shared, Source, bounded_glob};
 use crate::util::problem::{Problem, RunError};
 use crate::util::text::{nearest, suggest};
 
@@ -31,28 +32,80 @@ fn glob(pattern: &str, ignore_case: bool) -> Result<GlobMatcher, String> {
 }
 
 /// `text`, and each start of it that ends before a separator.
-fn with_ancestors(text: &str) -> impl Iterator<Item = &str> {
+pub(super) fn with_ancestors(text: &str) -> impl DoubleEndedIterator<Item = &str> {
     text.match_indices('/').map(|(at, _)| &text[..at]).chain([text])
 }
 
 /// The part of the selection that needs the tests to have been read.
 pub fn once_read(cases: &mut Vec<Case>, _: &Project, options: &Options) -> Result<(), RunError> {
-    by_labels(cases, &options.labels)
+    by_labels(cases, &options.labels)?;
+    let is_unwanted = |label: &String| options.exclude_labels.contains(label);
+    let is_excluded = |case: &Case| !case.is_broken() && case.identity.labels.iter().any(is_unwanted);
+    let excluded: Vec<_> = cases.iter().map(is_excluded).collect();
+    leave_out(cases, excluded)
+}
+
+/// Refuses to leave no test.
+fn leave_out(cases: &mut Vec<Case>, excluded: Vec<bool>) -> Result<(), RunError> {
+    if !cases.is_empty() && excluded.iter().all(|it| *it) {
+        let problem =
+            Problem::error("all-excluded", "every selected test is excluded", "exclude fewer, or select more");
+        return Err(RunError::NothingSelected(vec![problem]));
+    }
+    let mut excluded = excluded.into_iter();
+    cases.retain(|_| excluded.next() == Some(false));
+    Ok(())
+}
+
+/// A case's id with its target's label before it, and then as it would be if no other file had the same.
+pub(super) fn spellings<'c>(case: &'c Case, project: &Project) -> (String, &'c str) {
+    let (id, label) = (&case.identity.id, project.label(&project.targets[case.target]));
+    if label.is_empty() || !case.is_file() {
+        return (id.clone(), id);
+    }
+    let plain = id.strip_prefix(&label).and_then(|rest| rest.strip_prefix('/')).unwrap_or(id);
+    (format!("{label}/{plain}"), plain)
+}
+
+impl Plan {
+    /// An event worker runs all of its tests, so those that are excluded can only be left out of its report.
+    pub fn without_excluded(&self, case: &Case, mut report: Report) -> Report {
+        let Report::Parts { parts, fatal } = &mut report else { return report };
+        if !case.has_parts() || self.options.exclude.is_empty() {
+            return report;
+        }
+        let excluded = Selection::of(&self.project, &self.options, &self.options.exclude);
+        let names: Vec<_> = excluded.reaching_into(case).map(|(_, name)| name.trim_end_matches('/')).collect();
+        let globs: Vec<_> = names.iter().filter_map(|name| glob(name, false).ok()).collect();
+        parts.retain(|(name, _)| {
+            !with_ancestors(name).any(|start| names.contains(&start)) && !globs.iter().any(|glob| glob.is_match(name))
+        });
+        if parts.is_empty() && fatal.is_none() {
+            Reason::Skipped("all of its tests are excluded".into()).into()
+        } else {
+            report
+        }
+    }
 }
 
 impl<'a> Selection<'a> {
     pub fn new(project: &'a Project, options: &'a Options) -> Result<Self, Problem> {
+        options.check_reruns()?;
         let package = options.package.as_deref().filter(|pattern| !pattern.is_empty()).map(|pattern| {
             glob(pattern.trim_end_matches('/'), true).map_err(|error| {
                 Problem::error("bad-value", format!("`{pattern}` is no glob: {error}"), "close or escape it")
             })
         });
-        let (selectors, package) = (options.selectors.as_deref().unwrap_or_default(), package.transpose()?);
-        let (places, starts, globs, placed) = Default::default();
+        let selectors = options.selectors.as_deref().unwrap_or_default();
+        Ok(Self { package: package.transpose()?, ..Self::of(project, options, selectors) })
+    }
+
+    fn of(project: &'a Project, options: &'a Options, selectors: &'a [String]) -> Self {
+        let (places, starts, globs, package, placed) = Default::default();
         let mut selection = Self { project, options, selectors, places, starts, globs, package, placed };
         selectors.iter().enumerate().for_each(|(index, selector)| selection.add(index, selector));
         selection.places.remove("");
-        Ok(selection)
+        selection
     }
 
     /// The absolute paths and the ids that `selector` may spell.
@@ -84,26 +137,16 @@ impl<'a> Selection<'a> {
         }
     }
 
-    /// A case's id with its target's label before it, and then as it would be if no other file had the same.
-    fn spellings<'c>(&self, case: &'c Case) -> (String, &'c str) {
-        let (id, label) = (&case.identity.id, self.project.label(&self.project.targets[case.target]));
-        if label.is_empty() || !case.is_file() {
-            return (id.clone(), id);
-        }
-        let plain = id.strip_prefix(&label).and_then(|rest| rest.strip_prefix('/')).unwrap_or(id);
-        (format!("{label}/{plain}"), plain)
-    }
-
     /// The selectors that name a case, or a folder or target that holds it.
     fn naming(&self, case: &Case) -> Vec<usize> {
-        let (identity, (in_full, plain)) = (&case.identity, self.spellings(case));
+        let (identity, (in_full, plain)) = (&case.identity, spellings(case, self.project));
         let places = [&in_full, plain, &identity.path].into_iter().flat_map(with_ancestors);
         places.chain([identity.name.as_str()]).filter_map(|place| self.places.get(place)).flatten().copied().collect()
     }
 
     /// The selectors that match the whole of a case.
     fn matching(&self, case: &Case) -> Vec<usize> {
-        let (Identity { name, path, .. }, (in_full, plain)) = (&*case.identity, self.spellings(case));
+        let (Identity { name, path, .. }, (in_full, plain)) = (&*case.identity, spellings(case, self.project));
         let short = in_full.strip_prefix(&self.project.package).and_then(|rest| rest.strip_prefix(':'));
         let by_glob = self.globs.iter().filter(|(index, glob)| {
             // A path is tried only by a pattern that is one too, and a target's name only by one that starts with it.
@@ -156,7 +199,12 @@ impl<'a> Selection<'a> {
         let whole = named_case(self.project, target, None, &Shared::default(), Body::Unread(Default::default()));
         let is_meant =
             || !self.naming(&whole).is_empty() || (0..self.selectors.len()).any(|index| self.may_mean(index, target));
-        (self.options.selectors.is_none() || is_meant()) && self.in_package(&whole.identity)
+        let is_excluded = !self.excluded().naming(&whole).is_empty();
+        (self.options.selectors.is_none() || is_meant()) && self.in_package(&whole.identity) && !is_excluded
+    }
+
+    fn excluded(&self) -> Self {
+        Self::of(self.project, self.options, &self.options.exclude)
     }
 
     /// The pattern may match the subpackage's whole path, as in dragon-runner, or any run of folders in its name.
@@ -174,24 +222,43 @@ impl<'a> Selection<'a> {
         case.is_broken() || (is_selected && self.in_package(&case.identity))
     }
 
-    /// Keeps the selected cases. Refuses an empty selection, and any selector that matches nothing.
-    pub fn apply(&mut self, cases: &mut Vec<Case>, warnings: &[Problem]) -> Result<(), RunError> {
+    /// A printed id means that one test, whatever characters it holds.
+    fn prefer_ids(&mut self, cases: &[Case]) {
         if !self.globs.is_empty() {
-            // A printed id means that one test, whatever characters it holds.
             let ids: HashSet<_> = cases.iter().map(|case| &case.identity.id).collect();
             let is_id = |selector: &String| {
                 ids.contains(selector) || ids.contains(&format!("{}:{selector}", self.project.package))
             };
             self.globs.retain(|(index, _)| !is_id(&self.selectors[*index]));
         }
+    }
+
+    /// Keeps the selected cases. Refuses an empty selection, and any selector that matches nothing.
+    pub fn apply(&mut self, cases: &mut Vec<Case>, warnings: &mut Vec<Problem>) -> Result<(), RunError> {
+        known::mark(cases, self.project, self.options, warnings);
+        let mut excluded = self.excluded();
+        self.prefer_ids(cases);
+        excluded.prefer_ids(cases);
+        // An exclusion that matches nothing hides no test, and one command line may serve many commits.
+        let are_all_found = self.options.selectors.is_none() && self.options.debug_package.is_none();
+        let idle = excluded.unmatched(cases).into_iter().filter(|problem| {
+            let names_target = |word: &str| excluded.addressed(word).any(|target| !self.may_reach(target));
+            are_all_found && !problem.unknown.as_ref().is_some_and(|unknown| names_target(&unknown.word))
+        });
+        warnings.extend(idle.map(|it| Problem { message: format!("--exclude: {}", it.message), ..it.into_warning() }));
         let problems = self.unmatched(cases);
         if !cases.iter().any(|case| self.admits(case)) {
-            return Err(RunError::NothingSelected([warnings, &self.why_empty(cases, problems)].concat()));
+            return Err(RunError::NothingSelected([&warnings[..], &self.why_empty(cases, problems)].concat()));
         }
         if !problems.is_empty() {
             return Err(RunError::Config(problems));
         }
         cases.retain(|case| self.admits(case));
+        if !excluded.selectors.is_empty() {
+            let are_excluded =
+                cases.iter().map(|case| !case.is_broken() && !excluded.matching(case).is_empty()).collect();
+            leave_out(cases, are_excluded)?;
+        }
         for case in cases.iter_mut().filter(|case| case.has_parts() && self.matching(case).is_empty()) {
             let only: BTreeSet<_> = self.reaching_into(case).map(|(_, name)| name.to_owned()).collect();
             if let Body::Call(call) = &mut case.body {
@@ -232,6 +299,8 @@ impl<'a> Selection<'a> {
             Problem::error("no-tests", format!("there are no tests in {}", folder.display()), help)
         } else if !unmatched.is_empty() {
             return unmatched;
+        } else if cases.is_empty() && !self.options.exclude.is_empty() {
+            Problem::error("all-excluded", "every selected test is excluded", "exclude fewer, or select more")
         } else if let Some(pattern) = &self.options.package {
             let near = nearest(pattern, cases.iter().flat_map(|case| case.identity.suite.split('/')))
                 .filter(|near| near != pattern);

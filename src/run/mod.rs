@@ -11,6 +11,7 @@ mod record;
 mod reuse;
 mod sampler;
 pub mod stored;
+mod tries;
 
 pub use execution::{Execution, Progress};
 #[cfg(test)]

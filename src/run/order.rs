@@ -27,7 +27,7 @@ pub struct Sequencer {
 
 /// Also removes any folder that the job kept, since no report will point to it.
 fn cancel(mut report: Report) -> Report {
-    for kept in report.outcomes().into_iter().filter_map(|outcome| outcome.kept.take()) {
+    for kept in report.kept() {
         let _ = scratch::remove(kept.as_ref());
     }
     Report::from(Reason::Cancelled)

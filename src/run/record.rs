@@ -73,7 +73,7 @@ impl Run {
     }
 
     fn add_verdict(&mut self, case: Arc<Identity>, bundle: Arc<Bundle>, Gist { marker, score, reused }: Gist) {
-        self.count(|stats| stats.add(marker.status()));
+        self.count(|stats| stats.add(marker));
         self.count(|stats| stats.reused += usize::from(reused));
         self.verdicts.push(Verdict { case, bundle, marker, score, event: self.log.len() as u32 });
     }

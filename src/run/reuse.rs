@@ -6,8 +6,10 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use super::journal::{self, Journal};
 use super::readings::{Reading, Readings, State};
-use crate::model::{Cause, Circumstance, Job, Outcome, Planned, Reason, Report, Status};
+use super::tries::Tries;
+use crate::model::{Cause, Circumstance, Job, Outcome, Planned, Reason, Report, Reruns, Status};
 use crate::plan::Plan;
+use crate::process::scratch;
 use crate::schedule::Feed;
 use crate::state;
 use crate::util::digest::{Hash, short};
@@ -27,6 +29,8 @@ pub struct Journalled {
     is_part: bool,
     /// The running jobs, each with its key from before it started.
     running: Mutex<HashMap<usize, (Job, Hash)>>,
+    /// The running jobs that may run more than once.
+    tries: Mutex<HashMap<usize, Tries>>,
     /// The state of each reading that has been asked for, by its name and whether the job is in the sandbox.
     states: Mutex<HashMap<(u64, bool), Option<State>>>,
 }
@@ -57,14 +61,15 @@ fn is_lasting(outcome: &Outcome) -> bool {
 
 impl Journalled {
     pub fn new(plan: Arc<Plan>, is_part: bool) -> Result<Self, Problem> {
-        let (journal, (trouble, samples, running, states)) = (open(&plan, journal::NAME)?, Default::default());
-        Ok(Self { readings: Arc::new(Readings::new(plan)), journal, trouble, samples, is_part, running, states })
+        let (journal, (trouble, samples, running, tries, states)) = (open(&plan, journal::NAME)?, Default::default());
+        Ok(Self { readings: Arc::new(Readings::new(plan)), journal, trouble, samples, is_part, running, tries, states })
     }
 
     /// More runs of some of the same jobs.
     pub fn of_samples(&self, samples: Vec<Sample>, journal: Option<Arc<Journal>>) -> Self {
-        let (readings, trouble, (running, states)) = (self.readings.clone(), self.trouble.clone(), Default::default());
-        Self { readings, journal, trouble, samples: Some(samples), is_part: false, running, states }
+        let (readings, trouble, (running, tries, states)) =
+            (self.readings.clone(), self.trouble.clone(), Default::default());
+        Self { readings, journal, trouble, samples: Some(samples), is_part: false, running, tries, states }
     }
 
     pub fn plan(&self) -> &Arc<Plan> {
@@ -97,6 +102,10 @@ impl Journalled {
         }
     }
 
+    fn forget(&self, name: u64) {
+        self.record(name, blake3::hash(b""), &Reading::new(), &Reason::Cancelled.into());
+    }
+
     /// Writes the report to the journal, if it will hold for a later run.
     fn recorded(&self, number: usize, mut report: Report) -> Report {
         let reads = report.reads().and_then(Option::take);
@@ -115,16 +124,27 @@ impl Journalled {
         report
     }
 
-    /// A host that runs one job at a time gets that job's part, and the others are kept until it asks for them.
-    fn shared_out(&self, number: usize, report: Report) -> Report {
-        if !matches!(report, Report::Cases { .. }) {
+    /// The report with a part for each job that shares it, less the tests that are excluded, and with known failures excused.
+    fn settled(&self, number: usize, mut report: Report) -> Report {
+        let (plan, index) = (self.plan(), self.sample(number).0);
+        let jobs =
+            &plan.jobs[if matches!(report, Report::Cases { .. }) { plan.sharing(index) } else { index..index + 1 }];
+        // One outcome for a shared job stands for all of its cases.
+        if jobs[0].is_shared() && matches!(report, Report::One(_)) {
             return report;
         }
-        let (plan, sharing) = (self.plan(), self.plan().sharing(self.sample(number).0));
-        let report = plan.share_out(&plan.jobs[sharing.clone()], report);
+        report = plan.without_excluded(&jobs[0].case, plan.share_out(jobs, report));
+        plan.excuse(jobs, &mut report);
+        report.outcomes().into_iter().filter(|outcome| !outcome.is_failure()).for_each(|outcome| outcome.kept = None);
+        report
+    }
+
+    /// A host that runs one job at a time gets that job's part, and the others are kept until it asks for them.
+    fn own_part(&self, number: usize, report: Report) -> Report {
         if !self.is_part {
             return report;
         }
+        let (plan, sharing) = (self.plan(), self.plan().sharing(self.sample(number).0));
         let mut spare = plan.spare.lock().unwrap();
         spare.extend(sharing.clone().zip(super::order::split(report, sharing.len())));
         spare.remove(&number).unwrap_or_else(|| Reason::Cancelled.into())
@@ -136,12 +156,7 @@ impl Journalled {
         for planned in plan.jobs.iter().filter(|_| is_needed) {
             let read = plan.job(planned).map(|job| plan.ingredients(planned, &job)).unwrap_or_default();
             if read.iter().any(|(path, _)| changed.contains(Path::new(path))) {
-                self.record(
-                    planned.number(&plan.project, 0),
-                    blake3::hash(b""),
-                    &Reading::new(),
-                    &Reason::Cancelled.into(),
-                );
+                self.forget(planned.number(&plan.project, 0));
             }
         }
     }
@@ -161,26 +176,62 @@ impl Feed for Journalled {
             }
         };
         job.collect.folder &= self.samples.is_none();
+        let reruns = plan.project.targets[planned.case.target].upkeep.reruns(&plan.options);
+        let expect_reruns = |job: &Job| {
+            reruns
+                .into_iter()
+                .for_each(|rule| _ = self.tries.lock().unwrap().insert(number, Tries::new(job.clone(), rule)));
+        };
         // Making the key hashes the job's files, which a verified run needs in order to notice a change.
         if self.journal.is_none() && !plan.options.rules.verifies {
+            expect_reruns(&job);
             // The host may have changed a file since it listed the cases.
             return plan.take_listing(&job).filter(|_| !self.is_part).map_or(Ok(job), Err);
         }
         let (key, ingredients) = plan.key(planned, &job);
-        // With `--keep`, a failure must run again, since a reused result has no scratch folder.
-        if let Some(mut report) =
-            self.recall(name(), &job, key, &ingredients).filter(|old| !(job.collect.folder && old.is_failure()))
-        {
+        // With `--keep`, a failure must run again, since a reused result has no scratch folder. So it must with retries.
+        let may_stand = |old: &Report| match reruns {
+            Some(Reruns::Repeat(_)) => false,
+            _ => !(job.collect.folder || reruns.is_some()) || !self.settled(number, old.clone()).is_failure(),
+        };
+        if let Some(mut report) = self.recall(name(), &job, key, &ingredients).filter(may_stand) {
             report.outcomes().into_iter().for_each(|outcome| (outcome.reused, outcome.kept) = (true, None));
             return Err(report);
         }
+        expect_reruns(&job);
         self.running.lock().unwrap().insert(number, (job.clone(), key));
         job.collect.reads = self.journal.is_some();
         Ok(job)
     }
 
     fn finish(&self, number: usize, report: Report) -> Option<(usize, Report)> {
-        Some((number, self.shared_out(number, self.recorded(number, report))))
+        // Only a job's first run goes to the journal.
+        let mut report = self.recorded(number, report);
+        let is_shared_out = matches!(report, Report::Cases { .. });
+        let folders = report.kept();
+        let mut report = self.settled(number, report);
+        folders.difference(&report.kept()).for_each(|folder| _ = scratch::remove(folder.as_ref()));
+        let tries = self.tries.lock().unwrap().remove(&number);
+        if let Some(mut tries) = tries.filter(|_| !report.is_cancelled()) {
+            if report.is_failure() && !tries.is_first() && self.plan().options.repeat.is_some() {
+                self.forget(self.planned(number).1());
+            }
+            tries.add(report);
+            if tries.next().is_some() && self.trouble.get().is_none() {
+                self.tries.lock().unwrap().insert(number, tries);
+                return None;
+            }
+            report = tries.into_report();
+        }
+        let has_several = is_shared_out || matches!(&report, Report::Parts { parts, .. } if parts.len() > 1);
+        Some((
+            number,
+            if has_several && self.planned(number).0.is_shared() { self.own_part(number, report) } else { report },
+        ))
+    }
+
+    fn again(&self, number: usize) -> Option<Job> {
+        self.tries.lock().unwrap().get(&number)?.next()
     }
 
     fn stops_at(&self, report: &Report) -> bool {

@@ -17,6 +17,11 @@ pub trait Feed: Send + Sync {
         Some((number, report))
     }
 
+    /// The job to run under the same number, if `finish` has just held its report back for that.
+    fn again(&self, _number: usize) -> Option<Job> {
+        None
+    }
+
     /// Whether the jobs after one that ended so are no longer wanted.
     fn stops_at(&self, _: &Report) -> bool {
         false

@@ -68,7 +68,7 @@ impl Lender {
         if report.is_starved() && !task.job.alone {
             self.starved.insert(task.ticket, task);
         } else {
-            self.session.deliver(task.ticket, &*task.feed, report);
+            self.session.deliver(task.ticket, &task.feed, report);
         }
     }
 

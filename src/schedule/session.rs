@@ -207,7 +207,7 @@ impl Shared {
             drop(state);
             match feed.job(ticket.number) {
                 Ok(job) => return Some(Task { ticket, feed, job }),
-                Err(report) => self.deliver(ticket, &*feed, report),
+                Err(report) => self.deliver(ticket, &feed, report),
             }
             if patient {
                 drop(self.for_slots.wait_while(self.state(), State::is_far_ahead));
@@ -217,8 +217,13 @@ impl Shared {
         }
     }
 
-    pub fn deliver(&self, ticket: Ticket, feed: &dyn Feed, report: Report) {
-        let (finished, mut state) = (feed.finish(ticket.number, report), self.state());
+    pub fn deliver(&self, ticket: Ticket, feed: &Arc<dyn Feed>, report: Report) {
+        let finished = feed.finish(ticket.number, report);
+        // Whoever delivers a report goes on to take a job, so nobody need be woken for this one.
+        if let Some(job) = finished.is_none().then(|| feed.again(ticket.number)).flatten() {
+            return self.state().queue.give_back(Task { ticket, feed: feed.clone(), job });
+        }
+        let mut state = self.state();
         state.queue.forget(ticket);
         if let Some((number, report)) = finished {
             if feed.stops_at(&report) {

@@ -32,7 +32,7 @@ pub(super) fn start_free_slots(session: &Arc<Shared>) {
         if let Some(error) = started.err().filter(|_| session.state().busy_slots == 0) {
             let reason = Reason::Harness(format!("cannot start a thread: {}", cause(&error)));
             while let Some(task) = session.take(false) {
-                session.deliver(task.ticket, &*task.feed, reason.clone().into());
+                session.deliver(task.ticket, &task.feed, reason.clone().into());
             }
         }
     }
@@ -64,7 +64,7 @@ impl Slot {
     }
 
     fn deliver(&self, task: &Task, report: impl Into<Report>) {
-        self.session.deliver(task.ticket, &*task.feed, report.into());
+        self.session.deliver(task.ticket, &task.feed, report.into());
     }
 
     fn give_back(&self, tasks: impl IntoIterator<Item = Task>) {

@@ -69,7 +69,7 @@ fn a_fast_failure_cancels_no_earlier_job_that_was_sent_behind_a_later_one() {
         while shared.state().queue.left() == left {
             std::thread::yield_now();
         }
-        shared.deliver(failing.ticket, &FastFailing, Reason::UnexpectedPass.into());
+        shared.deliver(failing.ticket, &failing.feed, Reason::UnexpectedPass.into());
     });
     let reported: Vec<_> = session.collect(Duration::ZERO).reports.iter().map(|(ticket, _)| ticket.number).collect();
     assert_eq!(reported, [1, 2]);

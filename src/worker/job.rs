@@ -5,8 +5,8 @@ use std::time::Instant;
 
 use super::judging::judge;
 use super::steps::{Halt, Runner};
-use super::{advice, java, valgrind};
-use crate::model::{Collect, Job, Marker, Outcome, Reason, Report, milliseconds};
+use super::{advice, java, replay, valgrind};
+use crate::model::{Collect, Job, Marker, Outcome, Reason, Report, StepRecord, milliseconds};
 use crate::process::lifeline::Lifeline;
 use crate::process::sandbox::Sandbox;
 use crate::process::scratch::Scratch;
@@ -42,8 +42,9 @@ impl Workspace<'_> {
             Ok(prepared) => prepared,
             Err(error) => return Some(Reason::of_harness(&error).into()),
         };
+        let stopping = job.collect.stop_before.map(|index| replay::stopping_before(job, index));
         let mut runner = Runner {
-            job: under_valgrind.as_ref().unwrap_or(job),
+            job: stopping.as_ref().or(under_valgrind.as_ref()).unwrap_or(job),
             scratch,
             sandbox: self.sandbox.as_ref(),
             lifeline: self.lifeline,
@@ -71,6 +72,10 @@ impl Workspace<'_> {
             return Some(Reason::Starved.into());
         }
         let Runner { mut records, trail, supervision, .. } = runner;
+        if stopping.is_some() && !records.is_empty() {
+            let kept = keep(job, scratch, &mut records);
+            return Some(Outcome { kept, steps: records, ..Outcome::new(Marker::Skip) }.into());
+        }
         if under_valgrind.is_some() {
             report = valgrind::review(job, scratch.path(), &mut records, report);
         }
@@ -103,7 +108,7 @@ impl Workspace<'_> {
             return Some(Reason::Starved.into());
         }
         if let Report::One(outcome) = &mut report {
-            (outcome.duration_ms, outcome.steps) = (milliseconds(duration), records);
+            (outcome.duration_ms, outcome.steps) = (milliseconds(duration), std::mem::take(&mut records));
             // The advice would tell a client which files the server has.
             if let Some(sandbox) = self.sandbox.as_ref().filter(|_| job.given.posted.is_none()) {
                 advise(outcome, job, sandbox, scratch);
@@ -112,15 +117,18 @@ impl Workspace<'_> {
                 advice::on_supervision(outcome, &supervision);
             }
             if job.collect.folder && outcome.is_failure() {
-                keep(scratch, outcome);
+                outcome.kept = keep(job, scratch, &mut outcome.steps);
             }
         }
-        let is_kept = job.collect.folder && report.is_failure();
-        if let Report::Cases { found, whole } = &mut report {
+        if let Report::Cases { whole, .. } = &mut report {
             self.sandbox.iter().for_each(|sandbox| advise(whole, job, sandbox, scratch));
-            if is_kept {
-                keep(scratch, whole);
-                found.iter_mut().filter(|it| it.1.is_failure()).for_each(|it| it.1.kept = whole.kept.clone());
+        }
+        let has_failed_part = !matches!(report, Report::One(_)) && report.outcomes().iter().any(|it| it.is_failure());
+        if job.collect.folder && has_failed_part {
+            let kept = keep(job, scratch, &mut records);
+            for outcome in report.outcomes().into_iter().filter(|outcome| outcome.is_failure()) {
+                kept.iter().for_each(|kept| follow(&mut outcome.steps, scratch, kept));
+                outcome.kept = kept.clone();
             }
         }
         Some(report)
@@ -154,12 +162,19 @@ fn advise(outcome: &mut Outcome, job: &Job, sandbox: &Sandbox, scratch: &Scratch
     outcome.why.advice = advised.words().help;
 }
 
+/// Keeps the scratch folder, with a script that repeats the last of the steps, and says where.
+fn keep(job: &Job, scratch: &Scratch, steps: &mut [StepRecord]) -> Option<String> {
+    let kept = scratch.keep().ok()?;
+    // The folder is of use even without the script.
+    let _ = replay::write(job, steps, scratch, &kept);
+    let kept = kept.to_string_lossy().into_owned();
+    follow(steps, scratch, &kept);
+    Some(kept)
+}
+
 /// The recorded commands follow the folder, so that they can be run again by hand.
-fn keep(scratch: &Scratch, outcome: &mut Outcome) {
-    let Ok(kept) = scratch.keep() else { return };
-    let (from, to) = (scratch.path().to_string_lossy(), kept.to_string_lossy());
-    for word in outcome.steps.iter_mut().flat_map(|step| &mut step.command) {
-        *word = word.replace(&*from, &to);
+fn follow(steps: &mut [StepRecord], scratch: &Scratch, kept: &str) {
+    for word in steps.iter_mut().flat_map(|step| &mut step.command) {
+        *word = word.replace(&*scratch.path().to_string_lossy(), kept);
     }
-    outcome.kept = Some(to.into_owned());
 }

@@ -13,6 +13,7 @@ mod linking;
 pub mod protocol;
 mod recording;
 mod script;
+mod replay;
 mod steps;
 mod units;
 mod valgrind;

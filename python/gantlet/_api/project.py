@@ -113,7 +113,7 @@ class Project:
         reporters: instances, classes or names, such as "detailed" or "json=report.json".
         progress: whether to show a progress bar. The default is to show one only in a notebook.
         Each option of the command line that chooses or runs tests is an argument, such as `timeout` or `fail_fast`.
-        labels, toolchains: one name, or several.
+        labels, toolchains, exclude, exclude_labels: one name, or several.
         cluster: a Dask scheduler's address, or a `distributed.Client`, on whose machines the jobs run.
         executables: the names to run, or a dict of names to the paths to use for them.
 

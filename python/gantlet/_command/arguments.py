@@ -29,6 +29,9 @@ class Parser(ArgumentParser):
     title = "gantlet"
     usual_reporter = "detailed"
     usual_error_rule: str | None = None
+    # The words after `--` are a command, and not operands.
+    takes_command = False
+    _error_status = Exit.USAGE
 
     def usual_sandbox(self, project: Project) -> str | None:
         return None
@@ -52,7 +55,13 @@ class Parser(ArgumentParser):
 
     def read(self, words: list[str], on_unknown: Callable[[Namespace], None] | None = None) -> Namespace:
         """`on_unknown` may raise a better error for a command line with unknown words."""
-        arguments, unknown = self.parse_known_intermixed_args(words)
+        if "--bisect" in words:
+            # To git, the usual status would say that every commit is bad.
+            self._error_status = Exit.STOP_BISECTING
+        end = words.index("--") if self.takes_command and "--" in words else len(words)
+        arguments, unknown = self.parse_known_intermixed_args(words[:end])
+        if self.takes_command:
+            arguments.command = words[end + 1 :]
         if unknown and on_unknown:
             on_unknown(arguments)
         for word in unknown:
@@ -63,7 +72,7 @@ class Parser(ArgumentParser):
         return arguments
 
     def error(self, message: str) -> NoReturn:
-        self.exit(Exit.USAGE, f"error: {printable(message)}\nusage: {self.usage}\nSee `{self.prog} --help`.\n")
+        self.exit(self._error_status, f"error: {printable(message)}\nusage: {self.usage}\nSee `{self.prog} --help`.\n")
 
     def option(self, word: str) -> Action | None:
         return self._option_string_actions.get(word)

@@ -20,6 +20,9 @@ class Exit:
     NOT_PASSED = 1
     USAGE = 2
     NOTHING_SELECTED = 5
+    # Only with `--bisect`. `git bisect run` skips a commit at the first, and gives up at the second.
+    UNTESTABLE = 125
+    STOP_BISECTING = 128
     INTERRUPTED = 130
     CLOSED_PIPE = 141
 

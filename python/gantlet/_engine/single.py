@@ -7,6 +7,7 @@ from typing import Any
 
 from .. import _core
 from .._core import SingleScore
+from .._util.errors import problem
 from .marking import load_policy, options_of, teams_of
 from .run_data import RunData
 from .running import Running, make_plan, read_config
@@ -31,6 +32,9 @@ def left_out_by_solution(project: _core.Project, policy: _core.Policy, options: 
 
 def scored(run: RunData) -> SingleScore:
     """Scores the run under its config's policy."""
+    if run.stats.flaky:
+        message = "some tests of this run passed only when they were retried, which earns no mark"
+        raise problem("flaky-run", message, "run the tests again with this reporter, or with `--retries 0`")
     project = run._project or (read_config(run.config) if run.config else None)
     if project is None:
         return SingleScore(run._record, load_policy(None))

@@ -7,6 +7,8 @@ MODES = {
     "list": ("list_tests", "print the tests' ids"),
     "triage": ("triage.command", "find the bugs behind the failures, each with a small example"),
     "shrink": ("triage.shrink", "cut one failing test down to the least that still fails"),
+    "debug": ("debug", "run a test's failing step under a debugger"),
+    "compare": ("compare.command", "list what broke or was mended between two saved runs"),
     "bless": ("bless", "make what the tests print their expected output"),
     "review": ("bless", "show each difference, and ask whether to accept it"),
     "check": ("check", "find slips in the tests that would cost marks, and run none"),

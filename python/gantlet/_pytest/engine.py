@@ -15,7 +15,7 @@ from .._api.execution import Execution, Interrupted
 from .._api.project import load
 from .._api.run import Run
 from .._engine.workers import new_pool
-from .._util.errors import ConfigError
+from .._util.errors import ConfigError, NothingSelected
 from .._util.text import from_here, safe
 from .options import run_options
 from .verdict import amend
@@ -50,6 +50,10 @@ class Planned:
         try:
             project = load(from_here(str(path)))
             plan = project._plan(None, run_options(config), _core.Mode())
+        except NothingSelected as error:
+            # Of several configs, one may have only tests that are excluded.
+            is_excluded = any(one.code == "all-excluded" for one in error.problems)
+            self.error = None if is_excluded else str(error)
         except (ConfigError, pytest.UsageError) as error:
             self.error = str(error)
         else:

@@ -8,8 +8,10 @@ from typing import TYPE_CHECKING, Any
 import pytest
 
 from .._util.text import safe
+from .._views.summary import flaky_results
 from .engine import IS_BROKEN, IS_OURS, Engine, Job
 from .markers import Markers
+from .options import FLAKY
 from .verdict import NotPassed, judge
 
 if TYPE_CHECKING:
@@ -74,7 +76,9 @@ class GantletTest(pytest.Item):
         self.stash[IS_BROKEN] = job.is_broken
 
     def runtest(self) -> None:
-        judge(Engine.of(self.config).run(self._job), self._job.case, shrinks=self.config.getoption("gantlet_shrink"))
+        run = Engine.of(self.config).run(self._job)
+        self.user_properties += [(FLAKY, f"{safe(one.id)}: {one.reason}") for one in flaky_results(run)]
+        judge(run, self._job.case, shrinks=self.config.getoption("gantlet_shrink"))
 
     def reportinfo(self) -> tuple[str, int, str]:
         # With -v, pytest would turn the dots of a title that ends the node id into `::`.

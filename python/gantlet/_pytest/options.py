@@ -12,6 +12,8 @@ import pytest
 if TYPE_CHECKING:
     from .._engine.options import Options
 
+# The user property of a test that passed only when it was retried. It survives xdist, and goes to JUnit files.
+FLAKY = "gantlet_flaky"
 # Each is a flag, and an ini option that the flag overrides.
 SETTINGS = {
     "timeout": ("SECONDS", "the limit for each step, or as in 500ms or 1m"),
@@ -25,6 +27,10 @@ def declare(parser: pytest.Parser) -> None:
     add = parser.getgroup("gantlet").addoption
     add("--gantlet-executable", action="append", metavar="NAME[=PATH]", help="only this executable, or from this path")
     add("--gantlet-toolchain", action="append", metavar="NAME", help="only this toolchain")
+    add("--gantlet-exclude", action="append", metavar="GLOB", help="leave out the tests that this selector means")
+    add("--gantlet-exclude-label", action="append", metavar="NAME", help="leave out the tests with this label")
+    add("--gantlet-retries", type=int, metavar="N", help="run a failure up to N more times; a pass is then FLAKY")
+    add("--gantlet-repeat", type=int, metavar="N", help="run each test N times, and fail it if any run fails")
     add("--gantlet-keep", action="store_true", help="keep the scratch folder of each failure")
     add("--gantlet-bless", action="store_true", help="first make what the tests print their expected output")
     add("--gantlet-shrink", action="store_true", help="add a small example and suspect lines to each failure")
@@ -52,6 +58,10 @@ def run_options(config: pytest.Config) -> Options:
     return {
         "executables": {name: from_start(path, config) if path else None for name, _, path in executables},
         "toolchains": config.getoption("gantlet_toolchain") or (),
+        "exclude": config.getoption("gantlet_exclude") or (),
+        "exclude_labels": config.getoption("gantlet_exclude_label") or (),
+        "retries": config.getoption("gantlet_retries"),
+        "repeat": config.getoption("gantlet_repeat"),
         "keep": config.getoption("gantlet_keep"),
         "timeout": setting("timeout"),
         "output_limit": setting("output_limit"),
@@ -69,6 +79,5 @@ def from_start(program: str, config: pytest.Config) -> Path | str:
 def with_our_flags(advice: str) -> str:
     """The core's advice names the command line's flags. Under pytest, `--timeout` is another plugin's."""
     advice = advice.replace("`gantlet bless`", "`--gantlet-bless`")
-    return re.sub(
-        r"(?<![\w-])--(timeout|output-limit|error-match|executable|toolchain|keep|sandbox)\b", r"--gantlet-\1", advice
-    )
+    flags = "timeout|output-limit|error-match|executable|toolchain|keep|sandbox|exclude"
+    return re.sub(rf"(?<![\w-])--({flags})\b", r"--gantlet-\1", advice)

@@ -4,13 +4,17 @@ from __future__ import annotations
 
 import os
 
-from .._core import Fatal, Result, Step
+from .._core import STEP_SCRIPT, Fatal, Result, Step
 from .._engine.options import COMMAND
 from .._engine.run_data import RunData
-from .._util.text import BOLD, DIM, command_line, count, from_here, paint, safe, shown_lines
+from .._util.text import BOLD, DIM, STATUS_COLORS, YELLOW, command_line, count, from_here, paint, safe, shown_lines
 
 MOST_LINES = 20
 MOST_FINDINGS = 5
+
+
+def marker_color(result: Result) -> str:
+    return YELLOW if result.marker == "FLAKY" else STATUS_COLORS[result.status]
 
 
 def location(result: Result) -> str:
@@ -53,6 +57,12 @@ def rerun_command(result: Result, run: RunData, mode: str | None = None) -> str 
     return command_line([*command, from_here(run.config), selector, *result._bundle_options, *run._record.options])
 
 
+def step_script(result: Result) -> str | None:
+    """The command that repeats the last step in a kept folder."""
+    script = result.kept and os.path.join(result.kept, STEP_SCRIPT)
+    return command_line([script]) if script and os.path.isfile(script) else None
+
+
 def shrink_hint(result: Result, run: RunData) -> str | None:
     """None where `shrink` would refuse: without a solution, it can cut down only a crash or a hang."""
     solution = run._record.solution
@@ -86,6 +96,7 @@ def explanation(
     notes = {
         "help": help or result.help,
         "kept": result.kept and safe(result.kept),
+        "repeat the step": step_script(result),
         "rerun": run and rerun_command(result, run),
     }
     return lines + [f"{paint(name + ':', BOLD, color)} {text}" for name, text in notes.items() if text]

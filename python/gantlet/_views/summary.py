@@ -5,8 +5,8 @@ from __future__ import annotations
 from itertools import islice
 
 from .._engine.options import COMMAND
-from .._util.text import BOLD, GREEN, RED, STATUS_COLORS, command_line, count, from_here, paint, safe
-from .failure import bundle_note, explanation, fatal_lines, headline, shrink_hint
+from .._util.text import BOLD, GREEN, RED, command_line, count, from_here, paint, safe
+from .failure import bundle_note, explanation, fatal_lines, headline, marker_color, shrink_hint
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -36,6 +36,7 @@ def summary(run: RunData, color: bool, verbosity: int) -> Iterator[str]:
         yield from (f"  {line}" for line in explanation(result, run, color=color, every_step=verbosity >= 2))
     if unexplained:
         yield from ("", f"{count(unexplained, 'more failure')} not shown; add -v to see them all")
+    yield from flaky_lines(run, color, verbosity)
     for fatal in run.fatals:
         yield from ("", f"{paint('FATAL', f'{BOLD};{RED}', color)} {safe(fatal.suite)}")
         yield from (f"  {line}" for line in fatal_lines(fatal, color))
@@ -54,6 +55,22 @@ def summary(run: RunData, color: bool, verbosity: int) -> Iterator[str]:
     yield from ("", paint(closing_line(run), f"{BOLD};{GREEN if run.ok else RED}", color))
 
 
+def flaky_results(run: RunData) -> Iterator[Result]:
+    return islice((result for result in run._each_result() if result.marker == "FLAKY"), run.stats.flaky)
+
+
+def flaky_lines(run: RunData, color: bool, verbosity: int) -> Iterator[str]:
+    """With -v, each one's first failure is shown in full."""
+    shown = run.stats.flaky if verbosity else min(run.stats.flaky, MOST_EXPLAINED)
+    for result in islice(flaky_results(run), shown):
+        yield from ("", title(result, color), f"  {headline(result)}")
+        for first in result.failed_tries[:1]:
+            if verbosity or first.kept:
+                yield from (f"  {line}" for line in explanation(first, run, color=color, every_step=verbosity >= 2))
+    if shown < run.stats.flaky:
+        yield from ("", f"{count(run.stats.flaky - shown, 'more flaky test')} not shown; add -v to see them all")
+
+
 def triage_hint(run: RunData) -> str | None:
     """One line that leads from a failing run to its bugs."""
     if not run.stats.failed or run.config is None or run.interrupted or run._record.mode != "regular":
@@ -67,7 +84,7 @@ def triage_hint(run: RunData) -> str | None:
 
 
 def title(result: Result, color: bool) -> str:
-    marker = paint(result.marker, f"{BOLD};{STATUS_COLORS[result.status]}", color)
+    marker = paint(result.marker, f"{BOLD};{marker_color(result)}", color)
     return f"{marker} {paint(safe(result.id), BOLD, color)}{bundle_note(result)}"
 
 

@@ -38,6 +38,9 @@ def bare_config(file: Path, folder: Path, kept: Kept, *, is_first: bool, for_stu
         for name, table in top["test"].items():
             own = {key: one for key, one in table.pop("override", {}).items() if may_mean(key, kept.targets[name])}
             table |= {"override": own} if own else {}
+            # A known failure counts for nobody, and no retry earns a mark.
+            for key in "known_failures", "retries":
+                table.pop(key, None)
     if for_students:
         top = without_names(top, folder, kept)
     if is_first:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from .._core import Result, Step, Suite
 from .._engine.run_data import RunData
 from .._util.text import YELLOW, command_line, count, paint, safe
-from .._views.failure import finding_lines
+from .._views.failure import finding_lines, step_script
 from .tree import EXECUTABLE, TEST, Branch, Tree
 
 # For these statuses, the output alone does not show what went wrong.
@@ -39,12 +39,15 @@ class Classic(Tree):
         if result.findings or result.marker == "LEAK":
             self._leaks.append(result.name)
         level = self.verbosity if result.is_failure else self.verbosity - 1
-        if result.status in ALWAYS_EXPLAINED or (level >= 1 and result.reason and result.cause != "mismatch"):
+        is_odd = result.status in ALWAYS_EXPLAINED or result.marker == "FLAKY"
+        if is_odd or (level >= 1 and result.reason and result.cause != "mismatch"):
             self._line(TEST + 2, f"==> {result.reason}")
         for line in finding_lines(result) if level >= 1 else ():
             self._line(TEST + 3, line)
         if result.kept:
             self._line(TEST + 2, f"==> Kept in {safe(result.kept)}")
+        if script := step_script(result):
+            self._line(TEST + 2, f"==> Repeat the step with {script}")
         if level >= 2 and result.steps:
             self._line(TEST + 2, "==> Command History")
             for step in result.steps:

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from .._core import Fatal, Result
 from .._engine.run_data import RunData
-from .._util.text import RED, STATUS_COLORS, paint
+from .._util.text import RED, paint
+from .._views.failure import marker_color
 from .._views.summary import summary
 from .base import ReporterBase
 
 SYMBOLS = {"pass": ".", "fail": "F", "invalid": "I", "error": "E", "skip": "s"}
+OF_MARKERS = {"TIMEOUT": "T", "FLAKY": "R"}
 SYMBOLS_A_LINE = 80
 
 
@@ -19,7 +21,7 @@ class Compact(ReporterBase):
 
     def render_test_result(self, result: Result) -> None:
         if result.status != "cancelled":
-            self._symbol("T" if result.marker == "TIMEOUT" else SYMBOLS[result.status], STATUS_COLORS[result.status])
+            self._symbol(OF_MARKERS.get(result.marker) or SYMBOLS[result.status], marker_color(result))
 
     def render_fatal(self, fatal: Fatal) -> None:
         self._symbol("!", RED)

@@ -20,7 +20,7 @@ class Detailed(Tree):
             super()._line(indent, text)
 
     def _under_result(self, result: Result) -> None:
-        if self.verbosity >= 1 and result.status == "skip":
+        if self.verbosity >= 1 and (result.status == "skip" or result.cause == "expected-failure"):
             self._line(TEST + 2, f"because {result.reason}")
         if self.verbosity >= 2 and result.status == "pass":
             for step in result.steps if self.verbosity >= 3 else result.steps[-1:]:

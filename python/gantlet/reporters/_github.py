@@ -12,7 +12,7 @@ from .._engine.run_data import RunData
 from .._util.errors import printable
 from .._util.text import count, safe, safe_lines
 from .._views.failure import failure_text, fatal_lines, full_name
-from .._views.summary import closing_line, failure_count
+from .._views.summary import closing_line, failure_count, flaky_results
 from ._detailed import Detailed
 
 # GitHub's own limits for a step. It drops a longer summary whole.
@@ -43,6 +43,9 @@ class GitHub(Detailed):
             self.write(annotation(failure))
         if (more := failures_and_fatals(ctx) - MOST_ANNOTATIONS) > 0:
             self.write(f"::notice title=gantlet::{count(more, 'more failure')} in the log\n")
+        for result in islice(flaky_results(ctx), MOST_ANNOTATIONS):
+            flaky = Failure(f"FLAKY {full_name(result)}", result.reason, result.path, result.line)
+            self.write(annotation(flaky, "warning"))
         if (path := os.environ.get("GITHUB_STEP_SUMMARY")) and not self._is_copy:
             append_summary(path, ctx)
 
@@ -58,11 +61,11 @@ def failures(run: RunData) -> Iterator[Failure]:
         yield Failure(f"{result.marker} {full_name(result)}", failure_text(result, run), result.path, result.line)
 
 
-def annotation(failure: Failure) -> str:
+def annotation(failure: Failure, level: str = "error") -> str:
     place = {"file": in_workspace(failure.path), "line": str(failure.line)} if failure.path else {}
     properties = ",".join(f"{key}={as_property(value)}" for key, value in {**place, "title": failure.title}.items())
     cut = "\n[… the rest is in the log]" if len(failure.text) > LONGEST_MESSAGE else ""
-    return f"::error {properties}::{as_data(failure.text[:LONGEST_MESSAGE] + cut)}\n"
+    return f"::{level} {properties}::{as_data(failure.text[:LONGEST_MESSAGE] + cut)}\n"
 
 
 def in_workspace(path: str) -> str:

@@ -52,6 +52,12 @@ class JUnit(ReporterBase):
             if result.is_failure:
                 verdict.set("type", result.marker)
                 self._explain(verdict, result, run)
+        for other in result.failed_tries:
+            # These are Maven Surefire's elements, which Jenkins and others read.
+            tag = ("rerun" if result.is_failure else "flaky") + TAGS[other.status].capitalize()
+            attempt = SubElement(case, tag, message=safe(other.reason), type=other.marker)
+            attempt.set("time", seconds(other.duration_ms))
+            self._explain(attempt, other, run)
         return case
 
     def _explain(self, verdict: Element, result: Result, run: RunData) -> None:

@@ -21,7 +21,9 @@ class Tap(ReporterBase):
 
     def render_test_result(self, result: Result) -> None:
         name = escaped(full_name(result))
-        if result.status == "pass":
+        if result.marker == "FLAKY":
+            self._point("ok", name, yaml_block({"message": result.reason, "marker": result.marker}, []))
+        elif result.status == "pass":
             self._point("ok", name)
         elif not result.is_failure:
             self._point("ok", f"{name} # SKIP {escaped(result.reason)}".rstrip())

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from .._core import Bundle, Fatal, Result, Suite
 from .._engine.run_data import RunData
-from .._util.text import DIM, RED, STATUS_COLORS, boxed, paint, safe, shown_lines
+from .._util.text import DIM, RED, boxed, paint, safe, shown_lines
+from .._views.failure import marker_color
 from .base import ReporterBase
 
 EXECUTABLE, TOOLCHAIN, PACKAGE, SUBPACKAGE, TEST = range(1, 6)
@@ -55,7 +56,7 @@ class Tree(ReporterBase):
         is_unchanged = result.status == "skip" or (result.reused and not result.is_failure)
         if result.status == "cancelled" or (self._hides_unchanged and is_unchanged):
             return
-        marker = paint(f"[{result.marker}]", STATUS_COLORS[result.status], self._color)
+        marker = paint(f"[{result.marker}]", marker_color(result), self._color)
         name, steps = safe(result.name), self.show_time and result.steps
         if steps:
             name = f"{name:<{58 - len(result.marker)}}{steps[-1].duration_ms / 1000:>10.4f} (s)"

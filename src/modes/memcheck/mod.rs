@@ -65,6 +65,7 @@ impl Mode for Memcheck {
             forgets_timings: true,
             tools: self.valgrind.iter().cloned().chain(self.options.iter().map(Word::new)).collect(),
             doubles_memory: true,
+            allows_reruns: true,
             ..ModeRules::default()
         }
     }

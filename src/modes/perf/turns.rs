@@ -75,10 +75,11 @@ impl Feed for Turns {
         self.plan.stops_at(report)
     }
 
-    fn finish(&self, turn: usize, report: Report) -> Option<(usize, Report)> {
+    fn finish(&self, turn: usize, mut report: Report) -> Option<(usize, Report)> {
         let ((index, round), mut all) = (self.turn(turn), self.passes.lock().unwrap());
         let entry = all.entry(index).or_insert_with(|| Some(Passes::default()));
         let mut passes = entry.take()?;
+        self.plan.excuse(&self.plan.jobs[index..=index], &mut report);
         // An event worker's tests are not processes, and have no times of ours.
         let Report::One(mut outcome) = report else { return Some((index, report)) };
         // A pass with a cause is a known failure, whose answer is wrong.

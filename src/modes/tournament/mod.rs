@@ -44,23 +44,6 @@ impl Mode for Tournament {
         // Its tests are rerun in regular mode, where the sandbox is off by default.
         let sandbox = header.sandbox.as_ref().map(|protection| protection.mode).or(options.sandbox);
         header.options = Options { sandbox, ..options.clone() }.for_rerun();
-        (header.selection, header.class) = (selection(project, options), self.class.clone());
+        (header.selection, header.class) = (options.selection(project), self.class.clone());
     }
-}
-
-/// The words that leave jobs out, other than a shard. Nothing in the results would show that any are missing.
-fn selection(project: &Project, options: &Options) -> Vec<String> {
-    let mut words = options.selectors.clone().unwrap_or_default();
-    words.extend(options.package.iter().map(|glob| format!("--package={glob}")));
-    words.extend(options.debug_package.iter().map(|path| format!("--debug-package={}", path.display())));
-    words.extend(options.labels.iter().map(|label| format!("--label={label}")));
-    words.extend(options.failed.then(|| "--failed".into()));
-    if project.toolchains.iter().any(|toolchain| !options.toolchains.contains(&toolchain.name)) {
-        words.extend(options.toolchains.iter().map(|name| format!("--toolchain={name}")));
-    }
-    let chosen = options.executables.iter().map(|(name, _)| name);
-    if project.executables.iter().any(|executable| !chosen.clone().any(|name| *name == executable.name)) {
-        words.extend(chosen.map(|name| format!("--executable={name}")));
-    }
-    words
 }

@@ -46,6 +46,7 @@ impl WatchList {
         self.programs = project.file.iter().chain(&project.extended).chain(executables).cloned().collect();
         (self.named, self.trees) = Default::default();
         for target in &project.targets {
+            self.programs.extend(target.upkeep.known.iter().map(|known| known.file.clone()));
             match &target.source {
                 Source::Vectors(vectors) => self.trees.extend([vectors.root.clone()]),
                 Source::Binary(binary) => match &binary.program {

@@ -14,7 +14,7 @@ struct Watch;
 
 impl Mode for Watch {
     fn rules(&self, _: &Project) -> ModeRules {
-        ModeRules { is_repeated: true, ..ModeRules::default() }
+        ModeRules { is_repeated: true, allows_reruns: true, ..ModeRules::default() }
     }
 
     fn order(&self, Plan { jobs, project, options, .. }: &mut Plan) {

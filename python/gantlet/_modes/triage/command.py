@@ -23,6 +23,7 @@ from ..._command.running import exit_status
 from ..._engine.options import Options, Selectors
 from ..._triage.search import BUDGET_SECONDS, Scope
 from ..._triage.triage import triage
+from ..._util.errors import problem
 from ...reporters.reporter_set import ReporterSet
 from ...reporters.tree import Tree
 
@@ -41,6 +42,9 @@ def declare(parser: Parser) -> None:
 
 
 def run_quietly(project: Project, selectors: Selectors | None, options: Options) -> Run:
+    if options.get("retries"):
+        raise problem("usage", "`--retries` would hide failures from the search for bugs", "leave it out")
+    options = options | {"retries": 0}
     execution = project.start(selectors, progress=sys.stderr.isatty(), **options)
     print_warnings(project)
     try:

@@ -10,7 +10,7 @@ from markupsafe import Markup
 from ..._core import Result
 from ..._engine.run_data import RunData
 from ..._util.text import safe
-from ..summary import failure_count
+from ..summary import failure_count, flaky_results
 from .shapes import clipped, duration
 from .templates import TEMPLATES, call_macro
 
@@ -36,8 +36,9 @@ class Listing:
         self.details: list[Markup] = []
         self.failures = failure_count(run)
         for_rows, for_details = MOST_OF_ROWS, for_details or MOST_OF_DETAILS
-        others = (result for result in run._each_result() if not result.is_failure)
-        for result in chain(run._each_result(only_failures=True), others) if results is None else results:
+        others = (result for result in run._each_result() if not result.is_failure and result.marker != "FLAKY")
+        in_order = chain(run._each_result(only_failures=True), flaky_results(run), others)
+        for result in in_order if results is None else results:
             self.rows.append(row(result, remark(result)))
             for_rows -= len(self.rows[-1])
             if for_details > 0:

@@ -13,7 +13,7 @@ from markupsafe import Markup, escape
 
 from ..._util.text import command_line, from_here, safe
 from .. import bugs
-from ..failure import actual_title, bare_reason, finding_lines, location, rerun_command
+from ..failure import actual_title, bare_reason, finding_lines, location, rerun_command, step_script
 from ..summary import coverage
 from ..timings import TimeTable
 from . import shapes
@@ -74,6 +74,7 @@ TEMPLATES.filters |= {
     "location": location,
     "bare_reason": bare_reason,
     "actual_title": actual_title,
+    "step_script": step_script,
     "number": "{:,}".format,
     "side_by_side": shapes.side_by_side,
     "tallies": shapes.tallies,
