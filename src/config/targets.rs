@@ -80,7 +80,7 @@ pub fn read(field: Field, top: &Table, toolchains: &[Toolchain]) -> Option<Targe
             }
             Source::Files(Box::new(format::apply(format, files, &table)))
         }
-        "worker" => workers(given, exe)?,
+        "worker" => workers(given, exe, &mut shared)?,
         "vectors" => Source::Vectors(Box::new(vectors::read(given, &table, exe)?)),
         _ => {
             let (program, cases) = (program(given, &table, exe), cases(&table));
@@ -122,6 +122,7 @@ fn shared(table: &Table) -> Shared {
                 table.get("dir").is_none() || !["TEST_DIR", "TMPDIR"].iter().any(|name| is_variable(*field, name))
             })
             .and_then(|field| paths::folder(field, "working directory")),
+        results: None,
     }
 }
 
@@ -170,11 +171,13 @@ fn files(dir: Field, table: &Table, toolchains: &[Toolchain], format: &Format) -
     })
 }
 
-fn workers(field: Field, exe: &[Variable]) -> Option<Source> {
+fn workers(field: Field, exe: &[Variable], shared: &mut Shared) -> Option<Source> {
     let table = field.section(&keys::WORKER)?;
+    shared.results = table.get("results").and_then(units::format);
+    let results: &[Variable] = if table.get("results").is_some() { &[Variable::Results] } else { &[] };
     let mut command = table
         .get("command")
-        .map(|field| paths::command(field, &[exe, &[Variable::Input]].concat()))
+        .map(|field| paths::command(field, &[exe, results, &[Variable::Input]].concat()))
         .unwrap_or_default();
     if !command.iter().any(|word| word.uses(Variable::Input)) {
         command.push(Template::variable(Variable::Input));

@@ -12,13 +12,14 @@ pub fn read(command: Field, table: &Table) -> Option<UnitTests> {
     let build = table.get("build").map(|field| (paths::command(field, &[Variable::Exe]), timeout));
     let command = paths::command(command, &[Variable::Exe, Variable::Results]);
     let field = table.require("results", r#"results = "junit", or results = "tap""#)?;
-    let format = match field.text()?.to_lowercase().as_str() {
-        "junit" => ResultsFormat::Junit,
-        "tap" => ResultsFormat::Tap,
-        other => {
-            field.error("bad-value", format!("`{other}` is no format of results"), suggest(other, FORMATS));
-            return None;
-        }
-    };
-    Some(UnitTests { command, format, build })
+    Some(UnitTests { command, format: format(field)?, build })
+}
+
+pub fn format(field: Field) -> Option<ResultsFormat> {
+    let name = field.text()?.to_lowercase();
+    let format = ResultsFormat::named(&name);
+    if format.is_none() {
+        field.error("bad-value", format!("`{name}` is no format of results"), suggest(&name, FORMATS));
+    }
+    format
 }

@@ -1,6 +1,6 @@
 //! The output of an event worker: a JSON line for each event, among whatever its tests print.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::io;
 use std::sync::LazyLock;
 
@@ -129,7 +129,8 @@ impl Stream {
                 self.has_ended = false;
             }
             Event::TestResult { status, error, path } => {
-                let name = self.name(path);
+                let names: Vec<_> = path.into_iter().filter(|node| node.id != 0).map(|node| words(node.name)).collect();
+                let name = self.name(&names.join("/"));
                 self.tests.push((name, outcome(status, &words(error)), std::mem::take(&mut self.stray)));
             }
             Event::SuiteEnd {} => self.has_ended = true,
@@ -142,9 +143,8 @@ impl Stream {
     }
 
     /// Two tests never share a name, so that each has an id of its own.
-    fn name(&mut self, path: Vec<Node>) -> String {
-        let names: Vec<_> = path.into_iter().filter(|node| node.id != 0).map(|node| words(node.name)).collect();
-        let plain = Some(cut_to(LONGEST_NAME, names.join("/").as_bytes()))
+    fn name(&mut self, given: &str) -> String {
+        let plain = Some(cut_to(LONGEST_NAME, given.as_bytes()))
             .filter(|name| !name.is_empty())
             .unwrap_or(format!("test {}", self.tests.len() + 1));
         let mut name = plain.clone();
@@ -230,10 +230,37 @@ fn shown(message: &str) -> String {
 
 pub fn report(last: &LastStep, process: &StepRecord, only: &[String]) -> io::Result<Report> {
     let mut stream = Stream::read(&last.product.read_all()?);
-    let mut fatal = stream.fatal(&last.ending);
+    let fatal = stream.fatal(&last.ending);
     if let Some((.., printed)) = stream.tests.last_mut().filter(|_| fatal.is_none()) {
         printed.append(&mut stream.stray);
     }
+    Ok(parts(stream, fatal, process, only))
+}
+
+/// As `report`, for a process that reported these cases in TAP or JUnit XML. `whole` is the verdict on the process.
+pub fn of_cases(found: Vec<(String, Outcome)>, whole: &Outcome, process: &StepRecord, only: &[String]) -> Report {
+    let mut classes = HashMap::<String, HashSet<String>>::new();
+    for (class, name) in found.iter().filter_map(|(key, _)| key.split_once('\n')) {
+        classes.entry(name.into()).or_default().insert(class.into());
+    }
+    let mut stream = Stream::default();
+    for (key, outcome) in found {
+        // A class is named only where two cases need it to be told apart.
+        let name = match key.split_once('\n') {
+            Some((_, name)) if classes[name].len() == 1 => stream.name(name),
+            _ => stream.name(&key.replace('\n', ".")),
+        };
+        let printed = outcome.steps.last().map(|step| step.stdout.bytes().to_vec()).unwrap_or_default();
+        stream.tests.push((name, outcome, printed));
+    }
+    let fatal = whole.is_failure().then(|| whole.words().reason);
+    let fatal = fatal.or_else(|| stream.tests.is_empty().then(|| "it reported no tests".into()));
+    stream.stray = process.stdout.bytes().into();
+    parts(stream, fatal, process, only)
+}
+
+fn parts(mut stream: Stream, mut fatal: Option<String>, process: &StepRecord, only: &[String]) -> Report {
+    let is_timed = stream.tests.iter().any(|(_, outcome, _)| outcome.duration_ms > 0.0);
     if !only.is_empty() {
         fatal = fatal.or(select(&mut stream.tests, only));
     }
@@ -242,15 +269,18 @@ pub fn report(last: &LastStep, process: &StepRecord, only: &[String]) -> io::Res
     let (amount, mut parts) = (stream.tests.len(), Vec::new());
     let mut first_failure = true;
     for (name, outcome, printed) in stream.tests {
-        let mut step = StepRecord { stdout: excerpt(&printed), ..bare.clone() };
+        let own = outcome.steps.last().map(|step| step.stderr.clone()).unwrap_or_default();
+        let mut step = StepRecord { stdout: excerpt(&printed), stderr: own, ..bare.clone() };
         // Stderr cannot be matched to a test. Copying it to each would take quadratic space, so at most two get it.
-        if parts.len() + 1 == amount || (outcome.is_failure() && std::mem::take(&mut first_failure)) {
+        let is_due = parts.len() + 1 == amount || (outcome.is_failure() && std::mem::take(&mut first_failure));
+        if is_due && step.stderr.size == 0 {
             (step.stderr, step.stderr_tail) = (process.stderr.clone(), process.stderr_tail.clone());
         }
-        parts.push((name, Outcome { steps: vec![step], duration_ms: process.duration_ms / amount as f64, ..outcome }));
+        let duration_ms = if is_timed { outcome.duration_ms } else { process.duration_ms / amount as f64 };
+        parts.push((name, Outcome { steps: vec![step], duration_ms, ..outcome }));
     }
     let step = StepRecord { stdout: excerpt(&stream.stray), ..process.clone() };
-    Ok(Report::Parts { parts, fatal: fatal.map(|error| (shown(&error), Box::new(step))) })
+    Report::Parts { parts, fatal: fatal.map(|error| (shown(&error), Box::new(step))) }
 }
 
 #[cfg(test)]

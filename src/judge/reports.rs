@@ -1,16 +1,16 @@
 //! The cases in a report of JUnit XML or TAP. A report that breaks off gives the cases before that.
 
-use std::sync::LazyLock;
+mod tap;
 
 use quick_xml::Reader;
 use quick_xml::escape::unescape;
 use quick_xml::events::{BytesStart, Event};
-use regex::Regex;
 use serde::Deserialize;
 
 use super::status::LONGEST_NAME;
 use crate::model::{Excerpt, Marker, Outcome, Reason, StepRecord};
-use crate::util::text::{count, cut_to};
+use crate::util::text::cut_to;
+pub use tap::tap;
 
 /// The cases after these are not read.
 pub const MOST_CASES: usize = 100_000;
@@ -36,6 +36,8 @@ pub struct Reported {
     pub stdout: String,
     pub stderr: String,
     pub seconds: f64,
+    #[serde(skip)]
+    pub is_to_do: bool,
 }
 
 impl Reported {
@@ -119,8 +121,10 @@ impl Reported {
         if state > self.state || self.message.is_empty() {
             self.message = attribute(tag, "message");
         }
-        if state > self.state {
-            self.state = state;
+        // Node gives a failure too, for a test that is yet to be done.
+        self.is_to_do |= state == State::Skipped && attribute(tag, "type") == "todo";
+        if state > self.state || self.is_to_do {
+            self.state = if self.is_to_do { State::Skipped } else { state };
         }
         // These frames are the framework's own, and would bury the few that are the program's.
         const FRAMEWORK: [&str; 4] = ["at org.junit.", "at java.base/", "at jdk.internal.", "at org.opentest4j."];
@@ -159,55 +163,6 @@ fn content(mut source: &str) -> String {
     text + &unescaped(source)
 }
 
-/// As `junit`. The comments and indented lines after a case are its message.
-pub fn tap(text: &str, cases: &mut Vec<Reported>) -> Option<String> {
-    static POINT: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"^(not )?ok(?:\s+(\d+))?(?:\s+-)?(?:\s+(.*))?$").expect("it is valid"));
-    static DIRECTIVE: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"(?i)(?:^|\s)#\s*(?:(skip)|(todo)|time=)\S*\s*(.*)$").expect("it is valid"));
-    let (mut planned, mut subtests, start) = (None, String::new(), cases.len());
-    for line in text.trim_start_matches('\u{feff}').lines().map(str::trim_end) {
-        if let Some(point) = POINT.captures(line) {
-            if cases.len() >= MOST_CASES {
-                return Some(too_many());
-            }
-            let rest = point.get(3).map_or("", |rest| rest.as_str());
-            let directive = DIRECTIVE.captures(rest);
-            let name = rest[..directive.as_ref().map_or(rest.len(), |it| it.get_match().start())].trim();
-            let number = point.get(2).map_or((cases.len() - start + 1).to_string(), |it| it.as_str().into());
-            let name = if name.is_empty() { format!("test {number}") } else { name.replace("\\#", "#") };
-            let [is_skipped, is_to_do] = [1, 2].map(|at| directive.as_ref().is_some_and(|it| it.get(at).is_some()));
-            let (state, message) = match (point.get(1).is_some(), &directive) {
-                (has_failed, Some(it)) if if has_failed { is_to_do } else { is_skipped } => (State::Skipped, &it[3]),
-                (true, _) => (State::Failed, ""),
-                (false, _) => (State::Passed, ""),
-            };
-            let detail = std::mem::take(&mut subtests);
-            cases.push(Reported { name, state, message: message.into(), detail, ..Reported::default() });
-        } else if let Some(why) = line.strip_prefix("Bail out!") {
-            return Some(format!("the tests bailed out: {}", cut_to(1000, why.trim().as_bytes())));
-        } else if let Some(amount) = line.strip_prefix("1..") {
-            planned = amount.split([' ', '#']).next().and_then(|amount| amount.parse::<u64>().ok()).or(planned);
-        } else if line.starts_with("# Subtest") || !subtests.is_empty() {
-            // A case's subtests come before its own line.
-            subtests.extend([line, "\n"]);
-        } else if let Some(case) = cases[start..].last_mut() {
-            match line.strip_prefix("# ").or(line.strip_prefix('#')).or(line.strip_prefix("  ")) {
-                Some("---" | "...") => {}
-                Some(said) => {
-                    case.detail.extend([said, "\n"]);
-                    let message = said.strip_prefix("message: ").filter(|it| !it.starts_with(['|', '>']));
-                    case.message.extend(message.filter(|_| case.message.is_empty()));
-                }
-                None => {}
-            }
-        }
-    }
-    let reported = (cases.len() - start) as u64;
-    let amount = planned.filter(|amount| *amount != reported)?;
-    Some(format!("the tests planned {} but reported {reported}", count(amount, "case")))
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -241,7 +196,7 @@ mod tests {
         let text = "1..6\r\nok 1 - a\r\nokay\nnot ok 2 b\n# got 3\nok\nok 4 - c # SKIP later\n\
                     not ok 5 - d # skip\n    ok 1 - inner\n";
         let mut cases = Vec::new();
-        assert_eq!(tap(text, &mut cases).unwrap(), "the tests planned 6 cases but reported 5");
+        assert_eq!(tap(text, &mut cases, false).unwrap(), "the tests planned 6 cases but reported 5");
         let (keys, states): (Vec<_>, Vec<_>) = states(&cases).into_iter().unzip();
         assert_eq!(keys, ["a", "b", "test 3", "c", "d"]);
         assert_eq!(states, [State::Passed, State::Failed, State::Passed, State::Skipped, State::Failed]);

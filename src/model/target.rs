@@ -50,6 +50,8 @@ pub struct Shared {
     pub env: Env,
     pub labels: Vec<String>,
     pub cwd: Option<PathBuf>,
+    /// What a worker's files write in place of events.
+    pub results: Option<super::ResultsFormat>,
 }
 
 impl Shared {
@@ -60,6 +62,7 @@ impl Shared {
             env: [&self.env[..], &inner.env].concat(),
             labels: self.labels.iter().chain(new_labels).cloned().collect(),
             cwd: inner.cwd.clone().or_else(|| self.cwd.clone()),
+            results: self.results,
         }
     }
 }

@@ -24,6 +24,19 @@ impl ResultsFormat {
     /// The folder in the scratch folder that holds `$RESULTS`.
     pub const FOLDER: &str = ".results";
 
+    /// What the config calls it. The step of a worker that writes it has this name too.
+    pub fn name(self) -> &'static str {
+        if self == Self::Junit { "junit" } else { "tap" }
+    }
+
+    pub fn named(name: &str) -> Option<Self> {
+        [Self::Junit, Self::Tap].into_iter().find(|format| format.name() == name)
+    }
+
+    pub fn is_file_named_in(self, words: &[Word]) -> bool {
+        words.iter().any(|word| word.text().contains(self.file().text()))
+    }
+
     /// Some tools choose what to write by the extension.
     pub fn file(self) -> Word {
         Word::in_scratch(&format!("{}/results.{}", Self::FOLDER, if self == Self::Junit { "xml" } else { "tap" }))

@@ -99,6 +99,10 @@ pub fn own_wait() -> f64 {
     procfs::threads(std::process::id() as i32).map(|thread| thread.waited).sum()
 }
 
+pub fn own_cpu() -> f64 {
+    procfs::threads(std::process::id() as i32).map(|thread| thread.ran).sum()
+}
+
 /// `elapsed` leaves out stalls. `wait_before` is the value of `own_wait` when the step began to depend on the worker.
 pub fn decide(elapsed: f64, limit: f64, alone: bool, ancestor: i32, wait_before: Option<f64>) -> Decision {
     let processes = procfs::descendants(ancestor, MOST_PROCESSES);

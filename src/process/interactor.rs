@@ -59,6 +59,8 @@ pub struct Interactor<'a> {
     stderr: Capture,
     transcript: Transcript,
     messages: u64,
+    /// The worker's CPU seconds when the messages became many.
+    relayed_since: Option<f64>,
     ended: Option<(End, Exit)>,
     turns: Turns,
 }
@@ -117,6 +119,7 @@ impl<'a> Interactor<'a> {
             stderr,
             transcript,
             messages: 0,
+            relayed_since: None,
             ended: None,
             turns,
         })
@@ -136,7 +139,7 @@ impl<'a> Interactor<'a> {
         self.from_step.kept()
     }
 
-    /// The time that is not the step's.
+    /// The sum of its turns.
     pub(super) fn time_taken(&self) -> Duration {
         self.turns.total + self.turns.unconfirmed
     }
@@ -147,7 +150,12 @@ impl<'a> Interactor<'a> {
     }
 
     pub(super) fn is_talkative(&self) -> bool {
-        self.messages > MANY_MESSAGES
+        self.relayed_since.is_some()
+    }
+
+    /// What it has cost the worker to pass on many messages.
+    pub(super) fn time_relaying(&self) -> Duration {
+        Duration::from_secs_f64(self.relayed_since.map_or(0.0, |before| (clock::own_cpu() - before).max(0.0)))
     }
 
     /// Whether it has ended without accepting, so that nothing that the step does can matter.
@@ -195,6 +203,7 @@ impl<'a> Interactor<'a> {
     fn hear(&mut self) -> io::Result<bool> {
         let has_come = self.from_step.pump(|said| self.transcript.add(b'>', said))?;
         self.messages += u64::from(has_come);
+        self.relayed_since = self.relayed_since.or_else(|| (self.messages > MANY_MESSAGES).then(clock::own_cpu));
         Ok(has_come)
     }
 

@@ -105,35 +105,41 @@ impl Relay {
 /// The start and the end of a conversation. As in Kattis's samples, `>` marks the program's lines and `<` the others.
 #[derive(Default)]
 pub struct Transcript {
-    start: Vec<u8>,
-    end: Vec<u8>,
+    bytes: Vec<u8>,
+    /// Who wrote each byte. Lines are found only at the end, so that a flood costs little.
+    marks: Vec<u8>,
     has_gap: bool,
-    /// The mark of a line that has not ended yet.
-    open: Option<u8>,
 }
 
 impl Transcript {
-    const KEPT: usize = 6 << 10;
+    /// Of each end.
+    const KEPT: usize = 2 << 10;
 
     pub fn add(&mut self, mark: u8, said: &[u8]) {
-        for line in said.split_inclusive(|byte| *byte == b'\n') {
-            if self.open != Some(mark) {
-                self.end.extend(self.open.map(|_| b'\n'));
-                self.end.extend([mark, b' ']);
-            }
-            self.end.extend_from_slice(line);
-            self.open = (!line.ends_with(b"\n")).then_some(mark);
-        }
-        let room = (Self::KEPT - self.start.len()).min(self.end.len());
-        self.start.extend(self.end.drain(..room));
-        if self.end.len() > Self::KEPT {
-            self.end.drain(..self.end.len() - Self::KEPT);
+        self.bytes.extend_from_slice(said);
+        self.marks.extend_from_slice(&[mark].repeat(said.len()));
+        if self.bytes.len() > 2 * Self::KEPT {
+            let middle = Self::KEPT..self.bytes.len() - Self::KEPT;
+            self.bytes.drain(middle.clone());
+            self.marks.drain(middle);
             self.has_gap = true;
         }
     }
 
     pub fn text(&self) -> Vec<u8> {
-        let gap = if self.has_gap { "[…]\n[…]" } else { "" };
-        [&self.start, gap.as_bytes(), &self.end].concat()
+        let (mut text, mut open) = (Vec::new(), None);
+        for (at, (&byte, &mark)) in self.bytes.iter().zip(&self.marks).enumerate() {
+            if self.has_gap && at == Self::KEPT {
+                text.extend(open.take().map(|_| b'\n'));
+                text.extend("[…]\n".as_bytes());
+            }
+            if open != Some(mark) {
+                text.extend(open.map(|_| b'\n'));
+                text.extend([mark, b' ']);
+            }
+            text.push(byte);
+            open = (byte != b'\n').then_some(mark);
+        }
+        text
     }
 }

@@ -228,7 +228,7 @@ impl Running<'_, '_> {
 
     /// The time that the step has had to wait for its interactor.
     fn excused(&self) -> Duration {
-        self.interactor.as_ref().map_or(Duration::ZERO, |it| it.time_taken())
+        self.interactor.as_ref().map_or(Duration::ZERO, |it| it.time_taken() + it.time_relaying())
     }
 
     /// Fails if the step met a full disk, since its result then says nothing about the program.

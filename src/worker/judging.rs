@@ -2,7 +2,7 @@
 
 use super::steps::{Halt, Runner};
 use super::{interactor, output, script, units, vectors};
-use crate::judge::{Judge, as_known_failure, events, status};
+use crate::judge::{Judge, as_known_failure, status};
 use crate::model::{Judging, Method, Reason, Report};
 
 pub fn judge(runner: &mut Runner) -> Result<Report, Halt> {
@@ -18,7 +18,7 @@ pub fn judge(runner: &mut Runner) -> Result<Report, Halt> {
         Judging::Status { exit, proof } => status::of_case(&runner.run()?, exit, proof)?.into(),
         Judging::Listing(listing) => status::of_listing(&runner.run()?, listing)?,
         Judging::Decoy(proof) => status::of_decoy(&runner.run()?, proof)?,
-        Judging::Events { only } => events::report(&runner.run()?, &runner.records[0], only)?,
+        Judging::Events { only } => units::judge_file(runner, only)?,
         Judging::Cases(turns) => units::judge(runner, turns)?,
         Judging::Results { .. } => Reason::Harness("a command of unit tests has no turn".into()).into(),
         Judging::Script(job) => job

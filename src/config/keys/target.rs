@@ -123,5 +123,10 @@ pub const WORKER: Section = Section {
     keys: &[
         ("files", GLOBS, "The files. Each gets one process"),
         ("command", TEXTS, "The command, with the file as `$INPUT` or else last. Without one, the file itself is run"),
+        (
+            "results",
+            Choice(&crate::config::units::FORMATS),
+            "Each process writes this in place of events: to `$RESULTS` if the command holds that, or else to stdout",
+        ),
     ],
 };

@@ -43,7 +43,12 @@ pub fn judge(runner: &mut Runner, turns: &[Turn]) -> Result<Report, Halt> {
             Judging::Results { format, names_file } => {
                 (found, whole) = of_results(runner, command, turn, *format, *names_file)?;
             }
-            Judging::Events { .. } => (found, whole) = of_events(runner, command, turn)?,
+            Judging::Events { .. } => {
+                (found, whole) = match ResultsFormat::named(&command.name) {
+                    Some(format) => of_results(runner, command, turn, format, format.is_file_named_in(&command.words))?,
+                    None => of_events(runner, command, turn)?,
+                };
+            }
             Judging::Status { exit, proof } => {
                 let outcome = status::of_case(&run(runner, command, turn)?, exit, proof)?;
                 let step = last_record(runner);
@@ -57,7 +62,19 @@ pub fn judge(runner: &mut Runner, turns: &[Turn]) -> Result<Report, Halt> {
     Ok(Report::Cases { found, whole: Box::new(whole) })
 }
 
-/// Where the builds run.
+/// A worker's file, which reports its own tests. If `only` names any, the others are left out.
+pub fn judge_file(runner: &mut Runner, only: &[String]) -> Result<Report, Halt> {
+    let (job, command) = (runner.job, &runner.job.commands[0]);
+    let Some(format) = ResultsFormat::named(&command.name) else {
+        return Ok(events::report(&runner.run()?, &runner.records[0], only)?);
+    };
+    let cwd = Word::path(&runner.prepare()?.unwrap_or(runner.scratch.path().into()));
+    let turn = Turn { key: String::new(), env: job.given.env.clone(), cwd, judging: job.judging.clone() };
+    let (found, whole) = of_results(runner, command, &turn, format, format.is_file_named_in(&command.words))?;
+    Ok(events::of_cases(found, &whole, &last_record(runner), only))
+}
+
+/// Where the builds run./// Where the builds run.
 fn top(runner: &Runner) -> Word {
     runner.job.given.cwd.as_deref().map_or(Word::in_submission(Path::new("")), Word::path)
 }
@@ -94,9 +111,14 @@ fn of_process(last: &LastStep, step: StepRecord, found: &[(String, Outcome)], fa
         }
         // Most frameworks exit non-zero to repeat that a case failed.
         Ok(ending @ Ending::Status(1..)) if !has_failure => Some(wrong_exit(ending)),
-        Ok(_) => fault.map(|message| Reason::Reported { message, is_error: false }),
+        Ok(_) => fault.clone().map(|message| Reason::Reported { message, is_error: false }),
     };
-    Outcome { steps: vec![step], ..reason.map_or(Outcome::new(Marker::Pass), Outcome::from) }
+    let mut verdict = reason.map_or(Outcome::new(Marker::Pass), Outcome::from);
+    // A bail-out or a short plan says more than a status does.
+    if matches!(verdict.why.reason, Some(Reason::WrongExit { .. } | Reason::Unloadable(_))) {
+        verdict.why.remarks.extend(fault);
+    }
+    Outcome { steps: vec![step], ..verdict }
 }
 
 fn of_events(runner: &mut Runner, command: &Command, turn: &Turn) -> Result<Found, Halt> {
@@ -123,7 +145,11 @@ fn of_results(
     let (file, is_on_stdout) = (format.file(), format == ResultsFormat::Tap && !names_file);
     let (mut command, mut turn, mut session) = (command.clone(), turn.clone(), pytest::Session::default());
     turn.env.extend((!is_on_stdout).then(|| ("RESULTS".into(), file.text().into())));
-    frameworks::prepare(runner.job, &mut turn.env, format);
+    // A suite's own file is held to the whole protocol, and finds the environment that its own runner gives it.
+    let is_own_file = matches!(runner.job.judging, Judging::Events { .. });
+    if format == ResultsFormat::Junit || !is_own_file {
+        frameworks::prepare(runner.job, &mut turn.env, format);
+    }
     loop {
         let folder = scratch.join(ResultsFormat::FOLDER);
         scratch::remove(&folder)?;
@@ -152,9 +178,12 @@ fn of_results(
             Err(_) => written(runner, &file).into_iter().collect(),
         };
         let texts = if texts.is_empty() && !names_file { vec![text_of(runner, &last.product)?] } else { texts };
-        let (mut cases, read) =
-            (Vec::new(), if format == ResultsFormat::Junit { reports::junit } else { reports::tap });
-        let faults: Vec<_> = texts.iter().filter_map(|text| read(text, &mut cases)).collect();
+        let mut cases = Vec::new();
+        let read = |text: &String| match format {
+            ResultsFormat::Junit => reports::junit(text, &mut cases),
+            ResultsFormat::Tap => reports::tap(text, &mut cases, is_own_file),
+        };
+        let faults: Vec<_> = texts.iter().filter_map(read).collect();
         let bare = without_output(&step);
         let outcomes =
             |cases: &[Reported]| cases.iter().map(|case| (case.key(), case.outcome(&bare))).collect::<Vec<_>>();
