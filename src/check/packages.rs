@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use super::{Problems, Test};
-use crate::discover::{copies, files, test_file};
+use crate::discover::{copies, files, overrides, test_file};
 use crate::model::{Authors, Case, Project, Requirements};
 use crate::plan::hash_tests;
 use crate::util::digest::Digests;
@@ -27,6 +27,8 @@ pub fn tests<'a>(
             || required.team.is_some()
             || cases.iter().filter_map(folder_of).any(|name| is_executable(project, name));
         test_file::read_all(&mut cases, project, Authors::Owner, false);
+        overrides::check(&cases, project).into_iter().for_each(|problem| _ = problems.add(problem));
+        cases.iter_mut().for_each(|case| overrides::apply(case, project, Authors::Owner));
         hash_tests(&mut cases, &digests);
         let before = tests.len();
         for case in cases {

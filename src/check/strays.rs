@@ -39,6 +39,8 @@ pub fn remove(tests: &mut Vec<Test>, problems: &mut Problems) {
         let is_odd = !test.has_directives
             && files.include.is_none()
             && files.convention.stdout.is_none()
+            && files.convention.judged_output == crate::model::JudgedOutput::All
+            && files.convention.reference.is_none()
             && targets.contains(&test.case.target)
             && !usual.contains(&kind_of(test));
         let kind = PATTERNS.matches(&test.case.identity.id).iter().find(|kind| *kind < ALWAYS || is_odd);

@@ -52,7 +52,7 @@ impl<'a> Test<'a> {
         }
         let is_skipped = matches!(&self.case.body, Body::Settled(outcome) if outcome.marker == Marker::Skip);
         let outside = self.outside(&directives).filter(|_| !is_skipped);
-        let unusable = outside.or_else(|| self.invalid(&directives, problems));
+        let unusable = outside.or_else(|| self.invalid(&directives, problems)).or_else(|| self.bad_pattern());
         let absolute = absolute_paths::in_test(project, path, &directives, convention).take(MOST_IN_A_FILE);
         found.extend(absolute.filter(|(line, _)| unusable.as_ref().is_none_or(|(other, _)| other != line)));
         found.sort_by_key(|(line, _)| *line);
@@ -74,6 +74,16 @@ impl<'a> Test<'a> {
         let checked = boundary.check(path, 1, || "this test is a link, and what it leads to".into());
         let problem = checked.and_then(|()| boundary.check_payloads(path, directives, &files.convention)).err()?;
         Some((problem.line, Problem::error("outside-package", problem.message, problem.help)))
+    }
+
+    /// A run finds this only when it compares the output.
+    fn bad_pattern(&self) -> Option<(usize, Problem)> {
+        let Body::File(test) = &self.case.body else { return None };
+        let patterns = test.expectation.comparison.patterns.as_ref()?;
+        let expected = crate::util::blob::Blob::of(&test.expectation.output).ok()?;
+        let why = crate::judge::patterns::Expected::new(&expected.read_all().ok()?, patterns).err()?;
+        let help = "put a backslash before a character that should stand for itself";
+        Some((self.case.line, Problem::error("invalid-test", format!("this test is invalid: {why}"), help)))
     }
 
     fn invalid(&self, directives: &[Directive], problems: &Problems) -> Option<(usize, Problem)> {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::reader::{Field, Table};
 use super::tree::Value;
-use super::{keys, paths};
+use super::{judging, keys, paths};
 use crate::model::{
     Checker, Comparison, Convention, Exit, ExitRule, Method, Pattern, Redaction, Stated, Template, Tokens, Toolchain,
     Variable,
@@ -34,17 +34,22 @@ pub fn read(target: &Table, toolchains: &[&Toolchain]) -> Convention {
         let problem = Problem::error("bad-value", format!("no step would get what `{key}` gives"), help);
         table.get(key).into_iter().for_each(|field| field.report_key(problem.clone()));
     }
-    let redactions = table.get("redact").and_then(Field::list).into_iter().flatten().filter_map(redaction).collect();
-    Convention {
+    let patterns = table.get("patterns").and_then(judging::patterns).flatten();
+    let convention = Convention {
         stdout: stated(&table, ["stdout_line", "stdout_file"]),
         stdin: stated(&table, ["stdin_line", "stdin_file"]),
         stderr: stated(&table, ["stderr_line", "stderr_file"]),
         files: table.named("files").into_iter().filter_map(written_file).collect(),
         arguments: table.get("args_line").and_then(capturing),
         exit: table.get("exit").map(exit_rules),
-        comparison: Arc::new(Comparison { method: method(&table), redactions }),
+        comparison: Arc::new(Comparison { method: method(&table), redactions: redactions(&table), patterns }),
         ..plain
-    }
+    };
+    judging::read(&table, convention, toolchains)
+}
+
+pub fn redactions(table: &Table) -> Vec<Redaction> {
+    table.get("redact").and_then(Field::list).into_iter().flatten().filter_map(redaction).collect()
 }
 
 /// A pattern that must take something from what it matches.

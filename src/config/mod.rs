@@ -10,6 +10,7 @@ mod file;
 mod format;
 mod globs;
 mod json;
+mod judging;
 pub mod keys;
 pub mod manifest;
 mod overrides;

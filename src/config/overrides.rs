@@ -2,8 +2,8 @@
 
 use globset::GlobBuilder;
 
-use super::keys;
 use super::reader::{Field, Table};
+use super::{convention, judging, keys, template};
 use crate::model::{Override, bounded_glob};
 use crate::util::problem::Problem;
 
@@ -20,6 +20,19 @@ fn one(field: Field) -> Option<Override> {
             || Problem::error("bad-value", format!("a test cannot be worth {points}"), "give a number from 0 up");
         field.checked(Some(points).filter(|points| (0.0..=1e9).contains(points)).ok_or_else(problem))
     };
+    let reason = |field: Field| match field.is_flag() {
+        true => Some(field.flag()?.then(String::new)),
+        false => Some(Some(field.text()?.to_owned())),
+    };
+    let variable = |entry: Field| {
+        if entry.key.is_empty() || entry.key.contains(['=', '\0']) {
+            let message = format!("`{}` cannot name an environment variable", entry.key);
+            entry.key_error("bad-value", message, "give a name without `=`");
+        }
+        Some((entry.key.into(), template::parse(entry.text()?, &[]).template.as_text()?.into()))
+    };
+    let names =
+        |field: Field| field.some_items("toolchain").into_iter().filter_map(Field::text).map(String::from).collect();
     Some(Override {
         pattern: field.key.into(),
         // A case's name may hold brackets that make no glob.
@@ -31,5 +44,16 @@ fn one(field: Field) -> Option<Override> {
         labels: table.get("labels").and_then(Field::texts).unwrap_or_default(),
         timeout: table.get("timeout").and_then(Field::parsed),
         arguments: table.get("args").and_then(Field::texts),
+        env: table.named("env").into_iter().filter_map(variable).collect(),
+        exit: table.get("exit").and_then(convention::statuses),
+        skip: table.get("skip").and_then(reason),
+        known_failure: table.get("xfail").and_then(reason),
+        requires: text("requires"),
+        unsupported: text("unsupported"),
+        stdin: text("stdin"),
+        stdout: text("stdout").map(|text| Some(text).filter(|text| text != "ignore")),
+        toolchains: table.get("toolchains").map(names),
+        redactions: convention::redactions(&table),
+        patterns: table.get("patterns").and_then(judging::patterns),
     })
 }

@@ -27,6 +27,9 @@ pub fn without_answers(source: &[u8], convention: &Convention) -> Vec<u8> {
     for pattern in streams.chain(convention.exit.iter().flatten().filter_map(|rule| rule.when.as_ref())) {
         cuts.extend(lines(source).filter_map(|line| answer_in(line, pattern, &convention.comment)).map(place));
     }
+    if !convention.diagnostics.is_empty() {
+        cuts.extend(lines(source).flat_map(|line| super::diagnostics::marks(line, convention)).map(place));
+    }
     cuts.sort_by_key(|cut| cut.start);
     let (mut kept, mut done) = (Vec::new(), 0);
     for cut in cuts {

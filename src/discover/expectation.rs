@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use super::directives::{Directive, Kind};
-use super::{LineProblem, stated};
-use crate::model::{Convention, Expectation, FileTest, Origin, Payload, Size, Stated};
+use super::{LineProblem, diagnostics, stated};
+use crate::model::{Convention, Exit, Expectation, FileTest, JudgedOutput, Origin, OutputRule, Payload, Size, Stated};
 use crate::util::blob::Blob;
 use crate::util::text::{cause, shortened};
 
@@ -26,7 +26,8 @@ pub fn read(
         (None, None) => payload(path, &all(Kind::Input), &all(Kind::InputFile), false)?,
     };
     let (output, origin, expected_lines) = match &convention.stdout {
-        Some(stdout) => stated_output(path, source, stdout, is_draft)?,
+        _ if convention.judged_output == JudgedOutput::None => unstated(convention),
+        Some(stdout) => stated_output(path, source, stdout, convention, is_draft)?,
         None => checked_output(path, &all(Kind::Check), &all(Kind::CheckFile), &convention.comment, is_draft)?,
     };
     let argument_lines: Vec<_> = match &convention.arguments {
@@ -41,10 +42,24 @@ pub fn read(
         return Err(LineProblem::new(argument_lines[0].0, message, "give the data as its input"));
     }
     let arguments = argument_lines.into_iter().map(words).collect::<Result<Vec<_>, _>>()?.concat();
+    let (status, diagnostics) = (stated::status(source, convention)?, diagnostics::expected(source, convention)?);
+    let rule = match convention.judged_output {
+        _ if !expected_lines.is_empty() || matches!(origin, Origin::File { .. }) => OutputRule::Compared,
+        _ if convention.reference.is_some() => OutputRule::Awaited { with_status: status.is_none() },
+        JudgedOutput::All => OutputRule::Compared,
+        JudgedOutput::Stated { .. } | JudgedOutput::None => OutputRule::Ignored,
+    };
+    // A warning comes with status 0, and an error with another.
+    let has_open_status =
+        matches!(rule, OutputRule::Awaited { .. }) || diagnostics.iter().any(|it| !it.expected.is_empty());
     let expectation = Expectation {
         output,
+        rule,
         origin,
-        end: stated::end(path, source, convention)?,
+        end: stated::end(path, source, convention, status.or(has_open_status.then_some(Exit::Any)))?,
+        merges_stderr: convention.merges_stderr,
+        diagnostics,
+        skip: convention.skip.clone(),
         comparison: convention.comparison.clone(),
         known_failure: all(Kind::KnownFailure).first().map(|found| found.remark()),
         files: stated::files(path, convention)?,
@@ -67,6 +82,10 @@ fn words((line, text): (usize, &[u8])) -> Result<Vec<String>, LineProblem> {
 /// The expected output, where it is stated, and the lines of the test that give it.
 type Expected = (Payload, Origin, Vec<usize>);
 
+fn unstated(convention: &Convention) -> Expected {
+    (Payload::default(), Origin::Unstated { comment: convention.comment.clone() }, Vec::new())
+}
+
 fn checked_output(
     test: &Path,
     checks: &[&Directive],
@@ -86,7 +105,13 @@ fn checked_output(
     ))
 }
 
-fn stated_output(test: &Path, source: &[u8], stdout: &Stated, is_draft: bool) -> Result<Expected, LineProblem> {
+fn stated_output(
+    test: &Path,
+    source: &[u8],
+    stdout: &Stated,
+    convention: &Convention,
+    is_draft: bool,
+) -> Result<Expected, LineProblem> {
     let output = stated::stream(test, source, stdout)?;
     match stdout {
         Stated::Lines(pattern) => Ok((
@@ -104,6 +129,9 @@ fn stated_output(test: &Path, source: &[u8], stdout: &Stated, is_draft: bool) ->
                     "add the test, or remove this",
                 )),
                 Some(output) => Ok((output, Origin::File { name }, Vec::new())),
+                None if convention.reference.is_some() || convention.judged_output != JudgedOutput::All => {
+                    Ok(unstated(convention))
+                }
                 None if is_draft => Ok((Payload::File(path), Origin::File { name }, Vec::new())),
                 None => Err(LineProblem::new(
                     1,

@@ -5,6 +5,7 @@ pub mod blank;
 pub mod boundary;
 mod condition;
 pub mod copies;
+pub mod diagnostics;
 pub mod directives;
 mod expectation;
 pub mod files;

@@ -56,17 +56,17 @@ fn parse(Posted { source, stdin, expected }: Posted, convention: &Convention) ->
         test.stdin = Payload::Inline(stdin.into());
     }
     if !expected.is_empty() {
-        test.expectation.output = Payload::Inline(expected.into());
-        test.expectation.origin = Origin::File { name: "the expected output".into() };
+        test.expectation.state(Payload::Inline(expected.into()), Origin::File { name: "the expected output".into() });
         test.expected_lines.clear();
     }
     Ok(FileTest { posted: Some(source.into()), ..test })
 }
 
 /// A posted test has no files beside it, so each such stream gets a pattern that matches no line, and is empty.
+/// It has no reference either, since a client may not be allowed to see what that prints.
 fn without_siblings(convention: &Convention) -> Convention {
     static NO_LINE: LazyLock<Pattern> = LazyLock::new(|| r"[^\s\S]".parse().expect("it is a valid pattern"));
-    let mut convention = Convention { files: Vec::new(), ..convention.clone() };
+    let mut convention = Convention { files: Vec::new(), reference: None, ..convention.clone() };
     for stated in [&mut convention.stdin, &mut convention.stdout, &mut convention.stderr].into_iter().flatten() {
         if let Stated::Sibling(_) = stated {
             *stated = Stated::Lines(NO_LINE.clone());

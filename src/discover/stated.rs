@@ -65,13 +65,23 @@ pub fn files(test: &Path, convention: &Convention) -> Result<Vec<ExpectedFile>, 
     convention.files.iter().map(file).collect()
 }
 
-/// How the test must end. None if the convention leaves that to error names.
-pub fn end(test: &Path, source: &[u8], convention: &Convention) -> Result<Option<StatedEnd>, LineProblem> {
-    if convention.stdout.is_none() && convention.stderr.is_none() && convention.exit.is_none() {
+/// The exit status that the first rule for this test gives.
+pub fn status(source: &[u8], convention: &Convention) -> Result<Option<Exit>, LineProblem> {
+    convention.exit.iter().flatten().find_map(|rule| exit(source, rule)).transpose()
+}
+
+/// How the test must end. None if no status is known, and the convention leaves that to error names.
+pub fn end(
+    test: &Path,
+    source: &[u8],
+    convention: &Convention,
+    exit: Option<Exit>,
+) -> Result<Option<StatedEnd>, LineProblem> {
+    let has_keys = convention.stdout.is_some() || convention.stderr.is_some() || convention.exit.is_some();
+    if exit.is_none() && !has_keys && !convention.ignores_error_names {
         return Ok(None);
     }
-    let exit = convention.exit.iter().flatten().find_map(|rule| exit(source, rule)).transpose()?.unwrap_or_default();
-    let mut end = StatedEnd { exit, stderr_holds: Vec::new(), stderr_is: None };
+    let mut end = StatedEnd { exit: exit.unwrap_or_default(), ..StatedEnd::default() };
     match &convention.stderr {
         Some(Stated::Lines(pattern)) => {
             end.stderr_holds = matches(source, pattern).map(|(_, text)| text.to_vec().into()).collect()

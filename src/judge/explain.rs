@@ -116,6 +116,8 @@ fn last_newline_help(surplus: &Surplus, origin: &Origin) -> String {
     match (origin, surplus.in_actual) {
         (Origin::File { name }, true) => format!("if the newline is right, add one at the end of {name}"),
         (Origin::File { name }, false) => format!("print the newline, or remove it from the end of {name}"),
+        (Origin::Override, _) => "a text in an `override` ends in a newline only if it is written with one".into(),
+        (Origin::Reference { name }, _) => format!("end the output as `{name}` does"),
         (Origin::PatternLines, _) => {
             "each expected line ends in a newline, so print one after the last line too".into()
         }

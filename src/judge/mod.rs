@@ -4,6 +4,7 @@
 
 mod course;
 mod decimal;
+mod diagnostics;
 pub mod diff;
 pub mod errors;
 pub mod events;
@@ -14,6 +15,7 @@ mod layout;
 pub mod leaks;
 mod mention;
 mod output;
+pub mod patterns;
 pub mod reports;
 pub mod status;
 #[cfg(test)]

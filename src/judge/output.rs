@@ -6,10 +6,10 @@ use memchr::memmem;
 use regex::bytes::NoExpand;
 
 use super::errors::{self, NamedError};
-use super::{LastStep, exact, explain, leaks, mention, status};
+use super::{LastStep, diagnostics, exact, explain, leaks, mention, patterns, status};
 use crate::model::{
     Checker, Command, Ending, ErrorMatch, ErrorNames, Excerpt, Expectation, ExpectedFile, Marker, Method, Origin,
-    Outcome, Payload, Reason, Redaction, StatedEnd, Words,
+    Outcome, OutputRule, Patterns, Payload, Reason, Redaction, StatedEnd, StepRecord, Words,
 };
 use crate::util::blob::Blob;
 use crate::util::text::shortened;
@@ -61,7 +61,7 @@ impl<'a> Judge<'a> {
             return Ok(self.error(command, ending, product, stderr)?);
         }
         let outcome = match &self.expectation.comparison.method {
-            Method::Checker(checker) => check(checker)?,
+            Method::Checker(checker) if self.compares_output() => check(checker)?,
             _ => self.output(product)?,
         };
         match stated {
@@ -70,6 +70,63 @@ impl<'a> Judge<'a> {
             }
             _ => Ok(outcome),
         }
+    }
+
+    pub fn compares_output(&self) -> bool {
+        !matches!(self.expectation.rule, OutputRule::Ignored | OutputRule::Taken)
+    }
+
+    /// The verdict, if the test skipped itself. A program that then crashes, or fails in another way, has not.
+    pub fn skipped(&self, last: &LastStep) -> io::Result<Option<Outcome>> {
+        let (Some(skip), Ok(ending)) = (&self.expectation.skip, last.ending.clone()) else { return Ok(None) };
+        let is_usual =
+            ending == Ending::Status(0) || self.expectation.end.as_ref().is_some_and(|end| end.exit.admits(ending));
+        if !skip.exit.as_ref().map_or(is_usual, |exit| exit.admits(ending)) {
+            return Ok(None);
+        }
+        let printed = last.product.read_all()?;
+        let why = match skip.stdout.as_ref().map(|pattern| pattern.find(&printed)) {
+            Some(None) => return Ok(None),
+            Some(Some(found)) => format!("it printed `{}`", shortened(found.as_bytes().trim_ascii())),
+            None => format!("it {ending}"),
+        };
+        let reason = match skip.is_refused {
+            true => Reason::Mismatch { what: format!("a skipped test earns nothing, and {why}"), help: None },
+            false => Reason::Skipped(format!("the test skipped itself: {why}")),
+        };
+        self.showing(reason.into(), &last.product).map(Some)
+    }
+
+    /// The failure, if the diagnostics are not the expected ones. `earlier` are the steps before the last.
+    pub fn diagnostics(&self, last: &LastStep, earlier: &[StepRecord]) -> io::Result<Option<Outcome>> {
+        let rules = &self.expectation.diagnostics;
+        // A crash or a hang says more than the diagnostics that it cut short.
+        if rules.is_empty() || !matches!(last.ending, Ok(Ending::Status(_))) {
+            return Ok(None);
+        }
+        if let Some(step) = earlier.iter().find(|step| !step.stderr.reaches_end()) {
+            let (name, limit) = (&step.name, crate::model::Size(step.stderr.bytes().len() as u64));
+            let why =
+                format!("step `{name}` wrote over {limit} to stderr, which is too much to search for diagnostics");
+            return Ok(Some(Reason::Diagnostics(why).into()));
+        }
+        // Linters print them to stdout. Where that is compared, it is the program's own output.
+        let in_stdout = self.expectation.merges_stderr || !self.compares_output();
+        let (said, printed) = (last.stderr.read_all()?, in_stdout.then(|| last.product.read_all()).transpose()?);
+        let texts = earlier.iter().map(|step| step.stderr.bytes()).chain([&*said]).chain(printed.as_deref());
+        let shown = if said.is_empty() && in_stdout { &last.product } else { &last.stderr };
+        diagnostics::fault(rules, &texts.collect::<Vec<_>>())
+            .map(|reason| Ok(Outcome { actual: shown.head(Excerpt::OF_RESULT)?, ..reason.into() }))
+            .transpose()
+    }
+
+    /// What to expect in place of `expected`, so that `actual` passes. The error says why nothing can be.
+    pub fn blessed(&self, expected: &Blob, actual: &Blob) -> io::Result<Result<Vec<u8>, String>> {
+        let steady = self.redacted(actual)?.as_ref().unwrap_or(actual).read_all()?.into_owned();
+        Ok(match &self.expectation.comparison.patterns {
+            Some(patterns) => patterns::blessed(&expected.read_all()?, steady, patterns),
+            None => Ok(steady),
+        })
     }
 
     pub fn showing(&self, outcome: Outcome, actual: &Blob) -> io::Result<Outcome> {
@@ -88,15 +145,22 @@ impl<'a> Judge<'a> {
 
     /// The expected side may be written with its redactions made, or not.
     fn compare(&self, method: &Method, expected: &Blob, actual: &Blob, origin: &Origin) -> io::Result<Outcome> {
-        let Some(actual) = self.redacted(actual)? else { return compare(method, expected, actual, origin) };
-        match (compare(method, expected, &actual, origin)?, self.redacted(expected)?) {
-            (outcome, Some(expected)) if outcome.is_failure() => compare(method, &expected, &actual, origin),
+        let compare = |expected: &Blob, actual: &Blob| match &self.expectation.comparison.patterns {
+            Some(patterns) => compare_with(patterns, expected, actual, origin),
+            None => compare(method, expected, actual, origin),
+        };
+        let Some(actual) = self.redacted(actual)? else { return compare(expected, actual) };
+        match (compare(expected, &actual)?, self.redacted(expected)?) {
+            (outcome, Some(expected)) if outcome.is_failure() => compare(&expected, &actual),
             (outcome, _) => Ok(outcome),
         }
     }
 
     /// The steps ended as they should.
     fn output(&self, actual: &Blob) -> io::Result<Outcome> {
+        if !self.compares_output() {
+            return self.showing(Outcome::new(Marker::Pass), actual);
+        }
         let outcome =
             self.compare(&self.expectation.comparison.method, &self.expected, actual, &self.expectation.origin)?;
         // One short line that states an error is an error test, whatever was printed.
@@ -246,6 +310,21 @@ fn redact(output: &[u8], redactions: &[Redaction]) -> Vec<u8> {
         pattern.replace_all(&bytes, NoExpand(with.as_bytes())).into_owned()
     };
     redactions.iter().fold(output.into(), replace)
+}
+
+/// The diff shows only the lines that differ, since each pattern that matched is replaced by what it matched.
+fn compare_with(patterns: &Patterns, expected: &Blob, actual: &Blob, origin: &Origin) -> io::Result<Outcome> {
+    let (fits, filled_in) = match patterns::Expected::new(&expected.read_all()?, patterns) {
+        Ok(Some(expected)) => expected.filled_in(&actual.read_all()?),
+        Ok(None) => return compare(&Method::Exact, expected, actual, origin),
+        Err(problem) => {
+            let help = "put a backslash before a character that should stand for itself".into();
+            return Ok(Reason::Invalid { place: None, problem, help }.into());
+        }
+    };
+    let outcome = compare(&Method::Exact, &Blob::Held(filled_in), actual, origin)?;
+    let what = "the output has the text of a pattern, and not what the pattern matches".into();
+    Ok(if fits || outcome.is_failure() { outcome } else { outcome.overruled(Reason::Mismatch { what, help: None }) })
 }
 
 fn compare(method: &Method, expected: &Blob, actual: &Blob, origin: &Origin) -> io::Result<Outcome> {

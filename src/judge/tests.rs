@@ -45,13 +45,11 @@ impl Trial {
     fn judge(self) -> Outcome {
         let method = if self.by_tokens { Method::Tokens(Tokens::default()) } else { Method::Exact };
         let expectation = Expectation {
-            files: Vec::new(),
-            points: None,
             output: Payload::Inline(self.expected.into()),
             origin: Origin::PatternLines,
             end: self.exit.map(|exit| StatedEnd { exit, stderr_holds: Vec::new(), stderr_is: None }),
-            comparison: Arc::new(Comparison { method, redactions: Vec::new() }),
-            known_failure: None,
+            comparison: Arc::new(Comparison { method, ..Comparison::default() }),
+            ..Expectation::default()
         };
         let (command, names) =
             (Command { allow_error: true, ..Command::new("run", vec![Word::new(self.option)]) }, ErrorNames::default());

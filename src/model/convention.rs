@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Comparison, Exit, Format, Pattern};
+use super::{Comparison, DiagnosticRule, Exit, Format, Pattern, Skip};
 
 #[derive(Debug, Clone, Default)]
 pub struct Convention {
@@ -24,6 +24,26 @@ pub struct Convention {
     pub arguments: Option<Pattern>,
     pub exit: Option<Vec<ExitRule>>,
     pub comparison: Arc<Comparison>,
+    pub judged_output: JudgedOutput,
+    /// A failing step is not matched with an error that the test names, even if no status is stated.
+    pub ignores_error_names: bool,
+    pub merges_stderr: bool,
+    pub diagnostics: Vec<DiagnosticRule>,
+    pub skip: Option<Skip>,
+    /// The name of the executable that gives a test the output that it does not state.
+    pub reference: Option<String>,
+}
+
+/// Which tests have their output compared.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub enum JudgedOutput {
+    #[default]
+    All,
+    /// Those that state one. Unless the config `is_explicit`, that follows only from its other keys.
+    Stated {
+        is_explicit: bool,
+    },
+    None,
 }
 
 impl Convention {

@@ -59,7 +59,12 @@ impl Project {
 
     /// The toolchain as each target that uses it runs it.
     pub fn forms_of<'a>(&'a self, toolchain: &'a Toolchain) -> Vec<&'a Toolchain> {
-        let users = self.targets.iter().filter_map(Target::files).filter(|files| files.runs_under(&toolchain.name));
+        let is_user = |target: &&Target| {
+            let mut chosen = target.overrides.iter().flat_map(|it| it.toolchains.iter().flatten());
+            target.files().is_some_and(|files| files.runs_under(&toolchain.name))
+                || chosen.any(|it| *it == toolchain.name)
+        };
+        let users = self.targets.iter().filter(is_user).filter_map(Target::files);
         let mut forms: Vec<_> = users.map(|files| files.form_of(toolchain)).collect();
         forms.sort_by_key(|form| std::ptr::from_ref(*form));
         forms.dedup_by(|a, b| std::ptr::eq(*a, *b));
@@ -80,14 +85,20 @@ impl Project {
         path.ancestors().nth(place.map_or(1, |place| place.iter().count().max(1))).unwrap_or(path)
     }
 
-    /// Whether an executable of this name is neither the solution nor a faulty build.
+    /// Whether an executable of this name is not the solution, a faulty build or a reference.
     pub fn is_team(&self, name: &str) -> bool {
-        self.solution.as_deref() != Some(name) && !self.faulty.contains(name)
+        self.solution.as_deref() != Some(name) && !self.faulty.contains(name) && !self.is_only_reference(name)
+    }
+
+    /// Whether it gives a target its answers, and is not the solution too.
+    pub fn is_only_reference(&self, name: &str) -> bool {
+        let mut conventions = self.targets.iter().filter_map(|target| Some(&target.files()?.convention));
+        self.solution.as_deref() != Some(name) && conventions.any(|it| it.reference.as_deref() == Some(name))
     }
 
     /// The solution and the teams.
     pub fn without_faulty(&self) -> impl Iterator<Item = &Executable> {
-        self.executables.iter().filter(|executable| !self.faulty.contains(&executable.name))
+        self.executables.iter().filter(|it| !self.faulty.contains(&it.name) && !self.is_only_reference(&it.name))
     }
 
     pub fn teams(&self) -> impl Iterator<Item = &Executable> {

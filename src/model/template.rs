@@ -13,6 +13,14 @@ pub const LANG: &str = if cfg!(target_os = "linux") { "C.UTF-8" } else { "en_US.
 pub fn outranks_lang(variable: &str) -> bool {
     variable == "LANGUAGE" || variable.starts_with("LC_")
 }
+
+/// Whether the variable differs between terminals or steps, and so is no reason to run a job again.
+pub fn is_of_the_terminal(variable: &str) -> bool {
+    const NAMES: &str = "_ COLORTERM COLUMNS DISPLAY LANG LANGUAGE LINES OLDPWD PWD PYTEST_CURRENT_TEST SHLVL STY TERM TMPDIR TMUX WINDOWID";
+    NAMES.split(' ').any(|name| name == variable)
+        || ["LC_", "SSH_", "TERM_", "TMUX_", "XDG_SESSION_"].iter().any(|start| variable.starts_with(start))
+}
+
 pub const LIBRARY_PATH: &str = if cfg!(target_os = "macos") { "DYLD_LIBRARY_PATH" } else { "LD_LIBRARY_PATH" };
 
 /// A word of a config's command. The environment's variables are already filled in, but for the job's folders.

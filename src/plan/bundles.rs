@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::Plan;
 use super::listing::Running;
 use crate::config::{check_runnable, locate_executable};
+use crate::discover::overrides;
 use crate::model::{
     Bundle, Case, Executable, LIBRARY_PATH, Options, PRELOAD, Planned, Project, Reason, Setup, Toolchain, Word,
 };
@@ -45,10 +46,9 @@ pub fn jobs(plan @ Plan { project, setups, .. }: &Plan, cases: Vec<Case>) -> Vec
     };
     let same_target = |a: &Arc<Case>, b: &Arc<Case>| a.target == b.target;
     for setup in setups {
-        for cases in files.chunk_by(same_target) {
-            if project.targets[cases[0].target].files().is_none_or(|files| files.runs_under(&setup.toolchain.name)) {
-                add(setup, cases);
-            }
+        let authors = plan.options.rules.authors;
+        for case in files.iter().filter(|case| overrides::runs_under(case, &setup.toolchain.name, project, authors)) {
+            add(setup, std::slice::from_ref(case));
         }
     }
     let (each, once): (Vec<_>, Vec<_>) = others.into_iter().partition(|case| {
@@ -80,7 +80,11 @@ fn unknown<'a>(what: &str, name: &str, names: impl Iterator<Item = &'a str> + Cl
 
 fn executables(project: &Project, options: &Options, is_run: bool, problems: &mut Vec<Problem>) -> Vec<Executable> {
     if options.executables.is_empty() {
-        let is_wanted = |it: &&Executable| !(options.rules.leaves_out_faulty && project.faulty.contains(&it.name));
+        // A reference would only be compared with itself, so it is tested if it is named or there is nothing else.
+        let is_left_out = |it: &Executable| project.executables.len() > 1 && project.is_only_reference(&it.name);
+        let is_wanted = |it: &&Executable| {
+            !(is_left_out(it) || options.rules.leaves_out_faulty && project.faulty.contains(&it.name))
+        };
         return project.executables.iter().filter(is_wanted).cloned().collect();
     }
     let mut chosen: Vec<Executable> = Vec::new();

@@ -8,7 +8,7 @@ use super::select::{self, Selection};
 use super::{Built, Plan};
 use crate::discover::binaries::Builder;
 use crate::discover::{broken, files, in_parallel, overrides, test_file, units, vectors, workers};
-use crate::model::{Case, Identity, Options, Outcome, Project, Reason, Source, Target};
+use crate::model::{Body, Case, Identity, JudgedOutput, Options, Origin, Outcome, Project, Reason, Source, Target};
 use crate::schedule::{Observer, Session};
 use crate::util::problem::{Problem, RunError};
 
@@ -99,6 +99,7 @@ impl Plan {
         }
         test_file::read_all(&mut cases, project, rules.authors, rules.is_untrusted || confinement.is_some());
         cases.iter_mut().for_each(|case| overrides::apply(case, project, rules.authors));
+        warnings.extend(cases.chunk_by(|a, b| a.target == b.target).filter_map(|cases| uncompared(cases, project)));
         select::once_read(&mut cases, project, options)?;
         Ok((cases, Built { folder, reads: lister.reads }))
     }
@@ -116,6 +117,19 @@ impl Plan {
         let problems: Vec<_> = targets.flat_map(|cases| overrides::check(cases, &self.project)).collect();
         if problems.is_empty() { Ok(()) } else { Err(RunError::Config(problems)) }
     }
+}
+
+/// Among tests that state their output, one that states none may be meant to print nothing.
+fn uncompared(cases: &[Case], project: &Project) -> Option<Problem> {
+    let target = &project.targets[cases[0].target];
+    (target.files()?.convention.judged_output == JudgedOutput::Stated { is_explicit: false }).then_some(())?;
+    let mut tests =
+        cases.iter().filter_map(|case| if let Body::File(test) = &case.body { Some((case, test)) } else { None });
+    tests.clone().find(|(_, test)| test.states_output())?;
+    let (case, _) = tests.find(|(_, test)| matches!(test.expectation.origin, Origin::Unstated { .. }))?;
+    let message = format!("a test that states no output, such as `{}`, may print anything", case.identity.id);
+    let help = r#"under `expect`, set stdout = "compare" if it must print nothing, or else stdout = "if-stated""#;
+    Some(Problem { place: target.place.clone(), ..Problem::warning("uncompared-output", message, help) })
 }
 
 fn left_out(target: &Target) -> Problem {

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use super::Plan;
 use super::place::Place;
+use crate::discover::overrides;
 use crate::model::{
     Body, Checker, Command, FileTest, Given, Job, Judging, LIBRARY_PATH, PRELOAD, Piece, Planned, Product, Reason,
     Report, Setup, Stdin, Step, Variable, Word, fill_all,
@@ -13,7 +14,8 @@ use crate::util::files::real_path;
 impl Plan {
     /// The job to run, or its report if there is nothing to run.
     pub fn job(&self, planned: &Planned) -> Result<Job, Report> {
-        self.mode.adapt(self.plain_job(planned)?, planned).map_err(|problem| Reason::Harness(problem.message).into())
+        let job = self.answered(self.plain_job(planned)?, planned)?;
+        self.mode.adapt(job, planned).map_err(|problem| Reason::Harness(problem.message).into())
     }
 
     /// As `job`, for planned jobs that share one.
@@ -26,7 +28,7 @@ impl Plan {
         self.options.fail_fast && report.is_failure()
     }
 
-    /// The job before the mode has changed it.
+    /// The job before a reference has answered it, and before the mode has changed it.
     pub fn plain_job(&self, planned: &Planned) -> Result<Job, Report> {
         let mut job = match &planned.case.body {
             _ if planned.is_shared() => return self.shared_job(std::slice::from_ref(planned)),
@@ -63,6 +65,13 @@ impl Plan {
         Ok(job)
     }
 
+    /// Whether the bundle's results become its own marks. An autograder's one program may have the solution's name.
+    fn is_marked(&self, setup: &Setup) -> bool {
+        let rules = &self.options.rules;
+        let is_solution = self.project.solution.is_some() && setup.bundle.executable == self.project.solution;
+        rules.gives_marks && !(is_solution && (rules.is_contest || rules.verifies))
+    }
+
     fn file_job(&self, planned @ Planned { setup, case, .. }: &Planned, test: &FileTest) -> Result<Job, String> {
         let file = Word::new(&case.identity.path);
         let path = Path::new(&case.identity.path);
@@ -71,18 +80,24 @@ impl Plan {
             place.copy.is_some() && test.stdin.file().is_some_and(|it| real_path(it) == real_path(path));
         let target = &self.project.targets[case.target];
         let toolchain = target.files().map_or(&setup.toolchain, |files| files.form_of(&setup.toolchain));
-        let commands = commands(setup, &toolchain.steps, &place, &test.arguments);
+        let mut commands = commands(setup, &toolchain.steps, &place, &test.arguments);
+        if let Some(last) = commands.last_mut().filter(|last| matches!(last.product, Product::Stdout)) {
+            last.merges_stderr = test.expectation.merges_stderr;
+        }
         let has_checker = matches!(test.expectation.comparison.method, crate::model::Method::Checker(_));
         let points = case.identity.points.filter(|_| has_checker);
+        let mut expectation = Box::new(crate::model::Expectation { points, ..test.expectation.clone() });
+        expectation.skip.iter_mut().for_each(|skip| skip.is_refused = self.is_marked(setup));
         let judging = Judging::Output {
-            expectation: Box::new(crate::model::Expectation { points, ..test.expectation.clone() }),
+            expectation,
             error_match: self.settings.error_match.unwrap_or_default(),
             error_names: self.project.error_names.clone(),
             // The program could have made its own copy a link to anything.
             test: if test.posted.is_some() { Checker::file(&case.identity.name) } else { file },
         };
         let given = Given {
-            env: [&setup.env[..], &target.shared.env].concat(),
+            env: [&setup.env[..], &target.shared.env, &overrides::env(case, &self.project, self.options.rules.authors)]
+                .concat(),
             links: toolchain.links.clone(),
             stdin: if is_fed_itself { place.text() } else { test.stdin.clone() },
             cwd: place.cwd.clone(),

@@ -9,6 +9,7 @@ mod listing;
 mod mode;
 mod place;
 mod provenance;
+mod reference;
 mod script;
 mod select;
 mod shared;
@@ -48,6 +49,7 @@ pub struct Plan {
     incomplete: Mutex<HashSet<usize>>,
     /// For a host that runs one job at a time: the reports that a shared job has already given for the others.
     pub spare: Mutex<HashMap<usize, Report>>,
+    references: reference::References,
     pub warnings: Vec<Problem>,
     /// None if the sandbox is off.
     pub confinement: Option<Confinement>,
@@ -91,8 +93,11 @@ impl Plan {
         pool: Arc<Pool>,
         observer: Observer,
     ) -> Result<Self, RunError> {
-        let session = Session::new(pool, options.slots());
+        let session = Session::new(pool.clone(), options.slots());
         let mut plan = Self::without_jobs(project, options, mode.clone(), session.pool())?;
+        if (0..plan.project.targets.len()).any(|target| plan.reference_of(target).is_some()) {
+            plan.references = reference::References::on(pool);
+        }
         let mut warnings = std::mem::take(&mut plan.warnings);
         let (mut cases, built) = plan.gather(&plan.options, &session, observer, &mut warnings)?;
         if plan.options.needs_provenance() {
@@ -135,6 +140,7 @@ impl Plan {
             listings,
             incomplete,
             spare,
+            references: Default::default(),
             jobs,
             warnings,
             confinement,
@@ -151,6 +157,9 @@ impl Plan {
     pub fn check_ready(&self) -> Result<(), RunError> {
         let setups = self.jobs.chunk_by(|a, b| Arc::ptr_eq(&a.setup, &b.setup)).map(|jobs| &jobs[0].setup);
         let mut problems = distinct_problems(setups);
+        let lacking = self.reference_problems();
+        problems.retain(|known| lacking.iter().all(|problem| problem.message != known.message));
+        problems.extend(lacking);
         problems.extend(self.mode.check_ready(self).err());
         if problems.is_empty() { Ok(()) } else { Err(RunError::Config(problems)) }
     }

@@ -1,5 +1,6 @@
 //! What a run leaves for the next in the folder `.gantlet/` beside its config, which git ignores by itself.
 
+pub mod answers;
 mod failed;
 pub mod listings;
 pub mod timings;

@@ -6,7 +6,9 @@ use super::steps::{Halt, Runner};
 use super::{checker, written};
 use crate::judge::errors::{NamedError, sign_of_crash};
 use crate::judge::{Judge, LastStep, leaks, status};
-use crate::model::{Cause, Ending, ErrorMatch, Judging, Method, Outcome, Recorded, Recording, Stream, Word};
+use crate::model::{
+    Cause, Ending, ErrorMatch, Judging, Method, Origin, Outcome, OutputRule, Payload, Recorded, Recording, Stream, Word,
+};
 use crate::util::blob::Blob;
 use crate::util::store::Store;
 
@@ -36,13 +38,30 @@ pub fn of_test(
         return Ok(None);
     };
     let stated = judge.expectation.end.as_ref().map(|end| &end.exit);
-    let wanted = match (stated, sign_of_crash(status, &last.stderr.read_all()?, stated)) {
+    let said = match judge.expectation.rule {
+        // The reference may rightly end with an uncaught exception, as the program then must.
+        OutputRule::Taken => Default::default(),
+        _ if judge.expectation.merges_stderr && status != 0 => last.product.read_all()?,
+        _ => last.stderr.read_all()?,
+    };
+    let elsewhere = match &judge.expectation.origin {
+        Origin::Override => Some("its expected output is in the config's `override`".to_owned()),
+        Origin::Reference { name } => Some(format!("its expected output is that of the reference `{name}`")),
+        _ => None,
+    };
+    let is_output_wrong = !has_right_output && outcome.cause() != Some(Cause::Stderr);
+    let wanted = match (stated, sign_of_crash(status, &said, stated)) {
+        _ if elsewhere.is_some() && !outcome.is_failure() => return Ok(None),
         _ if leaks::is_told_by_status(last) => Err("valgrind found a leak or an invalid access".into()),
         (Some(exit), _) if status::wrong_exit(last, ending, exit).is_some() => return Ok(None),
         (_, Some(sign)) => Err(exited(last, status, sign)),
+        _ if is_output_wrong && elsewhere.is_some() => Err(elsewhere.unwrap_or_default()),
         _ if has_right_output && !recording.lacks_output => Ok(Vec::new()),
         (None, _) if status != 0 => as_error(&judge, last, status)?,
-        _ => as_output(runner, judge, test, last, outcome, recording.lacks_output)?,
+        _ => {
+            let wants_output = (recording.lacks_output || is_output_wrong) && elsewhere.is_none();
+            as_output(runner, judge, test, last, wants_output)?
+        }
     };
     let wanted = match wanted {
         Ok(outputs) => files(runner, last)?.map(|files| [outputs, files].concat()),
@@ -63,8 +82,12 @@ fn files(runner: &Runner, last: &LastStep) -> io::Result<Wanted> {
     for file in &expectation.files {
         match written::open(runner, file, &last.command.name) {
             Ok(Some(content)) if judge.file(file, &content)?.is_some() => {
-                let steady = judge.redacted(&content)?.unwrap_or(content).read_all()?.into_owned();
-                outputs.push((Stream::Snapshot(file.answer.clone()), steady));
+                let before =
+                    if file.is_stated { Blob::of(&Payload::File(file.answer.clone()))? } else { Blob::default() };
+                match judge.blessed(&before, &content)? {
+                    Ok(steady) => outputs.push((Stream::Snapshot(file.answer.clone()), steady)),
+                    Err(why) => return Ok(Err(why)),
+                }
             }
             Ok(_) => {}
             Err(reason) => return Ok(Err(reason.to_string())),
@@ -94,23 +117,27 @@ fn as_output(
     mut judge: Judge,
     test: &Word,
     last: &LastStep,
-    outcome: &Outcome,
-    is_lacking: bool,
+    wants_output: bool,
 ) -> Result<Wanted, Halt> {
     let (expectation, mut outputs) = (judge.expectation, Vec::new());
-    let steady = |judge: &Judge, output: &Blob| -> io::Result<_> {
-        Ok(judge.redacted(output)?.as_ref().unwrap_or(output).read_all()?.into_owned())
-    };
     if let Some(stated) = &expectation.end {
-        match judge.stderr(stated, &last.stderr)? {
-            Some(_) if stated.stderr_is.is_some() => outputs.push((Stream::Stderr, steady(&judge, &last.stderr)?)),
-            Some(failure) => return Ok(Err(failure.words().reason)),
-            None => {}
+        match (judge.stderr(stated, &last.stderr)?, &stated.stderr_is) {
+            (Some(_), Some(before)) => match judge.blessed(&Blob::of(before)?, &last.stderr)? {
+                Ok(steady) => outputs.push((Stream::Stderr, steady)),
+                Err(why) => return Ok(Err(why)),
+            },
+            (Some(failure), None) => return Ok(Err(failure.words().reason)),
+            (None, _) => {}
         }
     }
-    if is_lacking || outcome.cause() != Some(Cause::Stderr) {
-        let output = steady(&judge, &last.product)?;
-        if let Method::Checker(checker) = &expectation.comparison.method {
+    if wants_output {
+        let output = match judge.blessed(&judge.expected, &last.product)? {
+            Ok(output) => output,
+            Err(why) => return Ok(Err(why)),
+        };
+        if let Method::Checker(checker) = &expectation.comparison.method
+            && judge.compares_output()
+        {
             judge.expected = Blob::Held(output.clone());
             let verdict = checker::ask(runner, checker, &judge, test, &last.product)?;
             if verdict.is_failure() {

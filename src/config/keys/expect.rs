@@ -13,6 +13,17 @@ pub const TEST_OVERRIDE: Section = Section {
         ("labels", TEXTS, "More labels"),
         ("timeout", DURATION, "Its limit in seconds"),
         ("args", TEXTS, "Its arguments, in place of its own"),
+        ("env", Named(&Text), "More environment variables"),
+        ("stdin", Text, "Its input, in place of its own"),
+        ("stdout", Text, "Its expected output, in place of its own, or `ignore`"),
+        ("exit", STATUSES, "Its exit status, in place of its own"),
+        ("skip", Either(&[Flag, Text]), "It does not run, for this reason"),
+        ("xfail", Either(&[Flag, Text]), "It is known to fail, for this reason or under this condition"),
+        ("requires", Text, "It runs only if this [condition](tests.md#conditions) holds"),
+        ("unsupported", Text, "It does not run if this condition holds"),
+        ("toolchains", TEXTS, "The toolchains to run it under, in place of its target's"),
+        ("redact", REDACTIONS, "More patterns to replace before outputs are compared"),
+        ("patterns", PATTERN_FORMS, "As in `expect`, and in place of that"),
     ],
 };
 
@@ -20,6 +31,12 @@ pub const EXPECT: Section = Section {
     title: "What test files expect",
     required: &[],
     keys: &[
+        (
+            "stdout",
+            Choice(&["compare", "if-stated", "ignore"]),
+            "Whether the output is compared in every test, in those that state one, or in none",
+        ),
+        ("stderr", Choice(&["merge", "ignore"]), "Stderr is a part of the output, or has no bearing on the verdict"),
         ("stdout_line", Text, "A pattern. Each match is one line of the expected output, with its newline"),
         ("stdout_file", Text, "The expected output is this file beside the test. It may hold `{name}` and `{stem}`"),
         ("stdin_line", Text, "A pattern. Each match is one line of stdin, with its newline"),
@@ -39,8 +56,44 @@ pub const EXPECT: Section = Section {
         ),
         ("accept", STATUSES, "With a checker: its status for a right output. The default is 42"),
         ("reject", STATUSES, "With a checker: its status for a wrong output. The default is 43"),
-        ("redact", List(&Either(&[Text, Table(&REDACTION)])), "Patterns to replace before outputs are compared"),
+        ("redact", REDACTIONS, "Patterns to replace before outputs are compared"),
+        ("patterns", PATTERN_FORMS, "Parts of the expected output are patterns. With `true`, those in `{{` and `}}`"),
+        (
+            "diagnostics",
+            Either(&[Table(&DIAGNOSTICS), List(&Table(&DIAGNOSTICS))]),
+            "Messages that must come for the marked lines of a test, and for no other",
+        ),
+        ("skip", Table(&SKIP), "How a test skips itself"),
+        ("reference", Text, "The executable whose output and status are expected where a test states no output"),
     ],
+};
+
+const REDACTIONS: super::Kind = List(&Either(&[Text, Table(&REDACTION)]));
+const PATTERN_FORMS: super::Kind = Either(&[Flag, Table(&PATTERNS)]);
+
+pub const PATTERNS: Section = Section {
+    title: "Patterns in expected output",
+    required: &[],
+    keys: &[
+        ("regex", Text, "A pattern that finds a part of a line. What it captures is a regular expression"),
+        ("wildcards", Named(&Text), "Texts, each with the regular expression that it stands for"),
+        ("any_lines", Text, "A line that stands for any number of lines"),
+    ],
+};
+
+pub const DIAGNOSTICS: Section = Section {
+    title: "A rule for diagnostics",
+    required: &["expect", "actual"],
+    keys: &[
+        ("expect", Text, "A pattern. Each match in a test expects a diagnostic on its line, or on its group `line`"),
+        ("actual", Text, "A pattern with a group `line`. Each match in what the program prints is a diagnostic"),
+    ],
+};
+
+pub const SKIP: Section = Section {
+    title: "A test that skips itself",
+    required: &[],
+    keys: &[("exit", STATUSES, "It exits with this status"), ("stdout", Text, "Its output matches this pattern")],
 };
 
 pub const EXIT_RULE: Section = Section {

@@ -38,6 +38,7 @@ pub struct Answer {
     pub outputs: Recorded,
     /// The error that it reported, without numbers.
     pub error: Option<Vec<u8>>,
+    pub status: Option<i32>,
     /// For each step, whether it wrote nothing to stderr.
     pub is_silent: Vec<bool>,
     pub size: u64,
@@ -139,7 +140,12 @@ impl Oracle {
                 && other.bundle != setup.bundle
                 && other.problems.is_empty()
         };
-        let solution = self.plan.setups.iter().find(is_solution).cloned();
+        // A test is judged against what gave it its answer.
+        let solution = match self.plan.reference_of(test.case.target).filter(|_| test.file().expectation.is_awaited()) {
+            Some(reference) => Some(Arc::new(self.plan.setup(Some(reference), &setup.toolchain)))
+                .filter(|other| other.bundle != setup.bundle && other.problems.is_empty()),
+            None => self.plan.setups.iter().find(is_solution).cloned(),
+        };
         Some(Subject { test, setup, solution, seconds, neighbours: OnceLock::new(), answer: OnceLock::new() })
     }
 
@@ -178,7 +184,10 @@ impl Oracle {
     /// None unless the solution ends as it does on the test itself.
     pub fn answer(&self, subject: &Subject, program: &Program) -> Option<Answer> {
         let first = self.first_answer(subject)?;
-        self.cached_answer(subject, program, Some(first)).filter(|answer| answer.error == first.error)
+        self.cached_answer(subject, program, Some(first)).filter(|answer| {
+            answer.error == first.error
+                && (answer.status == first.status || !subject.test.file().expectation.is_awaited())
+        })
     }
 
     fn cached_answer(&self, subject: &Subject, program: &Program, first: Option<&Answer>) -> Option<Answer> {
@@ -194,6 +203,11 @@ impl Oracle {
     /// Runs the solution afresh. A run is cut short if it takes or prints far more than the `first`.
     pub fn ask_solution(&self, subject: &Subject, program: &Program, first: Option<&Answer>) -> Option<Answer> {
         let mut job = self.job(subject, subject.solution.as_ref()?, program, &[], Run::default()).ok()?;
+        if let Judging::Output { expectation, .. } = &mut job.judging
+            && subject.test.file().expectation.is_awaited()
+        {
+            **expectation = subject.test.file().expectation.of_the_reference();
+        }
         job.collect.outputs = Some(Recording { store: self.store.0.clone(), lacks_output: true });
         first.into_iter().for_each(|first| limit(&mut job, first.seconds, Some(first.size)));
         let outcome = self.finish(0, job);
@@ -204,7 +218,8 @@ impl Oracle {
         let error = outputs.iter().find(|(stream, _)| *stream == Stream::Error).map(|(_, hash)| self.store.get(hash));
         let error = error.transpose().ok()?.map(|text| text.into_iter().filter(|it| !it.is_ascii_digit()).collect());
         let is_silent = outcome.steps.iter().map(|step| step.stderr.size == 0).collect();
-        Some(Answer { outputs, error, is_silent, size: outcome.actual.size, seconds: slowest_step(&outcome) })
+        let status = outcome.steps.last().and_then(|step| step.exit_status);
+        Some(Answer { outputs, error, status, is_silent, size: outcome.actual.size, seconds: slowest_step(&outcome) })
     }
 
     pub fn verdict(&self, subject: &Subject, program: &Program) -> Verdict {
@@ -291,7 +306,14 @@ impl Oracle {
         };
         let (output, origin) =
             (stated(|it| *it != Stream::Stderr), Origin::File { name: "the solution's output".into() });
-        let mut expectation = Expectation { output, origin, known_failure: None, ..file.expectation.clone() };
+        let mut expectation = Expectation { known_failure: None, ..file.expectation.clone() };
+        if expectation.is_awaited() {
+            let first = subject.answer.get().and_then(Option::as_ref);
+            expectation.follow(output, first.and_then(|first| first.status).unwrap_or(0), origin);
+        } else {
+            (expectation.output, expectation.origin) = (output, origin);
+            expectation.drop_patterns();
+        }
         if let Some(stderr) = expectation.end.as_mut().and_then(|end| end.stderr_is.as_mut()) {
             *stderr = stated(|it| *it == Stream::Stderr);
         }

@@ -115,13 +115,13 @@ impl Triage {
         let (Ok(example), [subject, ..]) = (&found.0[bug].example, &found.0[bug].holders[..]) else {
             return Err(Objection::new("it was not shrunk", ""));
         };
-        let files = self.oracle.plan.project.targets[subject.test.case.target].files().expect("it is a test file");
+        let project = &self.oracle.plan.project;
         let mut run = example.clone();
         // The added lines may move an error at the end of the file, so the answer is that for the whole test.
         for _ in 0..3 {
             let answer = self.oracle.answer(subject, &run).map(|answer| answer.outputs).unwrap_or_default();
             let outputs = answer.iter().map(|(stream, hash)| Ok((stream.clone(), self.oracle.store.get(hash)?)));
-            let writes = subject.test.written(example, outputs.collect::<std::io::Result<_>>()?, path, files)?;
+            let writes = subject.test.written(example, outputs.collect::<std::io::Result<_>>()?, path, project)?;
             run.source = writes[writes.len() - 1].1.clone();
             let now = self.oracle.answer(subject, &run).map(|answer| answer.outputs).unwrap_or_default();
             if now == answer && self.oracle.verdict(subject, &run).failure().is_some() {

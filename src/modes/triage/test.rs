@@ -9,12 +9,14 @@ use regex::bytes::Regex;
 
 use super::reduce::edit::apply;
 use crate::discover::directives::{self, Kind};
-use crate::discover::{stated, test_file};
-use crate::model::{Body, Case, Convention, FileTest, Files, Identity, Project, Stated, Stream};
+use crate::discover::{overrides, stated, test_file};
+use crate::model::{
+    Authors, Body, Case, Convention, FileTest, Files, Identity, OutputRule, Override, Project, Stated, Stream,
+};
 use crate::snapshot::{self, Objection};
 use crate::util::blob::Blob;
 use crate::util::files::{entries, folded, real_path};
-use crate::util::text::{json, lines};
+use crate::util::text::{json, lines, visible};
 use crate::util::tokens::tokens;
 
 /// A larger program or input is not shrunk.
@@ -45,22 +47,31 @@ pub struct Test {
     kept: Vec<u8>,
     /// What a line of directives starts with, such as `#//`.
     lead: Vec<u8>,
+    /// The folder that its steps run in, if its target names one.
+    cwd: Option<PathBuf>,
 }
 
 impl Test {
-    /// None if it is not a test file, is too large, or expects files, which a candidate has no answers for.
+    /// None if it is not a test file, is too large, or expects files or diagnostics, which a candidate has no answers for.
     pub fn read(case: &Arc<Case>, project: &Project) -> Option<Self> {
         let (Body::File(file), Some(files)) = (&case.body, project.targets[case.target].files()) else { return None };
-        file.expectation.files.is_empty().then_some(())?;
+        let expectation = &file.expectation;
+        let has_diagnostics = expectation.diagnostics.iter().any(|rule| !rule.expected.is_empty());
+        (expectation.files.is_empty() && !has_diagnostics).then_some(())?;
         let path = Path::new(&case.identity.path);
         let feeds_itself = file.stdin.file().is_some_and(|input| real_path(input) == real_path(path));
         let stdin = Blob::of(&file.stdin).ok().filter(|stdin| stdin.size() <= LARGEST as u64)?;
         let stdin = if feeds_itself { Vec::new() } else { stdin.read_all().ok()?.into_owned() };
         let whole = test_file::source(path).ok().filter(|source| source.len() <= LARGEST)?;
         let (source, kept, lead) = split(&whole, &files.convention);
-        let context = json(&(case.target, path.extension(), path.parent(), &file.arguments, &file.expectation.end));
+        let judging = (&expectation.end, expectation.rule, &expectation.comparison);
+        let given = (&file.arguments, overrides::env(case, project, Authors::Owner));
+        // A message on stderr often has the test's name in it.
+        let name = (files.convention.merges_stderr).then_some(path.file_name());
+        let context = json(&(case.target, path.extension(), path.parent(), name, given, judging));
+        let cwd = project.targets[case.target].shared.cwd.clone();
         let (program, context) = (Program { source, stdin }, blake3::hash(context.as_bytes()));
-        Some(Self { case: case.clone(), program, feeds_itself, context, kept, lead })
+        Some(Self { case: case.clone(), program, feeds_itself, context, kept, lead, cwd })
     }
 
     pub fn file(&self) -> &FileTest {
@@ -73,6 +84,10 @@ impl Test {
         static NAME: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"[\w./-]*[A-Za-z]\w*").unwrap());
         let path = Path::new(&self.case.identity.path);
         let (mut found, mut unread) = (BTreeSet::new(), vec![(path.to_path_buf(), self.program.source.clone())]);
+        let (cwd, words) = (self.cwd.as_deref().or(path.parent()), &self.file().arguments);
+        let given =
+            words.iter().filter(|word| !word.starts_with('/')).filter_map(|word| Some(folded(&cwd?.join(word))));
+        found.extend(given.filter(|file| file.is_file() && file != path).take(MOST_NEIGHBOURS));
         while let Some((file, text)) = unread.pop() {
             let folder = file.parent().unwrap_or(&file);
             let names: BTreeSet<_> =
@@ -81,6 +96,8 @@ impl Test {
                 .iter()
                 .filter(|name| name.contains('.') && !name.starts_with('/'))
                 .map(|it| folded(&folder.join(it)));
+            let relative = names.iter().filter(|name| !name.starts_with('/'));
+            let by_path = by_path.chain(relative.filter_map(|name| Some(folded(&self.cwd.as_ref()?.join(name)))));
             let is_named =
                 |it: &PathBuf| it.file_stem().and_then(|stem| stem.to_str()).is_some_and(|stem| names.contains(stem));
             let by_stem = entries(folder).unwrap_or_default().into_iter().filter(is_named);
@@ -94,24 +111,42 @@ impl Test {
         found.into_iter().collect()
     }
 
+    /// A comment for each override that the test needs, and would lose at this path.
+    fn lost_overrides(&self, path: &Path, files: &Files, project: &Project) -> Vec<u8> {
+        let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        let id = path.strip_prefix(&files.folder).map_or(name.clone(), |id| id.to_string_lossy().into());
+        let identity = Arc::new(Identity { id, name, ..(*self.case.identity).clone() });
+        let moved = Case { identity, body: Body::Unread(path.into()), ..*self.case };
+        let [before, after] = [&*self.case, &moved].map(|case| overrides::in_force(case, project, Authors::Owner));
+        let is_needed = |it: &&Override| it.changes_process() || it.toolchains.is_some() || !it.redactions.is_empty();
+        let lost = before.into_iter().filter(is_needed).filter(|it| !after.iter().any(|kept| std::ptr::eq(*kept, *it)));
+        let note = |it: &Override| {
+            format!(" In the config, give this test the override of {}\n", visible(it.pattern.as_bytes()))
+        };
+        lost.flat_map(|it| [&self.lead, note(it).as_bytes()].concat()).collect()
+    }
+
     /// The files of a whole test at `path`, which runs this program and expects these outputs. The test comes last.
     pub fn written(
         &self,
         program: &Program,
         outputs: Vec<(Stream, Vec<u8>)>,
         path: &Path,
-        files: &Files,
+        project: &Project,
     ) -> Result<Vec<(PathBuf, Vec<u8>)>, Objection> {
+        let files = project.targets[self.case.target].files().expect("it is a test file");
         let identity = Identity { path: path.to_string_lossy().into(), ..(*self.case.identity).clone() };
         let case = Case { identity: Arc::new(identity), body: Body::Unread(path.into()), ..*self.case };
         let (mut source, mut writes) = (with_line_end(program.source.clone()), Vec::new());
+        source.extend(self.lost_overrides(path, files, project));
         source.extend(&self.kept);
         if matches!(&files.convention.stdout, Some(Stated::Sibling(name)) if stated::sibling(path, name) == path) {
             return Err(Objection::new("that is the name of an expected output", "end it as the test's name ends"));
         }
         // Without a solution, nothing is known to be expected.
         let outputs = if outputs.is_empty() { vec![(Stream::Output, Vec::new())] } else { outputs };
-        for (stream, output) in outputs {
+        let states_output = self.file().expectation.rule == OutputRule::Compared;
+        for (stream, output) in outputs.into_iter().filter(|(stream, _)| states_output || *stream == Stream::Stderr) {
             for (file, content) in snapshot::expecting(&case, files, &source, &stream, output)? {
                 if file == path { source = content } else { writes.push((file, content)) }
             }

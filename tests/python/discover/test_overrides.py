@@ -42,6 +42,38 @@ override."slow.sh".timeout = 0.05
     assert list(results(folder, CONFIG + overrides, labels=["quick"])) == ["a.sh"]
 
 
+def test_any_directive_can_be_given_from_outside(folder):
+    config = 'toolchains.flags = [{ command = ["sh", "$ARGS", "$INPUT"], stdin = true }]\n' + CONFIG
+    config += """toolchains = ["run"]
+expect.stdout_file = "{name}.exp"
+[test.files.override]
+"s*" = { skip = "too slow" }
+spared = { skip = false, stdout = "ignore" }
+needs = { requires = "windows" }
+known = { xfail = "rounding", stdout = "7" }
+mended = { xfail = true, stdout = "" }
+fed = { toolchains = ["flags"], args = ["-e"], stdin = "a", env.B = "b", stdout = "ab{{.}}", patterns = true, exit = 1 }
+"""
+    tests = {
+        "slow": "",
+        "spared": "echo",
+        "needs": "",
+        "known": "true",
+        "mended": ":",
+        "fed": "cat; printf $B.; false; true",
+    }
+    found = results(folder, config, {f"t/{name}": text for name, text in tests.items()})
+    assert {name: (it.toolchain, it.cause) for name, it in found.items()} == {
+        "slow": ("run", "skipped"),
+        "spared": ("run", None),
+        "needs": ("run", "skipped"),
+        "known": ("run", "expected-failure"),
+        "mended": ("run", "unexpected-pass"),
+        "fed": ("flags", None),
+    }
+    assert folder.cli("check", "gantlet.toml").returncode == 0
+
+
 def test_cases_of_commands_and_programs_are_overridden_too(folder):
     config = UNITS + 'override."a[1]" = { points = 2, labels = ["hidden"] }\n'
     config += '[test.program]\nbinary = "test"\ncases.c.args = ["-z", "x"]\noverride.c.args = ["-n", "x"]\n'
@@ -59,6 +91,10 @@ def test_cases_of_commands_and_programs_are_overridden_too(folder):
         (UNITS + "override.b.timeout = 1", "shares its process"),
         (CONFIG.replace(', "$ARGS"', "") + 'override."a.sh".args = []', "no step that would get its `args`"),
         (CONFIG + 'override."a.sh".points = -1', "cannot be worth -1"),
+        (CONFIG + 'override."a.sh".stdin = "x"', "no step that would get its `stdin`"),
+        (CONFIG + 'override."a.sh".toolchains = ["ran"]', "no toolchain `ran`"),
+        (CONFIG + 'override."a.sh".requires = "gpu"', "nothing says whether `gpu` holds"),
+        (UNITS + "override.b.xfail = true", "known_failures"),
     ],
 )
 def test_an_override_without_effect_is_refused(folder, config, said):
