@@ -10,7 +10,8 @@ pub fn as_known_failure(outcome: Outcome, why: &str) -> Outcome {
         (marker, ..) if marker.status() == Status::Pass => outcome.overruled(Reason::UnexpectedPass),
         (_, _, Some(Cause::NotStarted | Cause::NotRun | Cause::Build | Cause::Listing)) => outcome,
         (_, Some(Reason::OutputLimit { .. } | Reason::OverLimit { .. }), _) => outcome,
-        (Marker::Fail | Marker::ErrorFail, ..) => {
+        // An event worker reports a test's exception as an error.
+        (Marker::Fail | Marker::ErrorFail, ..) | (_, _, Some(Cause::Reported)) => {
             outcome.overruled(Reason::ExpectedFailure(if why.is_empty() { String::new() } else { format!(": {why}") }))
         }
         _ => outcome,

@@ -45,12 +45,14 @@ pub fn once_read(cases: &mut Vec<Case>, _: &Project, options: &Options) -> Resul
     leave_out(cases, excluded)
 }
 
+fn all_excluded() -> Problem {
+    Problem::error("all-excluded", "every selected test is excluded", "exclude fewer, or select more")
+}
+
 /// Refuses to leave no test.
 fn leave_out(cases: &mut Vec<Case>, excluded: Vec<bool>) -> Result<(), RunError> {
     if !cases.is_empty() && excluded.iter().all(|it| *it) {
-        let problem =
-            Problem::error("all-excluded", "every selected test is excluded", "exclude fewer, or select more");
-        return Err(RunError::NothingSelected(vec![problem]));
+        return Err(RunError::NothingSelected(vec![all_excluded()]));
     }
     let mut excluded = excluded.into_iter();
     cases.retain(|_| excluded.next() == Some(false));
@@ -300,7 +302,7 @@ impl<'a> Selection<'a> {
         } else if !unmatched.is_empty() {
             return unmatched;
         } else if cases.is_empty() && !self.options.exclude.is_empty() {
-            Problem::error("all-excluded", "every selected test is excluded", "exclude fewer, or select more")
+            all_excluded()
         } else if let Some(pattern) = &self.options.package {
             let near = nearest(pattern, cases.iter().flat_map(|case| case.identity.suite.split('/')))
                 .filter(|near| near != pattern);

@@ -11,7 +11,7 @@ use super::readings::Readings;
 use super::reuse::{self, Journalled};
 use super::sampler::Sampler;
 use super::{Run, stored};
-use crate::model::{Closing, Header, milliseconds};
+use crate::model::{Closing, milliseconds};
 use crate::plan::Plan;
 use crate::schedule::Session;
 use crate::state::timings;
@@ -53,7 +53,12 @@ impl Execution {
     pub fn start(plan: Arc<Plan>, only: Option<usize>, session: Session) -> Result<Self, Problem> {
         let (Plan { project, options, mode, .. }, started) = (&*plan, Instant::now());
         let part = only.map_or(0..plan.jobs.len(), |index| index..plan.jobs.len().min(index + 1));
-        let header = Arc::new(Header { selection: options.selection(project), ..plan.header(part.len()) });
+        let mut header = plan.header(part.len());
+        // A shard is known to be partial, and merging checks the shards' jobs themselves.
+        if options.shard.is_none() {
+            header.selection = options.selection(project);
+        }
+        let header = Arc::new(header);
         options.out.iter().try_for_each(|out| stored::spare_other_mode(out, &header.mode))?;
         let jobs = Arc::new(Journalled::new(plan.clone(), only.is_some())?);
         // Check that the folder is writable before any job runs. Opening the journal does not always show that.

@@ -139,6 +139,23 @@ impl Journalled {
         report
     }
 
+    /// The report of all of a job's runs, or None if it is to run again.
+    fn after_try(&self, number: usize, mut tries: Tries, report: Report) -> Option<Report> {
+        if report.is_cancelled() {
+            return Some(tries.cut_short());
+        }
+        // The journal has the first run, which may have passed.
+        if report.is_failure() && !tries.is_first() && self.plan().options.repeat.is_some() {
+            self.forget(self.planned(number).1());
+        }
+        tries.add(report);
+        if tries.next().is_none() || self.trouble.get().is_some() {
+            return Some(tries.into_report());
+        }
+        self.tries.lock().unwrap().insert(number, tries);
+        None
+    }
+
     /// A host that runs one job at a time gets that job's part, and the others are kept until it asks for them.
     fn own_part(&self, number: usize, report: Report) -> Report {
         if !self.is_part {
@@ -207,27 +224,17 @@ impl Feed for Journalled {
     fn finish(&self, number: usize, report: Report) -> Option<(usize, Report)> {
         // Only a job's first run goes to the journal.
         let mut report = self.recorded(number, report);
-        let is_shared_out = matches!(report, Report::Cases { .. });
+        // A spare part, which another job's run has left, is not shared out again.
+        let mut is_for_all = matches!(report, Report::Cases { .. });
         let folders = report.kept();
         let mut report = self.settled(number, report);
         folders.difference(&report.kept()).for_each(|folder| _ = scratch::remove(folder.as_ref()));
         let tries = self.tries.lock().unwrap().remove(&number);
-        if let Some(mut tries) = tries.filter(|_| !report.is_cancelled()) {
-            if report.is_failure() && !tries.is_first() && self.plan().options.repeat.is_some() {
-                self.forget(self.planned(number).1());
-            }
-            tries.add(report);
-            if tries.next().is_some() && self.trouble.get().is_none() {
-                self.tries.lock().unwrap().insert(number, tries);
-                return None;
-            }
-            report = tries.into_report();
+        if let Some(tries) = tries {
+            report = self.after_try(number, tries, report)?;
+            is_for_all = matches!(report, Report::Parts { .. }) && self.planned(number).0.is_shared();
         }
-        let has_several = is_shared_out || matches!(&report, Report::Parts { parts, .. } if parts.len() > 1);
-        Some((
-            number,
-            if has_several && self.planned(number).0.is_shared() { self.own_part(number, report) } else { report },
-        ))
+        Some((number, if is_for_all { self.own_part(number, report) } else { report }))
     }
 
     fn again(&self, number: usize) -> Option<Job> {

@@ -30,9 +30,19 @@ impl Tries {
         self.made == 0
     }
 
+    fn has_failed(&self) -> bool {
+        self.fatal.is_some() || self.tests.iter().any(|(_, outcome, _)| may_pass_again(outcome))
+    }
+
+    /// What is left of a job that is cancelled. A failure that a repeat has found stands.
+    pub fn cut_short(self) -> Report {
+        let has_verdict = matches!(self.rule, Reruns::Repeat(_)) && self.has_failed();
+        if has_verdict { self.into_report() } else { Reason::Cancelled.into() }
+    }
+
     /// The job, if it is to run again.
     pub fn next(&self) -> Option<Job> {
-        let has_failed = self.fatal.is_some() || self.tests.iter().any(|(_, outcome, _)| may_pass_again(outcome));
+        let has_failed = self.has_failed();
         let is_wanted = match self.rule {
             Reruns::Retries(more) => has_failed && self.made <= more,
             Reruns::Repeat(runs) => self.made < runs,

@@ -34,7 +34,7 @@ def main(arguments: Namespace) -> int:
         arguments.parser.error("name the test to debug")
     plan = project._plan(selectors, job_options(arguments, project) | {"sandbox": arguments.sandbox}, _core.Mode())
     print_warnings(project)
-    test = only_test(plan, selectors)
+    test = only_test(plan, selectors or [])
     with contextlib.closing(new_pool()) as pool:
         stopped = _core.stop_before_failure(plan, test, pool)
     try:

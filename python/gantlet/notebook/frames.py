@@ -33,7 +33,6 @@ COLUMNS: dict[str, Any] = {
     "reused": "bool",
     "path": "string",
     "line": "int64",
-    "tries": "int64",
 }
 
 
@@ -54,7 +53,6 @@ def derived(result: Result) -> dict[str, object]:
         "reason": result.reason or None,
         # A test that never started would drag a mean towards 0.
         "duration_ms": result.duration_ms if last or result.duration_ms else None,
-        "tries": len(result.failed_tries) + 1,
         "labels": tuple(result.labels),
         "step": last and last.name,
         "exit_status": last and last.exit_status,

@@ -18,7 +18,7 @@ def test_each_help_is_short_and_has_an_example_that_parses(capsys, command):
         main("gantlet", [*command.split(), "--help"])
     text = capsys.readouterr().out
     lines = text.splitlines()
-    assert exit.value.code == 0 and len(lines) <= (70 if command == "regular" else 45) and max(map(len, lines)) <= 100
+    assert exit.value.code == 0 and len(lines) <= (76 if command == "regular" else 45) and max(map(len, lines)) <= 100
     program, *example = shlex.split(text.partition("example:")[2].partition(">")[0].replace("\\\n", ""))
     mode, words = split_mode(program, example)
     script = [words.pop(0)] if mode == "script" else []

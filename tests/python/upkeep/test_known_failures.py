@@ -16,7 +16,7 @@ SOURCES = {
     "tests/a/bad": BAD,
     "tests/a/good": GOOD,
     "unit": harness(printing("bad", "good")),
-    "spec/w.sh": start(2) + reported("bad", "FAIL") + reported("good") + event("SUITE_END"),
+    "spec/w.sh": start(2) + reported("bad", "ERROR") + reported("good") + event("SUITE_END"),
     "tap.sh": printing("1..2", "not ok 1 - bad", "ok 2 - good"),
 }
 IDS = ["a", "p:unit", "p:spec/spec/w.sh", "p:tap"]
@@ -58,6 +58,16 @@ def test_resume_obeys_an_edit_to_the_list(folder):
     declare(folder, FILES + 'known_failures = "tests/known.txt"\n', {"tests/a": BAD, "tests/known.txt": "a\n"})
     assert folder.markers(resume=True) == {"a": "E-PASS"}
     assert folder.write({"tests/known.txt": ""}).markers(resume=True) == {"a": "FAIL"}
+
+
+def test_a_listed_test_counts_for_nobody_and_a_teams_test_is_never_excused(folder):
+    top = 'solution = "ref"\nexecutables = { ref = "/bin/sh", team = "/bin/sh" }\n'
+    tests = {"tests/ref/known": BAD, "tests/ref/good": GOOD, "tests/team/known": BAD, "known.txt": "*/known\n"}
+    declare(folder, top + FILES.replace('["sh",', '["$EXE",') + KNOWN, tests)
+    done = folder.cli("tournament", "--out", "out")
+    markers = {result.id: result.marker for result in gantlet.open_run(folder.root / "out/run.jsonl").results}
+    assert markers == {"ref/good": "PASS", "ref/known": "E-PASS", "team/known": "FAIL"}, done.stderr
+    assert "known to fail" in (folder.root / "out/excluded.csv").read_text()
 
 
 def test_a_listed_failure_is_never_blessed(folder):

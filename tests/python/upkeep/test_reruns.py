@@ -77,6 +77,14 @@ def test_programs_workers_and_commands_are_retried(folder):
     assert run.ok
 
 
+def test_pytest_retries_a_command_once_for_all_its_cases(folder):
+    # The first run only lists the cases.
+    script = counting(folder, "tap") + 'echo 1..2; [ $n = 2 ] && printf "not "; echo ok 1 - a; echo ok 2 - b\n'
+    declare(folder, '[test.tap]\ncommand = ["sh", "tap.sh"]\nresults = "tap"\n', {"tap.sh": script})
+    done = folder.cli("--gantlet-retries=1", program="pytest")
+    assert "2 passed" in done.stdout and "FLAKY p:tap/a" in done.stdout and runs(folder, "tap") == 3, done.stdout
+
+
 def test_programs_workers_and_commands_are_repeated(folder):
     run = other_sources(folder).run(repeat=3)
     assert [one.id for one in run.failures] == ["p:unit/a", "p:spec/spec/wrong.sh/a", "p:tap/a"]
