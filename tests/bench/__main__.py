@@ -9,13 +9,14 @@ import classes
 import grading
 import hosts
 import running
+import scripts
 import serving
 
 import sandbox
 
 BENCHMARKS = {
     benchmark.__name__: benchmark
-    for module in [running, hosts, grading, classes, sandbox, serving, bugs]
+    for module in [running, scripts, hosts, grading, classes, sandbox, serving, bugs]
     for benchmark in module.BENCHMARKS
 }
 

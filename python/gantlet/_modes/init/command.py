@@ -1,4 +1,4 @@
-"""`gantlet init`: start a project or an assignment, or convert a dragon-runner config."""
+"""`gantlet init`: start a project or an assignment, or convert another runner's config."""
 
 from __future__ import annotations
 
@@ -14,9 +14,12 @@ from ..._core import to_toml
 from ..._util.config_search import CONFIG_NAME, has_config_suffix, is_config
 from ..._util.errors import problem
 from ..._util.files import write_file
-from ..._util.text import command_line, from_here, safe
+from ..._util.text import command_line, count, from_here, safe
+from . import suites
 from .assignments import LANGUAGES, Language
+from .draft import Draft
 
+KEEP_BOTH = "move it away, or add --print and save that beside it as another .toml"
 EXAMPLE = {
     CONFIG_NAME: """\
 # Relative paths start from this file's folder.
@@ -65,7 +68,7 @@ done 3<"$1"
 
 def declare(parser: Parser) -> None:
     parser.set_usage("[PATH]", "tests/config.json")
-    about = "a folder for a new project, or a JSON config, or its folder (default: here)"
+    about = "a folder for a new project, or a dragon-runner, lit, turnt or cram suite (default: here)"
     parser.add_argument("path", nargs="?", default=".", metavar="PATH", help=about)
     parser.add_argument(
         "--assignment",
@@ -79,7 +82,10 @@ def declare(parser: Parser) -> None:
 
 def main(arguments: Namespace) -> int:
     language = LANGUAGES.get(arguments.assignment)
-    old = None if language else old_project(arguments.path)
+    is_foreign = os.path.basename(arguments.path) in suites.CONFIGS
+    old = None if language or is_foreign else old_project(arguments.path)
+    if not language and old is None and (draft := suites.convert(arguments.path)):
+        return write_draft(draft, arguments)
     files = language.files() if language else EXAMPLE if old is None else {CONFIG_NAME: to_toml(old._core)}
     if old is not None:
         print_warnings(old)
@@ -92,7 +98,7 @@ def main(arguments: Namespace) -> int:
         lines = [f"Wrote {path}" for path in written]
     else:
         folder = from_here(old.root)
-        [path] = create(folder, files, "move it away, or add --print and save that beside it as another .toml")
+        [path] = create(folder, files, KEEP_BOTH)
         lines = [f"Wrote {path}, with the same tests and verdicts as {from_here(old.file or folder)}."]
         lines += ["What the warnings name had no effect, and is left out."] if old.warnings else []
     place = [] if folder == "." else [os.path.join(folder, "")]
@@ -100,6 +106,21 @@ def main(arguments: Namespace) -> int:
         print(*map(safe, [*lines, "", *next_steps(language, arguments.program, place)]), sep="\n")
         return Exit.OK
     following = command_line([arguments.program, *place])
+    print(*map(safe, lines), f"Next: {following}", sep="\n")
+    return Exit.OK
+
+
+def write_draft(draft: Draft, arguments: Namespace) -> int:
+    folder = from_here(draft.root)
+    written = [] if arguments.print else create(folder, {CONFIG_NAME: draft.text()}, KEEP_BOTH)
+    for note in draft.notes.values():
+        print(note, end="\n\n", file=sys.stderr)
+    if arguments.print:
+        sys.stdout.buffer.write(draft.text().encode())
+        return Exit.OK
+    lines = [f"Wrote {written[0]}, with {count(len(draft.targets), 'target')}."]
+    lines += [f"Read the {count(len(draft.notes), 'warning')} above before you trust it."] if draft.notes else []
+    following = command_line([arguments.program, *([] if folder == "." else [os.path.join(folder, "")])])
     print(*map(safe, lines), f"Next: {following}", sep="\n")
     return Exit.OK
 
