@@ -45,7 +45,7 @@ def convert(draft: Draft, files: list[str]) -> None:
         if not parts:
             draft.note(file, 1, "no test of this suite was found", "check its `test_source_root` and `suffixes`")
         for part in parts:
-            draft.targets[draft.name_for(part.top if part.top != top else folder, "lit")] = target(draft, top, part)
+            draft.targets[draft.name_for(part.top, "lit")] = target(draft, top, part)
 
 
 def divide(draft: Draft, top: str, config: Record, passed_over: list[str]) -> list[Part]:
@@ -89,7 +89,7 @@ def settings(draft: Draft, config: Record) -> Table:
         "include": [f"*{literal_glob(str(suffix))}" for suffix in dict.fromkeys(fields["suffixes"])],
         "exclude": [literal_glob(str(name)) for name in dict.fromkeys(fields["excludes"]) if "/" not in str(name)],
         "features": list(dict.fromkeys(map(str, fields["available_features"]))),
-        "cwd": fields.get("test_format") and draft.relative(fields["test_format"]),
+        "cwd": fields["test_format"].cwd and draft.relative(fields["test_format"].cwd),
         "timeout": fields.get("maxIndividualTestTime"),
         "retries": fields.get("test_retry_attempts"),
         "env": {name: value for name, value in env.items() if (name, value) != ("PATH", "$PATH")},

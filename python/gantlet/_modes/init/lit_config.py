@@ -41,7 +41,8 @@ LISTS = ("suffixes", "excludes", "available_features", "substitutions")
 
 def new_config() -> Record:
     config = Record("config", {**{name: [] for name in LISTS}, "environment": {"PATH": CALLERS_PATH}})
-    config.fields |= {"unsupported": False, "test_source_root": None, "test_exec_root": None, "root": config}
+    config.fields |= {"test_source_root": None, "test_exec_root": None, "test_format": ShTest(), "root": config}
+    config.fields["unsupported"] = False
     return config
 
 
@@ -61,6 +62,12 @@ class Tool:
     key: Any
     command: Any = None
     extra_args: Any = None
+
+
+@dataclass
+class ShTest:
+    cwd: str | None = None
+    """The folder that its preamble changes to."""
 
 
 class Reader:
@@ -237,7 +244,7 @@ class Reader:
             self.config.fields["unsupported"] = True
         elif unknown := unknown_in(value):
             self.note(f"`{shortened(unknown.source)}` is not a constant")
-        elif name in ("unsupported", "test_format") or (name == "pipefail" and value):
+        elif name == "unsupported" or isinstance(value, ShTest) or (name == "pipefail" and value):
             return True
         elif name in ("maxIndividualTestTime", "test_retry_attempts"):
             return isinstance(value, int | float)
@@ -268,14 +275,17 @@ class Reader:
             raise ValueError("not a config that can be read")
         Reader(self.draft, file, config, self.loaded).read()
 
-    def sh_test(self, execute_external: Any = False, extra_substitutions: Any = (), preamble_commands: Any = ()) -> Any:
-        """Stands for the format by the folder that its preamble changes to, if any."""
+    def sh_test(self, _: Any = False, extra_substitutions: Any = (), preamble_commands: Any = (), **__: Any) -> Any:
         if extra_substitutions:
             self.note("its extra substitutions are left out")
         if not preamble_commands:
-            return ""
-        [command] = preamble_commands
-        return re.findall(r"^cd (/[^\s;&|%$'\"]*)$", command)[0]
+            return ShTest()
+        if unknown := unknown_in(preamble_commands):
+            return unknown
+        if found := re.fullmatch(r"cd (/[^\s;&|%$'\"]*)", "\n".join(preamble_commands)):
+            return ShTest(found[1])
+        self.note("its preamble is left out")
+        return ShTest()
 
     def initialize(self, *_: Any) -> None:
         fields = self.config.fields

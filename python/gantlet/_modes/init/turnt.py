@@ -27,8 +27,6 @@ UNMATCHED = {
     "out_base": FOLDER_TESTS,
     "args": ("turnt ignores `args` in its config, so it is left out", "for default arguments, set the target's `args`"),
 }
-# As turnt has none, and an interpreter's benchmarks outlast gantlet's default.
-TIMEOUT = 60
 
 
 @dataclass
@@ -78,8 +76,8 @@ def convert(draft: Draft, file: str) -> None:
         if steps := toolchain(environment):
             name = draft.name_for(top, "turnt", environment.name if len(defaults) > 1 else "")
             draft.toolchains[name] = steps
-            place = {"dir": draft.relative(top), "format": "turnt", **tests, "cwd": draft.relative(top)}
-            draft.targets[name] = {**place, "toolchains": [name], "timeout": TIMEOUT, "expect": expect(environment)}
+            place = {"dir": draft.relative(top), "format": "turnt", **tests}
+            draft.targets[name] = {**place, "toolchains": [name], "expect": expect(environment)}
 
 
 def find_tests(top: str, every: list[Environment]) -> Table | None:
