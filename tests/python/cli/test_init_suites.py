@@ -21,7 +21,7 @@ def verdicts(folder, files, *words):
     done = folder.write(files).cli("init", *words)
     assert done.returncode == 0, done.stderr
     results = gantlet.run(folder.root / done.stdout.split()[1].rstrip(",")).results
-    return sorted((result.case.path.name, str(result.status)) for result in results)
+    return sorted((result.name, result.status) for result in results)
 
 
 def test_a_lit_suite_runs_with_its_settings(folder):
