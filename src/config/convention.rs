@@ -45,7 +45,7 @@ pub fn read(target: &Table, toolchains: &[&Toolchain]) -> Convention {
         comparison: Arc::new(Comparison { method: method(&table), redactions: redactions(&table), patterns }),
         ..plain
     };
-    judging::read(&table, convention, toolchains)
+    judging::read(&table, convention, toolchains, target.get("format").is_some())
 }
 
 pub fn redactions(table: &Table) -> Vec<Redaction> {

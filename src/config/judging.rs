@@ -12,8 +12,8 @@ const OF_OUTPUT: [&str; 4] = ["stdout_line", "stdout_file", "reference", "intera
 /// With any of these, a test that states no output must print none.
 const OF_COMPARING: [&str; 6] = ["compare", "redact", "patterns", "files", "stderr_line", "stderr_file"];
 
-/// Adds them to the rest of the convention.
-pub fn read(table: &Table, convention: Convention, toolchains: &[&Toolchain]) -> Convention {
+/// Adds them to the rest of the convention. A target that `has_format` takes from that where an output is stated.
+pub fn read(table: &Table, convention: Convention, toolchains: &[&Toolchain], has_format: bool) -> Convention {
     let has = |keys: &[&str]| keys.iter().any(|key| table.get(key).is_some());
     let conflict = |key: &str, others: &[&str], why: &str| {
         others.iter().for_each(|other| _ = table.one_of(&[key, other], why));
@@ -21,7 +21,7 @@ pub fn read(table: &Table, convention: Convention, toolchains: &[&Toolchain]) ->
     let judged_output = match table.get("stdout").and_then(|field| choice(field, &["compare", "if-stated", "ignore"])) {
         Some("ignore") => JudgedOutput::None,
         Some("if-stated") => JudgedOutput::Stated { is_explicit: true },
-        None if has(&["exit", "diagnostics"]) && !has(&OF_OUTPUT) && !has(&OF_COMPARING) => {
+        None if has(&["exit", "diagnostics"]) && !has(&OF_OUTPUT) && !has(&OF_COMPARING) && !has_format => {
             JudgedOutput::Stated { is_explicit: false }
         }
         _ => JudgedOutput::All,

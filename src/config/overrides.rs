@@ -3,7 +3,7 @@
 use globset::GlobBuilder;
 
 use super::reader::{Field, Table};
-use super::{convention, judging, keys, template};
+use super::{convention, format, judging, keys, template};
 use crate::model::{Override, bounded_glob};
 use crate::util::problem::Problem;
 
@@ -29,7 +29,8 @@ fn one(field: Field) -> Option<Override> {
             let message = format!("`{}` cannot name an environment variable", entry.key);
             entry.key_error("bad-value", message, "give a name without `=`");
         }
-        Some((entry.key.into(), template::parse(entry.text()?, &[]).template.as_text()?.into()))
+        let text = format::with_config_folder(entry.text()?, &entry.reader.root.to_string_lossy());
+        Some((entry.key.into(), template::parse(&text, &[]).template.as_text()?.into()))
     };
     let names =
         |field: Field| field.some_items("toolchain").into_iter().filter_map(Field::text).map(String::from).collect();

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use super::directives::{Directive, Kind};
 use super::{LineProblem, condition, test_file};
 use crate::model::{
-    Authors, Body, Case, Env, FileTest, Files, Format, Judging, Marker, Method, Origin, OutputRule, Override, Payload,
-    Project, Reason, Toolchain, Variable, Word,
+    Authors, Body, Case, Env, FileTest, Files, Judging, Marker, Method, Origin, OutputRule, Override, Payload, Project,
+    Reason, Toolchain, Variable, Word,
 };
 use crate::util::problem::Problem;
 use crate::util::text::suggest;
@@ -111,8 +111,8 @@ fn obstacle(it: &Override, case: &Case, project: &Project) -> Option<(&'static s
     let method = &files.convention.comparison.method;
     let is_interactive = matches!(method, Method::Checker(checker) if checker.is_interactive);
     match () {
-        _ if !matches!(files.convention.format, Format::Plain)
-            && (it.is_about_a_toolchain() || it.arguments.is_some() || it.exit.is_some()) =>
+        _ if !files.convention.format.is_plain() && (it.arguments.is_some() || it.toolchains.is_some())
+            || files.convention.format.is_script() && (it.is_about_a_toolchain() || it.exit.is_some()) =>
         {
             Some(("has commands of its own, which say how it is run and judged", "edit those commands"))
         }

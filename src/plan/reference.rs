@@ -13,9 +13,9 @@ use crate::model::{
     is_of_the_terminal,
 };
 use crate::schedule::{Pool, Session, TempFolder};
-use crate::state::answers::{Answer, Shelf};
+use crate::state::answers::{Answer, Shelf, States};
 use crate::util::blob::Blob;
-use crate::util::digest::{Digests, Hash, Hasher, add};
+use crate::util::digest::{Hash, Hasher, add};
 use crate::util::problem::Problem;
 use crate::util::store::Store;
 use crate::util::text::json;
@@ -33,8 +33,7 @@ pub struct References {
     replies: Mutex<HashMap<Question, Arc<OnceLock<Reply>>>>,
     /// How many of the plan's questions have no reply yet.
     open: OnceLock<AtomicUsize>,
-    /// Apart from the plan's, so that a changed cache or log is not reported as a changed program.
-    digests: Digests,
+    states: States,
 }
 
 /// They are apart from the run's, since a worker builds its sandbox again whenever the executable changes.
@@ -119,7 +118,7 @@ impl Plan {
         let test = json(&(&self.project.targets[planned.case.target].name, planned.record_key(&self.project).1));
         let place = format!("{test} {} {}", planned.setup.toolchain.name, job.sandbox.is_some());
         let (began, key) = (SystemTime::now(), self.key_of_answer(planned, &job));
-        let shelf = Shelf::new(&self.project, &place, key, &self.references.digests);
+        let shelf = Shelf::new(&self.project, &place, key, &self.references.states);
         if let Some(answer) = shelf.as_ref().and_then(Shelf::recall) {
             return Ok(answer);
         }
@@ -152,10 +151,9 @@ impl Plan {
         let reason = Reason::NoReference { name: name.into(), why: why.unwrap_or(words.reason) };
         let help = words.help.unwrap_or("give the test an expected output of its own, or skip it".into());
         match &outcome.why.reason {
+            Some(Reason::Cancelled) => outcome,
             Some(Reason::Skipped(_)) => Reason::Skipped(format!("the reference `{name}` skipped it")).into(),
-            Some(Reason::Harness(_) | Reason::Cancelled | Reason::Timeout { overloaded: true, .. }) => {
-                outcome.overruled(reason)
-            }
+            Some(Reason::Harness(_) | Reason::Timeout { overloaded: true, .. }) => outcome.overruled(reason),
             // An error would let one team's test keep the whole class from its marks.
             _ if !self.options.rules.authors.trust(&planned.case.identity.package, &self.project) => {
                 Reason::Invalid { place: None, problem: reason.to_string(), help }.into()

@@ -3,15 +3,17 @@
 //! Each answer has a file of its own, so a run reads only those that it needs, and runs can share the folder. It only
 //! saves time, so a file that cannot be read or written is passed over.
 
+use std::collections::HashMap;
 use std::io::{self, Write};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use serde::{Deserialize, Serialize};
 
 use crate::model::{Bytes, Found, Project, is_virtual};
-use crate::util::digest::{Digests, Hash, Hasher, add, short};
+use crate::util::digest::{Digests, Hash, Hasher, Stamp, add, short, stamp};
 use crate::util::files::real_path;
 use crate::util::text::json;
 
@@ -34,18 +36,48 @@ struct Entry {
     answer: Answer,
 }
 
+/// What is at each path. Most tests read the same libraries, so a path is looked into again only if it is touched.
+#[derive(Default)]
+pub struct States {
+    known: Mutex<HashMap<Look, Hash>>,
+    /// Apart from the plan's, so that a changed cache or log is not reported as a changed program.
+    digests: Digests,
+}
+
+/// A path, whether it is listed, and its stamp if anything is there.
+type Look = (PathBuf, bool, Option<Stamp>);
+
+impl States {
+    fn of(&self, path: &Path, lists: bool) -> Hash {
+        let facts = path.metadata().ok();
+        let look = (path.to_owned(), lists, facts.as_ref().map(stamp));
+        if let Some(known) = self.known.lock().unwrap().get(&look) {
+            return *known;
+        }
+        let real = real_path(path);
+        let state = match Found::at(path, lists) {
+            Found::File(_) if is_virtual(&real) => "made up".into(),
+            Found::File(_) => format!("{real:?} {:?} {:?}", self.digests.of_file(path), facts.map(|it| it.mode())),
+            Found::Listing(_, names) => names.to_string(),
+            other => format!("{other:?}"),
+        };
+        let hash = blake3::hash(format!("{path:?} {state}").as_bytes());
+        *self.known.lock().unwrap().entry(look).or_insert(hash)
+    }
+}
+
 /// The place for one test's answer.
 pub struct Shelf<'a> {
     file: PathBuf,
     key: Hash,
-    digests: &'a Digests,
+    states: &'a States,
 }
 
 impl<'a> Shelf<'a> {
     /// `name` tells the test from others, and `key` is the hash of all that is known to decide its job.
-    pub fn new(project: &Project, name: &str, key: Hash, digests: &'a Digests) -> Option<Self> {
+    pub fn new(project: &Project, name: &str, key: Hash, states: &'a States) -> Option<Self> {
         let file = super::file(project, SUFFIX)?.join(short(blake3::hash(name.as_bytes())) + ".json");
-        Some(Self { file, key, digests })
+        Some(Self { file, key, states })
     }
 
     /// None if the job, or any file that it read, is not as it was.
@@ -76,17 +108,7 @@ impl<'a> Shelf<'a> {
 
     fn seal(&self, read: &[(PathBuf, bool)], answer: &Answer) -> String {
         let mut hasher = Hasher::new_keyed(self.key.as_bytes());
-        for (path, lists) in read {
-            let state = match Found::at(path, *lists) {
-                Found::File(_) if is_virtual(&real_path(path)) => "made up".into(),
-                Found::File(_) => {
-                    format!("{:?} {:?}", self.digests.of_file(path), path.metadata().map(|it| it.mode()).ok())
-                }
-                Found::Listing(_, names) => names.to_string(),
-                other => format!("{other:?}"),
-            };
-            add(&mut hasher, format!("{path:?} {:?} {state}", path.read_link().ok()).as_bytes());
-        }
+        read.iter().for_each(|(path, lists)| add(&mut hasher, self.states.of(path, *lists).as_bytes()));
         add(&mut hasher, &answer.status.to_le_bytes());
         add(&mut hasher, &answer.output.0);
         short(hasher.finalize())
