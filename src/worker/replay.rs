@@ -104,17 +104,24 @@ fn create(path: &Path, mode: u32) -> io::Result<File> {
 fn of_command(job: &Job, index: usize, scratch: &Path, kept: &Path) -> io::Result<Step> {
     let Command { name, merges_stderr, .. } = &job.commands[index];
     let (mut env, mut cwd) = (job.given.env.clone(), job.cwd(scratch).unwrap_or(scratch.into()));
-    if let Judging::Cases(turns) = &job.judging {
+    let mut judging = &job.judging;
+    if let Judging::Cases(turns) = judging {
         let top = job.given.cwd.as_deref().map_or(Word::in_submission(Path::new("")), Word::path);
         let turn = (index + turns.len()).checked_sub(job.commands.len()).map(|at| &turns[at]);
         cwd = turn.map_or(&top, |turn| &turn.cwd).resolve(scratch).into();
         env = turn.map_or(env, |turn| turn.env.clone());
-        if let Some(Judging::Results { format, names_file }) = turn.map(|turn| &turn.judging)
-            && (*names_file || *format != ResultsFormat::Tap)
-        {
-            env.push(("RESULTS".into(), format.file().text().into()));
-        }
+        judging = turn.map_or(judging, |turn| &turn.judging);
         env.iter_mut().for_each(|(_, value)| *value = Word::new(&*value).resolve(scratch));
+    }
+    let results = match judging {
+        Judging::Results { format, names_file } => Some((*format, *names_file)),
+        Judging::Events { .. } => {
+            ResultsFormat::named(name).map(|it| (it, it.is_file_named_in(&job.commands[index].words)))
+        }
+        _ => None,
+    };
+    if let Some((format, _)) = results.filter(|(format, names_file)| *names_file || *format != ResultsFormat::Tap) {
+        env.push(("RESULTS".into(), format.file().resolve(scratch)));
     }
     let is_piped = |at: &usize| {
         matches!(job.commands[*at].stdin, Stdin::Product) && matches!(job.commands[at - 1].product, Product::Stdout)

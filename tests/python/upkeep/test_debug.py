@@ -59,11 +59,14 @@ def test_debug_takes_the_step_that_fails(folder):
     [
         (HARNESS, "unit/a", "--run a\n"),
         ('[test.tap]\ncommand = ["sh", "tap.sh"]\nresults = "tap"\n', "tap/a", "1..1\nok 1 - a\n"),
+        ('[test.j]\ncommand = ["sh", "junit.sh"]\nresults = "junit"\n', "j", "written\n"),
         ('[test.v]\nvectors = "v"\ncommand = ["cat", "in.txt"]\n', "v/a", "vector"),
     ],
 )
 def test_debug_serves_other_sources(folder, config, test, printed):
     files = {"unit": harness("echo a", 'echo "$@"'), "tap.sh": printing("1..1", "ok 1 - a"), "v/a/in.txt": "vector"}
+    report = '<testsuite><testcase name="a"/></testsuite>'
+    files |= {"junit.sh": f"echo '{report}' >$RESULTS && echo written\n"}
     files |= {"v/manifest.toml": "", "v/a/manifest.toml": ""}
     done = declare(folder, config, files).cli("debug", test, "--", "env")
     assert done.stdout == printed, done.stderr
