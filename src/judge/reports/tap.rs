@@ -93,7 +93,10 @@ fn case(has_failed: bool, number: u64, rest: &str, subtests: String) -> Reported
     let name = if name.is_empty() { format!("test {number}") } else { ESCAPE.replace_all(name, "$1").into() };
     let [is_skipped, is_to_do] = [2, 3].map(|at| directive.as_ref().is_some_and(|it| it.get(at).is_some()));
     let (state, message) = match &directive {
-        Some(it) if if has_failed { is_to_do } else { is_skipped } => (State::Skipped, &it[4]),
+        Some(it) if if has_failed { is_to_do } else { is_skipped } => {
+            let unsaid = if is_to_do { "it is yet to be done" } else { "the test was skipped" };
+            (State::Skipped, if it[4].is_empty() { unsaid } else { &it[4] })
+        }
         _ if has_failed => {
             let mut inner = subtests.lines().map(str::trim_start);
             let is_failure = |line: &&str| line.starts_with("not ok") && !DIRECTIVE.is_match(line);

@@ -39,10 +39,19 @@ ok 5 - later # SKIP no disk
 not ok 6 - someday # TODO
 ok 7 - early # TODO
 1..7"""
-    done = run(folder, {"a": printing(first, 2), "b": printing("1..0 # SKIP no network"), "c": printing("1..1\r\nok\r")})
+    done = run(
+        folder, {"a": printing(first, 2), "b": printing("1..0 # SKIP no network"), "c": printing("1..1\r\nok\r")}
+    )
     assert statuses(done) == {
-        **{"a/same": "pass", "a/same #2": "fail", "a/outer": "fail", "a/a # SKIP b": "pass", "a/later": "skip"},
-        **{"a/someday": "skip", "a/early": "pass", "b/all": "skip", "c/test 1": "pass"},
+        "a/same": "pass",
+        "a/same #2": "fail",
+        "a/outer": "fail",
+        "a/a # SKIP b": "pass",
+        "a/later": "skip",
+        "a/someday": "skip",
+        "a/early": "pass",
+        "b/all": "skip",
+        "c/test 1": "pass",
     }
     assert [it.reason for it in done.results if it.status == "fail"] == ["it differs", "not ok 1 - inner"]
     assert not done.fatals
@@ -75,7 +84,9 @@ def test_a_case_can_be_selected_and_a_failed_file_run_again(folder):
 
 def test_junit_is_read_from_its_file_in_the_sandbox(folder):
     need_sandbox()
-    cases = '<testcase classname="A" name="x"/><testcase classname="B" name="x"><failure/></testcase><testcase name="y"/>'
+    cases = (
+        '<testcase classname="A" name="x"/><testcase classname="B" name="x"><failure/></testcase><testcase name="y"/>'
+    )
     config = CONFIG.replace('"$INPUT"]', '"$INPUT", "$RESULTS"]').replace("tap", "junit")
     files = {"a": f"echo '<testsuite>{cases}</testsuite>' >$1; exit 1", "b": "true"}
     done = run(folder, files, config=config, sandbox="require")
@@ -84,7 +95,9 @@ def test_junit_is_read_from_its_file_in_the_sandbox(folder):
 
 
 def test_files_that_use_the_executable_run_for_each(folder):
-    config = 'solution = "good"\nexecutables = { good = "good/p", bad = "bad/p" }\n' + CONFIG.replace('"]', '", "$EXE"]')
+    config = 'solution = "good"\nexecutables = { good = "good/p", bad = "bad/p" }\n' + CONFIG.replace(
+        '"]', '", "$EXE"]'
+    )
     folder.write({"good/p": "#!/bin/sh\necho ok\n", "bad/p": "#!/bin/sh\necho not ok\n"})
     done = run(folder, {"a": 'echo 1..1; echo "$("$1") 1 works"'}, config=config)
     assert {it.executable: (it.name, it.status) for it in done.results} == {
