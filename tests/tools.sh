@@ -8,6 +8,7 @@ PROGRAMS=(
   "fish fish fish"
   "g++ g++ gxx"
   "gcc gcc gcc"
+  "gdb gdb gdb"
   "git git git"
   "include/catch2/catch.hpp catch2 catch2=2"
   "include/doctest/doctest.h doctest-dev doctest"

@@ -183,6 +183,13 @@ fn tokens(table: &Table) -> Tokens {
 fn checker(field: Field, table: &Table) -> Checker {
     const KATTIS: [Variable; 3] = [Variable::Stdin, Variable::Expected, Variable::Feedback];
     let mut words = paths::command(field, &[&KATTIS[..], &[Variable::Input, Variable::Output]].concat());
+    if field.key == "interactor" && words.iter().any(|word| word.uses(Variable::Output)) {
+        field.error(
+            "bad-value",
+            "an interactor has no `$OUTPUT`",
+            "remove it; the program's output comes on its stdin",
+        );
+    }
     if !words.iter().any(Template::has_variables) {
         words.extend(KATTIS.map(Template::variable));
     }
@@ -191,6 +198,20 @@ fn checker(field: Field, table: &Table) -> Checker {
     if (0..=255).map(crate::model::Ending::Status).any(|ending| accept.admits(ending) && reject.admits(ending)) {
         let message = "one status of the checker would both accept and reject";
         field.error("conflicting-declaration", message, "give `accept` and `reject` different statuses");
+    }
+    let is_void =
+        |other: &Field| other.key == "redact" || matches!(&other.node.value, Value::Text(it) if it == "merge");
+    for other in ["redact", "stderr"]
+        .iter()
+        .filter_map(|key| table.get(key))
+        .filter(|_| field.key == "interactor")
+        .filter(is_void)
+    {
+        other.key_error(
+            "conflicting-declaration",
+            format!("this `{}` has no effect on a conversation", other.key),
+            "remove it",
+        );
     }
     Checker { words, accept, reject, is_interactive: field.key == "interactor" }
 }

@@ -2,7 +2,9 @@
 
 use super::reader::{Field, Table};
 use super::{paths, template};
-use crate::model::{Convention, Files, Format, Hole, Project, Source, Stated, Target, Toolchain, Variable, Word};
+use crate::model::{
+    Convention, Files, Format, Hole, JudgedOutput, Project, Source, Stated, Target, Toolchain, Variable, Word,
+};
 use crate::util::problem::Problem;
 use crate::util::text::suggest;
 
@@ -91,7 +93,7 @@ pub fn with_config_folder(text: &str, folder: &str) -> String {
 
 /// What the format's own runner takes for granted.
 pub fn apply(format: Format, mut files: Files, table: &Table) -> Files {
-    let ignores_stdout = table.get("expect").is_some_and(|expect| expect.find("stdout").is_some());
+    let ignores_stdout = files.convention.judged_output == JudgedOutput::None;
     match format {
         Format::Lit { .. } => files.runs_beside_test |= table.get("cwd").is_none(),
         Format::Turnt { .. } if !ignores_stdout => {

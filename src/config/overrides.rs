@@ -3,7 +3,7 @@
 use globset::GlobBuilder;
 
 use super::reader::{Field, Table};
-use super::{convention, format, judging, keys, template};
+use super::{convention, judging, keys};
 use crate::model::{Override, bounded_glob};
 use crate::util::problem::Problem;
 
@@ -24,14 +24,6 @@ fn one(field: Field) -> Option<Override> {
         true => Some(field.flag()?.then(String::new)),
         false => Some(Some(field.text()?.to_owned())),
     };
-    let variable = |entry: Field| {
-        if entry.key.is_empty() || entry.key.contains(['=', '\0']) {
-            let message = format!("`{}` cannot name an environment variable", entry.key);
-            entry.key_error("bad-value", message, "give a name without `=`");
-        }
-        let text = format::with_config_folder(entry.text()?, &entry.reader.root.to_string_lossy());
-        Some((entry.key.into(), template::parse(&text, &[]).template.as_text()?.into()))
-    };
     let names =
         |field: Field| field.some_items("toolchain").into_iter().filter_map(Field::text).map(String::from).collect();
     Some(Override {
@@ -45,7 +37,7 @@ fn one(field: Field) -> Option<Override> {
         labels: table.get("labels").and_then(Field::texts).unwrap_or_default(),
         timeout: table.get("timeout").and_then(Field::parsed),
         arguments: table.get("args").and_then(Field::texts),
-        env: table.named("env").into_iter().filter_map(variable).collect(),
+        env: table.get("env").and_then(super::targets::env).unwrap_or_default(),
         exit: table.get("exit").and_then(convention::statuses),
         skip: table.get("skip").and_then(reason),
         known_failure: table.get("xfail").and_then(reason),

@@ -130,7 +130,7 @@ fn is_variable(field: Field, name: &str) -> bool {
     matches!(&field.node.value, Value::Text(text) if [format!("${name}"), format!("${{{name}}}")].contains(text))
 }
 
-fn env(field: Field) -> Option<Env> {
+pub fn env(field: Field) -> Option<Env> {
     let variable = |entry: Field| {
         if entry.key.is_empty() || entry.key.contains(['=', '\0']) {
             let message = format!("`{}` cannot name an environment variable", entry.key);

@@ -15,15 +15,20 @@ pub fn without_answers(source: &[u8], convention: &Convention) -> Vec<u8> {
     if convention.stdout.is_none() {
         for found in directives::of(source, convention) {
             let Range { start, end } = place(found.text);
-            if matches!(found.kind, Kind::Check | Kind::CheckFile) {
+            if matches!(found.kind, Kind::Check | Kind::CheckFile)
+                || convention.is_interactive() && matches!(found.kind, Kind::Input | Kind::InputFile)
+            {
                 cuts.push(start - found.kind.spelling().len()..end);
             }
         }
     }
-    let streams = [&convention.stdout, &convention.stderr].into_iter().filter_map(|stated| match stated {
-        Some(Stated::Lines(pattern)) => Some(pattern),
-        _ => None,
-    });
+    // An interactor's input holds what the program has to find out.
+    let secret_input = convention.is_interactive().then_some(&convention.stdin);
+    let streams =
+        [&convention.stdout, &convention.stderr].into_iter().chain(secret_input).filter_map(|stated| match stated {
+            Some(Stated::Lines(pattern)) => Some(pattern),
+            _ => None,
+        });
     for pattern in streams.chain(convention.exit.iter().flatten().filter_map(|rule| rule.when.as_ref())) {
         cuts.extend(lines(source).filter_map(|line| answer_in(line, pattern, &convention.comment)).map(place));
     }

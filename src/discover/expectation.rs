@@ -65,7 +65,16 @@ pub fn read(
         files: stated::files(path, convention)?,
         points: None,
     };
-    Ok(FileTest { stdin, arguments, expectation, expected_lines, posted: None, neighbours: Vec::new(), script: None })
+    Ok(FileTest {
+        stdin,
+        arguments,
+        expectation,
+        expected_lines,
+        posted: None,
+        neighbours: Vec::new(),
+        script: None,
+        retries: None,
+    })
 }
 
 fn words((line, text): (usize, &[u8])) -> Result<Vec<String>, LineProblem> {

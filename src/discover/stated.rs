@@ -8,9 +8,14 @@ use crate::util::blob::Blob;
 use crate::util::text::{cause, lines, shortened};
 
 pub fn sibling(test: &Path, template: &str) -> PathBuf {
+    test.with_file_name(filled(test, template))
+}
+
+/// Fills in `{name}` and `{stem}`.
+fn filled(test: &Path, template: &str) -> String {
     let [name, stem] = [test.file_name(), test.file_stem()].map(|part| part.unwrap_or_default().to_string_lossy());
     let pieces: Vec<_> = template.split("{name}").map(|piece| piece.replace("{stem}", &stem)).collect();
-    test.with_file_name(pieces.join(&name))
+    pieces.join(&name)
 }
 
 /// The files that belong to `file`, and so are no tests themselves.
@@ -60,7 +65,7 @@ pub fn files(test: &Path, convention: &Convention) -> Result<Vec<ExpectedFile>, 
             ));
         }
         let is_stated = stream(test, &[], &Stated::Sibling(template.clone()))?.is_some();
-        Ok(ExpectedFile { name: name.clone(), answer, is_stated })
+        Ok(ExpectedFile { name: filled(test, name), answer, is_stated })
     };
     convention.files.iter().map(file).collect()
 }

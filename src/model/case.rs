@@ -84,6 +84,8 @@ pub struct FileTest {
     pub neighbours: Vec<PathBuf>,
     /// Its own commands, which take the place of a toolchain's.
     pub script: Option<Box<super::Script>>,
+    /// In place of its target's.
+    pub retries: Option<super::Retries>,
 }
 
 impl FileTest {
@@ -128,10 +130,17 @@ impl Case {
     /// The files and folders that make it up. A case that the config declares has none.
     pub fn inputs(&self) -> impl Iterator<Item = &Path> {
         let own = (self.is_file() || self.has_parts()).then(|| Path::new(&self.identity.path));
+        // A folder further off, such as one of build products, is no part of a test.
+        let is_near = move |path: &&Path| own.and_then(Path::parent).is_some_and(|folder| path.starts_with(folder));
         own.into_iter()
             .chain(self.vector().map(|vector| vector.folder.as_path()))
             .chain(self.payloads().filter_map(Payload::file))
+            .chain(self.script().into_iter().flat_map(|script| &script.inputs).map(PathBuf::as_path).filter(is_near))
             .chain(self.expected_files().iter().filter(|file| file.is_stated).map(|file| file.answer.as_path()))
+    }
+
+    pub fn script(&self) -> Option<&super::Script> {
+        if let Body::File(test) = &self.body { test.script.as_deref() } else { None }
     }
 
     fn expected_files(&self) -> &[super::ExpectedFile] {

@@ -47,6 +47,10 @@ pub enum JudgedOutput {
 }
 
 impl Convention {
+    pub fn is_interactive(&self) -> bool {
+        matches!(&self.comparison.method, super::Method::Checker(checker) if checker.is_interactive)
+    }
+
     /// The names of the files beside a test that hold what it expects.
     pub fn answer_files(&self) -> impl Iterator<Item = &str> {
         let streams = [&self.stdout, &self.stderr].into_iter().filter_map(|stream| match stream {

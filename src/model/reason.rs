@@ -65,7 +65,7 @@ pub enum Reason {
     /// The reference executable gave no output that could be expected.
     #[error("the reference `{name}` gave no answer: {why}")]
     NoReference { name: String, why: String },
-    #[error("it passed, but the test says that it fails")]
+    #[error("it passed, but it is known to fail")]
     UnexpectedPass,
     #[error("cannot list the cases: {0}")]
     Listing(String),

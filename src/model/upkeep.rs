@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use globset::GlobSet;
 
-use super::Options;
+use super::{Body, Case, Options};
 use crate::util::problem::{Place, Problem};
 
 #[derive(Debug, Default)]
@@ -64,9 +64,10 @@ pub enum Reruns {
 }
 
 impl Upkeep {
-    /// The caller's options outrank the target's.
-    pub fn reruns(&self, options: &Options) -> Option<Reruns> {
-        match (options.repeat, options.retries.unwrap_or(self.retries)) {
+    /// The caller's options outrank the test's own, and those the target's.
+    pub fn reruns(&self, case: &Case, options: &Options) -> Option<Reruns> {
+        let own = if let Body::File(test) = &case.body { test.retries } else { None };
+        match (options.repeat, options.retries.or(own).unwrap_or(self.retries)) {
             _ if !options.rules.allows_reruns => None,
             (Some(Repeat(runs)), _) => Some(Reruns::Repeat(runs)),
             (None, Retries(0)) => None,

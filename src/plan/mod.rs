@@ -49,7 +49,7 @@ pub struct Plan {
     incomplete: Mutex<HashSet<usize>>,
     /// For a host that runs one job at a time: the reports that a shared job has already given for the others.
     pub spare: Mutex<HashMap<usize, Report>>,
-    references: reference::References,
+    pub references: reference::References,
     pub warnings: Vec<Problem>,
     /// None if the sandbox is off.
     pub confinement: Option<Confinement>,

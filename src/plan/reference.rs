@@ -47,6 +47,11 @@ impl References {
     pub fn on(pool: Arc<Pool>) -> Self {
         Self { pool: Some(pool), ..Self::default() }
     }
+
+    /// Ends the references that are running. A later run of the plan asks them again.
+    pub fn cancel(&self) {
+        self.workers.lock().unwrap().iter().for_each(|workers| workers.session.cancel_all());
+    }
 }
 
 fn question(Planned { case, setup, .. }: &Planned) -> Option<Question> {
@@ -84,9 +89,12 @@ impl Plan {
         else {
             return Ok(job);
         };
-        let cell = self.references.replies.lock().unwrap().entry(question).or_default().clone();
-        let (status, output) =
-            cell.get_or_init(|| self.reply(planned, reference)).as_ref().map_err(|it| Report::One(it.clone()))?;
+        let cell = self.references.replies.lock().unwrap().entry(question.clone()).or_default().clone();
+        let reply = cell.get_or_init(|| self.reply(planned, reference));
+        if reply.as_ref().is_err_and(|outcome| outcome.why.reason == Some(Reason::Cancelled)) {
+            self.references.replies.lock().unwrap().remove(&question);
+        }
+        let (status, output) = reply.as_ref().map_err(|it| Report::One(it.clone()))?;
         let output = output.read_all().map_err(|error| Reason::of_harness(&error))?.into_owned();
         expectation.follow(Payload::Inline(output.into()), *status, Origin::Reference { name: reference.name.clone() });
         Ok(job)

@@ -190,5 +190,6 @@ impl Execution {
     pub fn cancel(&self) {
         self.is_cancelled.store(true, Ordering::SeqCst);
         self.session.cancel_all();
+        self.jobs.plan().references.cancel();
     }
 }

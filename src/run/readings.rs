@@ -12,7 +12,7 @@ use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use serde::{Deserialize, Serialize};
 
 use super::keys::other_words;
-use crate::model::{Case, Found, Job, Reads, is_virtual};
+use crate::model::{Case, Found, Job, Reads, is_of_the_terminal, is_virtual};
 use crate::plan::Plan;
 use crate::util::blob::{Blob, CHUNK};
 use crate::util::digest::{self, Digests, Hash, Hasher, add};
@@ -21,30 +21,6 @@ use crate::util::text::json;
 
 /// A longer file counts by its stamp, so that touching it is a change.
 const MOST_READ: u64 = 1 << 30;
-/// Variables to ignore, since they differ between terminals or steps. A name that ends in `_` is a prefix.
-const OF_THE_TERMINAL: [&str; 21] = [
-    "_",
-    "COLORTERM",
-    "COLUMNS",
-    "DISPLAY",
-    "LANG",
-    "LANGUAGE",
-    "LC_",
-    "LINES",
-    "OLDPWD",
-    "PWD",
-    "PYTEST_CURRENT_TEST",
-    "SHLVL",
-    "SSH_",
-    "STY",
-    "TERM",
-    "TERM_",
-    "TMPDIR",
-    "TMUX",
-    "TMUX_",
-    "WINDOWID",
-    "XDG_SESSION_",
-];
 
 /// How much of a path a job depends on.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -139,12 +115,9 @@ impl Readings {
     }
 
     fn variables(&self) -> &[(String, OsString)] {
-        let is_of_terminal = |name: &str| {
-            OF_THE_TERMINAL.iter().any(|it| name == *it || (it.len() > 1 && it.ends_with('_') && name.starts_with(it)))
-        };
         self.variables.get_or_init(|| {
             let all = std::env::vars_os().filter_map(|(name, value)| Some((name.into_string().ok()?, value)));
-            all.filter(|(name, _)| !is_of_terminal(name)).collect::<BTreeMap<_, _>>().into_iter().collect()
+            all.filter(|(name, _)| !is_of_the_terminal(name)).collect::<BTreeMap<_, _>>().into_iter().collect()
         })
     }
 

@@ -193,7 +193,7 @@ impl Feed for Journalled {
             }
         };
         job.collect.folder &= self.samples.is_none();
-        let reruns = plan.project.targets[planned.case.target].upkeep.reruns(&plan.options);
+        let reruns = plan.project.targets[planned.case.target].upkeep.reruns(&planned.case, &plan.options);
         let expect_reruns = |job: &Job| {
             reruns
                 .into_iter()

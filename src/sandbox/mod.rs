@@ -11,8 +11,8 @@ use std::sync::{Arc, Mutex};
 
 use crate::discover::{files, script, test_file};
 use crate::model::{
-    Body, Case, Cases, Executable, Format, Hole, Job, Options, Planned, Profile, Program, Project, Protection,
-    SandboxMode, Setup, Source, Target, Template, TestCopy, Variable, Word,
+    Case, Cases, Executable, Format, Hole, Job, Options, Planned, Profile, Program, Project, Protection, SandboxMode,
+    Setup, Source, Target, Template, TestCopy, Variable, Word,
 };
 use crate::schedule::Pool;
 use crate::util::files::{entries, folded, real_path};
@@ -116,14 +116,13 @@ impl Confinement {
 
     /// The files that a test's own commands give to the program. Only a trusted test has commands.
     fn inputs_of<'a>(&self, case: &'a Case) -> Vec<PathBuf> {
-        let Body::File(test) = &case.body else { return Vec::new() };
         let Some(own) = self.project.targets[case.target].files() else { return Vec::new() };
         // Another test has answers of its own.
         let holds_tests = |path| {
             files::find(&self.project, case.target, own, Some(path), &mut Vec::new()).is_ok_and(|it| !it.is_empty())
         };
         let is_fit = |path: &&'a PathBuf| real_path(path).starts_with(real_path(&own.folder)) && !holds_tests(path);
-        test.script.iter().flat_map(|script| &script.inputs).filter(is_fit).cloned().collect()
+        case.script().iter().flat_map(|script| &script.inputs).filter(is_fit).cloned().collect()
     }
 
     /// The words of the config by which tests with their own commands may find programs.

@@ -8,6 +8,10 @@ use crate::util::blob::Blob;
 
 pub fn judge(runner: &mut Runner, judge: Judge, test: &Word) -> Result<Outcome, Halt> {
     runner.output_limit = Size(runner.output_limit.0.max(judge.least_output_limit()));
+    let _claim = match written::Claim::new(runner, &judge.expectation.files) {
+        Ok(claim) => claim,
+        Err(reason) => return Ok(reason.into()),
+    };
     let mut last = runner.run()?;
     if judge.expectation.merges_stderr {
         merge(&mut last)?;

@@ -8,8 +8,8 @@ use super::recording;
 use super::steps::{Halt, Runner};
 use crate::judge::transcript;
 use crate::model::{
-    Checks, Command, Ending, Excerpt, Link, Marker, Outcome, Reason, Role, ScriptJob, Stdin, Stream, Transcript, Wants,
-    Word,
+    Checks, Command, Ending, Excerpt, Link, Marker, Outcome, Reason, Role, ScriptJob, Stdin, StepRecord, Stream,
+    Transcript, Wants, Word,
 };
 use crate::process::scratch;
 use crate::util::blob::Blob;
@@ -59,7 +59,7 @@ fn cram(runner: &mut Runner, test: &Transcript, may_be_blessed: bool) -> Result<
 fn lit(runner: &mut Runner, roles: &[Role], test: &Word) -> Result<Outcome, Halt> {
     let (job, cwd) = (runner.job, runner.prepare()?);
     let (mut failure, mut is_skipped, mut product) = (None::<Outcome>, false, Blob::default());
-    for (command, role) in job.commands.iter().zip(roles) {
+    for (index, (command, role)) in job.commands.iter().zip(roles).enumerate() {
         is_skipped = match role.link {
             Link::NewLine if failure.is_some() => break,
             Link::NewLine | Link::Then => false,
@@ -70,6 +70,11 @@ fn lit(runner: &mut Runner, roles: &[Role], test: &Word) -> Result<Outcome, Halt
         if is_skipped {
             continue;
         }
+        // Those that were skipped keep their places, so that each record is that of the same command.
+        let skipped = job.commands[runner.records.len()..index].iter();
+        runner
+            .records
+            .extend(skipped.map(|command| StepRecord { name: command.name.clone(), ..StepRecord::default() }));
         let stdin = match &command.stdin {
             Stdin::Product => product,
             Stdin::Own(payload) => Blob::of(payload)?,
@@ -91,7 +96,10 @@ fn lit(runner: &mut Runner, roles: &[Role], test: &Word) -> Result<Outcome, Halt
         };
         product = stdout;
     }
-    Ok(failure.unwrap_or(Outcome::new(Marker::Pass)))
+    let mut pass = Outcome::new(Marker::Pass);
+    // Shrinking asks a solution for its outputs. Here there are none, and it is enough that the solution passes.
+    pass.why.recorded = job.collect.outputs.as_ref().filter(|it| it.lacks_output).map(|_| Ok(Vec::new()));
+    Ok(failure.unwrap_or(pass))
 }
 
 /// A checker runs outside the sandbox, since it must read the answers.

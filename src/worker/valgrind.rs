@@ -66,7 +66,7 @@ pub fn review(job: &Job, scratch: &Path, records: &mut [StepRecord], report: Rep
     let mut review = Review { cwd: job.cwd(scratch).unwrap_or(scratch.into()), ..Review::default() };
     for (step, valgrind) in steps(job) {
         review.tested = valgrind.tested.as_ref().map(|word| word.resolve(scratch));
-        let Some(record) = records.get_mut(step) else { break };
+        let Some(record) = records.get_mut(step).filter(|record| !record.command.is_empty()) else { continue };
         // As it would be typed, with valgrind's report on the terminal.
         record.command = job.commands[step].words.iter().map(|word| word.resolve(scratch)).collect();
         let program = &record.command[valgrind.program_at];

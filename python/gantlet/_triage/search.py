@@ -31,7 +31,8 @@ OBSTACLES = {
     "invalid": "the config's `validity` steps reject the test itself",
     "not-repeated": "it did not fail in the same way when it ran again, from a copy, in the sandbox",
     "unsteady": "the program fails it only some of the time",
-    "not-a-file": "only a test file of up to 1 MiB can be shrunk, and not one with XFAIL or `expect.files`",
+    "not-a-file": "only a test file of up to 1 MiB can be shrunk, and not one with XFAIL, `expect.files`,"
+    " diagnostics or an interactor, nor a transcript outside the sandbox",
     "not-started": "the program could not be started",
     "out-of-time": "the search ended before it came to these",
 }

@@ -61,7 +61,9 @@ def without_names(top: dict[str, Any], folder: Path, kept: Kept) -> dict[str, An
     top = {key: value for key, value in top.items() if key not in ("solution", "faulty", "validity", "check")}
     top["executables"] = {NAME: f"./{kept.recipe.executable}"}
     of_files = [table for table in top["test"].values() if "dir" in table]
-    used = {name for table in of_files for name in texts_of(table.get("toolchains")) or top["toolchains"]}
+    used = {name for table in of_files for name in texts_of(table.get("toolchains")) or top.get("toolchains", ())}
+    overrides = (one for table in of_files for one in table.get("override", {}).values())
+    used |= {name for one in overrides for name in texts_of(one.get("toolchains"))}
     top["toolchains"] = {name: steps for name, steps in top.get("toolchains", {}).items() if name in used}
     top["inputs"] = [path for path in texts_of(top.get("inputs")) if (folder / os.path.expandvars(path)).exists()]
     top["sandbox"] = {key: value for key, value in top.get("sandbox", {}).items() if key != "hide"}

@@ -71,6 +71,7 @@ impl Kind {
     /// If the convention states a stream in another way, the directives for that stream have no effect.
     pub fn has_effect(self, convention: &Convention) -> bool {
         match self {
+            _ if !convention.format.is_plain() => false,
             Self::Check | Self::CheckFile => convention.stdout.is_none(),
             Self::Input | Self::InputFile => convention.stdout.is_none() && convention.stdin.is_none(),
             Self::Arguments => convention.takes_arguments && convention.arguments.is_none(),

@@ -9,11 +9,12 @@ use regex::bytes::Regex;
 use super::substitute::{Substitutions, with_line_numbers};
 use super::{LineProblem, Read, judged_by, pipelines};
 use crate::discover::condition;
-use crate::model::Commands;
+use crate::model::{Commands, Retries};
+use crate::util::problem::Problem;
 use crate::util::text::{lines, shortened};
 
 /// As in lit, the first of these on a line counts, wherever it stands.
-static KEYWORD: LazyLock<Regex> = LazyLock::new(|| {
+pub static KEYWORD: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"(?-u)(RUN:|XFAIL:|REQUIRES:|UNSUPPORTED:|ALLOW_RETRIES:|END\.|DEFINE:|REDEFINE:)(.*)").unwrap()
 });
 
@@ -37,6 +38,11 @@ fn entries(source: &[u8]) -> Result<Vec<Entry>, LineProblem> {
         let text =
             text.ok_or_else(|| LineProblem::new(line, "this line holds NUL, or is not UTF-8", "save it as UTF-8"))?;
         let text = with_line_numbers(text, line);
+        let is_command = |keyword: &str| ["RUN:", "DEFINE:", "REDEFINE:"].contains(&keyword);
+        let interrupts = |open: &Entry| open.keyword != keyword && is_command(&open.keyword) && is_command(&keyword);
+        if unfinished.iter().any(|at| interrupts(&entries[*at])) {
+            break;
+        }
         let continued = unfinished.extract_if(.., |at| entries[*at].keyword == keyword).next();
         let at = match continued {
             Some(at) if keyword == "RUN:" => {
@@ -92,6 +98,7 @@ pub fn read(
             let shown = shortened(expression.as_bytes());
             let help = "write only names, with `!`, `&&`, `||`, commas and brackets";
             let holds = condition::of_lit(expression, features)
+                .filter(|_| expression != "*" || keyword == "XFAIL:")
                 .ok_or_else(|| LineProblem::new(*line, format!("`{shown}` is not a condition"), help))?;
             match (keyword.as_str(), holds) {
                 ("REQUIRES:", false) => _ = skipped.get_or_insert((*line, format!("it requires {shown}"))),
@@ -120,6 +127,11 @@ pub fn read(
     let inputs = pipelines::inputs(&steps, path);
     let mut test = judged_by(Commands::Lit(steps), path, inputs)?;
     test.expectation.known_failure = known_failure;
+    for Entry { line, text, .. } in entries.iter().filter(|entry| entry.keyword == "ALLOW_RETRIES:") {
+        let retries = Retries::new(text.trim().parse().unwrap_or(-1.0));
+        let problem = |problem: Problem| LineProblem::new(*line, "this is no number of retries", problem.help);
+        test.retries = Some(retries.map_err(problem)?);
+    }
     Ok(Read::Test(first.line, test))
 }
 

@@ -15,8 +15,9 @@ use std::path::{Path, PathBuf};
 use globset::GlobSet;
 
 use super::{LineProblem, blank, expectation};
-use crate::model::{Commands, Convention, FileTest, Format, Script};
+use crate::model::{Commands, Convention, FileTest, Format, Line, Script, Transcript};
 use crate::util::files::folded;
+use crate::util::text::{with_unix_line_ends, without_bom};
 
 pub enum Read {
     /// With the line that stands for it.
@@ -59,6 +60,26 @@ pub fn without_answers(source: &[u8], convention: &Convention) -> Vec<u8> {
         Format::Turnt { .. } => return without(&blank::without_answers(source, convention), turnt::answers),
     };
     without(source, |_| cuts)
+}
+
+/// The part of a test that may be shrunk, and the lines that every smaller test keeps.
+pub fn split(source: &[u8], format: &Format) -> (Vec<u8>, Vec<u8>) {
+    if let Format::Cram { indent, .. } = *format {
+        let transcript = Transcript { text: with_unix_line_ends(without_bom(source)).into(), indent };
+        let commands = transcript.lines().filter(|(_, kind)| matches!(kind, Line::Command(_) | Line::Continuation(_)));
+        return (commands.flat_map(|(line, _)| [line, b"\n"].concat()).collect(), Vec::new());
+    }
+    let directive = if matches!(format, Format::Lit { .. }) { &*lit::KEYWORD } else { &*turnt::OPTION };
+    let (mut rest, mut kept) = (Vec::new(), Vec::new());
+    for line in source.split_inclusive(|byte| *byte == b'\n') {
+        if directive.is_match(line) {
+            kept.extend([line.trim_ascii_end(), b"\n"].concat());
+            rest.push(b'\n');
+        } else {
+            rest.extend(line);
+        }
+    }
+    (rest, kept)
 }
 
 /// The cuts are in order, and do not overlap.

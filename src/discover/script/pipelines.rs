@@ -15,7 +15,7 @@ const CHECKERS: [&str; 6] = ["FileCheck", "filecheck", "count", "grep", "diff", 
 /// These change what later commands find.
 const LASTING: [&str; 6] = ["cd", "pushd", "popd", "export", "umask", "ulimit"];
 /// LLVM's `not`, for a shell. A crash or a missing program is not the failure that it asks for.
-const NOT: &str = r#"not() { c=; [ "$1" = --crash ] && c=1 && shift; command -v "$1" >/dev/null || { "$@"; return; }; "$@"; s=$?; if [ $s -gt 128 ] && [ $s -lt 160 ]; then [ $c ] || return $s; else [ ! $c ] && [ $s != 0 ]; fi; }; "#;
+const NOT: &str = r#"not() { local c s; [ "$1" = --crash ] && c=1 && shift; command -v "$1" >/dev/null || { "${1-not a command}"; return; }; "$@"; s=$?; if [ $s -gt 128 ] && [ $s -lt 160 ]; then [ $c ] || return $s; else [ ! $c ] && [ $s != 0 ]; fi; }; "#;
 const BANG: &str = r#"fails() { ! "$@"; }; "#;
 
 /// What earlier commands have set up for the later ones.
@@ -54,7 +54,7 @@ impl State {
         let moves =
             moves.map(|folder| Stage { words: vec![vec![Quoted("cd".into())], folder.clone()], ..Stage::default() });
         let stages = moves.chain(self.settings.iter().cloned());
-        stages.flat_map(|stage| [spelt(&stage), vec![Syntax("; ".into())]].concat()).collect()
+        stages.flat_map(|stage| [spelt(&stage), vec![Syntax(" && ".into())]].concat()).collect()
     }
 }
 
@@ -75,6 +75,9 @@ pub fn steps(commands: &[(usize, String)]) -> Result<Vec<(Invocation, Role)>, Li
                 let name = if is_checker { checker_name(&part[part.len() - 1]).unwrap_or_default() } else { "RUN" };
                 let (invocation, wants) = invocation(part, &state);
                 steps.push((invocation, Role { name: format!("{name} at line {line}"), link, wants, is_checker }));
+            }
+            if is_lasting && plain(&front[0].words[0]) == Some("popd") && state.folders.len() < 2 {
+                return Err(LineProblem::new(*line, "this `popd` follows no `pushd`", "remove it"));
             }
             if is_lasting {
                 state.note(&front[0]);
@@ -140,8 +143,8 @@ fn checker_name(stage: &Stage) -> Option<&str> {
 }
 
 fn invocation(stages: &[Stage], state: &State) -> (Invocation, Wants) {
-    let mut script = state.prelude();
-    if let Some(direct) = direct(stages).filter(|_| script.is_empty()) {
+    let prelude = state.prelude();
+    if let Some(direct) = direct(stages).filter(|_| prelude.is_empty()) {
         return direct;
     }
     let starts_with = |wanted| {
@@ -150,9 +153,11 @@ fn invocation(stages: &[Stage], state: &State) -> (Invocation, Wants) {
             .flat_map(|it| it.words.iter().take_while(|it| is_negation(it)))
             .any(|it| plain(it) == Some(wanted))
     };
+    let mut script = Vec::new();
     script.extend(
         [("not", NOT), ("!", BANG)].into_iter().filter(|(word, _)| starts_with(word)).map(|it| Syntax(it.1.into())),
     );
+    script.extend(prelude);
     script.extend(stages.iter().map(spelt).collect::<Vec<_>>().join(&Syntax(" | ".into())));
     // lit's `popd` has been followed already, and this shell has no stack of folders.
     if matches!(stages, [only] if plain(&only.words[0]) == Some("popd")) {

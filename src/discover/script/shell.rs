@@ -69,7 +69,7 @@ fn word(text: &mut &str) -> Result<Option<ShellWord>, String> {
             pieces.extend_from_slice(more);
         };
         if let Some((file, rest)) = text.strip_prefix("%{readfile:").and_then(|rest| rest.split_once('}')) {
-            let [open, close] = ["\"$(cat ", ")\""].map(|it| Fragment::Syntax(it.into()));
+            let [open, close] = ["\"$(cat ", " || kill $$)\""].map(|it| Fragment::Syntax(it.into()));
             add(&[open, Fragment::Quoted(file.into()), close], &mut literal);
             *text = rest;
             continue;

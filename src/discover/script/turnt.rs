@@ -7,10 +7,10 @@ use std::sync::LazyLock;
 use regex::bytes::Regex;
 
 use super::{LineProblem, Read, expectation};
-use crate::model::{Commands, Convention, Exit, ExitRule, Script, Stated};
+use crate::model::{Commands, Convention, Exit, ExitRule, JudgedOutput, Script, Stated};
 use crate::util::text::{lines, shortened};
 
-static OPTION: LazyLock<Regex> =
+pub static OPTION: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"(?-u)\b(ARGS|RETURN|CMD|OUT|TODO):[ \t]+([^\r\n]+)").unwrap());
 
 pub fn read(
@@ -35,7 +35,7 @@ pub fn read(
         let status: u8 = typed.parse().map_err(|_| problem())?;
         convention.exit = Some(vec![ExitRule { when: None, exit: Some(Exit::OneOf(vec![status.into()])) }]);
     }
-    state_outputs(path, &mut convention, all("OUT").collect())?;
+    state_outputs(&mut convention, all("OUT").collect())?;
     let mut test = expectation::read(path, source, &[], &convention, is_draft)?;
     test.expectation.known_failure = all("TODO").next().filter(|(_, value)| value == "true").map(|_| String::new());
     let (arguments, command) = (all("ARGS").next(), all("CMD").next());
@@ -67,12 +67,12 @@ fn words(line: usize, typed: &str) -> Result<Vec<String>, LineProblem> {
 }
 
 /// `OUT:` lines take the place of all the outputs that the config names.
-fn state_outputs(path: &Path, convention: &mut Convention, outputs: Vec<(usize, String)>) -> Result<(), LineProblem> {
+fn state_outputs(convention: &mut Convention, outputs: Vec<(usize, String)>) -> Result<(), LineProblem> {
     if !outputs.is_empty() {
         (convention.stdout, convention.stderr, convention.files) = (None, None, Vec::new());
+        convention.judged_output = JudgedOutput::None;
         convention.exit.get_or_insert(vec![ExitRule { when: None, exit: Some(Exit::default()) }]);
     }
-    let [name, stem] = [path.file_name(), path.file_stem()].map(|part| part.unwrap_or_default().to_string_lossy());
     for (line, typed) in outputs {
         let words: Vec<_> =
             typed.split_whitespace().filter(|word| !word.contains("..") && !word.starts_with('/')).collect();
@@ -82,9 +82,9 @@ fn state_outputs(path: &Path, convention: &mut Convention, outputs: Vec<(usize, 
         };
         let answer = format!("{{stem}}.{extension}");
         match place {
-            "-" => convention.stdout = Some(Stated::Sibling(answer)),
+            "-" => (convention.stdout, convention.judged_output) = (Some(Stated::Sibling(answer)), JudgedOutput::All),
             "2" => convention.stderr = Some(Stated::Sibling(answer)),
-            file => convention.files.push((file.replace("{filename}", &name).replace("{base}", &stem), answer)),
+            file => convention.files.push((file.replace("{filename}", "{name}").replace("{base}", "{stem}"), answer)),
         }
     }
     Ok(())

@@ -86,12 +86,13 @@ impl Mode for Memcheck {
         let timeout = Seconds::new((job.limits.timeout.get() * self.slowdown).min(Seconds::MOST))?;
         let is_a_test_program = matches!(job.judging, Judging::Status { .. });
         let tested = planned.setup.executable.clone().or(is_a_test_program.then(|| job.commands[0].words[0].clone()));
-        let last = job.commands.len() - 1;
+        let (last, is_script) = (job.commands.len() - 1, matches!(job.judging, Judging::Script(_)));
         for (index, command) in job.commands.iter_mut().enumerate() {
             let words = &mut command.words;
             let theirs = match valgrinds_options(words) {
                 Some(theirs) => theirs,
-                None if index == last => {
+                // Any step of a script may run the program, but for its checkers.
+                None if (if is_script { command.under_test } else { index == last }) => {
                     words.insert(0, self.valgrind.clone()?);
                     command.under_test = false;
                     1..1

@@ -7,7 +7,7 @@ use std::ops::Range;
 use std::sync::{Arc, Mutex};
 
 use super::Perf;
-use crate::model::{Body, Job, Method, Outcome, Planned, Reason, Report, Sample, Spread, Status, Timing};
+use crate::model::{Body, Commands, Job, Method, Outcome, Planned, Reason, Report, Sample, Spread, Status, Timing};
 use crate::plan::Plan;
 use crate::schedule::Feed;
 
@@ -105,10 +105,13 @@ impl Feed for Turns {
 impl Passes {
     fn add(&mut self, outcome: &Outcome, job: &Planned) {
         let is_checked = matches!(&job.case.body, Body::File(test) if matches!(test.expectation.comparison.method, Method::Checker(_)));
-        let steps = match outcome.steps.split_last() {
-            Some((last, before)) if is_checked && last.name == "checker" => before,
-            _ => &outcome.steps,
+        let checkers = match job.case.script().map(|script| &script.commands) {
+            Some(Commands::Lit(steps)) => {
+                steps[..outcome.steps.len()].iter().rev().take_while(|it| it.1.is_checker).count()
+            }
+            _ => usize::from(is_checked && outcome.steps.last().is_some_and(|last| last.name == "checker")),
         };
+        let steps = &outcome.steps[..outcome.steps.len().saturating_sub(checkers).max(1)];
         self.durations.push(outcome.duration_ms);
         self.steps.resize(steps.len(), Vec::new());
         for (samples, step) in self.steps.iter_mut().zip(steps) {

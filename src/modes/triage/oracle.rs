@@ -12,8 +12,8 @@ use regex::bytes::Regex;
 use super::symptom::Failure;
 use super::test::{Program, Test};
 use crate::model::{
-    Body, Case, Cause, Env, Exit, Expectation, FileTest, Job, Judging, ModeRules, Options, Origin, Outcome, PRELOAD,
-    Payload, Planned, Profile, Reason, Recorded, Recording, Report, Seconds, Setup, Size, Stream, Words,
+    Body, Case, Cause, Commands, Env, Exit, Expectation, FileTest, Job, Judging, ModeRules, Options, Origin, Outcome,
+    PRELOAD, Payload, Planned, Profile, Reason, Recorded, Recording, Report, Seconds, Setup, Size, Stream, Words,
 };
 use crate::plan::Plan;
 use crate::schedule::{Pool, Session, TempFolder};
@@ -132,6 +132,9 @@ impl Oracle {
     }
 
     pub fn subject(&self, test: Arc<Test>, bundle: &str, seconds: Option<f64>) -> Option<Subject> {
+        // A transcript's candidates are mangled shell commands, which only a whole sandbox makes harmless.
+        let is_transcript = test.case.script().is_some_and(|script| matches!(script.commands, Commands::Cram(_)));
+        (!is_transcript || self.plan.confinement.as_ref()?.protection.layers.fit_for_marks()).then_some(())?;
         let setup = self.plan.setups.iter().find(|setup| setup.bundle.bundle == bundle)?.clone();
         let is_solution = |other: &&Arc<Setup>| {
             other.bundle.executable.is_some()
@@ -215,6 +218,11 @@ impl Oracle {
         static SCRATCH: LazyLock<Regex> = LazyLock::new(|| Regex::new("gantlet-[0-9a-f]{16}").unwrap());
         let is_own = |_: &_| outcome.cause() == Some(Cause::ExitStatus) || !SCRATCH.is_match(outcome.actual.bytes());
         let outputs = outcome.why.recorded.clone()?.ok().filter(is_own)?;
+        // Nor could it print the solution's path, as a transcript's command may.
+        let path = subject.solution.as_ref()?.executable.as_ref().filter(|_| subject.test.case.script().is_some());
+        if path.is_some_and(|path| memchr::memmem::find(outcome.actual.bytes(), path.text().as_bytes()).is_some()) {
+            return None;
+        }
         let error = outputs.iter().find(|(stream, _)| *stream == Stream::Error).map(|(_, hash)| self.store.get(hash));
         let error = error.transpose().ok()?.map(|text| text.into_iter().filter(|it| !it.is_ascii_digit()).collect());
         let is_silent = outcome.steps.iter().map(|step| step.stderr.size == 0).collect();
@@ -317,8 +325,15 @@ impl Oracle {
         if let Some(stderr) = expectation.end.as_mut().and_then(|end| end.stderr_is.as_mut()) {
             *stderr = stated(|it| *it == Stream::Stderr);
         }
+        let mut script = file.script.clone();
+        if let Some(Commands::Cram(transcript)) = script.as_mut().map(|script| &mut script.commands) {
+            let answered = answer.first().and_then(|(_, hash)| self.store.get(hash).ok());
+            transcript.text = answered.unwrap_or_else(|| program.source.clone()).into();
+        }
         let body = Body::File(Box::new(FileTest {
-            script: None,
+            // The `validity` steps take the place of a test's own.
+            script: script.filter(|_| setup.toolchain.name == subject.setup.toolchain.name),
+            retries: None,
             stdin: Payload::Inline(if test.feeds_itself { &program.source } else { &program.stdin }.clone().into()),
             arguments: file.arguments.clone(),
             expectation,

@@ -9,7 +9,7 @@ use regex::bytes::Regex;
 
 use super::reduce::edit::apply;
 use crate::discover::directives::{self, Kind};
-use crate::discover::{overrides, stated, test_file};
+use crate::discover::{overrides, script, stated, test_file};
 use crate::model::{
     Authors, Body, Case, Convention, FileTest, Files, Identity, OutputRule, Override, Project, Stated, Stream,
 };
@@ -52,12 +52,12 @@ pub struct Test {
 }
 
 impl Test {
-    /// None if it is not a test file, is too large, or expects files or diagnostics, which a candidate has no answers for.
+    /// None if it is not a test file, is too large, or has answers that no solution could give for a candidate.
     pub fn read(case: &Arc<Case>, project: &Project) -> Option<Self> {
         let (Body::File(file), Some(files)) = (&case.body, project.targets[case.target].files()) else { return None };
         let expectation = &file.expectation;
         let has_diagnostics = expectation.diagnostics.iter().any(|rule| !rule.expected.is_empty());
-        (expectation.files.is_empty() && !has_diagnostics).then_some(())?;
+        (expectation.files.is_empty() && !has_diagnostics && !files.convention.is_interactive()).then_some(())?;
         let path = Path::new(&case.identity.path);
         let feeds_itself = file.stdin.file().is_some_and(|input| real_path(input) == real_path(path));
         let stdin = Blob::of(&file.stdin).ok().filter(|stdin| stdin.size() <= LARGEST as u64)?;
@@ -65,9 +65,10 @@ impl Test {
         let whole = test_file::source(path).ok().filter(|source| source.len() <= LARGEST)?;
         let (source, kept, lead) = split(&whole, &files.convention);
         let judging = (&expectation.end, expectation.rule, &expectation.comparison);
-        let given = (&file.arguments, overrides::env(case, project, Authors::Owner));
+        let given =
+            (&file.arguments, file.script.as_ref().map(|_| &kept), overrides::env(case, project, Authors::Owner));
         // A message on stderr often has the test's name in it.
-        let name = (files.convention.merges_stderr).then_some(path.file_name());
+        let name = (files.convention.merges_stderr || file.script.is_some()).then_some(path.file_name());
         let context = json(&(case.target, path.extension(), path.parent(), name, given, judging));
         let cwd = project.targets[case.target].shared.cwd.clone();
         let (program, context) = (Program { source, stdin }, blake3::hash(context.as_bytes()));
@@ -143,6 +144,10 @@ impl Test {
         if matches!(&files.convention.stdout, Some(Stated::Sibling(name)) if stated::sibling(path, name) == path) {
             return Err(Objection::new("that is the name of an expected output", "end it as the test's name ends"));
         }
+        if files.convention.format.is_script() {
+            // A transcript is its own expected output, and a lit test has none.
+            return Ok(vec![(path.into(), outputs.into_iter().next().map_or(source, |(_, transcript)| transcript))]);
+        }
         // Without a solution, nothing is known to be expected.
         let outputs = if outputs.is_empty() { vec![(Stream::Output, Vec::new())] } else { outputs };
         let states_output = self.file().expectation.rule == OutputRule::Compared;
@@ -190,6 +195,10 @@ pub fn split(source: &[u8], convention: &Convention) -> (Vec<u8>, Vec<u8>, Vec<u
         if let Some(Stated::Lines(pattern)) = stated { Some(pattern) } else { None }
     }
     let marker = convention.comment.as_bytes();
+    if !convention.format.is_plain() {
+        let (program, kept) = script::split(source, &convention.format);
+        return (program, kept, marker.into());
+    }
     let found: Vec<_> =
         directives::of(source, convention).into_iter().filter(|it| it.kind.has_effect(convention)).collect();
     let rewritten = [lines_of(&convention.stdout), lines_of(&convention.stdin)];

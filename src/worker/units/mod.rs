@@ -74,7 +74,7 @@ pub fn judge_file(runner: &mut Runner, only: &[String]) -> Result<Report, Halt> 
     Ok(events::of_cases(found, &whole, &last_record(runner), only))
 }
 
-/// Where the builds run./// Where the builds run.
+/// Where the builds run.
 fn top(runner: &Runner) -> Word {
     runner.job.given.cwd.as_deref().map_or(Word::in_submission(Path::new("")), Word::path)
 }

@@ -78,7 +78,8 @@ def test_blessing_keeps_prose_patterns_and_line_ends(folder):
 
 
 def test_turnts_directives(folder):
-    config = """toolchains.run = [{ command = ["grep", "-v", "#"], stdin = "$INPUT" }, { command = ["sh", "-s", "$ARGS"], stdin = "$INPUT" }]
+    config = """toolchains.run = [{ command = ["grep", "-v", "#"], stdin = "$INPUT" },
+        { command = ["sh", "-s", "$ARGS"], stdin = "$INPUT" }]
         test.all = { dir = "t", format = "turnt", include = "*.sh", args = ["usual"] }"""
     tests = {
         "usual": ("echo $1; ls turnt.toml\n", "usual\nturnt.toml\n", "PASS"),
@@ -109,3 +110,23 @@ def test_a_test_has_its_path_from_the_working_directory_and_finds_helpers(folder
         test = f'. $1/../lib; printf "$0 $* $v"\n#CHECK:{said} a 7\n'
         folder.write({"gantlet.toml": config.replace("CWD", cwd), "t/p/a.sh": test, "t/lib": "# helper\nv=7\n"})
         assert {name: it.marker for name, it in results(folder, sandbox=sandbox).items()} == {"p/a.sh": "PASS"}
+
+
+def test_shrink_writes_a_transcript_with_the_solutions_output(folder):
+    need_sandbox()
+    cram(folder, {"a": "Prose.\n  $ $EXE 1\n  1\n  $ $EXE 7\n  7\n"}, mine="echo $1 | tr 7 8")
+    folder.write(
+        {"good": "#!/bin/sh\necho $1\n", "gantlet.toml": 'solution = "good"\nexecutables.good = "good"\n' + CRAM}
+    )
+    done = folder.cli("shrink", "a.t", "--executable", "mine")
+    assert done.stdout == "  $ $EXE 7\n  7\n", done.stderr
+
+
+def test_a_file_that_is_written_in_a_shared_folder_is_this_jobs_own(folder):
+    config = """toolchains.run = [{ command = ["sh", "$TEST"] }]
+        test.all = { dir = "t", cwd = "t", include = "*.sh", expect.files."made.txt" = "{stem}.res" }"""
+    tests = {f"t/{n}.{end}": text for n in range(6) for end, text in [("sh", f"echo {n} >made.txt"), ("res", f"{n}\n")]}
+    folder.write({"gantlet.toml": config, **tests, "t/5.sh": ""})
+    assert [it.marker for it in results(folder).values()] == ["PASS"] * 5 + ["FAIL"]
+    folder.write({"t/made.txt": "5\n"})
+    assert results(folder)["5.sh"].marker == "ERROR" and (folder.root / "t/made.txt").exists()

@@ -1,8 +1,10 @@
 """Tests in lit's format, with the real FileCheck."""
 
+import subprocess
+
 import pytest
 from machines import need_sandbox
-from projects import BIN, tree_of
+from projects import BIN, needs, tree_markers, tree_of
 
 import gantlet
 
@@ -57,6 +59,13 @@ CASES = {
     "xfail": ("XFAIL: *\nRUN: false\n", "E-PASS"),
     "xfail-passes": ("XFAIL: x86\nRUN: true\n", "FAIL"),
     "xfail-elsewhere": ("XFAIL: system-windows\nRUN: false\n", "FAIL"),
+    "not-alone": ("RUN: not\n", "FAIL"),
+    "not-twice": ("RUN: not not --crash true\n", "PASS"),
+    "no-folder": ("RUN: cd /no/such; true\n", "FAIL"),
+    "no-file": ("RUN: echo %{readfile:/no/such}\n", "FAIL"),
+    "no-pushd": ("RUN: popd\n", "INVALID"),
+    "interrupted": ("RUN: true \\\nDEFINE: %{x} = b\nRUN: c\n", "INVALID"),
+    "bad-retries": ("ALLOW_RETRIES: x\nRUN: true\n", "INVALID"),
     "no-run": ("hello\n", "INVALID"),
     "unfinished": ("RUN: true \\\n", "INVALID"),
     "bad-condition": ("REQUIRES: a b\nRUN: true\n", "INVALID"),
@@ -137,3 +146,28 @@ def test_resume_notices_a_change_to_what_a_line_read(folder):
 )
 def test_a_key_of_another_format_is_refused(folder, more, words):
     assert words in suite(folder, {"a": CHECKED}, more).refused()
+
+
+def test_allow_retries_makes_a_late_pass_flaky(folder):
+    seen = folder.root / "seen"
+    suite(folder, {"a": f"ALLOW_RETRIES: 1\nRUN: test -e {seen} || not touch {seen}\n"})
+    assert results(folder)["a"].marker == "FLAKY"
+
+
+def test_shrink_keeps_the_run_lines_and_cuts_the_rest(folder):
+    need_sandbox()
+    test = "; RUN: %upper %s | not grep q\n" + "".join(f"{word}\n" for word in "one two q three four".split())
+    suite(folder, {"a": test}, upper=UPPER.replace("a-z A-Z", "a-pr-z A-PR-Z"))
+    folder.write({"good": UPPER, "gantlet.toml": 'solution = "good"\nexecutables.good = "good"\n' + HEAD})
+    done = folder.cli("shrink", "a", "--executable", "mine")
+    assert done.stdout.split() == "q ; RUN: %upper %s | not grep q".split(), done.stderr
+
+
+@needs("valgrind")
+@needs("gcc")
+@pytest.mark.slow
+def test_memcheck_checks_the_program_and_not_its_checker(folder):
+    suite(folder, {"a": "RUN: true || false\nRUN: %upper | grep hi\n"})
+    folder.write({"a.c": '#include <stdio.h>\n#include <stdlib.h>\nint main() { malloc(9); puts("hi"); }'})
+    subprocess.run(["gcc", "-w", "a.c", "-o", "upper"], cwd=folder.root, check=True)
+    assert tree_markers(folder.cli("memcheck").stdout) == {"a": "LEAK"}
