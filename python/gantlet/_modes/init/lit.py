@@ -90,6 +90,7 @@ def settings(draft: Draft, config: Record) -> Table:
         "exclude": [literal_glob(str(name)) for name in dict.fromkeys(fields["excludes"]) if "/" not in str(name)],
         "features": list(dict.fromkeys(map(str, fields["available_features"]))),
         "cwd": fields["test_format"].cwd and draft.relative(fields["test_format"].cwd),
+        "shell": fields["test_format"].is_external and "bash",
         "timeout": fields.get("maxIndividualTestTime"),
         "retries": fields.get("test_retry_attempts"),
         "env": {name: value for name, value in env.items() if (name, value) != ("PATH", "$PATH")},

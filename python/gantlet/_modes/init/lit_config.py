@@ -68,6 +68,7 @@ class Tool:
 class ShTest:
     cwd: str | None = None
     """The folder that its preamble changes to."""
+    is_external: bool = False
 
 
 class Reader:
@@ -275,17 +276,20 @@ class Reader:
             raise ValueError("not a config that can be read")
         Reader(self.draft, file, config, self.loaded).read()
 
-    def sh_test(self, _: Any = False, extra_substitutions: Any = (), preamble_commands: Any = (), **__: Any) -> Any:
+    def sh_test(
+        self, execute_external: Any = False, extra_substitutions: Any = (), preamble_commands: Any = (), **_: Any
+    ) -> Any:
+        is_external = execute_external is True
         if extra_substitutions:
             self.note("its extra substitutions are left out")
         if not preamble_commands:
-            return ShTest()
+            return ShTest(None, is_external)
         if unknown := unknown_in(preamble_commands):
             return unknown
         if found := re.fullmatch(r"cd (/[^\s;&|%$'\"]*)", "\n".join(preamble_commands)):
-            return ShTest(found[1])
+            return ShTest(found[1], is_external)
         self.note("its preamble is left out")
-        return ShTest()
+        return ShTest(None, is_external)
 
     def initialize(self, *_: Any) -> None:
         fields = self.config.fields

@@ -161,7 +161,8 @@ def expect(environment: Environment) -> Table:
     keys: Table = {}
     files = {}
     for snapshot, output in environment.snapshots().items():
-        if STREAMS.get(output) in keys or output in files or (output not in STREAMS and re.search(r"\{|\.\./", output)):
+        output = output.replace("{filename}", "{name}").replace("{base}", "{stem}")
+        if STREAMS.get(output) in keys or output in files or "../" in output:
             fix = "compare it in a last step of the toolchain, with `cmp`"
             environment.note("output", f"the snapshot `{snapshot}` of `{output}` is not compared", fix)
         elif output in STREAMS:
