@@ -113,6 +113,8 @@ pub struct Role {
     pub wants: Wants,
     /// It is a tool that only judges, such as FileCheck, and so may read the answers.
     pub is_checker: bool,
+    /// It is one such as `cd`, whose failure ends the test whatever follows.
+    pub is_setting: bool,
 }
 
 /// How a step follows the one before it.
@@ -126,13 +128,16 @@ pub enum Link {
     Pipe,
 }
 
+/// The ends of a step that count as its success, which `not` changes.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
-pub enum Wants {
-    Success,
-    /// `not`
-    Failure,
-    /// `not --crash`
-    Crash,
+pub struct Wants {
+    pub zero: bool,
+    pub non_zero: bool,
+    pub crash: bool,
+}
+
+impl Wants {
+    pub const SUCCESS: Self = Self { zero: true, non_zero: false, crash: false };
 }
 
 /// A cram test. Its lines end in LF, however they were saved.

@@ -86,7 +86,6 @@ fn lit(runner: &mut Runner, roles: &[Role], test: &Word) -> Result<Outcome, Halt
         };
         failure = match ending {
             Ok(ending) => fault(role, ending, [&stderr, &stdout])?.map(Outcome::from),
-            Err(reason @ Reason::NotStarted { under_test: true, .. }) => Some(reason.into()),
             Err(reason @ Reason::NotStarted { .. }) if role.name.to_ascii_lowercase().starts_with("filecheck") => {
                 let help = "install LLVM's FileCheck, or run `pip install filecheck` and add FileCheck = \"filecheck\" to \
                             the target's `substitutions`";
@@ -94,6 +93,9 @@ fn lit(runner: &mut Runner, roles: &[Role], test: &Word) -> Result<Outcome, Halt
             }
             Err(reason) => return Ok(reason.into()),
         };
+        if role.is_setting && failure.is_some() {
+            break;
+        }
         product = stdout;
     }
     let mut pass = Outcome::new(Marker::Pass);
@@ -154,13 +156,14 @@ fn stray_link(runner: &Runner) -> io::Result<Option<PathBuf>> {
 
 /// Why the step did not end as its command asks, if it did not.
 fn fault(role: &Role, ending: Ending, streams: [&Blob; 2]) -> io::Result<Option<Reason>> {
-    let detail = match (role.wants, ending) {
-        (Wants::Success, Ending::Status(0))
-        | (Wants::Failure, Ending::Status(1..))
-        | (Wants::Crash, Ending::Signal(_)) => {
-            return Ok(None);
-        }
-        (Wants::Success, Ending::Status(_)) if role.is_checker => {
+    let Wants { zero, non_zero, crash } = role.wants;
+    let detail = match ending {
+        Ending::Status(0) if zero => return Ok(None),
+        // This is how a shell says that there is no such program.
+        Ending::Status(127) if memchr::memmem::find(&streams[0].read(0, 4096)?, b"not found").is_some() => "",
+        Ending::Status(1..) if non_zero => return Ok(None),
+        Ending::Signal(_) if crash => return Ok(None),
+        Ending::Status(1..) if zero && role.is_checker => {
             let texts = [streams[0].read(0, 4096)?, streams[1].read(0, 4096)?];
             let first = texts.iter().find_map(|text| lines(text.trim_ascii()).next()).unwrap_or_default();
             // FileCheck's message starts with the test's whole path.
@@ -169,9 +172,9 @@ fn fault(role: &Role, ending: Ending, streams: [&Blob; 2]) -> io::Result<Option<
             let said = if first.is_empty() { String::new() } else { format!(": {}", shortened(&first[start..])) };
             return Ok(Some(Reason::Rejected(format!(" ({}){said}", role.name))));
         }
-        (Wants::Success, _) => "",
-        (Wants::Failure, _) => ", but `not` expects a non-zero status",
-        (Wants::Crash, _) => ", but `not --crash` expects a crash",
+        _ if zero => "",
+        _ if non_zero => ", but `not` expects a non-zero status",
+        _ => ", but `not --crash` expects a crash",
     };
     Ok(Some(Reason::WrongExit { step: role.name.clone(), ending, detail: detail.into() }))
 }

@@ -1,5 +1,6 @@
 //! A cram test: a transcript of a shell's commands and what they print.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 use std::path::Path;
 use std::sync::LazyLock;
@@ -11,7 +12,7 @@ use crate::model::{Commands, Line, Transcript};
 use crate::util::text::{with_unix_line_ends, without_bom};
 
 pub fn read(path: &Path, source: &[u8], indent: usize) -> Result<Read, LineProblem> {
-    static NEAR: LazyLock<Regex> = LazyLock::new(|| Regex::new(r#"\$\{?TESTDIR\}?"?/"?([-+.\w/]+)"#).unwrap());
+    static NAME: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"[-+.\w][-+.\w/]*").unwrap());
     let mut text = with_unix_line_ends(without_bom(source));
     text.extend(text.last().filter(|last| **last != b'\n').map(|_| b'\n'));
     let transcript = Transcript { text: text.into(), indent };
@@ -27,8 +28,11 @@ pub fn read(path: &Path, source: &[u8], indent: usize) -> Result<Read, LineProbl
             None => Ok(Read::Skipped(1, "it has no commands".into())),
         };
     };
-    let named = transcript.commands().flat_map(|command| NEAR.captures_iter(command));
-    let inputs = named.map(|found| path.with_file_name(&*String::from_utf8_lossy(&found[1]))).collect();
+    // A command may give a file's path from `$TESTDIR`, or change to that folder first.
+    let has_folder = transcript.commands().any(|command| memchr::memmem::find(command, b"TESTDIR").is_some());
+    let named = transcript.commands().filter(|_| has_folder).flat_map(|command| NAME.find_iter(command));
+    let names: BTreeSet<_> = named.map(|name| String::from_utf8_lossy(name.as_bytes())).collect();
+    let inputs = names.iter().map(|name| path.with_file_name(name.trim_start_matches("TESTDIR/"))).collect();
     let line_count = lines().count();
     let mut test = judged_by(Commands::Cram(transcript), path, inputs)?;
     // The whole transcript is the expected output.

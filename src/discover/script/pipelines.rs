@@ -1,7 +1,7 @@
 //! From a lit test's commands to the steps of its job.
 //!
-//! A command that ends in a checker, as `prog %s | FileCheck %s` does, becomes two steps. So the usual test needs no
-//! shell, a crash is told from a wrong output, and in the sandbox only the checker can read the answers.
+//! Each program of a pipeline is a step, which reads what the one before it printed. So few commands need a shell, no
+//! program meets a closed pipe, a crash is told from a wrong output, and in the sandbox only a checker reads the answers.
 
 use std::path::{Path, PathBuf};
 
@@ -14,77 +14,86 @@ use crate::model::{Hole, Invocation, Link, Role, Wants, base_name};
 const CHECKERS: [&str; 6] = ["FileCheck", "filecheck", "count", "grep", "diff", "cmp"];
 /// These change what later commands find.
 const LASTING: [&str; 6] = ["cd", "pushd", "popd", "export", "umask", "ulimit"];
-/// LLVM's `not`, for a shell. A crash or a missing program is not the failure that it asks for.
-const NOT: &str = r#"not() { local c s; [ "$1" = --crash ] && c=1 && shift; command -v "$1" >/dev/null || { "${1-not a command}"; return; }; "$@"; s=$?; if [ $s -gt 128 ] && [ $s -lt 160 ]; then [ $c ] || return $s; else [ ! $c ] && [ $s != 0 ]; fi; }; "#;
-const BANG: &str = r#"fails() { ! "$@"; }; "#;
+/// LLVM's `not`, for a real shell. A crash or a missing program is not the failure that it asks for.
+const NOT: &str = r#"not() { local c s; [ "$1" = --crash ] && c=1 && shift; command -v "$1" >/dev/null || { "${1-not a command}"; return; }; "$@"; s=$?; if [ $s -gt 128 ] && [ $s -lt 160 ]; then [ $c ] || return $s; else [ ! $c ] && [ $s != 0 ]; fi; }"#;
 
 /// What earlier commands have set up for the later ones.
 #[derive(Default)]
 struct State {
-    /// Each is the chain of `cd`s that leads to a folder of `pushd`'s stack. The last is the current one.
-    folders: Vec<Vec<ShellWord>>,
+    /// Where `cd` has led, from where the test started.
+    folder: Option<PathBuf>,
+    /// What `popd` goes back to.
+    earlier: Vec<Option<PathBuf>>,
     settings: Vec<Stage>,
 }
 
 impl State {
-    fn note(&mut self, stage: &Stage) {
-        let mut current = self.folders.pop().unwrap_or_default();
-        match (plain(&stage.words[0]), stage.words.get(1)) {
-            (Some(name @ ("cd" | "pushd")), Some(folder)) => {
-                self.folders.extend((name == "pushd").then(|| current.clone()));
-                // The folder that it leaves may be removed, so the way back must not lead through it.
-                match plain(folder) {
-                    Some(path) if path.starts_with(['/', '\0']) => current = vec![folder.clone()],
-                    Some("..")
-                        if current.last().and_then(plain).is_some_and(|last| !last.contains(['/', '.', '\0'])) =>
-                    {
-                        _ = current.pop()
-                    }
-                    _ => current.push(folder.clone()),
-                }
+    fn note(&mut self, stage: &Stage) -> Result<(), &'static str> {
+        const MOST_SETTINGS: usize = 200;
+        match (plain(&stage.words[0]), stage.words.get(1).and_then(plain)) {
+            (Some(name @ ("cd" | "pushd")), Some(to)) => {
+                self.earlier.extend((name == "pushd").then(|| self.folder.clone()));
+                let from = self.folder.take().filter(|_| !to.starts_with('\0')).unwrap_or_default();
+                self.folder = Some(without_detours(&from.join(to)));
             }
-            (Some("popd"), _) => current = self.folders.pop().unwrap_or_default(),
+            (Some("cd" | "pushd"), None) => return Err("this needs one folder, without wildcards"),
+            (Some("popd"), _) => self.folder = self.earlier.pop().ok_or("this `popd` follows no `pushd`")?,
+            _ if self.settings.len() == MOST_SETTINGS => return Err("it has over 200 commands such as `export`"),
             _ => self.settings.push(stage.clone()),
         }
-        self.folders.push(current);
+        Ok(())
     }
 
     fn prelude(&self) -> Vec<Fragment> {
-        let moves = self.folders.last().into_iter().flatten();
-        let moves =
-            moves.map(|folder| Stage { words: vec![vec![Quoted("cd".into())], folder.clone()], ..Stage::default() });
-        let stages = moves.chain(self.settings.iter().cloned());
-        stages.flat_map(|stage| [spelt(&stage), vec![Syntax(" && ".into())]].concat()).collect()
+        // The test may have removed its folder. The scratch folder is then the harmless place to be.
+        let moves = self.folder.iter().map(|folder| {
+            let [folder, scratch] = [&*folder.to_string_lossy(), Hole::Scratch.mark()].map(|it| Quoted(it.into()));
+            vec![Syntax("cd ".into()), folder, Syntax(" 2>/dev/null || cd ".into()), scratch]
+        });
+        moves
+            .chain(self.settings.iter().map(spelt))
+            .flat_map(|it| [it, vec![Syntax(" || exit; ".into())]].concat())
+            .collect()
     }
+}
+
+/// A folder that the test has left may be removed, so the way must not lead through it.
+fn without_detours(path: &Path) -> PathBuf {
+    let mut parts: Vec<&std::ffi::OsStr> = Vec::new();
+    for part in path {
+        let is_plain = |last: &&std::ffi::OsStr| {
+            !last.as_encoded_bytes().starts_with(b"\0") && !["/", ".", ".."].iter().any(|it| last == it)
+        };
+        if part == ".." && parts.last().is_some_and(is_plain) { _ = parts.pop() } else { parts.push(part) }
+    }
+    if parts.is_empty() { ".".into() } else { parts.iter().collect() }
 }
 
 /// `commands` has each `RUN:` line's number and its text.
 pub fn steps(commands: &[(usize, String)]) -> Result<Vec<(Invocation, Role)>, LineProblem> {
-    const MOST_SETTINGS: usize = 200;
     let (mut steps, mut state) = (Vec::new(), State::default());
     for (line, text) in commands {
         let problem =
-            |why| LineProblem::new(*line, why, r#"mend it; if the suite needs a real shell, set shell = "bash""#);
-        for (link, mut stages) in shell::parse(text).map_err(problem)? {
-            stages.iter_mut().for_each(hoist_negations);
-            let checkers = stages.iter().rev().take_while(|stage| checker_name(stage).is_some()).count();
-            let (front, back) = stages.split_at(stages.len() - checkers);
-            let is_lasting = matches!(front, [only] if plain(&only.words[0]).is_some_and(|it| LASTING.contains(&it)));
-            for (part, is_checker) in [(front, false), (back, true)].into_iter().filter(|(part, _)| !part.is_empty()) {
-                let link = if is_checker && !front.is_empty() { Link::Pipe } else { link };
-                let name = if is_checker { checker_name(&part[part.len() - 1]).unwrap_or_default() } else { "RUN" };
-                let (invocation, wants) = invocation(part, &state);
-                steps.push((invocation, Role { name: format!("{name} at line {line}"), link, wants, is_checker }));
-            }
-            if is_lasting && plain(&front[0].words[0]) == Some("popd") && state.folders.len() < 2 {
-                return Err(LineProblem::new(*line, "this `popd` follows no `pushd`", "remove it"));
-            }
-            if is_lasting {
-                state.note(&front[0]);
-            }
-            if state.settings.len() + state.folders.iter().map(Vec::len).sum::<usize>() > MOST_SETTINGS {
-                let message = format!("it has over {MOST_SETTINGS} commands such as `cd` and `export`");
-                return Err(LineProblem::new(*line, message, "split the test"));
+            |why: &str| LineProblem::new(*line, why, r#"mend it; if the suite needs a real shell, set shell = "bash""#);
+        for (first_link, stages) in shell::parse(text).map_err(|why| problem(&why))? {
+            let stages: Vec<_> = stages
+                .into_iter()
+                .map(without_negations)
+                .collect::<Option<_>>()
+                .ok_or_else(|| problem("`not` needs a command"))?;
+            let programs = stages.len() - stages.iter().rev().take_while(|(it, _)| checker_name(it).is_some()).count();
+            for (at, (stage, wants)) in stages.iter().enumerate() {
+                let is_setting = plain(&stage.words[0]).is_some_and(|it| LASTING.contains(&it));
+                let (link, is_checker) = (if at == 0 { first_link } else { Link::Pipe }, at >= programs);
+                let program = base_name(plain(&stage.words[program_at(&stage.words)]).unwrap_or("RUN"));
+                let name = format!("{} at line {line}", if program.contains('\0') { "RUN" } else { program });
+                steps.push((
+                    invocation(stage, &state, is_checker),
+                    Role { name, link, wants: *wants, is_checker, is_setting },
+                ));
+                if is_setting && link != Link::Or {
+                    state.note(stage).map_err(problem)?;
+                }
             }
         }
     }
@@ -99,42 +108,52 @@ pub fn in_shell(shell: &[String], commands: &[(usize, String)]) -> (Invocation, 
     let failure = |line| format!("s=$?; echo \"the RUN: at line {line} failed\" >&2; exit $s");
     let lines = commands.iter().map(|(line, text)| format!("{{ :; {text}\n}} || {{ {}; }}\n", failure(line)));
     let script = format!("set -o pipefail; {NOT}\n{}", lines.collect::<String>());
-    let role = Role { name: "RUN".into(), link: Link::NewLine, wants: Wants::Success, is_checker: false };
+    let role =
+        Role { name: "RUN".into(), link: Link::NewLine, wants: Wants::SUCCESS, is_checker: false, is_setting: false };
     (Invocation::Shell([shell, &["-c".into()]].concat(), vec![Syntax(script)]), role)
 }
 
-/// How many words come before the program, such as `not --crash env A=1`.
-fn prefix_length(words: &[ShellWord]) -> usize {
-    let (mut length, mut in_env) = (0, false);
-    while let Some(word) = words.get(length).and_then(plain).filter(|_| length + 1 < words.len()) {
+/// The program's place among the words, after any such as `not --crash env A=1`.
+fn program_at(words: &[ShellWord]) -> usize {
+    let (mut at, mut in_env) = (0, false);
+    while let Some(word) = words.get(at).and_then(plain) {
         match word {
             "not" | "!" | "--crash" => in_env = false,
             "env" => in_env = true,
-            "-u" if in_env => length += 1,
+            "-u" if in_env => at += 1,
             _ if in_env && (word.contains('=') || word.starts_with('-')) => {}
             _ => break,
         }
-        length += 1;
+        at += 1;
     }
-    length.min(words.len() - 1)
+    at.min(words.len() - 1)
 }
 
-fn is_negation(word: &ShellWord) -> bool {
-    matches!(plain(word), Some("not" | "!" | "--crash"))
-}
-
-/// `env A=1 not x` becomes `not env A=1 x`, since `not` may be no program that `env` could find.
-fn hoist_negations(stage: &mut Stage) {
-    let length = prefix_length(&stage.words);
-    stage.words[..length].sort_by_key(|word| !is_negation(word));
+/// The stage without `not` and `!`, and the ends that those ask of its program. None if it has no program.
+fn without_negations(mut stage: Stage) -> Option<(Stage, Wants)> {
+    let is_negation = |word: &ShellWord| matches!(plain(word), Some("not" | "!" | "--crash"));
+    let at = program_at(&stage.words);
+    (!is_negation(&stage.words[at])).then_some(())?;
+    let negations: Vec<_> = stage.words.extract_if(..at, |word| is_negation(word)).collect();
+    let (mut wants, mut words) = (Wants::SUCCESS, negations.iter().filter_map(plain).peekable());
+    while let Some(word) = words.next() {
+        let Wants { zero, non_zero, crash } = wants;
+        wants = match (word, words.next_if_eq(&"--crash")) {
+            (_, Some(_)) => Wants { zero: non_zero, non_zero, crash: zero },
+            ("!", _) => Wants { zero: non_zero, non_zero: zero, crash: zero },
+            _ => Wants { zero: non_zero, non_zero: zero, crash },
+        };
+    }
+    Some((stage, wants))
 }
 
 /// A program that a hole names is never a checker, since it may be a student's own `grep`.
 fn checker_name(stage: &Stage) -> Option<&str> {
-    let program = plain(&stage.words[prefix_length(&stage.words)])?;
+    let program = plain(&stage.words[program_at(&stage.words)])?;
     let is_installed = !program.contains('\0') && (program.starts_with('/') || !program.contains('/'));
     // As in `FileCheck-18`.
     let name = base_name(program).trim_end_matches(|it: char| it.is_ascii_digit() || it == '-');
+    // What it wrote could tell a later step the answers.
     let writes = stage
         .redirections
         .iter()
@@ -142,64 +161,44 @@ fn checker_name(stage: &Stage) -> Option<&str> {
     Some(name).filter(|name| is_installed && !writes && CHECKERS.contains(name))
 }
 
-fn invocation(stages: &[Stage], state: &State) -> (Invocation, Wants) {
-    let prelude = state.prelude();
-    if let Some(direct) = direct(stages).filter(|_| prelude.is_empty()) {
+fn invocation(stage: &Stage, state: &State, is_checker: bool) -> Invocation {
+    let (mut stage, mut script) = (stage.clone(), state.prelude());
+    let builtin = match plain(&stage.words[0]) {
+        Some("pushd") => Some("cd"),
+        Some("popd" | ":") => Some(":"),
+        name => LASTING.into_iter().find(|it| name == Some(it)),
+    };
+    if let Some(name) = builtin.or((plain(&stage.words[0]) == Some("@echo")).then_some("echo")) {
+        stage.words[0] = vec![Quoted(name.into())];
+    }
+    if let Some(direct) = direct(&stage, is_checker).filter(|_| script.is_empty() && builtin.is_none()) {
         return direct;
     }
-    let starts_with = |wanted| {
-        stages
-            .iter()
-            .flat_map(|it| it.words.iter().take_while(|it| is_negation(it)))
-            .any(|it| plain(it) == Some(wanted))
-    };
-    let mut script = Vec::new();
-    script.extend(
-        [("not", NOT), ("!", BANG)].into_iter().filter(|(word, _)| starts_with(word)).map(|it| Syntax(it.1.into())),
-    );
-    script.extend(prelude);
-    script.extend(stages.iter().map(spelt).collect::<Vec<_>>().join(&Syntax(" | ".into())));
-    // lit's `popd` has been followed already, and this shell has no stack of folders.
-    if matches!(stages, [only] if plain(&only.words[0]) == Some("popd")) {
-        script = vec![Syntax(":".into())];
-    }
-    (Invocation::Shell(["bash", "-o", "pipefail", "-c"].map(String::from).into(), script), Wants::Success)
+    // With the shell gone, a crash cannot be taken for an exit status.
+    script.extend(builtin.is_none().then(|| Syntax("exec ".into())).into_iter().chain(spelt(&stage)));
+    Invocation::Shell(vec!["/bin/sh".into(), "-c".into()], script)
 }
 
-/// The one process that the stages are, if they need no shell.
-fn direct(stages: &[Stage]) -> Option<(Invocation, Wants)> {
-    let [stage] = stages else { return None };
-    let words: Vec<_> = stage.words.iter().map(plain).collect::<Option<_>>()?;
-    let (wants, words) = match &words[..] {
-        ["not", "--crash", rest @ ..] => (Wants::Crash, rest),
-        ["not", rest @ ..] => (Wants::Failure, rest),
-        all => (Wants::Success, all),
-    };
-    let is_builtin = |word: &&str| LASTING.contains(word) || ["not", "!", ":", "@echo", "echo"].contains(word);
-    words.first().filter(|word| !is_builtin(word))?;
+/// None if it needs a shell.
+fn direct(stage: &Stage, is_checker: bool) -> Option<Invocation> {
+    let words = stage.words.iter().map(|word| plain(word).map(String::from)).collect::<Option<_>>()?;
     let (mut reads_test, mut merges_stderr) = (false, false);
     for (operator, target) in &stage.redirections {
         match (operator.as_str(), plain(target)?) {
             ("2>&", "1") => merges_stderr = true,
-            ("<", file) if file == Hole::Test.mark() && checker_name(stage).is_none() => reads_test = true,
+            ("<", file) if file == Hole::Test.mark() && !is_checker => reads_test = true,
             _ => return None,
         }
     }
-    Some((
-        Invocation::Direct { words: words.iter().map(|it| (*it).into()).collect(), reads_test, merges_stderr },
-        wants,
-    ))
+    Some(Invocation::Direct { words, reads_test, merges_stderr })
 }
 
 fn spelt(stage: &Stage) -> Vec<Fragment> {
-    let negations = stage.words.iter().take_while(|word| is_negation(word)).count();
-    let words = stage.words.iter().enumerate().map(|(at, word)| match plain(word) {
-        Some("!") if at < negations => vec![Quoted("fails".into())],
-        Some("@echo") if at == 0 => vec![Quoted("echo".into())],
-        _ => word.clone(),
+    let redirections = stage.redirections.iter().map(|(operator, to)| match operator.as_str() {
+        "&>" => [&[Syntax(">".into())], &to[..], &[Syntax(" 2>&1".into())]].concat(),
+        _ => [&[Syntax(operator.clone())], &to[..]].concat(),
     });
-    let redirections = stage.redirections.iter().map(|(operator, to)| [&[Syntax(operator.clone())], &to[..]].concat());
-    words.chain(redirections).collect::<Vec<_>>().join(&Syntax(" ".into()))
+    stage.words.iter().cloned().chain(redirections).collect::<Vec<_>>().join(&Syntax(" ".into()))
 }
 
 /// The files near the test that steps other than checkers name.
@@ -207,8 +206,14 @@ pub fn inputs(steps: &[(Invocation, Role)], test: &Path) -> Vec<PathBuf> {
     let mut texts = Vec::new();
     for (invocation, _) in steps.iter().filter(|(_, role)| !role.is_checker) {
         match invocation {
-            Invocation::Direct { words, .. } => texts.extend(words),
-            Invocation::Shell(_, script) => texts.extend(script.iter().map(|(Quoted(text) | Syntax(text))| text)),
+            Invocation::Direct { words, .. } => texts.extend(words.iter().map(String::as_str)),
+            Invocation::Shell(_, script) => {
+                texts.extend(script.iter().enumerate().map(|(at, Quoted(text) | Syntax(text))| {
+                    // A wildcard needs its whole folder.
+                    let has_wildcard = matches!(script.get(at + 1), Some(Syntax(next)) if next == "*" || next == "?");
+                    if has_wildcard { &text[..text.rfind('/').map_or(0, |slash| slash + 1)] } else { text.as_str() }
+                }))
+            }
         }
     }
     let folder = test.parent().unwrap_or(test).to_string_lossy();

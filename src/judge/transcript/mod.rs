@@ -62,17 +62,20 @@ pub struct Replay {
 
 /// `temporary` is the folder that a transcript calls `$TMPDIR`.
 pub fn replay(transcript: &Transcript, output: &[u8], temporary: &str) -> Replay {
-    let (blocks, parts) = (blocks(transcript), split(output, &transcript.separator()));
+    let (mut blocks, parts) = (blocks(transcript), split(output, &transcript.separator()));
+    let is_cut_short = parts.len() < blocks.len();
+    // It takes whatever the shell prints as it exits.
+    blocks.push(Block::default());
     let (mut text, indent) = (Vec::new(), b" ".repeat(transcript.indent));
     for (block, (output, status)) in blocks.iter().zip(&parts) {
-        let lines = output.split_inclusive(|byte| *byte == b'\n');
+        // As for cram, a carriage return by itself ends a line.
+        let lines = output.chunk_by(|byte, next| !matches!((byte, next), (b'\n', _) | (b'\r', ..=9 | 11..)));
         let mut printed: Vec<_> = lines.map(|line| Printed::new(line, temporary)).collect();
         printed.extend(status.filter(|status| *status != 0).map(|it| Printed::new(format!("[{it}]\n").as_bytes(), "")));
         let stated = keeping_matches(&block.expected, &printed).into_iter().map(|line| [&indent[..], &line].concat());
         let [command, prose] = [&block.command, &block.prose].map(|lines| lines.iter().map(|line| line.to_vec()));
         command.chain(stated).chain(prose).for_each(|line| text.extend(line.iter().chain(b"\n")));
     }
-    let is_cut_short = parts.len() < blocks.len();
     let is_new_fault = |(block, (_, status)): (&Block, &(_, Option<u8>))| {
         let status = status.filter(|status| (126..160).contains(status))?;
         let is_expected = block.expected.last() == Some(&format!("[{status}]").as_bytes());

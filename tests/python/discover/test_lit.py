@@ -59,13 +59,19 @@ CASES = {
     "xfail": ("XFAIL: *\nRUN: false\n", "E-PASS"),
     "xfail-passes": ("XFAIL: x86\nRUN: true\n", "FAIL"),
     "xfail-elsewhere": ("XFAIL: system-windows\nRUN: false\n", "FAIL"),
-    "not-alone": ("RUN: not\n", "FAIL"),
+    "not-alone": ("RUN: not\n", "INVALID"),
     "not-twice": ("RUN: not not --crash true\n", "PASS"),
     "no-folder": ("RUN: cd /no/such; true\n", "FAIL"),
     "no-file": ("RUN: echo %{readfile:/no/such}\n", "FAIL"),
     "no-pushd": ("RUN: popd\n", "INVALID"),
     "interrupted": ("RUN: true \\\nDEFINE: %{x} = b\nRUN: c\n", "INVALID"),
     "bad-retries": ("ALLOW_RETRIES: x\nRUN: true\n", "INVALID"),
+    "closed-pipe": ("RUN: seq 100000 | head -n 1 | grep 1\n", "PASS"),
+    "removed-folder": ("RUN: mkdir %t; cd %t\nRUN: cd ..\nRUN: rmdir %t\nRUN: test -d ../Output\n", "PASS"),
+    "not-139": ("RUN: not sh -c 'exit 139' > %t\n", "PASS"),
+    "missing-is-final": ("RUN: no-such-program || true\n", "FAIL"),
+    "not-missing-in-a-shell": ("RUN: not no-such-program > %t\n", "FAIL"),
+    "input-wildcard": ("RUN: cat %S/Inputs/x* &> %t\nRUN: grep x %t\n", "PASS"),
     "no-run": ("hello\n", "INVALID"),
     "unfinished": ("RUN: true \\\n", "INVALID"),
     "bad-condition": ("REQUIRES: a b\nRUN: true\n", "INVALID"),
@@ -101,7 +107,7 @@ def test_each_rule_of_lit_gives_its_verdict(folder, sandbox):
 
 def test_a_failure_names_its_line_and_the_party(folder):
     found = results(suite(folder, {name: CASES[name][0] for name in ("wrong", "second-line")}))
-    assert found["second-line"].reason == "step `RUN at line 2` exited with status 1"
+    assert found["second-line"].reason == "step `false at line 2` exited with status 1"
     assert "(filecheck at line 1): wrong:3: error" in found["wrong"].reason
     assert found["wrong"].steps[0].stdout == b"HELLO\n"
 
