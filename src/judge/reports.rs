@@ -78,7 +78,8 @@ pub fn junit(xml: &str, cases: &mut Vec<Reported>) -> Option<String> {
     let mut reader = Reader::from_str(xml);
     reader.config_mut().allow_dangling_amp = true;
     // Sums and lengths in the report are not trusted, so only its structure shows that it is whole.
-    let (mut open, mut depth) = (None::<Reported>, 0_usize);
+    let (mut open, mut depth, mut stray, start) = (None::<Reported>, 0_usize, None, cases.len());
+    let mut claims_failures = false;
     loop {
         let (tag, has_content) = match reader.read_event() {
             Ok(Event::Start(tag)) => (tag, true),
@@ -88,10 +89,26 @@ pub fn junit(xml: &str, cases: &mut Vec<Reported>) -> Option<String> {
                 cases.extend(open.take_if(|_| tag.name().as_ref() == "testcase"));
                 continue;
             }
-            Ok(Event::Eof) => return (depth > 0).then(|| "its XML report breaks off".into()),
+            Ok(Event::Eof) if depth > 0 => return Some("its XML report breaks off".into()),
+            Ok(Event::Eof) => {
+                let is_unexplained =
+                    claims_failures && cases[start..].iter().all(|it| it.state != State::Failed && !it.is_to_do);
+                return stray
+                    .or(is_unexplained.then(|| "its XML report counts a failure that is in none of its cases".into()));
+            }
             Ok(_) => continue,
             Err(error) => return Some(format!("its XML report is damaged: {error}")),
         };
+        if open.is_none() {
+            claims_failures |=
+                ["failures", "errors"].iter().any(|it| attribute(&tag, it).parse().is_ok_and(|it: u64| it > 0));
+            if matches!(tag.name().as_ref(), "failure" | "error") {
+                stray = Some(format!(
+                    "a suite failed outside its cases: {}",
+                    cut_to(1000, attribute(&tag, "message").as_bytes())
+                ));
+            }
+        }
         match (tag.name().as_ref(), &mut open) {
             ("testcase", None) if cases.len() >= MOST_CASES => return Some(too_many()),
             ("testcase", None) if has_content => (open, depth) = (Some(junit_case(&tag)), depth + 1),
@@ -189,6 +206,25 @@ mod tests {
             assert!(junit(&XML[..length], &mut cases).is_some(), "at {length}");
             assert!(states(&whole).starts_with(&states(&cases)), "at {length}");
         }
+    }
+
+    #[test]
+    fn a_failure_outside_every_case_is_a_fault_of_the_report() {
+        for inside in [r#"><error message="teardown"/>"#, r#" failures="1">"#] {
+            assert!(
+                junit(&format!(r#"<testsuite{inside}<testcase name="a"/></testsuite>"#), &mut Vec::new()).is_some()
+            );
+        }
+    }
+
+    #[test]
+    fn only_the_first_free_hash_starts_a_directive() {
+        let mut cases = Vec::new();
+        tap("not ok 1 a # b # TODO\nnot ok 2 a#b \\# c # TODO\nnot ok 3 # TODO\n", &mut cases, false);
+        assert_eq!(
+            cases.iter().map(|it| it.state).collect::<Vec<_>>(),
+            [State::Failed, State::Skipped, State::Skipped]
+        );
     }
 
     #[test]

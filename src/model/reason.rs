@@ -58,7 +58,7 @@ pub enum Reason {
     #[error("it failed, as the test says it does{0}")]
     ExpectedFailure(String),
     /// `first` is why its first try failed.
-    #[error("it passed on try {tries}, after it failed: {first}")]
+    #[error("it passed on try {tries}, {} it failed: {first}", if *tries == 1 { "but later" } else { "after" })]
     Flaky { tries: u32, first: String },
     #[error("{0}")]
     Diagnostics(String),

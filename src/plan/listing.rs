@@ -121,7 +121,9 @@ impl Lister<'_> {
         for ((at, key, job), report) in waiting.into_iter().zip(fresh) {
             if is_kept {
                 kept.keep(key, &report, job.sandbox.is_some());
-            } else if !options.keep {
+            }
+            // A journal needs a run of its own, but that must not give a failure a second chance.
+            if !options.keep && (!is_kept || report.is_failure() && !options.rules.gives_marks) {
                 self.plan.listings.lock().unwrap().insert(json(&job), report.clone());
             }
             reports[at] = report;

@@ -199,11 +199,12 @@ impl Feed for Journalled {
                 .into_iter()
                 .for_each(|rule| _ = self.tries.lock().unwrap().insert(number, Tries::new(job.clone(), rule)));
         };
+        // The host may have changed a file since it listed the cases.
+        let listed = plan.take_listing(&job).filter(|_| !self.is_part && !plan.options.rules.verifies);
         // Making the key hashes the job's files, which a verified run needs in order to notice a change.
-        if self.journal.is_none() && !plan.options.rules.verifies {
+        if listed.is_some() || self.journal.is_none() && !plan.options.rules.verifies {
             expect_reruns(&job);
-            // The host may have changed a file since it listed the cases.
-            return plan.take_listing(&job).filter(|_| !self.is_part).map_or(Ok(job), Err);
+            return listed.map_or(Ok(job), Err);
         }
         let (key, ingredients) = plan.key(planned, &job);
         // With `--keep`, a failure must run again, since a reused result has no scratch folder. So it must with retries.

@@ -15,9 +15,10 @@ pub struct Tries {
     fatal: Option<((String, Box<StepRecord>), u32)>,
 }
 
-/// An invalid test would be invalid again.
+/// An invalid test would be invalid again, and a known failure that fails again has not been mended.
 fn may_pass_again(outcome: &Outcome) -> bool {
     matches!(outcome.marker.status(), Status::Fail | Status::Error)
+        && outcome.why.reason != Some(Reason::UnexpectedPass)
 }
 
 impl Tries {
@@ -73,6 +74,9 @@ impl Tries {
             Report::One(outcome) => (vec![(String::new(), *outcome)], None),
             Report::Names(..) | Report::Cases { .. } => unreachable!("listings and shared reports never come here"),
         };
+        // A run that skips everything does not show that the trouble has gone.
+        let fatal =
+            fatal.or_else(|| self.fatal_so_far().filter(|_| later.iter().all(|it| it.1.marker == Marker::Skip)));
         let places: HashMap<_, _> = self.tests.iter().enumerate().map(|(at, test)| (test.0.clone(), at)).collect();
         // The cases of a shared job have no names, and always come in the same order.
         for (at, (name, outcome)) in later.into_iter().enumerate() {
@@ -147,6 +151,11 @@ fn combine(so_far: &mut Outcome, later: Outcome, rule: Reruns, tries: u32) {
         }
         Reruns::Retries(_) if may_pass_again(so_far) && later.is_failure() => {
             so_far.failed_tries.push(later.in_words())
+        }
+        // It ran again for the sake of another test in its process.
+        Reruns::Retries(_) if so_far.marker == Marker::Pass && may_pass_again(&later) => {
+            *so_far = so_far.clone().overruled(Reason::Flaky { tries: 1, first: later.words().reason });
+            so_far.failed_tries.push(later.in_words());
         }
         _ => {}
     }

@@ -68,6 +68,9 @@ def shrink_hint(result: Result, run: RunData) -> str | None:
     solution = run._record.solution
     has_oracle = solution and solution != result.executable and result.cause not in ("not-started", "unexpected-pass")
     is_possible = result.toolchain and result.status == "fail" and (has_oracle or result.cause in ("signal", "timeout"))
+    # Only an interactor is among the steps of a test that ran out of time or crashed.
+    is_interactive = result.cause in ("signal", "timeout") and any(step.name == "checker" for step in result.steps)
+    is_possible = is_possible and not is_interactive
     command = is_possible and "--debug-package" not in run._record.options and rerun_command(result, run, "shrink")
     return f"To cut this test down: {command}" if command else None
 

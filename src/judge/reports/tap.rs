@@ -13,10 +13,11 @@ fn pattern(text: &str) -> Regex {
 }
 
 static POINT: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(not )?ok\b(?:\s+(\d+)\b)?(?:\s+-(?:\s|$))?(.*)$"));
-static DIRECTIVE: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"(?i)(?:^|\s|\\\\)(#)\s*(?:(skip)\S*|(todo)\b\S*|time=\S*)\s*(.*)$"));
+static DIRECTIVE: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"(?i)^(?:(?:[^\\#]|\\.|[^\s\\]#)*?(?:\s|\\\\))?(#)\s*(?:(skip)\S*|(todo)\b\S*|time=\S*)\s*(.*)$")
+});
 static PLAN: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)^1\.\.(\d+)\s*(?:#\s*(?:skip\S*)?\s*(.*))?$"));
-static BAIL_OUT: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)^(?:    )*bail out!\s*(.*)$"));
+static BAIL_OUT: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)^\s*bail out!\s*(.*)$"));
 static ESCAPE: LazyLock<Regex> = LazyLock::new(|| pattern(r"\\([\\#])"));
 
 /// As `junit`. With `is_strict`, the plan and the numbers must be as the protocol says, and an empty plan is a skip.

@@ -116,3 +116,28 @@ def test_a_perl_script_that_dies_keeps_its_cases(folder):
 def test_an_unknown_format_is_refused(folder):
     folder.write({"gantlet.toml": CONFIG.replace('"tap"', '"xml"'), "t/a": ""})
     assert "`xml` is no format of results" in folder.refused("gantlet.toml")
+
+
+def test_a_retry_hides_neither_a_crash_nor_another_cases_failure(folder):
+    def tries(name, first, second):
+        return f"if [ -e {folder.root}/{name} ]; then {second}; else touch {folder.root}/{name}; {first}; fi\n"
+
+    files = {
+        "dies": tries("dies", "echo 1..2; echo ok 1 a; kill -SEGV $$", "echo '1..0 # SKIP'"),
+        "swaps": tries("swaps", r"printf '1..2\nok a\nnot ok b\n'", r"printf '1..2\nnot ok a\nok b\n'"),
+    }
+    done = run(folder, files, retries=1)
+    assert len(done.fatals) == 1 and [it.marker for it in done.results if "swaps" in it.id] == ["FLAKY", "FLAKY"]
+
+
+def test_a_case_that_is_not_there_yet_cannot_be_bisected(folder):
+    [result] = run(folder, {"a": printing("1..1\nok 1 - old")}).results
+    assert folder.cli("--bisect", result.id.replace("old", "new")).returncode == 125
+
+
+def test_a_commands_failure_gets_no_second_chance_from_the_journal(folder):
+    config = 'test.all = { command = ["sh", "t/a"], results = "tap" }'
+    done = run(
+        folder, {"a": "[ -e seen ] && echo ok 1 || echo not ok 1; touch seen"}, config=config, out=folder.root / "o"
+    )
+    assert [it.status for it in done.results] == ["fail"]

@@ -18,7 +18,7 @@ def bisect(arguments: Namespace) -> int:
     except ConfigError as error:
         print(error, file=sys.stderr)
         # A mistake in the command line would be there at every commit.
-        is_typo = any(one.code in ("usage", "bad-value") and not one.file for one in error.problems)
+        is_typo = any(one.code in ("usage", "bad-value", "bad-reporter") and not one.file for one in error.problems)
         status = Exit.STOP_BISECTING if is_typo else Exit.UNTESTABLE
     if status == Exit.UNTESTABLE:
         print("This commit cannot be tested, so the exit status is 125.", file=sys.stderr)
@@ -31,6 +31,9 @@ def status_of(run: Run) -> int:
         return Exit.INTERRUPTED
     # Only a process that started has a CPU time.
     has_crash = any(fatal.step.cpu_ms is not None for fatal in run.fatals)
+    if not run.results and all(fatal.step.exit_status == 0 for fatal in run.fatals):
+        # The worker ran well, and does not have the case that was asked for.
+        return Exit.UNTESTABLE
     if has_crash or any(map(is_the_programs, run._each_result(only_failures=True))):
         return Exit.NOT_PASSED
     return Exit.OK if run.ok and run.stats.passed else Exit.UNTESTABLE
