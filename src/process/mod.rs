@@ -6,6 +6,7 @@
 // Other systems use only the portable parts.
 #![cfg_attr(not(target_os = "linux"), allow(dead_code))]
 
+pub mod activity;
 mod child;
 pub mod clock;
 pub mod descendants;

@@ -138,13 +138,17 @@ pub fn threads(pid: i32) -> impl Iterator<Item = ThreadTimes> {
 
 /// The kernel's function in which each thread sleeps, or `0` where it names none. None if any thread is at work.
 pub fn sleeping_places(pid: i32) -> Option<Vec<String>> {
-    let is_at_work = |stat: String| stat.rsplit_once(") ").is_some_and(|(_, rest)| rest.starts_with(['R', 'D']));
     let has_ended = !process(pid).is_some_and(|process| process.has_memory || process.threads > 1);
     let mut places: Vec<_> = of_each_thread(pid, "wchan").filter(|_| !has_ended).collect();
     if places.is_empty() && !has_ended {
         places.push("0".into());
     }
-    (!of_each_thread(pid, "stat").any(is_at_work)).then_some(places)
+    (!is_at_work(pid)).then_some(places)
+}
+
+/// Whether any thread is running, is ready to, or waits for a disk.
+pub fn is_at_work(pid: i32) -> bool {
+    of_each_thread(pid, "stat").any(|stat| stat.rsplit_once(") ").is_some_and(|(_, rest)| rest.starts_with(['R', 'D'])))
 }
 
 /// The inodes of the pipes that it has open for reading.

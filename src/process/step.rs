@@ -11,6 +11,7 @@ use std::time::{Duration, Instant};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::retry_on_intr;
 
+use super::activity::{Activity, Footprint, Notice};
 use super::child::Child;
 use super::clock::{self, Decision, Stalls};
 use super::init::Request;
@@ -24,6 +25,7 @@ use super::trail::Trail;
 use super::{disk, keeper, procfs};
 use crate::model::{Breach, Ending, Limits, OWN_FOLDERS, Seconds, Size};
 use crate::util::blob::{Blob, CHUNK};
+use crate::util::text::json;
 
 /// How often a running step's stdout is measured. A program can write some 10 MiB in this time.
 const STDOUT_INTERVAL: Duration = Duration::from_millis(5);
@@ -89,6 +91,7 @@ struct Running<'a, 'i> {
     child: Child<'a>,
     quota: Option<Quota<'a>>,
     stalls: Stalls,
+    activity: Activity,
     stdout: Output,
     stderr: Capture,
     /// It has the step's stdin and stdout.
@@ -117,16 +120,35 @@ pub fn run(launch: &Launch, mut interactor: Option<&mut Interactor>) -> io::Resu
     let (request, init) = (launch.request(quota.as_ref()), launch.sandbox.and_then(|sandbox| sandbox.init.as_ref()));
     let started = Instant::now();
     match Child::start(&request, [their_stdin, their_stdout, their_stderr], init) {
-        Ok(child) => {
-            Running { launch, child, quota, stalls: Stalls::since(started), stdout, stderr, interactor, started }
-                .finish()
+        Ok(child) => Running {
+            launch,
+            activity: Activity::default(),
+            child,
+            quota,
+            stalls: Stalls::since(started),
+            stdout,
+            stderr,
+            interactor,
+            started,
         }
+        .finish(),
         Err(error) if init.is_some() => Err(error),
         Err(error) => Ok(Finished::not_started(error, started)),
     }
 }
 
 impl Launch<'_> {
+    /// Whether more jobs may start while this one is blocked. They must share nothing with it that they could fight over.
+    fn may_lend(&self) -> bool {
+        let profile = self.sandbox.and_then(|sandbox| sandbox.profile.as_deref());
+        !self.alone && !self.measures_memory && profile.is_some_and(|profile| profile.write.is_empty())
+    }
+
+    fn tell(&self, blocked: Option<Footprint>) {
+        // If the coordinator has gone, the next wait shows it.
+        let _ = io::Write::write_all(&mut &self.lifeline.socket, (json(&Notice::Blocked(blocked)) + "\n").as_bytes());
+    }
+
     pub(super) fn request(&self, quota: Option<&Quota>) -> Request {
         let variable = |name: &str, folder: &Path| (name.to_owned(), folder.to_string_lossy().into_owned());
         let profile = self.sandbox.and_then(|sandbox| sandbox.profile.as_deref());
@@ -163,6 +185,9 @@ impl Finished {
 impl Running<'_, '_> {
     fn finish(&mut self) -> io::Result<Finished> {
         let stop = self.watch();
+        if self.activity.is_blocked() {
+            self.launch.tell(None);
+        }
         let exit = self.child.end(matches!(stop, Ok(Stop::Exited { .. })))?;
         if let Some(error) = exit.start_error {
             let error = error.map_or_else(io::Error::other, io::Error::from_raw_os_error);
@@ -298,6 +323,9 @@ impl Running<'_, '_> {
             let needs_us =
                 self.stderr.bytes.size() >= CHUNK as u64 || self.interactor.iter().any(|it| it.is_talkative());
             wait_before = wait_before.or_else(|| needs_us.then(clock::own_wait));
+            if self.launch.may_lend() && self.interactor.is_none() {
+                self.activity.change(elapsed, self.child.ancestor()).into_iter().for_each(|now| self.launch.tell(now));
+            }
             let mut flood = self.flooded_stream()?;
             if elapsed >= next_files_check {
                 flood = flood.or_else(|| self.flooded_output_file()).or(self.flooded_scratch()?);

@@ -14,7 +14,7 @@ use std::time::Duration;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
 use super::pace::LONGEST_WAIT;
-use crate::model::{Job, Layers, Reason, Report};
+use crate::model::{Job, Layers, Reason};
 use crate::process::{clock, descendants, scratch};
 use crate::util::blob::CHUNK;
 use crate::worker::protocol::{Batch, Deadline, Message, send};
@@ -123,13 +123,12 @@ impl Worker {
         true
     }
 
-    /// None if the worker did not start the job. After an error this worker is of no more use.
-    pub fn answer(&mut self, job: &Job) -> Result<Option<Report>, Reason> {
+    /// The next that it says of the job. After an error this worker is of no more use.
+    pub fn answer(&mut self, job: &Job) -> Result<Message, Reason> {
         let timeout =
             job.commands.iter().map(|step| job.timeout_of(step).get()).fold(job.limits.timeout.get(), f64::max);
         let longest = timeout * clock::LONGEST_STRETCH * (job.commands.len() + 1) as f64;
-        let message = self.message(PATIENCE + Duration::from_secs_f64(longest))?;
-        Ok(if let Message::Report(report) = message { Some(report) } else { None })
+        self.message(PATIENCE + Duration::from_secs_f64(longest))
     }
 
     /// Reads the answers for jobs that were taken back. Says whether the worker is still of use.

@@ -1,6 +1,7 @@
 //! Getting jobs to workers, and their reports back. Every job runs through a `Session`.
 
 mod handle;
+mod loans;
 mod pace;
 mod pool;
 mod queue;

@@ -6,6 +6,7 @@ use std::ops::Range;
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, RwLock};
 use std::time::{Duration, Instant};
 
+use super::loans::Loans;
 use super::queue::{Queue, Task};
 use super::{Feed, Pool, Ticket, slot};
 use crate::model::{Job, Reason, Report};
@@ -35,7 +36,9 @@ pub(super) struct Shared {
 #[derive(Default)]
 pub(super) struct State {
     pub queue: Queue,
+    /// With those whose jobs are blocked.
     pub busy_slots: usize,
+    pub loans: Loans,
     pub has_lender: bool,
     /// No more jobs will be submitted.
     pub is_closed: bool,
@@ -184,6 +187,11 @@ impl Drop for Session {
 impl Shared {
     pub fn state(&self) -> MutexGuard<'_, State> {
         self.state.lock().unwrap()
+    }
+
+    /// Whether more slots are at work than it has, as when a job that lent one is no longer blocked.
+    pub fn has_too_many(&self, state: &State) -> bool {
+        state.busy_slots > self.slots + state.loans.count
     }
 
     /// Makes a change that anyone may be waiting for.

@@ -9,12 +9,16 @@ use super::pace::Pace;
 use super::queue::Task;
 use super::session::Shared;
 use crate::model::{Reason, Report};
+use crate::process::activity::Footprint;
 use crate::util::text::cause;
+use crate::worker::protocol::Message;
 
 pub(super) struct Slot {
     pub session: Arc<Shared>,
     pub worker: Option<Worker>,
     pub pace: Pace,
+    /// What its job holds, while that is blocked and another runs in its place.
+    pub loan: Option<Footprint>,
     /// The session counts it among its busy slots.
     pub is_counted: bool,
 }
@@ -22,11 +26,11 @@ pub(super) struct Slot {
 /// Starts a slot for each job that waits, as far as the session may have more.
 pub(super) fn start_free_slots(session: &Arc<Shared>) {
     let mut state = session.state();
-    let more = (session.slots - state.busy_slots).min(state.queue.left());
+    let more = (session.slots + state.loans.count).saturating_sub(state.busy_slots).min(state.queue.left());
     state.busy_slots += more;
     drop(state);
     for _ in 0..more {
-        let slot = Slot { session: session.clone(), worker: None, pace: Pace::default(), is_counted: true };
+        let slot = Slot { session: session.clone(), worker: None, pace: Pace::default(), loan: None, is_counted: true };
         let started = std::thread::Builder::new().name("gantlet".into()).spawn(|| slot.work());
         // If there are other slots, they take its share.
         if let Some(error) = started.err().filter(|_| session.state().busy_slots == 0) {
@@ -41,15 +45,31 @@ pub(super) fn start_free_slots(session: &Arc<Shared>) {
 impl Slot {
     fn work(mut self) {
         while self.is_counted {
-            while let Some(task) = self.session.take(true) {
+            while let Some(task) = self.next_task() {
                 self.run(task);
             }
             // Return the worker before the session looks idle, so that closing the pool ends this worker too.
             self.worker.take().into_iter().for_each(|worker| self.session.pool.give_back(worker));
             self.session.change(|state| {
-                self.is_counted = state.queue.left() > 0;
+                self.is_counted = state.queue.left() > 0 && !self.session.has_too_many(state);
                 state.busy_slots -= usize::from(!self.is_counted);
             });
+        }
+    }
+
+    fn next_task(&self) -> Option<Task> {
+        let is_spare = self.session.has_too_many(&self.session.state());
+        if is_spare { None } else { self.session.take(true) }
+    }
+
+    /// Lends the slot while its job is blocked, and otherwise takes it back.
+    fn lend(&mut self, blocked: Option<Footprint>) {
+        if blocked.or(self.loan).is_some() {
+            let mut state = self.session.state();
+            self.loan.take().into_iter().for_each(|loan| state.loans.close(loan));
+            self.loan = blocked.filter(|job| state.loans.open(*job, self.session.slots));
+            drop(state);
+            start_free_slots(&self.session);
         }
     }
 
@@ -100,14 +120,23 @@ impl Slot {
             if !track(&task, Some(&worker)) {
                 worker.hangup().hang_up();
             }
-            if !batch.is_empty() && !worker.answers_by(last_start) {
-                self.give_back(batch.drain(..));
-            }
-            let (answer, is_wanted) = (worker.answer(&task.job), track(&task, None));
+            let answer = loop {
+                if !batch.is_empty() && !worker.answers_by(last_start) {
+                    self.give_back(batch.drain(..));
+                }
+                match worker.answer(&task.job) {
+                    // A cluster's worker and a server have promised to run no more jobs than they have slots.
+                    Ok(Message::Blocked(_)) if session.is_guest || task.job.given.posted.is_some() => {}
+                    Ok(Message::Blocked(now)) => self.lend(now),
+                    answer => break answer,
+                }
+            };
+            self.lend(None);
+            let is_wanted = track(&task, None);
             match answer {
-                Ok(Some(report)) if report.is_starved() && !session.is_guest => starved.push(task),
-                Ok(Some(report)) => self.deliver(&task, report),
-                Ok(None) => self.give_back([task]),
+                Ok(Message::Report(report)) if report.is_starved() && !session.is_guest => starved.push(task),
+                Ok(Message::Report(report)) => self.deliver(&task, report),
+                Ok(_) => self.give_back([task]),
                 Err(reason) => {
                     self.give_back(batch);
                     drop(worker);

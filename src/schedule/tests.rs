@@ -62,7 +62,7 @@ fn a_fast_failure_cancels_no_earlier_job_that_was_sent_behind_a_later_one() {
     let [earlier, failing, later] = [(); 3].map(|()| shared.take(false).unwrap());
     shared.state().queue.give_back(earlier);
     let pace = Pace::of(2, Duration::from_millis(1));
-    let mut slot = Slot { session: shared.clone(), worker: None, pace, is_counted: false };
+    let mut slot = Slot { session: shared.clone(), worker: None, pace, loan: None, is_counted: false };
     let left = shared.state().queue.left();
     std::thread::scope(|scope| {
         scope.spawn(|| slot.run_batch(later));

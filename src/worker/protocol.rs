@@ -8,6 +8,7 @@ use rustix::time::{ClockId, clock_gettime};
 use serde::{Deserialize, Serialize};
 
 use crate::model::{Layers, Report};
+use crate::process::activity::Footprint;
 
 /// Jobs to run in turn. A batch without jobs asks what the machine can enforce.
 #[derive(Serialize, Deserialize)]
@@ -42,6 +43,8 @@ pub enum Message {
         pid: i32,
     },
     Report(Report),
+    /// The running step is blocked, or with None, no longer is.
+    Blocked(Option<Footprint>),
     /// The jobs before it in its batch took too long.
     Unstarted,
     /// What this machine can enforce, and why it has no namespaces.
