@@ -124,6 +124,11 @@ pub fn memory(pid: i32) -> u64 {
     bytes_in(pid, "status", &["VmRSS", "VmSwap", "VmPTE"]).unwrap_or(0)
 }
 
+/// The most bytes that this process has had resident.
+pub fn own_peak_memory() -> u64 {
+    bytes_in(std::process::id() as i32, "status", &["VmHWM"]).unwrap_or(0)
+}
+
 /// Like `memory`, with each shared page divided among its users. A process can make this unreadable.
 pub fn share_of_memory(pid: i32) -> Option<u64> {
     Some(bytes_in(pid, "smaps_rollup", &["Pss", "SwapPss"])? + bytes_in(pid, "status", &["VmPTE"])?)

@@ -4,6 +4,7 @@ import os
 import sys
 import tempfile
 
+import blocked
 import bugs
 import classes
 import grading
@@ -16,7 +17,7 @@ import sandbox
 
 BENCHMARKS = {
     benchmark.__name__: benchmark
-    for module in [running, scripts, hosts, grading, classes, sandbox, serving, bugs]
+    for module in [running, scripts, hosts, grading, classes, blocked, sandbox, serving, bugs]
     for benchmark in module.BENCHMARKS
 }
 

@@ -119,8 +119,7 @@ impl<'a> Server<'a> {
         // Check the peak too, since it may have fallen between two counts. A step's peak starts at our own size unless
         // its memory is being measured, so a small figure may not be the step's.
         if let Some(most) = request.limits.map(Limits::memory).filter(|most| usage.peak_memory > most.0) {
-            let is_its_own =
-                request.measures_memory || usage.peak_memory > 2 * procfs::memory(std::process::id() as i32);
+            let is_its_own = request.measures_memory || usage.peak_memory > procfs::own_peak_memory() * 9 / 8;
             exit.breach = exit.breach.or(is_its_own.then_some(Breach::Memory(most)));
         }
         let peak_memory = (request.measures_memory && exit.start_error.is_none()).then_some(usage.peak_memory);

@@ -197,7 +197,7 @@ def test_a_bad_ending_is_never_recorded(folder):
         "yes": "output limit",
         f"{sys.executable} -ISc '{{}}[1]'": "uncaught exception",
         "echo 1; echo oops >&2; exit 1": "named no error",
-        "echo 1 //XFAIL\n//CHECK:1\n//CHECK:": "the test says that it fails",
+        "echo 1 //XFAIL\n//CHECK:1\n//CHECK:": "it is known to fail",
         "cat //INPUT_FILE:gone.ins": "cannot read `gone.ins`",
         "echo 1 //XFAIL\n//CHECK_FILE:gone.out": "cannot read `gone.out`",
     }
