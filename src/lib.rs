@@ -62,7 +62,7 @@ mod _core {
         record::Record,
         remote::{Lender, RemoteWorker, hash_file},
         results::{DiffRow, Step, TestResult},
-        run::{Execution, Pool, Progress},
+        run::{Execution, Pool, Progress, Stretch},
         util::{nearest, remove, serve, spare_other_mode, suggest, visible},
         values::{Bundle, Case, Fatal, Stats, Suite},
         vectors::{find_vectors, run_vector},

@@ -1136,6 +1136,19 @@ class Stopped:
     def step(self) -> str: ...
 
 @final
+class Stretch:
+    """Jobs that run ahead of a host, which takes their results one at a time."""
+    def __new__(cls, plan: Plan, indices: SupportsGetItem[int, int], pool: Pool) -> Stretch:
+        """Starts the jobs at these places in the plan, in this order."""
+    @staticmethod
+    def admits(plan: Plan, index: int) -> bool:
+        """Whether this job can be in a stretch with others."""
+    def stop(self) -> None:
+        """Returns once nothing of its jobs is left running."""
+    def take(self, seconds: float) -> Record | None:
+        """The record of the next job, or None if it has not ended after this long."""
+
+@final
 class Submission:
     def __new__(cls, status: str, state: SubmissionState, late_hours: float) -> Submission:
         """`status` is the word for the state in messages."""

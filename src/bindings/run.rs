@@ -85,3 +85,33 @@ python_methods! {
         self.0.cancel();
     }
 }
+
+/// Jobs that run ahead of a host, which takes their results one at a time.
+#[pyclass(frozen, module = "gantlet._core")]
+pub struct Stretch(run::Stretch);
+
+#[pymethods]
+impl Stretch {
+    /// Starts the jobs at these places in the plan, in this order.
+    #[new]
+    fn new(py: Python, plan: &Plan, indices: Vec<usize>, pool: &Pool) -> PyResult<Self> {
+        let session = Session::new(pool.0.clone(), if indices.len() > 1 { plan.0.options.slots() } else { 1 });
+        Ok(Self(py.detach(|| run::Stretch::start(plan.0.clone(), indices, session))?))
+    }
+
+    /// Whether this job can be in a stretch with others.
+    #[staticmethod]
+    fn admits(plan: &Plan, index: usize) -> bool {
+        run::Stretch::admits(&plan.0, index)
+    }
+
+    /// The record of the next job, or None if it has not ended after this long.
+    fn take(&self, py: Python, seconds: f64) -> Option<Record> {
+        py.detach(|| self.0.take(Duration::from_secs_f64(seconds))).map(Record::from)
+    }
+
+    /// Returns once nothing of its jobs is left running.
+    fn stop(&self, py: Python) {
+        py.detach(|| self.0.stop());
+    }
+}

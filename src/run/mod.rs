@@ -11,9 +11,11 @@ mod record;
 mod reuse;
 mod sampler;
 pub mod stored;
+mod stretch;
 mod tries;
 
 pub use execution::{Execution, Progress};
 #[cfg(test)]
 pub use record::Gist;
 pub use record::{Run, Verdict};
+pub use stretch::Stretch;

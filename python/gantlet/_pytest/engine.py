@@ -4,16 +4,17 @@ from __future__ import annotations
 
 import functools
 import os
-from collections.abc import Generator
+from collections import deque
+from collections.abc import Generator, Iterable
 from pathlib import Path
 from typing import NamedTuple
 
 import pytest
 
 from .. import _core
-from .._api.execution import Execution, Interrupted
 from .._api.project import load
 from .._api.run import Run
+from .._engine.running import POLL_SECONDS
 from .._engine.workers import new_pool
 from .._util.errors import ConfigError, NothingSelected
 from .._util.text import from_here, safe
@@ -23,6 +24,8 @@ from .verdict import amend
 ENGINE = pytest.StashKey["Engine"]()
 IS_OURS = pytest.StashKey[bool]()
 IS_BROKEN = pytest.StashKey[bool]()
+# The seconds that a job took, if it ran ahead of its item.
+SECONDS = pytest.StashKey[float]()
 CURRENT_TEST = "PYTEST_CURRENT_TEST"
 
 
@@ -75,6 +78,9 @@ class Engine:
         self._plans: dict[Path, Planned] = {}
         self._pool: _core.Pool | None = None
         self._environment: dict[bytes, bytes] = {}
+        self._stretch: _core.Stretch | None = None
+        self._started: deque[Job] = deque()
+        """The jobs of the stretch whose results have not been taken."""
 
     @staticmethod
     def of(config: pytest.Config) -> Engine:
@@ -110,12 +116,32 @@ class Engine:
         jobs = [job for job in planned.jobs if around(job.case.path)]
         return jobs, {place for job in jobs for place in around(job.case.path)}
 
-    def run(self, job: Job) -> Run:
+    def run(self, job: Job, following: Iterable[Job] = ()) -> Run:
+        """A job's run. Unless it has started already, it starts now, and so do the jobs that follow it."""
         try:
-            return Execution(job.plan, (), False, only=job.number, pool=self._workers()).wait()
-        except Interrupted:
-            # Its message is for callers of the Python API.
-            raise KeyboardInterrupt from None
+            if self._stretch is None or not self.has_started(job):
+                self._stop()
+                self._started = deque([job, *following])
+                self._stretch = _core.Stretch(job.plan, [one.number for one in self._started], self._workers())
+            while (record := self._stretch.take(POLL_SECONDS)) is None:
+                pass
+        except BaseException:
+            self._stop()
+            raise
+        self._started.popleft()
+        if not self._started:
+            self._stretch = None
+        run = Run(record)
+        run._plan = job.plan
+        return run
+
+    def has_started(self, job: Job) -> bool:
+        return self._stretch is not None and self._started[0] is job
+
+    def _stop(self) -> None:
+        if self._stretch is not None:
+            self._stretch.stop()
+            self._stretch = None
 
     def _workers(self) -> _core.Pool:
         """A pool keeps the environment that it started with, so a test's `monkeypatch` needs a new one."""
@@ -131,6 +157,7 @@ class Engine:
                 os.environ[CURRENT_TEST] = current_test
 
     def _end_workers(self) -> None:
+        self._stop()
         if self._pool is not None:
             self._pool.close()
 
@@ -145,11 +172,23 @@ class Engine:
         finally:
             items[:0] = broken
 
+    @pytest.hookimpl(wrapper=True, trylast=True)
+    def pytest_runtestloop(self) -> Generator[None, object, object]:
+        """After an interrupt, the jobs must end before the fixtures that they may use are torn down."""
+        try:
+            return (yield)
+        finally:
+            self._stop()
+
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_makereport(
         self, item: pytest.Item, call: pytest.CallInfo[None]
     ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
         report = yield
+        if call.when == "call" and SECONDS in item.stash:
+            report.duration = item.stash[SECONDS]
+            report.start = report.stop - report.duration
+            del item.stash[SECONDS]
         if call.excinfo and call.when == "call" and IS_OURS in item.stash:
             amend(report, item, call.excinfo.value)
         return report

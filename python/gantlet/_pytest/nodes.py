@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+import functools
+import os
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 import pytest
 
+from .._core import Stretch
 from .._util.text import safe
 from .._views.summary import flaky_results
-from .engine import IS_BROKEN, IS_OURS, Engine, Job
+from .ahead import Lookahead
+from .engine import IS_BROKEN, IS_OURS, SECONDS, Engine, Job
 from .markers import Markers
 from .options import FLAKY
 from .verdict import NotPassed, judge
@@ -76,13 +80,35 @@ class GantletTest(pytest.Item):
         self.stash[IS_BROKEN] = job.is_broken
 
     def runtest(self) -> None:
-        run = Engine.of(self.config).run(self._job)
+        engine = Engine.of(self.config)
+        is_ahead = engine.has_started(self._job)
+        following = [] if is_ahead else self._following()
+        run = engine.run(self._job, following)
+        if is_ahead or following:
+            self.stash[SECONDS] = (run.duration_ms or 0) / 1000
         self.user_properties += [(FLAKY, f"{safe(one.id)}: {one.reason}") for one in flaky_results(run)]
         judge(run, self._job.case, shrinks=self.config.getoption("gantlet_shrink"))
+
+    def _following(self) -> list[Job]:
+        """The jobs that can start along with this one."""
+        jobs = {self._job.number: self._job}
+        for item in Lookahead.of(self.session).after(self) if Stretch.admits(self._job.plan, self._job.number) else ():
+            job = item._job
+            if job.plan is not self._job.plan or job.number in jobs or not Stretch.admits(job.plan, job.number):
+                break
+            jobs[job.number] = job
+        return list(jobs.values())[1:]
 
     def reportinfo(self) -> tuple[str, int, str]:
         # With -v, pytest would turn the dots of a title that ends the node id into `::`.
         return safe(self._job.case.path), max(self._job.case.line - 1, 0), f"[gantlet] {self._job.name}"
+
+    @functools.cached_property
+    def location(self) -> tuple[str, int | None, str]:
+        """The same as pytest's own, whose way to a relative path is a tenth of the cost of an item."""
+        path, line, title = self.reportinfo()
+        path, root = os.path.abspath(path), f"{self.config.rootpath}/"
+        return (path.removeprefix(root), line, title) if path.startswith(root) else super().location
 
     def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException], style: Any = None) -> str | TerminalRepr:
         failure = excinfo.value

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 FLAKY = "gantlet_flaky"
 # Each is a flag, and an ini option that the flag overrides.
 SETTINGS = {
+    "jobs": ("N", "jobs at once (default: the CPUs); with 1, none starts before its item's turn"),
     "timeout": ("SECONDS", "the limit for each step, or as in 500ms or 1m"),
     "output_limit": ("SIZE", "the limit for each output of a step"),
     "error_match": ("RULE", "for error tests: name, name-and-line, course or exact"),
@@ -37,7 +38,7 @@ def declare(parser: pytest.Parser) -> None:
     for name, (metavar, purpose) in SETTINGS.items():
         add(f"--gantlet-{name.replace('_', '-')}", metavar=metavar, help=purpose)
     parser.addini("gantlet_timeout", "the limit for each step, in seconds", type="float", default=None)
-    for name in "output_limit", "error_match", "sandbox":
+    for name in "jobs", "output_limit", "error_match", "sandbox":
         parser.addini(f"gantlet_{name}", SETTINGS[name][1], default=None)
     parser.addini("gantlet_configs", "gantlet configs to collect, besides each gantlet.toml", type="paths")
 
@@ -63,11 +64,21 @@ def run_options(config: pytest.Config) -> Options:
         "retries": config.getoption("gantlet_retries"),
         "repeat": config.getoption("gantlet_repeat"),
         "keep": config.getoption("gantlet_keep"),
+        "jobs": jobs_at_once(config),
         "timeout": setting("timeout"),
         "output_limit": setting("output_limit"),
         "error_match": setting("error_match"),
         "sandbox": setting("sandbox"),
     }
+
+
+def jobs_at_once(config: pytest.Config) -> int | None:
+    given = config.getoption("gantlet_jobs") or config.getini("gantlet_jobs")
+    if given is None:
+        return None
+    if not re.fullmatch("[1-9][0-9]{0,3}", str(given)):
+        raise pytest.UsageError(f"`{given}` is no number of jobs; give --gantlet-jobs a whole number from 1")
+    return int(given)
 
 
 def from_start(program: str, config: pytest.Config) -> Path | str:

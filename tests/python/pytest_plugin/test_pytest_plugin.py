@@ -126,7 +126,7 @@ def test_xdist_takes_test_files_too(folder, run):
 
 def test_one_worker_serves_every_item_and_ends_with_the_session(folder, run, scratch):
     folder.suite({f"p/{n}": f"echo $PPID >>{folder.root}/parents" for n in range(5)})
-    run("config.json").assert_outcomes(passed=5)
+    run("config.json", "--gantlet-jobs=1").assert_outcomes(passed=5)
     [worker] = set(pids_in(folder.root / "parents", 5))
     assert not is_running(worker) and not list(scratch.glob("gantlet*"))
 
@@ -161,6 +161,7 @@ def test_flags_outrank_ini_options(folder, run):
         ({"config.json": '{"testDir": '}, ["tests/p/a/pass"], "config.json:1"),
         ({}, ["--gantlet-timeout=soon"], "`soon` is no duration"),
         ({}, ["--gantlet-toolchain=shel"], "did you mean `shell`?"),
+        ({}, ["-o", "gantlet_jobs=0"], "`0` is no number of jobs"),
         ({}, ["-o", "gantlet_configs=gone.json"], "gone.json, which is not a file"),
     ],
 )
