@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-from collections import deque
 
 from .. import _core
 from .._engine.running import Running
@@ -55,7 +54,8 @@ class Execution:
         self._running = Running(plan, progress, only=only, pool=pool)
         self._core, self._progress = self._running.core, self._running.progress
         self._out = plan.out if saves else None
-        self._unseen: deque[_core.Result] = deque()
+        # The next one is last.
+        self._unseen: list[_core.Result] = []
         self._seen = 0
         self._ended = False
         self.run = Run(self._core.record)
@@ -86,12 +86,12 @@ class Execution:
     def __next__(self) -> _core.Result:
         while not self._unseen:
             batch, self._seen = self.run._record.results(self._seen, only_failures=False)
-            self._unseen += batch
+            self._unseen = batch[::-1]
             if not batch and self._ended:
                 raise StopIteration
             if not batch:
                 self._advance()
-        return self._unseen.popleft()
+        return self._unseen.pop()
 
     def __enter__(self) -> Self:
         return self

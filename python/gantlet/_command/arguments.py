@@ -3,28 +3,29 @@
 from __future__ import annotations
 
 import sys
-from argparse import Action, ArgumentParser, ArgumentTypeError, Namespace, RawDescriptionHelpFormatter
 
 from .. import _core
 from .._api.project import Project, load
 from .._util.config_search import split_operands
 from .._util.errors import ConfigError, printable, problem
+from .declarations import Group, read_plainly
 from .exit import Exit, dying
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from argparse import Action, Namespace
     from collections.abc import Callable
     from typing import Any, NoReturn
 
     from .._engine.options import Options
-
-# In the help of a mode with more options than this, the groups that it shares with `regular` are only named.
-MOST_EXPLAINED = 24
-SHARED_GROUPS = ("choosing tests", "running them", "reporting")
+    from .full_parser import FullParser
 
 
-class Parser(ArgumentParser):
-    """A command's parser. It also holds the defaults that another program's subclass may replace."""
+class Parser(Group):
+    """A command's parser. It also holds the defaults that another program's subclass may replace.
+
+    Arguments are declared as to argparse. That is slow to import, so a plain run's command line is read without it.
+    """
 
     title = "gantlet"
     usual_reporter = "detailed"
@@ -37,17 +38,47 @@ class Parser(ArgumentParser):
         return None
 
     def __init__(self, program: str, mode: str, description: str, *, is_main: bool) -> None:
-        super().__init__(
-            prog=program if is_main else f"{program} {mode}",
-            description=description,
-            # A fixed width spares every start the import of shutil.
-            formatter_class=lambda prog: RawDescriptionHelpFormatter(prog, max_help_position=32, width=100),
-            allow_abbrev=False,
-        )
+        super().__init__(None, [])
+        self.prog = program if is_main else f"{program} {mode}"
+        self.description = description
+        self.usage: str | None = None
+        self.epilog: str | None = None
         self._program, self._is_main = program, is_main
-        self.set_defaults(program=program, mode=mode, parser=self)
+        self._titles: list[str] = []
+        self._defaults: dict[str, object] = {"program": program, "mode": mode, "parser": self}
+        self._built: FullParser | None = None
         if is_main:
             self.add_argument("--version", action="version", version=f"gantlet {_core.VERSION}")
+
+    def add_argument_group(self, title: str) -> Group:
+        self._titles.append(title)
+        return Group(title, self._declared)
+
+    def set_defaults(self, **defaults: object) -> None:
+        self._defaults |= defaults
+
+    def get_default(self, name: str) -> object:
+        return self._defaults[name] if name in self._defaults else self._full.get_default(name)
+
+    @property
+    def _full(self) -> FullParser:
+        """It is built once, so every argument must have been declared by then."""
+        if self._built is None:
+            from .full_parser import FullParser
+
+            full = self._built = FullParser(self.prog, None if self._is_main else self._program, self.error)
+            full.usage, full.description, full.epilog = self.usage, self.description, self.epilog
+            full.declare(self._titles, self._declared)
+            full.set_defaults(**self._defaults)
+        return self._built
+
+    @property
+    def _actions(self) -> list[Action]:
+        return self._full._actions
+
+    @property
+    def _option_string_actions(self) -> dict[str, Action]:
+        return self._full._option_string_actions
 
     def set_usage(self, operands: str, example: str) -> None:
         self.usage = f"{self.prog} {'[MODE] ' * self._is_main}{operands} [options]"
@@ -58,8 +89,12 @@ class Parser(ArgumentParser):
         if "--bisect" in words:
             # To git, the usual status would say that every commit is bad.
             self._error_status = Exit.STOP_BISECTING
+        if self._is_main and (values := read_plainly(self._declared, self._defaults, words)):
+            plain: Any = Values(values)
+            arguments: Namespace = plain
+            return arguments
         end = words.index("--") if self.takes_command and "--" in words else len(words)
-        arguments, unknown = self.parse_known_intermixed_args(words[:end])
+        arguments, unknown = self._full.parse_known_intermixed_args(words[:end])
         if self.takes_command:
             arguments.command = words[end + 1 :]
         if unknown and on_unknown:
@@ -72,7 +107,11 @@ class Parser(ArgumentParser):
         return arguments
 
     def error(self, message: str) -> NoReturn:
-        self.exit(self._error_status, f"error: {printable(message)}\nusage: {self.usage}\nSee `{self.prog} --help`.\n")
+        text = f"error: {printable(message)}\nusage: {self.usage}\nSee `{self.prog} --help`.\n"
+        self._full.exit(self._error_status, text)
+
+    def print_help(self) -> None:
+        self._full.print_help()
 
     def option(self, word: str) -> Action | None:
         return self._option_string_actions.get(word)
@@ -95,33 +134,24 @@ class Parser(ArgumentParser):
                 operands.append(word)
         return operands, waiting
 
-    def format_help(self) -> str:
-        import textwrap
 
-        is_long = not self._is_main and len(self._actions) > MOST_EXPLAINED
-        shared = [group for group in self._action_groups if is_long and group.title in SHARED_GROUPS]
-        for group in shared:
-            flags = (action.option_strings[0] for action in group._group_actions if action.option_strings)
-            group.title = f"{group.title}, as in `{self._program} --help`"
-            group.description = textwrap.fill(" ".join(flags), 78, break_on_hyphens=False)
-            group._group_actions = []
-        self._action_groups.sort(key=lambda group: group in shared)
-        return super().format_help()
+class Values:
+    """Stands in for argparse's `Namespace`."""
+
+    def __init__(self, values: dict[str, object]) -> None:
+        vars(self).update(values)
+
+    def __eq__(self, other: object) -> bool:
+        return vars(self) == getattr(other, "__dict__", None)
 
 
 def duration(text: str) -> float:
     try:
         return _core.seconds(printable(text))
     except ConfigError as error:
+        from argparse import ArgumentTypeError
+
         raise ArgumentTypeError(f"{error.problems[0].message}; {error.problems[0].help}") from None
-
-
-class AddPair(Action):
-    """Collects each NAME[=PATH] in a dict."""
-
-    def __call__(self, _: ArgumentParser, arguments: Namespace, given: object, __: str | None = None) -> None:
-        name, _equals, path = str(given).partition("=")
-        setattr(arguments, self.dest, {**(getattr(arguments, self.dest) or {}), name: path or None})
 
 
 RUN_OPTIONS = _core.run_options()
@@ -130,11 +160,11 @@ KINDS: dict[str, dict[str, Any]] = {
     "text": {},
     "integer": {"type": int},
     "list": {"action": "append"},
-    "pairs": {"action": AddPair},
+    "pairs": {"action": "pairs"},
 }
 
 
-def add_options(add: Callable[..., Action], *groups: str) -> None:
+def add_options(add: Callable[..., None], *groups: str) -> None:
     """Adds the flags of the run options in these groups."""
     for option in (option for option in RUN_OPTIONS if option.group in groups):
         flags = option.flags.split()

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-import contextlib
-import signal
-from contextlib import AbstractContextManager
-from types import FrameType
-
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterator
+    import signal
+    from collections.abc import Callable
+    from types import FrameType
     from typing import NoReturn
+else:
+    # `signal` only wraps this one's numbers in enums, and importing `enum` would slow every start.
+    import _signal as signal
 
 
 class Exit:
@@ -27,8 +27,21 @@ class Exit:
     CLOSED_PIPE = 141
 
 
-@contextlib.contextmanager
-def on_stop(cancel: Callable[[], None]) -> Iterator[None]:
+class handling:
+    """Gives the stop signals this handler for the length of a `with` block."""
+
+    def __init__(self, handler: Callable[[int, FrameType | None], object] | signal.Handlers) -> None:
+        self._handler = handler
+
+    def __enter__(self) -> None:
+        self._before = {number: signal.signal(number, self._handler) for number in stop_signals()}
+
+    def __exit__(self, *_: object) -> None:
+        for number, earlier in self._before.items():
+            signal.signal(number, earlier)
+
+
+def on_stop(cancel: Callable[[], None]) -> handling:
     """The first signal cancels, so that the report is whole. A second ends a reporter that hangs."""
 
     def stop(*_: object) -> None:
@@ -36,23 +49,12 @@ def on_stop(cancel: Callable[[], None]) -> Iterator[None]:
         for number in stop_signals():
             signal.signal(number, signal.default_int_handler)
 
-    with handling(stop):
-        yield
+    return handling(stop)
 
 
-def dying() -> AbstractContextManager[None]:
+def dying() -> handling:
     """Lets a signal kill the process. Python's handlers cannot run while the core waits to read a pipe."""
     return handling(signal.SIG_DFL)
-
-
-@contextlib.contextmanager
-def handling(handler: Callable[[int, FrameType | None], object] | signal.Handlers) -> Iterator[None]:
-    before = {number: signal.signal(number, handler) for number in stop_signals()}
-    try:
-        yield
-    finally:
-        for number, earlier in before.items():
-            signal.signal(number, earlier)
 
 
 def interrupt() -> NoReturn:

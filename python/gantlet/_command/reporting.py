@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import sys
-from argparse import Namespace
 
 from .._api.project import Project
 from .._core import Result
@@ -13,6 +12,10 @@ from ..reporters.base import ReporterBase
 from ..reporters.registry import BUILT_IN, resolve
 from ..reporters.tree import Tree
 from .arguments import Parser
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from argparse import Namespace
 
 COLOR_CHOICES = {"auto": None, "always": True, "never": False}
 

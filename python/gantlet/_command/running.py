@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import sys
-from argparse import Namespace
 
 from .._api.run import Run
 from .._core import Mode
@@ -18,6 +17,10 @@ from .arguments import (
 )
 from .exit import Exit, interrupt, on_stop
 from .reporting import add_reporting, run_reporters
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from argparse import Namespace
 
 
 def add_run_options(parser: Parser) -> None:

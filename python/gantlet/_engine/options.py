@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from contextvars import ContextVar
 
-from .. import _core
+from .._core import Case, Result
 from .._util.errors import printable
 from .._util.files import StrPath
 
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
     from .._core import Options as Options
 
-    Selectors: TypeAlias = StrPath | _core.Case | _core.Result | Iterable[StrPath | _core.Case | _core.Result]
+    Selectors: TypeAlias = StrPath | Case | Result | Iterable[StrPath | Case | Result]
 else:
     # Only the stub has these types. Without this, an import that mypy accepts would fail.
     Options = Selectors = object
@@ -29,5 +29,5 @@ def listed(one_or_more: Any) -> list[Any]:
     return list(one_or_more) if hasattr(one_or_more, "__iter__") and not isinstance(one_or_more, str) else [one_or_more]
 
 
-def selector(given: StrPath | _core.Case | _core.Result) -> str:
-    return given.id if isinstance(given, _core.Case | _core.Result) else printable(os.fspath(given))
+def selector(given: StrPath | Case | Result) -> str:
+    return given.id if isinstance(given, Case | Result) else printable(os.fspath(given))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import os
 import time
 
@@ -97,8 +96,10 @@ class RunData:
 
     def _link(self, path: StrPath) -> bool:
         """Hard-links the file that it was opened from, if it can. A grading's run file is never changed in place."""
+        from contextlib import suppress
+
         if self._file is not None and self._opened and os.path.basename(self._file) == _core.RUN_FILE:
-            with contextlib.suppress(OSError):
+            with suppress(OSError):
                 now = os.stat(self._file)
                 if os.path.samestat(now, self._opened) and now.st_mtime_ns == self._opened.st_mtime_ns:
                     os.link(os.path.realpath(self._file), path)

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
-
 from .. import _core
 from .._util.files import StrPath
 from .._util.progress import Progress
@@ -26,8 +24,11 @@ def read_config(path: StrPath) -> _core.Project:
 
 def make_plan(project: _core.Project, select: Selectors | None, options: Options, mode: _core.Mode) -> _core.Plan:
     selectors = None if select is None else [selector(one) for one in listed(select)]
-    with contextlib.closing(new_pool()) as pool:
+    pool = new_pool()
+    try:
         return _core.Plan(project, selectors, options, mode, pool)
+    finally:
+        pool.close()
 
 
 class Running:

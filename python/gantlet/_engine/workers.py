@@ -2,15 +2,10 @@
 
 from __future__ import annotations
 
-import contextlib
 import os
 import sys
 
 from .. import _core
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
 
 WARM: list[_core.Pool] = []
 PROGRAM = "import sys; sys.path.append(sys.argv[1]); import _core; _core.serve(sys.argv[2])"
@@ -21,15 +16,15 @@ def new_pool() -> _core.Pool:
     return _core.Pool(command, _core.__file__)
 
 
-@contextlib.contextmanager
-def warming_up() -> Iterator[None]:
+def start_warm_worker() -> None:
     """Starts a worker while the command line is still importing. The first run then uses it."""
     WARM.append(new_pool())
     WARM[0].warm_up()
-    try:
-        yield
-    finally:
-        WARM.clear()
+
+
+def end_warm_worker() -> None:
+    """Ends the worker if no run has taken it."""
+    WARM.clear()
 
 
 def pool_for_run() -> _core.Pool:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -58,6 +57,8 @@ def may_be_config(path: str) -> bool:
         return True
     if not os.path.isfile(path):
         return False
+    import re
+
     patterns = map(re.escape, JSON_KEYS) if ".json" in name else TOML_LINES
     return bool(re.search(b"|".join(patterns), rough_text(path), re.MULTILINE))
 

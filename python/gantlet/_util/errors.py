@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-import contextlib
-
 from .._core import Problem
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator
+    from collections.abc import Iterable
 
 
 class ConfigError(Exception):
@@ -47,14 +45,20 @@ class MissingExtra(ConfigError, ModuleNotFoundError):
     """Callers can catch it as a failed import, and the command line and IPython show it without a traceback."""
 
 
-@contextlib.contextmanager
-def needing(extra: str, feature: str) -> Iterator[None]:
+class needing:
     """Wrap it around the imports of `gantlet[extra]`, so that a missing one says what to install."""
-    try:
-        yield
-    except ModuleNotFoundError as error:
-        package = (error.name or "a package").partition(".")[0]
-        message = f"{feature} needs {package}, which is not installed"
-        missing = MissingExtra([Problem._new("missing-extra", message, f"run: pip install 'gantlet[{extra}]'")])
-        missing.name = error.name
-        raise missing from None
+
+    def __init__(self, extra: str, feature: str) -> None:
+        self._extra, self._feature = extra, feature
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
+        if isinstance(error, ModuleNotFoundError):
+            package = (error.name or "a package").partition(".")[0]
+            message = f"{self._feature} needs {package}, which is not installed"
+            fix = f"run: pip install 'gantlet[{self._extra}]'"
+            missing = MissingExtra([Problem._new("missing-extra", message, fix)])
+            missing.name = error.name
+            raise missing from None

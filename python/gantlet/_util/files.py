@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import os
 
 from .errors import ConfigError, problem
@@ -11,7 +10,7 @@ StrPath = str | os.PathLike[str]
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable, Iterator
+    from collections.abc import Callable, Iterable
     from typing import TextIO, TypeAlias
 
     # A function that lists the files that a run reads, each with its description.
@@ -30,11 +29,13 @@ def protect_inputs(path: StrPath, inputs: Inputs) -> None:
     """Refuses to write over an input, by any of its names, or over a test's companion, such as `a.out` beside `a.c`."""
     if not os.path.isfile(path):
         return
+    from contextlib import suppress
+
     target = os.stat(path)
     stem, suffix = os.path.splitext(os.path.basename(os.path.realpath(path)))
 
     def check(what: str, file: StrPath) -> None:
-        with contextlib.suppress(OSError):
+        with suppress(OSError):
             if os.path.samestat(target, os.stat(file)):
                 message = f"writing {os.fspath(path)} would overwrite {what} {os.fspath(file)}"
                 raise problem("overwrite", message, "name another file")
@@ -77,11 +78,14 @@ class PendingFile:
             self.discard()
 
     def discard(self) -> None:
-        with contextlib.suppress(OSError):
+        from contextlib import suppress
+
+        with suppress(OSError):
             self.stream.close()
 
     def _replace(self) -> None:
         import shutil
+        from contextlib import suppress
 
         folder = os.path.dirname(self._target)
         draft = os.path.join(folder, f".gantlet-{os.urandom(8).hex()}")
@@ -89,25 +93,31 @@ class PendingFile:
             with open(draft, "xb") as copy:
                 self.stream.buffer.seek(0)
                 shutil.copyfileobj(self.stream.buffer, copy)
-            with contextlib.suppress(FileNotFoundError):
+            with suppress(FileNotFoundError):
                 shutil.copymode(self._target, draft)
             os.replace(draft, self._target)
         finally:
-            with contextlib.suppress(FileNotFoundError):
+            with suppress(FileNotFoundError):
                 os.remove(draft)
 
 
-@contextlib.contextmanager
-def writing(path: StrPath) -> Iterator[TextIO]:
+class writing:
     """A UTF-8 stream that becomes `path` if the block ends well. Its `buffer` takes bytes."""
-    pending = PendingFile(path)
-    try:
-        yield pending.stream
-        pending.commit()
-    except OSError as error:
-        raise unwritable(path, error) from None
-    finally:
-        pending.discard()
+
+    def __init__(self, path: StrPath) -> None:
+        self._path = path
+
+    def __enter__(self) -> TextIO:
+        self._pending = PendingFile(self._path)
+        return self._pending.stream
+
+    def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
+        if error is None:
+            self._pending.commit()
+            return
+        self._pending.discard()
+        if isinstance(error, OSError):
+            raise unwritable(self._path, error) from None
 
 
 def write_file(path: StrPath, content: str | bytes) -> None:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 
 from .._core import visible
 
@@ -69,6 +68,8 @@ def shown_lines(data: bytes, size: int, most: int, *, with_end: bool = True, wid
 
 def error_lines(lines: list[bytes], most: int) -> list[bytes]:
     """The lines that report an error. Tools often print them between a banner and a long trace."""
+    import re
+
     pattern = re.compile(rb"^E {2,}|(?i:assert|\berror\b|\bexpected\b)|\w(Error|Exception|Failure)\b")
     found = (line for line in lines if pattern.search(line[:LINE_WIDTH]) and not line.lstrip().startswith(b"at "))
     return [*dict.fromkeys(found)][:most]

@@ -5,11 +5,10 @@ from __future__ import annotations
 import gc
 import os
 import sys
-from contextlib import nullcontext, suppress
 
 from .._command.exit import Exit, interrupt, on_stop
 from .._engine.options import COMMAND
-from .._engine.workers import warming_up
+from .._engine.workers import end_warm_worker, start_warm_worker
 from .._modes import DEFAULT_MODE
 from .._util.errors import ConfigError, NothingSelected
 from ._modes import command_of, refuse_mistyped_mode, split_mode
@@ -20,35 +19,57 @@ if TYPE_CHECKING:
 
 __all__: list[str] = []
 
+LOADED_BEFORE = frozenset(sys.modules)
+
 
 def gantlet() -> None:
-    leave(main("gantlet", sys.argv[1:]))
+    leave(main("gantlet", sys.argv[1:], owns_process=True))
 
 
 def dragon_runner() -> None:
-    leave(main("dragon-runner", sys.argv[1:]))
+    leave(main("dragon-runner", sys.argv[1:], owns_process=True))
 
 
 def leave(status: int) -> None:
-    # Python's last collections would take a tenth of a short run.
+    """Python's last collections and its teardown would take a fifth of a short run."""
+    if not needs_teardown() and flushes(sys.stdout) and flushes(sys.stderr):
+        os._exit(status)
     gc.freeze()
     sys.exit(status)
 
 
-def main(program: str, words: list[str]) -> int:
+def needs_teardown() -> bool:
+    """Whether there may be an exit handler, a thread, a profiler, or a file that a user's reporter left open."""
+    packages = {name.partition(".")[0] for name in sys.modules.keys() - LOADED_BEFORE} - {"gantlet"}
+    is_watched = sys.getprofile() or sys.gettrace() or sys.flags.inspect
+    return bool(is_watched or packages - sys.stdlib_module_names or sys.modules.keys() & {"atexit", "threading"})
+
+
+def flushes(stream: TextIO) -> bool:
+    try:
+        stream.flush()
+    except (OSError, ValueError):
+        return False
+    return True
+
+
+def main(program: str, words: list[str], *, owns_process: bool = False) -> int:
     open_closed_streams()
     if hasattr(sys.stdout, "reconfigure"):
         sys.stdout.reconfigure(errors="backslashreplace", line_buffering=False, write_through=False)
     try:
         with on_stop(interrupt):
             mode, words = split_mode(program, words)
-            with warming_up() if mode == DEFAULT_MODE else nullcontext():
+            try:
+                if owns_process and mode == DEFAULT_MODE:
+                    start_warm_worker()
                 status = run_mode(program, mode, words)
+            finally:
+                end_warm_worker()
         sys.stdout.flush()
     except SystemExit:
         # That is how argparse ends, after its help.
-        with suppress(OSError):
-            sys.stdout.flush()
+        flushes(sys.stdout)
         raise
     except ConfigError as error:
         complain(error)

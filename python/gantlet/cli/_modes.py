@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-from importlib import import_module
 
 from .. import _modes
 from .._core import Problem, nearest, suggest
@@ -35,6 +34,7 @@ def command_of(program: str, mode: str, script: str | None = None) -> tuple[Pars
     """A mode's parser, and its `main`."""
     # Not at the top, so that the first worker starts while all of this is imported.
     from .._command.arguments import Parser
+    from ..reporters.registry import import_module
 
     kind, (module, purpose) = Parser, MODES[mode]
     if program == "dragon-runner":

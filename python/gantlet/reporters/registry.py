@@ -4,8 +4,6 @@ from __future__ import annotations
 
 import os
 import sys
-from importlib import import_module
-from types import ModuleType
 
 from .._core import suggest
 from .._util.errors import printable, problem
@@ -14,6 +12,7 @@ from .base import HOOKS, ReporterBase
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable
+    from types import ModuleType
     from typing import TypeAlias
 
     Reporter: TypeAlias = ReporterBase | type[ReporterBase] | str
@@ -96,7 +95,7 @@ def takes_one_argument(hook: Callable[..., object]) -> bool:
 def find(name: str) -> object:
     if name.lower() in BUILT_IN:
         module, attribute = BUILT_IN[name.lower()].split(":")
-        return getattr(import_module(f".{module}", __package__), attribute)
+        return getattr(import_module(f"{__package__}.{module}"), attribute)
     if ":" in name:
         module, _, attribute = name.partition(":")
         members = vars(import_users(module))
@@ -111,6 +110,12 @@ def find(name: str) -> object:
         known = [*BUILT_IN, *sorted(installed.names)]
         raise problem("bad-reporter", f"there is no reporter `{name}`", suggest(printable(name), known))
     return installed[name].load()
+
+
+def import_module(name: str) -> ModuleType:
+    """As `importlib.import_module`, whose own imports would slow every start."""
+    __import__(name)
+    return sys.modules[name]
 
 
 def import_users(module: str) -> ModuleType:

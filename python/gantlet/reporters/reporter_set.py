@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import contextlib
 import os
-from collections import deque
 
 from .._core import Problem
 from .._engine.options import listed
@@ -16,7 +14,7 @@ from .registry import resolve
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Callable, Iterator
 
     from .._util.files import Inputs
     from .registry import Reporters
@@ -29,7 +27,8 @@ class ReporterSet:
         self._hooks: dict[str, list[Callable[[object], None]]] = {name: [] for name in HOOKS}
         self._events_sent = 0
         self._unwritten: list[Problem] = []
-        self._pending: deque[tuple[Callable[[object], None], object]] = deque()
+        # The hooks that have yet to get the latest event, and its value.
+        self._pending: tuple[Iterator[Callable[[object], None]], object] = iter(()), None
         try:
             for reporter in self._reporters:
                 self._register(reporter, inputs)
@@ -58,12 +57,13 @@ class ReporterSet:
         self, hook: Callable[[object], None], file: PendingFile, owns_stdout: bool, is_last: bool
     ) -> Callable[[object], None]:
         """Only the command line, which has the process to itself, may send a reporter's `print` to its file."""
+        from contextlib import nullcontext, redirect_stdout
 
         def call(value: object) -> None:
             if file.stream.closed:
                 return
             try:
-                with contextlib.redirect_stdout(file.stream) if owns_stdout else contextlib.nullcontext():
+                with redirect_stdout(file.stream) if owns_stdout else nullcontext():
                     hook(value)
             except KeyboardInterrupt:
                 # A report whose last hook is interrupted is not whole, so it must not replace the old one.
@@ -93,7 +93,7 @@ class ReporterSet:
         self._call_pending()
         while self._reporters and (events := run._record.events(self._events_sent)):
             for name, value in events:
-                self._pending += [(hook, run if value is None else value) for hook in self._hooks[name]]
+                self._pending = iter(self._hooks[name]), run if value is None else value
                 self._events_sent += 1
                 self._call_pending()
         for reporter in self._reporters:
@@ -102,8 +102,8 @@ class ReporterSet:
 
     def _call_pending(self) -> None:
         """Calls are queued, so that the other reporters still get an event after an interrupt in one hook."""
-        while self._pending:
-            hook, value = self._pending.popleft()
+        hooks, value = self._pending
+        for hook in hooks:
             hook(value)
 
     def close(self) -> None:

@@ -53,14 +53,16 @@ class Tree(ReporterBase):
             self._enter(Branch(SUBPACKAGE, suite.name.removeprefix(f"{self._target}/"), "Suite"), "Entering suite")
 
     def render_test_result(self, result: Result) -> None:
-        is_unchanged = result.status == "skip" or (result.reused and not result.is_failure)
-        if result.status == "cancelled" or (self._hides_unchanged and is_unchanged):
+        status, reused = result.status, result.reused
+        if status == "cancelled" or (
+            self._hides_unchanged and (status == "skip" or (reused and not result.is_failure))
+        ):
             return
-        marker = paint(f"[{result.marker}]", marker_color(result), self._color)
+        marker = paint(f"[{result.marker}]", marker_color(result), True) if self._color else f"[{result.marker}]"
         name, steps = safe(result.name), self.show_time and result.steps
         if steps:
             name = f"{name:<{58 - len(result.marker)}}{steps[-1].duration_ms / 1000:>10.4f} (s)"
-        self._line(TEST, f"{marker} {name}{paint(' (reused)', DIM, self._color) if result.reused else ''}")
+        self._line(TEST, f"{marker} {name}{paint(' (reused)', DIM, self._color) if reused else ''}")
         if self.show_source:
             self._source(result.path)
         self._under_result(result)

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from argparse import Namespace
-
 from ..._command.arguments import Parser
 from ..._command.running import add_run_options, execute, exit_status
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from argparse import Namespace
 
 
 def declare(parser: Parser) -> None:
