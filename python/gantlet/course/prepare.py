@@ -105,7 +105,9 @@ def prepare(course: Project, options: ClassOptions, out: StrPath, how: Preparing
     try:
         layout = Layout(out, course, assignment, hidden)
         with layout.held():
-            repeat = Repeat(course, options, layout, packages)
+            ingredients = BuildInputs(course, recipe, how.sandbox, layout.root, hidden)
+            of_builds = ingredients.of_builds() if recipe.commands else ""
+            repeat = Repeat(course, options, layout, packages, of_builds)
             if not how.rebuild and (earlier := repeat.recalled()):
                 return replace(earlier, warnings=tuple(warnings))
             matching = matched(teams, Path(options.submissions), options.prefix, layout.download)
@@ -115,7 +117,6 @@ def prepare(course: Project, options: ClassOptions, out: StrPath, how: Preparing
                 for number, intake in enumerate(intakes):
                     bar.show(number)
                     intake.take(matching)
-            ingredients = BuildInputs(course, recipe, how.sandbox, layout.root, hidden)
             if late := [intake for intake in intakes if intake.is_ready and intake.late]:
                 of_runs = ingredients.of_runs(layout.draft.packages, assignment)
                 choose_late_commits(late, how.rebuild, builder, policy, of_runs, layout)
@@ -128,14 +129,16 @@ def prepare(course: Project, options: ClassOptions, out: StrPath, how: Preparing
             layout.begin(to_remember(course, options, layout.root))
             layout.keep_only(copied=ready, built=ready if recipe.commands else (), tried=[one.team for one in late])
             layout.take_packages()
-            verdicts, built = update_copies(ready, how.rebuild, builder, ingredients.of_builds(), layout)
+            verdicts, built = update_copies(ready, how.rebuild, builder, of_builds, layout)
             if assignment.solution:
                 assignment.check_solution(verdicts[assignment.solution], layout.log(assignment.solution))
             rows = tuple(intake.row(verdicts.get(intake.team)) for intake in intakes)
             layout.finish(rows, built)
             built = [team for team in built if team != assignment.solution]
             prepared = Class(str(layout.root), rows, tuple(matching.unclaimed), tuple(warnings), tuple(built))
-            repeat.record(prepared)
+            # Which late commit counts depends on how the tests run, too.
+            if not late:
+                repeat.record(prepared)
     except OSError as error:
         message = f"cannot prepare the class in {os.fspath(out)}: {error}"
         raise problem("unwritable", message, "check that the inputs can be read, and that there is room") from None

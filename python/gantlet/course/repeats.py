@@ -1,4 +1,4 @@
-"""Skipping the whole of a preparation that has nothing to build, when its inputs and its results are as they were."""
+"""Skipping the whole of a preparation, when its inputs and its results are as they were."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from typing import Any
 from .._api.project import Project
 from .._core import VERSION
 from .digests import MOST_BYTES, digest, digest_of, walk
-from .layout import STATE, Layout
+from .layout import BUILDS, STATE, Layout
 from .options import ClassOptions
 from .submissions import CONFIG, MARKER, SOLUTION, TABLE, Class, Submission
 
@@ -20,17 +20,20 @@ RECORD = "whole"
 
 class Repeat:
     def __init__(
-        self, course: Project, options: ClassOptions, layout: Layout, packages: dict[str, Path] | None
+        self, course: Project, options: ClassOptions, layout: Layout, packages: dict[str, Path] | None, of_builds: str
     ) -> None:
+        """`of_builds` is a hash of what goes into a build besides a team's files."""
         self._layout, self._key, assignment = layout, None, layout.assignment
+        # A file that could not be read may be readable next time, and a build that gave no program is tried again.
+        self._passing = ["incomplete", "error", *(["build-failed", "no-executable"] if options.build else [])]
         download = os.path.realpath(options.submissions)
-        if packages is None and not options.build and os.path.isfile(options.roster) and is_whole(download):
-            files = [options.roster, download, str(course.file), *course._core.extended, *assignment.starter.values()]
+        folders = [download, *map(os.path.realpath, (packages or {}).values())]
+        if os.path.isfile(options.roster) and all(map(is_whole, folders)):
+            files = [options.roster, *folders, str(course.file), *course._core.extended, *assignment.starter.values()]
             contents = [(path, digest_of(path)) for path in map(os.path.realpath, files)]
             own = [assignment.provided.digest(), assignment.solutions_digest(), assignment.wanted.places]
-            self._key = digest(
-                [VERSION, repr(options), contents, own, layout.config(layout.root, {}), course.executables]
-            )
+            config = [layout.config(layout.root, {}), course.executables, packages]
+            self._key = digest([VERSION, repr(options), contents, own, config, of_builds])
 
     def recalled(self) -> Class | None:
         data = self._layout.recall(STATE, RECORD) if self._key else {}
@@ -45,20 +48,20 @@ class Repeat:
             return None
 
     def record(self, prepared: Class) -> None:
-        # A file that could not be read may be readable next time.
-        if self._key and all(one.status != "incomplete" for one in prepared.submissions):
+        if self._key and not any(one.status in self._passing for one in prepared.submissions):
             found = {"rows": [*map(asdict, prepared.submissions)], "unclaimed": prepared.unclaimed}
             self._layout.record(STATE, RECORD, {"from": self._key, "made": self._made(), **found})
 
     def _made(self) -> list[str]:
-        return [digest_of(self._layout.root / name) for name in ("teams", SOLUTION, CONFIG, TABLE, MARKER)]
+        names = "teams", "tests", SOLUTION, CONFIG, TABLE, MARKER, BUILDS
+        return [digest_of(self._layout.root / name) for name in names]
 
 
 def is_whole(download: str) -> bool:
-    """Whether its own bytes are all that it has, and are quick to read. A link or a repository may lead elsewhere."""
+    """Whether its own bytes are all that it has, and are quick to read. A link may lead elsewhere."""
     size = 0
-    for name, _, facts in walk(download):
+    for _, _, facts in walk(download):
         size += facts.st_size if facts else 0
-        if not facts or stat.S_ISLNK(facts.st_mode) or name.endswith(("/.git", "/HEAD")) or size > MOST_BYTES:
+        if not facts or stat.S_ISLNK(facts.st_mode) or size > MOST_BYTES:
             return False
     return True
