@@ -1,6 +1,7 @@
 //! The plan of a run, and the mode that it is for.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use pyo3::prelude::*;
@@ -10,12 +11,15 @@ use super::macros::python_methods;
 use super::options;
 use super::problems::{PyProblem, problems};
 use super::project::Project;
+use super::record::Record;
 use super::results::TestResult;
-use super::run::{Pool, interruptible};
+use super::run::{Execution, Pool, interruptible};
 use super::values::{Bundle, Case};
 use crate::model::{self, ModeRules, Options, Planned};
 use crate::plan;
+use crate::run::Basis;
 use crate::schedule::Observer;
+use crate::util::text::json;
 
 /// What a run is for. The constructor gives a regular run, and each other mode has a function that gives it.
 #[pyclass(frozen, module = "gantlet._core")]
@@ -146,6 +150,17 @@ python_methods! {
     /// How many of the first jobs are this executable's.
     fn jobs_of(&self, executable: &str) -> usize {
         self.0.jobs.iter().take_while(|job| job.setup.bundle.executable.as_deref() == Some(executable)).count()
+    }
+
+    /// What its run rests on, as JSON. None if a repeat would have to run some job again.
+    #[staticmethod]
+    fn basis_of(py: Python, execution: &Execution) -> Option<String> {
+        py.detach(|| Some(json(&execution.0.basis()?)))
+    }
+
+    /// The run in `file`, if that rests on `basis` and this plan would only repeat it.
+    fn repeated(&self, py: Python, basis: &str, file: PathBuf) -> Option<Record> {
+        py.detach(|| Some(serde_json::from_str::<Basis>(basis).ok()?.repeated(&self.0, &file)?.into()))
     }
 
     fn __len__(&self) -> usize {

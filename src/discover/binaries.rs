@@ -1,8 +1,10 @@
 //! The cases of test programs. Those with sources are built, and those with a harness are asked.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::kept_programs::KeptPrograms;
 use super::{broken, named_case, walk};
 use crate::model::{
     Binary, Body, Call, Case, Cases, Cause, Exit, Harness, Job, Judging, Outcome, Profile, Program, Project, Proof,
@@ -44,6 +46,8 @@ pub struct Builder<'a> {
     pub observer: Observer<'a>,
     /// If this is given, what the builds and listings read is added to it.
     pub reads: Option<Vec<Reads>>,
+    /// None if nothing is kept from one run to the next.
+    pub kept: Option<&'a KeptPrograms<'a>>,
 }
 
 impl<'a> Builder<'a> {
@@ -68,7 +72,7 @@ impl<'a> Builder<'a> {
             job.map(|job| if in_copy.is_some() { job } else { Job { sandbox: confine(target, folder, builds), ..job } })
         };
         let mut subjects: Vec<_> = targets.into_iter().map(subject).collect();
-        self.run_stage(&mut subjects, |subject| confined(subject.build(settings), subject.target, true))?;
+        self.build(&mut subjects, |subject| confined(subject.build(settings), subject.target, true))?;
         subjects.iter_mut().for_each(Subject::check_build);
         self.run_stage(&mut subjects, |subject| confined(subject.listing(settings), subject.target, false))?;
         subjects.iter_mut().for_each(Subject::take_names);
@@ -76,17 +80,43 @@ impl<'a> Builder<'a> {
         Ok((subjects.into_iter().flat_map(Subject::cases).collect(), store))
     }
 
+    /// Builds the programs that no earlier run has left.
+    fn build(&mut self, subjects: &mut [Subject], job: impl Fn(&mut Subject) -> Option<Job>) -> Result<(), RunError> {
+        let Some(kept) = self.kept else { return self.run_stage(subjects, job) };
+        let mut shelves = HashMap::new();
+        self.run_stage(subjects, |subject| {
+            let mut job = job(subject)?;
+            if let Some(shelf) = kept.shelf(&job, &subject.program) {
+                if kept.restore(&shelf, &subject.program) {
+                    return None;
+                }
+                (job.collect.reads, job.collect.product) = (true, Some(subject.program.clone()));
+                shelves.insert(subject.target, shelf);
+            }
+            Some(job)
+        })?;
+        let programs: Vec<_> = subjects.iter().map(|subject| subject.program.clone()).collect();
+        for Subject { target, program, report, .. } in subjects {
+            let Some(report) = report else { continue };
+            let reads = report.reads().and_then(Option::take).filter(|_| !report.is_failure());
+            if let Some((shelf, reads)) = shelves.get(target).zip(reads) {
+                kept.keep(shelf, program, &programs, &reads);
+            }
+        }
+        Ok(())
+    }
+
     fn run_stage(
         &mut self,
         subjects: &mut [Subject],
-        job: impl Fn(&mut Subject) -> Option<Job>,
+        mut job: impl FnMut(&mut Subject) -> Option<Job>,
     ) -> Result<(), RunError> {
         let sound = subjects.iter_mut().filter(|subject| subject.report.is_none());
         let (mut jobs, waiting): (Vec<_>, Vec<_>) = sound.filter_map(|subject| Some((job(subject)?, subject))).unzip();
-        jobs.iter_mut().for_each(|job| job.collect.reads = self.reads.is_some());
+        jobs.iter_mut().for_each(|job| job.collect.reads |= self.reads.is_some());
         for (subject, mut report) in waiting.into_iter().zip(self.session.run_all(jobs, self.observer)?) {
-            if let Some((all, its)) = self.reads.as_mut().zip(report.reads().and_then(Option::take)) {
-                all.push(*its);
+            if let Some(all) = &mut self.reads {
+                all.extend(report.reads().and_then(Option::take).map(|its| *its));
             }
             subject.report = Some(report);
         }

@@ -9,6 +9,7 @@ pub mod diagnostics;
 pub mod directives;
 mod expectation;
 pub mod files;
+pub mod kept_programs;
 pub mod overrides;
 pub mod posted;
 pub mod script;

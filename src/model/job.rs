@@ -60,6 +60,9 @@ pub struct Collect {
     pub peak_memory: bool,
     /// Which files its steps read.
     pub reads: bool,
+    /// A file that is kept with what it read, so that leaving it behind is no obstacle to reuse.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub product: Option<PathBuf>,
     pub outputs: Option<Recording>,
     /// A file to add each step's command and whole output to. The worker writes it, so no step needs to be able to.
     pub log: Option<PathBuf>,

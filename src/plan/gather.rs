@@ -7,6 +7,7 @@ use super::listing::{Lister, Running};
 use super::select::{self, Selection};
 use super::{Built, Plan};
 use crate::discover::binaries::Builder;
+use crate::discover::kept_programs::KeptPrograms;
 use crate::discover::{broken, files, in_parallel, overrides, test_file, units, vectors, workers};
 use crate::model::{Body, Case, Identity, JudgedOutput, Options, Origin, Outcome, Project, Reason, Source, Target};
 use crate::schedule::{Observer, Session};
@@ -69,8 +70,13 @@ impl Plan {
         let in_copy = |target, call: &_, timeout| {
             self.job_of(target, &self.setup_for(target, self.reference()), &[("", call, timeout)], false)
         };
+        // A watch learns what to watch from what the builds read.
+        let is_kept = (options.resume || options.out.is_some()) && !rules.has_no_journal && !rules.is_repeated;
+        let (engine, resumes, began, states) = (&self.engine, options.resume, self.began, Default::default());
+        let kept = KeptPrograms { project, digests, engine, resumes, began, states };
+        let (settings, kept) = (self.settings, is_kept.then_some(&kept));
         let mut builder =
-            Builder { project, settings: self.settings, confine: &confine, in_copy: None, session, observer, reads };
+            Builder { project, settings, confine: &confine, in_copy: None, session, observer, reads, kept };
         let (of_each, programs) = programs.into_iter().partition(|(target, _)| is_for_each(*target));
         let (listed, folder) = builder.find(programs)?;
         builder.in_copy = Some((&in_copy, self.built_in_copy()));

@@ -14,13 +14,16 @@ use crate::util::files::real_path;
 impl Plan {
     /// The job to run, or its report if there is nothing to run.
     pub fn job(&self, planned: &Planned) -> Result<Job, Report> {
-        let job = self.answered(self.plain_job(planned)?, planned)?;
+        self.adapted(self.answered(self.plain_job(planned)?, planned)?, planned)
+    }
+
+    pub(super) fn adapted(&self, job: Job, planned: &Planned) -> Result<Job, Report> {
         self.mode.adapt(job, planned).map_err(|problem| Reason::Harness(problem.message).into())
     }
 
     /// As `job`, for planned jobs that share one.
     pub fn job_for_all(&self, jobs: &[Planned]) -> Result<Job, Report> {
-        self.mode.adapt(self.shared_job(jobs)?, &jobs[0]).map_err(|problem| Reason::Harness(problem.message).into())
+        self.adapted(self.shared_job(jobs)?, &jobs[0])
     }
 
     /// Whether the jobs after one that ended so are no longer wanted.

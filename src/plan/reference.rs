@@ -9,11 +9,11 @@ use std::time::{Duration, SystemTime};
 
 use super::Plan;
 use crate::model::{
-    Body, Executable, Job, Judging, Origin, Outcome, Payload, Planned, Reads, Reason, Recording, Report, Setup, Word,
-    is_of_the_terminal,
+    Body, Bytes, Executable, Job, Judging, Origin, Outcome, Payload, Planned, Reads, Reason, Recording, Report, Setup,
+    Word,
 };
 use crate::schedule::{Pool, Session, TempFolder};
-use crate::state::answers::{Answer, Shelf, States};
+use crate::state::answers::{Answer, Shelf, States, add_variables};
 use crate::util::blob::Blob;
 use crate::util::digest::{Hash, Hasher, add};
 use crate::util::problem::Problem;
@@ -82,10 +82,21 @@ impl Plan {
         used.into_iter().filter_map(problem).collect()
     }
 
+    /// As `job`, but None if a reference would have to run for it.
+    pub fn job_without_asking(&self, planned: &Planned) -> Option<Result<Job, Report>> {
+        let reference = self.reference_of(planned.case.target).filter(|_| planned.setup.absence.is_none());
+        let (Some(reference), Some(_)) = (reference, question(planned)) else { return Some(self.job(planned)) };
+        let setup = Arc::new(self.setup(Some(reference), &planned.setup.toolchain));
+        let (.., shelf) = self.asking(&Planned { setup, ..planned.clone() }).ok()?;
+        let Answer { status, output } = shelf?.recall()?;
+        let job = self.plain_job(planned).ok()?;
+        Some(self.adapted(expecting(job, output, status, reference), planned))
+    }
+
     /// Makes the job expect what the reference gives, if its test waits for that.
-    pub(super) fn answered(&self, mut job: Job, planned: &Planned) -> Result<Job, Report> {
-        let (Some(question), Some(reference), Judging::Output { expectation, .. }) =
-            (question(planned), self.reference_of(planned.case.target), &mut job.judging)
+    pub(super) fn answered(&self, job: Job, planned: &Planned) -> Result<Job, Report> {
+        let (Some(question), Some(reference), Judging::Output { .. }) =
+            (question(planned), self.reference_of(planned.case.target), &job.judging)
         else {
             return Ok(job);
         };
@@ -96,8 +107,7 @@ impl Plan {
         }
         let (status, output) = reply.as_ref().map_err(|it| Report::One(it.clone()))?;
         let output = output.read_all().map_err(|error| Reason::of_harness(&error))?.into_owned();
-        expectation.follow(Payload::Inline(output.into()), *status, Origin::Reference { name: reference.name.clone() });
-        Ok(job)
+        Ok(expecting(job, output.into(), *status, reference))
     }
 
     fn reply(&self, planned: &Planned, reference: &Executable) -> Reply {
@@ -114,9 +124,8 @@ impl Plan {
         Ok((status, held))
     }
 
-    /// `planned` is the test in the reference's own bundle.
-    fn answer(&self, planned: &Planned, name: &str) -> Result<Answer, Box<Outcome>> {
-        let broken = |why: String| Box::new(Outcome::from(Reason::Harness(why)));
+    /// The job that asks, its key, and the place for its answer. `planned` is the test in the reference's own bundle.
+    fn asking(&self, planned: &Planned) -> Result<(Job, Hash, Option<Shelf<'_>>), Box<Outcome>> {
         let mut job = self.plain_job(planned).map_err(only)?;
         if let Judging::Output { expectation, .. } = &mut job.judging {
             **expectation = expectation.of_the_reference();
@@ -125,8 +134,13 @@ impl Plan {
         job.collect.folder = false;
         let test = json(&(&self.project.targets[planned.case.target].name, planned.record_key(&self.project).1));
         let place = format!("{test} {} {}", planned.setup.toolchain.name, job.sandbox.is_some());
-        let (began, key) = (SystemTime::now(), self.key_of_answer(planned, &job));
-        let shelf = Shelf::new(&self.project, &place, key, &self.references.states);
+        let key = self.key_of_answer(planned, &job);
+        Ok((job, key, Shelf::new(&self.project, &place, key, &self.references.states)))
+    }
+
+    fn answer(&self, planned: &Planned, name: &str) -> Result<Answer, Box<Outcome>> {
+        let broken = |why: String| Box::new(Outcome::from(Reason::Harness(why)));
+        let (began, (job, key, shelf)) = (SystemTime::now(), self.asking(planned)?);
         if let Some(answer) = shelf.as_ref().and_then(Shelf::recall) {
             return Ok(answer);
         }
@@ -196,15 +210,16 @@ impl Plan {
         for hash in files.chain(case.inputs().chain(declared).map(|path| self.digests.of_tree(path))) {
             add(&mut hasher, hash.as_ref().map_or(&[], |hash| hash.as_bytes()));
         }
-        for (name, value) in std::env::vars_os().collect::<BTreeMap<_, _>>() {
-            let name = name.to_string_lossy();
-            if !is_of_the_terminal(&name) && job.sandbox.as_ref().is_none_or(|profile| profile.passes_on(&name)) {
-                add(&mut hasher, name.as_bytes());
-                add(&mut hasher, value.as_encoded_bytes());
-            }
-        }
+        add_variables(&mut hasher, job.sandbox.as_deref());
         hasher.finalize()
     }
+}
+
+fn expecting(mut job: Job, output: Bytes, status: i32, reference: &Executable) -> Job {
+    if let Judging::Output { expectation, .. } = &mut job.judging {
+        expectation.follow(Payload::Inline(output), status, Origin::Reference { name: reference.name.clone() });
+    }
+    job
 }
 
 fn only(report: Report) -> Box<Outcome> {

@@ -10,7 +10,7 @@ use super::order::Sequencer;
 use super::readings::Readings;
 use super::reuse::{self, Journalled};
 use super::sampler::Sampler;
-use super::{Run, stored};
+use super::{Basis, Run, stored};
 use crate::model::{Closing, milliseconds};
 use crate::plan::Plan;
 use crate::schedule::Session;
@@ -171,6 +171,11 @@ impl Execution {
     /// A warning, if `--failed` will not know of this run.
     pub fn unsaved(&self) -> Option<Problem> {
         self.stage.lock().unwrap().sequencer.unsaved.clone()
+    }
+
+    /// What the run rests on, once it has ended. None if a repeat would have to run some job again.
+    pub fn basis(&self) -> Option<Basis> {
+        self.jobs.evidence.as_ref()?.basis(&self.jobs.readings, &self.run.read().unwrap())
     }
 
     pub fn readings(&self) -> &Readings {

@@ -1,5 +1,6 @@
 //! The record of a run: its results in plan order, counted once, and the journal and files that keep them.
 
+mod basis;
 mod execution;
 mod journal;
 mod keys;
@@ -13,7 +14,9 @@ mod sampler;
 pub mod stored;
 mod stretch;
 mod tries;
+mod twins;
 
+pub use basis::Basis;
 pub use execution::{Execution, Progress};
 #[cfg(test)]
 pub use record::Gist;

@@ -12,8 +12,9 @@ use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use serde::{Deserialize, Serialize};
 
 use super::keys::other_words;
-use crate::model::{Case, Found, Job, Reads, is_of_the_terminal, is_virtual};
+use crate::model::{Case, Found, Job, Profile, Reads, is_of_the_terminal, is_virtual};
 use crate::plan::Plan;
+use crate::state::answers::add_variables;
 use crate::util::blob::{Blob, CHUNK};
 use crate::util::digest::{self, Digests, Hash, Hasher, add};
 use crate::util::files::real_path;
@@ -163,9 +164,7 @@ impl Readings {
         let (mut reading, mut states) = (Reading::new(), Vec::new());
         // Its own files are in its key. Without them, most jobs share one reading.
         for (path, found) in found.into_iter().filter(|(path, _)| !case.inputs().any(|own| own == path)) {
-            let depth = if found.lists() { Depth::Names } else { Depth::Itself };
-            let built = self.plan.built.folder().and_then(|folder| path.strip_prefix(folder).ok());
-            reading.push((built.unwrap_or(&path).into(), depth));
+            reading.push(self.entry(&path, found));
             states.push(self.state_as_found(path, found));
         }
         let states: Vec<_> = states.into_iter().collect::<Option<_>>().filter(|_| is_whole)?;
@@ -175,11 +174,47 @@ impl Readings {
 
     /// The state of an earlier job's reading now.
     pub fn state_of(&self, job: &Job, reading: &Reading) -> Option<State> {
+        Some(self.combined(job, reading, &self.states_now(reading)?))
+    }
+
+    fn states_now(&self, reading: &Reading) -> Option<Vec<Hash>> {
         let state = |(path, depth): &(PathBuf, Depth)| match (self.placed(path), depth) {
             (path, Depth::Tree) => self.tree(&path),
             (path, depth) => self.state_as_found(path.clone(), Found::at(&path, *depth == Depth::Names)),
         };
-        Some(self.combined(job, reading, &reading.iter().map(state).collect::<Option<Vec<_>>>()?))
+        reading.iter().map(state).collect()
+    }
+
+    /// What all of the jobs have read, and a hash of it as they found it. None if they did not all find the same.
+    pub fn all_as_found(&self) -> Option<(Reading, Hash)> {
+        let (states, trees, mut all) = (self.states.read().unwrap(), self.trees.lock().unwrap(), BTreeMap::new());
+        let states = states.iter().map(|((path, found), state)| (self.entry(path, *found), state));
+        for (entry, state) in states.chain(trees.iter().map(|(top, state)| ((top.clone(), Depth::Tree), state))) {
+            if *all.entry(entry).or_insert((*state)?) != (*state)? {
+                return None;
+            }
+        }
+        let (reading, states): (Reading, Vec<_>) = all.into_iter().unzip();
+        Some((reading, self.with_variables(&states)))
+    }
+
+    /// The hash that `all_as_found` would give for its reading now.
+    pub fn all_now(&self, reading: &Reading) -> Option<Hash> {
+        Some(self.with_variables(&self.states_now(reading)?))
+    }
+
+    /// Mixes in every variable that reaches a job.
+    fn with_variables(&self, states: &[Hash]) -> Hash {
+        let (mut hasher, profile) =
+            (Hasher::new(), Profile { env: self.plan.project.sandbox.env.clone(), ..Profile::default() });
+        states.iter().for_each(|state| _ = hasher.update(state.as_bytes()));
+        add_variables(&mut hasher, self.plan.confinement.as_ref().map(|_| &profile));
+        hasher.finalize()
+    }
+
+    fn entry(&self, path: &Path, found: Found) -> (PathBuf, Depth) {
+        let built = self.plan.built.folder().and_then(|folder| path.strip_prefix(folder).ok());
+        (built.unwrap_or(path).into(), if found.lists() { Depth::Names } else { Depth::Itself })
     }
 
     /// A job's key, with all else that decided its result.

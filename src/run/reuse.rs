@@ -4,9 +4,11 @@ use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock};
 
+use super::basis::Evidence;
 use super::journal::{self, Journal};
 use super::readings::{Reading, Readings, State};
 use super::tries::Tries;
+use super::twins::Twins;
 use crate::model::{Cause, Circumstance, Job, Outcome, Planned, Reason, Report, Reruns, Status};
 use crate::plan::Plan;
 use crate::process::scratch;
@@ -18,17 +20,27 @@ use crate::util::problem::Problem;
 /// A job's place in the plan, and how many runs of it came before this one.
 pub type Sample = (usize, u32);
 
+/// A job, with its keys from before it started.
+struct Running {
+    job: Job,
+    key: Hash,
+    of_twins: Option<Hash>,
+}
+
 pub struct Journalled {
     pub readings: Arc<Readings>,
     pub journal: Option<Arc<Journal>>,
     /// Why a journal could not be written. That stops the run, whose further work would be lost.
     pub trouble: Arc<OnceLock<Problem>>,
+    /// None unless the run may be repeated as a whole.
+    pub evidence: Option<Arc<Evidence>>,
     /// What its numbers stand for. Without this, they are places in the plan.
     samples: Option<Vec<Sample>>,
     /// Its host asks for one job at a time.
     is_part: bool,
-    /// The running jobs, each with its key from before it started.
-    running: Mutex<HashMap<usize, (Job, Hash)>>,
+    running: Mutex<HashMap<usize, Running>>,
+    /// Samples have none, since they are there to run again.
+    twins: Twins,
     /// The running jobs that may run more than once.
     tries: Mutex<HashMap<usize, Tries>>,
     /// The state of each reading that has been asked for, by its name and whether the job is in the sandbox.
@@ -62,14 +74,40 @@ fn is_lasting(outcome: &Outcome) -> bool {
 impl Journalled {
     pub fn new(plan: Arc<Plan>, is_part: bool) -> Result<Self, Problem> {
         let (journal, (trouble, samples, running, tries, states)) = (open(&plan, journal::NAME)?, Default::default());
-        Ok(Self { readings: Arc::new(Readings::new(plan)), journal, trouble, samples, is_part, running, tries, states })
+        let may_repeat = plan.options.rules.verifies && journal.is_some() && !is_part;
+        let twins = if is_part { Twins::default() } else { Twins::among(&plan) };
+        let evidence = may_repeat.then(|| Arc::new(Evidence::new(&plan)));
+        Ok(Self {
+            readings: Arc::new(Readings::new(plan)),
+            journal,
+            trouble,
+            evidence,
+            samples,
+            is_part,
+            running,
+            twins,
+            tries,
+            states,
+        })
     }
 
     /// More runs of some of the same jobs.
     pub fn of_samples(&self, samples: Vec<Sample>, journal: Option<Arc<Journal>>) -> Self {
         let (readings, trouble, (running, tries, states)) =
             (self.readings.clone(), self.trouble.clone(), Default::default());
-        Self { readings, journal, trouble, samples: Some(samples), is_part: false, running, tries, states }
+        let (evidence, twins) = (self.evidence.clone(), Twins::default());
+        Self {
+            readings,
+            journal,
+            trouble,
+            evidence,
+            samples: Some(samples),
+            is_part: false,
+            running,
+            twins,
+            tries,
+            states,
+        }
     }
 
     pub fn plan(&self) -> &Arc<Plan> {
@@ -108,8 +146,10 @@ impl Journalled {
 
     /// Writes the report to the journal, if it will hold for a later run.
     fn recorded(&self, number: usize, mut report: Report) -> Report {
+        let running = self.running.lock().unwrap().remove(&number);
+        let for_twins = running.as_ref().and_then(|it| it.of_twins).map(|key| (key, report.clone()));
         let reads = report.reads().and_then(Option::take);
-        let Some((job, key)) = self.running.lock().unwrap().remove(&number) else { return report };
+        let Some(Running { job, key, .. }) = running else { return report };
         let is_lasting = !matches!(report, Report::Parts { fatal: Some(_), .. })
             && report.outcomes().iter().all(|outcome| is_lasting(outcome));
         let (planned, name) = self.planned(number);
@@ -120,6 +160,9 @@ impl Journalled {
             && key_now == key
         {
             self.record(name(), self.readings.whole_key(key, &job, &ingredients, &state), &reading, &report);
+            for_twins.into_iter().for_each(|(key, report)| self.twins.keep(key, report));
+        } else if let Some(evidence) = &self.evidence {
+            evidence.spoil();
         }
         report
     }
@@ -183,15 +226,16 @@ impl Feed for Journalled {
     fn job(&self, number: usize) -> Result<Job, Report> {
         let ((planned, name), plan) = (self.planned(number), self.plan());
         let (index, _) = self.sample(number);
-        let mut job = match planned.is_shared() {
-            false => plan.job(planned)?,
+        let made = match planned.is_shared() {
+            false => plan.job(planned),
             // The sequencer drops this, and takes a part of the report of the job that does run.
             true if !self.is_part && plan.follows(index) => return Err(Reason::Cancelled.into()),
             true => {
                 let spare = plan.spare.lock().unwrap().remove(&index);
-                spare.map_or_else(|| plan.job_for_all(&plan.jobs[plan.sharing(index)]), Err)?
+                spare.map_or_else(|| plan.job_for_all(&plan.jobs[plan.sharing(index)]), Err)
             }
         };
+        let mut job = made.inspect_err(|report| self.evidence.iter().for_each(|it| it.note_unrun(index, report)))?;
         job.collect.folder &= self.samples.is_none();
         let reruns = plan.project.targets[planned.case.target].upkeep.reruns(&planned.case, &plan.options);
         let expect_reruns = |job: &Job| {
@@ -207,6 +251,7 @@ impl Feed for Journalled {
             return listed.map_or(Ok(job), Err);
         }
         let (key, ingredients) = plan.key(planned, &job);
+        self.evidence.iter().for_each(|evidence| evidence.note_key(index, key));
         // With `--keep`, a failure must run again, since a reused result has no scratch folder. So it must with retries.
         let may_stand = |old: &Report| match reruns {
             Some(Reruns::Repeat(_)) => false,
@@ -217,7 +262,11 @@ impl Feed for Journalled {
             return Err(report);
         }
         expect_reruns(&job);
-        self.running.lock().unwrap().insert(number, (job.clone(), key));
+        let of_twins = reruns.is_none().then(|| self.twins.key(plan, planned, &job)).flatten();
+        self.running.lock().unwrap().insert(number, Running { job: job.clone(), key, of_twins });
+        if let Some(report) = of_twins.and_then(|key| self.twins.report(key)) {
+            return Err(report);
+        }
         job.collect.reads = self.journal.is_some();
         Ok(job)
     }

@@ -104,9 +104,21 @@ impl Block {
     }
 }
 
+/// How a repeat that runs nothing differs from the stored run.
+#[derive(Clone, Copy)]
+pub struct Repeat<'a> {
+    /// Whether the result at this place comes from a job that ran, and so is now reused.
+    pub was_run: &'a (dyn Fn(usize) -> bool + Sync),
+    pub duration_ms: f64,
+}
+
 pub fn open(path: &Path) -> Result<Run, Problem> {
+    open_as(path, None)
+}
+
+pub fn open_as(path: &Path, repeat: Option<Repeat>) -> Result<Run, Problem> {
     let name = path.display().to_string();
-    read(File::open(path).map_err(|error| unreadable(&name, &error))?, &name)
+    read_as(File::open(path).map_err(|error| unreadable(&name, &error))?, &name, repeat)
 }
 
 /// Refuses to overwrite the run file of another graded mode, since those share a default folder.
@@ -136,6 +148,10 @@ fn damaged(name: &str, line: usize, error: &io::Error) -> Problem {
 
 /// A file that breaks off, even in mid-line, is read as an interrupted run.
 pub fn read(source: impl Read + Send, name: &str) -> Result<Run, Problem> {
+    read_as(source, name, None)
+}
+
+fn read_as(source: impl Read + Send, name: &str, repeat: Option<Repeat>) -> Result<Run, Problem> {
     let decoded = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(source);
     let mut lines = BufReader::with_capacity(1 << 16, decoded);
     let (mut reading, mut block, mut next, mut number) = (None, Block::default(), Block::default(), 0);
@@ -145,7 +161,7 @@ pub fn read(source: impl Read + Send, name: &str) -> Result<Run, Problem> {
         let mut file = || {
             block.lines.drain(..).try_for_each(|(span, label)| {
                 number += 1;
-                take_line(&mut reading, &block.text[span], label, (name, number))
+                take_line(&mut reading, &block.text[span], label, (name, number), repeat)
             })
         };
         let (filed, refilled) = match &pool {
@@ -167,12 +183,13 @@ fn take_line(
     line: &[u8],
     label: Option<Label>,
     (name, number): (&str, usize),
+    repeat: Option<Repeat>,
 ) -> Result<(), Problem> {
     let text = std::str::from_utf8(line.trim_ascii()).map_err(io::Error::other);
     let taken = match reading {
         _ if line.len() as u64 == LONGEST_LINE.0 => Err(io::Error::other(format!("it is over {LONGEST_LINE}"))),
         _ if line.trim_ascii().is_empty() => Ok(()),
-        Some(reading) => match text.and_then(|text| reading.take(text, label)) {
+        Some(reading) => match text.and_then(|text| reading.take(text, label, repeat)) {
             Err(_) if !line.ends_with(b"\n") && serde_json::from_slice::<Glance>(line).is_err() => Ok(()),
             taken => taken,
         },
@@ -203,7 +220,7 @@ impl Reading {
         }
     }
 
-    fn take(&mut self, line: &str, label: Option<Label>) -> io::Result<()> {
+    fn take(&mut self, line: &str, label: Option<Label>, repeat: Option<Repeat>) -> io::Result<()> {
         let Self { run, cases } = self;
         let misplaced = |what: &str| Err(io::Error::other(format!("{what}, so lines were removed, added or moved")));
         if run.closing.is_some() {
@@ -219,7 +236,12 @@ impl Reading {
                     cases.entry(id).or_insert(case).clone()
                 }
             };
-            run.add_line(case, bundle.clone(), gist, line);
+            if repeat.is_some_and(|repeat| (repeat.was_run)(run.verdicts.len())) {
+                let line = line.replacen(r#""reused":false"#, r#""reused":true"#, 1);
+                run.add_line(case, bundle.clone(), Gist { reused: true, ..gist }, &line);
+            } else {
+                run.add_line(case, bundle.clone(), gist, line);
+            }
             return Ok(());
         }
         match serde_json::from_str(line)? {
@@ -228,6 +250,9 @@ impl Reading {
             Event::Fatal(fatal) if inside.is_some() => run.add_fatal(fatal),
             Event::SuiteEnd(_) => run.end_suite(),
             Event::BundleEnd(_) => run.end_bundle(),
+            Event::RunEnd(end) if repeat.is_some() && Stats { reused: run.stats.reused, ..end.stats } == run.stats => {
+                run.end(Closing { duration_ms: repeat.map_or(0.0, |repeat| repeat.duration_ms), ..end.of.clone() })
+            }
             Event::RunEnd(end) if end.stats == run.stats => run.end(end.of.clone()),
             Event::RunEnd(_) => return misplaced("its counts are not those of the results"),
             _ => return misplaced("its event is out of place"),

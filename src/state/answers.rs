@@ -1,9 +1,9 @@
-//! What a reference executable gave for each test, so that it need not run again while nothing has changed.
+//! What a reference gave for a test, or a build for a target, so that it need not run again while nothing has changed.
 //!
 //! Each answer has a file of its own, so a run reads only those that it needs, and runs can share the folder. It only
 //! saves time, so a file that cannot be read or written is passed over.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::io::{self, Write};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
@@ -12,7 +12,7 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use serde::{Deserialize, Serialize};
 
-use crate::model::{Bytes, Found, Project, is_virtual};
+use crate::model::{Bytes, Found, Profile, Project, is_of_the_terminal, is_virtual};
 use crate::util::digest::{Digests, Hash, Hasher, Stamp, add, short, stamp};
 use crate::util::files::real_path;
 use crate::util::text::json;
@@ -112,6 +112,17 @@ impl<'a> Shelf<'a> {
         add(&mut hasher, &answer.status.to_le_bytes());
         add(&mut hasher, &answer.output.0);
         short(hasher.finalize())
+    }
+}
+
+/// Adds each variable that reaches a job with this sandbox.
+pub fn add_variables(hasher: &mut Hasher, sandbox: Option<&Profile>) {
+    for (name, value) in std::env::vars_os().collect::<BTreeMap<_, _>>() {
+        let name = name.to_string_lossy();
+        if !is_of_the_terminal(&name) && sandbox.is_none_or(|profile| profile.passes_on(&name)) {
+            add(hasher, name.as_bytes());
+            add(hasher, value.as_encoded_bytes());
+        }
     }
 }
 

@@ -52,7 +52,11 @@ fn of_stamp(stamp: Stamp) -> Hash {
 impl Digests {
     /// None for what is no regular file, or cannot be read.
     pub fn of_file(&self, path: &Path) -> Option<Hash> {
-        let now = fs::metadata(path).ok().filter(Metadata::is_file).as_ref().map(stamp);
+        self.of_found(path, fs::metadata(path).ok())
+    }
+
+    fn of_found(&self, path: &Path, facts: Option<Metadata>) -> Option<Hash> {
+        let now = facts.filter(Metadata::is_file).as_ref().map(stamp);
         let known = self.files.lock().unwrap().get(path).copied();
         if let Some((_, hash)) = known.filter(|(then, _)| Some(*then) == now) {
             return Some(hash);
@@ -68,8 +72,9 @@ impl Digests {
 
     /// As `of_file`, and of a folder, the names and content of all in it as they first were in this run.
     pub fn of_tree(&self, path: &Path) -> Option<Hash> {
-        if !path.is_dir() {
-            return self.of_file(path);
+        let facts = fs::metadata(path).ok();
+        if !facts.as_ref().is_some_and(Metadata::is_dir) {
+            return self.of_found(path, facts);
         }
         Some(self.folders.lock().unwrap().entry(path.into()).or_insert_with(|| (stamps(path), read_folder(path))).1)
     }

@@ -86,7 +86,7 @@ impl Workspace<'_> {
         let needs_untraced_run = trail.is_disturbed && !is_plain_pass;
         if let Some(reads) = report.reads().filter(|_| job.collect.reads) {
             let is_shared = |path: &Path| job.sandbox.iter().all(|it| it.write.iter().any(|top| path.starts_with(top)));
-            *reads = Some(trail.reads(is_shared).into());
+            *reads = Some(trail.reads(|path| is_shared(path) && job.collect.product.as_deref() != Some(path)).into());
         }
         if needs_untraced_run {
             return self.run_untraced(job, tries, report);

@@ -165,10 +165,28 @@ class Folder:
         except OSError as error:
             raise unwritable(self.path, error) from None
 
+    def as_saved(self, scoring: Scoring, export: Mapping[str, Any] | None) -> Saved | None:
+        """What `save` would return, if the folder has this scoring's record and gradebook already."""
+        before, sheets = self.record, scoring.terms.sheets.values()
+        if before is None or any(sheet.is_missing for sheet in sheets) or (self.path / UNGRADED).exists():
+            return None
+        after, choice = self._record_of(scoring, keeps_place=False), self._choice(scoring, export)
+        try:
+            with swap.drafting(self.path) as draft:
+                after, gradebook = fill_in(choice, scoring, after, self.path, draft, must=export is not None)
+                was = _core.hash_file(self.path / GRADEBOOK) if GRADEBOOK in before.files else None
+                is_same_export = _core.hash_file(draft.path / GRADEBOOK) == was
+        except OSError as error:
+            raise unwritable(self.path, error) from None
+        return Saved(self.path, gradebook=gradebook) if is_same_export and after.text() == before.text() else None
+
+    def _choice(self, scoring: Scoring, export: Mapping[str, Any] | None) -> Choice:
+        is_wanted = export is not None or (self.record and self.record.export)
+        return choose_export(export or {}, scoring.terms.config, self.last) if is_wanted else Choice()
+
     def _replace(self, scoring: Scoring, export: Mapping[str, Any] | None, draft: Draft, *, keeps_place: bool) -> Saved:
         before, after, must = self.record, self._record_of(scoring, keeps_place), export is not None
-        is_wanted = must or (before and before.export)
-        choice = choose_export(export or {}, scoring.terms.config, self.last) if is_wanted else Choice()
+        choice = self._choice(scoring, export)
         write_files(scoring, draft)
         after, gradebook = fill_in(choice, scoring, after, self.path, draft, must=must)
         new = sorted(str(path.relative_to(draft.path)) for path in draft.path.rglob("*") if path.is_file())

@@ -19,6 +19,7 @@ from .._core import tournament_mode
 from .._engine.marking import LIMITS, teams_of
 from .._util.errors import problem, warning
 from .._util.text import from_here
+from .basis import record_basis, repeated
 from .bugs import find_bugs
 from .folder import UNGRADED, Folder, Saved
 from .identity import assignment_in
@@ -36,6 +37,8 @@ class Played:
     scoring: Scoring
     saved: Saved | None
     is_interrupted: bool
+    basis: str | None = None
+    """What the run rests on, if a repeat would reuse all of it."""
 
 
 class Match:
@@ -93,6 +96,21 @@ class Match:
             note = warning("kept-options", f"this run has `{flags}`, as the last one did", fix)
             self.terms = replace(self.terms, warnings=(*self.terms.warnings, note))
 
+    def grade(
+        self,
+        progress: bool | None,
+        export: Mapping[str, Any],
+        during: Callable[[Execution], AbstractContextManager[object]] = contextlib.nullcontext,
+    ) -> Played:
+        """As `play`, but the folder's grading stands if nothing that it rests on has changed."""
+        assert self._folder
+        if found := repeated(self._folder, self.project, self.plan, self.terms, export):
+            return Played(*found, is_interrupted=False)
+        played = self.play((), progress, export, during)
+        if played.basis and not played.is_interrupted and not played.scoring.obstacles:
+            record_basis(self._folder, played.basis, played.scoring)
+        return played
+
     def play(
         self,
         reporters: Reporters = (),
@@ -126,7 +144,8 @@ class Match:
             is_interrupted = is_interrupted or not find_bugs(
                 scoring, self._folder.path if self._folder else None, progress
             )
-            return Played(scoring, self._folder.save(scoring, export) if self._folder else None, is_interrupted)
+            saved = self._folder.save(scoring, export) if self._folder else None
+            return Played(scoring, saved, is_interrupted, _core.Plan.basis_of(execution._core))
         finally:
             run._made = made
 

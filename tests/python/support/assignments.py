@@ -37,6 +37,7 @@ CANVAS = "Student,ID,SIS Login ID,Calc (1)\n    Points Possible,,,100\n" + "".jo
 MARKS = {"team1": "100", "team2": "55.33", "team3": "30.67"}
 # They hold times, or what earlier gradings did.
 UNREPEATABLE = ("run.jsonl", "journal.jsonl", "samples.jsonl", "report.html", "grading.json", "earlier", "class")
+UNREPEATABLE += (".gantlet-basis.json",)
 
 
 class Assignment(Folder):

@@ -93,5 +93,5 @@ def grade(
         prepared = prepared_in(folder, course, asked, export, jobs, progress)
         project = load(prepared.config) if prepared else course
         match = Match(project, None, {"jobs": jobs, "cluster": cluster, "resume": True}, asked, folder, course)
-        played = match.play(progress=progress, export=export)
+        played = match.grade(progress, export)
     return Grades(played.scoring, played.saved, prepared)

@@ -70,7 +70,7 @@ def grade_config(arguments: Namespace, course: Project) -> int:
         options["error_match"] = usual_error_rule(arguments, project)
         match = Match(project, None, options, asked, folder, course)
         print_warnings(match.project)
-        played = match.play((), progress, export, lambda execution: on_stop(execution.cancel))
+        played = match.grade(progress, export, lambda execution: on_stop(execution.cancel))
     scoring = played.scoring
     assert played.saved
     print_notices(scoring)
