@@ -1,6 +1,6 @@
 //! Starting, confining and ending processes.
 //!
-//! All of this runs in a worker process, except `scratch` and `descendants::kill_session`.
+//! All of this runs in a worker process, except `fork`, `scratch` and `descendants::kill_session`.
 
 #![allow(unsafe_code)]
 // Other systems use only the portable parts.
@@ -11,6 +11,7 @@ mod child;
 pub mod clock;
 pub mod descendants;
 pub mod disk;
+pub mod fork;
 mod init;
 pub mod interactor;
 pub mod keeper;

@@ -6,16 +6,18 @@ use std::net::Shutdown;
 use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
-use std::path::PathBuf;
-use std::process::{Child, Command};
+use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::sync::Arc;
 use std::time::Duration;
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::io::retry_on_intr;
+use rustix::process::{Pid, WaitOptions, waitpid};
 
 use super::pace::LONGEST_WAIT;
 use crate::model::{Job, Layers, Reason};
-use crate::process::{clock, descendants, scratch};
+use crate::process::{clock, descendants, fork, scratch};
 use crate::util::blob::CHUNK;
 use crate::worker::protocol::{Batch, Deadline, Message, send};
 
@@ -42,7 +44,7 @@ impl Hangup {
 }
 
 pub struct Worker {
-    keeper: Child,
+    keeper: Pid,
     socket: Hangup,
     replies: BufReader<UnixStream>,
     pub home: PathBuf,
@@ -55,22 +57,30 @@ pub struct Worker {
 impl Worker {
     /// Returns at once; the first job waits for the process to be ready.
     pub fn start(launcher: &Launcher) -> io::Result<Self> {
+        Self::connect(launcher, |socket, home| {
+            let mut command = Command::new(&launcher.command[0]);
+            command.args(&launcher.command[1..]).arg(home);
+            command.env_clear().envs(launcher.env.iter().map(|(name, value)| (name, value)));
+            command.stdin(socket.try_clone()?).stdout(socket.try_clone()?).stderr(socket);
+            // Signals meant for the host's group must not reach what cleans up after it.
+            Ok(Pid::from_child(&command.process_group(0).spawn()?))
+        })
+    }
+
+    /// As `start`, but by a copy of this process, which spares the start of an interpreter.
+    pub fn fork(launcher: &Launcher) -> io::Result<Self> {
+        Self::connect(launcher, |socket, home| {
+            fork::fork_as(&launcher.command, &launcher.env, socket, || crate::worker::serve(home))
+        })
+    }
+
+    /// `launch` starts the keeper, given its end of the socket and its folder.
+    fn connect(launcher: &Launcher, launch: impl FnOnce(OwnedFd, &Path) -> io::Result<Pid>) -> io::Result<Self> {
         let (ours, theirs) = UnixStream::pair()?;
-        let theirs = OwnedFd::from(theirs);
         let home = scratch::fresh_name(&launcher.scratch_base, "gantlet");
         let replies = BufReader::with_capacity(CHUNK, ours.try_clone()?);
         ours.set_write_timeout(Some(PATIENCE))?;
-        let keeper = Command::new(&launcher.command[0])
-            .args(&launcher.command[1..])
-            .arg(&home)
-            .env_clear()
-            .envs(launcher.env.iter().map(|(name, value)| (name, value)))
-            .stdin(theirs.try_clone()?)
-            .stdout(theirs.try_clone()?)
-            .stderr(theirs)
-            // Signals meant for the host's group must not reach what cleans up after it.
-            .process_group(0)
-            .spawn()?;
+        let keeper = launch(theirs.into(), &home)?;
         let (socket, owner) = (Hangup(Arc::new(ours)), std::process::id());
         Ok(Self { keeper, socket, replies, home, session: None, is_lost: false, owner })
     }
@@ -187,13 +197,13 @@ impl Drop for Worker {
         let _ = self.socket.0.set_read_timeout(Some(if self.is_lost { Duration::from_secs(1) } else { PATIENCE }));
         let drained = io::copy(&mut self.replies, &mut io::sink());
         if drained.is_err_and(|error| error.kind() != ErrorKind::ConnectionReset) {
-            let _ = self.keeper.kill();
+            descendants::kill(self.keeper.as_raw_pid());
         }
         if self.home.exists() {
             self.session.into_iter().for_each(descendants::kill_session);
             let _ = scratch::remove(&self.home);
         }
         // This fails, harmlessly, in a host that ignores SIGCHLD or reaps children itself.
-        let _ = self.keeper.wait();
+        let _ = retry_on_intr(|| waitpid(Some(self.keeper), WaitOptions::empty()));
     }
 }

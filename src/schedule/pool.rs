@@ -52,9 +52,12 @@ impl Pool {
         Ok((if layers.gaps().is_empty() { *COMPLETE.get_or_init(|| layers) } else { layers }, trouble))
     }
 
-    /// Starts the first worker early. An error is ignored, since the first job will meet it again and report it.
+    /// Starts a worker early, by a fork if it can, so the host must be small and hold no secret.
+    ///
+    /// An error is ignored, since the first job will meet it again and report it.
     pub fn warm_up(&self) {
-        self.idle.lock().unwrap().extend(Worker::start(&self.launcher));
+        let worker = Worker::fork(&self.launcher).or_else(|_| Worker::start(&self.launcher));
+        self.idle.lock().unwrap().extend(worker);
     }
 
     /// `purpose` completes the message "there is nowhere to ...".

@@ -1,4 +1,4 @@
-"""How a worker process is started: a bare interpreter that goes straight into the core."""
+"""How a worker process is started: as a bare interpreter that goes straight into the core, or by a fork."""
 
 from __future__ import annotations
 
@@ -17,7 +17,10 @@ def new_pool() -> _core.Pool:
 
 
 def start_warm_worker() -> None:
-    """Starts a worker while the command line is still importing. The first run then uses it."""
+    """Forks a worker while the command line is still importing. The first run then uses it.
+
+    Call it only before a config is read, while the process is small and holds no test's answer.
+    """
     WARM.append(new_pool())
     WARM[0].warm_up()
 

@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 
 __all__: list[str] = []
 
+# Imports leave no garbage, and a short run makes fewer objects than this.
+OBJECTS_BEFORE_COLLECTING = 20_000
 LOADED_BEFORE = frozenset(sys.modules)
 
 
@@ -54,6 +56,8 @@ def flushes(stream: TextIO) -> bool:
 
 
 def main(program: str, words: list[str], *, owns_process: bool = False) -> int:
+    if owns_process:
+        gc.set_threshold(OBJECTS_BEFORE_COLLECTING)
     open_closed_streams()
     if hasattr(sys.stdout, "reconfigure"):
         sys.stdout.reconfigure(errors="backslashreplace", line_buffering=False, write_through=False)
