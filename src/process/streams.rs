@@ -77,6 +77,8 @@ impl Output {
 /// Collects what comes through a pipe.
 pub struct Capture {
     pipe: Option<PipeReader>,
+    /// Without it, the pipe's end would wake the worker just before the step's exit does.
+    _writer: Option<OwnedFd>,
     pub bytes: Blob,
 }
 
@@ -85,14 +87,15 @@ impl Capture {
         let (ours, theirs) = Self::small()?;
         #[cfg(target_os = "linux")]
         let _ = rustix::pipe::fcntl_setpipe_size(&theirs, *PIPE_SIZE);
-        Ok((ours, theirs))
+        let _writer = super::lifeline::HAS_PIDFDS.then(|| theirs.try_clone()).transpose()?;
+        Ok((Self { _writer, ..ours }, theirs))
     }
 
     /// With a pipe of the usual size.
     pub fn small() -> io::Result<(Self, OwnedFd)> {
         let (ours, theirs) = io::pipe()?;
         ioctl_fionbio(&ours, true)?;
-        Ok((Self { pipe: Some(ours), bytes: Blob::default() }, theirs.into()))
+        Ok((Self { pipe: Some(ours), _writer: None, bytes: Blob::default() }, theirs.into()))
     }
 
     pub fn close(&mut self) {
