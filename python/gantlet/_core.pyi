@@ -411,6 +411,9 @@ class Plan:
         cls, project: Project, selectors: SupportsGetItem[int, str] | None, options: Options, mode: Mode, pool: Pool
     ) -> Plan:
         """Builds and listings run on the pool's workers."""
+    @staticmethod
+    def basis_of(execution: Execution) -> str | None:
+        """What its run rests on, as JSON. None if a repeat would have to run some job again."""
     def broken(self) -> list[Result]:
         """The results of the targets that could not be built or listed."""
     def cases(self) -> list[Case]: ...
@@ -433,6 +436,8 @@ class Plan:
         """The ids of the tests that are near copies of one another, the largest group first."""
     @property
     def out(self) -> str | None: ...
+    def repeated(self, basis: str, file: str | PathLike[str]) -> Record | None:
+        """The run in `file`, if that rests on `basis` and this plan would only repeat it."""
     def reported_cases(self) -> dict[str, list[str]]:
         """The keys of the cases that each process reported, by its id, as the config's key `cases` takes them."""
     def targets(self) -> dict[str, str]:

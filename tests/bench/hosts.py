@@ -6,7 +6,9 @@ import os
 import shutil
 import subprocess
 import sys
+import tempfile
 import time
+from collections import deque
 from pathlib import Path
 from typing import NamedTuple
 
@@ -58,10 +60,19 @@ def large_host():
 
 class Cost(NamedTuple):
     seconds: float
+    # With those that were repeated to notice chance.
+    runs: int
     megabytes: float
-    # The seconds of CPU.
+    # The seconds of CPU, less what an idle scheduler uses.
     coordinator: float
     scheduler: float
+
+    def more_cpu(self, other, count):
+        """A difference between two runs leaves out the cost of starting."""
+        coordinator, scheduler = self.coordinator - other.coordinator, self.scheduler - other.scheduler
+        return (
+            f"{coordinator / count * 1e6:.0f} µs in the coordinator, {scheduler / count * 1e6:.0f} µs in the scheduler"
+        )
 
 
 class Dask(contextlib.ExitStack):
@@ -71,12 +82,18 @@ class Dask(contextlib.ExitStack):
         import distributed
 
         super().__init__()
-        self.scheduler = self.start("scheduler", "--scheduler-file", "scheduler.json", "--port", "0")
+        self.start("scheduler", "--scheduler-file", "scheduler.json", "--port", "0")
         self.client = self.enter_context(distributed.Client(scheduler_file="scheduler.json", timeout=60))
         self.address = json.loads(Path("scheduler.json").read_text())["address"]
         words = ["worker", self.address, "--no-nanny", "--nthreads", "1", "--local-directory", "."]
         self.workers = [self.start(*words) for _ in range(2)]
         self.client.wait_for_workers(2, timeout=60)
+        before = self.scheduler_cpu()
+        time.sleep(5)
+        self.idle_cpu = (self.scheduler_cpu() - before) / 5
+
+    def scheduler_cpu(self):
+        return self.client.run_on_scheduler(time.process_time)
 
     def start(self, *words):
         process = subprocess.Popen([GANTLET.with_name("dask"), *words, *LOOPBACK], stderr=subprocess.DEVNULL)
@@ -92,21 +109,24 @@ class Dask(contextlib.ExitStack):
         shutil.rmtree(home / out, ignore_errors=True)
         where = ["-j2"] if is_local else ["--cluster", self.address]
         command = [*program, "tournament", "config.json", "--out", out, *where]
-        before, started = self.client.run_on_scheduler(time.process_time), time.perf_counter()
-        process = subprocess.Popen(command, cwd=home, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL)
+        before, started = self.scheduler_cpu(), time.perf_counter()
+        with open("log", "w") as log:
+            process = subprocess.Popen(command, cwd=home, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
         meanwhile(process)
         _, ending, usage = os.wait4(process.pid, 0)
         taken, process.returncode = time.perf_counter() - started, os.waitstatus_to_exitcode(ending)
         if process.returncode:
-            sys.exit(f"{command} exited with {process.returncode}")
-        scheduler = self.client.run_on_scheduler(time.process_time) - before
-        return Cost(taken, usage.ru_maxrss / 1024, usage.ru_utime + usage.ru_stime, scheduler)
+            sys.exit(f"{command} exited with {process.returncode}: {Path('log').read_text()[-2000:]}")
+        scheduler = self.scheduler_cpu() - before - self.idle_cpu * taken
+        with open(home / out / "run.jsonl") as events:
+            end = json.loads(deque(events, 1)[0])
+        runs = end["stats"]["total"] + end["samples"]
+        return Cost(taken, runs, usage.ru_maxrss / 1024, usage.ru_utime + usage.ru_stime, scheduler)
 
 
 def tournament_of(jobs):
     """Its folder. The last team fails every test."""
-    home, tests = Path(str(jobs)).resolve(), jobs // len(TEAMS)
-    home.mkdir()
+    home, tests = Path(tempfile.mkdtemp(dir=".")).resolve(), jobs // len(TEAMS)
     os.chdir(home)
     suite = trivial_suite(tests, lambda number: TEAMS[number * len(TEAMS) // tests])
     for team in TEAMS:
@@ -122,7 +142,7 @@ def tournament_of(jobs):
 
 
 def cluster():
-    jobs, fewer, fewest = CLUSTER_JOBS, CLUSTER_JOBS // 5, 1000
+    jobs, fewer, fewest = CLUSTER_JOBS, CLUSTER_JOBS // 5, 300
     large, small, tiny = map(tournament_of, [jobs, fewer, fewest])
     with Dask() as dask:
         dask.cost(tiny, "remote")
@@ -130,20 +150,17 @@ def cluster():
         remote, local = sorted(pairs, key=lambda pair: pair[0].seconds / pair[1].seconds)[PAIRS // 2]
         yield f"{jobs:,} jobs on two workers: {remote.seconds:.1f} s, {remote.seconds / local.seconds:.2f}x a local run"
         part = dask.cost(small, "remote")
-        growth = remote.seconds / jobs / (part.seconds / fewer)
+        growth = remote.seconds / remote.runs / (part.seconds / part.runs)
         yield f"a job takes {growth:.2f}x what it does among {fewer:,}"
         yield f"the coordinator holds {remote.megabytes:.0f} MB, and {part.megabytes:.0f} MB for {fewer:,} jobs"
-        # A difference between two runs leaves out the cost of starting.
-        each = [(remote[at] - part[at]) / (jobs - fewer) * 1e6 for at in (2, 3)]
-        yield "CPU for each job: {:.0f} µs in the coordinator, {:.0f} µs in the scheduler".format(*each)
+        yield f"that of the local run holds {local.megabytes:.0f} MB"
+        yield f"CPU for each job: {remote.more_cpu(part, remote.runs - part.runs)}"
 
         counts, costs = [dask.chunks()], []
         for program in [GANTLET], [sys.executable, "-c", ONE_JOB_A_CHUNK]:
             costs.append(dask.cost(tiny, "remote", program=program))
             counts.append(dask.chunks())
-        more = counts[2] - 2 * counts[1] + counts[0]
-        each = [(costs[1][at] - costs[0][at]) / more * 1e3 for at in (2, 3)]
-        yield "CPU for each chunk: {:.1f} ms in the coordinator, {:.1f} ms in the scheduler".format(*each)
+        yield f"CPU for each chunk: {costs[1].more_cpu(costs[0], counts[2] - 2 * counts[1] + counts[0])}"
 
         def kill_halfway(process):
             journal, half = large / "killed/journal.jsonl", (large / "local/journal.jsonl").stat().st_size / 2

@@ -25,9 +25,12 @@ from .workers import new_pool
 with needing("cluster", "running on a cluster"):
     import distributed
 
-# Dask spends about a millisecond on each task, and advises that one last over 100 ms.
+# Each chunk costs the scheduler and us about 3 ms, so on a large cluster a chunk must last longer than this.
 CHUNK_SECONDS = 0.5
+MOST_CHUNKS_A_SECOND = 100
 LARGEST_CHUNK = 1000
+# This bounds our memory and the scheduler's, however many threads there are.
+MOST_JOBS_SENT = 100_000
 # Each thread has one chunk running and one on its way.
 CHUNKS_A_THREAD = 2
 POLL_SECONDS = 0.05
@@ -133,16 +136,20 @@ class Driver:
         # With no worker yet, waiting tasks are what makes an adaptive cluster start some.
         most_sent = CHUNKS_A_THREAD * max(self._threads, 1)
         while len(self._sent) < most_sent:
-            size = max(1, min(self._size, (self._lender.left() + len(self._handed_back)) // most_sent))
+            left = self._lender.left() + len(self._handed_back)
+            size = max(1, min(self._size, min(left, MOST_JOBS_SENT) // most_sent))
             chunk = [self._handed_back.popleft() for _ in range(min(size, len(self._handed_back)))]
             chunk += self._lender.lend(size - len(chunk))
             if not chunk:
                 return
             self._submit(chunk)
 
+    def _chunk_seconds(self) -> float:
+        return max(CHUNK_SECONDS, self._threads / MOST_CHUNKS_A_SECOND)
+
     def _submit(self, chunk: Chunk) -> None:
-        jobs = [job for _, job in chunk]
-        future = self._client.submit(remote.run_chunk, self._run, remote.own_build(), jobs, pure=False)
+        jobs, longest = remote.pack(job for _, job in chunk), 2 * self._chunk_seconds()
+        future = self._client.submit(remote.run_chunk, self._run, remote.own_build(), jobs, longest, pure=False)
         self._sent[future] = chunk
         future.add_done_callback(self._ended.put)
 
@@ -161,7 +168,7 @@ class Driver:
         chunk, (reports, seconds) = self._sent.pop(future), answer
         self._lender.settle([(index, report) for (index, _), report in zip(chunk, reports, strict=False)])
         self._handed_back.extendleft(reversed(chunk[len(reports) :]))
-        self._size = max(1, min(int(len(reports) * CHUNK_SECONDS / seconds), LARGEST_CHUNK))
+        self._size = max(1, min(int(len(reports) * self._chunk_seconds() / seconds), LARGEST_CHUNK))
 
     def _isolate(self, chunk: Chunk) -> None:
         """Dask has given up on a chunk under which several workers died. One of its jobs may be the cause."""

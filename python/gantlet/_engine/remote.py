@@ -6,13 +6,13 @@ import functools
 import socket
 import threading
 import time
+import zlib
+from collections.abc import Iterable
 
 from .. import _core
 from .._util.errors import ConfigError, problem
 from .workers import new_pool
 
-# After this long, a chunk returns the jobs that it has not started, so that slow ones are spread out.
-LONGEST_CHUNK_SECONDS = 1.0
 _opening = threading.Lock()
 
 
@@ -32,14 +32,23 @@ def _worker(run: str) -> _core.RemoteWorker:
         return _opened(run)
 
 
-def run_chunk(run: str, build: str, jobs: list[str]) -> tuple[list[str], float] | ConfigError:
-    """The first jobs' reports and the seconds they took. An error is returned, as Dask would log a raised one."""
+def pack(jobs: Iterable[str]) -> bytes:
+    """Dask keeps the last thousand messages of each connection. Jobs are much alike, so they compress well."""
+    return zlib.compress("\n".join(jobs).encode(), 1)
+
+
+def run_chunk(run: str, build: str, packed: bytes, longest: float) -> tuple[list[str], float] | ConfigError:
+    """The first jobs' reports and the seconds they took. An error is returned, as Dask would log a raised one.
+
+    No job starts after `longest` seconds, so that slow ones are spread out.
+    """
     started, machine = time.monotonic(), socket.gethostname()
     if build != own_build():
         message = f"the machine {machine} has gantlet {own_build()}, but this one has {build}"
         return problem("cluster-mismatch", message, "install the same wheel on every machine")
+    jobs = zlib.decompress(packed).decode().split("\n")
     try:
-        return _worker(run).run(jobs, LONGEST_CHUNK_SECONDS), time.monotonic() - started
+        return _worker(run).run(jobs, longest), time.monotonic() - started
     except ConfigError as error:
         first = error.problems[0]
         return problem(first.code, f"on the machine {machine}, {first.message}", first.help)

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import pickle
 import shutil
 import signal
 import subprocess
@@ -62,6 +63,17 @@ def test_a_cluster_gives_the_results_and_the_journal_of_a_local_run(folder, shar
     assert verdicts(folder.run(cluster=shared, fail_fast=True)) == verdicts(folder.run(fail_fast=True))
 
 
+def test_dask_keeps_little_of_the_jobs_that_it_has_carried(folder, shared):
+    def carried(dask_scheduler):
+        messages = (stream.recent_message_log for stream in dask_scheduler.stream_comms.values())
+        return len(pickle.dumps([list(log) for log in messages]))
+
+    before = shared.run_on_scheduler(carried)
+    long = script("printf %020000d 0", "0" * 20_000)
+    assert folder.suite({f"p/{n}": long for n in range(20)}).run(cluster=shared).ok
+    assert shared.run_on_scheduler(carried) - before < 20 * 20_000 / 4
+
+
 def test_a_job_that_is_killed_as_for_memory_runs_again_alone(folder, shared):
     busy, died = folder.root / "busy", folder.root / "died"
     neighbour = script(f"touch {busy}; until [ -e {died} ]; do sleep 0.01; done; sleep 0.5; rm {busy}; printf ok", "ok")
@@ -111,10 +123,13 @@ def test_another_build_on_a_machine_is_an_error(folder, shared):
     assert done.returncode == 2 and "install the same wheel" in done.stderr and "Traceback" not in done.stderr
 
 
-def test_a_tournament_that_loses_a_worker_gives_the_grades_of_a_local_one(folder, tmp_path):
-    pids, teams = folder.root / "pids", {"solution": "/bin/sh", "team1": "/bin/sh", "team2": "/bin/true"}
-    stalls = script(f'[ -z "$DOOMED" ] || {{ {hanging(pids)}; }}; printf ok', "ok")
-    tests = {f"{team}/{n}": PASSING if n % 3 else "" for team in teams for n in range(9)} | {"team1/5": stalls}
+def test_a_tournament_that_loses_a_worker_halfway_gives_the_grades_of_a_local_one(folder, tmp_path):
+    pids, teams = folder.root / "pids", {"solution": "/bin/sh", "team1": "middle", "team2": "/bin/true"}
+    # This is the middle test of the middle team.
+    stalls = script(f'[ "$DOOMED$MIDDLE" != 11 ] || {{ {hanging(pids)}; }}; printf ok', "ok")
+    tests = {f"{team}/{n}": f"# {team} {n}\n" + PASSING * bool(n % 3) for team in teams for n in range(6)}
+    folder.write({"middle": '#!/bin/sh\nMIDDLE=1; . "$1"\n'})
+    tests["team1/3"] = stalls
     folder.suite(tests, testedExecutablePaths=teams, solutionExecutable="solution", sandbox={"mode": "off"})
     words = ["tournament", "config.json", "--out"]
     with Cluster(tmp_path) as cluster:
