@@ -178,7 +178,7 @@ class Folder:
                 is_same_export = _core.hash_file(draft.path / GRADEBOOK) == was
         except OSError as error:
             raise unwritable(self.path, error) from None
-        return Saved(self.path, gradebook=gradebook) if is_same_export and after.text() == before.text() else None
+        return Saved(self.path, gradebook=gradebook) if is_same_export and after == before else None
 
     def _choice(self, scoring: Scoring, export: Mapping[str, Any] | None) -> Choice:
         is_wanted = export is not None or (self.record and self.record.export)
