@@ -161,8 +161,8 @@ class Entrant:
 
 @final
 class Execution:
-    def __new__(cls, plan: Plan, only: int | None, pool: Pool) -> Execution:
-        """Starts the plan's jobs, or only the one at `only`."""
+    def __new__(cls, plan: Plan, pool: Pool) -> Execution:
+        """Starts the plan's jobs."""
     def cancel(self) -> None: ...
     def check(self) -> None:
         """Raises what stopped the run, if anything did."""

@@ -28,7 +28,7 @@ impl Lender {
     #[staticmethod]
     fn start(py: Python, plan: &Plan, pool: &Pool) -> PyResult<(Execution, Self)> {
         let (session, lender) = remote::Lender::open(pool.0.clone());
-        let execution = py.detach(|| run::Execution::start(plan.0.clone(), None, session))?;
+        let execution = py.detach(|| run::Execution::start(plan.0.clone(), session))?;
         Ok((Execution(execution), Self(Mutex::new(Some(lender)))))
     }
 

@@ -60,11 +60,11 @@ python_methods! {
         record: Record = Record(self.0.run.clone());
     }
 
-    /// Starts the plan's jobs, or only the one at `only`.
+    /// Starts the plan's jobs.
     #[new]
-    fn new(py: Python, plan: &Plan, only: Option<usize>, pool: &Pool) -> PyResult<Self> {
-        let slots = plan.0.options.slots().min(only.map_or(plan.0.jobs.len(), |_| 1)).max(1);
-        Ok(Self(py.detach(|| run::Execution::start(plan.0.clone(), only, Session::new(pool.0.clone(), slots)))?))
+    fn new(py: Python, plan: &Plan, pool: &Pool) -> PyResult<Self> {
+        let slots = plan.0.options.slots().min(plan.0.jobs.len()).max(1);
+        Ok(Self(py.detach(|| run::Execution::start(plan.0.clone(), Session::new(pool.0.clone(), slots)))?))
     }
 
     fn poll(&self, py: Python, seconds: f64) -> bool {

@@ -21,8 +21,6 @@ use crate::util::problem::Problem;
 pub struct Execution {
     session: Session,
     jobs: Arc<Journalled>,
-    /// It runs a single job for a host such as pytest. So it records no failures, and leaves the workers running.
-    is_part: bool,
     has_own_feed: bool,
     stage: Mutex<Stage>,
     progress: Mutex<Progress>,
@@ -49,18 +47,17 @@ pub struct Progress {
 }
 
 impl Execution {
-    /// Starts the plan's jobs, or only the one at `only`.
-    pub fn start(plan: Arc<Plan>, only: Option<usize>, session: Session) -> Result<Self, Problem> {
+    pub fn start(plan: Arc<Plan>, session: Session) -> Result<Self, Problem> {
         let (Plan { project, options, mode, .. }, started) = (&*plan, Instant::now());
-        let part = only.map_or(0..plan.jobs.len(), |index| index..plan.jobs.len().min(index + 1));
-        let mut header = plan.header(part.len());
+        let all = 0..plan.jobs.len();
+        let mut header = plan.header(all.len());
         // A shard is known to be partial, and merging checks the shards' jobs themselves.
         if options.shard.is_none() {
             header.selection = options.selection(project);
         }
         let header = Arc::new(header);
         options.out.iter().try_for_each(|out| stored::spare_other_mode(out, &header.mode))?;
-        let jobs = Arc::new(Journalled::new(plan.clone(), only.is_some())?);
+        let jobs = Arc::new(Journalled::new(plan.clone(), false)?);
         // Check that the folder is writable before any job runs. Opening the journal does not always show that.
         if let Some(out) = &options.out {
             let probed = std::fs::create_dir_all(out).and_then(|()| tempfile::tempfile_in(out)?.write_all(b"\n"));
@@ -69,11 +66,11 @@ impl Execution {
         let own_feed = mode.feed(&plan);
         let (has_own_feed, is_last) = (own_feed.is_some(), !options.rules.verifies);
         let mut first = mode.urgent_jobs(&plan);
-        if only.is_none() && !has_own_feed {
+        if !has_own_feed {
             let slow = timings::slowest_first(project, options, &plan.jobs);
             first.extend(slow.into_iter().filter(|job| first.binary_search(job).is_err()).collect::<Vec<_>>());
         }
-        let (feed, numbers) = own_feed.unwrap_or((jobs.clone(), part.clone()));
+        let (feed, numbers) = own_feed.unwrap_or((jobs.clone(), all.clone()));
         session.feed(feed, numbers, first);
         if is_last {
             session.close();
@@ -81,10 +78,9 @@ impl Execution {
         Ok(Self {
             session,
             jobs,
-            is_part: only.is_some(),
             has_own_feed,
-            progress: Mutex::new(Progress { wave: 0, finished: 0, total: part.len() }),
-            stage: Mutex::new(Stage { sequencer: Sequencer::new(plan, part, only.is_none()), sampling: None, is_last }),
+            progress: Mutex::new(Progress { wave: 0, finished: 0, total: all.len() }),
+            stage: Mutex::new(Stage { sequencer: Sequencer::new(plan, all, true), sampling: None, is_last }),
             is_cancelled: AtomicBool::new(false),
             started,
             run: Arc::new(RwLock::new(Run::new(header))),
@@ -149,9 +145,7 @@ impl Execution {
         let changed = if verifies { plan.changes() } else { Default::default() };
         self.jobs.forget_readers(&changed);
         sampling.iter().map(|(_, journal)| journal).chain([&self.jobs.journal]).flatten().for_each(|it| it.release());
-        if !self.is_part {
-            self.session.pool().close();
-        }
+        self.session.pool().close();
         let mut run = self.run.write().unwrap();
         let has_lost_jobs = verifies || run.stats.cancelled > 0 && !sequencer.failed_fast;
         run.end(Closing {

@@ -9,15 +9,17 @@ import bugs
 import classes
 import grading
 import hosts
+import repeats
 import running
 import scripts
 import serving
+import starting
 
 import sandbox
 
 BENCHMARKS = {
     benchmark.__name__: benchmark
-    for module in [running, scripts, hosts, grading, classes, blocked, sandbox, serving, bugs]
+    for module in [running, starting, scripts, hosts, grading, classes, blocked, repeats, sandbox, serving, bugs]
     for benchmark in module.BENCHMARKS
 }
 

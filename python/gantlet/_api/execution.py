@@ -46,12 +46,10 @@ class Execution:
         progress: bool | None,
         *,
         inputs: Inputs = tuple,
-        only: int | None = None,
-        pool: _core.Pool | None = None,
         saves: bool = True,
     ) -> None:
         self._reporters = ReporterSet(reporters, inputs)
-        self._running = Running(plan, progress, only=only, pool=pool)
+        self._running = Running(plan, progress)
         self._core, self._progress = self._running.core, self._running.progress
         self._out = plan.out if saves else None
         # The next one is last.

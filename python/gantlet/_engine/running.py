@@ -32,15 +32,13 @@ def make_plan(project: _core.Project, select: Selectors | None, options: Options
 
 
 class Running:
-    """A plan whose jobs have started. With `only`, it runs one job and leaves the workers of `pool` running."""
+    """A plan whose jobs have started."""
 
-    def __init__(
-        self, plan: _core.Plan, progress: bool | None, *, only: int | None = None, pool: _core.Pool | None = None
-    ) -> None:
+    def __init__(self, plan: _core.Plan, progress: bool | None) -> None:
         self.progress = Progress(len(plan), progress)
         self.check_cluster: Callable[[], None] = lambda: None
         if plan.cluster is None:
-            self.core = _core.Execution(plan, only, pool or pool_for_run())
+            self.core = _core.Execution(plan, pool_for_run())
         else:
             from .cluster import start
 
