@@ -34,7 +34,8 @@ pub struct Activity {
     last: Duration,
     /// If it was asleep then, its processes, and the seconds for which their threads had run.
     asleep: Option<(Vec<i32>, f64)>,
-    is_blocked: bool,
+    /// None before the first look, since the step before it may have been blocked.
+    is_blocked: Option<bool>,
 }
 
 impl Activity {
@@ -54,10 +55,6 @@ impl Activity {
             memory: ids.iter().map(|id| procfs::memory(*id)).sum(),
             threads: processes.iter().map(|process| process.threads).sum(),
         };
-        (std::mem::replace(&mut self.is_blocked, is_blocked) != is_blocked).then(|| is_blocked.then(footprint))
-    }
-
-    pub fn is_blocked(&self) -> bool {
-        self.is_blocked
+        (self.is_blocked.replace(is_blocked) != Some(is_blocked)).then(|| is_blocked.then(footprint))
     }
 }

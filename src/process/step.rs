@@ -185,9 +185,6 @@ impl Finished {
 impl Running<'_, '_> {
     fn finish(&mut self) -> io::Result<Finished> {
         let stop = self.watch();
-        if self.activity.is_blocked() {
-            self.launch.tell(None);
-        }
         let exit = self.child.end(matches!(stop, Ok(Stop::Exited { .. })))?;
         if let Some(error) = exit.start_error {
             let error = error.map_or_else(io::Error::other, io::Error::from_raw_os_error);

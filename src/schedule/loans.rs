@@ -1,5 +1,12 @@
 //! A job that is blocked lends its slot to another, as long as all such jobs together hold little.
+//!
+//! That is a bet that the job hangs. Jobs that wake instead could crowd the machine, and upset a program's own timers. So
+//! a program that has woken lends no more, and whatever failed while it woke runs again.
 
+use std::collections::HashSet;
+use std::path::PathBuf;
+
+use crate::model::Job;
 use crate::process::activity::Footprint;
 
 /// For each slot, how many jobs may be blocked, and what they may hold.
@@ -13,9 +20,25 @@ const MOST_JOBS: usize = 128;
 pub struct Loans {
     pub count: usize,
     held: Footprint,
+    /// How many jobs have woken after they lent their slots, and their programs.
+    pub wakes: u64,
+    wakers: HashSet<Option<PathBuf>>,
+}
+
+fn program(job: &Job) -> Option<PathBuf> {
+    job.sandbox.as_ref()?.executable.clone()
 }
 
 impl Loans {
+    pub fn has_woken(&self, job: &Job) -> bool {
+        self.wakers.contains(&program(job))
+    }
+
+    pub fn note_wake(&mut self, job: &Job) {
+        self.wakes += 1;
+        self.wakers.insert(program(job));
+    }
+
     /// Says whether the job's slot is now free.
     pub fn open(&mut self, job: Footprint, slots: usize) -> bool {
         let held = Footprint { memory: self.held.memory + job.memory, threads: self.held.threads + job.threads };

@@ -8,7 +8,7 @@ use super::handle::Worker;
 use super::pace::Pace;
 use super::queue::Task;
 use super::session::Shared;
-use crate::model::{Reason, Report};
+use crate::model::{Job, Marker, Reason, Report};
 use crate::process::activity::Footprint;
 use crate::util::text::cause;
 use crate::worker::protocol::Message;
@@ -62,15 +62,24 @@ impl Slot {
         if is_spare { None } else { self.session.take(true) }
     }
 
-    /// Lends the slot while its job is blocked, and otherwise takes it back.
-    fn lend(&mut self, blocked: Option<Footprint>) {
-        if blocked.or(self.loan).is_some() {
-            let mut state = self.session.state();
-            self.loan.take().into_iter().for_each(|loan| state.loans.close(loan));
-            self.loan = blocked.filter(|job| state.loans.open(*job, self.session.slots));
+    fn lend(&mut self, job: &Job, footprint: Footprint) {
+        let mut state = self.session.state();
+        if self.loan.is_none() && !state.loans.has_woken(job) && state.loans.open(footprint, self.session.slots) {
+            self.loan = Some(footprint);
             drop(state);
             start_free_slots(&self.session);
         }
+    }
+
+    /// Ends its loan, if it has one. Says whether its job has then no slot to go on in.
+    fn take_back(&mut self, job: &Job, has_woken: bool) -> bool {
+        let Some(loan) = self.loan.take() else { return false };
+        let mut state = self.session.state();
+        state.loans.close(loan);
+        if has_woken {
+            state.loans.note_wake(job);
+        }
+        self.session.has_too_many(&state)
     }
 
     /// A job that the others have starved runs again alone.
@@ -120,6 +129,7 @@ impl Slot {
             if !track(&task, Some(&worker)) {
                 worker.hangup().hang_up();
             }
+            let wakes = session.state().loans.wakes;
             let answer = loop {
                 if !batch.is_empty() && !worker.answers_by(last_start) {
                     self.give_back(batch.drain(..));
@@ -127,15 +137,27 @@ impl Slot {
                 match worker.answer(&task.job) {
                     // A cluster's worker and a server have promised to run no more jobs than they have slots.
                     Ok(Message::Blocked(_)) if session.is_guest || task.job.given.posted.is_some() => {}
-                    Ok(Message::Blocked(now)) => self.lend(now),
+                    Ok(Message::Blocked(Some(footprint))) => self.lend(&task.job, footprint),
+                    // It starts afresh when there is a slot.
+                    Ok(Message::Blocked(None)) if self.take_back(&task.job, true) => {
+                        worker.hangup().hang_up();
+                        is_hung_up = true;
+                    }
+                    Ok(Message::Blocked(None)) => {}
                     answer => break answer,
                 }
             };
-            self.lend(None);
+            let marker = if let Ok(Message::Report(Report::One(it))) = &answer { Some(it.marker) } else { None };
+            self.take_back(&task.job, marker != Some(Marker::Timeout));
+            // The clock allows for a crowd, so a timeout stands.
+            let is_in_doubt = |report: &Report| {
+                marker.map_or(report.is_failure(), |it| !matches!(it, Marker::Pass | Marker::Timeout))
+                    && session.state().loans.wakes != wakes
+            };
             let is_wanted = track(&task, None);
             match answer {
                 Ok(Message::Report(report)) if report.is_starved() && !session.is_guest => starved.push(task),
-                Ok(Message::Report(report)) => self.deliver(&task, report),
+                Ok(Message::Report(report)) if !is_in_doubt(&report) => self.deliver(&task, report),
                 Ok(_) => self.give_back([task]),
                 Err(reason) => {
                     self.give_back(batch);

@@ -43,7 +43,7 @@ pub enum Message {
         pid: i32,
     },
     Report(Report),
-    /// The running step is blocked, or with None, no longer is.
+    /// The running step is blocked, or with None, is at work.
     Blocked(Option<Footprint>),
     /// The jobs before it in its batch took too long.
     Unstarted,
