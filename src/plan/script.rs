@@ -49,7 +49,11 @@ impl Plan {
                 };
                 job.commands = steps.iter().map(command).collect();
                 let roles = steps.iter().map(|(_, role)| role.clone()).collect();
-                (Checks::Lit { roles, test: whole }, vec!["Output".into()])
+                // lit passes on no locale, and a compiler's messages differ in one.
+                job.given.env.insert(0, ("LANG".into(), "C".into()));
+                let mut words = job.commands.iter().flat_map(|command| &command.words);
+                let output = words.any(|word| word.text().contains("/Output")).then(|| "Output".into());
+                (Checks::Lit { roles, test: whole }, output.into_iter().collect())
             }
             (Commands::Cram(transcript), Format::Cram { shell, .. }) => {
                 let (name, has_cwd) = (&case.identity.name, place.has_cwd());

@@ -18,7 +18,7 @@ from suites import trivial_suite, write_config
 
 ITEMS = int(os.environ.get("GANTLET_BENCH_ITEMS", 2000))
 CLUSTER_JOBS = int(os.environ.get("GANTLET_BENCH_CLUSTER_JOBS", 100_000))
-PAIRS = 3 if CLUSTER_JOBS >= 100_000 else 1
+PAIRS = int(os.environ.get("GANTLET_BENCH_PAIRS", "1"))
 TEAMS = ["solution", *(f"team{n}" for n in range(1, 10))]
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 ONE_JOB_A_CHUNK = """

@@ -72,6 +72,7 @@ CASES = {
     "missing-is-final": ("RUN: no-such-program || true\n", "FAIL"),
     "not-missing-in-a-shell": ("RUN: not no-such-program > %t\n", "FAIL"),
     "input-wildcard": ("RUN: cat %S/Inputs/x* &> %t\nRUN: grep x %t\n", "PASS"),
+    "locale": ("RUN: env | grep -x LANG=C\n", "PASS"),
     "no-run": ("hello\n", "INVALID"),
     "unfinished": ("RUN: true \\\n", "INVALID"),
     "bad-condition": ("REQUIRES: a b\nRUN: true\n", "INVALID"),
