@@ -506,6 +506,9 @@ class Pool:
     """Workers, which may serve several runs."""
     def __new__(cls, command: SupportsGetItem[int, str], engine: str | PathLike[str]) -> Pool: ...
     def close(self) -> None: ...
+    @staticmethod
+    def has_workers() -> bool:
+        """Whether this process holds any worker, in a pool or not."""
     def warm_up(self) -> None: ...
 
 @final

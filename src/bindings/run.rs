@@ -40,6 +40,12 @@ impl Pool {
         Self(Arc::new(schedule::Pool::new(command, engine)))
     }
 
+    /// Whether this process holds any worker, in a pool or not.
+    #[staticmethod]
+    fn has_workers() -> bool {
+        schedule::has_workers()
+    }
+
     fn warm_up(&self) {
         self.0.warm_up();
     }

@@ -9,6 +9,7 @@ use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
@@ -23,6 +24,13 @@ use crate::worker::protocol::{Batch, Deadline, Message, send};
 
 /// How long a worker may take beyond its steps' limits, to start, or to clean up.
 const PATIENCE: Duration = Duration::from_secs(60);
+
+static LIVING: AtomicUsize = AtomicUsize::new(0);
+
+/// Whether this process holds any worker. If it exits so, that worker and its files outlive it for a moment.
+pub fn has_workers() -> bool {
+    LIVING.load(Ordering::SeqCst) > 0
+}
 
 /// How to start a worker. The environment is read once, so that the host may change its own meanwhile.
 #[derive(Debug)]
@@ -82,6 +90,7 @@ impl Worker {
         ours.set_write_timeout(Some(PATIENCE))?;
         let keeper = launch(theirs.into(), &home)?;
         let (socket, owner) = (Hangup(Arc::new(ours)), std::process::id());
+        LIVING.fetch_add(1, Ordering::SeqCst);
         Ok(Self { keeper, socket, replies, home, session: None, is_lost: false, owner })
     }
 
@@ -193,6 +202,7 @@ impl Drop for Worker {
         if self.owner != std::process::id() {
             return;
         }
+        LIVING.fetch_sub(1, Ordering::SeqCst);
         self.socket.hang_up();
         let _ = self.socket.0.set_read_timeout(Some(if self.is_lost { Duration::from_secs(1) } else { PATIENCE }));
         let drained = io::copy(&mut self.replies, &mut io::sink());

@@ -11,6 +11,7 @@ mod slot;
 #[cfg(test)]
 mod tests;
 
+pub use handle::has_workers;
 pub use pool::{Pool, TempFolder};
 pub use queue::{Feed, Ticket};
 pub use session::{Observer, Session};

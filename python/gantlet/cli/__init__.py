@@ -7,6 +7,7 @@ import os
 import sys
 
 from .._command.exit import Exit, interrupt, on_stop
+from .._core import Pool
 from .._engine.options import COMMAND
 from .._engine.workers import end_warm_worker, start_warm_worker
 from .._modes import DEFAULT_MODE
@@ -34,6 +35,9 @@ def dragon_runner() -> None:
 
 def leave(status: int) -> None:
     """Python's last collections and its teardown would take a fifth of a short run."""
+    if Pool.has_workers():
+        # Whatever holds one waits, as it is freed, until that worker's files are gone.
+        gc.collect()
     if not needs_teardown() and flushes(sys.stdout) and flushes(sys.stderr):
         os._exit(status)
     gc.freeze()
@@ -41,10 +45,11 @@ def leave(status: int) -> None:
 
 
 def needs_teardown() -> bool:
-    """Whether there may be an exit handler, a thread, a profiler, or a file that a user's reporter left open."""
+    """Whether there may be an exit handler, a thread, a worker, a profiler, or a reporter's open file."""
     packages = {name.partition(".")[0] for name in sys.modules.keys() - LOADED_BEFORE} - {"gantlet"}
     is_watched = sys.getprofile() or sys.gettrace() or sys.flags.inspect
-    return bool(is_watched or packages - sys.stdlib_module_names or sys.modules.keys() & {"atexit", "threading"})
+    has_handlers = packages - sys.stdlib_module_names or sys.modules.keys() & {"atexit", "threading"}
+    return bool(is_watched or has_handlers or Pool.has_workers())
 
 
 def flushes(stream: TextIO) -> bool:
