@@ -61,6 +61,13 @@ struct Blessing {
     _folder: TempFolder,
 }
 
+impl Drop for Blessing {
+    /// A slot's thread may be the last to hold the pool, and nothing would wait for it to end the workers.
+    fn drop(&mut self) {
+        self.session.pool().close();
+    }
+}
+
 /// A callback that gets the number of jobs in the next run.
 type Announce<'a> = &'a dyn Fn(usize);
 

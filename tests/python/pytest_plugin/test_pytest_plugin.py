@@ -138,7 +138,8 @@ def test_a_test_that_kills_its_worker_is_one_error(folder, run):
 
 def test_an_interrupt_ends_the_running_test(folder):
     folder.suite({"p/a": PASSING, "p/b": hanging(folder.root / "pid")})
-    with folder.start("config.json", program="pytest") as process:
+    # With more jobs, the second could start before the first is reported.
+    with folder.start("config.json", "--gantlet-jobs=1", program="pytest") as process:
         [pid] = pids_in(folder.root / "pid")
         process.send_signal(signal.SIGINT)
         assert "1 passed" in process.communicate(timeout=AMPLE)[0]
