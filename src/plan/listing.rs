@@ -123,7 +123,7 @@ impl Lister<'_> {
                 kept.keep(key, &report, job.sandbox.is_some());
             }
             // A journal needs a run of its own, but that must not give a failure a second chance.
-            if !options.keep && (!is_kept || report.is_failure() && !options.rules.gives_marks) {
+            if !is_kept || report.is_failure() && !options.rules.gives_marks {
                 self.plan.listings.lock().unwrap().insert(json(&job), report.clone());
             }
             reports[at] = report;

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 use super::basis::Evidence;
 use super::journal::{self, Journal};
 use super::readings::{Reading, Readings, State};
-use super::tries::Tries;
+use super::tries::{Tries, add_listing};
 use super::twins::Twins;
 use crate::model::{Cause, Circumstance, Job, Outcome, Planned, Reason, Report, Reruns, Status};
 use crate::plan::Plan;
@@ -43,6 +43,8 @@ pub struct Journalled {
     twins: Twins,
     /// The running jobs that may run more than once.
     tries: Mutex<HashMap<usize, Tries>>,
+    /// The failures that running jobs had when they were asked for their cases.
+    listed: Mutex<HashMap<usize, Report>>,
     /// The state of each reading that has been asked for, by its name and whether the job is in the sandbox.
     states: Mutex<HashMap<(u64, bool), Option<State>>>,
 }
@@ -73,7 +75,8 @@ fn is_lasting(outcome: &Outcome) -> bool {
 
 impl Journalled {
     pub fn new(plan: Arc<Plan>, is_part: bool) -> Result<Self, Problem> {
-        let (journal, (trouble, samples, running, tries, states)) = (open(&plan, journal::NAME)?, Default::default());
+        let (journal, (trouble, samples, running, tries, listed, states)) =
+            (open(&plan, journal::NAME)?, Default::default());
         let may_repeat = plan.options.rules.verifies && journal.is_some() && !is_part;
         let twins = if is_part { Twins::default() } else { Twins::among(&plan) };
         let evidence = may_repeat.then(|| Arc::new(Evidence::new(&plan)));
@@ -87,13 +90,14 @@ impl Journalled {
             running,
             twins,
             tries,
+            listed,
             states,
         })
     }
 
     /// More runs of some of the same jobs.
     pub fn of_samples(&self, samples: Vec<Sample>, journal: Option<Arc<Journal>>) -> Self {
-        let (readings, trouble, (running, tries, states)) =
+        let (readings, trouble, (running, tries, listed, states)) =
             (self.readings.clone(), self.trouble.clone(), Default::default());
         let (evidence, twins) = (self.evidence.clone(), Twins::default());
         Self {
@@ -106,6 +110,7 @@ impl Journalled {
             running,
             twins,
             tries,
+            listed,
             states,
         }
     }
@@ -243,8 +248,12 @@ impl Feed for Journalled {
                 .into_iter()
                 .for_each(|rule| _ = self.tries.lock().unwrap().insert(number, Tries::new(job.clone(), rule)));
         };
-        // The host may have changed a file since it listed the cases.
-        let listed = plan.take_listing(&job).filter(|_| !self.is_part && !plan.options.rules.verifies);
+        let mut listed = plan.take_listing(&job).filter(|_| !plan.options.rules.verifies);
+        // The host may have changed something since it listed the cases, and a listing keeps no scratch folder.
+        let runs_again = |report: &mut Report| self.is_part || job.collect.folder && report.is_failure();
+        if let Some(first) = listed.take_if(runs_again).filter(Report::is_failure) {
+            self.listed.lock().unwrap().insert(number, first);
+        }
         // Making the key hashes the job's files, which a verified run needs in order to notice a change.
         if listed.is_some() || self.journal.is_none() && !plan.options.rules.verifies {
             expect_reruns(&job);
@@ -271,7 +280,10 @@ impl Feed for Journalled {
         Ok(job)
     }
 
-    fn finish(&self, number: usize, report: Report) -> Option<(usize, Report)> {
+    fn finish(&self, number: usize, mut report: Report) -> Option<(usize, Report)> {
+        if let Some(first) = self.listed.lock().unwrap().remove(&number) {
+            add_listing(first, &mut report, self.is_part);
+        }
         // Only a job's first run goes to the journal.
         let mut report = self.recorded(number, report);
         // A spare part, which another job's run has left, is not shared out again.

@@ -139,6 +139,30 @@ impl Tries {
     }
 }
 
+/// Adds the failures of the run that listed a command's cases to the report of its next run, so that none goes unseen.
+///
+/// They stand, unless the host `may_have_mended` something in between. Then a case that passes now is flaky.
+pub fn add_listing(listing: Report, report: &mut Report, may_have_mended: bool) {
+    let (Report::Cases { found: mut before, whole: first }, Report::Cases { found, whole }) = (listing, report) else {
+        return;
+    };
+    before.retain(|(_, outcome)| outcome.is_failure());
+    if !may_have_mended {
+        combine(whole, *first, Reruns::Repeat(2), 2);
+    } else if before.is_empty() {
+        // The trouble belongs to no case, so the last one is marked.
+        before.extend(found.last().map(|(key, _)| (key.clone(), *first)));
+    }
+    let mut before: HashMap<_, _> = before.into_iter().collect();
+    for (key, outcome) in found.iter_mut().filter(|(_, outcome)| !outcome.is_failure()) {
+        let Some(mut first) = before.remove(key) else { continue };
+        if may_have_mended {
+            combine(&mut first, outcome.clone(), Reruns::Retries(1), 2);
+        }
+        *outcome = first;
+    }
+}
+
 /// Takes a test's outcome in run number `tries` into its outcome so far.
 fn combine(so_far: &mut Outcome, later: Outcome, rule: Reruns, tries: u32) {
     match rule {

@@ -1,5 +1,6 @@
 """A folder of files that each write TAP or JUnit XML."""
 
+import pytest
 from machines import need_sandbox
 from projects import needs
 
@@ -141,3 +142,14 @@ def test_a_commands_failure_gets_no_second_chance_from_the_journal(folder):
         folder, {"a": "[ -e seen ] && echo ok 1 || echo not ok 1; touch seen"}, config=config, out=folder.root / "o"
     )
     assert [it.status for it in done.results] == ["fail"]
+
+
+@pytest.mark.parametrize("first", ["echo not ok 1", "echo ok 1; kill -SEGV $$"])
+def test_a_failure_while_listing_is_not_hidden_by_a_second_run(folder, first):
+    config = 'test.all = { command = ["sh", "t/a"], results = "tap" }'
+    files = {"a": f"if [ -e seen ]; then echo ok 1; else touch seen; {first}; fi"}
+    assert not run(folder, files, config=config, keep=True).ok
+    (folder.root / "seen").unlink()
+    # A fixture could have mended the failure, so it does not stand here.
+    shown = folder.cli(program="pytest").stdout
+    assert "1 passed" in shown and "FLAKY" in shown, shown
