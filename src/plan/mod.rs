@@ -100,6 +100,9 @@ impl Plan {
         }
         let mut warnings = std::mem::take(&mut plan.warnings);
         let (mut cases, built) = plan.gather(&plan.options, &session, observer, &mut warnings)?;
+        for confinement in plan.confinement.iter().filter(|_| plan.options.rules.gives_marks) {
+            cases.iter().try_for_each(|case| confinement.check_answers(case))?;
+        }
         if plan.options.needs_provenance() {
             hash_tests(&mut cases, &plan.digests);
         }

@@ -11,8 +11,8 @@ use std::sync::{Arc, Mutex};
 
 use crate::discover::{files, script, test_file};
 use crate::model::{
-    Case, Cases, Executable, Format, Hole, Job, Options, Planned, Profile, Program, Project, Protection, SandboxMode,
-    Setup, Source, Target, Template, TestCopy, Variable, Word,
+    Case, Cases, Commands, Executable, Format, Hole, Job, Options, Planned, Profile, Program, Project, Protection,
+    SandboxMode, Setup, Source, Target, Template, TestCopy, Variable, Word,
 };
 use crate::schedule::Pool;
 use crate::util::files::{entries, folded, real_path};
@@ -123,6 +123,28 @@ impl Confinement {
         };
         let is_fit = |path: &&'a PathBuf| real_path(path).starts_with(real_path(&own.folder)) && !holds_tests(path);
         case.script().iter().flat_map(|script| &script.inputs).filter(is_fit).cloned().collect()
+    }
+
+    /// Refuses a test whose commands would show the program a file that may hold an answer.
+    pub fn check_answers(&self, case: &Case) -> Result<(), Problem> {
+        let Some(script) = case.script().filter(|it| !it.possible_answers.is_empty()) else { return Ok(()) };
+        let within = |path: &Path, shown: &[PathBuf]| shown.iter().any(|it| real_path(path).starts_with(real_path(it)));
+        let inputs = self.inputs_of(case);
+        let is_exposed = |path: &&PathBuf| within(path, &inputs) && !within(path, &self.common.read);
+        let Some(path) = script.possible_answers.iter().find(is_exposed) else { return Ok(()) };
+        let (test, file) = (&case.identity.id, path.strip_prefix(&self.project.root).unwrap_or(path).display());
+        let message =
+            format!("a student's program could read `{file}` in the test `{test}`, and that may be an answer");
+        let how = match script.commands {
+            Commands::Cram(_) => "put it in the transcript as the expected output",
+            _ => "keep it apart from the inputs, and name it only in a `diff` or `FileCheck` that ends its pipeline",
+        };
+        let allow = self.common.spelling.setting("read", &format!("[\"{file}\"]"));
+        Err(Problem::error(
+            "readable-answer",
+            message,
+            format!("if it is an answer, {how}; if programs may read it, put {allow}"),
+        ))
     }
 
     /// The words of the config by which tests with their own commands may find programs.

@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::path::Path;
 use std::sync::LazyLock;
 
-use regex::bytes::Regex;
+use regex::Regex;
 
 use super::{LineProblem, Read, judged_by};
 use crate::model::{Commands, Line, Transcript};
@@ -28,13 +28,16 @@ pub fn read(path: &Path, source: &[u8], indent: usize) -> Result<Read, LineProbl
             None => Ok(Read::Skipped(1, "it has no commands".into())),
         };
     };
+    let text = String::from_utf8_lossy(&transcript.commands().collect::<Vec<_>>().join(&b'\n')).replace("\\\n", " ");
     // A command may give a file's path from `$TESTDIR`, or change to that folder first.
-    let has_folder = transcript.commands().any(|command| memchr::memmem::find(command, b"TESTDIR").is_some());
-    let named = transcript.commands().filter(|_| has_folder).flat_map(|command| NAME.find_iter(command));
-    let names: BTreeSet<_> = named.map(|name| String::from_utf8_lossy(name.as_bytes())).collect();
-    let inputs = names.iter().map(|name| path.with_file_name(name.trim_start_matches("TESTDIR/"))).collect();
+    let has_folder = text.contains("TESTDIR");
+    let named = |parts: &[&str]| {
+        let names = parts.iter().filter(|_| has_folder).flat_map(|part| NAME.find_iter(part));
+        let names: BTreeSet<_> = names.map(|name| name.as_str()).collect();
+        names.iter().map(|name| path.with_file_name(name.trim_start_matches("TESTDIR/"))).collect()
+    };
     let line_count = lines().count();
-    let mut test = judged_by(Commands::Cram(transcript), path, inputs)?;
+    let mut test = judged_by(Commands::Cram(transcript), path, named(&[&text]), &text, named)?;
     // The whole transcript is the expected output.
     test.expected_lines = (1..=line_count).collect();
     Ok(Read::Test(first, test))

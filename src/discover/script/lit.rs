@@ -125,7 +125,8 @@ pub fn read(
         None => pipelines::steps(&commands)?,
     };
     let inputs = pipelines::inputs(&steps, path);
-    let mut test = judged_by(Commands::Lit(steps), path, inputs)?;
+    let text = commands.iter().map(|(_, text)| text.as_str()).collect::<Vec<_>>().join("\n");
+    let mut test = judged_by(Commands::Lit(steps), path, inputs, &text, |parts| pipelines::named(parts, path))?;
     test.expectation.known_failure = known_failure;
     for Entry { line, text, .. } in entries.iter().filter(|entry| entry.keyword == "ALLOW_RETRIES:") {
         let retries = Retries::new(text.trim().parse().unwrap_or(-1.0));

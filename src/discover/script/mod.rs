@@ -1,6 +1,7 @@
 //! Reading a test that is written for lit, cram or turnt.
 
 mod cram;
+mod given;
 mod lit;
 mod pipelines;
 mod shell;
@@ -9,6 +10,7 @@ mod substitute;
 mod tests;
 mod turnt;
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
@@ -93,13 +95,23 @@ fn without(source: &[u8], cuts: impl FnOnce(&[u8]) -> Vec<Range<usize>>) -> Vec<
     kept
 }
 
-/// A test that only its own commands judge.
-fn judged_by(commands: Commands, path: &Path, mut inputs: Vec<PathBuf>) -> Result<Box<FileTest>, LineProblem> {
+/// A test that only its own commands judge. `named` finds the paths in any part of their `text`.
+fn judged_by(
+    commands: Commands,
+    path: &Path,
+    inputs: Vec<PathBuf>,
+    text: &str,
+    named: impl Fn(&[&str]) -> Vec<PathBuf>,
+) -> Result<Box<FileTest>, LineProblem> {
     let mut test = expectation::read(path, b"", &[], &Convention::default(), false)?;
-    inputs =
-        inputs.iter().map(|input| folded(input)).filter(|input| !path.starts_with(input) && input.exists()).collect();
-    inputs.sort();
-    inputs.dedup();
-    test.script = Some(Box::new(Script { commands, inputs }));
+    let existing = |paths: Vec<PathBuf>| -> BTreeSet<_> {
+        paths.iter().map(|it| folded(it)).filter(|it| !path.starts_with(it) && it.exists()).collect()
+    };
+    let (inputs, mut possible_answers) = (existing(inputs), Vec::new());
+    if !inputs.is_empty() {
+        let (given, others) = given::split(text);
+        possible_answers.extend(existing(named(&others)).difference(&existing(named(&given))).cloned());
+    }
+    test.script = Some(Box::new(Script { commands, inputs: inputs.into_iter().collect(), possible_answers }));
     Ok(Box::new(test))
 }

@@ -209,13 +209,17 @@ pub fn inputs(steps: &[(Invocation, Role)], test: &Path) -> Vec<PathBuf> {
             Invocation::Direct { words, .. } => texts.extend(words.iter().map(String::as_str)),
             Invocation::Shell(_, script) => {
                 texts.extend(script.iter().enumerate().map(|(at, Quoted(text) | Syntax(text))| {
-                    // A wildcard needs its whole folder.
                     let has_wildcard = matches!(script.get(at + 1), Some(Syntax(next)) if next == "*" || next == "?");
-                    if has_wildcard { &text[..text.rfind('/').map_or(0, |slash| slash + 1)] } else { text.as_str() }
+                    if has_wildcard { folder_part(text) } else { text.as_str() }
                 }))
             }
         }
     }
+    named(&texts, test)
+}
+
+/// The paths near the test that these parts of its commands hold.
+pub fn named(texts: &[&str], test: &Path) -> Vec<PathBuf> {
     let folder = test.parent().unwrap_or(test).to_string_lossy();
     let named = |word: &str| match (word.split_once(Hole::TestFolder.mark()), word.split_once(Hole::Test.mark())) {
         (Some((_, rest)), _) => Some(format!("{folder}{rest}")),
@@ -223,5 +227,14 @@ pub fn inputs(steps: &[(Invocation, Role)], test: &Path) -> Vec<PathBuf> {
         _ => (word.contains(['.', '/']) && !word.starts_with(['/', '\0', '-'])).then(|| format!("{folder}/{word}")),
     };
     let words = texts.iter().flat_map(|text| text.split(|it: char| " \n\"',;|()<>".contains(it)));
-    words.filter_map(named).map(PathBuf::from).collect()
+    words.map(before_wildcard).filter_map(named).map(PathBuf::from).collect()
+}
+
+fn before_wildcard(word: &str) -> &str {
+    word.split_once(['*', '?']).map_or(word, |(start, _)| folder_part(start))
+}
+
+/// A wildcard needs its whole folder.
+fn folder_part(text: &str) -> &str {
+    &text[..text.rfind('/').map_or(0, |slash| slash + 1)]
 }

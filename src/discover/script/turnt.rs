@@ -47,7 +47,7 @@ pub fn read(
         (Some((_, command)), arguments) => {
             let usual = || shlex::try_join(usual_arguments.iter().map(String::as_str)).unwrap_or_default();
             let commands = Commands::Turnt { command, arguments: arguments.map_or_else(usual, |(_, typed)| typed) };
-            test.script = Some(Box::new(Script { commands, inputs: Vec::new() }));
+            test.script = Some(Box::new(Script { commands, inputs: Vec::new(), possible_answers: Vec::new() }));
         }
         (None, Some((line, typed))) => test.arguments = words(line, &typed)?,
         (None, None) => test.arguments = usual_arguments.into(),
