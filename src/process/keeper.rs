@@ -15,8 +15,8 @@ use super::scratch::{self, Scratch};
 use super::{checked, descendants, procfs};
 use crate::model::{LANG, outranks_lang};
 
-/// What most systems give a program.
-const STACK: u64 = 8 << 20;
+/// What most systems give a program. Macs with Arm give a little less, and let no Python process change it.
+const STACK: u64 = if cfg!(target_os = "macos") { 8176 << 10 } else { 8 << 20 };
 
 /// Runs `work` in a worker that has a keeper, and then exits. The process must have a single thread.
 pub fn run_kept(home: &Path, work: impl FnOnce(&Lifeline, &Scratch) -> io::Result<()>) -> ! {
