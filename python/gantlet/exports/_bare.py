@@ -16,6 +16,9 @@ from ..course.folders import entries
 from ..course.targets import texts_of
 from ._submission import NAME
 
+# The path that stands for each program which stays behind.
+ABSENT = "./absent"
+
 
 @dataclass(frozen=True)
 class Kept:
@@ -31,7 +34,7 @@ def bare_config(file: Path, folder: Path, kept: Kept, *, is_first: bool, for_stu
     # The class and the policy name students.
     top = {key: value for key, value in json.loads(toml_data(file)).items() if key not in ("class", "policy")}
     if "executables" in top:
-        top["executables"] = dict.fromkeys(top["executables"], "./absent")
+        top["executables"] = dict.fromkeys(top["executables"], ABSENT)
     if "test" in top:
         # Ids would otherwise start with the name of the copy's folder.
         top = {"package": file.parent.name, **top, "test": {name: top["test"][name] for name in kept.targets}}
@@ -43,6 +46,8 @@ def bare_config(file: Path, folder: Path, kept: Kept, *, is_first: bool, for_stu
                 table.pop(key, None)
     if for_students:
         top = without_names(top, folder, kept)
+        # Students run their own work for no marks, often on a Mac, where nothing can confine a build.
+        top["sandbox"] = top.get("sandbox", {}) | {"allow_unconfined": True}
     if is_first:
         recipe, seconds = kept.recipe, kept.build_timeout
         keys: dict[str, object] = {
@@ -59,8 +64,9 @@ def bare_config(file: Path, folder: Path, kept: Kept, *, is_first: bool, for_stu
 def without_names(top: dict[str, Any], folder: Path, kept: Kept) -> dict[str, Any]:
     """Leaves out each setting that is about something that students do not get, since it would name that."""
     top = {key: value for key, value in top.items() if key not in ("solution", "faulty", "validity", "check")}
-    top["executables"] = {NAME: f"./{kept.recipe.executable}"}
     of_files = [table for table in top["test"].values() if "dir" in table]
+    references = filter(None, map(reference_of, of_files))
+    top["executables"] = dict.fromkeys(references, ABSENT) | {NAME: f"./{kept.recipe.executable}"}
     used = {name for table in of_files for name in texts_of(table.get("toolchains")) or top.get("toolchains", ())}
     overrides = (one for table in of_files for one in table.get("override", {}).values())
     used |= {name for one in overrides for name in texts_of(one.get("toolchains"))}
@@ -75,6 +81,11 @@ def without_names(top: dict[str, Any], folder: Path, kept: Kept) -> dict[str, An
         for key in [key for key, value in table.items() if value is None]:
             del table[key]
     return {key: value for key, value in top.items() if value not in ([], {})}
+
+
+def reference_of(target: dict[str, Any]) -> str | None:
+    expect = target.get("expect")
+    return expect.get("reference") if isinstance(expect, dict) else None
 
 
 def may_mean(pattern: str, tests: list[str]) -> bool:

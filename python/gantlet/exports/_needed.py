@@ -16,13 +16,13 @@ from .._core import config_data
 from .._engine.marking import load_policy
 from .._engine.single import solutions_run
 from .._grading.record import RECORD
-from .._util.errors import problem
+from .._util.errors import ConfigError, problem
 from .._util.files import StrPath
 from ..course.builds import Recipe
 from ..course.folders import MOST_BYTES, MOST_FILES, Unusable, is_inside
 from ..course.submissions import MARKER
 from ..course.targets import HIDING_LABELS, texts_of
-from ._bare import Kept, bare_config
+from ._bare import ABSENT, Kept, bare_config, reference_of
 from ._packing import Packing
 from ._submission import NAME, Tester
 
@@ -171,10 +171,26 @@ class NeededFiles:
             own |= {"runtimes": {NAME: str(runtime)} if runtime else {}}
             own |= {"checkouts": {NAME: home} if inputs or has_units else {}}
             project = tester.project({}, own)
-        run = project.run(executables=NAME, sandbox=self._course._core.sandbox or "auto", progress=False)
+        try:
+            run = project.run(executables=NAME, sandbox=self._course._core.sandbox or "auto", progress=False)
+        except ConfigError as error:
+            # Only a test that states no output makes a run look for the reference.
+            if any(f"{os.sep}{Path(ABSENT).name}" in one.message for one in error.problems):
+                self._refuse_references()
+            raise
         for result in filter(tester.packing.counts, run.failures):
             message = f"with only the files that the config names, the solution fails {result.id}: {result.reason}"
             raise problem("missing-path", message, "list each other file that the tests need under `inputs`")
+
+    def _refuse_references(self) -> None:
+        names = sorted({f"`{name}`" for target in self._targets if (name := reference_of(target.table))})
+        if names:
+            message = (
+                f"some tests of {self._course.file} get their answers by running the reference {' or '.join(names)}, "
+                "and the zip cannot hold that program"
+            )
+            fix = "remove `reference` from `expect`, run `gantlet bless` to store the answers, and make the zip again"
+            raise problem("bad-value", message, fix) from None
 
     def _inside(self, paths: Iterable[Path]) -> list[Path]:
         """The paths inside the course. Any others are the machine's own files, which are not copied."""

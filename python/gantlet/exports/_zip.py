@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import platform
 import shlex
 import tempfile
 import zipfile
@@ -15,7 +14,8 @@ from .._util.errors import problem
 from .._util.files import StrPath, protect_inputs, writing
 from ..course.builds import Commands
 from ._autograder import TIME_LIMIT
-from ._needed import NeededFiles, files_in, inputs_of
+from ._library import library
+from ._needed import NeededFiles, inputs_of
 from ._submission import recipe_of
 
 SETUP = """#!/usr/bin/env bash
@@ -52,19 +52,17 @@ def write_autograder(
 ) -> None:
     """Writes a zip for Gradescope that calls `autograde`. It holds the tests that count, and the files that they need.
 
-    wheel: a wheel of gantlet for x86-64 Linux, to put in the zip in place of the gantlet that is running.
+    wheel: a manylinux wheel of gantlet for x86-64, to put in the zip in place of the gantlet that is running.
     """
     course = load(config)
     recipe, seconds = recipe_of(course, executable, runtime, build, build_timeout)
     check_out_of(out_of)
     if not all(0 < limit < 1e6 for limit in (time_limit, seconds)):
         raise problem("bad-value", "a limit of time must be above 0", "give a number of seconds")
-    if wheel is None and (platform.system(), platform.machine()) != ("Linux", "x86_64"):
-        raise problem("bad-value", "this gantlet would not run on Gradescope", "give `--wheel`, for x86-64 Linux")
     protect_inputs(out, lambda: [*inputs_of(course), ("the wheel", wheel)])
-    library = files_of_wheel(wheel) if wheel else []
+    own = library(wheel or None)
     with tempfile.TemporaryDirectory(prefix="gantlet-zip-") as place:
-        work, copy, package = Path(place).resolve() / "work", Path(place).resolve() / "copy", Path(__file__).parents[1]
+        work, copy = Path(place).resolve() / "work", Path(place).resolve() / "copy"
         work.mkdir()
         needed = NeededFiles(course, recipe, seconds, work, for_students=False)
         options: dict[str, object] = {
@@ -81,7 +79,6 @@ def write_autograder(
         needed.copy_to(copy).write((copy / needed.config).parent)
         files = {f"course/{path.relative_to(copy)}": path for path in sorted(copy.rglob("*"))}
         needed.check(copy)
-        files |= {} if wheel else {f"lib/gantlet/{path.relative_to(package)}": path for path in files_in(package)}
         with (
             writing(out) as file,
             zipfile.ZipFile(file.buffer, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as made,
@@ -92,15 +89,7 @@ def write_autograder(
                 made.writestr(entry, text)
             for name, path in files.items():
                 made.write(path, name, compresslevel=1)
-            for name, content in library:
-                made.writestr(f"lib/{name}", content)
-
-
-def files_of_wheel(wheel: StrPath) -> list[tuple[str, bytes]]:
-    try:
-        with zipfile.ZipFile(wheel) as archive:
-            archive.getinfo("gantlet/exports/__init__.py")
-            return [(name, archive.read(name)) for name in archive.namelist()]
-    except (OSError, KeyError, zipfile.BadZipFile):
-        message = f"{os.fspath(wheel)} is not a wheel of gantlet"
-        raise problem("bad-value", message, "build one with `maturin build --release`") from None
+            for name, content in own.items():
+                entry = zipfile.ZipInfo(f"lib/{name}")
+                entry.external_attr = 0o100644 << 16
+                made.writestr(entry, content, zipfile.ZIP_DEFLATED, compresslevel=1)

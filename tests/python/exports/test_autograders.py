@@ -147,13 +147,54 @@ def test_the_zip_grades_a_submission_with_nothing_but_python(classroom):
     assert (site / "source/was-set-up").exists()
 
 
+def extension(*versions, machine=b"\x3e\0"):
+    """The parts of a library that say where it loads."""
+    return b"\x7fELF\x02\x01".ljust(18, b"\0") + machine + "\0".join(["", *versions, ""]).encode()
+
+
+PORTABLE = extension("GLIBC_2.2.5", "GLIBC_2.17")
+
+
+def wheel(core=PORTABLE, version=gantlet.__version__):
+    names = "gantlet/exports/__init__.py", f"gantlet-{version}.dist-info/METADATA"
+    return zipped(dict.fromkeys(names, "") | {"gantlet/_core.abi3.so": core})
+
+
+@pytest.mark.parametrize(
+    ("content", "why"),
+    [
+        pytest.param(wheel(extension("GLIBC_2.4", "GLIBC_2.39", "GLIBC_2.17")), "needs glibc 2.39", id="new"),
+        pytest.param(wheel(extension("GLIBC_2.34", "GLIBC_ABI_DT_RELR")), "needs glibc 2.36", id="relr"),
+        pytest.param(wheel(extension("GLIBC_2.17", machine=b"\xb7\0")), "not built for x86-64 Linux", id="arm"),
+        pytest.param(wheel(extension("libc.so")), "not built for x86-64 Linux with glibc", id="musl"),
+        pytest.param(wheel(b"\xcf\xfa\xed\xfe"), "not built for x86-64 Linux", id="macos"),
+        pytest.param(wheel(version="0.0.1"), f"is not gantlet {gantlet.__version__}", id="old"),
+        pytest.param(wheel()[:100], "not a wheel of gantlet", id="cut"),
+    ],
+)
+def test_a_wheel_that_would_not_work_on_gradescope_is_refused(classroom, monkeypatch, content, why):
+    monkeypatch.delenv("GANTLET_AUTOGRADER_GLIBC", raising=False)
+    root = classroom.write({"g.whl": content}).root
+    with pytest.raises(gantlet.ConfigError, match=f"(?s){why}.*manylinux_2_17_x86_64"):
+        write_autograder(root / "course", root / "a.zip", executable="prog", wheel=root / "g.whl")
+    assert not (root / "a.zip").exists()
+
+
+def test_this_gantlet_is_not_packed_for_an_image_whose_glibc_is_too_old(classroom):
+    words = ["class", "course", "--executable", "prog", "--autograder", "a.zip"]
+    refusal = classroom.refused(*words, env={"GANTLET_AUTOGRADER_GLIBC": "2.5"})
+    assert "this gantlet would not run on Gradescope" in refusal and "--wheel" in refusal
+    assert "such as 2.35" in classroom.refused(*words, env={"GANTLET_AUTOGRADER_GLIBC": "new"})
+
+
 def test_a_wheel_takes_the_place_of_this_gantlet(classroom):
-    classroom.write({"g.whl": zipped({"gantlet/exports/__init__.py": "other"}), "bad.whl": zipped({})})
+    classroom.write({"g.whl": wheel(), "bad.whl": zipped({})})
     write_autograder(
         classroom.root / "course", classroom.root / "a.zip", executable="prog", wheel=classroom.root / "g.whl"
     )
     with zipfile.ZipFile(classroom.root / "a.zip") as archive:
-        assert [name for name in archive.namelist() if name.startswith("lib/")] == ["lib/gantlet/exports/__init__.py"]
+        assert len([name for name in archive.namelist() if name.startswith("lib/")]) == 3
+        assert archive.read("lib/gantlet/_core.abi3.so") == PORTABLE
     words = ["class", "course", "--executable", "prog"]
     assert "not a wheel of gantlet" in classroom.refused(*words, "--autograder", "b.zip", "--wheel", "bad.whl")
     assert "--roster has no meaning with --autograder" in classroom.refused(

@@ -7,7 +7,7 @@ import zipfile
 
 import pytest
 from machines import need_sandbox
-from projects import ROOT, Folder, needs
+from projects import BIN, ROOT, Folder, needs
 
 from gantlet.exports import autograde
 
@@ -159,6 +159,32 @@ def test_the_autograders_give_the_marks_of_grade_without_the_solution(course, tm
     for config, team in (course.root, "student2"), (site.root / "source/course", "student3"):
         autograde(config, course.root / "submissions" / team, tmp_path / "results.json", site="prairielearn")
         assert json.loads((tmp_path / "results.json").read_text())["score"] == marks_in(course)[team] / 80
+
+
+BUILT = """solution = "ref"
+executables = { ref = "solution/prog", real = "sh" }
+toolchains.run = [{ command = ["$EXE", "$INPUT"] }]
+timeout = 30
+class = { executable = "prog", build = "cp prog.sh prog" }
+test.programs = { dir = "tests", points = 3, expect = { reference = "real", stdout_file = "{name}.exp" } }
+"""
+BUILT_FILES = {"gantlet.toml": BUILT, "solution/prog.sh": '#!/bin/sh\nexec sh "$1"\n', "tests/a.sh": "echo 1\n"}
+
+
+@pytest.mark.parametrize("option", ["--bundle", "--autograder"])
+def test_tests_that_need_a_reference_are_not_packed(folder, option):
+    need_sandbox()
+    refusal = folder.write(BUILT_FILES).refused("class", option, "a.zip")
+    assert "running the reference `real`" in refusal and "gantlet bless" in refusal and "absent" not in refusal
+
+
+def test_a_student_whose_machine_has_no_sandbox_can_build_and_try(folder, programs):
+    need_sandbox()
+    done = folder.write(BUILT_FILES | {"tests/a.sh.exp": "1\n"}).cli("class", "--bundle", "tests.zip")
+    assert done.returncode == 0, done.stderr
+    words = "namespaces,landlock,seccomp", BIN / "gantlet", "try", "tests.zip", "solution"
+    done = folder.cli(*words, program=programs / "lacking")
+    assert "1 of 1 test passed" in done.stdout, done.stderr
 
 
 def test_a_bundle_of_the_first_format_still_runs(folder):
