@@ -63,7 +63,7 @@ mod _core {
         remote::{Lender, RemoteWorker, hash_file},
         results::{DiffRow, Step, TestResult},
         run::{Execution, Pool, Progress, Stretch},
-        util::{nearest, remove, serve, spare_other_mode, suggest, visible},
+        util::{guess, nearest, remove, serve, spare_other_mode, suggest, visible},
         values::{Bundle, Case, Fatal, Stats, Suite},
         vectors::{find_vectors, run_vector},
     };

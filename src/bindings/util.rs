@@ -37,3 +37,8 @@ pub fn suggest(word: &str, valid: Vec<String>) -> String {
 pub fn nearest(word: &str, valid: Vec<String>) -> Option<String> {
     crate::util::text::nearest(word, valid.iter().map(String::as_str)).map(Into::into)
 }
+
+#[pyfunction]
+pub fn guess(word: &str, valid: Vec<String>) -> Option<String> {
+    text::guess(word, valid.iter().map(String::as_str)).map(Into::into)
+}

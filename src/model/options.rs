@@ -9,42 +9,59 @@ use super::{ErrorMatch, ModeRules, Project, Repeat, Retries, SandboxMode, Second
 /// their types, the command line's flags with their help, and the command that repeats a test.
 ///
 /// A row is `name: type, flags, help;`. The flags end with the name of their value, if they take one. An option that
-/// can change a verdict is marked `rerun`. The groups are those of `--help`, and `serve` takes only `job`.
+/// can change a verdict is marked `rerun`. `serve`, `debug` and `shrink` take only the group `job`.
 macro_rules! run_options {
     ($then:ident) => {
         $then! {
             choosing {
-                package: Option<String>, "-p --package GLOB", "only the packages that match";
-                debug_package: Option<PathBuf>, "--debug-package PATH", "only this folder or test file", rerun;
-                labels: Vec<String>, "--label NAME", "only the tests with any of these labels";
-                exclude: Vec<String>, "--exclude GLOB", "leave out the tests that this selector means";
-                exclude_labels: Vec<String>, "--exclude-label NAME", "leave out the tests with this label";
-                failed: bool, "--failed", "only those that failed, or were left unrun, last time";
-                shard: Option<Shard>, "--shard I/N", "only part I of N";
-                shuffle: bool, "--shuffle", "in a random order";
-                seed: Option<Seed>, "--seed N", "in the order that this seed gives";
+                package: Option<String>, "-p --package GLOB",
+                    "select only the tests in folders whose name or path matches this glob, in any letter case";
+                debug_package: Option<PathBuf>, "--debug-package PATH",
+                    "select only this test file or folder, which may be outside the project", rerun;
+                labels: Vec<String>, "--label NAME",
+                    "select only the tests with this label; repeat it to allow any of several labels";
+                exclude: Vec<String>, "--exclude GLOB",
+                    "leave out the tests that match this selector or glob; can be repeated";
+                exclude_labels: Vec<String>, "--exclude-label NAME",
+                    "leave out the tests with this label; can be repeated";
+                failed: bool, "--failed",
+                    "select only the tests that failed last time, or that a stopped run did not reach";
+                shard: Option<Shard>, "--shard I/N", "split the tests into N parts and select part I, such as 2/4";
+                shuffle: bool, "--shuffle", "put the tests in a random order";
+                seed: Option<Seed>, "--seed N", "put the tests in the random order that this seed gives";
             }
             job {
-                jobs: Option<Slots>, "-j --jobs N", "jobs at once (default: the CPUs that it may use)";
+                jobs: Option<Slots>, "-j --jobs N", "how many tests to run at once (default: the number of CPUs)";
                 timeout: Option<Seconds>, "--timeout SECONDS",
-                    "the limit for each step, or as in 500ms or 1m (default: 2)", rerun;
+                    "the time limit for each step of a test, such as 10, 500ms or 1m, unless the test or its target \
+             sets its own (default: the config's, or else 2)", rerun;
                 output_limit: Option<Size>, "--output-limit SIZE",
-                    "the limit for each output of a step (default: 32M)", rerun;
+                    "the most that a step may write to each of its outputs, such as 64M (default: the config's, or \
+             else 32M)", rerun;
                 error_match: Option<ErrorMatch>, "--error-match RULE",
-                    "for error tests: name, name-and-line, course or exact", rerun;
-                executables: Vec<NamedPath>, "--executable NAME[=PATH]", "only this one, or from this path";
-                toolchains: Vec<String>, "--toolchain NAME", "only this toolchain";
+                    "how closely a program's error must match the one that a test expects: name, name-and-line, \
+             course or exact (default: the config's, or else name-and-line)", rerun;
+                executables: Vec<NamedPath>, "--executable NAME[=PATH]",
+                    "test only this executable, and with =PATH use that program for it; can be repeated";
+                toolchains: Vec<String>, "--toolchain NAME", "use only this toolchain; can be repeated";
             }
             running {
                 fail_fast: bool, "-f --fast-fail --fail-fast", "stop at the first failure";
-                keep: bool, "--keep", "keep the scratch folder of each failure";
-                retries: Option<Retries>, "--retries N", "run a failure up to N more times; a pass is then FLAKY";
-                repeat: Option<Repeat>, "--repeat N", "run each test N times, and fail it if any run fails";
+                keep: bool, "--keep",
+                    "keep the working folder of each failed test, with a script that repeats the failing step";
+                retries: Option<Retries>, "--retries N",
+                    "run a failing test up to N more times, and report it as FLAKY if it then passes";
+                repeat: Option<Repeat>, "--repeat N", "run each test N times, and fail it if any of those runs fails";
                 sandbox: Option<SandboxMode>, "--sandbox MODE",
-                    "confine the programs: auto, require or off (default: auto when grading)", rerun;
-                out: Option<PathBuf>, "--out DIR", "the folder for the journal, the run file and any grading files";
-                resume: bool, "--resume", "reuse each result for which nothing has changed";
-                cluster: Option<Cluster>, "--cluster ADDRESS", "run the jobs on the machines of this Dask scheduler";
+                    "whether to confine the programs: `auto` confines them as far as this machine can, `require` \
+             stops unless it can do so fully, and `off` runs them as you (default: the config's `sandbox` \
+             mode, or else off unless the run gives marks)", rerun;
+                out: Option<PathBuf>, "--out DIR",
+                    "save the run in this folder, so that you can resume, report, compare or merge it later";
+                resume: bool, "--resume",
+                    "reuse the results of an earlier run with --resume or the same --out, where nothing has changed";
+                cluster: Option<Cluster>, "--cluster ADDRESS",
+                    "run the tests on the Dask cluster whose scheduler has this address";
             }
         }
     };

@@ -4,6 +4,7 @@ pub mod blob;
 pub mod digest;
 pub mod elf;
 pub mod files;
+mod opposites;
 pub mod problem;
 pub mod shebang;
 pub mod store;

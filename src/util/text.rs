@@ -3,6 +3,8 @@
 use std::fmt::Write;
 use std::io;
 
+use super::opposites::are_opposites;
+
 /// `bytes` as one line that no terminal will act on. Nothing is dropped: what cannot be seen is spelt out.
 pub fn visible(bytes: &[u8]) -> String {
     let mut shown = String::with_capacity(bytes.len());
@@ -47,6 +49,19 @@ pub fn is_unseen(character: char) -> bool {
 
 /// The candidate that `word` is most likely a typo of.
 pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    most_alike(word, candidates, |_| true)
+}
+
+/// As `nearest`, for a hint. It never gives the opposite of what was typed.
+pub fn guess<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    most_alike(word, candidates, |candidate| !are_opposites(word, candidate))
+}
+
+fn most_alike<'a>(
+    word: &str,
+    candidates: impl IntoIterator<Item = &'a str>,
+    may_be_meant: impl Fn(&str) -> bool,
+) -> Option<&'a str> {
     const LIKELY: f64 = 0.5;
     const LONGEST: usize = 500;
     if word.len() > LONGEST {
@@ -60,13 +75,16 @@ pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) ->
         .into_iter()
         .filter(|candidate| letters <= 2 * candidate.len())
         .map(|candidate| (likeness(candidate), candidate));
-    scored.filter(|(score, _)| *score >= LIKELY).min_by(|a, b| b.0.total_cmp(&a.0)).map(|(_, candidate)| candidate)
+    scored
+        .filter(|(score, candidate)| *score >= LIKELY && may_be_meant(candidate))
+        .min_by(|a, b| b.0.total_cmp(&a.0))
+        .map(|(_, candidate)| candidate)
 }
 
 /// Help for a name that is not one of `valid`.
 pub fn suggest<'a>(word: &str, valid: impl IntoIterator<Item = &'a str> + Clone) -> String {
     const LISTED: usize = 20;
-    if let Some(near) = nearest(word, valid.clone()) {
+    if let Some(near) = guess(word, valid.clone()) {
         return format!("did you mean `{near}`?");
     }
     let names: Vec<_> = valid.into_iter().take(LISTED).map(|name| format!("`{name}`")).collect();

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from typing import Any, NoReturn
 
     from .._engine.options import Options
+    from .declarations import Argument
     from .full_parser import FullParser
 
 
@@ -30,6 +31,8 @@ class Parser(Group):
     title = "gantlet"
     usual_reporter = "detailed"
     usual_error_rule: str | None = None
+    # `--help` without a mode lists the modes, and not the options of a run.
+    has_overview = True
     # The words after `--` are a command, and not operands.
     takes_command = False
     _error_status = Exit.USAGE
@@ -37,22 +40,57 @@ class Parser(Group):
     def usual_sandbox(self, project: Project) -> str | None:
         return None
 
-    def __init__(self, program: str, mode: str, description: str, *, is_main: bool) -> None:
+    def __init__(self, program: str, mode: str, *, is_main: bool) -> None:
         super().__init__(None, [])
         self.prog = program if is_main else f"{program} {mode}"
-        self.description = description
-        self.usage: str | None = None
-        self.epilog: str | None = None
-        self._program, self._is_main = program, is_main
-        self._titles: list[str] = []
+        self.usage = self.about = ""
+        self.examples: dict[str, str] = {}
+        self.operands: dict[str, str] = {}
+        """What each operand in the usage means, where one argument takes several kinds of them."""
+        self.overview: Callable[[], str] | None = None
+        """What `--help` prints in place of this command's own help."""
+        self._help_command = f"{program} {mode}" if is_main else None
+        self._is_main = is_main
+        self._refused: dict[str, str] = {}
         self._defaults: dict[str, object] = {"program": program, "mode": mode, "parser": self}
         self._built: FullParser | None = None
         if is_main:
             self.add_argument("--version", action="version", version=f"gantlet {_core.VERSION}")
 
+    def describe(self, operands: str, about: str, examples: dict[str, str]) -> None:
+        """`about` has paragraphs between blank lines. `examples` has the words for each of a few tasks."""
+        self.usage, self.about, self.examples = f"{self.prog} {operands}", about, examples
+
     def add_argument_group(self, title: str) -> Group:
-        self._titles.append(title)
         return Group(title, self._declared)
+
+    def _declared_as(self, flag: str) -> Argument:
+        return next(argument for argument in self._declared if flag in argument.flags)
+
+    def reword(self, flag: str, about: str) -> None:
+        """For a shared option that has another meaning or default in this command."""
+        self._declared_as(flag).settings["help"] = about
+
+    def hide(self, *flags: str) -> None:
+        """These do nothing here, so the help leaves them out. They are accepted, as the manual has promised."""
+        for flag in flags:
+            self._declared_as(flag).is_listed = False
+
+    def refuse(self, *flags: str, why: str) -> None:
+        """Takes these options away, if they were declared. Whoever gives one is told why it cannot be used."""
+        self._refused |= dict.fromkeys(flags, why)
+        for argument in [argument for argument in self._declared if set(flags) & set(argument.flags)]:
+            self._declared.remove(argument)
+            self._refused |= dict.fromkeys(argument.flags, why)
+            self._defaults[argument.dest] = None
+
+    def listed(self) -> list[Argument]:
+        return [argument for argument in self._declared if argument.is_listed]
+
+    def listed_flags(self) -> dict[str, str]:
+        """Each flag that the help shows, and what it does."""
+        options = (argument for argument in self.listed() if argument.is_option)
+        return {flag: argument.settings["help"] for argument in options for flag in argument.flags}
 
     def set_defaults(self, **defaults: object) -> None:
         self._defaults |= defaults
@@ -66,10 +104,8 @@ class Parser(Group):
         if self._built is None:
             from .full_parser import FullParser
 
-            full = self._built = FullParser(self.prog, None if self._is_main else self._program, self.error)
-            full.usage, full.description, full.epilog = self.usage, self.description, self.epilog
-            full.declare(self._titles, self._declared)
-            full.set_defaults(**self._defaults)
+            self._built = FullParser(self, self._declared)
+            self._built.set_defaults(**self._defaults)
         return self._built
 
     @property
@@ -80,12 +116,8 @@ class Parser(Group):
     def _option_string_actions(self) -> dict[str, Action]:
         return self._full._option_string_actions
 
-    def set_usage(self, operands: str, example: str) -> None:
-        self.usage = f"{self.prog} {'[MODE] ' * self._is_main}{operands} [options]"
-        self.epilog = f"example:\n  {self.prog} {example}"
-
-    def read(self, words: list[str], on_unknown: Callable[[Namespace], None] | None = None) -> Namespace:
-        """`on_unknown` may raise a better error for a command line with unknown words."""
+    def read(self, words: list[str], on_unknown: Callable[[Namespace, str], None] | None = None) -> Namespace:
+        """`on_unknown` may raise a better error for a word that this command does not know."""
         if "--bisect" in words:
             # To git, the usual status would say that every commit is bad.
             self._error_status = Exit.STOP_BISECTING
@@ -97,21 +129,32 @@ class Parser(Group):
         arguments, unknown = self._full.parse_known_intermixed_args(words[:end])
         if self.takes_command:
             arguments.command = words[end + 1 :]
-        if unknown and on_unknown:
-            on_unknown(arguments)
         for word in unknown:
-            flags = [flag for flag in self._option_string_actions if flag.startswith("--")]
-            if word.startswith("-"):
-                self.error(f"unknown option `{word}`; {_core.suggest(printable(word.partition('=')[0]), flags)}")
-            self.error(f"did not expect `{word}`")
+            flag = printable(word.partition("=")[0] if word.startswith("--") else word[:2])
+            if flag in self._refused:
+                self.error(f"`{self.prog}` does not take `{flag}`: {self._refused[flag]}")
+            if on_unknown:
+                on_unknown(arguments, word)
+            self.error(self.about_unknown(word))
         return arguments
 
-    def error(self, message: str) -> NoReturn:
-        text = f"error: {printable(message)}\nusage: {self.usage}\nSee `{self.prog} --help`.\n"
-        self._full.exit(self._error_status, text)
+    def about_unknown(self, word: str) -> str:
+        if not word.startswith("-"):
+            return f"did not expect the argument `{word}`"
+        typed = printable(word.partition("=")[0])
+        name, flags = typed.lstrip("-"), [*self.listed_flags(), "--help", *["--version"] * self._is_main]
+        # Short flags would look alike by chance, if their dashes counted or their first letters could differ.
+        near = _core.guess(name, [flag[2:] for flag in flags if flag.startswith(f"--{name[:1].lower()}")])
+        return f"`{self.prog}` has no option `{typed}`{f'; did you mean `--{near}`?' if near else ''}"
 
-    def print_help(self) -> None:
-        self._full.print_help()
+    def error(self, message: str) -> NoReturn:
+        more = f"For its options and some examples, run `{self._help_command or self.prog} --help`."
+        self._full.exit(self._error_status, f"error: {printable(message)}\nusage: {self.usage}\n{more}\n")
+
+    def help(self) -> str:
+        from .help import help_text
+
+        return self.overview() if self.overview else help_text(self)
 
     def option(self, word: str) -> Action | None:
         return self._option_string_actions.get(word)
@@ -162,24 +205,45 @@ KINDS: dict[str, dict[str, Any]] = {
     "list": {"action": "append"},
     "pairs": {"action": "pairs"},
 }
+CONFIG = "a config file or its folder (default: the config in this folder, or the nearest gantlet.toml above it)"
+SELECTOR = "a test's id, name or path, a folder of tests, a target, or a glob over these (default: every test)"
+SELECTING = "[CONFIG] [SELECTOR...] [options]"
+RUNNING = "Running tests"
+SANDBOXED = "the config's `sandbox` mode, or else auto"
+# The option's own help names gantlet's default.
+USUAL_ERROR_RULE = "else name-and-line"
 
 
-def add_options(add: Callable[..., None], *groups: str) -> None:
+def add_options(parser: Parser, title: str | None, *groups: str) -> None:
     """Adds the flags of the run options in these groups."""
     for option in (option for option in RUN_OPTIONS if option.group in groups):
-        flags = option.flags.split()
+        flags, about = option.flags.split(), option.help
+        if parser.usual_error_rule:
+            about = about.replace(USUAL_ERROR_RULE, f"else {parser.usual_error_rule}")
         value = {} if option.kind == "switch" else {"metavar": flags.pop()}
-        add(*flags, dest=option.name, help=option.help, **value, **KINDS[option.kind])
+        Group(title, parser._declared).add_argument(*flags, dest=option.name, help=about, **value, **KINDS[option.kind])
+
+
+def add_config_and(parser: Parser, operand: str, about: str) -> None:
+    """The config may be left out, so only the files can show which operand is which."""
+    parser.add_argument("operands", nargs="*", metavar=f"CONFIG {operand}")
+    parser.operands |= {"CONFIG": CONFIG, operand: about}
 
 
 def add_selection(parser: Parser) -> None:
-    add = parser.add_argument_group("choosing tests").add_argument
-    add("operands", nargs="*", metavar="CONFIG SELECTOR", help="a config or its folder; then ids, paths or globs")
-    add_options(add, "choosing")
+    add_config_and(parser, "SELECTOR", SELECTOR)
+    add_options(parser, "Choosing tests", "choosing")
 
 
 def add_running(parser: Parser) -> None:
-    add_options(parser.add_argument_group("running them").add_argument, "job", "running")
+    add_options(parser, RUNNING, "job", "running")
+
+
+def sandbox_help(what: str, default: str) -> str:
+    return (
+        f"whether to confine {what}: `auto` confines them as far as this machine can, `require` stops unless it can"
+        f" do so fully, and `off` runs them as you (default: {default})"
+    )
 
 
 def project_and_selectors(arguments: Namespace) -> tuple[Project, list[str] | None]:

@@ -8,12 +8,13 @@ if TYPE_CHECKING:
 
 
 class Argument:
-    """What was given to `add_argument`, in argparse's terms. `group` is the title that it has in the help."""
+    """What was given to `add_argument`, in argparse's terms. The help lists it under `group`, if it has a `help`."""
 
     def __init__(self, group: str | None, flags: tuple[str, ...], settings: dict[str, Any]) -> None:
         self.group, self.flags, self.settings = group, flags, settings
         self.action = settings.get("action", "store")
         self.dest: str = settings.get("dest") or _name_from(flags)
+        self.is_option, self.is_listed = flags[0].startswith("-"), "help" in settings
 
 
 class Group:
@@ -32,7 +33,7 @@ def read_plainly(declared: list[Argument], defaults: dict[str, object], words: l
     """The values that argparse would give, or None if the command line has a mistake or anything unusual."""
     values: dict[str, Any] = {}
     options = {flag: argument for argument in declared for flag in argument.flags}
-    places = [argument for argument in declared if not argument.flags[0].startswith("-")]
+    places = [argument for argument in declared if not argument.is_option]
     if [place.settings.get("nargs") for place in places] != ["*"]:
         return None
     for argument in declared:

@@ -21,14 +21,25 @@ from .arguments import Parser
 MOST_EXCLUDED, MOST_UNMARKED = 10, 30
 
 
-def add_grading(parser: Parser, *, with_feedback: bool = True) -> None:
-    add = parser.add_argument_group("grading").add_argument
-    add("--policy", metavar="FILE", help="rules for the marks, or `default` or `dragon-runner` (default: as last time)")
-    add("--force", action="store_true", help="grade a partial or doubtful run, and say so in each grade")
+def add_grading(parser: Parser, title: str = "Grading", *, with_feedback: bool = True) -> None:
+    add = parser.add_argument_group(title).add_argument
+    add(
+        "--policy",
+        metavar="FILE",
+        help="the file of rules that turn results into marks, or one of the built-in policies `default` and"
+        " `dragon-runner` (default: the one that you last gave for this folder, or else the config's)",
+    )
+    add(
+        "--force",
+        action="store_true",
+        help="give marks even if the run is incomplete or has problems, and say so in each team's notes",
+    )
     parser.set_defaults(anonymise=False, withhold=False)
     if with_feedback:
-        add("--anonymise", "--anonymize", action="store_true", help="hide each test's author, whatever the policy says")
-        add("--withhold", action="store_true", help="in feedback, only count failures of the solution's tests")
+        about = "in feedback, hide which team wrote each test, even if the policy turns that off"
+        add("--anonymise", "--anonymize", action="store_true", help=about)
+        about = "in feedback, say how many of the instructor's tests failed, but do not show them"
+        add("--withhold", action="store_true", help=about)
 
 
 def grade_options(arguments: Namespace) -> GradeOptions:

@@ -18,18 +18,38 @@ if TYPE_CHECKING:
     from argparse import Namespace
 
 COLOR_CHOICES = {"auto": None, "always": True, "never": False}
+REPORTING = "Reporting"
+IN_TREES = "in the detailed and classic reports"
 
 
 def add_reporting(parser: Parser) -> None:
-    add = parser.add_argument_group("reporting").add_argument
-    names = f"{', '.join(BUILT_IN)} or module:Class; repeatable"
-    add("--reporter", action="append", default=[], metavar="NAME[=FILE]", help=names)
-    add("-v", "--verbose", action="count", default=0, help="show more; up to -vvv")
-    add("--verbosity", dest="verbose", type=int, nargs="?", const=1, metavar="N", help="as -v, N times")
-    add("-t", "--time", action="store_true", help="show the time of each test's last step")
-    add("-s", "--show-testcase", action="store_true", help="show each test's source")
-    add("-o", "--output", metavar="FILE", help="also write the report to FILE, without colour")
-    add("--color", choices=COLOR_CHOICES, default="auto", metavar="WHEN", help="auto, always or never")
+    add = parser.add_argument_group(REPORTING).add_argument
+    about = reporter_help(parser.usual_reporter)
+    add("--reporter", action="append", default=[], metavar="NAME[=FILE]", help=about)
+    about = "explain more of the results; -vv and -vvv also show what each step ran and printed"
+    add("-v", "--verbose", action="count", default=0, help=about)
+    about = "the same as giving -v this many times"
+    add("--verbosity", dest="verbose", type=int, nargs="?", const=1, metavar="N", help=about)
+    add("-t", "--time", action="store_true", help=f"show how long each test's last step took, {IN_TREES}")
+    add("-s", "--show-testcase", action="store_true", help=f"show the source of each test, {IN_TREES}")
+    add("-o", "--output", metavar="FILE", help="also write the report to this file, without colour")
+    add_color(parser, REPORTING)
+
+
+def reporter_help(default: str) -> str:
+    return (
+        f"the format of the report, which goes to FILE or else to the screen: {', '.join(BUILT_IN)}, or your own"
+        f" module:Class; can be repeated (default: {default})"
+    )
+
+
+def add_color(parser: Parser, title: str) -> None:
+    about = (
+        "when to use colour: auto, always or never (default: auto, which means on a terminal, unless NO_COLOR is set)"
+    )
+    parser.add_argument_group(title).add_argument(
+        "--color", choices=COLOR_CHOICES, default="auto", metavar="WHEN", help=about
+    )
 
 
 def on_stdout(arguments: Namespace) -> list[str]:

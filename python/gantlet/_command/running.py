@@ -7,6 +7,7 @@ import sys
 from .._api.run import Run
 from .._core import Mode
 from .arguments import (
+    RUNNING,
     Parser,
     add_running,
     add_selection,
@@ -16,7 +17,7 @@ from .arguments import (
     verify_package,
 )
 from .exit import Exit, interrupt, on_stop
-from .reporting import add_reporting, run_reporters
+from .reporting import REPORTING, add_reporting, run_reporters
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -26,9 +27,11 @@ if TYPE_CHECKING:
 def add_run_options(parser: Parser) -> None:
     add_selection(parser)
     add_running(parser)
+    about = "first ask for your team's name, and stop unless a package of tests has that name"
+    parser.add_argument_group(RUNNING).add_argument("--verify", action="store_true", help=about)
     add_reporting(parser)
-    parser.add_argument("--fail-log", metavar="FILE", help="list the failures: the solution's, if there is one")
-    parser.add_argument("--verify", action="store_true", help="first ask for your package's name, and check it")
+    about = "write a list of the failing tests to this file; if the config names a solution, list only its failures"
+    parser.add_argument_group(REPORTING).add_argument("--fail-log", metavar="FILE", help=about)
 
 
 def execute(arguments: Namespace, mode: Mode | None = None) -> Run:

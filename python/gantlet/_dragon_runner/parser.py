@@ -17,13 +17,21 @@ OLD_FLAGS = (
 
 
 # The modes that behave differently under `dragon-runner`, each with its module.
-OWN_MODES = {"perf": "_dragon_runner.perf", "tournament": "_dragon_runner.tournament"}
+OWN_MODES = {mode: f"_dragon_runner.{mode}" for mode in ("memcheck", "perf", "tournament")}
+MORE_MODES = """
+
+This command takes dragon-runner's configs and options, and keeps its defaults. Its other modes are `tournament`,
+`perf`, `memcheck`, `serve` and `script`, and each has its own --help. `gantlet --help` lists the newer commands."""
 
 
 class DragonRunnerParser(Parser):
     title = "Dragon Runner API"
     usual_reporter = "classic"
     usual_error_rule = "course"
+    has_overview = False
+
+    def describe(self, operands: str, about: str, examples: dict[str, str]) -> None:
+        super().describe(operands, about + MORE_MODES * self._is_main, examples)
 
     def usual_sandbox(self, project: Project) -> str | None:
         if self.get_default("mode") != "memcheck" or project._core.sandbox:
@@ -33,7 +41,7 @@ class DragonRunnerParser(Parser):
         )
         return "off"
 
-    def read(self, words: list[str], on_unknown: Callable[[Namespace], None] | None = None) -> Namespace:
+    def read(self, words: list[str], on_unknown: Callable[[Namespace, str], None] | None = None) -> Namespace:
         end = words.index("--") if "--" in words else len(words)
         words = [*map(self._in_full, words[:end]), *words[end:]]
         # dragon-runner only counts `--verbosity`, so a config's name may follow it.

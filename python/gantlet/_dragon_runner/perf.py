@@ -14,6 +14,8 @@ from .._util.files import PendingFile
 def declare(parser: Parser) -> None:
     command.declare(parser)
     parser.set_defaults(out=None)
+    about = f"the folder for the tables of times, the report and the run file (default: write only {OLD_TABLE}, here)"
+    parser.reword("--out", about)
 
 
 def main(arguments: Namespace) -> int:

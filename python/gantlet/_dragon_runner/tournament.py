@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from .._api.project import Project
-from .._command.arguments import project_and_selectors
+from .._command.arguments import Parser, project_and_selectors
 from .._grading.folder import USUAL_FOLDER, Folder
 from .._grading.identity import assignment_in
 from .._grading.scoring import Scoring
@@ -18,7 +18,14 @@ from .._util.errors import warning
 from .._util.files import unwritable, write_file
 from .._util.text import GREEN, RED, paint, safe
 
-declare = command.declare
+
+def declare(parser: Parser) -> None:
+    command.declare(parser)
+    parser.reword(
+        "--out",
+        f"the folder for the marks, feedback and report (default: {USUAL_FOLDER}, with a copy of the tables and"
+        " feedback files in this folder)",
+    )
 
 
 def main(arguments: Namespace) -> int:

@@ -1,26 +1,34 @@
 """The table of modes. Each is a module or a folder here, whose command has `declare(parser)` and `main(arguments)`."""
 
 DEFAULT_MODE = "regular"
-# Each mode's module, and what it does.
+# The headings in `gantlet --help`. Under any but the first, modes are only named.
+EVERYDAY = "Everyday commands"
+UPKEEP = "Look after a test suite"
+STUDY = "Study a program"
+SAVED = "Use saved runs"
+TEACHING = "Teach a course"
+STEPS = "Run one step of `grade`"
+SETUP = "Set up your shell"
+# Each mode's module, its heading, and what it does.
 MODES = {
-    DEFAULT_MODE: ("regular.command", "run the tests (the default)"),
-    "list": ("list_tests", "print the tests' ids"),
-    "triage": ("triage.command", "find the bugs behind the failures, each with a small example"),
-    "shrink": ("triage.shrink", "cut one failing test down to the least that still fails"),
-    "debug": ("debug", "run a test's failing step under a debugger"),
-    "compare": ("compare.command", "list what broke or was mended between two saved runs"),
-    "bless": ("bless", "make what the tests print their expected output"),
-    "review": ("bless", "show each difference, and ask whether to accept it"),
-    "check": ("check", "find slips in the tests that would cost marks, and run none"),
-    "init": ("init.command", "write a small project or an assignment, or convert a JSON config to gantlet.toml"),
-    "class": ("prepare_class", "prepare a class's submissions for a tournament"),
-    "try": ("try_work", "run an assignment's visible tests on your work, before you hand it in"),
-    "perf": ("perf.command", "time the executables against one another"),
-    "memcheck": ("memcheck.command", "run the tests under valgrind"),
-    "tournament": ("tournament.command", "run every executable against every package, and grade the teams"),
-    "grade": ("grade.command", "mark a class, from its submissions to feedback and the gradebook"),
-    "explain": ("explain", "trace a team's mark to its tests and its arithmetic"),
-    "merge": ("merge", "put the shards of a run together"),
-    "report": ("report", "replay a saved run through reporters"),
-    "serve": ("serve", "run posted tests over HTTP, with a page to try programs on"),
+    DEFAULT_MODE: ("regular.command", EVERYDAY, "run the tests of the project in this folder"),
+    "init": ("init.command", EVERYDAY, "start a project or an assignment, or convert a test suite"),
+    "triage": ("triage.command", EVERYDAY, "group the failures by bug, each with a small example"),
+    "bless": ("bless", EVERYDAY, "save what the tests print now as their expected output"),
+    "try": ("try_work", EVERYDAY, "test your work on an assignment before you hand it in"),
+    "grade": ("grade.command", EVERYDAY, "build, test and mark the submissions of a class"),
+    "list": ("list_tests", UPKEEP, "print the ids of the tests"),
+    "check": ("check", UPKEEP, "find mistakes in the tests without running them"),
+    "review": ("bless", UPKEEP, "accept or reject each changed output"),
+    "shrink": ("triage.shrink", STUDY, "cut one failing test down to a small one"),
+    "debug": ("debug", STUDY, "run a test's failing step under a debugger"),
+    "memcheck": ("memcheck.command", STUDY, "run the tests under valgrind"),
+    "perf": ("perf.command", STUDY, "time the executables against one another"),
+    "report": ("report", SAVED, "show a saved run again, in any format"),
+    "compare": ("compare.command", SAVED, "list what broke or was fixed between two saved runs"),
+    "merge": ("merge", SAVED, "join the shards of a run"),
+    "explain": ("explain", TEACHING, "show how a team's mark was calculated"),
+    "serve": ("serve", TEACHING, "let students try programs on a web page"),
+    "class": ("prepare_class", STEPS, "build the submissions, or export an assignment"),
+    "tournament": ("tournament.command", STEPS, "test and mark programs that are already built"),
 }

@@ -6,9 +6,17 @@ import os
 import sys
 from argparse import Namespace
 
-from .._command.arguments import Parser, add_running, add_selection, print_warnings, project_and_selectors, run_options
+from .._command.arguments import (
+    SELECTING,
+    Parser,
+    add_running,
+    add_selection,
+    print_warnings,
+    project_and_selectors,
+    run_options,
+)
 from .._command.exit import Exit
-from .._command.reporting import COLOR_CHOICES, uses_color
+from .._command.reporting import add_color, uses_color
 from .._core import Change, bless_mode, undo_blessing
 from .._engine.blessing import Blessing
 from .._util.config_search import has_config_suffix, usual_config
@@ -20,13 +28,34 @@ QUESTION = "[a]ccept, [r]eject, [s]kip, whole [d]iff or [q]uit? "
 
 
 def declare(parser: Parser) -> None:
-    parser.set_usage("[CONFIG] [SELECTOR...]", "gantlet.toml arrays --executable solution")
+    if parser.get_default("mode") == "bless":
+        parser.describe(
+            SELECTING,
+            """Run the tests, and save what each one prints now as its expected output. This edits your test files.
+            Each change is shown, and --undo takes the changes back. A crash or a timeout is never saved.""",
+            {
+                "See what would change": "--dry-run",
+                "Save the output of the executable `ref` for one folder": "tests/arrays --executable ref",
+            },
+        )
+        parser.add_argument("-n", "--dry-run", action="store_true", help="show each change, but do not write it")
+        about = "put back the files that the last `bless` or `review` changed, and run no tests"
+        parser.add_argument("--undo", action="store_true", help=about)
+    else:
+        parser.describe(
+            SELECTING,
+            """Run the tests, show each output that differs from the expected one, and ask whether to accept it.
+            The outputs that you accept are written to the test files after your last answer.""",
+            {"Go through the tests that failed last time": "--failed"},
+        )
+    add_color(parser, "Options")
     add_selection(parser)
     add_running(parser)
-    if parser.get_default("mode") == "bless":
-        parser.add_argument("-n", "--dry-run", action="store_true", help="show each change, and write nothing")
-        parser.add_argument("--undo", action="store_true", help="put back what the last blessing replaced")
-    parser.add_argument("--color", choices=COLOR_CHOICES, default="auto", metavar="WHEN", help="auto, always or never")
+    parser.refuse("--fast-fail", why="it needs the output of every selected test")
+    parser.refuse("--out", "--resume", why="it always runs the tests again, and does not save the run")
+    parser.refuse("--cluster", why="it runs the tests on this machine")
+    parser.refuse("--retries", "--repeat", why="it already runs each changed test again, to check the new output")
+    parser.hide("--keep")
 
 
 def main(arguments: Namespace) -> int:

@@ -6,7 +6,7 @@ from argparse import Namespace
 from collections import Counter
 
 from .._api.project import load
-from .._command.arguments import Parser
+from .._command.arguments import CONFIG, Parser
 from .._command.exit import Exit
 from .._util.text import count
 
@@ -14,13 +14,24 @@ MOST_OF_A_KIND = 20
 
 
 def declare(parser: Parser) -> None:
-    parser.set_usage("[CONFIG]", "tests/config.json --team team1 --minimum-tests 5")
+    parser.describe(
+        "[CONFIG] [options]",
+        """Look for mistakes in the tests and the config, such as a misspelt directive, a missing file or a test
+        that git ignores. Nothing is built or run. The exit status is 1 if there is a problem, and 0 if there are
+        only warnings.""",
+        {
+            "Check the project in this folder": "",
+            "Check your team's tests before you hand them in": "config.json --team team1 --minimum-tests 5",
+        },
+    )
     add = parser.add_argument
-    add("config", nargs="?", metavar="CONFIG", help="a config or its folder")
-    add("--team", metavar="NAME", help="require a package of this name, and check only that one")
-    add("--minimum-tests", type=int, metavar="N", help="require this many tests that count in each package")
-    add("--ignore", action="append", default=[], metavar="CODE", help="leave out findings of this kind; repeatable")
-    add("-v", "--verbose", action="store_true", help=f"show every finding, and not only {MOST_OF_A_KIND} of a kind")
+    add("config", nargs="?", metavar="CONFIG", help=CONFIG)
+    add("--team", metavar="NAME", help="check only the package of tests with this name, which must exist")
+    add("--minimum-tests", type=int, metavar="N", help="require at least this many usable tests in each package")
+    about = "leave out the findings with this code, such as git-untracked; can be repeated"
+    add("--ignore", action="append", default=[], metavar="CODE", help=about)
+    about = f"show every finding, and not only the first {MOST_OF_A_KIND} with each code"
+    add("-v", "--verbose", action="store_true", help=about)
 
 
 def main(arguments: Namespace) -> int:

@@ -10,7 +10,7 @@ import sys
 from argparse import Namespace
 
 from .. import _core
-from .._command.arguments import Parser, add_options, job_options, print_warnings, project_and_selectors
+from .._command.arguments import Parser, add_config_and, add_options, job_options, print_warnings, project_and_selectors
 from .._command.exit import handling
 from .._engine.workers import new_pool
 from .._util.errors import problem
@@ -18,14 +18,29 @@ from .._util.text import count, first_few, safe
 
 
 def declare(parser: Parser) -> None:
-    parser.set_usage("[CONFIG] TEST", "arrays/bounds.c -- gdb --args")
-    parser.usage = f"{parser.usage} [-- COMMAND...]"
+    parser.describe(
+        "[CONFIG] TEST [options] [-- COMMAND...]",
+        """Run the failing step of one test on your terminal, under a debugger or another tool. The earlier steps
+        run first, so the step has the same files, input and environment as in a test run. If no step fails, the
+        last one is used. The step runs outside the sandbox, with no time limit.""",
+        {
+            "Debug a test in gdb": "arrays/bounds.c -- gdb --args",
+            "Run the step by itself, to see all of its output": "arrays/bounds.c",
+        },
+    )
     parser.takes_command = True
+    add_config_and(parser, "TEST", "the id, name or path of one test")
+    parser.operands["COMMAND"] = "the tool to run the step under; the step's own command is added to its end"
+    add_options(parser, None, "job")
+    parser.refuse("--jobs", why="it runs only one test")
+    parser.reword(
+        "--timeout",
+        "the time limit for each step while the failing step is being found (default: the config's, or else 2)",
+    )
     add = parser.add_argument
-    add("operands", nargs="*", metavar="CONFIG TEST", help="a config or its folder; then a test's id or path")
-    add_options(add, "job")
-    add("--keep", action="store_true", help="keep the step's folder afterwards")
-    add("--sandbox", choices=["off"], metavar="off", help="debug a program that the config confines")
+    add("--keep", action="store_true", help="keep the step's working folder afterwards, and print its path")
+    about = "agree to run the step outside the sandbox, which is required if the config turns the sandbox on"
+    add("--sandbox", choices=["off"], metavar="off", help=about)
 
 
 def main(arguments: Namespace) -> int:

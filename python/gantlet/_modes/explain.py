@@ -17,11 +17,26 @@ from .._util.text import safe
 
 
 def declare(parser: Parser) -> None:
-    parser.set_usage("RUN TEAM", "gantlet-out team2")
-    parser.add_argument("run", metavar="RUN", help="a tournament's run file, or the folder that holds it")
-    parser.add_argument("team", metavar="TEAM", help="the name of its executable")
-    parser.add_argument("-v", "--verbose", action="store_true", help=f"list every test, and not only {MOST_LISTED}")
-    add_grading(parser, with_feedback=False)
+    parser.describe(
+        "RUN TEAM [options]",
+        """Show how one team's mark was calculated, from the tests that it failed to any late penalty. This reads
+        a finished grading. It runs no tests and changes no marks.""",
+        {
+            "Explain a mark": "gantlet-out team2",
+            "See what the mark would be under another policy": "gantlet-out team2 --policy lenient.toml",
+        },
+    )
+    parser.add_argument("run", metavar="RUN", help="the folder that `grade` wrote, or the run file in it")
+    parser.add_argument("team", metavar="TEAM", help="the team or student, as named in grades.csv")
+    about = f"list every test, and not only the first {MOST_LISTED} of each kind"
+    parser.add_argument("-v", "--verbose", action="store_true", help=about)
+    add_grading(parser, "Options", with_feedback=False)
+    parser.reword(
+        "--policy",
+        "calculate the mark under this policy file, or under the built-in policy `default` or `dragon-runner`"
+        " (default: the policy that the grading used)",
+    )
+    parser.reword("--force", "calculate the mark even if the run is incomplete or has problems")
 
 
 def main(arguments: Namespace) -> int:

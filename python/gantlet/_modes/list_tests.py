@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from argparse import Namespace
 
-from .._command.arguments import Parser, add_selection, given_options, print_warnings, project_and_selectors
+from .._command.arguments import SELECTING, Parser, add_selection, given_options, print_warnings, project_and_selectors
 from .._command.exit import Exit
 from .._core import Mode
 from .._util.text import safe
@@ -13,7 +13,12 @@ from .._views.failure import failure_text
 
 
 def declare(parser: Parser) -> None:
-    parser.set_usage("[CONFIG] [SELECTOR...]", "tests/config.json -p arrays")
+    parser.describe(
+        SELECTING,
+        """Print the id of each selected test, one on each line. You can give any of these ids as a selector. Test
+        programs are built and asked for their cases, and the exit status is 1 if that fails.""",
+        {"List every test": "", "List the tests that failed last time": "--failed"},
+    )
     add_selection(parser)
 
 

@@ -15,21 +15,29 @@ from .._engine.marking import load_policy
 from .._grading.folder import Folder
 from .._grading.saved import terms_of
 from .._grading.scoring import Scoring
+from .._grading.terms import GradeOptions
 from .._views.summary import closing_line
 from .memcheck.api import Memcheck
 from .perf.api import Perf
 
 
 def declare(parser: Parser) -> None:
-    parser.set_usage("DIR... --out DIR", "part1 part2 --out whole")
-    parser.add_argument("folders", nargs="+", metavar="DIR", help="the --out folder of each shard")
-    parser.add_argument("--out", required=True, metavar="DIR", help="the folder for the whole run's files")
-    add_grading(parser)
+    parser.describe(
+        "DIR... --out DIR [options]",
+        """Join the shards of a run, which were each run with --shard and --out. This writes the same files as one
+        whole run would have. If the shards come from `tournament`, it also gives the marks.""",
+        {"Join two shards": "part1 part2 --out whole"},
+    )
+    parser.add_argument("folders", nargs="+", metavar="DIR", help="the folder that each shard was saved in")
+    parser.add_argument("--out", required=True, metavar="DIR", help="the folder to write the whole run to (required)")
+    add_grading(parser, "Grading (only for the shards of a tournament)")
 
 
 def main(arguments: Namespace) -> int:
     load_policy(arguments.policy)
     run = Run(_core.Record.merge(arguments.folders, arguments.out))
+    if run._record.mode != "tournament" and grade_options(arguments) != GradeOptions():
+        arguments.parser.error("these shards do not come from `tournament`, so leave out the options for grading")
     print(closing_line(run))
     if run._record.mode == "tournament":
         with Folder(arguments.out) as folder:

@@ -8,7 +8,7 @@ from argparse import Namespace
 from typing import Any
 
 from .._api.project import load
-from .._command.arguments import Parser, duration
+from .._command.arguments import CONFIG, SANDBOXED, Parser, duration, sandbox_help
 from .._command.exit import Exit
 from .._command.grading import escaped_for_ci, table_lines
 from .._util.text import command_line, count, from_here, safe
@@ -26,49 +26,57 @@ OUTPUTS = {
     "similarity": (*FOR_ALL, "roster", "submissions", "prefix", "deadline", "late", "branch"),
 }
 MOST_LISTED = 40
-EXAMPLE = """course --roster roster.csv --submissions repos --build make --executable bin/calc \\
-      --tests 'tests/{team}' --deadline '2025-10-03 23:59 America/Edmonton'"""
 
 
 def declare(parser: Parser) -> None:
-    parser.set_usage("[CONFIG]", EXAMPLE)
-    parser.add_argument("config", nargs="?", metavar="CONFIG", help="yours: the solution, its tests and the toolchains")
-    add = parser.add_argument_group("whose work").add_argument
-    add("--roster", metavar="FILE", help="a table with a row for each student or team")
+    parser.describe(
+        "[CONFIG] [options]",
+        """Find and build the submissions of a class, without testing or marking them. This is the first step of
+        `grade`, which you will usually run instead. With --bundle, --autograder or --similarity, export the
+        assignment or the students' code instead.
+
+        An option overrides the key of the same name in the config's [class] table. The --out folder remembers
+        the options for finding and building submissions, and an empty value, as in --late '', clears one.""",
+        {
+            "Give students the visible tests": "--bundle tests.zip",
+            "Write an autograder for Gradescope": "--autograder autograder.zip --out-of 40",
+            "See which submissions build": "--submissions repos --build make --executable calc",
+        },
+    )
+    parser.add_argument("config", nargs="?", metavar="CONFIG", help=CONFIG)
+    add = parser.add_argument_group("Exporting").add_argument
+    add("--bundle", metavar="ZIP", help="write a zip of the visible tests, which students run with `gantlet try`")
+    add("--similarity", metavar="DIR", help="write each team's own code to this folder, for JPlag or Dolos to compare")
+    add("--autograder", metavar="ZIP", help="write an autograder to upload to Gradescope")
+    about = "the autograder's full score (default: the total of the tests' points)"
+    add("--out-of", type=float, metavar="POINTS", help=about)
+    about = "how long the autograder may spend on one submission (default: 540)"
+    add("--time-limit", type=duration, metavar="SECONDS", help=about)
+    about = "a wheel of gantlet for x86-64 Linux to put in the autograder (default: a copy of the installed gantlet)"
+    add("--wheel", metavar="FILE", help=about)
+    add = parser.add_argument_group("Finding submissions").add_argument
+    add("--roster", metavar="FILE", help="a CSV or Excel file with a row for each student or team")
     add("--submissions", metavar="PATH", help="a folder of repositories, or a download from Canvas or Moodle")
-    add("--prefix", metavar="TEXT", help="what comes before the team in each repository's name")
-    add("--only", action="append", default=[], metavar="TEAM", help="build it again even if unchanged; repeatable")
-    add = parser.add_argument_group("which version").add_argument
-    add("--deadline", metavar="TIME", help="with its zone, as in '2025-10-03 23:59 America/Edmonton'")
-    add("--late", metavar="SPAN", help="also take work this late, as in 72h or 3d, and record its hours")
-    add("--branch", metavar="NAME", help="(default: the one that is checked out)")
-    add = parser.add_argument_group("in each submission").add_argument
-    add("--build", action="append", metavar="COMMAND", help="what builds it, such as 'make all'; repeatable")
-    add("--build-timeout", type=seconds, metavar="SECONDS", help="time limit of each command (default: 600)")
-    add("--executable", metavar="PATH", help="the program, once it is built")
-    add("--runtime", metavar="PATH", help="its shared library")
-    add("--tests", metavar="PATH", help="the folder of the team's tests, which may hold {team}")
-    add = parser.add_argument_group("running it").add_argument
-    add(
-        "--out",
-        default="gantlet-class",
-        metavar="DIR",
-        help="where it all goes; it remembers the options above (default: gantlet-class)",
-    )
-    add("-j", "--jobs", type=int, metavar="N", help="builds at once (default: the CPUs that it may use)")
-    add("--sandbox", metavar="MODE", help="confine the builds: auto, require or off (default: auto)")
-    add = parser.add_argument_group("in place of preparing the class").add_argument
-    add("--bundle", metavar="ZIP", help="write the visible tests, which students run with `gantlet try`")
-    add("--similarity", metavar="DIR", help="write each team's own code, for JPlag or Dolos to compare")
-    add("--autograder", metavar="ZIP", help="write an autograder for Gradescope, with the options below")
-    add(
-        "--out-of",
-        type=float,
-        metavar="POINTS",
-        help="the full score (default: the tests' points)",
-    )
-    add("--time-limit", type=duration, metavar="SECONDS", help="for each submission (default: 540)")
-    add("--wheel", metavar="FILE", help="a gantlet for x86-64 Linux (default: this one)")
+    add("--prefix", metavar="TEXT", help="the text before the team's name in each repository's name, such as calc-")
+    about = "when the work is due, with a time zone, such as '2025-10-03 23:59 America/Edmonton'"
+    add("--deadline", metavar="TIME", help=about)
+    add("--late", metavar="SPAN", help="accept work for this long after the deadline, such as 72h or 3d")
+    add("--branch", metavar="NAME", help="the git branch to grade (default: the one that is checked out)")
+    add = parser.add_argument_group("Building submissions").add_argument
+    about = "the command that builds each submission, such as 'make all'; repeat the option for several commands"
+    add("--build", action="append", metavar="COMMAND", help=about)
+    about = f"the time limit for each build command (default: {BUILD_SECONDS:g})"
+    add("--build-timeout", type=seconds, metavar="SECONDS", help=about)
+    add("--executable", metavar="PATH", help="the path of the program inside each submission, once it is built")
+    add("--runtime", metavar="PATH", help="the path of the program's shared library inside each submission")
+    about = "the folder of the team's own tests inside each submission; {team} is replaced by the team's name"
+    add("--tests", metavar="PATH", help=about)
+    about = "build this team again even if its work has not changed; can be repeated"
+    add("--only", action="append", default=[], metavar="TEAM", help=about)
+    about = "the folder for the built submissions and their logs (default: gantlet-class)"
+    add("--out", default="gantlet-class", metavar="DIR", help=about)
+    add("-j", "--jobs", type=int, metavar="N", help="how many builds to run at once (default: the number of CPUs)")
+    add("--sandbox", metavar="MODE", help=sandbox_help("the builds", SANDBOXED))
 
 
 def main(arguments: Namespace) -> int:

@@ -11,8 +11,14 @@ from .._command.reporting import add_reporting, chosen_reporters
 
 
 def declare(parser: Parser) -> None:
-    parser.set_usage("RUN", "run.jsonl --reporter junit=junit.xml")
-    parser.add_argument("run", metavar="RUN", help="a run file, as `--reporter jsonl=FILE` writes it")
+    parser.describe(
+        "RUN [options]",
+        """Show a saved run again, or convert it to another format. No tests run, and the project is not needed.
+        The exit status is 0 if the saved run passed, and 1 otherwise.""",
+        {"Make a web page from a saved run": "run.jsonl --reporter html=report.html"},
+    )
+    about = "a run file, such as the run.jsonl in an --out folder, or a file that --reporter jsonl=FILE wrote"
+    parser.add_argument("run", metavar="RUN", help=about)
     add_reporting(parser)
 
 

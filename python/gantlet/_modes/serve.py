@@ -21,19 +21,49 @@ LONGEST_QUEUE = 500
 
 
 def declare(parser: Parser) -> None:
-    parser.set_usage("[PATH]", "tests/config.json --port 8080 --publish examples")
-    parser.add_argument("path", nargs="?", metavar="PATH", help="a config, or a folder of them")
-    add = parser.add_argument_group("who can reach it, and what they see").add_argument
-    add("--host", default="127.0.0.1", metavar="ADDRESS", help="listen here; all but loopback need a token")
-    add("--port", type=int, default=5000, metavar="N", help="0 for any that is free (default: 5000)")
-    add("--token", help="what clients must send (default: $GANTLET_TOKEN, which `ps` does not show)")
-    add("--allow-host", action="append", default=[], metavar="NAME", help="a name that it goes by; needs a token")
-    add("--allow-origin", action="append", default=[], metavar="URL", help="a site whose pages may call it")
-    add("--publish", action="append", default=[], metavar="SELECTOR", help="show these tests, with their answers")
-    add = parser.add_argument_group("running posted tests").add_argument
-    add_options(add, "job")
-    add("--queue", type=int, default=32, metavar="N", help="jobs that may wait; more are refused (default: 32)")
-    add("--sandbox", default="require", metavar="require", help="it takes no other")
+    parser.describe(
+        "[PATH] [options]",
+        """Start a web server on which students can run their own programs with your toolchains, from a page or
+        through an HTTP API. Every program runs in the sandbox. By default, only this machine can connect, and
+        none of your tests is shown.""",
+        {"Serve on port 8080, and show the tests in one folder as examples": "--port 8080 --publish tests/examples"},
+    )
+    about = "a config file, or a folder of configs (default: the config in this folder, or the nearest above it)"
+    parser.add_argument("path", nargs="?", metavar="PATH", help=about)
+    add = parser.add_argument_group("Access").add_argument
+    about = "the address to listen on; one that other machines can reach needs a token (default: 127.0.0.1)"
+    add("--host", default="127.0.0.1", metavar="ADDRESS", help=about)
+    add(
+        "--port",
+        type=int,
+        default=5000,
+        metavar="N",
+        help="the port to listen on, or 0 for any free one (default: 5000)",
+    )
+    add(
+        "--token",
+        metavar="TOKEN",
+        help="a secret of 16 or more characters that clients must send; it is safer to set GANTLET_TOKEN, which"
+        " other users cannot see with `ps`",
+    )
+    about = "also answer requests for this host name, which needs a token; can be repeated"
+    add("--allow-host", action="append", default=[], metavar="NAME", help=about)
+    about = "let the pages of this web site call the server; can be repeated"
+    add("--allow-origin", action="append", default=[], metavar="URL", help=about)
+    about = "show these tests to clients, along with their expected output; can be repeated"
+    add("--publish", action="append", default=[], metavar="SELECTOR", help=about)
+    title = "Running programs"
+    add_options(parser, title, "job")
+    parser.reword("--jobs", "how many programs to run at once (default: the number of CPUs)")
+    parser.reword(
+        "--executable",
+        "offer only this executable, and with =PATH use that program for it; can be repeated (default: all of"
+        " them, or for a class only the solution)",
+    )
+    parser.reword("--toolchain", "offer only this toolchain; can be repeated")
+    about = "how many requests may wait for their turn before more are refused (default: 32)"
+    parser.add_argument_group(title).add_argument("--queue", type=int, default=32, metavar="N", help=about)
+    parser.add_argument("--sandbox", default="require", metavar="require")
 
 
 def main(arguments: Namespace) -> int:

@@ -25,9 +25,18 @@ from ..exports._submission import NAME, Tester, recipe_of, why_untested
 
 
 def declare(parser: Parser) -> None:
-    parser.set_usage("[BUNDLE] [WORK...]", "tests.zip calc.py")
-    about = "the bundle of tests, as a zip or unpacked, and your files or their folder (default for each: here)"
-    parser.add_argument("paths", nargs="*", type=Path, metavar="PATH", help=about)
+    parser.describe(
+        "[BUNDLE] [WORK...]",
+        """Test your work on an assignment before you hand it in. This builds a copy of your work as the grader
+        will, and runs the tests that your instructor gave out. Your files are not changed. Grading may use more
+        tests than these.""",
+        {"Test the work in this folder": "tests.zip", "Test one file": "tests.zip calc.py"},
+    )
+    parser.add_argument("paths", nargs="*", type=Path, metavar="PATH")
+    parser.operands["BUNDLE"] = (
+        "your instructor's zip of tests, or the folder where you unpacked it (default: this folder)"
+    )
+    parser.operands["WORK"] = "your files, or the folder that holds them (default: this folder)"
 
 
 def main(arguments: Namespace) -> int:

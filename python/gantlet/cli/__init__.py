@@ -12,7 +12,7 @@ from .._engine.options import COMMAND
 from .._engine.workers import end_warm_worker, start_warm_worker
 from .._modes import DEFAULT_MODE
 from .._util.errors import ConfigError, NothingSelected
-from ._modes import command_of, refuse_mistyped_mode, split_mode
+from ._modes import command_of, refuse_mistyped_mode, refuse_unknown, split_mode
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -68,11 +68,11 @@ def main(program: str, words: list[str], *, owns_process: bool = False) -> int:
         sys.stdout.reconfigure(errors="backslashreplace", line_buffering=False, write_through=False)
     try:
         with on_stop(interrupt):
-            mode, words = split_mode(program, words)
+            mode, rest = split_mode(program, words)
             try:
                 if owns_process and mode == DEFAULT_MODE:
                     start_warm_worker()
-                status = run_mode(program, mode, words)
+                status = run_mode(program, mode, rest, is_named=rest != words)
             finally:
                 end_warm_worker()
         sys.stdout.flush()
@@ -99,20 +99,27 @@ def main(program: str, words: list[str], *, owns_process: bool = False) -> int:
     return status
 
 
-def run_mode(program: str, mode: str, words: list[str]) -> int:
+def run_mode(program: str, mode: str, words: list[str], *, is_named: bool) -> int:
     has_script = mode == "script" and bool(words) and not words[0].startswith("-")
     parser, command = command_of(program, mode, words[0] if has_script else None)
-    on_unknown = (lambda arguments: refuse_mistyped_mode(arguments.operands)) if mode == DEFAULT_MODE else None
-    arguments = parser.read(words[has_script:], on_unknown)
+    if parser.has_overview and not is_named:
+        parser.overview = lambda: overview(program)
+    arguments = parser.read(words[has_script:], refuse_unknown)
     earlier = COMMAND.set(program)
     try:
         return command(arguments)
     except ConfigError as error:
         if mode == DEFAULT_MODE:
-            refuse_mistyped_mode(arguments.operands, error.problems)
+            refuse_mistyped_mode(program, arguments.operands, error.problems)
         raise
     finally:
         COMMAND.reset(earlier)
+
+
+def overview(program: str) -> str:
+    from ._overview import overview
+
+    return overview(program)
 
 
 def open_closed_streams() -> None:

@@ -81,9 +81,15 @@ complete -c dragon-runner -f -a '(__gantlet)'
 
 
 def declare(parser: Parser) -> None:
-    parser.set_usage("SHELL", "bash >> ~/.bashrc")
-    parser.add_argument("shell", choices=SCRIPT_FOR, metavar="SHELL", help="bash, zsh or fish")
+    parser.describe(
+        "SHELL",
+        """Print the script that lets your shell complete commands, options and test names when you press Tab.
+        Add the script to your shell's start-up file once.""",
+        {"Set up completion in bash": "bash >> ~/.bashrc"},
+    )
+    parser.add_argument("shell", choices=SCRIPT_FOR, metavar="SHELL", help="your shell: bash, zsh or fish")
     parser.add_argument("--line", help=SUPPRESS)
+    parser.hide("--line")
 
 
 def main(arguments: Namespace) -> int:
@@ -127,8 +133,8 @@ def complete(program: str, before: list[str], word: str) -> tuple[bool, str, dic
         if option is None:
             return False, start, {}
     elif word.startswith("-"):
-        shown = (action for action in parser._actions if action.help != SUPPRESS)
-        return False, "", {flag: action.help or "" for action in shown for flag in action.option_strings}
+        flags = parser.listed_flags() | {"--help": "describe this command and its options"}
+        return False, "", {flag: re.split(r"[:;] | \(", about)[0] for flag, about in flags.items()}
     if option:
         name, equals, _ = word[len(start) :].partition("=")
         if equals and "[=" in str(option.metavar):
@@ -148,7 +154,7 @@ def operand(parser: Parser, given: list[str], word: str, may_be_mode: bool) -> t
     place = places[min(len(given), len(places) - 1)]
     if place.choices:
         return False, "", dict.fromkeys(place.choices, "")
-    modes = {name: purpose for name, (_, purpose) in MODES.items() if may_be_mode and not given}
+    modes = {name: purpose for name, (*_, purpose) in MODES.items() if may_be_mode and not given}
     return True, "", modes | dict.fromkeys(from_project(place.dest, given, word), "")
 
 

@@ -34,11 +34,13 @@ impl Mode for Bless {
     }
 
     fn check_options(&self, options: &mut Options, _: &Project) -> Result<Option<Problem>, Problem> {
+        // Nothing would say where the folders are.
+        options.keep = false;
         let Options { fail_fast, out, resume, cluster, .. } = options;
         let given =
-            [("fail-fast", *fail_fast), ("out", out.is_some()), ("resume", *resume), ("cluster", cluster.is_some())];
-        let Some((flag, _)) = given.into_iter().find(|(_, is_given)| *is_given) else { return Ok(None) };
-        let message = format!("`--{flag}` has no meaning in blessing, which runs every test afresh, here");
+            [("fail_fast", *fail_fast), ("out", out.is_some()), ("resume", *resume), ("cluster", cluster.is_some())];
+        let Some((name, _)) = given.into_iter().find(|(_, is_given)| *is_given) else { return Ok(None) };
+        let message = format!("`{name}` has no meaning in blessing, which runs every test again on this machine");
         Err(Problem::error("usage", message, "leave it out"))
     }
 

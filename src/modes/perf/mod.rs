@@ -69,7 +69,7 @@ impl Mode for Perf {
             return Err(Problem::error(
                 "usage",
                 "perf compares times, so it runs on one machine",
-                "leave out --cluster",
+                "leave out `cluster`",
             ));
         }
         let message = match options.jobs.replace(Slots(1)) {

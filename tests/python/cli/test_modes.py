@@ -1,4 +1,4 @@
-"""Finding one's way on the command line: help, mistyped modes, and completion in real shells."""
+"""Finding one's way on the command line: mistyped modes, and completion in real shells."""
 
 import re
 import shlex
@@ -7,22 +7,7 @@ import pytest
 from projects import PASSING, Terminal, needs
 from targets import FILES, declare
 
-from gantlet._dragon_runner.scripts.command import SCRIPTS
-from gantlet.cli import main
-from gantlet.cli._modes import MODES, parser_of, split_mode
-
-
-@pytest.mark.parametrize("command", [*MODES, *(f"script {name}" for name in SCRIPTS)])
-def test_each_help_is_short_and_has_an_example_that_parses(capsys, command):
-    with pytest.raises(SystemExit) as exit:
-        main("gantlet", [*command.split(), "--help"])
-    text = capsys.readouterr().out
-    lines = text.splitlines()
-    assert exit.value.code == 0 and len(lines) <= (76 if command == "regular" else 45) and max(map(len, lines)) <= 100
-    program, *example = shlex.split(text.partition("example:")[2].partition(">")[0].replace("\\\n", ""))
-    mode, words = split_mode(program, example)
-    script = [words.pop(0)] if mode == "script" else []
-    assert parser_of(program, mode, *script).read(words).mode == command.split()[0]
+from gantlet.cli._modes import split_mode
 
 
 @pytest.mark.parametrize(
@@ -52,7 +37,7 @@ def test_a_mode_is_the_first_operand_and_never_an_options_value(line, mode, rest
         ("tournamnet config.json --policy x", "did you mean `tournament`?"),
         ("watch", "did you mean `--watch`?"),
         ("run config.json", "leave it out"),
-        ("zzzzz config.json", "use one of"),
+        ("zzzzz config.json", "`gantlet --help` lists the commands"),
     ],
 )
 def test_a_mistyped_mode_gets_the_nearest(folder, line, said):

@@ -16,7 +16,12 @@ FEWEST_TESTS = 5
 
 
 def declare(parser: Parser) -> None:
-    add_operands(parser, "KEY PACKAGES CONTENT", "key.txt submitted-testfiles ''")
+    add_operands(
+        parser,
+        "KEY PACKAGES CONTENT",
+        "Add tests to each student's package until it has five.",
+        {"Add empty tests": "key.txt submitted-testfiles ''"},
+    )
 
 
 def main(arguments: Namespace) -> int:

@@ -10,7 +10,7 @@ from argparse import Namespace
 from pathlib import Path
 
 from ..._api.project import load
-from ..._command.arguments import Parser, duration
+from ..._command.arguments import SANDBOXED, Parser, duration, sandbox_help
 from ..._core import remove
 from ..._util.errors import problem
 from ..._util.files import writing
@@ -22,11 +22,16 @@ NO_CONFIG = {"test": {"none": {"binary": "true"}}}
 
 
 def declare(parser: Parser) -> None:
-    add_operands(parser, "DIR LOG SUBSTRING JOBS", "repos build.log calc 4")
-    add = parser.add_argument
-    add("--build-timeout", type=duration, default=BUILD_SECONDS, metavar="SECONDS", help="(default: 600)")
-    add("--sandbox", metavar="MODE", help="confine the builds: auto, require or off")
-    add("--config", metavar="FILE", help="a config whose sandbox says what else they may read")
+    add_operands(
+        parser,
+        "DIR LOG SUBSTRING JOBS [options]",
+        "Run `cmake ..` and `make` in the build/ folder of each repository, after deleting what that folder held.",
+        {"Build the repositories with `calc` in their names": "repos build.log calc 4"},
+    )
+    add, about = parser.add_argument, f"the time limit for each build command (default: {BUILD_SECONDS:g})"
+    add("--build-timeout", type=duration, default=BUILD_SECONDS, metavar="SECONDS", help=about)
+    add("--sandbox", metavar="MODE", help=sandbox_help("the builds", SANDBOXED))
+    add("--config", metavar="FILE", help="a config whose `sandbox` settings apply to the builds")
 
 
 def main(arguments: Namespace) -> int:

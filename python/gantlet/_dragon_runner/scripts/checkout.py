@@ -16,7 +16,12 @@ from .repositories import add_operands, each, folders_in, set_aside
 
 
 def declare(parser: Parser) -> None:
-    add_operands(parser, "DIR TIME", "repos '2025-10-03 23:59:59 America/Edmonton'")
+    add_operands(
+        parser,
+        "DIR TIME",
+        "In each repository, check out the last commit that was made by the deadline. This changes the repositories.",
+        {"Check out the work as it was when it was due": "repos '2025-10-03 23:59:59 America/Edmonton'"},
+    )
 
 
 def main(arguments: Namespace) -> int:

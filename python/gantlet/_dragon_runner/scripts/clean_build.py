@@ -11,7 +11,8 @@ from .repositories import add_operands, each, folders_in
 
 
 def declare(parser: Parser) -> None:
-    add_operands(parser, "DIR", "repos")
+    about = "Remove the build/ folder of each repository."
+    add_operands(parser, "DIR", about, {"Clean the repositories in the folder `repos`": "repos"})
 
 
 def main(arguments: Namespace) -> int:

@@ -12,7 +12,12 @@ from .repositories import add_operands, each, folders_in, read_key, repository_o
 
 
 def declare(parser: Parser) -> None:
-    add_operands(parser, "KEY DIR PROJECT", "key.txt repos calc")
+    add_operands(
+        parser,
+        "KEY DIR PROJECT",
+        "Copy each student's tests from tests/testfiles/ in their repository to submitted-testfiles/ID.",
+        {"Gather the tests of the repositories with `calc` in their names": "key.txt repos calc"},
+    )
 
 
 def main(arguments: Namespace) -> int:

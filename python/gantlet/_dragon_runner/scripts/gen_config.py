@@ -21,8 +21,15 @@ from .repositories import add_operands, folders_in, read_key, repository_of
 
 
 def declare(parser: Parser) -> None:
-    add_operands(parser, "KEY DIR BINARY", "key.txt repos calc --runtime libcalc.so")
-    parser.add_argument("--runtime", metavar="LIB", help="the name of a shared library in each repository's bin/")
+    add_operands(
+        parser,
+        "KEY DIR BINARY [options]",
+        """Write a config.json that lists each student's executable. If this folder already has a config.json, its
+        solution, toolchains and other settings are kept.""",
+        {"List each bin/calc, with its library": "key.txt repos calc --runtime libcalc.so"},
+    )
+    about = "the name of a shared library in each repository's bin/ folder"
+    parser.add_argument("--runtime", metavar="LIB", help=about)
 
 
 def main(arguments: Namespace) -> int:

@@ -56,10 +56,15 @@ class Shares:
 
 
 def declare(parser: Parser) -> None:
-    parser.set_usage("CSV... OUT", "toolchain_llvm.csv points.csv")
-    parser.add_argument("tables", nargs="+", metavar="CSV", help="each toolchain's table")
-    parser.add_argument("out", metavar="OUT", help="the file to write")
-    parser.add_argument("--solution-name", metavar="NAME", help="the solution's package (default: solution, or TA)")
+    parser.describe(
+        "CSV... OUT [options]",
+        "Calculate each team's points from the tables that `tournament` wrote, by dragon-runner's rules.",
+        {"Score a tournament with one toolchain": "toolchain_llvm.csv points.csv"},
+    )
+    parser.add_argument("tables", nargs="+", metavar="CSV", help="the tournament's table for each toolchain")
+    parser.add_argument("out", metavar="OUT", help="the CSV file to write the points to")
+    about = "the name of the solution's package of tests (default: solution, or else TA)"
+    parser.add_argument("--solution-name", metavar="NAME", help=about)
 
 
 def main(arguments: Namespace) -> int:

@@ -16,9 +16,14 @@ NUMBER = re.compile(r"\+?(\d+\.?\d*|\.\d+)(e[-+]?\d{1,2})?", re.I | re.A)
 
 
 def declare(parser: Parser) -> None:
-    parser.set_usage("PERF_CSV OUT", "perf.csv scores.csv")
-    parser.add_argument("times", metavar="PERF_CSV", help="the table that `perf` wrote")
-    parser.add_argument("out", metavar="OUT", help="the file for the names, and the scores under them")
+    parser.describe(
+        "PERF_CSV OUT",
+        """Calculate each team's score from a table of times. On each test, a team scores the fastest time divided
+        by its own time. Its final score is the mean over the tests.""",
+        {"Score the last perf run": "perf.csv scores.csv"},
+    )
+    parser.add_argument("times", metavar="PERF_CSV", help="the table of times that `perf` wrote")
+    parser.add_argument("out", metavar="OUT", help="the CSV file to write the scores to")
 
 
 def main(arguments: Namespace) -> int:

@@ -20,15 +20,15 @@ from ...course.roster import NAME, NAME_RULE
 STALE = ".stale"
 OPERANDS = {
     "KEY": "a file with a line `ID REPO` for each student, or `ID1,ID2 REPO` for a team",
-    "DIR": "the folder of repositories",
-    "TIME": "as `2025-10-03 23:59:59 America/Edmonton`; without a zone, it is this machine's",
-    "LOG": "the file for every build's output",
-    "SUBSTRING": "only the repositories whose names hold this",
-    "PROJECT": "only the repositories whose names hold this",
-    "JOBS": "for `make -j`",
-    "PACKAGES": "the folder of packages",
+    "DIR": "the folder that holds the repositories",
+    "TIME": "the deadline, such as '2025-10-03 23:59:59 America/Edmonton'; without a time zone, this machine's is used",
+    "LOG": "the file to write the output of all the builds to",
+    "SUBSTRING": "build only the repositories whose names contain this text",
+    "PROJECT": "use only the repositories whose names contain this text",
+    "JOBS": "the number of jobs to pass to `make -j`",
+    "PACKAGES": "the folder that holds each student's package of tests",
     "CONTENT": "the text of each test that is added",
-    "BINARY": "the name of the program in each repository's bin/",
+    "BINARY": "the name of the program in each repository's bin/ folder",
 }
 
 
@@ -91,9 +91,9 @@ def set_aside(folder: Path, *, scripts_too: bool) -> None:
             path.rename(path.with_name(path.name + STALE))
 
 
-def add_operands(parser: Parser, operands: str, example: str) -> None:
-    parser.set_usage(operands, example)
-    for operand in operands.split():
+def add_operands(parser: Parser, usage: str, about: str, examples: dict[str, str]) -> None:
+    parser.describe(usage, about, examples)
+    for operand in usage.removesuffix("[options]").split():
         kind = int if operand == "JOBS" else str
         parser.add_argument(operand.lower(), metavar=operand, type=kind, help=OPERANDS[operand])
 

@@ -10,9 +10,14 @@ from .api import compare
 
 
 def declare(parser: Parser) -> None:
-    parser.set_usage("OLD NEW", "before after")
-    parser.add_argument("old", metavar="OLD", help="a run file, or the --out folder that holds it")
-    parser.add_argument("new", metavar="NEW", help="the later run")
+    parser.describe(
+        "OLD NEW",
+        """Compare two saved runs, and list the tests that broke or were fixed between them. To save a run, give it
+        --out DIR. The exit status is 1 if a test broke.""",
+        {"Compare the runs that were saved with --out before and --out after": "before after"},
+    )
+    parser.add_argument("old", metavar="OLD", help="the earlier run: its run file, or the folder that holds it")
+    parser.add_argument("new", metavar="NEW", help="the later run: its run file, or the folder that holds it")
 
 
 def main(arguments: Namespace) -> int:

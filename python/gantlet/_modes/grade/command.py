@@ -8,7 +8,7 @@ from argparse import Namespace
 from typing import TYPE_CHECKING
 
 from ..._api.project import Project, load
-from ..._command.arguments import Parser, print_warnings, quiet_cluster, usual_error_rule
+from ..._command.arguments import CONFIG, Parser, print_warnings, quiet_cluster, usual_error_rule
 from ..._command.exit import Exit, dying, on_stop
 from ..._command.grading import add_grading, escaped_for_ci, grade_options, print_notices, summary, table_lines
 from ..._grading.folder import USUAL_FOLDER, Folder
@@ -25,19 +25,42 @@ if TYPE_CHECKING:
 
 
 def declare(parser: Parser) -> None:
-    parser.set_usage("[CONFIG | RUN]", "calc/gantlet.toml")
+    parser.describe(
+        "[CONFIG | RUN] [options]",
+        """Grade a class. This finds and builds each submission, runs the tests in a sandbox, and writes the marks,
+        each team's feedback and a report. The config's [class] table says where the submissions are, and its
+        [policy] table says how results become marks.
+
+        Run it again after any change. It redoes only what changed, and lists each mark that moved.""",
+        {
+            "Grade the assignment in this folder": "",
+            "Also fill in a gradebook from Canvas": "--gradebook canvas.csv --column 'Assignment 1'",
+            "Mark the saved results again under another policy": "gantlet-out --policy lenient.toml",
+        },
+    )
     add = parser.add_argument
-    add("path", nargs="?", metavar="CONFIG | RUN", help="an assignment; or a saved run, to mark it again")
-    add("--out", metavar="DIR", help=f"the folder for the files (default: {USUAL_FOLDER}, or the run's)")
-    add("-j", "--jobs", type=int, metavar="N", help="builds or tests at once (default: the CPUs)")
-    add("--cluster", metavar="ADDRESS", help="run the tests on the machines of this Dask scheduler")
+    add("path", nargs="?", metavar="CONFIG | RUN")
+    parser.operands["CONFIG"] = CONFIG
+    parser.operands["RUN"] = "the folder or run file of an earlier grading, to mark it again without running any tests"
+    about = f"the folder for the marks, feedback and report (default: {USUAL_FOLDER}, or the folder of RUN)"
+    add("--out", metavar="DIR", help=about)
+    about = "how many builds or tests to run at once (default: the number of CPUs)"
+    add("-j", "--jobs", type=int, metavar="N", help=about)
+    add("--cluster", metavar="ADDRESS", help="run the tests on the Dask cluster whose scheduler has this address")
     add_grading(parser)
-    add = parser.add_argument_group("filling in a gradebook").add_argument
-    add("--gradebook", metavar="FILE", help=f"your export from Canvas or Moodle; the result is {GRADEBOOK}")
-    add("--column", metavar="NAME", help="the assignment's column")
-    add("--out-of", type=float, metavar="POINTS", help="its full score, if the export does not say")
-    add("--roster", metavar="FILE", help="each team's members (default: those that the class was prepared with)")
-    add("--id-column", metavar="NAME", help="the column of their ids (default: the one that holds most)")
+    add = parser.add_argument_group("Filling in a gradebook (each overrides the config's [class] table)").add_argument
+    about = f"a gradebook that you exported from Canvas or Moodle; the filled-in copy is {GRADEBOOK}"
+    add("--gradebook", metavar="FILE", help=about)
+    add("--column", metavar="NAME", help="the name of the gradebook's column for this assignment")
+    about = "the assignment's full score (default: the one in the gradebook)"
+    add("--out-of", type=float, metavar="POINTS", help=about)
+    about = "a table of each team's members, used only to fill in the gradebook (default: the class's roster)"
+    add("--roster", metavar="FILE", help=about)
+    about = "the gradebook's column of student ids (default: the column that holds most of the roster's ids)"
+    add("--id-column", metavar="NAME", help=about)
+    limits = "--timeout", "--output-limit", "--error-match", "--sandbox"
+    parser.refuse(*limits, why="set that in the config, so that every grading uses the same value")
+    parser.refuse("--resume", why="it always reuses the results that are still valid")
 
 
 def main(arguments: Namespace) -> int:
@@ -81,6 +104,8 @@ def grade_config(arguments: Namespace, course: Project) -> int:
 
 
 def grade_run(arguments: Namespace, path: str) -> int:
+    for flag in (flag for flag in ("jobs", "cluster") if getattr(arguments, flag) is not None):
+        arguments.parser.error(f"`--{flag}` has no effect here: {path} is a saved run, so no tests will run")
     with dying():
         run, home = open_saved(path, latest=True)
     with Folder(arguments.out or home.path) as folder:

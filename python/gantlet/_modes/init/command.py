@@ -67,17 +67,27 @@ done 3<"$1"
 
 
 def declare(parser: Parser) -> None:
-    parser.set_usage("[PATH]", "tests/config.json")
-    about = "a folder for a new project, or a dragon-runner, lit, turnt or cram suite (default: here)"
+    parser.describe(
+        "[PATH] [options]",
+        """Write a gantlet.toml. In a new folder, this also writes a small example that is ready to run. If PATH is
+        a test suite for dragon-runner, lit, turnt or cram, the gantlet.toml runs that suite. No file is ever
+        overwritten.""",
+        {
+            "Start a project in a new folder": "demo",
+            "Start a Python assignment": "--assignment python calc",
+            "Convert a dragon-runner config": "tests/config.json",
+        },
+    )
+    about = "the folder for a new project, or an existing suite's folder or config (default: this folder)"
     parser.add_argument("path", nargs="?", default=".", metavar="PATH", help=about)
     parser.add_argument(
         "--assignment",
         type=lambda text: text.lower().replace("cpp", "c++"),
         choices=list(LANGUAGES),
         metavar="LANGUAGE",
-        help=f"write an assignment that is ready to grade, in {', '.join(LANGUAGES)}",
+        help=f"write an example assignment that is ready to grade, in one of these languages: {', '.join(LANGUAGES)}",
     )
-    parser.add_argument("--print", action="store_true", help="print the config, and write nothing")
+    parser.add_argument("--print", action="store_true", help="print the gantlet.toml, and do not write any files")
 
 
 def main(arguments: Namespace) -> int:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from argparse import Namespace
 
-from ..._command.arguments import Parser
+from ..._command.arguments import SANDBOXED, SELECTING, Parser, sandbox_help
 from ..._command.running import add_run_options, execute, exit_status
 from ..._core import memcheck_mode
 from ..._util.errors import printable
@@ -12,17 +12,22 @@ from .api import Memcheck
 
 
 def declare(parser: Parser) -> None:
-    parser.set_usage("[CONFIG] [SELECTOR...]", "tests/config.json --valgrind=--track-origins=yes")
-    add_run_options(parser)
-    add = parser.add_argument_group("under valgrind").add_argument
-    add("--slowdown", type=float, metavar="N", help="give its step N times the timeout (default: 30)")
-    add(
-        "--valgrind",
-        action="append",
-        default=[],
-        metavar="OPTION",
-        help="pass it this, as in --valgrind=--num-callers=30",
+    parser.describe(
+        SELECTING,
+        """Run the tests with the last step of each under valgrind, which must be installed. A test fails if
+        valgrind finds a memory leak or an invalid use of memory, even if its output is right.""",
+        {
+            "Check every test": "",
+            "Find where an uninitialised value came from": "tests/arrays --valgrind=--track-origins=yes",
+        },
     )
+    add = parser.add_argument_group("Valgrind").add_argument
+    about = "multiply the time limit of the step under valgrind by this much (default: 30)"
+    add("--slowdown", type=float, metavar="N", help=about)
+    about = "pass an option to valgrind; write it with `=`, as in --valgrind=--num-callers=30; can be repeated"
+    add("--valgrind", action="append", default=[], metavar="OPTION", help=about)
+    add_run_options(parser)
+    parser.reword("--sandbox", sandbox_help("the programs", SANDBOXED))
 
 
 def main(arguments: Namespace) -> int:

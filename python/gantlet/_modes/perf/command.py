@@ -6,7 +6,7 @@ import sys
 from argparse import Namespace
 
 from ..._api.run import Run
-from ..._command.arguments import Parser
+from ..._command.arguments import SANDBOXED, SELECTING, Parser, sandbox_help
 from ..._command.exit import Exit
 from ..._command.running import add_run_options, execute
 from ..._core import perf_mode
@@ -15,12 +15,22 @@ from .api import OLD_TABLE, Perf
 
 
 def declare(parser: Parser) -> None:
-    parser.set_usage("[CONFIG] [SELECTOR...]", "class.json -p benchmarks --repeats 9 --out perf")
+    parser.describe(
+        SELECTING,
+        """Time every executable on every test, and score the executables against one another. Tests run one at a
+        time, so keep other work off the machine. A wrong answer scores 0, and does not make the command fail.""",
+        {"Time one folder of tests, with nine runs of each": "tests/benchmarks --repeats 9 --out times"},
+    )
+    add = parser.add_argument_group("Timing").add_argument
+    add("--repeats", type=int, metavar="N", help="how many times to time each test; the median counts (default: 5)")
+    add("--warmups", type=int, metavar="N", help="how many times to run each test before timing it (default: 1)")
     add_run_options(parser)
-    add = parser.add_argument_group("timing them").add_argument
-    add("--repeats", type=int, metavar="N", help="timed runs of each test (default: 5)")
-    add("--warmups", type=int, metavar="N", help="runs before those, which are not timed (default: 1)")
     parser.set_defaults(out="gantlet-out")
+    parser.reword("--out", "the folder for the tables of times, the report and the run file (default: gantlet-out)")
+    parser.reword("--sandbox", sandbox_help("the programs", SANDBOXED))
+    parser.refuse("--cluster", why="times can be compared only if they come from one machine")
+    parser.refuse("--retries", "--repeat", why="use `--repeats` to set how many times each test is timed")
+    parser.hide("--jobs", "--resume")
 
 
 def main(arguments: Namespace) -> int:

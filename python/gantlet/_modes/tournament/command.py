@@ -7,10 +7,20 @@ from argparse import Namespace
 from collections.abc import Callable, Iterator
 
 from ..._api.project import Project
-from ..._command.arguments import Parser, add_running, add_selection, print_warnings, project_and_selectors, run_options
+from ..._command.arguments import (
+    SANDBOXED,
+    SELECTING,
+    Parser,
+    add_running,
+    add_selection,
+    print_warnings,
+    project_and_selectors,
+    run_options,
+    sandbox_help,
+)
 from ..._command.exit import Exit, on_stop
 from ..._command.grading import add_grading, escaped_for_ci, grade_options, print_notices, summary
-from ..._command.reporting import add_reporting, chosen_reporters, on_stdout, uses_color
+from ..._command.reporting import REPORTING, add_reporting, chosen_reporters, on_stdout, reporter_help, uses_color
 from ..._grading.folder import USUAL_FOLDER, Folder, Saved
 from ..._grading.playing import Match, Played
 from ..._grading.scoring import Scoring
@@ -24,14 +34,26 @@ ASKED_FOR = ("partial-selection", "partial-shard")
 
 
 def declare(parser: Parser) -> None:
-    parser.set_usage("[CONFIG] [SELECTOR...]", "class.json --out marks --policy policy.toml")
+    parser.describe(
+        SELECTING,
+        """Run every team's executable on every package of tests, and mark the teams. The config must list programs
+        that are already built, as the config that `class` writes does. This is the second step of `grade`, which
+        you will usually run instead. Use this one to run a shard or a selection of the tests.""",
+        {"Mark the class that was prepared in gantlet-class": "gantlet-class --out marks --policy policy.toml"},
+    )
     add_grading(parser)
     add_selection(parser)
     add_running(parser)
     add_reporting(parser)
-    parser.add_argument(
-        "--fail-log", metavar="FILE", help=f"list the solution's failures, and its passes in {PASS_LOG}"
-    )
+    about = f"write a list of the tests that the solution fails to this file, and of those it passes to {PASS_LOG}"
+    parser.add_argument_group(REPORTING).add_argument("--fail-log", metavar="FILE", help=about)
+    parser.reword("--out", f"the folder for the marks, feedback and report (default: {USUAL_FOLDER})")
+    unconfined = "; no marks are given without the sandbox, unless the config allows that"
+    parser.reword("--sandbox", sandbox_help("the programs", SANDBOXED) + unconfined)
+    parser.reword("--reporter", reporter_help("only a table of the marks"))
+    parser.reword("--verbose", "explain more of the results, in the report that you choose with --reporter")
+    parser.refuse("--retries", "--repeat", why="a mark must not depend on how often a test was run")
+    parser.hide("--fast-fail")
 
 
 def main(arguments: Namespace) -> int:

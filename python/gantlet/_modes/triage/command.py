@@ -9,6 +9,7 @@ from ..._api.execution import Interrupted
 from ..._api.project import Project
 from ..._api.run import Run
 from ..._command.arguments import (
+    SELECTING,
     Parser,
     add_running,
     add_selection,
@@ -16,6 +17,7 @@ from ..._command.arguments import (
     print_warnings,
     project_and_selectors,
     run_options,
+    sandbox_help,
 )
 from ..._command.exit import Exit
 from ..._command.reporting import add_reporting, chosen_reporters
@@ -23,27 +25,45 @@ from ..._command.running import exit_status
 from ..._engine.options import Options, Selectors
 from ..._triage.search import BUDGET_SECONDS, Scope
 from ..._triage.triage import triage
-from ..._util.errors import problem
 from ...reporters.reporter_set import ReporterSet
 from ...reporters.tree import Tree
 
 
 def add_budget(parser: Parser) -> None:
-    words = f"stop searching after this long, as in 30s or 10m (default: {BUDGET_SECONDS:g}s)"
-    parser.add_argument("--budget", type=duration, metavar="TIME", help=words)
+    about = f"stop after this long with the best result so far, such as 30s or 10m (default: {BUDGET_SECONDS:g}s)"
+    parser.add_argument("--budget", type=duration, metavar="TIME", help=about)
+
+
+def search_sandbox_help() -> str:
+    default = "the config's `sandbox` mode; or else off for your tests, and auto for the smaller ones made from them"
+    return sandbox_help("the programs", default)
 
 
 def declare(parser: Parser) -> None:
-    parser.set_usage("[CONFIG] [SELECTOR...]", "--executable mine --reporter html=bugs.html")
+    parser.describe(
+        SELECTING,
+        """Run the tests, group the failures by the bug that causes them, and cut a test down to a small example of
+        each bug. To shrink a test with a wrong output, gantlet needs a correct program to compare with: name it as
+        the config's `solution`. If your program is built with coverage, suspect lines are listed too.""",
+        {
+            "Find the bugs in the executable `mine`": "--executable mine",
+            "Search for longer, and also write a web page": "--budget 10m --reporter html=bugs.html",
+        },
+    )
     add_budget(parser)
     add_selection(parser)
     add_running(parser)
     add_reporting(parser)
+    parser.reword("--sandbox", search_sandbox_help())
+    parser.reword(
+        "--verbose", "also list every test and every bug; -vv and -vvv also show what each step ran and printed"
+    )
+    parser.reword("--time", "with -v, show how long each test's last step took")
+    parser.reword("--show-testcase", "with -v, show the source of each test")
+    parser.refuse("--retries", why="retrying would hide failures from the search for bugs")
 
 
 def run_quietly(project: Project, selectors: Selectors | None, options: Options) -> Run:
-    if options.get("retries"):
-        raise problem("usage", "`--retries` would hide failures from the search for bugs", "leave it out")
     options = options | {"retries": 0}
     execution = project.start(selectors, progress=sys.stderr.isatty(), **options)
     print_warnings(project)

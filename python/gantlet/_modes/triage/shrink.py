@@ -9,7 +9,7 @@ from pathlib import Path
 
 from ..._api.project import Project
 from ..._api.run import Run
-from ..._command.arguments import Parser, add_options, job_options, project_and_selectors
+from ..._command.arguments import RUNNING, Parser, add_config_and, add_options, job_options, project_and_selectors
 from ..._command.exit import Exit
 from ..._core import Result
 from ..._triage.search import ADVICE, OBSTACLES, Scope, Search
@@ -17,17 +17,25 @@ from ..._util.errors import problem
 from ..._util.files import protect_inputs, write_file
 from ..._util.text import count, first_few, from_here, safe, safe_lines
 from ..._views.failure import stream
-from .command import add_budget, run_quietly
+from .command import add_budget, run_quietly, search_sandbox_help
 
 
 def declare(parser: Parser) -> None:
-    parser.set_usage("[CONFIG] TEST", "big.c --executable mine --write tests/small.c")
-    parser.add_argument("operands", nargs="*", metavar="CONFIG TEST", help="a config or its folder; then one test")
-    parser.add_argument("--write", metavar="FILE", help="write the small test there (default: print it)")
+    parser.describe(
+        "[CONFIG] TEST [options]",
+        """Cut one failing test down to a small test that fails in the same way. The original is not changed. To
+        shrink a test with a wrong output, gantlet needs a correct program to compare with: name it as the config's
+        `solution`.""",
+        {
+            "Print a small version of a test": "tests/big.c",
+            "Save it as a new test": "tests/big.c --executable mine --write tests/small.c",
+        },
+    )
+    add_config_and(parser, "TEST", "the id, name or path of one failing test")
+    parser.add_argument("--write", metavar="FILE", help="write the small test to this new file, instead of printing it")
     add_budget(parser)
-    add = parser.add_argument_group("running it").add_argument
-    add_options(add, "job")
-    add("--sandbox", metavar="MODE", help="confine the smaller tests: auto, require or off (default: auto)")
+    add_options(parser, RUNNING, "job")
+    parser.add_argument_group(RUNNING).add_argument("--sandbox", metavar="MODE", help=search_sandbox_help())
 
 
 def main(arguments: Namespace) -> int:

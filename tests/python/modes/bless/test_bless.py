@@ -401,7 +401,7 @@ def test_nothing_is_written_unasked(three):
     assert three.folder.cli("--gantlet-bless", "--collect-only", program="pytest").returncode == 0
     dry = three.folder.cli("bless", "--dry-run")
     assert dry.returncode == 1 and "+ 2 | //CHECK:c" in dry.stdout
-    assert "no meaning" in three.folder.refused("bless", "--resume")
+    assert "does not take `--resume`" in three.folder.refused("bless", "--resume")
     assert still_old(three) == "abc"
     assert three.folder.cli("bless", "b").stdout.endswith(
         "blessed b: t/b\n\nTo undo: gantlet bless --undo\n1 blessed\n"
