@@ -88,4 +88,7 @@ mod _core {
 
     #[pymodule_export]
     const RUN_FILE: &str = crate::run::stored::NAME;
+
+    #[pymodule_export]
+    const SCRATCH_PATTERN: &str = crate::process::scratch::PATTERN;
 }

@@ -9,6 +9,7 @@ from typing import Any, Final, Literal, SupportsIndex, TypedDict, final, type_ch
 from _typeshed import Incomplete, SupportsGetItem, SupportsLenAndGetItem
 
 RUN_FILE: Final[str]
+SCRATCH_PATTERN: Final[str]
 STEP_SCRIPT: Final[str]
 VERSION: Final[str]
 

@@ -151,6 +151,10 @@ impl Word {
         Self(path.to_string_lossy().into_owned())
     }
 
+    pub fn scratch() -> Self {
+        Self(Folder::Temporary.mark().into())
+    }
+
     pub fn in_scratch(name: &str) -> Self {
         Self(format!("{}/{name}", Folder::Temporary.mark()))
     }

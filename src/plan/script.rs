@@ -41,7 +41,7 @@ impl Plan {
             (Commands::Lit(steps), _) => {
                 let [executable, root] =
                     [setup.executable.clone().unwrap_or(Word::new("$EXE")), Word::path(&self.project.root)];
-                let (folder, scratch) = (Word::path(path.parent().unwrap_or(path)), Word::in_scratch(""));
+                let (folder, scratch) = (Word::path(path.parent().unwrap_or(path)), Word::scratch());
                 let of_programs = [&executable, &place.file, &place.folder, &root, &scratch];
                 let of_checkers = [&executable, &whole, &folder, &root, &scratch];
                 let command = |(invocation, role): &(_, Role)| {
@@ -126,8 +126,7 @@ fn cram_command(transcript: &Transcript, shell: &[String], place: &Place, folder
     let start = folder.map(|folder| format!("cd \"$1\"/{}; ", quoted(folder))).unwrap_or_default();
     let temporary = ["TMPDIR", "TMP", "TEMP"].map(|name| format!("{name}=\"$1/{}\"", Transcript::TEMPORARY)).join(" ");
     let prelude = format!(r#"{start}export {temporary} CRAMTMP="$1" PRYSK_TEMP="$1" TESTDIR="$2"; set --; "#);
-    let scratch = Word::new(Word::in_scratch("").text().trim_end_matches('/'));
-    let words = shell.iter().map(Word::new).chain([Word::new("-s"), scratch, place.folder.clone()]).collect();
+    let words = shell.iter().map(Word::new).chain([Word::new("-s"), Word::scratch(), place.folder.clone()]).collect();
     let stdin = Stdin::Own(Payload::Inline(transcript.script(&prelude).into()));
     Command { stdin, merges_stderr: true, ..under_test("transcript", words) }
 }
@@ -139,6 +138,6 @@ fn turnt_command(command: &str, arguments: &str, place: &Place) -> Command {
         text.replace("{args}", arguments).replace("}}", "}")
     };
     let script = command.split("{{").map(fill).collect::<Vec<_>>().join("{");
-    let words = ["/bin/sh", "-c", &script, "sh"].map(Word::new).into_iter().chain([Word::in_scratch("")]);
+    let words = ["/bin/sh", "-c", &script, "sh"].map(Word::new).into_iter().chain([Word::scratch()]);
     under_test("CMD", words.collect())
 }

@@ -9,6 +9,8 @@ use rustix::fs::{Access, StatVfsMountFlags, access, statvfs};
 use walkdir::os::unix::MetadataExt as _;
 
 const PRIVATE: u32 = 0o700;
+/// How the path of a worker's folder ends, or that of a folder of ours in it. Python uses this pattern too.
+pub const PATTERN: &str = r"gantlet-[0-9a-f]{16}(?:/job(?:/\.test|/\.checker|/submission)?)?";
 
 /// Where scratch folders go: `TMPDIR` if it is set, or else memory if that has enough space and can run programs.
 pub fn base() -> PathBuf {

@@ -7,11 +7,9 @@ import re
 from collections.abc import Sequence
 from pathlib import PurePath
 
+from .._engine.scratch import ENDING, from_there, without_scratch
 from .._util.text import safe
 
-# A folder's path goes on with a slash, or else ends where a name cannot go on.
-ENDING = r"(?:(?P<slash>/)|(?![\w.-]))"
-SCRATCH = re.compile(rf"/(?:[^\s/'\"]+/){{0,40}}?gantlet-[0-9a-f]{{16}}/job(?:/\.test|/submission(?![\w.-]))?{ENDING}")
 LIBRARY = re.compile(r"(?<![^\s'\"(])(?:\.\./|/)[^\s'\"]*/(?:(?:site|dist)-packages|lib/python3\.\d+)/")
 
 
@@ -36,14 +34,10 @@ class Paths:
 
     def from_submission(self, text: str, reader: str) -> str:
         """Makes only the paths of the reader's own files relative."""
-        text = SCRATCH.sub(from_there, text) if "gantlet-" in text else text
+        text = without_scratch(text)
         if self._teams and self._teams in text:
             text = re.sub(re.escape(self._teams + safe(reader)) + ENDING, from_there, text)
         return text
-
-
-def from_there(found: re.Match[str]) -> str:
-    return "" if found["slash"] else "."
 
 
 def without_libraries(text: str) -> str:

@@ -13,6 +13,7 @@ from .._engine.bugs import Bug, Example, Findings
 from .._engine.marking import options_of
 from .._engine.run_data import RunData
 from .._engine.running import make_plan, read_config
+from .._engine.scratch import without_scratch
 from .._engine.workers import new_pool
 from .._util.errors import problem
 from .._util.progress import Status
@@ -20,7 +21,6 @@ from .._util.text import count
 from .suspects import Locator
 
 BUDGET_SECONDS = 120.0
-COPIES = "/.test/"
 # Why a failure was not shrunk, by the core's name for that.
 OBSTACLES = {
     "no-solution": "there is no solution to say what a smaller test should give",
@@ -162,8 +162,5 @@ def example_of(found: _core.FoundBug, result: _core.Result) -> Example:
     source, stdin, expected, actual, stderr = (
         part.decode(errors="backslashreplace") for part in (found.source, found.stdin, result.expected, *outputs)
     )
-    # The folder that the copy lay in is gone, and means nothing to the user.
-    words = (word for step in result.steps for word in step.command)
-    for folder in {word.partition(COPIES)[0] + COPIES for word in words if word.startswith("/") and COPIES in word}:
-        actual, stderr = actual.replace(folder, ""), stderr.replace(folder, "")
+    actual, stderr = without_scratch(actual), without_scratch(stderr)
     return Example(source.removesuffix("\n"), stdin, expected, actual, stderr, result.reason, found.origin.id)

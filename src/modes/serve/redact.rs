@@ -55,7 +55,6 @@ impl Redactor {
     }
 
     fn new(folders: &BTreeSet<PathBuf>, scratch_base: &Path) -> Self {
-        const SCRATCH: &str = r"gantlet-[0-9a-f]{16}(?:/job(?:/\.test|/\.checker)?)?";
         const LONGEST_SCRATCH: usize = 64;
         let mut folders: Vec<_> = folders.iter().filter_map(|folder| folder.to_str()).collect();
         folders.sort_by_key(|folder| Reverse(folder.len()));
@@ -66,7 +65,7 @@ impl Redactor {
             format!("{before}{}{after}", regex::escape(folder))
         };
         let bases = [scratch_base.into(), real_path(scratch_base)].map(|base| base.join("").display().to_string());
-        let scratches = bases.iter().map(|base| regex::escape(base) + SCRATCH);
+        let scratches = bases.iter().map(|base| regex::escape(base) + scratch::PATTERN);
         let pattern = scratches.chain(folders.iter().map(whole)).collect::<Vec<_>>().join("|");
         Self {
             folders: RegexBuilder::new(&pattern).size_limit(usize::MAX).build().expect("each folder is escaped"),

@@ -16,6 +16,7 @@ use crate::model::{
     PRELOAD, Payload, Planned, Profile, Reason, Recorded, Recording, Report, Seconds, Setup, Size, Stream, Words,
 };
 use crate::plan::Plan;
+use crate::process::scratch;
 use crate::schedule::{Pool, Session, TempFolder};
 use crate::util::files::entries;
 use crate::util::problem::RunError;
@@ -215,7 +216,7 @@ impl Oracle {
         first.into_iter().for_each(|first| limit(&mut job, first.seconds, Some(first.size)));
         let outcome = self.finish(0, job);
         // Each worker has its own scratch folder, so the program could never print the same path.
-        static SCRATCH: LazyLock<Regex> = LazyLock::new(|| Regex::new("gantlet-[0-9a-f]{16}").unwrap());
+        static SCRATCH: LazyLock<Regex> = LazyLock::new(|| Regex::new(scratch::PATTERN).unwrap());
         let is_own = |_: &_| outcome.cause() == Some(Cause::ExitStatus) || !SCRATCH.is_match(outcome.actual.bytes());
         let outputs = outcome.why.recorded.clone()?.ok().filter(is_own)?;
         // Nor could it print the solution's path, as a transcript's command may.
