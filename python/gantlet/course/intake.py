@@ -186,6 +186,8 @@ class Intake:
                 raise Unusable(f"it came after {self._shown(self._cutoff)}", "too-late")
         elif upload.is_late:
             raise Unusable(f"Canvas marks it late; give {'' if self._cutoff else 'a deadline, and '}{fix}", "undated")
+        elif self._team.is_marked_late and not self._cutoff:
+            raise Unusable("Moodle marks it late; give a deadline", "undated")
         elif self._cutoff and upload.origin != "canvas":
             raise Unusable(f"nothing shows when it came; give {fix}", "undated")
         checkout, rules = self._places.checkout(self.team), self._rules

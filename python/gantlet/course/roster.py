@@ -20,6 +20,7 @@ NAME = re.compile(rf"(?![-.])[^{FORBIDDEN}]{{1,60}}")
 NAME_RULE = "use up to 60 characters, with none of `/\\:$<>=*?[]{}`, and no `.` or `-` first"
 # In the `Status` of Moodle's worksheet.
 GRANTED = re.compile(r"Extension granted until:? (.+?)(?: - |$)")
+LATE = re.compile(r" - \d[\w ]* late(?: - |$)")
 
 
 @dataclass
@@ -41,6 +42,8 @@ class Team:
     """Each id, login and address that the roster gives its members."""
     participants: list[str] = field(default_factory=list)
     """Its members' numbers in Moodle's worksheet."""
+    is_marked_late: bool = False
+    """Moodle's worksheet says so."""
     is_unlinked: bool = False
     """GitHub Classroom's roster does not tell what its repository is called, so it could be any."""
 
@@ -91,6 +94,7 @@ def fit_for_a_folder(title: str) -> str:
 
 def add_details(team: Team, table: Table, columns: Columns, row: Row) -> None:
     team.status = columns.cell(row, "status")
+    team.is_marked_late |= bool(columns.is_worksheet and LATE.search(team.status))
     team.full_names = list(dict.fromkeys([*team.full_names, *columns.full_names(row)]))
     team.logins += columns.logins(row)
     team.other_ids += columns.every_id(row)

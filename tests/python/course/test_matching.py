@@ -98,6 +98,15 @@ def test_names_match_without_what_moodle_drops(classroom):
     assert classroom.said() == {"a": "one", "b": "two", "R&D": "three", "Default group": "four"}
 
 
+def test_work_that_moodle_marks_late_needs_a_deadline(classroom):
+    classroom.hand_in({f"Student {n}_{n}_assignsubmission_file/prog": program("x") for n in (1, 2)})
+    roster = "Identifier,Full name,Status,Last modified (submission)\n"
+    roster += "Participant 1,Student 1,Submitted for grading - 10 hours 1 min late - Graded,2025-10-04 10:00\n"
+    roster += "Participant 2,Student 2,Submitted for grading,2025-10-03 10:00\n"
+    assert statuses(classroom.prepare(roster)) == ["undated", "ready"]
+    assert classroom.prepare(roster, deadline="2025-10-04 00:00 UTC", late="1d")["1"].late_hours == 9.99
+
+
 def test_participant_numbers_tell_namesakes_apart_and_outlast_a_change_of_name(classroom):
     folders = {"Student A_11": "one", "Student A_12": "two", "New Name_13": "three", "Student D_19": "dropped"}
     classroom.hand_in({f"{name}_assignsubmission_file/prog": program(says) for name, says in folders.items()})
