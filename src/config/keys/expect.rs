@@ -7,23 +7,36 @@ pub const TEST_OVERRIDE: Section = Section {
     title: "An override of tests",
     required: &[],
     keys: &[
-        ("name", Text, "What feedback calls the test"),
-        ("hint", Text, "What feedback tells a student who fails it"),
-        ("points", Number, "Its weight in a grade"),
-        ("labels", TEXTS, "More labels"),
-        ("timeout", DURATION, "Its limit in seconds"),
-        ("args", TEXTS, "Its arguments, in place of its own"),
-        ("env", Named(&Text), "More environment variables"),
-        ("stdin", Text, "Its input, in place of its own"),
-        ("stdout", Text, "Its expected output, in place of its own, or `ignore`"),
-        ("exit", STATUSES, "Its exit status, in place of its own"),
-        ("skip", Either(&[Flag, Text]), "It does not run, for this reason"),
-        ("xfail", Either(&[Flag, Text]), "It is known to fail, for this reason or under this condition"),
-        ("requires", Text, "It runs only if this [condition](tests.md#conditions) holds"),
-        ("unsupported", Text, "It does not run if this condition holds"),
-        ("toolchains", TEXTS, "The toolchains to run it under, in place of its target's"),
-        ("redact", REDACTIONS, "More patterns to replace before outputs are compared"),
-        ("patterns", PATTERN_FORMS, "As in `expect`, and in place of that"),
+        ("name", Text, "The name to show for the test in feedback"),
+        ("hint", Text, "Advice to show to a student who fails the test"),
+        ("points", Number, "The test's weight in a mark"),
+        ("labels", TEXTS, "Labels to add to the test"),
+        ("timeout", DURATION, "The time limit for each step of the test, in seconds or with a unit"),
+        ("args", TEXTS, "The test's arguments, in place of any that the test states"),
+        ("env", Named(&Text), "Extra environment variables for the test"),
+        ("stdin", Text, "The test's input, in place of any that the test states"),
+        (
+            "stdout",
+            Text,
+            "The test's expected output, in place of any that the test states. With `ignore`, the output is not \
+             compared",
+        ),
+        ("exit", STATUSES, "The exit status that the test expects, in place of any that the test states"),
+        ("skip", Either(&[Flag, Text]), "Skips the test. Give `true`, or the reason as text"),
+        (
+            "xfail",
+            Either(&[Flag, Text]),
+            "Marks the test as known to fail. Give `true`, the reason, or the condition under which it fails",
+        ),
+        ("requires", Text, "A [condition](tests.md#conditions) that must be true for the test to run"),
+        ("unsupported", Text, "A condition under which the test is skipped"),
+        ("toolchains", TEXTS, "The toolchains to run the test with, in place of the target's"),
+        ("redact", REDACTIONS, "Extra regular expressions whose matches are replaced before outputs are compared"),
+        (
+            "patterns",
+            PATTERN_FORMS,
+            "How patterns are written in the test's expected output, in place of the target's `expect.patterns`",
+        ),
     ],
 };
 
@@ -34,37 +47,97 @@ pub const EXPECT: Section = Section {
         (
             "stdout",
             Choice(&["compare", "if-stated", "ignore"]),
-            "Whether the output is compared in every test, in those that state one, or in none",
+            "With `compare`, the output of every test is compared. With `if-stated`, it is compared only in tests \
+             that state an expected output. With `ignore`, it is never compared",
         ),
-        ("stderr", Choice(&["merge", "ignore"]), "Stderr is a part of the output, or has no bearing on the verdict"),
-        ("stdout_line", Text, "A pattern. Each match is one line of the expected output, with its newline"),
-        ("stdout_file", Text, "The expected output is this file beside the test. It may hold `{name}` and `{stem}`"),
-        ("stdin_line", Text, "A pattern. Each match is one line of stdin, with its newline"),
-        ("stdin_file", Text, "Stdin is this file beside the test, if there is one. `{name}` is the test itself"),
-        ("stderr_line", Text, "A pattern. Each match must occur in stderr"),
-        ("stderr_file", Text, "Stderr must equal this file beside the test, or be empty if there is none"),
-        ("files", Named(&Text), "Files that the program writes, each with the file beside the test that it must equal"),
-        ("args_line", Text, "A pattern. Each match adds to `$ARGS`, and is split as a shell would"),
-        ("exit", Either(&[STATUSES, List(&Table(&EXIT_RULE))]), "The exit status. The default is 0"),
-        ("compare", Either(&[Choice(&["exact", "tokens"]), TEXTS]), "How output is compared, or a checker's command"),
-        ("float_tolerance", Either(&[Number, Table(&TOLERANCE)]), "With `tokens`. One number is absolute or relative"),
-        ("ignore_case", Flag, "With `tokens`: ASCII letter case is free"),
+        (
+            "stderr",
+            Choice(&["merge", "ignore"]),
+            "With `merge`, stderr becomes part of the output. With `ignore`, it has no effect on the result",
+        ),
+        ("stdout_line", Text, "A regular expression. Each match in a test gives one line of the expected output"),
+        (
+            "stdout_file",
+            Text,
+            "The name of the file beside the test that holds the expected output. `{name}` is the test's file name, \
+             and `{stem}` is that name without its extension",
+        ),
+        ("stdin_line", Text, "A regular expression. Each match in a test gives one line of the input"),
+        (
+            "stdin_file",
+            Text,
+            "The name of the file beside the test that holds the input. If the file is missing, the input is empty. \
+             Use `{name}` to give the test itself as the input",
+        ),
+        ("stderr_line", Text, "A regular expression. Each match in a test gives text that must appear in stderr"),
+        (
+            "stderr_file",
+            Text,
+            "The name of the file beside the test that holds the exact expected stderr. If the file is missing, \
+             stderr must be empty",
+        ),
+        (
+            "files",
+            Named(&Text),
+            "The name of each file that the program must write, with the name of the file beside the test that it \
+             must equal",
+        ),
+        (
+            "args_line",
+            Text,
+            "A regular expression. Each match in a test gives arguments for `$ARGS`, which are split as a shell \
+             would split them",
+        ),
+        (
+            "exit",
+            Either(&[STATUSES, List(&Table(&EXIT_RULE))]),
+            "The exit status that tests expect, or a list of rules that read it from each test. The default is 0",
+        ),
+        (
+            "compare",
+            Either(&[Choice(&["exact", "tokens"]), TEXTS]),
+            "`exact` compares the output byte by byte, and is the default. `tokens` compares it word by word. A \
+             list is the command of a checker, which is your own program that judges the output",
+        ),
+        (
+            "float_tolerance",
+            Either(&[Number, Table(&TOLERANCE)]),
+            "With `tokens`: how far a number may be from the expected one. If you give one number, either the \
+             absolute or the relative error must be within it",
+        ),
+        ("ignore_case", Flag, "With `tokens`: treat upper-case and lower-case ASCII letters as equal"),
         (
             "interactor",
             TEXTS,
-            "The command of a program that [talks with the last step](interactive.md), and judges it",
+            "The command of a program that [talks with the last step](interactive.md) and decides whether it passes",
         ),
-        ("accept", STATUSES, "With a checker: its status for a right output. The default is 42"),
-        ("reject", STATUSES, "With a checker: its status for a wrong output. The default is 43"),
-        ("redact", REDACTIONS, "Patterns to replace before outputs are compared"),
-        ("patterns", PATTERN_FORMS, "Parts of the expected output are patterns. With `true`, those in `{{` and `}}`"),
+        ("accept", STATUSES, "With a checker: the exit status by which it accepts an output. The default is 42"),
+        ("reject", STATUSES, "With a checker: the exit status by which it rejects an output. The default is 43"),
+        (
+            "redact",
+            REDACTIONS,
+            "Regular expressions whose matches are replaced before outputs are compared, for text that changes from \
+             run to run",
+        ),
+        (
+            "patterns",
+            PATTERN_FORMS,
+            "Lets the expected output contain patterns. With `true`, text between `{{` and `}}` is a regular \
+             expression",
+        ),
         (
             "diagnostics",
             Either(&[Table(&DIAGNOSTICS), List(&Table(&DIAGNOSTICS))]),
-            "Messages that must come for the marked lines of a test, and for no other",
+            "Rules for checking that the program reports a message for each marked line of a test, and for no other \
+             line",
         ),
-        ("skip", Table(&SKIP), "How a test skips itself"),
-        ("reference", Text, "The executable whose output and status are expected where a test states no output"),
+        ("skip", Table(&SKIP), "How gantlet can tell that a test skipped itself while it ran"),
+        (
+            "reference",
+            Text,
+            "The name of an executable. If a test states no expected output, the program must give the same output \
+             and exit status as this executable",
+        ),
     ],
 };
 
@@ -75,9 +148,14 @@ pub const PATTERNS: Section = Section {
     title: "Patterns in expected output",
     required: &[],
     keys: &[
-        ("regex", Text, "A pattern that finds a part of a line. What it captures is a regular expression"),
-        ("wildcards", Named(&Text), "Texts, each with the regular expression that it stands for"),
-        ("any_lines", Text, "A line that stands for any number of lines"),
+        (
+            "regex",
+            Text,
+            "A regular expression that finds each pattern in a line of expected output. The text that it captures \
+             is used as a regular expression",
+        ),
+        ("wildcards", Named(&Text), "Pieces of text such as `[..]`, each with the regular expression that it means"),
+        ("any_lines", Text, "The text of a line, such as `...`, that matches any number of lines"),
     ],
 };
 
@@ -85,15 +163,28 @@ pub const DIAGNOSTICS: Section = Section {
     title: "A rule for diagnostics",
     required: &["expect", "actual"],
     keys: &[
-        ("expect", Text, "A pattern. Each match in a test expects a diagnostic on its line, or on its group `line`"),
-        ("actual", Text, "A pattern with a group `line`. Each match in what the program prints is a diagnostic"),
+        (
+            "expect",
+            Text,
+            "A regular expression that finds the marks in a test. Each mark expects a message about its own line, \
+             or about the line that the group `line` captures",
+        ),
+        (
+            "actual",
+            Text,
+            "A regular expression that finds the messages that the program prints. Its group `line` must capture \
+             the line number",
+        ),
     ],
 };
 
 pub const SKIP: Section = Section {
     title: "A test that skips itself",
     required: &[],
-    keys: &[("exit", STATUSES, "It exits with this status"), ("stdout", Text, "Its output matches this pattern")],
+    keys: &[
+        ("exit", STATUSES, "The exit status that means that the test was skipped"),
+        ("stdout", Text, "A regular expression. If the output matches it, the test was skipped"),
+    ],
 };
 
 pub const EXIT_RULE: Section = Section {
@@ -103,9 +194,10 @@ pub const EXIT_RULE: Section = Section {
         (
             "when",
             Text,
-            "A pattern. The first rule that matches a line of the test counts. Without one, any test matches",
+            "A regular expression. gantlet uses the first rule that matches a line of the test. A rule without \
+             `when` matches every test",
         ),
-        ("code", STATUSES, "The status. Without one, it is the number that `when` captures"),
+        ("code", STATUSES, "The exit status to expect. The default is the number that `when` captures"),
     ],
 };
 
@@ -113,13 +205,20 @@ pub const TOLERANCE: Section = Section {
     title: "A tolerance",
     required: &[],
     keys: &[
-        ("absolute", Number, "A number may differ by this much"),
-        ("relative", Number, "A number may differ by this share of the expected one"),
+        ("absolute", Number, "The most that a number may differ from the expected one"),
+        (
+            "relative",
+            Number,
+            "The most that a number may differ from the expected one, as a fraction of the expected one",
+        ),
     ],
 };
 
 pub const REDACTION: Section = Section {
     title: "A redaction",
     required: &["pattern"],
-    keys: &[("pattern", Text, "What to replace"), ("with", Text, "The text in its place. The default is `[redacted]`")],
+    keys: &[
+        ("pattern", Text, "A regular expression for the text to replace"),
+        ("with", Text, "The text to put in its place. The default is `[redacted]`"),
+    ],
 };

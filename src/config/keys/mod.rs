@@ -51,25 +51,81 @@ pub const TOP: Section = Section {
     title: "The top level",
     required: &[],
     keys: &[
-        ("extends", Text, "[Another config](grading-a-class.md#a-dragon-runner-config) with the toolchains and tests"),
-        ("package", Text, "What the ids of its targets start with. The default is the folder's name"),
-        ("timeout", DURATION, "Seconds for each step, or a time such as `500ms`. The default is 2"),
-        ("output_limit", Either(&[Text, Number]), "The limit for each output of a step, such as `64M`"),
-        ("error_match", Choice(&ErrorMatch::NAMES), "The rule for error tests"),
-        ("runtime_errors", TEXTS, "The names of run-time errors, which need no line"),
-        ("lineless_errors", TEXTS, "Other error names that need no line"),
-        ("inputs", GLOBS, "More files and folders that all jobs need, for the sandbox, autograders and `--resume`"),
-        ("solution", Text, "The name of the reference executable"),
-        ("faulty", GLOBS, "The names of your [faulty builds](policy.md#faulty-builds) among the executables, or globs"),
-        ("executables", Named(&Either(&[Text, Table(&EXECUTABLE)])), "The programs under test, each a `$EXE`"),
-        ("toolchains", Named(&List(&Table(&STEP))), "The steps that each test file goes through"),
-        ("validity", List(&Table(&STEP)), "Steps that must accept each [smaller test](triage.md#undefined-behaviour)"),
-        ("runner", RUNNER_FORMS, "A command to put before every target's binary, such as an emulator"),
-        ("sandbox", Table(&SANDBOX), "What a [sandboxed](sandbox.md) job may do"),
-        ("check", Table(&CHECK), "What [`gantlet check`](authoring.md#checking-tests) requires"),
-        ("test", Named(&Table(&TARGET)), "The targets: where tests come from. Required, unless it `extends` another"),
-        ("class", Table(&CLASS), "The [submissions](class.md) that `gantlet grade` marks"),
-        ("policy", Table(&POLICY), "How [results become marks](policy.md)"),
+        (
+            "extends",
+            Text,
+            "The path of [another config](grading-a-class.md), such as a JSON one, to take the executables, \
+             toolchains and tests from",
+        ),
+        (
+            "package",
+            Text,
+            "The name that comes before the colon in test ids such as `calc:unit/adds`. The default is the name of \
+             the config's folder",
+        ),
+        (
+            "timeout",
+            DURATION,
+            "The time limit for each step, in seconds or with a unit, such as `500ms`. The default is 2",
+        ),
+        (
+            "output_limit",
+            Either(&[Text, Number]),
+            "The most that a step may write to each of its outputs, such as `64M`. The default is `32M`",
+        ),
+        (
+            "error_match",
+            Choice(&ErrorMatch::NAMES),
+            "How closely a program's error must match the one that [a test expects](tests.md#error-tests). The \
+             default is `name-and-line`",
+        ),
+        (
+            "runtime_errors",
+            TEXTS,
+            "The names of run-time errors, for which a line number is not compared. The default is `SizeError`, \
+             `IndexError`, `MathError` and `StrideError`",
+        ),
+        (
+            "lineless_errors",
+            TEXTS,
+            "The names of other errors for which a line number is not compared. The default is `MainError`",
+        ),
+        (
+            "inputs",
+            GLOBS,
+            "Extra files and folders that every test depends on. Sandboxed steps may read them, autograders include \
+             them, and `--resume` reruns the tests when they change",
+        ),
+        ("solution", Text, "The name of the executable that gives the right answers"),
+        (
+            "faulty",
+            GLOBS,
+            "The names of the executables that you gave [bugs on purpose](policy.md#faulty-builds), to measure \
+             students' tests. Globs are allowed",
+        ),
+        (
+            "executables",
+            Named(&Either(&[Text, Table(&EXECUTABLE)])),
+            "A name and a path for each program under test. In a step, `$EXE` is the program's path",
+        ),
+        ("toolchains", Named(&List(&Table(&STEP))), "A name and a list of steps for each way to run a test file"),
+        (
+            "validity",
+            List(&Table(&STEP)),
+            "Steps that check each smaller test that [triage](triage.md) makes, for example for undefined \
+             behaviour. A test that they reject is not used",
+        ),
+        ("runner", RUNNER_FORMS, "A command to put in front of every test program, such as an emulator"),
+        ("sandbox", Table(&SANDBOX), "What a program may do in [the sandbox](sandbox.md)"),
+        ("check", Table(&CHECK), "Extra requirements for [`gantlet check`](authoring.md)"),
+        (
+            "test",
+            Named(&Table(&TARGET)),
+            "A table for each target, which is a group of tests that share their settings. It is required unless \
+             the config has `extends`",
+        ),
+        ("class", Table(&CLASS), "Where the [submissions](class.md) are and how to build them, for `gantlet grade`"),
+        ("policy", Table(&POLICY), "The rules for [turning results into marks](policy.md)"),
     ],
 };
 
@@ -77,20 +133,29 @@ pub const SANDBOX: Section = Section {
     title: "The sandbox",
     required: &[],
     keys: &[
-        ("mode", Choice(&SandboxMode::NAMES), "As `--sandbox`, which outranks it"),
-        ("allow_unconfined", Flag, "Give marks even where programs can read the answers, or change your files"),
-        ("read", GLOBS, "More files and folders to read. One may start with `$EXE` or `$RT_PATH`"),
-        ("write", GLOBS, "More files and folders to write. All jobs share them"),
-        ("hide", GLOBS, "Files and folders to keep from jobs, even under a readable folder"),
-        ("env", GLOBS, "The names of more environment variables to pass on"),
-        ("memory", Either(&[Text, Number]), "For all of a step's processes. The default is `2G`"),
-        ("processes", Number, "A step's processes and threads at once. The default is 512"),
+        ("mode", Choice(&SandboxMode::NAMES), "Whether to confine programs. The `--sandbox` option overrides it"),
+        (
+            "allow_unconfined",
+            Flag,
+            "Give marks even when programs cannot be confined, and so could read the answers or change your files",
+        ),
+        ("read", GLOBS, "Extra files and folders that programs may read. A path may start with `$EXE` or `$RT_PATH`"),
+        ("write", GLOBS, "Extra files and folders that programs may write. All tests share them"),
+        ("hide", GLOBS, "Files and folders that programs may not read, even inside a folder that they may read"),
+        ("env", GLOBS, "The names of extra environment variables to pass on to programs"),
+        ("memory", Either(&[Text, Number]), "The memory limit for all the processes of one step. The default is `2G`"),
+        ("processes", Number, "The most processes and threads that a step may have at once. The default is 512"),
         (
             "file_size",
             Either(&[Text, Number]),
-            "For one file. The default is `256M`, or the output limit if that is more",
+            "The size limit for each file that a step writes. The default is `256M`, or the output limit if that is \
+             larger",
         ),
-        ("disk", Either(&[Text, Number]), "For all that a step writes. The default is `1G` more than the output limit"),
+        (
+            "disk",
+            Either(&[Text, Number]),
+            "The size limit for everything that a step writes. The default is the output limit plus `1G`",
+        ),
     ],
 };
 
@@ -98,9 +163,9 @@ pub const CHECK: Section = Section {
     title: "The check",
     required: &[],
     keys: &[
-        ("team", Text, "The name that a package must have. Only that one is checked"),
-        ("minimum_tests", Number, "How many tests that count each package must hold"),
-        ("ignore", TEXTS, "The codes of findings to leave out"),
+        ("team", Text, "The name of the one package of tests to check. It is an error if no package has this name"),
+        ("minimum_tests", Number, "The number of usable tests that each package must have"),
+        ("ignore", TEXTS, "The codes of the findings to leave out, such as `git-untracked`"),
     ],
 };
 
@@ -108,9 +173,14 @@ pub const EXECUTABLE: Section = Section {
     title: "An executable",
     required: &["path"],
     keys: &[
-        ("path", Text, "The program"),
-        ("runtime", Text, "A shared library to preload in each of its steps"),
-        ("inputs", GLOBS, "More files and folders that make it up, for the sandbox and `--resume`"),
+        ("path", Text, "The path of the program"),
+        ("runtime", Text, "The path of a shared library to preload in every step that runs for this executable"),
+        (
+            "inputs",
+            GLOBS,
+            "Extra files and folders that the program needs. Sandboxed steps may read them, and `--resume` reruns \
+             the tests when they change",
+        ),
     ],
 };
 
@@ -118,24 +188,29 @@ pub const STEP: Section = Section {
     title: "A step",
     required: &["command"],
     keys: &[
-        ("command", TEXTS, "The program and its arguments. No shell reads them"),
-        ("name", Text, "Its name in reports. The default is the program's"),
+        ("command", TEXTS, "The program to run, followed by its arguments. They are passed directly, without a shell"),
+        ("name", Text, "The step's name in reports. The default is the name of its program"),
         (
             "output",
             Text,
-            "The file that it writes. Without one, its output is its stdout, or `$OUTPUT` if it uses that",
+            "The name of the file that the step writes. By default, the step's output is `$OUTPUT` if the command \
+             uses that variable, and otherwise its stdout",
         ),
         (
             "stdin",
             Either(&[Flag, Choice(&["$INPUT"])]),
-            "With `true` it reads the test's input, and with `$INPUT` that file, as from a pipe. Otherwise its stdin is empty",
+            "With `true`, the step reads the test's input from stdin. With `$INPUT`, it reads the test file or the \
+             previous step's output. By default, stdin is empty",
         ),
-        ("allow_error", Flag, "A test may expect this step to fail"),
+        ("allow_error", Flag, "Lets a test expect this step to exit with an error"),
     ],
 };
 
 pub const RUNNER: Section = Section {
     title: "A runner",
     required: &["command"],
-    keys: &[("command", Text, "The program"), ("args", TEXTS, "Its arguments, which come before the binary")],
+    keys: &[
+        ("command", Text, "The program that runs each test program, such as an emulator"),
+        ("args", TEXTS, "The arguments that come before the test program's path"),
+    ],
 };

@@ -29,18 +29,40 @@ pub const POLICY: Section = Section {
         (
             "weights",
             Table(&WEIGHTS),
-            "The parts of the mark. Only their ratios matter, but beside sections they are points",
+            "How much each part counts in the mark. Normally only their ratios matter. If any target has `points`, \
+             each weight is a number of points",
         ),
-        ("manual", Named(&Table(&MANUAL)), "The parts that you [mark by hand](policy.md#marks-by-hand), by name"),
-        ("points", Table(&POINTS), "What a whole package is worth in the tournament"),
-        ("solution_competes", Flag, "The solution is a rival too, and gets a grade"),
-        ("minimum_tests", Number, "A team's package with fewer tests that count is padded with trivial ones"),
-        ("test_points", Named(&Number), "Points by test, folder or glob. Of two entries for a test, the later stands"),
-        ("exclude", Either(&[Table(&EXCLUSION), List(&Table(&EXCLUSION))]), "Tests that count for nobody"),
-        ("late", Table(&LATE), "What late work loses. It is required if any work is late"),
-        ("override", Either(&[Table(&OVERRIDE), List(&Table(&OVERRIDE))]), "Your decisions about single teams"),
-        ("perf", Table(&PERF), "Where the `perf` part comes from"),
-        ("feedback", Table(&FEEDBACK), "What feedback hides"),
+        (
+            "manual",
+            Named(&Table(&MANUAL)),
+            "A table for each part of the mark that you [mark by hand](policy.md#marks-by-hand)",
+        ),
+        ("points", Table(&POINTS), "How many points a team earns in the tournament for defence, offence and coherence"),
+        (
+            "solution_competes",
+            Flag,
+            "Treat the solution as one more team, which the others compete against and which gets a mark",
+        ),
+        (
+            "minimum_tests",
+            Number,
+            "If a team has fewer usable tests than this, its package is filled up with tests that every working \
+             program passes",
+        ),
+        (
+            "test_points",
+            Named(&Number),
+            "The points for tests, by id, folder or glob. If two entries match a test, the later one is used",
+        ),
+        ("exclude", Either(&[Table(&EXCLUSION), List(&Table(&EXCLUSION))]), "Tests to leave out of every team's mark"),
+        ("late", Table(&LATE), "The penalties for late work. This table is required if any work is late"),
+        (
+            "override",
+            Either(&[Table(&OVERRIDE), List(&Table(&OVERRIDE))]),
+            "Changes that you make to the marks of single teams",
+        ),
+        ("perf", Table(&PERF), "The timed run that the `perf` part of the mark comes from"),
+        ("feedback", Table(&FEEDBACK), "What each team's feedback shows and hides"),
     ],
 };
 
@@ -48,14 +70,23 @@ pub const WEIGHTS: Section = Section {
     title: "The weights",
     required: &[],
     keys: &[
-        (Part::SolutionTests.name(), Number, "The share of your tests that a team passes. Without this table, 50"),
-        (Part::Competitive.name(), Number, "Its tournament points, over the best team's. Without this table, 20"),
-        (Part::Coherence.name(), Number, "Whether it passes all of its own tests"),
-        (Part::Perf.name(), Number, "Its score in a perf run"),
+        (
+            Part::SolutionTests.name(),
+            Number,
+            "The weight of the share of your tests that a team passes. If there is no `weights` table, it is 50",
+        ),
+        (
+            Part::Competitive.name(),
+            Number,
+            "The weight of a team's tournament points, divided by the best team's. If there is no `weights` table, \
+             it is 20",
+        ),
+        (Part::Coherence.name(), Number, "The weight of whether a team passes all of its own tests"),
+        (Part::Perf.name(), Number, "The weight of a team's score in a `gantlet perf` run"),
         (
             Part::FaultsCaught.name(),
             Number,
-            "The share of your [faulty builds](policy.md#faulty-builds) that its tests catch",
+            "The weight of the share of your [faulty builds](policy.md#faulty-builds) that a team's tests catch",
         ),
     ],
 };
@@ -64,9 +95,14 @@ pub const MANUAL: Section = Section {
     title: "A part that is marked by hand",
     required: &["file", "points"],
     keys: &[
-        ("file", Text, "A table of `id`, `points` and `comment`. If there is none, an empty one is written"),
-        ("points", Number, "What the part is out of"),
-        ("bonus", Flag, "Its points add to a mark, and not to what it is out of"),
+        (
+            "file",
+            Text,
+            "A CSV or Excel file with the columns `id`, `points` and `comment`. If a CSV file is missing, gantlet \
+             writes one for you to fill in",
+        ),
+        ("points", Number, "The most points that a team can earn for this part"),
+        ("bonus", Flag, "Make this part extra credit: it adds to the points earned, but not to the points available"),
     ],
 };
 
@@ -74,27 +110,49 @@ pub const POINTS: Section = Section {
     title: "Tournament points",
     required: &[],
     keys: &[
-        ("defence", Number, "For passing all of a rival's tests. The default is 1"),
-        ("offence", Number, "For a rival that fails all of the team's tests. The default is 1"),
-        ("coherence", Number, "For passing all of its own tests. The default is 1"),
+        (
+            "defence",
+            Number,
+            "The points for passing all of another team's tests. Passing some of them earns that share. The default \
+             is 1",
+        ),
+        (
+            "offence",
+            Number,
+            "The points for each other team that fails all of this team's tests. If it fails some of them, this \
+             team earns that share. The default is 1",
+        ),
+        ("coherence", Number, "The points for passing all of the team's own tests. The default is 1"),
     ],
 };
 
 pub const EXCLUSION: Section = Section {
     title: "An exclusion",
     required: &["tests", "reason"],
-    keys: &[("tests", GLOBS, "Ids, folders of ids, or globs"), ("reason", Text, "Why they do not count")],
+    keys: &[
+        ("tests", GLOBS, "The tests to leave out, as ids, folders of ids or globs"),
+        ("reason", Text, "Why these tests are left out"),
+    ],
 };
 
 pub const LATE: Section = Section {
     title: "Lateness",
     required: &[],
     keys: &[
-        ("rules", List(&Table(&LATE_RULE)), "The penalties. `[]` means none"),
-        ("hours", Named(&Number), "Hours late by team, in place of any others"),
-        ("file", Text, "A table of `team` and `late_hours`, in place of the hours that the class recorded"),
-        ("slip_days", Number, "Each student's [free late days](policy.md#slip-days) for the whole course"),
-        ("earlier", GLOBS, "With `slip_days`: the folders of the earlier assignments' gradings"),
+        ("rules", List(&Table(&LATE_RULE)), "The penalties to apply. Write `[]` for no penalty"),
+        (
+            "hours",
+            Named(&Number),
+            "The hours late for each team that you name, in place of the hours from any other source",
+        ),
+        (
+            "file",
+            Text,
+            "A CSV or Excel file with the columns `team` and `late_hours`, to use in place of the hours that \
+             gantlet recorded",
+        ),
+        ("slip_days", Number, "How many [free late days](policy.md#slip-days) each student has for the whole course"),
+        ("earlier", GLOBS, "With `slip_days`: the folders that hold the gradings of the earlier assignments"),
     ],
 };
 
@@ -102,11 +160,15 @@ pub const LATE_RULE: Section = Section {
     title: "A late rule",
     required: &["after"],
     keys: &[
-        ("after", Number, "It applies to work that is more than this many hours late"),
-        ("forfeit", Flag, "The team is out of the tournament"),
-        ("deduct", Number, "Marks off, out of 100"),
-        ("every", Number, "The deduction is made for each period of this many hours that has begun"),
-        ("cap", Number, "The most that the mark can be, after all deductions"),
+        ("after", Number, "The rule applies to work that is more than this many hours late"),
+        ("forfeit", Flag, "Take the team out of the tournament. It keeps the other parts of its mark"),
+        ("deduct", Number, "How many marks to take off, out of 100"),
+        (
+            "every",
+            Number,
+            "Repeat the deduction for each period of this many hours. Part of a period counts as a whole one",
+        ),
+        ("cap", Number, "The highest mark that the team can get, after all deductions"),
     ],
 };
 
@@ -114,17 +176,39 @@ pub const OVERRIDE: Section = Section {
     title: "An override",
     required: &["team", "reason"],
     keys: &[
-        ("team", Text, "Whose mark it changes"),
-        ("reason", Text, "Why. The team is told"),
-        ("mark", Number, "Replaces the mark"),
-        ("adjust", Number, "Adds to the mark, after lateness"),
+        ("team", Text, "The name of the team whose mark is changed"),
+        ("reason", Text, "Why the mark is changed. The team sees this in its feedback"),
+        ("mark", Number, "The mark to give in place of the calculated one"),
+        ("adjust", Number, "How many marks to add after any late penalty. A negative number takes marks off"),
         ("forfeit", Flag, "`true` takes the team out of the tournament. `false` keeps it in, however late it is"),
-        (Part::SolutionTests.name(), Number, "Replaces that share, from 0 to 1, before it is weighted"),
-        (Part::Competitive.name(), Number, "Replaces that share. Other teams' marks do not change"),
-        (Part::Coherence.name(), Number, "Replaces that share"),
-        (Part::Perf.name(), Number, "Replaces that share"),
-        (Part::FaultsCaught.name(), Number, "Replaces that share"),
-        ("sections", Named(&Number), "Replaces its share of each section or part by hand that is named, from 0 to 1"),
+        (
+            Part::SolutionTests.name(),
+            Number,
+            "The team's score for your tests, from 0 to 1, in place of the calculated one",
+        ),
+        (
+            Part::Competitive.name(),
+            Number,
+            "The team's score for the tournament, from 0 to 1, in place of the calculated one. Other teams' marks \
+             do not change",
+        ),
+        (
+            Part::Coherence.name(),
+            Number,
+            "The team's score for passing its own tests, from 0 to 1, in place of the calculated one",
+        ),
+        (Part::Perf.name(), Number, "The team's score for speed, from 0 to 1, in place of the calculated one"),
+        (
+            Part::FaultsCaught.name(),
+            Number,
+            "The team's score for catching faulty builds, from 0 to 1, in place of the calculated one",
+        ),
+        (
+            "sections",
+            Named(&Number),
+            "The share of the points, from 0 to 1, to give the team for each section or hand-marked part that you \
+             name",
+        ),
     ],
 };
 
@@ -132,8 +216,12 @@ pub const PERF: Section = Section {
     title: "The perf part",
     required: &["run"],
     keys: &[
-        ("run", Text, "The run file of `gantlet perf`, or its folder"),
-        ("charge_timeout", Flag, "A wrong answer counts as taking the whole timeout, and not as 0"),
+        ("run", Text, "The run file that `gantlet perf` wrote, or the folder that holds it"),
+        (
+            "charge_timeout",
+            Flag,
+            "Score a wrong answer as if it took the whole time limit. By default, a wrong answer scores 0",
+        ),
     ],
 };
 
@@ -141,13 +229,23 @@ pub const FEEDBACK: Section = Section {
     title: "Feedback",
     required: &[],
     keys: &[
-        ("anonymise", Flag, "Hide which classmates wrote a test. The default is `true`"),
+        ("anonymise", Flag, "Hide which classmates wrote each test. The default is `true`"),
         (
             "bugs",
             Flag,
-            "Open each team's feedback with its [bugs](triage.md#a-class), each with a small example. The default is `true`, but not in [an ordinary course](feedback.md#what-a-student-is-told)",
+            "Start each team's feedback with a list of its [bugs](triage.md), each with a small example. The \
+             default is `true`, except in [an ordinary course](feedback.md), where teams hand in no tests",
         ),
-        ("show_hidden", Flag, "Show the tests that are labelled `hidden` too"),
-        ("withhold", Either(&[Flag, Text, TEXTS]), "More tests to hide: all of the solution's, or those named"),
+        (
+            "show_hidden",
+            Flag,
+            "Show the failures of tests that have the label `hidden`. By default, they are only counted",
+        ),
+        (
+            "withhold",
+            Either(&[Flag, Text, TEXTS]),
+            "More tests whose failures are only counted. Give their ids or globs, or `true` for all of the \
+             solution's tests",
+        ),
     ],
 };

@@ -7,79 +7,128 @@ pub const TARGET: Section = Section {
     title: "A target",
     required: &[],
     keys: &[
-        ("dir", Text, "A source: a folder of test files"),
-        ("packages", Flag, "With `dir`: each folder in it is a package, and files directly in it do not run"),
-        ("include", GLOBS, "With `dir`: only the files that match"),
-        ("exclude", GLOBS, "With `dir`: not the files that match"),
-        ("exclude_if", Text, "With `dir`: a pattern. A file with a line that matches is a helper, and no test"),
-        ("comment", Text, "With `dir`: the comment marker. The default is `//`"),
-        ("features", TEXTS, "With `dir`: the names that hold in its tests' [conditions](tests.md#conditions)"),
-        ("toolchains", TEXTS, "With `dir`: the toolchains to run under. The default is all"),
-        ("expect", Table(&EXPECT), "With `dir`: another convention for tests, or another comparison"),
+        (
+            "dir",
+            Text,
+            "The folder of test files. A target has one of `dir`, `binary`, `sources`, `worker`, `vectors` and \
+             `command`",
+        ),
+        (
+            "packages",
+            Flag,
+            "With `dir`: treat each folder in it as one author's package of tests. Files that are directly in `dir` \
+             do not run",
+        ),
+        ("include", GLOBS, "With `dir`: only the files that match these patterns are tests"),
+        ("exclude", GLOBS, "With `dir`: the files that match these patterns are not tests"),
+        (
+            "exclude_if",
+            Text,
+            "With `dir`: a regular expression. A file with a matching line is a helper for other tests, and is not \
+             run",
+        ),
+        ("comment", Text, "With `dir`: the comment marker that directives follow. The default is `//`"),
+        ("features", TEXTS, "With `dir`: the names that are true in the tests' [conditions](tests.md#conditions)"),
+        ("toolchains", TEXTS, "With `dir`: the toolchains to run the tests with. The default is all of them"),
+        ("expect", Table(&EXPECT), "With `dir`: where the tests state what they expect, and how output is compared"),
         (
             "format",
             Choice(&crate::model::Format::NAMES),
-            "With `dir`: its tests are written for [this runner](moving.md)",
+            "With `dir`: the [other test runner](moving.md) that the tests were written for",
         ),
         (
             "substitutions",
             Named(&Text),
-            "With `lit`: texts to replace in `RUN:` lines, in this order. A value may hold `$EXE` and `$CONFIG_DIR`",
+            "With the format `lit`: the texts to replace in `RUN:` lines, in this order. A value may use `$EXE` and \
+             `$CONFIG_DIR`",
         ),
         (
             "shell",
             Either(&[Text, TEXTS]),
-            "With `cram`: the shell, by default `/bin/sh`. With `lit`: one to use in place of lit's own rules",
+            "With the format `cram`: the shell that runs the commands, which is `/bin/sh` by default. With `lit`: a \
+             shell to use in place of lit's built-in one",
         ),
-        ("indent", Number, "With `cram`: the spaces before a command. The default is 2"),
-        ("args", TEXTS, "With `turnt`: the arguments of a test that has no `ARGS:`"),
-        ("binary", Text, "A source: a test program that is ready"),
-        ("sources", GLOBS, "A source: files to build a test program from"),
+        ("indent", Number, "With the format `cram`: the number of spaces before each command. The default is 2"),
+        ("args", TEXTS, "With the format `turnt`: the arguments for a test that has no `ARGS:` line"),
+        ("binary", Text, "The path of a [test program](test-programs.md) that is already built"),
+        ("sources", GLOBS, "The source files to build a test program from"),
         (
             "build",
             TEXTS,
-            "With `sources`: the command, by default `cc $SOURCES -o $OUTPUT`. With `command`: one to run first",
+            "With `sources`: the command that builds the program, which is `cc $SOURCES -o $OUTPUT` by default. \
+             With `command`: a command to run before it",
         ),
-        ("build_timeout", DURATION, "With `sources` or `command`: seconds for the build. The default is 600"),
-        ("runner", RUNNER_FORMS, "With a program: in place of the top level's. `[]` means none"),
-        ("harness", Table(&HARNESS), "With a program: how to ask it for its cases"),
-        ("cases", Named(&Table(&CASE)), "With a program: its cases, by name"),
-        ("worker", Table(&WORKER), "A source: files that each report their own tests"),
-        ("vectors", Text, "A source: a folder of [test vectors](vectors.md)"),
+        (
+            "build_timeout",
+            DURATION,
+            "With `sources` or `command`: the time limit for the build, in seconds or with a unit. The default is \
+             600",
+        ),
+        (
+            "runner",
+            RUNNER_FORMS,
+            "With a test program: a command to put in front of it, in place of the top-level `runner`. Write `[]` \
+             for none",
+        ),
+        ("harness", Table(&HARNESS), "With a test program: how to make it list its cases and run one of them"),
+        ("cases", Named(&Table(&CASE)), "With a test program: a name and the settings for each case to run"),
+        ("worker", Table(&WORKER), "Files that each run several tests and report their own results"),
+        ("vectors", Text, "A folder of [test vectors](vectors.md)"),
         (
             "command",
             TEXTS,
-            "A source: it runs [unit tests](unit-tests.md). With `vectors`: the subject, with `$NAME`, `$CONFIG` and `$ARGS`",
+            "A command that runs [unit tests](unit-tests.md). With `vectors`: the command to test, which may use \
+             `$NAME`, `$CONFIG` and `$ARGS`",
         ),
-        ("results", Choice(&crate::config::units::FORMATS), "With `command`: the format in which it reports its cases"),
+        (
+            "results",
+            Choice(&crate::config::units::FORMATS),
+            "With `command`: the format in which the command reports its results",
+        ),
         (
             "materializers",
             Named(&TEXTS),
-            "With `vectors`: for each suffix, a command that builds `$OUTPUT` from `$INPUT`",
+            "With `vectors`: for each suffix of an input's name, a command that builds the file `$OUTPUT` from the \
+             folder `$INPUT`",
         ),
-        ("prepare", TEXTS, "With `vectors`: a command to run once the inputs are built"),
+        (
+            "prepare",
+            TEXTS,
+            "With `vectors`: a command to run after a vector's inputs are built, and before it is tested",
+        ),
         (
             "cwd",
             Text,
-            "The working directory, by default the config's folder. With `dir`: `$TEST_DIR` is each test's folder, and `$TMPDIR`, the default, an empty one",
+            "The folder that the tests run in. With `dir`, the default is usually an empty folder, and \
+             `$TEST_DIR` means the folder of each test. For other targets, the default is the config's folder",
         ),
-        ("timeout", DURATION, "Seconds for each step of its tests"),
+        ("timeout", DURATION, "The time limit for each step of this target's tests, in seconds or with a unit"),
         (
             "env",
             Named(&Text),
-            "Environment variables for its tests, and for the words of its commands. `$CONFIG_DIR` is the config's folder",
+            "Environment variables for this target's tests, which its commands can also use. In a value, \
+             `$CONFIG_DIR` is the config's folder",
         ),
-        ("labels", TEXTS, "Labels for its tests"),
-        ("override", Named(&Table(&TEST_OVERRIDE)), "More about its tests, each under an id or a glob"),
+        ("labels", TEXTS, "Labels to give all of this target's tests"),
+        ("override", Named(&Table(&TEST_OVERRIDE)), "Settings for particular tests, each under a test's id or a glob"),
         (
             "known_failures",
             Text,
-            "A file of the ids or globs of [tests that are known to fail](upkeep.md), one on each line",
+            "A file that lists the [tests that are known to fail](upkeep.md), with an id or a glob on each line",
         ),
-        ("retries", Number, "How many times to run a failing test again. If it then passes, it is marked FLAKY"),
-        ("points", Number, "It is a section of the mark, and its tests share these points"),
-        ("bonus", Flag, "With `points`: they add to a mark, and not to what it is out of"),
-        ("all_or_nothing", Flag, "With `points`: they are earned only if every test passes"),
+        (
+            "retries",
+            Number,
+            "How many more times to run a test that fails. If it then passes, it is reported as `FLAKY`",
+        ),
+        ("points", Number, "Makes this target a section of the mark. Its tests share this many points"),
+        (
+            "bonus",
+            Flag,
+            "With `points`: make the section extra credit. It adds to the points earned, but not to the points \
+             available",
+        ),
+        ("all_or_nothing", Flag, "With `points`: give the points only if every test in the section passes"),
     ],
 };
 
@@ -87,20 +136,34 @@ pub const HARNESS: Section = Section {
     title: "A harness",
     required: &["list"],
     keys: &[
-        ("list", TEXTS, "The arguments that make the program print its cases' names"),
-        ("run", TEXTS, "The arguments that run one case. Its name comes last, unless one holds `$NAME`"),
+        ("list", TEXTS, "The arguments that make the program print the names of its cases"),
+        (
+            "run",
+            TEXTS,
+            "The arguments that make the program run one case. The case's name is added at the end, unless an \
+             argument contains `$NAME`",
+        ),
         (
             "name_pattern",
             Text,
-            "A pattern that takes a name from a line. A group called `prefix` starts the later names",
+            "A regular expression that captures a case's name from a line of the list. Text that a group called \
+             `prefix` captures is put in front of the names that follow",
         ),
-        ("list_exit", STATUSES, "The listing's exit status. The default is 0"),
-        ("escape", Text, "The characters that get a backslash when a name is passed"),
-        ("ran_pattern", Text, "A pattern that a case's stdout or stderr must match, to show that it ran"),
-        ("skip_pattern", Text, "A pattern that a case's stdout or stderr matches if it was skipped"),
-        ("timeout", DURATION, "Seconds for the listing, and for each case"),
-        ("env", Named(&Text), "Environment variables for the listing, and for each case"),
-        ("labels", TEXTS, "Labels for each case"),
+        ("list_exit", STATUSES, "The exit status that the program gives after it lists its cases. The default is 0"),
+        ("escape", Text, "The characters to put a backslash before when a name is passed to the program"),
+        (
+            "ran_pattern",
+            Text,
+            "A regular expression that a case's stdout or stderr must match, to prove that the case ran",
+        ),
+        ("skip_pattern", Text, "A regular expression. If a case's stdout or stderr matches it, the case was skipped"),
+        (
+            "timeout",
+            DURATION,
+            "The time limit for listing the cases and for running each one, in seconds or with a unit",
+        ),
+        ("env", Named(&Text), "Environment variables for listing the cases and for running each one"),
+        ("labels", TEXTS, "Labels to give every case"),
     ],
 };
 
@@ -108,12 +171,16 @@ pub const CASE: Section = Section {
     title: "A declared case",
     required: &[],
     keys: &[
-        ("args", TEXTS, "The program's arguments, as typed"),
-        ("should_fail", Flag, "It must exit non-zero. A signal or a timeout still fails"),
-        ("cwd", Text, "The working directory"),
-        ("timeout", DURATION, "Its limit in seconds"),
-        ("env", Named(&Text), "More environment variables"),
-        ("labels", TEXTS, "More labels"),
+        ("args", TEXTS, "The arguments to pass to the program. Variables in them are not expanded"),
+        (
+            "should_fail",
+            Flag,
+            "The program must exit with a status other than 0. A crash or a timeout is still a failure",
+        ),
+        ("cwd", Text, "The folder that the case runs in, in place of the target's"),
+        ("timeout", DURATION, "The time limit for the case, in seconds or with a unit"),
+        ("env", Named(&Text), "Environment variables to add to the target's"),
+        ("labels", TEXTS, "Labels to add to the target's"),
     ],
 };
 
@@ -121,12 +188,18 @@ pub const WORKER: Section = Section {
     title: "A worker",
     required: &["files"],
     keys: &[
-        ("files", GLOBS, "The files. Each gets one process"),
-        ("command", TEXTS, "The command, with the file as `$INPUT` or else last. Without one, the file itself is run"),
+        ("files", GLOBS, "The files to run, which may be globs. Each file runs in a process of its own"),
+        (
+            "command",
+            TEXTS,
+            "The command that runs each file. The file's path replaces `$INPUT`, or else is added at the end. By \
+             default, the file itself is run",
+        ),
         (
             "results",
             Choice(&crate::config::units::FORMATS),
-            "Each process writes this in place of events: to `$RESULTS` if the command holds that, or else to stdout",
+            "The format that each process reports in, in place of JSON events. It writes to the file `$RESULTS` if \
+             the command uses that variable, and otherwise to stdout",
         ),
     ],
 };
