@@ -78,6 +78,7 @@ picklable_methods! {
         findings: Vec<Finding> = self._memcheck().findings;
         _memcheck: Memcheck = *self.0.outcome.memcheck.clone().unwrap_or_default();
         diff: String = self._diff(false);
+        _help_for_student: Option<&str> = self.0.outcome.why.help_for_student();
         _bundle_options: &[String] = &self.0.bundle.bundle_options;
     }
 

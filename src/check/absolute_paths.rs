@@ -53,7 +53,7 @@ pub fn in_config(project: &Project, problems: &mut Problems) -> Result<(), Probl
     let found = texts.into_iter().filter_map(|(text, place)| {
         let mut paths = START.captures_iter(&text).filter_map(|start| Some(&text[start.get(1)?.start()..]));
         let help = paths.find_map(help_for)?;
-        Some(Problem::error("absolute-path", "this path holds on one machine only", help).at(place))
+        Some(Problem::error("absolute-path", "this path works only on this machine", help).at(place))
     });
     found.take(MOST).for_each(|problem| _ = problems.add(problem));
     Ok(())
@@ -73,7 +73,7 @@ pub fn in_test<'a>(
         let (name, text) = (found.file_name(), String::from_utf8_lossy(found.text));
         let problem = if found.kind.is_file() && name.starts_with('/') {
             let help = format!("write `{}`", relative(&real_path(name.as_ref()), &real_path(folder)).display());
-            absolute("this path holds on one machine only", &help)
+            absolute("this path works only on this machine", &help)
         } else if matches!(found.kind, Kind::Check | Kind::Input | Kind::Arguments)
             && is_distinctive
             && text.contains(&root)

@@ -88,7 +88,7 @@ fn misnamed(name: &str, names: &BTreeSet<&str>, project: &Project) -> Option<Pro
     } else {
         let team = unserved.find(|team| plain(team) == plain(name) && !is_executable(project, name))?;
         let message =
-            format!("the package `{name}` is not named exactly as the executable `{team}`, so it is nobody's");
+            format!("the package `{name}` is not named exactly as the executable `{team}`, so it belongs to no team");
         (message, format!("rename the folder to `{team}`"))
     };
     Some(Problem::error("package-name", message, help))
@@ -134,7 +134,10 @@ pub fn check_amounts(project: &Project, tests: &[Test], required: &Requirements,
             let help = match all.len() - usable.len() {
                 0 => format!("add {} more", minimum - usable.len()),
                 lost => {
-                    format!("add more, or mend the {lost} that cannot count: skipped, invalid, ignored or repeated")
+                    format!(
+                        "add more, or fix the {lost} that do not count because they are skipped, \
+                         invalid, ignored or repeated"
+                    )
                 }
             };
             problems.add(Problem::error("too-few-tests", message, help));

@@ -91,7 +91,7 @@ fn misspelt(comment: &[u8], stated: &[Kind]) -> Option<(Kind, String)> {
         _ => !is_spaced || (is_alone && (kind != Kind::Input || !has_words)),
     };
     let typed = format!("{word}{}", String::from_utf8_lossy(colon.map_or(&[], |colon| colon.as_bytes())));
-    is_misspelt.then(|| (kind, format!("`{typed}` is no directive, so this line has no effect")))
+    is_misspelt.then(|| (kind, format!("`{typed}` is not a directive, so this line has no effect")))
 }
 
 #[derive(PartialEq)]

@@ -14,7 +14,7 @@ use crate::util::problem::Problem;
 const KINDS: [(&str, &str); 5] = [
     (r"(^|/)(readme|licen[cs]e|copying|changelog)(\.(md|txt|rst|pdf))?$", "a note"),
     (r"~$|(^|/)#[^/]*#$|\.(bak|orig|rej|swp|swo|tmp|save|autosave)$", "a backup"),
-    (r"(^|/)(thumbs\.db|desktop\.ini|__macosx/.*)$|:zone\.identifier$", "a desktop's own file"),
+    (r"(^|/)(thumbs\.db|desktop\.ini|__macosx/.*)$|:zone\.identifier$", "a file that a file manager made"),
     (r"(^|/)(makefile|cmakelists\.txt)$", "a build file"),
     (r"(^|/)(core(\.\d+)?|__pycache__/.*)$|\.(o|so|pyc|class|exe|zip|tar|tgz|gz)$", "something that a program made"),
 ];
@@ -46,9 +46,9 @@ pub fn remove(tests: &mut Vec<Test>, problems: &mut Problems) {
         let kind = PATTERNS.matches(&test.case.identity.id).iter().find(|kind| *kind < ALWAYS || is_odd);
         let remove = "remove it, move it out of the tests, or start its name with a dot";
         let (what, help) = match (owners.get(&folded(test.path())), kind) {
-            (Some(owner), _) => (format!("is a payload of {owner}"), "end a payload's name with `.out` or `.ins`"),
+            (Some(owner), _) => (format!("is a data file of {owner}"), "end a data file's name with `.out` or `.ins`"),
             (_, Some(kind)) => (format!("looks like {}", KINDS[kind].1), remove),
-            _ if is_odd => ("has no directive, nor the other tests' extension".into(), remove),
+            _ if is_odd => ("has no directive, and its extension differs from the other tests'".into(), remove),
             _ => return true,
         };
         let message = format!("`{}` would run as a test, but it {what}", test.case.identity.name);

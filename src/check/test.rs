@@ -82,7 +82,7 @@ impl<'a> Test<'a> {
         let patterns = test.expectation.comparison.patterns.as_ref()?;
         let expected = crate::util::blob::Blob::of(&test.expectation.output).ok()?;
         let why = crate::judge::patterns::Expected::new(&expected.read_all().ok()?, patterns).err()?;
-        let help = "put a backslash before a character that should stand for itself";
+        let help = "to match a special character literally, put a backslash before it";
         Some((self.case.line, Problem::error("invalid-test", format!("this test is invalid: {why}"), help)))
     }
 
@@ -121,6 +121,6 @@ fn ignored_in_tournament(directive: &Directive) -> Option<(usize, Problem)> {
         Kind::Points => "remove it; each of a team's tests has the same weight",
         _ => return None,
     };
-    let message = format!("a tournament does not heed `{}` in a team's test", directive.kind.spelling());
+    let message = format!("grading ignores `{}` in a team's test", directive.kind.spelling());
     Some((directive.line, Problem::error("unheeded-directive", message, help)))
 }

@@ -60,7 +60,7 @@ pub fn capturing(field: Field) -> Option<Pattern> {
 }
 
 fn stated(table: &Table, keys: [&str; 2]) -> Option<Stated> {
-    let field = table.one_of(&keys, "both say where the same stream is stated")?;
+    let field = table.one_of(&keys, "both say where to find the same input or output")?;
     if field.key == keys[0] {
         return capturing(field).map(Stated::Lines);
     }
@@ -100,7 +100,7 @@ fn sibling(field: Field) -> Option<String> {
 pub fn statuses(field: Field) -> Option<Exit> {
     let bad = || {
         let help = r#"give a number from 0 to 255, a list of them, "nonzero" or "any""#;
-        Problem::error("bad-value", "this is no exit status", help)
+        Problem::error("bad-value", "this is not an exit status", help)
     };
     let status = |item: Field| match item.node.value.as_number() {
         Some(number) if f64::from(number as u8) == number => Some(number as i32),
@@ -148,7 +148,7 @@ fn method(table: &Table) -> Method {
         Some((_, Value::Text(word))) if word.eq_ignore_ascii_case("tokens") => Method::Tokens(tokens(table)),
         Some((field, Value::Text(word))) => {
             let help = format!("{} A checker's command is a list", suggest(word, ["exact", "tokens"]));
-            field.error("bad-value", format!("`{word}` is no way to compare"), help);
+            field.error("bad-value", format!("`{word}` is not a way to compare output"), help);
             return Method::Exact;
         }
         Some((field, _)) => Method::Checker(checker(field, table)),
@@ -168,7 +168,11 @@ fn method(table: &Table) -> Method {
 
 fn tokens(table: &Table) -> Tokens {
     let amount = |field: Field| {
-        let problem = Problem::error("bad-value", "this is no tolerance", "give a number from 0 up, such as 1e-6");
+        let problem = Problem::error(
+            "bad-value",
+            "this is not a valid tolerance",
+            "give a number that is 0 or more, such as 1e-6",
+        );
         field.checked(Some(field.number()?).filter(|amount| amount.is_finite() && *amount >= 0.0).ok_or(problem))
     };
     let given = table.get("float_tolerance");
@@ -209,7 +213,7 @@ fn checker(field: Field, table: &Table) -> Checker {
     {
         other.key_error(
             "conflicting-declaration",
-            format!("this `{}` has no effect on a conversation", other.key),
+            format!("this `{}` has no effect when there is an interactor", other.key),
             "remove it",
         );
     }

@@ -37,7 +37,7 @@ pub fn read(table: &Table, has_executables: bool) -> Format {
         },
         Some((_, "turnt")) => Format::Turnt { arguments: table.get("args").and_then(Field::texts).unwrap_or_default() },
         Some((field, name)) => {
-            field.error("bad-value", format!("`{name}` is no format of tests"), suggest(name, Format::NAMES));
+            field.error("bad-value", format!("`{name}` is not a known format of tests"), suggest(name, Format::NAMES));
             return Format::Cram { shell: Vec::new(), indent: 0 };
         }
     };
@@ -62,7 +62,7 @@ fn shell(field: Field) -> Vec<String> {
 
 fn indent(field: Field) -> Option<usize> {
     let spaces = field.number()?;
-    let problem = Problem::error("bad-value", "this is no indent", "give a number of spaces from 0 to 16");
+    let problem = Problem::error("bad-value", "this is not a valid indent", "give a number of spaces from 0 to 16");
     field.checked(Some(spaces as usize).filter(|whole| *whole as f64 == spaces && *whole <= 16).ok_or(problem))
 }
 

@@ -8,10 +8,13 @@ use crate::model::{FileGlob, bounded_glob};
 use crate::util::problem::Problem;
 
 pub fn glob(field: Field, pattern: &str) -> Option<Glob> {
-    field.checked(
-        bounded_glob(GlobBuilder::new(pattern).literal_separator(true))
-            .map_err(|why| Problem::error("bad-pattern", format!("this is no glob: {why}"), "close or escape it")),
-    )
+    field.checked(bounded_glob(GlobBuilder::new(pattern).literal_separator(true)).map_err(|why| {
+        Problem::error(
+            "bad-pattern",
+            format!("this is not a valid glob: {why}"),
+            "close each bracket, or put a backslash before it",
+        )
+    }))
 }
 
 /// As in `.gitignore`, a pattern without `/` matches at any depth, and one that matches a folder takes all in it.

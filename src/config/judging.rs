@@ -34,7 +34,9 @@ pub fn read(table: &Table, convention: Convention, toolchains: &[&Toolchain], ha
                 conflict("stdout", &["compare", "patterns"], "the output is ignored");
             }
         }
-        JudgedOutput::Stated { .. } => conflict("stdout", &["reference"], "both say what an unstated output is"),
+        JudgedOutput::Stated { .. } => {
+            conflict("stdout", &["reference"], "both say what to expect from a test that states no output")
+        }
         JudgedOutput::All => {}
     }
     let stderr = table.get("stderr").and_then(|field| choice(field, &["merge", "ignore"]));
@@ -121,7 +123,11 @@ fn diagnostic_rule(field: Field) -> Option<DiagnosticRule> {
 fn skip(field: Field) -> Option<Skip> {
     let table = field.section(&keys::SKIP)?;
     if table.entries.is_empty() {
-        field.error("missing-key", "nothing says how a test skips itself", "give `exit = 77`, or `stdout = '^SKIP$'`");
+        field.error(
+            "missing-key",
+            "this table does not say how a test skips itself",
+            "give `exit = 77`, or `stdout = '^SKIP$'`",
+        );
     }
     let (exit, stdout) = (table.get("exit").and_then(statuses), table.get("stdout").and_then(selective));
     if table.get("stdout").is_none() && exit.as_ref().is_some_and(|exit| exit.admits(crate::model::Ending::Status(0))) {
@@ -146,7 +152,7 @@ pub fn patterns(field: Field) -> Option<Option<Patterns>> {
     if table.entries.is_empty() {
         field.error(
             "missing-key",
-            "nothing says what a pattern looks like",
+            "this table does not say what a pattern looks like",
             "give `regex`, `wildcards` or `any_lines`",
         );
     }

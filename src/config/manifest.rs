@@ -29,7 +29,7 @@ const BUILT_IN_ASSERTIONS: [&str; 9] = [
 ///
 /// `name` is what messages call the file, and `added` are the assertions that a registry knows.
 pub fn read_over(vector: &mut Vector, folder: &Path, name: &str, added: &[&str]) -> Result<bool, Vec<Problem>> {
-    let unreadable = |why: String| vec![Problem::error("no-config", format!("{name} {why}"), "mend or replace it")];
+    let unreadable = |why: String| vec![Problem::error("no-config", format!("{name} {why}"), "fix it or replace it")];
     let cannot_read = |error| unreadable(format!("cannot be read: {}", cause(&error)));
     let Some(file) = Blob::open_if_present(&folder.join(Vector::MANIFEST)).map_err(cannot_read)? else {
         return Ok(false);

@@ -16,8 +16,9 @@ fn one(field: Field) -> Option<Override> {
     let text = |key| table.get(key).and_then(Field::text).map(String::from);
     let points = |field: Field| {
         let points = field.number()?;
-        let problem =
-            || Problem::error("bad-value", format!("a test cannot be worth {points}"), "give a number from 0 up");
+        let problem = || {
+            Problem::error("bad-value", format!("a test cannot be worth {points}"), "give a number that is 0 or more")
+        };
         field.checked(Some(points).filter(|points| (0.0..=1e9).contains(points)).ok_or_else(problem))
     };
     let reason = |field: Field| match field.is_flag() {

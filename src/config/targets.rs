@@ -99,7 +99,11 @@ fn section(name: &str, table: &Table) -> Option<Section> {
         if is_bonus || is_all_or_nothing { table.require("points", "points = 10") } else { table.get("points") }?;
     let points = field.number()?;
     if !(0.0..=1e9).contains(&points) {
-        field.error("bad-value", format!("a section cannot be worth {points} points"), "give a number from 0 up");
+        field.error(
+            "bad-value",
+            format!("a section cannot be worth {points} points"),
+            "give a number that is 0 or more",
+        );
     }
     Some(Section { name: name.into(), points, is_bonus, is_all_or_nothing })
 }

@@ -102,13 +102,13 @@ pub fn parse_word(
     );
     for list in [Arguments, Sources].into_iter().filter(|list| expansion.template.uses(*list)) {
         if expansion.template.0.len() > 1 {
-            let message = format!("`${}` stands for several words, so it cannot be part of one", spelling(list));
+            let message = format!("`${}` expands to several words, so it cannot be part of one", spelling(list));
             field.error("bad-value", message, "make it an item of its own");
         }
     }
     if !keeps_double_dollars && looks_like_a_process_id(text) {
         let help = "for a shell's process id, write `$$$$`; a dollar with no name after it needs no doubling";
-        field.report(Problem::warning("lone-dollar", "`$$` stands for one dollar", help));
+        field.report(Problem::warning("lone-dollar", "`$$` gives one dollar sign", help));
     }
     expansion
 }

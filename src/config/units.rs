@@ -19,7 +19,7 @@ pub fn format(field: Field) -> Option<ResultsFormat> {
     let name = field.text()?.to_lowercase();
     let format = ResultsFormat::named(&name);
     if format.is_none() {
-        field.error("bad-value", format!("`{name}` is no format of results"), suggest(&name, FORMATS));
+        field.error("bad-value", format!("`{name}` is not a known format of results"), suggest(&name, FORMATS));
     }
     format
 }

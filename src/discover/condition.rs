@@ -89,10 +89,11 @@ pub fn holds(directive: &Directive, features: Option<&[String]>) -> Result<Optio
         _ => is_platform(name).or(features.map(|_| false)),
     };
     if let Some(name) = tokens.iter().find(|token| is_name(token) && value(token).is_none()) {
-        let message = format!("nothing says whether `{}` holds on this machine", shortened(name.as_bytes()));
+        let message = format!("gantlet does not know whether `{}` is true on this machine", shortened(name.as_bytes()));
         return Err(problem(
             message,
-            "list the names that hold as the target's `features` in gantlet.toml, or write `features = []`",
+            "list the names that are true in the target's `features`, even if that is `[]` (a JSON \
+             config has no such key; `gantlet init` converts it)",
         ));
     }
     let mut parser = Parser { tokens: &tokens, value: &value };

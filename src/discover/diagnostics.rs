@@ -19,7 +19,7 @@ pub fn expected(source: &[u8], convention: &Convention) -> Result<Vec<Diagnostic
                 let typed = found.name(DiagnosticRule::LINE).map_or(&b""[..], |group| group.as_bytes());
                 let line = line_meant(typed, own).ok_or_else(|| {
                     let help = "give a line's number, or a distance from this line such as `+1` or `-2`";
-                    LineProblem::new(own as usize, format!("`{}` is no line of the test", shortened(typed)), help)
+                    LineProblem::new(own as usize, format!("`{}` is not a line of the test", shortened(typed)), help)
                 })?;
                 if *amounts.entry(line).and_modify(|amount| *amount += 1).or_insert(1) > MOST_FOR_A_LINE {
                     let message =

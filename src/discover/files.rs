@@ -38,7 +38,7 @@ pub fn find(
         if let Some(first) = strays.iter().map(|case| &case.identity.id).min() {
             let (amount, folder) = (count(strays.len() as u64, "file"), base.display());
             let message = format!("{amount} directly in {folder} will not run, such as `{first}`");
-            let help = "tests must be in a package: move them into a folder there";
+            let help = "each test must be inside a subfolder, which is called a package; move them into one";
             warnings.push(Problem::warning("no-package", message, help));
         }
     }

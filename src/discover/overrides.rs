@@ -86,10 +86,10 @@ fn obstacle(it: &Override, case: &Case, project: &Project) -> Option<(&'static s
         let has_status = matches!(&case.body, Body::Call(call) if matches!(call.judging, Judging::Status { .. }));
         return match &case.body {
             _ if it.known_failure.is_some() => {
-                Some(("is no test file, so it cannot have `xfail`", "list it in the target's `known_failures`"))
+                Some(("is not a test file, so it cannot have `xfail`", "list it in the target's `known_failures`"))
             }
             _ if it.is_about_a_toolchain() => Some((
-                "is no test file, so it cannot have `stdin`, `stdout`, `toolchains`, `redact` or `patterns`",
+                "is not a test file, so it cannot have `stdin`, `stdout`, `toolchains`, `redact` or `patterns`",
                 "remove the key",
             )),
             Body::Part(..) if it.timeout.is_some() || it.changes_process() || it.may_skip() => Some((

@@ -101,7 +101,8 @@ pub fn end(
 fn exit(source: &[u8], rule: &ExitRule) -> Option<Result<Exit, LineProblem>> {
     let (line, taken) = rule.when.as_ref().map_or(Some((1, &b""[..])), |when| matches(source, when).next())?;
     let typed = || shortened(taken).trim().parse::<u8>().ok().map(|status| Exit::OneOf(vec![status.into()]));
-    let problem =
-        || LineProblem::new(line, format!("`{}` is no exit status", shortened(taken)), "give a number from 0 to 255");
+    let problem = || {
+        LineProblem::new(line, format!("`{}` is not an exit status", shortened(taken)), "give a number from 0 to 255")
+    };
     Some(rule.exit.clone().or_else(typed).ok_or_else(problem))
 }

@@ -97,7 +97,7 @@ pub fn source(path: &Path) -> Result<Vec<u8>, LineProblem> {
         return Err(LineProblem::new(
             1,
             format!("it is over {LARGEST}, the limit for a test"),
-            "move its data to a payload file",
+            "move its data to a separate file, and name that with `INPUT_FILE:` or `CHECK_FILE:`",
         ));
     }
     let bytes = file.read_all().map_err(unreadable)?.into_owned();
@@ -216,7 +216,7 @@ fn read_points_and_timeout(case: &mut Case, directives: &[Directive]) -> Result<
             }
             Kind::Points => {
                 Arc::make_mut(&mut case.identity).points =
-                    Some(found.points().ok_or_else(|| bad("give a number from 0 up, such as 2.5"))?);
+                    Some(found.points().ok_or_else(|| bad("give a number that is 0 or more, such as 2.5"))?);
             }
             _ => {}
         }

@@ -132,6 +132,6 @@ impl Class {
         let late = listed(late.map(|(team, submission)| format!("{team} ({} h)", submission.late_hours)))?;
         let help = "add a [policy.late] table to the config, or a [late] table to a policy file, with \
                     `rules = [{ after = 0, every = 24, deduct = 10 }]` for 10 marks a day, or `rules = []` for no penalty";
-        Some(Problem::error("late-work", format!("the policy does not say what late work loses: {late}"), help))
+        Some(Problem::error("late-work", format!("the policy does not give a penalty for late work: {late}"), help))
     }
 }

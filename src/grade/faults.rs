@@ -56,7 +56,7 @@ pub fn problem(run: &Run, matrix: &Matrix, rubric: &Rubric) -> Result<Option<Pro
         let (name, id, why) = (&matrix.teams[build], &first.identity.id, &first.outcome.why.reason);
         return refuse(
             format!("any test would catch the faulty build `{name}`, since it fails even {id} ({why})"),
-            "mend the build, remove it from the config, or give the solution's package a test that it passes",
+            "fix the build, remove it from the config, or give the solution's package a test that it passes",
         );
     }
     Ok(None)

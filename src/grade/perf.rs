@@ -196,7 +196,7 @@ impl Timings {
             [] => Ok(()),
             gaps => {
                 let why = format!("a verdict is missing from {}, such as {}", count(gaps.len() as u64, "job"), gaps[0]);
-                refuse(&why, "mend what made it an ERROR or cancelled it, and run every executable again")
+                refuse(&why, "fix what made it an ERROR or cancelled it, and run every executable again")
             }
         }
     }

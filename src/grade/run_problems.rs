@@ -22,7 +22,7 @@ pub fn find(run: &Run, matrix: &Matrix, rubric: &Rubric) -> Result<Vec<Problem>,
     let mut report = |code, message: String, help: &str| problems.push(forceable(code, message, help));
     let header = &run.header;
     if header.mode != Header::TOURNAMENT {
-        let message = "this run is no tournament, so teams' tests could set their own limits and verdicts";
+        let message = "this run is not a tournament, so teams' tests could set their own limits and verdicts";
         report("no-tournament", message.into(), "make one with `gantlet tournament`");
     }
     if !header.selection.is_empty() {
@@ -89,7 +89,7 @@ pub fn find(run: &Run, matrix: &Matrix, rubric: &Rubric) -> Result<Vec<Problem>,
 }
 
 pub fn unowned(package: &str) -> String {
-    format!("the package `{package}` is named for no executable, so it would count for nobody")
+    format!("the package `{package}` does not have the name of an executable, so its tests would not count")
 }
 
 /// A problem whose help also says how to overrule it.

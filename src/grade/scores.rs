@@ -266,7 +266,7 @@ impl Scores {
                 }
                 Part::FaultsCaught if self.matrix.faulty.is_empty() => (
                     "the run has no faulty build",
-                    "name some under `faulty` in the config, and run the tournament again",
+                    "name some under `faulty` in a gantlet.toml, and run the tournament again",
                 ),
                 Part::Competitive | Part::Coherence | Part::FaultsCaught => {
                     ("no team has a test that counts", "name each package for its team")

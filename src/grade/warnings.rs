@@ -78,7 +78,7 @@ pub fn find(run: &Run, matrix: &Matrix, rubric: &Rubric, is_listed: impl Fn(usiz
         warn(
             "unsteady-solution",
             message,
-            "they count for nobody, and excluded.csv lists them; mend the solution or the tests",
+            "they are left out of every mark, and excluded.csv lists them; fix the solution or the tests",
         );
     }
     let teams = (0..matrix.teams.len()).filter(|team| matrix.is_team(*team) && !is_listed(*team));

@@ -101,7 +101,7 @@ fn guarded<T>(
         Ok(Err(error)) => error,
         Err(panic) => {
             let said = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
-            format!("it panicked: {}", said.unwrap_or("with a value that is no text")).into()
+            format!("it panicked: {}", said.unwrap_or("with a value that is not text")).into()
         }
     };
     let causes: Vec<_> =

@@ -43,7 +43,7 @@ pub fn mismatch(expected: &Excerpt, actual: &Excerpt, at: Position, origin: &Ori
     } else if got.is_empty() {
         findings.push(format!("the output stops before line {line}"));
     } else if wanted.is_empty() {
-        findings.push(format!("the output goes on, from line {line}, after all that the test expects"));
+        findings.push(format!("the output has more than the test expects, from line {line}"));
     } else if let Some(surplus) = unseen_surplus(wanted_line, got_line) {
         findings.push(format!("on line {line}, {}", surplus.describe()));
     } else if wanted_line.strip_prefix(b" ") == Some(got_line) {

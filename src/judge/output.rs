@@ -271,9 +271,11 @@ impl<'a> Judge<'a> {
             detail += "; it would pass under `--error-match course`";
         }
         let help = match ending {
-            _ if matches => {
-                Some("for error tests, set `allowError` (in TOML, `allow_error`) to true on the step".into())
-            }
+            _ if matches => Some(
+                "a test may expect this step to fail only if the config gives the step \
+                 `allow_error = true` (in JSON, `allowError`)"
+                    .into(),
+            ),
             _ if is_mention && compared.is_none() && produced.is_some() => {
                 Some("if this is an error test, expect only the error, as in `TypeError on line 3`".into())
             }
@@ -318,7 +320,7 @@ fn compare_with(patterns: &Patterns, expected: &Blob, actual: &Blob, origin: &Or
         Ok(Some(expected)) => expected.filled_in(&actual.read_all()?),
         Ok(None) => return compare(&Method::Exact, expected, actual, origin),
         Err(problem) => {
-            let help = "put a backslash before a character that should stand for itself".into();
+            let help = "to match a special character literally, put a backslash before it".into();
             return Ok(Reason::Invalid { place: None, problem, help }.into());
         }
     };

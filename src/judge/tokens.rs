@@ -50,7 +50,7 @@ impl Tokens {
                 }
                 (Some(wanted), None) => format!("the output stops before token {index}, `{}`", shortened(wanted)),
                 (None, Some(got)) => {
-                    format!("the output goes on with `{}` after all that the test expects", shortened(got))
+                    format!("the output has an extra `{}` after everything that the test expects", shortened(got))
                 }
             };
             let before = got.map_or(actual.len(), |token| token.as_ptr().addr() - actual.as_ptr().addr());

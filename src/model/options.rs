@@ -34,13 +34,13 @@ macro_rules! run_options {
                 jobs: Option<Slots>, "-j --jobs N", "how many tests to run at once (default: the number of CPUs)";
                 timeout: Option<Seconds>, "--timeout SECONDS",
                     "the time limit for each step of a test, such as 10, 500ms or 1m, unless the test or its target \
-             sets its own (default: the config's, or else 2)", rerun;
+sets its own (default: the config's, or else 2)", rerun;
                 output_limit: Option<Size>, "--output-limit SIZE",
                     "the most that a step may write to each of its outputs, such as 64M (default: the config's, or \
-             else 32M)", rerun;
+else 32M)", rerun;
                 error_match: Option<ErrorMatch>, "--error-match RULE",
                     "how closely a program's error must match the one that a test expects: name, name-and-line, \
-             course or exact (default: the config's, or else name-and-line)", rerun;
+course or exact (default: the config's, or else name-and-line)", rerun;
                 executables: Vec<NamedPath>, "--executable NAME[=PATH]",
                     "test only this executable, and with =PATH use that program for it; can be repeated";
                 toolchains: Vec<String>, "--toolchain NAME", "use only this toolchain; can be repeated";
@@ -54,8 +54,8 @@ macro_rules! run_options {
                 repeat: Option<Repeat>, "--repeat N", "run each test N times, and fail it if any of those runs fails";
                 sandbox: Option<SandboxMode>, "--sandbox MODE",
                     "whether to confine the programs: `auto` confines them as far as this machine can, `require` \
-             stops unless it can do so fully, and `off` runs them as you (default: the config's `sandbox` \
-             mode, or else off unless the run gives marks)", rerun;
+stops unless it can do so fully, and `off` runs them as you (default: the config's `sandbox` \
+mode, or else off unless the run gives marks)", rerun;
                 out: Option<PathBuf>, "--out DIR",
                     "save the run in this folder, so that you can resume, report, compare or merge it later";
                 resume: bool, "--resume",

@@ -79,6 +79,17 @@ pub struct Words {
     pub circumstance: Option<Circumstance>,
 }
 
+impl Words {
+    /// The help for someone who can change the program, but not the config or the options.
+    pub fn help_for_student(&self) -> Option<&str> {
+        match self.cause? {
+            Cause::Timeout | Cause::OutputLimit => Some("look for an endless loop"),
+            Cause::Mismatch | Cause::Signal if self.circumstance.is_none() => self.help.as_deref(),
+            _ => None,
+        }
+    }
+}
+
 impl Serialize for Words {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         Self::serialize(self, serializer)

@@ -45,8 +45,8 @@ impl FromStr for Pattern {
         built.map(|regex| Self(Arc::new(regex))).map_err(|error| {
             let error = error.to_string();
             let why = error.lines().last().unwrap_or_default().trim_start_matches("error: ");
-            let help = "put a backslash before a character that should stand for itself, and use single quotes";
-            Problem::error("bad-pattern", format!("this is no regular expression: {why}"), help)
+            let help = "to match a special character literally, put a backslash before it, and use single quotes";
+            Problem::error("bad-pattern", format!("this is not a valid regular expression: {why}"), help)
         })
     }
 }

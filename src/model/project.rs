@@ -218,7 +218,7 @@ impl ErrorMatch {
 }
 
 fn unknown_rule(name: &str) -> Problem {
-    Problem::error("bad-value", format!("`{name}` is no error rule"), suggest(name, ErrorMatch::NAMES))
+    Problem::error("bad-value", format!("`{name}` is not a rule for matching errors"), suggest(name, ErrorMatch::NAMES))
 }
 
 /// Error names that need no line number.
@@ -265,7 +265,7 @@ impl FromStr for Seconds {
         let with_unit = || Some(humantime::parse_duration(text).ok()?.as_secs_f64());
         Self::new(text.trim().parse().ok().or_else(with_unit).ok_or_else(|| {
             let help = "give a number of seconds, or a time such as 500ms, 2s or 1m";
-            Problem::error("bad-value", format!("`{text}` is no duration"), help)
+            Problem::error("bad-value", format!("`{text}` is not a length of time"), help)
         })?)
     }
 }
@@ -302,7 +302,7 @@ impl FromStr for Size {
             Ok(bytes) if (1.0..1e15).contains(&bytes) => Ok(Self(bytes as u64)),
             _ => Err(Problem::error(
                 "bad-value",
-                format!("`{text}` is no size"),
+                format!("`{text}` is not a size"),
                 "give a number of bytes above 0, or a size such as 500K, 64M or 1G",
             )),
         }

@@ -53,7 +53,7 @@ impl FromStr for Shard {
         let valid =
             parsed.filter(|(number, of)| (1..=*of).contains(number)).map(|(number, of)| Self { number, of, jobs: 0 });
         valid.ok_or_else(|| {
-            Problem::error("bad-value", format!("`{text}` is no shard"), "give I/N, with I from 1 to N, such as 2/4")
+            Problem::error("bad-value", format!("`{text}` is not a shard"), "give I/N, with I from 1 to N, such as 2/4")
         })
     }
 }

@@ -155,7 +155,8 @@ impl Reason {
             | Self::Confined { help, .. }
             | Self::Unchecked { help, .. } => Some(help.clone()),
             Self::Timeout { is_own: true, .. } => Some(
-                "look for an endless loop; if it is only slow, raise the test's or the target's own timeout".into(),
+                "look for an endless loop; if it is only slow, raise the timeout that the test or its target sets"
+                    .into(),
             ),
 
             Self::NotRun => Some("check that `run` selects this name, and whether it needs `escape`".into()),
@@ -164,10 +165,10 @@ impl Reason {
                  an unknown name, or print a line for each case that it runs"
                     .into(),
             ),
-            Self::UnexpectedPass => Some("if the fault is mended, remove the test's `XFAIL`".into()),
+            Self::UnexpectedPass => Some("if the bug is fixed, remove the test's `XFAIL`".into()),
             Self::Timeout { .. } => Some("look for an endless loop; if it is only slow, raise --timeout".into()),
             Self::OutputLimit { .. } => {
-                Some("look for an endless loop; if that much is right, raise --output-limit".into())
+                Some("look for an endless loop; if that much output is correct, raise --output-limit".into())
             }
             _ => None,
         }

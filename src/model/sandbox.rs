@@ -45,7 +45,7 @@ impl SandboxMode {
 }
 
 fn unknown_mode(name: &str) -> Problem {
-    Problem::error("bad-value", format!("`{name}` is no sandbox mode"), suggest(name, SandboxMode::NAMES))
+    Problem::error("bad-value", format!("`{name}` is not a sandbox mode"), suggest(name, SandboxMode::NAMES))
 }
 
 /// A config's `sandbox` table.

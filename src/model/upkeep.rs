@@ -91,7 +91,7 @@ impl Options {
         match &self.rules {
             rules if rules.allows_reruns => Ok(()),
             rules if rules.times_processes => {
-                refuse(&format!("perf takes no `{flag}`"), "`--repeats` sets how many times each test is timed")
+                refuse("perf cannot retry or repeat tests", "`repeats` sets how many times each test is timed")
             }
             _ => refuse(&format!("`{flag}` cannot be used where tests are blessed or marked"), "leave it out"),
         }

@@ -30,7 +30,11 @@ impl Vector {
     /// For the folders that a materializer builds.
     pub fn check_suffix(suffix: &str) -> Result<(), String> {
         let is_sound = suffix.strip_suffix(".d").is_some_and(|rest| !rest.is_empty() && !rest.contains('/'));
-        if is_sound { Ok(()) } else { Err(format!("`{suffix}` is no suffix such as `.sqlite.d`, which ends in `.d`")) }
+        if is_sound {
+            Ok(())
+        } else {
+            Err(format!("`{suffix}` is not a suffix that ends in `.d`, such as `.sqlite.d`"))
+        }
     }
 
     pub fn snapshot_file(&self, name: &str) -> PathBuf {

@@ -28,7 +28,7 @@ impl Plan {
         if options.failed {
             let failures = Failures::load(project)?;
             jobs.retain(|job| job.case.is_broken() || failures.holds(job, project, options));
-            require(jobs, "no selected test is on record as failed", "run them without --failed")?;
+            require(jobs, "none of the selected tests failed last time", "run them without --failed")?;
         }
         Ok(())
     }

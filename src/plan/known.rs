@@ -113,10 +113,11 @@ impl Plan {
         *outcome = as_known_failure(std::mem::replace(outcome, Reason::Cancelled.into()), why);
         let place = format!("{}:{line}", place.source.name);
         if outcome.cause() == Some(Cause::UnexpectedPass) {
-            outcome.why.advice = Some(format!("if the fault is mended, remove or narrow `{pattern}` at {place}"));
+            outcome.why.advice = Some(format!("if the bug is fixed, remove or narrow `{pattern}` at {place}"));
         } else if outcome.marker == Marker::Timeout {
-            outcome.why.advice =
-                Some(format!("{place} excuses no hang; mend it, or leave the test out with --exclude"));
+            outcome.why.advice = Some(format!(
+                "it is listed at {place}, but a hang always fails; fix it, or leave the test out with --exclude"
+            ));
         }
     }
 }

@@ -46,7 +46,7 @@ pub fn once_read(cases: &mut Vec<Case>, _: &Project, options: &Options) -> Resul
 }
 
 fn all_excluded() -> Problem {
-    Problem::error("all-excluded", "every selected test is excluded", "exclude fewer, or select more")
+    Problem::error("all-excluded", "every selected test is excluded", "exclude fewer tests, or select more")
 }
 
 /// Refuses to leave no test.
@@ -95,7 +95,11 @@ impl<'a> Selection<'a> {
         options.check_reruns()?;
         let package = options.package.as_deref().filter(|pattern| !pattern.is_empty()).map(|pattern| {
             glob(pattern.trim_end_matches('/'), true).map_err(|error| {
-                Problem::error("bad-value", format!("`{pattern}` is no glob: {error}"), "close or escape it")
+                Problem::error(
+                    "bad-value",
+                    format!("`{pattern}` is not a valid glob: {error}"),
+                    "close each bracket, or put a backslash before it",
+                )
             })
         });
         let selectors = options.selectors.as_deref().unwrap_or_default();
@@ -297,7 +301,8 @@ impl<'a> Selection<'a> {
         let folder = self.project.targets.iter().find_map(|target| Some(target.files()?.folder.as_path()));
         let problem = if let (true, Some(folder)) = (cases.is_empty(), self.options.debug_package.as_deref().or(folder))
         {
-            let help = "a test is any file in a package's folder, other than dot-files, `*.out`, `*.ins` and what the config leaves out";
+            let help = "add a test, or check the config's folder of tests; dot-files, `*.out` files, \
+             `*.ins` files and files that the config excludes are not tests";
             Problem::error("no-tests", format!("there are no tests in {}", folder.display()), help)
         } else if !unmatched.is_empty() {
             return unmatched;

@@ -125,7 +125,7 @@ pub fn spawn(request: &Request, streams: &[OwnedFd], guards: &Guards) -> io::Res
             (true, _) => Err(error),
             (false, 0) => Err(io::Error::other("its process was ended before it became the program")),
             (false, _) if !request.cwd.is_dir() => {
-                Err(io::Error::other(format!("{} is no folder", request.cwd.display())))
+                Err(io::Error::other(format!("{} is not a folder", request.cwd.display())))
             }
             (false, _) => Err(io::Error::other(format!("its process could not be set up: {}", cause(&error)))),
         };

@@ -57,7 +57,7 @@ impl<'a> Part<'a> {
         let (run, name) = (stored::open(&folder.join(stored::NAME))?, folder.display());
         let Some(provenance @ Provenance { shard: Some(shard), .. }) = run.header.provenance.clone() else {
             return Err(bad_shards(
-                format!("the run in {name} is no shard"),
+                format!("the run in {name} is not a shard"),
                 "run each part with --shard I/N --out DIR",
             ));
         };

@@ -364,7 +364,7 @@ impl Confinement {
         cwd: Option<&Path>,
     ) -> Result<TestCopy, String> {
         let test = Path::new(&case.identity.path);
-        let files = self.project.targets[case.target].files().ok_or("it is no file")?;
+        let files = self.project.targets[case.target].files().ok_or("it is not a file")?;
         let content = match case.posted() {
             Some(source) => script::without_answers(source, &files.convention),
             None => test_file::blanked(test, &files.convention)?,
@@ -389,7 +389,7 @@ fn value_of(setup: &Setup, variable: Variable) -> Option<&Word> {
 /// What this machine enforces. Whatever it does not is a warning, or under `require` a refusal.
 fn protection(mode: SandboxMode, pool: &Pool, warnings: &mut Vec<Problem>) -> Result<Protection, Problem> {
     let (layers, trouble) = pool.probe().map_err(|reason| {
-        Problem::error("no-sandbox", format!("cannot try the sandbox: {reason}"), "mend that, or use `--sandbox off`")
+        Problem::error("no-sandbox", format!("cannot try the sandbox: {reason}"), "fix that, or use `--sandbox off`")
     })?;
     let (names, risks): (Vec<_>, Vec<_>) = layers.gaps().into_iter().unzip();
     if !risks.is_empty() {

@@ -53,7 +53,9 @@ pub fn load(folder: &Path, root: &Path, added: &[&str]) -> Result<Vector, Box<Fa
     });
     let checked = match read {
         Err(problems) => Err(described(&problems)),
-        Ok(_) if !root.is_dir() => Err(lack(format!("its root, {}, is no folder", root.display()), "correct the path")),
+        Ok(_) if !root.is_dir() => {
+            Err(lack(format!("its root, {}, is not a folder", root.display()), "correct the path"))
+        }
         Ok(has_manifest) => check_complete(&vector, has_manifest),
     };
     match checked {
@@ -84,7 +86,7 @@ fn check_complete(vector: &Vector, has_manifest: bool) -> Result<(), Reason> {
     let found = entries(&vector.folder)
         .map_err(|error| lack(format!("cannot read its folder: {}", cause(&error)), "make it a readable folder"))?;
     if !has_manifest {
-        let help = "add one, which may be empty; if this is no vector, start its name with `_`";
+        let help = "add one, which may be empty; if this is not a vector, start its name with `_`";
         return Err(lack(format!("it has no `{}`", Vector::MANIFEST), help));
     }
     let names: Vec<_> = found.iter().map(|path| name_of(path)).collect();

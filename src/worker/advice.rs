@@ -79,7 +79,10 @@ pub fn on_denial(outcome: &mut Outcome, job: &Job, sandbox: &Sandbox, scratch: &
         });
     let in_general = (!complaints.is_empty()).then(|| {
         let setting = profile.spelling.setting("read", r#"["PATH"]"#);
-        format!("it ran in the sandbox, with few files, few variables and no network; to allow a file, put {setting}")
+        format!(
+            "it ran in the sandbox, which hides most files and environment variables and has no \
+         network; to allow a file, put {setting}"
+        )
     });
     let is_denied = found.is_some() && !adviser.is_about_a_secret.get();
     outcome.why.advice = found.or(outcome.words().help).or(in_general);

@@ -76,7 +76,7 @@ def summary(scoring: Scoring, saved: Saved) -> Iterator[str]:
     if saved.moves:
         yield from (f"{count(len(saved.moves), 'mark')} changed", *(safe(f"  {move}") for move in saved.moves), "")
     if scoring.waiting and not scoring.obstacles:
-        yield safe(f"No mark until you settle their submissions: {', '.join(scoring.waiting)}")
+        yield safe(f"No mark until you resolve the problems with their submissions: {', '.join(scoring.waiting)}")
     for name, sheet in scoring.terms.sheets.items():
         if sheet.file in saved.sheets:
             what = "again, with the marks that the last grading read" if sheet.entries else f"for you to mark {name} in"
@@ -86,7 +86,7 @@ def summary(scoring: Scoring, saved: Saved) -> Iterator[str]:
     names = "No grades. Wrote report.html" if scoring.obstacles else "Wrote grades.csv, report.html and feedback"
     yield f"{names} in {safe(str(saved.folder))}"
     if saved.earlier:
-        yield f"What they replace is in {safe(str(saved.earlier))}"
+        yield f"The previous grading is now in {safe(str(saved.earlier))}"
     if saved.gradebook:
         yield str(saved.gradebook)
 

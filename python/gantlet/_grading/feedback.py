@@ -145,7 +145,7 @@ class Feedback(Redactor):
         left_out, source = size - len(source), shown(source)
         lines = [f"{result.marker}: {result.reason}"]
         lines += stream("test", source, len(source) + left_out, False, most=SOURCE_LINES)
-        text = "\n".join(lines + explanation(result))
+        text = "\n".join(lines + explanation(result, help=result._help_for_student or ""))
         return [f"  {line}" for line in self.shown(text, result, reader).split("\n")]
 
 

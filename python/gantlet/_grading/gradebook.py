@@ -65,7 +65,9 @@ def choose_export(options: Mapping[str, Any], course: Project | None, last: tupl
     if chosen.get("gradebook") is None:
         for key in given or (key for key, value in usual.items() if value is not None):
             raise problem(
-                "usage", f"`--{key.replace('_', '-')}` has no meaning without --gradebook", "name the gradebook"
+                "usage",
+                f"`--{key.replace('_', '-')}` has no meaning without --gradebook",
+                "give `--gradebook`, or `gradebook` under [class]",
             )
         return Choice()
     is_outdated = bool(named) and not given and then.get("deadline") != now.get("deadline")

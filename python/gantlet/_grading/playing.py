@@ -55,8 +55,8 @@ class Match:
     ) -> None:
         """`folder` must be locked. Give `course` to read the choice of gradebook from that config again."""
         if project._core.class_table is not None and not teams_of(project._core):
-            fix = "`gantlet grade` prepares them and runs the tournament"
-            raise problem("usage", f"the teams of {project.file} are in its [class], and are yet to be prepared", fix)
+            fix = "run `gantlet grade`, which builds them and runs the tournament"
+            raise problem("usage", f"the teams of {project.file} are in its [class], and have not been built yet", fix)
         prepared = of_project(project)
         # A class that was loaded some time ago may have been prepared again.
         self.project = project = load(project.file) if prepared.submissions else project

@@ -140,7 +140,7 @@ class Scoring:
             raise problem("unsettled", message, "fill them in, and run `gantlet grade` again")
         if team not in self.marks:
             what = "a faulty build" if self.places.get(team) in self.faulty else "the solution"
-            why = f"is {what}, which gets no grade" if team in self.places else "is no team in this run"
+            why = f"is {what}, which gets no grade" if team in self.places else "is not a team in this run"
             raise problem("no-match", f"`{team}` {why}", _core.suggest(printable(team), list(self.marks)))
         return self.marks[team]
 

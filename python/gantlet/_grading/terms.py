@@ -77,7 +77,7 @@ def choose(
     record, folder = last or (None, None)
     kept, own = record.policy if record else None, config._core.policy() if config else None
     if asked.policy is None and kept and not kept.is_known and not own:
-        message = f"nothing says which policy made the marks in {folder}, and the default one gives others"
+        message = f"{folder} does not record which policy made its marks, and the default policy gives different ones"
         raise problem("other-policy", message, "give the `--policy` that made them, or `--policy default`")
     if asked.policy is None and kept and kept.is_given and config and own and folder and not is_saved:
         raise two_policies(kept, folder, config, own)
@@ -180,7 +180,9 @@ def late_hours(path: str) -> dict[str, float]:
         typed = row[late] or "0"
         # A comma before exactly three digits is refused, since it could separate thousands.
         if not re.fullmatch(r"([0-9]{1,9}(\.[0-9]*|,(?![0-9]{3}$)[0-9]+)?|\.[0-9]+)([eE][-+]?0*[0-9])?", typed):
-            raise table.problem(row, f"`{typed}` is no number of hours", "write one from 0 up, such as 2.5")
+            raise table.problem(
+                row, f"`{typed}` is not a number of hours", "write a number that is 0 or more, such as 2.5"
+            )
         amount = float(typed.replace(",", "."))
         if hours.setdefault(row[team], amount) != amount:
             raise table.problem(row, f"`{row[team]}` has other hours on an earlier line", "keep one row for the team")

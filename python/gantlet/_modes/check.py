@@ -43,7 +43,7 @@ def main(arguments: Namespace) -> int:
             print(finding, end="\n\n")
     for code, amount in seen.items():
         if amount > MOST_OF_A_KIND and not arguments.verbose:
-            print(f"{amount - MOST_OF_A_KIND} more of the kind {code}; add -v to see them all")
+            print(f"{amount - MOST_OF_A_KIND} more with the code {code}; add -v to see them all")
     warnings = sum(finding.is_warning for finding in findings)
     problems = len(findings) - warnings
     verdict = count(problems, "problem") if problems else "no problems"

@@ -154,5 +154,5 @@ def summary(prepared: Class, program: str) -> list[str]:
         return [*lines, f"{start}{'; the others will fail every test' if failing else ''}. Next: {following}"]
     lines.append(f"{start}.")
     lines += [f"These will fail every test: {safe(', '.join(failing))}"] if failing else []
-    lines.append(f"These are unsettled, and get no mark: {safe(', '.join(unsettled))}")
-    return [*lines, "Next: settle each as its row says, and run this command again."]
+    lines.append(f"These need a decision from you, and have no mark yet: {safe(', '.join(unsettled))}")
+    return [*lines, "Next: do what each of their rows says, and run this command again."]

@@ -13,7 +13,7 @@ from .._util.errors import ConfigError, NothingSelected
 from .._views.changes import report_lines
 from .engine import Engine
 from .nodes import GantletTest
-from .options import with_our_flags
+from .options import for_pytest, with_our_flags
 
 
 class Blesser:
@@ -48,7 +48,7 @@ class Blesser:
         except NothingSelected:
             return
         except ConfigError as error:
-            raise pytest.UsageError(str(error)) from None
+            raise pytest.UsageError(for_pytest(error)) from None
         self._changes += changes
         if any(change.written for change in changes):
             fresh = {job.name: job for job in Engine.of(self._config).planned(path, afresh=True).jobs}

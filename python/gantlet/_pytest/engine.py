@@ -18,7 +18,7 @@ from .._engine.running import POLL_SECONDS
 from .._engine.workers import new_pool
 from .._util.errors import ConfigError, NothingSelected
 from .._util.text import from_here, safe
-from .options import run_options
+from .options import for_pytest, run_options
 from .verdict import amend
 
 ENGINE = pytest.StashKey["Engine"]()
@@ -56,9 +56,9 @@ class Planned:
         except NothingSelected as error:
             # Of several configs, one may have only tests that are excluded.
             is_excluded = any(one.code == "all-excluded" for one in error.problems)
-            self.error = None if is_excluded else str(error)
+            self.error = None if is_excluded else for_pytest(error)
         except (ConfigError, pytest.UsageError) as error:
-            self.error = str(error)
+            self.error = for_pytest(error)
         else:
             broken = {result.id for result in plan.broken()}
             self.jobs = [Job(plan, number, *job, job[0].id in broken) for number, job in enumerate(plan.jobs())]

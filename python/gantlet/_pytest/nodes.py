@@ -15,7 +15,7 @@ from .._views.summary import flaky_results
 from .ahead import Lookahead
 from .engine import IS_BROKEN, IS_OURS, SECONDS, Engine, Job
 from .markers import Markers
-from .options import FLAKY
+from .options import FLAKY, for_pytest
 from .verdict import NotPassed, judge
 
 if TYPE_CHECKING:
@@ -34,7 +34,7 @@ class GantletConfig(pytest.File):
         if planned.error:
             raise self.CollectError(planned.error)
         for warning in planned.warnings:
-            self.warn(pytest.PytestCollectionWarning(str(warning)))
+            self.warn(pytest.PytestCollectionWarning(for_pytest(warning)))
         jobs = planned.jobs if self._chosen is None else self._chosen
         return children(self, [(levels(job.name), job) for job in jobs], Markers(self.config))
 

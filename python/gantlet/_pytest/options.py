@@ -16,24 +16,42 @@ if TYPE_CHECKING:
 FLAKY = "gantlet_flaky"
 # Each is a flag, and an ini option that the flag overrides.
 SETTINGS = {
-    "jobs": ("N", "jobs at once (default: the CPUs); with 1, none starts before its item's turn"),
-    "timeout": ("SECONDS", "the limit for each step, or as in 500ms or 1m"),
-    "output_limit": ("SIZE", "the limit for each output of a step"),
-    "error_match": ("RULE", "for error tests: name, name-and-line, course or exact"),
-    "sandbox": ("MODE", "confine the programs: auto, require or off"),
+    "jobs": (
+        "N",
+        "how many tests to run at once (default: the number of CPUs); with 1, no test starts before pytest reaches it",
+    ),
+    "timeout": ("SECONDS", "the time limit for each step of a test, such as 10, 500ms or 1m"),
+    "output_limit": ("SIZE", "the most that a step may write to each of its outputs, such as 64M"),
+    "error_match": ("RULE", "how closely an error must match the expected one: name, name-and-line, course or exact"),
+    "sandbox": ("MODE", "whether to confine the programs: auto, require or off"),
 }
 
 
 def declare(parser: pytest.Parser) -> None:
     add = parser.getgroup("gantlet").addoption
-    add("--gantlet-executable", action="append", metavar="NAME[=PATH]", help="only this executable, or from this path")
-    add("--gantlet-toolchain", action="append", metavar="NAME", help="only this toolchain")
-    add("--gantlet-exclude", action="append", metavar="GLOB", help="leave out the tests that this selector means")
+    add(
+        "--gantlet-executable",
+        action="append",
+        metavar="NAME[=PATH]",
+        help="test only this executable, and with =PATH use that program for it",
+    )
+    add("--gantlet-toolchain", action="append", metavar="NAME", help="use only this toolchain")
+    add(
+        "--gantlet-exclude",
+        action="append",
+        metavar="GLOB",
+        help="leave out the tests that match this selector or glob",
+    )
     add("--gantlet-exclude-label", action="append", metavar="NAME", help="leave out the tests with this label")
-    add("--gantlet-retries", type=int, metavar="N", help="run a failure up to N more times; a pass is then FLAKY")
+    add(
+        "--gantlet-retries",
+        type=int,
+        metavar="N",
+        help="run a failing test up to N more times, and report it as FLAKY if it then passes",
+    )
     add("--gantlet-repeat", type=int, metavar="N", help="run each test N times, and fail it if any run fails")
-    add("--gantlet-keep", action="store_true", help="keep the scratch folder of each failure")
-    add("--gantlet-bless", action="store_true", help="first make what the tests print their expected output")
+    add("--gantlet-keep", action="store_true", help="keep the working folder of each failed test")
+    add("--gantlet-bless", action="store_true", help="first save what the tests print now as their expected output")
     add("--gantlet-shrink", action="store_true", help="add a small example and suspect lines to each failure")
     for name, (metavar, purpose) in SETTINGS.items():
         add(f"--gantlet-{name.replace('_', '-')}", metavar=metavar, help=purpose)
@@ -77,7 +95,7 @@ def jobs_at_once(config: pytest.Config) -> int | None:
     if given is None:
         return None
     if not re.fullmatch("[1-9][0-9]{0,3}", str(given)):
-        raise pytest.UsageError(f"`{given}` is no number of jobs; give --gantlet-jobs a whole number from 1")
+        raise pytest.UsageError(f"`{given}` is not a valid number of jobs; give --gantlet-jobs a whole number from 1")
     return int(given)
 
 
@@ -90,5 +108,10 @@ def from_start(program: str, config: pytest.Config) -> Path | str:
 def with_our_flags(advice: str) -> str:
     """The core's advice names the command line's flags. Under pytest, `--timeout` is another plugin's."""
     advice = advice.replace("`gantlet bless`", "`--gantlet-bless`")
-    flags = "timeout|output-limit|error-match|executable|toolchain|keep|sandbox|exclude"
+    flags = "timeout|output-limit|error-match|executable|toolchain|keep|sandbox|exclude|retries|repeat"
     return re.sub(rf"(?<![\w-])--({flags})\b", r"--gantlet-\1", advice)
+
+
+def for_pytest(problems: object) -> str:
+    """The text of an error or a warning. The lines that it quotes from the user's files stay as they are."""
+    return re.sub(r"(?m)^(?:error\[usage\]| *= help):.*", lambda line: with_our_flags(line[0]), str(problems))

@@ -59,6 +59,8 @@ def is_error(result: Result) -> bool:
 
 def described(result: Result, run: Run, case: Case) -> str:
     text = failure_text(result, run, help=result.help and with_our_flags(result.help))
+    # The one flag that a reason can name.
+    text = text.replace("`--error-match course`", "`--gantlet-error-match course`", 1)
     return text if result.id == case.id else f"[{result.marker}] {safe(result.id)}\n{text}"
 
 

@@ -23,8 +23,8 @@ from .suspects import Locator
 BUDGET_SECONDS = 120.0
 # Why a failure was not shrunk, by the core's name for that.
 OBSTACLES = {
-    "no-solution": "there is no solution to say what a smaller test should give",
-    "is-solution": "the program is the solution itself, so nothing can say what a smaller test should give",
+    "no-solution": "the config names no solution, so the right output for a smaller test is unknown",
+    "is-solution": "the failing program is the solution itself, so the right output for a smaller test is unknown",
     "solution-rejects": "the solution fails this test too, or cannot run in the sandbox",
     "solution-varies": "the solution's output for this test changes from run to run",
     "solution-agrees": "the solution gives the same output, so the test's expected output may be wrong",
@@ -34,18 +34,23 @@ OBSTACLES = {
     "not-a-file": "only a test file of up to 1 MiB can be shrunk, and not one with XFAIL, `expect.files`,"
     " diagnostics or an interactor, nor a transcript outside the sandbox",
     "not-started": "the program could not be started",
-    "out-of-time": "the search ended before it came to these",
+    "out-of-time": "the time ran out before the search reached these",
 }
 IN_THE_SANDBOX = (
-    "Smaller tests run in the sandbox, since a mangled program can do harm. If yours must write outside its own"
-    " folder or use the network, give `--sandbox off`."
+    "Smaller tests run in the sandbox, since a test with parts cut out could do harm. If yours must write outside its"
+    " own folder or use the network, give `--sandbox off`."
 )
 ADVICE = {
-    "no-solution": "With a `solution` in the config, gantlet could tell these bugs apart and shrink each.",
+    "no-solution": (
+        "To tell these bugs apart and shrink them, name a correct program as the config's"
+        " `solution` (in JSON, `solutionExecutable`)."
+    ),
     "solution-rejects": IN_THE_SANDBOX,
     "not-repeated": IN_THE_SANDBOX,
 }
-OUT_OF_TIME = "The time ran out, so examples may be larger and groups rougher than usual. `--budget` gives more."
+OUT_OF_TIME = (
+    "The time ran out, so examples may be larger and groups rougher than usual. Raise `--budget` to search for longer."
+)
 INTERRUPTED = "The search was interrupted, so these are the best results so far."
 
 
@@ -105,7 +110,7 @@ class Search:
 
         def show() -> None:
             now = self.core.progress
-            sorted_ = f"{now.explained} of {now.total} failures sorted; " * (now.total > 1)
+            sorted_ = f"{now.explained} of {now.total} failures grouped; " * (now.total > 1)
             status.say(f"{sorted_}shrinking, now {count(now.tokens, 'token')}; {count(now.runs, 'run')}")
 
         with contextlib.closing(Status(self._scope.progress)) as status:

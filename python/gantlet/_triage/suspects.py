@@ -36,7 +36,7 @@ class Locator:
     def rank(self, bug: _core.FoundBug) -> tuple[list[Suspect], str | None]:
         """The suspects, and how sure their order is."""
         if time.monotonic() > self._deadline:
-            late = "The time ran out before every bug had suspect lines. `--budget` gives more."
+            late = "The time ran out before every bug had suspect lines. Raise `--budget` to search for longer."
             self._troubles |= {late: None} if any(self._has_coverage.values()) else {}
             return [], None
         try:

@@ -139,7 +139,7 @@ def read_table(path: StrPath, what: str, keys: Iterable[str] = ()) -> Table:
     width = table.header.width
     # A row that is too wide has shifted, as when `33,5` is not quoted, or holds data that would be ignored.
     if wide := next((row for row in table.rows if row.width > width), None):
-        message = f"the cell `{wide[wide.width - 1][:40]}` is under no name"
+        message = f"the cell `{wide[wide.width - 1][:40]}` is in a column that has no name"
         raise table.problem(
             wide, message, f"name its column, and quote a cell that holds a `{table.dialect.delimiter}`"
         )

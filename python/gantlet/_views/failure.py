@@ -97,7 +97,7 @@ def explanation(
         if every_step or index == len(steps):
             lines += step_lines(step, color, with_stdout=not diff or index < len(steps))
     notes = {
-        "help": help or result.help,
+        "help": result.help if help is None else help,
         "kept": result.kept and safe(result.kept),
         "repeat the step": step_script(result),
         "rerun": run and rerun_command(result, run),

@@ -101,7 +101,7 @@ def timing_lines(run: RunData, color: bool, verbosity: int) -> Iterator[str]:
         yield paint(safe(table.title(first)), BOLD, color) + table.exclusion(first)
         yield from (paint(next(lines), STATUS_COLORS[job.status], color and not job.steps) for job, _ in rows)
     if table.ranking():
-        yield from ("", "Scores: for each test, the fastest right time over one's own; then the mean.")
+        yield from ("", "Scores: the mean, over the tests, of the fastest correct time divided by this program's time.")
         yield from columns((safe(name), score) for name, score in table.ranking())
     elif table.problem and len(table.executables) > 1:
         yield from ("", table.why_no_scores())

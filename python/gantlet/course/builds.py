@@ -87,7 +87,9 @@ def run_builds(
         verdicts, _ = settings._run(builds, watch)
     for build, verdict in zip(builds, verdicts, strict=True):
         with open(build.log, "a", encoding="utf-8") as log:
-            log.writelines(f"\n[{remark}]\n" for remark in (verdict.help, verdict.reason) if remark)
+            # A team's feedback quotes this log, and the help is about the config.
+            remarks = verdict.help and f"for the instructor: {verdict.help}", verdict.reason
+            log.writelines(f"\n[{remark}]\n" for remark in remarks if remark)
     return [(verdict.status, verdict.reason) for verdict in verdicts]
 
 
@@ -97,7 +99,7 @@ def located(words: list[str]) -> list[str]:
         return words
     found = shutil.which(words[0])
     if not found:
-        fix = "install it; for a program in each submission, write `./` before its name"
+        fix = "install it; or, if it is a script in the submission, the config's `build` must have `./` before its name"
         raise problem("missing-path", f"cannot find the program `{words[0]}`, which the build needs", fix)
     return [os.path.abspath(found), *words[1:]]
 
@@ -112,8 +114,11 @@ def commands_of(given: Commands) -> list[list[str]]:
         if not words:
             raise problem("bad-value", "a build command is empty", "give one, such as `make`, or leave it out")
         if isinstance(command, str) and (SHELL_WORDS & set(words) or words[0] == "cd"):
-            fix = f"give each command its own `--build`, or write: sh -c {shlex.quote(command)}"
-            raise problem("bad-value", f"no shell reads the command `{command}`", fix)
+            fix = (
+                "give `build` one command at a time (as a list, or by repeating `--build`), or write:"
+                f" sh -c {shlex.quote(command)}"
+            )
+            raise problem("bad-value", f"the command `{command}` needs a shell, but builds run without one", fix)
         commands.append(words)
     return commands
 

@@ -175,7 +175,10 @@ def matched(teams: list[Team], source: Path, prefix: str, spare: Path) -> Matchi
     if not matching.is_empty:
         return matching
     fix = {
-        "folder": "name each folder for its team, or give `--prefix`, or give the roster a `submission` column",
+        "folder": (
+            "name each folder for its team, or set `prefix` to the text before the team's name,"
+            " or give the roster a `submission` column"
+        ),
         "canvas": "give the roster a `canvas id` column, with the `ID` of Canvas's gradebook",
         "moodle": "give the roster a `full name` column, or name its teams as Moodle's groups are",
     }[uploads[0].origin if uploads else "folder"]

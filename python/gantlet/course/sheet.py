@@ -60,7 +60,11 @@ class Sheet:
             if found:
                 listed = " and ".join(f"`{names[at]}`" for at in found)
                 raise self.table.problem(self.table.header, f"`{name}` could be {listed}", "give the whole name")
-        message = f"there is no column `{name}`" if name else "no column is named for the marks; give `--column`"
+        message = (
+            f"there is no column `{name}`"
+            if name
+            else "the column for the marks is not known; give `--column`, or `column` under [class]"
+        )
         raise self.table.problem(self.table.header, message, suggest(printable(name or ""), bare))
 
     def maximum(self, column: int, given: float | None) -> Decimal:
@@ -71,9 +75,11 @@ class Sheet:
             raise self.table.problem(row, f"Canvas works out `{name}` itself", "name an assignment's column")
         own = number(stated.pop()) if len(stated) == 1 else None
         if given is None and not own:
-            raise self.table.problem(row, f"nothing says what `{name}` is out of", "give `--out-of`")
+            raise self.table.problem(row, f"the gradebook does not say what `{name}` is out of", "give `--out-of`")
         if given is not None and own and own != Decimal(str(given)):
-            raise self.table.problem(row, f"`{name}` is out of {own}, not {given:g}", "leave out `--out-of`")
+            raise self.table.problem(
+                row, f"`{name}` is out of {own}, not {given:g}", "leave out `--out-of`, or `out_of` under [class]"
+            )
         return own or Decimal(str(given))
 
     def find(self, ids: Collection[str], target: int, id_column: str | None) -> tuple[int, dict[str, Row]]:

@@ -77,7 +77,7 @@ def check_hooks(reporter: ReporterBase) -> None:
             looks_like_hook = name.lower().startswith("rend") or get_close_matches(name, HOOKS, cutoff=MISSPELT)
             if looks_like_hook and callable(getattr(reporter, name)):
                 fix = f"{suggest(name, HOOKS)} (a helper's name can start with `_`)"
-                raise problem("unknown-hook", f"{title} has `{name}`, which is no hook", fix)
+                raise problem("unknown-hook", f"{title} has `{name}`, which is not a hook", fix)
 
 
 def takes_one_argument(hook: Callable[..., object]) -> bool:

@@ -136,7 +136,8 @@ def section_remark(section: Section) -> str:
 def failure(result: Result) -> str:
     # The hint comes early, since a long output is cut at its end.
     hint = [f"Hint: {safe(result.hint)}"] if result.hint else []
-    return "\n".join([safe(result.reason) or "it was not run", *hint, *explanation(result)])
+    details = explanation(result, help=result._help_for_student or "")
+    return "\n".join([safe(result.reason) or "it was not run", *hint, *details])
 
 
 def has_unknown_total(run: RunData) -> bool:

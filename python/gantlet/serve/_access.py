@@ -40,7 +40,7 @@ class Access:
     def __init__(self, host: str, token: str | None, names: Sequence[str], origins: Sequence[str]) -> None:
         address = as_address(host.lower().strip("[]"))
         if address is None:
-            message = f"cannot listen on `{host}`, which is no IP address"
+            message = f"cannot listen on `{host}`, which is not an IP address"
             raise problem("bad-value", message, "give an address as --host, and the machine's name as --allow-host")
         if token is not None and not re.fullmatch(rf"[!-~]{{{SHORTEST_TOKEN},}}", token):
             message = f"a token needs {SHORTEST_TOKEN} or more ASCII characters, and no space"
@@ -64,7 +64,9 @@ class Access:
         name = parts[1] or parts[2] if parts else ""
         address = as_address(name)
         if name not in self._names and not (address and (address.is_loopback or self.needs_token)):
-            raise HTTPException(403, "the server does not go by this `Host`; its owner can add it with --allow-host")
+            raise HTTPException(
+                403, "the server does not answer to this `Host`; its owner can add it with --allow-host"
+            )
         caller = headers.get("origin")
         if caller is not None and caller.lower() not in (f"http://{host}", f"https://{host}", *self.origins):
             raise HTTPException(403, "this `Origin` may not call the server; its owner can add it with --allow-origin")
@@ -81,7 +83,7 @@ class Access:
 
 def host_name(typed: str) -> str:
     if not re.fullmatch(NAME, typed.lower()):
-        raise problem("bad-value", f"`{typed}` is no host name", "give the name alone, without a scheme or a port")
+        raise problem("bad-value", f"`{typed}` is not a host name", "give the name alone, without a scheme or a port")
     return typed.lower()
 
 
@@ -90,7 +92,7 @@ def origin(typed: str) -> str:
     scheme, _, host = typed.lower().removesuffix("/").partition("://")
     usual_port = {"http": ":80", "https": ":443"}.get(scheme)
     if usual_port is None or not HOST.fullmatch(host):
-        raise problem("bad-value", f"`{typed}` is no origin", "give a scheme and a host, as in https://example.org")
+        raise problem("bad-value", f"`{typed}` is not an origin", "give a scheme and a host, as in https://example.org")
     return f"{scheme}://{host.removesuffix(usual_port)}"
 
 

@@ -130,7 +130,7 @@ pub fn read(
     test.expectation.known_failure = known_failure;
     for Entry { line, text, .. } in entries.iter().filter(|entry| entry.keyword == "ALLOW_RETRIES:") {
         let retries = Retries::new(text.trim().parse().unwrap_or(-1.0));
-        let problem = |problem: Problem| LineProblem::new(*line, "this is no number of retries", problem.help);
+        let problem = |problem: Problem| LineProblem::new(*line, "this is not a valid number of retries", problem.help);
         test.retries = Some(retries.map_err(problem)?);
     }
     Ok(Read::Test(first.line, test))

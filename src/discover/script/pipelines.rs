@@ -73,8 +73,9 @@ fn without_detours(path: &Path) -> PathBuf {
 pub fn steps(commands: &[(usize, String)]) -> Result<Vec<(Invocation, Role)>, LineProblem> {
     let (mut steps, mut state) = (Vec::new(), State::default());
     for (line, text) in commands {
-        let problem =
-            |why: &str| LineProblem::new(*line, why, r#"mend it; if the suite needs a real shell, set shell = "bash""#);
+        let problem = |why: &str| {
+            LineProblem::new(*line, why, r#"fix the command; if the suite needs a real shell, set shell = "bash""#)
+        };
         for (first_link, stages) in shell::parse(text).map_err(|why| problem(&why))? {
             let stages: Vec<_> = stages
                 .into_iter()

@@ -29,7 +29,7 @@ pub fn read(
     let mut convention = convention.clone();
     if let Some((line, typed)) = all("RETURN").next() {
         let problem = || {
-            let message = format!("`{}` is no exit status", shortened(typed.as_bytes()));
+            let message = format!("`{}` is not an exit status", shortened(typed.as_bytes()));
             LineProblem::new(line, message, "give a number from 0 to 255")
         };
         let status: u8 = typed.parse().map_err(|_| problem())?;

@@ -142,7 +142,10 @@ impl Blessing {
 
 fn still_fails(change: &Change, project: &Project) -> Objection {
     let help = match project.targets[change.tests[0].0].files() {
-        Some(_) => "its output may vary from run to run, or depend on the test's own text; `redact` hides what varies",
+        Some(_) => {
+            "its output may vary from run to run, or depend on the test's own text; in a gantlet.toml, \
+             `redact` can hide the part that varies"
+        }
         None => "its output may vary from run to run; make it steady, or check it with assertions and `snapshots = []`",
     };
     Objection::new(format!("it still failed once blessed: {}", change.failure), help)

@@ -89,7 +89,7 @@ impl Round {
             None => ("--executable", &first.executable),
             solution => ("--executable", solution),
         };
-        let help = format!("choose the one to believe, as with `{flag} {}`", example.as_deref().unwrap_or_default());
+        let help = format!("choose which one is right, as with `{flag} {}`", example.as_deref().unwrap_or_default());
         let state = |at: usize| match outputs(&wishes[at]) {
             None => "passes as it is",
             Some(None) => "gives no output that can be blessed",

@@ -125,7 +125,7 @@ fn valgrinds_options(words: &[Word]) -> Option<Range<usize>> {
 fn checked(option: String) -> Result<String, Problem> {
     let refuse = |why: &str, help| Problem::error("bad-value", format!("valgrind's option `{option}` {why}"), help);
     if !option.starts_with('-') || option.contains('\0') {
-        return Err(refuse("is no option", "give it with its dashes, as in `--valgrind=--track-origins=yes`"));
+        return Err(refuse("is not an option", "give it with its dashes, as in `--valgrind=--track-origins=yes`"));
     }
     if is_reserved(&option) {
         return Err(refuse("is one that memcheck sets", "leave it out; `--errors-for-leak-kinds` chooses the leaks"));

@@ -38,11 +38,7 @@ impl Service {
                 Ok(test) => tests.push(test),
                 Err(why) => {
                     let message = format!("`{}` is not published: {why}", case.identity.id);
-                    warnings.push(Problem::warning(
-                        "no-effect",
-                        message,
-                        "mend the test, or leave it out of --publish",
-                    ));
+                    warnings.push(Problem::warning("no-effect", message, "fix the test, or leave it out of --publish"));
                 }
             }
         }
@@ -53,7 +49,7 @@ impl Service {
         let test = match &case.body {
             Body::File(test) => test,
             Body::Settled(outcome) => return Err(outcome.words().reason),
-            _ => return Err("it is no test file".into()),
+            _ => return Err("it is not a test file".into()),
         };
         let mut bytes_left = largest;
         let mut content = |payload: &Payload| {

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use regex::bytes::{NoExpand, Regex, RegexBuilder};
 
 use crate::judge::exact::common_prefix;
-use crate::model::{Cause, Excerpt, Identity, Outcome, Profile, Project, SYSTEM, StepRecord, TestResult, Words};
+use crate::model::{Excerpt, Identity, Outcome, Profile, Project, SYSTEM, StepRecord, TestResult, Words};
 use crate::process::scratch;
 use crate::util::files::real_path;
 
@@ -123,12 +123,9 @@ impl Redactor {
         let shared = common_prefix(expected.bytes(), actual.bytes());
         let is_unseen =
             outcome.first_difference.is_some() && shared == expected.bytes().len().max(actual.bytes().len());
-        let help = match outcome.why.cause {
-            _ if is_unseen => Some("the two differ in a path on the server, which is shown as `...`".into()),
-            Some(Cause::Timeout | Cause::OutputLimit) => Some("look for an endless loop".into()),
-            Some(Cause::Mismatch | Cause::Signal) => outcome.why.help.as_deref().map(|help| self.text(help)),
-            // The rest is advice for whoever owns the config.
-            _ => None,
+        let help = match is_unseen {
+            true => Some("the two differ in a path on the server, which is shown as `...`".into()),
+            false => outcome.why.help_for_student().map(|help| self.text(help)),
         };
         let outcome = Outcome {
             why: Words { cause: outcome.why.cause, reason: self.text(&outcome.why.reason), help, circumstance: None },

@@ -178,6 +178,12 @@ impl FoundBug {
         Ok(results.into_iter().map(TestResult).collect())
     }
 
+    /// Whether a solution or a reference says what its example should give.
+    #[getter]
+    fn has_solution(&self) -> bool {
+        self.0.found.lock().unwrap().0[self.1.bug].holders.first().is_some_and(|subject| subject.solution.is_some())
+    }
+
     /// The example as a whole test at `path`, after any files that go beside it.
     fn whole_test(&self, py: Python, path: PathBuf) -> PyResult<Vec<(PathBuf, Vec<u8>)>> {
         let written = py.detach(|| self.0.whole_test(self.1.bug, &path));

@@ -100,7 +100,7 @@ def test_misspelt_directives_are_found_and_remarks_are_not(folder, ending):
         ({"p/#a.in#": GOOD}, "stray-file", 1, "a backup"),
         ({"p/a.o": b"\x7fELF\0"}, "stray-file", 1, "a program made"),
         ({"p/notes.txt": "to do"}, "stray-file", 1, "no directive"),
-        ({"p/x.txt": "1", "p/x.in": "//CHECK_FILE:x.txt"}, "stray-file", 1, "payload of x.in"),
+        ({"p/x.txt": "1", "p/x.in": "//CHECK_FILE:x.txt"}, "stray-file", 1, "data file of x.in"),
         ({"p/sub/x.in": GOOD}, "duplicate-test", 1, "tests/p/a.in"),
         ({"x.in": GOOD}, "no-package", 1, "move it"),
         ({"p/x.in": "\n//CHECK_FILE:ROOT/tests/p/x.out", "p/x.out": ""}, "absolute-path", 2, "write `x.out`"),

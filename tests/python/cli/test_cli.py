@@ -85,7 +85,7 @@ def test_nothing_selected_is_never_success(suite):
         (["config.json", "--timeout", "0"], "above 0"),
         (["config.json", "--timeout", "nan"], "above 0"),
         (["config.json", "-j", "0"], "from 1"),
-        (["config.json", "--output-limit", "lots"], "no size"),
+        (["config.json", "--output-limit", "lots"], "not a size"),
         (["config.json", "--error-match", "corse"], "`course`"),
         (["config.json", "--reporter", "jsn"], "`json`"),
         (["config.json", "-o", "tests"], "cannot write tests"),

@@ -27,7 +27,7 @@ MISSHAPEN = [
     (f"{BINARY}env.N = 1", "bad-type", "double quotes"),
     ('[test.t.worker]\ncommand = ["sh"]', "missing-key", "`files` is missing"),
     (f'{EXPECT}compare = "token"', "bad-value", "did you mean `tokens`?"),
-    (f'{EXPECT}exit = "some"', "bad-value", "no exit status"),
+    (f'{EXPECT}exit = "some"', "bad-value", "not an exit status"),
 ]
 MEANINGLESS = [
     ("[test.t]", "missing-key", "no source of tests"),
@@ -44,15 +44,15 @@ MEANINGLESS = [
     (FILES.replace('["sh"', '["$EXE"'), "missing-key", "there is no executable"),
     (f'{FILES}toolchains = ["shh"]', "no-match", "did you mean `sh`?"),
     (f'{FILES}exclude = ["slow", "!slow/a"]', "bad-pattern", "cannot be negated"),
-    (f'{FILES}include = "[a"', "bad-pattern", "no glob"),
+    (f'{FILES}include = "[a"', "bad-pattern", "not a valid glob"),
     (f'{EXPECT}stdout_line = "\\d"', "syntax", "single quotes"),
     (f"{EXPECT}stdout_line = '(a'", "bad-pattern", "unclosed group"),
     (f"{EXPECT}stdout_line = 'a'", "bad-pattern", "has no group"),
-    (f"{EXPECT}stdout_line = '(a)'\nstdout_file = 'a'", "conflicting-declaration", "same stream"),
+    (f"{EXPECT}stdout_line = '(a)'\nstdout_file = 'a'", "conflicting-declaration", "same input or output"),
     (f"{EXPECT}stdout_file = '{{base}}.ans'", "bad-value", "`{stem}`"),
     (f"{EXPECT}exit = 256", "bad-value", "0 to 255"),
     (f"{EXPECT}float_tolerance = 0.1", "conflicting-declaration", 'compare = "tokens"'),
-    (f"{EXPECT}compare = 'tokens'\nfloat_tolerance = -1", "bad-value", "no tolerance"),
+    (f"{EXPECT}compare = 'tokens'\nfloat_tolerance = -1", "bad-value", "not a valid tolerance"),
     (f"{EXPECT}compare = ['cmp']\naccept = 0\nreject = 'any'", "conflicting-declaration", "accept and reject"),
     (EXPECT.replace(', "$ARGS"', "") + "args_line = '(a)'", "bad-value", "no step would get"),
 ]

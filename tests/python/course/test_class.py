@@ -80,7 +80,7 @@ def test_rosters_in_many_shapes_give_the_same_team(classroom, roster):
         ("team,Extension (days)\nteam1,2\n", r"`Extension \(days\)` would be ignored"),
         ("team,Submitted at\nteam1,\n", "name it `submitted`"),
         ("team,commit id\nteam1,\n", "name it `commit`"),
-        ("team,id,\nteam1,s1,s2\n", "line 2: the cell `s2` is under no name"),
+        ("team,id,\nteam1,s1,s2\n", "line 2: the cell `s2` is in a column that has no name"),
         ("team\nother\n", "it holds `team1`, and the roster `other`"),
     ],
 )
@@ -97,7 +97,7 @@ def test_a_bad_roster_is_refused_and_the_last_class_stays(classroom, roster, sai
     ("options", "said"),
     [
         ({"build": "no-such-tool"}, "cannot find the program `no-such-tool`"),
-        ({"build": "cmake . && make"}, "no shell reads"),
+        ({"build": "cmake . && make"}, "needs a shell"),
         ({"build": "make 'all"}, "close its quote"),
         ({"executable": "../prog"}, "not inside a submission"),
         ({"tests": "/etc"}, "not inside a submission"),
@@ -286,7 +286,7 @@ def test_work_that_canvas_marks_late_is_unsettled_even_without_a_deadline(classr
     classroom.write({"roster.csv": "team,canvas id\nteam1,101\nteam2,102\nteam3,103\n"})
     done = classroom.cli(*WORDS)
     assert done.returncode == 1 and "Canvas marks it late; give a deadline, and its time" in done.stdout
-    assert "will fail every test: team3\n" in done.stdout and "get no mark: team2\n" in done.stdout
+    assert "will fail every test: team3\n" in done.stdout and "have no mark yet: team2\n" in done.stdout
     roster = "team,canvas id,submitted\nteam1,101,\nteam2,102,2025-10-04 12:00\n"
     assert classroom.prepare(roster, deadline="2025-10-03 12:00:00 UTC", late="2d")["team2"].late_hours == 24
 

@@ -116,7 +116,7 @@ def test_tokens_and_tolerances(folder, keys, expected, right, wrong):
     tests = {str(number): echoing(actual, expected) for number, actual in enumerate(right + wrong)}
     run = suite(folder, tests, f'compare = "tokens"\n{keys}').run()
     assert [result.marker for result in run.results] == ["PASS"] * len(right) + ["FAIL"] * len(wrong)
-    assert all("token" in result.reason or "goes on" in result.reason for result in run.failures)
+    assert all("token" in result.reason or "has an extra" in result.reason for result in run.failures)
 
 
 def test_redactions_apply_to_either_spelling_of_the_expected_output(folder):

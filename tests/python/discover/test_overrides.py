@@ -93,7 +93,7 @@ def test_cases_of_commands_and_programs_are_overridden_too(folder):
         (CONFIG + 'override."a.sh".points = -1', "cannot be worth -1"),
         (CONFIG + 'override."a.sh".stdin = "x"', "no step that would get its `stdin`"),
         (CONFIG + 'override."a.sh".toolchains = ["ran"]', "no toolchain `ran`"),
-        (CONFIG + 'override."a.sh".requires = "gpu"', "nothing says whether `gpu` holds"),
+        (CONFIG + 'override."a.sh".requires = "gpu"', "does not know whether `gpu` is true"),
         (UNITS + "override.b.xfail = true", "known_failures"),
     ],
 )

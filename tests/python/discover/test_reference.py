@@ -88,7 +88,8 @@ def test_a_failure_is_shrunk_against_it_and_is_not_blessed(twin):
     twin.write({"tests/a": "echo one\necho $MINE\necho three\n"})
     done = twin.cli("bless", "gantlet.toml", "--executable", "mine")
     assert "that of the reference `real`" in done.stdout + done.stderr
-    assert twin.cli("shrink", "gantlet.toml", "a", "--executable", "mine", "--write", "tests/b").returncode == 0
+    done = twin.cli("shrink", "gantlet.toml", "a", "--executable", "mine", "--write", "tests/b")
+    assert done.returncode == 0 and "no solution" not in done.stderr
     assert sorted(it.name for it in (twin.root / "tests").iterdir()) == ["a", "b"]
     assert "three" not in (twin.root / "tests/b").read_text()
     assert causes(twin.run(executables=["mine"])) == {"a": "mismatch", "b": "mismatch"}

@@ -57,7 +57,7 @@ def test_empty_packages_and_tables_that_are_not_square_are_scored(folder):
         "team1": ["1.00", "0.00", "0", "1.00", "0.250", "0.019"],
         "team2": ["2.00", "0.00", "0", "2.00", "0.500", "0.038"],
     }
-    assert "`extra` is named for no executable" in said and "`team2` has no package" in said
+    assert "`extra` does not have the name of an executable" in said and "`team2` has no package" in said
 
 
 def test_tests_that_the_solution_fails_earn_nothing_or_the_tables_are_refused(folder):
@@ -79,12 +79,12 @@ def test_a_forgotten_last_argument_overwrites_no_table(folder):
 @pytest.mark.parametrize(
     ("table", "said"),
     [
-        (TABLE.replace("3/4", "04-Mar"), "line 4: `04-Mar`, under `solution`, is no share"),
+        (TABLE.replace("3/4", "04-Mar"), "line 4: `04-Mar`, under `solution`, is not a number of tests"),
         (TABLE.replace("3/4", "5/4"), "`5/4`"),
         (TABLE.replace(",2/4,2/2", ",2/4"), "line 4: ``, under `team2`"),
         (TABLE + "team2,1/4,1/4,1/2\n", "the row `team2` is repeated"),
         (TABLE.replace("team2,3/4,2/4,2/2", ""), "there is no row `team2`"),
-        ("tc\n", "no table of a tournament"),
+        ("tc\n", "not a table that `tournament` wrote"),
     ],
 )
 def test_a_doubtful_table_is_refused(folder, table, said):

@@ -98,7 +98,7 @@ def test_an_unsteady_build_keeps_its_first_verdict_and_gives_a_range(folder):
 
 @pytest.mark.parametrize(
     ("faulty", "said"),
-    [('"bug_b"', "no executable matches `bug_b`"), ('["*"]', "both the solution and"), ('["["]', "this is no glob")],
+    [('"bug_b"', "no executable matches `bug_b`"), ('["*"]', "both the solution and"), ('["["]', "not a valid glob")],
 )
 def test_a_wrong_name_is_refused_at_its_line(folder, faulty, said):
     message = refusal(lambda: gantlet.load(lay_out(folder, faulty=faulty).root / "gantlet.toml"))
@@ -133,4 +133,4 @@ def test_the_builds_are_neither_served_nor_sent_to_an_autograder(assignment):
 
 def test_a_package_named_for_a_build_is_nobodys(folder):
     played = play(lay_out(folder).write({"t/bug-b/c.test": case("c")}))
-    assert "the package `bug-b` is named for no" in refusal(played.grades)
+    assert "the package `bug-b` does not have the name" in refusal(played.grades)

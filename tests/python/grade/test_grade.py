@@ -104,7 +104,7 @@ def test_a_kill_leaves_the_last_grading_and_a_repeat_equals_a_grading_from_nothi
 def test_late_work_needs_a_table_that_says_what_it_loses(assignment):
     assignment.edit("gantlet.toml", "late.rules = [{ after = 0, every = 24, deduct = 10 }]", "")
     for words in [], ["--force"], ["--policy=default"]:
-        assert "what late work loses: team2 (12.01 h)" in assignment.grade(*words, status=2).stderr
+        assert "a penalty for late work: team2 (12.01 h)" in assignment.grade(*words, status=2).stderr
     assert not (assignment.out / "journal.jsonl").exists()
     assignment.edit("gantlet.toml", "[policy]", "[policy]\nlate.rules = []").grade()
     assert assignment.marks()["team2"] == "65.33"
@@ -133,7 +133,7 @@ def test_an_unsettled_team_holds_up_the_marks_that_depend_on_it_and_no_others(as
         assert not {"grades.csv", "toolchain_run.csv"} & set(tree_of(assignment.out))
     done = assignment.edit("gantlet.toml", ", competitive = 20", "").grade(status=1)
     assert assignment.marks() == {"team1": "100", "team2": "56.67", "team3": ""} and scores(assignment)[2] == ""
-    assert "No mark until you settle their submissions: team3" in done.stdout
+    assert "No mark until you resolve the problems with their submissions: team3" in done.stdout
     assert not (assignment.out / "feedback/team3.txt").exists()
     assert list(gantlet.grade(assignment.root).unsettled) == ["team3"]
     assignment.write({"gantlet.toml": CONFIG + 'override = { team = "team3", mark = 0, reason = "nothing came" }'})

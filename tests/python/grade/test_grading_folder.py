@@ -189,7 +189,7 @@ def test_the_sample_grading_opens_whole(folder):
 def test_a_folder_without_a_record_keeps_its_marks_its_lateness_and_what_it_withheld(folder):
     out = shutil.copytree(SAMPLES / "grading-without-a-record", folder.root / "out")
     before, marks = tree_of(out), marks_in(out)
-    assert "nothing says which policy made the marks" in folder.refused("grade", out) and tree_of(out) == before
+    assert "does not record which policy made its marks" in folder.refused("grade", out) and tree_of(out) == before
     folder.write({"policy.toml": "weights.solution_tests = 1\nlate.rules = [{ after = 0, deduct = 10 }]"})
     tournament = gantlet.Tournament(gantlet.open_run(out / "run.jsonl"))
     assert tournament.grades(folder.root / "policy.toml")["team2"].mark == 56.67

@@ -42,7 +42,7 @@ def test_wrong_tests_earn_nothing(folder):
 def test_packages_are_paired_with_teams_by_name(folder):
     knows = {"solution": "a b", "a0": "a", "team1": "a b", "team10": "a", "Team2": "a b"}
     make(folder, knows, {"solution": "a", "team1": "b", "team10": "a", "team2": "b"})
-    with pytest.raises(gantlet.ConfigError, match="`team2` is named for no executable"):
+    with pytest.raises(gantlet.ConfigError, match="`team2` does not have the name of an executable"):
         (played := play(folder)).grades()
     assert played.grades({"exclude": {"tests": "team2", "reason": "not a team"}})["a0"].notes == ""
     grades = played.grades(force=True)
@@ -191,10 +191,10 @@ def test_lateness_can_come_from_a_table_beside_the_policy(worked, folder, table)
 @pytest.mark.parametrize(
     ("rows", "said"),
     [
-        ("team2,soon", "line 2: `soon` is no number of hours"),
-        ("team2,24,5", "line 2: the cell `5` is under no name"),
-        ("team2,-1", "no number of hours"),
-        ('team2,"1,500"', "no number of hours"),
+        ("team2,soon", "line 2: `soon` is not a number of hours"),
+        ("team2,24,5", "line 2: the cell `5` is in a column that has no name"),
+        ("team2,-1", "not a number of hours"),
+        ('team2,"1,500"', "not a number of hours"),
         ("team2,1\nteam2,2", "line 3: `team2` has other hours"),
         ("Team2,5", "says that `Team2` is late, but there is no such team"),
     ],

@@ -56,7 +56,7 @@ def test_a_package_that_is_named_for_nobody_is_refused_or_left_out_everywhere(as
     (root / "tests").rename(root / "ref-tests")
     assignment.write({"tests/old/left.test": case("a LEFTOVER")})
     (root / "ref-tests").rename(root / "tests/ref")
-    said = "the package `old` is named for no executable"
+    said = "the package `old` does not have the name of an executable"
     assert said in assignment.grade(status=1).stderr
     assert said in assignment.refused("class", "--autograder=a.zip") and not (root / "a.zip").exists()
     with pytest.raises(gantlet.ConfigError, match=said):

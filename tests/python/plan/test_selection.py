@@ -84,7 +84,7 @@ def test_any_label_selects_and_filters_intersect(project):
     assert "did you mean `slow`?" in project.refused("--label", "fast", "--label", "slwo")
     project.run()
     assert selected(project, "d", failed=True) == ["d/bad"]
-    assert "on record" in project.refused("--failed", "--label", "fast", status=5)
+    assert "failed last time" in project.refused("--failed", "--label", "fast", status=5)
 
 
 @pytest.mark.parametrize(
@@ -106,7 +106,7 @@ def test_a_recorded_listing_failure_runs_the_whole_target_and_then_clears(projec
     break_listing(project).run("unit")
     project.write({"unit": harness(printing("a", "b"))})
     assert project.markers(failed=True) == {"p:unit/a": "PASS", "p:unit/b": "PASS"}
-    assert "on record" in project.refused("--failed", status=5)
+    assert "failed last time" in project.refused("--failed", status=5)
 
 
 def test_failed_takes_what_an_interrupt_left_unrun(folder):

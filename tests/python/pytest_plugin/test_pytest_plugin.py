@@ -160,9 +160,9 @@ def test_flags_outrank_ini_options(folder, run):
     [
         ({"config.json": '{"testDir": '}, ["config.json"], "config.json:1"),
         ({"config.json": '{"testDir": '}, ["tests/p/a/pass"], "config.json:1"),
-        ({}, ["--gantlet-timeout=soon"], "`soon` is no duration"),
+        ({}, ["--gantlet-timeout=soon"], "`soon` is not a length of time"),
         ({}, ["--gantlet-toolchain=shel"], "did you mean `shell`?"),
-        ({}, ["-o", "gantlet_jobs=0"], "`0` is no number of jobs"),
+        ({}, ["-o", "gantlet_jobs=0"], "`0` is not a valid number of jobs"),
         ({}, ["-o", "gantlet_configs=gone.json"], "gone.json, which is not a file"),
     ],
 )

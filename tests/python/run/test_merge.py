@@ -100,7 +100,7 @@ def test_shards_may_come_from_copies_of_the_project(folder, tmp_path):
         ({}, {"sandbox": "auto"}, "differ in what the sandbox enforced"),
         ({}, {"shard": "2/3"}, "differ in the number of shards"),
         ({}, {"shard": "1/2"}, "both hold shard 1/2"),
-        ({}, {"shard": None}, "is no shard"),
+        ({}, {"shard": None}, "is not a shard"),
         ({}, {"fail_fast": True}, "did not finish"),
         ({}, {"failed": True}, "no shard has a result for"),
     ],

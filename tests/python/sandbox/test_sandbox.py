@@ -351,7 +351,14 @@ def test_a_tournament_says_when_the_sandbox_may_have_cost_marks_and_one_line_men
 def test_every_slip_in_the_table_is_refused_at_once(folder):
     table = {"mode": "on", "read": ["gone"], "env": ["A=1"], "memory": "lots", "processes": 1.5, "file_size": 1}
     said = folder.suite({"p/a": PASSING}, sandbox=table).refused("config.json")
-    for part in "no sandbox mode", "cannot find the path", "`A=1`", "`lots` is no size", "cannot be 1.5", "`fileSize`?":
+    for part in (
+        "not a sandbox mode",
+        "cannot find the path",
+        "`A=1`",
+        "`lots` is not a size",
+        "cannot be 1.5",
+        "`fileSize`?",
+    ):
         assert part in said
 
 

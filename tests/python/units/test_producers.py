@@ -116,7 +116,7 @@ def test_a_perl_script_that_dies_keeps_its_cases(folder):
 
 def test_an_unknown_format_is_refused(folder):
     folder.write({"gantlet.toml": CONFIG.replace('"tap"', '"xml"'), "t/a": ""})
-    assert "`xml` is no format of results" in folder.refused("gantlet.toml")
+    assert "`xml` is not a known format of results" in folder.refused("gantlet.toml")
 
 
 def test_a_retry_hides_neither_a_crash_nor_another_cases_failure(folder):

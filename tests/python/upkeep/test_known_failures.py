@@ -51,7 +51,7 @@ def test_a_crash_is_excused_but_a_hang_or_a_failed_build_is_not(folder):
     built = f'[test.built]\nsources = ["known.txt"]\nbuild = ["false", "$OUTPUT", "$SOURCES"]\n{KNOWN}'
     crash, hang, build = declare(folder, FILES + KNOWN + built, tests).run().results
     assert (crash.marker, hang.marker, build.cause) == ("E-PASS", "TIMEOUT", "build")
-    assert "excuses no hang" in hang.help
+    assert "a hang always fails" in hang.help
 
 
 def test_resume_obeys_an_edit_to_the_list(folder):

@@ -102,4 +102,4 @@ def test_a_file_stays_on_record_until_all_of_it_passes(folder):
     assert not worker(folder, start(2), reported("a")).run().ok
     assert worker(folder, start(2), reported("a"), reported("b"), END).run(f"{FILE}/a").ok
     assert folder.run(failed=True).stats.passed == 2
-    assert "on record" in problems(folder, failed=True)[0].message
+    assert "failed last time" in problems(folder, failed=True)[0].message

@@ -78,4 +78,4 @@ def earlier_config() -> dict[str, object]:
     try:
         return dict(json.loads(read_text("config.json", "the config")[0].strip() or "{}"))
     except (ValueError, TypeError):
-        raise problem("overwrite", "config.json is here already, and is not a config", "mend or remove it") from None
+        raise problem("overwrite", "config.json is here already, and is not a config", "fix it or remove it") from None

@@ -40,7 +40,7 @@ class Shares:
         self.of: dict[str, dict[str, Fraction | None]] = {}
         if not self.packages or not table.rows or "" in self.packages or len({*self.packages}) < len(self.packages):
             fix = "give one that `tournament` wrote: a column for each package, and a row for each executable"
-            raise table.problem(table.header, "this is no table of a tournament", fix)
+            raise table.problem(table.header, "this is not a table that `tournament` wrote", fix)
         for row in table.rows:
             if not row[0] or row[0] in self.of:
                 fix = "give each executable one row, with its name and a cell for each package"
@@ -50,7 +50,7 @@ class Shares:
     def _share(self, row: Row, column: int) -> Fraction | None:
         found = CELL.fullmatch(row[column])
         if not found or Fraction(found[1]) > int(found[2] or 1):
-            message = f"`{row[column]}`, under `{self.table.header[column]}`, is no share of tests passed"
+            message = f"`{row[column]}`, under `{self.table.header[column]}`, is not a number of tests passed"
             raise self.table.problem(row, message, "write it as 3/4; a spreadsheet may have taken that for a date")
         return Fraction(found[1]) / total if (total := int(found[2] or 1)) else None
 
@@ -175,7 +175,7 @@ def summary(
 def warnings(teams: list[str], packages: list[str], owned: dict[str, str], solution: str) -> Iterator[str]:
     for package in packages:
         if package not in owned.values() and package != solution:
-            yield f"the package `{package}` is named for no executable, so it counts for nobody"
+            yield f"the package `{package}` does not have the name of an executable, so its tests do not count"
     for team in teams:
         if team not in owned:
             yield f"`{team}` has no package, so it earns no coherence or offence"

@@ -48,9 +48,13 @@ def team_columns(table: Table) -> list[int]:
             raise table.problem(table.header, f"two columns are named `{names[column]}`", "remove or rename one")
     for row in table.rows:
         if row[tests].casefold() in ("total", "sum", "average", "mean"):
-            raise table.problem(row, f"the row `{row[tests]}` seems to be no test", "remove it, or rename the test")
+            raise table.problem(
+                row, f"the row `{row[tests]}` does not seem to be a test", "remove it, or rename the test"
+            )
         if any(row[column] for column in range(tests + 1, row.width) if column not in teams):
-            raise table.problem(row, "a cell is under no name", "name its column, and quote a cell that holds a comma")
+            raise table.problem(
+                row, "a cell is in a column that has no name", "name its column, and quote a cell that holds a comma"
+            )
     return teams
 
 
@@ -61,7 +65,7 @@ def seconds(table: Table, row: Row, column: int) -> float:
         team = table.header[column]
         if not text:
             fix = "`perf` leaves a cell empty where a job had no verdict, so run it again; or remove the row or column"
-            raise table.problem(row, f"there is no time for `{team}`", fix)
+            raise table.problem(row, f"there is not a valid time for `{team}`", fix)
         fix = "give seconds above 0, and remove any row or column that holds no times"
-        raise table.problem(row, f"`{row[column]}` is no time for `{team}`", fix)
+        raise table.problem(row, f"`{row[column]}` is not a valid time for `{team}`", fix)
     return float(text)

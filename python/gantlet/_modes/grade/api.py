@@ -54,11 +54,12 @@ def prepared_in(
     prepared = prepare(course, options, folder.path / CLASS, Preparing(jobs=jobs, progress=progress, policy=policy))
     refused = [one.team for one in prepared.submissions if one.status == "too-late"]
     if refused and (policy.has_late_rules or policy.slip_days) and not options.late:
-        message = (
-            f"the policy has rules for late work, but [class] takes none, so {', '.join(refused[:10])} would get 0"
-        )
+        teams = ", ".join(refused[:10])
+        message = f"the policy has rules for late work, but [class] does not accept late work, so {teams} would get 0"
         raise problem(
-            "late-work", message, 'say for how long late work is taken, as with `late = "3d"`, or `late = "0d"`'
+            "late-work",
+            message,
+            'under [class], say how long late work is accepted, as with `late = "3d"` or `late = "0d"`',
         )
     unbuilt = [one for one in prepared.submissions if one.status in ("build-failed", "no-executable")]
     if len(unbuilt) > 1 and not asked.force and all(one.status != "ready" for one in prepared.submissions):

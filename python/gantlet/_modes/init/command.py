@@ -19,7 +19,7 @@ from . import suites
 from .assignments import LANGUAGES, Language
 from .draft import Draft
 
-KEEP_BOTH = "move it away, or add --print and save that beside it as another .toml"
+KEEP_BOTH = "move it away, or add --print and save the output as a .toml file with another name"
 EXAMPLE = {
     CONFIG_NAME: """\
 # Relative paths start from this file's folder.
@@ -110,7 +110,7 @@ def main(arguments: Namespace) -> int:
         folder = from_here(old.root)
         [path] = create(folder, files, KEEP_BOTH)
         lines = [f"Wrote {path}, with the same tests and verdicts as {from_here(old.file or folder)}."]
-        lines += ["What the warnings name had no effect, and is left out."] if old.warnings else []
+        lines += ["The settings in the warnings above had no effect, so they were left out."] if old.warnings else []
     place = [] if folder == "." else [os.path.join(folder, "")]
     if language:
         print(*map(safe, [*lines, "", *next_steps(language, arguments.program, place)]), sep="\n")
@@ -163,7 +163,7 @@ def create(folder: str, files: dict[str, str], fix: str) -> list[str]:
     """Writes all of them or none. Returns their paths."""
     paths = {os.path.normpath(os.path.join(folder, name)): text for name, text in files.items()}
     if taken := [path for path in paths if os.path.lexists(path)]:
-        raise problem("overwrite", f"init overwrites nothing, and there is already {', '.join(taken)}", fix)
+        raise problem("overwrite", f"`init` does not overwrite files, and there is already {', '.join(taken)}", fix)
     try:
         for path, text in paths.items():
             write_file(path, text)

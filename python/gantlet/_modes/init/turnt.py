@@ -66,7 +66,7 @@ def convert(draft: Draft, file: str) -> None:
     if others := [environment for environment in every if environment not in defaults]:
         names = ", ".join(other.name or "default" for other in others)
         fix = "to convert one, remove its `default = false` and run `init --print`"
-        others[0].note("default", f"the environments that are no default are left out: {names}", fix)
+        others[0].note("default", f"the environments with `default = false` are left out: {names}", fix)
     if not defaults or not (tests := find_tests(top, every)):
         return
     for environment in defaults:

@@ -124,7 +124,7 @@ class WatchLoop:
         """The files that changed during a run, except those that the run itself seems to write."""
         changed = self._watcher.changes()
         if self._restarts >= MOST_RESTARTS and (suspects := changed - self._self_written - self._watcher.programs):
-            say(f"warning: the tests may be writing {names(suspects)}, so a change there during a run is passed over")
+            say(f"warning: the tests may be writing {names(suspects)}, so changes there are ignored during a run")
             self._self_written |= suspects
         if changed & self._self_written:
             self._watcher.accept(changed & self._self_written)

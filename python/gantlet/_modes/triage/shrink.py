@@ -68,8 +68,10 @@ def main(arguments: Namespace) -> int:
         runs, limits = search.core.progress.runs, list(search.limits(found))
     told = [f"{failure.id} went from {before} to {count(after, 'token')}, in {count(runs, 'run')}.", *limits]
     told.append(f"It fails in {failure.bundle}: {result.reason}")
-    if project.solution in (None, failure.executable):
-        told.append("There is no solution, so it states no output, and may not be a valid program.")
+    if not bug.has_solution:
+        told.append(
+            "There is no solution to compare with, so the small test has no expected output, and may be invalid."
+        )
     if arguments.write:
         write(files)
         told.append(f"Wrote {', '.join(from_here(str(file)) for file, _ in reversed(files))}.")

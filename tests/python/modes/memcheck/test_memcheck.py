@@ -246,7 +246,7 @@ def test_valgrind_takes_options_from_the_caller_and_from_nobody_else(project, mo
     ("option", "said"),
     [
         ("--valgrind=--xml=no", "is one that memcheck sets"),
-        ("--valgrind=track-origins", "is no option"),
+        ("--valgrind=track-origins", "is not an option"),
         ("--valgrind=--suppressions=gone", "names no file"),
         ("--slowdown=0", "from 1 to 1000"),
         ("--slowdown=nan", "from 1 to 1000"),
@@ -346,9 +346,9 @@ def test_only_memcheck_takes_a_leak_off_its_record_of_failures(project):
     folder = project("clean", "leak")
     assert not gantlet.memcheck(folder.config).ok
     assert folder.markers(failed=True) == {"p/leak": "PASS"}
-    assert "on record" in folder.refused("config.json", "--failed", status=5)
+    assert "failed last time" in folder.refused("config.json", "--failed", status=5)
     assert [result.id for result in results(folder.write({"tests/p/leak": "clean" + OK}), failed=True)] == ["p/leak"]
-    assert "on record" in folder.refused("memcheck", "config.json", "--failed", status=5)
+    assert "failed last time" in folder.refused("memcheck", "config.json", "--failed", status=5)
 
 
 def test_an_allocator_that_valgrind_can_replace_gets_its_true_verdict(folder):

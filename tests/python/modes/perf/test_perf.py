@@ -237,7 +237,7 @@ def test_grade_perf_writes_the_names_and_the_mean_of_fastest_over_own(folder, te
     ("text", "said"),
     [
         *((f"{TIMES}z,1,{cell}\n", "line 4") for cell in ["0", "-1", "nan", "inf", "", "1 s", "1,2"]),
-        (TIMES + "Total,2.5,1.5\n", "seems to be no test"),
+        (TIMES + "Total,2.5,1.5\n", "does not seem to be a test"),
         ("Test,a,a\nx,1,2\n", "two columns"),
         ("Test,a\n", "no times"),
         ("tc,a,b\na,1/2,2/2\n", "no column `Test`"),

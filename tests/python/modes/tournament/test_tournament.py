@@ -246,7 +246,7 @@ def test_a_harness_error_is_never_scored_silently(folder):
 
 def test_other_runs_are_not_graded_silently(graded_class):
     folder, out = graded_class, graded_class.root / "gantlet-out"
-    with pytest.raises(gantlet.ConfigError, match="no tournament"):
+    with pytest.raises(gantlet.ConfigError, match="not a tournament"):
         gantlet.Tournament(folder.run()).grades()
     lines = (out / "run.jsonl").read_text().splitlines(keepends=True)
     last_team = max(at for at, line in enumerate(lines) if "BUNDLE_START" in line)

@@ -92,7 +92,7 @@ def test_what_cannot_be_shrunk_is_refused_with_the_reason(folder, planted):
         assert (folder.root / path).read_bytes() == before
     config = folder.root / "gantlet.toml"
     config.write_text(config.read_text().replace('solution = "ref"', ""))
-    assert "With a `solution`" in folder.refused("shrink", "big.lisp")
+    assert "the config's `solution`" in folder.refused("shrink", "big.lisp")
 
 
 ECHO = """sed -n 's/^say \\([a-z]*\\).*/\\1/p' "$1"; cat"""

@@ -65,7 +65,7 @@ def test_with_no_solution_it_groups_by_symptom_and_says_what_one_would_add(folde
     config.write_text(config.read_text().replace('solution = "ref"', ""))
     crash, wrong = found = gantlet.run(config).triage()
     assert (crash.cause, crash.is_shrunk, wrong.cause, wrong.is_shrunk) == ("signal", True, "mismatch", False)
-    assert lisp.tokens(crash.example.source) <= 5 and "With a `solution`" in str(found)
+    assert lisp.tokens(crash.example.source) <= 5 and "the config's `solution`" in str(found)
 
 
 def test_every_failure_is_placed_when_the_time_is_up(folder):

@@ -127,7 +127,7 @@ def test_a_changed_source_is_built_again(watch):
 def test_a_wrong_command_or_a_missing_extra_is_refused(folder):
     folder.suite({"p/a": PASSING}).write({"lacking/watchfiles.py": "raise ModuleNotFoundError(name='watchfiles')"})
     assert "from 1" in folder.refused("--watch", "-j0")
-    assert "gantlet[watch]" in folder.refused("--watch", env={"PYTHONPATH": "lacking"})
+    assert "pip install watchfiles" in folder.refused("--watch", env={"PYTHONPATH": "lacking"})
 
 
 @needs("tmux")
