@@ -23,7 +23,7 @@ SYMPTOMS = {
     "not-started": "no program to run",
 }
 CONFIDENCE = {
-    "high": "The evidence is strong: these lines stand out from all others.",
+    "high": "The evidence is strong: the first of these lines fit far better than the rest of the program.",
     "medium": "The evidence is fair: several lines fit about as well.",
     "low": "This is a weak guess: passing runs reach these lines too, or many lines fit equally well.",
 }

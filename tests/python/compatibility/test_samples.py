@@ -48,6 +48,6 @@ def test_a_vector_and_its_snapshot_open(more, cause):
     assert gantlet.vectors.run_vector(vector, SAMPLES / "vectors", shout, bless=False).cause == cause
 
 
-def test_the_manual_links_every_sample():
-    linked = re.findall(r"\(\.\./tests/samples/([^/)]+)", PAGE.read_text())
-    assert set(linked) == {path.name for path in SAMPLES.iterdir()}
+def test_the_manual_names_every_sample():
+    last_cells = re.findall(r"\|([^|]*)\|$", PAGE.read_text(), re.M)
+    assert set(re.findall(r"`(.+?)`", "".join(last_cells))) == {path.name for path in SAMPLES.iterdir()}

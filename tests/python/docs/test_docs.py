@@ -17,7 +17,7 @@ import shutil
 import subprocess
 
 import pytest
-from projects import EXAMPLES, ROOT, Folder
+from projects import BIN, EXAMPLES, ROOT, Folder
 
 FENCE = re.compile(r"^```(\w*)(.*)\n((?s:.*?))^```$", re.M)
 RUNNABLE = re.compile(r"^```(python|pycon|sh|console)\b(?!.*(norun|file=))", re.M)
@@ -103,14 +103,17 @@ def test_the_java_assignment_runs_as_shown(page):
     assert page.run(section.replace(" norun junit", ""))
 
 
-def test_the_readme_shows_a_real_grading_and_a_real_failure(page):
+def test_the_readmes_examples_run_as_shown(page):
     # The commands above this section install the project and run these tests.
-    assert page.run(README.read_text("utf-8").partition("## Grading a class")[2])
+    assert page.run(README.read_text("utf-8").partition("## Try it")[2])
 
 
-def test_the_readme_lists_every_page():
-    listed = {file for file, _ in LINK.findall(prose_of(README).partition("## Manual")[2])}
-    assert listed == {f"docs/{path.name}" for path in (ROOT / "docs").glob("*.md")}
+def test_the_site_builds_with_every_page_in_its_sidebar_and_its_search(tmp_path):
+    # A page that the index leaves out gives a warning.
+    command = [BIN / "sphinx-build", "--quiet", "--fail-on-warning", ROOT / "docs", tmp_path / "site"]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    assert "triage" in (tmp_path / "site/searchindex.js").read_text("utf-8")
 
 
 def test_every_link_leads_to_a_file_and_a_heading():
