@@ -86,5 +86,6 @@ pub fn config_in(folder: &Path) -> Result<PathBuf, Problem> {
         ),
         _ => ("several configs", format!("name one of them: {}", names.join(", "))),
     };
-    Err(Problem::error("no-config", format!("the folder {} holds {amount}", folder.display()), help))
+    let name = if folder == Path::new(".") { "this folder".into() } else { format!("the folder {}", folder.display()) };
+    Err(Problem::error("no-config", format!("{name} holds {amount}"), help))
 }

@@ -87,7 +87,9 @@ pub fn suggest<'a>(word: &str, valid: impl IntoIterator<Item = &'a str> + Clone)
     if let Some(near) = guess(word, valid.clone()) {
         return format!("did you mean `{near}`?");
     }
-    let names: Vec<_> = valid.into_iter().take(LISTED).map(|name| format!("`{name}`")).collect();
+    let mut names: Vec<_> = valid.clone().into_iter().take(LISTED).map(|name| format!("`{name}`")).collect();
+    let rest = valid.into_iter().count() - names.len();
+    names.extend((rest > 0).then(|| format!("and {rest} more")));
     if names.is_empty() { "there are none to choose from".into() } else { format!("use one of {}", names.join(", ")) }
 }
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+
 from .. import _core
 from .._engine.run_data import RunData
 from .._util.errors import needing
@@ -73,5 +75,6 @@ def restore(text: str) -> Run:
 
 
 def open_run(path: StrPath) -> Run:
-    """Reads a run file. One that breaks off opens as an interrupted run."""
+    """Reads a run file, or the one in an `out` folder. A file that breaks off opens as an interrupted run."""
+    path = os.path.join(path, _core.RUN_FILE) if os.path.isdir(path) else path
     return Run(_core.Record.open(path), path)

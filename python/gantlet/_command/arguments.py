@@ -8,7 +8,7 @@ from .. import _core
 from .._api.project import Project, load
 from .._util.config_search import split_operands
 from .._util.errors import ConfigError, printable, problem
-from .declarations import Group, read_plainly
+from .declarations import Command, read_plainly
 from .exit import Exit, dying
 
 TYPE_CHECKING = False
@@ -18,11 +18,10 @@ if TYPE_CHECKING:
     from typing import Any, NoReturn
 
     from .._engine.options import Options
-    from .declarations import Argument
     from .full_parser import FullParser
 
 
-class Parser(Group):
+class Parser(Command):
     """A command's parser. It also holds the defaults that another program's subclass may replace.
 
     Arguments are declared as to argparse. That is slow to import, so a plain run's command line is read without it.
@@ -41,56 +40,15 @@ class Parser(Group):
         return None
 
     def __init__(self, program: str, mode: str, *, is_main: bool) -> None:
-        super().__init__(None, [])
-        self.prog = program if is_main else f"{program} {mode}"
-        self.usage = self.about = ""
-        self.examples: dict[str, str] = {}
-        self.operands: dict[str, str] = {}
-        """What each operand in the usage means, where one argument takes several kinds of them."""
+        super().__init__(program if is_main else f"{program} {mode}")
         self.overview: Callable[[], str] | None = None
         """What `--help` prints in place of this command's own help."""
-        self._help_command = f"{program} {mode}" if is_main else None
+        self._help_command = f"{program} {mode}" if is_main and self.has_overview else None
         self._is_main = is_main
-        self._refused: dict[str, str] = {}
-        self._defaults: dict[str, object] = {"program": program, "mode": mode, "parser": self}
+        self._defaults |= {"program": program, "mode": mode, "parser": self}
         self._built: FullParser | None = None
         if is_main:
             self.add_argument("--version", action="version", version=f"gantlet {_core.VERSION}")
-
-    def describe(self, operands: str, about: str, examples: dict[str, str]) -> None:
-        """`about` has paragraphs between blank lines. `examples` has the words for each of a few tasks."""
-        self.usage, self.about, self.examples = f"{self.prog} {operands}", about, examples
-
-    def add_argument_group(self, title: str) -> Group:
-        return Group(title, self._declared)
-
-    def _declared_as(self, flag: str) -> Argument:
-        return next(argument for argument in self._declared if flag in argument.flags)
-
-    def reword(self, flag: str, about: str) -> None:
-        """For a shared option that has another meaning or default in this command."""
-        self._declared_as(flag).settings["help"] = about
-
-    def hide(self, *flags: str) -> None:
-        """These do nothing here, so the help leaves them out. They are accepted, as the manual has promised."""
-        for flag in flags:
-            self._declared_as(flag).is_listed = False
-
-    def refuse(self, *flags: str, why: str) -> None:
-        """Takes these options away, if they were declared. Whoever gives one is told why it cannot be used."""
-        self._refused |= dict.fromkeys(flags, why)
-        for argument in [argument for argument in self._declared if set(flags) & set(argument.flags)]:
-            self._declared.remove(argument)
-            self._refused |= dict.fromkeys(argument.flags, why)
-            self._defaults[argument.dest] = None
-
-    def listed(self) -> list[Argument]:
-        return [argument for argument in self._declared if argument.is_listed]
-
-    def listed_flags(self) -> dict[str, str]:
-        """Each flag that the help shows, and what it does."""
-        options = (argument for argument in self.listed() if argument.is_option)
-        return {flag: argument.settings["help"] for argument in options for flag in argument.flags}
 
     def set_defaults(self, **defaults: object) -> None:
         self._defaults |= defaults
@@ -104,7 +62,7 @@ class Parser(Group):
         if self._built is None:
             from .full_parser import FullParser
 
-            self._built = FullParser(self, self._declared)
+            self._built = FullParser(self, self.error, self.help)
             self._built.set_defaults(**self._defaults)
         return self._built
 
@@ -148,7 +106,7 @@ class Parser(Group):
         return f"`{self.prog}` has no option `{typed}`{f'; did you mean `--{near}`?' if near else ''}"
 
     def error(self, message: str) -> NoReturn:
-        more = f"For its options and some examples, run `{self._help_command or self.prog} --help`."
+        more = f"For help and some examples, run `{self._help_command or self.prog} --help`."
         self._full.exit(self._error_status, f"error: {printable(message)}\nusage: {self.usage}\n{more}\n")
 
     def help(self) -> str:
@@ -221,7 +179,9 @@ def add_options(parser: Parser, title: str | None, *groups: str) -> None:
         if parser.usual_error_rule:
             about = about.replace(USUAL_ERROR_RULE, f"else {parser.usual_error_rule}")
         value = {} if option.kind == "switch" else {"metavar": flags.pop()}
-        Group(title, parser._declared).add_argument(*flags, dest=option.name, help=about, **value, **KINDS[option.kind])
+        parser.add_argument_group(title).add_argument(
+            *flags, dest=option.name, help=about, **value, **KINDS[option.kind]
+        )
 
 
 def add_config_and(parser: Parser, operand: str, about: str) -> None:

@@ -25,6 +25,55 @@ class Group:
         self._declared.append(Argument(self._title, flags, settings))
 
 
+class Command(Group):
+    """All that a command declares: its arguments, and what its help says."""
+
+    def __init__(self, prog: str) -> None:
+        super().__init__(None, [])
+        self.prog = prog
+        self.usage = self.about = ""
+        self.examples: dict[str, str] = {}
+        self.operands: dict[str, str] = {}
+        """What each operand in the usage means, where one argument takes several kinds of them."""
+        self._refused: dict[str, str] = {}
+        self._defaults: dict[str, object] = {}
+
+    def describe(self, operands: str, about: str, examples: dict[str, str]) -> None:
+        """`about` has paragraphs between blank lines. `examples` has the words for each of a few tasks."""
+        self.usage, self.about, self.examples = f"{self.prog} {operands}", about, examples
+
+    def add_argument_group(self, title: str | None) -> Group:
+        return Group(title, self._declared)
+
+    def _declared_as(self, flag: str) -> Argument:
+        return next(argument for argument in self._declared if flag in argument.flags)
+
+    def reword(self, flag: str, about: str) -> None:
+        """For a shared option that has another meaning or default in this command."""
+        self._declared_as(flag).settings["help"] = about
+
+    def hide(self, *flags: str) -> None:
+        """These do nothing here, so the help leaves them out. They are accepted, as the manual has promised."""
+        for flag in flags:
+            self._declared_as(flag).is_listed = False
+
+    def refuse(self, *flags: str, why: str) -> None:
+        """Takes these options away, if they were declared. Whoever gives one is told why it cannot be used."""
+        self._refused |= dict.fromkeys(flags, why)
+        for argument in [argument for argument in self._declared if set(flags) & set(argument.flags)]:
+            self._declared.remove(argument)
+            self._refused |= dict.fromkeys(argument.flags, why)
+            self._defaults[argument.dest] = None
+
+    def listed(self) -> list[Argument]:
+        return [argument for argument in self._declared if argument.is_listed]
+
+    def listed_flags(self) -> dict[str, str]:
+        """Each flag that the help shows, and what it does."""
+        options = (argument for argument in self.listed() if argument.is_option)
+        return {flag: argument.settings["help"] for argument in options for flag in argument.flags}
+
+
 def _name_from(flags: tuple[str, ...]) -> str:
     return next((flag for flag in flags if flag.startswith("--")), flags[0]).lstrip("-").replace("-", "_")
 

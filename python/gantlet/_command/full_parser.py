@@ -7,33 +7,33 @@ from argparse import Action, ArgumentParser, HelpFormatter, Namespace
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from typing import NoReturn
 
-    from .arguments import Parser
-    from .declarations import Argument
+    from .declarations import Command
 
 
 class FullParser(ArgumentParser):
-    """It leaves the help and the layout of errors to `owner`."""
+    """It leaves errors to `refuse`, and the text of the help to `help`."""
 
-    def __init__(self, owner: Parser, declared: list[Argument]) -> None:
+    def __init__(self, command: Command, refuse: Callable[[str], NoReturn], help: Callable[[], str]) -> None:
         super().__init__(
-            prog=owner.prog,
-            usage=owner.usage,
+            prog=command.prog,
+            usage=command.usage,
             # A fixed width spares the import of shutil.
             formatter_class=lambda prog: HelpFormatter(prog, width=100),
             allow_abbrev=False,
         )
-        self._owner = owner
+        self._refuse, self._help = refuse, help
         self.register("action", "pairs", AddPair)
-        for argument in declared:
+        for argument in command._declared:
             self.add_argument(*argument.flags, **argument.settings)
 
     def error(self, message: str) -> NoReturn:
-        self._owner.error(message)
+        self._refuse(message)
 
     def print_help(self, file: object = None) -> None:
-        sys.stdout.write(self._owner.help())
+        sys.stdout.write(self._help())
 
 
 class AddPair(Action):

@@ -8,8 +8,7 @@ from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from .arguments import Parser
-    from .declarations import Argument
+    from .declarations import Argument, Command
 
 NARROWEST, WIDEST = 50, 100
 # A longer name has its description on the next line.
@@ -42,23 +41,23 @@ def spelling(argument: Argument) -> str:
     return f"{', '.join(argument.flags)} {f'[{value}]' if argument.settings.get('nargs') == '?' else value}".strip()
 
 
-def sections(parser: Parser) -> dict[str, list[tuple[str, str]]]:
+def sections(command: Command) -> dict[str, list[tuple[str, str]]]:
     """The rows under each title. The operands come first, and then the options in the order of their declaration."""
-    found: dict[str, list[tuple[str, str]]] = {"Arguments": list(parser.operands.items())}
-    for argument in parser.listed():
+    found: dict[str, list[tuple[str, str]]] = {"Arguments": list(command.operands.items())}
+    for argument in command.listed():
         title = (argument.group or "Options") if argument.is_option else "Arguments"
         found.setdefault(title, []).append((spelling(argument), argument.settings["help"]))
     return {title: rows for title, rows in found.items() if rows}
 
 
-def help_text(parser: Parser) -> str:
-    parts = [wrapped(paragraph) for paragraph in parser.about.split("\n\n")]
-    parts.append([f"Usage: {parser.usage}"])
-    rows_of = sections(parser)
+def help_text(command: Command) -> str:
+    parts = [wrapped(paragraph) for paragraph in command.about.split("\n\n")]
+    parts.append([f"Usage: {command.usage}"])
+    rows_of = sections(command)
     name_width = min(LONGEST_NAME, max((len(name) for rows in rows_of.values() for name, _ in rows), default=0))
     parts += [[f"{title}:", *table(rows, name_width)] for title, rows in rows_of.items()]
     # They come last, since the end of a long help is what stays on the screen.
-    parts.append(["Examples:" if len(parser.examples) > 1 else "Example:"])
-    for purpose, words in parser.examples.items():
-        parts[-1] += [f"  # {line}" for line in wrapped(purpose, 4)] + [f"  {parser.prog} {words}".rstrip()]
+    parts.append(["Examples:" if len(command.examples) > 1 else "Example:"])
+    for purpose, words in command.examples.items():
+        parts[-1] += [f"  # {line}" for line in wrapped(purpose, 4)] + [f"  {command.prog} {words}".rstrip()]
     return "\n\n".join(map("\n".join, parts)) + "\n"

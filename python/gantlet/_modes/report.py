@@ -17,7 +17,7 @@ def declare(parser: Parser) -> None:
         The exit status is 0 if the saved run passed, and 1 otherwise.""",
         {"Make a web page from a saved run": "run.jsonl --reporter html=report.html"},
     )
-    about = "a run file, such as the run.jsonl in an --out folder, or a file that --reporter jsonl=FILE wrote"
+    about = "the folder that --out saved a run in, or a run file that --reporter jsonl=FILE wrote"
     parser.add_argument("run", metavar="RUN", help=about)
     add_reporting(parser)
 

@@ -108,7 +108,9 @@ def find(name: str) -> object:
     installed = entry_points(group=ENTRY_POINTS)
     if name not in installed.names:
         known = [*BUILT_IN, *sorted(installed.names)]
-        raise problem("bad-reporter", f"there is no reporter `{name}`", suggest(printable(name), known))
+        # By its letters, `xml` would be taken for `html`.
+        fix = suggest("junit" if name.lower() == "xml" else printable(name), known)
+        raise problem("bad-reporter", f"there is no reporter `{name}`", fix)
     return installed[name].load()
 
 

@@ -88,6 +88,7 @@ def test_nothing_selected_is_never_success(suite):
         (["config.json", "--output-limit", "lots"], "not a size"),
         (["config.json", "--error-match", "corse"], "`course`"),
         (["config.json", "--reporter", "jsn"], "`json`"),
+        (["config.json", "--reporter", "xml"], "`junit`?"),
         (["config.json", "-o", "tests"], "cannot write tests"),
         (["lsit", "config.json"], "`list`"),
     ],
@@ -207,3 +208,8 @@ def test_ctrl_c_leaves_no_progress_bar_behind(folder, width):
         terminal.wait_for("50%")
         terminal.press("C-c")
         assert "%" not in terminal.wait_for("Interrupted")
+
+
+def test_report_takes_the_folder_that_a_run_was_saved_in(suite):
+    suite.cli("config.json", "--out", "saved")
+    assert "3 passed, 1 failed" in suite.cli("report", "saved").stdout

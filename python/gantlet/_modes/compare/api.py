@@ -10,7 +10,7 @@ from statistics import median
 from typing import NamedTuple
 
 from ..._api.run import Run, open_run
-from ..._core import RUN_FILE, Result
+from ..._core import Result
 from ..._util.errors import problem
 from ..._util.files import StrPath
 from ..._util.text import count, safe
@@ -115,7 +115,7 @@ class Side:
 
     def __init__(self, given: Run | StrPath) -> None:
         if not isinstance(given, Run):
-            given = open_run(os.path.join(given, RUN_FILE) if os.path.isdir(given) else given)
+            given = open_run(given)
         self.run, header = given, json.loads(given._record.header)
         self.selection = header.get("selection", []), (header.get("provenance") or {}).get("shard")
         self.is_cut_short = given.interrupted or given.stats.cancelled > 0 or given.duration_ms is None
