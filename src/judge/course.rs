@@ -31,3 +31,26 @@ pub fn agree(produced: &[u8], expected: &[u8], names: &ErrorNames) -> bool {
     let is_lineless = |name: &String| [got, wanted].iter().all(|found| found.as_bytes() == name.as_bytes());
     names.lineless.iter().any(is_lineless) || line(produced).is_some_and(|got| Some(got) == line(expected))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_first_run_time_name_decides_or_else_the_line() {
+        for (produced, expected, passes) in [
+            ("RuntimeError: MathError on line 3", "MathError", true),
+            ("IndexError MathError", "MathError", false),
+            ("MathError on line 3", "TypeError on line 3", false),
+            ("Syntax_error ON  LINE 3", "TypeError on line 3", true),
+            ("TypeError on line 30", "TypeError on line 3", false),
+            ("TypeError", "SymbolError", false),
+            ("error on line 3", "TypeError on line 3", false),
+            ("MainError", "MainError on line 1", true),
+            ("MainError", "TypeError", false),
+        ] {
+            assert_eq!(agree(produced.as_bytes(), expected.as_bytes(), &ErrorNames::default()), passes, "{produced}");
+        }
+        assert!(!agree(b"MathError \xff", b"MathError", &ErrorNames::default()));
+    }
+}

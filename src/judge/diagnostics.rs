@@ -85,3 +85,43 @@ fn listed(mut all: Vec<Diagnostic>, one: &str, many: &str) -> Option<String> {
     let more = if all.len() > MOST_NAMED { " and more" } else { "" };
     (!all.is_empty()).then(|| format!("{} on {}{more}", if all.len() == 1 { one } else { many }, named.join(", ")))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Each mark is a line and a part of its message.
+    fn judged(marks: &[(u64, &str)], printed: &str) -> String {
+        let rule = DiagnosticRule {
+            expect: "(?<message>.*)".parse().unwrap(),
+            actual: r"line (?<line>\w+):".parse().unwrap(),
+        };
+        let mark = |(line, text): &(u64, &str)| rule.diagnostic(*line, &rule.expect.captures(text.as_bytes()).unwrap());
+        let expected = marks.iter().map(mark).collect();
+        fault(&[Diagnostics { rule, expected }], &[printed.as_bytes()]).map(|it| it.to_string()).unwrap_or_default()
+    }
+
+    #[test]
+    fn none_may_be_missing_and_none_extra() {
+        assert_eq!(judged(&[(1, "x"), (2, "y")], "banner\nline 2: y\n\x1b[31mline 1\x1b[0m: no x"), "");
+        assert_eq!(judged(&[(1, "x"), (1, "x")], "line 1: x"), "an expected diagnostic is missing on line 1 (`x`)");
+        assert_eq!(judged(&[], "line 3: x\nline 2: y"), "there are unexpected diagnostics on line 2, line 3");
+        assert!(judged(&[], "line three: x").starts_with("there is an unexpected diagnostic"));
+        assert_eq!([5, 6].map(|times| judged(&[], &"line 1:\n".repeat(times)).ends_with("and more")), [false, true]);
+    }
+
+    #[test]
+    fn a_message_must_be_on_the_diagnostics_own_line() {
+        assert_eq!(judged(&[(1, "x")], "first\nx in line 1: y\nlast"), "");
+        assert_eq!(
+            judged(&[(1, "x")], "x\nline 1: y\nx"),
+            "an expected diagnostic is missing on line 1 (`x`); there is an unexpected diagnostic on line 1"
+        );
+    }
+
+    #[test]
+    fn a_vague_mark_gives_way_to_a_precise_one() {
+        assert_eq!(judged(&[(1, "bad"), (1, "bad type")], "line 1: bad type\nline 1: bad name"), "");
+        assert_ne!(judged(&[(1, "bad type"), (1, "bad type")], "line 1: bad type\nline 1: bad name"), "");
+    }
+}

@@ -196,4 +196,41 @@ mod tests {
             assert!(!text.chars().any(|character| character != '\n' && character.is_control()));
         }
     }
+
+    #[test]
+    fn carets_point_at_the_changed_words_and_blanks_are_spelt_out() {
+        for (expected, actual, wanted) in [
+            (
+                "ab cd_1 e\n",
+                "ab cd_2 e\n",
+                &["- 1 | ab cd_1 e", "         ^^^^", "+ 1 | ab cd_2 e", "         ^^^^"][..],
+            ),
+            ("a b", "a b\n", &["- 1 | a b", "+ 1 | a b⏎", "         ^"]),
+            ("a b\n", "a b \n", &["- 1 | a b", "+ 1 | a b·", "         ^"]),
+            ("a,b\n", "a, b\n", &["- 1 | a,b", "+ 1 | a,·b", "        ^"]),
+            ("a\n", "a b\n", &["- 1 | a", "+ 1 | a b", "       ^^"]),
+            ("a\n", "b a\n", &["- 1 | a", "+ 1 | b a", "      ^^"]),
+            ("a\n\nb\n", "a\nb\n", &["  1 | a", "- 2 | ⏎", "  2 | b"]),
+        ] {
+            let text = lay_out(&diff(expected.as_bytes(), actual.as_bytes()).unwrap(), false);
+            assert_eq!(text.lines().skip(1).collect::<Vec<_>>(), wanted);
+        }
+    }
+
+    #[test]
+    fn a_long_line_is_shown_from_just_before_its_change() {
+        for (before, note) in [(60, ""), (61, "[… 41 bytes]"), (300, "[… 280 bytes]")] {
+            let line = |last: &str| ",".repeat(before) + last;
+            let rows = diff(line("a").as_bytes(), line("b\n").as_bytes()).unwrap();
+            let shown: String = rows[1].parts.iter().map(|(_, text)| text.as_str()).collect();
+            assert_eq!(shown, format!("{note}{}b⏎", ",".repeat(if note.is_empty() { before } else { 20 })));
+        }
+    }
+
+    #[test]
+    fn a_change_at_the_edge_of_what_is_compared_is_shown_if_it_is_the_only_one() {
+        let rows = diff("a\n".repeat(2 * COMPARED).as_bytes(), "b\n".repeat(2 * COMPARED).as_bytes()).unwrap();
+        let amount = |kind| rows.iter().filter(|row| row.kind == kind).count();
+        assert_eq!([Kind::Expected, Kind::Actual].map(amount), [PER_CHANGE; 2]);
+    }
 }

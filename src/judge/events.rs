@@ -308,4 +308,56 @@ mod tests {
         }
         assert!(whole > 0);
     }
+
+    #[test]
+    fn a_fatal_names_the_one_thing_most_wrong() {
+        let (fail, buried) = (PASS.replace("PASS", "FAIL"), format!("printed{PASS}"));
+        let cases: &[(&[&str], i32, &str)] = &[
+            (&[START, PASS, "{\"note\": 1}", &fail, END], 1, ""),
+            (&[START, PASS, PASS, END], 1, "the worker exited with status 1, after 2 results"),
+            (&[START, PASS, &fail, END], 2, "the worker exited with status 2, after 2 results"),
+            (&[START, r#"{"event":"FATAL","error":"no disk"}"#], 2, "no disk"),
+            (&[PASS, PASS, END], 0, "the worker sent no SUITE_START"),
+            (&[START, PASS, PASS], 0, "the worker ended without SUITE_END, after 2 results"),
+            (&[&START.replace('2', "0"), END], 0, "the worker has no tests"),
+            (&[START, PASS, "noise", END], 0, "the worker announced 2 tests but reported 1"),
+            (
+                &[START, &buried, "noise", PASS, END],
+                0,
+                "the worker announced 2 tests but reported 1; an event must be JSON on a line of its own",
+            ),
+        ];
+        let fatal =
+            |lines: &[&str], status| Stream::read(lines.join("\n").as_bytes()).fatal(&Ok(Ending::Status(status)));
+        for (lines, status, words) in cases {
+            assert_eq!(fatal(lines, *status).unwrap_or_default(), *words);
+        }
+        // An event that is spread over lines may have been a FATAL.
+        let spread = fatal(&[START, PASS, r#"{"event":"FATAL","#, r#""error":"x"}"#, PASS, END], 0);
+        assert!(spread.unwrap().starts_with("the event on line 3 of its output is not JSON"));
+    }
+
+    #[test]
+    fn a_selector_keeps_a_test_a_group_or_a_glob_and_must_match() {
+        let kept = |only: &[&str]| {
+            let mut tests =
+                ["a/1", "a/2", "ab", "*"].map(|name| (name.into(), outcome(Status::Pass, ""), vec![])).into();
+            let problem = select(&mut tests, &only.iter().map(|it| it.to_string()).collect::<Vec<_>>());
+            (tests.into_iter().map(|(name, ..)| name).collect::<Vec<_>>().join(" "), problem.is_some())
+        };
+        assert_eq!(kept(&["a/"]), ("a/1 a/2".into(), false));
+        assert_eq!(kept(&["ab", "*/2"]), ("a/2 ab".into(), false));
+        assert_eq!(kept(&["*", "b"]), ("*".into(), true));
+    }
+
+    #[test]
+    fn stderr_goes_with_the_first_failure_and_the_last_result_and_a_fatal_is_safe_to_print() {
+        let fail = PASS.replace("PASS", "FAIL");
+        let stream = Stream::read([PASS, "said", &fail, &fail, PASS].join("\n").as_bytes());
+        let process = StepRecord { stderr: excerpt(b"oops"), duration_ms: 8.0, ..StepRecord::default() };
+        let Report::Parts { parts, fatal } = parts(stream, Some("a\x1b\nb\n".into()), &process, &[]) else { panic!() };
+        let seen = parts.iter().map(|(_, it)| (it.steps[0].stdout.size, it.steps[0].stderr.size, it.duration_ms));
+        assert_eq!(seen.collect::<Vec<_>>(), [(0, 0, 2.0), (5, 4, 2.0), (0, 0, 2.0), (0, 4, 2.0)]);
+        assert_eq!(fatal.unwrap().0, "a␛\nb");
+    }
 }

@@ -215,6 +215,31 @@ mod tests {
     }
 
     #[test]
+    fn a_surplus_is_named_only_if_it_cannot_be_seen() {
+        let cases: &[(&[u8], &[u8], &str)] = &[
+            (b"1\t\n", b"1\n", "on line 1, the test expects a trailing tab that the output lacks"),
+            (b"1\n", b"1 2\n", "the output differs from line 1"),
+            (b"1 2\n", b"1 2 3\n", "the output differs from line 1"),
+            (b"1\n2\n", b"1\n2\n3\n", "the output has more than the test expects, from line 3"),
+            (b" 1", b"1", "on line 1, the test expects a leading space that the output lacks"),
+            (
+                b"\xff\xfe1",
+                b"1",
+                "on line 1, the test expects the mark of a file saved as UTF-16 that the output lacks",
+            ),
+            (
+                b"1",
+                b"\xff1",
+                "on line 1, the output has a byte that is not UTF-8 (\\xff) that the test does not expect",
+            ),
+            (b"1", b"\x071", "on line 1, the output has an invisible character (U+0007) that the test does not expect"),
+        ];
+        for (expected, actual, words) in cases {
+            assert_eq!(explain(expected, actual).as_deref(), Some(*words));
+        }
+    }
+
+    #[test]
     fn every_mismatch_gets_some_words() {
         let mut random = fastrand::Rng::with_seed(2);
         let mut text =

@@ -111,4 +111,13 @@ mod tests {
         assert!(!met("1\n2\nIndexError", "2\n1\n", "IndexError: no"));
         assert!(met("oh no, an IndexError\nsorry", "", "oh no, an IndexError\nsorry\n"));
     }
+
+    #[test]
+    fn the_course_rule_checks_only_an_error_that_has_its_line() {
+        let is_met =
+            |expected: &str| is_met(expected.as_bytes(), b"", b"MathError", ErrorMatch::Course, &Method::Exact);
+        assert!(is_met("1\nMathError on line 3") && is_met("oh no, a MathError on line 3"));
+        assert!(!is_met("1\nMathError") && !is_met("1\ncaught a MathError on line 3"));
+        assert!(!met("1\nMathError on line 3", "", "MathError"));
+    }
 }

@@ -220,4 +220,22 @@ mod tests {
             assert!(passes(&blessed(&wanted, got.clone(), &patterns).unwrap()), "{expected:?} {actual:?}");
         }
     }
+
+    #[test]
+    fn the_diff_of_a_mismatch_has_only_the_lines_that_differ() {
+        let patterns = Patterns {
+            regex: None,
+            wildcards: vec![("?".into(), r"\d".parse().unwrap())],
+            any_lines: Some("...".into()),
+        };
+        for (expected, actual, shown) in [
+            ("a?\n...\nz?", "a1\nb\nc\nz2", "a1\nb\nc\nz2"),
+            ("a?\nb?\nc?", "a1\nnew\nnewer\nb2\nc3", "a1\nb2\nc3"),
+            ("a?\nlost?\nc?", "a1\nc3", "a1\nlost?\nc3"),
+        ] {
+            let (fits, filled) =
+                Expected::new(expected.as_bytes(), &patterns).unwrap().unwrap().filled_in(actual.as_bytes());
+            assert_eq!((fits, str::from_utf8(&filled).unwrap()), (shown == actual, shown));
+        }
+    }
 }

@@ -238,4 +238,34 @@ mod tests {
         assert_eq!(states, [State::Passed, State::Failed, State::Passed, State::Skipped, State::Failed]);
         assert_eq!(cases[1].detail, "got 3\n");
     }
+
+    fn only_case(inside: &str) -> Reported {
+        let mut cases = Vec::new();
+        assert_eq!(junit(&format!(r#"<s failures="0"><testcase time="1.5"{inside}</testcase></s>"#), &mut cases), None);
+        cases.pop().unwrap()
+    }
+
+    #[test]
+    fn a_case_has_its_worst_state_with_that_states_message() {
+        for (inside, marker, reason) in [
+            (">", Marker::Pass, ""),
+            (r#" status="notrun">"#, Marker::Skip, "the test was skipped"),
+            (r#" status="failed">"#, Marker::Fail, "the test failed"),
+            (r#"><skipped message="later"/><failure message="wrong"/>"#, Marker::Fail, "wrong"),
+            (r#"><failure message="first"/><error message="second"/><skipped message="x"/>"#, Marker::Fail, "first"),
+            (r#"><skipped type="todo" message="later"/><failure/>"#, Marker::Skip, ""),
+        ] {
+            let outcome = only_case(inside).outcome(&StepRecord::default());
+            assert_eq!((outcome.marker, outcome.duration_ms), (marker, 1500.0), "{inside}");
+            assert!(outcome.words().reason.contains(reason), "{inside}");
+        }
+    }
+
+    #[test]
+    fn a_count_of_failures_is_explained_by_any_case_that_failed_or_is_to_do() {
+        for inside in ["<failure/>", r#"<skipped type="todo"/>"#] {
+            let xml = format!(r#"<testsuite failures="1"><testcase/><testcase>{inside}</testcase></testsuite>"#);
+            assert_eq!(junit(&xml, &mut Vec::new()), None);
+        }
+    }
 }

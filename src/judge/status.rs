@@ -98,6 +98,8 @@ fn names(text: &[u8], pattern: Option<&Pattern>) -> Result<Vec<String>, String> 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::model::{Cause, Command};
+    use crate::util::blob::Blob;
 
     #[test]
     fn a_listing_is_trimmed_and_each_name_counts_once() {
@@ -119,6 +121,46 @@ mod tests {
             for name in names(&text, None).unwrap_or_default() {
                 assert!(!name.is_empty() && name.trim() == name && !name.contains(['\0', '\n']), "{text:?}");
             }
+        }
+    }
+
+    #[test]
+    fn a_name_may_be_as_long_as_the_limit() {
+        assert_eq!([0, 1].map(|more| names(&b"a".repeat(LONGEST_NAME + more), None).is_ok()), [true, false]);
+    }
+
+    fn step<'a>(command: &'a Command, status: i32, [stdout, stderr]: [&str; 2]) -> LastStep<'a> {
+        let (product, stderr) = (Blob::Held(stdout.into()), Blob::Held(stderr.into()));
+        LastStep { command, ending: Ok(Ending::Status(status)), product, stderr, is_final: true }
+    }
+
+    #[test]
+    fn only_the_last_step_or_one_that_allows_errors_may_give_the_stated_exit() {
+        let said = |is_final, allow_error, exit| {
+            let command = Command { allow_error, ..Command::new("run", Vec::new()) };
+            let reason = wrong_exit(&LastStep { is_final, ..step(&command, 3, ["", ""]) }, Ending::Status(3), &exit);
+            reason.map(|it| it.to_string().replace("step `run` exited with status 3", "wrong"))
+        };
+        assert_eq!([said(true, false, Exit::NonZero), said(false, true, Exit::NonZero)], [None, None]);
+        assert!(said(false, false, Exit::NonZero).unwrap().starts_with("wrong, which only the last step"));
+        assert_eq!(said(true, true, Exit::default()).unwrap(), "wrong");
+        assert_eq!(said(true, true, Exit::OneOf(vec![2])).unwrap(), "wrong, but the test expects status 2");
+    }
+
+    #[test]
+    fn a_case_passes_only_with_proof_that_it_ran() {
+        let unlike = Some(Shape::default().with(["ran nothing"]));
+        let proof = Proof { ran: "ran".parse().ok(), skipped: "skip".parse().ok(), unlike };
+        for (status, streams, cause) in [
+            (0, ["ran it", ""], None),
+            (0, ["", "ran it"], None),
+            (0, ["skip", ""], Some(Cause::Skipped)),
+            (1, ["skip", "ran it"], Some(Cause::ExitStatus)),
+            (0, ["", ""], Some(Cause::NotRun)),
+            (0, ["ran nothing", ""], Some(Cause::NotRun)),
+        ] {
+            let outcome = of_case(&step(&Command::new("run", Vec::new()), status, streams), &Exit::default(), &proof);
+            assert_eq!(outcome.unwrap().cause(), cause, "{streams:?}");
         }
     }
 }

@@ -6,7 +6,7 @@ use proptest::prelude::*;
 use super::*;
 use crate::model::{
     Cause, Circumstance, Comparison, ErrorMatch, ErrorNames, Exit, Expectation, Marker, Method, Origin, Outcome,
-    Payload, Seconds, StatedEnd, Tokens, Word, Words,
+    Payload, Redaction, Seconds, Skip, StatedEnd, Tokens, Word, Words,
 };
 use crate::util::testing::config;
 
@@ -43,20 +43,27 @@ impl Trial {
     }
 
     fn judge(self) -> Outcome {
+        self.judge_after(|_, _| {})
+    }
+
+    /// `change` adjusts the test and its step first.
+    fn judge_after(self, change: impl Fn(&mut Expectation, &mut Command)) -> Outcome {
         let method = if self.by_tokens { Method::Tokens(Tokens::default()) } else { Method::Exact };
-        let expectation = Expectation {
+        let mut expectation = Expectation {
             output: Payload::Inline(self.expected.into()),
             origin: Origin::PatternLines,
             end: self.exit.map(|exit| StatedEnd { exit, stderr_holds: Vec::new(), stderr_is: None }),
             comparison: Arc::new(Comparison { method, ..Comparison::default() }),
             ..Expectation::default()
         };
-        let (command, names) =
+        let (mut command, names) =
             (Command { allow_error: true, ..Command::new("run", vec![Word::new(self.option)]) }, ErrorNames::default());
+        change(&mut expectation, &mut command);
         let (product, stderr) = (Blob::Held(self.stdout), Blob::Held(self.stderr));
         let last = LastStep { command: &command, ending: self.ending, product, stderr, is_final: true };
         let judge = Judge::new(&expectation, self.rule, &names).unwrap();
-        judge.verdict(&last, |_| Err(io::Error::other("there is no checker"))).unwrap()
+        let verdict = || judge.verdict(&last, |_| Err(io::Error::other("there is no checker"))).unwrap();
+        judge.skipped(&last).unwrap().unwrap_or_else(verdict)
     }
 }
 
@@ -173,4 +180,135 @@ fn a_run_file_without_circumstances_still_tells_of_them() {
     assert_eq!(circumstance(denied), Some(Circumstance::Denial));
     assert_eq!(circumstance(timeout(true).into()), Some(Circumstance::Overload));
     assert_eq!(circumstance(timeout(false).into()), None);
+}
+
+/// The reason, and the help if there is any.
+fn said(outcome: &Outcome) -> String {
+    let Words { reason, help, .. } = outcome.words();
+    [Some(reason), help].into_iter().flatten().collect::<Vec<_>>().join(" | ")
+}
+
+#[test]
+fn a_wrong_error_is_explained() {
+    let (exit, abort) = (Ending::Status(1), Ending::Signal(libc::SIGABRT));
+    let error = "TypeError on line 3";
+    for (expected, ending, stderr, ends) in [
+        (
+            error,
+            exit,
+            "TypeError on line 4",
+            "and reported TypeError on line 4, but the test expects TypeError on line 3",
+        ),
+        (error, exit, "", "and named no error on stderr, but the test expects TypeError on line 3"),
+        (error, exit, "NameError on line 3", "on line 3; it would pass under `--error-match course`"),
+        (error, abort, error, "course` | report the error, then exit non-zero rather than crash"),
+        (error, abort, "", "and named no error on stderr, but the test expects TypeError on line 3"),
+        ("1", abort, "MathError", "and reported MathError, but the test expects no error"),
+        ("1", exit, "", "exited with status 1"),
+        (
+            "1\nMathError",
+            exit,
+            "MathError",
+            "expects | if this is an error test, expect only the error, as in `TypeError on line 3`",
+        ),
+        ("no such file", exit, "no such file\n", "use `--error-match exact`"),
+    ] {
+        let outcome = Trial::failing(expected, ending, stderr).judge();
+        assert!(outcome.marker == Marker::ErrorFail && said(&outcome).ends_with(ends), "{}", said(&outcome));
+        assert_eq!([outcome.expected.bytes(), outcome.actual.bytes()], [expected, stderr].map(str::as_bytes));
+    }
+    let misplaced = Trial { stdout: error.into(), ..Trial::failing(error, exit, "") }.judge();
+    assert!(said(&misplaced).contains("| the error went to stdout"));
+    let forbidden = Trial::failing(error, exit, error).judge_after(|_, step| step.allow_error = false);
+    assert!(forbidden.is_failure() && said(&forbidden).contains("`allow_error = true`"));
+}
+
+#[test]
+fn a_program_that_succeeds_is_told_that_its_test_is_an_error_test() {
+    let reason = |expected, printed| Trial::printing(expected, printed).judge().words().reason;
+    let words = "the test expects TypeError on line 3, but the program exited with status 0";
+    assert_eq!(reason("TypeError on line 3\n", "1"), words);
+    assert_eq!(reason("TypeError on line 3", "TypeError"), format!("{words}, and the error went to the output"));
+    for ordinary in ["caught TypeError", "TypeError\n2"] {
+        assert_eq!(reason(ordinary, "1"), "the output differs from line 1");
+    }
+}
+
+#[test]
+fn a_mismatch_keeps_both_outputs_and_points_at_no_tolerated_difference() {
+    let judged = |actual| Trial { by_tokens: true, ..Trial::printing("1 2\n3\n", actual) }.judge();
+    let [plain, spaced] = ["1 2\n4\n", "1  2\n4\n"].map(judged);
+    assert_eq!([plain.expected.bytes(), plain.actual.bytes()], [b"1 2\n3\n", b"1 2\n4\n"]);
+    assert_eq!([plain, spaced].map(|it| it.first_difference.map(|at| at.line)), [Some(2), None]);
+}
+
+#[test]
+fn a_stated_exit_and_stderr_must_be_met_as_well_as_the_output() {
+    let judged = |status, stdout: &str, stderr: &str, is_whole: bool| {
+        let trial = Trial { stdout: stdout.into(), ..Trial::failing("1", Ending::Status(status), stderr) };
+        let stderr_is = is_whole.then(|| Payload::Inline(b"oops".to_vec().into()));
+        let end = StatedEnd { exit: Exit::NonZero, stderr_holds: vec![b"oops".to_vec().into()], stderr_is };
+        trial.judge_after(|test, _| test.end = Some(end.clone())).cause()
+    };
+    assert_eq!([judged(2, "1", "an oops", false), judged(2, "1", "oops", true)], [None, None]);
+    assert_eq!([judged(2, "1", "", false), judged(2, "1", "an oops", true)], [Some(Cause::Stderr); 2]);
+    assert_eq!(judged(0, "1", "oops", false), Some(Cause::ExitStatus));
+    assert_eq!(judged(2, "2", "", false), Some(Cause::Mismatch));
+}
+
+#[test]
+fn the_expected_text_may_hold_a_redacted_value_or_its_replacement() {
+    let redactions = vec![Redaction { pattern: r"0x\w+".parse().unwrap(), with: "$AT".into() }];
+    let comparison = Arc::new(Comparison { redactions, ..Comparison::default() });
+    let passes = |trial: Trial| !trial.judge_after(|test, _| test.comparison = comparison.clone()).is_failure();
+    for (expected, is_right) in [("at $AT", true), ("at 0x1", true), ("in 0x2", false)] {
+        assert_eq!(passes(Trial::printing(expected, "at 0x2")), is_right, "{expected}");
+        let error = Trial { rule: ErrorMatch::Exact, ..Trial::failing(expected, Ending::Status(1), "at 0x2") };
+        assert_eq!(passes(error), is_right, "{expected}");
+    }
+}
+
+#[test]
+fn a_test_skips_itself_only_if_all_that_the_config_asks_for_holds() {
+    let judged = |exit: Option<i32>, status, stdout: &str, is_refused| {
+        let skip = Skip { exit: exit.map(|it| Exit::OneOf(vec![it])), stdout: "^SKIP$".parse().ok(), is_refused };
+        let trial = Trial { ending: Ok(Ending::Status(status)), ..Trial::printing("SKIP", stdout) };
+        trial.judge_after(|test, _| test.skip = Some(skip.clone())).marker
+    };
+    assert_eq!([judged(None, 0, "SKIP", false), judged(Some(77), 77, "SKIP", false)], [Marker::Skip; 2]);
+    assert_eq!([judged(None, 1, "SKIP", false), judged(Some(77), 77, "", false)], [Marker::ErrorFail; 2]);
+    assert_eq!([judged(Some(77), 0, "SKIP", false), judged(None, 0, "SKIP", true)], [Marker::Pass, Marker::Fail]);
+}
+
+#[test]
+fn a_test_that_is_known_to_fail_twice_over_keeps_its_verdict() {
+    for printed in ["1", "2"] {
+        let once = as_known_failure(Trial::printing("1", printed).judge(), "");
+        assert_eq!(as_known_failure(once.clone(), "listed"), once);
+    }
+}
+
+#[test]
+fn valgrinds_status_leaves_a_right_output_or_error_only_the_leak() {
+    for (expected, stdout, stderr, marker) in
+        [("1", "1", "", Marker::Leak), ("MathError", "", "MathError", Marker::Leak), ("1", "2", "", Marker::Fail)]
+    {
+        let trial = Trial::failing(expected, Ending::Status(111), stderr);
+        assert_eq!(Trial { option: "--error-exitcode=111", stdout: stdout.into(), ..trial }.judge().marker, marker);
+    }
+}
+
+#[test]
+fn under_the_exact_rule_a_wrong_error_shows_where_it_differs() {
+    let outcome = Trial { rule: ErrorMatch::Exact, ..Trial::failing("a\nb", Ending::Status(1), "a\nc") }.judge();
+    assert_eq!((outcome.marker, outcome.first_difference.map(|at| at.line)), (Marker::ErrorFail, Some(2)));
+}
+
+#[test]
+fn the_output_limit_leaves_room_for_half_as_much_again_as_is_expected() {
+    let expectation = Expectation { output: Payload::Inline(vec![0; 100].into()), ..Expectation::default() };
+    assert_eq!(
+        Judge::new(&expectation, ErrorMatch::default(), &ErrorNames::default()).unwrap().least_output_limit(),
+        150
+    );
 }

@@ -130,4 +130,11 @@ mod tests {
             assert_eq!(read(cut).findings.len(), cut.matches("</error>").count());
         }
     }
+
+    #[test]
+    fn a_deep_stack_keeps_its_innermost_frames() {
+        let deep = SAMPLE.replacen("</frame>", &format!("</frame>{}", "<frame></frame>".repeat(MOST_FRAMES)), 1);
+        let stack = read(&deep).findings.remove(0).stack;
+        assert_eq!((stack.len(), stack[0].line), (MOST_FRAMES, Some(3)));
+    }
 }

@@ -123,3 +123,35 @@ fn take_fields(case: &mut Reported) {
     case.message.extend(message.filter(|_| case.message.is_empty()));
     case.seconds = duration.and_then(|it| it.parse::<f64>().ok()).unwrap_or_default() / 1e3;
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_strict_plan_is_single_first_or_last_and_covers_each_number_once() {
+        for (text, words) in [
+            ("ok 2\nok 1\n1..2", ""),
+            ("ok", "the tests printed no plan"),
+            ("1..1\nok\n1..1", "the tests printed two plans"),
+            ("ok\n1..2\nok", "the plan is neither first nor last"),
+            ("1..2\nok 1\nok 1", "two cases have the number 1"),
+            ("1..2\nok 1\nok 3", "the case number 3 is outside the plan"),
+        ] {
+            // The cases of an earlier report do not count towards the plan.
+            let fault = tap(text, &mut vec![Reported::default()], true).unwrap_or_default();
+            assert!(fault.starts_with(words) && fault.is_empty() == words.is_empty(), "{text}: {fault}");
+            assert_eq!(tap(text, &mut Vec::new(), false), None);
+        }
+    }
+
+    #[test]
+    fn yaml_is_a_cases_own_text_whatever_it_quotes() {
+        let yaml =
+            "not ok\n  ---\n  duration_ms: 250\n  message: |\n    wrong\n\n    Bail out! quoted\n    ok 9\n  ...\n";
+        let mut cases = Vec::new();
+        assert_eq!(tap(&format!("{yaml}1..1"), &mut cases, true), None);
+        assert_eq!((&*cases[0].message, cases[0].seconds), ("wrong", 0.25));
+        assert_eq!(tap(&format!("{yaml}  Bail out! real"), &mut cases, true).unwrap(), "the tests bailed out: real");
+    }
+}
