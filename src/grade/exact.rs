@@ -27,11 +27,7 @@ pub fn sum<'a>(terms: impl IntoIterator<Item = &'a Fraction>) -> Fraction {
 }
 
 pub fn mean(terms: &[Fraction]) -> Option<Fraction> {
-    match terms {
-        [] => None,
-        [only] => Some(only.clone()),
-        _ => Some(sum(terms) / whole(terms.len())),
-    }
+    (!terms.is_empty()).then(|| sum(terms) / whole(terms.len()))
 }
 
 #[cfg(test)]

@@ -18,7 +18,5 @@ mod twins;
 
 pub use basis::Basis;
 pub use execution::{Execution, Progress};
-#[cfg(test)]
-pub use record::Gist;
 pub use record::{Run, Verdict};
 pub use stretch::Stretch;

@@ -96,3 +96,16 @@ fn a_difference_is_noise_until_few_enough_runs_overlap() {
         }
     }
 }
+
+#[test]
+fn a_test_that_needs_no_executable_counts_for_nobody() {
+    let mut timings = timings(&["a", "b", "unit"], &[("", vec![1.0, 2.0]), ("", vec![])]);
+    timings.entrants[2].is_executable = false;
+    timings.programs[1].entries.insert(2, entry(&[1.0]));
+    assert_eq!(scores(&timings, &Rules::default()), [1.0, 0.5]);
+}
+
+#[test]
+fn a_bare_table_gives_each_team_the_mean_of_its_shares() {
+    assert_eq!(of_table(&[vec![1.0, 2.0], vec![8.0, 2.0]]), [0.625, 0.75]);
+}

@@ -1,17 +1,14 @@
 //! Properties of marks, on small tournaments.
 
-use std::sync::Arc;
-
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::test_runner::Config;
 use serde_json::{Value, json};
 
-use super::exact::{Fraction, whole};
-use super::*;
+use super::table::{Table, table};
 use crate::config::keys::{self, Kind};
-use crate::model::{Bundle, Identity, Marker};
-use crate::run::{Gist, Run};
+use crate::grade::exact::{Fraction, whole};
+use crate::grade::{Grade, Policy};
 
 const TEAMS: [&str; 3] = ["a", "b", "c"];
 /// The solution and each team wrote two tests.
@@ -25,28 +22,17 @@ fn passes() -> impl Strategy<Value = Passes> {
 }
 
 /// `names` are the teams of the rows. The run holds their results in that order, after the solution's.
-fn tournament(names: &[&str], passes: &Passes) -> Run {
-    let header =
-        json!({"format": 1, "version": "", "mode": "tournament", "solution": "ref", "planned": 0, "options": []});
-    let mut run = Run::new(Arc::new(serde_json::from_value(header).unwrap()));
+fn tournament(names: &[&str], passes: &Passes) -> Table {
     let names = [&["ref"], names].concat();
-    for (name, row) in names.iter().zip([&vec![true; TESTS]].into_iter().chain(passes)) {
-        let bundle =
-            Arc::new(Bundle { executable: Some(name.to_string()), toolchain: Some("run".into()), ..Bundle::default() });
-        for (test, passed) in row.iter().enumerate() {
-            let package = names[test / 2];
-            let case =
-                Identity { id: format!("{package}/{}", test % 2), package: package.into(), ..Identity::default() };
-            let marker = if *passed { Marker::Pass } else { Marker::Fail };
-            run.add_line(Arc::new(case), bundle.clone(), Gist { marker, score: None, reused: false }, "{}");
-        }
-    }
-    run
+    let ids: Vec<_> = (0..TESTS).map(|test| format!("{}/{}", names[test / 2], test % 2)).collect();
+    let letters = |row: &Vec<bool>| row.iter().map(|passed| if *passed { '.' } else { 'F' }).collect::<String>();
+    let rows = [".".repeat(TESTS)].into_iter().chain(passes.iter().map(letters));
+    let rows: Vec<_> = names.iter().zip(rows).map(|(name, row)| format!("{name} {row}")).collect();
+    table(&ids.join(" "), &rows.join(", "))
 }
 
-fn grades_of(run: &Run, policy: &str) -> Vec<Grade> {
-    let policy = Policy::from_text("policy.toml".into(), policy.into()).unwrap();
-    let scores = Scores::of(run, &policy, &Class::default()).unwrap();
+fn grades_of(run: &Table, policy: &str) -> Vec<Grade> {
+    let scores = run.scored(policy);
     assert_eq!(scores.grades.len(), TEAMS.len(), "{:?}", scores.problems);
     scores.grades
 }
