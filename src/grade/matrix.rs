@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::exact::{Fraction, decimal};
 use super::policy::Policy;
-use crate::model::{Bundle, Identity, Marker, TestResult, Unsteady};
+use crate::model::{Bundle, Header, Identity, Marker, TestResult, Unsteady};
 use crate::run::{Run, Verdict, stored};
 use crate::util::problem::Problem;
 
@@ -98,6 +98,11 @@ pub fn is_by_points(run: &Run, policy: &Policy) -> bool {
     !run.header.sections.is_empty() || !policy.manual.is_empty()
 }
 
+/// What a class would put before each id. It is empty if the solution has a package already.
+pub fn prefix_of(header: &Header, has_package: bool) -> String {
+    header.solution.iter().filter(|_| !has_package).map(|name| format!("{name}/")).collect()
+}
+
 impl Matrix {
     pub fn of(run: &Run, policy: &Policy) -> Result<Self, Problem> {
         let header = &run.header;
@@ -107,7 +112,7 @@ impl Matrix {
         let is_prepared = header.class.as_ref().is_some_and(|class| class["submissions"].get(0).is_some());
         let is_plain = !has_package && (is_prepared || files().all(|verdict| !verdict.case.id.contains('/')));
         let mut matrix = Self::gathered(run, is_plain || is_by_points(run, policy))?;
-        matrix.prefix = header.solution.iter().filter(|_| !has_package).map(|name| format!("{name}/")).collect();
+        matrix.prefix = prefix_of(header, has_package);
         Ok(matrix)
     }
 

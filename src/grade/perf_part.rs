@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use super::matrix::prefix_of;
 use super::perf::{Program, Rules, Timings};
-use super::policy::{POINT, Policy, in_millionths, in_points};
+use super::policy::{POINT, Policy, TestPattern, in_millionths, in_points};
 use super::run_problems::forceable;
 use crate::model::{Header, Identity};
 use crate::run::stored;
@@ -14,6 +15,7 @@ pub struct PerfPart {
     pub scores: BTreeMap<String, f64>,
     pub programs: Vec<TimedProgram>,
     header: std::sync::Arc<Header>,
+    prefix: String,
 }
 
 /// One test of the perf run that a policy names.
@@ -39,12 +41,13 @@ impl PerfPart {
         // As in an autograder, tests that have no package of the solution's are all the instructor's.
         let is_solutions = |test: &Identity| Some(&test.package) == run.header.solution.as_ref();
         let has_package = run.verdicts.iter().any(|verdict| is_solutions(&verdict.case));
+        let prefix = prefix_of(&run.header, has_package);
         let weigh = |program: &Program| {
             let id = &program.case.id;
-            if let Some((_, reason)) = policy.exclusions.iter().rfind(|(tests, _)| tests.matches(id)) {
+            if let Some((_, reason)) = policy.exclusions.iter().rfind(|(tests, _)| tests.matches(&prefix, id)) {
                 return Err(reason.clone());
             }
-            let points = policy.test_points.iter().rfind(|(tests, _)| tests.matches(id));
+            let points = policy.test_points.iter().rfind(|(tests, _)| tests.matches(&prefix, id));
             let own = program.case.points.filter(|_| is_solutions(&program.case) || !has_package);
             Ok(in_points(points.map(|(_, points)| *points).or(own.map(in_millionths)).unwrap_or(POINT)))
         };
@@ -66,7 +69,12 @@ impl PerfPart {
             scores: scores.teams.iter().map(|(team, score)| (name(team), *score)).collect(),
             programs: timings.programs.iter().zip(scores.shares).map(timed).collect(),
             header: run.header,
+            prefix,
         })
+    }
+
+    pub fn has_any(&self, tests: &TestPattern) -> bool {
+        self.programs.iter().any(|program| tests.matches(&self.prefix, &program.id))
     }
 
     /// A team must have been timed, and with the same files that the tournament ran.

@@ -118,7 +118,12 @@ impl TestPattern {
         Self { typed: typed.into(), place, glob: glob.and_then(Result::ok).map(|glob| glob.compile_matcher()) }
     }
 
-    pub fn matches(&self, id: &str) -> bool {
+    /// A test that is in no package also goes by its id in a class, which starts with `prefix`.
+    pub fn matches(&self, prefix: &str, id: &str) -> bool {
+        self.covers(id) || (!prefix.is_empty() && self.covers(&format!("{prefix}{id}")))
+    }
+
+    fn covers(&self, id: &str) -> bool {
         let mut folders = id.match_indices('/').map(|(end, _)| &id[..end]).chain([id]);
         folders.any(|path| path == self.typed || self.glob.as_ref().is_some_and(|glob| glob.is_match(path)))
     }

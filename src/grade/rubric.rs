@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::exact::{Fraction, sum, whole};
 use super::matrix::{JobIndex, Matrix, Package};
-use super::perf_part::TimedProgram;
+use super::perf_part::PerfPart;
 use super::policy::{POINT, Policy, TestPattern, in_millionths, in_points};
 use crate::model::{Cause, Identity, Marker};
 use crate::run::Run;
@@ -39,14 +39,12 @@ pub struct Rubric {
 
 impl Rubric {
     /// The policy may also name the programs that were `timed`.
-    pub fn of(run: &Run, matrix: &Matrix, policy: &Policy, timed: &[TimedProgram]) -> Result<Self, Problem> {
+    pub fn of(run: &Run, matrix: &Matrix, policy: &Policy, timed: Option<&PerfPart>) -> Result<Self, Problem> {
         let mut unmatched = Vec::new();
         let matching = |tests: &TestPattern, unmatched: &mut Vec<Problem>| {
-            let is_match = |id: &str| {
-                tests.matches(id) || (!matrix.prefix.is_empty() && tests.matches(&format!("{}{id}", matrix.prefix)))
-            };
+            let is_match = |id: &str| tests.matches(&matrix.prefix, id);
             let found: Vec<_> = (0..matrix.tests.len()).filter(|test| is_match(&matrix.tests[*test].id)).collect();
-            let is_unmatched = found.is_empty() && !timed.iter().any(|program| tests.matches(&program.id));
+            let is_unmatched = found.is_empty() && !timed.is_some_and(|perf| perf.has_any(tests));
             if let Some(place) = tests.place.as_ref().filter(|_| is_unmatched) {
                 let (typed, ids) = (&tests.typed, matrix.tests.iter().map(|test| test.id.as_str()));
                 let problem = Problem::error("no-match", format!("no test matches `{typed}`"), suggest(typed, ids));

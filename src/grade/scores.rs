@@ -52,7 +52,7 @@ impl Scores {
             Ok(perf) => (perf, None),
             Err(problem) => (None, Some(problem)),
         };
-        let rubric = Rubric::of(run, &matrix, policy, perf.as_ref().map_or(&[], |perf| &perf.programs))?;
+        let rubric = Rubric::of(run, &matrix, policy, perf.as_ref())?;
         let is_listed = |team: usize| class.state(&matrix.teams[team]) != State::Ready;
         let mut scores = Self {
             padding: matrix.packages.iter().map(|package| rubric.padding(package, policy.minimum_tests)).collect(),

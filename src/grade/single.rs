@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 use num::Zero;
 
 use super::exact::{Fraction, sum, whole};
-use super::matrix::{JobIndex, Layout, Matrix, is_by_points};
+use super::matrix::{JobIndex, Layout, Matrix, is_by_points, prefix_of};
 use super::policy::{POINT, Part, Policy};
 use super::rubric::{Excluded, Rubric};
 use super::run_problems::unowned;
@@ -83,9 +83,9 @@ impl Single {
         let solution = context.is_solution.then_some(ONLY);
         let layout = Layout { pairing, package, planned: vec![ONLY], solution, solutions_package: Some(ONLY) };
         let mut matrix = Matrix::laid_out(run, layout)?;
-        matrix.prefix = header.solution.iter().filter(|_| !has_package).map(|name| format!("{name}/")).collect();
+        matrix.prefix = prefix_of(header, has_package);
 
-        let mut rubric = Rubric::of(run, &matrix, policy, &[])?;
+        let mut rubric = Rubric::of(run, &matrix, policy, None)?;
         // A pattern that matches nothing may be for a team's tests, which are not here. It is an error only if it was
         // meant to withhold tests, because they would then be shown.
         let unmatched = rubric.unmatched_withholding.clone().filter(|_| context.is_solution);

@@ -12,7 +12,7 @@ use crate::util::problem::Problem;
 
 pub fn is_broken(run: &Run, policy: &Policy) -> Result<bool, Problem> {
     let matrix = Matrix::of(run, policy)?;
-    Ok(problem(&matrix, &Rubric::of(run, &matrix, policy, &[])?).is_some())
+    Ok(problem(&matrix, &Rubric::of(run, &matrix, policy, None)?).is_some())
 }
 
 /// A solution is broken if it fails most tests. Every package weighs the same in that, so that no team can stop the
@@ -46,7 +46,7 @@ pub fn tests_that_count(run: &Run, policy: &Policy) -> Result<Option<BTreeMap<St
     let mut matrix = Matrix::gathered(run, false)?;
     // The teams are not in this run, but each package has one.
     matrix.packages.iter_mut().for_each(|package| package.owner = matrix.solution);
-    let rubric = Rubric::of(run, &matrix, policy, &[])?;
+    let rubric = Rubric::of(run, &matrix, policy, None)?;
     let has_own = matrix.packages.iter().any(|package| package.is_solutions);
     let tests = 0..matrix.tests.len();
     let lacks_verdict = tests.clone().any(|test| rubric.why_excluded(test) == Some(Excluded::SolutionUnjudged));

@@ -24,6 +24,20 @@ fn the_policy_weighs_and_excludes_timed_tests_but_a_team_cannot_add_any() {
 }
 
 #[test]
+fn a_timed_test_outside_packages_goes_by_either_name() {
+    let (tested, timed) = (table("1", "ref ., a ., b ."), table("1 2", "ref 11, a 22, b 42"));
+    for prefix in ["", "ref/"] {
+        for (policy, wanted) in [
+            (format!("test_points = {{ '{prefix}1' = 3 }}"), "100 125/2"),
+            (format!("exclude = {{ tests = '{prefix}1', reason = 'x' }}"), "100 100"),
+            (format!("exclude = {{ tests = '{prefix}2', reason = 'x' }}"), "100 50"),
+        ] {
+            assert_eq!(marks(&scored(&tested, timed.clone(), &policy)), wanted, "{policy}");
+        }
+    }
+}
+
+#[test]
 fn each_team_must_have_been_timed_with_the_build_that_was_tested() {
     let tested = table("ref/1", "ref ., a ., b .").made("one", Value::Null);
     let problems =
