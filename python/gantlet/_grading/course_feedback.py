@@ -35,7 +35,8 @@ OURS_IN_A_LOG = re.compile(r"^\$ .*\n|(?:\n\[.*\]\n)+\Z", re.M)
 NO_MESSAGE, HIDDEN_MESSAGE = ["(there was no message)"], ["(it is left out, since it comes from hidden tests)"]
 ON_IMPORT = Words(
     "Code that is outside any function runs as soon as a test imports your file. Put code that reads input or"
-    ' exits under `if __name__ == "__main__":`.'
+    ' exits under `if __name__ == "__main__":`.',
+    is_message=True,
 )
 CANNOT_START = "Fix this first: your code could not be built or loaded"
 
@@ -75,7 +76,7 @@ class CourseFeedback:
         top = self._cannot_start([*shared, *errors.values(), *hidden], is_listed=bool(shared))
         rest = [job for job in rest if top or tests[job.test].id not in under_bugs]
         excluded = [one for one in scoring.excluded if one.package == team][:MOST_NAMED]
-        reasons = [Words(self._redactor.local(one.excluded or "", team), one.id) for one in excluded]
+        reasons = [Words(self._redactor.local(one.excluded or "", team), one.id, is_message=True) for one in excluded]
         return [
             *top,
             table,
@@ -99,12 +100,13 @@ class CourseFeedback:
             return None
         if submission.status != "build-failed":
             why = self._redactor.local(for_team(submission), team)
-            return Part("No test could be run", [Words(f"{why[:1].upper()}{why[1:]}.")], "error")
+            return Part("No test could be run", [Words(f"{why[:1].upper()}{why[1:]}.", is_message=True)], "error")
         log = "".join(f"{line}\n" for line in self._scoring.terms.prepared.logs.get(team, ()))
         log = self._redactor.local(without_libraries(OURS_IN_A_LOG.sub("", log)), team)
         ending = self._redactor.local(submission.reason.removeprefix("step "), team)
         said = quote_text("The error", tool_output.load_error(log, self._is_provided))
-        return Part(CANNOT_START, [Words(f"No test could be run, because {ending}."), *said], "error")
+        why_not = Words(f"No test could be run, because {ending}.", is_message=True)
+        return Part(CANNOT_START, [why_not, *said], "error")
 
     def _load_error(self, result: Result) -> list[str]:
         """The error, if it has nothing to do with this test in particular."""
@@ -201,7 +203,7 @@ class CourseFeedback:
             return self._shown(text, test, team)
 
         if said := what_happened(result):
-            yield Words(shown(said))
+            yield Words(shown(said), is_message=result.cause != "rejected")
         # A case that reported its failure has its own output. Any other has that of the whole process.
         step = None if self._is_mixed(test) and result.cause != "reported" else programs_step(result)
         if test.has_toolchain:

@@ -5,45 +5,52 @@ from __future__ import annotations
 import json
 from collections.abc import Callable, Iterable, Iterator
 from fractions import Fraction
+from functools import lru_cache
 
 from .._core import Marks, Package, Tally
-from .._util.figures import FULL_MARK, columns, exactly, mark, plain
+from .._util.figures import FULL_MARK, exactly, mark, plain
 from .._util.text import count, safe
+from .._views.document import Block, Document, Part, Table, laid
+from .._views.order import naturally
 from .overview import kind_of
 from .scoring import Scoring
 
 MOST_LISTED = 100
 FAULTS = "The faulty builds, as this team's tests do on them"
+PACKAGES = "Each package, as this team does on it"
+UNSTEADY = "Passed only some of the time; the first run counts"
 
 
 def explanation(scoring: Scoring, team: str, most: int = MOST_LISTED) -> str:
     marks = scoring.marks_of(team)
     own = [test for test in scoring.excluded if test.package == team]
     excluded = own + [test for test in scoring.excluded if test.package != team]
+    reasons = capped([f"  {test.id}: {test.excluded}" for test in excluded[:most]], len(excluded))
+    parts = [
+        *working(scoring, marks, most),
+        Part("Failures that count", laid(failures(scoring, marks, most))),
+        Part(UNSTEADY, laid(unsteady(scoring, marks, most))),
+        Part("Tests that count for nobody", laid(reasons)),
+        provenance(scoring, team),
+    ]
+    return Document(
+        team, f"{mark(marks.mark)} out of {FULL_MARK}, under the policy {scoring.policy.name}", parts
+    ).text()
+
+
+def working(scoring: Scoring, marks: Marks, most: int = MOST_LISTED) -> list[Part]:
+    """Each figure that the mark is made from, with nothing hidden. `explain` and the class's report both show it."""
     is_plain = scoring.is_only_course and bool(scoring.sections)
-    return text_of(
-        f"{team}: {mark(marks.mark)} out of {FULL_MARK}, under the policy {scoring.policy.name}",
-        ("Forced, though", (f"  {one.message}" for one in scoring.run_problems)),
+    comments = (f"  {part}: {line}" for part, text in marks.comments.items() for line in text.split("\n"))
+    return [
+        Part("Forced, though", laid((f"  {one.message}" for one in scoring.run_problems), is_message=True)),
         *arithmetic(scoring, marks, best=scoring.best.team),
-        ("Comments", (f"  {part}: {line}" for part, text in marks.comments.items() for line in text.split("\n"))),
-        ("Each package, as this team does on it", [] if is_plain else packages(scoring, marks, lambda one: one.name)),
-        ("This team's package, as each rival does on it", rivals(scoring, marks)),
-        (FAULTS, faults(scoring, marks, names_missed=True)),
-        ("Each timed program; `perf` is the mean share", timed(scoring, team, most)),
-        ("Failures that count", failures(scoring, marks, most)),
-        ("Passed only some of the time; the first run counts", unsteady(scoring, marks, most)),
-        ("Tests that count for nobody", capped([f"  {t.id}: {t.excluded}" for t in excluded[:most]], len(excluded))),
-        ("The run", provenance(scoring, team)),
-    )
-
-
-def text_of(title: str, *sections: tuple[str, Iterable[str]]) -> str:
-    """A section without lines is left out."""
-    lines = [title]
-    for heading, body in sections:
-        if said := list(body):
-            lines += ["", heading, *said]
-    return "".join(f"{safe(line)}\n" for line in lines)
+        Part("Comments", laid(comments)),
+        Part(PACKAGES, [] if is_plain else packages(scoring, marks, lambda one: one.name)),
+        Part("This team's package, as each rival does on it", rivals(scoring, marks)),
+        Part(FAULTS, faults(scoring, marks, names_missed=True)),
+        Part("Each timed program; `perf` is the mean share", timed(scoring, marks.team, most)),
+    ]
 
 
 def capped(lines: list[str], total: int, shown: int | None = None) -> list[str]:
@@ -51,9 +58,10 @@ def capped(lines: list[str], total: int, shown: int | None = None) -> list[str]:
     return [*lines, f"  and {rest} more"] if rest else lines
 
 
-def arithmetic(scoring: Scoring, marks: Marks, best: str | None = None) -> list[tuple[str, Iterable[str]]]:
+def arithmetic(scoring: Scoring, marks: Marks, best: str | None = None) -> list[Part]:
     """`best` names the best team, where that may be told."""
-    return [("The mark", columns(mark_rows(scoring, marks))), ("The tournament", standing(scoring, marks, best))]
+    rows = Table([], [*mark_rows(scoring, marks)], names="part")
+    return [Part("The mark", [rows]), Part("The tournament", standing(scoring, marks, best))]
 
 
 def mark_rows(scoring: Scoring, marks: Marks) -> Iterator[tuple[str, str]]:
@@ -90,26 +98,25 @@ def mark_rows(scoring: Scoring, marks: Marks) -> Iterator[tuple[str, str]]:
         yield "note", f"{count(marks.tally.unjudged, 'missing verdict')} taken as failed"
 
 
-def standing(scoring: Scoring, marks: Marks, best: str | None) -> list[str]:
+def standing(scoring: Scoring, marks: Marks, best: str | None) -> list[Block]:
     if "competitive" not in marks.shares:
         return []
     if marks.forfeit is not None:
-        return [f"  This team is out of it: {marks.forfeit}"]
+        return laid([f"  This team is out of it: {marks.forfeit}"], is_message=True)
     defence, offence = plain(scoring.policy.defence_points), plain(scoring.policy.offence_points)
     earned = marks.standing
     own = own_package(scoring, marks)
     has_tests = own is not None and scoring.core.rate(marks.place, own) is not None
     coherence = "it passes all of its own tests" if earned.is_coherent else "it does not pass all of its own tests"
     of_best = f"{exactly(scoring.best.standing.points)}, the best team's{f' ({best})' if best else ''}"
-    return columns(
-        [
-            ("defence", exactly(earned.defence), f"{defence} x the sum of its shares of rivals' packages"),
-            ("offence", exactly(earned.offence), f"{offence} x the sum of the shares that rivals fail of its own"),
-            ("coherence", exactly(earned.coherence), coherence if has_tests else "none of its own tests counts"),
-            ("points", exactly(earned.points), "defence + offence + coherence"),
-            ("competitive", exactly(earned.competitive, 1), f"points over {of_best}"),
-        ]
-    )
+    rows = [
+        ("defence", exactly(earned.defence), f"{defence} x the sum of its shares of rivals' packages"),
+        ("offence", exactly(earned.offence), f"{offence} x the sum of the shares that rivals fail of its own"),
+        ("coherence", exactly(earned.coherence), coherence if has_tests else "none of its own tests counts"),
+        ("points", exactly(earned.points), "defence + offence + coherence"),
+        ("competitive", exactly(earned.competitive, 1), f"points over {of_best}"),
+    ]
+    return [Table([], rows, names="other")]
 
 
 def own_package(scoring: Scoring, marks: Marks) -> int | None:
@@ -124,7 +131,17 @@ def passed(tallies: Iterable[Tally]) -> list[str]:
     return [f"{tally.passed}/{tally.total}" if tally.total else "-" for tally in tallies]
 
 
-def packages(scoring: Scoring, marks: Marks, name_of: Callable[[Package], str]) -> list[str]:
+@lru_cache(maxsize=4096)
+def share_text(numerator: int, denominator: int) -> str:
+    """A class has a share for each pair of teams, but few of them differ."""
+    return exactly(Fraction(numerator, denominator), 1)
+
+
+def by_name(rows: list[list[str]]) -> list[list[str]]:
+    return sorted(rows, key=lambda row: (naturally(row[0]), row))
+
+
+def packages(scoring: Scoring, marks: Marks, name_of: Callable[[Package], str]) -> list[Block]:
     rows = []
     for package, tallies, rate in zip(
         scoring.packages, scoring.tallies(marks.place), scoring.core.rates(marks.place), strict=True
@@ -136,23 +153,23 @@ def packages(scoring: Scoring, marks: Marks, name_of: Callable[[Package], str]) 
             uses.append("coherence" if package.owner == marks.place else "defence")
         remarks = [f"padded with {count(package.padding, 'trivial test')}"] * bool(package.padding)
         remarks += ["weighted by points"] * (package.name in scoring.unevenly_weighted)
-        rows.append(
-            [safe(name_of(package)), *passed(tallies), exactly(rate, 1), ", ".join((uses or ["nothing"]) + remarks)]
-        )
-    return columns([["package", *toolchain_names(scoring), "share", "counts for"], *sorted(rows)])
+        share = share_text(rate.numerator, rate.denominator)
+        rows.append([safe(name_of(package)), *passed(tallies), share, ", ".join((uses or ["nothing"]) + remarks)])
+    return [Table(["package", *toolchain_names(scoring), "share", "counts for"], by_name(rows), names="package")]
 
 
-def rivals(scoring: Scoring, marks: Marks) -> list[str]:
+def rivals(scoring: Scoring, marks: Marks) -> list[Block]:
     own, rows = own_package(scoring, marks), []
     if own is None or not scoring.competes[marks.place]:
         return []
     for rival, name in enumerate(scoring.teams):
         if rival != marks.place and scoring.competes[rival] and (rate := scoring.core.rate(rival, own)) is not None:
-            rows.append([safe(name), *passed(scoring.tallies(rival)[own]), exactly(1 - rate, 1)])
-    return columns([["rival", *toolchain_names(scoring), "share failed"], *rows]) if rows else []
+            share = share_text(rate.denominator - rate.numerator, rate.denominator)
+            rows.append([safe(name), *passed(scoring.tallies(rival)[own]), share])
+    return [Table(["rival", *toolchain_names(scoring), "share failed"], by_name(rows), names="team")] if rows else []
 
 
-def faults(scoring: Scoring, marks: Marks, *, names_missed: bool = False) -> list[str]:
+def faults(scoring: Scoring, marks: Marks, *, names_missed: bool = False) -> list[Block]:
     """The name of a build that a team missed could give its bug away."""
     if not (catches := marks.catches):
         return []
@@ -163,12 +180,12 @@ def faults(scoring: Scoring, marks: Marks, *, names_missed: bool = False) -> lis
     ]
     missed = catches.count(None)
     return [
-        f"  {len(catches) - missed} of {len(catches)} caught, and {missed} missed",
-        *(columns(rows) if rows else []),
+        *laid([f"  {len(catches) - missed} of {len(catches)} caught, and {missed} missed"], is_message=True),
+        *[Table([], rows, names="team")] * bool(rows),
     ]
 
 
-def timed(scoring: Scoring, team: str, most: int) -> list[str]:
+def timed(scoring: Scoring, team: str, most: int) -> list[Block]:
     def milliseconds(time: float | None) -> str:
         return "wrong" if time is None else f"{time:.2f} ms"
 
@@ -180,11 +197,8 @@ def timed(scoring: Scoring, team: str, most: int) -> list[str]:
             rows.append([name, milliseconds(time), milliseconds(fastest), plain(Fraction(share), 4, 1)])
         else:
             rows.append([name, "-", "-", program.excluded or "not timed"])
-    return (
-        capped(columns([["program", "its time", "fastest", "share"], *rows]), len(scoring.timed), len(rows))
-        if rows
-        else []
-    )
+    table = Table(["program", "its time", "fastest", "share"], rows, names="other")
+    return [table, *laid(capped([], len(scoring.timed), len(rows)), is_message=True)] if rows else []
 
 
 def failures(scoring: Scoring, marks: Marks, most: int) -> list[str]:
@@ -208,7 +222,7 @@ def unsteady(scoring: Scoring, marks: Marks, most: int) -> list[str]:
     return capped(lines, len(jobs))
 
 
-def provenance(scoring: Scoring, team: str) -> list[str]:
+def provenance(scoring: Scoring, team: str) -> Part:
     header = scoring.header
     rows = [("made by", f"gantlet {header['version']}"), ("results", str(scoring.run.stats))]
     rows += [("runs again", f"{samples}, to notice chance")] if (samples := scoring.run._record.samples) else []
@@ -225,4 +239,4 @@ def provenance(scoring: Scoring, team: str) -> list[str]:
             rows += [("its runtime", f"hash {hashes['runtime']}")] * bool(hashes["runtime"])
             rows += [("its input", f"hash {one}" if one else "missing") for one in hashes["inputs"]]
     rows += [("all tests", f"hash {made['jobs']}")] if made else []
-    return columns(rows)
+    return Part("The run", [Table([], rows, names="other")])

@@ -3,21 +3,22 @@
 from __future__ import annotations
 
 import textwrap
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import cached_property, partial
+from itertools import groupby
 
 from .._core import GradedTest, JobIndex, Marks, Package
 from .._engine.bugs import Bug, Example
 from .._util.figures import FULL_MARK, mark
 from .._util.text import count, first_few
 from .._views.bugs import example_lines, titles
-from .._views.document import Document, Laid, Part
+from .._views.document import Block, Document, Laid, Part, laid
 from .._views.failure import explanation, stream
 from ..course.layout import for_team
 from .bugs import bugs_of
 from .course_feedback import MOST_CHARACTERS, MOST_EXPLAINED, MOST_NAMED, CourseFeedback
-from .explain import FAULTS, arithmetic, capped, faults, packages
+from .explain import FAULTS, PACKAGES, UNSTEADY, arithmetic, capped, faults, packages
 from .redaction import Redactor, on_bytes
 
 TITLE, WITHHELD = "Feedback for ", "Withheld"
@@ -32,7 +33,7 @@ class Feedback(Redactor):
         if scoring.is_course or (scoring.submissions and not scoring.core.has_teams_tests and not scoring.faulty):
             bugs = self._bugs(marks.team)
             explained = {test for _, tests, _ in bugs for test in tests}
-            parts = self._course.parts(marks, [part(title, lines) for title, _, lines in bugs], explained)
+            parts = self._course.parts(marks, [Part(title, laid(lines)) for title, _, lines in bugs], explained)
             submission = scoring.submissions.get(marks.team)
             if submission and submission.members == (marks.team,) and submission.names:
                 reader = f"{submission.names[-1]} ({marks.team})"
@@ -73,19 +74,21 @@ class Feedback(Redactor):
         def name_of(package: Package) -> str:
             return self._name(package.name, team)
 
-        sections = (
-            ("No test could be run", no_program),
-            *((title, lines) for title, _, lines in bugs),
+        return [
+            Part("No test could be run", with_messages(no_program, lambda line: not line.startswith("  | "))),
+            *(Part(title, laid(lines)) for title, _, lines in bugs),
             *arithmetic(scoring, marks),
-            ("Passed only some of the time; the first run counts", self._unsteady(marks)),
-            ("Each package, as this team does on it", packages(scoring, marks, name_of)),
-            (FAULTS, faults(scoring, marks)),
-            ("This team's tests that count for nobody", capped(excluded[:MOST_NAMED], len(excluded))),
-            (WITHHELD, [f"  {count(withheld, 'failure')} of tests that are not shown"] * bool(withheld)),
-            *((f"Failed: {self._title(job, team)}", explained[job]) for job in self.in_order([*explained], team)),
-            ("Also failed", capped(named, total, len(jobs))),
-        )
-        return [part(heading, lines) for heading, lines in sections]
+            Part(UNSTEADY, laid(self._unsteady(marks))),
+            Part(PACKAGES, packages(scoring, marks, name_of)),
+            Part(FAULTS, faults(scoring, marks)),
+            messages("This team's tests that count for nobody", capped(excluded[:MOST_NAMED], len(excluded))),
+            messages(WITHHELD, [f"  {count(withheld, 'failure')} of tests that are not shown"] * bool(withheld)),
+            *(
+                Part(f"Failed: {self._title(job, team)}", failure_blocks(explained[job]), "failure")
+                for job in self.in_order([*explained], team)
+            ),
+            Part("Also failed", laid(capped(named, total, len(jobs)))),
+        ]
 
     @cached_property
     def _tests(self) -> dict[str, GradedTest]:
@@ -149,6 +152,14 @@ class Feedback(Redactor):
         return [f"  {line}" for line in self.shown(text, result, reader).split("\n")]
 
 
-def part(heading: str, lines: Iterable[str]) -> Part:
-    said = list(lines)
-    return Part(heading, [Laid(said)] if said else [])
+def messages(heading: str, lines: Iterable[str]) -> Part:
+    return Part(heading, laid(lines, is_message=True))
+
+
+def with_messages(lines: list[str], is_message: Callable[[str], bool]) -> list[Block]:
+    return [Laid([*some], is_ours) for is_ours, some in groupby(lines, is_message)]
+
+
+def failure_blocks(lines: list[str]) -> list[Block]:
+    """The reason and the help are sentences. The lines between them quote the test and the program."""
+    return [*laid(lines[:1], is_message=True), *with_messages(lines[1:], lambda line: line.startswith("  help: "))]

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from .._core import Package, Tally
 from .overview import hardest
 from .rows import cells, header
 from .scoring import FAILING, PASSING, Scoring
@@ -33,9 +35,13 @@ def hardest_frame(scoring: Scoring) -> pd.DataFrame:
 
 
 def matrix_frame(scoring: Scoring) -> pd.DataFrame:
+    def share(package: Package, rate: Fraction | None, under: tuple[Tally, ...]) -> float:
+        if package.name in scoring.unselected and (total := sum(one.total for one in under)):
+            rate = Fraction(sum(one.passed for one in under), total)
+        return np.nan if rate is None or any(one.unjudged for one in under) else float(rate)
+
     def row(team: int) -> list[float]:
-        pairs = zip(scoring.core.rates(team), scoring.tallies(team), strict=True)
-        return [np.nan if rate is None or any(one.unjudged for one in under) else float(rate) for rate, under in pairs]
+        return list(map(share, scoring.packages, scoring.core.rates(team), scoring.tallies(team)))
 
     teams = pd.Index(scoring.teams, name="team", dtype="string")
     packages = pd.Index([package.name for package in scoring.packages], name="package", dtype="string")

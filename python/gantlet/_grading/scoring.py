@@ -20,6 +20,8 @@ from .terms import Terms
 
 PASSING = frozenset({"PASS", "E-PASS"})
 FAILING = frozenset({"FAIL", "E-FAIL", "TIMEOUT", "LEAK"})
+# Warnings that a team or a test is missing, which it may be only because it was not selected.
+ABOUT_WHAT_IS_MISSING = ("no-match", "no-tests", "no-part")
 
 
 def by_team(
@@ -35,7 +37,7 @@ def by_team(
 class Scoring:
     def __init__(self, run: Run, terms: Terms) -> None:
         self.run, self.terms, self.policy, self.is_forced = run, terms, terms.policy, terms.force
-        self.submissions, self.sources = terms.prepared.submissions, Sources(run)
+        self.submissions = terms.prepared.submissions
         teams = self._planned_teams() if terms.sheets or terms.earlier else []
         by_hand, spent, warnings = by_team(terms, teams, is_partial=run._record.is_partial)
         submissions, hours = terms.prepared.for_core(), dict(terms.late_hours)
@@ -57,6 +59,10 @@ class Scoring:
         # A problem in the policy may only follow from a problem in the run, so the run's are reported first.
         self.obstacles = self.run_problems if self.run_problems and not terms.force else core.problems
         """Why there are no grades."""
+        if self.header.get("selection") and not terms.force:
+            self.warnings = [one for one in self.warnings if one.code not in ABOUT_WHAT_IS_MISSING]
+        self.sources = Sources(run, saw_changes=any(one.code == "changed-files" for one in self.run_problems))
+        self._tallies: dict[int, list[tuple[Tally, ...]]] = {}
 
     def _planned_teams(self) -> list[str]:
         header = self.header
@@ -104,8 +110,16 @@ class Scoring:
         return self.core.tests()
 
     @cached_property
+    def unselected(self) -> set[str]:
+        """The packages whose teams `--executable` left out. They earn nobody marks here, but nothing is wrong."""
+        if not any(word.startswith("--executable") for word in self.header.get("selection") or ()):
+            return set()
+        names = {one.name for one in self.packages if one.owner is None and not one.is_solutions}
+        return names & self.submissions.keys() if self.submissions else names
+
+    @cached_property
     def excluded(self) -> list[GradedTest]:
-        return [test for test in self.tests if test.excluded is not None]
+        return [test for test in self.tests if test.excluded is not None and test.package not in self.unselected]
 
     @cached_property
     def withholds(self) -> bool:
@@ -145,8 +159,16 @@ class Scoring:
         return self.marks[team]
 
     def tallies(self, team: int) -> list[tuple[Tally, ...]]:
-        """The team's jobs that count, for each package and toolchain."""
-        return list(zip(*(self.core.tallies(team, at) for at in range(len(self.toolchains))), strict=True))
+        """The team's jobs that count, for each package and toolchain. Of an `unselected` package, all its jobs."""
+
+        def under(toolchain: int) -> list[Tally]:
+            counted = self.core.tallies(team, toolchain)
+            ran = self.core.tallies(team, toolchain, submitted=True) if self.unselected else counted
+            return [(ran if one.name in self.unselected else counted)[at] for at, one in enumerate(self.packages)]
+
+        if team not in self._tallies:
+            self._tallies[team] = list(zip(*map(under, range(len(self.toolchains))), strict=True))
+        return self._tallies[team]
 
     def failures(
         self, team: int, most: int, toolchain: int | None = None, *, excluded: bool = False, withheld: bool = False

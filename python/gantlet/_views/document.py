@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, TypeAlias
 
@@ -27,6 +27,8 @@ class Words:
 
     text: str
     label: str = ""
+    is_message: bool = False
+    """The words are gantlet's own, so a page shows their backticks as code."""
     kind = "words"
 
 
@@ -46,6 +48,8 @@ class Table:
     head: Sequence[str]
     rows: Sequence[Sequence[str]]
     totals: Sequence[Sequence[str]] = ()
+    names: Literal["part", "package", "team", "other", ""] = ""
+    """In the working of a mark, what the first cell of each row names."""
     kind = "table"
 
 
@@ -54,6 +58,8 @@ class Laid:
     """Lines that are already laid out and indented."""
 
     lines: Sequence[str]
+    is_message: bool = False
+    """Each line is a message of gantlet's own, which a page may wrap."""
     kind = "laid"
 
 
@@ -67,6 +73,12 @@ class Part:
     heading: str
     blocks: Sequence[Block]
     tone: Literal["error", "failure", ""] = ""
+
+
+def laid(lines: Iterable[str], *, is_message: bool = False) -> list[Block]:
+    """No block at all if there are no lines, so that their part is left out."""
+    said = list(lines)
+    return [Laid(said, is_message)] if said else []
 
 
 @dataclass(frozen=True)
@@ -92,7 +104,7 @@ def lines_of(block: Block) -> Iterator[str]:
     if isinstance(block, Laid):
         yield from block.lines
     elif isinstance(block, Table):
-        yield from columns([*map(safe, row)] for row in [block.head, *block.rows, *block.totals])
+        yield from columns([*map(safe, row)] for row in [block.head, *block.rows, *block.totals] if row)
     elif isinstance(block, Words):
         for at, text in enumerate((f"{block.label}: {block.text}" if block.label else block.text).split("\n")):
             yield from wrapped(text, "    " if at else "  ")

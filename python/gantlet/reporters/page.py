@@ -13,6 +13,7 @@ class Html(ReporterBase):
     """Another kind of report names a template that extends this one, and adds to `_context`."""
 
     _template = "report.html"
+    _scripts: tuple[str, ...] = ("page.js", "report.js")
 
     def render_run_start(self, ctx: RunData) -> None:
         self._bundles: list[Bundle] = []
@@ -30,4 +31,4 @@ class Html(ReporterBase):
 
     def _context(self, run: RunData) -> dict[str, object]:
         listing = self._listing(run)
-        return {"run": run, "bundles": self._bundles, "listing": listing, "scripts": ["report.js"], "version": VERSION}
+        return {"run": run, "bundles": self._bundles, "listing": listing, "scripts": self._scripts, "version": VERSION}

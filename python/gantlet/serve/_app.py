@@ -20,7 +20,7 @@ from .._util.text import safe
 from . import _page, _shapes
 from ._access import Access, SiteGuard
 from ._configs import Config
-from ._messages import error_reply, read_posted
+from ._messages import Posted, error_reply, read_posted
 from ._queue import Queue
 
 LOG = logging.getLogger("gantlet.serve")
@@ -39,12 +39,12 @@ class Routes:
 
             return Route(path, endpoint)
 
-        def post(path: str, reply: Callable[[Config, _core.Result, bool], object]) -> Route:
+        def post(path: str, reply: Callable[[Request, Config, Posted], Awaitable[object]]) -> Route:
             async def endpoint(request: Request) -> Response:
                 self._access.check_token(request.headers)
                 config = self._config(request)
                 with self._queue.place():
-                    return JSONResponse(reply(config, *await self._run(request, config)))
+                    return JSONResponse(await reply(request, config, await read_posted(request)))
 
             return Route(path, endpoint, methods=["POST"])
 
@@ -54,10 +54,10 @@ class Routes:
             get("/config/{name}", lambda request: _shapes.summary(self._config(request))),
             get("/config/{name}/toolchains", lambda request: _shapes.toolchains(self._config(request))),
             get("/config/{name}/tests", lambda request: _shapes.tests(self._config(request))),
-            post("/config/{name}/run", lambda config, result, _: _shapes.ran(config, result)),
+            post("/config/{name}/run", self._run_for_api),
             get("/_page/choices", lambda _: list(map(_page.choices, self._configs.values()))),
             get("/_page/{name}/example", self._example),
-            post("/_page/{name}/run", lambda _, result, states_output: _page.ran(result, states_output)),
+            post("/_page/{name}/run", self._run_for_page),
         ]
         handlers: dict[object, Callable[[Request, Exception], Awaitable[Response]]]
         handlers = dict.fromkeys([HTTPException, ClientDisconnect, Exception], refuse)
@@ -90,11 +90,22 @@ class Routes:
             raise HTTPException(404, "there is no such example")
         return _page.example(test)
 
-    async def _run(self, request: Request, config: Config) -> tuple[_core.Result, bool]:
+    async def _run_for_api(self, request: Request, config: Config, posted: Posted) -> object:
+        result, _ = await self._run(request, config, posted)
+        return _shapes.ran(config, result)
+
+    async def _run_for_page(self, request: Request, config: Config, posted: Posted) -> object:
+        """A text box does not show a last newline. So an answer that was `typed` in one may have it or lack it."""
+        result, states_output = await self._run(request, config, posted)
+        if "typed" in request.query_params and _page.may_lack_only_a_newline(result, posted.expected):
+            result, states_output = await self._run(request, config, posted._replace(expected=posted.expected[:-1]))
+        return _page.ran(result, states_output)
+
+    async def _run(self, request: Request, config: Config, posted: Posted) -> tuple[_core.Result, bool]:
         """The result as its client may see it, and whether the test states its output."""
         try:
             # Reading a long test would hold up every other client.
-            test = await asyncio.to_thread(config.service.read_posted, *await read_posted(request))
+            test = await asyncio.to_thread(config.service.read_posted, *posted)
         except ConfigError as error:
             raise HTTPException(400, f"{error.problems[0].message}; {error.problems[0].help}") from None
         result = await self._queue.run(test, request.receive)

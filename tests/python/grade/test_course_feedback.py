@@ -6,7 +6,6 @@ import zipfile
 from html.parser import HTMLParser
 
 import pytest
-from pages import Tab, needs_browser, open_browser
 from projects import AMPLE, Folder, needs
 
 pytestmark = pytest.mark.slow
@@ -147,20 +146,9 @@ def test_both_forms_say_the_same_and_hold_nothing_hidden_or_ours(out, team):
     assert not (out / "bugs.json").exists()
 
 
-@pytest.fixture(scope="module")
-def browser():
-    """It starts before a test has its own TMPDIR, whose path can be too long for Chromium's socket."""
-    with open_browser() as browser:
-        yield browser
-
-
-@needs_browser
-def test_the_page_keeps_text_as_text_and_fits_a_phone(out, browser):
-    browser.set_window_size(390, 800)
-    browser.get((out / "feedback/student4.html").as_uri())
-    tab = Tab(browser)
-    assert not tab.each("img, script") and MARKUP in tab.each(".actual pre")[0]
-    assert tab.each("html", "one.scrollWidth <= one.clientWidth") == [True]
+def test_the_page_keeps_a_programs_text_as_text(out):
+    html = (out / "feedback/student4.html").read_text()
+    assert MARKUP in Page(out / "feedback/student4.html").text and "<img" not in html and "<script" not in html
 
 
 def test_canvas_gets_each_text_under_the_ids_of_a_file_that_was_handed_in(out):

@@ -1,17 +1,22 @@
 """What the tests of HTML share: a real browser, awkward text, and runs too large to make by running."""
 
 import json
+import os
 import shutil
 from html.parser import HTMLParser
 
 from projects import ROOT, needs, script
 from selenium import webdriver
+from selenium.webdriver import ActionChains, Keys
 
 import gantlet
 
 # Debian has Chromium, and conda-forge has Firefox.
 HAS_CHROMIUM = bool(shutil.which("chromium") and shutil.which("chromedriver"))
-needs_browser = needs() if HAS_CHROMIUM else needs("firefox", "geckodriver")
+PROGRAMS = {"chromium": ("chromium", "chromedriver"), "firefox": ("firefox", "geckodriver")}
+BROWSER = os.environ.get("GANTLET_TEST_BROWSER") or ("chromium" if HAS_CHROMIUM else "firefox")
+needs_browser = needs(*PROGRAMS[BROWSER])
+DESKTOP, PHONE = (1200, 900), (360, 740)
 
 MARKUP = "</script><!--<script><img src=x>&amp;{{7*7}}$x^$"
 AWKWARD_NAME = "p/<img src=x> &amp; $x^$ \x1b.sh"
@@ -19,7 +24,8 @@ AWKWARD = script(f"say() {{ printf '{MARKUP}\\033\\0\\377é'; }}; say; say >&2",
 
 
 def open_browser():
-    if HAS_CHROMIUM:
+    """Call it before a test has its own TMPDIR, whose path can be too long for Chromium's socket."""
+    if BROWSER == "chromium":
         options = webdriver.ChromeOptions()
         options.binary_location = shutil.which("chromium")
         # Chromium's sandbox does not start as root, or in most containers.
@@ -28,6 +34,7 @@ def open_browser():
         return webdriver.Chrome(options, webdriver.ChromeService(shutil.which("chromedriver")))
     options = webdriver.FirefoxOptions()
     options.add_argument("--headless")
+    options.enable_bidi = True
     return webdriver.Firefox(options, webdriver.FirefoxService(shutil.which("geckodriver")))
 
 
@@ -43,8 +50,27 @@ class Tab:
         return self.browser.execute_script(code, selector)
 
     def press(self, *keys):
-        for key in keys:
-            self.browser.switch_to.active_element.send_keys(key)
+        ActionChains(self.browser, duration=0).send_keys(*keys).perform()
+
+    def follow(self, text, within="body"):
+        """Follows the first link that shows with this text, by keyboard."""
+        self.one(within).find_element("link text", text).send_keys(Keys.ENTER)
+
+    def focused(self, expression="one.textContent"):
+        return self.browser.execute_script(f"const one = document.activeElement; return {expression}")
+
+    def resize(self, size):
+        """Sets the size of the page itself, since no window can be as narrow as a phone."""
+        size = dict(zip(("width", "height"), size, strict=True))
+        if BROWSER == "chromium":
+            metrics = size | {"deviceScaleFactor": 1, "mobile": False}
+            self.browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", metrics)
+        else:
+            self.browser.browsing_context.set_viewport(context=self.browser.current_window_handle, viewport=size)
+
+    def fits(self):
+        """Whether it needs no scrolling sideways."""
+        return self.each("html", "one.scrollWidth <= one.clientWidth") == [True]
 
 
 class Page(Tab):
@@ -54,11 +80,15 @@ class Page(Tab):
 
     def show(self, run, address=""):
         run.report(f"html={self.path}")
+        self.open(address)
+
+    def open(self, address=""):
+        """Loads it afresh, as someone does who was sent the link."""
         self.browser.get("about:blank")
         self.browser.get(self.path.as_uri() + address)
 
     def ids(self):
-        return self.each(".row > summary code")
+        return self.each(".row > summary > code")
 
 
 class Shown(HTMLParser):

@@ -54,8 +54,17 @@ function useToken(typed) {
 
 const sentence = (text) => `${text[0].toUpperCase()}${text.slice(1)}${text.endsWith("?") ? "" : "."}`;
 
+function sayError({ message }) {
+  const pieces = sentence(message).split("`");
+  say(pieces.length % 2 ? pieces : sentence(message), "notice");
+}
+
+// `text` is a string, or plain text and code by turns.
 function say(text, kind = "") {
-  byId("status").replaceChildren(Object.assign(document.createElement("p"), { textContent: text, className: kind }));
+  const paragraph = Object.assign(document.createElement("p"), { className: kind });
+  const code = (textContent) => Object.assign(document.createElement("code"), { textContent });
+  paragraph.append(...[text].flat().map((piece, at) => (at % 2 ? code(piece) : piece)));
+  byId("status").replaceChildren(paragraph);
   byId("result").replaceChildren();
   byId("answer").className = "";
 }
@@ -104,7 +113,7 @@ function noteChange() {
 async function loadExample() {
   const name = example.value;
   if (!name) return;
-  const isEdited = BOXES.some((box) => box.value && box.value !== loaded[box.id]?.text);
+  const isEdited = BOXES.some((box) => box.value && isTyped(box));
   if (isEdited && !confirm("Replace what you have written with this example?")) {
     example.value = "";
     return;
@@ -118,18 +127,22 @@ async function loadExample() {
     }
     noteChange();
   } catch (error) {
-    say(sentence(error.message), "notice");
+    sayError(error);
   }
 }
 
+const isTyped = (box) => box.value !== loaded[box.id]?.text;
+// Nobody can see whether the last line in a box is ended, and programs expect that it is.
+const wholeLines = (text) => (text === "" || text.endsWith("\n") ? text : `${text}\n`);
+
 function request() {
-  const code = (box) => (box.value === loaded[box.id]?.text ? loaded[box.id].code : toBase64(box.value));
+  const code = (box) => (isTyped(box) ? toBase64(wholeLines(box.value)) : loaded[box.id].code);
   const fields = [...NAMES.map((select) => [select.id, select.value]), ...BOXES.map((box) => [box.id, code(box)])];
   return JSON.stringify(Object.fromEntries(fields));
 }
 
 async function post(signal) {
-  const [path, body] = [route("run"), request()];
+  const [path, body] = [route(isTyped(expected) ? "run?typed" : "run"), request()];
   for (;;) {
     try {
       return await ask(path, { method: "POST", body, signal });
@@ -164,7 +177,7 @@ async function run() {
     if (draft() !== sent) noteChange();
   } catch (error) {
     if (running.signal.aborted || error.status === 401) say("Stopped.");
-    else say(sentence(error.message), "notice");
+    else sayError(error);
   }
   setRunning(null);
   byId("status").scrollIntoView({ block: "nearest" });

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from itertools import groupby, zip_longest
 from typing import NamedTuple
@@ -18,6 +19,9 @@ STATUSES = {
     "skip": "skipped",
     "cancelled": "cancelled",
 }
+# For these causes the reason is in a program's or a test's own words, where a backtick is only a backtick.
+QUOTED = frozenset({"reported", "assertion", "rejected", "skipped", "expected-failure"})
+CODE = re.compile(r"(?<![\w`])`([^`]+)`(?![\w`])")
 
 
 class Tally(NamedTuple):
@@ -79,6 +83,17 @@ def excerpt(data: bytes, size: int, budget: int) -> tuple[list[str], int]:
     if len(shown) < size:
         shown = shown[: shown.rfind(b"\n", len(shown) // 2) + 1] or shown
     return [visible(line.expandtabs()) for line in shown.removesuffix(b"\n").split(b"\n")], size - len(shown)
+
+
+def pieces(message: str) -> list[str]:
+    """Plain text and code by turns. If its backticks do not pair up, a user's are among them and it stays whole."""
+    found = CODE.split(message) if "`" in message else [message]
+    return [message] if any("`" in piece for piece in found) else found
+
+
+def reason_pieces(result: Result, reason: str) -> list[str]:
+    """`reason` is the result's, in whatever form it is shown."""
+    return [reason] if result.cause in QUOTED else pieces(reason)
 
 
 def clipped(text: str, most: int) -> str:

@@ -1,7 +1,7 @@
 """The page of `serve`, as a student uses it in a real browser."""
 
 import pytest
-from pages import AWKWARD, MARKUP, Tab, needs_browser, open_browser
+from pages import AWKWARD, DESKTOP, MARKUP, PHONE, Tab, needs_browser, open_browser
 from projects import SHELL, Folder, eventually, is_running
 from selenium.webdriver import Keys
 from selenium.webdriver.support.select import Select
@@ -58,9 +58,9 @@ def browser():
 def page(browser, server):
     # A new tab has no draft and no token.
     browser.switch_to.new_window("tab")
-    browser.set_window_size(1200, 900)
     browser.get(f"{server.url}#token={TOKEN}")
     page = Page(browser)
+    page.resize(DESKTOP)
     page.wait_until_ready()
     return page
 
@@ -72,10 +72,11 @@ def test_a_student_runs_a_program_and_sees_its_output_and_diff(page):
     assert page.run(expected_output="a\nb\n") == "FAIL the output differs from line 2"
     assert (page.each(".g-diff td.g-del"), page.each(".g-diff td.g-ins")) == (["b"], ["é"])
 
-    page.type(stdin="b\na\n")
+    page.type(stdin="b\na", expected_output="a\nb")
     assert page.one("#answer").get_attribute("class") == "outdated"
-    page.press(Keys.CONTROL + Keys.ENTER)
+    page.one("#stdin").send_keys(Keys.CONTROL + Keys.ENTER)
     assert page.status() == "PASS the output is as expected"
+    assert page.run(test_contents="read b && read a && printf 'a\\nb'") == "PASS the output is as expected"
 
     page.choose("toolchain_name", "count")
     assert not page.one("#stdin").is_displayed()
@@ -84,7 +85,7 @@ def test_a_student_runs_a_program_and_sees_its_output_and_diff(page):
     assert page.run().startswith("FAIL") and page.each(".g-diff td.g-ins") == ["1"]
 
 
-def test_an_example_keeps_its_exact_bytes_and_replaces_no_work_unasked(page):
+def test_an_example_keeps_its_exact_bytes_replaces_no_work_unasked_and_stays_text(page):
     assert page.each("#example option") == ["Choose one", "shown/<i>markup.sh", "shown/bytes.sh"]
     page.type(test_contents="mine")
     page.choose("example", "shown/bytes.sh")
@@ -93,17 +94,15 @@ def test_an_example_keeps_its_exact_bytes_and_replaces_no_work_unasked(page):
     page.choose("example", "shown/bytes.sh")
     page.browser.switch_to.alert.accept()
     eventually(lambda: page.each("#test_contents", "one.value") == [TESTS["shown/bytes.sh"]])
-    assert page.run().startswith("PASS") and "\\xff" in page.each("#result pre")[0]
+    assert page.run().startswith("PASS") and "\\xff" in "".join(page.each("#result pre"))
 
-
-def test_what_a_program_prints_stays_text(page):
     page.choose("example", "shown/<i>markup.sh")
     eventually(lambda: page.each("#test_contents", "one.value") == [AWKWARD])
     assert page.run().startswith("FAIL") and MARKUP in page.one("#result").text
     assert page.each("img, main script, main i") == []
-    assert page.run(test_contents="//CHECK_FILE:<b>").startswith("Line 1: `CHECK_FILE:` names a file")
-    page.browser.set_window_size(400, 900)
-    assert page.each("html", "one.scrollWidth <= one.clientWidth") == [True]
+    assert page.run(test_contents="//CHECK_FILE:<b>").startswith("Line 1: CHECK_FILE: names a file")
+    page.resize(PHONE)
+    assert page.fits()
 
 
 def test_stop_ends_the_program_and_a_busy_server_is_waited_for(page, server):

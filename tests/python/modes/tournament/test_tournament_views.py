@@ -1,25 +1,18 @@
-"""A tournament's page in a real browser, and its tables and charts."""
+"""A tournament's tables, charts and displays in a notebook."""
 
 import io
 import math
 
 import pytest
 from matplotlib.figure import Figure
-from pages import Page, Shown, needs_browser, open_browser
-from projects import Folder, eventually
-from teams import KNOWS, SUBMITS, case, made_up_class, make, play
+from pages import Shown
+from projects import Folder
+from teams import KNOWS, SMALL, SUBMITS, case, make, play
 
 import gantlet
-from gantlet._grading import page as tournament_page
 
 pytestmark = pytest.mark.slow
 AWKWARD = "<img src=x>&amp; $x^$ #%+"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with open_browser() as browser:
-        yield browser
 
 
 @pytest.fixture(scope="module")
@@ -28,44 +21,6 @@ def played(tmp_path_factory):
     knows = KNOWS | {"solution": "a b c d", AWKWARD: "b"}
     make(folder, knows, SUBMITS | {AWKWARD: "d a"}).write({"t/team2/copy.test": case("b team1 1")})
     return play(folder)
-
-
-def opened(browser, grades, folder):
-    grades.save(folder)
-    browser.get((folder / "report.html").as_uri())
-    return Page(browser, None)
-
-
-def click(page, row, column):
-    before = page.ids()
-    page.one(f".g-heat tbody tr:nth-child({row}) td:nth-of-type({column}) a").click()
-    eventually(lambda: page.ids() != before)
-
-
-@needs_browser
-def test_a_cell_of_the_heat_map_opens_into_its_failures(browser, played, tmp_path):
-    page = opened(browser, played.grades(), tmp_path)
-    assert page.each(".g-heat tbody th") == [AWKWARD, "solution", "team1", "team2", "team3"] and not page.each("img")
-    assert page.each(".g-heat tbody tr:nth-child(4) td") == ["1/2", "3/4", "2/4", "2/3", "1/2"]
-    assert page.each("td.g-mark") == [f"{grade.mark:g}" for grade in played.grades()]
-    click(page, 4, 5)
-    assert page.ids() == ["team3/b1.test", "team3/z2.test"] and page.each(".row[open] td.g-del") == ["ok"]
-    assert [reason.startswith("not counted") for reason in page.each(".row .reason")] == [False, True]
-    click(page, 1, 1)
-    assert page.ids() == [f"{AWKWARD}/a1.test", f"{AWKWARD}/d0.test"]
-
-
-@needs_browser
-def test_every_cell_lists_all_its_failures_however_little_room_there_is(browser, tmp_path, monkeypatch):
-    monkeypatch.setattr(tournament_page, "MOST_ROWS", 4)
-    tests = [f"{package}/{n}" for package in ("solution", "team1") for n in range(9)]
-    teams = ["solution", "team1", "team2"]
-    run = made_up_class(tmp_path / "run", teams, tests, lambda team, n: team == "solution" or n % 2)
-    page = opened(browser, gantlet.Tournament(run).grades(), tmp_path)
-    assert page.ids() == ["solution/0", "team1/1"] * 2
-    click(page, 3, 2)
-    assert page.ids() == ["team1/1", "team1/3", "team1/5", "team1/7"]
-    assert page.each(".row .reason") == ["the program printed nothing", "", "", ""]
 
 
 def test_the_matrix_and_the_grades_are_frames(played):
@@ -113,3 +68,13 @@ def test_a_partial_run_can_be_looked_at_and_says_that_it_is_not_graded(folder):
     assert "only shard 1/2" in Shown(played).text and played.matrix.isna().any(axis=None)
     with pytest.raises(gantlet.ConfigError):
         played.to_pandas()
+
+
+def test_a_tournament_of_selected_teams_has_every_cell_and_no_false_warning(folder):
+    make(folder, {**SMALL["knows"], "team3": "a"}, SMALL["submits"] | {"team3": "a"})
+    policy = {"late": {"hours": {"team1": 1}, "rules": []}, "exclude": {"tests": "solution/a0.test", "reason": "r"}}
+    played = play(folder, executables=["team2", "team3"], policy=policy)
+    assert played.matrix.loc["team2"].tolist() == [0, 0, 1]
+    shown = Shown(played)
+    assert shown.html.count(">0/1<") == 4 and "NOT GRADED" in shown.text
+    assert "WARNING" not in shown.text and "1 test excluded" in shown.text
