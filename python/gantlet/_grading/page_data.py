@@ -127,7 +127,7 @@ class Files:
 
     def __init__(self, scoring: Scoring) -> None:
         self._sources, self._room = scoring.sources, MOST_OF_SOURCES
-        self._places: dict[str, int] = {}
+        self._places: dict[tuple[str, Source], int] = {}
         self.shown: list[dict[str, object]] = []
 
     def of(self, test: GradedTest) -> str | list[tuple[int, int]]:
@@ -138,7 +138,7 @@ class Files:
             why = INVALID if test.is_invalid else CHANGED
         else:
             found, why = [*self._naming(test)][:MOST_FILES_OF_A_TEST], UNNAMED if self._sources.provided else NO_FILE
-        if self._room <= 0 and any(name not in self._places for name, *_ in found):
+        if self._room <= 0 and any((name, source) not in self._places for name, source, _ in found):
             return NO_ROOM
         return [(self._place(name, source), line) for name, source, line in found] or why
 
@@ -156,14 +156,14 @@ class Files:
                 return
 
     def _place(self, name: str, source: Source) -> int:
-        if name not in self._places:
-            self._places[name] = len(self.shown)
+        if (name, source) not in self._places:
+            self._places[name, source] = len(self.shown)
             html, left_out = as_html(source)
             notes = [UNCERTAIN] * (not source.is_certain)
             notes += [f"The last {counted(left_out, 'byte')} of the file are not shown."] * bool(left_out)
             self.shown.append({"name": cell(name), "html": html, "notes": notes})
             self._room -= len(html)
-        return self._places[name]
+        return self._places[name, source]
 
 
 def line_naming(text: str, name: str, owners: list[str]) -> int:

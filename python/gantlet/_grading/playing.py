@@ -141,6 +141,7 @@ class Match:
         made, run._made = run._made, math.inf
         try:
             # The run has just checked its files, so they are trusted whatever their modification times.
+            scoring.sources.read_all(scoring.tests)
             is_interrupted = is_interrupted or not find_bugs(
                 scoring, self._folder.path if self._folder else None, progress
             )

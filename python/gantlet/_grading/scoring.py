@@ -15,7 +15,7 @@ from .._util.errors import ConfigError, printable, problem
 from .._util.files import StrPath
 from .by_hand import marks_by_team
 from .slip_days import spent_by_team
-from .sources import Sources
+from .sources import sources_of
 from .terms import Terms
 
 PASSING = frozenset({"PASS", "E-PASS"})
@@ -61,7 +61,7 @@ class Scoring:
         """Why there are no grades."""
         if self.header.get("selection") and not terms.force:
             self.warnings = [one for one in self.warnings if one.code not in ABOUT_WHAT_IS_MISSING]
-        self.sources = Sources(run, saw_changes=any(one.code == "changed-files" for one in self.run_problems))
+        self.sources = sources_of(run, saw_changes=any(one.code == "changed-files" for one in self.run_problems))
         self._tallies: dict[int, list[tuple[Tally, ...]]] = {}
 
     def _planned_teams(self) -> list[str]:

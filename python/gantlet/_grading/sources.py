@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import json
 import os
+import weakref
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
@@ -32,9 +33,11 @@ class Source(NamedTuple):
 
 
 class Sources:
+    """Get one from `sources_of`."""
+
     def __init__(self, run: Run, *, saw_changes: bool) -> None:
         """`saw_changes` says that some file changed while the run went on."""
-        self._run = run
+        self._run: Run = weakref.proxy(run)
         # A run that this process made has checked its files itself.
         self._is_own = run._plan is not None
         self._is_checked = self._is_own and not saw_changes
@@ -105,6 +108,13 @@ class Sources:
                 room -= len(found.start)
                 yield place, found
 
+    def read_all(self, tests: Iterable[GradedTest]) -> None:
+        """Call it as soon as the run ends, before a file can be edited."""
+        for test in tests:
+            if test.hash:
+                self.find(test)
+        _ = self.provided
+
     def text(self, tests: Iterable[GradedTest]) -> str:
         def entries(sources: Iterable[tuple[str, Source]]) -> dict[str, tuple[object, ...]]:
             return {key: one[:2] if one.is_certain else one for key, one in sources}
@@ -112,3 +122,11 @@ class Sources:
         found = ((test.hash, source) for test in tests if test.hash and (source := self.find(test)))
         provided = {"jobs": self._jobs, "provided": entries(self.provided.items())} if self.provided else {}
         return json.dumps({"format": 1, "tests": entries(found), **provided}) + "\n"
+
+
+OF_EACH_RUN: weakref.WeakKeyDictionary[Run, Sources] = weakref.WeakKeyDictionary()
+
+
+def sources_of(run: Run, *, saw_changes: bool) -> Sources:
+    """Every grading of a run shares these, so a later one still has the files that have been edited since."""
+    return OF_EACH_RUN.setdefault(run, Sources(run, saw_changes=saw_changes))

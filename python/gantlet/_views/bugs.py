@@ -94,7 +94,7 @@ def suite_facts(findings: Findings, most: int = MOST_NAMES) -> list[str]:
     """What the bugs show of the tests."""
     bugs, suite, copies = findings.bugs, findings.smallest_suite, findings.near_copies
     facts = []
-    if len(bugs) > 1 and all(bug.is_shrunk for bug in bugs):
+    if suite and len(bugs) > 1 and all(bug.is_shrunk for bug in bugs):
         least = "The fewest tests" if findings.is_smallest else "A small set of tests"
         facts.append(f"{least} that catch all of these bugs: {first_few(suite, 2 * most)}.")
     lone = [

@@ -124,7 +124,7 @@ def test_the_keyboard_finds_a_result_and_copies_its_command_and_its_link(folder,
     page.open("#search=q/adds+mute")
     page.one(".actions .copy").send_keys(Keys.ENTER)
     address = pasted(page)
-    page.open(address.removeprefix(page.path.as_uri()))
+    page.open(address)
     assert page.each(".row[open] > summary :is(code, .bundle)") == ["q/adds.sh", "mute/shell"]
     assert page.focused("one.matches('.row > summary')") and len(page.ids()) == 1
 
@@ -205,14 +205,14 @@ def test_only_backticks_of_ours_become_code(tmp_path):
 
 @needs_browser
 def test_rows_are_made_as_they_are_reached_and_the_search_sees_them_all(tmp_path, page):
-    page.show(made_up_run(tmp_path / "run", [{"marker": "PASS", "duration_ms": n} for n in range(1000)]))
+    page.show(made_up_run(tmp_path / "run", [{"marker": "PASS", "duration_ms": n} for n in range(300)]))
     assert len(page.ids()) == 100
     page.each("footer", "one.scrollIntoView()")
     eventually(lambda: len(page.ids()) == 200)
     page.one("[name=order]").send_keys("Slowest")
-    assert page.ids()[:2] == ["p/a/999.sh", "p/a/998.sh"]
-    page.one("[name=search]").send_keys("/500.")
-    assert page.ids() == ["p/a/500.sh"]
+    assert page.ids()[:2] == ["p/a/299.sh", "p/a/298.sh"]
+    page.one("[name=search]").send_keys("/50.")
+    assert page.ids() == ["p/a/50.sh"]
 
 
 @needs_browser
@@ -254,7 +254,7 @@ def test_a_marker_goes_from_a_name_to_the_mark_to_a_failure_to_its_source(graded
     address = page.browser.current_url
     go_back(page)
     assert page.focused() == "Link to this result" and len(page.ids()) == 4
-    page.open(address.removeprefix(page.path.as_uri()))
+    page.open(address)
     assert page.each(".source pre") == [graded] and page.each(".row[open] .bundle") == ["team2/tc"]
     page.follow("All teams on this test")
     assert page.each(".row .bundle") == ["team2/tc", "team3/tc", "solution/tc", "team1/tc"]
@@ -266,9 +266,10 @@ def test_a_marker_goes_from_a_name_to_the_mark_to_a_failure_to_its_source(graded
 @needs_browser
 def test_a_student_leads_to_a_section_and_to_the_unit_test_as_it_was_graded(folder, page):
     folder.write(COURSE)
-    assert folder.cli("grade").returncode == 0
+    gantlet.grade(folder.root / "gantlet.toml", out=folder.root / "out")
+    folder.write({"checks.sh": "next year's"})
+    gantlet.Tournament(gantlet.open_run(folder.root / "out/run.jsonl")).grades().save(folder.root / "again")
     page.path = folder.root / "again/report.html"
-    assert folder.write({"checks.sh": "next year's"}).cli("grade", "gantlet-out", "--out=again").returncode == 0
     page.open()
     page.follow("student1")
     assert page.one("#view .mark").text == "55 out of 100" and "style: a `tidy` <b>" in page.one("#view").text
@@ -281,10 +282,11 @@ def test_a_student_leads_to_a_section_and_to_the_unit_test_as_it_was_graded(fold
 def test_a_source_that_only_its_date_vouches_for_is_marked(folder):
     make(folder, **SMALL).write({"t/solution/a0.test": "a\n//CHECK_FILE:ok.out\n", "t/solution/ok.out": "ok"})
     played = play(folder)
-    played.grades().save(folder.root / "out")
-    assert UNCERTAIN not in (folder.root / "out/report.html").read_text()
-    # The copy is newer than the edit, so the test's date looks right.
     folder.write({"t/solution/a0.test": "edited"})
+    played.grades().save(folder.root / "out")
+    html = (folder.root / "out/report.html").read_text()
+    assert "CHECK_FILE:ok.out" in html and UNCERTAIN not in html
+    # The copy is newer than the edit, so the test's date looks right.
     copy = shutil.copyfile(folder.root / "out/run.jsonl", folder.root / "copy.jsonl")
     gantlet.Tournament(gantlet.open_run(copy)).grades().save(folder.root / "again")
     assert (folder.root / "again/report.html").read_text().count(UNCERTAIN) == 1

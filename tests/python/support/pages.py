@@ -1,5 +1,6 @@
 """What the tests of HTML share: a real browser, awkward text, and runs too large to make by running."""
 
+import itertools
 import json
 import os
 import shutil
@@ -16,6 +17,11 @@ HAS_CHROMIUM = bool(shutil.which("chromium") and shutil.which("chromedriver"))
 PROGRAMS = {"chromium": ("chromium", "chromedriver"), "firefox": ("firefox", "geckodriver")}
 BROWSER = os.environ.get("GANTLET_TEST_BROWSER") or ("chromium" if HAS_CHROMIUM else "firefox")
 needs_browser = needs(*PROGRAMS[BROWSER])
+# These spare Chromium a new process for each page, and work that no test looks at.
+THRIFTY = """--disable-gpu --disable-extensions --disable-component-update --disable-site-isolation-trials
+--process-per-site --disable-smooth-scrolling --disable-back-forward-cache
+--disable-features=SpareRendererForSitePerProcess,OptimizationHints,Translate,AutofillServerCommunication""".split()
+LOADS = itertools.count()
 DESKTOP, PHONE = (1200, 900), (360, 740)
 
 MARKUP = "</script><!--<script><img src=x>&amp;{{7*7}}$x^$"
@@ -29,12 +35,13 @@ def open_browser():
         options = webdriver.ChromeOptions()
         options.binary_location = shutil.which("chromium")
         # Chromium's sandbox does not start as root, or in most containers.
-        for flag in "--headless", "--no-sandbox", "--disable-dev-shm-usage":
+        for flag in "--headless", "--no-sandbox", "--disable-dev-shm-usage", *THRIFTY:
             options.add_argument(flag)
         return webdriver.Chrome(options, webdriver.ChromeService(shutil.which("chromedriver")))
     options = webdriver.FirefoxOptions()
     options.add_argument("--headless")
-    options.enable_bidi = True
+    # BiDi can set the size of a page, but by default it dismisses each dialog.
+    options.enable_bidi, options.unhandled_prompt_behavior = True, "ignore"
     return webdriver.Firefox(options, webdriver.FirefoxService(shutil.which("geckodriver")))
 
 
@@ -83,9 +90,8 @@ class Page(Tab):
         self.open(address)
 
     def open(self, address=""):
-        """Loads it afresh, as someone does who was sent the link."""
-        self.browser.get("about:blank")
-        self.browser.get(self.path.as_uri() + address)
+        """Loads it afresh, as someone does who was sent the link. Only the part from `#` on is used."""
+        self.browser.get(f"{self.path.as_uri()}?{next(LOADS)}#{address.partition('#')[2]}")
 
     def ids(self):
         return self.each(".row > summary > code")

@@ -46,6 +46,7 @@ const router = {
   // It returns the element that a link to this address leads to, if it has one. The first such element is used.
   views: [],
   wanted: {},
+  // By the random number that each step of the history has as its state.
   visits: new Map(),
   visit: null,
   focused: null,
@@ -54,17 +55,15 @@ const router = {
   go(address, { stays = false, replaces = false } = {}) {
     const isSame = address === (location.hash || "#");
     if (replaces || isSame) this.visits.delete(history.state);
-    history[replaces || isSame ? "replaceState" : "pushState"](null, "", address);
+    history[replaces || isSame ? "replaceState" : "pushState"](Math.random(), "", address);
     this.show(stays);
   },
 
   show(stays) {
     if (this.visit) Object.assign(this.visit, { top: scrollY, focused: this.focused });
     const earlier = this.visits.get(history.state);
-    if (!earlier) {
-      history.replaceState(Math.random(), "");
-      this.visits.set(history.state, {});
-    }
+    if (history.state === null) history.replaceState(Math.random(), "");
+    if (!earlier) this.visits.set(history.state, {});
     const isFirst = !this.visit;
     this.visit = this.visits.get(history.state);
     const keys = [...new URLSearchParams(location.hash.slice(1))];

@@ -54,10 +54,16 @@ def browser():
         yield browser
 
 
+def forget(browser, server):
+    """Drops the draft and the token, which last as long as the tab."""
+    if browser.current_url.startswith(server.url):
+        browser.execute_script("sessionStorage.clear()")
+        browser.get("about:blank")
+
+
 @pytest.fixture
 def page(browser, server):
-    # A new tab has no draft and no token.
-    browser.switch_to.new_window("tab")
+    forget(browser, server)
     browser.get(f"{server.url}#token={TOKEN}")
     page = Page(browser)
     page.resize(DESKTOP)
@@ -125,7 +131,7 @@ def test_stop_ends_the_program_and_a_busy_server_is_waited_for(page, server):
 
 def test_the_page_asks_for_the_token_and_keeps_it_out_of_the_address(page, server):
     assert page.browser.current_url == server.url
-    page.browser.switch_to.new_window("tab")
+    forget(page.browser, server)
     page.browser.get(server.url)
     eventually(page.one("#token").is_displayed)
     assert "shown/" not in page.browser.page_source

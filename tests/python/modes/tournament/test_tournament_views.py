@@ -46,7 +46,7 @@ def test_the_views_of_the_tests(played):
 
 
 def test_a_team_that_passes_nothing_does_not_blur_the_views(folder):
-    tests = play(make(folder, KNOWS | {"team4": None})).tests
+    tests = play(make(folder, SMALL["knows"] | {"team4": None}, SMALL["submits"])).tests
     assert tests.loc["solution/a0.test", "failed_by"] == () and math.isnan(tests.loc["solution/a0.test", "separation"])
 
 
@@ -64,7 +64,7 @@ def test_the_displays_keep_names_as_text(played):
 
 
 def test_a_partial_run_can_be_looked_at_and_says_that_it_is_not_graded(folder):
-    played = play(make(folder), shard="1/2")
+    played = play(make(folder, **SMALL), shard="1/2")
     assert "only shard 1/2" in Shown(played).text and played.matrix.isna().any(axis=None)
     with pytest.raises(gantlet.ConfigError):
         played.to_pandas()
