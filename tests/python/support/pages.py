@@ -91,6 +91,9 @@ class Page(Tab):
 
     def open(self, address=""):
         """Loads it afresh, as someone does who was sent the link. Only the part from `#` on is used."""
+        if BROWSER == "firefox":
+            # Going from one file to another, its driver does not wait for an address that has a `#`.
+            self.browser.get("about:blank")
         self.browser.get(f"{self.path.as_uri()}?{next(LOADS)}#{address.partition('#')[2]}")
 
     def ids(self):
