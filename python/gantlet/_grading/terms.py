@@ -176,8 +176,12 @@ def late_hours(path: str) -> dict[str, float]:
     table = read_table(path, "the table of late hours", ["team", "late_hours"])
     team, late = table.require("team"), table.require("late_hours")
     hours: dict[str, float] = {}
+    has_commas = any("," in row[late] for row in table.rows)
     for row in table.rows:
         typed = row[late] or "0"
+        if has_commas and re.fullmatch(r"[1-9][0-9]{0,2}\.[0-9]{3}", typed):
+            fix = "other rows have a decimal comma, so write one here too, or leave out the dot"
+            raise table.problem(row, f"the dot in `{typed}` could separate thousands", fix)
         # A comma before exactly three digits is refused, since it could separate thousands.
         if not re.fullmatch(r"([0-9]{1,9}(\.[0-9]*|,(?![0-9]{3}$)[0-9]+)?|\.[0-9]+)([eE][-+]?0*[0-9])?", typed):
             raise table.problem(

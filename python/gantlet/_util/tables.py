@@ -7,6 +7,7 @@ import csv
 import io
 import os
 import re
+import unicodedata
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
@@ -97,7 +98,7 @@ class Table:
 
 @lru_cache(maxsize=1024)
 def folded(name: str) -> str:
-    return re.sub(r"[\s_:*.-]+", "", name).casefold()
+    return re.sub(r"[\s_:*.-]+", "", unicodedata.normalize("NFKC", name)).casefold()
 
 
 def read_bytes(path: StrPath, name: str) -> bytes:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 from .._util.tables import Row, Table, folded
+from .spellings import as_seen, bare_id
 
 TEAM = ("team", "team name", "group", "group name", "groups")
 IDS = (
@@ -58,7 +59,7 @@ class Columns:
 
     def members(self, row: Row) -> list[str]:
         cells = [found[1] if (found := PARTICIPANT.fullmatch(row[at])) else row[at] for at in self._ids]
-        given = [cell for cell in cells if cell]
+        given = list(filter(None, map(bare_id, cells)))
         if not self.is_export:
             return re.findall(r"[^\s,;]+", given[0]) if given else []
         # A site's row is one student, and Classroom's identifier is often a name.
@@ -70,15 +71,15 @@ class Columns:
         names = [row[column] for column in self._names]
         names.append(f"{self.cell(row, 'first name')} {self.cell(row, 'last name', 'surname')}".strip())
         names += [row[self._identifier]] if self.is_classroom and re.search(r"[\s,]", row[self._identifier]) else []
-        names = [" ".join(name.split()) for name in names]
+        names = list(map(as_seen, names))
         turned = [" ".join(reversed(name.split(", "))) for name in names if name.count(", ") == 1]
         return list(filter(None, names + turned))
 
     def logins(self, row: Row) -> list[str]:
-        return list(filter(None, (row[column] for column in self._all(*LOGINS))))
+        return list(filter(None, (bare_id(row[column]) for column in self._all(*LOGINS))))
 
     def every_id(self, row: Row) -> list[str]:
-        cells = (row[column] for column in self._all(*IDS, *LOGINS, "canvas id", "canvas user id"))
+        cells = (bare_id(row[column]) for column in self._all(*IDS, *LOGINS, "canvas id", "canvas user id"))
         # Words in a site's cell are a name or a label, and not several ids.
         ids = (cell for cell in cells if not (self.is_export and re.search(r"\s", cell)))
         return re.findall(r"[^\s,;]+", " ".join(ids))

@@ -13,6 +13,7 @@ from .._util.files import StrPath
 from .._util.tables import Row, Table, read_table
 from .columns import DEADLINE, KEYS, SUBMISSION, SUBMITTED, Columns
 from .deadlines import BadTime, later, moment, written
+from .spellings import as_seen, bare_id
 
 FORBIDDEN = r"\0-\x1f\x7f-\x9f/\\:$<>=*?\[\]{}"
 # A team's name is used as a folder's name, in a config and in test ids.
@@ -65,8 +66,8 @@ def read_roster(path: StrPath, deadline: datetime | None = None, *, with_times: 
         name = fit_for_a_folder(title) if columns.is_export else title
         if not NAME.fullmatch(name):
             raise table.problem(row, f"`{title}` cannot name a team", NAME_RULE)
-        team = teams.setdefault(name.casefold(), Team(name, deadline=deadline, title=title))
-        if team.title != title:
+        team = teams.setdefault(as_seen(name).casefold(), Team(name, deadline=deadline, title=title))
+        if as_seen(team.title) != as_seen(title):
             how = "in case" if team.title.casefold() == title.casefold() else "in what a team's name cannot hold"
             raise table.problem(row, f"`{title}` and `{team.title}` differ only {how}", "spell each team in one way")
         for member in members:
@@ -75,7 +76,7 @@ def read_roster(path: StrPath, deadline: datetime | None = None, *, with_times: 
                 raise table.problem(row, f"`{member}` is in both `{home.name}` and `{name}`", "remove one of them")
         team.members = list(dict.fromkeys([*team.members, *members]))
         add_details(team, table, columns, row)
-        rows[name].append(row)
+        rows[team.name].append(row)
     if not teams:
         raise problem("bad-table", f"the roster {table.path} lists nobody", "add a row for each student")
     # Moodle's worksheet may state a due date, though the class is marked without one.
@@ -98,7 +99,7 @@ def add_details(team: Team, table: Table, columns: Columns, row: Row) -> None:
     team.full_names = list(dict.fromkeys([*team.full_names, *columns.full_names(row)]))
     team.logins += columns.logins(row)
     team.other_ids += columns.every_id(row)
-    team.canvas_ids += re.findall(r"\d+", columns.cell(row, "canvas id", "canvas user id"))
+    team.canvas_ids += re.findall(r"\d+", bare_id(columns.cell(row, "canvas id", "canvas user id")))
     team.participants += filter(None, [columns.participant(row)])
     team.is_unlinked = columns.is_classroom and not (team.title.isascii() if row[columns.team] else team.logins)
     # A repository may be given by its address.

@@ -13,6 +13,7 @@ from .._util.errors import printable, problem
 from .._util.files import StrPath
 from .._util.tables import Row, folded, read_table, table_bytes
 from .columns import is_maxima, is_test_student
+from .spellings import bare_id
 
 KEYS = ("student", "last name", "first name", "identifier", "email address")
 CANVAS_STARTS = (["student", "id"], ["lastname", "firstname", "id"])
@@ -152,4 +153,5 @@ def digits(name: str) -> list[str]:
 
 def unpadded(text: str) -> str:
     """Excel drops the zeros that start a number."""
+    text = bare_id(text)
     return text.lstrip("0") or "0" if text.isdigit() else text.casefold()

@@ -15,6 +15,16 @@ def plain(name: str) -> str:
     return unicodedata.normalize("NFC", name)
 
 
+def as_seen(name: str) -> str:
+    """The same text for all spellings that look alike, such as those with a no-break or a zero-width space."""
+    return " ".join(plain(re.sub("[\xad\u200b\u2060\ufeff]", "", name)).split())
+
+
+def bare_id(text: str) -> str:
+    """An id as it was before a spreadsheet or pandas took it for a number, and wrote `7001.0`."""
+    return re.sub(r"^(\d+)\.0+$", r"\1", as_seen(text))
+
+
 def unaccented(name: str) -> str:
     return "".join(letter for letter in unicodedata.normalize("NFKD", name) if not unicodedata.combining(letter))
 

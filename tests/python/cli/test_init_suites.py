@@ -145,7 +145,7 @@ def test_only_a_plain_pipeline_becomes_steps(folder, command):
 
 def test_cram_takes_its_options_and_leaves_perl_alone(folder):
     files = {
-        ".cramrc": "\ufeff[cram]\r\nshell = bash\r\nindent = 4\r\n",
+        ".cramrc": "\ufeff[cram]\r\nshell = bash\rindent = 4\r\n",
         "t/a.t": "    $ echo ${BASH:+yes}\n    yes\n",
         "t/b.t": "    $ false\n",
         "t/perl.t": "use Test::More;\n",

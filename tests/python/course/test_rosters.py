@@ -1,5 +1,7 @@
 """Rosters as sites export them, and the times in them."""
 
+from datetime import timedelta
+
 import pytest
 from classroom import DEADLINE, program
 from workbooks import Raw, workbook
@@ -126,3 +128,20 @@ def test_excels_times_are_read(read):
 def test_what_would_go_unread_is_refused(read, roster, deadline, said):
     with pytest.raises(ConfigError, match=said):
         read(roster, deadline)
+
+
+@pytest.mark.parametrize("other", ["Cafe\u0301 1", "Café\xa01", "Café  1", "Café 1\u200b"])
+def test_names_that_look_the_same_are_one_team(read, other):
+    teams = read(f"team,id,extension\nCafé 1,a,\n{other},b,2d\n")
+    assert [(team.members, team.deadline) for team in teams.values()] == [
+        (["a", "b"], moment(DEADLINE) + timedelta(days=2))
+    ]
+
+
+def test_an_id_that_was_saved_as_a_decimal_is_the_same_id(read):
+    [team] = read("id,canvas_id\n71.0,7001.0\n").values()
+    assert (team.name, team.canvas_ids, team.other_ids) == ("71", ["7001"], ["71", "7001"])
+
+
+def test_a_header_in_full_width_characters_is_not_ignored(read):
+    assert read("id,Last modified （submission）\na,2025-10-09 10:00\n")["a"].submitted.day == 9

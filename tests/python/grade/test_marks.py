@@ -195,6 +195,7 @@ def test_lateness_can_come_from_a_table_beside_the_policy(worked, folder, table)
         ("team2,24,5", "line 2: the cell `5` is in a column that has no name"),
         ("team2,-1", "not a number of hours"),
         ('team2,"1,500"', "not a number of hours"),
+        ('team1,"2,5"\nteam2,1.200', "could separate thousands"),
         ("team2,1\nteam2,2", "line 3: `team2` has other hours"),
         ("Team2,5", "says that `Team2` is late, but there is no such team"),
     ],

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import configparser
+import io
 import os
 import re
 import shlex
@@ -42,7 +43,7 @@ def options(draft: Draft, file: str) -> Table:
     text, parser = read_bytes(file).decode("utf-8-sig", "replace"), configparser.ConfigParser(interpolation=None)
     keys: Table = {}
     try:
-        parser.read_string(text, os.path.basename(file))
+        parser.read_file(io.StringIO(text, newline=None), os.path.basename(file))
         given = {key: value for name in ("cram", "prysk") if name in parser for key, value in parser[name].items()}
         given = {key.replace("_", "-"): value for key, value in given.items()}
         if "shell" in given or "shell-opts" in given:
