@@ -35,7 +35,12 @@ def environment(folder: Path) -> dict[str, str]:
 
 def reached(folder: Path, objects: list[Path]) -> set[Line]:
     """`objects` are the executable and its libraries. Lines of files that are gone, such as the test's, are dropped."""
-    lines = {*of_gcov(folder / "gcov"), *of_llvm(folder, objects), *of_python(folder)}
+    try:
+        lines = {*of_gcov(folder / "gcov"), *of_llvm(folder, objects), *of_python(folder)}
+    except (ValueError, LookupError, TypeError, subprocess.TimeoutExpired):
+        raise ToolError(
+            "its tool gave no report that gantlet can read; use the one that comes with the compiler"
+        ) from None
     kept = {file for file in {file for file, _ in lines} if os.path.isfile(file) and not is_library(file)}
     return {line for line in lines if line[0] in kept}
 
@@ -76,7 +81,7 @@ def of_gcov(prefix: Path) -> Iterator[Line]:
     for path in counts:
         path.with_suffix(".gcno").symlink_to(original(path, prefix).with_suffix(".gcno"))
     if text := first_output("gcov", "--json-format", "--stdout", *counts):
-        for unit in map(json.loads, text.splitlines()):
+        for unit in map(json.loads, text.rstrip().split("\n")):
             for file in unit["files"]:
                 name = os.path.normpath(os.path.join(unit.get("current_working_directory", ""), file["file"]))
                 yield from ((name, line["line_number"]) for line in file["lines"] if line["count"])
@@ -105,12 +110,11 @@ def of_clang(counts: Path, home: Path) -> Iterator[Line]:
 def listed(text: str, file_mark: str, line_mark: str) -> Iterator[Line]:
     """Reads lcov's format, and gcov's old one, in which a file's name comes before its lines and their counts."""
     name = ""
-    for row in text.splitlines():
+    for row in text.split("\n"):
         if row.startswith(file_mark):
             name = row.removeprefix(file_mark)
-        elif row.startswith(line_mark):
-            line, count, *_ = row.removeprefix(line_mark).split(",")
-            yield from [(name, int(line))] * (count != "0")
+        elif found := re.match(rf"{line_mark}([0-9]+),(?!0\b)", row):
+            yield name, int(found[1])
 
 
 def of_llvm(folder: Path, objects: list[Path]) -> Iterable[Line]:
@@ -130,9 +134,12 @@ def of_llvm(folder: Path, objects: list[Path]) -> Iterable[Line]:
 def of_python(folder: Path) -> Iterator[Line]:
     for path in folder.glob("python*"):
         try:
-            from coverage import CoverageData
+            from coverage import CoverageData, CoverageException
         except ImportError:
             raise ToolError("reading its data needs coverage.py beside gantlet; run `pip install coverage`") from None
         data = CoverageData(str(path))
-        data.read()
-        yield from ((file, line) for file in data.measured_files() for line in data.lines(file) or ())
+        try:
+            data.read()
+            yield from ((file, line) for file in data.measured_files() for line in data.lines(file) or ())
+        except CoverageException:
+            raise ToolError("its data is damaged, or is from another version of coverage.py; use one version") from None
