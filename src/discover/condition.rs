@@ -4,6 +4,7 @@ use std::env::consts::{ARCH, FAMILY, OS};
 use std::sync::LazyLock;
 
 use regex::Regex;
+use regex::bytes::RegexBuilder;
 
 use super::LineProblem;
 use super::directives::{Directive, Kind};
@@ -28,6 +29,8 @@ const PLATFORMS: [&[&str]; 14] = [
 ];
 /// This limits the depth of brackets, so that the parser cannot overflow the stack.
 const MOST_TOKENS: usize = 500;
+/// In bytes, once compiled. A few characters could otherwise take a long time.
+const LARGEST_REGEX: usize = 64 << 10;
 
 static TOKEN: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"(?:[-+=.\w&&[:ascii:]]|\{\{.+?\}\})+|&&|\|\||\S").unwrap());
@@ -110,8 +113,12 @@ pub fn of_lit(text: &str, features: &[String]) -> Option<bool> {
         _ if name.contains("{{") => {
             let parts = name.split("{{").flat_map(|part| part.split("}}")).enumerate();
             let parts = parts.map(|(at, part)| if at % 2 == 0 { regex::escape(part) } else { format!("(?:{part})") });
-            let pattern = Regex::new(&format!("^{}$", parts.collect::<String>())).ok()?;
-            Some(features.iter().any(|feature| pattern.is_match(feature)))
+            let pattern = RegexBuilder::new(&format!("^{}$", parts.collect::<String>()))
+                .unicode(false)
+                .size_limit(LARGEST_REGEX)
+                .build()
+                .ok()?;
+            Some(features.iter().any(|feature| pattern.is_match(feature.as_bytes())))
         }
         _ => {
             Some(features.iter().any(|it| it == name) || name.starts_with("system-") && is_platform(name) == Some(true))

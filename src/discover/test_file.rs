@@ -129,14 +129,19 @@ impl Reading<'_> {
 fn parse(case: &mut Case, path: &Path, source: &[u8], reading: &Reading) -> Result<(), LineProblem> {
     let Reading { convention, is_trusted, ref boundary, is_draft } = *reading;
     if !convention.format.is_plain() {
+        // Its commands could tell one program from another by name, and its checkers run outside the sandbox.
+        let not_allowed = |line| {
+            let help = "only the instructor's tests can run commands of their own";
+            Err(LineProblem::new(line, "a team's test cannot say what to run", help))
+        };
+        // Reading them can take long too.
+        if convention.format.is_script() && !is_trusted {
+            return not_allowed(1);
+        }
         boundary.check_payloads(path, &[], convention)?;
         match script::read(path, source, convention, is_draft)? {
             Read::Skipped(line, why) => settle(case, line, Reason::Skipped(why)),
-            // Its commands could tell one program from another by name, and its checkers run outside the sandbox.
-            Read::Test(line, test) if test.script.is_some() && !is_trusted => {
-                let help = "only the instructor's tests can run commands of their own";
-                return Err(LineProblem::new(line, "a team's test cannot say what to run", help));
-            }
+            Read::Test(line, test) if test.script.is_some() && !is_trusted => return not_allowed(line),
             Read::Test(line, mut test) => {
                 test.expectation.known_failure.take_if(|_| !is_trusted);
                 accept(case, line, test);

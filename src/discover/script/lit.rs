@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 use regex::bytes::Regex;
 
 use super::substitute::{Substitutions, with_line_numbers};
-use super::{LineProblem, Read, judged_by, pipelines};
+use super::{Growth, LineProblem, Read, judged_by, pipelines};
 use crate::discover::condition;
 use crate::model::{Commands, Retries};
 use crate::util::problem::Problem;
@@ -112,13 +112,18 @@ pub fn read(
         return Ok(Read::Skipped(line, why));
     }
     let (mut substitutions, mut commands) = (Substitutions::new(substitutions, path, features), Vec::new());
+    let mut growth = Growth::default();
     for Entry { keyword, line, text } in &entries {
-        let done = match keyword.as_str() {
-            "RUN:" => substitutions.apply(text).map(|command| commands.push((*line, command))),
-            "DEFINE:" | "REDEFINE:" => substitutions.define(text, keyword == "DEFINE:"),
-            _ => Ok(()),
-        };
-        done.map_err(|(message, help)| LineProblem::new(*line, message, help))?;
+        let mistake = |(message, help)| LineProblem::new(*line, message, help);
+        match keyword.as_str() {
+            "RUN:" => {
+                let command = substitutions.apply(text).map_err(mistake)?;
+                growth.add(command.len(), *line)?;
+                commands.push((*line, command));
+            }
+            "DEFINE:" | "REDEFINE:" => substitutions.define(text, keyword == "DEFINE:").map_err(mistake)?,
+            _ => {}
+        }
     }
     let steps = match shell {
         Some(shell) => vec![pipelines::in_shell(shell, &commands)],

@@ -17,7 +17,7 @@ use std::path::{Path, PathBuf};
 use globset::GlobSet;
 
 use super::{LineProblem, blank, expectation};
-use crate::model::{Commands, Convention, FileTest, Format, Line, Script, Transcript};
+use crate::model::{Commands, Convention, FileTest, Format, Line, Script, Size, Transcript};
 use crate::util::files::folded;
 use crate::util::text::{with_unix_line_ends, without_bom};
 
@@ -25,6 +25,22 @@ pub enum Read {
     /// With the line that stands for it.
     Test(usize, Box<FileTest>),
     Skipped(usize, String),
+}
+
+/// Substitutions, and settings that each later step repeats, can make a small lit test fill the memory.
+#[derive(Default)]
+struct Growth(usize);
+
+impl Growth {
+    fn add(&mut self, bytes: usize, line: usize) -> Result<(), LineProblem> {
+        const MOST: Size = Size(4 << 20);
+        self.0 += bytes;
+        if self.0 as u64 > MOST.0 {
+            let message = format!("its commands grow past {MOST}, the limit for a test");
+            return Err(LineProblem::new(line, message, "split it into several tests"));
+        }
+        Ok(())
+    }
 }
 
 pub fn read(path: &Path, source: &[u8], convention: &Convention, is_draft: bool) -> Result<Read, LineProblem> {

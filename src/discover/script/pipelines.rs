@@ -5,8 +5,8 @@
 
 use std::path::{Path, PathBuf};
 
-use super::LineProblem;
 use super::shell::{self, ShellWord, Stage, plain};
+use super::{Growth, LineProblem};
 use crate::model::Fragment::{self, Quoted, Syntax};
 use crate::model::{Hole, Invocation, Link, Role, Wants, base_name};
 
@@ -71,7 +71,7 @@ fn without_detours(path: &Path) -> PathBuf {
 
 /// `commands` has each `RUN:` line's number and its text.
 pub fn steps(commands: &[(usize, String)]) -> Result<Vec<(Invocation, Role)>, LineProblem> {
-    let (mut steps, mut state) = (Vec::new(), State::default());
+    let (mut steps, mut state, mut growth) = (Vec::new(), State::default(), Growth::default());
     for (line, text) in commands {
         let problem = |why: &str| {
             LineProblem::new(*line, why, r#"fix the command; if the suite needs a real shell, set shell = "bash""#)
@@ -88,10 +88,11 @@ pub fn steps(commands: &[(usize, String)]) -> Result<Vec<(Invocation, Role)>, Li
                 let (link, is_checker) = (if at == 0 { first_link } else { Link::Pipe }, at >= programs);
                 let program = base_name(plain(&stage.words[program_at(&stage.words)]).unwrap_or("RUN"));
                 let name = format!("{} at line {line}", if program.contains('\0') { "RUN" } else { program });
-                steps.push((
-                    invocation(stage, &state, is_checker),
-                    Role { name, link, wants: *wants, is_checker, is_setting },
-                ));
+                let invocation = invocation(stage, &state, is_checker);
+                if let Invocation::Shell(_, script) = &invocation {
+                    growth.add(script.iter().map(|(Quoted(text) | Syntax(text))| text.len() + 2).sum(), *line)?;
+                }
+                steps.push((invocation, Role { name, link, wants: *wants, is_checker, is_setting }));
                 if is_setting && link != Link::Or {
                     state.note(stage).map_err(problem)?;
                 }

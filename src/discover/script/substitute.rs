@@ -12,6 +12,8 @@ use crate::util::text::shortened;
 /// A few definitions that each repeat the next would otherwise fill the memory.
 const LONGEST_COMMAND: usize = 100 << 10;
 const DEEPEST_IF: usize = 50;
+/// Each is tried on every command.
+const MOST_SUBSTITUTIONS: usize = 1000;
 /// It stands for `%%` until all else is replaced.
 const PERCENT: &str = "\0\u{1f}";
 
@@ -54,6 +56,12 @@ impl<'a> Substitutions<'a> {
         let (name, value) = parts
             .filter(|(name, _)| is_name(name))
             .ok_or(("this defines no substitution".into(), "write it as `%{name} = text`"))?;
+        if is_new && self.own.len() >= MOST_SUBSTITUTIONS {
+            return Err((
+                format!("it has over {MOST_SUBSTITUTIONS} substitutions"),
+                "use `REDEFINE:`, or split the test",
+            ));
+        }
         match (self.own.iter_mut().find(|(known, _)| known == name), is_new) {
             (Some(_), true) => return Err((format!("`{name}` is defined already"), "use `REDEFINE:`")),
             (None, false) => return Err((format!("`{name}` is not defined yet"), "use `DEFINE:`")),
