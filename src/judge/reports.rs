@@ -61,7 +61,11 @@ impl Reported {
                 ..Reason::Skipped(headline("the test was skipped")).into()
             },
             State::Failed => {
-                let is_repeated = message.lines().all(|line| detail.contains(line.trim()));
+                // Each line is a search of the whole detail.
+                const MOST_SEARCHES: usize = 200;
+                let mut lines = message.lines().enumerate();
+                let is_repeated = detail.contains(message)
+                    || lines.all(|(at, line)| at < MOST_SEARCHES && detail.contains(line.trim()));
                 let whole = if is_repeated { detail.into() } else { format!("{message}\n{detail}") };
                 let reason = Reason::Reported { message: headline("the test failed"), is_error: false };
                 Outcome { actual: Excerpt::of(whole.trim_end().as_bytes(), Excerpt::OF_RESULT), ..reason.into() }

@@ -10,6 +10,7 @@ use globset::{GlobBuilder, GlobMatcher};
 use super::{Plan, known};
 use crate::discover::named_case;
 use crate::model::{Body, Case, Identity, Judging, Options, Project, Reason, Report, Shared, Source, bounded_glob};
+use crate::util::files::LONGEST_PATH;
 use crate::util::problem::{Problem, RunError};
 use crate::util::text::{nearest, suggest};
 
@@ -131,7 +132,9 @@ impl<'a> Selection<'a> {
             self.places.entry(place).or_default().push(index);
         }
         let has_workers = self.project.targets.iter().any(|target| matches!(target.source, Source::Workers { .. }));
-        for (at, _) in selector.trim_end_matches('/').match_indices('/').filter(|_| has_workers) {
+        for (at, _) in
+            selector.trim_end_matches('/').match_indices('/').take_while(|(at, _)| has_workers && *at <= LONGEST_PATH)
+        {
             for start in self.meanings(&selector[..at]) {
                 self.starts.entry(start).or_default().push((index, &selector[at + 1..]));
             }

@@ -71,9 +71,12 @@ pub fn link_chain(path: &Path) -> Vec<PathBuf> {
 
 /// The path with each `..` taking away the name before it, even a file's.
 pub fn folded(path: &Path) -> PathBuf {
-    path.components().fold(PathBuf::new(), |folded, part| match part {
-        Component::ParentDir => folded.parent().unwrap_or(&folded).into(),
-        _ => folded.join(part),
+    path.components().fold(PathBuf::new(), |mut folded, part| {
+        match part {
+            Component::ParentDir => _ = folded.pop(),
+            _ => folded.push(part),
+        }
+        folded
     })
 }
 

@@ -43,6 +43,8 @@ pub fn tokens(source: &[u8]) -> Vec<Token<'_>> {
         let forms = [
             r#""(?:[^"\\\n]|\\.)*""#,
             r"'(?:[^'\\\n]|\\.){0,80}'\B",
+            // If this quote could open a text, each one in a line would be searched for its end.
+            r#"\\[\\"]"#,
             r"[0-9]\w*(?:\.[0-9]\w*)?",
             r"[\w\x80-\xff]+",
             r"<<=|>>=|===|!==|\.\.\.|[-+*/%&|^<>=!:~]=|&&|\|\||<<|>>|\+\+|--|\*\*|//|->|=>|::|\.\.",
@@ -88,6 +90,7 @@ mod tests {
     fn common_languages_split_as_their_own_lexers_do() {
         assert_eq!(spaced(r#"a-=f("x\" )",'(')[1.5..-2];"#), r#"a -= f ( "x\" )" , '(' ) [ 1.5 .. - 2 ] ;"#);
         assert_eq!(spaced("(é 'a 'b)"), "( é ' a ' b )");
+        assert_eq!(spaced(r#""a\"b\\\"c"#), r#"" a \" b \\ \" c"#);
     }
 
     #[test]
