@@ -43,6 +43,11 @@ mod modes {
 #[cfg(feature = "test-vectors")]
 pub mod test_vectors;
 
+// Clippy reads the fuzz targets too, so that they keep up with the code that they call.
+#[cfg(any(fuzzing, clippy))]
+#[path = "../tests/fuzz/targets/mod.rs"]
+pub mod fuzzing;
+
 /// The extension module `gantlet._core`.
 #[cfg(feature = "python")]
 #[pyo3::pymodule]

@@ -22,6 +22,8 @@ use std::time::SystemTime;
 
 pub use mode::Mode;
 pub use provenance::hash_tests;
+#[cfg(any(fuzzing, clippy))]
+pub use select::Selection;
 
 use crate::discover::copies;
 use crate::model::{

@@ -18,5 +18,7 @@ mod twins;
 
 pub use basis::Basis;
 pub use execution::{Execution, Progress};
+#[cfg(any(fuzzing, clippy))]
+pub use journal::Journal;
 pub use record::{Run, Verdict};
 pub use stretch::Stretch;
