@@ -87,7 +87,7 @@ SUITES = [
 from lit.llvm import llvm_config
 from lit.llvm.subst import ToolSubst, FindTool
 from pathlib import Path
-config.suffixes = ['.t']
+config.suffixes = ['.test']
 config.test_format = lit.formats.ShTest(not True, preamble_commands=['cd /a'])
 top, n = Path(__file__).parent / 'a', 2
 for a in ['x', 'y']: config.available_features.add(f'{a}' + '%s' % n + '{}'.format(a))
@@ -102,6 +102,7 @@ finally: config.test_source_root = getattr(config, 'a', None) or os.path.abspath
     b"#turnt\n[envs.a]\ncommand = \"cat {filename} | sort {args} 'a' <b\"\noutput = { out = '-', err = '2', x = 'y' }\n"
     b"return_code = 1\nout_dir = '.'\ndefault = true\ntodo = true\n",
     b"#turnt\ncommand = './a {base} < {filename} | b \\\"c\\\"'\n",
+    b"config.suffixes = ['.test']\nconfig.environment = {'A': '1'}\nconfig.excludes = {'a'} | {'b'}\n",
     b"#cram\n[cram]\nshell = sh\nshell-opts = -e 'a'\nindent = 4\nquiet = 1\n",
 ]
 

@@ -96,7 +96,7 @@ pub fn reports(input: &[u8]) {
     let (text, last, process) = (String::from_utf8_lossy(input), step(input, 0), StepRecord::default());
     let tap = |text: &str| {
         let mut cases = Vec::new();
-        (reports::tap(text, &mut cases, input.len() % 2 == 0), cases)
+        (reports::tap(text, &mut cases, input.len().is_multiple_of(2)), cases)
     };
     let (from_tap, mut from_xml) = (tap(&text), Vec::new());
     assert_eq!(format!("{from_tap:?}"), format!("{:?}", tap(&text.replace('\n', "\r\n"))));

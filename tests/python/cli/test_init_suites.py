@@ -168,3 +168,16 @@ def test_nothing_is_written_for_a_suite_that_cannot_be_converted(folder, files, 
     before = tree_of(folder.write(files).root)
     assert said in folder.refused("init")
     assert tree_of(folder.root) == before
+
+
+def test_a_lit_setting_of_the_wrong_kind_is_left_out_with_a_warning(folder):
+    wrong = [
+        "config.environment = lit.formats.ShTest()",
+        "config.excludes = lit.formats.ShTest()",
+        "config.test_source_root = 'a\\0'",
+        "config.test_retry_attempts = '%d' % 1e999",
+        "lit_config.maxIndividualTestTime = 1e999",
+    ]
+    data, warnings = converted(folder, {"lit.cfg": LIT + "\n".join(wrong), "a.test": PASSES})
+    assert data["test"] == {"lit": {"dir": ".", "format": "lit", "include": ["*.test"]}}
+    assert all(line in warnings for line in wrong[:2]) and all(f"lit.cfg:{at}:" in warnings for at in range(4, 9))

@@ -73,7 +73,7 @@ COMPARISONS: dict[type, Callable[[Any, Any], Any]] = {
     ast.In: lambda item, items: item in items,
     ast.NotIn: lambda item, items: item not in items,
 }
-FAULTS = (TypeError, ValueError, LookupError, AttributeError)
+FAULTS = (TypeError, ValueError, LookupError, AttributeError, ArithmeticError)
 
 
 def leaves(value: Any) -> list[Any]:

@@ -245,10 +245,12 @@ class Reader:
             self.config.fields["unsupported"] = True
         elif unknown := unknown_in(value):
             self.note(f"`{shortened(unknown.source)}` is not a constant")
-        elif name == "unsupported" or isinstance(value, ShTest) or (name == "pipefail" and value):
+        elif name == "unsupported" or (name, type(value)) == ("test_format", ShTest) or (name == "pipefail" and value):
             return True
         elif name in ("maxIndividualTestTime", "test_retry_attempts"):
-            return isinstance(value, int | float)
+            if type(value) in (int, float) and 0 <= value < 1e9:
+                return True
+            self.note("gantlet cannot use this as a number")
         elif name == "test_source_root":
             return self.is_usable(value)
         else:
@@ -260,7 +262,7 @@ class Reader:
             self.note(f"`{shortened(unknown.source)}` is not a constant")
             return False
         parts = item if is_pair and isinstance(item, tuple | list) else [item]
-        if len(parts) != 1 + is_pair or not all(isinstance(part, str | PurePosixPath) for part in parts):
+        if len(parts) != 1 + is_pair or not all(map(is_text, parts)):
             self.note("this is not text")
         elif is_pair and literal_key(str(item[0])) is None:
             self.note(f"`{item[0]}` is a regular expression, and a substitution's key is plain text")
@@ -328,6 +330,11 @@ class Reader:
             self.config.fields["substitutions"].append((r"\b" * is_word + re.escape(tool.key) + r"\b", command))
             if is_word:
                 self.note(f"`{tool.key}` is also replaced beside `-`, `.` or `/`, where lit leaves it")
+
+
+def is_text(value: Any) -> bool:
+    """No path or command can hold NUL, and no config half of a surrogate pair."""
+    return isinstance(value, str | PurePosixPath) and not re.search("[\0\ud800-\udfff]", str(value))
 
 
 def shortened(code: str) -> str:
