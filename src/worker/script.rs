@@ -91,6 +91,10 @@ fn lit(runner: &mut Runner, roles: &[Role], test: &Word) -> Result<Outcome, Halt
                             the target's `substitutions`";
                 return Ok(Outcome::from(reason).advising(help.into()));
             }
+            Err(reason @ Reason::NotStarted { .. }) if role.name.starts_with('%') => {
+                let help = "say what it stands for in the target's `substitutions`";
+                return Ok(Outcome::from(reason).advising(help.into()));
+            }
             Err(reason) => return Ok(reason.into()),
         };
         if role.is_setting && failure.is_some() {

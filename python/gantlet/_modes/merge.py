@@ -1,24 +1,23 @@
-"""`gantlet merge DIR... --out DIR`: the shards of a run, as one."""
+"""`gantlet merge DIR... --out DIR`: the shards of a run, as one.
+
+A mode that writes more than the run file has `finish` in its command's module, or `grade_merged` if it gives marks.
+"""
 
 from __future__ import annotations
 
 import os
-import sys
 from argparse import Namespace
+from importlib import import_module
 
 from .. import _core
 from .._api.run import Run
 from .._command.arguments import Parser
-from .._command.exit import Exit
-from .._command.grading import add_grading, escaped_for_ci, grade_options, print_notices, summary
+from .._command.grading import add_grading, grade_options
+from .._command.running import exit_status
 from .._engine.marking import load_policy
-from .._grading.folder import Folder
-from .._grading.saved import terms_of
-from .._grading.scoring import Scoring
 from .._grading.terms import GradeOptions
 from .._views.summary import closing_line
-from .memcheck.api import Memcheck
-from .perf.api import Perf
+from . import DEFAULT_MODE, MODES
 
 
 def declare(parser: Parser) -> None:
@@ -36,21 +35,12 @@ def declare(parser: Parser) -> None:
 def main(arguments: Namespace) -> int:
     load_policy(arguments.policy)
     run = Run(_core.Record.merge(arguments.folders, arguments.out))
-    if run._record.mode != "tournament" and grade_options(arguments) != GradeOptions():
+    command = import_module(f"{__package__}.{MODES.get(run._record.mode, MODES[DEFAULT_MODE])[0]}")
+    grade = getattr(command, "grade_merged", None)
+    if not grade and grade_options(arguments) != GradeOptions():
         arguments.parser.error("these shards do not come from `tournament`, so leave out the options for grading")
     print(closing_line(run))
-    if run._record.mode == "tournament":
-        with Folder(arguments.out) as folder:
-            last = folder if folder.is_finished else Folder(arguments.folders[0])
-            scoring = Scoring(run, terms_of(run, grade_options(arguments), last, folder))
-            saved = folder.save(scoring)
-        print_notices(scoring)
-        sys.stdout.writelines(escaped_for_ci(["", *summary(scoring, saved)]))
-        return Exit.NOT_PASSED if scoring.obstacles or scoring.is_pending else Exit.OK
+    if grade:
+        return int(grade(arguments, run))
     run._write(os.path.join(arguments.out, _core.RUN_FILE))
-    if run._record.mode == "perf":
-        Perf(run).save(arguments.out)
-        return Exit.NOT_PASSED if run.stats.errors or run.stats.fatals else Exit.OK
-    if run._record.mode == "memcheck":
-        Memcheck(run).save(arguments.out)
-    return Exit.OK if run.ok else Exit.NOT_PASSED
+    return int(command.finish(arguments, run) if hasattr(command, "finish") else exit_status(run))

@@ -118,6 +118,10 @@ def test_a_missing_filecheck_is_an_error_that_xfail_does_not_excuse(folder):
     assert result.marker == "ERROR" and "pip install filecheck" in result.help
 
 
+def test_a_missing_substitution_is_named_as_the_cause(folder):
+    assert "`substitutions`" in results(suite(folder, {"a": "RUN: %opt %s\n"}))["a"].help
+
+
 def test_a_real_shell_gets_the_lines_as_they_are(folder):
     tests = {"loop": "RUN: x=1; for a in 2; do x=$a; done\nRUN: test $x = 2\n", "pipe": "RUN: true\nRUN: false | cat\n"}
     found = results(suite(folder, tests, 'shell = "bash"\n'))

@@ -12,7 +12,7 @@ GOOD, BAD = "printf 7\n#CHECK:7\n", "printf 8\n#CHECK:7\n"
 
 
 def kinds(found):
-    names = ("broke", "mended", "flaky", "new", "gone", "slower")
+    names = ("broke", "fixed", "flaky", "new", "gone", "slower")
     return {kind: ids for kind in names if (ids := [one.id for one in getattr(found, kind)]) and kind != "slower"}
 
 
@@ -23,7 +23,7 @@ def test_each_kind_of_change_is_listed_and_only_a_break_fails(folder):
     new = folder.write({"tests/breaks": BAD, "tests/mends": GOOD}).run(reporters=f"jsonl={folder.root}/new.jsonl")
     assert kinds(gantlet.compare(old, new)) == {
         "broke": ["breaks"],
-        "mended": ["mends"],
+        "fixed": ["mends"],
         "new": ["comes"],
         "gone": ["goes"],
     }

@@ -24,7 +24,7 @@ WAITS_BY, LEAST_WAIT_MS = 2, 250
 ENOUGH_FOR_PACE = 5
 # The one result that stands for a target whose cases could not be had.
 OF_A_TARGET = ("build", "listing")
-KINDS = {"broke": "Broke", "mended": "Mended", "flaky": "Now flaky", "new": "New", "gone": "Gone", "slower": "Slower"}
+KINDS = {"broke": "Broke", "fixed": "Fixed", "flaky": "Now flaky", "new": "New", "gone": "Gone", "slower": "Slower"}
 NOT_IN_OLD, NOT_IN_NEW = "the old run is partial", "the new run is partial"
 
 Key = tuple[str | None, str | None, str]
@@ -54,7 +54,7 @@ class Comparison:
     """The tests whose results differ between two runs, by kind. `str` gives what `gantlet compare` prints."""
 
     broke: tuple[Difference, ...]
-    mended: tuple[Difference, ...]
+    fixed: tuple[Difference, ...]
     flaky: tuple[Difference, ...]
     new: tuple[Difference, ...]
     gone: tuple[Difference, ...]
@@ -170,7 +170,7 @@ def compare(old: Run | StrPath, new: Run | StrPath) -> Comparison:
         else:
             found[kind].append(change)
     pairs = [(before.tests[key], test) for key, test in after.tests.items() if key in before.tests]
-    if not (pairs or found["broke"] or found["mended"] or after.is_cut_short):
+    if not (pairs or found["broke"] or found["fixed"] or after.is_cut_short):
         fix = "give two runs of one suite, with the same names for executables and toolchains"
         raise problem("no-match", "the two runs have no test in common", fix)
     notes = [
@@ -205,13 +205,13 @@ def verdict_changes(before: Side, after: Side) -> Iterator[tuple[str, Difference
         change = difference(old, new, new.reason if new and (not now or new.marker == "FLAKY") else "")
         if was is not None and now is not None:
             if was != now:
-                yield "mended" if now else "broke", change
+                yield "fixed" if now else "broke", change
             elif change.new == "FLAKY" != change.old:
                 yield "flaky", change
         elif new and new.is_target and not old and name in old_targets:
             yield "broke", change
         elif old and old.is_target and not new and name in new_targets:
-            yield "mended", change
+            yield "fixed", change
         elif now is not None:
             is_unknown = change.old == "CANCELLED" or (not old and (old_is_partial or name.startswith(old_gaps)))
             yield NOT_IN_OLD if is_unknown else "new", change
@@ -227,7 +227,7 @@ def fatal_changes(before: Side, after: Side) -> Iterator[tuple[str, Difference]]
     ran = {name for (_, _, name), test in after.tests.items() if test.works is not None}
     for name, fatal in before.fatals.items():
         if name not in after.fatals and any(one.startswith(f"{name}/") for one in ran):
-            yield "mended", Difference(fatal.suite, None, "FATAL", None, "", fatal.suite)
+            yield "fixed", Difference(fatal.suite, None, "FATAL", None, "", fatal.suite)
 
 
 def is_slower(old: Seen, new: Seen, pace: float) -> bool:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from argparse import Namespace
 
+from ..._api.run import Run
 from ..._command.arguments import SANDBOXED, SELECTING, Parser, sandbox_help
 from ..._command.running import add_run_options, execute, exit_status
 from ..._core import memcheck_mode
@@ -32,6 +33,10 @@ def declare(parser: Parser) -> None:
 
 def main(arguments: Namespace) -> int:
     run = execute(arguments, memcheck_mode(arguments.slowdown, [printable(option) for option in arguments.valgrind]))
+    return finish(arguments, run)
+
+
+def finish(arguments: Namespace, run: Run) -> int:
     if arguments.out is not None:
         Memcheck(run).save(arguments.out)
     return exit_status(run)

@@ -34,7 +34,10 @@ def declare(parser: Parser) -> None:
 
 
 def main(arguments: Namespace) -> int:
-    run = measure(arguments)
+    return finish(arguments, measure(arguments))
+
+
+def finish(arguments: Namespace, run: Run) -> int:
     Perf(run).save(arguments.out)
     sys.stdout.flush()
     print(f"{OLD_TABLE}, the other tables and the report are in {safe(arguments.out)}", file=sys.stderr)

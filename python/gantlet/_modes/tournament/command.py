@@ -7,6 +7,7 @@ from argparse import Namespace
 from collections.abc import Callable, Iterator
 
 from ..._api.project import Project
+from ..._api.run import Run
 from ..._command.arguments import (
     SANDBOXED,
     SELECTING,
@@ -23,6 +24,7 @@ from ..._command.grading import add_grading, escaped_for_ci, grade_options, prin
 from ..._command.reporting import REPORTING, add_reporting, chosen_reporters, on_stdout, reporter_help, uses_color
 from ..._grading.folder import USUAL_FOLDER, Folder, Saved
 from ..._grading.playing import Match, Played
+from ..._grading.saved import terms_of
 from ..._grading.scoring import Scoring
 from ..._grading.toolchain_files import log
 from ..._util.files import StrPath, protect_inputs, write_file
@@ -77,6 +79,16 @@ def play(arguments: Namespace, project: Project, selectors: list[str] | None, fo
     played = match.play(reporters, sys.stderr.isatty(), during=lambda execution: on_stop(execution.cancel))
     assert played.saved
     return played, played.saved
+
+
+def grade_merged(arguments: Namespace, run: Run) -> int:
+    with Folder(arguments.out) as folder:
+        last = folder if folder.is_finished else Folder(arguments.folders[0])
+        scoring = Scoring(run, terms_of(run, grade_options(arguments), last, folder))
+        saved = folder.save(scoring)
+    print_notices(scoring)
+    sys.stdout.writelines(escaped_for_ci(["", *summary(scoring, saved)]))
+    return Exit.NOT_PASSED if scoring.obstacles or scoring.is_pending else Exit.OK
 
 
 def write_logs(arguments: Namespace, scoring: Scoring, folder: StrPath) -> None:
