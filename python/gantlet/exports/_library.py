@@ -20,7 +20,7 @@ GLIBC_VARIABLE = "GANTLET_AUTOGRADER_GLIBC"
 # How a 64-bit little-endian ELF file for x86-64 starts.
 X86_64_ELF = re.compile(rb"\x7fELF\x02\x01.{12}\x3e\0", re.S)
 GET_A_WHEEL = (
-    f"give `--wheel` the file gantlet-{_core.VERSION}-cp310-abi3-manylinux_2_17_x86_64*.whl, "
+    f"give `--wheel` a file like gantlet-{_core.VERSION}-*manylinux_2_17_x86_64*.whl, "
     "which `.ci/wheels x86_64-unknown-linux-gnu` builds in a clone of gantlet"
 )
 
