@@ -123,7 +123,10 @@ impl Matrix {
         let (planned, solution): (Vec<_>, _) = (planned.collect(), run.header.solution.as_deref());
         let bundles = run.verdicts.chunk_by(|a, b| Arc::ptr_eq(&a.bundle, &b.bundle));
         let ran = bundles.filter_map(|verdicts| verdicts[0].bundle.executable.as_deref());
-        let teams: HashSet<_> = ran.chain(planned.iter().copied()).collect();
+        // A team that `--executable` left out still owns its tests.
+        let rows = run.header.class.iter().filter_map(|class| class["submissions"].as_array()).flatten();
+        let enrolled = rows.filter_map(|row| row["team"].as_str());
+        let teams: HashSet<_> = ran.chain(planned.iter().copied()).chain(enrolled).collect();
         let own = solution.unwrap_or_default();
         let is_own = |Verdict { case, bundle, .. }: &Verdict| {
             let is_teams = || teams.contains(&*case.package) && case.id.contains('/');

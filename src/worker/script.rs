@@ -3,6 +3,9 @@
 use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use regex::bytes::Regex;
 
 use super::recording;
 use super::steps::{Halt, Runner};
@@ -169,7 +172,11 @@ fn fault(role: &Role, ending: Ending, streams: [&Blob; 2]) -> io::Result<Option<
         Ending::Signal(_) if crash => return Ok(None),
         Ending::Status(1..) if zero && role.is_checker => {
             let texts = [streams[0].read(0, 4096)?, streams[1].read(0, 4096)?];
-            let first = texts.iter().find_map(|text| lines(text.trim_ascii()).next()).unwrap_or_default();
+            // diff starts with a header, such as `1d0` or `--- a`, which says nothing.
+            static HEADER: LazyLock<Regex> =
+                LazyLock::new(|| Regex::new(r"^([\d,]+[acd][\d,]+$|--- |\+\+\+ |@@ | )").unwrap());
+            let says = |line: &&[u8]| !(role.name.starts_with("diff ") && HEADER.is_match(line));
+            let first = texts.iter().find_map(|text| lines(text.trim_ascii()).find(says)).unwrap_or_default();
             // FileCheck's message starts with the test's whole path.
             let start = first.starts_with(b"/").then(|| memchr::memchr(b':', first)).flatten();
             let start = start.and_then(|colon| memchr::memrchr(b'/', &first[..colon])).map_or(0, |slash| slash + 1);

@@ -67,6 +67,8 @@ def example_lines(bug: Bug, example: Example, color: bool = False) -> list[str]:
         return stream(name, data, len(data), color, most=most, with_end=name == "stderr")
 
     source = block("example" if bug.is_shrunk else f"test {safe(example.test)}", example.source, SOURCE_LINES)
+    # A lit test may be nothing but its `RUN:` lines, which are left out.
+    source *= bool(example.source.strip())
     return [
         *(source or [f"{paint('example:', BOLD, color)} an empty program"] * bug.is_shrunk),
         *block("input", example.stdin, OUTPUT_LINES),

@@ -26,6 +26,17 @@ fn beside_sections_a_weight_is_a_number_of_points() {
 }
 
 #[test]
+fn the_tests_of_a_team_that_was_left_out_are_not_the_instructors() {
+    let class = serde_json::json!({"submissions": [{"team": "a"}, {"team": "b"}]});
+    let run = table("b/1 ref/basics/1", "ref .., a F.").section("basics", 60, "").with("class", class);
+    let packages = run.scored("").matrix.packages;
+    assert_eq!(
+        packages.iter().map(|it| (&*it.name, it.is_solutions)).collect::<Vec<_>>(),
+        [("b", false), ("ref", true)]
+    );
+}
+
+#[test]
 fn a_blank_mark_by_hand_is_not_a_zero() {
     let run = table("ref/basics/1", "ref ., a ., b ., c .").section("basics", 80, "");
     let given = [("a".into(), HandMark { points: whole(15), comment: "clear".into() })];

@@ -24,6 +24,12 @@ def verdicts(folder, files, *words):
     return sorted((result.name, result.status) for result in results)
 
 
+def test_tests_that_lit_runs_in_another_folder_leave_their_sources_alone(folder):
+    config = LIT + "config.test_exec_root = os.path.join(os.path.dirname(__file__), 'build')\n"
+    assert verdicts(folder, {"lit.cfg": config, "a.test": "RUN: echo > made\n"}) == [("a.test", "pass")]
+    assert not (folder.root / "made").exists()
+
+
 def test_a_lit_suite_runs_with_its_settings(folder):
     config = """
 here = os.path.dirname(__file__)

@@ -118,6 +118,11 @@ def test_a_missing_filecheck_is_an_error_that_xfail_does_not_excuse(folder):
     assert result.marker == "ERROR" and "pip install filecheck" in result.help
 
 
+def test_a_failing_diff_shows_a_line_that_differs(folder):
+    tests = {name: f"RUN: echo y | diff {flag} %S/Inputs/x -\n" for name, flag in [("plain", ""), ("unified", "-u")]}
+    assert [it.reason.rpartition("): ")[2] for it in results(suite(folder, tests)).values()] == ["< x", "-x"]
+
+
 def test_a_missing_substitution_is_named_as_the_cause(folder):
     assert "`substitutions`" in results(suite(folder, {"a": "RUN: %opt %s\n"}))["a"].help
 

@@ -147,7 +147,7 @@ def test_a_missing_extra_says_what_to_install(folder, monkeypatch, method, packa
     for name in [name for name in sys.modules if name.startswith((package, "gantlet.notebook."))]:
         monkeypatch.delitem(sys.modules, name)
     monkeypatch.setitem(sys.modules, package, None)
-    with pytest.raises(ImportError, match=rf"(?s)needs {package}.*pip install 'gantlet\[notebook\]'") as caught:
+    with pytest.raises(ImportError, match=rf"(?s)needs {package}.*pip install .*{package}") as caught:
         getattr(folder.suite(MIXED).run(), method)()
     assert str(pickle.loads(pickle.dumps(caught.value))) == str(caught.value)
 

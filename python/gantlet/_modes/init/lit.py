@@ -50,7 +50,7 @@ def convert(draft: Draft, files: list[str]) -> None:
 
 def divide(draft: Draft, top: str, config: Record, passed_over: list[str]) -> list[Part]:
     """`passed_over` gains the folders in which lit does not look."""
-    parts = [Part(top, settings(draft, config))]
+    parts = [Part(top, settings(draft, top, config))]
     known = {os.path.dirname(top): (config, parts[0])}
 
     def prunes(folder: str) -> bool:
@@ -67,7 +67,7 @@ def divide(draft: Draft, top: str, config: Record, passed_over: list[str]) -> li
         config, part = known[os.path.dirname(folder)]
         if local := next((name for name in LOCAL_CONFIGS if name in names), None):
             config = local_config(draft, os.path.join(folder, local), config)
-            if (own := settings(draft, config)) != part.settings:
+            if (own := settings(draft, top, config)) != part.settings:
                 part.without.append(folder)
                 parts.append(part := Part(folder, own))
         known[folder] = config, part
@@ -77,7 +77,7 @@ def divide(draft: Draft, top: str, config: Record, passed_over: list[str]) -> li
     return [part for part in parts if part.has_tests]
 
 
-def settings(draft: Draft, config: Record) -> Table:
+def settings(draft: Draft, top: str, config: Record) -> Table:
     fields = config.fields
     if fields["unsupported"]:
         return {}
@@ -85,11 +85,15 @@ def settings(draft: Draft, config: Record) -> Table:
     for key, value in fields["substitutions"]:
         substitutions.setdefault(str(literal_key(str(key))), portable(draft, str(value).replace("\\\\", "\\")))
     env = {str(name): portable(draft, str(value)) for name, value in fields["environment"].items()}
+    # Such tests expect to run away from their sources, and may write files where they run.
+    runs_apart = (
+        isinstance(place := fields["test_exec_root"], str) and os.path.normpath(os.path.join(top, place)) != top
+    )
     return {
         "include": [f"*{literal_glob(str(suffix))}" for suffix in dict.fromkeys(fields["suffixes"])],
         "exclude": [literal_glob(str(name)) for name in dict.fromkeys(fields["excludes"]) if "/" not in str(name)],
         "features": list(dict.fromkeys(map(str, fields["available_features"]))),
-        "cwd": fields["test_format"].cwd and draft.relative(fields["test_format"].cwd),
+        "cwd": draft.relative(cwd) if (cwd := fields["test_format"].cwd) else runs_apart and "$TMPDIR",
         "shell": fields["test_format"].is_external and "bash",
         "timeout": fields.get("maxIndividualTestTime"),
         "retries": fields.get("test_retry_attempts"),

@@ -71,6 +71,7 @@ def main(arguments: Namespace) -> int:
     if not bug.has_solution:
         told.append(
             "There is no solution to compare with, so the small test has no expected output, and may be invalid."
+            " When the program is fixed, check the test and save its output with `gantlet bless`."
         )
     if arguments.write:
         write(files)
@@ -109,5 +110,6 @@ def show(files: list[tuple[Path, bytes]]) -> None:
         sys.stdout.buffer.write(test)
     sys.stdout.flush()
     for path, content in beside:
-        lines = stream(safe(path.name), content, len(content), False, most=20) or [f"{safe(path.name)} is empty."]
+        name = f"With --write, {safe(path.name)}"
+        lines = stream(name, content, len(content), False, most=20) or [f"{name} would be empty."]
         print(*lines, sep="\n", file=sys.stderr)
