@@ -1,6 +1,7 @@
 //! An expected output with patterns in it, lined up with the actual one.
 //!
-//! No line is taken back once it is matched, so the time grows in step with the output.
+//! No line is taken back once it is matched, so the time grows in step with the output. Only a long run of identical
+//! expected lines between two gaps multiplies it, by the length of that run.
 
 use std::collections::HashMap;
 use std::fmt::Write;

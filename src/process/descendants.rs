@@ -32,9 +32,13 @@ impl Usage {
             let (mut status, mut usage) = (0, std::mem::zeroed());
             (checked(libc::wait4(which, &mut status, flags, &mut usage))?, status, usage)
         };
+        // With no child, the usage means nothing, and qemu fills it with garbage.
+        if child == 0 {
+            return Ok(None);
+        }
         self.cpu += clock::cpu_of(&usage);
         self.peak_memory = self.peak_memory.max(usage.ru_maxrss as u64 * 1024);
-        Ok((child > 0).then_some((child, status)))
+        Ok(Some((child, status)))
     }
 }
 

@@ -112,7 +112,8 @@ pub fn spawn(request: &Request, streams: &[OwnedFd], guards: &Guards) -> io::Res
             is_ready: false,
             errno: 0,
         });
-        let withheld = if request.measures_memory { withhold_memory(block as usize) } else { Vec::new() };
+        // musl's `clone` reads the caller's stack in the child, so only glibc's can do without it.
+        let withheld = if request.measures_memory && cfg!(target_env = "gnu") { withhold_memory(block as usize) } else { Vec::new() };
         let started = Instant::now();
         let child = match &listener {
             Some(listener) => listener.run(fork, args.cast()),

@@ -96,7 +96,8 @@ impl Worker {
 
     /// Waits until the worker has made its folder.
     pub fn await_ready(&mut self) -> io::Result<()> {
-        self.socket.0.set_read_timeout(Some(PATIENCE))?;
+        // macOS refuses this once the worker has ended, and its last words are still worth reading.
+        let _ = self.socket.0.set_read_timeout(Some(PATIENCE));
         let mut line = String::new();
         self.replies.read_line(&mut line)?;
         match serde_json::from_str(&line) {
@@ -191,7 +192,8 @@ impl Worker {
 
     /// Whether an idle worker is still there.
     pub fn is_alive(&self) -> bool {
-        let mut socket = [PollFd::new(&self.socket.0, PollFlags::empty())];
+        // Linux reports a hang-up unasked, but macOS does not.
+        let mut socket = [PollFd::new(&self.socket.0, PollFlags::HUP)];
         self.owner == std::process::id() && poll(&mut socket, Some(&Timespec::default())) == Ok(0)
     }
 }

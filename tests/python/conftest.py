@@ -90,6 +90,8 @@ def scratch(tmp_path, monkeypatch):
     monkeypatch.setenv("TMPDIR", str(place))
     monkeypatch.setenv("PATH", f"{BIN}{os.pathsep}{os.environ['PATH']}")
     monkeypatch.setenv("TERM", "xterm")
+    # The autograders run on this machine, whose glibc may be newer than Gradescope's.
+    monkeypatch.setenv("GANTLET_AUTOGRADER_GLIBC", "2.999")
     for name in "NO_COLOR", "GITHUB_STEP_SUMMARY", "GITHUB_WORKSPACE", "CI", "GANTLET_BLESS":
         monkeypatch.delenv(name, raising=False)
     return place
