@@ -9,7 +9,9 @@ from argparse import Namespace
 from collections.abc import Iterable, Iterator
 
 from .._grading.folder import Saved
+from .._grading.moves import heading
 from .._grading.overview import hardest_table, section_table
+from .._grading.people import listed_names, names_of
 from .._grading.rows import filled_table
 from .._grading.scoring import Scoring
 from .._grading.terms import GradeOptions
@@ -18,7 +20,7 @@ from .._util.text import count, first_few, from_here, safe
 from ..course.submissions import Class
 from .arguments import Parser
 
-MOST_EXCLUDED, MOST_UNMARKED = 10, 30
+MOST_EXCLUDED, MOST_UNMARKED, NAMES_WIDTH = 10, 30, 40
 
 
 def add_grading(parser: Parser, title: str = "Grading", *, with_feedback: bool = True) -> None:
@@ -57,11 +59,22 @@ def print_notices(scoring: Scoring) -> None:
     sys.stderr.writelines(escaped_for_ci(f"{notice}\n" for notice in [*scoring.warnings, *forced, *scoring.obstacles]))
 
 
+def marks_lines(scoring: Scoring) -> list[str]:
+    """The table of marks, with the students' names if the roster has any."""
+    table = filled_table(scoring)
+    right = [at for at, name in enumerate(table[0]) if name not in ("team", "notes")]
+    names = [listed_names(row[0], names_of(row[0], scoring.submissions)) for row in table[1:]]
+    if any(names):
+        names = [name if len(name) <= NAMES_WIDTH else f"{name[: NAMES_WIDTH - 3]}..." for name in names]
+        table = [[row[0], name, *row[1:]] for row, name in zip(table, ["name", *names], strict=True)]
+        right = [at + 1 for at in right]
+    return columns(([*map(safe, row)] for row in table), right)
+
+
 def summary(scoring: Scoring, saved: Saved) -> Iterator[str]:
     if not scoring.obstacles:
-        table = [list(map(safe, row)) for row in filled_table(scoring)]
         yield f"Grades, under the policy {safe(scoring.policy.name)}"
-        yield from columns(table, right=[at for at, name in enumerate(table[0]) if name not in ("team", "notes")])
+        yield from marks_lines(scoring)
         yield ""
         for rows, right in (section_table(scoring), range(1, 5)), (hardest_table(scoring), [2]):
             yield from [*columns(rows, right), ""] if rows else ()
@@ -74,7 +87,7 @@ def summary(scoring: Scoring, saved: Saved) -> Iterator[str]:
             yield f"  and {len(excluded) - MOST_EXCLUDED} more, in excluded.csv"
         yield ""
     if saved.moves:
-        yield from (f"{count(len(saved.moves), 'mark')} changed", *(safe(f"  {move}") for move in saved.moves), "")
+        yield from (heading(saved.moves), *(safe(f"  {move}") for move in saved.moves), "")
     if scoring.waiting and not scoring.obstacles:
         yield safe(f"No mark until you resolve the problems with their submissions: {', '.join(scoring.waiting)}")
     for name, sheet in scoring.terms.sheets.items():

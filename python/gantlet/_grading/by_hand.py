@@ -18,7 +18,7 @@ from .._util.tables import Dialect, Row, Table, folded, read_table, table_bytes
 from .._util.text import from_here
 from ..course.columns import IDS, STUDENT, TEAM
 from ..course.submissions import Submission
-from .people import People, ids_of
+from .people import People, ids_of, names_of
 from .record import found_from, seen_from
 
 POINTS, COMMENT = ("points", "mark", "marks", "score", "grade"), ("comment", "comments", "feedback")
@@ -141,11 +141,9 @@ def write_sheet(sheet: MarkSheet, teams: Collection[str], submissions: Mapping[s
     people = People({team: [team, *ids_of(team, submissions)] for team in teams})
     rows = [["id" if all(people.teams_of(team) == [team] for team in teams) else "team", "name", "points", "comment"]]
     for team in teams:
-        names, mark = submissions[team].names if team in submissions else (), known.get(team)
-        # The roster's `Last, First` is also kept the other way round.
-        turned = {" ".join(reversed(name.split(", "))) for name in names if ", " in name}
+        mark = known.get(team)
         cells = [plain(mark.points, 20), mark.comment] if mark else ["", ""]
-        rows.append([team, "; ".join(name for name in names if name not in turned), *cells])
+        rows.append([team, "; ".join(names_of(team, submissions)), *cells])
     # Without the mark, Excel reads UTF-8 as another encoding.
     content = table_bytes(rows, Dialect(has_bom=not all(cell.isascii() for row in rows for cell in row)))
     try:

@@ -6,10 +6,11 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from typing import Literal
 
-from .._core import DiffRow, Result, Step
+from .._core import Result, Step
 from .._util.text import LINE_WIDTH, command_line, shown_line, shown_lines
 from .._views.document import Block, Line, Quote, Words
 from .._views.failure import finding_lines
+from .line_by_line import Row, plainest_diff
 from .redaction import on_bytes
 
 INPUT_LINES, OUTPUT_LINES, MESSAGE_LINES = 60, 30, 200
@@ -34,6 +35,7 @@ ADVICE = {
     "output-limit": "Look for a loop that never ends.",
 }
 LABELS: dict[Literal["expected", "actual"], str] = {"expected": "Expected output", "actual": "Your output"}
+LEGEND = Words("A > marks each line that differs.")
 NOTHING, GAP = [Line([("note", "(nothing)")])], Line([("note", "[…]")])
 
 
@@ -104,12 +106,12 @@ def given(result: Result, source: tuple[bytes, int], shown: Callable[[str], str]
         yield from quote("Input", data, size, INPUT_LINES)
 
 
-def outputs(result: Result) -> list[Quote]:
+def outputs(result: Result) -> list[Block]:
     """What was expected and what came out: around their first difference, if they were compared."""
-    step, rows = programs_step(result), result._diff_rows()
+    step, rows = programs_step(result), plainest_diff(result)
     if rows and result.cause not in ("exit-status", "signal"):
         is_numbered = any((row.expected_line or row.actual_line or 0) > 1 for row in rows)
-        return [side(result, rows, "expected", is_numbered), side(result, rows, "actual", is_numbered)]
+        return [*(side(result, rows, kind, is_numbered) for kind in LABELS), *[LEGEND] * is_numbered]
     # After a crash, `actual` may be the error, which is shown by itself.
     is_errors = step and step.stderr and result.actual.startswith(step.stderr)
     actual = (step.stdout, step.stdout_size) if step and is_errors else (result.actual, result.actual_size)
@@ -119,7 +121,7 @@ def outputs(result: Result) -> list[Quote]:
     ]
 
 
-def side(result: Result, rows: list[DiffRow], kind: Literal["expected", "actual"], is_numbered: bool) -> Quote:
+def side(result: Result, rows: list[Row], kind: Literal["expected", "actual"], is_numbered: bool) -> Quote:
     data, size = (result.expected, result.expected_size) if kind == "expected" else (result.actual, result.actual_size)
     lines, last = [], 0
     for row in rows:

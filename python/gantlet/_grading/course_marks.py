@@ -9,7 +9,9 @@ from .._core import Marks
 from .._util.figures import FULL_MARK, mark, plain
 from .._util.text import count
 from .._views.document import Block, Part, Table, Words
+from ..course.submissions import Submission
 from .scoring import Scoring
+from .times import due, shown_time
 
 # What students are told in place of the policy's own names.
 PARTS = {
@@ -32,7 +34,8 @@ class MarkTable:
         """`failed` are the tests that the student fails under any toolchain."""
         comments = [Words(text, f"Comment on {name}") for name, text in marks.comments.items()]
         table = Table(["Section", "Tests passed", "Points"], [*self._rows(marks, failed)], [*self._totals(marks)])
-        return Part("Your mark", [table, *comments, *lateness(marks), *self._changes(marks)])
+        late = lateness(marks, self._scoring.submissions.get(marks.team))
+        return Part("Your mark", [table, *comments, *late, *self._changes(marks)])
 
     def _rows(self, marks: Marks, failed: Collection[int]) -> Iterator[list[str]]:
         def passed(tests: list[int]) -> str:
@@ -70,8 +73,11 @@ def out_of(earned: Fraction, points: Fraction) -> str:
     return f"{plain(earned, 2, points)} of {plain(points, 2)}"
 
 
-def lateness(marks: Marks) -> Iterator[Block]:
+def lateness(marks: Marks, submission: Submission | None) -> Iterator[Block]:
     if hours := marks.late_hours:
+        if submission and submission.deadline:
+            yield Words(due(submission), "Due")
+            yield from [Words(shown_time(submission.submitted), "Handed in")] * bool(submission.submitted)
         minutes = max(round(hours * 60), 1)
         spans = (minutes // 1440, "day"), (minutes // 60 % 24, "hour"), (minutes % 60, "minute")
         yield Words(f"Your work was {' '.join(count(*span) for span in spans if span[0])} late.")

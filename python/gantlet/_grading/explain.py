@@ -14,6 +14,7 @@ from .._views.document import Block, Document, Part, Table, laid
 from .._views.order import naturally
 from .overview import kind_of
 from .scoring import Scoring
+from .times import deadline_part
 
 MOST_LISTED = 100
 FAULTS = "The faulty builds, as this team's tests do on them"
@@ -45,6 +46,7 @@ def working(scoring: Scoring, marks: Marks, most: int = MOST_LISTED) -> list[Par
     return [
         Part("Forced, though", laid((f"  {one.message}" for one in scoring.run_problems), is_message=True)),
         *arithmetic(scoring, marks, best=scoring.best.team),
+        deadline_part(scoring.submissions.get(marks.team)),
         Part("Comments", laid(comments)),
         Part(PACKAGES, [] if is_plain else packages(scoring, marks, lambda one: one.name)),
         Part("This team's package, as each rival does on it", rivals(scoring, marks)),

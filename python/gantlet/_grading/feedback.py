@@ -20,6 +20,7 @@ from .bugs import bugs_of
 from .course_feedback import MOST_CHARACTERS, MOST_EXPLAINED, MOST_NAMED, CourseFeedback
 from .explain import FAULTS, PACKAGES, UNSTEADY, arithmetic, capped, faults, packages
 from .redaction import Redactor, on_bytes
+from .times import deadline_part
 
 TITLE, WITHHELD = "Feedback for ", "Withheld"
 SOURCE_LINES = 60
@@ -78,6 +79,7 @@ class Feedback(Redactor):
             Part("No test could be run", with_messages(no_program, lambda line: not line.startswith("  | "))),
             *(Part(title, laid(lines)) for title, _, lines in bugs),
             *arithmetic(scoring, marks),
+            deadline_part(scoring.submissions.get(team) if marks.late_hours else None),
             Part(UNSTEADY, laid(self._unsteady(marks))),
             Part(PACKAGES, packages(scoring, marks, name_of)),
             Part(FAULTS, faults(scoring, marks)),

@@ -84,7 +84,7 @@ class Grades:
 
     @property
     def moves(self) -> tuple[Move, ...]:
-        """The marks that differ from the grading that this one replaced, each with its cause."""
+        """The marks and deadlines that differ from the grading that this one replaced, each with its cause."""
         return self._saved.moves if self._saved else ()
 
     @property
@@ -104,7 +104,7 @@ class Grades:
 
     def explain(self, team: str) -> str:
         """The team's mark, traced to its tests and its arithmetic. It is for markers, and hides nothing."""
-        return explanation(self._scoring, team)
+        return explanation(self._scoring, self._scoring.team_called(team))
 
     def feedback(self, team: str) -> str:
         """The text to send to the team, anonymised and with tests withheld as the policy says."""

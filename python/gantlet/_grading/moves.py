@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from hashlib import sha256
@@ -16,6 +16,7 @@ from .people import ids_of
 from .record import Assignment, Record, TeamRecord
 from .scoring import Scoring
 from .terms import kept_inputs, restored
+from .times import shown_time
 
 BASIS = {
     "tests": "the solution's tests changed",
@@ -28,7 +29,7 @@ MOST_RIVALS = 5
 
 @dataclass(frozen=True)
 class Move:
-    """A mark that is not what the last grading gave."""
+    """A mark or a deadline that is not what the last grading gave."""
 
     team: str
     before: float | None
@@ -38,7 +39,14 @@ class Move:
 
     def __str__(self) -> str:
         before, after = ("no mark" if mark is None else f"{mark:g}" for mark in (self.before, self.after))
-        return f"{self.team} from {before} to {after}: {self.cause}"
+        change = f"still has {after}" if self.before == self.after else f"from {before} to {after}"
+        return f"{self.team} {change}: {self.cause}"
+
+
+def heading(moved: Sequence[Move]) -> str:
+    marks = sum(move.before != move.after for move in moved)
+    others = count(len(moved) - marks, "other deadline" if marks else "deadline")
+    return " and ".join([count(marks, "mark")] * bool(marks) + [others] * (len(moved) > marks)) + " changed"
 
 
 def digest(value: object) -> str:
@@ -81,11 +89,12 @@ def team_records(scoring: Scoring) -> dict[str, TeamRecord]:
         status, work = submission.status if submission else None, digest(hashes(scoring, team))
         files = submission.files or None if submission else None
         ids = [] if scoring.policy.slip_days is None else ids_of(team, scoring.submissions)
+        due = submission.deadline if submission else None
         if marks is None:
-            return TeamRecord("", status=status, work=work, files=files, ids=ids)
+            return TeamRecord("", status=status, work=work, files=files, ids=ids, due=due)
         shares, late = {part: str(share) for part, share in marks.shares.items()}, figures.plain(marks.late_hours)
         mark, days = "" if marks.lacks else figures.mark(marks.mark), marks.slip_days.used if marks.slip_days else None
-        return TeamRecord(mark, late, status, work, shares, scoring.competes[marks.place], files, ids, days)
+        return TeamRecord(mark, late, status, work, shares, scoring.competes[marks.place], files, ids, days, due)
 
     return {} if scoring.obstacles else {team: record(team) for team in scoring.listed}
 
@@ -131,7 +140,20 @@ def moves(before: Record, after: Record, scoring: Scoring, folder: Path) -> list
     usual = (
         "its verdicts changed, with the toolchains, the machine or chance" if before.basis else "its verdicts changed"
     )
-    return [Move(team, mark(before, team), mark(after, team), "; ".join(causes(team)) or usual) for team in moved]
+    found = []
+    for team in after.teams | before.teams:
+        said = [*deadline_change(before.teams.get(team), after.teams.get(team))]
+        if team in moved:
+            said += [*causes(team)] or [usual]
+        if said:
+            found.append(Move(team, mark(before, team), mark(after, team), "; ".join(said)))
+    return found
+
+
+def deadline_change(old: TeamRecord | None, new: TeamRecord | None) -> Iterator[str]:
+    """It is told even if the mark stays, since an extension is easily lost with a new export of the roster."""
+    if old and new and old.due is not None and new.due is not None and old.due != new.due:
+        yield f"its deadline went from {shown_time(old.due) or 'none'} to {shown_time(new.due) or 'none'}"
 
 
 def own_causes(old: TeamRecord, new: TeamRecord) -> Iterator[str]:

@@ -8,7 +8,7 @@ from statistics import median
 
 from .._core import GradedTest, Section
 from .._util.figures import plain
-from .._util.text import safe
+from .._util.text import count, safe
 from .scoring import PASSING, Scoring
 
 MOST_HARDEST = 5
@@ -60,5 +60,7 @@ def section_table(scoring: Scoring) -> list[list[str]]:
 def hardest_table(scoring: Scoring, most: int = MOST_HARDEST) -> list[list[str]]:
     """A header and a row for each of a course's hardest tests. Empty if there are none."""
     found = hardest(scoring)[:most] if scoring.is_course else []
-    rows = [[safe(one.name), safe(one.test.section or ""), f"{one.failed} of {one.tried}"] for one in found]
+    tried = found[0].tried if found else 0
+    among = count(tried, "team") + " with any pass" * (tried < len(scoring.students))
+    rows = [[safe(one.name), safe(one.test.section or ""), f"{one.failed} of {among}"] for one in found]
     return [["hardest tests", "section" * bool(scoring.sections), "failed by"], *rows] if rows else []

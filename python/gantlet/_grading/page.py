@@ -19,6 +19,7 @@ from .._views.pages.listing import Listing, cell
 from .._views.pages.templates import as_json, call_macro
 from ..reporters.page import Html
 from .bugs import bugs_of
+from .moves import heading
 from .overview import MOST_HARDEST, hardest, hardest_table, section_table
 from .page_data import class_data, people
 from .rows import filled_table
@@ -71,7 +72,7 @@ def write_page(scoring: Scoring, file: TextIO) -> None:
 
 
 def notebook_html(scoring: Scoring, *, with_heat_map: bool, grades: object = None) -> str:
-    context = shared(scoring, links=False) | {"saved": grades}
+    context = shared(scoring, links=False) | {"saved": grades, "heading": heading}
     return str(call_macro("class.html", "notebook", context, with_heat_map, MOST_IN_A_NOTEBOOK))
 
 

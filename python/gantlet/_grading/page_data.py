@@ -16,6 +16,7 @@ from .._views.pages.listing import cell
 from .._views.pages.shapes import counted, excerpt, pieces
 from .._views.pages.templates import with_controls_named
 from .explain import MOST_LISTED, UNSTEADY, provenance, unsteady, working
+from .people import listed_names, names_of
 from .rows import cells
 from .scoring import Scoring
 from .sources import Source
@@ -59,7 +60,7 @@ def class_data(scoring: Scoring) -> dict[str, object]:
 def people(scoring: Scoring, team: str) -> str:
     """Who is in the team, unless its name says that already."""
     one = scoring.submissions.get(team)
-    return ", ".join(name for name in (one.names or one.members) if name != team) if one else ""
+    return listed_names(team, names_of(team, scoring.submissions) or one.members) if one else ""
 
 
 def of_team(scoring: Scoring, team: str) -> dict[str, object]:

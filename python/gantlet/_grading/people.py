@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
 from ..course.sheet import unpadded
+from ..course.spellings import as_seen, unaccented
 from ..course.submissions import Submission
 
 
@@ -27,6 +28,29 @@ class People:
 def members_of(team: str, submissions: Mapping[str, Submission]) -> list[str]:
     """A team whose members are not known stands for one student."""
     return [*(submissions[team].members if team in submissions else ())] or [team]
+
+
+def names_of(team: str, submissions: Mapping[str, Submission]) -> list[str]:
+    """Each member's name once, though the roster's `Last, First` is also kept the other way round."""
+    names = submissions[team].names if team in submissions else ()
+    turned = {" ".join(reversed(name.split(", "))) for name in names if ", " in name}
+    return [name for name in names if name not in turned]
+
+
+def listed_names(team: str, names: Iterable[str]) -> str:
+    """Those that the team's own name does not say already."""
+    others = [name for name in names if name != team]
+    return ("; " if any("," in name for name in others) else ", ").join(others)
+
+
+def teams_called(typed: str, teams: Iterable[str], submissions: Mapping[str, Submission]) -> list[str]:
+    """The teams that have this id, login or name. A name may be typed without its accents."""
+
+    def aliases(team: str) -> list[str]:
+        names = submissions[team].names if team in submissions else ()
+        return [team, *ids_of(team, submissions), *names, *map(unaccented, names)]
+
+    return People({team: aliases(team) for team in teams}).teams_of(as_seen(typed))
 
 
 def ids_of(team: str, submissions: Mapping[str, Submission]) -> list[str]:

@@ -15,7 +15,7 @@ from .._util.files import StrPath
 from ..course.gradebook import Export
 
 RECORD, FORMAT = "grading.json", 1
-ONLY_IF_USED = ("sheets", "earlier", "ids", "slip_days")
+ONLY_IF_USED = ("sheets", "earlier", "ids", "slip_days", "due")
 
 
 @dataclass(frozen=True)
@@ -101,6 +101,8 @@ class TeamRecord:
     """Every id of its members, if the policy gives slip days."""
     slip_days: int | None = None
     """How many each member spent here. None if the policy gives none, or the submission is not settled."""
+    due: str | None = None
+    """Its deadline, which is empty if it has none. None if that is not known."""
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,9 @@ from .._api.run import Run
 from .._core import GradedTest, HandMark, JobIndex, Marks, Package, Problem, Tally
 from .._util.errors import ConfigError, printable, problem
 from .._util.files import StrPath
+from .._util.text import first_few
 from .by_hand import marks_by_team
+from .people import teams_called
 from .slip_days import spent_by_team
 from .sources import sources_of
 from .terms import Terms
@@ -142,6 +144,14 @@ class Scoring:
     def check(self) -> None:
         if self.obstacles:
             raise ConfigError(self.obstacles)
+
+    def team_called(self, typed: str) -> str:
+        """The team with this name, or else the one whose member has this id, login or name. Failing that, `typed`."""
+        found = [] if typed in self.places else teams_called(typed, self.listed, self.submissions)
+        if len(found) > 1:
+            message = f"`{printable(typed)}` could be any of {first_few(found, 5)}"
+            raise problem("no-match", message, "give the team as it is named in grades.csv")
+        return found[0] if found else typed
 
     def marks_of(self, team: str) -> Marks:
         if team in self.waiting:

@@ -27,7 +27,7 @@ def declare(parser: Parser) -> None:
         },
     )
     parser.add_argument("run", metavar="RUN", help="the folder that `grade` wrote, or the run file in it")
-    parser.add_argument("team", metavar="TEAM", help="the team or student, as named in grades.csv")
+    parser.add_argument("team", metavar="TEAM", help="the team, or the id, login or name of a student in it")
     about = f"list every test, and not only the first {MOST_LISTED} of each kind"
     parser.add_argument("-v", "--verbose", action="store_true", help=about)
     add_grading(parser, "Options", with_feedback=False)
@@ -44,10 +44,11 @@ def main(arguments: Namespace) -> int:
         run, home = open_saved(arguments.run, latest=False)
     scoring = Scoring(run, terms_of(run, grade_options(arguments), home))
     scoring.check()
+    team = scoring.team_called(arguments.team)
     most = run.stats.total if arguments.verbose else MOST_LISTED
-    sys.stdout.writelines(escaped_for_ci(explanation(scoring, arguments.team, most).splitlines()))
+    sys.stdout.writelines(escaped_for_ci(explanation(scoring, team, most).splitlines()))
     print_notices(scoring)
-    given, now = home.record and home.record.teams.get(arguments.team), mark(scoring.marks[arguments.team].mark)
+    given, now = home.record and home.record.teams.get(team), mark(scoring.marks[team].mark)
     if given and given.mark != now:
         print(safe(f"warning: {home.path / GRADES} gives this team {given.mark}, not {now}"), file=sys.stderr)
     return Exit.OK

@@ -16,12 +16,13 @@ from .._engine.marking import load_policy
 from .._grading.course_failure import decoded, errors_of, given, outputs, programs_step, quote_text, what_happened
 from .._grading.paths import Paths, without_libraries
 from .._util.config_search import CONFIG_NAME
-from .._util.errors import problem
+from .._util.errors import ConfigError, problem
 from .._util.text import count, safe
 from .._views.document import Block, Document, Part, Words
 from ..course.folders import CHUNK, Unusable
 from ..exports._bundle import unpacked, work_in
 from ..exports._submission import NAME, Tester, recipe_of, why_untested
+from .missing_tools import check_after, check_before, for_student
 
 
 def declare(parser: Parser) -> None:
@@ -46,6 +47,8 @@ def main(arguments: Namespace) -> int:
     except Unusable as error:
         print(f"Your work cannot be tested: {why_untested(error)}")
         return Exit.NOT_PASSED
+    except ConfigError as error:
+        raise for_student(error) from None
     finally:
         remove(folder)
 
@@ -59,6 +62,7 @@ def try_work(paths: list[Path], folder: Path) -> int:
     course = load(home)
     (folder / "work").mkdir()
     tester = Tester(course, *recipe_of(course), load_policy(None), folder / "work")
+    check_before(tester.assignment)
     own = [path for path in paths if path != bundle] or [Path()]
     if not paths or own == [Path()]:
         # Work that is in the bundle's folder comes first, wherever that is.
@@ -71,6 +75,7 @@ def try_work(paths: list[Path], folder: Path) -> int:
     with on_stop(execution.cancel):
         run = execution.wait()
     results = [result for result in run.results if tester.packing.counts(result)]
+    check_after(results, tester.packing.wanted, tester.packing.files)
     paths_of = Paths([str(course.file), str(folder / "work" / NAME / CONFIG_NAME)], None)
     print(report(results, lambda text: without_libraries(paths_of.removed(text, NAME))).text(), end="")
     has_passed = all(result.status == "pass" for result in results)

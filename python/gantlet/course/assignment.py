@@ -67,7 +67,17 @@ class Assignment:
         build = [*self._build, *self.recipe.products]
         both = self._files.keys() & self.starter.keys()
         given = [place for place in both if filecmp.cmp(self._files[place], self.starter[place], shallow=False)]
-        return withheld_of(self._files, hidden, visible, build, programs, given, are_given_out=are_given_out)
+        unprovided = [*filter(self._is_unprovided, pieces_of(word for target in hidden for word in target.words))]
+        return withheld_of(
+            self._files, hidden, visible, build, programs, given, are_given_out=are_given_out, unprovided=unprovided
+        )
+
+    def _is_unprovided(self, piece: str) -> bool:
+        """Whether a piece of a command names something beside the config that only `provide` lacks."""
+        if piece.startswith(("/", ".")) or piece in self._sources or piece == self.recipe.executable:
+            return False
+        is_provided = any(Path(place).is_relative_to(piece) for place in self._files)
+        return not is_provided and os.path.exists(os.path.join(self._course.root, piece))
 
     def _wanted(self) -> list[str]:
         """The source files that the instructor's commands and files name."""

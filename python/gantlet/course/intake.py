@@ -13,6 +13,7 @@ from pathlib import Path
 
 from .._core import remove
 from . import git
+from .arrivals import Arrivals
 from .assignment import Assignment
 from .contents import CommitFiles
 from .deadlines import later
@@ -57,10 +58,13 @@ def rules_for(assignment: Assignment, late: str | None, branch: str | None, test
 
 
 class Intake:
-    def __init__(self, team: Team, rules: Rules, places: ClassPaths) -> None:
+    def __init__(self, team: Team, rules: Rules, places: ClassPaths, arrivals: Arrivals | None = None) -> None:
+        self._arrivals = arrivals
         self.team, self._team, self._rules, self._places = team.name, team, rules, places
         self._cutoff = later(team.deadline, rules.late) if team.deadline and rules.late else team.deadline
         self._row = Submission(team.name, "ready", tuple(team.members), deadline=self._shown(team.deadline))
+        if team.deadline and team.class_deadline and team.deadline.timestamp() > team.class_deadline.timestamp():
+            self._row = replace(self._row, extended_from=self._shown(team.class_deadline))
         others = (one for one in team.other_ids if one not in team.members)
         self._row = replace(self._row, names=for_table(team.full_names), other_ids=for_table(others))
         self._choice_notes: list[str] = []
@@ -181,6 +185,8 @@ class Intake:
     def _copy(self, upload: Upload) -> None:
         submitted, fix = self._team.submitted, "its time in the roster's `submitted` column"
         if submitted and self._cutoff:
+            if self._arrivals:
+                self._arrivals.check(self._team, submitted, upload)
             self._date(submitted.timestamp())
             if submitted.timestamp() > self._cutoff.timestamp():
                 raise Unusable(f"it came after {self._shown(self._cutoff)}", "too-late")

@@ -23,6 +23,8 @@ FORMAT = 2
 STATE, DRAFT = ".gantlet-state", ".gantlet-draft"
 # BUILDS and TRIALS are folders, with a record for each team.
 OPTIONS, BUILDS, TRIALS = f"{STATE}/options.json", f"{STATE}/builds", f"{STATE}/trials"
+# A record in STATE.
+ARRIVALS = "arrivals"
 OWN = ("teams", "tests", "logs", "download", SOLUTION, CONFIG, TABLE, STATE, DRAFT)
 
 # What a team is told. Some reasons are for the instructor alone, and name other teams.

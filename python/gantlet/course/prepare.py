@@ -17,6 +17,7 @@ from .._engine.options import listed
 from .._util.errors import printable, problem
 from .._util.files import StrPath
 from .._util.progress import Progress
+from .arrivals import Arrivals
 from .assignment import Assignment
 from .build_inputs import BuildInputs
 from .builds import Builder, BuildSettings, Commands, Recipe, within
@@ -24,7 +25,7 @@ from .copies import update_copies
 from .deadlines import SPAN, BadTime, moment
 from .intake import Intake, rules_for
 from .late_work import choose_late_commits
-from .layout import Layout, own_packages
+from .layout import ARRIVALS, STATE, Layout, own_packages
 from .matching import Matching
 from .options import ClassOptions, options_for, to_remember
 from .repeats import Repeat
@@ -112,7 +113,8 @@ def prepare(course: Project, options: ClassOptions, out: StrPath, how: Preparing
                 return replace(earlier, warnings=tuple(warnings))
             matching = matched(teams, Path(options.submissions), options.prefix, layout.download)
             layout.draft_packages(packages)
-            intakes = [Intake(team, rules, layout.draft) for team in teams]
+            arrivals = Arrivals(layout.recall(STATE, ARRIVALS), is_packed=os.path.isfile(options.submissions))
+            intakes = [Intake(team, rules, layout.draft, arrivals) for team in teams]
             with contextlib.closing(Progress(len(intakes), how.progress, "submissions")) as bar:
                 for number, intake in enumerate(intakes):
                     bar.show(number)
@@ -127,6 +129,8 @@ def prepare(course: Project, options: ClassOptions, out: StrPath, how: Preparing
 
             # Nothing above has changed the earlier class.
             layout.begin(to_remember(course, options, layout.root))
+            if arrivals.known:
+                layout.record(STATE, ARRIVALS, arrivals.known)
             layout.keep_only(copied=ready, built=ready if recipe.commands else (), tried=[one.team for one in late])
             layout.take_packages()
             verdicts, built = update_copies(ready, how.rebuild, builder, of_builds, layout)

@@ -11,7 +11,7 @@ from typing import Any
 from .._api.project import Project
 from .._core import VERSION
 from .digests import MOST_BYTES, digest, digest_of, walk
-from .layout import BUILDS, STATE, Layout
+from .layout import ARRIVALS, BUILDS, STATE, Layout
 from .options import ClassOptions
 from .submissions import CONFIG, MARKER, SOLUTION, TABLE, Class, Submission
 
@@ -53,7 +53,7 @@ class Repeat:
             self._layout.record(STATE, RECORD, {"from": self._key, "made": self._made(), **found})
 
     def _made(self) -> list[str]:
-        names = "teams", "tests", SOLUTION, CONFIG, TABLE, MARKER, BUILDS
+        names = "teams", "tests", SOLUTION, CONFIG, TABLE, MARKER, BUILDS, f"{STATE}/{ARRIVALS}.json"
         return [digest_of(self._layout.root / name) for name in names]
 
 

@@ -47,6 +47,7 @@ class Team:
     """Moodle's worksheet says so."""
     is_unlinked: bool = False
     """GitHub Classroom's roster does not tell what its repository is called, so it could be any."""
+    class_deadline: datetime | None = None
 
 
 def read_roster(path: StrPath, deadline: datetime | None = None, *, with_times: bool = True) -> list[Team]:
@@ -67,6 +68,7 @@ def read_roster(path: StrPath, deadline: datetime | None = None, *, with_times: 
         if not NAME.fullmatch(name):
             raise table.problem(row, f"`{title}` cannot name a team", NAME_RULE)
         team = teams.setdefault(as_seen(name).casefold(), Team(name, deadline=deadline, title=title))
+        team.class_deadline = deadline
         if as_seen(team.title) != as_seen(title):
             how = "in case" if team.title.casefold() == title.casefold() else "in what a team's name cannot hold"
             raise table.problem(row, f"`{title}` and `{team.title}` differ only {how}", "spell each team in one way")

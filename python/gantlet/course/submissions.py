@@ -49,11 +49,14 @@ class Submission:
     """A hash of what was handed in, before any build."""
     return_as: tuple[str, ...] = ()
     """The names under which Canvas or Moodle takes its feedback back."""
+    extended_from: str = ""
+    """The class's deadline, if the team's is later."""
 
 
 COLUMNS = [column.name for column in fields(Submission)]
 LISTS = ("names", "other_ids", "return_as")
-NOT_IN_FORMAT_1 = (*LISTS, "files")
+NOT_IN_FORMAT_1 = (*LISTS, "files", "extended_from")
+ONLY_IF_USED = ("return_as", "extended_from")
 
 
 @dataclass(frozen=True, repr=False)
@@ -102,7 +105,7 @@ def write_submissions(path: StrPath, submissions: Iterable[Submission]) -> None:
         return [spelt.get(name, getattr(one, name)) for name in names]
 
     rows = list(submissions)
-    names = [name for name in COLUMNS if name != "return_as" or any(one.return_as for one in rows)]
+    names = [name for name in COLUMNS if name not in ONLY_IF_USED or any(getattr(one, name) for one in rows)]
     write_table(path, [names, *map(cells, rows)])
 
 

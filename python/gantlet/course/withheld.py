@@ -34,6 +34,7 @@ def withheld_of(
     given: Collection[str] = (),
     *,
     are_given_out: bool = False,
+    unprovided: Collection[str] = (),
 ) -> set[str]:
     """The files that a hidden target uses more surely than anything else does.
 
@@ -41,6 +42,7 @@ def withheld_of(
     sources: the solution's. What their code uses, a student's program may use too.
     given: the files that the starter code holds too.
     are_given_out: students get the other files.
+    unprovided: what lies beside the config, is not the solution's and is not provided.
     """
     if not files or not hidden:
         return set()
@@ -66,7 +68,9 @@ def withheld_of(
             if not are_given_out and "results" not in target.table:
                 # Its cases are in files that are not provided, so it may share its driver.
                 shared = {place for place in shared if in_view[place] != SURELY}
-            refuse_shared(target, {place for place in shared if not is_settings(place)})
+            unlisted = pieces_of(target.words).intersection(unprovided)
+            unlisted -= pieces_of([*build, *(word for one in visible for word in one.words)])
+            refuse_shared(target, {place for place in shared if not is_settings(place)}, unlisted)
             # Its command finds its tests by itself.
             own |= unnamed
         if own and target.hides_only_some_cases:
@@ -83,7 +87,13 @@ def withheld_of(
     return withheld
 
 
-def refuse_shared(target: Target, places: set[str]) -> None:
+def refuse_shared(target: Target, places: set[str], unlisted: set[str]) -> None:
+    if places and unlisted:
+        names = first_few(sorted(unlisted), 3)
+        message = f"the hidden target `{target.name}` names {names}, which `provide` does not list"
+        raise problem(
+            "hidden-file", message, f"add {names} to `provide` under [class]; only hidden targets will get it"
+        )
     if places:
         message = (
             f"the hidden target `{target.name}` has no provided file to itself, so students could see its tests"

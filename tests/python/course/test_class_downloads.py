@@ -29,6 +29,34 @@ def test_a_canvas_download_is_matched_by_id(classroom):
     assert classroom.prepare(roster.format("2025-10-09 12:00"), **options)["s2"].status == "too-late"
 
 
+def test_a_new_canvas_upload_is_not_dated_by_the_time_of_the_old_one(classroom):
+    def status(name, time, says="x"):
+        classroom.write({"all.zip": zipped({name: program(says)})})
+        options = {"submissions": classroom.root / "all.zip", "deadline": DEADLINE, "late": "2d"}
+        return classroom.prepare(f"id,submitted\n71,{time}\n", **options)["71"].status
+
+    assert status("a_71_900_prog", "2025-10-03 01:00") == status("a_71_901_prog", "2025-10-03 01:00") == "ready"
+    assert status("a_LATE_71_902_prog", "2025-10-03 01:00") == "undated"
+    assert status("a_LATE_71_902_prog", "2025-10-04 01:00") == "ready"
+    assert status("a_LATE_71_902_prog", "2025-10-04 01:00", "edited") == "ready"
+    for name in "a_LATE_71_903_prog", "a_LATE_71_903_prog", "a_LATE_71_903_prog-1", "a_71_903_prog":
+        assert status(name, "2025-10-04 01:00") == "undated"
+    assert "enter the new upload's time" in classroom.prepared.submissions[0].reason
+    assert status("a_LATE_71_903_prog", "2025-10-04 01:00:01") == "ready"
+
+
+def test_a_new_moodle_zip_is_not_dated_by_the_old_worksheet(classroom):
+    def status(says, day, submissions="all.zip"):
+        files = {"A_11_assignsubmission_file/prog": program(says)}
+        classroom.write({"all.zip": zipped(files)}).hand_in(files)
+        roster = f"Identifier,Full name,Last modified (submission)\nParticipant 11,A,{day} October 2025 10:00\n"
+        options = {"submissions": classroom.root / submissions, "deadline": DEADLINE, "late": "2d"}
+        return classroom.prepare(roster, **options)["11"].status
+
+    assert [status(says, 3) for says in ("old", "new", "new", "old")] == ["ready", "undated", "undated", "ready"]
+    assert status("new", 4) == status("edited", 4, "repos") == "ready"
+
+
 def test_a_moodle_download_is_matched_by_whole_name_and_namesakes_are_not_guessed(classroom):
     classroom.hand_in(
         {

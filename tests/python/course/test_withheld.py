@@ -2,7 +2,7 @@
 
 import pytest
 
-from gantlet import ConfigError
+from gantlet import ConfigError, prepare_class
 from gantlet.course.targets import Target
 from gantlet.course.withheld import withheld_of
 
@@ -38,6 +38,18 @@ def test_a_file_that_nothing_names_is_refused(folder):
     with pytest.raises(ConfigError, match=r"cannot tell .*a\.txt"):
         withheld(folder, {"a.txt": ""})
     assert withheld(folder, {"a.txt": ""}, solution="open('a.txt')") == {"h.py"}
+
+
+def test_a_hidden_file_that_is_not_provided_is_named(folder):
+    config = """class = { roster = "roster.csv", submissions = "work", executable = "calc.py", provide = ["test_v.py"] }
+solution = "ref"
+executables.ref = "solution/calc.py"
+test.open = { command = ["python3", "-m", "pytest", "test_v.py"], results = "junit" }
+test.secret = { command = ["python3", "-m", "pytest", "test_h.py"], results = "junit", labels = ["hidden"] }
+"""
+    folder.write({"gantlet.toml": config, "test_v.py": "", "test_h.py": "", "solution/calc.py": ""})
+    with pytest.raises(ConfigError, match=r"add test_h\.py to `provide`"):
+        prepare_class(folder.root, out=folder.root / "out")
 
 
 def test_hidden_and_visible_cases_cannot_share_a_file(folder):

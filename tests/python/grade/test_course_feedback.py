@@ -108,6 +108,7 @@ def test_a_student_is_told_the_mark_by_section_and_why_each_test_fails(out):
         " sums 1 of 3 10 of 30\n open 0 of 1 0 of 20\n closed 0 of 1 0 of 30\n style marked by hand 20 of 20\n",
         f" Comment on style: Neat\n {MARKUP}\n",
         "Your mark went from 30 to 20: ",
+        " Due: 2025-10-03 23:59:59 UTC\n Handed in: 2025-10-05 12:00:00 UTC\n",
         "Your work was 1 day 12 hours 1 minute late.\n Slip days: This assignment used 1. You have 0 of your 1 left.\n",
         "Failed: A negative sum (sums)\n",
         " Input:\n | -71 2\n Expected output:\n | -69\n Your output:\n | 69\n Hint: Keep the sign.\n",

@@ -43,7 +43,7 @@ def test_an_explanation_traces_the_mark_to_its_tests_and_the_run(folder):
         assert line in squeezed(done.stdout)
     assert folder.cli("explain", "out/run.jsonl", "team2").stdout.startswith("team2: 68.38 out of")
     assert "gives this team 68.38, not 70.38" in folder.cli("explain", "out", "team2", "--policy=default").stderr
-    assert "did you mean `team2`?" in folder.refused("explain", "out", "Team2")
+    assert "did you mean `team2`?" in folder.refused("explain", "out", "teem2")
     assert "is the solution" in folder.refused("explain", "out", "solution")
 
 

@@ -1,5 +1,6 @@
 """`gantlet grade`: an assignment from one file, and what a repeat does."""
 
+import html
 import json
 import signal
 
@@ -28,6 +29,30 @@ def test_one_command_gives_marks_feedback_and_the_gradebook_and_a_repeat_runs_no
     assert assignment.files() == files and not (assignment.out / "earlier").exists()
 
 
+EXTENDED = "its deadline went from 2025-10-03 23:59:59 UTC to 2025-10-04 23:59:59 UTC"
+
+
+def test_a_new_deadline_is_told_even_if_the_mark_stays_and_is_explained(graded_assignment):
+    done = graded_assignment.edit("roster.csv", "student1,2025-10-03 12:00,", "student1,2025-10-03 12:00,1d").grade()
+    assert f"1 deadline changed\n  team1 still has 100: {EXTENDED}\n" in done.stdout
+    told = graded_assignment.cli("explain", "gantlet-out", "STUDENT1").stdout
+    assert "  due   2025-10-04 23:59:59 UTC (an extension from 2025-10-03 23:59:59 UTC)\n" in told
+    assert told.startswith("team1: 100") and "  came  2025-10-03 12:00:00 UTC\n" in told
+    assert "  came  2025-10-04 12:00:00 UTC\n" in (graded_assignment.out / "feedback/team2.txt").read_text()
+
+
+def test_students_are_shown_and_found_by_name(graded_assignment):
+    header, *rows = (graded_assignment.root / "roster.csv").read_text().splitlines()
+    names = ['"Uné, Student"', "Student Two", "Student Two"]
+    roster = "".join(f"{row},{name}\n" for row, name in zip([header, *rows], ["name", *names], strict=True))
+    assert "\n  team1  Uné, Student  " in graded_assignment.write({"roster.csv": roster}).grade().stdout
+    assert ">Uné, Student</small>" in html.unescape((graded_assignment.out / "report.html").read_text())
+    grades = gantlet.Tournament(gantlet.open_run(graded_assignment.out / "run.jsonl")).grades()
+    assert grades.explain("Uné, Student") == grades.explain("student une") == grades.explain("team1")
+    with pytest.raises(gantlet.ConfigError, match="could be any of team2, team3"):
+        grades.explain("Student Two")
+
+
 @pytest.mark.parametrize(
     ("edit", "moves", "reused"),
     [
@@ -38,7 +63,7 @@ def test_one_command_gives_marks_feedback_and_the_gradebook_and_a_repeat_runs_no
         ),
         (
             ("roster.csv", "04 12:00,", "04 12:00,1d"),
-            ["team2 from 55.33 to 65.33: it was 12.01 h late, and is now on time"],
+            [f"team2 from 55.33 to 65.33: {EXTENDED}; it was 12.01 h late, and is now on time"],
             24,
         ),
         (("gantlet.toml", "deduct = 10", "deduct = 25"), ["team2 from 55.33 to 40.33: the policy changed"], 24),
@@ -111,7 +136,7 @@ def test_late_work_needs_a_table_that_says_what_it_loses(assignment):
 
 
 def test_rules_for_late_work_that_is_not_taken_are_refused(assignment):
-    assert "so team2 would get 0" in assignment.edit("gantlet.toml", 'late = "3d"', "").grade(status=2).stderr
+    assert "so team2 would fail every test" in assignment.edit("gantlet.toml", 'late = "3d"', "").grade(status=2).stderr
     assignment.edit("gantlet.toml", "[class]", '[class]\nlate = "0d"').grade()
     assert rows_of(assignment.out / "grades.csv")[2][-1].startswith("the submission is too late")
 

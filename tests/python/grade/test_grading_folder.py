@@ -178,11 +178,15 @@ def test_the_sample_grading_opens_whole(folder):
     before = graded(out)
     assert folder.cli("grade", out, "--out=again").returncode == 0
     again = graded(folder.root / "again")
-    for name in "grades.csv", "excluded.csv", "aliases.csv", "sources.json", "feedback/team2.txt":
+    for name in "grades.csv", "excluded.csv", "aliases.csv", "sources.json":
         assert again[name] == before[name]
+    # Later releases may add parts to feedback, and facts to a team's record.
+    assert {*before["feedback/team2.txt"].split(b"\n\n")} <= {*again["feedback/team2.txt"].split(b"\n\n")}
     old, new = (json.loads(files["grading.json"]) for files in (before, again))
     assert old.keys() == new.keys()
-    for key in "teams", "policy", "options", "settings", "withheld", "has_tables":
+    assert old["teams"].keys() == new["teams"].keys()
+    assert all(facts.items() <= new["teams"][team].items() for team, facts in old["teams"].items())
+    for key in "policy", "options", "settings", "withheld", "has_tables":
         assert new[key] == old[key]
 
 

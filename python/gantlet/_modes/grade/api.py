@@ -55,7 +55,8 @@ def prepared_in(
     refused = [one.team for one in prepared.submissions if one.status == "too-late"]
     if refused and (policy.has_late_rules or policy.slip_days) and not options.late:
         teams = ", ".join(refused[:10])
-        message = f"the policy has rules for late work, but [class] does not accept late work, so {teams} would get 0"
+        message = "the policy has rules for late work, but [class] does not accept late work"
+        message += f", so {teams} would fail every test"
         raise problem(
             "late-work",
             message,
