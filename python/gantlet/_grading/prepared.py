@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
 from typing import Any
 
 from .. import _core
@@ -16,8 +17,10 @@ from .._core import config_data
 from .._engine.marking import LIMITS
 from .._util.errors import printable
 from .._util.text import shown_lines
+from ..course.naming import pieces_of
 from ..course.provided import files_under
 from ..course.submissions import CONFIG, MARKER, TABLE, UNSETTLED, Submission, recorded
+from ..course.targets import COMMAND_KEYS, texts_of
 from .paths import Paths
 from .record import from_json
 from .tool_output import among, without_quotes
@@ -97,7 +100,23 @@ def of_project(project: Project) -> Prepared:
 def provided_names(project: Project) -> list[str]:
     files = [*project._core.provided]
     names = {path.name for source, _ in files if source.is_dir() for path in files_under(source)}
+    names |= {path.name for path in named_by_targets(project)}
     return sorted(map(printable, names | {place.name for source, place in files if not source.is_dir()}))
+
+
+def named_by_targets(project: Project) -> Iterator[Path]:
+    """The files beside the config that a target gets by naming them, since the solution has no such file."""
+    program = project.executables.get(project.solution or "")
+    folders = [*Path(program).resolve().parents] if program else []
+    for file in configs_of(project):
+        root, tables = Path(file).parent.resolve(), json.loads(config_data(file)).get("test", {}).values()
+        # A solution's folder is one that holds its program. It is the config's only if the program is right there.
+        homes = folders[:1] + [folder for folder in folders if not root.is_relative_to(folder)]
+        words = texts_of([table.get(key) for table in tables if "dir" not in table for key in COMMAND_KEYS])
+        for piece in pieces_of(words):
+            is_solutions = any(os.path.exists(home / piece) or home in (root / piece).parents for home in homes)
+            if not os.path.isabs(piece) and not is_solutions and os.path.isfile(root / piece):
+                yield root / piece
 
 
 def read_class(config: str, configs: Sequence[str] = (), provided: Sequence[str] = ()) -> Prepared:

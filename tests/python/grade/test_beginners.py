@@ -29,6 +29,24 @@ test.all = { dir = "tests", include = "*.in", expect = { stdout_file = "{stem}.a
     assert lines[-1] == "A > marks each line that differs."
 
 
+def test_a_hidden_driver_is_not_quoted_even_if_only_its_command_names_it(folder):
+    config = """solution = "ref"
+executables.ref = "solution/calc.c"
+class = { roster = "roster.csv", submissions = "work", executable = "calc.c" }
+[test.secret]
+build = ["cc", "driver.c", "calc.c", "-o", "driver"]
+command = ["./driver"]
+results = "tap"
+labels = ["hidden"]
+"""
+    driver = '#include "calc.h"\nint puts(const char *);\nint main() { add(90125, 1); puts("1..1\\nok 1"); }\n'
+    folder.write({"gantlet.toml": config, "driver.c": driver, "roster.csv": "id\na\n", "calc.c": ""})
+    folder.write({"solution/calc.h": "int add(int, int);", "solution/calc.c": "int add(int a, int b) { return a; }"})
+    folder.write({"work/a/calc.h": "int add(int);", "work/a/calc.c": "int add(int a) { return a }"})
+    told = gantlet.grade(folder.root).feedback("a")
+    assert "calc.c:1:" in told and "90125" not in told
+
+
 @pytest.mark.parametrize(
     ("command", "test", "work", "tool"),
     [
