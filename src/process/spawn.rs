@@ -113,7 +113,11 @@ pub fn spawn(request: &Request, streams: &[OwnedFd], guards: &Guards) -> io::Res
             errno: 0,
         });
         // musl's `clone` reads the caller's stack in the child, so only glibc's can do without it.
-        let withheld = if request.measures_memory && cfg!(target_env = "gnu") { withhold_memory(block as usize) } else { Vec::new() };
+        let withheld = if request.measures_memory && cfg!(target_env = "gnu") {
+            withhold_memory(block as usize)
+        } else {
+            Vec::new()
+        };
         let started = Instant::now();
         let child = match &listener {
             Some(listener) => listener.run(fork, args.cast()),

@@ -44,7 +44,9 @@ impl Place {
             return Origin::path(name).line(self.line()).char_column(text[first..start].chars().count() + 1).into();
         }
         let marked = AnnotationKind::Primary.span(start - first..end - first);
-        Snippet::source(&text[first..last]).line_start(self.line()).path(name).annotation(marked).into()
+        // The library shows the other controls safely. The stand-in has as many bytes, so the span still fits.
+        let lines = text[first..last].replace(|character| matches!(character, '\u{80}'..='\u{9f}'), "¿");
+        Snippet::source(lines).line_start(self.line()).path(name).annotation(marked).into()
     }
 }
 
@@ -117,5 +119,17 @@ pub enum RunError {
 impl From<Problem> for RunError {
     fn from(problem: Problem) -> Self {
         Self::Config(vec![problem])
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_quoted_line_cannot_act_on_the_terminal() {
+        let source = Arc::new(Source { name: "a.toml".into(), text: "\x1b[2J \u{9b}2J key".into() });
+        let problem = Problem { place: Some(Place::at_byte(&source, 10)), ..Problem::error("code", "what", "how") };
+        assert!(problem.to_string().contains("␛[2J ¿2J key"), "{problem}");
     }
 }

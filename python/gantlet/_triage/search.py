@@ -31,7 +31,7 @@ OBSTACLES = {
     "invalid": "the config's `validity` steps reject the test itself",
     "not-repeated": "it did not fail in the same way when it ran again, from a copy, in the sandbox",
     "unsteady": "the program fails it only some of the time",
-    "not-a-file": "this kind of test cannot be shrunk; the manual's page on triage lists the kinds that can",
+    "not-a-file": "tests of this kind are not supported; the manual's page on triage lists those that are",
     "not-started": "the program could not be started",
     "out-of-time": "the time ran out before the search reached these",
 }

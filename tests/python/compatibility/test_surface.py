@@ -157,7 +157,8 @@ def rust():
     for name in RUST:
         source = (ROOT / "src" / name).read_text()
         for indent, item in re.findall(r"^( *)((?:pub use [^;]*|pub [^{;]*|impl[^{]*))", source, re.M):
-            if item != "impl TemporaryPaths ":
+            # Users can reach neither.
+            if item not in ("impl TemporaryPaths ", "pub mod fuzzing"):
                 yield indent[:2] + " ".join(item.split()).replace("( ", "(").replace(", )", ")")
     yield f"features: {' '.join(tomli.loads((ROOT / 'Cargo.toml').read_text())['features'])}"
 

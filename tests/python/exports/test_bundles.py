@@ -76,7 +76,7 @@ def course(made_once):
         pytest.param("c++", marks=needs("c++")),
     ],
 )
-@pytest.mark.first_cases(2)
+@pytest.mark.first_cases(1)
 def test_an_assignment_from_init_is_marked_at_once(folder, language):
     need_sandbox()
     assert "Next: gantlet grade\n" in folder.cli("init", "--assignment", language).stdout

@@ -33,11 +33,13 @@ points = 30
 
 [test.open]
 command = ["python3", "-m", "pytest", "test_open.py"]
+env.PYTEST_DISABLE_PLUGIN_AUTOLOAD = "1"
 results = "junit"
 points = 20
 
 [test.closed]
 command = ["python3", "-m", "pytest", "test_secret.py"]
+env.PYTEST_DISABLE_PLUGIN_AUTOLOAD = "1"
 results = "junit"
 points = 30
 labels = ["hidden"]

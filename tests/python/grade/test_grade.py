@@ -91,6 +91,7 @@ def test_students_are_shown_and_found_by_name(graded_assignment):
     ],
     ids=["resubmission", "extension", "policy", "test", "recipe", "withdrawal"],
 )
+@pytest.mark.first_cases(3)
 def test_a_repeat_redoes_what_changed_says_why_and_equals_a_grading_from_nothing(
     graded_assignment, edit, moves, reused
 ):

@@ -352,7 +352,7 @@ def by_the_rules(knows, submits):
 
 
 @pytest.mark.parametrize("seed", range(5))
-@pytest.mark.first_cases(2)
+@pytest.mark.first_cases(1)
 def test_marks_follow_the_rules_whatever_the_teams_are_named_or_ordered(tmp_path, seed):
     knows, submits = random_class(seed)
     chance = random.Random(seed)

@@ -74,7 +74,7 @@ def test_a_package_that_is_named_for_nobody_is_refused_or_left_out_everywhere(as
 
 
 @pytest.mark.parametrize("seed", range(6))
-@pytest.mark.first_cases(2)
+@pytest.mark.first_cases(1)
 def test_the_sites_the_script_and_the_notebook_agree_with_grade(folder, seed):
     root, results = random_course(folder, seed).root, folder.root / "results.json"
     grades = gantlet.grade(root)

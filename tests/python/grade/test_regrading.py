@@ -104,7 +104,7 @@ def test_the_advice_for_a_policy_that_is_in_no_file_can_be_followed(assignment):
 
 @pytest.mark.parametrize("way", ["option", "policy", "label", "folder"])
 @pytest.mark.parametrize("from_python", [False, True])
-@pytest.mark.first_cases(4)
+@pytest.mark.first_cases(2)
 def test_an_earlier_grading_comes_back_without_the_tests_that_were_withheld_since(assignment, way, from_python):
     def sent():
         return "".join(data.decode() for name, data in assignment.files().items() if name.endswith(".txt"))

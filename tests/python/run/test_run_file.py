@@ -99,6 +99,11 @@ def test_a_bad_file_is_refused_with_its_cause(folder, text, said):
     assert said in folder.write({} if text is None else {"run": text}).refused("report", "run")
 
 
+def test_a_path_that_no_file_can_have_is_refused(folder):
+    text = TEXT.replace('"config":"', '"config":"\\u0000', 1)
+    assert "holds a zero byte" in folder.write({"run": text}).refused("grade", "run")
+
+
 def test_a_stored_reason_cannot_act_on_the_terminal(folder):
     text = TEXT.replace('"reason":"', '"reason":"\\u001b[2J').replace('"help":"', '"help":"\\u001b[2J')
     shown = folder.write({"run": text}).cli("report", "run").stdout

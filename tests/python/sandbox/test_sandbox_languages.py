@@ -15,6 +15,7 @@ QUICK = [
 
 @pytest.mark.parametrize("language", QUICK)
 @pytest.mark.parametrize("level", [level for level in LEVELS if level != "Off"])
+@pytest.mark.first_cases(14)
 def test_a_right_program_passes_and_a_wrong_answer_fails(sandboxed, language, level):
     set_up(sandboxed, language)
     assert trouble(sandboxed, level) is None

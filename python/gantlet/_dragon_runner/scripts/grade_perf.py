@@ -65,7 +65,7 @@ def seconds(table: Table, row: Row, column: int) -> float:
         team = table.header[column]
         if not text:
             fix = "`perf` leaves a cell empty where a job had no verdict, so run it again; or remove the row or column"
-            raise table.problem(row, f"there is not a valid time for `{team}`", fix)
+            raise table.problem(row, f"there is no time for `{team}`", fix)
         fix = "give seconds above 0, and remove any row or column that holds no times"
         raise table.problem(row, f"`{row[column]}` is not a valid time for `{team}`", fix)
     return float(text)

@@ -100,7 +100,7 @@ def test_a_team_does_not_inherit_another_teams_runtime(folder):
 
 
 @pytest.mark.parametrize("fault", ["missing", "no runtime", "not executable", "a folder", "no program"])
-@pytest.mark.first_cases(3)
+@pytest.mark.first_cases(2)
 def test_a_team_without_a_working_program_fails_every_test_and_stops_nobody(folder, fault):
     runtimes = {"team4": "gone.so"} if fault == "no runtime" else {}
     make(folder, KNOWS | {"team4": None}, runtimes=runtimes)

@@ -207,4 +207,4 @@ def test_a_test_that_expects_files_is_not_judged_against_its_old_ones(folder):
     tests = {"t.x": "say a\nsay bad\n", "t.ans": "", "t.log": "a\nbad\n"}
     target = 'include = "*.x"\nexpect = { stdout_file = "{stem}.ans", files.log = "{stem}.log" }'
     shell_project(folder, f"{{ {ECHO}; }} >log", f"{{ {ECHO}; }} | sed s/bad/BAD/ >log", tests, target=target)
-    assert "`expect.files`" in folder.refused("shrink", "t.x")
+    assert "tests of this kind are not supported" in folder.refused("shrink", "t.x")

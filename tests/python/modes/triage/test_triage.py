@@ -82,7 +82,7 @@ def test_a_saved_run_and_targets_that_are_no_files(folder):
     folder.cli("--out", "out", "--executable", "other=bin/mine")
     bug, unit = gantlet.open_run(folder.root / "out/run.jsonl").triage()
     assert planted.shows(bug.example.source) == {"mod"} and bug.executables == ["other"]
-    assert not unit.is_shrunk and "only a test file" in unit.note
+    assert not unit.is_shrunk and "tests of this kind are not supported" in unit.note
 
 
 def test_the_terminal_the_page_and_the_notebook_show_each_bug_as_text(folder):
