@@ -1,17 +1,19 @@
 //! Imports run one way: a module may name only those that `src/lib.rs` declares before it.
 
 use std::path::Path;
+use std::sync::LazyLock;
 
 use regex::Regex;
 
 /// The top-level names that follow `crate::`, as in `crate::model` and `crate::{config, plan::Plan}`.
 fn named_in(source: &str) -> Vec<String> {
-    let (path, inner) = (Regex::new(r"\bcrate::(\w+|\{[^;]*)").unwrap(), Regex::new(r"::\{[^{}]*\}|::\w+").unwrap());
+    static PATH: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\bcrate::(\w+|\{[^;]*)").unwrap());
+    static INNER: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"::\{[^{}]*\}|::\w+").unwrap());
     let mut names = Vec::new();
-    for found in path.captures_iter(source) {
+    for found in PATH.captures_iter(source) {
         let mut list = found[1].to_owned();
-        while inner.is_match(&list) {
-            list = inner.replace_all(&list, "").into();
+        while INNER.is_match(&list) {
+            list = INNER.replace_all(&list, "").into();
         }
         names.extend(list.split(['{', '}', ',', ' ', '\n']).filter(|name| !name.is_empty()).map(String::from));
     }

@@ -73,7 +73,7 @@ pub struct Script {
     pub commands: Commands,
     /// The files near the test that the program is given, and so may read in the sandbox.
     pub inputs: Vec<PathBuf>,
-    /// The files that its commands name, but never give to the program.
+    /// The files that its commands name but never give to the program, and the folders that other commands name.
     pub possible_answers: Vec<PathBuf>,
 }
 

@@ -134,16 +134,18 @@ impl Confinement {
         let Some(path) = script.possible_answers.iter().find(is_exposed) else { return Ok(()) };
         let (test, file) = (&case.identity.id, path.strip_prefix(&self.project.root).unwrap_or(path).display());
         let message =
-            format!("a student's program could read `{file}` in the test `{test}`, and that may be an answer");
+            format!("a student's program could read `{file}` in the test `{test}`, and it may hold an answer");
         let how = match script.commands {
-            Commands::Cram(_) => "put it in the transcript as the expected output",
-            _ => "keep it apart from the inputs, and name it only in a `diff` or `FileCheck` that ends its pipeline",
+            Commands::Cram(_) => "put that in the transcript as the expected output",
+            _ => {
+                "keep that in a folder with no inputs, and name it only in a `diff` or `FileCheck` that ends its pipeline"
+            }
         };
         let allow = self.common.spelling.setting("read", &format!("[\"{file}\"]"));
         Err(Problem::error(
             "readable-answer",
             message,
-            format!("if it is an answer, {how}; if programs may read it, put {allow}"),
+            format!("if it holds an answer, {how}; if it holds none, put {allow}"),
         ))
     }
 

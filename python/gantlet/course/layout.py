@@ -163,7 +163,7 @@ class Layout(ClassPaths):
         return take(self.draft.checkout(team), self.checkout(team), even_if_same=even_if_same)
 
     def recall(self, kind: str, team: str) -> dict[str, Any]:
-        """A record that is lost or damaged costs only the time to do its work again."""
+        """A record that is lost or damaged is empty, so its work is done again as if for the first time."""
         try:
             return dict(json.loads(self._record(kind, team).read_bytes()))
         except (OSError, ValueError, TypeError):

@@ -7,7 +7,8 @@ use regex::Regex;
 /// A command that starts the program, perhaps through an interpreter or a wrapper.
 static RUNS_PROGRAM: LazyLock<Regex> = LazyLock::new(|| {
     let before = r"not|!|env|exec|timeout|python[\d.]*|java|node|perl|ruby|sh|bash|-[-\w]+|[\d.]+s?|\w+=[\w.]*";
-    Regex::new(&format!(r#"^\s*(?:(?:{before})\s+)*["']?(?:\$EXE\b|\$\{{EXE\}}|\x00\x10)"#)).unwrap()
+    let keyword = r"if|then|elif|else|do|while|until|time|\{";
+    Regex::new(&format!(r#"^\s*(?:(?:{keyword}|{before})\s+)*["']?(?:\$EXE\b|\$\{{EXE\}}|\x00\x10)"#)).unwrap()
 });
 /// The end of a pipeline, or the start or end of one within it.
 static BOUNDARY: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\|\||&&|&\s|[;()`\n]").unwrap());
@@ -40,6 +41,7 @@ mod tests {
             "test \"$($EXE IN)\" = \"`cat WANT`\"",
             "$EXE IN; check $EXE WANT",
             "$EXE IN || $EXECUTOR WANT",
+            "for n in 1; do $EXE IN; done | if cmp - WANT; then :; fi",
             &lits,
         ] {
             let (given, others) = super::split(commands);

@@ -126,7 +126,9 @@ fn judged_by(
     let (inputs, mut possible_answers) = (existing(inputs), Vec::new());
     if !inputs.is_empty() {
         let (given, others) = given::split(text);
-        possible_answers.extend(existing(named(&others)).difference(&existing(named(&given))).cloned());
+        let given = existing(named(&given));
+        // A wildcard or a variable names a whole folder, in which the program and a checker may mean different files.
+        possible_answers.extend(existing(named(&others)).into_iter().filter(|it| it.is_dir() || !given.contains(it)));
     }
     test.script = Some(Box::new(Script { commands, inputs: inputs.into_iter().collect(), possible_answers }));
     Ok(Box::new(test))

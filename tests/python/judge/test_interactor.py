@@ -113,7 +113,7 @@ def test_only_the_interactor_sees_the_input_and_the_answer(folder):
     looks = f'cat "$1" {folder.root}/data/* .checker/* ../.checker/* >&2; echo hidden; exit 0'
     [result] = gantlet.run(kattis(folder, looks), sandbox="require").results
     assert result.marker == "PASS"
-    assert b"hid" not in result.steps[0].stderr and b"den" not in result.steps[0].stderr.replace(b"denied", b"")
+    assert {line[:5] for line in result.steps[0].stderr.splitlines()} == {b"cat: "}
 
 
 def test_resume_sees_what_the_interactor_reads(folder):
