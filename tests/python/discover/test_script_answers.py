@@ -33,7 +33,7 @@ def test_a_file_that_may_be_an_answer_stops_the_marks(folder, format, command):
 
 @pytest.mark.parametrize("format", FORMATS)
 def test_so_does_a_folder_in_which_wildcards_find_inputs_and_answers(folder, format):
-    done = marked(folder, format, "$EXE $TESTDIR/Inputs/i* | diff - $TESTDIR/Inputs/w*")
+    done = marked(folder, format, "$EXE $TESTDIR/Inputs/*n | diff - $TESTDIR/Inputs/*t")
     assert done.returncode == 2 and "could read `t/Inputs` in the test `a.t`" in done.stderr, done.stderr
 
 
