@@ -15,6 +15,7 @@ pub struct Identity {
     pub suite: String,
     pub package: String,
     /// The file that declares it.
+    #[serde(deserialize_with = "crate::util::files::stored_path")]
     pub path: String,
     pub labels: Vec<String>,
     /// Its weight in a grade, if the test gives one.

@@ -28,6 +28,7 @@ pub struct Header {
     pub version: String,
     #[serde(default = "Header::regular")]
     pub mode: String,
+    #[serde(default, deserialize_with = "crate::util::files::stored_path")]
     pub config: Option<String>,
     /// The name of the reference executable.
     pub solution: Option<String>,

@@ -214,9 +214,6 @@ impl Reading {
                 let message = format!("{name} has format {format}, and this gantlet reads up to format {FORMAT}");
                 Err(Problem::error("bad-run-file", message, "upgrade gantlet"))
             }
-            (Ok(Event::RunStart(header)), _) if header.config.iter().any(|path| path.contains('\0')) => {
-                Err(damaged(name, 1, &io::Error::other("the config's path holds a zero byte")))
-            }
             (Ok(Event::RunStart(header)), _) => Ok(Self { run: Run::new(header), cases: HashMap::new() }),
             (Err(error), _) if line.contains("\"RUN_START\"") => Err(damaged(name, 1, &error.into())),
             _ => Err(unreadable(name, &io::Error::other("it does not start as a run file does"))),

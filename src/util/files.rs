@@ -92,3 +92,14 @@ pub fn relative(path: &Path, from: &Path) -> PathBuf {
     let whole: PathBuf = up.chain(path.components().skip(shared)).collect();
     if whole.as_os_str().is_empty() { ".".into() } else { whole }
 }
+
+/// Reads a path, or an optional one, from a stored file. No system call takes one that holds a zero byte.
+pub fn stored_path<'de, D, T>(from: D) -> Result<T, D::Error>
+where
+    D: serde::Deserializer<'de>,
+    T: serde::Deserialize<'de> + Clone + Into<Option<String>>,
+{
+    let path = T::deserialize(from)?;
+    let is_bad = path.clone().into().is_some_and(|text| text.contains('\0'));
+    if is_bad { Err(serde::de::Error::custom("a path holds a zero byte")) } else { Ok(path) }
+}

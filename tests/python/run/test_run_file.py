@@ -99,8 +99,9 @@ def test_a_bad_file_is_refused_with_its_cause(folder, text, said):
     assert said in folder.write({} if text is None else {"run": text}).refused("report", "run")
 
 
-def test_a_path_that_no_file_can_have_is_refused(folder):
-    text = TEXT.replace('"config":"', '"config":"\\u0000', 1)
+@pytest.mark.parametrize("key", ["config", "path"])
+def test_a_path_that_no_file_can_have_is_refused(folder, key):
+    text = TEXT.replace(f'"{key}":"', f'"{key}":"\\u0000', 1)
     assert "holds a zero byte" in folder.write({"run": text}).refused("grade", "run")
 
 
